@@ -1,0 +1,67 @@
+/* image.h: what readers, writers and tools say about pixels. */
+#ifndef CLPIX_IMAGE_H
+#define CLPIX_IMAGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum sample_type {
+    SAMPLE_U8,
+    SAMPLE_I8,
+    SAMPLE_U16,
+    SAMPLE_I16,
+    SAMPLE_U32,
+    SAMPLE_I32,
+    SAMPLE_F16,
+    SAMPLE_F32,
+    SAMPLE_F64,
+    SAMPLE_CI16, /* complex: real part, then imaginary, in one sample */
+    SAMPLE_CF32,
+    SAMPLE_TYPES
+};
+
+struct sample_info {
+    const char *name; /* "u8", "cf32" */
+    size_t bytes;
+    bool is_integer, is_complex;
+    double lowest, highest;
+};
+
+extern const struct sample_info sample_info[SAMPLE_TYPES];
+
+/* Element `index` of an array of real samples. */
+double sample_value(const void *samples, enum sample_type type, size_t index);
+
+enum image_format { FORMAT_TIFF, FORMAT_PNG, FORMAT_JPEG };
+
+/* One plane of a file. In memory its samples are in the host's byte order, with the channels of
+ * a pixel side by side and no padding between rows. */
+struct page {
+    int width, height, channels;
+    enum sample_type type;
+    bool is_rgb;     /* the first three channels are red, green and blue */
+    bool is_iq;      /* band names say that channels pair up as real and imaginary parts */
+    int alpha;       /* the channel that holds opacity, or -1 */
+    bool has_mask;   /* a GDAL mask says which pixels hold data */
+    bool has_nodata; /* samples equal to `nodata` hold no data */
+    double nodata;
+    /* Place in a hyperstack, from OME or ImageJ metadata. A plain stack counts t up; a page whose
+     * shape differs from the one before it starts a new series. */
+    int series, c, z, t;
+};
+
+struct region {
+    int x, y, width, height;
+};
+
+static inline size_t pixel_bytes(const struct page *page)
+{
+    return (size_t)page->channels * sample_info[page->type].bytes;
+}
+
+static inline size_t row_bytes(const struct page *page)
+{
+    return (size_t)page->width * pixel_bytes(page);
+}
+
+#endif

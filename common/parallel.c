@@ -1,0 +1,50 @@
+/* parallel.c: a loop spread over the processors that this process may use. */
+#include "parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <unistd.h>
+
+enum { MOST_THREADS = 64 };
+
+struct loop {
+    size_t count;
+    int (*body)(void *context, size_t i);
+    void *context;
+    atomic_size_t next;
+    atomic_bool failed;
+};
+
+int processor_count(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) /* more than a cpu_set_t holds */
+        return (int)sysconf(_SC_NPROCESSORS_ONLN);
+    return CPU_COUNT(&allowed);
+}
+
+static void *take_turns(void *argument)
+{
+    struct loop *loop = argument;
+    for (size_t i = loop->next++; i < loop->count && !loop->failed; i = loop->next++)
+        if (loop->body(loop->context, i) != 0)
+            loop->failed = true;
+    return NULL;
+}
+
+int parallel_for(size_t count, int threads, int (*body)(void *context, size_t i), void *context)
+{
+    struct loop loop = { .count = count, .body = body, .context = context };
+    pthread_t others[MOST_THREADS - 1];
+    int started = 0;
+    /* The calling thread works too, so the loop completes even if no thread can be started. */
+    while (started + 1 < threads && started + 1 < MOST_THREADS && (size_t)started + 1 < count &&
+           pthread_create(&others[started], NULL, take_turns, &loop) == 0)
+        started++;
+    take_turns(&loop);
+    while (started > 0)
+        pthread_join(others[--started], NULL);
+    return loop.failed ? -1 : 0;
+}

@@ -1,0 +1,14 @@
+/* parallel.h: a loop spread over the processors that this process may use. */
+#ifndef CLPIX_PARALLEL_H
+#define CLPIX_PARALLEL_H
+
+#include <stddef.h>
+
+/* The size of the affinity mask, which is what a batch scheduler hands out. */
+int processor_count(void);
+
+/* Calls body(context, i) for each i below count, in no fixed order, on up to `threads` threads.
+ * Starts no more calls once one has failed, and then returns -1. */
+int parallel_for(size_t count, int threads, int (*body)(void *context, size_t i), void *context);
+
+#endif

@@ -1,0 +1,35 @@
+/* reader.h: regions of a TIFF, PNG or JPEG file, in any order and in bounded memory. */
+#ifndef CLPIX_READER_H
+#define CLPIX_READER_H
+
+#include "image.h"
+
+#include <stdint.h>
+
+struct reader;
+
+struct image_info {
+    const char *name; /* for messages */
+    enum image_format format;
+    uint64_t file_bytes;
+    size_t page_count;
+    const struct page *pages;
+    bool from_microscope; /* it carries OME, ImageJ, Micro-Manager, MetaMorph or LSM metadata */
+};
+
+/* Whether the file starts like an image that reader_open() knows. Reports nothing. */
+bool reader_recognises(const char *path);
+
+/* Opens `path`, or standard input for "-". The reader holds at most `memory` bytes. */
+struct reader *reader_open(const char *path, size_t memory);
+void reader_close(struct reader *reader);
+
+const struct image_info *reader_info(const struct reader *reader);
+
+/* Fills `samples` with a region that lies inside the page. Threads may call these at once. */
+int reader_read(struct reader *reader, size_t page, struct region region, void *samples);
+
+/* For a page with has_mask: one byte a pixel, 0 where there is no data. */
+int reader_read_mask(struct reader *reader, size_t page, struct region region, uint8_t *mask);
+
+#endif

@@ -1,0 +1,58 @@
+/* report.c: messages on standard error. */
+#include "report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char *tool_name = "clpix";
+static enum verbosity shown = VERBOSITY_NORMAL;
+
+void report_setup(const char *tool, enum verbosity verbosity)
+{
+    tool_name = tool;
+    shown = verbosity;
+}
+
+static void print(enum verbosity level, const char *file, const char *format, va_list arguments)
+{
+    if (level > shown)
+        return;
+    char cause[4096];
+    vsnprintf(cause, sizeof cause, format, arguments);
+    /* One call, so that the lines of several threads or processes do not mix. */
+    fprintf(stderr, "%s: %s%s%s\n", tool_name, file ? file : "", file ? ": " : "", cause);
+}
+
+int fail(const char *file, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print(VERBOSITY_QUIET, file, format, arguments);
+    va_end(arguments);
+    return -1;
+}
+
+void warn_user(const char *file, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print(VERBOSITY_NORMAL, file, format, arguments);
+    va_end(arguments);
+}
+
+void explain(const char *file, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print(VERBOSITY_VERBOSE, file, format, arguments);
+    va_end(arguments);
+}
+
+void *allocate(const char *file, size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size ? size : 1);
+    if (!memory)
+        fail(file, "out of memory; try a smaller --memory");
+    return memory;
+}

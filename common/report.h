@@ -1,0 +1,29 @@
+/* report.h: messages on standard error, as "tool: file: cause; what to do".
+ *
+ * A function that can fail returns 0 or a pointer on success and -1 or NULL on failure. The
+ * failure is reported once, where its cause is known; callers only pass it on. `file` may be NULL.
+ * Any thread may report. */
+#ifndef CLPIX_REPORT_H
+#define CLPIX_REPORT_H
+
+#include <stddef.h>
+
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+
+enum verbosity { VERBOSITY_QUIET, VERBOSITY_NORMAL, VERBOSITY_VERBOSE };
+
+void report_setup(const char *tool, enum verbosity verbosity);
+
+/* Always shown. Returns -1, so that a caller can `return fail(...)`. */
+int fail(const char *file, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Shown unless -q was given. */
+void warn_user(const char *file, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Shown with -v. */
+void explain(const char *file, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Zeroed memory, or NULL after a report. */
+void *allocate(const char *file, size_t count, size_t size);
+
+#endif

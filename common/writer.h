@@ -1,0 +1,39 @@
+/* writer.h: a TIFF or PNG file that is its input with other pixels, written row by row. */
+#ifndef CLPIX_WRITER_H
+#define CLPIX_WRITER_H
+
+#include "reader.h"
+
+enum compression {
+    COMPRESS_LIKE_INPUT = -1,
+    COMPRESS_NONE,
+    COMPRESS_DEFLATE,
+    COMPRESS_ZSTD,
+    COMPRESS_LZW
+};
+
+struct writer_plan {
+    int fd;           /* empty and seekable, open for reading and writing; stays the caller's */
+    const char *name; /* for messages */
+    const char *path; /* the file's final path, which OME-XML refers to; NULL for a stream */
+    enum image_format format;
+    enum compression compression;
+    struct reader *source;    /* gives the metadata, the masks and the byte order */
+    const struct page *pages; /* one for each page of the source */
+    const char *history;      /* the tool, its version and its parameters */
+};
+
+struct writer;
+
+/* Refuses, before any pixel is written, a format that cannot hold the plan. */
+struct writer *writer_open(const struct writer_plan *plan);
+
+/* Appends whole rows, page after page; one call stays within one page. May change `samples`. */
+int writer_append(struct writer *writer, void *samples, int rows);
+
+/* Completes the file, once every row is in. */
+int writer_finish(struct writer *writer);
+
+void writer_close(struct writer *writer);
+
+#endif
