@@ -14,7 +14,7 @@ enum schedule { SCHEDULE_CPU, SCHEDULE_GPU };
 struct device {
     cl_device_id id;
     cl_context context;
-    char name[256];
+    char name[256], driver[256];
     enum schedule schedule;
     bool shares_host_memory, is_nvidia;
     int compute_units;
@@ -25,6 +25,7 @@ struct device {
 /* Whether `choice` is "auto", "cpu", "gpu" or PLATFORM:DEVICE. Reports nothing. */
 bool device_choice_is_valid(const char *choice);
 
+/* Sets environment variables for the runtime, so call it before starting threads. */
 struct device *device_open(const char *choice);
 void device_close(struct device *device);
 

@@ -1,0 +1,101 @@
+/* buffer.c: device memory that grows on demand, and transfers to and from it. */
+#include "buffer.h"
+
+#include <sys/mman.h>
+
+/* Page-aligned, as a runtime needs to use it in place; huge pages spare most of the faults. */
+static cl_int wrap_host_memory(const struct device *device, struct buffer *buffer)
+{
+    void *host =
+        mmap(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (host == MAP_FAILED)
+        return CL_OUT_OF_HOST_MEMORY;
+    madvise(host, buffer->size, MADV_HUGEPAGE);
+    cl_int status;
+    buffer->host = host;
+    buffer->memory =
+        clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR, buffer->size, host, &status);
+    return status;
+}
+
+static cl_int add_pinned_twin(const struct queue *queue, struct buffer *buffer)
+{
+    cl_int status;
+    buffer->pinned =
+        clCreateBuffer(queue->device->context, CL_MEM_ALLOC_HOST_PTR, buffer->size, NULL, &status);
+    if (status == CL_SUCCESS)
+        buffer->host =
+            clEnqueueMapBuffer(queue->commands, buffer->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                               0, buffer->size, 0, NULL, NULL, &status);
+    return status;
+}
+
+static int reserve(struct queue *queue, struct buffer *buffer, size_t size, bool is_shared)
+{
+    if (buffer->memory && size <= buffer->size && (buffer->host || !is_shared))
+        return 0;
+    buffer_release(queue, buffer);
+    const struct device *device = queue->device;
+    buffer->size = MAX(size, 1);
+    cl_int status;
+    if (device->shares_host_memory) {
+        status = wrap_host_memory(device, buffer);
+    } else {
+        buffer->memory =
+            clCreateBuffer(device->context, CL_MEM_READ_WRITE, buffer->size, NULL, &status);
+        if (status == CL_SUCCESS && is_shared)
+            status = add_pinned_twin(queue, buffer);
+    }
+    if (status != CL_SUCCESS)
+        buffer_release(queue, buffer);
+    return device_check(device, status, "allocating a buffer");
+}
+
+int buffer_reserve(struct queue *queue, struct buffer *buffer, size_t size)
+{
+    return reserve(queue, buffer, size, false);
+}
+
+int buffer_reserve_shared(struct queue *queue, struct buffer *buffer, size_t size)
+{
+    return reserve(queue, buffer, size, true);
+}
+
+int buffer_upload(struct queue *queue, const struct buffer *buffer, size_t size)
+{
+    const cl_int status = size ? clEnqueueWriteBuffer(queue->commands, buffer->memory, CL_FALSE, 0,
+                                                      size, buffer->host, 0, NULL, NULL)
+                               : CL_SUCCESS;
+    return device_check(queue->device, status, "sending data to the device");
+}
+
+int buffer_download(struct queue *queue, const struct buffer *buffer, size_t size)
+{
+    const cl_int status = size ? clEnqueueReadBuffer(queue->commands, buffer->memory, CL_FALSE, 0,
+                                                     size, buffer->host, 0, NULL, NULL)
+                               : CL_SUCCESS;
+    return device_check(queue->device, status, "fetching data from the device");
+}
+
+int buffer_clear(struct queue *queue, const struct buffer *buffer, size_t size)
+{
+    const cl_uint zero = 0;
+    const cl_int status = clEnqueueFillBuffer(queue->commands, buffer->memory, &zero, sizeof zero,
+                                              0, size, 0, NULL, NULL);
+    return device_check(queue->device, status, "clearing a buffer");
+}
+
+void buffer_release(struct queue *queue, struct buffer *buffer)
+{
+    if (buffer->pinned && buffer->host)
+        clEnqueueUnmapMemObject(queue->commands, buffer->pinned, buffer->host, 0, NULL, NULL);
+    if (buffer->memory)
+        clFinish(queue->commands); /* a kernel may still be using the host's memory */
+    if (buffer->memory)
+        clReleaseMemObject(buffer->memory);
+    if (buffer->pinned)
+        clReleaseMemObject(buffer->pinned);
+    else if (buffer->host)
+        munmap(buffer->host, buffer->size);
+    *buffer = (struct buffer){ 0 };
+}

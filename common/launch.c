@@ -1,0 +1,86 @@
+/* launch.c: a command queue that launches kernels and times them. */
+#include "launch.h"
+
+#include "report.h"
+
+#include <string.h>
+
+int queue_open(struct queue *queue, struct device *device)
+{
+    cl_int status;
+    *queue = (struct queue){ .device = device };
+    queue->commands =
+        clCreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &status);
+    return device_check(device, status, "creating a queue");
+}
+
+static void add_time(struct queue *queue, const char *name, cl_event event)
+{
+    cl_ulong start = 0, end = 0;
+    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    const double seconds = 1e-9 * (double)(end - start);
+    queue->kernel_seconds += seconds;
+    for (int i = 0; i < QUEUE_MOST_NAMES; i++) {
+        if (!queue->profile[i].name || strcmp(queue->profile[i].name, name) == 0) {
+            queue->profile[i].name = name;
+            queue->profile[i].seconds += seconds;
+            break;
+        }
+    }
+}
+
+int queue_finish(struct queue *queue)
+{
+    int result = device_check(queue->device, clFinish(queue->commands), "running the kernels");
+    for (int i = 0; i < queue->pending_count; i++) {
+        cl_event event = queue->pending[i].event;
+        cl_int status = CL_COMPLETE; /* clFinish() need not report a kernel that failed */
+        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+        if (result == 0 && status < 0)
+            result = device_check(queue->device, status, queue->pending[i].name);
+        add_time(queue, queue->pending[i].name, event);
+        clReleaseEvent(event);
+    }
+    queue->pending_count = 0;
+    return result;
+}
+
+void queue_close(struct queue *queue)
+{
+    if (!queue->commands)
+        return;
+    clFinish(queue->commands);
+    for (int i = 0; i < queue->pending_count; i++)
+        clReleaseEvent(queue->pending[i].event);
+    for (int i = 0; i < QUEUE_MOST_NAMES && queue->profile[i].name; i++)
+        explain(NULL, "kernel %s: %.3f ms", queue->profile[i].name,
+                1e3 * queue->profile[i].seconds);
+    clReleaseCommandQueue(queue->commands);
+    *queue = (struct queue){ 0 };
+}
+
+int launch(struct queue *queue, cl_program program, const char *name, struct grid grid,
+           const struct argument *arguments)
+{
+    if (queue->pending_count == QUEUE_MOST_PENDING && queue_finish(queue))
+        return -1;
+    size_t local[3], global[3];
+    for (int i = 0; i < 3; i++) {
+        local[i] = MAX(grid.size[i], 1);
+        global[i] = MAX(grid.groups[i], 1) * local[i];
+    }
+    /* A kernel object holds its arguments, so threads cannot share one. */
+    cl_int status;
+    cl_kernel kernel = clCreateKernel(program, name, &status);
+    for (cl_uint i = 0; status == CL_SUCCESS && arguments[i].size; i++)
+        status = clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value);
+    if (status == CL_SUCCESS)
+        status = clEnqueueNDRangeKernel(queue->commands, kernel, 3, NULL, global, local, 0, NULL,
+                                        &queue->pending[queue->pending_count].event);
+    if (status == CL_SUCCESS)
+        queue->pending[queue->pending_count++].name = name;
+    if (kernel)
+        clReleaseKernel(kernel);
+    return device_check(queue->device, status, name);
+}

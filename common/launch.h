@@ -1,0 +1,54 @@
+/* launch.h: a command queue that launches kernels and times them. */
+#ifndef CLPIX_LAUNCH_H
+#define CLPIX_LAUNCH_H
+
+#include "device.h"
+#include "util.h"
+
+enum { QUEUE_MOST_PENDING = 64, QUEUE_MOST_NAMES = 16 };
+
+/* One thread at a time may use a queue. */
+struct queue {
+    struct device *device;
+    cl_command_queue commands;
+    double kernel_seconds; /* of the kernels that queue_finish() has waited for */
+    int pending_count;
+    struct {
+        cl_event event;
+        const char *name;
+    } pending[QUEUE_MOST_PENDING];
+    struct {
+        const char *name;
+        double seconds;
+    } profile[QUEUE_MOST_NAMES];
+};
+
+int queue_open(struct queue *queue, struct device *device);
+
+/* Waits for all that was enqueued. */
+int queue_finish(struct queue *queue);
+
+/* Waits too, and with -v shows the time of each kernel. A zeroed queue may be closed. */
+void queue_close(struct queue *queue);
+
+/* How many work-groups, and of what size. A dimension left at 0 counts as 1. */
+struct grid {
+    size_t groups[3], size[3];
+};
+
+struct argument {
+    size_t size;
+    const void *value;
+};
+
+/* A variable or compound literal as a kernel argument; for a buffer, ARG(buffer.memory). */
+#define ARG(variable) ((struct argument){ sizeof(__typeof__(variable)), &(variable) })
+
+/* LAUNCH(queue, program, "name", grid, ARG(a), ARG(b), ...) enqueues a kernel. */
+#define LAUNCH(queue, program, name, grid, ...)                                                    \
+    launch(queue, program, name, grid, (const struct argument[]){ __VA_ARGS__, { 0, NULL } })
+
+int launch(struct queue *queue, cl_program program, const char *name, struct grid grid,
+           const struct argument *arguments);
+
+#endif

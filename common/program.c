@@ -1,0 +1,143 @@
+/* program.c: OpenCL programs built from sources that the executable embeds. */
+#include "program.h"
+
+#include "cache.h"
+#include "report.h"
+#include "util.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct program {
+    struct program *next;
+    const char *const *sources;
+    char *options;
+    cl_program built;
+};
+
+static double build_seconds;
+
+static cl_program from_cache(const struct device *device, const char *key, const char *options)
+{
+    size_t size;
+    unsigned char *binary = cache_load(key, &size);
+    if (!binary)
+        return NULL;
+    const unsigned char *binaries[] = { binary };
+    cl_program program =
+        clCreateProgramWithBinary(device->context, 1, &device->id, &size, binaries, NULL, NULL);
+    free(binary);
+    if (program && clBuildProgram(program, 1, &device->id, options, NULL, NULL) != CL_SUCCESS) {
+        clReleaseProgram(program);
+        return NULL;
+    }
+    return program;
+}
+
+static void to_cache(cl_program program, const char *key)
+{
+    size_t size = 0;
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    unsigned char *binary = size ? malloc(size) : NULL;
+    if (binary && !clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL))
+        cache_store(key, binary, size);
+    free(binary);
+}
+
+static void report_build_log(const struct device *device, cl_program program)
+{
+    size_t size = 0;
+    clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = allocate(NULL, size + 1, 1);
+    if (!log)
+        return;
+    clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    fail(device->name, "the kernels do not compile; try another --device. The compiler says:\n%s",
+         log);
+    free(log);
+}
+
+static cl_program compile(const struct device *device, const char *source, const char *options)
+{
+    explain(NULL, "compiling kernels with %s", options);
+    cl_int status;
+    cl_program program = clCreateProgramWithSource(device->context, 1, &source, NULL, &status);
+    if (device_check(device, status, "loading the kernels"))
+        return NULL;
+    status = clBuildProgram(program, 1, &device->id, options, NULL, NULL);
+    if (status == CL_SUCCESS)
+        return program;
+    if (status == CL_BUILD_PROGRAM_FAILURE)
+        report_build_log(device, program);
+    else
+        device_check(device, status, "compiling the kernels");
+    clReleaseProgram(program);
+    return NULL;
+}
+
+static cl_program build(const struct device *device, const char *const *sources, const char *own)
+{
+    /* The key is all that decides the binary: device, driver, options, then the source. */
+    char options[2048], *key = NULL;
+    snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DSCHEDULE_GPU=%d -DNVIDIA_PTX=%d %s",
+             device->schedule == SCHEDULE_GPU, device->is_nvidia, own);
+    size_t size;
+    FILE *text = open_memstream(&key, &size);
+    int header = 0;
+    if (text) {
+        header = fprintf(text, "%s\n%s\n%s\n", device->name, device->driver, options);
+        for (; *sources; sources++)
+            fputs(*sources, text);
+    }
+    if (!text || fclose(text) != 0) {
+        fail(NULL, "out of memory");
+        return NULL;
+    }
+    cl_program program = from_cache(device, key, options);
+    if (!program) {
+        program = compile(device, key + header, options);
+        if (program)
+            to_cache(program, key);
+    }
+    free(key);
+    return program;
+}
+
+cl_program program_get(struct device *device, const char *const *sources, const char *options)
+{
+    for (const struct program *known = device->programs; known; known = known->next)
+        if (known->sources == sources && strcmp(known->options, options) == 0)
+            return known->built;
+    const size_t options_size = strlen(options) + 1;
+    struct program *program = allocate(NULL, 1, sizeof *program + options_size);
+    if (!program)
+        return NULL;
+    const double start = seconds_now();
+    program->built = build(device, sources, options);
+    build_seconds += seconds_now() - start;
+    if (!program->built) {
+        free(program);
+        return NULL;
+    }
+    program->sources = sources;
+    program->options = memcpy(program + 1, options, options_size);
+    program->next = device->programs;
+    device->programs = program;
+    return program->built;
+}
+
+double program_build_seconds(void)
+{
+    return build_seconds;
+}
+
+void program_release_all(struct device *device)
+{
+    while (device->programs) {
+        struct program *program = device->programs;
+        device->programs = program->next;
+        clReleaseProgram(program->built);
+        free(program);
+    }
+}

@@ -1,0 +1,27 @@
+/* program.h: OpenCL programs built from sources that the executable embeds. */
+#ifndef CLPIX_PROGRAM_H
+#define CLPIX_PROGRAM_H
+
+#include "device.h"
+
+/* Defines `const char symbol[]` as the text of `path`, which is relative to the project's root.
+ * The #line makes build logs name the file. */
+#define EMBED(symbol, path)                                                                        \
+    __asm__(".pushsection .rodata\n" #symbol ":\n"                                                 \
+            ".ascii \"#line 1 \\\"" path "\\\"\\n\"\n"                                             \
+            ".incbin \"" path "\"\n"                                                               \
+            ".byte 0\n"                                                                            \
+            ".popsection");                                                                        \
+    extern const char symbol[] __attribute__((visibility("hidden")))
+
+/* The program made of `sources` (a static list that ends in NULL) in order, built once a process
+ * and cached on disk. Besides `options` it sees SCHEDULE_GPU and NVIDIA_PTX, each 0 or 1.
+ * The device owns it. One thread at a time may call this. */
+cl_program program_get(struct device *device, const char *const *sources, const char *options);
+
+/* The time that this process has spent in program_get(), which counts as start-up. */
+double program_build_seconds(void);
+
+void program_release_all(struct device *device);
+
+#endif
