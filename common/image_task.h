@@ -1,0 +1,27 @@
+/* image_task.h: the shared command line's part for tools that turn an image into an image. */
+#ifndef CLPIX_IMAGE_TASK_H
+#define CLPIX_IMAGE_TASK_H
+
+#include "tool.h"
+#include "writer.h"
+
+/* Brings --format, --type and --compress, walks that take images, and the names of outputs. */
+extern const struct file_rules image_files;
+
+/* reader_open() on the task's input, which also fills in pixels and bytes_in. */
+struct reader *image_task_read(struct task *task, size_t memory);
+
+struct image_plan {
+    struct writer_plan writer;
+    struct page *pages; /* the input's, with --type applied; the tool may change them further */
+    char *history;
+};
+
+/* Opens the task's output and plans it from the options and `source`, ready for
+ * writer_open(&plan->writer). The history gives the tool, its version, its options and then
+ * `findings` (such as a fitted sigma; may be NULL). Free the plan even if this fails. */
+int image_plan_make(struct image_plan *plan, struct task *task, struct reader *source,
+                    const char *findings);
+void image_plan_free(struct image_plan *plan);
+
+#endif

@@ -1,0 +1,35 @@
+/* staging.h: a file that is written out of sight and then given its name. */
+#ifndef CLPIX_STAGING_H
+#define CLPIX_STAGING_H
+
+#include <stdbool.h>
+#include <sys/queue.h>
+#include <sys/types.h>
+
+/* Must not move while it is open. */
+struct staging {
+    int fd;
+    const char *path; /* the final name */
+    char *folder;
+    char *hidden_path;
+    bool is_at_hidden_path;
+    LIST_ENTRY(staging) link;
+};
+
+/* Has the signals that end a process remove hidden files first, and turns a closed pipe and a
+ * file size limit into failed writes. Call it before any thread is started. */
+int staging_watch_signals(void);
+
+/* Whether this is the name, without its folder, of a file that is still being written. */
+bool staging_owns_name(const char *name);
+
+/* `path` must outlive the staging. Call staging_close() whether or not this succeeds. */
+int staging_open(struct staging *staging, const char *path, mode_t mode);
+
+/* Gives every file its name, in order, with no signal between them. If one fails, those that were
+ * new are taken away again. */
+int staging_publish(struct staging *const *set, size_t count, bool replace);
+
+void staging_close(struct staging *staging);
+
+#endif

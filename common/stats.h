@@ -1,0 +1,16 @@
+/* stats.h: lines of JSON. */
+#ifndef CLPIX_STATS_H
+#define CLPIX_STATS_H
+
+#include <jansson.h>
+
+struct task;
+
+/* A JSON string in which each byte that is not part of valid UTF-8 is spelt \xNN. NULL gives null.
+ */
+json_t *stats_text(const char *bytes);
+
+/* The line of --stats for one input. */
+void stats_print(const struct task *task, const char *status, double seconds);
+
+#endif

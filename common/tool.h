@@ -1,0 +1,110 @@
+/* tool.h: the command line that the tools share. A tool's main() is
+ *
+ *     static const struct tool tool = {
+ *         .name = "bm3d-denoise", .summary = "...", .files = &image_files, .process = denoise,
+ *         .groups = { { "Denoising", options, &settings }, { "Camera", camera_options, &camera } }
+ *     };
+ *     return tool_main(&tool, argc, argv);
+ */
+#ifndef CLPIX_TOOL_H
+#define CLPIX_TOOL_H
+
+#include "options.h"
+#include "output.h"
+#include "report.h"
+
+#include <jansson.h>
+
+enum { EXIT_USAGE = 2, MOST_TOOL_GROUPS = 4, MOST_TASK_OUTPUTS = 16 };
+
+enum preset { PRESET_FAST, PRESET_DEFAULT, PRESET_BEST, PRESET_PAPER };
+
+/* Where a result goes when there is neither -o nor -O. */
+enum destination {
+    TO_STANDARD_OUTPUT,
+    TO_INPUT_FOLDER, /* standard output for standard input */
+    TO_NOWHERE       /* the tool only checks or describes its inputs; -o and -O are refused */
+};
+
+struct shard {
+    unsigned index, count;
+};
+
+/* One run of a tool. */
+struct batch {
+    const struct tool *tool;
+    enum preset preset;
+    size_t memory;
+    const char *output_file, *output_folder, *list, *device_choice;
+    bool list_has_nuls, force, skip_existing, stats, quiet, verbose;
+    struct shard shard;
+
+    /* For tool->prepare to set. */
+    enum destination destination;
+    unsigned output_flags;      /* OUTPUT_SEQUENTIAL, OUTPUT_DURABLE */
+    bool keeps_mode_and_time;   /* outputs get the input's */
+    const char *other_reads[2]; /* files named by options, never to be overwritten */
+
+    /* The rest belongs to the batch loop. */
+    struct inputs *inputs;
+    struct device *device;
+    bool device_failed;
+};
+
+/* The work on one input. */
+struct task {
+    struct batch *batch;
+    const char *input;  /* a path, or "-" */
+    const char *name;   /* of the input, for messages */
+    const char *output; /* a path, "-", or NULL with TO_NOWHERE */
+
+    /* For --stats. bytes_in starts as the file's size; committed outputs are added to bytes_out. */
+    uint64_t pixels, bytes_in, bytes_out;
+    double kernel_seconds;
+    double startup_seconds; /* left out of "seconds": add the time spent building programs */
+    json_t *stats;          /* the tool's own fields; stats_text() makes a string of any bytes */
+
+    struct output *outputs[MOST_TASK_OUTPUTS];
+    size_t output_count;
+};
+
+enum selection {
+    SELECT_TAKE,
+    SELECT_IGNORE, /* left out in silence */
+    SELECT_FOREIGN /* left out, and named in a warning */
+};
+
+/* What a tool reads and writes. Filters use image_files, from image_task.h. */
+struct file_rules {
+    struct option_group options;             /* optional */
+    int (*check)(const struct batch *batch); /* optional; a failure is wrong usage */
+    /* Judges a regular file that the walk of a folder found. */
+    enum selection (*select)(const char *path);
+    const char *noun; /* completes "skipped: not ..." for SELECT_FOREIGN */
+    /* Returns `path` with the ending that the output of `input` should have, to be freed; or NULL
+     * after a report, which fails that input. Not called with -o or for standard input. */
+    char *(*name_output)(const char *input, const char *path);
+};
+
+struct tool {
+    const char *name, *summary;
+    struct option_group groups[MOST_TOOL_GROUPS + 1];
+    const struct file_rules *files;
+    /* Optional. Checks the options against each other; a failure is wrong usage. */
+    int (*prepare)(struct batch *batch);
+    /* The outputs that it opened appear if it returns 0, and are discarded otherwise. */
+    int (*process)(struct task *task);
+    /* Optional. Frees what the tool kept between inputs, before the device is closed. */
+    void (*finish)(void);
+};
+
+/* Returns the exit status. */
+int tool_main(const struct tool *tool, int argc, char **argv);
+
+/* The batch's device, opened on first use. A failure ends the batch. */
+struct device *task_device(struct task *task);
+
+/* Opens task->output, or a further output that is to appear with it. The task owns it. */
+struct output *task_open_output(struct task *task, const char *path);
+
+#endif
