@@ -21,25 +21,26 @@ struct output {
     char *name;     /* for messages */
     char *path;     /* where the file will appear; NULL for standard output, a pipe or a device */
     uint64_t bytes; /* counted by output_write(); after the commit, the size */
+    /* If has_model, the commit gives a file the permissions and modification time in `model`. */
+    bool has_model;
+    struct stat model;
 
     /* The rest belongs to output.c. */
     unsigned flags;
     int stream;
     struct staging staging;
-    bool has_model;
-    struct stat model;
 };
 
 /* Whether `path` is "-", or leads to standard output, a pipe or a device. */
 bool output_is_stream(const char *path);
 
-/* With a `model`, a file gets that file's permissions and modification time. */
+/* `model` may be NULL. */
 struct output *output_open(const char *path, unsigned flags, const struct stat *model);
 
 /* Appends. */
 int output_write(struct output *output, const void *data, size_t bytes);
 
-/* Makes the outputs appear together, the first one last. */
+/* Makes outputs that have the same flags appear together. */
 int output_commit(struct output *const *outputs, size_t count);
 
 /* Leaves no trace of a file that was not committed. */

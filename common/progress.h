@@ -14,7 +14,7 @@ void progress_clear(void);
 void progress_start(size_t inputs, double total_weight);
 void progress_next_input(double weight);
 
-/* Seconds on a clock that never steps. */
-double seconds_now(void);
+/* The current input was skipped or failed, so it says nothing of the speed. */
+void progress_drop_input(void);
 
 #endif

@@ -1,17 +1,28 @@
 /* report.c: messages on standard error. */
 #include "report.h"
 
+#include "progress.h"
+
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 static const char *tool_name = "clpix";
 static enum verbosity shown = VERBOSITY_NORMAL;
+static bool first_failure_only;
+static atomic_bool has_failed;
 
 void report_setup(const char *tool, enum verbosity verbosity)
 {
     tool_name = tool;
     shown = verbosity;
+}
+
+void report_first_failure_only(bool on)
+{
+    first_failure_only = on;
+    has_failed = false;
 }
 
 static void print(enum verbosity level, const char *file, const char *format, va_list arguments)
@@ -20,12 +31,17 @@ static void print(enum verbosity level, const char *file, const char *format, va
         return;
     char cause[4096];
     vsnprintf(cause, sizeof cause, format, arguments);
-    /* One call, so that the lines of several threads or processes do not mix. */
+    flockfile(stderr);
+    progress_clear();
+    /* One call, so that the lines of several processes do not mix. */
     fprintf(stderr, "%s: %s%s%s\n", tool_name, file ? file : "", file ? ": " : "", cause);
+    funlockfile(stderr);
 }
 
 int fail(const char *file, const char *format, ...)
 {
+    if (first_failure_only && atomic_exchange(&has_failed, true))
+        return -1;
     va_list arguments;
     va_start(arguments, format);
     print(VERBOSITY_QUIET, file, format, arguments);
@@ -55,4 +71,17 @@ void *allocate(const char *file, size_t count, size_t size)
     if (!memory)
         fail(file, "out of memory; try a smaller --memory");
     return memory;
+}
+
+char *allocate_text(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0) {
+        text = NULL;
+        fail(NULL, "out of memory");
+    }
+    va_end(arguments);
+    return text;
 }

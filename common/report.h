@@ -6,6 +6,7 @@
 #ifndef CLPIX_REPORT_H
 #define CLPIX_REPORT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
@@ -14,7 +15,10 @@ enum verbosity { VERBOSITY_QUIET, VERBOSITY_NORMAL, VERBOSITY_VERBOSE };
 
 void report_setup(const char *tool, enum verbosity verbosity);
 
-/* Always shown. Returns -1, so that a caller can `return fail(...)`. */
+/* While on, only the first failure is shown: threads that share an input often fail together. */
+void report_first_failure_only(bool on);
+
+/* Shown even with -q. Returns -1, so that a caller can `return fail(...)`. */
 int fail(const char *file, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Shown unless -q was given. */
@@ -25,5 +29,8 @@ void explain(const char *file, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Zeroed memory, or NULL after a report. */
 void *allocate(const char *file, size_t count, size_t size);
+
+/* A formatted string for the caller to free, or NULL after a report. */
+char *allocate_text(const char *format, ...) PRINTF_LIKE(1, 2);
 
 #endif

@@ -6,8 +6,7 @@
 
 struct task;
 
-/* A JSON string in which each byte that is not part of valid UTF-8 is spelt \xNN. NULL gives null.
- */
+/* A JSON string, with each byte that is not valid UTF-8 spelt \xNN. NULL gives null. */
 json_t *stats_text(const char *bytes);
 
 /* The line of --stats for one input. */

@@ -48,6 +48,7 @@ struct batch {
     /* The rest belongs to the batch loop. */
     struct inputs *inputs;
     struct device *device;
+    double device_open_seconds;
     bool device_failed;
 };
 
@@ -61,8 +62,7 @@ struct task {
     /* For --stats. bytes_in starts as the file's size; committed outputs are added to bytes_out. */
     uint64_t pixels, bytes_in, bytes_out;
     double kernel_seconds;
-    double startup_seconds; /* left out of "seconds": add the time spent building programs */
-    json_t *stats;          /* the tool's own fields; stats_text() makes a string of any bytes */
+    json_t *stats; /* the tool's own fields; stats_text() makes a string of any bytes */
 
     struct output *outputs[MOST_TASK_OUTPUTS];
     size_t output_count;
@@ -97,6 +97,8 @@ struct tool {
     /* Optional. Frees what the tool kept between inputs, before the device is closed. */
     void (*finish)(void);
 };
+
+const char *preset_name(enum preset preset);
 
 /* Returns the exit status. */
 int tool_main(const struct tool *tool, int argc, char **argv);

@@ -1,0 +1,18 @@
+/* files.h: whole writes, copies and scratch files. `name` is for messages. */
+#ifndef CLPIX_FILES_H
+#define CLPIX_FILES_H
+
+#include <stddef.h>
+
+/* Reports errno as the reason why `name` cannot be written, with a remedy. Returns -1. */
+int file_fail_write(const char *name);
+
+int file_write(int fd, const char *name, const void *data, size_t bytes);
+
+/* Appends what is left of `from` to `to`. */
+int file_copy(int from, const char *from_name, int to, const char *to_name);
+
+/* The descriptor of an empty, nameless file in TMPDIR, or -1. */
+int file_open_scratch(const char *name);
+
+#endif

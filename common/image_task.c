@@ -1,0 +1,225 @@
+/* image_task.c: which images a walk takes, what their outputs are called, and how the options
+ * and the input decide an output's format, type and compression. */
+#include "image_task.h"
+
+#include "util.h"
+#include "version.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FORMAT_UNKNOWN = -1, FORMAT_FOREIGN = -2 };
+
+static struct image_choices {
+    int format, type, compression;
+} chosen;
+
+/* The choices are in the order of enum image_format, chosen_types and enum compression. */
+static const struct option_spec image_options[] = {
+    { "format", 0, OPTION_CHOICE, offsetof(struct image_choices, format), "tiff|png",
+      .help = "where no extension says it; default: the input's, PNG for JPEG" },
+    { "type", 0, OPTION_CHOICE, offsetof(struct image_choices, type), "u8|u16|f32",
+      .help = "sample type, never rescaled; default: the input's" },
+    { "compress", 0, OPTION_CHOICE, offsetof(struct image_choices, compression),
+      "none|deflate|zstd|lzw", .help = "TIFF compression; default: the input's, made lossless" },
+    { 0 },
+};
+
+static const enum sample_type chosen_types[] = { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 };
+
+static const char *extension_of(const char *path)
+{
+    const char *dot = strrchr(basename(path), '.');
+    return dot ? dot : strchr(path, '\0');
+}
+
+/* An enum image_format, FORMAT_FOREIGN for one that we neither read nor write, or FORMAT_UNKNOWN.
+ */
+static int format_of_name(const char *path)
+{
+    static const struct {
+        int format;
+        const char *extensions[16];
+    } known[] = {
+        { FORMAT_TIFF, { ".tif", ".tiff", ".btf", ".tf2", ".tf8" } },
+        { FORMAT_PNG, { ".png" } },
+        { FORMAT_JPEG, { ".jpg", ".jpeg", ".jpe", ".jfif" } },
+        { FORMAT_FOREIGN,
+          { ".avif", ".bmp", ".exr", ".fits", ".gif", ".heic", ".jp2", ".jxl", ".pdf", ".pgm",
+            ".pnm", ".ppm", ".tga", ".webp", ".y4m" } },
+    };
+    const char *extension = extension_of(path);
+    for (size_t i = 0; i < ARRAY_LEN(known); i++)
+        for (const char *const *candidate = known[i].extensions; *candidate; candidate++)
+            if (strcasecmp(extension, *candidate) == 0)
+                return known[i].format;
+    return FORMAT_UNKNOWN;
+}
+
+static int check_output_name(const struct batch *batch)
+{
+    const char *path = batch->output_file;
+    const int format = path ? format_of_name(path) : FORMAT_UNKNOWN;
+    if (format == FORMAT_JPEG || format == FORMAT_FOREIGN)
+        return fail(path, "cannot write %s files; end the name in .tif or .png",
+                    extension_of(path));
+    if (format != FORMAT_UNKNOWN && option_given(&chosen.format) && format != chosen.format)
+        return fail(path, "the extension contradicts --format; change one of them");
+    return 0;
+}
+
+/* A damaged file that is named like an image is taken, so that it fails the run. The ._NAME files
+ * that macOS leaves on shared disks only borrow an image's name. */
+static enum selection select_image(const char *path)
+{
+    const bool has_image_name = format_of_name(path) >= 0 && strncmp(basename(path), "._", 2) != 0;
+    return has_image_name || reader_recognises(path) ? SELECT_TAKE : SELECT_FOREIGN;
+}
+
+static char *name_image(const char *input, const char *path)
+{
+    (void)input;
+    const int named = format_of_name(path);
+    int wanted = named == FORMAT_JPEG ? FORMAT_PNG : named;
+    if (option_given(&chosen.format))
+        wanted = chosen.format;
+    if (wanted == named)
+        return allocate_text("%s", path);
+    const size_t stem =
+        named == FORMAT_UNKNOWN ? strlen(path) : (size_t)(extension_of(path) - path);
+    return allocate_text("%.*s%s", (int)stem, path, wanted == FORMAT_PNG ? ".png" : ".tif");
+}
+
+const struct file_rules image_files = {
+    .options = { "Output image", image_options, &chosen },
+    .check = check_output_name,
+    .select = select_image,
+    .noun = "a TIFF, PNG or JPEG image",
+    .name_output = name_image,
+};
+
+struct reader *image_task_read(struct task *task, size_t memory)
+{
+    struct reader *reader = reader_open(task->input, memory);
+    if (!reader)
+        return NULL;
+    const struct image_info *info = reader_info(reader);
+    task->bytes_in = info->file_bytes;
+    for (size_t i = 0; i < info->page_count; i++)
+        task->pixels += (uint64_t)info->pages[i].width * (uint64_t)info->pages[i].height;
+    return reader;
+}
+
+/* For the types of --type. A float may be rounded to a narrower float; nothing else may change. */
+static bool holds_value(enum sample_type to, enum sample_type from, double value)
+{
+    if (to != SAMPLE_F32)
+        return value >= 0 && value <= sample_info[to].highest && value == floor(value);
+    if (sample_info[from].is_integer)
+        return (double)(float)value == value;
+    return !isfinite(value) || fabs(value) <= FLT_MAX;
+}
+
+static bool holds_every_value(enum sample_type to, enum sample_type from)
+{
+    return to == from || from == SAMPLE_U8 || (to == SAMPLE_F32 && sample_info[from].bytes <= 2);
+}
+
+static int check_values(struct reader *source, size_t index, enum sample_type type)
+{
+    const struct image_info *info = reader_info(source);
+    const struct page *page = &info->pages[index];
+    const char *name = sample_info[type].name;
+    if (sample_info[page->type].is_complex)
+        return fail(info->name, "--type %s cannot hold complex samples; leave it out", name);
+    if (page->has_nodata && !holds_value(type, page->type, page->nodata))
+        return fail(info->name, "--type %s cannot hold the nodata value %g; choose a wider type",
+                    name, page->nodata);
+    if (holds_every_value(type, page->type))
+        return 0;
+    void *row = allocate(info->name, 1, row_bytes(page));
+    int status = row ? 0 : -1;
+    for (int y = 0; y < page->height && status == 0; y++) {
+        status = reader_read(source, index, (struct region){ 0, y, page->width, 1 }, row);
+        for (size_t i = 0; i < (size_t)page->width * (size_t)page->channels && status == 0; i++) {
+            const double value = sample_value(row, page->type, i);
+            if (!holds_value(type, page->type, value))
+                status = fail(info->name,
+                              "--type %s cannot hold the value %.10g and never rescales; "
+                              "choose a wider type",
+                              name, value);
+        }
+    }
+    free(row);
+    return status;
+}
+
+static int plan_pages(struct image_plan *plan, struct reader *source)
+{
+    const struct image_info *info = reader_info(source);
+    plan->pages = allocate(info->name, info->page_count, sizeof *plan->pages);
+    if (!plan->pages)
+        return -1;
+    memcpy(plan->pages, info->pages, info->page_count * sizeof *plan->pages);
+    for (size_t i = 0; i < info->page_count && option_given(&chosen.type); i++) {
+        plan->pages[i].type = chosen_types[chosen.type];
+        if (check_values(source, i, plan->pages[i].type) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Names no input, output or device, so that equal runs give equal bytes. */
+static int plan_history(struct image_plan *plan, const struct batch *batch, const char *findings)
+{
+    size_t length;
+    FILE *text = open_memstream(&plan->history, &length);
+    if (!text)
+        return fail(NULL, "out of memory");
+    fprintf(text, "%s " CLPIX_VERSION " --preset %s", batch->tool->name,
+            preset_name(batch->preset));
+    options_print_values(text, batch->tool->groups);
+    if (findings)
+        fprintf(text, " (%s)", findings);
+    return fclose(text) == 0 ? 0 : fail(NULL, "out of memory");
+}
+
+static enum image_format plan_format(const char *output, enum image_format input)
+{
+    const int named = format_of_name(output);
+    if (named == FORMAT_TIFF || named == FORMAT_PNG)
+        return named;
+    if (option_given(&chosen.format))
+        return chosen.format;
+    return input == FORMAT_TIFF ? FORMAT_TIFF : FORMAT_PNG;
+}
+
+int image_plan_make(struct image_plan *plan, struct task *task, struct reader *source,
+                    const char *findings)
+{
+    *plan = (struct image_plan){ 0 };
+    if (plan_pages(plan, source) != 0 || plan_history(plan, task->batch, findings) != 0)
+        return -1;
+    const struct output *output = task_open_output(task, task->output);
+    if (!output)
+        return -1;
+    plan->writer = (struct writer_plan){
+        .fd = output->fd,
+        .name = output->name,
+        .path = output->path,
+        .format = plan_format(task->output, reader_info(source)->format),
+        .compression = option_given(&chosen.compression) ? chosen.compression : COMPRESS_LIKE_INPUT,
+        .source = source,
+        .pages = plan->pages,
+        .history = plan->history,
+    };
+    return 0;
+}
+
+void image_plan_free(struct image_plan *plan)
+{
+    free(plan->pages);
+    free(plan->history);
+}

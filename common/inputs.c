@@ -1,0 +1,317 @@
+/* inputs.c: from operands, lists and folders to the pairs of input and output of one run.
+ *
+ * An input's relative path is its path below the folder that was walked, or else its bare name.
+ * That path decides its shard and its place under -O. Every shard gathers every input, so that all
+ * of them refuse a collision and none overwrites another's input. */
+#include "inputs.h"
+
+#include "util.h"
+
+#include <libdeflate.h>
+
+#include <errno.h>
+#include <fts.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct identity {
+    dev_t device;
+    ino_t inode;
+};
+
+static int compare_identities(const void *left, const void *right)
+{
+    const struct identity *a = left, *b = right;
+    if (a->device != b->device)
+        return a->device < b->device ? -1 : 1;
+    return (a->inode > b->inode) - (a->inode < b->inode);
+}
+
+bool inputs_include(const struct inputs *inputs, const struct stat *file)
+{
+    const struct identity identity = { file->st_dev, file->st_ino };
+    return tfind(&identity, &inputs->protected_files, compare_identities) != NULL;
+}
+
+static int protect(struct inputs *inputs, const struct stat *file)
+{
+    if (!(S_ISREG(file->st_mode) || S_ISBLK(file->st_mode)) || inputs_include(inputs, file))
+        return 0;
+    struct identity *identity = allocate(NULL, 1, sizeof *identity);
+    if (!identity)
+        return -1;
+    *identity = (struct identity){ file->st_dev, file->st_ino };
+    if (tsearch(identity, &inputs->protected_files, compare_identities))
+        return 0;
+    free(identity);
+    return fail(NULL, "out of memory");
+}
+
+static int stat_input(const char *path, struct stat *file)
+{
+    return strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, file) : stat(path, file);
+}
+
+static int protect_path(struct inputs *inputs, const char *path)
+{
+    struct stat file;
+    return path && stat_input(path, &file) == 0 ? protect(inputs, &file) : 0;
+}
+
+static bool is_in_shard(const struct batch *batch, const char *relative)
+{
+    return libdeflate_crc32(0, relative, strlen(relative)) % batch->shard.count ==
+           batch->shard.index;
+}
+
+static struct input *append(struct inputs *inputs, const struct batch *batch, const char *path,
+                            const char *relative)
+{
+    if (inputs->count == inputs->capacity) {
+        const size_t capacity = 2 * inputs->capacity + 16;
+        struct input *items = reallocarray(inputs->items, capacity, sizeof *items);
+        if (!items) {
+            fail(NULL, "out of memory");
+            return NULL;
+        }
+        inputs->items = items;
+        inputs->capacity = capacity;
+    }
+    struct input *input = &inputs->items[inputs->count++];
+    *input = (struct input){ .path = allocate_text("%s", path),
+                             .is_in_shard = is_in_shard(batch, relative) };
+    return input->path ? input : NULL;
+}
+
+static int add_unreadable(struct inputs *inputs, const struct batch *batch, const char *path,
+                          const char *relative, int error)
+{
+    struct input *input = append(inputs, batch, path, relative);
+    if (!input)
+        return -1;
+    input->has_failed = true;
+    if (input->is_in_shard)
+        fail(path, "cannot open: %s", strerror(error));
+    return 0;
+}
+
+static char *output_for(const struct batch *batch, const char *path, const char *relative)
+{
+    const char *folder = batch->output_folder;
+    if (folder) {
+        const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
+        char *mirrored = allocate_text("%s%s%s", folder, slash, relative);
+        char *output = mirrored ? batch->tool->files->name_output(path, mirrored) : NULL;
+        free(mirrored);
+        return output;
+    }
+    if (!batch->output_file && batch->destination == TO_INPUT_FOLDER && strcmp(path, "-") != 0)
+        return batch->tool->files->name_output(path, path);
+    return allocate_text("%s", batch->output_file ? batch->output_file : "-");
+}
+
+static int add_file(struct inputs *inputs, const struct batch *batch, const char *path,
+                    const char *relative, const struct stat *file)
+{
+    struct input *input = append(inputs, batch, path, relative);
+    if (!input)
+        return -1;
+    input->bytes = S_ISREG(file->st_mode) ? (uint64_t)file->st_size : 0;
+    if (batch->destination != TO_NOWHERE) {
+        input->output = output_for(batch, path, relative);
+        input->has_failed = !input->output;
+    }
+    return protect(inputs, file);
+}
+
+static bool is_output_folder(const struct batch *batch, const struct stat *folder)
+{
+    struct stat output; /* not kept, since another shard may create it at any time */
+    return batch->output_folder && stat(batch->output_folder, &output) == 0 &&
+           output.st_dev == folder->st_dev && output.st_ino == folder->st_ino;
+}
+
+static int visit_file(struct inputs *inputs, const struct batch *batch, const FTSENT *entry,
+                      const char *relative)
+{
+    if (staging_owns_name(entry->fts_name))
+        return 0;
+    const struct file_rules *rules = batch->tool->files;
+    const bool is_regular = entry->fts_info == FTS_F;
+    const enum selection selection = is_regular ? rules->select(entry->fts_path) : SELECT_FOREIGN;
+    if (selection == SELECT_TAKE)
+        return add_file(inputs, batch, entry->fts_path, relative, entry->fts_statp);
+    if (selection == SELECT_FOREIGN && is_in_shard(batch, relative))
+        warn_user(entry->fts_path, "skipped: not %s", is_regular ? rules->noun : "a regular file");
+    return 0;
+}
+
+static int visit(struct inputs *inputs, const struct batch *batch, FTS *tree, FTSENT *entry,
+                 const char *relative)
+{
+    switch (entry->fts_info) {
+    case FTS_D:
+        if (entry->fts_level > FTS_ROOTLEVEL && is_output_folder(batch, entry->fts_statp))
+            fts_set(tree, entry, FTS_SKIP);
+        return 0;
+    case FTS_DP:
+    case FTS_DC: /* a link to a folder that is being walked */
+        return 0;
+    case FTS_SLNONE:
+        return add_unreadable(inputs, batch, entry->fts_path, relative, ENOENT);
+    case FTS_DNR:
+    case FTS_ERR:
+    case FTS_NS:
+        return add_unreadable(inputs, batch, entry->fts_path, relative, entry->fts_errno);
+    default:
+        return visit_file(inputs, batch, entry, relative);
+    }
+}
+
+static int compare_names(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static int walk(struct inputs *inputs, const struct batch *batch, char *root)
+{
+    if (!batch->output_folder && batch->destination != TO_NOWHERE)
+        return fail(root, "is a folder; give -O DIR for its outputs");
+    FTS *tree = fts_open((char *[]){ root, NULL }, FTS_LOGICAL | FTS_NOCHDIR, compare_names);
+    if (!tree)
+        return add_unreadable(inputs, batch, root, "", errno);
+    int status = 0;
+    FTSENT *entry;
+    while (status == 0 && (errno = 0, entry = fts_read(tree))) {
+        const char *relative = entry->fts_path + strnlen(entry->fts_path, strlen(root));
+        status = visit(inputs, batch, tree, entry, relative + strspn(relative, "/"));
+    }
+    if (status == 0 && errno != 0)
+        status = add_unreadable(inputs, batch, root, "", errno);
+    fts_close(tree);
+    return status;
+}
+
+static int add_operand(struct inputs *inputs, const struct batch *batch, char *path)
+{
+    if (strcmp(path, "-") == 0) {
+        if (batch->list && strcmp(batch->list, "-") == 0)
+            return fail(NULL, "standard input cannot be both the list and an input");
+        if (batch->output_folder)
+            return fail(NULL,
+                        "standard input has no name to use under -O; name an input, or use -o");
+        if (isatty(STDIN_FILENO))
+            return fail(NULL, "no input; name a file or pipe one in (see --help)");
+    }
+    struct stat file;
+    if (stat_input(path, &file) != 0)
+        return add_unreadable(inputs, batch, path, basename(path), errno);
+    return S_ISDIR(file.st_mode) ? walk(inputs, batch, path)
+                                 : add_file(inputs, batch, path, basename(path), &file);
+}
+
+static int add_listed(struct inputs *inputs, const struct batch *batch, char *path)
+{
+    char file_named_dash[] = "./-";
+    return add_operand(inputs, batch, strcmp(path, "-") == 0 ? file_named_dash : path);
+}
+
+/* `text` runs up to a line feed. Lines may also end in CR, and a byte order mark may start any of
+ * them, since lists get concatenated. */
+static int add_lines(struct inputs *inputs, const struct batch *batch, char *text, size_t length)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    if (strlen(text) != length)
+        return fail(batch->list, "holds NUL bytes; add -0 if they separate the names, or save the "
+                                 "list as UTF-8 if it is UTF-16");
+    int status = 0;
+    for (char *line; status == 0 && (line = strsep(&text, "\r\n"));) {
+        if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
+            line += strlen(byte_order_mark);
+        if (line[strspn(line, " \t")])
+            status = add_listed(inputs, batch, line);
+    }
+    return status;
+}
+
+static int add_list(struct inputs *inputs, const struct batch *batch)
+{
+    FILE *list = strcmp(batch->list, "-") == 0 ? stdin : fopen(batch->list, "re");
+    if (!list)
+        return fail(batch->list, "cannot open: %s", strerror(errno));
+    int status = protect_path(inputs, batch->list);
+    char *text = NULL;
+    size_t capacity = 0;
+    const int separator = batch->list_has_nuls ? '\0' : '\n';
+    for (ssize_t length; status == 0 && (length = getdelim(&text, &capacity, separator, list)) > 0;)
+        if (!batch->list_has_nuls)
+            status = add_lines(inputs, batch, text, (size_t)length);
+        else if (*text)
+            status = add_listed(inputs, batch, text);
+    if (status == 0 && !feof(list))
+        status = fail(batch->list, "cannot read: %s", strerror(errno));
+    free(text);
+    if (list != stdin)
+        fclose(list);
+    return status;
+}
+
+static int compare_outputs(const void *left, const void *right)
+{
+    const struct input *a = left, *b = right;
+    const int order = strcmp(a->output, b->output);
+    return order ? order : strcmp(a->path, b->path);
+}
+
+static int refuse_collisions(const struct inputs *inputs, const struct batch *batch)
+{
+    const bool is_one_each =
+        batch->output_folder || (batch->destination != TO_STANDARD_OUTPUT && !batch->output_file);
+    if (!is_one_each && inputs->count > 1)
+        return fail(NULL, "%zu inputs cannot share one output; give -O DIR", inputs->count);
+    struct input *sorted = allocate(NULL, inputs->count, sizeof *sorted);
+    if (!sorted)
+        return -1;
+    size_t count = 0;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (inputs->items[i].output)
+            sorted[count++] = inputs->items[i];
+    qsort(sorted, count, sizeof *sorted, compare_outputs);
+    int status = 0;
+    for (size_t i = 1; i < count && status == 0; i++)
+        if (strcmp(sorted[i - 1].output, sorted[i].output) == 0)
+            status = fail(sorted[i].output,
+                          "would be the output of both %s and %s; leave one out, rename it, or "
+                          "give a folder that holds both",
+                          sorted[i - 1].path, sorted[i].path);
+    free(sorted);
+    return status;
+}
+
+int inputs_gather(struct inputs *inputs, const struct batch *batch, char **operands, int count)
+{
+    char standard_input[] = "-";
+    if (count == 0 && !batch->list && add_operand(inputs, batch, standard_input) != 0)
+        return -1;
+    for (int i = 0; i < count; i++)
+        if (add_operand(inputs, batch, operands[i]) != 0)
+            return -1;
+    if (batch->list && add_list(inputs, batch) != 0)
+        return -1;
+    for (size_t i = 0; i < ARRAY_LEN(batch->other_reads); i++)
+        if (protect_path(inputs, batch->other_reads[i]) != 0)
+            return -1;
+    return refuse_collisions(inputs, batch);
+}
+
+void inputs_free(struct inputs *inputs)
+{
+    for (size_t i = 0; i < inputs->count; i++) {
+        free(inputs->items[i].path);
+        free(inputs->items[i].output);
+    }
+    free(inputs->items);
+    tdestroy(inputs->protected_files, free);
+}

@@ -1,0 +1,29 @@
+/* inputs.h: from operands, lists and folders to the pairs of input and output of one run. */
+#ifndef CLPIX_INPUTS_H
+#define CLPIX_INPUTS_H
+
+#include "tool.h"
+
+struct input {
+    char *path;   /* or "-" */
+    char *output; /* as in struct task */
+    uint64_t bytes;
+    bool is_in_shard;
+    bool has_failed; /* and has been reported */
+};
+
+struct inputs {
+    struct input *items; /* of every shard */
+    size_t count, capacity;
+    void *protected_files; /* a tsearch() tree */
+};
+
+/* Fails only if no work should start: an input that cannot be read is marked and kept. */
+int inputs_gather(struct inputs *inputs, const struct batch *batch, char **operands, int count);
+
+/* Whether this file is one that the run reads, under whatever name. */
+bool inputs_include(const struct inputs *inputs, const struct stat *file);
+
+void inputs_free(struct inputs *inputs);
+
+#endif
