@@ -1,6 +1,17 @@
-# Everything is written under BUILD. CFLAGS and LDFLAGS are the user's to set.
+# make                 build the tools into build/bin
+# make setup           install the Debian or Ubuntu packages that building, test and demo need
+# make test            run the unit and command-line tests
+# make test-sanitized  the same under AddressSanitizer and UndefinedBehaviorSanitizer
+# make demo            run each tool on generated samples
+# make bench           compare speed and quality with other tools
+# make lint            run the linters; .ci/run lists what they need
 BUILD  ?= build
 CFLAGS ?= -O2 -g
+PYTHON ?= python3
+
+PACKAGES := gcc libc6-dev pkg-config ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libpng-dev \
+            libdeflate-dev zlib1g-dev libjansson-dev libexpat1-dev libstb-dev \
+            libcmocka-dev bats jq $(MORE_PACKAGES)
 
 LIBRARIES := OpenCL libtiff-4 libpng libdeflate zlib jansson expat stb
 WARNINGS  ?= -Wall -Wextra -Werror
@@ -17,13 +28,19 @@ FIXTURES   := $(filter-out %_test.c,$(wildcard tests/unit/*.c tests/reference/*.
 C_SOURCES  := $(wildcard $(addsuffix /*.c,common $(TOOLS) tests/*))
 ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures $(TOOLS) common)
 
-.PHONY: all test-programs test clean
+.PHONY: all setup test-programs test test-sanitized demo bench lint clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/lib/common.a $(addprefix $(BUILD)/bin/,$(TOOLS))
 
-$(BUILD)/obj/%.o: %.c Makefile
+APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -q
+
+setup:
+	@if [ "$$(dpkg-query -W -f '$${db:Status-Status}\n' $(PACKAGES) 2>&1 | sort -u)" != installed ]; \
+	then $(APT) update; $(APT) install -y --no-install-recommends $(PACKAGES); fi
+
+$(BUILD)/obj/%.o: %.c Makefile | $(filter setup,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP -c $< -o $@
 
@@ -59,8 +76,37 @@ $(TEST_TOOLS): $(BUILD)/tests/%: $(BUILD)/obj/tests/tools/%.o $(ARCHIVES)
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
 test: test-programs
-	@status=0; for program in $(UNIT_TESTS); do $$program || status=1; done; exit $$status
-	$(if $(wildcard tests/cli/*.bats),CLPIX_BUILD=$(abspath $(BUILD)) bats tests/cli)
+	@status=0; \
+	for program in $(UNIT_TESTS); do $$program || status=1; done; \
+	CLPIX_BUILD=$(abspath $(BUILD)) bats tests/cli || status=1; \
+	exit $$status
+
+# The sanitizers exit with a status of their own, so that no test takes a report for a refusal.
+test-sanitized:
+	ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/runtime-leaks.supp:print_suppressions=0 \
+	$(MAKE) test BUILD=$(BUILD)/sanitized \
+	    CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+demo: all $(addprefix $(BUILD)/tests/,make-sample preview psnr)
+	@tests/demo.sh $(BUILD)
+
+bench: all
+	CLPIX_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/run.py
+
+files_like = $(wildcard $(foreach folder,common cl $(TOOLS) tests tests/*,$(addprefix $(folder)/,$(1))))
+
+# `make tidy/common/batch.c` checks one file.
+tidy/%: %
+	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -Wno-missing-field-initializers -fno-caret-diagnostics
+
+lint: $(addprefix tidy/,$(C_SOURCES))
+	clang-format --dry-run --Werror $(call files_like,*.c *.h *.cl)
+	shellcheck .ci/run $(call files_like,*.sh *.bash *.bats)
+	mandoc -Tlint -Wwarning man/*
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	$(if $(call files_like,*.py),$(PYTHON) -m mypy --strict --ignore-missing-imports $(call files_like,*.py))
 
 clean:
 	rm -rf $(BUILD)

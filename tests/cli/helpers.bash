@@ -1,0 +1,50 @@
+# What every bats file loads. A test runs in an empty folder of its own, with the tools and the
+# programs of tests/tools on PATH. A file that needs more set-up defines prepare().
+
+ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+BUILD=${CLPIX_BUILD:-$ROOT/build}
+DATA=$ROOT/../shared/data
+PATH=$BUILD/bin:$BUILD/tests:$PATH
+
+setup() {
+    SCRATCH=$(mktemp -d)
+    mkdir "$SCRATCH/work" "$SCRATCH/tmp"
+    export TMPDIR=$SCRATCH/tmp
+    cd "$SCRATCH/work" || return
+    if declare -F prepare >/dev/null; then prepare; fi
+}
+
+teardown() {
+    cd / && chmod -R u+rwX "$SCRATCH" && rm -rf "$SCRATCH"
+}
+
+need_data() {
+    [ -d "$DATA" ] || skip "../shared/data is absent"
+}
+
+need_program() {
+    command -v "$1" >/dev/null || skip "$1 is not installed"
+}
+
+# fails_with STATUS TEXT COMMAND...: the command exits with STATUS and prints one line, which
+# holds TEXT.
+fails_with() {
+    local wanted=$1 text=$2 said status=0
+    shift 2
+    said=$("$@" 2>&1) || status=$?
+    echo "exit $status: $said"
+    [[ $status == "$wanted" && $said == *"$text"* && $said != *$'\n'* ]]
+}
+
+# at_least VALUE FLOOR, for real numbers; "inf" is above all of them.
+at_least() {
+    echo "$1 should be at least $2"
+    [ "$1" = inf ] || awk -v value="$1" -v floor="$2" 'BEGIN { exit !(value ~ /^-?[0-9.]/ && value + 0 >= floor + 0) }'
+}
+
+# holds_only FOLDER [FILE...]: these are all the files below FOLDER, hidden ones too, in order.
+holds_only() {
+    local folder=$1
+    shift
+    diff <(find "$folder" ! -type d -printf '%P\n' | LC_ALL=C sort) <(printf '%s\n' "$@" | sed '/^$/d')
+}

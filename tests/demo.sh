@@ -1,0 +1,67 @@
+#!/bin/bash
+# Runs each tool on generated samples, prints quality and time, and leaves before and after
+# pictures in BUILD/demo. `make demo` calls it with BUILD.
+set -euo pipefail
+export LC_ALL=C
+build=$(cd "$1" && pwd)
+PATH=$build/bin:$build/tests:$PATH
+rm -rf "$build/demo"
+mkdir "$build/demo"
+cd "$build/demo"
+
+# Runs a tool and sets $seconds to its own measure, which leaves out compiling the kernels.
+timed() {
+    echo "\$ $*"
+    "$@" --stats 2>stats.json || { cat stats.json >&2 && return 1; }
+    seconds=$(grep '^{' stats.json | jq .seconds)
+    rm stats.json
+}
+
+# denoise CLEAN NOISY RESULT [OPTION...]
+denoise() {
+    timed bm3d-denoise "${@:4}" "$2" -o "$3"
+    printf '  PSNR %s dB -> %s dB in %.2f s\n' "$(psnr "$1" "$2")" "$(psnr "$1" "$3")" "$seconds"
+}
+
+# The camera sample lies between its offset and 500.
+show_stack() {
+    preview 100 500 "$1" "$2"
+}
+
+demo_bm3d_denoise() {
+    make-sample grey 512 512 1 grey-clean.png grey-before.png
+    denoise grey-clean.png grey-before.png grey-after.png --sigma 25
+    make-sample colour 512 512 1 colour-clean.png colour-before.png
+    denoise colour-clean.png colour-before.png colour-after.png
+    denoise stack-clean.tif stack.tif stack-denoised.tif
+    show_stack stack-denoised.tif stack-after-denoising.png
+}
+
+# archive NAME [OPTION...]
+archive() {
+    timed b3d-compress "${@:2}" stack.tif -o "$1.b3d"
+    printf '  ratio %.2f in %.2f s\n' "$(jq -n "$(wc -c <stack.tif) / $(wc -c <"$1.b3d")")" "$seconds"
+    timed b3d-compress -d "$1.b3d" -o "$1.tif"
+    if cmp -s stack.tif "$1.tif"; then
+        printf '  the same bytes in %.2f s\n' "$seconds"
+    else
+        printf '  PSNR against the noise-free scene %s dB -> %s dB in %.2f s\n' \
+            "$(psnr stack-clean.tif stack.tif)" "$(psnr stack-clean.tif "$1.tif")" "$seconds"
+    fi
+}
+
+demo_b3d_compress() {
+    archive lossless
+    cmp stack.tif lossless.tif
+    archive lossy --step 1 --gain 2 --offset 100 --read-noise 1.5
+    show_stack lossy.tif stack-after-lossy-archive.png
+}
+
+make-sample camera 512 512 8 stack-clean.tif stack.tif
+show_stack stack.tif stack-before.png
+for tool in "$build"/bin/*; do
+    tool=${tool##*/}
+    printf '\n== %s\n' "$tool"
+    "demo_${tool//-/_}"
+done
+printf '\nThe pictures are in %s\n' "$PWD"
