@@ -25,8 +25,9 @@ static double gaussian(void)
 static int poisson(double mean)
 {
     int count = 0;
-    for (double product = exp(mean) * erand48(seed); product > 1; product *= erand48(seed))
-        count++;
+    double product = exp(mean) * erand48(seed);
+    for (; product > 1; count++)
+        product *= erand48(seed);
     return count;
 }
 
@@ -46,8 +47,8 @@ static double scene(int x, int y, int channel)
     const double cover = fmin(fmax(radius - hypot(dx, dy), 0), 1);
     const double angle = M_PI * trait(column, row, 3);
     const double stripes = (column + row) % 2 * sin(0.8 * (dx * cos(angle) + dy * sin(angle)));
-    const double disc = 0.45 + 0.2 * trait(column, row, 4) + 0.2 * trait(column, row, 5 + channel) +
-                        0.12 * stripes;
+    const double disc =
+        0.45 + 0.2 * trait(column, row, 4) + 0.2 * trait(column, row, 5 + channel) + 0.12 * stripes;
     const double background = 0.2 + 0.15 * sin(x / 70.0 + 0.4 * channel) * cos(y / 50.0);
     return cover * disc + (1 - cover) * background;
 }

@@ -31,8 +31,8 @@ int main(int argc, char **argv)
     report_setup("psnr", VERBOSITY_NORMAL);
     struct picture reference = { 0 }, image = { 0 };
     int status = argc == 3 ? 0 : fail(NULL, "give REFERENCE IMAGE");
-    if (status != 0 || picture_load(&reference, argv[1]) != 0 || picture_load(&image, argv[2]) != 0 ||
-        print_psnr(&reference, &image) != 0)
+    if (status != 0 || picture_load(&reference, argv[1]) != 0 ||
+        picture_load(&image, argv[2]) != 0 || print_psnr(&reference, &image) != 0)
         status = EXIT_FAILURE;
     free(reference.values);
     free(image.values);

@@ -32,8 +32,11 @@ int picture_load(struct picture *picture, const char *path)
         return -1;
     const struct image_info *info = reader_info(reader);
     const struct page *first = info->pages;
-    *picture = (struct picture){ .width = first->width, .height = first->height, .channels = first->channels,
-                                 .pages = (int)info->page_count, .type = first->type };
+    *picture = (struct picture){ .width = first->width,
+                                 .height = first->height,
+                                 .channels = first->channels,
+                                 .pages = (int)info->page_count,
+                                 .type = first->type };
     picture->values = allocate(path, picture_size(picture), sizeof(float));
     int status = picture->values ? 0 : -1;
     for (int i = 0; i < picture->pages && status == 0; i++)
