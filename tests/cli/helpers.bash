@@ -48,3 +48,8 @@ holds_only() {
     shift
     diff <(find "$folder" ! -type d -printf '%P\n' | LC_ALL=C sort) <(printf '%s\n' "$@" | sed '/^$/d')
 }
+
+# The quickest real run of a tool, for tests of what all tools share.
+denoise() {
+    bm3d-denoise --sigma 10 --preset fast "$@"
+}

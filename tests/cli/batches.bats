@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# Many inputs in one process: walks, lists and shards.
+
+load helpers
+
+prepare() {
+    mkdir -p in/day2
+    make-sample grey 24 16 1 in/a.tif in/b.tif
+    make-sample colour 20 12 1 "$SCRATCH/clean.png" in/day2/c.png
+}
+
+@test "a folder is mirrored, each output as if it were alone" {
+    denoise in -O out/new
+    holds_only out/new a.tif b.tif day2/c.png
+    denoise in/b.tif | cmp - out/new/b.tif
+    denoise in/day2/c.png | cmp - out/new/day2/c.png
+}
+
+@test "a walk names what is not an image, and knows images by their content" {
+    echo notes >in/notes.txt
+    echo "Mac OS X" >in/._a.tif
+    mv in/b.tif in/b.lsm
+    run denoise in -O out
+    [ "$status" = 0 ]
+    [[ ${lines[0]} == *"in/._a.tif: skipped"* && ${lines[1]} == *"in/notes.txt: skipped"* ]]
+    holds_only out a.tif b.lsm day2/c.png
+    [ -z "$(denoise in -O out -fq 2>&1)" ]
+}
+
+@test "a damaged image fails the run, and the rest is done" {
+    : >in/a.tif
+    fails_with 1 in/a.tif denoise in -O out
+    holds_only out b.tif day2/c.png
+}
+
+@test "a walk leaves out the output folder" {
+    denoise in -O in/out
+    denoise in -O in/out -f
+    holds_only in/out a.tif b.tif day2/c.png
+}
+
+@test "a JPEG becomes a PNG" {
+    need_data
+    cp "$DATA/formats/users/grey.jpg" in/photo.JPG
+    denoise in/photo.JPG -O out
+    holds_only out photo.png
+}
+
+@test "inputs that would share an output are refused before any work, in every shard" {
+    cp in/a.tif in/day2/b.tif
+    fails_with 2 "both in/b.tif and in/day2/b.tif" denoise in/a.tif in/b.tif in/day2/b.tif -O out
+    cp in/a.tif in/day2/c.tif
+    for shard in 0/2 1/2; do
+        fails_with 2 out/day2/c.png denoise in -O out --format png --shard $shard
+    done
+    [ ! -e out ]
+}
+
+@test "--skip-existing finishes an interrupted batch" {
+    mkdir out
+    echo finished >out/a.tif
+    denoise in -O out --skip-existing
+    holds_only out a.tif b.tif day2/c.png
+    [ "$(cat out/a.tif)" = finished ]
+}
+
+@test "shards cover every input once, however the folder is spelt" {
+    for i in 1 2 3 4 5 6 7 8 9; do cp in/a.tif in/day2/$i.tif; done
+    denoise in -O out --shard 0/3
+    [ "$(find out -type f | wc -l)" -lt 12 ]
+    denoise ./in/ -O out --shard 1/3
+    denoise "$PWD/in" -O out --shard 2/3
+    [ "$(find out -type f | wc -l)" = 12 ]
+}
+
+@test "a list may be saved with any line ends, a byte order mark and blank lines" {
+    for list in 'in/a.tif\nin/b.tif' '\xef\xbb\xbfin/a.tif\r\n\r\n \r\nin/b.tif\r\n' 'in/a.tif\rin/b.tif\r'; do
+        printf %b "$list" | denoise --files-from - -O out
+        holds_only out a.tif b.tif
+        rm -r out
+    done
+}
+
+@test "a list that cannot be used is named, with the reason" {
+    fails_with 2 "list: cannot open" denoise --files-from list -O out
+    fails_with 2 "in: cannot read" denoise --files-from in -O out
+    echo in/a.tif | iconv -t UTF-16 >list
+    fails_with 2 UTF-16 denoise --files-from list -O out
+    printf 'in/gone.tif\nin/a.tif\n' >list
+    fails_with 1 in/gone.tif denoise --files-from list -O out
+    holds_only out a.tif
+}
+
+@test "names may hold any bytes, and --stats stays JSON" {
+    names=('two words.tif' $'line\nbreak.tif' '-dash.tif' $'5\xb5m.tif' '"%s\.tif')
+    for name in "${names[@]}"; do cp in/a.tif "./$name"; done
+    printf '%s\0' "${names[@]}" | denoise --files-from - -0 -O out --stats 2>stats.json
+    for name in "${names[@]}"; do [ -s "out/$name" ]; done
+    jq -se 'map(.input) == ["two words.tif", "line\nbreak.tif", "-dash.tif", "5\\xb5m.tif", "\"%s\\.tif"]' stats.json
+    denoise -o out.tif -- -dash.tif
+}
+
+@test "open files do not pile up" {
+    for i in $(seq 60); do cp in/a.tif "in/$i.tif"; done
+    ulimit -n 40
+    denoise in -O out
+    [ "$(find out -type f | wc -l)" = 63 ]
+}

@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+# The man pages tell the truth: they list the options of --help, and their examples run.
+
+load helpers
+
+# The long options that head an item in the given pages.
+documented_options() {
+    grep -h '^\.It ' "$@" | sed 's/\\-/-/g; s/Fl Fl /Fl -/g' | grep -o 'Fl -[a-z0-9-]*' | sed 's/Fl /-/' | sort -u
+}
+
+# The commands under EXAMPLES: literal displays and .Dl lines.
+examples() {
+    awk '/^\.Sh/ { in_examples = $2 == "EXAMPLES" }
+         /^\.Ed/ { in_display = 0 }
+         in_examples && (in_display || sub(/^\.Dl /, ""))
+         /^\.Bd -literal/ { in_display = 1 }' "$1" | sed 's/\\&//g; s/\\-/-/g; s/\\e/\\/g'
+}
+
+# The files that examples may refer to.
+make_samples() {
+    mkdir -p experiment/day2
+    make-sample grey 96 64 1 "$SCRATCH/clean.tif" noisy.tif
+    make-sample colour 96 64 1 "$SCRATCH/clean.png" photo.png
+    make-sample camera 256 192 4 "$SCRATCH/clean.tif" stack.tif
+    for name in a b day2/c; do cp stack.tif experiment/$name.tif; done
+    echo "Stained on Monday." >experiment/notes.txt
+}
+
+@test "the man pages and --help list the same options" {
+    for tool in "$BUILD"/bin/*; do
+        page=$ROOT/man/${tool##*/}.1
+        "$tool" --help | sed -nE 's/^  (-., |    )(--[a-z0-9-]+).*/\2/p' | sort >help
+        documented_options "$page" "$ROOT/man/clpix.7" | comm -13 - help | sed "s|^|not in $page: |"
+        documented_options "$page" | comm -23 - help | sed "s|^|not in $tool --help: |"
+        cat help >>all-help
+    done >differences
+    sort -u all-help | comm -13 - <(documented_options "$ROOT/man/clpix.7") >>differences
+    diff differences /dev/null
+}
+
+@test "the examples in the man pages run" {
+    for page in "$ROOT"/man/*.[17]; do
+        mkdir "$SCRATCH/${page##*/}"
+        cd "$SCRATCH/${page##*/}"
+        make_samples
+        examples "$page" >"$SCRATCH/examples"
+        [ -s "$SCRATCH/examples" ]
+        bash -ex -o pipefail "$SCRATCH/examples" </dev/null
+    done
+}

@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+# Outputs appear whole or not at all, and inputs come to no harm.
+
+load helpers
+
+prepare() {
+    make-sample grey 24 16 1 "$SCRATCH/clean.tif" in.tif
+}
+
+# Runs a command line with a terminal on all three standard streams.
+on_terminal() {
+    script --quiet --return --command "$1" /dev/null
+}
+
+@test "a bad input gets one line and no output" {
+    : >empty.tif
+    echo "not an image" >text.tif
+    head -c 200 in.tif >cut.tif
+    for bad in empty.tif text.tif cut.tif missing.tif; do
+        fails_with 1 "bm3d-denoise: $bad: " denoise $bad -o out.tif
+    done
+    fails_with 1 "standard input" denoise -o out.tif </dev/null
+    holds_only . cut.tif empty.tif in.tif text.tif
+}
+
+@test "-o needs a file in a folder that exists" {
+    fails_with 1 "folder does not exist" denoise in.tif -o nowhere/out.tif
+    fails_with 1 "is a folder" denoise in.tif -f -o .
+    fails_with 1 "Not a directory" denoise in.tif -O in.tif
+    holds_only . in.tif
+}
+
+@test "an existing output needs -f or --skip-existing" {
+    echo old >out.tif
+    fails_with 1 "already exists" denoise in.tif -o out.tif
+    denoise in.tif -o out.tif --skip-existing
+    fails_with 1 "/dev/null" denoise /dev/null -o out.tif -f
+    [ "$(cat out.tif)" = old ]
+    denoise in.tif -o out.tif -f
+    at_least "$(psnr in.tif out.tif)" 20
+    holds_only . in.tif out.tif
+}
+
+@test "an input is not overwritten under any name" {
+    cp in.tif copy
+    ln in.tif hard.tif
+    ln -s in.tif soft.tif
+    for name in in.tif "$PWD/../work/in.tif" hard.tif soft.tif; do
+        fails_with 1 "never overwritten" denoise in.tif -f -o "$name"
+    done
+    fails_with 1 "never overwritten" denoise in.tif -f -O .
+    fails_with 1 "never overwritten" denoise -f -o hard.tif <in.tif
+    fails_with 1 "never overwritten" sh -c 'bm3d-denoise in.tif >>in.tif'
+    cmp in.tif copy
+}
+
+@test "pipes, FIFOs and devices carry the same bytes as files" {
+    denoise in.tif -o file.tif
+    denoise < <(cat in.tif) | cmp - file.tif
+    denoise <(cat in.tif) -o - | cmp - file.tif
+    denoise in.tif -o /dev/stdout >redirected.tif
+    cmp redirected.tif file.tif
+    mkfifo fifo
+    timeout 60 cmp fifo file.tif &
+    denoise in.tif -o fifo
+    wait $!
+    [ -p fifo ]
+    holds_only "$TMPDIR"
+}
+
+@test "a missing TMPDIR is named" {
+    TMPDIR=nowhere fails_with 1 TMPDIR denoise in.tif
+}
+
+@test "a full disk gets one line and leaves the old file" {
+    fails_with 1 "No space left" sh -c 'bm3d-denoise in.tif >/dev/full'
+    # The OpenCL runtime's own files must stay under the limit, so the output is the larger.
+    make-sample camera 1024 1024 2 "$SCRATCH/clean.tif" large.tif
+    echo old >out.tif
+    fails_with 1 "out.tif: " bash -c 'ulimit -f 3500; bm3d-denoise --sigma 0 large.tif -f -o out.tif'
+    [ "$(cat out.tif)" = old ]
+    holds_only . in.tif large.tif out.tif
+}
+
+@test "a closed pipe or a closed standard output is a failure" {
+    make-sample camera 512 512 1 "$SCRATCH/clean.tif" large.tif
+    fails_with 1 "Broken pipe" bash -o pipefail -c 'bm3d-denoise --sigma 0 large.tif | true'
+    fails_with 1 "standard output" sh -c 'bm3d-denoise --sigma 0 in.tif >&-'
+}
+
+@test "a signal in the middle of writing leaves nothing" {
+    make-sample grey 1024 1024 4 "$SCRATCH/clean.tif" large.tif
+    mkdir out
+    for signal in INT TERM KILL; do
+        # A background job would otherwise ignore SIGINT.
+        env --default-signal=INT bm3d-denoise --sigma 25 --preset best large.tif -o out/x.tif &
+        until find /proc/$!/fd -lname '*/work/out/*' 2>/dev/null | grep -q .; do
+            kill -0 $!
+            sleep 0.02
+        done
+        kill -$signal $!
+        status=0
+        wait $! || status=$?
+        [ "$(kill -l $status)" = $signal ]
+        [ ! -e out/x.tif ]
+        # SIGKILL leaves a hidden file where TMPDIR has no O_TMPFILE, until the next run.
+        [ $signal != KILL ] || { denoise in.tif -o out/x.tif && rm out/x.tif; }
+        holds_only out
+    done
+}
+
+@test "a terminal is neither written to nor waited on" {
+    fails_with 2 "is a terminal" on_terminal 'bm3d-denoise in.tif'
+    fails_with 1 "is a terminal" on_terminal 'bm3d-denoise in.tif -o /dev/stdout'
+    fails_with 2 "no input" on_terminal 'bm3d-denoise -o out.tif'
+}
+
+@test "a terminal shows a progress bar, unless -q is given" {
+    # An input that comes late stands in for a long run.
+    slow='{ sleep 2; cat in.tif; } | bm3d-denoise --sigma 10 --preset fast -f -o out.tif'
+    [[ $(on_terminal "$slow") == *"%  0:00:"*" left"*$'\r\e[K' ]]
+    [ -z "$(on_terminal "$slow -q")" ]
+}
