@@ -9,6 +9,7 @@
 
 #include <libdeflate.h>
 
+#include <ctype.h>
 #include <errno.h>
 #include <fts.h>
 #include <search.h>
@@ -218,6 +219,15 @@ static int add_listed(struct inputs *inputs, const struct batch *batch, char *pa
     return add_operand(inputs, batch, strcmp(path, "-") == 0 ? file_named_dash : path);
 }
 
+static void trim_stray_blanks(char *line)
+{
+    char *end = strchr(line, '\0');
+    while (end > line && isblank((unsigned char)end[-1]))
+        end--;
+    if (*end && access(line, F_OK) != 0)
+        *end = '\0';
+}
+
 /* `text` runs up to a line feed. Lines may also end in CR, and a byte order mark may start any of
  * them, since lists get concatenated. */
 static int add_lines(struct inputs *inputs, const struct batch *batch, char *text, size_t length)
@@ -230,7 +240,8 @@ static int add_lines(struct inputs *inputs, const struct batch *batch, char *tex
     for (char *line; status == 0 && (line = strsep(&text, "\r\n"));) {
         if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
             line += strlen(byte_order_mark);
-        if (line[strspn(line, " \t")])
+        trim_stray_blanks(line);
+        if (*line)
             status = add_listed(inputs, batch, line);
     }
     return status;

@@ -140,7 +140,7 @@ static int complete(struct output *output)
 /* The first output is named last: --skip-existing takes it as proof that the rest are there. */
 int output_commit(struct output *const *outputs, size_t count)
 {
-    struct staging **files = allocate(NULL, count, sizeof(struct staging *));
+    struct staging **files = allocate(NULL, count, sizeof *files);
     if (!files)
         return -1;
     size_t file_count = 0;
