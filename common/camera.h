@@ -3,23 +3,30 @@
 #define CLPIX_CAMERA_H
 
 #include "noise.h"
+#include "options.h"
 
 #include <jansson.h>
 
-/* As typed; NULL where absent. The first four hold one number, or one a channel with commas. */
+/* Starts zeroed. A list holds one number, or one a channel. */
 struct camera_options {
-    const char *gain, *electrons_per_dn, *offset, *read_noise;
+    struct real_list gain, electrons_per_dn, offset, read_noise;
     const char *model; /* path */
-    bool estimate;     /* the tool prints camera_json() on standard output and writes no image */
+    bool estimate;     /* the tool calls camera_print() and writes no image */
+
+    size_t saved_count; /* the channels of --model, once checked */
+    struct channel_noise *saved;
 };
+
+extern const struct option_spec camera_option_table[];
 
 /* Whether any parameter or --model was given. */
 bool camera_options_given(const struct camera_options *options);
 
-/* Checks all that needs no input, the --model file included. A failure is wrong usage. */
-int camera_options_check(const struct camera_options *options);
+/* Checks all that needs no input and reads --model. A failure is wrong usage. */
+int camera_options_check(struct camera_options *options);
+void camera_options_free(struct camera_options *options);
 
-/* The surveyed model of an input: read from --model, or fitted around the given parameters. */
+/* The surveyed model of an input: that of --model, or fitted around the given parameters. */
 struct noise_model *camera_model(const struct camera_options *options, struct reader *reader);
 
 /* Fails, naming the channel and the options to give, unless lossy compression may rest on
@@ -28,7 +35,13 @@ struct noise_model *camera_model(const struct camera_options *options, struct re
 int camera_check_lossy(const struct camera_options *options, const struct noise_model *model,
                        struct reader *reader);
 
-/* A new object for --stats and --estimate, which --model reads back exactly. */
+/* A new object for --stats. */
 json_t *camera_json(const struct noise_model *model);
+
+/* That object as one line, with the digits that --model needs to read it back exactly. */
+int camera_print(const struct noise_model *model, FILE *stream);
+
+/* The channels of such a file, for the caller to free. Their surveys are empty. */
+struct channel_noise *camera_load(const char *path, size_t *count);
 
 #endif

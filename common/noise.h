@@ -21,6 +21,7 @@ enum {
 /* Whether lossy compression may rest on a channel's parameters, or else why not. */
 enum noise_verdict {
     NOISE_TRUSTED,
+    NOISE_GIVEN,      /* by the user, all three */
     NOISE_ABSENT,     /* constant, binary, labels: the variance is 0 */
     NOISE_FEW_PIXELS, /* too few usable ones */
     NOISE_NARROW,     /* too flat to show how noise grows with signal */
@@ -49,8 +50,9 @@ struct channel_noise {
     double fit_low, fit_high;   /* the signal levels that the fit saw */
     double clip_low, clip_high; /* where values pile up; -INFINITY and INFINITY if they do not */
 
-    /* The noise's autocorrelation at [NOISE_REACH + dy][NOISE_REACH + dx], 1 at the centre. Its
-     * spectrum is positive. With is_white, it is 0 at every other lag. */
+    /* The noise's autocorrelation at [NOISE_REACH + dy][NOISE_REACH + dx], 1 at the centre. Every
+     * transform coefficient of an 8x8 patch gets a positive variance from it. With is_white, it is
+     * 0 at every other lag. */
     bool is_white;
     double correlation[NOISE_LAGS][NOISE_LAGS];
 
@@ -62,6 +64,7 @@ struct noise_model {
     struct channel_noise *channels; /* ordered by series, then c, then sample */
     const struct image_info *info;  /* the reader's, which must outlive the model */
     size_t *first_channel;          /* of each page */
+    size_t *page_order;             /* page indices, sorted by channel */
 };
 
 /* Parameters to hold fixed in one channel; NAN for those to fit. */
@@ -85,6 +88,11 @@ const struct channel_noise *noise_of(const struct noise_model *model, size_t pag
 
 /* A verdict in words that can follow "channel 0: ". */
 const char *noise_verdict_text(enum noise_verdict verdict);
+
+static inline bool noise_is_trusted(const struct channel_noise *noise)
+{
+    return noise->verdict == NOISE_TRUSTED || noise->verdict == NOISE_GIVEN;
+}
 
 /* The whole variance of a pixel whose expected value is `value`, before any clipping. */
 static inline double noise_variance(const struct channel_noise *noise, double value)

@@ -1,0 +1,28 @@
+/* noise_spectrum.h: how the noise of neighbouring pixels is correlated. */
+#ifndef CLPIX_NOISE_SPECTRUM_H
+#define CLPIX_NOISE_SPECTRUM_H
+
+#include "noise_curve.h"
+
+struct noise_spectrum {
+    bool is_white;
+    double variances[BLOCK_AREA];               /* of the DCT coefficients; their mean is 1 */
+    double correlation[BLOCK_SIDE][BLOCK_SIDE]; /* at [|dy|][|dx|] */
+};
+
+/* Noise power in the DCT coefficients of the flattest blocks, in units of the curve's variance. */
+struct measured_spectrum {
+    double power[BLOCK_AREA];
+    double blocks[BLOCK_AREA]; /* independent ones behind each figure */
+};
+
+void spectrum_set_white(struct noise_spectrum *spectrum);
+
+/* Replaces `spectrum`, which the curve was measured with, by what the blocks show. */
+void spectrum_estimate(struct noise_spectrum *spectrum, const struct noise_blocks *blocks,
+                       const struct noise_curve *curve);
+
+/* The noise spectrum that explains a measured one once texture is allowed for. */
+void spectrum_explain(struct noise_spectrum *spectrum, const struct measured_spectrum *measured);
+
+#endif
