@@ -14,6 +14,10 @@ enum {
     SMALL_SAMPLE = 1024 /* up to this many blocks, more are taken at half steps */
 };
 
+/* High frequencies, where noise is measured, take less from a block's rim than from its middle.
+ * Its level must do the same: this is the mean square of the basis functions with u + v >= 8. */
+static const double window[BLOCK_SIDE] = { 0.084, 0.136, 0.140, 0.140, 0.140, 0.140, 0.136, 0.084 };
+
 struct cutter {
     const struct channel_survey *survey;
     float basis[BLOCK_SIDE][HALF];
@@ -64,30 +68,44 @@ static double sum_of(const double columns[BLOCK_SIDE])
            ((columns[4] + columns[5]) + (columns[6] + columns[7]));
 }
 
+static float sum_fourth_powers(float pixels[BLOCK_SIDE][BLOCK_SIDE])
+{
+    float sums[HALF] = { 0 };
+    for (int y = 0; y < BLOCK_SIDE; y++)
+        for (int x = 0; x < HALF; x++) {
+            const float left = pixels[y][x], right = pixels[y][HALF + x];
+            sums[x] += (left * left) * (left * left) + (right * right) * (right * right);
+        }
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
 static void add_block(struct noise_blocks *blocks, struct cutter *cutter,
                       const struct patch_values *values, int left, int top)
 {
     const double corner = values->at[top][left];
     const double lowest = cutter->survey->lowest, highest = cutter->survey->highest;
     double sums[BLOCK_SIDE] = { 0 }, squares[BLOCK_SIDE] = { 0 }, ties[BLOCK_SIDE] = { 0 };
-    double lows[BLOCK_SIDE] = { 0 }, highs[BLOCK_SIDE] = { 0 };
+    double windowed[BLOCK_SIDE] = { 0 }, lows[BLOCK_SIDE] = { 0 }, highs[BLOCK_SIDE] = { 0 };
     for (int y = 0; y < BLOCK_SIDE; y++) {
         const double *row = &values->at[top + y][left], *pair = &values->at[top + (y ^ 1)][left];
         for (int x = 0; x < BLOCK_SIDE; x++) {
             sums[x] += row[x] - corner;
+            windowed[x] += window[y] * (row[x] - corner);
             squares[x] += (row[x] - corner) * (row[x] - corner);
             ties[x] += row[x] == pair[x] ? 1.0 : 0.0;
             lows[x] += row[x] == lowest ? 1.0 : 0.0;
             highs[x] += row[x] == highest ? 1.0 : 0.0;
         }
     }
+    for (int x = 0; x < BLOCK_SIDE; x++)
+        windowed[x] *= window[x];
     const double rise = sum_of(sums) / BLOCK_AREA;
     float *share = blocks->shares + blocks->count * BLOCK_AREA;
-    const struct noise_block block = { .level = corner + rise,
-                                       .energy = sum_of(squares) - BLOCK_AREA * rise * rise,
-                                       .share = share,
-                                       .at_lowest = (int)sum_of(lows),
-                                       .at_highest = (int)sum_of(highs) };
+    struct noise_block block = { .level = corner + sum_of(windowed),
+                                 .energy = sum_of(squares) - BLOCK_AREA * rise * rise,
+                                 .share = share,
+                                 .at_lowest = (uint8_t)sum_of(lows),
+                                 .at_highest = (uint8_t)sum_of(highs) };
     if (block.energy == 0 && corner != lowest && corner != highest)
         cutter->flat_levels[cutter->flat_count++] = corner;
     if (!(block.energy > 1e-120 && block.energy < 1e120)) /* the fit squares energies */
@@ -97,7 +115,8 @@ static void add_block(struct noise_blocks *blocks, struct cutter *cutter,
     float pixels[BLOCK_SIDE][BLOCK_SIDE];
     for (int y = 0; y < BLOCK_SIDE; y++)
         for (int x = 0; x < BLOCK_SIDE; x++)
-            pixels[y][x] = (float)((values->at[top + y][left + x] - block.level) * scale);
+            pixels[y][x] = (float)((values->at[top + y][left + x] - corner - rise) * scale);
+    block.is_spiky = sum_fourth_powers(pixels) > 0.18F; /* 1/n for n equal spikes, 3/64 for noise */
     transform_columns(pixels, cutter);
     transform_columns(pixels, cutter);
     for (int v = 0; v < BLOCK_SIDE; v++)
@@ -105,8 +124,9 @@ static void add_block(struct noise_blocks *blocks, struct cutter *cutter,
             share[v * BLOCK_SIDE + u] = pixels[v][u] * pixels[v][u];
     share[0] = 0;
     /* Sparse photon counts have many ties too, but a flat spectrum. */
-    cutter->outlined +=
-        2 * sum_of(ties) >= BLOCK_AREA && block_power(&block, cutter->coarse) > 0.45 * block.energy;
+    cutter->outlined += 2 * block.at_highest >= BLOCK_AREA ||
+                        (2 * sum_of(ties) >= BLOCK_AREA &&
+                         block_power(&block, cutter->coarse) > 0.45 * block.energy);
     blocks->blocks[blocks->count++] = block;
 }
 

@@ -8,12 +8,13 @@
 enum { BLOCK_SIDE = 8, BLOCK_AREA = BLOCK_SIDE * BLOCK_SIDE };
 
 struct noise_block {
-    double level;  /* the mean */
-    double energy; /* the sum of squares about it */
+    double level;  /* the mean, with less weight on the rim */
+    double energy; /* the sum of squares about the plain mean */
     /* The share of that energy in DCT coefficient [8 * v + u], with u along x; 0 for the mean.
      * Shares fit a float whatever the scale of the data. */
     const float *share;
-    int at_lowest, at_highest; /* pixels equal to the survey's extremes */
+    uint8_t at_lowest, at_highest; /* pixels equal to the survey's extremes */
+    bool is_spiky; /* five pixels or fewer hold the energy: hot ones, or sparse photons */
 };
 
 struct noise_blocks {

@@ -15,6 +15,9 @@ enum {
     BINS_BY_LEVEL = CURVE_MOST_POINTS - BINS_BY_COUNT - 2
 };
 
+/* How far real cameras depart from the model: no point is surer than this. */
+static const double MODEL_ERROR = 0.02;
+
 /* Weights under which each band's power has the pixel variance as its mean. */
 struct bands {
     float probe[BLOCK_AREA], guard[BLOCK_AREA], fringe[BLOCK_AREA];
@@ -111,12 +114,40 @@ static struct curve_point measure_bin(const struct noise_blocks *blocks, size_t 
         point.at_lowest += weight * bin[i].at_lowest / BLOCK_AREA;
         point.at_highest += weight * bin[i].at_highest / BLOCK_AREA;
     }
-    /* Chance; texture, which leaks into the probe if it shows in the guard; and 2% for the ways
-     * in which real cameras depart from the model. */
+    /* Chance, and texture, which leaks into the probe if it shows in the guard. */
     const double chance = 2.0 / PROBES * MIN(squares * blocks->overlap, 1);
     const double leak = 0.4 * MAX(fringe - 1, 0) + 0.05 * log(MAX(excess, 1));
-    point.error = sqrt(chance + leak * leak + 0.02 * 0.02);
+    point.error = sqrt(chance + leak * leak + MODEL_ERROR * MODEL_ERROR);
     return point;
+}
+
+/* Noise alone spreads the means of a flat area over about half a pixel's standard deviation. Bins
+ * within that spread would differ in level but not in signal, and so flatten the line. */
+static void merge_chance_neighbours(struct noise_curve *curve)
+{
+    size_t kept = 0;
+    double precision = pow(curve->points->error, -2); /* summed over those merged into the last */
+    for (size_t i = 1; i < curve->count; i++) {
+        struct curve_point *last = &curve->points[kept];
+        const struct curve_point next = curve->points[i];
+        const double rise = next.level - last->level;
+        const double gap = fabs(log(next.variance / last->variance));
+        if (rise * rise > 0.15 * last->variance || gap > 2 * (last->error + next.error)) {
+            curve->points[++kept] = next;
+            precision = pow(next.error, -2);
+            continue;
+        }
+        precision += pow(next.error, -2);
+        const double share = pow(next.error, -2) / precision;
+        last->level += share * rise;
+        last->variance += share * (next.variance - last->variance);
+        last->scatter += share * (next.scatter - last->scatter);
+        last->at_lowest += share * (next.at_lowest - last->at_lowest);
+        last->at_highest += share * (next.at_highest - last->at_highest);
+        last->blocks += next.blocks;
+        last->error = MAX(1 / sqrt(precision), MODEL_ERROR);
+    }
+    curve->count = kept + 1;
 }
 
 void curve_measure(struct noise_curve *curve, const struct noise_blocks *blocks,
@@ -141,4 +172,5 @@ void curve_measure(struct noise_curve *curve, const struct noise_blocks *blocks,
             end = count;
         curve->points[curve->count++] = measure_bin(blocks, first, end - first, &bands);
     }
+    merge_chance_neighbours(curve);
 }

@@ -2,6 +2,7 @@
 #include "noise_fit.h"
 
 #include "noise_spectrum.h"
+#include "report.h"
 #include "util.h"
 
 #include <stdlib.h>
@@ -37,6 +38,36 @@ static void fit_differences(struct noise_curve *curve, const struct noise_sample
     };
 }
 
+/* A spike is a photon if the curve of the other blocks accounts for it, and else a hot pixel or a
+ * point source. Enough of those would pass for the photons of a camera with a huge gain. */
+static int drop_hot_blocks(struct noise_blocks *blocks, const struct noise_spectrum *white,
+                           double lowest, const char *name)
+{
+    struct noise_blocks calm = *blocks;
+    if (!(calm.blocks = allocate(name, blocks->count + 1, sizeof *calm.blocks)))
+        return -1;
+    calm.count = 0;
+    for (size_t i = 0; i < blocks->count; i++)
+        if (!blocks->blocks[i].is_spiky)
+            calm.blocks[calm.count++] = blocks->blocks[i];
+    if (calm.count < blocks->count && 16 * calm.count >= blocks->count) {
+        struct noise_curve curve;
+        curve_measure(&curve, &calm, white->variances);
+        curve_fit(&curve, &calm, lowest);
+        size_t kept = 0;
+        for (size_t i = 0; i < blocks->count; i++) {
+            const struct noise_block block = blocks->blocks[i];
+            const double variance =
+                curve_variance(&curve, MIN(block.level, calm.blocks[calm.count - 1].level));
+            if (!block.is_spiky || block.energy < 4 * BLOCK_AREA * variance)
+                blocks->blocks[kept++] = block;
+        }
+        blocks->count = kept;
+    }
+    free(calm.blocks);
+    return 0;
+}
+
 static void fit_blocks(struct noise_curve *curve, struct noise_spectrum *spectrum,
                        const struct noise_blocks *blocks, double lowest)
 {
@@ -68,9 +99,9 @@ static enum noise_verdict judge(const struct noise_curve *curve,
     /* Smoothing along rows alone is the work of a raw camera's or a scanner's amplifier. */
     if (fabs(spectrum->correlation[1][0]) > 0.15 || spectrum->correlation[0][1] < -0.15)
         return NOISE_CORRELATED;
-    if (quiet < 0.45 * (double)blocks->count || scatter > 2.5 * quiet || curve->misfit > 3)
+    if (quiet < 0.5 * (double)blocks->count || scatter > 2.5 * quiet || curve->misfit > 3)
         return NOISE_IRREGULAR;
-    if (!gain_is_fixed && (curve->gain_error > 0.15 * curve->gain ||
+    if (!gain_is_fixed && (curve->gain_error > 0.2 * curve->gain ||
                            span < 2 * sqrt(curve_variance(curve, curve->points->level))))
         return NOISE_NARROW;
     return NOISE_TRUSTED;
@@ -154,15 +185,16 @@ int noise_fit_channel(struct channel_noise *noise, const struct noise_sample *sa
                       struct noise_given given, const char *name)
 {
     const struct channel_survey *survey = &noise->survey;
+    struct noise_spectrum spectrum;
+    spectrum_set_white(&spectrum);
     struct noise_blocks blocks;
-    if (noise_blocks_make(&blocks, sample, noise->sample, survey, name) != 0) {
+    if (noise_blocks_make(&blocks, sample, noise->sample, survey, name) != 0 ||
+        drop_hot_blocks(&blocks, &spectrum, survey->lowest, name) != 0) {
         noise_blocks_free(&blocks);
         return -1;
     }
     struct noise_curve curve = { .count = 1,
                                  .points = { { .level = survey->median, .weight = 1 } } };
-    struct noise_spectrum spectrum;
-    spectrum_set_white(&spectrum);
     if (blocks.is_drawn || survey->lowest == survey->highest) {
         noise->verdict = NOISE_ABSENT;
     } else if (blocks.count < FEWEST_BLOCKS) {

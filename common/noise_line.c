@@ -32,7 +32,7 @@ static void set_errors(struct line_fit *fit)
     for (size_t i = 0; i < fit->curve->count; i++) {
         const struct curve_point *point = &fit->curve->points[i];
         const double clipped = (fit->curve->clipped_low ? point->at_lowest : 0) + point->at_highest;
-        fit->errors[i] = point->error + (clipped > CLIPPED_SHARE ? 8 * clipped : 0);
+        fit->errors[i] = point->error + (clipped > CLIPPED_SHARE ? 4 * clipped : 0);
     }
 }
 
@@ -82,7 +82,12 @@ static void improve_line(struct line_fit *fit, bool with_gain)
     double total = 0, level = 0, variance = 0, floor_total = 0, floor = 0;
     for (size_t i = 0; i < curve->count; i++) {
         struct curve_point *point = &curve->points[i];
-        const double error = fit->errors[i] * curve->misfit * curve_variance(curve, point->level);
+        /* The line gives the error its scale, unless that would silence a point that lies far
+         * below it for another reason than saturation. */
+        const double line = curve_variance(curve, point->level);
+        const double scale =
+            point->at_highest > CLIPPED_SHARE ? line : MIN(line, 2 * point->variance);
+        const double error = fit->errors[i] * curve->misfit * scale;
         point->weight = 1 / (error * error * doubt(fit, i));
         if (curve_line(curve, point->level) < curve->floor && i + 2 < curve->count && with_gain) {
             floor_total += point->weight;

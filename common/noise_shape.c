@@ -174,6 +174,9 @@ void spectrum_explain(struct noise_spectrum *spectrum, const struct measured_spe
     }
     spectrum->is_white = false;
     /* Chance gives 15 on average, one for each term; texture in white noise seldom over 40. */
-    if (!(white_loss - shaped_loss > 60))
+    const bool is_significant = white_loss - shaped_loss > 60;
+    /* What is as smooth as a blur of two pixels is a pattern in the scene. */
+    const bool is_noise = MAX(spectrum->correlation[0][1], spectrum->correlation[1][0]) < 0.94;
+    if (!is_significant || !is_noise)
         spectrum_set_white(spectrum);
 }

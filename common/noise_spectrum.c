@@ -20,10 +20,11 @@ static bool is_clipped(const struct noise_block *block, const struct noise_curve
     return block->at_highest + (curve->clipped_low ? block->at_lowest : 0) > BLOCK_AREA / 4;
 }
 
-/* Measures the blocks up to a quantile of roughness, judged against `expected`. */
-static void measure(struct measured_spectrum *measured, const struct noise_blocks *blocks,
-                    const struct noise_curve *curve, const double expected[BLOCK_AREA],
-                    double quantile)
+/* Measures the blocks up to a quantile of roughness, judged against `expected`. Returns how much
+ * rougher the last of them is than the flattest few. */
+static double measure(struct measured_spectrum *measured, const struct noise_blocks *blocks,
+                      const struct noise_curve *curve, const double expected[BLOCK_AREA],
+                      double quantile)
 {
     float weights[BLOCK_AREA] = { 0 }, limits[BLOCK_AREA] = { 0 };
     for (int k = 1; k < BLOCK_AREA; k++) { /* structure shows first at low frequencies */
@@ -38,12 +39,14 @@ static void measure(struct measured_spectrum *measured, const struct noise_block
         const double variance = curve_variance(curve, block->level);
         scales[i] = block->energy / variance;
         roughness[i] = INFINITY;
-        if (!is_clipped(block, curve) && scales[i] < 1e20)
+        if (!block->is_spiky && !is_clipped(block, curve) && scales[i] < 1e20)
             work[usable++] = roughness[i] = block_power(block, weights) / variance;
     }
     float sums[BLOCK_AREA] = { 0 }, counts[BLOCK_AREA] = { 0 };
+    double spread = INFINITY;
     if (usable > 0) {
         const float high = (float)select_rank(work, usable, (size_t)(quantile * (double)usable));
+        spread = high / select_rank(work, usable, usable / 32);
         for (size_t i = 0; i < blocks->count; i++) {
             if (roughness[i] > 4 * high)
                 continue;
@@ -61,6 +64,7 @@ static void measure(struct measured_spectrum *measured, const struct noise_block
         measured->power[k] = sums[k] > 0 ? MAX(sums[k] / counts[k], 1e-6) : expected[k];
         measured->blocks[k] = counts[k] / blocks->overlap;
     }
+    return spread;
 }
 
 void spectrum_estimate(struct noise_spectrum *spectrum, const struct noise_blocks *blocks,
@@ -70,6 +74,10 @@ void spectrum_estimate(struct noise_spectrum *spectrum, const struct noise_block
         return;
     struct measured_spectrum first, flattest;
     measure(&first, blocks, curve, spectrum->variances, 0.3);
-    measure(&flattest, blocks, curve, first.power, 0.2);
-    spectrum_explain(spectrum, &flattest);
+    /* Noise is equally rough everywhere, and spreads by 1.2 to 1.7. Where texture outweighs it even
+     * in the flattest blocks, nothing can be said of its spectrum. */
+    if (measure(&flattest, blocks, curve, first.power, 0.2) < 2.6)
+        spectrum_explain(spectrum, &flattest);
+    else
+        spectrum_set_white(spectrum);
 }

@@ -192,5 +192,6 @@ bool survey_is_colour(const struct noise_sample *sample)
         sum += correlation;
         least = MIN(least, correlation);
     }
-    return sum / 3 > 0.6 && least > 0.3;
+    /* The mean is 0.56 to 1 in the photographs tried, and about 0 in merged stains. */
+    return sum / 3 > 0.45 && least > 0.2;
 }
