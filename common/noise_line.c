@@ -1,8 +1,7 @@
 /* noise_line.c: the line through the measured variances.
  *
  * Texture can only raise a point and clipping only lower it, so the fit is robust, and doubts a
- * point above the line sooner than one below. Errors are relative, as the noise of a variance is.
- */
+ * point above the line sooner than one below. Errors are relative to the variance. */
 #include "noise_curve.h"
 
 #include "util.h"
@@ -133,9 +132,21 @@ static void fit_line(struct line_fit *fit)
     /* Texture that differs with brightness can tilt the line a little, beyond what chance would. */
     const double top = curve_variance(curve, curve->points[curve->count - 1].level);
     if (curve->gain <
-        (top > 1.3 * curve_variance(curve, curve->points->level) ? 3 : 8) * curve->gain_error)
+        (top > 1.3 * curve_variance(curve, curve->points->level) ? 3 : 4.5) * curve->gain_error)
         for (int round = 0; round < 6; round++)
             improve_line(fit, false);
+}
+
+/* Grain in the scene lifts the whole line, which matters most in the dark. The darkest point
+ * bounds it there: clipping a share p of a Gaussian, up to a half, keeps exp(-2.2 p) of its
+ * variance. */
+static void lower_to_darkest(struct noise_curve *curve)
+{
+    const struct curve_point *darkest = curve->points;
+    const double bound = darkest->variance * exp(2 * darkest->error + 2.2 * darkest->at_lowest);
+    const bool is_dark = 2 * curve->base < curve_line(curve, curve->points[curve->count / 2].level);
+    if (is_dark && darkest->at_lowest <= 0.5)
+        curve->base = MIN(curve->base, bound);
 }
 
 void curve_fit(struct noise_curve *curve, const struct noise_blocks *blocks, double lowest)
@@ -148,4 +159,5 @@ void curve_fit(struct noise_curve *curve, const struct noise_blocks *blocks, dou
         blocks->piles_low && curve_line(curve, lowest) > 0.15 * curve->gain * curve->gain;
     if (curve->clipped_low)
         fit_line(&fit);
+    lower_to_darkest(curve);
 }

@@ -95,6 +95,19 @@ static void solve(double system[TERMS][TERMS + 1], int count)
     }
 }
 
+/* Adds one residual to the normal equations, and returns its part of the loss. */
+static double observe(double system[TERMS][TERMS + 1], int count, const double gradient[TERMS],
+                      double residual, double variance)
+{
+    for (int row = 0; row < count; row++) {
+        const double weighted = gradient[row] / variance;
+        for (int column = 0; column < count; column++)
+            system[row][column] += weighted * gradient[column];
+        system[row][TERMS] += weighted * residual;
+    }
+    return residual * residual / variance;
+}
+
 /* Moves the first `count` terms one step. Returns -2 log likelihood from before the step. */
 static double improve(struct shape_fit *fit, int count)
 {
@@ -118,13 +131,22 @@ static double improve(struct shape_fit *fit, int count)
         const double variance =
             2 / (fit->measured->blocks[k] + 1) + unsure * unsure + rough * rough;
         const double residual = log(fit->measured->power[k] / power);
-        loss += residual * residual / variance + log(variance);
-        for (int row = 0; row < count; row++) {
-            const double weighted = slopes[row][k] / (power * variance);
-            for (int column = 0; column < count; column++)
-                system[row][column] += weighted * slopes[column][k] / power;
-            system[row][TERMS] += weighted * residual;
-        }
+        double gradient[TERMS];
+        for (int term = 0; term < count; term++)
+            gradient[term] = slopes[term][k] / power;
+        loss += observe(system, count, gradient, residual, variance) + log(variance);
+    }
+    /* The mean cannot be measured, and texture hides its neighbours. A blur does not weaken the
+     * lowest frequencies, so a dip there counts as an error. */
+    for (int k = 1; k <= 2 * BLOCK_SIDE; k++) {
+        const double dip = log(slopes[LEVEL][k] / slopes[LEVEL][0]);
+        if (squared_frequency(k) > 4 || dip <= 0)
+            continue;
+        double gradient[TERMS] = { 0 };
+        for (int term = LEVEL; term < count; term++)
+            gradient[term] =
+                slopes[term][0] / slopes[LEVEL][0] - slopes[term][k] / slopes[LEVEL][k];
+        loss += observe(system, count, gradient, dip, 0.07 * 0.07);
     }
     for (int term = 0; term < count; term++)
         system[term][term] += 0.5; /* damping, for terms that the data hardly touch */
@@ -173,7 +195,7 @@ void spectrum_explain(struct noise_spectrum *spectrum, const struct measured_spe
         spectrum->variances[k] *= GRID * GRID / covariance[0];
     }
     spectrum->is_white = false;
-    /* Chance gives 15 on average, one for each term; texture in white noise seldom over 40. */
+    /* Chance alone gives 15 on average, one for each added term. */
     const bool is_significant = white_loss - shaped_loss > 60;
     /* What is as smooth as a blur of two pixels is a pattern in the scene. */
     const bool is_noise = MAX(spectrum->correlation[0][1], spectrum->correlation[1][0]) < 0.94;
