@@ -4,6 +4,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
+#include <string.h>
 
 const struct sample_info sample_info[SAMPLE_TYPES] = {
     [SAMPLE_U8] = { "u8", 1, true, false, 0, UINT8_MAX },
@@ -51,5 +52,60 @@ double sample_value(const void *samples, enum sample_type type, size_t index)
         return ((const double *)samples)[index];
     default:
         return ((const float *)samples)[index];
+    }
+}
+
+typedef uint64_t words __attribute__((vector_size(16)));
+
+/* Swapping neighbouring bytes, then pairs, then fours needs no more than SSE2 or NEON. */
+static inline words reversed(words x, size_t unit)
+{
+    x = (x & 0x00ff00ff00ff00ffU) << 8 | (x >> 8 & 0x00ff00ff00ff00ffU);
+    if (unit > 2)
+        x = (x & 0x0000ffff0000ffffU) << 16 | (x >> 16 & 0x0000ffff0000ffffU);
+    return unit > 4 ? x << 32 | x >> 32 : x;
+}
+
+void swap_byte_order(void *samples, enum sample_type type, size_t bytes)
+{
+    const size_t unit = sample_info[type].bytes >> sample_info[type].is_complex;
+    if (unit == 1)
+        return;
+    uint8_t *at = samples;
+    words x = { 0 };
+    for (; bytes >= sizeof x; at += sizeof x, bytes -= sizeof x) {
+        memcpy(&x, at, sizeof x);
+        x = reversed(x, unit);
+        memcpy(at, &x, sizeof x);
+    }
+    words rest = { 0 };
+    memcpy(&rest, at, bytes);
+    rest = reversed(rest, unit);
+    memcpy(at, &rest, bytes);
+}
+
+static inline void copy_spaced(uint8_t *to, size_t to_step, const uint8_t *from, size_t from_step,
+                               size_t count, size_t bytes)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * to_step, from + i * from_step, bytes);
+}
+
+void copy_channel(void *to, size_t to_step, const void *from, size_t from_step,
+                  enum sample_type type, size_t count)
+{
+    /* With a constant size, each memcpy is one move. */
+    switch (sample_info[type].bytes) {
+    case 1:
+        copy_spaced(to, to_step, from, from_step, count, 1);
+        break;
+    case 2:
+        copy_spaced(to, to_step * 2, from, from_step * 2, count, 2);
+        break;
+    case 4:
+        copy_spaced(to, to_step * 4, from, from_step * 4, count, 4);
+        break;
+    default:
+        copy_spaced(to, to_step * 8, from, from_step * 8, count, 8);
     }
 }

@@ -32,6 +32,13 @@ extern const struct sample_info sample_info[SAMPLE_TYPES];
 /* Element `index` of an array of real samples. */
 double sample_value(const void *samples, enum sample_type type, size_t index);
 
+/* Turns `bytes` bytes of samples from either byte order into the other. */
+void swap_byte_order(void *samples, enum sample_type type, size_t bytes);
+
+/* to[i * to_step] = from[i * from_step] for each i below count. */
+void copy_channel(void *to, size_t to_step, const void *from, size_t from_step,
+                  enum sample_type type, size_t count);
+
 enum image_format { FORMAT_TIFF, FORMAT_PNG, FORMAT_JPEG };
 
 /* One plane of a file. In memory its samples are in the host's byte order, with the channels of
@@ -62,6 +69,12 @@ static inline size_t pixel_bytes(const struct page *page)
 static inline size_t row_bytes(const struct page *page)
 {
     return (size_t)page->width * pixel_bytes(page);
+}
+
+static inline bool same_shape(const struct page *a, const struct page *b)
+{
+    return a->width == b->width && a->height == b->height && a->channels == b->channels &&
+           a->type == b->type;
 }
 
 #endif

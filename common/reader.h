@@ -8,6 +8,10 @@
 
 struct reader;
 
+struct extent {
+    uint64_t offset, bytes;
+};
+
 struct image_info {
     const char *name; /* for messages */
     enum image_format format;

@@ -18,9 +18,12 @@ struct writer_plan {
     const char *path; /* the file's final path, which OME-XML refers to; NULL for a stream */
     enum image_format format;
     enum compression compression;
-    struct reader *source;    /* gives the metadata, the masks and the byte order */
-    const struct page *pages; /* one for each page of the source */
-    const char *history;      /* the tool, its version and its parameters */
+    struct reader *source;    /* gives the metadata, the masks and the byte order; may be NULL */
+    const struct page *pages; /* the source's, or with other sample types */
+    size_t page_count;        /* read only if there is no source */
+    /* The tool, its version and its parameters. NULL says that the pixels are the source's own, so
+     * that the OME UUID and GDAL's statistics stay. */
+    const char *history;
 };
 
 struct writer;

@@ -1,0 +1,94 @@
+/* metadata.h: what travels with a page from input to output, whatever the two formats.
+ *
+ * Only the fields listed here are carried. Others may hold file offsets, thumbnails or value
+ * ranges, which would be false in the output. */
+#ifndef CLPIX_METADATA_H
+#define CLPIX_METADATA_H
+
+#include "image.h"
+
+#include <stdint.h>
+
+enum field_id {
+    FIELD_TITLE,
+    FIELD_DESCRIPTION,
+    FIELD_MAKE,
+    FIELD_MODEL,
+    FIELD_PAGE_NAME,
+    FIELD_SOFTWARE,
+    FIELD_DATE,
+    FIELD_ARTIST,
+    FIELD_HOST,
+    FIELD_COPYRIGHT,
+    FIELD_HISTORY,
+    FIELD_EXTRA_SAMPLES,
+    FIELD_XMP,
+    FIELD_IPTC,
+    FIELD_ICC,
+    FIELD_GEO_SCALE,
+    FIELD_GEO_TIE_POINTS,
+    FIELD_GEO_MATRIX,
+    FIELD_GEO_KEYS,
+    FIELD_GEO_DOUBLES,
+    FIELD_GEO_TEXT,
+    FIELD_GEO_RPC,
+    FIELD_GDAL_XML,
+    FIELD_GDAL_NODATA,
+    FIELD_IMAGEJ_SIZES,
+    FIELD_IMAGEJ_BLOCKS,
+    FIELD_MICRO_MANAGER,
+    FIELD_ZEISS_SEM,
+    FIELD_FEI_SEM,
+    FIELD_EXIF,       /* from JPEG or PNG, to PNG */
+    FIELD_PNG_CHUNKS, /* from PNG to PNG: whole chunks, end to end */
+    FIELDS
+};
+
+struct field_info {
+    uint32_t tiff_tag;       /* or 0 */
+    int tiff_type;           /* a TIFFDataType */
+    const char *png_keyword; /* of a text chunk, or NULL */
+};
+
+extern const struct field_info field_info[FIELDS];
+
+struct field {
+    char *data; /* NULL if absent; numbers in the host's byte order; a zero byte follows */
+    size_t bytes;
+};
+
+struct metadata {
+    struct field fields[FIELDS];
+    int photometric;                   /* TIFF's PHOTOMETRIC_*, for the samples as they are read */
+    int orientation;                   /* 1 to 8, or 0 */
+    double x_resolution, y_resolution; /* pixels per unit, or 0 */
+    int resolution_unit;               /* TIFF's RESUNIT_* */
+};
+
+/* `name` is for messages. */
+int metadata_append(const char *name, struct metadata *metadata, enum field_id id, const void *data,
+                    size_t bytes);
+void metadata_drop(struct metadata *metadata, enum field_id id);
+int metadata_copy(const char *name, struct metadata *to, const struct metadata *from);
+void metadata_free(struct metadata *metadata);
+
+/* Says what the channels are, as TIFF would. Alpha is taken to be straight. */
+int metadata_describe_channels(const char *name, struct metadata *metadata,
+                               const struct page *page);
+
+/* Keeps an EXIF block, which starts like a TIFF file, and takes the orientation from it. */
+int metadata_set_exif(const char *name, struct metadata *metadata, const uint8_t *exif,
+                      size_t bytes);
+
+/* Adds a line to the history, which also names the software if nothing else does. */
+int metadata_add_history(const char *name, struct metadata *metadata, const char *line);
+
+bool metadata_is_georeferenced(const struct metadata *metadata);
+
+/* Whether GDAL's band names come in pairs such as i_VV, q_VV or HH_real, HH_imag. */
+bool gdal_names_iq_bands(const char *xml, int channels);
+
+/* Removes GDAL's statistics, which describe the input's pixels. */
+void gdal_drop_statistics(struct metadata *metadata);
+
+#endif

@@ -1,0 +1,51 @@
+/* ome.h: OME-XML, which says which channel, slice and time each TIFF directory holds. */
+#ifndef CLPIX_OME_H
+#define CLPIX_OME_H
+
+#include "image_file.h"
+#include "metadata.h"
+
+#include <expat.h>
+
+struct tiff_reader;
+struct writer_plan;
+
+enum ome_axis { OME_C, OME_Z, OME_T, OME_AXES };
+
+/* The depth of an element, since annotations may reuse any name. */
+enum { OME_ROOT = 1, OME_IMAGE, OME_PIXELS, OME_IN_PIXELS, OME_IN_TIFF_DATA };
+
+struct ome_image {
+    int size[OME_AXES];            /* in planes */
+    enum ome_axis order[OME_AXES]; /* fastest first */
+    int samples;                   /* for each pixel of a plane */
+    bool has_tiff_data;
+};
+
+struct ome {
+    char *xml;
+    const char *encoding; /* NULL for what the XML declares */
+    struct ome_image *images;
+    size_t image_count; /* a page with a series below this belongs to that image */
+    bool names_files;   /* TiffData elements name the file that they are in */
+    bool has_planes;    /* in this file */
+};
+
+/* `description` may be NULL. */
+bool ome_recognises(const char *description);
+
+/* Sets series, c, z and t of the pages. */
+struct ome *ome_place_pages(struct tiff_reader *tiff, const char *xml);
+void ome_free(struct ome *ome);
+
+/* Sets the description to XML that is true of the plan's file, and refers to no other. */
+int ome_rewrite(const struct writer_plan *plan, struct metadata *metadata);
+
+/* For expat's handlers. */
+bool ome_is_element(const char *element, const char *name);
+const char *ome_attribute(const char **attributes, const char *name);
+/* The value of an attribute such as SizeC or FirstZ, or `otherwise`. */
+int ome_axis_attribute(const char **attributes, const char *prefix, enum ome_axis axis,
+                       int otherwise);
+
+#endif

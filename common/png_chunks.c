@@ -1,0 +1,202 @@
+/* png_chunks.c: the chunks of a PNG file, and the metadata in them.
+ *
+ * A chunk is a big-endian length, a type of four letters, the data, and a CRC-32 of the last two.
+ * From PNG to PNG, chunks are copied as they are; from other formats they are made from fields. */
+#include "png_chunks.h"
+
+#include "util.h"
+
+#include <endian.h>
+#include <jansson.h>
+#include <libdeflate.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tiff.h>
+
+enum { SIGNATURE_BYTES = 8, CRC_BYTES = 4, LOWER_CASE = 0x20 };
+
+struct chunk_head {
+    uint32_t length;
+    char type[4];
+};
+
+static bool is_among(const struct chunk_head *head, const char *types)
+{
+    for (; *types; types += sizeof head->type)
+        if (memcmp(head->type, types, sizeof head->type) == 0)
+            return true;
+    return false;
+}
+
+/* A last letter in lower case marks a chunk as safe to copy whatever the pixels. */
+static bool stays_true(const struct chunk_head *head)
+{
+    return (head->type[0] & head->type[3] & LOWER_CASE) ||
+           is_among(head, "cICPiCCPsRGBgAMAcHRMmDCVsCALpCALsTER");
+}
+
+/* These two are written from their fields, since they change. */
+static bool is_provenance(enum field_id id)
+{
+    return id == FIELD_SOFTWARE || id == FIELD_HISTORY;
+}
+
+static bool holds_provenance(const struct chunk_head *head, const char *data)
+{
+    for (enum field_id id = 0; id < FIELDS && is_among(head, "tEXtzTXtiTXt"); id++)
+        if (is_provenance(id) && strcmp(data, field_info[id].png_keyword) == 0)
+            return true;
+    return false;
+}
+
+static int keep_chunk(struct image_file *file, struct metadata *metadata,
+                      const struct chunk_head *head, uint64_t offset, size_t bytes)
+{
+    char *chunk = allocate(file->name, bytes + 1, 1);
+    int status = chunk ? file_read_at(file, chunk, bytes, offset) : -1;
+    if (status == 0 && !holds_provenance(head, chunk + sizeof *head))
+        status = metadata_append(file->name, metadata, FIELD_PNG_CHUNKS, chunk, bytes);
+    free(chunk);
+    return status;
+}
+
+int png_keep_chunks(struct image_file *file, struct metadata *metadata)
+{
+    struct chunk_head head = { 0 };
+    for (uint64_t offset = SIGNATURE_BYTES; !is_among(&head, "IEND");) {
+        if (file_read_at(file, &head, sizeof head, offset) != 0)
+            return -1;
+        if (is_among(&head, "fdAT"))
+            return file_fail(file,
+                             "animated PNG is not supported; save its frames as a TIFF stack");
+        const size_t bytes = sizeof head + be32toh(head.length) + CRC_BYTES;
+        if (stays_true(&head) && keep_chunk(file, metadata, &head, offset, bytes) != 0)
+            return -1;
+        offset += bytes;
+    }
+    return 0;
+}
+
+static int put(struct image_file *file, const void *data, size_t bytes)
+{
+    file->bytes += bytes;
+    return file_write_at(file, data, bytes, file->bytes - bytes);
+}
+
+/* A chunk whose data comes in two parts. */
+static int put_chunk(struct image_file *file, const char *type, const void *prefix,
+                     size_t prefix_bytes, const void *data, size_t bytes)
+{
+    struct chunk_head head = { .length = htobe32(prefix_bytes + bytes) };
+    memcpy(head.type, type, sizeof head.type);
+    uint32_t crc = libdeflate_crc32(0, type, sizeof head.type);
+    crc = htobe32(libdeflate_crc32(libdeflate_crc32(crc, prefix, prefix_bytes), data, bytes));
+    if (put(file, &head, sizeof head) != 0 || put(file, prefix, prefix_bytes) != 0 ||
+        put(file, data, bytes) != 0)
+        return -1;
+    return put(file, &crc, sizeof crc);
+}
+
+int png_put_chunk(struct image_file *file, const char *type, const void *data, size_t bytes)
+{
+    return put_chunk(file, type, "", 0, data, bytes);
+}
+
+/* tEXt holds Latin-1, in which any bytes are text; iTXt holds UTF-8, and XMP by convention. */
+static int put_text(struct image_file *file, enum field_id id, const char *text)
+{
+    enum { LONGEST_KEYWORD = 79, INTERNATIONAL_ZEROS = 5 };
+    bool is_ascii = true;
+    for (const char *at = text; *at; at++)
+        is_ascii &= (unsigned char)*at < 0x80;
+    json_t *valid_utf8 = json_string(text);
+    const bool is_international = valid_utf8 && (!is_ascii || id == FIELD_XMP);
+    json_decref(valid_utf8);
+
+    char prefix[LONGEST_KEYWORD + INTERNATIONAL_ZEROS] = { 0 };
+    const size_t length = strlen(field_info[id].png_keyword);
+    memcpy(prefix, field_info[id].png_keyword, length);
+    return put_chunk(file, is_international ? "iTXt" : "tEXt", prefix,
+                     length + (is_international ? INTERNATIONAL_ZEROS : 1), text, strlen(text));
+}
+
+static int put_profile(struct image_file *file, const struct field *icc, bool is_colour)
+{
+    enum { COLOUR_SPACE = 16 };
+    static const char title_and_method[] = "ICC profile\0";
+    if (icc->bytes < COLOUR_SPACE + 4 ||
+        memcmp(icc->data + COLOUR_SPACE, is_colour ? "RGB " : "GRAY", 4) != 0)
+        return 0;
+    const size_t room = libdeflate_zlib_compress_bound(NULL, icc->bytes);
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(6);
+    void *packed = malloc(room);
+    const int status =
+        compressor && packed
+            ? put_chunk(file, "iCCP", title_and_method, sizeof title_and_method, packed,
+                        libdeflate_zlib_compress(compressor, icc->data, icc->bytes, packed, room))
+            : file_fail(file, "out of memory");
+    libdeflate_free_compressor(compressor);
+    free(packed);
+    return status;
+}
+
+static int put_resolution(struct image_file *file, const struct metadata *metadata)
+{
+    double x = metadata->x_resolution, y = metadata->y_resolution;
+    const uint8_t is_metric = metadata->resolution_unit != RESUNIT_NONE;
+    if (!(x > 0 && y > 0) || (!is_metric && x == y))
+        return 0;
+    double scale = metadata->resolution_unit == RESUNIT_INCH ? 100 / 2.54 : 100;
+    if (!is_metric) /* only the ratio has a meaning */
+        scale = 1e6 / MAX(x, y);
+    x = round(x * scale);
+    y = round(y * scale);
+    if (MIN(x, y) < 1 || MAX(x, y) > INT32_MAX)
+        return 0;
+    const uint32_t counts[] = { htobe32((uint32_t)x), htobe32((uint32_t)y) };
+    return put_chunk(file, "pHYs", counts, sizeof counts, &is_metric, 1);
+}
+
+static int put_exif(struct image_file *file, const struct metadata *metadata)
+{
+    const struct field *exif = &metadata->fields[FIELD_EXIF];
+    if (exif->data)
+        return png_put_chunk(file, "eXIf", exif->data, exif->bytes);
+    if (metadata->orientation <= ORIENTATION_TOPLEFT)
+        return 0;
+    /* A big-endian header, and a directory with one entry of one SHORT. */
+    const uint16_t words[] = { TIFF_BIGENDIAN,
+                               TIFF_VERSION_CLASSIC,
+                               0,
+                               8,
+                               1,
+                               TIFFTAG_ORIENTATION,
+                               TIFF_SHORT,
+                               0,
+                               1,
+                               metadata->orientation,
+                               0,
+                               0,
+                               0 };
+    uint16_t block[ARRAY_LEN(words)];
+    for (size_t i = 0; i < ARRAY_LEN(words); i++)
+        block[i] = htobe16(words[i]);
+    return png_put_chunk(file, "eXIf", block, sizeof block);
+}
+
+int png_put_metadata(struct image_file *file, const struct metadata *metadata, bool is_colour)
+{
+    const struct field *chunks = &metadata->fields[FIELD_PNG_CHUNKS];
+    if (chunks->data ? put(file, chunks->data, chunks->bytes) != 0
+                     : put_profile(file, &metadata->fields[FIELD_ICC], is_colour) != 0 ||
+                           put_resolution(file, metadata) != 0 || put_exif(file, metadata) != 0)
+        return -1;
+    for (enum field_id id = 0; id < FIELDS; id++) {
+        const char *text = metadata->fields[id].data;
+        if (text && field_info[id].png_keyword && (!chunks->data || is_provenance(id)) &&
+            put_text(file, id, text) != 0)
+            return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,15 @@
+/* png_chunks.h: the chunks of a PNG file, and the metadata in them. */
+#ifndef CLPIX_PNG_CHUNKS_H
+#define CLPIX_PNG_CHUNKS_H
+
+#include "image_file.h"
+#include "metadata.h"
+
+/* Collects in FIELD_PNG_CHUNKS the chunks of a valid file that stay true with other pixels. */
+int png_keep_chunks(struct image_file *file, struct metadata *metadata);
+
+/* These write at file->bytes, and advance it. */
+int png_put_chunk(struct image_file *file, const char *type, const void *data, size_t bytes);
+int png_put_metadata(struct image_file *file, const struct metadata *metadata, bool is_colour);
+
+#endif

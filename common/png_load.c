@@ -1,0 +1,171 @@
+/* png_load.c: decodes a PNG file once, to memory or past the budget to a temporary file. */
+#include "png_chunks.h"
+#include "reader_formats.h"
+#include "util.h"
+
+#include <endian.h>
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tiff.h>
+
+enum {
+    BUFFER_BYTES = 1 << 18,
+    DEFLATE_BEST_RATIO = 1032, /* a match of 258 bytes takes at least two bits */
+};
+
+struct decoder {
+    struct reader *reader;
+    png_structp png;
+    png_infop info;
+    uint8_t *rows;
+    uint64_t offset; /* in the file, of the byte after the buffer */
+    size_t used, filled;
+    uint8_t buffer[BUFFER_BYTES];
+};
+
+static void on_error(png_structp png, const char *message)
+{
+    struct decoder *decoder = png_get_error_ptr(png);
+    file_damaged(&decoder->reader->file, message);
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, const char *message)
+{
+    /* libpng only warns of a wrong checksum that it meets after the last row. */
+    if (strstr(message, "incorrect data check"))
+        on_error(png, message);
+}
+
+static void supply(png_structp png, uint8_t *to, size_t bytes)
+{
+    struct decoder *decoder = png_get_io_ptr(png);
+    struct image_file *file = &decoder->reader->file;
+    while (bytes > 0) {
+        if (decoder->used == decoder->filled) {
+            decoder->used = 0;
+            decoder->filled = MAX(1, MIN(BUFFER_BYTES, file->bytes - decoder->offset));
+            if (file_read_at(file, decoder->buffer, decoder->filled, decoder->offset) != 0)
+                png_longjmp(png, 1);
+            decoder->offset += decoder->filled;
+        }
+        const size_t part = MIN(bytes, decoder->filled - decoder->used);
+        to = mempcpy(to, decoder->buffer + decoder->used, part);
+        decoder->used += part;
+        bytes -= part;
+    }
+}
+
+static int decode_pixels(struct decoder *decoder, int passes)
+{
+    struct reader *reader = decoder->reader;
+    const size_t stride = row_bytes(&reader->page), height = reader->page.height;
+    const bool fits = stride * height <= reader->memory;
+    if (!fits && passes > 1)
+        return file_too_large(&reader->file, "an interlaced PNG image", stride * height);
+    if (raster_create(&reader->file, &reader->pixels, stride, height, fits) != 0)
+        return -1;
+    if (fits) {
+        for (size_t y = 0; y < passes * height; y++)
+            png_read_row(decoder->png, reader->pixels.memory + y % height * stride, NULL);
+        return 0;
+    }
+    const size_t rows_at_once = DIV_UP(BUFFER_BYTES, stride);
+    if (!(decoder->rows = allocate(reader->file.name, rows_at_once, stride)))
+        return -1;
+    for (size_t first = 0; first < height; first += rows_at_once) {
+        const size_t rows = MIN(rows_at_once, height - first);
+        for (size_t y = 0; y < rows; y++)
+            png_read_row(decoder->png, decoder->rows + y * stride, NULL);
+        if (raster_put(&reader->file, &reader->pixels, first, rows, decoder->rows) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int take_texts(struct decoder *decoder)
+{
+    struct metadata *metadata = &decoder->reader->metadata;
+    png_textp texts;
+    const int count = png_get_text(decoder->png, decoder->info, &texts, NULL);
+    for (int i = 0; i < count; i++)
+        for (enum field_id id = 0; id < FIELDS; id++) {
+            const char *keyword = field_info[id].png_keyword;
+            if (keyword && strcmp(keyword, texts[i].key) == 0 && !metadata->fields[id].data &&
+                metadata_append(decoder->reader->file.name, metadata, id, texts[i].text,
+                                strlen(texts[i].text)) != 0)
+                return -1;
+        }
+    return 0;
+}
+
+/* Takes what a TIFF file can hold too. */
+static int take_fields(struct decoder *decoder)
+{
+    const char *name = decoder->reader->file.name;
+    struct metadata *metadata = &decoder->reader->metadata;
+    png_uint_32 x, y, bytes;
+    int unit, method;
+    if (png_get_pHYs(decoder->png, decoder->info, &x, &y, &unit)) {
+        const bool is_metric = unit == PNG_RESOLUTION_METER;
+        metadata->x_resolution = is_metric ? x / 100.0 : x;
+        metadata->y_resolution = is_metric ? y / 100.0 : y;
+        metadata->resolution_unit = is_metric ? RESUNIT_CENTIMETER : RESUNIT_NONE;
+    }
+    char *title;
+    uint8_t *data;
+    if (png_get_iCCP(decoder->png, decoder->info, &title, &method, &data, &bytes) &&
+        metadata_append(name, metadata, FIELD_ICC, data, bytes) != 0)
+        return -1;
+    if (png_get_eXIf_1(decoder->png, decoder->info, &bytes, &data) &&
+        metadata_set_exif(name, metadata, data, bytes) != 0)
+        return -1;
+    return take_texts(decoder);
+}
+
+static int decode(struct decoder *decoder)
+{
+    struct reader *reader = decoder->reader;
+    png_structp png = decoder->png;
+    png_infop info = decoder->info;
+    if (setjmp(png_jmpbuf(png)))
+        return -1;
+    png_set_read_fn(png, decoder, supply);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
+    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+    png_read_info(png, info);
+
+    const uint32_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);
+    if (reader_check_size(reader, width, height, 1) != 0)
+        return -1;
+    if ((uint64_t)png_get_rowbytes(png, info) * height / DEFLATE_BEST_RATIO > reader->file.bytes)
+        return file_truncated(&reader->file);
+    png_set_expand(png);
+    if (BYTE_ORDER == LITTLE_ENDIAN)
+        png_set_swap(png);
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    const enum sample_type type = png_get_bit_depth(png, info) == 16 ? SAMPLE_U16 : SAMPLE_U8;
+    if (reader_set_page(reader, width, height, png_get_channels(png, info), type) != 0 ||
+        decode_pixels(decoder, passes) != 0)
+        return -1;
+    png_read_end(png, info);
+    return take_fields(decoder);
+}
+
+int png_load(struct reader *reader)
+{
+    struct decoder *decoder = allocate(reader->file.name, 1, sizeof *decoder);
+    if (!decoder)
+        return -1;
+    decoder->reader = reader;
+    decoder->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, decoder, on_error, on_warning);
+    decoder->info = png_create_info_struct(decoder->png);
+    const int status = decoder->info ? decode(decoder) : file_fail(&reader->file, "out of memory");
+    png_destroy_read_struct(&decoder->png, &decoder->info, NULL);
+    free(decoder->rows);
+    free(decoder);
+    return status == 0 ? png_keep_chunks(&reader->file, &reader->metadata) : -1;
+}

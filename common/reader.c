@@ -1,0 +1,185 @@
+/* reader.c: opens a file or spools a pipe, and hands it to the code for its format. */
+#include "files.h"
+#include "reader_formats.h"
+#include "tiff_reader.h"
+#include "util.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAGIC_BYTES = 4 };
+
+static bool find_format(const uint8_t *start, size_t bytes, enum image_format *format)
+{
+    static const struct {
+        char magic[MAGIC_BYTES + 1];
+        size_t bytes;
+        enum image_format format;
+    } known[] = {
+        { "II*\0", 4, FORMAT_TIFF },  { "MM\0*", 4, FORMAT_TIFF },
+        { "II+\0", 4, FORMAT_TIFF },  { "MM\0+", 4, FORMAT_TIFF },
+        { "\x89PNG", 4, FORMAT_PNG }, { "\xff\xd8\xff", 3, FORMAT_JPEG },
+    };
+    for (size_t i = 0; i < ARRAY_LEN(known); i++)
+        if (bytes >= known[i].bytes && memcmp(start, known[i].magic, known[i].bytes) == 0) {
+            *format = known[i].format;
+            return true;
+        }
+    return false;
+}
+
+bool reader_recognises(const char *path)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    uint8_t start[MAGIC_BYTES];
+    const ssize_t got = pread(fd, start, sizeof start, 0);
+    close(fd);
+    enum image_format format;
+    return got > 0 && find_format(start, got, &format);
+}
+
+/* Reads in order, until `data` is full or the input ends. */
+static ssize_t read_on(struct image_file *file, uint8_t *data, size_t bytes)
+{
+    size_t done = 0;
+    for (ssize_t got = 1; got > 0 && done < bytes; done += got)
+        if ((got = read(file->fd, data + done, bytes - done)) < 0)
+            return file_fail(file, "cannot read: %s", strerror(errno));
+    return (ssize_t)done;
+}
+
+/* Replaces a stream, of which `start` has been read, with a temporary copy. */
+static int spool(struct image_file *file, const uint8_t *start, size_t bytes)
+{
+    const int stream = file->fd;
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s: its copy in TMPDIR", file->name);
+    file->fd = file_open_scratch(file->name);
+    const bool is_copied = file->fd >= 0 && file_write(file->fd, copy, start, bytes) == 0 &&
+                           file_copy(stream, file->name, file->fd, copy) == 0;
+    close(stream);
+    file->bytes = is_copied ? lseek(file->fd, 0, SEEK_CUR) : 0;
+    return is_copied ? 0 : -1;
+}
+
+static int open_file(struct reader *reader, const char *path)
+{
+    struct image_file *file = &reader->file;
+    file->fd = path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    struct stat status;
+    if (file->fd < 0 || fstat(file->fd, &status) != 0)
+        return file_fail(file, "cannot open: %s", strerror(errno));
+    const bool is_seekable = S_ISREG(status.st_mode) && lseek(file->fd, 0, SEEK_CUR) == 0;
+    uint8_t start[MAGIC_BYTES];
+    const ssize_t got = read_on(file, start, sizeof start);
+    if (got < 0)
+        return -1;
+    if (got == 0)
+        return file_fail(file, "the file is empty; give a TIFF, PNG or JPEG image");
+    if (!find_format(start, got, &reader->info.format))
+        return file_fail(file, "not a TIFF, PNG or JPEG image; convert it to one of those");
+    if (!is_seekable)
+        return spool(file, start, got);
+    file->bytes = status.st_size;
+    return 0;
+}
+
+struct reader *reader_open(const char *path, size_t memory)
+{
+    static int (*const load[])(struct reader *) = {
+        [FORMAT_TIFF] = tiff_load, [FORMAT_PNG] = png_load, [FORMAT_JPEG] = jpeg_load
+    };
+    const bool is_standard_input = strcmp(path, "-") == 0;
+    const char *name = is_standard_input ? "standard input" : path;
+    struct reader *reader = allocate(name, 1, sizeof *reader + strlen(name) + 1);
+    if (!reader)
+        return NULL;
+    reader->info.name = reader->file.name = memcpy(reader + 1, name, strlen(name));
+    reader->memory = memory;
+    reader->pixels.fd = -1;
+    if (open_file(reader, is_standard_input ? NULL : path) != 0 ||
+        load[reader->info.format](reader) != 0) {
+        reader_close(reader);
+        return NULL;
+    }
+    reader->info.file_bytes = reader->file.bytes;
+    return reader;
+}
+
+void reader_close(struct reader *reader)
+{
+    if (!reader)
+        return;
+    tiff_unload(reader->tiff);
+    raster_free(&reader->pixels);
+    metadata_free(&reader->metadata);
+    if (reader->file.fd >= 0)
+        close(reader->file.fd);
+    free(reader);
+}
+
+const struct image_info *reader_info(const struct reader *reader)
+{
+    return &reader->info;
+}
+
+int reader_check_size(struct reader *reader, uint64_t width, uint64_t height, size_t pixel_bytes)
+{
+    if (width == 0 || height == 0 || pixel_bytes == 0)
+        return file_damaged(&reader->file, "a page has no pixels");
+    if (width > LONGEST_SIDE || height > LONGEST_SIDE || width * pixel_bytes > LONGEST_ROW_BYTES)
+        return file_fail(&reader->file,
+                         "a page of %" PRIu64 "x%" PRIu64 " pixels is past the limit of %d a side "
+                         "and 1 GiB a row; split it, or check the file for damage",
+                         width, height, LONGEST_SIDE);
+    return 0;
+}
+
+int reader_set_page(struct reader *reader, uint32_t width, uint32_t height, int channels,
+                    enum sample_type type)
+{
+    if (reader_check_size(reader, width, height, channels * sample_info[type].bytes) != 0)
+        return -1;
+    const bool has_alpha = channels % 2 == 0;
+    reader->page = (struct page){ .width = (int)width,
+                                  .height = (int)height,
+                                  .channels = channels,
+                                  .type = type,
+                                  .is_rgb = channels >= 3,
+                                  .alpha = has_alpha ? channels - 1 : -1 };
+    reader->info.pages = &reader->page;
+    reader->info.page_count = 1;
+    return metadata_describe_channels(reader->file.name, &reader->metadata, &reader->page);
+}
+
+int reader_metadata(struct reader *reader, size_t page, struct metadata *metadata)
+{
+    *metadata = (struct metadata){ 0 };
+    if (reader->tiff)
+        return tiff_page_metadata(reader->tiff, page, metadata);
+    return metadata_copy(reader->file.name, metadata, &reader->metadata);
+}
+
+int reader_read(struct reader *reader, size_t page, struct region region, void *samples)
+{
+    if (reader->tiff)
+        return tiff_read_region(reader->tiff, &reader->tiff->layouts[page], region, samples);
+    const size_t pixel = pixel_bytes(&reader->page);
+    const struct byte_window window = { region.x * pixel, region.y, region.width * pixel,
+                                        region.height };
+    return raster_get(&reader->file, &reader->pixels, window, samples, window.bytes);
+}
+
+int reader_read_mask(struct reader *reader, size_t page, struct region region, uint8_t *mask)
+{
+    return tiff_read_region(reader->tiff, reader->tiff->layouts[page].mask, region, mask);
+}

@@ -1,0 +1,165 @@
+/* tiff_decode.c: decodes strips and tiles with libtiff, each thread on a handle of its own. */
+#include "tiff_reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    SPOOLED_STRIPS = 64, /* the most that stay in temporary files */
+    SPOOL_BYTES = 1 << 20,
+    CHUNK_OVERHEAD = 256,
+};
+
+struct job {
+    struct tiff_reader *tiff;
+    const struct tiff_layout *layout;
+    uint32_t index;
+    size_t stride, rows;
+};
+
+static struct tiff_stream *borrow_stream(struct tiff_reader *tiff, uint64_t directory)
+{
+    pthread_mutex_lock(&tiff->lock);
+    struct tiff_stream *stream = tiff->idle;
+    if (stream)
+        tiff->idle = stream->next_idle;
+    pthread_mutex_unlock(&tiff->lock);
+    if (!stream)
+        stream = tiff_stream_open(&tiff->reader->file, TIFF_READ_MODE, false);
+    if (!stream || tiff_stream_select(stream, directory) == 0)
+        return stream;
+    tiff_stream_close(stream);
+    return NULL;
+}
+
+static void return_stream(struct tiff_reader *tiff, struct tiff_stream *stream)
+{
+    stream->is_decoding = false;
+    pthread_mutex_lock(&tiff->lock);
+    stream->next_idle = tiff->idle;
+    tiff->idle = stream;
+    pthread_mutex_unlock(&tiff->lock);
+}
+
+int tiff_page_metadata(struct tiff_reader *tiff, size_t page, struct metadata *metadata)
+{
+    const struct tiff_layout *layout = &tiff->layouts[page];
+    metadata->photometric = layout->photometric;
+    if (layout->is_implied)
+        return 0;
+    struct tiff_stream *stream = borrow_stream(tiff, layout->directory);
+    if (!stream)
+        return -1;
+    const int status = tiff_get_metadata(stream, metadata);
+    return_stream(tiff, stream);
+    return status;
+}
+
+/* libtiff undoes chroma subsampling only on its way to 8-bit RGBA. */
+static bool decode_ycbcr(struct tiff_stream *stream, const struct job *job, uint8_t *rgb)
+{
+    char message[1024];
+    TIFFRGBAImage image;
+    if (!TIFFRGBAImageBegin(&image, stream->tiff, true, message))
+        return false;
+    const struct region region = chunk_region(job->layout, job->index);
+    image.req_orientation = image.orientation;
+    image.col_offset = region.x;
+    image.row_offset = region.y;
+    uint32_t *rgba = calloc((size_t)region.width * region.height, sizeof *rgba);
+    const bool is_decoded = rgba && TIFFRGBAImageGet(&image, rgba, region.width, region.height);
+    for (size_t y = 0; is_decoded && y < (size_t)region.height; y++)
+        for (size_t x = 0; x < (size_t)region.width; x++) {
+            const uint32_t pixel = rgba[y * region.width + x];
+            const uint8_t colours[] = { TIFFGetR(pixel), TIFFGetG(pixel), TIFFGetB(pixel) };
+            memcpy(rgb + y * job->stride + x * sizeof colours, colours, sizeof colours);
+        }
+    TIFFRGBAImageEnd(&image);
+    free(rgba);
+    return is_decoded;
+}
+
+static int decode_to_memory(void *context, struct raster *raster)
+{
+    const struct job *job = context;
+    if (raster_create(&job->tiff->reader->file, raster, job->stride, job->rows, true) != 0)
+        return -1;
+    struct tiff_stream *stream = borrow_stream(job->tiff, job->layout->directory);
+    if (!stream)
+        return -1;
+    stream->is_decoding = true;
+    const tmsize_t bytes = (tmsize_t)(job->stride * job->rows);
+    bool is_decoded;
+    if (job->layout->is_ycbcr)
+        is_decoded = decode_ycbcr(stream, job, raster->memory);
+    else if (job->layout->is_tiled)
+        is_decoded = TIFFReadEncodedTile(stream->tiff, job->index, raster->memory, bytes) == bytes;
+    else
+        is_decoded = TIFFReadEncodedStrip(stream->tiff, job->index, raster->memory, bytes) == bytes;
+    const int status = is_decoded && !*stream->problem ? 0 : tiff_stream_fail(stream);
+    return_stream(job->tiff, stream);
+    return status;
+}
+
+static int spool_rows(struct tiff_stream *stream, const struct job *job, struct raster *raster,
+                      uint8_t *buffer, size_t rows_at_once)
+{
+    const size_t top = chunk_region(job->layout, job->index).y;
+    const uint16_t plane = job->index / chunks_in_plane(job->layout);
+    if (TIFFScanlineSize64(stream->tiff) != job->stride)
+        return tiff_stream_fail(stream);
+    stream->is_decoding = true;
+    for (size_t first = 0; first < job->rows; first += rows_at_once) {
+        const size_t rows = MIN(rows_at_once, job->rows - first);
+        for (size_t y = 0; y < rows; y++)
+            if (TIFFReadScanline(stream->tiff, buffer + y * job->stride, top + first + y, plane) <
+                    0 ||
+                *stream->problem)
+                return tiff_stream_fail(stream);
+        if (raster_put(stream->file, raster, first, rows, buffer) != 0)
+            return -1;
+        if (stream->memory)
+            madvise(stream->memory, stream->end, MADV_DONTNEED);
+    }
+    return 0;
+}
+
+/* libtiff wants all of a compressed strip in memory, even to give one row. A mapping of the file
+ * serves, whose pages are given back as the rows go by. */
+static int decode_to_file(void *context, struct raster *raster)
+{
+    const struct job *job = context;
+    struct image_file *file = &job->tiff->reader->file;
+    const size_t rows_at_once = DIV_UP(SPOOL_BYTES, job->stride);
+    uint8_t *buffer = allocate(file->name, rows_at_once, job->stride);
+    struct tiff_stream *stream = buffer ? tiff_stream_open(file, "rMcO", false) : NULL;
+    int status = -1;
+    if (stream && tiff_stream_select(stream, job->layout->directory) == 0 &&
+        raster_create(file, raster, job->stride, job->rows, false) == 0)
+        status = spool_rows(stream, job, raster, buffer, rows_at_once);
+    tiff_stream_close(stream);
+    free(buffer);
+    return status;
+}
+
+const struct raster *tiff_decode(struct tiff_reader *tiff, const struct tiff_layout *layout,
+                                 size_t index)
+{
+    struct job job = { tiff, layout, index, chunk_stride(layout), chunk_rows(layout, index) };
+    /* YCbCr passes through 3 stored bytes a pixel and 4 of RGBA on its way to 3. */
+    const size_t bytes = job.stride * job.rows * (layout->is_ycbcr ? 3 : 1);
+    const size_t budget = tiff->reader->memory / 2;
+    struct chunk_request request = { layout->directory, index, bytes + CHUNK_OVERHEAD,
+                                     decode_to_memory, &job };
+    if (layout->is_tiled || layout->is_ycbcr || layout->compression == COMPRESSION_JBIG) {
+        if (bytes > budget) { /* these cannot be decoded row by row */
+            file_too_large(&tiff->reader->file, "a tile or strip", 2 * bytes);
+            return NULL;
+        }
+    } else if (bytes * layout->planes > budget / 2) {
+        request.cost = budget / SPOOLED_STRIPS + 1;
+        request.decode = decode_to_file;
+    }
+    return chunk_cache_get(tiff->cache, &request);
+}

@@ -1,0 +1,180 @@
+/* tiff_encode.c: turns rows into strips or tiles, on several threads.
+ *
+ * A libtiff handle compresses one chunk at a time. So each chunk is written as a little TIFF file
+ * of one strip, in memory, and that strip's bytes go to the output. */
+#include "parallel.h"
+#include "tiff_writer.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DEFLATE_LEVEL = 2,
+    ZSTD_LEVEL = 3,
+    PLAIN_BYTES = 1 << 20, /* for each turn of a thread */
+    MOST_PLAIN_THREADS = 8,
+};
+
+struct batch {
+    struct writer *writer;
+    const struct tiff_image *image;
+    uint8_t *samples;
+    size_t top, rows;
+    size_t step;             /* if plain: the rows in a turn */
+    struct encoded *encoded; /* if compressed: one for each chunk */
+};
+
+struct encoded {
+    struct tiff_stream *stream;
+    struct extent strip; /* in the stream's memory */
+};
+
+static bool must_swap(const struct writer *writer)
+{
+    return ((const struct tiff_writer *)writer->state)->is_big_endian != (BYTE_ORDER == BIG_ENDIAN);
+}
+
+/* Copies a part of the batch, in one plane, to rows of the layout's chunk. */
+static void gather(const struct batch *batch, struct region part, size_t plane, uint8_t *to)
+{
+    const struct tiff_layout *layout = &batch->image->layout;
+    const struct page *page = &layout->page;
+    for (int y = part.y; y < part.y + part.height; y++, to += chunk_stride(layout)) {
+        const uint8_t *from = batch->samples + (y - batch->top) * row_bytes(page) +
+                              part.x * pixel_bytes(page) + plane * sample_info[page->type].bytes;
+        if (layout->bits == 1)
+            for (int x = 0; x < part.width; x++)
+                to[x / 8] |= from[x] ? 0x80 >> x % 8 : 0;
+        else if (layout->planes > 1)
+            copy_channel(to, 1, from, layout->planes, page->type, part.width);
+        else
+            memcpy(to, from, part.width * pixel_bytes(page));
+    }
+}
+
+static int put_plain_rows(void *context, size_t i)
+{
+    const struct batch *batch = context;
+    const struct tiff_layout *layout = &batch->image->layout;
+    struct image_file *file = &batch->writer->file;
+    const size_t first = i * batch->step, rows = MIN(batch->step, batch->rows - first);
+    const size_t stride = chunk_stride(layout), top = batch->top + first;
+    uint8_t *buffer = NULL;
+    if (layout->planes > 1 && !(buffer = allocate(file->name, rows, stride)))
+        return -1;
+    uint8_t *data = buffer ? buffer : batch->samples + first * stride;
+    int status = 0;
+    for (int plane = 0; plane < layout->planes && status == 0; plane++) {
+        if (buffer)
+            gather(batch, (struct region){ 0, (int)top, layout->page.width, (int)rows }, plane,
+                   data);
+        if (must_swap(batch->writer))
+            swap_byte_order(data, layout->page.type, rows * stride);
+        const uint64_t start = batch->image->chunks[plane * chunks_in_plane(layout)].offset;
+        status = file_write_at(file, data, rows * stride, start + (uint64_t)top * stride);
+    }
+    free(buffer);
+    return status;
+}
+
+int tiff_put_plain(struct writer *writer, const struct tiff_image *image, uint8_t *samples,
+                   size_t top, size_t rows)
+{
+    struct batch batch = { .writer = writer, .image = image, .top = top, .rows = rows };
+    batch.samples = samples;
+    batch.step = DIV_UP(PLAIN_BYTES, row_bytes(&image->layout.page));
+    /* With few processors, those that compute the next rows have better use for them. */
+    const int threads = MIN(writer->threads / 2, MOST_PLAIN_THREADS);
+    return parallel_for(DIV_UP(rows, batch.step), threads, put_plain_rows, &batch);
+}
+
+bool tiff_set_coding(TIFF *tiff, const struct tiff_layout *layout)
+{
+    const int format = tiff_sample_format(layout->page.type);
+    return TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, layout->bits) &&
+           (format == SAMPLEFORMAT_UINT || TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, format)) &&
+           TIFFSetField(tiff, TIFFTAG_COMPRESSION, layout->compression) &&
+           (layout->predictor == PREDICTOR_NONE ||
+            TIFFSetField(tiff, TIFFTAG_PREDICTOR, layout->predictor));
+}
+
+static int compress(const struct batch *batch, uint8_t *data, size_t rows, struct encoded *result)
+{
+    const struct tiff_layout *layout = &batch->image->layout;
+    struct image_file *file = &batch->writer->file;
+    /* The floating-point predictor orders bytes by itself, yet libtiff 4.5 would swap them first.
+     */
+    const bool swaps = must_swap(batch->writer) && layout->predictor != PREDICTOR_FLOATINGPOINT;
+    const char *mode = swaps != (BYTE_ORDER == BIG_ENDIAN) ? "wb" : "wl";
+    if (!(result->stream = tiff_stream_open(file, mode, true)))
+        return -1;
+    TIFF *tiff = result->stream->tiff;
+    TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, layout->chunk_width);
+    TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, (uint32_t)rows);
+    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, layout->samples);
+    const bool is_set = tiff_set_coding(tiff, layout);
+    if (layout->compression == COMPRESSION_ADOBE_DEFLATE)
+        TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, DEFLATE_LEVEL);
+    if (layout->compression == COMPRESSION_ZSTD)
+        TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, ZSTD_LEVEL);
+    if (!is_set ||
+        TIFFWriteEncodedStrip(tiff, 0, data, (tmsize_t)(rows * chunk_stride(layout))) < 0)
+        return file_fail(file, "cannot compress: %s; try --compress none", result->stream->problem);
+    result->strip =
+        (struct extent){ TIFFGetStrileOffset(tiff, 0), TIFFGetStrileByteCount(tiff, 0) };
+    TIFFClose(tiff);
+    result->stream->tiff = NULL;
+    return 0;
+}
+
+/* The planes of a place follow each other, so that the order does not depend on the batch. */
+static size_t chunk_index(const struct batch *batch, size_t i)
+{
+    const struct tiff_layout *layout = &batch->image->layout;
+    return i % layout->planes * chunks_in_plane(layout) +
+           batch->top / layout->chunk_height * chunks_across(layout) + i / layout->planes;
+}
+
+static int encode_chunk(void *context, size_t i)
+{
+    const struct batch *batch = context;
+    const struct tiff_layout *layout = &batch->image->layout;
+    const size_t index = chunk_index(batch, i), rows = chunk_rows(layout, index);
+    const struct region part = chunk_region(layout, index);
+    if (!layout->is_tiled && layout->planes == 1 && layout->bits > 1)
+        return compress(batch, batch->samples + (part.y - batch->top) * chunk_stride(layout), rows,
+                        &batch->encoded[i]);
+    uint8_t *data = allocate(batch->writer->file.name, rows, chunk_stride(layout));
+    if (!data)
+        return -1;
+    gather(batch, part, i % layout->planes, data);
+    const int status = compress(batch, data, rows, &batch->encoded[i]);
+    free(data);
+    return status;
+}
+
+int tiff_put_compressed(struct writer *writer, struct tiff_image *image, uint8_t *samples,
+                        size_t top, size_t rows)
+{
+    const struct tiff_layout *layout = &image->layout;
+    struct image_file *file = &writer->file;
+    const size_t count =
+        DIV_UP(rows, layout->chunk_height) * chunks_across(layout) * layout->planes;
+    struct batch batch = { .writer = writer, .image = image, .top = top, .rows = rows };
+    batch.samples = samples;
+    if (!(batch.encoded = allocate(file->name, count, sizeof *batch.encoded)))
+        return -1;
+    int status = parallel_for(count, writer->threads, encode_chunk, &batch);
+    for (size_t i = 0; i < count; i++) {
+        const struct encoded *chunk = &batch.encoded[i];
+        if (status == 0)
+            status = file_write_at(file, chunk->stream->memory + chunk->strip.offset,
+                                   chunk->strip.bytes, file->bytes);
+        image->chunks[chunk_index(&batch, i)] = (struct extent){ file->bytes, chunk->strip.bytes };
+        file->bytes += chunk->strip.bytes;
+        tiff_stream_close(chunk->stream);
+    }
+    free(batch.encoded);
+    return status;
+}

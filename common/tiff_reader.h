@@ -1,0 +1,39 @@
+/* tiff_reader.h: the part of a reader that concerns TIFF. */
+#ifndef CLPIX_TIFF_READER_H
+#define CLPIX_TIFF_READER_H
+
+#include "tiff_cache.h"
+#include "tiff_layout.h"
+
+#include <pthread.h>
+
+struct tiff_reader {
+    struct reader *reader;
+    struct tiff_layout *layouts; /* one for each page */
+    struct page *pages;
+    size_t count, room;
+    bool is_big_endian, is_swapped, is_bigtiff;
+    struct ome *ome;           /* or NULL */
+    struct chunk_cache *cache; /* NULL if every page is direct */
+    pthread_mutex_t lock;      /* guards `idle` */
+    struct tiff_stream *idle;
+};
+
+/* tiff_load.c */
+int tiff_load(struct reader *reader);
+void tiff_unload(struct tiff_reader *tiff);
+
+/* tiff_decode.c */
+int tiff_page_metadata(struct tiff_reader *tiff, size_t page, struct metadata *metadata);
+/* The rows of a chunk that is not direct, until chunk_cache_release(). */
+const struct raster *tiff_decode(struct tiff_reader *tiff, const struct tiff_layout *layout,
+                                 size_t index);
+
+/* tiff_region.c */
+int tiff_read_region(struct tiff_reader *tiff, const struct tiff_layout *layout,
+                     struct region region, void *samples);
+
+/* libtiff's mode for reading: no mapping, strips as they are, and their offsets on demand. */
+#define TIFF_READ_MODE "rmcO"
+
+#endif

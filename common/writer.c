@@ -1,0 +1,149 @@
+/* writer.c: gathers rows into batches of bands, and brings the metadata up to date. */
+#include "imagej.h"
+#include "ome.h"
+#include "parallel.h"
+#include "tiff_reader.h"
+#include "writer_formats.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { BANDS_PER_THREAD = 8, LARGEST_BATCH = 1 << 24 };
+
+struct writer *writer_open(const struct writer_plan *plan)
+{
+    struct writer *writer = allocate(plan->name, 1, sizeof *writer);
+    if (!writer)
+        return NULL;
+    writer->plan = *plan;
+    if (plan->source)
+        writer->plan.page_count = plan->source->info.page_count;
+    writer->file.fd = plan->fd;
+    writer->file.name = plan->name;
+    writer->threads = processor_count();
+    writer->format = plan->format == FORMAT_TIFF ? &tiff_format : &png_format;
+    if (writer->format->open(writer) == 0)
+        return writer;
+    writer_close(writer);
+    return NULL;
+}
+
+static int put(struct writer *writer, uint8_t *samples, size_t rows)
+{
+    const int status = writer->format->put(writer, samples, rows);
+    writer->row += rows;
+    writer->waiting_rows = 0;
+    if (writer->row == (size_t)writer->plan.pages[writer->page].height) {
+        writer->page++;
+        writer->row = 0;
+        free(writer->waiting);
+        writer->waiting = NULL;
+    }
+    return status;
+}
+
+int writer_append(struct writer *writer, void *samples, int rows)
+{
+    if (rows == 0)
+        return 0;
+    const struct page *page = &writer->plan.pages[writer->page];
+    if (writer->page == writer->plan.page_count ||
+        writer->row + writer->waiting_rows + rows > (size_t)page->height)
+        return file_fail(&writer->file, "internal error: more rows than the page has");
+    const size_t stride = row_bytes(page), band = writer->format->band_rows(writer);
+    if (band == 0)
+        return put(writer, samples, rows);
+
+    const size_t bytes =
+        MIN(LARGEST_BATCH, (size_t)writer->threads * BANDS_PER_THREAD * BAND_BYTES);
+    const size_t batch = MAX(1, bytes / (band * stride)) * band;
+    uint8_t *from = samples;
+    for (size_t left = rows; left > 0;) {
+        const size_t wanted = MIN(batch, page->height - writer->row);
+        const size_t taken = MIN(left, wanted - writer->waiting_rows);
+        uint8_t *ready = from;
+        if (taken < wanted) {
+            if (!writer->waiting &&
+                !(writer->waiting = allocate(writer->file.name, wanted, stride)))
+                return -1;
+            ready = writer->waiting;
+            memcpy(ready + writer->waiting_rows * stride, from, taken * stride);
+        }
+        writer->waiting_rows += taken;
+        if (writer->waiting_rows == wanted && put(writer, ready, wanted) != 0)
+            return -1;
+        from += taken * stride;
+        left -= taken;
+    }
+    return 0;
+}
+
+int writer_finish(struct writer *writer)
+{
+    if (writer->page < writer->plan.page_count)
+        return file_fail(&writer->file, "internal error: rows are missing");
+    return writer->format->finish(writer);
+}
+
+void writer_close(struct writer *writer)
+{
+    if (!writer)
+        return;
+    if (writer->state)
+        writer->format->close(writer->state);
+    free(writer->waiting);
+    free(writer);
+}
+
+/* tifffile reshapes the samples to the JSON in the description. */
+static void revise_tifffile(const struct tiff_layout *layout, struct metadata *metadata)
+{
+    static const char old[] = "\"truncated\": true", new[] = "\"truncated\":false";
+    char *description = metadata->fields[FIELD_DESCRIPTION].data;
+    if (!description || *description != '{' || !strstr(description, "\"shape\":"))
+        return;
+    char *flag = strstr(description, old);
+    if (flag)
+        memcpy(flag, new, sizeof new - 1);
+    if (layout->palette || layout->is_ycbcr)
+        metadata_drop(metadata, FIELD_DESCRIPTION);
+}
+
+static int revise_description(const struct writer_plan *plan, size_t page,
+                              struct metadata *metadata)
+{
+    const struct tiff_reader *tiff = plan->source->tiff;
+    struct field *description = &metadata->fields[FIELD_DESCRIPTION];
+    if (plan->history && ome_recognises(description->data))
+        metadata_drop(metadata, FIELD_DESCRIPTION);
+    if (imagej_recognises(description->data) && page == 0 &&
+        !imagej_describes(description->data, plan->pages, plan->page_count)) {
+        description->bytes = imagej_drop_counts(description->data);
+        metadata_drop(metadata, FIELD_IMAGEJ_SIZES);
+        metadata_drop(metadata, FIELD_IMAGEJ_BLOCKS);
+    }
+    if (!tiff)
+        return 0;
+    revise_tifffile(&tiff->layouts[page], metadata);
+    if (page == 0 && plan->history && plan->format == FORMAT_TIFF && tiff->ome &&
+        tiff->ome->has_planes)
+        return ome_rewrite(plan, metadata);
+    return 0;
+}
+
+int writer_metadata(struct writer *writer, size_t page, struct metadata *metadata)
+{
+    const struct writer_plan *plan = &writer->plan;
+    if (!plan->source) {
+        *metadata = (struct metadata){ 0 };
+        if (metadata_describe_channels(plan->name, metadata, &plan->pages[page]) != 0)
+            return -1;
+    } else if (reader_metadata(plan->source, page, metadata) != 0 ||
+               revise_description(plan, page, metadata) != 0) {
+        return -1;
+    }
+    if (!plan->history)
+        return 0;
+    gdal_drop_statistics(metadata);
+    return page == 0 ? metadata_add_history(plan->name, metadata, plan->history) : 0;
+}
