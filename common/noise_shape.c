@@ -111,7 +111,8 @@ static double observe(double system[TERMS][TERMS + 1], int count, const double g
 /* Moves the first `count` terms one step. Returns -2 log likelihood from before the step. */
 static double improve(struct shape_fit *fit, int count)
 {
-    double density[GRID][GRID], slopes[TERMS][BLOCK_AREA], system[TERMS][TERMS + 1] = { { 0 } };
+    double density[GRID][GRID], slopes[TERMS][BLOCK_AREA] = { { 0 } };
+    double system[TERMS][TERMS + 1] = { { 0 } };
     const struct shape_fit *tables = fit;
     make_density(density, fit);
     for (int term = LEVEL; term < count; term++)
