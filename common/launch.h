@@ -36,6 +36,14 @@ struct grid {
     size_t groups[3], size[3];
 };
 
+/* For kernels that use ALONG_ROW from cl/lanes.h. */
+static inline struct grid row_grid(const struct device *device, int width, int rows, int planes)
+{
+    const size_t size = device->schedule == SCHEDULE_GPU ? 128 : 1;
+    const size_t groups = device->schedule == SCHEDULE_GPU ? DIV_UP((size_t)width, size) : 1;
+    return (struct grid){ { groups, (size_t)rows, (size_t)planes }, { size } };
+}
+
 struct argument {
     size_t size;
     const void *value;

@@ -18,6 +18,17 @@ struct program {
 
 static double build_seconds;
 
+/* pocl takes a processor newer than its compiler for an older one, and would not say. */
+static bool has_vnni(const struct device *device)
+{
+#ifdef __x86_64__
+    return device->shares_host_memory && __builtin_cpu_supports("avx512vnni");
+#else
+    (void)device;
+    return false;
+#endif
+}
+
 static cl_program from_cache(const struct device *device, const char *key, const char *options)
 {
     size_t size;
@@ -80,8 +91,9 @@ static cl_program build(const struct device *device, const char *const *sources,
 {
     /* The key is all that decides the binary: device, driver, options, then the source. */
     char options[2048], *key = NULL;
-    snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DSCHEDULE_GPU=%d -DNVIDIA_PTX=%d %s",
-             device->schedule == SCHEDULE_GPU, device->is_nvidia, own);
+    snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DSCHEDULE_GPU=%d -DNVIDIA_PTX=%d -DX86_VNNI=%d %s",
+             device->schedule == SCHEDULE_GPU, device->is_nvidia, has_vnni(device), own);
+    if (getenv("XD")) strcat(options, getenv("XD")); // TUNE
     size_t size;
     FILE *text = open_memstream(&key, &size);
     int header = 0;

@@ -1,0 +1,99 @@
+/* channel.c: a channel's noise model, in the form that the kernels use.
+ *
+ * The stabiliser f is concave, so the mean of f(noisy) lies below f(mean), and the algebraic
+ * inverse comes out too dark: by a quarter of an electron in bright light, by less in the dark.
+ * The exact unbiased inverse (Makitalo and Foi, 2013) maps E[f(noisy)] back to the mean. Here that
+ * expectation is summed over Poisson counts and Gaussian read noise, all in electrons. */
+#include "channel.h"
+
+#include "util.h"
+
+/* Anscombe's constant, which makes the variance flattest at low counts. */
+static const double anscombe = 3.0 / 8;
+
+/* Counted from the offset. `dark` is the variance there, with Anscombe's constant. */
+static double stabilised(double electrons, double dark)
+{
+    return electrons < 0 ? electrons / sqrt(dark)
+                         : 2 * electrons / (sqrt(dark) + sqrt(dark + electrons));
+}
+
+static double algebraic_inverse(double z, double dark)
+{
+    return z < 0 ? z * sqrt(dark) : z * sqrt(dark) + z * z / 4;
+}
+
+/* E[f(centre + Gaussian noise)], by the trapezoid rule over four deviations each way. */
+static double blurred(double centre, double deviation, double dark)
+{
+    static const double weights[] = { 0.39894, 0.24197, 0.05399, 0.00443, 0.00014 };
+    double sum = weights[0] * stabilised(centre, dark);
+    for (size_t i = 1; i < ARRAY_LEN(weights); i++)
+        sum += weights[i] * (stabilised(centre + (double)i * deviation, dark) +
+                             stabilised(centre - (double)i * deviation, dark));
+    return sum;
+}
+
+/* What to add to the algebraic inverse at z = i / BIAS_PER_SIGMA, in electrons. */
+static void tabulate_bias(double bias[BIAS_ENTRIES], double read_variance)
+{
+    enum { COUNTS = 256, GAUSSIAN_FROM = 100 }; /* a mean of 100 stays far below 256 */
+    const double dark = read_variance + anscombe;
+    double at_count[COUNTS];
+    for (int count = 0; count < COUNTS; count++)
+        at_count[count] = blurred(count, sqrt(read_variance), dark);
+    for (int i = 0; i < BIAS_ENTRIES; i++) {
+        const double plain = algebraic_inverse((double)i / BIAS_PER_SIGMA, dark);
+        bias[i] = 0;
+        /* The bias changes slowly with the mean, so this converges in a few rounds. */
+        for (int round = 0; round < 6; round++) {
+            const double mean = fmax(plain + bias[i], 0);
+            double expected = 0;
+            if (mean >= GAUSSIAN_FROM) {
+                expected = blurred(mean, sqrt(mean + read_variance), dark);
+            } else {
+                double chance = exp(-mean);
+                for (int count = 0; count < 3 * mean + 20 && count < COUNTS; count++) {
+                    expected += chance * at_count[count];
+                    chance *= mean / (count + 1);
+                }
+            }
+            bias[i] = mean - algebraic_inverse(expected, dark);
+        }
+    }
+}
+
+/* Rounding a smooth result moves its mean by up to half a unit, which is 0.5% of a signal of 100.
+ * The noise that is left, about a tenth of the input's, dithers by itself once it reaches 0.4. */
+static double dither_limit(const struct channel_noise *noise)
+{
+    const double signal_limit = 100, variance_limit = 16;
+    if (noise->read_variance >= variance_limit)
+        return -INFINITY;
+    return noise->offset + fmin(signal_limit, (variance_limit - noise->read_variance) / noise->gain);
+}
+
+void channel_from_noise(struct channel *channel, const struct channel_noise *noise, bool may_dither)
+{
+    const double gain = noise->gain;
+    const double centre = gain > 0 ? fmax(noise->survey.median, noise->offset) : noise->survey.median;
+    const double unit = sqrt(noise_variance(noise, centre) + anscombe * gain * gain);
+    *channel = (struct channel){
+        .centre = level_of(centre),
+        .unit = level_of(unit),
+        .nodata = { level_of(NAN), level_of(noise->survey.zero_border ? 0 : NAN) },
+        .dither_below = may_dither ? (float)((dither_limit(noise) - centre) / unit) : -INFINITY
+    };
+    for (int dy = 0; dy < CORRELATION_LAGS; dy++)
+        for (int dx = 0; dx < CORRELATION_LAGS; dx++)
+            channel->correlation[dy * CORRELATION_LAGS + dx] = (float)noise->correlation[dy][dx];
+    if (gain <= 0)
+        return;
+    channel->slope = (float)(gain / unit);
+    /* In floats, 1 + slope * knee must stay above 0. */
+    channel->knee = (float)fmax((noise->offset - centre) / unit, -(1 - 1e-5) * unit / gain);
+    double bias[BIAS_ENTRIES];
+    tabulate_bias(bias, noise->read_variance / (gain * gain));
+    for (int i = 0; i < BIAS_ENTRIES; i++)
+        channel->bias[i] = (float)(bias[i] * gain / unit);
+}

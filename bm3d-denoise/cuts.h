@@ -1,0 +1,20 @@
+/* cuts.h: how a page is cut into bands and tiles that fit a memory budget. */
+#ifndef CLPIX_BM3D_CUTS_H
+#define CLPIX_BM3D_CUTS_H
+
+#include <stddef.h>
+
+struct demand {
+    int width, height, halo;
+    size_t band_pixel_bytes, tile_pixel_bytes; /* what one pixel costs in each */
+    size_t band_budget, tile_budget;
+};
+
+struct cuts {
+    int band_height, tile_width; /* multiples of CELL, without the halo */
+};
+
+/* Returns by how many times the budgets must grow; at most 1 if `cuts` fit. */
+double cuts_choose(struct cuts *cuts, const struct demand *demand);
+
+#endif

@@ -1,0 +1,106 @@
+/* kernels.c: the programs that a method needs for one kind of pixel.
+ *
+ * They are many and small, so that a change of one option compiles little again. */
+#include "kernels.h"
+
+#include "program.h"
+
+EMBED(lanes_source, "cl/lanes.h");
+EMBED(dot_source, "cl/dot.h");
+EMBED(layout_source, "bm3d-denoise/layout.h");
+EMBED(samples_source, "bm3d-denoise/samples.cl");
+EMBED(stabilise_source, "bm3d-denoise/stabilise.cl");
+EMBED(means_source, "bm3d-denoise/means.cl");
+EMBED(guide_source, "bm3d-denoise/guide.cl");
+EMBED(matches_source, "bm3d-denoise/matches.cl");
+EMBED(match_source, "bm3d-denoise/match.cl");
+EMBED(transforms_source, "bm3d-denoise/transforms.cl");
+EMBED(shrink_source, "bm3d-denoise/shrink.cl");
+EMBED(patches_source, "bm3d-denoise/patches.cl");
+EMBED(aggregate_source, "bm3d-denoise/aggregate.cl");
+EMBED(matrix_source, "bm3d-denoise/matrix.cl");
+EMBED(ridge_source, "bm3d-denoise/ridge.cl");
+EMBED(filter_cpu_source, "bm3d-denoise/filter_cpu.cl");
+EMBED(filter_gpu_source, "bm3d-denoise/filter_gpu.cl");
+
+enum { OPTIONS_SIZE = 512 };
+
+static cl_program samples_program(struct device *device, const struct page *page,
+                                  enum sample_type out)
+{
+    static const char *const sources[] = { lanes_source, layout_source, samples_source, NULL };
+    static const char *const names[SAMPLE_TYPES] = {
+        [SAMPLE_U8] = "uchar",   [SAMPLE_I8] = "char",   [SAMPLE_U16] = "ushort",
+        [SAMPLE_I16] = "short",  [SAMPLE_U32] = "uint",  [SAMPLE_I32] = "int",
+        [SAMPLE_F16] = "ushort", [SAMPLE_F32] = "float", [SAMPLE_F64] = "double"
+    };
+    const enum sample_type in = page->type;
+    const bool is_wide = in == SAMPLE_U32 || in == SAMPLE_I32 || in == SAMPLE_F64;
+    const char *suffix = is_wide ? "" : "f";
+    char options[OPTIONS_SIZE];
+    snprintf(options, sizeof options,
+             "-DCHANNELS=%d -DIN=%s -DOUT=%s -DIS_WIDE=%d -DIN_IS_HALF=%d -DOUT_IS_HALF=%d "
+             "-DOUT_IS_INTEGER=%d -DOUT_LOWEST=%a%s -DOUT_HIGHEST=%a%s",
+             page->channels, names[in], names[out], is_wide, in == SAMPLE_F16, out == SAMPLE_F16,
+             sample_info[out].is_integer, sample_info[out].lowest, suffix, sample_info[out].highest,
+             suffix);
+    return program_get(device, sources, options);
+}
+
+static cl_program planes_program(struct device *device)
+{
+    static const char *const sources[] = { lanes_source,  layout_source,    stabilise_source, means_source,
+                                           patches_source, aggregate_source, NULL };
+    return program_get(device, sources, "");
+}
+
+static cl_program match_program(struct device *device, const struct pass *pass)
+{
+    static const char *const sources[] = { lanes_source,   dot_source,   layout_source, guide_source,
+                                           matches_source, match_source, NULL };
+    char options[OPTIONS_SIZE];
+    snprintf(options, sizeof options, "-DSTEP=%d -DGROUP=%d", pass->step, pass->group);
+    return program_get(device, sources, options);
+}
+
+static cl_program filter_program(struct device *device, const struct pass *pass, int group)
+{
+    static const char *const sources[] = { lanes_source,      layout_source,     matches_source,
+                                           transforms_source, shrink_source,     patches_source,
+                                           filter_cpu_source, filter_gpu_source, NULL };
+    char options[OPTIONS_SIZE];
+    snprintf(options, sizeof options, "-DGROUP=%d -DWIENER=%d -DWAVELET=%d -DHADAMARD=%d", group,
+             pass->shrinkage != SHRINK_HARD, pass->wavelet, pass->hadamard);
+    return program_get(device, sources, options);
+}
+
+static cl_program ridge_program(struct device *device)
+{
+    static const char *const sources[] = { lanes_source, layout_source, matches_source, patches_source,
+                                           matrix_source, ridge_source, NULL };
+    return program_get(device, sources, "");
+}
+
+int kernels_get(struct kernels *kernels, struct device *device, const struct page *page,
+                enum sample_type result_type, const struct method *method, bool has_colour)
+{
+    *kernels = (struct kernels){ .samples = samples_program(device, page, result_type) };
+    if (!kernels->samples || !method)
+        return kernels->samples ? 0 : -1;
+    kernels->planes = planes_program(device);
+    if (!kernels->planes)
+        return -1;
+    for (int i = 0; i < method->pass_count; i++) {
+        const struct pass *pass = &method->passes[i];
+        struct pass_kernels *own = &kernels->passes[i];
+        own->match = match_program(device, pass);
+        if (own->match)
+            own->filter = pass->shrinkage == SHRINK_RIDGE ? ridge_program(device)
+                                                          : filter_program(device, pass, pass->group);
+        if (own->filter && has_colour)
+            own->colour_filter = filter_program(device, pass, pass->colour_group);
+        if (!own->filter || (has_colour && !own->colour_filter))
+            return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,94 @@
+/* layout.h: how a tile lies in device memory. The host and the kernels both include this. */
+#ifndef CLPIX_BM3D_LAYOUT_H
+#define CLPIX_BM3D_LAYOUT_H
+
+enum {
+    PATCH = 8,
+    PATCH_AREA = PATCH * PATCH,
+    WIDEST_LANES = 16,
+    LARGEST_WINDOW = 64, /* a displacement has 6 bits an axis */
+    LARGEST_RADIUS = 7,  /* and 4 bits for the frame */
+    /* Around the guide, for candidates that are read but lie outside the tile. */
+    GUIDE_MARGIN = LARGEST_WINDOW / 2 + 16,
+    CELL = 32,           /* side of the squares whose means are kept */
+    BIAS_ENTRIES = 64,   /* of the unbiased inverse's table */
+    BIAS_PER_SIGMA = 4,  /* entries for one unit of the stabilised signal */
+    CORRELATION_LAGS = 2 * PATCH - 1
+};
+
+/* Planes of 32-bit elements, ordered by channel and then by frame. Each has at least PATCH spare
+ * rows below its pixels and PATCH spare columns beside them. */
+struct planes {
+    int width, height;
+    int pitch, size; /* elements in a row and in a plane */
+    int channels, frames;
+    int own_frame; /* the one being denoised */
+};
+
+/* The reference patches of a pass: corners at (x + i * step, y + j * step) in the planes. */
+struct references {
+    int x, y, columns, rows;
+};
+
+/* One launch of a filter. */
+struct filtering {
+    struct references references;
+    int first_channel;
+    int match_count;   /* for each reference; the filter may use fewer */
+    float scale;       /* the square of the threshold */
+    float full_weight; /* of a group with no noise left in it */
+    int block, corner; /* on a CPU: references along a block, and which blocks to take */
+};
+
+/* The noise in each coefficient of a patch's transform. */
+struct spectrum {
+    float limit[PATCH_AREA];    /* what the coefficient's square is weighed against */
+    float variance[PATCH_AREA]; /* relative to white noise */
+};
+
+/* The guide holds, for each pixel, the codes of it and its three right-hand neighbours as one
+ * word. Columns are dealt into `step` phases, so that references side by side, and their
+ * candidates at one displacement, are words side by side. */
+struct guide {
+    int phase_pitch, pitch, size; /* words in a phase of a row, in a row and in a frame */
+};
+
+/* Whole rows of a page and of its neighbours in time, in the file's own type. */
+struct band {
+    int width, height; /* of each frame's samples */
+    int top;           /* their first row, in the page */
+    int result_top, result_height;
+    int frames, own_frame;
+    int page; /* its number */
+    int alpha, has_mask;
+};
+
+/* A rectangle of a page. */
+struct box {
+    int left, top, right, bottom;
+};
+
+#ifdef __OPENCL_VERSION__
+typedef long double_bits; /* a device need not have doubles */
+#else
+typedef double double_bits;
+#endif
+
+/* 32-bit integers and doubles need more than a float until the centre is taken off. */
+struct level {
+    double_bits wide;
+    float narrow, padding;
+};
+
+/* Kernels work on the signal u = (sample - centre) / unit, whose variance is
+ * 1 + slope * max(u, knee). */
+struct channel {
+    struct level centre, unit;
+    struct level nodata[2]; /* NaN where there is none */
+    float slope, knee;
+    float dither_below;       /* the signal under which rounding is dithered */
+    float bias[BIAS_ENTRIES]; /* of the stabiliser's algebraic inverse, from the knee upward */
+    float correlation[CORRELATION_LAGS * CORRELATION_LAGS];
+};
+
+#endif

@@ -1,0 +1,79 @@
+/* sequence.c: each page's neighbours in time or depth. */
+#include "sequence.h"
+
+#include "report.h"
+
+#include <stdlib.h>
+
+enum { SERIES, CHANNEL, ACROSS, ALONG, KEYS };
+
+struct place {
+    int keys[KEYS];
+    size_t page;
+};
+
+static int first_difference(const struct place *a, const struct place *b)
+{
+    int key = 0;
+    while (key < ALONG && a->keys[key] == b->keys[key])
+        key++;
+    return key;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct place *a = left, *b = right;
+    const int key = first_difference(a, b);
+    if (a->keys[key] != b->keys[key])
+        return a->keys[key] < b->keys[key] ? -1 : 1;
+    return a->page < b->page ? -1 : 1;
+}
+
+static bool have_same_shape(const struct page *a, const struct page *b)
+{
+    return a->width == b->width && a->height == b->height && a->channels == b->channels &&
+           a->type == b->type && a->alpha == b->alpha && a->has_mask == b->has_mask;
+}
+
+static enum axis choose_axis(const struct image_info *info, enum axis wanted)
+{
+    bool has[] = { [AXIS_Z] = false, [AXIS_T] = false };
+    for (size_t i = 0; i < info->page_count; i++) {
+        has[AXIS_Z] |= info->pages[i].z > 0;
+        has[AXIS_T] |= info->pages[i].t > 0;
+    }
+    /* A file with one axis is often labelled with the wrong one, or with none. */
+    if (has[AXIS_Z] != has[AXIS_T] || wanted == AXIS_EITHER)
+        return has[AXIS_T] ? AXIS_T : AXIS_Z;
+    return wanted;
+}
+
+struct neighbours *sequence_link(const struct image_info *info, enum axis axis)
+{
+    const size_t count = info->page_count;
+    struct place *places = allocate(info->name, count, sizeof *places);
+    struct neighbours *links = places ? allocate(info->name, count, sizeof *links) : NULL;
+    if (!links) {
+        free(places);
+        return NULL;
+    }
+    axis = choose_axis(info, axis);
+    for (size_t i = 0; i < count; i++) {
+        const struct page *page = &info->pages[i];
+        places[i] = (struct place){ { page->series, page->c, axis == AXIS_T ? page->z : page->t,
+                                      axis == AXIS_T ? page->t : page->z },
+                                    i };
+        links[i] = (struct neighbours){ i, i };
+    }
+    qsort(places, count, sizeof *places, compare_places);
+    for (size_t i = 1; i < count; i++) {
+        const size_t before = places[i - 1].page, after = places[i].page;
+        if (first_difference(&places[i - 1], &places[i]) == ALONG &&
+            have_same_shape(&info->pages[before], &info->pages[after])) {
+            links[before].after = after;
+            links[after].before = before;
+        }
+    }
+    free(places);
+    return links;
+}

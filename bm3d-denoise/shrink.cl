@@ -1,0 +1,94 @@
+/* shrink.cl: tell the noise in a group from its signal.
+ *
+ * A slice is one 8x8 layer of a group after the transform along the group; here a lane is one
+ * slice. What comes out is the part that shrinkage removes. Unlike the signal it is of the size of
+ * the noise whatever the brightness, so it can be summed in fixed point. */
+
+/* One work-item a coefficient: its variance is the noise's autocorrelation summed over all pairs
+ * of pixels of its basis function. */
+__kernel void measure_spectrum(__global const struct channel *channels, int sample, float scale,
+                               __global struct spectrum *spectrum)
+{
+    __global const float *correlation = channels[sample].correlation;
+    const int i = get_global_id(0), v = i / PATCH, u = i % PATCH;
+    float down[PATCH], across[PATCH];
+    for (int x = 0; x < PATCH; x++) {
+        floats impulse[PATCH];
+        for (int j = 0; j < PATCH; j++)
+            impulse[j] = j == x ? 1.0f : 0.0f;
+        forward8(impulse);
+        down[x] = LANE(float, impulse[v], 0);
+        across[x] = LANE(float, impulse[u], 0);
+    }
+    float down_at_lag[CORRELATION_LAGS] = { 0 }, across_at_lag[CORRELATION_LAGS] = { 0 };
+    for (int a = 0; a < PATCH; a++) {
+        for (int b = 0; b < PATCH; b++) {
+            down_at_lag[PATCH - 1 + a - b] += down[a] * down[b];
+            across_at_lag[PATCH - 1 + a - b] += across[a] * across[b];
+        }
+    }
+    float variance = 0;
+    for (int dy = 0; dy < CORRELATION_LAGS; dy++)
+        for (int dx = 0; dx < CORRELATION_LAGS; dx++)
+            variance += correlation[dy * CORRELATION_LAGS + dx] * down_at_lag[dy] * across_at_lag[dx];
+    const float white = basis_energy(v) * basis_energy(u);
+    variance = GREATER(variance, 1e-4f * white);
+    spectrum->limit[i] = scale * variance;
+    spectrum->variance[i] = variance / white;
+}
+
+/* The share of a coefficient that is noise: Wiener's, from the pilot, or all or nothing. */
+INLINE floats noise_share(floats pilot, floats limit)
+{
+#if WIENER
+    return quotient(limit, pilot * pilot + limit);
+#else
+    return pilot * pilot > limit ? (floats)0 : (floats)1;
+#endif
+}
+
+/* Takes slices k whose rows are transformed, and leaves the noise of `noisy` in that same form.
+ * Returns the variance of the noise that stays. The group's mean is never touched, so that the
+ * result does not depend on where zero is. */
+INLINE floats extract_noise(floats noisy[PATCH_AREA], const floats pilot[PATCH_AREA], ints k,
+                            __global const struct spectrum *restrict spectrum)
+{
+    const floats energy = to_floats(SLICE_ENERGY(k));
+    floats left_in = 0;
+    UNROLL for (int u = 0; u < PATCH; u++) {
+        floats column[PATCH], guess[PATCH];
+        UNROLL for (int v = 0; v < PATCH; v++) {
+            column[v] = noisy[v * PATCH + u];
+            guess[v] = pilot[v * PATCH + u];
+        }
+        forward8(column);
+        forward8(guess);
+        UNROLL for (int v = 0; v < PATCH; v++) {
+            const int i = v * PATCH + u;
+            floats share = noise_share(WIENER ? guess[v] : column[v], spectrum->limit[i] * energy);
+            if (i == 0)
+                share = k == 0 ? (floats)0 : share;
+            const floats kept = 1 - share;
+            left_in += (WIENER ? kept * kept : kept) * spectrum->variance[i];
+            column[v] *= share * (inverse_scale(v) * inverse_scale(u));
+        }
+        inverse8(column);
+        UNROLL for (int v = 0; v < PATCH; v++)
+            noisy[v * PATCH + u] = column[v];
+    }
+    return left_in;
+}
+
+INLINE float sum_of_group(const float values[GROUP])
+{
+    float sums[4] = { 0 };
+    UNROLL for (int k = 0; k < GROUP; k++)
+        sums[k % 4] += values[k];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/* A group counts inversely to the noise left in it, of which the mean's is the least possible. */
+INLINE int group_weight(float left_in, __global const struct spectrum *spectrum, float full_weight)
+{
+    return (int)(full_weight * spectrum->variance[0] / left_in) + 1;
+}
