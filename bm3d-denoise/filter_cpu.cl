@@ -6,8 +6,8 @@
 
 #define BATCH GREATER(GROUP, LANES) /* slices */
 
-INLINE void gather(floats slices[BATCH / LANES][PATCH_AREA], __global const float *image, int pitch,
-                   const int corners[BATCH])
+INLINE_ON_GPU void gather(floats (*restrict slices)[PATCH_AREA], __global const float *image, int pitch,
+                   const int *restrict corners)
 {
     for (int first = 0; first < PATCH_AREA; first += LANES) {
         floats v[BATCH];
@@ -25,8 +25,8 @@ INLINE void gather(floats slices[BATCH / LANES][PATCH_AREA], __global const floa
     }
 }
 
-INLINE void scatter(floats slices[BATCH / LANES][PATCH_AREA], __global int *sums, int pitch,
-                    const int corners[BATCH], const int weights[BATCH / GROUP])
+INLINE_ON_GPU void scatter(floats (*restrict slices)[PATCH_AREA], __global int *sums, int pitch,
+                    const int *restrict corners, const int weights[BATCH / GROUP])
 {
     for (int first = 0; first < PATCH_AREA; first += LANES) {
         floats v[BATCH];

@@ -37,7 +37,7 @@ struct filtering {
     int match_count;   /* for each reference; the filter may use fewer */
     float scale;       /* the square of the threshold */
     float full_weight; /* of a group with no noise left in it */
-    int block, corner; /* on a CPU: references along a block, and which blocks to take */
+    int block_columns, block_rows, corner; /* on a CPU: a block of references, and which to take */
 };
 
 /* The noise in each coefficient of a patch's transform. */

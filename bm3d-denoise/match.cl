@@ -100,7 +100,7 @@ INLINE void penalise_overlap(uints distances[COLUMN], int dx, int dy, int penalt
 }
 
 /* Searches one frame at displacements from -(side / 2), within the planes. `x` is lane 0's. */
-INLINE void search(uints best[GROUP], const struct reference *reference, __global const int *words,
+INLINE_ON_GPU void search(uints *restrict best, const struct reference *restrict reference, __global const int *words,
                    struct guide guide, struct planes planes, int x, int y, int side, int frame, int penalty)
 {
     const int top = GREATER(-(side / 2), -y);

@@ -1,4 +1,4 @@
-/* matrix.cl: solving (X' X + m I) R = Y for square matrices of side 64 in local memory.
+/* matrix.cl: solving (X' X + m I) R = Y for square matrices of side 64.
  *
  * The left side is factored as U' D^-1 U, where U is upper triangular and D is its diagonal.
  * Forming it, factoring and solving all add multiples of rows to BLOCK rows held in registers.
@@ -13,20 +13,22 @@
     for (int j = get_local_id(0), once = j >= (from); once; once = 0)
 #define SYNCHRONISE() barrier(CLK_LOCAL_MEM_FENCE)
 #define OWN_COLUMNS 1
+#define SHARED __local
 #else
 #define FOR_COLUMNS(j, from) for (int j = (from) / LANES * LANES; j < SIDE; j += LANES)
 #define SYNCHRONISE()
 #define OWN_COLUMNS (SIDE / LANES)
+#define SHARED __private
 #endif
 
-#define MATRIX(name) __local float(*name)[ROW]
-#define AT(matrix, i, j) (*(__local floats *)&(matrix)[i][j])
+#define MATRIX(name) SHARED float(*name)[ROW]
+#define AT(matrix, i, j) (*(SHARED floats *)&(matrix)[i][j])
 
 /* A matrix in private memory: each item holds its own columns. */
 typedef floats held_matrix[OWN_COLUMNS][SIDE];
 #define HELD(held, i, j) (held)[(j) / LANES % OWN_COLUMNS][i]
 
-INLINE void store_transposed(MATRIX(to), held_matrix from)
+INLINE_ON_GPU void store_transposed(MATRIX(to), held_matrix from)
 {
     SYNCHRONISE();
     FOR_COLUMNS(j, 0) {
@@ -43,14 +45,14 @@ INLINE void store_transposed(MATRIX(to), held_matrix from)
 }
 
 /* rows[b] += factors[b * stride] * row */
-INLINE void add_multiples(floats rows[BLOCK], __local const float *factors, int stride, floats row)
+INLINE void add_multiples(floats rows[BLOCK], SHARED const float *factors, int stride, floats row)
 {
     UNROLL for (int b = 0; b < BLOCK; b++)
         rows[b] += factors[b * stride] * row;
 }
 
 /* Fills in rows i to i + BLOCK - 1 of U, and the inverses of their pivots. */
-INLINE void factor_block(MATRIX(u), __local float *inverses, MATRIX(x), int i, float ridge)
+INLINE void factor_block(MATRIX(u), SHARED float *inverses, MATRIX(x), int i, float ridge)
 {
     FOR_COLUMNS(j, i) {
         floats rows[BLOCK] = { 0 };
@@ -81,7 +83,7 @@ INLINE void factor_block(MATRIX(u), __local float *inverses, MATRIX(x), int i, f
 
 /* Returns the share of unit noise in Y that Y - m R would keep, roughly: pivot d lets through
  * 1 - m / d of its direction. */
-INLINE float factor(MATRIX(u), __local float *inverses, MATRIX(x), float ridge)
+INLINE_ON_GPU float factor(MATRIX(u), SHARED float *inverses, MATRIX(x), float ridge)
 {
     for (int i = 0; i < SIDE; i += BLOCK)
         factor_block(u, inverses, x, i, ridge);
@@ -92,7 +94,7 @@ INLINE float factor(MATRIX(u), __local float *inverses, MATRIX(x), float ridge)
 }
 
 /* Turns column p of `y` from Y into R: forward through U', then back through U. */
-INLINE void solve(MATRIX(y), int p, MATRIX(u), __local const float *inverses)
+INLINE_ON_GPU void solve(MATRIX(y), int p, MATRIX(u), SHARED const float *inverses)
 {
     for (int i = 0; i < SIDE; i += BLOCK) {
         floats known[BLOCK] = { 0 };

@@ -9,19 +9,19 @@
 
 /* clang-format off */
 static const struct method presets[] = {
-    /*      shrinkage      wavelet hadamard step windows groups threshold codes limit */
+    /*                   wavelet hadamard step windows groups threshold codes overlap */
     [PRESET_FAST] = { 2, {
-        { SHRINK_HARD,   true,  false, 6, 16, 8,  8,  8,  2.9f, 3, 0 },
-        { SHRINK_WIENER, false, false, 6, 16, 8,  16, 8,  0.7f, 4, 0 } } },
+        { SHRINK_HARD,   true,  false,    7,   16, 8,  8,  8,  2.9f,     4,    0 },
+        { SHRINK_WIENER, false, false,    6,   16, 8,  8,  4,  0.8f,     6,    0 } } },
     [PRESET_DEFAULT] = { 2, {
-        { SHRINK_HARD,   true,  false, 4, 32, 16, 16, 8,  2.9f, 3, 0 },
-        { SHRINK_WIENER, false, false, 4, 32, 16, 32, 16, 0.7f, 4, 0 } } },
+        { SHRINK_HARD,   true,  false,    3,   48, 16, 16, 8,  2.95f,    4,    4 },
+        { SHRINK_WIENER, false, false,    4,   48, 16, 16, 16, 0.77f,    6,    1.5f } } },
     [PRESET_BEST] = { 2, {
-        { SHRINK_HARD,   true,  false, 2, 32, 16, 16, 8,  2.9f, 3, 0 },
-        { SHRINK_WIENER, false, false, 2, 32, 16, 32, 16, 0.7f, 4, 0 } } },
+        { SHRINK_HARD,   true,  false,    3,   48, 16, 16, 16, 2.75f,    4,    0 },
+        { SHRINK_RIDGE,  false, false,    6,   48, 16, 64, 32, 0.56f,    6,    0 } } },
     [PRESET_PAPER] = { 2, {
-        { SHRINK_HARD,   false, true,  3, 33, 16, 16, 16, 2.7f, 3, 0 },
-        { SHRINK_WIENER, false, true,  3, 33, 16, 16, 16, 1,    4, 0 } } },
+        { SHRINK_HARD,   false, true,     3,   33, 16, 16, 16, 2.7f,     4,    0 },
+        { SHRINK_WIENER, false, true,     3,   33, 16, 16, 16, 1,        6,    0 } } },
 };
 /* clang-format on */
 

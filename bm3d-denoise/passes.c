@@ -80,6 +80,16 @@ static float full_weight(const struct pass *pass)
     return fminf(0x1p17f * (float)(pass->step * pass->step) / (float)pass->group, 0x1p16f);
 }
 
+/* Long rows suit the prefetcher, as long as a block stays in the cache and each core gets some. */
+static void size_blocks(struct filtering *filtering, const struct pass *pass, const struct device *device)
+{
+    const int least = DIV_UP(pass->window + PATCH, pass->step), most = 512 / pass->step;
+    const int across = DIV_UP(4 * device->compute_units * 2 * least, filtering->references.rows);
+    const int wanted = DIV_UP(filtering->references.columns, 2 * across);
+    filtering->block_rows = least;
+    filtering->block_columns = ROUND_UP(MAX(MIN(wanted, most), least), WIDEST_LANES / 4);
+}
+
 /* Filters the first channel, or else the opponent colours. */
 static int enqueue_filter(const struct round *round, bool is_colour)
 {
@@ -94,8 +104,8 @@ static int enqueue_filter(const struct round *round, bool is_colour)
                                    .first_channel = is_colour,
                                    .match_count = pass->group,
                                    .scale = level * level,
-                                   .full_weight = full_weight(pass),
-                                   .block = ROUND_UP(DIV_UP(pass->window + PATCH, pass->step), 2) };
+                                   .full_weight = full_weight(pass) };
+    size_blocks(&filtering, pass, tile->queue->device);
     const struct grid coefficients = { { 1 }, { PATCH_AREA } };
     if (!is_ridge &&
         LAUNCH(tile->queue, program, "measure_spectrum", coefficients, ARG(tile->channels),
@@ -103,8 +113,8 @@ static int enqueue_filter(const struct round *round, bool is_colour)
         return -1;
 
     const bool on_gpu = tile->queue->device->schedule == SCHEDULE_GPU;
-    const int across = !on_gpu ? 2 * filtering.block : is_ridge ? 1 : PATCH_AREA / group;
-    const int down = on_gpu ? 1 : 2 * filtering.block;
+    const int across = !on_gpu ? 2 * filtering.block_columns : is_ridge ? 1 : PATCH_AREA / group;
+    const int down = on_gpu ? 1 : 2 * filtering.block_rows;
     const struct grid grid = { { DIV_UP(round->references.columns, across),
                                  DIV_UP(round->references.rows, down), channels },
                                { on_gpu ? PATCH_AREA : 1 } };

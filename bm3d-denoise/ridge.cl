@@ -11,13 +11,11 @@
  *
  * Work-group: one group at a time. */
 
-#ifndef PIXEL_SHARE
-#define PIXEL_SHARE 0.15f /* n / m */
-#endif
+#define PIXEL_SHARE 0.11f /* n / m */
 
 /* Holds a patch in each row, less the mean of all. */
-INLINE float fetch_centred(held_matrix held, __global const float *image, int pitch,
-                           __local const int *corners, __local float *totals)
+INLINE_ON_GPU float fetch_centred(held_matrix held, __global const float *image, int pitch,
+                           SHARED const int *corners, SHARED float *totals)
 {
     SYNCHRONISE();
     FOR_COLUMNS(p, 0) {
@@ -26,7 +24,7 @@ INLINE float fetch_centred(held_matrix held, __global const float *image, int pi
             HELD(held, k, p) = load_part(image + part_offset(p, pitch) + corners[k], pitch);
             total += HELD(held, k, p);
         }
-        *(__local floats *)&totals[p] = total;
+        *(SHARED floats *)&totals[p] = total;
     }
     SYNCHRONISE();
     const float16 sixteen = vload16(0, totals) + vload16(1, totals) + vload16(2, totals) + vload16(3, totals);
@@ -41,10 +39,10 @@ INLINE float fetch_centred(held_matrix held, __global const float *image, int pi
 
 __kernel void filter(FILTER_PARAMETERS)
 {
-    __local float work[SIDE][ROW] __attribute__((aligned(64)));
-    __local float u[SIDE][ROW] __attribute__((aligned(64)));
-    __local float totals[SIDE] __attribute__((aligned(64))), inverses[SIDE];
-    __local int corners[SIDE];
+    SHARED float work[SIDE][ROW] __attribute__((aligned(64)));
+    SHARED float u[SIDE][ROW] __attribute__((aligned(64)));
+    SHARED float totals[SIDE] __attribute__((aligned(64))), inverses[SIDE];
+    SHARED int corners[SIDE];
     const int pitch = planes.pitch;
     const float m = SIDE * filtering.scale, n = PIXEL_SHARE * m;
     FOR_EACH_REFERENCE(column, row, filtering, 1) {

@@ -50,7 +50,7 @@ INLINE floats noise_share(floats pilot, floats limit)
 /* Takes slices k whose rows are transformed, and leaves the noise of `noisy` in that same form.
  * Returns the variance of the noise that stays. The group's mean is never touched, so that the
  * result does not depend on where zero is. */
-INLINE floats extract_noise(floats noisy[PATCH_AREA], const floats pilot[PATCH_AREA], ints k,
+INLINE_ON_GPU floats extract_noise(floats noisy[PATCH_AREA], const floats pilot[PATCH_AREA], ints k,
                             __global const struct spectrum *restrict spectrum)
 {
     const floats energy = to_floats(SLICE_ENERGY(k));

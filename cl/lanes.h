@@ -29,12 +29,14 @@ typedef OF_LANES(uint) uints;
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 
-/* A GPU keeps an array in registers only if every index is a constant; on a CPU the array is in
- * memory anyway, and a loop keeps the code small. */
+/* A GPU keeps an array in registers only if every index is a constant. On a CPU the array is in
+ * memory anyway, and loops and calls keep the code small: pocl compiles a kernel's body thrice. */
 #if SCHEDULE_GPU
 #define UNROLL_ON_GPU UNROLL
+#define INLINE_ON_GPU INLINE
 #else
 #define UNROLL_ON_GPU _Pragma("nounroll")
+#define INLINE_ON_GPU static __attribute__((noinline))
 #endif
 
 /* LANES consecutive elements at any address in global memory, to read or to assign. */
