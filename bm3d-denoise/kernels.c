@@ -13,6 +13,8 @@ EMBED(stabilise_source, "bm3d-denoise/stabilise.cl");
 EMBED(means_source, "bm3d-denoise/means.cl");
 EMBED(guide_source, "bm3d-denoise/guide.cl");
 EMBED(matches_source, "bm3d-denoise/matches.cl");
+EMBED(distance_source, "bm3d-denoise/distance.cl");
+EMBED(ranking_source, "bm3d-denoise/ranking.cl");
 EMBED(match_source, "bm3d-denoise/match.cl");
 EMBED(transforms_source, "bm3d-denoise/transforms.cl");
 EMBED(shrink_source, "bm3d-denoise/shrink.cl");
@@ -57,9 +59,9 @@ static cl_program planes_program(struct device *device)
 static cl_program match_program(struct device *device, const struct pass *pass)
 {
     static const char *const sources[] = { lanes_source,   dot_source,   layout_source, guide_source,
-                                           matches_source, match_source, NULL };
+                                           matches_source, distance_source, ranking_source, match_source, NULL };
     char options[OPTIONS_SIZE];
-    snprintf(options, sizeof options, "-DSTEP=%d -DGROUP=%d", pass->step, pass->group);
+    snprintf(options, sizeof options, "-DSTEP=%d -DGROUP=%d -DBUNDLE=%d", pass->step, pass->group, pass->bundle);
     return program_get(device, sources, options);
 }
 

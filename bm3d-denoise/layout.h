@@ -30,6 +30,12 @@ struct references {
     int x, y, columns, rows;
 };
 
+/* Distances are in squared codes of the guide. */
+struct matching {
+    int window, motion_window;
+    int overlap_penalty, motion_penalty, track_bonus;
+};
+
 /* One launch of a filter. */
 struct filtering {
     struct references references;

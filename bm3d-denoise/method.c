@@ -3,57 +3,69 @@
 
 #include "layout.h"
 #include "util.h"
-
-#include <math.h>
 #include <stdlib.h> // TUNE
 
 /* clang-format off */
-static const struct method presets[] = {
-    /*                   wavelet hadamard step windows groups threshold codes overlap */
-    [PRESET_FAST] = { 2, {
-        { SHRINK_HARD,   true,  false,    7,   16, 8,  8,  8,  2.9f,     4,    0 },
-        { SHRINK_WIENER, false, false,    6,   16, 8,  8,  4,  0.8f,     6,    0 } } },
-    [PRESET_DEFAULT] = { 2, {
-        { SHRINK_HARD,   true,  false,    3,   48, 16, 16, 8,  2.95f,    4,    4 },
-        { SHRINK_WIENER, false, false,    4,   48, 16, 16, 16, 0.77f,    6,    1.5f } } },
-    [PRESET_BEST] = { 2, {
-        { SHRINK_HARD,   true,  false,    3,   48, 16, 16, 16, 2.75f,    4,    0 },
-        { SHRINK_RIDGE,  false, false,    6,   48, 16, 64, 32, 0.56f,    6,    0 } } },
-    [PRESET_PAPER] = { 2, {
-        { SHRINK_HARD,   false, true,     3,   33, 16, 16, 16, 2.7f,     4,    0 },
-        { SHRINK_WIENER, false, true,     3,   33, 16, 16, 16, 1,        6,    0 } } },
+static const struct pass presets[][MOST_PASSES] = {
+    /*                   wavelet hadamard step window groups thresholds    overlap */
+    [PRESET_FAST] = {
+        { SHRINK_HARD,   true,   false,   7,   16,    8,  4,  2.9f,  3.4f,  .overlap_penalty = 0 },
+        { SHRINK_WIENER, false,  false,   6,   16,    8,  4,  0.8f,  1,     .overlap_penalty = 0 } },
+    [PRESET_DEFAULT] = {
+        { SHRINK_HARD,   true,   false,   3,   48,    16, 8,  2.9f,  3.4f,  .overlap_penalty = 0 },
+        { SHRINK_WIENER, false,  false,   4,   48,    16, 16, 0.77f, 0.95f, .overlap_penalty = 1.5f } },
+    [PRESET_BEST] = {
+        { SHRINK_HARD,   true,   false,   3,   48,    16, 16, 2.85f, 3.3f,  .overlap_penalty = 0 },
+        { SHRINK_RIDGE,  false,  false,   6,   48,    64, 32, 0.58f, 0.95f, .overlap_penalty = 0 } },
+    [PRESET_PAPER] = {
+        { SHRINK_HARD,   false,  true,    3,   33,    16, 16, 2.7f,  2.7f,  .overlap_penalty = 0 },
+        { SHRINK_WIENER, false,  true,    3,   33,    16, 16, 1,     1,     .overlap_penalty = 0 } },
 };
 /* clang-format on */
 
+static void adjust(struct pass *pass, const struct adjustments *adjustments)
+{
+    if (adjustments->step)
+        pass->step = adjustments->step;
+    if (adjustments->window)
+        pass->window = adjustments->window;
+    if (adjustments->group && pass->shrinkage != SHRINK_RIDGE)
+        pass->group = pass->colour_group = adjustments->group;
+}
+
+static void add_neighbours(struct pass *pass, int radius)
+{
+    const bool sees_noise = pass->shrinkage == SHRINK_HARD;
+    pass->bundle = radius == 1 ? 2 : 4;
+    pass->window = MIN(pass->window, 32); /* more adds nothing once there are other frames */
+    pass->motion_window = 16;
+    pass->motion_penalty = sees_noise ? 10 : 0.5f;
+    pass->track_bonus = sees_noise ? 100 : 20;
+}
+
 struct method method_for(enum preset preset, const struct adjustments *adjustments)
 {
-    struct method method = presets[preset];
-    for (int i = 0; i < MOST_PASSES; i++) { // TUNE
-        char name[] = { 'P', (char)('1' + i), 0 }; // TUNE
-        struct pass *p = &method.passes[i]; // TUNE
-        int s, w, h; // TUNE
-        if (getenv(name)) { // TUNE
-            sscanf(getenv(name), "%d,%d,%d,%d,%d,%d,%d,%d,%f,%f,%f", &s, &w, &h, &p->step, &p->window, &p->other_window, &p->group, &p->colour_group, &p->threshold, &p->codes_per_sigma, &p->overlap_penalty); // TUNE
-            p->shrinkage = s, p->wavelet = w, p->hadamard = h, method.pass_count = i + 1; // TUNE
-        } // TUNE
-    } // TUNE
-    if (adjustments->steps)
-        method.pass_count = adjustments->steps;
+    struct method method = { .pass_count = adjustments->steps ? adjustments->steps : MOST_PASSES };
     for (int i = 0; i < method.pass_count; i++) {
         struct pass *pass = &method.passes[i];
-        if (adjustments->step)
-            pass->step = adjustments->step;
-        if (adjustments->window) {
-            pass->window = adjustments->window;
-            pass->other_window = DIV_UP(pass->window, 2);
-        }
-        if (adjustments->group && pass->shrinkage != SHRINK_RIDGE)
-            pass->group = pass->colour_group = adjustments->group;
+        *pass = presets[preset][i];
+        pass->codes_per_sigma = i == 0 ? 4 : 6; /* an estimate has finer differences to show */
+        pass->bundle = 1;
+        if (adjustments->radius > 0)
+            add_neighbours(pass, adjustments->radius);
+        adjust(pass, adjustments);
+#define T(f) { char n[64]; sprintf(n, "T%d_" #f, i + 1); if (getenv(n)) pass->f = atof(getenv(n)); } // TUNE
+        T(shrinkage) T(wavelet) T(step) T(window) T(group) T(colour_group) T(threshold) T(colour_threshold) T(overlap_penalty) T(codes_per_sigma) T(bundle) T(motion_window) T(motion_penalty) T(track_bonus) // TUNE
     }
     return method;
 }
 
+int pass_span(const struct pass *pass)
+{
+    return pass->window / 2 * 2 + pass->motion_window;
+}
+
 int pass_reach(const struct pass *pass)
 {
-    return pass->window / 2 * 2 + PATCH - 1;
+    return pass_span(pass) + PATCH - 1;
 }

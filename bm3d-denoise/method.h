@@ -8,16 +8,20 @@ enum { MOST_PASSES = 2 };
 
 enum shrinkage { SHRINK_HARD, SHRINK_WIENER, SHRINK_RIDGE };
 
-/* One round of matching, filtering and aggregation. Levels are in units of the noise. */
+/* One round of matching, filtering and aggregation. Thresholds are in standard deviations of the
+ * noise; penalties are added to a patch's squared distance, in variances. See match.cl. */
 struct pass {
     enum shrinkage shrinkage;
     bool wavelet;  /* bior1.5 within patches, else the DCT */
     bool hadamard; /* along groups, else Haar */
-    int step, window, other_window; /* the last is searched in neighbouring frames */
-    int group, colour_group;        /* the last serves the opponent colours */
-    float threshold;                /* for Wiener, the level at which half is kept */
-    float codes_per_sigma;          /* of the guide */
-    float overlap_penalty; /* see match.cl */
+    int step, window;
+    int group, colour_group;           /* the second serves the opponent colours */
+    float threshold, colour_threshold; /* for Wiener, the level at which half is kept */
+    float overlap_penalty;
+
+    float codes_per_sigma; /* of the guide */
+    int bundle, motion_window; /* 1 and 0 with no neighbouring frames */
+    float motion_penalty, track_bonus;
 };
 
 struct method {
@@ -28,11 +32,15 @@ struct method {
 /* What the user changes in a preset; 0 leaves a value as it is. */
 struct adjustments {
     int step, window, group, steps;
+    int radius; /* frames each way */
 };
 
 struct method method_for(enum preset preset, const struct adjustments *adjustments);
 
-/* How far a patch that a pass adds to a pixel, or reads for it, can lie from that pixel. */
+/* An even width that holds every displacement within a group. */
+int pass_span(const struct pass *pass);
+
+/* How far from a pixel a pass may read to estimate it. */
 int pass_reach(const struct pass *pass);
 
 #endif

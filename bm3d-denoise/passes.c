@@ -20,7 +20,7 @@ int last_reference(const struct pass *pass, int size)
 /* Along one axis: the references on the page's grid whose groups can reach from `low` to `high`. */
 static int count_references(const struct pass *pass, int low, int high, int size, int *first)
 {
-    const int half = pass->window / 2;
+    const int half = pass_span(pass) / 2;
     *first = ROUND_UP(MAX(low - half - (PATCH - 1), 0), pass->step);
     return (MIN(high - 1 + half, last_reference(pass, size)) - *first) / pass->step + 1;
 }
@@ -57,7 +57,10 @@ static int enqueue_match(const struct round *round)
 
     const struct device *device = tile->queue->device;
     const float codes = pass->codes_per_sigma;
-    const int penalty = (int)(pass->overlap_penalty * codes * codes);
+    const struct matching matching = { pass->window, pass->motion_window,
+                                       (int)(pass->overlap_penalty * codes * codes),
+                                       (int)(pass->motion_penalty * codes * codes),
+   (int)(pass->track_bonus * codes * codes) };
     const size_t columns = (size_t)references.columns, rows = (size_t)references.rows;
     /* On a CPU an item takes 8 or 16 columns; those that are left with none return at once. */
     const struct grid grid = device->schedule == SCHEDULE_GPU
@@ -68,8 +71,7 @@ static int enqueue_match(const struct round *round)
                ARG(planes), ARG(codes), ARG(scratch->guide.memory), ARG(guide)))
         return -1;
     return LAUNCH(tile->queue, round->kernels->match, "match", grid, ARG(scratch->guide.memory),
-                  ARG(guide), ARG(planes), ARG(references), ARG(pass->window),
-                  ARG(pass->other_window), ARG(penalty), ARG(scratch->matches.memory));
+                  ARG(guide), ARG(planes), ARG(references), ARG(matching), ARG(scratch->matches.memory));
 }
 
 /* The weight of a group with no noise left in it. A pixel gathers 64 * group / step^2 patches on
@@ -83,7 +85,7 @@ static float full_weight(const struct pass *pass)
 /* Long rows suit the prefetcher, as long as a block stays in the cache and each core gets some. */
 static void size_blocks(struct filtering *filtering, const struct pass *pass, const struct device *device)
 {
-    const int least = DIV_UP(pass->window + PATCH, pass->step), most = 512 / pass->step;
+    const int least = DIV_UP(pass_span(pass) + PATCH, pass->step), most = 512 / pass->step;
     const int across = DIV_UP(4 * device->compute_units * 2 * least, filtering->references.rows);
     const int wanted = DIV_UP(filtering->references.columns, 2 * across);
     filtering->block_rows = least;
@@ -99,7 +101,7 @@ static int enqueue_filter(const struct round *round, bool is_colour)
     cl_program program = is_colour ? round->kernels->colour_filter : round->kernels->filter;
     const int group = is_colour ? pass->colour_group : pass->group, channels = is_colour ? 2 : 1;
     const bool is_ridge = pass->shrinkage == SHRINK_RIDGE && !is_colour;
-    const float level = pass->threshold * tile->strength;
+    const float level = (is_colour ? pass->colour_threshold : pass->threshold) * tile->strength;
     struct filtering filtering = { .references = round->references,
                                    .first_channel = is_colour,
                                    .match_count = pass->group,
