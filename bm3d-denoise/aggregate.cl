@@ -8,7 +8,7 @@
 __kernel void clear_sums(__global int *sums, __global int *weights, struct planes planes)
 {
     const int row = get_global_id(2) * planes.size + get_global_id(1) * planes.pitch;
-    ALONG_ROW(x, planes.pitch, LANES) {
+    ALONG_ROW (x, planes.pitch, LANES) {
         INTS_AT(sums + row + x) = 0;
         INTS_AT(weights + row + x) = 0;
     }
@@ -20,12 +20,14 @@ __kernel void subtract_noise(__global const float *noisy, __global const int *su
                              __global float *estimate)
 {
     const int row = get_global_id(2) * planes.size + get_global_id(1) * planes.pitch;
-    ALONG_ROW(x, planes.width, LANES) {
+    ALONG_ROW (x, planes.width, LANES) {
         floats weight = 0;
-        UNROLL for (int i = 0; i < PATCH / 2; i++) {
+        UNROLL
+        for (int i = 0; i < PATCH / 2; i++) {
             __global const int *above = weights + row + x + i * planes.pitch;
             __global const int *below = weights + row + x + (PATCH - 1 - i) * planes.pitch;
-            UNROLL for (int j = 0; j < PATCH / 2; j++) {
+            UNROLL
+            for (int j = 0; j < PATCH / 2; j++) {
                 const int k = PATCH - 1 - j;
                 const ints alike = INTS_AT(above + j) + INTS_AT(above + k) + INTS_AT(below + j) +
                                    INTS_AT(below + k);

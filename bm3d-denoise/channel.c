@@ -70,13 +70,15 @@ static double dither_limit(const struct channel_noise *noise)
     const double signal_limit = 100, variance_limit = 16;
     if (noise->read_variance >= variance_limit)
         return -INFINITY;
-    return noise->offset + fmin(signal_limit, (variance_limit - noise->read_variance) / noise->gain);
+    return noise->offset +
+           fmin(signal_limit, (variance_limit - noise->read_variance) / noise->gain);
 }
 
 void channel_from_noise(struct channel *channel, const struct channel_noise *noise, bool may_dither)
 {
     const double gain = noise->gain;
-    const double centre = gain > 0 ? fmax(noise->survey.median, noise->offset) : noise->survey.median;
+    const double centre =
+        gain > 0 ? fmax(noise->survey.median, noise->offset) : noise->survey.median;
     const double unit = sqrt(noise_variance(noise, centre) + anscombe * gain * gain);
     *channel = (struct channel){
         .centre = level_of(centre),

@@ -7,7 +7,8 @@
 
 /* Fills in all but the page's nodata value. With `may_dither`, an integer result is dithered at
  * the levels where plain rounding would move the mean. The unit is 0 if there is no noise. */
-void channel_from_noise(struct channel *channel, const struct channel_noise *noise, bool may_dither);
+void channel_from_noise(struct channel *channel, const struct channel_noise *noise,
+                        bool may_dither);
 
 static inline struct level level_of(double value)
 {

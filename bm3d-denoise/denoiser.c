@@ -1,7 +1,8 @@
 /* denoiser.c: a file's pages through the device, in bands that are read and written meanwhile.
  *
  * A job is a band of whole rows, because that is what a writer takes. Workers read, transfer and
- * write side by side, and take turns at the kernels, which fill the device and share one scratch. */
+ * write side by side, and take turns at the kernels, which fill the device and share one scratch.
+ */
 #include "denoiser.h"
 
 #include "channel.h"
@@ -115,8 +116,8 @@ static int cut_page(const struct run *run, const struct band_job *job, struct cu
                             pixel_bytes(&plan->result_pages[run->page]),
         .tile_pixel_bytes = tiles_bytes_per_pixel(&plan->method, channels, frames),
         .band_budget = MIN(plan->memory / 4 / (size_t)run->denoiser->worker_count, most_scratch),
-        .tile_budget = MIN(device->shares_host_memory ? plan->memory / 2 : device->memory / 4,
-                           most_scratch)
+        .tile_budget =
+            MIN(device->shares_host_memory ? plan->memory / 2 : device->memory / 4, most_scratch)
     };
     const double shortfall = cuts_choose(cuts, &demand);
     if (shortfall <= 1)
@@ -200,7 +201,8 @@ static int denoise_band(void *context, int index)
         buffer_reserve_shared(&job->queue, &job->result, bytes))
         return -1;
     pthread_mutex_lock(&denoiser->scratch_lock);
-    const int enqueued = tiles_enqueue(job, &plan->method, (float)plan->strength, &denoiser->scratch);
+    const int enqueued =
+        tiles_enqueue(job, &plan->method, (float)plan->strength, &denoiser->scratch);
     const int finished = queue_finish(&job->queue);
     pthread_mutex_unlock(&denoiser->scratch_lock);
     if (enqueued || finished || buffer_download(&job->queue, &job->result, bytes))
@@ -212,7 +214,8 @@ static int write_band(void *context, int index)
 {
     const struct run *run = context;
     const struct band_job *job = &run->denoiser->workers[index].job;
-    const double of_page = (double)(job->band.result_top + job->band.result_height) / job->page_height;
+    const double of_page =
+        (double)(job->band.result_top + job->band.result_height) / job->page_height;
     progress_update((job->band.page + of_page) / (double)run->info->page_count);
     return writer_append(run->plan->writer, job->result.host, job->band.result_height);
 }
@@ -269,7 +272,8 @@ void denoiser_close(struct denoiser *denoiser)
     scratch_release(&denoiser->workers[0].job.queue, &denoiser->scratch);
     for (int i = 0; i < denoiser->worker_count; i++) {
         struct band_job *job = &denoiser->workers[i].job;
-        struct buffer *const buffers[] = { &job->samples, &job->masks, &job->channels, &job->result };
+        struct buffer *const buffers[] = { &job->samples, &job->masks, &job->channels,
+                                           &job->result };
         for (size_t j = 0; j < ARRAY_LEN(buffers); j++)
             buffer_release(&job->queue, buffers[j]);
         queue_close(&job->queue);

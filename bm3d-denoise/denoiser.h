@@ -29,7 +29,8 @@ struct denoiser *denoiser_open(struct device *device);
 void denoiser_close(struct denoiser *denoiser);
 
 /* Appends every row to the writer, and adds the kernels' time to `kernel_seconds`. */
-int denoiser_run(struct denoiser *denoiser, const struct denoise_plan *plan, double *kernel_seconds);
+int denoiser_run(struct denoiser *denoiser, const struct denoise_plan *plan,
+                 double *kernel_seconds);
 
 /* Whether the page's first three samples are filtered together. */
 bool denoiser_is_joint(const struct denoise_plan *plan, size_t page);

@@ -6,41 +6,51 @@
 
 #define BATCH GREATER(GROUP, LANES) /* slices */
 
-INLINE_ON_GPU void gather(floats (*restrict slices)[PATCH_AREA], __global const float *image, int pitch,
-                   const int *restrict corners)
+INLINE_ON_GPU void gather(floats (*restrict slices)[PATCH_AREA], __global const float *image,
+                          int pitch, const int *restrict corners)
 {
     for (int first = 0; first < PATCH_AREA; first += LANES) {
         floats v[BATCH];
-        UNROLL for (int i = 0; i < BATCH; i++)
+        UNROLL
+        for (int i = 0; i < BATCH; i++)
             v[i] = load_part(image + part_offset(first, pitch) + corners[i], pitch);
-        UNROLL for (int i = 0; i < BATCH; i += GROUP)
+        UNROLL
+        for (int i = 0; i < BATCH; i += GROUP)
             forward_group(v + i);
-        UNROLL for (int i = 0; i < BATCH; i += LANES) {
+        UNROLL
+        for (int i = 0; i < BATCH; i += LANES) {
             transpose(v + i);
-            UNROLL for (int j = 0; j < LANES; j += PATCH)
+            UNROLL
+            for (int j = 0; j < LANES; j += PATCH)
                 forward8(v + i + j);
-            UNROLL for (int j = 0; j < LANES; j++)
+            UNROLL
+            for (int j = 0; j < LANES; j++)
                 slices[i / LANES][first + j] = v[i + j];
         }
     }
 }
 
 INLINE_ON_GPU void scatter(floats (*restrict slices)[PATCH_AREA], __global int *sums, int pitch,
-                    const int *restrict corners, const int weights[BATCH / GROUP])
+                           const int *restrict corners, const int weights[BATCH / GROUP])
 {
     for (int first = 0; first < PATCH_AREA; first += LANES) {
         floats v[BATCH];
-        UNROLL for (int i = 0; i < BATCH; i += LANES) {
-            UNROLL for (int j = 0; j < LANES; j++)
+        UNROLL
+        for (int i = 0; i < BATCH; i += LANES) {
+            UNROLL
+            for (int j = 0; j < LANES; j++)
                 v[i + j] = slices[i / LANES][first + j];
-            UNROLL for (int j = 0; j < LANES; j += PATCH)
+            UNROLL
+            for (int j = 0; j < LANES; j += PATCH)
                 inverse8(v + i + j);
             transpose(v + i);
         }
-        UNROLL for (int i = 0; i < BATCH; i += GROUP) {
+        UNROLL
+        for (int i = 0; i < BATCH; i += GROUP) {
             const floats window = window_of_part(first) * (float)weights[i / GROUP];
             inverse_group(v + i);
-            UNROLL for (int k = i; k < i + GROUP; k++)
+            UNROLL
+            for (int k = i; k < i + GROUP; k++)
                 add_to_part(sums + part_offset(first, pitch) + corners[k], pitch, v[k] * window);
         }
     }
@@ -48,24 +58,28 @@ INLINE_ON_GPU void scatter(floats (*restrict slices)[PATCH_AREA], __global int *
 
 __kernel void filter(FILTER_PARAMETERS)
 {
-    FOR_EACH_REFERENCE(column, row, filtering, BATCH / GROUP) {
+    FOR_EACH_REFERENCE (column, row, filtering, BATCH / GROUP) {
         int corners[BATCH], weight[BATCH / GROUP];
-        UNROLL for (int i = 0; i < BATCH; i++)
+        UNROLL
+        for (int i = 0; i < BATCH; i++)
             corners[i] = corner_of(matches, planes, filtering, column + i / GROUP, row, i % GROUP);
         floats slices[BATCH / LANES][PATCH_AREA], pilots[BATCH / LANES][PATCH_AREA];
         gather(slices, noisy, planes.pitch, corners);
         if (WIENER)
             gather(pilots, pilot, planes.pitch, corners);
         floats left_in[BATCH / LANES];
-        UNROLL_ON_GPU for (int i = 0; i < BATCH / LANES; i++)
+        UNROLL_ON_GPU
+        for (int i = 0; i < BATCH / LANES; i++)
             left_in[i] = extract_noise(slices[i], WIENER ? pilots[i] : slices[i],
                                        (i * LANES + LANE_NUMBERS) % GROUP, spectrum);
-        UNROLL for (int g = 0; g < BATCH / GROUP; g++) {
-            const float sum = sum_of_group(&LANE(float, left_in, g * GROUP));
+        UNROLL
+        for (int g = 0; g < BATCH / GROUP; g++) {
+            const float sum = sum_of_group(&LANE(float, left_in, g *GROUP));
             weight[g] = column + g < right ? group_weight(sum, spectrum, filtering.full_weight) : 0;
         }
         scatter(slices, sums, planes.pitch, corners, weight);
-        UNROLL for (int i = 0; i < BATCH; i++)
+        UNROLL
+        for (int i = 0; i < BATCH; i++)
             add_to_pixel(weights + last_pixel(corners[i], planes.pitch), weight[i / GROUP]);
     }
 }

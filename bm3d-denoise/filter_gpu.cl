@@ -12,18 +12,23 @@
 INLINE void gather(float slice[PATCH_AREA], __global const float *restrict pixel,
                    __local const int *corners, __local float *exchange, int item)
 {
-    UNROLL for (int i = 0; i < BATCH; i += GROUP) {
+    UNROLL
+    for (int i = 0; i < BATCH; i += GROUP) {
         float v[GROUP];
-        UNROLL for (int k = 0; k < GROUP; k++)
+        UNROLL
+        for (int k = 0; k < GROUP; k++)
             v[k] = pixel[corners[i + k]];
         forward_group(v);
-        UNROLL for (int k = 0; k < GROUP; k++)
+        UNROLL
+        for (int k = 0; k < GROUP; k++)
             exchange[(i + k) * EXCHANGE_PITCH + item] = v[k];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (int i = 0; i < PATCH_AREA; i++)
+    UNROLL
+    for (int i = 0; i < PATCH_AREA; i++)
         slice[i] = exchange[item * EXCHANGE_PITCH + i];
-    UNROLL for (int i = 0; i < PATCH_AREA; i += PATCH)
+    UNROLL
+    for (int i = 0; i < PATCH_AREA; i += PATCH)
         forward8(slice + i);
 }
 
@@ -45,22 +50,26 @@ __kernel __attribute__((reqd_work_group_size(BATCH, 1, 1))) void filter(FILTER_P
 #endif
     gather(slice, noisy + pixel, corners, exchange, item);
     left_in[item] = extract_noise(slice, WIENER ? guess : slice, item % GROUP, spectrum);
-    UNROLL for (int i = 0; i < PATCH_AREA; i += PATCH)
+    UNROLL
+    for (int i = 0; i < PATCH_AREA; i += PATCH)
         inverse8(slice + i);
-    UNROLL for (int i = 0; i < PATCH_AREA; i++)
+    UNROLL
+    for (int i = 0; i < PATCH_AREA; i++)
         exchange[item * EXCHANGE_PITCH + i] = slice[i];
     barrier(CLK_LOCAL_MEM_FENCE);
 
     for (int g = 0; g < LESSER(BATCH / GROUP, filtering.references.columns - column); g++) {
         float v[GROUP], shares[GROUP];
-        UNROLL for (int k = 0; k < GROUP; k++) {
+        UNROLL
+        for (int k = 0; k < GROUP; k++) {
             v[k] = exchange[(g * GROUP + k) * EXCHANGE_PITCH + item];
             shares[k] = left_in[g * GROUP + k];
         }
         const int weight = group_weight(sum_of_group(shares), spectrum, filtering.full_weight);
         const float window = window_of_part(item) * weight;
         inverse_group(v);
-        UNROLL for (int k = 0; k < GROUP; k++)
+        UNROLL
+        for (int k = 0; k < GROUP; k++)
             add_to_part(sums + pixel + corners[g * GROUP + k], planes.pitch, v[k] * window);
         if (item / GROUP == g)
             add_to_pixel(weights + last_pixel(corners[item], planes.pitch), weight);

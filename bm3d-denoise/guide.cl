@@ -5,9 +5,9 @@
  * the image's range would lose them beside one hot pixel. Patches that fold onto each other differ
  * by whole bands, which the filter keeps as it keeps any large coefficient. */
 
-INLINE ints guide_code(floats value, float codes_per_sigma)
+INLINE ints guide_code(floats value)
 {
-    const ints turn = (nearest_int(value * codes_per_sigma) + 64) & 255;
+    const ints turn = (nearest_int(value * (float)CODES_PER_SIGMA) + 64) & 255;
     return LESSER(turn, 255 - turn);
 }
 
@@ -18,17 +18,19 @@ INLINE int guide_index(struct guide guide, int x, int y)
 }
 
 /* Work-item: along a row of the first channel; dimension 2 is the frame. */
-__kernel void make_guide(__global const float *image, struct planes planes, float codes_per_sigma,
-                         __global int *words, struct guide guide)
+__kernel void make_guide(__global const float *image, struct planes planes, __global int *words,
+                         struct guide guide)
 {
     const int y = get_global_id(1), frame = get_global_id(2);
     image += frame * planes.size + y * planes.pitch;
     words += frame * guide.size;
-    ALONG_ROW(x, planes.width, LANES) {
+    ALONG_ROW (x, planes.width, LANES) {
         ints word = 0;
-        UNROLL for (int i = 0; i < 4; i++)
-            word |= guide_code(FLOATS_AT(image + x + i), codes_per_sigma) << 8 * i;
-        UNROLL for (int lane = 0; lane < LANES; lane++)
+        UNROLL
+        for (int i = 0; i < 4; i++)
+            word |= guide_code(FLOATS_AT(image + x + i)) << 8 * i;
+        UNROLL
+        for (int lane = 0; lane < LANES; lane++)
             words[guide_index(guide, x + lane, y)] = LANE(int, word, lane);
     }
 }

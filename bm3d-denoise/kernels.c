@@ -51,17 +51,20 @@ static cl_program samples_program(struct device *device, const struct page *page
 
 static cl_program planes_program(struct device *device)
 {
-    static const char *const sources[] = { lanes_source,  layout_source,    stabilise_source, means_source,
-                                           patches_source, aggregate_source, NULL };
+    static const char *const sources[] = { lanes_source, layout_source,  stabilise_source,
+                                           means_source, patches_source, aggregate_source,
+                                           NULL };
     return program_get(device, sources, "");
 }
 
 static cl_program match_program(struct device *device, const struct pass *pass)
 {
-    static const char *const sources[] = { lanes_source,   dot_source,   layout_source, guide_source,
-                                           matches_source, distance_source, ranking_source, match_source, NULL };
+    static const char *const sources[] = { lanes_source,   dot_source,     layout_source,
+                                           guide_source,   matches_source, distance_source,
+                                           ranking_source, match_source,   NULL };
     char options[OPTIONS_SIZE];
-    snprintf(options, sizeof options, "-DSTEP=%d -DGROUP=%d -DBUNDLE=%d", pass->step, pass->group, pass->bundle);
+    snprintf(options, sizeof options, "-DSTEP=%d -DGROUP=%d -DBUNDLE=%d", pass->step, pass->group,
+             pass->bundle);
     return program_get(device, sources, options);
 }
 
@@ -78,8 +81,10 @@ static cl_program filter_program(struct device *device, const struct pass *pass,
 
 static cl_program ridge_program(struct device *device)
 {
-    static const char *const sources[] = { lanes_source, layout_source, matches_source, patches_source,
-                                           matrix_source, ridge_source, NULL };
+    static const char *const sources[] = {
+        lanes_source, layout_source, matches_source, patches_source, matrix_source,
+        ridge_source, NULL
+    };
     return program_get(device, sources, "");
 }
 
@@ -97,8 +102,9 @@ int kernels_get(struct kernels *kernels, struct device *device, const struct pag
         struct pass_kernels *own = &kernels->passes[i];
         own->match = match_program(device, pass);
         if (own->match)
-            own->filter = pass->shrinkage == SHRINK_RIDGE ? ridge_program(device)
-                                                          : filter_program(device, pass, pass->group);
+            own->filter = pass->shrinkage == SHRINK_RIDGE
+                              ? ridge_program(device)
+                              : filter_program(device, pass, pass->group);
         if (own->filter && has_colour)
             own->colour_filter = filter_program(device, pass, pass->colour_group);
         if (!own->filter || (has_colour && !own->colour_filter))

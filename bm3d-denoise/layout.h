@@ -10,6 +10,7 @@ enum {
     LARGEST_RADIUS = 7,  /* and 4 bits for the frame */
     /* Around the guide, for candidates that are read but lie outside the tile. */
     GUIDE_MARGIN = LARGEST_WINDOW / 2 + 16,
+    CODES_PER_SIGMA = 6, /* in the guide */
     CELL = 32,           /* side of the squares whose means are kept */
     BIAS_ENTRIES = 64,   /* of the unbiased inverse's table */
     BIAS_PER_SIGMA = 4,  /* entries for one unit of the stabilised signal */
@@ -40,9 +41,9 @@ struct matching {
 struct filtering {
     struct references references;
     int first_channel;
-    int match_count;   /* for each reference; the filter may use fewer */
-    float scale;       /* the square of the threshold */
-    float full_weight; /* of a group with no noise left in it */
+    int match_count;                       /* for each reference; the filter may use fewer */
+    float scale;                           /* the square of the threshold */
+    float full_weight;                     /* of a group with no noise left in it */
     int block_columns, block_rows, corner; /* on a CPU: a block of references, and which to take */
 };
 

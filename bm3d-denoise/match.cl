@@ -30,11 +30,13 @@ INLINE struct window window_at(struct planes planes, int y, int side)
 }
 
 /* Turns a column's distances into keys. */
-INLINE void label(uints keys[COLUMN], struct planes planes, struct window window, int x, int dx, int dy)
+INLINE void label(uints keys[COLUMN], struct planes planes, struct window window, int x, int dx,
+                  int dy)
 {
     const uints left = as_uints(x + dx + STEP * LANE_NUMBERS);
     const uints column = left > (uint)(planes.width - PATCH) ? (uints)NO_MATCH : (uints)(dx & 63);
-    UNROLL for (int i = 0; i < COLUMN; i++) {
+    UNROLL
+    for (int i = 0; i < COLUMN; i++) {
         const uint row = dy + i < window.bottom ? (dy + i & 63) << 6 : NO_MATCH;
         keys[i] = LESSER(keys[i], 0xfffeu) << 16 | column | row;
     }
@@ -44,7 +46,8 @@ INLINE void label(uints keys[COLUMN], struct planes planes, struct window window
 INLINE void penalise_overlap(uints distances[COLUMN], int dx, int dy, int penalty)
 {
     const int per_row = penalty * (PATCH - GREATER(dx, -dx));
-    UNROLL for (int i = 0; i < COLUMN; i++) {
+    UNROLL
+    for (int i = 0; i < COLUMN; i++) {
         const int y = dy + i, rows = GREATER(PATCH - GREATER(y, -y), 0);
         distances[i] += (dx | y) ? per_row * rows / PATCH_AREA : 0;
     }
@@ -55,7 +58,8 @@ INLINE_ON_GPU void search(uints *restrict best, const struct reference *restrict
                           struct matching matching, int x, int y)
 {
     const struct window window = window_at(planes, y, matching.window);
-    UNROLL for (int k = 0; k < GROUP; k++)
+    UNROLL
+    for (int k = 0; k < GROUP; k++)
         best[k] = NO_MATCH;
     for (int dy = window.top; dy < window.bottom; dy += COLUMN) {
         for (int dx = window.left; dx < window.right; dx++) {
@@ -72,8 +76,8 @@ INLINE_ON_GPU void search(uints *restrict best, const struct reference *restrict
 /* Where the reference has gone in a frame `apart` from its own. Of many candidates some resemble
  * its noise, so motion has a price, and where the image is flat there is none. */
 INLINE_ON_GPU uints follow(const struct reference *restrict reference, __global const int *words,
-                           struct guide guide, struct planes planes, struct matching matching, int x,
-                           int y, int apart)
+                           struct guide guide, struct planes planes, struct matching matching,
+                           int x, int y, int apart)
 {
     const struct window window = window_at(planes, y, matching.motion_window);
     const int price = matching.motion_penalty / GREATER(apart, -apart);
@@ -82,10 +86,12 @@ INLINE_ON_GPU uints follow(const struct reference *restrict reference, __global 
         for (int dx = window.left; dx < window.right; dx++) {
             uints keys[COLUMN];
             measure_column(reference, words, guide, x + dx, y + dy, keys);
-            UNROLL for (int i = 0; i < COLUMN; i++)
+            UNROLL
+            for (int i = 0; i < COLUMN; i++)
                 keys[i] += price * (GREATER(dx, -dx) + GREATER(dy + i, -dy - i));
             label(keys, planes, window, x, dx, dy);
-            UNROLL for (int i = 0; i < COLUMN; i++)
+            UNROLL
+            for (int i = 0; i < COLUMN; i++)
                 best = LESSER(best, keys[i]);
         }
     }
@@ -106,18 +112,21 @@ __kernel void match(__global const int *words, struct guide guide, struct planes
     load_reference(&reference, own, guide, x, y);
     uints best[GROUP], tracks[BUNDLE];
     search(best, &reference, own, guide, planes, matching, x, y);
-    UNROLL for (int i = 0; i < BUNDLE; i++)
+    UNROLL
+    for (int i = 0; i < BUNDLE; i++)
         tracks[i] = i ? NO_MATCH : 0;
     for (int frame = 0; BUNDLE > 1 && frame < planes.frames; frame++) {
         if (frame == planes.own_frame)
             continue;
         uints track = follow(&reference, words + frame * guide.size, guide, planes, matching, x, y,
                              frame - planes.own_frame);
-        UNROLL for (int i = 1; i < BUNDLE; i++)
+        UNROLL
+        for (int i = 1; i < BUNDLE; i++)
             order(&tracks[i], &track);
     }
 
-    UNROLL for (int k = 0; k < GROUP; k++) {
+    UNROLL
+    for (int k = 0; k < GROUP; k++) {
         /* A track that is much worse than a further match of the own frame, as across a cut, or
          * that leads out of the planes, gives way to that match. */
         const uints head = best[k / BUNDLE], track = tracks[k % BUNDLE];

@@ -9,8 +9,7 @@
 #define ROW (SIDE + GREATER(LANES, 4)) /* padded, against conflicts down a column */
 
 #if SCHEDULE_GPU
-#define FOR_COLUMNS(j, from)                                                                   \
-    for (int j = get_local_id(0), once = j >= (from); once; once = 0)
+#define FOR_COLUMNS(j, from) for (int j = get_local_id(0), once = j >= (from); once; once = 0)
 #define SYNCHRONISE() barrier(CLK_LOCAL_MEM_FENCE)
 #define OWN_COLUMNS 1
 #define SHARED __local
@@ -31,13 +30,16 @@ typedef floats held_matrix[OWN_COLUMNS][SIDE];
 INLINE_ON_GPU void store_transposed(MATRIX(to), held_matrix from)
 {
     SYNCHRONISE();
-    FOR_COLUMNS(j, 0) {
-        UNROLL_ON_GPU for (int i = 0; i < SIDE; i += LANES) {
+    FOR_COLUMNS (j, 0) {
+        UNROLL_ON_GPU
+        for (int i = 0; i < SIDE; i += LANES) {
             floats v[LANES];
-            UNROLL for (int l = 0; l < LANES; l++)
+            UNROLL
+            for (int l = 0; l < LANES; l++)
                 v[l] = HELD(from, i + l, j);
             transpose(v);
-            UNROLL for (int l = 0; l < LANES; l++)
+            UNROLL
+            for (int l = 0; l < LANES; l++)
                 AT(to, j + l, i) = v[l];
         }
     }
@@ -47,32 +49,39 @@ INLINE_ON_GPU void store_transposed(MATRIX(to), held_matrix from)
 /* rows[b] += factors[b * stride] * row */
 INLINE void add_multiples(floats rows[BLOCK], SHARED const float *factors, int stride, floats row)
 {
-    UNROLL for (int b = 0; b < BLOCK; b++)
+    UNROLL
+    for (int b = 0; b < BLOCK; b++)
         rows[b] += factors[b * stride] * row;
 }
 
 /* Fills in rows i to i + BLOCK - 1 of U, and the inverses of their pivots. */
 INLINE void factor_block(MATRIX(u), SHARED float *inverses, MATRIX(x), int i, float ridge)
 {
-    FOR_COLUMNS(j, i) {
+    FOR_COLUMNS (j, i) {
         floats rows[BLOCK] = { 0 };
-        _Pragma("unroll 4") for (int p = 0; p < SIDE; p++)
+        UNROLL_BY_4
+        for (int p = 0; p < SIDE; p++)
             add_multiples(rows, &x[p][i], 1, AT(x, p, j));
         /* The ridge grows with the diagonal, or rounding would swamp it in a group of high
          * contrast. */
-        UNROLL for (int b = 0; b < BLOCK; b++)
+        UNROLL
+        for (int b = 0; b < BLOCK; b++)
             rows[b] = j + LANE_NUMBERS == i + b ? rows[b] * (1 + 0x1p-15f) + ridge : rows[b];
-        _Pragma("unroll 4") for (int m = 0; m < i; m++)
+        UNROLL_BY_4
+        for (int m = 0; m < i; m++)
             add_multiples(rows, &u[m][i], 1, AT(u, m, j) * -inverses[m]);
-        UNROLL for (int b = 0; b < BLOCK; b++)
+        UNROLL
+        for (int b = 0; b < BLOCK; b++)
             AT(u, i + b, j) = rows[b];
     }
-    UNROLL for (int b = 0; b < BLOCK; b++) {
+    UNROLL
+    for (int b = 0; b < BLOCK; b++) {
         SYNCHRONISE();
         const float inverse = 1 / GREATER(u[i + b][i + b], ridge); /* no pivot is below it */
-        FOR_COLUMNS(j, i) {
+        FOR_COLUMNS (j, i) {
             const floats row = AT(u, i + b, j) * inverse;
-            UNROLL for (int below = b + 1; below < BLOCK; below++)
+            UNROLL
+            for (int below = b + 1; below < BLOCK; below++)
                 AT(u, i + below, j) -= u[i + b][i + below] * row;
         }
         if (get_local_id(0) == 0)
@@ -98,23 +107,29 @@ INLINE_ON_GPU void solve(MATRIX(y), int p, MATRIX(u), SHARED const float *invers
 {
     for (int i = 0; i < SIDE; i += BLOCK) {
         floats known[BLOCK] = { 0 };
-        _Pragma("unroll 4") for (int m = 0; m < i; m++)
+        UNROLL_BY_4
+        for (int m = 0; m < i; m++)
             add_multiples(known, &u[m][i], 1, AT(y, m, p));
-        UNROLL for (int b = 0; b < BLOCK; b++) {
+        UNROLL
+        for (int b = 0; b < BLOCK; b++) {
             const floats row = (AT(y, i + b, p) - known[b]) * inverses[i + b];
             AT(y, i + b, p) = row;
-            UNROLL for (int below = b + 1; below < BLOCK; below++)
+            UNROLL
+            for (int below = b + 1; below < BLOCK; below++)
                 known[below] += u[i + b][i + below] * row;
         }
     }
     for (int i = SIDE - BLOCK; i >= 0; i -= BLOCK) {
         floats known[BLOCK] = { 0 };
-        _Pragma("unroll 4") for (int m = i + BLOCK; m < SIDE; m++)
+        UNROLL_BY_4
+        for (int m = i + BLOCK; m < SIDE; m++)
             add_multiples(known, &u[i][m], ROW, AT(y, m, p));
-        UNROLL for (int b = BLOCK - 1; b >= 0; b--) {
+        UNROLL
+        for (int b = BLOCK - 1; b >= 0; b--) {
             const floats row = AT(y, i + b, p) - known[b] * inverses[i + b];
             AT(y, i + b, p) = row;
-            UNROLL for (int above = 0; above < b; above++)
+            UNROLL
+            for (int above = 0; above < b; above++)
                 known[above] += u[i + above][i + b] * row;
         }
     }

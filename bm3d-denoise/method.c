@@ -3,7 +3,6 @@
 
 #include "layout.h"
 #include "util.h"
-#include <stdlib.h> // TUNE
 
 /* clang-format off */
 static const struct pass presets[][MOST_PASSES] = {
@@ -13,10 +12,10 @@ static const struct pass presets[][MOST_PASSES] = {
         { SHRINK_WIENER, false,  false,   6,   16,    8,  4,  0.8f,  1,     .overlap_penalty = 0 } },
     [PRESET_DEFAULT] = {
         { SHRINK_HARD,   true,   false,   3,   48,    16, 8,  2.9f,  3.4f,  .overlap_penalty = 0 },
-        { SHRINK_WIENER, false,  false,   4,   48,    16, 16, 0.77f, 0.95f, .overlap_penalty = 1.5f } },
+        { SHRINK_WIENER, false,  false,   3,   48,    16, 8,  0.77f, 0.95f, .overlap_penalty = 1.5f } },
     [PRESET_BEST] = {
-        { SHRINK_HARD,   true,   false,   3,   48,    16, 16, 2.85f, 3.3f,  .overlap_penalty = 0 },
-        { SHRINK_RIDGE,  false,  false,   6,   48,    64, 32, 0.58f, 0.95f, .overlap_penalty = 0 } },
+        { SHRINK_HARD,   true,   false,   3,   48,    32, 16, 2.85f, 3.3f,  .overlap_penalty = 0 },
+        { SHRINK_RIDGE,  false,  false,   5,   48,    64, 32, 0.58f, 0.95f, .overlap_penalty = 0 } },
     [PRESET_PAPER] = {
         { SHRINK_HARD,   false,  true,    3,   33,    16, 16, 2.7f,  2.7f,  .overlap_penalty = 0 },
         { SHRINK_WIENER, false,  true,    3,   33,    16, 16, 1,     1,     .overlap_penalty = 0 } },
@@ -49,13 +48,10 @@ struct method method_for(enum preset preset, const struct adjustments *adjustmen
     for (int i = 0; i < method.pass_count; i++) {
         struct pass *pass = &method.passes[i];
         *pass = presets[preset][i];
-        pass->codes_per_sigma = i == 0 ? 4 : 6; /* an estimate has finer differences to show */
         pass->bundle = 1;
         if (adjustments->radius > 0)
             add_neighbours(pass, adjustments->radius);
         adjust(pass, adjustments);
-#define T(f) { char n[64]; sprintf(n, "T%d_" #f, i + 1); if (getenv(n)) pass->f = atof(getenv(n)); } // TUNE
-        T(shrinkage) T(wavelet) T(step) T(window) T(group) T(colour_group) T(threshold) T(colour_threshold) T(overlap_penalty) T(codes_per_sigma) T(bundle) T(motion_window) T(motion_penalty) T(track_bonus) // TUNE
     }
     return method;
 }

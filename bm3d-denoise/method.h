@@ -19,7 +19,6 @@ struct pass {
     float threshold, colour_threshold; /* for Wiener, the level at which half is kept */
     float overlap_penalty;
 
-    float codes_per_sigma; /* of the guide */
     int bundle, motion_window; /* 1 and 0 with no neighbouring frames */
     float motion_penalty, track_bonus;
 };

@@ -56,22 +56,24 @@ static int enqueue_match(const struct round *round)
         return -1;
 
     const struct device *device = tile->queue->device;
-    const float codes = pass->codes_per_sigma;
+    const float variance = CODES_PER_SIGMA * CODES_PER_SIGMA;
     const struct matching matching = { pass->window, pass->motion_window,
-                                       (int)(pass->overlap_penalty * codes * codes),
-                                       (int)(pass->motion_penalty * codes * codes),
-   (int)(pass->track_bonus * codes * codes) };
+                                       (int)(pass->overlap_penalty * variance),
+                                       (int)(pass->motion_penalty * variance),
+                                       (int)(pass->track_bonus * variance) };
     const size_t columns = (size_t)references.columns, rows = (size_t)references.rows;
     /* On a CPU an item takes 8 or 16 columns; those that are left with none return at once. */
-    const struct grid grid = device->schedule == SCHEDULE_GPU
-                                 ? (struct grid){ { DIV_UP(columns, 32), DIV_UP(rows, 4) }, { 32, 4 } }
-                                 : (struct grid){ { DIV_UP(columns, 8), rows }, { 1 } };
+    const struct grid grid =
+        device->schedule == SCHEDULE_GPU
+            ? (struct grid){ { DIV_UP(columns, 32), DIV_UP(rows, 4) }, { 32, 4 } }
+            : (struct grid){ { DIV_UP(columns, 8), rows }, { 1 } };
     if (LAUNCH(tile->queue, round->kernels->match, "make_guide",
                row_grid(device, planes.width, planes.height, planes.frames), ARG(round->pilot),
-               ARG(planes), ARG(codes), ARG(scratch->guide.memory), ARG(guide)))
+               ARG(planes), ARG(scratch->guide.memory), ARG(guide)))
         return -1;
     return LAUNCH(tile->queue, round->kernels->match, "match", grid, ARG(scratch->guide.memory),
-                  ARG(guide), ARG(planes), ARG(references), ARG(matching), ARG(scratch->matches.memory));
+                  ARG(guide), ARG(planes), ARG(references), ARG(matching),
+                  ARG(scratch->matches.memory));
 }
 
 /* The weight of a group with no noise left in it. A pixel gathers 64 * group / step^2 patches on
@@ -83,7 +85,8 @@ static float full_weight(const struct pass *pass)
 }
 
 /* Long rows suit the prefetcher, as long as a block stays in the cache and each core gets some. */
-static void size_blocks(struct filtering *filtering, const struct pass *pass, const struct device *device)
+static void size_blocks(struct filtering *filtering, const struct pass *pass,
+                        const struct device *device)
 {
     const int least = DIV_UP(pass_span(pass) + PATCH, pass->step), most = 512 / pass->step;
     const int across = DIV_UP(4 * device->compute_units * 2 * least, filtering->references.rows);
@@ -122,9 +125,9 @@ static int enqueue_filter(const struct round *round, bool is_colour)
                                { on_gpu ? PATCH_AREA : 1 } };
     for (; filtering.corner < (on_gpu ? 1 : 4); filtering.corner++)
         if (LAUNCH(tile->queue, program, "filter", grid, ARG(scratch->noisy.memory),
-                   ARG(round->pilot), ARG(tile->planes), ARG(filtering), ARG(scratch->matches.memory),
-                   ARG(scratch->spectrum.memory), ARG(scratch->sums.memory),
-                   ARG(scratch->weights.memory)))
+                   ARG(round->pilot), ARG(tile->planes), ARG(filtering),
+                   ARG(scratch->matches.memory), ARG(scratch->spectrum.memory),
+                   ARG(scratch->sums.memory), ARG(scratch->weights.memory)))
             return -1;
     return 0;
 }
@@ -155,13 +158,12 @@ int passes_enqueue(const struct tile *tile)
         int margin = 0; /* what the later passes will read around the core */
         for (int later = i + 1; later < method->pass_count; later++)
             margin += pass_reach(&method->passes[later]);
-        const struct round round = {
-            .tile = tile,
-            .pass = &method->passes[i],
-            .kernels = &tile->kernels->passes[i],
-            .references = references_for(tile, &method->passes[i], margin),
-            .pilot = i == 0 ? tile->scratch->noisy.memory : tile->scratch->estimate.memory
-        };
+        const struct round round = { .tile = tile,
+                                     .pass = &method->passes[i],
+                                     .kernels = &tile->kernels->passes[i],
+                                     .references = references_for(tile, &method->passes[i], margin),
+                                     .pilot = i == 0 ? tile->scratch->noisy.memory
+                                                     : tile->scratch->estimate.memory };
         if (enqueue_round(&round))
             return -1;
     }

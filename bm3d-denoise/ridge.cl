@@ -15,23 +15,26 @@
 
 /* Holds a patch in each row, less the mean of all. */
 INLINE_ON_GPU float fetch_centred(held_matrix held, __global const float *image, int pitch,
-                           SHARED const int *corners, SHARED float *totals)
+                                  SHARED const int *corners, SHARED float *totals)
 {
     SYNCHRONISE();
-    FOR_COLUMNS(p, 0) {
+    FOR_COLUMNS (p, 0) {
         floats total = 0;
-        UNROLL for (int k = 0; k < SIDE; k++) {
+        UNROLL
+        for (int k = 0; k < SIDE; k++) {
             HELD(held, k, p) = load_part(image + part_offset(p, pitch) + corners[k], pitch);
             total += HELD(held, k, p);
         }
         *(SHARED floats *)&totals[p] = total;
     }
     SYNCHRONISE();
-    const float16 sixteen = vload16(0, totals) + vload16(1, totals) + vload16(2, totals) + vload16(3, totals);
+    const float16 sixteen =
+        vload16(0, totals) + vload16(1, totals) + vload16(2, totals) + vload16(3, totals);
     const float4 four = sixteen.lo.lo + sixteen.lo.hi + sixteen.hi.lo + sixteen.hi.hi;
     const float mean = (four.x + four.y + four.z + four.w) / (SIDE * SIDE);
-    FOR_COLUMNS(p, 0) {
-        UNROLL_ON_GPU for (int k = 0; k < SIDE; k++)
+    FOR_COLUMNS (p, 0) {
+        UNROLL_ON_GPU
+        for (int k = 0; k < SIDE; k++)
             HELD(held, k, p) -= mean;
     }
     return mean;
@@ -45,24 +48,26 @@ __kernel void filter(FILTER_PARAMETERS)
     SHARED int corners[SIDE];
     const int pitch = planes.pitch;
     const float m = SIDE * filtering.scale, n = PIXEL_SHARE * m;
-    FOR_EACH_REFERENCE(column, row, filtering, 1) {
+    FOR_EACH_REFERENCE (column, row, filtering, 1) {
         for (int k = get_local_id(0); k < SIDE; k += get_local_size(0))
             corners[k] = corner_of(matches, planes, filtering, column, row, k);
         held_matrix held, noise;
 
         /* The right factor, on the transposed group. */
         fetch_centred(held, pilot, pitch, corners, totals);
-        FOR_COLUMNS(p, 0) {
-            UNROLL_ON_GPU for (int k = 0; k < SIDE; k++)
+        FOR_COLUMNS (p, 0) {
+            UNROLL_ON_GPU
+            for (int k = 0; k < SIDE; k++)
                 AT(work, k, p) = HELD(held, k, p);
         }
         SYNCHRONISE();
         factor(u, inverses, work, n);
         const float mean = fetch_centred(noise, noisy, pitch, corners, totals);
         store_transposed(work, noise);
-        FOR_COLUMNS(k, 0) {
+        FOR_COLUMNS (k, 0) {
             solve(work, k, u, inverses);
-            UNROLL_ON_GPU for (int p = 0; p < SIDE; p++)
+            UNROLL_ON_GPU
+            for (int p = 0; p < SIDE; p++)
                 HELD(noise, p, k) = n * AT(work, p, k);
         }
 
@@ -71,15 +76,18 @@ __kernel void filter(FILTER_PARAMETERS)
         const float kept = factor(u, inverses, work, m);
         const int weight = (int)(filtering.full_weight / (1 + SIDE * kept)) + 1;
         store_transposed(work, noise);
-        FOR_COLUMNS(p, 0) {
+        FOR_COLUMNS (p, 0) {
             const int pixel = part_offset(p, pitch);
             const floats window = window_of_part(p) * (float)weight;
-            UNROLL_ON_GPU for (int k = 0; k < SIDE; k++) {
+            UNROLL_ON_GPU
+            for (int k = 0; k < SIDE; k++) {
                 HELD(noise, k, p) = AT(work, k, p);
-                AT(work, k, p) = load_part(noisy + pixel + corners[k], pitch) - mean - HELD(noise, k, p);
+                AT(work, k, p) =
+                    load_part(noisy + pixel + corners[k], pitch) - mean - HELD(noise, k, p);
             }
             solve(work, p, u, inverses);
-            UNROLL_ON_GPU for (int k = 0; k < SIDE; k++)
+            UNROLL_ON_GPU
+            for (int k = 0; k < SIDE; k++)
                 add_to_part(sums + pixel + corners[k], pitch,
                             (HELD(noise, k, p) + m * AT(work, k, p)) * window);
         }

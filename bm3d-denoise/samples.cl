@@ -33,8 +33,9 @@ INLINE int mirrored(int i, int size)
 #define READ_LANES(type, name, row, stride, x, width)                                              \
     LANES_OF(type) name;                                                                           \
     if ((x) + LANES <= (width)) {                                                                  \
-        UNROLL for (int lane = 0; lane < LANES; lane++) LANE(type, name, lane) =                   \
-            ((row) + (size_t)(x) * (stride))[lane * (stride)];                                     \
+        UNROLL                                                                                     \
+        for (int lane = 0; lane < LANES; lane++)                                                   \
+            LANE(type, name, lane) = ((row) + (size_t)(x) * (stride))[lane * (stride)];            \
     } else {                                                                                       \
         for (int lane = 0; lane < LANES; lane++)                                                   \
             LANE(type, name, lane) = (row)[(size_t)mirrored((x) + lane, width) * (stride)];        \
@@ -60,7 +61,8 @@ INLINE void write_samples(__global OUT *row, int x, int end, reals values)
 #endif
     row += (size_t)x * CHANNELS;
     if (x + LANES <= end) {
-        UNROLL for (int lane = 0; lane < LANES; lane++)
+        UNROLL
+        for (int lane = 0; lane < LANES; lane++)
             row[lane * CHANNELS] = LANE(OUT, samples, lane);
     } else {
         for (int lane = 0; lane < end - x; lane++)
@@ -84,7 +86,7 @@ __kernel void decode(__global const IN *samples, __global const uchar *masks, st
     __global const struct channel *channel = channels + sample;
     const REAL centre = LEVEL(channel->centre), per_unit = 1 / LEVEL(channel->unit);
     samples += row * CHANNELS;
-    ALONG_ROW(x, planes.width, LANES) {
+    ALONG_ROW (x, planes.width, LANES) {
         reals values = read_samples(samples + sample, box.left + x, band.width);
         values = IS_NODATA(values, channel) ? (reals)NAN : values;
         if (band.alpha >= 0)
@@ -130,11 +132,12 @@ __kernel void encode(__global const IN *samples, struct band band,
     __global const struct channel *channel = channels + sample;
     const REAL centre = LEVEL(channel->centre), unit = LEVEL(channel->unit);
     const REAL dither_below = centre + unit * channel->dither_below;
-    samples += (size_t)(band.own_frame * band.height + y - band.top) * band.width * CHANNELS + sample;
+    samples +=
+        (size_t)(band.own_frame * band.height + y - band.top) * band.width * CHANNELS + sample;
     result += (size_t)(y - band.result_top) * band.width * CHANNELS + sample;
     change += (get_global_id(2) * planes.frames + planes.own_frame) * planes.size +
               (y - box.top) * planes.pitch + core.left - box.left;
-    ALONG_ROW(i, core.right - core.left, LANES) {
+    ALONG_ROW (i, core.right - core.left, LANES) {
         const int x = core.left + i;
         const reals before = read_samples(samples, x, band.width);
         const reals shift = CONVERT(REAL)(FLOATS_AT(change + i)) * unit;
@@ -154,9 +157,10 @@ __kernel void pass_through(__global const IN *samples, struct band band, int sam
                            __global OUT *result)
 {
     const int y = band.result_top + get_global_id(1);
-    samples += (size_t)(band.own_frame * band.height + y - band.top) * band.width * CHANNELS + sample;
+    samples +=
+        (size_t)(band.own_frame * band.height + y - band.top) * band.width * CHANNELS + sample;
     result += get_global_id(1) * band.width * CHANNELS + sample;
-    ALONG_ROW(x, band.width, LANES) {
+    ALONG_ROW (x, band.width, LANES) {
         const reals values = read_samples(samples, x, band.width);
         write_samples(result, x, band.width, OUT_IS_INTEGER ? fit_output_type(values) : values);
     }

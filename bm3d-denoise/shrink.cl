@@ -30,7 +30,8 @@ __kernel void measure_spectrum(__global const struct channel *channels, int samp
     float variance = 0;
     for (int dy = 0; dy < CORRELATION_LAGS; dy++)
         for (int dx = 0; dx < CORRELATION_LAGS; dx++)
-            variance += correlation[dy * CORRELATION_LAGS + dx] * down_at_lag[dy] * across_at_lag[dx];
+            variance +=
+                correlation[dy * CORRELATION_LAGS + dx] * down_at_lag[dy] * across_at_lag[dx];
     const float white = basis_energy(v) * basis_energy(u);
     variance = GREATER(variance, 1e-4f * white);
     spectrum->limit[i] = scale * variance;
@@ -47,23 +48,34 @@ INLINE floats noise_share(floats pilot, floats limit)
 #endif
 }
 
+/* The sum of a group holds more signal than the differences between pairs of like patches do, so
+ * it is best shrunk less and they more. The paper's Hadamard transform has no such levels. */
+INLINE floats slice_sparsity(ints k)
+{
+    const float sum = WIENER ? 1 : 0.85f, pair = WIENER ? 1.3f : 1.15f;
+    return HADAMARD ? (floats)1 : k == 0 ? (floats)sum : (k & 1) != 0 ? (floats)pair : (floats)1;
+}
+
 /* Takes slices k whose rows are transformed, and leaves the noise of `noisy` in that same form.
  * Returns the variance of the noise that stays. The group's mean is never touched, so that the
  * result does not depend on where zero is. */
 INLINE_ON_GPU floats extract_noise(floats noisy[PATCH_AREA], const floats pilot[PATCH_AREA], ints k,
-                            __global const struct spectrum *restrict spectrum)
+                                   __global const struct spectrum *restrict spectrum)
 {
-    const floats energy = to_floats(SLICE_ENERGY(k));
+    const floats energy = to_floats(SLICE_ENERGY(k)) * slice_sparsity(k);
     floats left_in = 0;
-    UNROLL for (int u = 0; u < PATCH; u++) {
+    UNROLL
+    for (int u = 0; u < PATCH; u++) {
         floats column[PATCH], guess[PATCH];
-        UNROLL for (int v = 0; v < PATCH; v++) {
+        UNROLL
+        for (int v = 0; v < PATCH; v++) {
             column[v] = noisy[v * PATCH + u];
             guess[v] = pilot[v * PATCH + u];
         }
         forward8(column);
         forward8(guess);
-        UNROLL for (int v = 0; v < PATCH; v++) {
+        UNROLL
+        for (int v = 0; v < PATCH; v++) {
             const int i = v * PATCH + u;
             floats share = noise_share(WIENER ? guess[v] : column[v], spectrum->limit[i] * energy);
             if (i == 0)
@@ -73,7 +85,8 @@ INLINE_ON_GPU floats extract_noise(floats noisy[PATCH_AREA], const floats pilot[
             column[v] *= share * (inverse_scale(v) * inverse_scale(u));
         }
         inverse8(column);
-        UNROLL for (int v = 0; v < PATCH; v++)
+        UNROLL
+        for (int v = 0; v < PATCH; v++)
             noisy[v * PATCH + u] = column[v];
     }
     return left_in;
@@ -82,13 +95,16 @@ INLINE_ON_GPU floats extract_noise(floats noisy[PATCH_AREA], const floats pilot[
 INLINE float sum_of_group(const float values[GROUP])
 {
     float sums[4] = { 0 };
-    UNROLL for (int k = 0; k < GROUP; k++)
+    UNROLL
+    for (int k = 0; k < GROUP; k++)
         sums[k % 4] += values[k];
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-/* A group counts inversely to the noise left in it, of which the mean's is the least possible. */
+/* A group counts inversely to the noise left in it, of which the mean's is the least possible: in
+ * the paper to its variance, and otherwise to its deviation, which is found to do better. */
 INLINE int group_weight(float left_in, __global const struct spectrum *spectrum, float full_weight)
 {
-    return (int)(full_weight * spectrum->variance[0] / left_in) + 1;
+    const float share = spectrum->variance[0] / left_in;
+    return (int)(full_weight * (HADAMARD ? share : sqrt(share))) + 1;
 }

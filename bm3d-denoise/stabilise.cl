@@ -26,10 +26,12 @@ INLINE floats stabilised(floats u, struct curve curve)
 INLINE floats unbiased_inverse(floats z, struct curve curve, __global const float *bias)
 {
     const floats above = GREATER(z, curve.knee_z);
-    const floats place = LESSER((above - curve.knee_z) * (float)BIAS_PER_SIGMA, BIAS_ENTRIES - 1.5f);
+    const floats place =
+        LESSER((above - curve.knee_z) * (float)BIAS_PER_SIGMA, BIAS_ENTRIES - 1.5f);
     const ints entry = to_ints(place);
     floats low, high;
-    UNROLL for (int lane = 0; lane < LANES; lane++) {
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++) {
         LANE(float, low, lane) = bias[LANE(int, entry, lane)];
         LANE(float, high, lane) = bias[LANE(int, entry, lane) + 1];
     }
@@ -66,7 +68,8 @@ static float stand_in(__global const float *plane, struct planes planes, int x, 
 {
     const int dx[] = { 1, -1, 0, 0, 1, -1, 1, -1 }, dy[] = { 0, 0, 1, -1, 1, -1, -1, 1 };
     for (int distance = 1; distance < PATCH; distance++) {
-        UNROLL for (int i = 0; i < 8; i++) {
+        UNROLL
+        for (int i = 0; i < 8; i++) {
             const float near = signal_at(plane, planes, x + dx[i] * distance, y + dy[i] * distance);
             if (near == near) {
                 const int far = 2 * distance - 1;
@@ -84,9 +87,10 @@ __kernel void stabilise(__global const float *signal, __global const struct chan
 {
     const int y = get_global_id(1), stride = planes.frames * planes.size;
     const int frame = get_global_id(2) * planes.size, row = frame + y * planes.pitch;
-    ALONG_ROW(x, planes.width, LANES) {
+    ALONG_ROW (x, planes.width, LANES) {
         floats v[3];
-        UNROLL for (int c = 0; c < 3; c++) {
+        UNROLL
+        for (int c = 0; c < 3; c++) {
             if (c >= planes.channels)
                 continue;
             floats u = FLOATS_AT(signal + c * stride + row + x);
@@ -103,7 +107,8 @@ __kernel void stabilise(__global const float *signal, __global const struct chan
         }
         if (planes.channels == 3)
             to_opponent(v);
-        UNROLL for (int c = 0; c < 3; c++) {
+        UNROLL
+        for (int c = 0; c < 3; c++) {
             if (c < planes.channels)
                 FLOATS_AT(noisy + c * stride + row + x) = v[c];
         }
@@ -118,10 +123,11 @@ __kernel void destabilise(__global const float *signal, __global const float *no
 {
     const int stride = planes.frames * planes.size;
     const int row = planes.own_frame * planes.size + get_global_id(1) * planes.pitch;
-    ALONG_ROW(x, planes.width, LANES) {
+    ALONG_ROW (x, planes.width, LANES) {
         floats v[3];
         ints is_changed = 0;
-        UNROLL for (int c = 0; c < 3; c++) {
+        UNROLL
+        for (int c = 0; c < 3; c++) {
             if (c < planes.channels) {
                 v[c] = FLOATS_AT(estimate + c * stride + row + x);
                 is_changed |= v[c] != FLOATS_AT(noisy + c * stride + row + x);
@@ -129,12 +135,14 @@ __kernel void destabilise(__global const float *signal, __global const float *no
         }
         if (planes.channels == 3)
             from_opponent(v);
-        UNROLL for (int c = 0; c < 3; c++) {
+        UNROLL
+        for (int c = 0; c < 3; c++) {
             if (c >= planes.channels)
                 continue;
             __global const struct channel *channel = channels + first_sample + c;
-            const floats u =
-                channel->slope > 0 ? unbiased_inverse(v[c], curve_of(channel), channel->bias) : v[c];
+            const floats u = channel->slope > 0
+                                 ? unbiased_inverse(v[c], curve_of(channel), channel->bias)
+                                 : v[c];
             FLOATS_AT(estimate + c * stride + row + x) =
                 is_changed ? u - FLOATS_AT(signal + c * stride + row + x) : (floats)NAN;
         }

@@ -32,9 +32,9 @@ static void place_planes(struct tile *tile, const struct band *band, int channel
         right = MAX(right, last_reference(&method->passes[i], tile->page.right) + PATCH);
         bottom = MAX(bottom, last_reference(&method->passes[i], tile->page.bottom) + PATCH);
     }
-    tile->box = (struct box){ MAX(tile->core.left - halo, 0), MAX(tile->core.top - halo, 0),
-                              MIN(tile->core.right + halo, right),
-                              MIN(tile->core.bottom + halo, bottom) };
+    tile->box =
+        (struct box){ MAX(tile->core.left - halo, 0), MAX(tile->core.top - halo, 0),
+                      MIN(tile->core.right + halo, right), MIN(tile->core.bottom + halo, bottom) };
     const int width = tile->box.right - tile->box.left, height = tile->box.bottom - tile->box.top;
     /* An odd number of cache lines, so that the rows of a patch do not compete for one set. */
     const int pitch = (DIV_UP(width + PATCH + WIDEST_LANES, WIDEST_LANES) | 1) * WIDEST_LANES;
@@ -67,8 +67,9 @@ static int enqueue_entry(const struct tile *tile, const struct band_job *job)
     const struct device *device = tile->queue->device;
     if (LAUNCH(tile->queue, tile->kernels->samples, "decode",
                row_grid(device, planes.width, planes.height, planes.channels * planes.frames),
-               ARG(job->samples.memory), ARG(job->masks.memory), ARG(job->band), ARG(tile->channels),
-               ARG(tile->first_sample), ARG(tile->box), ARG(planes), ARG(scratch->signal.memory)))
+               ARG(job->samples.memory), ARG(job->masks.memory), ARG(job->band),
+               ARG(tile->channels), ARG(tile->first_sample), ARG(tile->box), ARG(planes),
+               ARG(scratch->signal.memory)))
         return -1;
     return LAUNCH(tile->queue, tile->kernels->planes, "stabilise",
                   row_grid(device, planes.width, planes.height, planes.frames),
@@ -81,13 +82,14 @@ static int enqueue_exit(const struct tile *tile, const struct band_job *job)
     const struct planes planes = tile->planes;
     const struct scratch *scratch = tile->scratch;
     const struct device *device = tile->queue->device;
-    const int width = tile->core.right - tile->core.left, height = tile->core.bottom - tile->core.top;
+    const int width = tile->core.right - tile->core.left,
+              height = tile->core.bottom - tile->core.top;
     const struct grid cells = { { DIV_UP(width, CELL), DIV_UP(height, CELL), planes.channels },
                                 { device->schedule == SCHEDULE_GPU ? CELL : 1 } };
     if (LAUNCH(tile->queue, tile->kernels->planes, "destabilise",
                row_grid(device, planes.width, planes.height, 1), ARG(scratch->signal.memory),
-               ARG(scratch->noisy.memory), ARG(tile->channels), ARG(tile->first_sample), ARG(planes),
-               ARG(scratch->estimate.memory)))
+               ARG(scratch->noisy.memory), ARG(tile->channels), ARG(tile->first_sample),
+               ARG(planes), ARG(scratch->estimate.memory)))
         return -1;
     if (job->keeps_means &&
         LAUNCH(tile->queue, tile->kernels->planes, "keep_means", cells, ARG(scratch->signal.memory),
@@ -123,8 +125,9 @@ int tiles_enqueue(struct band_job *job, const struct method *method, float stren
         }
         tile.first_sample = sample;
         for (int left = 0; left < band->width; left += job->tile_width) {
-            tile.core = (struct box){ left, band->result_top, MIN(left + job->tile_width, band->width),
-                                      band->result_top + band->result_height };
+            tile.core =
+                (struct box){ left, band->result_top, MIN(left + job->tile_width, band->width),
+                              band->result_top + band->result_height };
             place_planes(&tile, band, count);
             if (reserve_planes(&tile) || enqueue_entry(&tile, job) || passes_enqueue(&tile) ||
                 enqueue_exit(&tile, job))

@@ -12,7 +12,8 @@
 INLINE void forward8(floats v[PATCH])
 {
     floats s[4], d[4];
-    UNROLL for (int i = 0; i < 4; i++) {
+    UNROLL
+    for (int i = 0; i < 4; i++) {
         s[i] = v[2 * i] + v[2 * i + 1];
         d[i] = v[2 * i] - v[2 * i + 1];
     }
@@ -23,7 +24,8 @@ INLINE void forward8(floats v[PATCH])
     v[1] = (s0 + s1) - (s2 + s3);
     v[2] = s0 - s1;
     v[3] = s2 - s3;
-    UNROLL for (int i = 0; i < 4; i++)
+    UNROLL
+    for (int i = 0; i < 4; i++)
         v[4 + i] = d[i];
 }
 
@@ -34,7 +36,8 @@ INLINE void inverse8(floats v[PATCH])
     const floats left = v[0] + v[1], right = v[0] - v[1];
     const floats s[4] = { left + v[2] - LIFT * even, left - v[2] - LIFT * odd,
                           right + v[3] + LIFT * even, right - v[3] + LIFT * odd };
-    UNROLL for (int i = 0; i < 4; i++) {
+    UNROLL
+    for (int i = 0; i < 4; i++) {
         v[2 * i] = s[i] + d[i];
         v[2 * i + 1] = s[i] - d[i];
     }
@@ -58,7 +61,8 @@ INLINE float inverse_scale(int i)
 INLINE void forward8(floats v[PATCH])
 {
     floats s[4], d[4];
-    UNROLL for (int i = 0; i < 4; i++) {
+    UNROLL
+    for (int i = 0; i < 4; i++) {
         s[i] = v[i] + v[7 - i];
         d[i] = v[i] - v[7 - i];
     }
@@ -86,7 +90,8 @@ INLINE void inverse8(floats v[PATCH])
     const floats s[4] = { outer + a, inner + b, inner - b, outer - a };
     const floats d[4] = { u0 + u1, M_SQRT1_2_F * (plus + minus), M_SQRT1_2_F * (plus - minus),
                           w0 + w1 };
-    UNROLL for (int i = 0; i < 4; i++) {
+    UNROLL
+    for (int i = 0; i < 4; i++) {
         v[i] = s[i] + d[i];
         v[7 - i] = s[i] - d[i];
     }
@@ -116,8 +121,10 @@ INLINE bool is_split(int k, int gap)
 
 INLINE void forward_group(floats v[GROUP])
 {
-    UNROLL for (int gap = 1; gap < GROUP; gap *= 2) {
-        UNROLL for (int k = 0; k < GROUP; k++) {
+    UNROLL
+    for (int gap = 1; gap < GROUP; gap *= 2) {
+        UNROLL
+        for (int k = 0; k < GROUP; k++) {
             if (is_split(k, gap)) {
                 const floats a = v[k], b = v[k + gap];
                 v[k] = a + b;
@@ -129,10 +136,13 @@ INLINE void forward_group(floats v[GROUP])
 
 INLINE void inverse_group(floats v[GROUP])
 {
-    UNROLL for (int k = 0; k < GROUP; k++)
+    UNROLL
+    for (int k = 0; k < GROUP; k++)
         v[k] *= 1.0f / SLICE_ENERGY(k);
-    UNROLL for (int gap = GROUP / 2; gap > 0; gap /= 2) {
-        UNROLL for (int k = 0; k < GROUP; k++) {
+    UNROLL
+    for (int gap = GROUP / 2; gap > 0; gap /= 2) {
+        UNROLL
+        for (int k = 0; k < GROUP; k++) {
             if (is_split(k, gap)) {
                 const floats a = v[k], b = v[k + gap];
                 v[k] = a + b;

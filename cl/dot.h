@@ -20,7 +20,8 @@ INLINE ints add_dot4(ints sum, ints a, ints b)
 #elif X86_VNNI && LANES == 16
     __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
 #else
-    UNROLL for (int shift = 0; shift < 32; shift += 8)
+    UNROLL
+    for (int shift = 0; shift < 32; shift += 8)
         sum += (a >> shift & 127) * (as_ints(as_uints(b) << (24 - shift)) >> 24);
 #endif
     return sum;

@@ -28,6 +28,7 @@ typedef OF_LANES(uint) uints;
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+#define UNROLL_BY_4 _Pragma("unroll 4")
 
 /* A GPU keeps an array in registers only if every index is a constant. On a CPU the array is in
  * memory anyway, and loops and calls keep the code small: pocl compiles a kernel's body thrice. */
@@ -94,9 +95,11 @@ INLINE floats quotient(floats dividend, floats divisor)
 INLINE void transpose(floats rows[LANES])
 {
 #if LANES > 1
-    UNROLL for (int round = 1; round < LANES; round *= 2) {
+    UNROLL
+    for (int round = 1; round < LANES; round *= 2) {
         floats turned[LANES];
-        UNROLL for (int i = 0; i < LANES / 2; i++) {
+        UNROLL
+        for (int i = 0; i < LANES / 2; i++) {
             const floats a = rows[2 * i], b = rows[2 * i + 1];
 #if LANES == 8 /* AVX crosses the middle of a vector cheaply only in whole halves */
             turned[i] = round < 4 ? (floats)(a.s02, b.s02, a.s46, b.s46) : (floats)(a.lo, b.lo);
@@ -106,7 +109,8 @@ INLINE void transpose(floats rows[LANES])
             turned[i + LANES / 2] = (floats)(a.odd, b.odd);
 #endif
         }
-        UNROLL for (int i = 0; i < LANES; i++)
+        UNROLL
+        for (int i = 0; i < LANES; i++)
             rows[i] = turned[i];
     }
 #endif

@@ -91,9 +91,9 @@ static cl_program build(const struct device *device, const char *const *sources,
 {
     /* The key is all that decides the binary: device, driver, options, then the source. */
     char options[2048], *key = NULL;
-    snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DSCHEDULE_GPU=%d -DNVIDIA_PTX=%d -DX86_VNNI=%d %s",
+    snprintf(options, sizeof options,
+             "-cl-std=CL1.2 -w -DSCHEDULE_GPU=%d -DNVIDIA_PTX=%d -DX86_VNNI=%d %s",
              device->schedule == SCHEDULE_GPU, device->is_nvidia, has_vnni(device), own);
-    if (getenv("XD")) strcat(options, getenv("XD")); // TUNE
     size_t size;
     FILE *text = open_memstream(&key, &size);
     int header = 0;
