@@ -36,9 +36,18 @@ static int open_stream(struct output *output, const char *path)
         return fail(output->name, "cannot open: %s", strerror(errno));
     if (isatty(output->stream))
         return fail(output->name, "is a terminal; give -o a file's name");
-    output->fd =
-        output->flags & OUTPUT_SEQUENTIAL ? output->stream : file_open_scratch(output->name);
-    return output->fd < 0 ? -1 : 0;
+    if (output->flags & OUTPUT_SEQUENTIAL) {
+        output->fd = output->stream;
+        return 0;
+    }
+    output->fd = file_open_scratch(output->name);
+    if (output->fd < 0)
+        return -1;
+    /* The disk that fills up may then be TMPDIR's. */
+    char *name = allocate_text("%s (by way of TMPDIR)", output->name);
+    free(output->name);
+    output->name = name;
+    return name ? 0 : -1;
 }
 
 /* As with cp, a link is written through and a replaced file's permissions limit the new one's. */

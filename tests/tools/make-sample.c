@@ -1,35 +1,20 @@
 /* make-sample.c: draws a scene, and saves it both clean and with seeded noise.
  *
- * grey and colour are 8-bit, with Gaussian noise of sigma 25. camera is 16-bit, with shot noise,
- * a gain of 2, an offset of 100 and a read noise of 1.5 electrons. Pages drift by a pixel each. */
+ * grey and colour are 8-bit, with Gaussian noise of sigma 25. camera is 16-bit, with the noise
+ * of the camera below. Pages drift by a pixel each. */
 #include "report.h"
 #include "tests/unit/picture.h"
+#include "tests/unit/simulation.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIGMA = 25, GAIN = 2, OFFSET = 100, DARKEST_PHOTONS = 5, PHOTON_RANGE = 200, CELL = 64 };
+enum { SIGMA = 25, DARKEST_PHOTONS = 5, PHOTON_RANGE = 200, CELL = 64 };
 
-static const double read_noise = 1.5;
+static const struct simulated_camera camera = { .gain = 2, .offset = 100, .read_noise = 1.5 };
 
 static unsigned short seed[3] = { 1, 2, 3 };
-
-static double gaussian(void)
-{
-    const double radius = sqrt(-2 * log(1 - erand48(seed)));
-    return radius * cos(2 * M_PI * erand48(seed));
-}
-
-/* Counts the uniform factors that it takes to fall below exp(-mean), for a mean under 700. */
-static int poisson(double mean)
-{
-    int count = 0;
-    double product = exp(mean) * erand48(seed);
-    for (; product > 1; count++)
-        product *= erand48(seed);
-    return count;
-}
 
 /* A fixed number from 0 to 1 for each cell and purpose. */
 static double trait(int column, int row, int purpose)
@@ -60,15 +45,13 @@ static void draw(struct picture *picture, bool is_noisy)
         const double light = scene((int)(pixel % picture->width + line / picture->height),
                                    (int)(line % picture->height), (int)(i % picture->channels));
         if (picture->type == SAMPLE_U8) {
-            picture->values[i] = (float)(32 + 200 * light + (is_noisy ? SIGMA * gaussian() : 0));
+            picture->values[i] =
+                (float)(32 + 200 * light + (is_noisy ? SIGMA * random_gaussian(seed) : 0));
             continue;
         }
-        double electrons = DARKEST_PHOTONS + PHOTON_RANGE * light * light;
-        if (is_noisy) {
-            electrons = poisson(electrons);
-            electrons += read_noise * gaussian();
-        }
-        picture->values[i] = (float)(OFFSET + GAIN * electrons);
+        const double photons = DARKEST_PHOTONS + PHOTON_RANGE * light * light;
+        picture->values[i] = (float)(is_noisy ? simulated_pixel(seed, camera, photons)
+                                              : camera.offset + camera.gain * photons);
     }
 }
 

@@ -43,6 +43,8 @@ static bool save_tiff(const struct picture *picture, const char *path, char *sam
 
 int picture_save(const struct picture *picture, const char *path)
 {
+    if (picture->type != SAMPLE_U8 && picture->type != SAMPLE_U16)
+        return fail(path, "only u8 and u16 can be saved");
     const struct sample_info *type = &sample_info[picture->type];
     void *samples = allocate(path, picture_size(picture), type->bytes);
     if (!samples)
