@@ -19,7 +19,7 @@ enum { CHEAP_GAP = 4096 };
 
 int file_fail(struct image_file *file, const char *format, ...)
 {
-    if (atomic_exchange(&file->has_failed, true))
+    if (atomic_exchange(&file->has_failed, true) || file->is_quiet)
         return -1;
     char cause[1024];
     va_list arguments;
@@ -27,6 +27,12 @@ int file_fail(struct image_file *file, const char *format, ...)
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     return fail(file->name, "%s", cause);
+}
+
+void file_warn(const struct image_file *file, const char *text)
+{
+    if (!file->is_quiet)
+        warn_user(file->name, "%s", text);
 }
 
 int file_truncated(struct image_file *file)

@@ -12,11 +12,13 @@ struct image_file {
     int fd;
     const char *name;
     uint64_t bytes;
+    bool is_quiet;
     atomic_bool has_failed;
 };
 
 /* Like fail(), but only a file's first failure is shown, however many threads meet it. */
 int file_fail(struct image_file *file, const char *format, ...) PRINTF_LIKE(2, 3);
+void file_warn(const struct image_file *file, const char *text);
 int file_truncated(struct image_file *file);
 int file_damaged(struct image_file *file, const char *how);
 int file_too_large(struct image_file *file, const char *what, uint64_t bytes);

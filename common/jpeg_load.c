@@ -76,8 +76,8 @@ static int take_segment(struct reader *reader, int marker, struct segment segmen
     if (marker == APP0 && take_title(&segment, "JFIF", 2) && segment.bytes >= 5 &&
         segment.data[0] <= RESUNIT_CENTIMETER - RESUNIT_NONE) {
         metadata->resolution_unit = RESUNIT_NONE + segment.data[0];
-        metadata->x_resolution = number_at(segment.data + 1);
-        metadata->y_resolution = number_at(segment.data + 3);
+        metadata->resolution[0] = (struct fraction){ number_at(segment.data + 1), 1 };
+        metadata->resolution[1] = (struct fraction){ number_at(segment.data + 3), 1 };
     }
     if (marker == APP1 && take_title(&segment, "Exif", 1))
         return metadata_set_exif(name, metadata, segment.data, segment.bytes);
@@ -136,7 +136,7 @@ int jpeg_load(struct reader *reader)
     uint8_t *data = allocate(file->name, file->bytes, 1);
     const bool is_whole = data && file_read_at(file, data, file->bytes, 0) == 0 &&
                           walk_markers(reader, data, data + file->bytes) == 0;
-    const int status = is_whole ? decode(reader, data) : -1;
+    const int status = !is_whole ? -1 : reader->is_skeleton ? 0 : decode(reader, data);
     free(data);
     return status;
 }

@@ -1,7 +1,7 @@
 /* metadata.c: the fields that are carried, and their names in each format. */
 #include "metadata.h"
 
-#include "report.h"
+#include "tiff_entries.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -91,10 +91,7 @@ int metadata_describe_channels(const char *name, struct metadata *metadata, cons
 
 static size_t exif_number(const uint8_t *exif, size_t offset, int bytes)
 {
-    size_t value = 0;
-    for (int i = 0; i < bytes; i++)
-        value = value << 8 | exif[offset + (exif[0] == 'M' ? i : bytes - 1 - i)];
-    return value;
+    return tiff_get_number(exif[0] == 'M', exif + offset, bytes);
 }
 
 int metadata_set_exif(const char *name, struct metadata *metadata, const uint8_t *exif,

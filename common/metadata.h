@@ -57,13 +57,28 @@ struct field {
     size_t bytes;
 };
 
+struct fraction {
+    uint32_t numerator, denominator;
+};
+
 struct metadata {
     struct field fields[FIELDS];
-    int photometric;                   /* TIFF's PHOTOMETRIC_*, for the samples as they are read */
-    int orientation;                   /* 1 to 8, or 0 */
-    double x_resolution, y_resolution; /* pixels per unit, or 0 */
-    int resolution_unit;               /* TIFF's RESUNIT_* */
+    int photometric;               /* TIFF's PHOTOMETRIC_*, for the samples as they are read */
+    int orientation;               /* 1 to 8, or 0 */
+    struct fraction resolution[2]; /* pixels per unit along x and y, or zeros */
+    int resolution_unit;           /* TIFF's RESUNIT_* */
 };
+
+static inline double fraction_value(struct fraction fraction)
+{
+    return fraction.denominator ? (double)fraction.numerator / fraction.denominator : 0;
+}
+
+static inline bool metadata_has_resolution(const struct metadata *metadata)
+{
+    return fraction_value(metadata->resolution[0]) > 0 &&
+           fraction_value(metadata->resolution[1]) > 0;
+}
 
 /* `name` is for messages. */
 int metadata_append(const char *name, struct metadata *metadata, enum field_id id, const void *data,

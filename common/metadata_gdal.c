@@ -107,6 +107,4 @@ void gdal_drop_statistics(struct metadata *metadata)
     }
     memmove(to, from, strlen(from) + 1);
     xml->bytes = strlen(xml->data);
-    if (!strstr(xml->data, "<Item"))
-        metadata_drop(metadata, FIELD_GDAL_XML);
 }

@@ -273,22 +273,22 @@ static bool place_run(struct tiff_reader *tiff, struct ome *ome, const struct ru
 
 static void place_runs(struct tiff_reader *tiff, struct parse *parse)
 {
-    const char *name = tiff->reader->file.name;
+    const struct image_file *file = &tiff->reader->file;
     struct ome *ome = parse->ome;
     for (size_t i = 0; i < tiff->count; i++)
         tiff->pages[i].series += (int)ome->image_count;
     bool is_complete = true;
     if (parse->run_count > 0) {
-        drop_foreign_runs(parse, name);
+        drop_foreign_runs(parse, file->name);
         for (size_t i = 0; i < parse->run_count; i++)
             is_complete &= place_run(tiff, ome, &parse->runs[i]);
     } else if (ome->image_count > 0) {
         is_complete = place_run(tiff, ome, &(struct run){ .count = INT_MAX });
     }
     if (!is_complete)
-        warn_user(name, "its OME-XML lists more planes than the %zu in the file", tiff->count);
+        file_warn(file, "its OME-XML lists more planes than the file holds");
     if (!ome->has_planes)
-        warn_user(name, "its OME-XML does not describe this file's pages, which are taken as a "
+        file_warn(file, "its OME-XML does not describe this file's pages, which are taken as a "
                         "plain stack; outputs will not carry it");
 }
 

@@ -38,8 +38,9 @@ bool ome_recognises(const char *description);
 struct ome *ome_place_pages(struct tiff_reader *tiff, const char *xml);
 void ome_free(struct ome *ome);
 
-/* Sets the description to XML that is true of the plan's file, and refers to no other. */
-int ome_rewrite(const struct writer_plan *plan, struct metadata *metadata);
+/* Sets the description to XML that is true of the plan's file, and refers to no other. That file
+ * has a directory for each page and mask, unless it keeps all of the source's. */
+int ome_rewrite(const struct writer_plan *plan, bool keeps_directories, struct metadata *metadata);
 
 /* For expat's handlers. */
 bool ome_is_element(const char *element, const char *name);

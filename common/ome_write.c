@@ -24,6 +24,7 @@ struct part {
 struct rewrite {
     const struct writer_plan *plan;
     const struct tiff_reader *tiff;
+    bool expands_palettes;
     struct part *parts;
     int *next_page; /* of the same Image */
     int *directory; /* of each page, in the output */
@@ -68,13 +69,13 @@ static int place_on(const struct page *page, enum ome_axis axis)
     return (const int[]){ [OME_C] = page->c, [OME_Z] = page->z, [OME_T] = page->t }[axis];
 }
 
-static void find_parts(struct rewrite *rewrite)
+static void find_parts(struct rewrite *rewrite, bool keeps_directories)
 {
     const struct tiff_reader *tiff = rewrite->tiff;
     for (size_t i = 0; i < tiff->ome->image_count; i++)
         rewrite->parts[i].first_page = NO_PAGE;
-    for (size_t i = 1; i < tiff->count; i++)
-        rewrite->directory[i] = rewrite->directory[i - 1] + 1 + tiff->pages[i - 1].has_mask;
+    for (size_t i = 0, next = 0; i < tiff->count; next += 1 + tiff->pages[i++].has_mask)
+        rewrite->directory[i] = (int)(keeps_directories ? tiff->layouts[i].directory_number : next);
     for (int i = (int)tiff->count - 1; i >= 0; i--) {
         const struct page *page = &tiff->pages[i];
         if ((size_t)page->series >= tiff->ome->image_count)
@@ -155,7 +156,8 @@ static void edit_pixels(struct rewrite *rewrite, const struct part *part)
     };
     const struct page *page = &rewrite->plan->pages[part->first_page];
     const struct tiff_layout *source = &rewrite->tiff->layouts[part->first_page];
-    struct edit edits[6] = { number_edit("SizeC", (long)part->size[OME_C] * page->channels),
+    const long samples = source->palette && !rewrite->expands_palettes ? 1 : page->channels;
+    struct edit edits[6] = { number_edit("SizeC", part->size[OME_C] * samples),
                              number_edit("SizeZ", part->size[OME_Z]),
                              number_edit("SizeT", part->size[OME_T]) };
     size_t count = 3;
@@ -163,7 +165,7 @@ static void edit_pixels(struct rewrite *rewrite, const struct part *part)
         edits[count++] = text_edit("Type", types[page->type]);
     if (page->type != source->page.type || source->bits < 8)
         edits[count++] = text_edit("SignificantBits", "");
-    if (source->palette)
+    if (rewrite->expands_palettes && source->palette)
         edits[count++] = text_edit("Interleaved", "true");
     edit_tag(rewrite, edits, count);
 }
@@ -175,7 +177,7 @@ static void edit_channel(struct rewrite *rewrite, const struct part *part)
     samples.is_added = true;
     if (channel < 0 || channel >= part->size[OME_C])
         drop_element(rewrite);
-    else if (rewrite->tiff->layouts[part->first_page].palette)
+    else if (rewrite->expands_palettes && rewrite->tiff->layouts[part->first_page].palette)
         edit_tag(rewrite, &samples, 1);
 }
 
@@ -327,11 +329,12 @@ static bool copy_xml(struct rewrite *rewrite, struct field *result)
     return rewrite->out && fclose(rewrite->out) == 0 && is_copied;
 }
 
-int ome_rewrite(const struct writer_plan *plan, struct metadata *metadata)
+int ome_rewrite(const struct writer_plan *plan, bool keeps_directories, struct metadata *metadata)
 {
     const struct tiff_reader *tiff = plan->source->tiff;
     struct rewrite rewrite = { .plan = plan,
                                .tiff = tiff,
+                               .expands_palettes = !keeps_directories,
                                .parts = calloc(tiff->ome->image_count, sizeof *rewrite.parts),
                                .next_page = calloc(tiff->count, sizeof *rewrite.next_page),
                                .directory = calloc(tiff->count, sizeof *rewrite.directory),
@@ -339,7 +342,7 @@ int ome_rewrite(const struct writer_plan *plan, struct metadata *metadata)
     bool is_written = rewrite.parts && rewrite.next_page && rewrite.directory && rewrite.dropped;
     if (is_written) {
         make_uuid(&rewrite);
-        find_parts(&rewrite);
+        find_parts(&rewrite, keeps_directories);
     }
     /* References to an Image come before it, so if any Image goes, they go in a second pass. */
     for (int pass = 0; is_written && pass <= (json_object_size(rewrite.dropped) > 0); pass++) {

@@ -50,32 +50,75 @@ static bool holds_provenance(const struct chunk_head *head, const char *data)
     return false;
 }
 
-static int keep_chunk(struct image_file *file, struct metadata *metadata,
-                      const struct chunk_head *head, uint64_t offset, size_t bytes)
+/* A walk starts from { .end = SIGNATURE_BYTES }. */
+struct walk {
+    struct chunk_head head;
+    uint64_t start, end;
+};
+
+/* Returns 1 on reaching a chunk, 0 after the last, or -1. */
+static int next_chunk(struct image_file *file, struct walk *walk)
 {
-    char *chunk = allocate(file->name, bytes + 1, 1);
-    int status = chunk ? file_read_at(file, chunk, bytes, offset) : -1;
-    if (status == 0 && !holds_provenance(head, chunk + sizeof *head))
-        status = metadata_append(file->name, metadata, FIELD_PNG_CHUNKS, chunk, bytes);
-    free(chunk);
+    if (is_among(&walk->head, "IEND"))
+        return 0;
+    walk->start = walk->end;
+    if (file_read_at(file, &walk->head, sizeof walk->head, walk->start) != 0)
+        return -1;
+    walk->end += sizeof walk->head + be32toh(walk->head.length) + CRC_BYTES;
+    return walk->end <= file->bytes ? 1 : file_truncated(file);
+}
+
+int png_keep_chunks(struct image_file *file, bool keeps_all, struct metadata *metadata)
+{
+    int status;
+    for (struct walk walk = { .end = SIGNATURE_BYTES }; (status = next_chunk(file, &walk)) > 0;) {
+        if (is_among(&walk.head, "fdAT"))
+            return file_fail(file,
+                             "animated PNG is not supported; save its frames as a TIFF stack");
+        if (keeps_all ? !(walk.head.type[0] & LOWER_CASE) : !stays_true(&walk.head))
+            continue;
+        const size_t bytes = walk.end - walk.start;
+        char *chunk = allocate(file->name, bytes + 1, 1);
+        status = chunk ? file_read_at(file, chunk, bytes, walk.start) : -1;
+        if (status == 0 && (keeps_all || !holds_provenance(&walk.head, chunk + sizeof walk.head)))
+            status = metadata_append(file->name, metadata, FIELD_PNG_CHUNKS, chunk, bytes);
+        free(chunk);
+        if (status != 0)
+            break;
+    }
     return status;
 }
 
-int png_keep_chunks(struct image_file *file, struct metadata *metadata)
+int png_list_data(struct image_file *file, struct extent **extents, size_t *count)
 {
-    struct chunk_head head = { 0 };
-    for (uint64_t offset = SIGNATURE_BYTES; !is_among(&head, "IEND");) {
-        if (file_read_at(file, &head, sizeof head, offset) != 0)
-            return -1;
-        if (is_among(&head, "fdAT"))
-            return file_fail(file,
-                             "animated PNG is not supported; save its frames as a TIFF stack");
-        const size_t bytes = sizeof head + be32toh(head.length) + CRC_BYTES;
-        if (stays_true(&head) && keep_chunk(file, metadata, &head, offset, bytes) != 0)
-            return -1;
-        offset += bytes;
+    int status;
+    for (struct walk walk = { .end = SIGNATURE_BYTES }; (status = next_chunk(file, &walk)) > 0;) {
+        if (!is_among(&walk.head, "IDAT"))
+            continue;
+        if ((*count & (*count - 1)) == 0) { /* the room is a power of two */
+            struct extent *more = reallocarray(*extents, MAX(1, 2 * *count), sizeof *more);
+            if (!more)
+                return file_fail(file, "out of memory");
+            *extents = more;
+        }
+        (*extents)[(*count)++] =
+            (struct extent){ walk.start + sizeof walk.head, be32toh(walk.head.length) };
     }
-    return 0;
+    return status;
+}
+
+const char *png_recoding_loss(struct image_file *file)
+{
+    enum { DEPTH_OFFSET = 24 };
+    uint8_t depth;
+    if (file_read_at(file, &depth, 1, DEPTH_OFFSET) != 0 || depth < 8)
+        return "the bit depth";
+    struct walk walk = { .end = SIGNATURE_BYTES };
+    while (next_chunk(file, &walk) > 0)
+        if (is_among(&walk.head, "tRNS") ||
+            !(walk.head.type[0] & LOWER_CASE || is_among(&walk.head, "IHDRIDATIEND")))
+            return "a palette or a transparent colour";
+    return is_among(&walk.head, "IEND") && walk.end == file->bytes ? NULL : "data after the image";
 }
 
 static int put(struct image_file *file, const void *data, size_t bytes)
@@ -143,9 +186,9 @@ static int put_profile(struct image_file *file, const struct field *icc, bool is
 
 static int put_resolution(struct image_file *file, const struct metadata *metadata)
 {
-    double x = metadata->x_resolution, y = metadata->y_resolution;
+    double x = fraction_value(metadata->resolution[0]), y = fraction_value(metadata->resolution[1]);
     const uint8_t is_metric = metadata->resolution_unit != RESUNIT_NONE;
-    if (!(x > 0 && y > 0) || (!is_metric && x == y))
+    if (!metadata_has_resolution(metadata) || (!is_metric && x == y))
         return 0;
     double scale = metadata->resolution_unit == RESUNIT_INCH ? 100 / 2.54 : 100;
     if (!is_metric) /* only the ratio has a meaning */

@@ -4,9 +4,15 @@
 
 #include "image_file.h"
 #include "metadata.h"
+#include "reader.h"
 
-/* Collects in FIELD_PNG_CHUNKS the chunks of a valid file that stay true with other pixels. */
-int png_keep_chunks(struct image_file *file, struct metadata *metadata);
+/* Collects in FIELD_PNG_CHUNKS the optional chunks: all, or those that stay true with other pixels.
+ */
+int png_keep_chunks(struct image_file *file, bool keeps_all, struct metadata *metadata);
+
+/* These two serve storage.h. */
+int png_list_data(struct image_file *file, struct extent **extents, size_t *count);
+const char *png_recoding_loss(struct image_file *file);
 
 /* These write at file->bytes, and advance it. */
 int png_put_chunk(struct image_file *file, const char *type, const void *data, size_t bytes);

@@ -109,8 +109,8 @@ static int take_fields(struct decoder *decoder)
     int unit, method;
     if (png_get_pHYs(decoder->png, decoder->info, &x, &y, &unit)) {
         const bool is_metric = unit == PNG_RESOLUTION_METER;
-        metadata->x_resolution = is_metric ? x / 100.0 : x;
-        metadata->y_resolution = is_metric ? y / 100.0 : y;
+        metadata->resolution[0] = (struct fraction){ x, is_metric ? 100 : 1 };
+        metadata->resolution[1] = (struct fraction){ y, is_metric ? 100 : 1 };
         metadata->resolution_unit = is_metric ? RESUNIT_CENTIMETER : RESUNIT_NONE;
     }
     char *title;
@@ -148,8 +148,11 @@ static int decode(struct decoder *decoder)
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     const enum sample_type type = png_get_bit_depth(png, info) == 16 ? SAMPLE_U16 : SAMPLE_U8;
-    if (reader_set_page(reader, width, height, png_get_channels(png, info), type) != 0 ||
-        decode_pixels(decoder, passes) != 0)
+    if (reader_set_page(reader, width, height, png_get_channels(png, info), type) != 0)
+        return -1;
+    if (reader->is_skeleton)
+        return 0;
+    if (decode_pixels(decoder, passes) != 0)
         return -1;
     png_read_end(png, info);
     return take_fields(decoder);
@@ -167,5 +170,6 @@ int png_load(struct reader *reader)
     png_destroy_read_struct(&decoder->png, &decoder->info, NULL);
     free(decoder->rows);
     free(decoder);
-    return status == 0 ? png_keep_chunks(&reader->file, &reader->metadata) : -1;
+    return status == 0 ? png_keep_chunks(&reader->file, reader->is_skeleton, &reader->metadata)
+                       : -1;
 }

@@ -71,47 +71,74 @@ static int spool(struct image_file *file, const uint8_t *start, size_t bytes)
     return is_copied ? 0 : -1;
 }
 
-static int open_file(struct reader *reader, const char *path)
+/* A stream is recognised before it is spooled, so that an endless one is refused at once. */
+static int recognise(struct reader *reader, bool is_stream)
 {
     struct image_file *file = &reader->file;
-    file->fd = path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    struct stat status;
-    if (file->fd < 0 || fstat(file->fd, &status) != 0)
-        return file_fail(file, "cannot open: %s", strerror(errno));
-    const bool is_seekable = S_ISREG(status.st_mode) && lseek(file->fd, 0, SEEK_CUR) == 0;
     uint8_t start[MAGIC_BYTES];
-    const ssize_t got = read_on(file, start, sizeof start);
-    if (got < 0)
+    const ssize_t got =
+        is_stream ? read_on(file, start, sizeof start) : (ssize_t)MIN(sizeof start, file->bytes);
+    if (got < 0 || (!is_stream && file_read_at(file, start, got, 0) != 0))
         return -1;
     if (got == 0)
         return file_fail(file, "the file is empty; give a TIFF, PNG or JPEG image");
     if (!find_format(start, got, &reader->info.format))
         return file_fail(file, "not a TIFF, PNG or JPEG image; convert it to one of those");
-    if (!is_seekable)
-        return spool(file, start, got);
+    return is_stream ? spool(file, start, got) : 0;
+}
+
+static int load(struct reader *reader, int fd, bool from_position)
+{
+    static int (*const loaders[])(struct reader *) = {
+        [FORMAT_TIFF] = tiff_load, [FORMAT_PNG] = png_load, [FORMAT_JPEG] = jpeg_load
+    };
+    struct image_file *file = &reader->file;
+    struct stat status;
+    if ((file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0 || fstat(file->fd, &status) != 0)
+        return file_fail(file, "cannot open: %s", strerror(errno));
     file->bytes = status.st_size;
-    return 0;
+    if (recognise(reader,
+                  !S_ISREG(status.st_mode) || (from_position && lseek(fd, 0, SEEK_CUR) != 0)) != 0)
+        return -1;
+    reader->info.file_bytes = file->bytes;
+    return loaders[reader->info.format](reader);
+}
+
+static struct reader *open_reader(int fd, bool from_position, const char *name, size_t memory,
+                                  unsigned flags)
+{
+    struct reader *reader = allocate(name, 1, sizeof *reader + strlen(name) + 1);
+    if (!reader)
+        return NULL;
+    reader->info.name = reader->file.name = memcpy(reader + 1, name, strlen(name) + 1);
+    reader->memory = memory;
+    reader->is_skeleton = flags & READER_SKELETON;
+    reader->file.is_quiet = flags & READER_QUIET;
+    reader->pixels.fd = -1;
+    if (load(reader, fd, from_position) != 0) {
+        reader_close(reader);
+        return NULL;
+    }
+    reader->file.is_quiet = false;
+    return reader;
+}
+
+struct reader *reader_open_fd(int fd, const char *name, size_t memory, unsigned flags)
+{
+    return open_reader(fd, false, name, memory, flags);
 }
 
 struct reader *reader_open(const char *path, size_t memory)
 {
-    static int (*const load[])(struct reader *) = {
-        [FORMAT_TIFF] = tiff_load, [FORMAT_PNG] = png_load, [FORMAT_JPEG] = jpeg_load
-    };
-    const bool is_standard_input = strcmp(path, "-") == 0;
-    const char *name = is_standard_input ? "standard input" : path;
-    struct reader *reader = allocate(name, 1, sizeof *reader + strlen(name) + 1);
-    if (!reader)
-        return NULL;
-    reader->info.name = reader->file.name = memcpy(reader + 1, name, strlen(name));
-    reader->memory = memory;
-    reader->pixels.fd = -1;
-    if (open_file(reader, is_standard_input ? NULL : path) != 0 ||
-        load[reader->info.format](reader) != 0) {
-        reader_close(reader);
+    if (strcmp(path, "-") == 0)
+        return open_reader(STDIN_FILENO, true, "standard input", memory, 0);
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        fail(path, "cannot open: %s", strerror(errno));
         return NULL;
     }
-    reader->info.file_bytes = reader->file.bytes;
+    struct reader *reader = reader_open_fd(fd, path, memory, 0);
+    close(fd);
     return reader;
 }
 

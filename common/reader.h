@@ -26,6 +26,15 @@ bool reader_recognises(const char *path);
 
 /* Opens `path`, or standard input for "-". The reader holds at most `memory` bytes. */
 struct reader *reader_open(const char *path, size_t memory);
+
+enum reader_flags {
+    READER_QUIET = 1,    /* opening reports nothing, not even a failure */
+    READER_SKELETON = 2, /* opening looks at no pixels, and none will be read */
+};
+
+/* The same for a regular file that is open, and stays the caller's. */
+struct reader *reader_open_fd(int fd, const char *name, size_t memory, unsigned flags);
+
 void reader_close(struct reader *reader);
 
 const struct image_info *reader_info(const struct reader *reader);

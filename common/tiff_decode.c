@@ -18,7 +18,7 @@ struct job {
     size_t stride, rows;
 };
 
-static struct tiff_stream *borrow_stream(struct tiff_reader *tiff, uint64_t directory)
+struct tiff_stream *tiff_borrow_stream(struct tiff_reader *tiff, uint64_t directory)
 {
     pthread_mutex_lock(&tiff->lock);
     struct tiff_stream *stream = tiff->idle;
@@ -33,7 +33,7 @@ static struct tiff_stream *borrow_stream(struct tiff_reader *tiff, uint64_t dire
     return NULL;
 }
 
-static void return_stream(struct tiff_reader *tiff, struct tiff_stream *stream)
+void tiff_return_stream(struct tiff_reader *tiff, struct tiff_stream *stream)
 {
     stream->is_decoding = false;
     pthread_mutex_lock(&tiff->lock);
@@ -48,11 +48,11 @@ int tiff_page_metadata(struct tiff_reader *tiff, size_t page, struct metadata *m
     metadata->photometric = layout->photometric;
     if (layout->is_implied)
         return 0;
-    struct tiff_stream *stream = borrow_stream(tiff, layout->directory);
+    struct tiff_stream *stream = tiff_borrow_stream(tiff, layout->directory);
     if (!stream)
         return -1;
     const int status = tiff_get_metadata(stream, metadata);
-    return_stream(tiff, stream);
+    tiff_return_stream(tiff, stream);
     return status;
 }
 
@@ -85,7 +85,7 @@ static int decode_to_memory(void *context, struct raster *raster)
     const struct job *job = context;
     if (raster_create(&job->tiff->reader->file, raster, job->stride, job->rows, true) != 0)
         return -1;
-    struct tiff_stream *stream = borrow_stream(job->tiff, job->layout->directory);
+    struct tiff_stream *stream = tiff_borrow_stream(job->tiff, job->layout->directory);
     if (!stream)
         return -1;
     stream->is_decoding = true;
@@ -98,7 +98,7 @@ static int decode_to_memory(void *context, struct raster *raster)
     else
         is_decoded = TIFFReadEncodedStrip(stream->tiff, job->index, raster->memory, bytes) == bytes;
     const int status = is_decoded && !*stream->problem ? 0 : tiff_stream_fail(stream);
-    return_stream(job->tiff, stream);
+    tiff_return_stream(job->tiff, stream);
     return status;
 }
 

@@ -15,6 +15,13 @@ int tiff_sample_format(enum sample_type type)
     return info->lowest < 0 ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
 }
 
+bool tiff_keeps_compression(int compression)
+{
+    return compression == COMPRESSION_NONE || compression == COMPRESSION_ADOBE_DEFLATE ||
+           compression == COMPRESSION_LZW || compression == COMPRESSION_PACKBITS ||
+           compression == COMPRESSION_ZSTD || compression == COMPRESSION_LZMA;
+}
+
 static uint16_t short_tag(TIFF *tiff, uint32_t tag, uint16_t otherwise)
 {
     TIFFGetField(tiff, tag, &otherwise);
@@ -109,7 +116,9 @@ static int find_meanings(struct tiff_stream *stream, struct page *page)
             page->alpha = page->channels - extra_count + i;
 
     struct metadata metadata = { 0 };
-    const int status = tiff_get_metadata(stream, &metadata);
+    const int status = tiff_get_field(stream, &metadata, FIELD_GDAL_XML) == 0
+                           ? tiff_get_field(stream, &metadata, FIELD_GDAL_NODATA)
+                           : -1;
     page->is_iq = !sample_info[page->type].is_complex &&
                   gdal_names_iq_bands(metadata.fields[FIELD_GDAL_XML].data, page->channels);
     const char *nodata = metadata.fields[FIELD_GDAL_NODATA].data;

@@ -60,6 +60,17 @@ static inline size_t chunk_rows(const struct tiff_layout *layout, size_t index)
     return layout->is_tiled ? layout->chunk_height : chunk_region(layout, index).height;
 }
 
+/* Where a chunk of direct data starts, or 0 if it is absent. */
+static inline uint64_t direct_offset(const struct tiff_layout *layout, size_t index)
+{
+    return layout->offsets
+               ? layout->offsets[index]
+               : layout->start + (uint64_t)index * layout->page.height * chunk_stride(layout);
+}
+
+/* Whether an output has this compression if its input has. Others become deflate. */
+bool tiff_keeps_compression(int compression);
+
 /* The SAMPLEFORMAT_* of a type. */
 int tiff_sample_format(enum sample_type type);
 

@@ -54,7 +54,9 @@ static int add_mask(struct tiff_reader *tiff, struct tiff_stream *stream)
 
 static int walk_directories(struct tiff_reader *tiff, struct tiff_stream *stream)
 {
-    for (size_t number = 0;; number++) {
+    tiff->first_directory = TIFFCurrentDirOffset(stream->tiff);
+    for (;;) {
+        const size_t number = tiff->directory_count++;
         uint32_t kind = 0;
         TIFFGetField(stream->tiff, TIFFTAG_SUBFILETYPE, &kind);
         kind &= FILETYPE_REDUCEDIMAGE | FILETYPE_MASK;
@@ -173,8 +175,8 @@ static int find_stack(struct tiff_reader *tiff, struct tiff_stream *stream, cons
     if (imagej_describes(description, tiff->pages, tiff->count))
         imagej_place_pages(description, tiff->pages, tiff->count);
     else if (imagej_recognises(description))
-        warn_user(reader->file.name, "its ImageJ description does not fit its pages, which are "
-                                     "taken as a plain stack");
+        file_warn(&reader->file, "its ImageJ description does not fit its pages, which are "
+                                 "taken as a plain stack");
     return 0;
 }
 

@@ -12,6 +12,8 @@ struct tiff_reader {
     struct tiff_layout *layouts; /* one for each page */
     struct page *pages;
     size_t count, room;
+    uint64_t first_directory;
+    size_t directory_count;
     bool is_big_endian, is_swapped, is_bigtiff;
     struct ome *ome;           /* or NULL */
     struct chunk_cache *cache; /* NULL if every page is direct */
@@ -24,6 +26,8 @@ int tiff_load(struct reader *reader);
 void tiff_unload(struct tiff_reader *tiff);
 
 /* tiff_decode.c */
+struct tiff_stream *tiff_borrow_stream(struct tiff_reader *tiff, uint64_t directory);
+void tiff_return_stream(struct tiff_reader *tiff, struct tiff_stream *stream);
 int tiff_page_metadata(struct tiff_reader *tiff, size_t page, struct metadata *metadata);
 /* The rows of a chunk that is not direct, until chunk_cache_release(). */
 const struct raster *tiff_decode(struct tiff_reader *tiff, const struct tiff_layout *layout,

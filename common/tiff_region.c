@@ -155,10 +155,9 @@ static int read_chunk(const struct request *request, size_t index)
         return 0;
     }
     if (layout->is_direct) {
-        struct raster raster = { .fd = request->tiff->reader->file.fd,
-                                 .stride = chunk_stride(layout) };
-        raster.offset = layout->offsets ? layout->offsets[index]
-                                        : layout->start + plane * chunk.height * raster.stride;
+        const struct raster raster = { .fd = request->tiff->reader->file.fd,
+                                       .offset = direct_offset(layout, index),
+                                       .stride = chunk_stride(layout) };
         return copy_piece(request, &raster, &piece);
     }
     const struct raster *raster = tiff_decode(request->tiff, layout, index);

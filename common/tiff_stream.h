@@ -32,9 +32,12 @@ int tiff_stream_select(struct tiff_stream *stream, uint64_t offset);
 /* The number of values in a tag of the current directory, which may be one unknown to libtiff. */
 size_t tiff_get_values(TIFF *tiff, uint32_t tag, const void **values);
 
+int tiff_get_field(struct tiff_stream *stream, struct metadata *metadata, enum field_id id);
 int tiff_get_metadata(struct tiff_stream *stream, struct metadata *metadata);
 
-/* Returns false, with the cause in stream->problem, if libtiff refuses a field. */
+/* The first sets the tags of a new directory; the second writes it at the stream's end. If they
+ * return false, the cause has been reported or is in stream->problem. */
 bool tiff_set_metadata(struct tiff_stream *stream, const struct metadata *metadata);
+bool tiff_write_directory(struct tiff_stream *stream, const struct metadata *metadata);
 
 #endif

@@ -2,9 +2,14 @@
  *
  * Which tags libtiff knows, and so whether it passes a count and of what width, differs between
  * its versions. Each call here asks. */
+#include "tiff_entries.h"
 #include "tiff_stream.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+static const uint32_t resolution_tags[] = { TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION };
 
 size_t tiff_get_values(TIFF *tiff, uint32_t tag, const void **values)
 {
@@ -23,7 +28,7 @@ size_t tiff_get_values(TIFF *tiff, uint32_t tag, const void **values)
     return TIFFGetField(tiff, tag, &count, values) && *values ? count : 0;
 }
 
-static int get_field(struct tiff_stream *stream, struct metadata *metadata, enum field_id id)
+int tiff_get_field(struct tiff_stream *stream, struct metadata *metadata, enum field_id id)
 {
     const struct field_info *info = &field_info[id];
     const void *values;
@@ -37,20 +42,59 @@ static int get_field(struct tiff_stream *stream, struct metadata *metadata, enum
     return count ? metadata_append(stream->file->name, metadata, id, values, count * width) : 0;
 }
 
+/* Reads or overwrites the two fractions in the file itself, since libtiff holds them as floats,
+ * which would change the size of a pixel. Whole numbers need no such care. */
+static int move_resolution(struct tiff_stream *stream, uint64_t directory,
+                           struct fraction *resolution, bool to_file)
+{
+    if (resolution[0].denominator <= 1 && resolution[1].denominator <= 1)
+        return 0;
+    struct tiff_entries entries = { .is_big_endian = TIFFIsBigEndian(stream->tiff),
+                                    .is_bigtiff = TIFFIsBigTIFF(stream->tiff) };
+    int status = tiff_entries_load(stream->file, directory, &entries);
+    for (int axis = 0; axis < 2 && status == 0; axis++) {
+        const struct tiff_entry *entry = tiff_entry_find(&entries, resolution_tags[axis]);
+        if (!entry || entry->type != TIFF_RATIONAL || entry->count != 1)
+            continue;
+        struct fraction stored = resolution[axis];
+        if (!to_file)
+            status = file_read_at(stream->file, &stored, sizeof stored, entry->place);
+        if (TIFFIsByteSwapped(stream->tiff))
+            swap_byte_order(&stored, SAMPLE_U32, sizeof stored);
+        if (to_file)
+            status = file_write_at(stream->file, &stored, sizeof stored, entry->place);
+        else
+            resolution[axis] = stored;
+    }
+    free(entries.items);
+    return status;
+}
+
+static struct fraction fraction_near(double value)
+{
+    uint32_t denominator = 1;
+    while (value * denominator != round(value * denominator) && fmax(value, 1) * denominator < 1e8)
+        denominator *= 10;
+    return (struct fraction){ (uint32_t)fmin(round(value * denominator), UINT32_MAX), denominator };
+}
+
 int tiff_get_metadata(struct tiff_stream *stream, struct metadata *metadata)
 {
-    float x = 0, y = 0;
     uint16_t unit = RESUNIT_INCH, orientation = 0;
-    TIFFGetField(stream->tiff, TIFFTAG_XRESOLUTION, &x);
-    TIFFGetField(stream->tiff, TIFFTAG_YRESOLUTION, &y);
     TIFFGetField(stream->tiff, TIFFTAG_RESOLUTIONUNIT, &unit);
     TIFFGetField(stream->tiff, TIFFTAG_ORIENTATION, &orientation);
-    metadata->x_resolution = x;
-    metadata->y_resolution = y;
     metadata->resolution_unit = unit;
     metadata->orientation = orientation;
+    for (int axis = 0; axis < 2; axis++) {
+        float value;
+        if (TIFFGetField(stream->tiff, resolution_tags[axis], &value) && value > 0)
+            metadata->resolution[axis] = fraction_near(value);
+    }
+    if (move_resolution(stream, TIFFCurrentDirOffset(stream->tiff), metadata->resolution, false) !=
+        0)
+        return -1;
     for (enum field_id id = 0; id < FIELDS; id++)
-        if (get_field(stream, metadata, id) != 0)
+        if (tiff_get_field(stream, metadata, id) != 0)
             return -1;
     return 0;
 }
@@ -79,9 +123,10 @@ static bool set_field(TIFF *tiff, const struct field_info *info, const struct fi
 bool tiff_set_metadata(struct tiff_stream *stream, const struct metadata *metadata)
 {
     TIFF *tiff = stream->tiff;
-    if (metadata->x_resolution > 0 && metadata->y_resolution > 0) {
-        TIFFSetField(tiff, TIFFTAG_XRESOLUTION, metadata->x_resolution);
-        TIFFSetField(tiff, TIFFTAG_YRESOLUTION, metadata->y_resolution);
+
+    if (metadata_has_resolution(metadata)) {
+        for (int axis = 0; axis < 2; axis++)
+            TIFFSetField(tiff, resolution_tags[axis], fraction_value(metadata->resolution[axis]));
         TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, metadata->resolution_unit);
     }
     if (metadata->orientation)
@@ -91,4 +136,12 @@ bool tiff_set_metadata(struct tiff_stream *stream, const struct metadata *metada
             !set_field(tiff, &field_info[id], &metadata->fields[id]))
             return false;
     return true;
+}
+
+bool tiff_write_directory(struct tiff_stream *stream, const struct metadata *metadata)
+{
+    struct fraction resolution[] = { metadata->resolution[0], metadata->resolution[1] };
+    const uint64_t directory = stream->end + stream->end % 2;
+    return TIFFWriteDirectory(stream->tiff) &&
+           move_resolution(stream, directory, resolution, true) == 0;
 }

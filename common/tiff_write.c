@@ -27,16 +27,8 @@ static uint16_t choose_compression(const struct writer_plan *plan, const struct 
                                       [COMPRESS_LZW] = COMPRESSION_LZW };
     if (plan->compression != COMPRESS_LIKE_INPUT)
         return named[plan->compression];
-    switch (like->compression) {
-    case COMPRESSION_NONE:
-    case COMPRESSION_LZW:
-    case COMPRESSION_PACKBITS:
-    case COMPRESSION_ZSTD:
-    case COMPRESSION_LZMA:
-        return like->compression;
-    default:
-        return COMPRESSION_ADOBE_DEFLATE;
-    }
+    return tiff_keeps_compression(like->compression) ? like->compression
+                                                     : COMPRESSION_ADOBE_DEFLATE;
 }
 
 /* ImageJ undoes few predictors, so one is used only where the input had it with the same codec and
@@ -153,7 +145,7 @@ static bool put_directory(struct tiff_stream *stream, const struct tiff_image *i
         offsets[i] = image->chunks[i].offset;
         sizes[i] = image->chunks[i].bytes;
     }
-    return TIFFWriteDirectory(tiff);
+    return tiff_write_directory(stream, metadata);
 }
 
 /* Makes the description one from which ImageJ learns the number of planes. */
