@@ -76,7 +76,7 @@ $(TEST_TOOLS): $(BUILD)/tests/%: $(BUILD)/obj/tests/tools/%.o $(ARCHIVES)
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
 test: test-programs
-	@status=0; \
+	@status=0; export XDG_CACHE_HOME=$(abspath $(BUILD))/cache; \
 	for program in $(UNIT_TESTS); do $$program || status=1; done; \
 	CLPIX_BUILD=$(abspath $(BUILD)) bats tests/cli || status=1; \
 	exit $$status
