@@ -3,6 +3,8 @@
 
 #include "progress.h"
 
+#include <ctype.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -29,12 +31,17 @@ static void print(enum verbosity level, const char *file, const char *format, va
 {
     if (level > shown)
         return;
-    char cause[4096];
+    char name[PATH_MAX], cause[4096];
+    snprintf(name, sizeof name, "%s", file ? file : "");
+    /* A file's name must neither break the line nor steer the terminal. */
+    for (char *c = name; *c; c++)
+        if (iscntrl((unsigned char)*c))
+            *c = '?';
     vsnprintf(cause, sizeof cause, format, arguments);
     flockfile(stderr);
     progress_clear();
     /* One call, so that the lines of several processes do not mix. */
-    fprintf(stderr, "%s: %s%s%s\n", tool_name, file ? file : "", file ? ": " : "", cause);
+    fprintf(stderr, "%s: %s%s%s\n", tool_name, name, file ? ": " : "", cause);
     funlockfile(stderr);
 }
 

@@ -98,6 +98,7 @@ prepare() {
     for name in "${names[@]}"; do [ -s "out/$name" ]; done
     jq -se 'map(.input) == ["two words.tif", "line\nbreak.tif", "-dash.tif", "5\\xb5m.tif", "\"%s\\.tif"]' stats.json
     denoise -o out.tif -- -dash.tif
+    fails_with 1 'gone?too.tif' denoise $'gone\ntoo.tif' -O out
 }
 
 @test "open files do not pile up" {
