@@ -127,7 +127,7 @@ static bool holds_every_value(enum sample_type to, enum sample_type from)
     return to == from || from == SAMPLE_U8 || (to == SAMPLE_F32 && sample_info[from].bytes <= 2);
 }
 
-static int check_values(struct reader *source, size_t index, enum sample_type type)
+static int check_values(struct reader *source, size_t index, enum sample_type type, size_t memory)
 {
     const struct image_info *info = reader_info(source);
     const struct page *page = &info->pages[index];
@@ -139,12 +139,15 @@ static int check_values(struct reader *source, size_t index, enum sample_type ty
                     name, page->nodata);
     if (holds_every_value(type, page->type))
         return 0;
-    void *row = allocate(info->name, 1, row_bytes(page));
-    int status = row ? 0 : -1;
-    for (int y = 0; y < page->height && status == 0; y++) {
-        status = reader_read(source, index, (struct region){ 0, y, page->width, 1 }, row);
-        for (size_t i = 0; i < (size_t)page->width * (size_t)page->channels && status == 0; i++) {
-            const double value = sample_value(row, page->type, i);
+    /* Tall bands, so that a tile is not decoded again for each of its rows. */
+    const int most_rows = (int)MIN(MAX(memory / row_bytes(page), 1), (size_t)page->height);
+    void *band = allocate(info->name, (size_t)most_rows, row_bytes(page));
+    int status = band ? 0 : -1;
+    for (int y = 0, rows; y < page->height && status == 0; y += rows) {
+        rows = MIN(most_rows, page->height - y);
+        status = reader_read(source, index, (struct region){ 0, y, page->width, rows }, band);
+        for (size_t i = 0; i < (size_t)rows * page->width * page->channels && status == 0; i++) {
+            const double value = sample_value(band, page->type, i);
             if (!holds_value(type, page->type, value))
                 status = fail(info->name,
                               "--type %s cannot hold the value %.10g and never rescales; "
@@ -152,11 +155,11 @@ static int check_values(struct reader *source, size_t index, enum sample_type ty
                               name, value);
         }
     }
-    free(row);
+    free(band);
     return status;
 }
 
-static int plan_pages(struct image_plan *plan, struct reader *source)
+static int plan_pages(struct image_plan *plan, struct reader *source, size_t memory)
 {
     const struct image_info *info = reader_info(source);
     plan->pages = allocate(info->name, info->page_count, sizeof *plan->pages);
@@ -165,7 +168,7 @@ static int plan_pages(struct image_plan *plan, struct reader *source)
     memcpy(plan->pages, info->pages, info->page_count * sizeof *plan->pages);
     for (size_t i = 0; i < info->page_count && option_given(&chosen.type); i++) {
         plan->pages[i].type = chosen_types[chosen.type];
-        if (check_values(source, i, plan->pages[i].type) != 0)
+        if (check_values(source, i, plan->pages[i].type, memory) != 0)
             return -1;
     }
     return 0;
@@ -200,7 +203,8 @@ int image_plan_make(struct image_plan *plan, struct task *task, struct reader *s
                     const char *findings)
 {
     *plan = (struct image_plan){ 0 };
-    if (plan_pages(plan, source) != 0 || plan_history(plan, task->batch, findings) != 0)
+    if (plan_pages(plan, source, task->batch->memory / 4) != 0 ||
+        plan_history(plan, task->batch, findings) != 0)
         return -1;
     const struct output *output = task_open_output(task, task->output);
     if (!output)
