@@ -35,10 +35,16 @@ static int list_chunks(struct tiff_reader *tiff, const struct tiff_layout *layou
     return 0;
 }
 
+int reader_fd(const struct reader *reader)
+{
+    return reader->file.fd;
+}
+
 int reader_storage(struct reader *reader, size_t page, struct storage *storage)
 {
     const struct page *shape = &reader->info.pages[page];
-    *storage = (struct storage){ .bits = 8 * (int)sample_info[shape->type].bytes,
+    *storage = (struct storage){ .is_compressed = true,
+                                 .bits = 8 * (int)sample_info[shape->type].bytes,
                                  .piece_width = shape->width,
                                  .piece_height = shape->height };
     if (reader->info.format == FORMAT_PNG)
@@ -47,6 +53,7 @@ int reader_storage(struct reader *reader, size_t page, struct storage *storage)
         return 0;
     const struct tiff_layout *layout = &reader->tiff->layouts[page];
     *storage = (struct storage){ .is_plain = layout->is_direct && layout->bits % 8 == 0,
+                                 .is_compressed = layout->compression != COMPRESSION_NONE,
                                  .is_big_endian = reader->tiff->is_big_endian,
                                  .is_planar = layout->planes > 1,
                                  .is_palette = layout->palette != NULL,

@@ -8,6 +8,7 @@ struct storage {
     /* The extents hold the samples themselves, in whole bytes. A tile is stored whole, even past
      * the edge of the page; the last strip is short. */
     bool is_plain;
+    bool is_compressed;
     bool is_big_endian;
     bool is_planar;  /* each channel has pieces of its own */
     bool is_palette; /* the file holds one index for each pixel */
@@ -19,6 +20,9 @@ struct storage {
     struct extent *extents;
     size_t count;
 };
+
+/* The file, or the copy of a pipe. It stays the reader's. */
+int reader_fd(const struct reader *reader);
 
 int reader_storage(struct reader *reader, size_t page, struct storage *storage);
 
