@@ -1,5 +1,6 @@
-/* tiff_decode.c: decodes strips and tiles with libtiff, each thread on a handle of its own. */
-#include "tiff_reader.h"
+/* tiff_decode.c: decodes strips and tiles for the cache, each thread on a libtiff handle of its
+ * own. */
+#include "tiff_inflate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,7 @@ struct job {
     const struct tiff_layout *layout;
     uint32_t index;
     size_t stride, rows;
+    bool in_memory;
 };
 
 struct tiff_stream *tiff_borrow_stream(struct tiff_reader *tiff, uint64_t directory)
@@ -80,11 +82,8 @@ static bool decode_ycbcr(struct tiff_stream *stream, const struct job *job, uint
     return is_decoded;
 }
 
-static int decode_to_memory(void *context, struct raster *raster)
+static int decode_to_memory(const struct job *job, const struct raster *raster)
 {
-    const struct job *job = context;
-    if (raster_create(&job->tiff->reader->file, raster, job->stride, job->rows, true) != 0)
-        return -1;
     struct tiff_stream *stream = tiff_borrow_stream(job->tiff, job->layout->directory);
     if (!stream)
         return -1;
@@ -102,8 +101,8 @@ static int decode_to_memory(void *context, struct raster *raster)
     return status;
 }
 
-static int spool_rows(struct tiff_stream *stream, const struct job *job, struct raster *raster,
-                      uint8_t *buffer, size_t rows_at_once)
+static int spool_rows(struct tiff_stream *stream, const struct job *job,
+                      const struct raster *raster, uint8_t *buffer, size_t rows_at_once)
 {
     const size_t top = chunk_region(job->layout, job->index).y;
     const uint16_t plane = job->index / chunks_in_plane(job->layout);
@@ -127,39 +126,53 @@ static int spool_rows(struct tiff_stream *stream, const struct job *job, struct 
 
 /* libtiff wants all of a compressed strip in memory, even to give one row. A mapping of the file
  * serves, whose pages are given back as the rows go by. */
-static int decode_to_file(void *context, struct raster *raster)
+static int decode_to_file(const struct job *job, const struct raster *raster)
 {
-    const struct job *job = context;
     struct image_file *file = &job->tiff->reader->file;
     const size_t rows_at_once = DIV_UP(SPOOL_BYTES, job->stride);
     uint8_t *buffer = allocate(file->name, rows_at_once, job->stride);
     struct tiff_stream *stream = buffer ? tiff_stream_open(file, "rMcO", false) : NULL;
     int status = -1;
-    if (stream && tiff_stream_select(stream, job->layout->directory) == 0 &&
-        raster_create(file, raster, job->stride, job->rows, false) == 0)
+    if (stream && tiff_stream_select(stream, job->layout->directory) == 0)
         status = spool_rows(stream, job, raster, buffer, rows_at_once);
     tiff_stream_close(stream);
     free(buffer);
     return status;
 }
 
+static int decode(void *context, struct raster *raster)
+{
+    const struct job *job = context;
+    if (raster_create(&job->tiff->reader->file, raster, job->stride, job->rows, job->in_memory) !=
+        0)
+        return -1;
+    if (!tiff_can_inflate(job->layout))
+        return job->in_memory ? decode_to_memory(job, raster) : decode_to_file(job, raster);
+    struct tiff_stream *stream = tiff_borrow_stream(job->tiff, job->layout->directory);
+    if (!stream)
+        return -1;
+    const struct extent stored = { TIFFGetStrileOffset(stream->tiff, job->index),
+                                   TIFFGetStrileByteCount(stream->tiff, job->index) };
+    tiff_return_stream(job->tiff, stream);
+    return tiff_inflate(job->tiff, job->layout, stored, raster, job->rows);
+}
+
 const struct raster *tiff_decode(struct tiff_reader *tiff, const struct tiff_layout *layout,
                                  size_t index)
 {
-    struct job job = { tiff, layout, index, chunk_stride(layout), chunk_rows(layout, index) };
+    struct job job = { tiff, layout, index, chunk_stride(layout), chunk_rows(layout, index), true };
     /* YCbCr passes through 3 stored bytes a pixel and 4 of RGBA on its way to 3. */
     const size_t bytes = job.stride * job.rows * (layout->is_ycbcr ? 3 : 1);
     const size_t budget = tiff->reader->memory / 2;
-    struct chunk_request request = { layout->directory, index, bytes + CHUNK_OVERHEAD,
-                                     decode_to_memory, &job };
-    if (layout->is_tiled || layout->is_ycbcr || layout->compression == COMPRESSION_JBIG) {
-        if (bytes > budget) { /* these cannot be decoded row by row */
-            file_too_large(&tiff->reader->file, "a tile or strip", 2 * bytes);
-            return NULL;
-        }
-    } else if (bytes * layout->planes > budget / 2) {
-        request.cost = budget / SPOOLED_STRIPS + 1;
-        request.decode = decode_to_file;
+    const bool comes_in_rows =
+        !layout->is_tiled && !layout->is_ycbcr && layout->compression != COMPRESSION_JBIG;
+    if (comes_in_rows) {
+        job.in_memory = bytes * layout->planes <= budget / 2;
+    } else if (bytes > budget) {
+        file_too_large(&tiff->reader->file, "a tile or strip", 2 * bytes);
+        return NULL;
     }
-    return chunk_cache_get(tiff->cache, &request);
+    const size_t cost = job.in_memory ? bytes + CHUNK_OVERHEAD : budget / SPOOLED_STRIPS + 1;
+    return chunk_cache_get(tiff->cache,
+                           &(struct chunk_request){ layout->directory, index, cost, decode, &job });
 }

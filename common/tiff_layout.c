@@ -1,6 +1,8 @@
 /* tiff_layout.c: reads and checks the tags that say how a directory's pixels are stored. */
 #include "tiff_layout.h"
 
+#include "tiff_entries.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -184,6 +186,20 @@ static uint64_t fewest_bytes(const struct tiff_layout *layout, size_t index)
     }
 }
 
+/* libtiff pads a short list of offsets with zeros, which look like the gaps of a sparse file. */
+static int check_gaps(struct tiff_stream *stream, const struct tiff_layout *layout, size_t count)
+{
+    struct tiff_entries entries = { .is_big_endian = TIFFIsBigEndian(stream->tiff),
+                                    .is_bigtiff = TIFFIsBigTIFF(stream->tiff) };
+    const int status = tiff_entries_load(stream->file, layout->directory, &entries);
+    const struct tiff_entry *list =
+        tiff_entry_find(&entries, layout->is_tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS);
+    const bool is_complete = list && list->count >= count;
+    free(entries.items);
+    return status == 0 && !is_complete ? file_damaged(stream->file, "strips or tiles are missing")
+                                       : status;
+}
+
 static int find_chunks(struct tiff_stream *stream, struct tiff_layout *layout)
 {
     struct image_file *file = stream->file;
@@ -213,7 +229,9 @@ static int find_chunks(struct tiff_stream *stream, struct tiff_layout *layout)
         if (is_one_piece && i > 0)
             is_one_piece = offset == layout->offsets[i - 1] + fewest_bytes(layout, i - 1);
     }
-    if (is_sparse || (layout->is_direct && !is_one_piece))
+    if (is_sparse)
+        return check_gaps(stream, layout, count);
+    if (layout->is_direct && !is_one_piece)
         return 0;
     if (is_one_piece) {
         layout->start = layout->offsets[0];
@@ -245,8 +263,9 @@ int tiff_layout_load(struct reader *reader, struct tiff_stream *stream, struct t
     if (find_type(stream, layout) != 0 || find_colours(stream, layout) != 0 ||
         find_sizes(reader, tiff, layout) != 0 || find_meanings(stream, &layout->page) != 0)
         return -1;
-    layout->is_direct = layout->compression == COMPRESSION_NONE && !layout->is_ycbcr &&
-                        short_tag(tiff, TIFFTAG_FILLORDER, 0) != FILLORDER_LSB2MSB;
+    layout->is_reversed = short_tag(tiff, TIFFTAG_FILLORDER, 0) == FILLORDER_LSB2MSB;
+    layout->is_direct =
+        layout->compression == COMPRESSION_NONE && !layout->is_ycbcr && !layout->is_reversed;
     return find_chunks(stream, layout);
 }
 

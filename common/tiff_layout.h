@@ -23,6 +23,7 @@ struct tiff_layout {
     size_t directory_number; /* counting thumbnails and masks too */
     bool is_implied;         /* a further plane of the directory before it */
     bool is_direct;          /* the file holds the rows as they are, so libtiff is not needed */
+    bool is_reversed;        /* the bits of each byte, by FillOrder */
     bool is_ycbcr;           /* not JPEG, whose codec converts to RGB itself */
     uint64_t start;          /* of direct data in one piece, which counts as one strip a plane */
     uint64_t *offsets;       /* of each chunk, for direct or sparse data; 0 where it is absent */
@@ -58,6 +59,12 @@ static inline struct region chunk_region(const struct tiff_layout *layout, size_
 static inline size_t chunk_rows(const struct tiff_layout *layout, size_t index)
 {
     return layout->is_tiled ? layout->chunk_height : chunk_region(layout, index).height;
+}
+
+static inline void swap_stored_samples(const struct tiff_layout *layout, void *row, size_t bytes)
+{
+    if (layout->bits % 16 == 0)
+        swap_byte_order(row, layout->palette ? SAMPLE_U16 : layout->page.type, bytes);
 }
 
 /* Where a chunk of direct data starts, or 0 if it is absent. */

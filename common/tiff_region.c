@@ -64,7 +64,7 @@ static int copy_piece(const struct request *request, const struct raster *raster
 {
     const struct tiff_layout *layout = request->layout;
     struct image_file *file = &request->tiff->reader->file;
-    const bool must_swap = layout->is_direct && request->tiff->is_swapped && layout->bits % 16 == 0;
+    const bool must_swap = layout->is_direct && request->tiff->is_swapped && layout->bits > 8;
     const size_t count = (size_t)piece->part.width * layout->samples, height = piece->part.height;
     const size_t bit = (size_t)piece->part.x * layout->samples * layout->bits;
     struct byte_window window = { bit / 8, piece->part.y, DIV_UP(bit % 8 + count * layout->bits, 8),
@@ -84,8 +84,7 @@ static int copy_piece(const struct request *request, const struct raster *raster
         status = raster_get(file, raster, window, rows, stride);
         for (size_t y = 0; y < window.rows; y++) {
             if (must_swap)
-                swap_byte_order(rows + y * stride, layout->palette ? SAMPLE_U16 : layout->page.type,
-                                window.bytes);
+                swap_stored_samples(layout, rows + y * stride, window.bytes);
             if (must_unpack)
                 unpack_row(layout, rows + y * stride, bit % 8, count, to + y * piece->to_stride);
         }

@@ -1,0 +1,233 @@
+/* stack_test.c: the axes that OME and ImageJ give to pages, and their metadata in an output. */
+#include "reader_formats.h"
+#include "storage.h"
+#include "tiff_sample.h"
+#include "util.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "scratch.h" /* last, since cmocka makes a macro of fail() */
+
+#define OME(images) "<?xml version='1.0'?><!-- note --><OME UUID='urn:uuid:old'>" images "</OME>"
+#define IMAGE(id, order, c, z, t, inside)                                                          \
+    "<Image ID='" id "'><Pixels DimensionOrder='" order "' Type='uint8' SignificantBits='7' "      \
+    "SizeC='" #c "' SizeZ='" #z "' SizeT='" #t "'>" inside "</Pixels></Image>"
+#define RUN(attributes, file)                                                                      \
+    "<TiffData " attributes "><UUID FileName='" file ".tif'>urn:uuid:" file "</UUID></TiffData>"
+
+static void save_stack(const char *description, int pages)
+{
+    tiff_sample_save("old.tif",
+                     (struct tiff_sample){ 3, 2, .pages = pages, .description = description });
+}
+
+/* `places` has four digits for each page: series, c, z and t. */
+static void assert_places(const char *path, const char *places)
+{
+    struct reader *reader = reader_open(path, 0);
+    assert_non_null(reader);
+    const struct image_info *info = reader_info(reader);
+    char found[256] = "";
+    for (const struct page *page = info->pages; page < info->pages + info->page_count; page++)
+        sprintf(strchr(found, 0), "%s%d%d%d%d", *found ? " " : "", page->series, page->c, page->z,
+                page->t);
+    assert_string_equal(found, places);
+    assert_true(info->from_microscope);
+    reader_close(reader);
+}
+
+static const char *description_of(const char *path)
+{
+    static char text[4096];
+    const char *description = "";
+    TIFFSetWarningHandler(NULL);
+    TIFF *tiff = TIFFOpen(path, "r");
+    TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
+    snprintf(text, sizeof text, "%s", description);
+    TIFFClose(tiff);
+    return text;
+}
+
+/* Copies old.tif with another sample type, and returns the copy's description. */
+static const char *rewritten(const char *path)
+{
+    struct reader *source = reader_open("old.tif", 0);
+    assert_non_null(source);
+    struct page pages[16];
+    for (size_t i = 0; i < reader_info(source)->page_count; i++) {
+        pages[i] = reader_info(source)->pages[i];
+        pages[i].type = SAMPLE_F32;
+    }
+    assert_int_equal(
+        write_sample(
+            (struct writer_plan){ .path = path, .source = source, .pages = pages, .history = "h" },
+            2),
+        0);
+    reader_close(source);
+    return description_of(path);
+}
+
+static void axes_are_read_and_survive(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        { "ImageJ=1.53t\nimages=4\nchannels=2\nframes=2\n", "0000 0100 0001 0101" },
+        { "ImageJ=\nimages=4\nslices=4", "0000 0010 0020 0030" },
+        { OME(IMAGE("a", "XYZCT", 2, 2, 1, "<TiffData/>")), "0000 0010 0100 0110" },
+        { OME(IMAGE("a", "XYTZC", 1, 2, 2, "")), "0000 0001 0010 0011" },
+        { OME(IMAGE("\xb5m", "XYCZT", 2, 2, 1, "<TiffData/>")), "0000 0100 0010 0110" },
+        { OME(IMAGE("a", "XYZCT", 2, 2, 1,
+                    "<TiffData IFD='3'/><TiffData IFD='0' FirstZ='1' PlaneCount='3'/>")),
+          "0010 0100 0110 0000" },
+        { OME(IMAGE("a", "XYZCT", 1, 2, 1, "<TiffData PlaneCount='2'/>")
+                  IMAGE("b", "XYZCT", 2, 1, 1, RUN("IFD='2' PlaneCount='2'", "renamed"))),
+          "0000 0010 1000 1100" },
+        { "<o:OME xmlns:o='x'><o:Image><o:Pixels "
+          "SizeC='4'><o:TiffData/></o:Pixels></o:Image></o:OME>",
+          "0000 0100 0200 0300" },
+    };
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        save_stack(cases[i][0], 4);
+        assert_places("old.tif", cases[i][1]);
+        rewritten("new.tif");
+        assert_places("new.tif", cases[i][1]);
+    }
+}
+
+static void ome_describes_the_new_file(void **state)
+{
+    (void)state;
+    save_stack(
+        OME(IMAGE("a", "XYZCT", 1, 2, 1,
+                  RUN("IFD='0'", "old") RUN("IFD='1' FirstZ='1'", "old")) "<Note>1 &lt; 2</Note>"),
+        2);
+    char *xml = strdup(rewritten("new.tif"));
+    assert_non_null(strstr(xml, "Type=\"float\""));
+    assert_non_null(strstr(xml, "FileName=\"new.tif\""));
+    assert_non_null(strstr(xml, "<Note>1 &lt; 2</Note></OME>"));
+    assert_null(strstr(xml, "SignificantBits"));
+    assert_null(strstr(xml, "old"));
+    char *uuid = strndup(strstr(xml, "urn:uuid:"), 45);
+    assert_non_null(strstr(strstr(xml, "FileName"), uuid));
+    assert_string_equal(rewritten("new.tif"), xml);
+    assert_null(strstr(rewritten("other.tif"), uuid));
+    assert_null(strstr(rewritten("<a&\xff>.tif"), "FileName"));
+    assert_places("<a&\xff>.tif", "0000 0010");
+    free(uuid);
+    free(xml);
+}
+
+static void one_file_of_a_set_comes_to_stand_alone(void **state)
+{
+    (void)state;
+    save_stack(OME("<Plate><ImageRef ID='sibling'/><ImageRef ID='b'/></Plate>" IMAGE(
+                   "sibling", "XYZCT", 1, 1, 1, RUN("", "sibling1"))
+                       IMAGE("b", "XYZCT", 2, 2, 1,
+                             "<Channel Name='sibling'/><Channel Name='own'/>" RUN("PlaneCount='2'",
+                                                                                  "sibling2")
+                                 RUN("FirstC='1' PlaneCount='2'",
+                                     "old") "<Plane TheC='0' Of='sibling'></Plane><Plane TheC='1' "
+                                            "TheZ='1'/>")),
+               2);
+    assert_places("old.tif", "1100 1110");
+    const char *xml = rewritten("new.tif");
+    assert_null(strstr(xml, "sibling"));
+    assert_non_null(strstr(xml, "<Plate><ImageRef ID='b'/></Plate>"));
+    assert_non_null(strstr(xml, "SizeC=\"1\" SizeZ=\"2\" SizeT=\"1\"><Channel Name='own'/>"));
+    assert_non_null(strstr(xml, "<Plane TheC=\"0\" TheZ=\"1\"/>"));
+    assert_places("new.tif", "0000 0010");
+}
+
+static void mark_first_as_thumbnail(TIFF *tiff, int page)
+{
+    TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, page == 0 ? FILETYPE_REDUCEDIMAGE : 0);
+}
+
+static void directory_numbers_stay_true_around_a_thumbnail(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 2; i++) {
+        tiff_sample_save("old.tif",
+                         (struct tiff_sample){
+                             3, 2, .pages = 3, .is_bigtiff = i, .is_big_endian = i,
+                             .add_tags = mark_first_as_thumbnail,
+                             .description = OME(IMAGE("a", "XYZCT", 2, 1, 1,
+                                                      RUN("IFD='1' PlaneCount='2'", "old"))) });
+        assert_non_null(strstr(rewritten("new.tif"), "IFD=\"0\""));
+        assert_places("new.tif", "0000 0100");
+
+        size_t before_bytes, after_bytes;
+        char *before = load_file("old.tif", &before_bytes);
+        const int fd = open("old.tif", O_RDWR);
+        assert_int_equal(tiff_amend(fd, "old.tif", "folder/lossy.tif", "the history"), 0);
+        close(fd);
+        char *after = load_file("old.tif", &after_bytes);
+        const size_t header = i ? 16 : 8;
+        assert_memory_equal(before + header, after + header, before_bytes - header);
+        assert_non_null(memmem(after, after_bytes, "the history", strlen("the history")));
+        assert_non_null(strstr(description_of("old.tif"), "IFD=\"1\""));
+        assert_non_null(strstr(description_of("old.tif"), "FileName=\"lossy.tif\""));
+        assert_places("old.tif", "0000 0100");
+        free(before);
+        free(after);
+    }
+}
+
+static void metadata_that_does_not_fit_is_not_passed_on(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        { "ImageJ=1.53t\nimages=2\nchannels=2\nunit=micron\n", "ImageJ=1.53t\nunit=micron\n" },
+        { OME("<BinaryOnly MetadataFile='set.companion.ome'/>"), "" },
+    };
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        save_stack(cases[i][0], 3);
+        start_listening();
+        const char *description = rewritten("new.tif");
+        assert_non_null(strstr(stop_listening(), "plain stack"));
+        assert_string_equal(description, cases[i][1]);
+    }
+    save_stack("<OME><Image>", 1);
+    start_listening();
+    const struct reader *reader = reader_open("old.tif", 0);
+    assert_non_null(strstr(stop_listening(), "OME-XML is damaged"));
+    assert_null(reader);
+}
+
+static void band_names_tell_complex_pairs(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *first, *second;
+        bool is_pair;
+    } cases[] = { { "i_VV", "q_VV", true },
+                  { "I", "Q", true },
+                  { "HH_real", "HH_imag", true },
+                  { "i_VV", "q_VH", false },
+                  { "Intensity", "Qntensity", false },
+                  { "VV", "VH", false } };
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        char xml[256];
+        snprintf(xml, sizeof xml,
+                 "<GDALMetadata><Item sample='0' role='description'>%s</Item>"
+                 "<Item sample='1' role='description'>%s</Item></GDALMetadata>",
+                 cases[i].first, cases[i].second);
+        assert_int_equal(gdal_names_iq_bands(xml, 2), cases[i].is_pair);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(axes_are_read_and_survive),
+        scratch_test(ome_describes_the_new_file),
+        scratch_test(one_file_of_a_set_comes_to_stand_alone),
+        scratch_test(directory_numbers_stay_true_around_a_thumbnail),
+        scratch_test(metadata_that_does_not_fit_is_not_passed_on),
+        cmocka_unit_test(band_names_tell_complex_pairs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
