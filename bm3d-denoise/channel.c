@@ -86,9 +86,13 @@ void channel_from_noise(struct channel *channel, const struct channel_noise *noi
         .nodata = { level_of(NAN), level_of(noise->survey.zero_border ? 0 : NAN) },
         .dither_below = may_dither ? (float)((dither_limit(noise) - centre) / unit) : -INFINITY
     };
-    for (int dy = 0; dy < CORRELATION_LAGS; dy++)
-        for (int dx = 0; dx < CORRELATION_LAGS; dx++)
-            channel->correlation[dy * CORRELATION_LAGS + dx] = (float)noise->correlation[dy][dx];
+    for (int i = 0; i < CORRELATION_LAGS * CORRELATION_LAGS; i++) {
+        const float correlation =
+            (float)noise->correlation[i / CORRELATION_LAGS][i % CORRELATION_LAGS];
+        channel->correlation[i] = correlation;
+        channel->redundancy += correlation * correlation;
+    }
+    channel->redundancy -= 1;
     if (gain <= 0)
         return;
     channel->slope = (float)(gain / unit);

@@ -71,7 +71,7 @@ __kernel void filter(FILTER_PARAMETERS)
         UNROLL_ON_GPU
         for (int i = 0; i < BATCH / LANES; i++)
             left_in[i] = extract_noise(slices[i], WIENER ? pilots[i] : slices[i],
-                                       (i * LANES + LANE_NUMBERS) % GROUP, spectrum);
+                                       (i * LANES + LANE_NUMBERS) % GROUP, filtering, spectrum);
         UNROLL
         for (int g = 0; g < BATCH / GROUP; g++) {
             const float sum = sum_of_group(&LANE(float, left_in, g *GROUP));

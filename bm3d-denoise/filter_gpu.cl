@@ -49,7 +49,7 @@ __kernel __attribute__((reqd_work_group_size(BATCH, 1, 1))) void filter(FILTER_P
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
     gather(slice, noisy + pixel, corners, exchange, item);
-    left_in[item] = extract_noise(slice, WIENER ? guess : slice, item % GROUP, spectrum);
+    left_in[item] = extract_noise(slice, WIENER ? guess : slice, item % GROUP, filtering, spectrum);
     UNROLL
     for (int i = 0; i < PATCH_AREA; i += PATCH)
         inverse8(slice + i);

@@ -1,4 +1,4 @@
-/* kernels.c: the programs that a method needs for one kind of pixel.
+/* kernels.c: the programs, each built when it is first asked for.
  *
  * They are many and small, so that a change of one option compiles little again. */
 #include "kernels.h"
@@ -27,8 +27,8 @@ EMBED(filter_gpu_source, "bm3d-denoise/filter_gpu.cl");
 
 enum { OPTIONS_SIZE = 512 };
 
-static cl_program samples_program(struct device *device, const struct page *page,
-                                  enum sample_type out)
+cl_program samples_program(struct device *device, int channels, enum sample_type in,
+                           enum sample_type out)
 {
     static const char *const sources[] = { lanes_source, layout_source, samples_source, NULL };
     static const char *const names[SAMPLE_TYPES] = {
@@ -36,20 +36,19 @@ static cl_program samples_program(struct device *device, const struct page *page
         [SAMPLE_I16] = "short",  [SAMPLE_U32] = "uint",  [SAMPLE_I32] = "int",
         [SAMPLE_F16] = "ushort", [SAMPLE_F32] = "float", [SAMPLE_F64] = "double"
     };
-    const enum sample_type in = page->type;
     const bool is_wide = in == SAMPLE_U32 || in == SAMPLE_I32 || in == SAMPLE_F64;
     const char *suffix = is_wide ? "" : "f";
     char options[OPTIONS_SIZE];
     snprintf(options, sizeof options,
              "-DCHANNELS=%d -DIN=%s -DOUT=%s -DIS_WIDE=%d -DIN_IS_HALF=%d -DOUT_IS_HALF=%d "
              "-DOUT_IS_INTEGER=%d -DOUT_LOWEST=%a%s -DOUT_HIGHEST=%a%s",
-             page->channels, names[in], names[out], is_wide, in == SAMPLE_F16, out == SAMPLE_F16,
+             channels, names[in], names[out], is_wide, in == SAMPLE_F16, out == SAMPLE_F16,
              sample_info[out].is_integer, sample_info[out].lowest, suffix, sample_info[out].highest,
              suffix);
     return program_get(device, sources, options);
 }
 
-static cl_program planes_program(struct device *device)
+cl_program planes_program(struct device *device)
 {
     static const char *const sources[] = { lanes_source, layout_source,  stabilise_source,
                                            means_source, patches_source, aggregate_source,
@@ -57,7 +56,7 @@ static cl_program planes_program(struct device *device)
     return program_get(device, sources, "");
 }
 
-static cl_program match_program(struct device *device, const struct pass *pass)
+cl_program match_program(struct device *device, const struct pass *pass)
 {
     static const char *const sources[] = { lanes_source,   dot_source,     layout_source,
                                            guide_source,   matches_source, distance_source,
@@ -68,7 +67,7 @@ static cl_program match_program(struct device *device, const struct pass *pass)
     return program_get(device, sources, options);
 }
 
-static cl_program filter_program(struct device *device, const struct pass *pass, int group)
+cl_program filter_program(struct device *device, const struct pass *pass, int group)
 {
     static const char *const sources[] = { lanes_source,      layout_source,     matches_source,
                                            transforms_source, shrink_source,     patches_source,
@@ -79,36 +78,11 @@ static cl_program filter_program(struct device *device, const struct pass *pass,
     return program_get(device, sources, options);
 }
 
-static cl_program ridge_program(struct device *device)
+cl_program ridge_program(struct device *device)
 {
     static const char *const sources[] = {
         lanes_source, layout_source, matches_source, patches_source, matrix_source,
         ridge_source, NULL
     };
     return program_get(device, sources, "");
-}
-
-int kernels_get(struct kernels *kernels, struct device *device, const struct page *page,
-                enum sample_type result_type, const struct method *method, bool has_colour)
-{
-    *kernels = (struct kernels){ .samples = samples_program(device, page, result_type) };
-    if (!kernels->samples || !method)
-        return kernels->samples ? 0 : -1;
-    kernels->planes = planes_program(device);
-    if (!kernels->planes)
-        return -1;
-    for (int i = 0; i < method->pass_count; i++) {
-        const struct pass *pass = &method->passes[i];
-        struct pass_kernels *own = &kernels->passes[i];
-        own->match = match_program(device, pass);
-        if (own->match)
-            own->filter = pass->shrinkage == SHRINK_RIDGE
-                              ? ridge_program(device)
-                              : filter_program(device, pass, pass->group);
-        if (own->filter && has_colour)
-            own->colour_filter = filter_program(device, pass, pass->colour_group);
-        if (!own->filter || (has_colour && !own->colour_filter))
-            return -1;
-    }
-    return 0;
 }

@@ -1,4 +1,4 @@
-/* kernels.h: the programs that a method needs for one kind of pixel. */
+/* kernels.h: the programs, each built when it is first asked for, by one thread at a time. */
 #ifndef CLPIX_BM3D_KERNELS_H
 #define CLPIX_BM3D_KERNELS_H
 
@@ -6,16 +6,20 @@
 #include "image.h"
 #include "method.h"
 
-struct kernels {
-    cl_program samples; /* decode, encode, pass_through */
-    cl_program planes;  /* the other kernels that work pixel by pixel */
-    struct pass_kernels {
-        cl_program match, filter, colour_filter;
-    } passes[MOST_PASSES];
-};
+/* decode, encode and pass_through, for pixels of `channels` samples. */
+cl_program samples_program(struct device *device, int channels, enum sample_type in,
+                           enum sample_type out);
 
-/* With no method, only what passes samples through. One thread at a time may call this. */
-int kernels_get(struct kernels *kernels, struct device *device, const struct page *page,
-                enum sample_type result_type, const struct method *method, bool has_colour);
+/* The other kernels that work pixel by pixel. */
+cl_program planes_program(struct device *device);
+
+/* make_guide and match. */
+cl_program match_program(struct device *device, const struct pass *pass);
+
+/* measure_spectrum and filter, with fixed transforms. */
+cl_program filter_program(struct device *device, const struct pass *pass, int group);
+
+/* filter, with learnt ones. */
+cl_program ridge_program(struct device *device);
 
 #endif

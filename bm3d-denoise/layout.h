@@ -41,9 +41,10 @@ struct matching {
 struct filtering {
     struct references references;
     int first_channel;
-    int match_count;                       /* for each reference; the filter may use fewer */
-    float scale;                           /* the square of the threshold */
-    float full_weight;                     /* of a group with no noise left in it */
+    int match_count;             /* for each reference; the filter may use fewer */
+    float scale;                 /* the square of the threshold */
+    float sum_scale, pair_scale; /* further factors for a group's sum and its finest differences */
+    float full_weight;           /* of a group with no noise left in it */
     int block_columns, block_rows, corner; /* on a CPU: a block of references, and which to take */
 };
 
@@ -93,6 +94,7 @@ struct channel {
     struct level centre, unit;
     struct level nodata[2]; /* NaN where there is none */
     float slope, knee;
+    float redundancy;         /* the squared correlations with other pixels, summed */
     float dither_below;       /* the signal under which rounding is dithered */
     float bias[BIAS_ENTRIES]; /* of the stabiliser's algebraic inverse, from the knee upward */
     float correlation[CORRELATION_LAGS * CORRELATION_LAGS];

@@ -4,23 +4,18 @@
 #include "image_task.h"
 #include "layout.h"
 
-static struct settings {
-    double sigma, strength;
-    int axis, channel_mode, group;
-    struct adjustments adjustments;
-} settings = { .axis = AXIS_EITHER, .channel_mode = CHANNELS_BY_CONTENT };
-
+static struct request request = { .axis = AXIS_EITHER, .channel_mode = CHANNELS_BY_CONTENT };
 static struct camera_options camera;
 static struct denoiser *denoiser;
 
-#define FIELD(name) offsetof(struct settings, name)
+#define FIELD(name) offsetof(struct request, name)
 
 static const struct option_spec denoising_options[] = {
     { "sigma", 0, OPTION_REAL_OR_AUTO, FIELD(sigma), "S|auto", 0, 1e150, "auto",
       .help = "standard deviation of white noise, in the file's units" },
     { "strength", 0, OPTION_REAL, FIELD(strength), "F", 0, 10, "1",
       .help = "scales the filtering; less keeps more detail and more noise" },
-    { "temporal", 0, OPTION_INT, FIELD(adjustments.radius), "R", 0, LARGEST_RADIUS, "0",
+    { "temporal", 0, OPTION_INT, FIELD(radius), "R", 0, LARGEST_RADIUS, "0",
       .help = "also match in R frames or slices each way" },
     { "axis", 0, OPTION_CHOICE, FIELD(axis), "z|t",
       .help = "what --temporal follows in a file with both; default: t" },
@@ -30,26 +25,28 @@ static const struct option_spec denoising_options[] = {
 };
 
 static const struct option_spec preset_options[] = {
-    { "step", 0, OPTION_INT, FIELD(adjustments.step), "N", 1, PATCH,
+    { "step", 0, OPTION_INT, FIELD(step), "N", 1, PATCH,
       .help = "pixels between reference patches; larger is faster" },
-    { "window", 0, OPTION_INT, FIELD(adjustments.window), "N", PATCH, LARGEST_WINDOW,
+    { "window", 0, OPTION_INT, FIELD(window), "N", PATCH, LARGEST_WINDOW,
       .help = "side of the square that is searched, in pixels" },
     { "group", 0, OPTION_CHOICE, FIELD(group), "4|8|16|32", .help = "patches filtered together" },
-    { "steps", 0, OPTION_INT, FIELD(adjustments.steps), "1|2", 1, MOST_PASSES,
+    { "steps", 0, OPTION_INT, FIELD(steps), "1|2", 1, MOST_PASSES,
       .help = "1 stops after hard thresholding" },
     { 0 },
 };
 
 static int prepare(struct batch *batch)
 {
-    if (!isnan(settings.sigma) && (camera_options_given(&camera) || camera.estimate))
+    if (!isnan(request.sigma) && (camera_options_given(&camera) || camera.estimate))
         return fail(NULL,
                     "--sigma excludes the camera options, --model and --estimate; give one or "
                     "the other");
-    if (option_given(&settings.axis) && settings.adjustments.radius == 0)
+    if (option_given(&request.axis) && request.radius == 0)
         return fail(NULL, "--axis has no effect alone; add --temporal R");
-    if (option_given(&settings.group))
-        settings.adjustments.group = 4 << settings.group;
+    if (option_given(&request.group))
+        request.group = 4 << request.group; /* from its place among the choices */
+    request.preset = batch->preset;
+    request.memory = batch->memory;
     if (camera.estimate)
         batch->destination = TO_NOWHERE;
     batch->other_reads[0] = camera.model;
@@ -63,7 +60,7 @@ static int check_pages(const struct image_info *info)
         if (sample_info[page->type].is_complex || page->is_iq)
             return fail(info->name, "its samples are complex, and speckle is not additive noise; "
                                     "convert it to amplitude or dB first");
-        if (settings.channel_mode == CHANNELS_JOINT && page->channels - (page->alpha >= 0) < 3)
+        if (request.channel_mode == CHANNELS_JOINT && page->channels - (page->alpha >= 0) < 3)
             return fail(info->name, "--channels joint needs three samples a pixel; leave it out");
     }
     return 0;
@@ -71,7 +68,7 @@ static int check_pages(const struct image_info *info)
 
 static struct noise_model *find_noise(struct reader *reader)
 {
-    if (isnan(settings.sigma))
+    if (isnan(request.sigma))
         return camera_model(&camera, reader);
     struct noise_model *noise = noise_model_new(reader_info(reader));
     if (!noise || noise_survey(noise, reader) != 0) {
@@ -79,7 +76,7 @@ static struct noise_model *find_noise(struct reader *reader)
         return NULL;
     }
     for (size_t i = 0; i < noise->count; i++)
-        noise->channels[i].read_variance = settings.sigma * settings.sigma;
+        noise->channels[i].read_variance = request.sigma * request.sigma;
     return noise;
 }
 
@@ -87,28 +84,20 @@ static int write_denoised(struct task *task, struct reader *reader, const struct
 {
     int status = -1;
     struct image_plan output;
-    struct denoise_plan plan = { .reader = reader,
-                                 .noise = noise,
-                                 .is_measurement = isnan(settings.sigma),
-                                 .method = method_for(task->batch->preset, &settings.adjustments),
-                                 .strength = settings.strength,
-                                 .radius = settings.adjustments.radius,
-                                 .axis = settings.axis,
-                                 .channel_mode = settings.channel_mode,
-                                 .memory = task->batch->memory };
-    if (image_plan_make(&output, task, reader, NULL) != 0)
+    struct prescription prescription = { 0 };
+    if (image_plan_make(&output, task, reader, NULL) ||
+        prescription_open(&prescription, &request, noise))
         goto done;
-    plan.result_pages = output.pages;
-    plan.writer = writer_open(&output.writer);
-    if (plan.writer && !denoiser && task_device(task))
+    if (!denoiser && task_device(task))
         denoiser = denoiser_open(task_device(task));
-    if (!plan.writer || !denoiser || denoiser_run(denoiser, &plan, &task->kernel_seconds) != 0)
+    if (!denoiser)
         goto done;
-    json_object_set_new(task->stats, "channels",
-                        json_string(denoiser_is_joint(&plan, 0) ? "joint" : "separate"));
-    status = writer_finish(plan.writer);
+    json_object_set_new(
+        task->stats, "channels",
+        json_string(prescription_is_joint(&prescription, 0) ? "joint" : "separate"));
+    status = denoiser_run(denoiser, &prescription, &output.writer, &task->kernel_seconds);
 done:
-    writer_close(plan.writer);
+    prescription_close(&prescription);
     image_plan_free(&output);
     return status;
 }
@@ -121,10 +110,10 @@ static int denoise(struct task *task)
     int status = -1;
     struct noise_model *noise = check_pages(reader_info(reader)) == 0 ? find_noise(reader) : NULL;
     if (noise) {
-        if (isnan(settings.sigma))
+        if (isnan(request.sigma))
             json_object_set_new(task->stats, "model", camera_json(noise));
         else
-            json_object_set_new(task->stats, "sigma", json_real(settings.sigma));
+            json_object_set_new(task->stats, "sigma", json_real(request.sigma));
         status =
             camera.estimate ? camera_print(noise, stdout) : write_denoised(task, reader, noise);
     }
@@ -144,8 +133,8 @@ int main(int argc, char **argv)
     static const struct tool tool = {
         .name = "bm3d-denoise",
         .summary = "Removes noise from photographs and microscope stacks.",
-        .groups = { { "Denoising", denoising_options, &settings },
-                    { "Changes to the preset", preset_options, &settings },
+        .groups = { { "Denoising", denoising_options, &request },
+                    { "Changes to the preset", preset_options, &request },
                     { "Camera", camera_option_table, &camera } },
         .files = &image_files,
         .prepare = prepare,

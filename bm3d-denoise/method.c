@@ -1,12 +1,11 @@
-/* method.c: the passes that a preset stands for. */
+/* method.c: the passes that a preset stands for, and how they follow a channel's noise. */
 #include "method.h"
 
-#include "layout.h"
 #include "util.h"
 
 /* clang-format off */
 static const struct pass presets[][MOST_PASSES] = {
-    /*                   wavelet hadamard step window groups thresholds    overlap */
+    /*                   wavelet hadamard step window groups thresholds */
     [PRESET_FAST] = {
         { SHRINK_HARD,   true,   false,   7,   16,    8,  4,  2.9f,  3.4f,  .overlap_penalty = 0 },
         { SHRINK_WIENER, false,  false,   6,   16,    8,  4,  0.8f,  1,     .overlap_penalty = 0 } },
@@ -22,14 +21,46 @@ static const struct pass presets[][MOST_PASSES] = {
 };
 /* clang-format on */
 
-static void adjust(struct pass *pass, const struct adjustments *adjustments)
+/* Above this redundancy, noise does not pass for white. */
+static const float nearly_white = 0.25f;
+
+/* The sum of a group holds more signal than the differences between pairs of like patches do, so
+ * it is best shrunk less and they more. */
+static void scale_slices(struct pass *pass)
 {
-    if (adjustments->step)
-        pass->step = adjustments->step;
-    if (adjustments->window)
-        pass->window = adjustments->window;
-    if (adjustments->group && pass->shrinkage != SHRINK_RIDGE)
-        pass->group = pass->colour_group = adjustments->group;
+    pass->sum_scale = pass->shrinkage == SHRINK_HARD ? 0.85f : 1;
+    pass->pair_scale = pass->shrinkage == SHRINK_HARD ? 1.15f : 1.3f;
+}
+
+/* A detector's noise has longer tails than Gaussian noise, even when stabilised, and lies on images
+ * that the optics have smoothed. Both call for more filtering, in larger groups from nearer by. */
+static void allow_for_detector(struct pass *pass, enum preset preset)
+{
+    if (pass->shrinkage == SHRINK_HARD)
+        return;
+    pass->threshold *= 1.2f;
+    if (preset == PRESET_DEFAULT) {
+        pass->step = 4;
+        pass->window = 32;
+        pass->group = 32;
+        pass->colour_group = 16;
+    }
+}
+
+/* A patch of correlated noise has few degrees of freedom, so the search finds patches with the same
+ * noise, which then piles up in the group's sum; and patches share noise from further apart. The
+ * factors were fitted on blurred Gaussian noise and on a widefield camera's. */
+static void allow_for_correlation(struct pass *pass, float redundancy)
+{
+    const bool is_hard = pass->shrinkage == SHRINK_HARD;
+    pass->sum_scale += (is_hard ? 2.5f : 1) * MIN(redundancy, 3);
+    pass->overlap_penalty += (is_hard ? 12 : 3) * MIN(redundancy, 3);
+    if (pass->shrinkage == SHRINK_RIDGE && redundancy > nearly_white) {
+        pass->shrinkage = SHRINK_WIENER; /* the ridge knows white noise only */
+        pass->group = pass->colour_group;
+        pass->step = 3;
+        pass->threshold = pass->colour_threshold;
+    }
 }
 
 static void add_neighbours(struct pass *pass, int radius)
@@ -42,16 +73,36 @@ static void add_neighbours(struct pass *pass, int radius)
     pass->track_bonus = sees_noise ? 100 : 20;
 }
 
-struct method method_for(enum preset preset, const struct adjustments *adjustments)
+static void obey(struct pass *pass, const struct request *request)
 {
-    struct method method = { .pass_count = adjustments->steps ? adjustments->steps : MOST_PASSES };
+    if (request->step)
+        pass->step = request->step;
+    if (request->window)
+        pass->window = request->window;
+    if (request->group && pass->shrinkage != SHRINK_RIDGE)
+        pass->group = pass->colour_group = request->group;
+    pass->threshold *= (float)request->strength;
+    pass->colour_threshold *= (float)request->strength;
+}
+
+struct method method_for(const struct request *request, const struct channel *channel)
+{
+    struct method method = { .strength = (float)request->strength,
+                             .pass_count = request->steps ? request->steps : MOST_PASSES };
     for (int i = 0; i < method.pass_count; i++) {
         struct pass *pass = &method.passes[i];
-        *pass = presets[preset][i];
+        *pass = presets[request->preset][i];
+        pass->sum_scale = pass->pair_scale = 1;
         pass->bundle = 1;
-        if (adjustments->radius > 0)
-            add_neighbours(pass, adjustments->radius);
-        adjust(pass, adjustments);
+        if (request->preset != PRESET_PAPER) {
+            scale_slices(pass);
+            if (channel->slope > 0 || channel->redundancy > nearly_white)
+                allow_for_detector(pass, request->preset);
+        }
+        allow_for_correlation(pass, channel->redundancy);
+        if (request->radius > 0)
+            add_neighbours(pass, request->radius);
+        obey(pass, request);
     }
     return method;
 }

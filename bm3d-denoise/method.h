@@ -1,8 +1,9 @@
-/* method.h: the passes that a preset stands for. */
+/* method.h: the passes that a preset stands for, and how they follow a channel's noise. */
 #ifndef CLPIX_BM3D_METHOD_H
 #define CLPIX_BM3D_METHOD_H
 
-#include "tool.h"
+#include "layout.h"
+#include "request.h"
 
 enum { MOST_PASSES = 2 };
 
@@ -18,23 +19,19 @@ struct pass {
     int group, colour_group;           /* the second serves the opponent colours */
     float threshold, colour_threshold; /* for Wiener, the level at which half is kept */
     float overlap_penalty;
+    float sum_scale, pair_scale; /* see struct filtering */
 
     int bundle, motion_window; /* 1 and 0 with no neighbouring frames */
     float motion_penalty, track_bonus;
 };
 
 struct method {
+    float strength;
     int pass_count;
     struct pass passes[MOST_PASSES];
 };
 
-/* What the user changes in a preset; 0 leaves a value as it is. */
-struct adjustments {
-    int step, window, group, steps;
-    int radius; /* frames each way */
-};
-
-struct method method_for(enum preset preset, const struct adjustments *adjustments);
+struct method method_for(const struct request *request, const struct channel *channel);
 
 /* An even width that holds every displacement within a group. */
 int pass_span(const struct pass *pass);

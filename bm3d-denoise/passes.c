@@ -1,13 +1,14 @@
 /* passes.c: BM3D itself, on planes whose noise has variance 1. */
 #include "passes.h"
 
+#include "kernels.h"
+
 #include <math.h>
 
 /* One pass over one tile. */
 struct round {
     const struct tile *tile;
     const struct pass *pass;
-    const struct pass_kernels *kernels;
     struct references references;
     cl_mem pilot;
 };
@@ -55,7 +56,8 @@ static int enqueue_match(const struct round *round)
         buffer_reserve(tile->queue, &scratch->matches, sizeof(cl_int) * match_count))
         return -1;
 
-    const struct device *device = tile->queue->device;
+    struct device *device = tile->queue->device;
+    cl_program program = match_program(device, pass);
     const float variance = CODES_PER_SIGMA * CODES_PER_SIGMA;
     const struct matching matching = { pass->window, pass->motion_window,
                                        (int)(pass->overlap_penalty * variance),
@@ -67,13 +69,12 @@ static int enqueue_match(const struct round *round)
         device->schedule == SCHEDULE_GPU
             ? (struct grid){ { DIV_UP(columns, 32), DIV_UP(rows, 4) }, { 32, 4 } }
             : (struct grid){ { DIV_UP(columns, 8), rows }, { 1 } };
-    if (LAUNCH(tile->queue, round->kernels->match, "make_guide",
+    if (LAUNCH(tile->queue, program, "make_guide",
                row_grid(device, planes.width, planes.height, planes.frames), ARG(round->pilot),
                ARG(planes), ARG(scratch->guide.memory), ARG(guide)))
         return -1;
-    return LAUNCH(tile->queue, round->kernels->match, "match", grid, ARG(scratch->guide.memory),
-                  ARG(guide), ARG(planes), ARG(references), ARG(matching),
-                  ARG(scratch->matches.memory));
+    return LAUNCH(tile->queue, program, "match", grid, ARG(scratch->guide.memory), ARG(guide),
+                  ARG(planes), ARG(references), ARG(matching), ARG(scratch->matches.memory));
 }
 
 /* The weight of a group with no noise left in it. A pixel gathers 64 * group / step^2 patches on
@@ -101,23 +102,28 @@ static int enqueue_filter(const struct round *round, bool is_colour)
     const struct tile *tile = round->tile;
     const struct pass *pass = round->pass;
     const struct scratch *scratch = tile->scratch;
-    cl_program program = is_colour ? round->kernels->colour_filter : round->kernels->filter;
-    const int group = is_colour ? pass->colour_group : pass->group, channels = is_colour ? 2 : 1;
+    struct device *device = tile->queue->device;
     const bool is_ridge = pass->shrinkage == SHRINK_RIDGE && !is_colour;
-    const float level = (is_colour ? pass->colour_threshold : pass->threshold) * tile->strength;
+    const int group = is_colour ? pass->colour_group : pass->group;
+    const int channels = is_colour ? 2 : 1;
+    cl_program program = is_ridge ? ridge_program(device) : filter_program(device, pass, group);
+    const float level = is_colour ? pass->colour_threshold : pass->threshold;
     struct filtering filtering = { .references = round->references,
                                    .first_channel = is_colour,
                                    .match_count = pass->group,
                                    .scale = level * level,
-                                   .full_weight = full_weight(pass) };
-    size_blocks(&filtering, pass, tile->queue->device);
+                                   .sum_scale = pass->sum_scale,
+                                   .pair_scale = pass->pair_scale,
+                                   .full_weight =
+                                       full_weight(pass) / fmaxf(tile->method->strength, 1) };
+    size_blocks(&filtering, pass, device);
     const struct grid coefficients = { { 1 }, { PATCH_AREA } };
     if (!is_ridge &&
         LAUNCH(tile->queue, program, "measure_spectrum", coefficients, ARG(tile->channels),
                ARG(tile->first_sample), ARG(filtering.scale), ARG(scratch->spectrum.memory)))
         return -1;
 
-    const bool on_gpu = tile->queue->device->schedule == SCHEDULE_GPU;
+    const bool on_gpu = device->schedule == SCHEDULE_GPU;
     const int across = !on_gpu ? 2 * filtering.block_columns : is_ridge ? 1 : PATCH_AREA / group;
     const int down = on_gpu ? 1 : 2 * filtering.block_rows;
     const struct grid grid = { { DIV_UP(round->references.columns, across),
@@ -140,12 +146,12 @@ static int enqueue_round(const struct round *round)
     struct queue *queue = tile->queue;
     const int count = planes.channels * planes.frames;
     if (enqueue_match(round) ||
-        LAUNCH(queue, tile->kernels->planes, "clear_sums",
+        LAUNCH(queue, planes_program(queue->device), "clear_sums",
                row_grid(queue->device, planes.pitch, planes.size / planes.pitch, count),
                ARG(scratch->sums.memory), ARG(scratch->weights.memory), ARG(planes)) ||
         enqueue_filter(round, false) || (planes.channels > 1 && enqueue_filter(round, true)))
         return -1;
-    return LAUNCH(queue, tile->kernels->planes, "subtract_noise",
+    return LAUNCH(queue, planes_program(queue->device), "subtract_noise",
                   row_grid(queue->device, planes.width, planes.height, count),
                   ARG(scratch->noisy.memory), ARG(scratch->sums.memory),
                   ARG(scratch->weights.memory), ARG(planes), ARG(scratch->estimate.memory));
@@ -160,7 +166,6 @@ int passes_enqueue(const struct tile *tile)
             margin += pass_reach(&method->passes[later]);
         const struct round round = { .tile = tile,
                                      .pass = &method->passes[i],
-                                     .kernels = &tile->kernels->passes[i],
                                      .references = references_for(tile, &method->passes[i], margin),
                                      .pilot = i == 0 ? tile->scratch->noisy.memory
                                                      : tile->scratch->estimate.memory };

@@ -3,8 +3,7 @@
 #define CLPIX_BM3D_PASSES_H
 
 #include "buffer.h"
-#include "kernels.h"
-#include "layout.h"
+#include "method.h"
 
 /* Device memory for one tile at a time. */
 struct scratch {
@@ -14,12 +13,10 @@ struct scratch {
 /* One or three channels of a part of a page, on their way through the kernels. */
 struct tile {
     struct queue *queue;
-    const struct kernels *kernels;
     const struct method *method;
     struct scratch *scratch;
     cl_mem channels; /* a struct channel for each sample of a pixel */
     int first_sample;
-    float strength;
     struct box page; /* extended to the right and downward, so that the last references fit */
     struct box box;  /* what the planes cover */
     struct box core; /* what they are to yield */

@@ -3,8 +3,7 @@
 #define CLPIX_BM3D_SEQUENCE_H
 
 #include "reader.h"
-
-enum axis { AXIS_Z, AXIS_T, AXIS_EITHER };
+#include "request.h"
 
 /* Page numbers; a page with no neighbour on one side names itself there. */
 struct neighbours {

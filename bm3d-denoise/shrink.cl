@@ -48,21 +48,17 @@ INLINE floats noise_share(floats pilot, floats limit)
 #endif
 }
 
-/* The sum of a group holds more signal than the differences between pairs of like patches do, so
- * it is best shrunk less and they more. The paper's Hadamard transform has no such levels. */
-INLINE floats slice_sparsity(ints k)
-{
-    const float sum = WIENER ? 1 : 0.85f, pair = WIENER ? 1.3f : 1.15f;
-    return HADAMARD ? (floats)1 : k == 0 ? (floats)sum : (k & 1) != 0 ? (floats)pair : (floats)1;
-}
-
 /* Takes slices k whose rows are transformed, and leaves the noise of `noisy` in that same form.
  * Returns the variance of the noise that stays. The group's mean is never touched, so that the
  * result does not depend on where zero is. */
 INLINE_ON_GPU floats extract_noise(floats noisy[PATCH_AREA], const floats pilot[PATCH_AREA], ints k,
+                                   struct filtering filtering,
                                    __global const struct spectrum *restrict spectrum)
 {
-    const floats energy = to_floats(SLICE_ENERGY(k)) * slice_sparsity(k);
+    const floats energy =
+        to_floats(SLICE_ENERGY(k)) * (k == 0         ? (floats)filtering.sum_scale
+                                      : (k & 1) != 0 ? (floats)filtering.pair_scale
+                                                     : (floats)1);
     floats left_in = 0;
     UNROLL
     for (int u = 0; u < PATCH; u++) {

@@ -19,7 +19,7 @@ static void add_time(struct queue *queue, const char *name, cl_event event)
     cl_ulong start = 0, end = 0;
     clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
     clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-    const double seconds = 1e-9 * (double)(end - start);
+    const double seconds = end > start ? 1e-9 * (double)(end - start) : 0; /* clocks get reset */
     queue->kernel_seconds += seconds;
     for (int i = 0; i < QUEUE_MOST_NAMES; i++) {
         if (!queue->profile[i].name || strcmp(queue->profile[i].name, name) == 0) {
@@ -63,7 +63,7 @@ void queue_close(struct queue *queue)
 int launch(struct queue *queue, cl_program program, const char *name, struct grid grid,
            const struct argument *arguments)
 {
-    if (queue->pending_count == QUEUE_MOST_PENDING && queue_finish(queue))
+    if (!program || (queue->pending_count == QUEUE_MOST_PENDING && queue_finish(queue)))
         return -1;
     size_t local[3], global[3];
     for (int i = 0; i < 3; i++) {

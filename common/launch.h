@@ -52,7 +52,8 @@ struct argument {
 /* A variable or compound literal as a kernel argument; for a buffer, ARG(buffer.memory). */
 #define ARG(variable) ((struct argument){ sizeof(__typeof__(variable)), &(variable) })
 
-/* LAUNCH(queue, program, "name", grid, ARG(a), ARG(b), ...) enqueues a kernel. */
+/* LAUNCH(queue, program, "name", grid, ARG(a), ARG(b), ...) enqueues a kernel. A program of NULL
+ * is a failure that has been reported. */
 #define LAUNCH(queue, program, name, grid, ...)                                                    \
     launch(queue, program, name, grid, (const struct argument[]){ __VA_ARGS__, { 0, NULL } })
 
