@@ -14,7 +14,7 @@ struct reference {
     ints energy;            /* sum r^2 */
 };
 
-INLINE void load_reference(struct reference *reference, __global const int *words,
+INLINE_ON_GPU void load_reference(struct reference *reference, __global const int *words,
                            struct guide guide, int x, int y)
 {
     __global const int *left = words + guide_index(guide, x, y),
