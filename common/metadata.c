@@ -37,6 +37,8 @@ const struct field_info field_info[FIELDS] = {
     [FIELD_MICRO_MANAGER] = { 51123, TIFF_ASCII, NULL },
     [FIELD_ZEISS_SEM] = { 34118, TIFF_ASCII, NULL },
     [FIELD_FEI_SEM] = { 34682, TIFF_ASCII, NULL },
+    [FIELD_SECOND_DESCRIPTION] = { TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, NULL },
+    [FIELD_LOOKUP_TABLE] = { TIFFTAG_COLORMAP, TIFF_SHORT, NULL },
 };
 
 int metadata_append(const char *name, struct metadata *metadata, enum field_id id, const void *data,

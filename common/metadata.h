@@ -39,8 +39,10 @@ enum field_id {
     FIELD_MICRO_MANAGER,
     FIELD_ZEISS_SEM,
     FIELD_FEI_SEM,
-    FIELD_EXIF,       /* from JPEG or PNG, to PNG */
-    FIELD_PNG_CHUNKS, /* from PNG to PNG: whole chunks, end to end */
+    FIELD_SECOND_DESCRIPTION, /* Micro-Manager's, for ImageJ, after its OME-XML */
+    FIELD_LOOKUP_TABLE,       /* the colours in which intensities are shown */
+    FIELD_EXIF,               /* from JPEG or PNG, to PNG */
+    FIELD_PNG_CHUNKS,         /* from PNG to PNG: whole chunks, end to end */
     FIELDS
 };
 

@@ -37,10 +37,8 @@ static struct tiff_entry *entry_for(struct tiff_entries *entries, uint16_t tag)
     struct tiff_entry *entry = tiff_entry_find(entries, tag);
     if (entry)
         return entry;
-    for (entry = entries->items + entries->count++; entry > entries->items && entry[-1].tag > tag;
-         entry--)
-        *entry = entry[-1];
-    return entry;
+    entries->items[entries->count] = (struct tiff_entry){ .tag = tag };
+    return tiff_entry_sink(entries, entries->count++);
 }
 
 static int append_directory(struct image_file *file, struct tiff_entries *entries,

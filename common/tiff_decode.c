@@ -48,13 +48,15 @@ int tiff_page_metadata(struct tiff_reader *tiff, size_t page, struct metadata *m
 {
     const struct tiff_layout *layout = &tiff->layouts[page];
     metadata->photometric = layout->photometric;
-    if (layout->is_implied)
-        return 0;
+
     struct tiff_stream *stream = tiff_borrow_stream(tiff, layout->directory);
     if (!stream)
         return -1;
-    const int status = tiff_get_metadata(stream, metadata);
+    const int status = layout->is_implied ? tiff_get_appearance(stream, metadata)
+                                          : tiff_get_metadata(stream, metadata);
     tiff_return_stream(tiff, stream);
+    if (layout->palette)
+        metadata_drop(metadata, FIELD_LOOKUP_TABLE);
     return status;
 }
 

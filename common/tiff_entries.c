@@ -93,6 +93,16 @@ struct tiff_entry *tiff_entry_find(const struct tiff_entries *entries, uint32_t 
     return NULL;
 }
 
+struct tiff_entry *tiff_entry_sink(struct tiff_entries *entries, size_t index)
+{
+    struct tiff_entry *at = &entries->items[index];
+    const struct tiff_entry moved = *at;
+    for (; at > entries->items && at[-1].tag > moved.tag; at--)
+        *at = at[-1];
+    *at = moved;
+    return at;
+}
+
 uint64_t tiff_entry_number(const struct tiff_entries *entries, const struct tiff_entry *entry)
 {
     return entry->count == 1 && entry->is_inline

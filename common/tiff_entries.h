@@ -38,6 +38,9 @@ size_t tiff_entries_bytes(const struct tiff_entries *entries);
 /* The first entry with this tag, or NULL. */
 struct tiff_entry *tiff_entry_find(const struct tiff_entries *entries, uint32_t tag);
 
+/* Moves an entry back among the sorted ones before it, and returns it. */
+struct tiff_entry *tiff_entry_sink(struct tiff_entries *entries, size_t index);
+
 /* The value of an entry that holds one integer, or UINT64_MAX. */
 uint64_t tiff_entry_number(const struct tiff_entries *entries, const struct tiff_entry *entry);
 

@@ -1,8 +1,6 @@
 /* tiff_layout.c: reads and checks the tags that say how a directory's pixels are stored. */
 #include "tiff_layout.h"
 
-#include "tiff_entries.h"
-
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -189,9 +187,8 @@ static uint64_t fewest_bytes(const struct tiff_layout *layout, size_t index)
 /* libtiff pads a short list of offsets with zeros, which look like the gaps of a sparse file. */
 static int check_gaps(struct tiff_stream *stream, const struct tiff_layout *layout, size_t count)
 {
-    struct tiff_entries entries = { .is_big_endian = TIFFIsBigEndian(stream->tiff),
-                                    .is_bigtiff = TIFFIsBigTIFF(stream->tiff) };
-    const int status = tiff_entries_load(stream->file, layout->directory, &entries);
+    struct tiff_entries entries;
+    const int status = tiff_get_entries(stream, layout->directory, &entries);
     const struct tiff_entry *list =
         tiff_entry_find(&entries, layout->is_tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS);
     const bool is_complete = list && list->count >= count;
@@ -267,6 +264,25 @@ int tiff_layout_load(struct reader *reader, struct tiff_stream *stream, struct t
     layout->is_direct =
         layout->compression == COMPRESSION_NONE && !layout->is_ycbcr && !layout->is_reversed;
     return find_chunks(stream, layout);
+}
+
+void tiff_layout_prefer_intensities(struct tiff_layout *layout)
+{
+    /* The mean step between neighbours is 1 at most in a ramp and 85 among random colours. */
+    enum { COLOURS = 256, STEEPEST = 16 };
+    if (!layout->palette || layout->bits != 8)
+        return;
+    int steps = 0;
+    for (int i = 1; i < COLOURS; i++)
+        for (int c = 0; c < 3; c++)
+            steps += abs(layout->palette[i][c] - layout->palette[i - 1][c]);
+    if (steps > STEEPEST * 3 * COLOURS)
+        return;
+    free(layout->palette);
+    layout->palette = NULL;
+    layout->photometric = PHOTOMETRIC_PALETTE;
+    layout->page.channels = 1;
+    layout->page.is_rgb = false;
 }
 
 void tiff_layout_free(struct tiff_layout *layout)

@@ -83,6 +83,11 @@ int tiff_sample_format(enum sample_type type);
 
 /* Describes the stream's current directory, and checks that the file holds all of its data. */
 int tiff_layout_load(struct reader *reader, struct tiff_stream *stream, struct tiff_layout *layout);
+
+/* Microscopy programs save 8-bit intensities as a palette image, to show them in green or in fire.
+ * If the palette is such a gradient, this makes the page one channel of those intensities. */
+void tiff_layout_prefer_intensities(struct tiff_layout *layout);
+
 void tiff_layout_free(struct tiff_layout *layout);
 
 #endif

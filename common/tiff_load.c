@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TAG_STK_PLANES = 33629, TAG_LSM = 34412, MOST_PAGES = 1 << 24 };
+enum { TAG_METAMORPH = 33628, TAG_STK_PLANES = 33629, TAG_LSM = 34412, MOST_PAGES = 1 << 24 };
 
 static int make_room(struct tiff_reader *tiff, size_t count)
 {
@@ -140,36 +140,49 @@ static int list_pages(struct tiff_reader *tiff)
     return 0;
 }
 
+static bool is_from_microscope(TIFF *tiff, const char *description)
+{
+    const uint32_t tags[] = { TAG_METAMORPH, TAG_STK_PLANES, TAG_LSM,
+                              field_info[FIELD_MICRO_MANAGER].tiff_tag };
+    const void *unused;
+    for (size_t i = 0; i < ARRAY_LEN(tags); i++)
+        if (tiff_get_values(tiff, tags[i], &unused))
+            return true;
+    return imagej_recognises(description) ||
+           strncmp(description, "<MetaData>", strlen("<MetaData>")) == 0;
+}
+
+static int complete_stack(struct tiff_reader *tiff, struct tiff_stream *stream,
+                          const char *description)
+{
+    const void *unused;
+    const size_t stk_planes = tiff_get_values(stream->tiff, TAG_STK_PLANES, &unused);
+    if (stk_planes > tiff->count && !tiff->layouts[0].is_direct)
+        return file_fail(stream->file, "compressed MetaMorph stacks are not supported; "
+                                       "save the stack without compression");
+    size_t promised = MAX(stk_planes, tifffile_plane_count(description, &tiff->layouts[0].page));
+    if (imagej_recognises(description) && tiff->layouts[0].compression == COMPRESSION_NONE)
+        promised = imagej_number(description, "images");
+    if (promised > tiff->count)
+        return add_implied_pages(tiff, promised);
+    /* LSM and NDPI let their 32-bit offsets wrap around. */
+    if (!tiff->is_bigtiff && stream->file->bytes > UINT32_MAX)
+        return file_fail(stream->file, "a TIFF file past 4 GiB must be BigTIFF or an ImageJ "
+                                       "stack; convert it with Bio-Formats");
+    return 0;
+}
+
 /* Applies what the first page, which is the stream's current directory, says of the stack. */
 static int find_stack(struct tiff_reader *tiff, struct tiff_stream *stream, const char *ome_xml)
 {
     struct reader *reader = tiff->reader;
-    const void *unused;
     const char *description = "";
     TIFFGetField(stream->tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
-    const size_t stk_planes = tiff_get_values(stream->tiff, TAG_STK_PLANES, &unused);
-    if (stk_planes > tiff->count && !tiff->layouts[0].is_direct)
-        return file_fail(&reader->file, "compressed MetaMorph stacks are not supported; "
-                                        "save the stack without compression");
-    size_t promised = MAX(stk_planes, tifffile_plane_count(description, &tiff->layouts[0].page));
-    if (imagej_recognises(description) && tiff->layouts[0].compression == COMPRESSION_NONE)
-        promised = imagej_number(description, "images");
-    if (promised > tiff->count) {
-        if (add_implied_pages(tiff, promised) != 0)
-            return -1;
-    } else if (!tiff->is_bigtiff && reader->file.bytes > UINT32_MAX) {
-        /* LSM and NDPI let their 32-bit offsets wrap around. */
-        return file_fail(&reader->file, "a TIFF file past 4 GiB must be BigTIFF or an ImageJ "
-                                        "stack; convert it with Bio-Formats");
-    }
-    if (list_pages(tiff) != 0)
+    reader->info.from_microscope = ome_xml || is_from_microscope(stream->tiff, description);
+    for (size_t i = 0; i < tiff->count && reader->info.from_microscope; i++)
+        tiff_layout_prefer_intensities(&tiff->layouts[i]);
+    if (complete_stack(tiff, stream, description) != 0 || list_pages(tiff) != 0)
         return -1;
-
-    reader->info.from_microscope =
-        ome_xml || imagej_recognises(description) || stk_planes ||
-        strncmp(description, "<MetaData>", strlen("<MetaData>")) == 0 ||
-        tiff_get_values(stream->tiff, TAG_LSM, &unused) ||
-        tiff_get_values(stream->tiff, field_info[FIELD_MICRO_MANAGER].tiff_tag, &unused);
     if (ome_xml)
         return (tiff->ome = ome_place_pages(tiff, ome_xml)) ? 0 : -1;
     if (imagej_describes(description, tiff->pages, tiff->count))

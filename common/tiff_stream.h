@@ -3,8 +3,8 @@
 #ifndef CLPIX_TIFF_STREAM_H
 #define CLPIX_TIFF_STREAM_H
 
-#include "image_file.h"
 #include "metadata.h"
+#include "tiff_entries.h"
 
 #include <tiffio.h>
 
@@ -32,7 +32,10 @@ int tiff_stream_select(struct tiff_stream *stream, uint64_t offset);
 /* The number of values in a tag of the current directory, which may be one unknown to libtiff. */
 size_t tiff_get_values(TIFF *tiff, uint32_t tag, const void **values);
 
+int tiff_get_entries(struct tiff_stream *stream, uint64_t directory, struct tiff_entries *entries);
 int tiff_get_field(struct tiff_stream *stream, struct metadata *metadata, enum field_id id);
+/* Only the small fields, which say how to show the samples. */
+int tiff_get_appearance(struct tiff_stream *stream, struct metadata *metadata);
 int tiff_get_metadata(struct tiff_stream *stream, struct metadata *metadata);
 
 /* The first sets the tags of a new directory; the second writes it at the stream's end. If they

@@ -1,15 +1,26 @@
 /* tiff_tags.c: metadata to and from the tags of a TIFF directory.
  *
  * Which tags libtiff knows, and so whether it passes a count and of what width, differs between
- * its versions. Each call here asks. */
-#include "tiff_entries.h"
+ * its versions. Each call here asks.
+ *
+ * Three things pass libtiff by, in the directory's own entries. It would round the resolution to a
+ * float, ignore a second description, and refuse ImageJ's table of 256 colours for 16-bit data. The
+ * last two are written under stand-in tags, which are then renumbered. */
 #include "tiff_stream.h"
+#include "util.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { FIRST_STAND_IN = 65000, LOOKUP_VALUES = 3 * 256 };
+
 static const uint32_t resolution_tags[] = { TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION };
+
+static bool has_stand_in(enum field_id id)
+{
+    return id == FIELD_SECOND_DESCRIPTION || id == FIELD_LOOKUP_TABLE;
+}
 
 size_t tiff_get_values(TIFF *tiff, uint32_t tag, const void **values)
 {
@@ -42,61 +53,82 @@ int tiff_get_field(struct tiff_stream *stream, struct metadata *metadata, enum f
     return count ? metadata_append(stream->file->name, metadata, id, values, count * width) : 0;
 }
 
-/* Reads or overwrites the two fractions in the file itself, since libtiff holds them as floats,
- * which would change the size of a pixel. Whole numbers need no such care. */
-static int move_resolution(struct tiff_stream *stream, uint64_t directory,
-                           struct fraction *resolution, bool to_file)
+int tiff_get_entries(struct tiff_stream *stream, uint64_t directory, struct tiff_entries *entries)
 {
-    if (resolution[0].denominator <= 1 && resolution[1].denominator <= 1)
+    *entries = (struct tiff_entries){ .is_big_endian = TIFFIsBigEndian(stream->tiff),
+                                      .is_bigtiff = TIFFIsBigTIFF(stream->tiff) };
+    return tiff_entries_load(stream->file, directory, entries);
+}
+
+static int take_entry(struct tiff_stream *stream, struct metadata *metadata, enum field_id id,
+                      const struct tiff_entry *entry)
+{
+    struct field *field = &metadata->fields[id];
+    if (field->data || entry->type != field_info[id].tiff_type || entry->bytes > stream->end)
         return 0;
-    struct tiff_entries entries = { .is_big_endian = TIFFIsBigEndian(stream->tiff),
-                                    .is_bigtiff = TIFFIsBigTIFF(stream->tiff) };
-    int status = tiff_entries_load(stream->file, directory, &entries);
-    for (int axis = 0; axis < 2 && status == 0; axis++) {
-        const struct tiff_entry *entry = tiff_entry_find(&entries, resolution_tags[axis]);
-        if (!entry || entry->type != TIFF_RATIONAL || entry->count != 1)
-            continue;
-        struct fraction stored = resolution[axis];
-        if (!to_file)
-            status = file_read_at(stream->file, &stored, sizeof stored, entry->place);
-        if (TIFFIsByteSwapped(stream->tiff))
-            swap_byte_order(&stored, SAMPLE_U32, sizeof stored);
-        if (to_file)
-            status = file_write_at(stream->file, &stored, sizeof stored, entry->place);
-        else
-            resolution[axis] = stored;
-    }
-    free(entries.items);
-    return status;
+    if (!(field->data = allocate(stream->file->name, entry->bytes + 1, 1)) ||
+        file_read_at(stream->file, field->data, entry->bytes, entry->place) != 0)
+        return -1;
+    field->bytes = entry->type == TIFF_ASCII ? strlen(field->data) : entry->bytes;
+    if (entry->type == TIFF_SHORT && TIFFIsByteSwapped(stream->tiff))
+        swap_byte_order(field->data, SAMPLE_U16, field->bytes);
+    return 0;
 }
 
-static struct fraction fraction_near(double value)
+static struct tiff_entry *find_resolution(const struct tiff_entries *entries, int axis)
 {
-    uint32_t denominator = 1;
-    while (value * denominator != round(value * denominator) && fmax(value, 1) * denominator < 1e8)
-        denominator *= 10;
-    return (struct fraction){ (uint32_t)fmin(round(value * denominator), UINT32_MAX), denominator };
+    struct tiff_entry *entry = tiff_entry_find(entries, resolution_tags[axis]);
+    return entry && entry->type == TIFF_RATIONAL && entry->count == 1 ? entry : NULL;
 }
 
-int tiff_get_metadata(struct tiff_stream *stream, struct metadata *metadata)
+static int get_resolution(struct tiff_stream *stream, const struct tiff_entries *entries, int axis,
+                          struct fraction *resolution)
+{
+    const struct tiff_entry *entry = find_resolution(entries, axis);
+    float value;
+    if (entry) {
+        if (file_read_at(stream->file, resolution, sizeof *resolution, entry->place) != 0)
+            return -1;
+        if (TIFFIsByteSwapped(stream->tiff))
+            swap_byte_order(resolution, SAMPLE_U32, sizeof *resolution);
+    } else if (TIFFGetField(stream->tiff, resolution_tags[axis], &value) && value > 0 &&
+               value < 1e9) {
+        const double scale = floor(1e9 / MAX(value, 1)); /* the tag has a type that it should not */
+        *resolution = (struct fraction){ (uint32_t)round(value * scale), (uint32_t)scale };
+    }
+    return 0;
+}
+
+int tiff_get_appearance(struct tiff_stream *stream, struct metadata *metadata)
 {
     uint16_t unit = RESUNIT_INCH, orientation = 0;
     TIFFGetField(stream->tiff, TIFFTAG_RESOLUTIONUNIT, &unit);
     TIFFGetField(stream->tiff, TIFFTAG_ORIENTATION, &orientation);
     metadata->resolution_unit = unit;
     metadata->orientation = orientation;
-    for (int axis = 0; axis < 2; axis++) {
-        float value;
-        if (TIFFGetField(stream->tiff, resolution_tags[axis], &value) && value > 0)
-            metadata->resolution[axis] = fraction_near(value);
+    struct tiff_entries entries;
+    int status = tiff_get_entries(stream, TIFFCurrentDirOffset(stream->tiff), &entries);
+    for (int axis = 0; axis < 2 && status == 0; axis++)
+        status = get_resolution(stream, &entries, axis, &metadata->resolution[axis]);
+    const struct tiff_entry *first = tiff_entry_find(&entries, TIFFTAG_IMAGEDESCRIPTION);
+    for (size_t i = 0; i < entries.count && status == 0; i++) {
+        const struct tiff_entry *entry = &entries.items[i];
+        if (entry->tag == TIFFTAG_IMAGEDESCRIPTION && entry != first)
+            status = take_entry(stream, metadata, FIELD_SECOND_DESCRIPTION, entry);
+        if (entry->tag == TIFFTAG_COLORMAP && entry->count == LOOKUP_VALUES)
+            status = take_entry(stream, metadata, FIELD_LOOKUP_TABLE, entry);
     }
-    if (move_resolution(stream, TIFFCurrentDirOffset(stream->tiff), metadata->resolution, false) !=
-        0)
-        return -1;
-    for (enum field_id id = 0; id < FIELDS; id++)
-        if (tiff_get_field(stream, metadata, id) != 0)
-            return -1;
-    return 0;
+    free(entries.items);
+    return status == 0 ? tiff_get_field(stream, metadata, FIELD_EXTRA_SAMPLES) : -1;
+}
+
+int tiff_get_metadata(struct tiff_stream *stream, struct metadata *metadata)
+{
+    int status = tiff_get_appearance(stream, metadata);
+    for (enum field_id id = 0; id < FIELDS && status == 0; id++)
+        if (!metadata->fields[id].data && !has_stand_in(id))
+            status = tiff_get_field(stream, metadata, id);
+    return status;
 }
 
 static bool set_field(TIFF *tiff, const struct field_info *info, const struct field *field)
@@ -131,17 +163,51 @@ bool tiff_set_metadata(struct tiff_stream *stream, const struct metadata *metada
     }
     if (metadata->orientation)
         TIFFSetField(tiff, TIFFTAG_ORIENTATION, metadata->orientation);
-    for (enum field_id id = 0; id < FIELDS; id++)
-        if (metadata->fields[id].data && field_info[id].tiff_tag &&
-            !set_field(tiff, &field_info[id], &metadata->fields[id]))
+    for (enum field_id id = 0; id < FIELDS; id++) {
+        struct field_info info = field_info[id];
+        if (has_stand_in(id))
+            info.tiff_tag = FIRST_STAND_IN + id;
+        if (metadata->fields[id].data && info.tiff_tag &&
+            !set_field(tiff, &info, &metadata->fields[id]))
             return false;
+    }
     return true;
+}
+
+static int correct_entries(struct tiff_stream *stream, uint64_t directory,
+                           const struct metadata *metadata)
+{
+    struct tiff_entries entries;
+    int status = tiff_get_entries(stream, directory, &entries);
+    for (int axis = 0; axis < 2 && status == 0; axis++) {
+        struct tiff_entry *entry = find_resolution(&entries, axis);
+        uint8_t stored[8];
+        tiff_put_number(entries.is_big_endian, stored, 4, metadata->resolution[axis].numerator);
+        tiff_put_number(entries.is_big_endian, stored + 4, 4,
+                        metadata->resolution[axis].denominator);
+        if (entry && entry->is_inline)
+            memcpy(entry->value, stored, sizeof stored);
+        else if (entry)
+            status = file_write_at(stream->file, stored, sizeof stored, entry->place);
+    }
+    for (size_t i = 0; i < entries.count; i++)
+        if (entries.items[i].tag >= FIRST_STAND_IN) {
+            entries.items[i].tag = field_info[entries.items[i].tag - FIRST_STAND_IN].tiff_tag;
+            tiff_entry_sink(&entries, i);
+        }
+    if (status == 0)
+        status = tiff_entries_store(stream->file, directory, &entries);
+    free(entries.items);
+    return status;
 }
 
 bool tiff_write_directory(struct tiff_stream *stream, const struct metadata *metadata)
 {
-    struct fraction resolution[] = { metadata->resolution[0], metadata->resolution[1] };
     const uint64_t directory = stream->end + stream->end % 2;
+    bool is_exact =
+        metadata->resolution[0].denominator <= 1 && metadata->resolution[1].denominator <= 1;
+    for (enum field_id id = 0; id < FIELDS; id++)
+        is_exact &= !has_stand_in(id) || !metadata->fields[id].data;
     return TIFFWriteDirectory(stream->tiff) &&
-           move_resolution(stream, directory, resolution, true) == 0;
+           (is_exact || correct_entries(stream, directory, metadata) == 0);
 }

@@ -109,6 +109,18 @@ static void revise_tifffile(const struct tiff_layout *layout, struct metadata *m
         metadata_drop(metadata, FIELD_DESCRIPTION);
 }
 
+static void revise_imagej(const struct writer_plan *plan, struct metadata *metadata,
+                          enum field_id id)
+{
+    struct field *description = &metadata->fields[id];
+    if (imagej_recognises(description->data) &&
+        !imagej_describes(description->data, plan->pages, plan->page_count)) {
+        description->bytes = imagej_drop_counts(description->data);
+        metadata_drop(metadata, FIELD_IMAGEJ_SIZES);
+        metadata_drop(metadata, FIELD_IMAGEJ_BLOCKS);
+    }
+}
+
 static int revise_description(const struct writer_plan *plan, size_t page,
                               struct metadata *metadata)
 {
@@ -116,11 +128,9 @@ static int revise_description(const struct writer_plan *plan, size_t page,
     struct field *description = &metadata->fields[FIELD_DESCRIPTION];
     if (plan->history && ome_recognises(description->data))
         metadata_drop(metadata, FIELD_DESCRIPTION);
-    if (imagej_recognises(description->data) && page == 0 &&
-        !imagej_describes(description->data, plan->pages, plan->page_count)) {
-        description->bytes = imagej_drop_counts(description->data);
-        metadata_drop(metadata, FIELD_IMAGEJ_SIZES);
-        metadata_drop(metadata, FIELD_IMAGEJ_BLOCKS);
+    if (page == 0) {
+        revise_imagej(plan, metadata, FIELD_DESCRIPTION);
+        revise_imagej(plan, metadata, FIELD_SECOND_DESCRIPTION);
     }
     if (!tiff)
         return 0;
@@ -141,6 +151,11 @@ int writer_metadata(struct writer *writer, size_t page, struct metadata *metadat
     } else if (reader_metadata(plan->source, page, metadata) != 0 ||
                revise_description(plan, page, metadata) != 0) {
         return -1;
+    }
+    if (plan->source && plan->pages[page].type != plan->source->info.pages[page].type) {
+        metadata_drop(metadata, FIELD_LOOKUP_TABLE);
+        if (metadata->photometric == PHOTOMETRIC_PALETTE)
+            metadata->photometric = PHOTOMETRIC_MINISBLACK;
     }
     if (!plan->history)
         return 0;

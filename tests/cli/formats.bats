@@ -90,6 +90,15 @@ gdal_view() {
     [ "$(samples_of want.tif)" = "$(samples_of got.tif)" ]
 }
 
+@test "Micro-Manager's two descriptions and its JSON survive" {
+    need_data
+    need_program tiffdump
+    recode "$DATA/microscopy/mm_zyla.ome.tif" copy.ome.tif
+    tiffdump copy.ome.tif >tags.txt
+    grep -A1 'ImageDescription.*<?xml' tags.txt | grep 'ImageDescription.*ImageJ='
+    grep 51123 tags.txt
+}
+
 @test "profile, resolution and orientation pass between formats" {
     need_data
     need_program tiffinfo

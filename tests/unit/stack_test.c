@@ -197,6 +197,43 @@ static void metadata_that_does_not_fit_is_not_passed_on(void **state)
     assert_null(reader);
 }
 
+static void add_green(TIFF *tiff, int page)
+{
+    (void)page;
+    uint16_t dark[256] = { 0 }, ramp[256];
+    for (int i = 0; i < 256; i++)
+        ramp[i] = i * 257;
+    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_PALETTE);
+    TIFFSetField(tiff, TIFFTAG_COLORMAP, dark, ramp, dark);
+}
+
+static void a_microscopes_lookup_table_leaves_the_intensities(void **state)
+{
+    (void)state;
+    struct tiff_sample sample = { 3, 2, .pages = 2, .is_big_endian = true, .add_tags = add_green };
+    tiff_sample_save("old.tif", sample);
+    struct reader *source = reader_open("old.tif", 0);
+    assert_int_equal(reader_info(source)->pages->channels, 3);
+    reader_close(source);
+
+    sample.description = "ImageJ=1.53t\nimages=2\n";
+    tiff_sample_save("old.tif", sample);
+    assert_holds_sample("old.tif", 2);
+    source = reader_open("old.tif", 0);
+    assert_int_equal(write_sample((struct writer_plan){ .path = "new.tif", .source = source }, 2),
+                     0);
+    reader_close(source);
+    assert_holds_sample("new.tif", 2);
+    TIFF *tiff = TIFFOpen("new.tif", "r");
+    const uint16_t *red, *green, *blue;
+    assert_true(TIFFReadDirectory(tiff));
+    assert_true(TIFFGetField(tiff, TIFFTAG_COLORMAP, &red, &green, &blue));
+    assert_true(red[200] == 0 && green[200] == 200 * 257);
+    TIFFClose(tiff);
+    rewritten("float.tif");
+    assert_holds_sample("float.tif", 2);
+}
+
 static void band_names_tell_complex_pairs(void **state)
 {
     (void)state;
@@ -227,6 +264,7 @@ int main(void)
         scratch_test(one_file_of_a_set_comes_to_stand_alone),
         scratch_test(directory_numbers_stay_true_around_a_thumbnail),
         scratch_test(metadata_that_does_not_fit_is_not_passed_on),
+        scratch_test(a_microscopes_lookup_table_leaves_the_intensities),
         cmocka_unit_test(band_names_tell_complex_pairs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
