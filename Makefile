@@ -28,7 +28,7 @@ FIXTURES   := $(filter-out %_test.c,$(wildcard tests/unit/*.c tests/reference/*.
 C_SOURCES  := $(wildcard $(addsuffix /*.c,common $(TOOLS) tests/*))
 ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures $(TOOLS) common)
 
-.PHONY: all setup test-programs test test-sanitized demo bench lint clean
+.PHONY: all setup test-programs test test-sanitized demo bench lint lint-quick clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -98,9 +98,12 @@ files_like = $(wildcard $(foreach folder,common cl $(TOOLS) tests tests/*,$(addp
 
 # `make tidy/common/batch.c` checks one file.
 tidy/%: %
-	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -Wno-missing-field-initializers -fno-caret-diagnostics
+	@echo clang-tidy $<
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -Wno-missing-field-initializers -fno-caret-diagnostics
 
-lint: $(addprefix tidy/,$(C_SOURCES))
+lint: lint-quick $(addprefix tidy/,$(C_SOURCES))
+
+lint-quick:
 	clang-format --dry-run --Werror $(call files_like,*.c *.h *.cl)
 	shellcheck .ci/run $(call files_like,*.sh *.bash *.bats)
 	mandoc -Tlint -Wwarning man/*
