@@ -12,7 +12,7 @@
 enum {
     DEFLATE_LEVEL = 2,
     ZSTD_LEVEL = 3,
-    PLAIN_BYTES = 1 << 20, /* for each turn of a thread */
+    PLAIN_BYTES = 1 << 19, /* for each turn of a thread */
     MOST_PLAIN_THREADS = 8,
 };
 
@@ -72,7 +72,7 @@ static int put_plain_rows(void *context, size_t i)
         if (must_swap(batch->writer))
             swap_byte_order(data, layout->page.type, rows * stride);
         const uint64_t start = batch->image->chunks[plane * chunks_in_plane(layout)].offset;
-        status = file_write_at(file, data, rows * stride, start + (uint64_t)top * stride);
+        status = file_write_reserved(file, data, rows * stride, start + (uint64_t)top * stride);
     }
     free(buffer);
     return status;
@@ -85,7 +85,8 @@ int tiff_put_plain(struct writer *writer, const struct tiff_image *image, uint8_
     batch.samples = samples;
     batch.step = DIV_UP(PLAIN_BYTES, row_bytes(&image->layout.page));
     /* With few processors, those that compute the next rows have better use for them. */
-    const int threads = MIN(writer->threads / 2, MOST_PLAIN_THREADS);
+    const int threads =
+        writer->file.is_in_memory ? MIN(writer->threads / 2, MOST_PLAIN_THREADS) : 1;
     return parallel_for(DIV_UP(rows, batch.step), threads, put_plain_rows, &batch);
 }
 

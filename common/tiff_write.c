@@ -265,7 +265,7 @@ static int open_tiff(struct writer *writer)
     struct metadata first;
     const int status = writer_metadata(writer, 0, &first) == 0 ? plan_file(writer, &first) : -1;
     metadata_free(&first);
-    return status;
+    return status == 0 ? file_reserve(&writer->file) : -1;
 }
 
 static size_t band_rows(const struct writer *writer)
