@@ -82,8 +82,9 @@ test: test-programs
 	exit $$status
 
 # The sanitizers exit with a status of their own, so that no test takes a report for a refusal.
+# LLVM, inside pocl, replaces a thread's signal stack, which ASan would then try to unmap.
 test-sanitized:
-	ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+	ASAN_OPTIONS=exitcode=99:use_sigaltstack=0 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
 	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/runtime-leaks.supp:print_suppressions=0 \
 	$(MAKE) test BUILD=$(BUILD)/sanitized \
 	    CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
