@@ -8,6 +8,8 @@
 
 #include "util.h"
 
+#include <stdlib.h>
+
 /* Anscombe's constant, which makes the variance flattest at low counts. */
 static const double anscombe = 3.0 / 8;
 
@@ -74,6 +76,15 @@ static double dither_limit(const struct channel_noise *noise)
            fmin(signal_limit, (variance_limit - noise->read_variance) / noise->gain);
 }
 
+static void set_correlation(struct channel *channel, const double (*correlation)[CORRELATION_LAGS])
+{
+    channel->redundancy = -1;
+    for (int i = 0; i < CORRELATION_LAGS * CORRELATION_LAGS; i++) {
+        channel->correlation[i] = (float)correlation[i / CORRELATION_LAGS][i % CORRELATION_LAGS];
+        channel->redundancy += channel->correlation[i] * channel->correlation[i];
+    }
+}
+
 void channel_from_noise(struct channel *channel, const struct channel_noise *noise, bool may_dither)
 {
     const double gain = noise->gain;
@@ -86,13 +97,7 @@ void channel_from_noise(struct channel *channel, const struct channel_noise *noi
         .nodata = { level_of(NAN), level_of(noise->survey.zero_border ? 0 : NAN) },
         .dither_below = may_dither ? (float)((dither_limit(noise) - centre) / unit) : -INFINITY
     };
-    for (int i = 0; i < CORRELATION_LAGS * CORRELATION_LAGS; i++) {
-        const float correlation =
-            (float)noise->correlation[i / CORRELATION_LAGS][i % CORRELATION_LAGS];
-        channel->correlation[i] = correlation;
-        channel->redundancy += correlation * correlation;
-    }
-    channel->redundancy -= 1;
+    set_correlation(channel, noise->correlation);
     if (gain <= 0)
         return;
     channel->slope = (float)(gain / unit);
@@ -102,4 +107,31 @@ void channel_from_noise(struct channel *channel, const struct channel_noise *noi
     tabulate_bias(bias, noise->read_variance / (gain * gain));
     for (int i = 0; i < BIAS_ENTRIES; i++)
         channel->bias[i] = (float)(bias[i] * gain / unit);
+}
+
+/* How far apart in a side of `size` pixels are those that its mirrored patch shows at i and j. */
+static int true_lag(int i, int j, int size)
+{
+    i %= 2 * size;
+    j %= 2 * size;
+    return MIN(j, 2 * size - 1 - j) - MIN(i, 2 * size - 1 - i);
+}
+
+void channel_allow_for_mirrors(struct channel *channel, int width, int height)
+{
+    if (width >= PATCH && height >= PATCH)
+        return;
+    enum { ZERO = PATCH - 1 };
+    double mean[CORRELATION_LAGS][CORRELATION_LAGS] = { 0 };
+    for (int a = 0; a < PATCH_AREA; a++) {
+        for (int b = 0; b < PATCH_AREA; b++) {
+            const int dy = b / PATCH - a / PATCH, dx = b % PATCH - a % PATCH;
+            const int true_dy = true_lag(a / PATCH, b / PATCH, height);
+            const int true_dx = true_lag(a % PATCH, b % PATCH, width);
+            mean[ZERO + dy][ZERO + dx] +=
+                channel->correlation[(ZERO + true_dy) * CORRELATION_LAGS + ZERO + true_dx] /
+                (float)((PATCH - abs(dy)) * (PATCH - abs(dx)));
+        }
+    }
+    set_correlation(channel, (const double(*)[CORRELATION_LAGS])mean);
 }

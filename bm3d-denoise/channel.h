@@ -10,6 +10,9 @@
 void channel_from_noise(struct channel *channel, const struct channel_noise *noise,
                         bool may_dither);
 
+/* A page smaller than a patch is mirrored to fill one, which repeats its noise. */
+void channel_allow_for_mirrors(struct channel *channel, int width, int height);
+
 static inline struct level level_of(double value)
 {
     return (struct level){ .wide = value, .narrow = (float)value };

@@ -5,11 +5,11 @@
  */
 #include "denoiser.h"
 
+#include "band.h"
 #include "cuts.h"
 #include "jobs.h"
 #include "progress.h"
 #include "sequence.h"
-#include "tiles.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -86,9 +86,10 @@ static int cut_band(const struct run *run, struct band_job *job)
     };
     for (int i = 0; i < job->treatment_count; i++) {
         const struct treatment *treatment = &job->treatments[i];
-        demand.halo = MAX(demand.halo, tiles_halo(&treatment->method));
+        demand.halo = MAX(demand.halo, tile_halo(&treatment->method));
         demand.tile_pixel_bytes =
-            MAX(demand.tile_pixel_bytes, tiles_bytes_per_pixel(treatment, band->frames));
+            MAX(demand.tile_pixel_bytes,
+                tile_bytes_per_pixel(&treatment->method, treatment->count, band->frames));
     }
     struct cuts cuts;
     const double shortfall = cuts_choose(&cuts, &demand);
@@ -166,7 +167,7 @@ static int denoise_band(void *context, int index)
         buffer_reserve_shared(&job->queue, &job->result, bytes))
         return -1;
     pthread_mutex_lock(&denoiser->scratch_lock);
-    const int enqueued = tiles_enqueue(job, &denoiser->scratch);
+    const int enqueued = band_enqueue(job, &denoiser->scratch);
     const int finished = queue_finish(&job->queue);
     pthread_mutex_unlock(&denoiser->scratch_lock);
     if (enqueued || finished || buffer_download(&job->queue, &job->result, bytes))

@@ -15,7 +15,7 @@ struct reference {
 };
 
 INLINE_ON_GPU void load_reference(struct reference *reference, __global const int *words,
-                           struct guide guide, int x, int y)
+                                  struct guide guide, int x, int y)
 {
     __global const int *left = words + guide_index(guide, x, y),
                        *right = words + guide_index(guide, x + 4, y);

@@ -13,11 +13,6 @@ struct round {
     cl_mem pilot;
 };
 
-int last_reference(const struct pass *pass, int size)
-{
-    return ROUND_UP(MAX(size - PATCH, 0), pass->step);
-}
-
 /* Along one axis: the references on the page's grid whose groups can reach from `low` to `high`. */
 static int count_references(const struct pass *pass, int low, int high, int size, int *first)
 {

@@ -51,6 +51,7 @@ int prescribe(const struct prescription *prescription, size_t page, struct treat
     for (int sample = 0; sample < shape->channels; sample++) {
         const struct channel *channel = channel_of(prescription, page, sample);
         channels[sample] = channel ? *channel : (struct channel){ 0 };
+        channel_allow_for_mirrors(&channels[sample], shape->width, shape->height);
         if (shape->has_nodata)
             channels[sample].nodata[0] = level_of(shape->nodata);
         if (is_joint && (sample == 1 || sample == 2))

@@ -12,7 +12,7 @@
             ".incbin \"" path "\"\n"                                                               \
             ".byte 0\n"                                                                            \
             ".popsection");                                                                        \
-    extern const char symbol[] __attribute__((visibility("hidden")))
+    extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 /* The program made of `sources` (a static list that ends in NULL) in order, built once a process
  * and cached on disk. Besides `options` it sees SCHEDULE_GPU, NVIDIA_PTX and X86_VNNI, each 0 or

@@ -1,0 +1,37 @@
+/* bm3d_reference.h: one pass of BM3D in plain C and doubles, for the kernels to be compared with.
+ */
+#ifndef CLPIX_BM3D_REFERENCE_H
+#define CLPIX_BM3D_REFERENCE_H
+
+#include "bm3d-denoise/method.h"
+
+struct bm3d_problem {
+    struct planes planes; /* the layout of all three arrays */
+    int last_x, last_y;   /* the corner of the last reference */
+    const struct pass *pass;
+    const float *correlation;
+    const float *noisy, *pilot;
+};
+
+void bm3d_reference_pass(const struct bm3d_problem *problem, float *estimate);
+
+/* The parts of a pass. A group is a list of places in the first channel's planes. */
+void bm3d_reference_match(const struct bm3d_problem *problem, int x, int y, int *group);
+
+typedef double patch[PATCH_AREA];
+typedef patch matrix[PATCH_AREA];
+
+/* The transform of a patch and its inverse, and the noise in each coefficient. */
+struct bm3d_basis {
+    matrix forward, inverse;
+    double variance[PATCH_AREA];
+};
+
+void bm3d_reference_basis(struct bm3d_basis *basis, bool wavelet, const float *correlation);
+
+/* Each turns noisy patches into their noise, and returns the group's weight. */
+double bm3d_reference_shrink(const struct pass *pass, struct bm3d_basis *basis, double threshold,
+                             int count, patch *noisy, patch *pilot);
+double bm3d_reference_ridge(double threshold, patch *noisy, patch *pilot);
+
+#endif
