@@ -1,0 +1,164 @@
+"""bm3d-denoise: quality, speed and memory, beside its peers."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from denoise_peers import authors_colour, bm3dcpu
+from harness import DATA, Array, fastest, psnr, run, scratch, table
+from PIL import Image
+from scipy import ndimage
+
+TOOL = "bm3d-denoise"
+PRESETS = ("fast", "default", "best", "paper")
+PEERS = {"bm3dcpu, block_step 3, bm_range 16": (3, 16), "bm3dcpu, its defaults": (8, 9)}
+DRAWS = 4  # of the noise; one draw moves a mean over Set12 by 0.015 dB
+REPEATS = 3
+
+
+def load(pattern: str) -> list[Array]:
+    return [np.asarray(Image.open(path), np.float32) for path in sorted(DATA.glob(pattern))]
+
+
+def add_noise(images: Sequence[Array], sigma: float) -> list[Array]:
+    random = np.random.default_rng(round(sigma))
+    return [image + random.normal(0, sigma, image.shape).astype(np.float32) for image in images]
+
+
+def save(path: Path, image: Array) -> Path:
+    tifffile.imwrite(path, image, photometric="rgb" if image.shape[-1] == 3 else "minisblack")
+    return path
+
+
+def denoise(images: Sequence[Array], *options: object) -> list[Array]:
+    with scratch() as folder:
+        paths = [save(folder / f"{i}.tif", image) for i, image in enumerate(images)]
+        run(TOOL, *options, *paths, "-O", folder / "out")
+        return [tifffile.imread(folder / "out" / path.name) for path in paths]
+
+
+def mean_psnr(images: Sequence[Array], truths: Sequence[Array]) -> float:
+    return float(np.mean([psnr(*pair) for pair in zip(images, truths, strict=True)]))
+
+
+def mosaic(images: Sequence[Array], across: int, frames: int) -> Array:
+    """Frames of different images side by side."""
+    picks = np.random.default_rng(0).integers(len(images), size=(frames, across, across))
+    return np.array([np.vstack([np.hstack([images[i] for i in row]) for row in f]) for f in picks])
+
+
+def grey(folder: Path) -> str:
+    truths = load("denoise/set12/*.png")
+    (stack,) = add_noise([mosaic(truths[7:], 4, 4)], 25)
+    path = save(folder / "stack.tif", stack)
+    truths *= DRAWS
+
+    def quality(filtered: Callable[[list[Array], int], list[Array]]) -> list[str]:
+        scores = (mean_psnr(filtered(add_noise(truths, s), s), truths) for s in (15, 25, 50))
+        return [f"{score:.2f}" for score in scores]
+
+    def ours(*options: str) -> list[str]:
+        return quality(lambda images, sigma: denoise(images, "--sigma", sigma, *options))
+
+    def theirs(step: int, reach: int) -> list[str]:
+        return quality(lambda images, s: [bm3dcpu(x[None], s, step, reach)[0][0] for x in images])
+
+    scores = {preset: ours("--preset", preset) for preset in PRESETS}
+    scores |= {name: theirs(*settings) for name, settings in PEERS.items()}
+    times: dict[str, list[float]] = {name: [] for name in scores}
+    for _ in range(REPEATS):
+        for preset in PRESETS:
+            options = ("--preset", preset, "--sigma", 25, "-o", folder / "out.tif")
+            times[preset].append(run(TOOL, path, *options).seconds)
+        for name, settings in PEERS.items():
+            times[name].append(bm3dcpu(stack, 25, *settings)[1])
+    unit = min(times[next(iter(PEERS))])
+    rows = [[n, *scores[n], f"{min(times[n]):.2f}", f"{min(times[n]) / unit:.3f}"] for n in scores]
+    rows.append(["default, no `--sigma`", *quality(lambda images, _: denoise(images)), "", ""])
+    return table(["Set12, dB", "sigma 15", "25", "50", "16.8 Mpx, s", "ratio"], rows)
+
+
+def colour(folder: Path) -> str:
+    truths = load("denoise/kodak/*.png")
+    noisy = add_noise(truths, 25)
+    (stack,) = add_noise([mosaic(truths, 4, 4)], 25)
+    paths = save(folder / "rgb.tif", stack), save(folder / "green.tif", stack[..., 1])
+    rows = []
+    for preset in PRESETS:
+        options = ("--preset", preset, "--sigma", 25)
+        rgb, green = (fastest(REPEATS, TOOL, *options, p, "-o", folder / "out.tif") for p in paths)
+        score = mean_psnr(denoise(noisy, *options), truths)
+        rows.append([preset, f"{score:.2f}", f"{rgb.seconds / green.seconds:.2f}"])
+    score = mean_psnr([authors_colour(image, 25) for image in noisy], truths)
+    rows.append(["the authors' `bm3d` package", f"{score:.2f}", ""])
+    return table(["Kodak, sigma 25", "dB", "time over grey's"], rows)
+
+
+def fluorescence() -> str:
+    noisy = [image.astype(np.uint8) for image in load("fluorescence/*_noisy.*")]
+    truths = load("fluorescence/*_truth.*")
+    names = [path.name.split("_noisy")[0] for path in sorted(DATA.glob("fluorescence/*_noisy.*"))]
+
+    def row(name: str, attempts: Sequence[Sequence[Array]]) -> list[str]:
+        best = [
+            max(psnr(attempt[i], truth) for attempt in attempts) for i, truth in enumerate(truths)
+        ]
+        return [name, *(f"{score:.2f}" for score in [np.mean(best[:5]), *best])]
+
+    sigmas = (8, 10, 12, 14, 16, 20, 24, 28, 32, 36, 42, 50, 60, 70, 80)
+    widths = np.arange(0.5, 4, 0.1)
+    blurs = [[ndimage.gaussian_filter(x.astype(float), width) for x in noisy] for width in widths]
+    rows = [row(preset, [denoise(noisy, "--preset", preset)]) for preset in PRESETS[:3]]
+    rows.append(
+        row("default, each image's best `--sigma`", [denoise(noisy, "--sigma", s) for s in sigmas])
+    )
+    rows.append(row("each image's best Gaussian blur", blurs))
+    return table(["dB", "confocal mean", *names], rows)
+
+
+def drift() -> str:
+    """Ten frames of each large Set12 image, moving 0.6 and 0.4 pixels a frame."""
+    truths = [
+        np.array([ndimage.shift(x, (0.6 * t, 0.4 * t), mode="mirror") for t in range(10)])
+        for x in load("denoise/set12/*.png")[7:]
+    ]
+    noisy = add_noise(truths, 25)
+    alone, together = (mean_psnr(denoise(noisy, "--temporal", r), truths) for r in (0, 2))
+    return f"{together - alone:+.2f} dB"
+
+
+def costs(folder: Path) -> str:
+    truths = load("denoise/set12/*.png")
+    out = ("-o", folder / "out.tif")
+    photons = np.random.default_rng(0).poisson(mosaic(truths[7:], 2, 16))
+    stack = save(folder / "camera.tif", (2 * photons + 100).astype(np.uint16))
+    small = save(folder / "small.tif", (2 * photons[0, :512, :512] + 100).astype(np.uint16))
+    plain, temporal = (fastest(REPEATS, TOOL, "--temporal", r, stack, *out) for r in (0, 2))
+    warm = fastest(10, TOOL, small, *out)
+
+    def fit_share(path: Path, whole: float) -> str:
+        fit = min(run(TOOL, "--estimate", path).total("seconds") for _ in range(5))
+        return f"{100 * fit / (whole - fit):.0f}%"
+
+    huge = np.resize(np.resize(2 * photons + 100, (1024, 20000)).astype(np.uint16), (20000, 20000))
+    large = run(TOOL, save(folder / "huge.tif", huge), *out)
+    clean = denoise(truths)
+    rows = [
+        ["512x512, warm, whole process", f"{warm.seconds:.2f} s"],
+        ["fitting the noise adds, 512x512", fit_share(small, warm.total("seconds"))],
+        ["fitting the noise adds, 16.8 Mpx", fit_share(stack, plain.total("seconds"))],
+        ["`--temporal 2`, time over frame by frame", f"{temporal.seconds / plain.seconds:.2f}"],
+        ["`--temporal 2`, gain on a drifting scene", drift()],
+        ["clean Set12 in, against itself", f"{mean_psnr(clean, truths):.1f} dB"],
+        [
+            "20000x20000, 16-bit, `--memory 1G`",
+            f"{large.peak_megabytes:.0f} MB, {large.seconds:.0f} s",
+        ],
+    ]
+    return table(["default preset, no options", "measured"], rows)
+
+
+def report() -> str:
+    with scratch() as folder:
+        return "\n".join([grey(folder), colour(folder), fluorescence(), costs(folder)])

@@ -1,0 +1,28 @@
+"""Prints the tables of docs/performance.md: all of them, or those of the drivers named."""
+
+import importlib
+import sys
+from pathlib import Path
+
+from harness import DATA, machine
+
+DRIVERS = {
+    "bm3d-denoise": "denoise",
+    "b3d-compress": "b3d",
+    "nlsar-filter": "nlsar",
+    "sr-upscale": "sr",
+}
+
+
+def main() -> None:
+    if not DATA.is_dir():
+        print(f"skipped: the sample data is not at {DATA}; set DATA to its folder")
+        return
+    print(machine())
+    for tool in sys.argv[1:] or DRIVERS:
+        if Path(__file__).with_name(f"{DRIVERS[tool]}.py").exists():
+            print(f"\n## {tool}\n\n{importlib.import_module(DRIVERS[tool]).report()}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
