@@ -44,7 +44,7 @@ def mean_psnr(images: Sequence[Array], truths: Sequence[Array]) -> float:
 
 def mosaic(images: Sequence[Array], across: int, frames: int) -> Array:
     """Frames of different images side by side."""
-    picks = np.random.default_rng(0).integers(len(images), size=(frames, across, across))
+    picks = np.random.default_rng(0).integers(len(images), size=(frames, across, across)).tolist()
     return np.array([np.vstack([np.hstack([images[i] for i in row]) for row in f]) for f in picks])
 
 
