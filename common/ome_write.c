@@ -40,7 +40,7 @@ struct rewrite {
 };
 
 struct edit {
-    const char *name;
+    char name[16];
     char value[64]; /* empty to remove the attribute */
     bool is_added;  /* if the element lacks it */
 };
@@ -108,6 +108,14 @@ static void drop_element(struct rewrite *rewrite)
     rewrite->dropped_depth = rewrite->depth;
 }
 
+static struct edit *find_edit(struct edit *edits, size_t count, const char *name, size_t length)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(name, edits[i].name, length) == 0 && !edits[i].name[length])
+            return &edits[i];
+    return NULL;
+}
+
 /* Copies the current tag, which expat has found well formed, up to the end of its attributes. */
 static void edit_tag(struct rewrite *rewrite, struct edit *edits, size_t count)
 {
@@ -116,14 +124,12 @@ static void edit_tag(struct rewrite *rewrite, struct edit *edits, size_t count)
     for (const char *name; !strchr("/>", *(name = at + strspn(at, WHITE_SPACE)));) {
         const size_t length = strcspn(name, WHITE_SPACE "=");
         const char *quote = strpbrk(name, "\"'"), *end = strchr(quote + 1, *quote) + 1;
-        size_t i = 0;
-        while (i < count && (strncmp(name, edits[i].name, length) != 0 || edits[i].name[length]))
-            i++;
-        if (i == count) {
+        struct edit *edit = find_edit(edits, count, name, length);
+        if (!edit) {
             fwrite(at, 1, end - at, rewrite->out);
-        } else if (*edits[i].value) {
-            fprintf(rewrite->out, " %s=\"%s\"", edits[i].name, edits[i].value);
-            edits[i].is_added = false;
+        } else if (*edit->value) {
+            fprintf(rewrite->out, " %s=\"%s\"", edit->name, edit->value);
+            edit->is_added = false;
         }
         at = end;
     }
@@ -133,17 +139,18 @@ static void edit_tag(struct rewrite *rewrite, struct edit *edits, size_t count)
     rewrite->copied += at - tag;
 }
 
-static struct edit number_edit(const char *name, long value)
+static struct edit text_edit(const char *name, const char *value)
 {
-    struct edit edit = { .name = name };
-    snprintf(edit.value, sizeof edit.value, "%ld", value);
+    struct edit edit = { 0 };
+    snprintf(edit.name, sizeof edit.name, "%s", name);
+    snprintf(edit.value, sizeof edit.value, "%s", value);
     return edit;
 }
 
-static struct edit text_edit(const char *name, const char *value)
+static struct edit number_edit(const char *name, long value)
 {
-    struct edit edit = { .name = name };
-    snprintf(edit.value, sizeof edit.value, "%s", value);
+    struct edit edit = text_edit(name, "");
+    snprintf(edit.value, sizeof edit.value, "%ld", value);
     return edit;
 }
 

@@ -120,7 +120,7 @@ static int inflate_bands(struct job *job, const struct raster *raster, size_t ro
 static int inflate_in_pieces(struct job *job, const struct raster *raster, size_t rows)
 {
     const size_t band_rows = DIV_UP(BUFFER_BYTES, job->stride);
-    uint8_t *band = malloc(band_rows * job->stride);
+    uint8_t *band = calloc(band_rows, job->stride);
     job->input = malloc(BUFFER_BYTES);
     const int status = band && job->input && inflateInit(&job->stream) == Z_OK
                            ? inflate_bands(job, raster, rows, band, band_rows)

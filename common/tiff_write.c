@@ -154,8 +154,10 @@ static int count_planes_for_imagej(struct writer *writer, struct metadata *metad
     const char *old = metadata->fields[FIELD_DESCRIPTION].data;
     if (imagej_recognises(old) && imagej_number(old, "images") > 0)
         return 0;
-    char *text =
-        allocate_text("ImageJ=1.53t\nimages=%zu\n%s", writer->plan.page_count, old ? old : "");
+    /* JSON would make tifffile take the file for one of its own, and stop at the first page. */
+    const size_t count = writer->plan.page_count;
+    char *text = allocate_text("ImageJ=1.53t\nimages=%zu\nframes=%zu\n%s", count, count,
+                               old && *old != '{' ? old : "");
     metadata_drop(metadata, FIELD_DESCRIPTION);
     const int status =
         text ? metadata_append(writer->file.name, metadata, FIELD_DESCRIPTION, text, strlen(text))
