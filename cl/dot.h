@@ -1,6 +1,7 @@
 /* dot.h: dot products of bytes.
  *
- * Call these from an INLINE_ON_GPU function: pocl 5 crashes on inline assembly in a kernel's body. */
+ * Call these from an INLINE_ON_GPU function: pocl 5 crashes on inline assembly in a kernel's body.
+ */
 
 #if LANES > 1 && defined(__AVX2__)
 typedef char lane_bytes __attribute__((vector_size(4 * LANES)));

@@ -35,7 +35,7 @@ static void configure_pocl(void)
         setenv("POCL_CACHE_DIR", cache_folder(), 0);
 }
 
-/* Returns how many devices there are, or -1 if there is none. */
+/* Returns how many devices there are. Having none is reported. */
 static int find_devices(struct candidate found[MOST_DEVICES])
 {
     configure_pocl();
@@ -56,8 +56,8 @@ static int find_devices(struct candidate found[MOST_DEVICES])
         }
     }
     if (count == 0)
-        return fail(NULL, "no OpenCL device; install pocl-opencl-icd to run on the CPU, or the "
-                          "OpenCL driver of your GPU");
+        fail(NULL, "no OpenCL device; install pocl-opencl-icd to run on the CPU, or the OpenCL "
+                   "driver of your GPU");
     return count;
 }
 
@@ -122,7 +122,7 @@ struct device *device_open(const char *choice)
 {
     struct candidate found[MOST_DEVICES];
     const int count = find_devices(found);
-    if (count < 0)
+    if (count == 0)
         return NULL;
     const struct candidate *chosen = choose(found, count, choice);
     if (!chosen) {
@@ -163,7 +163,7 @@ int device_list(void)
         printf("%s\t%s\t%s\t%zu MiB\n", found[i].address, kind_of(&found[i]), device.name,
                device.memory >> 20);
     }
-    return count < 0 ? -1 : 0;
+    return count > 0 ? 0 : -1;
 }
 
 int device_check(const struct device *device, cl_int status, const char *action)

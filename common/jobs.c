@@ -24,7 +24,9 @@ static void retire(struct jobs *jobs, size_t ticket, bool has_run, int worker)
     while (jobs->retired != ticket)
         pthread_cond_wait(&jobs->turn_passed, &jobs->order);
     if (jobs->failed || !has_run || jobs->steps->commit(jobs->context, worker) != 0)
-        jobs->failed = jobs->closed = true;
+        jobs->failed = true;
+    if (jobs->failed)
+        jobs->closed = true;
     jobs->retired++;
     pthread_cond_broadcast(&jobs->turn_passed);
     pthread_mutex_unlock(&jobs->order);
@@ -36,7 +38,7 @@ static int work(void *context, size_t index)
     const int worker = (int)index;
     for (;;) {
         pthread_mutex_lock(&jobs->intake);
-        const int next = jobs->closed ? 0 : jobs->steps->next(jobs->context, worker);
+        const int next = atomic_load(&jobs->closed) ? 0 : jobs->steps->next(jobs->context, worker);
         const size_t ticket = next ? jobs->taken++ : 0;
         if (next <= 0)
             jobs->closed = true;
