@@ -79,6 +79,8 @@ static int cut_band(const struct run *run, struct band_job *job)
     struct demand demand = {
         .width = page->width,
         .height = page->height,
+        .cell = CELL,
+        .slack = 2 * GUIDE_MARGIN,
         .band_pixel_bytes = (pixel_bytes(page) + page->has_mask) * (size_t)band->frames +
                             pixel_bytes(&run->output->pages[run->page]),
         .band_budget = MIN(memory / 4 / (size_t)run->denoiser->worker_count, most),
