@@ -102,6 +102,22 @@ int metadata_add_history(const char *name, struct metadata *metadata, const char
 
 bool metadata_is_georeferenced(const struct metadata *metadata);
 
+enum { GDAL_MOST_BANDS = 64, GDAL_LONGEST_TEXT = 127 };
+
+enum gdal_trait { GDAL_NAME, GDAL_UNIT, GDAL_SCALE, GDAL_OFFSET, GDAL_NODATA, GDAL_TRAITS };
+
+/* What GDAL says of each band, in lower case; empty where it says nothing. */
+struct gdal_bands {
+    char text[GDAL_MOST_BANDS][GDAL_TRAITS][GDAL_LONGEST_TEXT + 1];
+};
+
+/* Overwrites the traits that `xml` gives. It is a TIFF's tag, a .aux.xml file, or NULL. */
+void gdal_read_bands(const char *xml, struct gdal_bands *bands);
+
+/* Removes, in place, each element of `xml` whose opening tag starts with `opening` and holds
+ * `attribute`. */
+void gdal_drop_elements(char *xml, const char *opening, const char *attribute, const char *closing);
+
 /* Whether GDAL's band names come in pairs such as i_VV, q_VV or HH_real, HH_imag. */
 bool gdal_names_iq_bands(const char *xml, int channels);
 

@@ -4,6 +4,8 @@
  *     <Item name="DESCRIPTION" sample="0" role="description">i_VV</Item>
  *     <Item name="STATISTICS_MEAN" sample="0">0.1</Item>
  *   </GDALMetadata>
+ *
+ * and its .aux.xml files, which say the same in <PAMRasterBand band="1"><Description>i_VV...
  */
 #include "metadata.h"
 
@@ -14,38 +16,65 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_BANDS = 64, LONGEST_NAME = 127 };
-
-struct band_names {
-    char names[MOST_BANDS][LONGEST_NAME + 1]; /* in lower case */
-    char *current;
+struct parse {
+    struct gdal_bands *bands;
+    long band;     /* of the enclosing PAMRasterBand, or -1 */
+    char *current; /* the text that is being read */
 };
+
+static const char *attribute_of(const char **attributes, const char *name, const char *otherwise)
+{
+    for (; *attributes; attributes += 2)
+        if (strcmp(attributes[0], name) == 0)
+            return attributes[1];
+    return otherwise;
+}
 
 static void start_item(void *context, const char *element, const char **attributes)
 {
-    struct band_names *bands = context;
-    long band = -1;
-    bool is_name = false;
-    for (; *attributes; attributes += 2) {
-        if (strcmp(attributes[0], "sample") == 0)
-            band = strtol(attributes[1], NULL, 10);
-        is_name |= strcmp(attributes[0], "role") == 0 && strcmp(attributes[1], "description") == 0;
-    }
-    const bool is_wanted = strcmp(element, "Item") == 0 && is_name;
-    bands->current = is_wanted && band >= 0 && band < MOST_BANDS ? bands->names[band] : NULL;
+    static const char *const words[GDAL_TRAITS] = { "Description", "UnitType", "Scale", "Offset",
+                                                    "NoDataValue" };
+    struct parse *parse = context;
+    if (strcmp(element, "PAMRasterBand") == 0)
+        parse->band = MAX(strtol(attribute_of(attributes, "band", "0"), NULL, 10), 0) - 1;
+    const bool is_item = strcmp(element, "Item") == 0;
+    const long band =
+        is_item ? strtol(attribute_of(attributes, "sample", "-1"), NULL, 10) : parse->band;
+    const char *word = is_item ? attribute_of(attributes, "role", "") : element;
+    parse->current = NULL;
+    for (int trait = 0; trait < GDAL_TRAITS && band >= 0 && band < GDAL_MOST_BANDS; trait++)
+        if (strcasecmp(word, words[trait]) == 0)
+            parse->current = memset(parse->bands->text[band][trait], 0, GDAL_LONGEST_TEXT);
 }
 
 static void end_item(void *context, const char *element)
 {
-    (void)element;
-    ((struct band_names *)context)->current = NULL;
+    struct parse *parse = context;
+    parse->current = NULL;
+    if (strcmp(element, "PAMRasterBand") == 0)
+        parse->band = -1;
 }
 
 static void add_text(void *context, const char *text, int length)
 {
-    char *name = ((struct band_names *)context)->current;
-    for (size_t at = name ? strlen(name) : LONGEST_NAME; at < LONGEST_NAME && length > 0; length--)
-        name[at++] = (char)tolower((unsigned char)*text++);
+    char *to = ((struct parse *)context)->current;
+    for (size_t at = to ? strlen(to) : GDAL_LONGEST_TEXT; at < GDAL_LONGEST_TEXT && length > 0;
+         length--)
+        to[at++] = (char)tolower((unsigned char)*text++);
+}
+
+void gdal_read_bands(const char *xml, struct gdal_bands *bands)
+{
+    XML_Parser parser =
+        xml ? XML_ParserCreate("ISO-8859-1") : NULL; /* in which any byte is valid */
+    if (!parser)
+        return;
+    struct parse parse = { bands, -1, NULL };
+    XML_SetUserData(parser, &parse);
+    XML_SetElementHandler(parser, start_item, end_item);
+    XML_SetCharacterDataHandler(parser, add_text);
+    XML_Parse(parser, xml, (int)strlen(xml), true);
+    XML_ParserFree(parser);
 }
 
 /* Whether the names differ in one whole word only, and that word tells the two parts apart. */
@@ -72,39 +101,40 @@ static bool is_pair(const char *first, const char *second)
 
 bool gdal_names_iq_bands(const char *xml, int channels)
 {
-    if (!xml || channels % 2 != 0 || channels > MOST_BANDS)
+    if (!xml || channels % 2 != 0 || channels > GDAL_MOST_BANDS)
         return false;
-    struct band_names bands = { 0 };
-    XML_Parser parser = XML_ParserCreate("ISO-8859-1"); /* in which any byte is valid */
-    if (!parser)
-        return false;
-    XML_SetUserData(parser, &bands);
-    XML_SetElementHandler(parser, start_item, end_item);
-    XML_SetCharacterDataHandler(parser, add_text);
-    XML_Parse(parser, xml, (int)strlen(xml), true);
-    XML_ParserFree(parser);
+    struct gdal_bands bands = { 0 };
+    gdal_read_bands(xml, &bands);
     for (int band = 0; band < channels; band += 2)
-        if (!is_pair(bands.names[band], bands.names[band + 1]))
+        if (!is_pair(bands.text[band][GDAL_NAME], bands.text[band + 1][GDAL_NAME]))
             return false;
     return true;
 }
 
+void gdal_drop_elements(char *xml, const char *opening, const char *attribute, const char *closing)
+{
+    char *to = xml;
+    const char *from = xml;
+    for (const char *item, *tag_end;
+         (item = strstr(from, opening)) && (tag_end = strchr(item, '>'));) {
+        const char *end = tag_end[-1] == '/' ? tag_end : strstr(tag_end, closing);
+        if (!end)
+            break;
+        end = strchr(end, '>') + 1;
+        const char *kept_end =
+            memmem(item, tag_end - item, attribute, strlen(attribute)) ? item : end;
+        memmove(to, from, kept_end - from);
+        to += kept_end - from;
+        from = end;
+    }
+    memmove(to, from, strlen(from) + 1);
+}
+
 void gdal_drop_statistics(struct metadata *metadata)
 {
-    static const char opening[] = "<Item name=\"STATISTICS_", closing[] = "</Item>";
     struct field *xml = &metadata->fields[FIELD_GDAL_XML];
     if (!xml->data)
         return;
-    char *to = xml->data;
-    const char *from = xml->data;
-    for (const char *item; (item = strstr(from, opening));) {
-        const char *end = strstr(item, closing);
-        if (!end)
-            break;
-        memmove(to, from, item - from);
-        to += item - from;
-        from = end + strlen(closing);
-    }
-    memmove(to, from, strlen(from) + 1);
+    gdal_drop_elements(xml->data, "<Item ", "name=\"STATISTICS_", "</Item>");
     xml->bytes = strlen(xml->data);
 }
