@@ -105,6 +105,7 @@ static enum outcome run_task(struct batch *batch, const struct input *input)
 {
     struct task task = { .batch = batch,
                          .input = input->path,
+                         .partner = input->partner,
                          .name = strcmp(input->path, "-") == 0 ? "standard input" : input->path,
                          .output = input->output,
                          .bytes_in = input->bytes,

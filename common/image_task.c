@@ -175,7 +175,7 @@ static int plan_pages(struct image_plan *plan, struct reader *source, size_t mem
 }
 
 /* Names no input, output or device, so that equal runs give equal bytes. */
-static int plan_history(struct image_plan *plan, const struct batch *batch, const char *findings)
+int image_plan_history(struct image_plan *plan, const struct batch *batch, const char *findings)
 {
     size_t length;
     FILE *text = open_memstream(&plan->history, &length);
@@ -204,7 +204,7 @@ int image_plan_make(struct image_plan *plan, struct task *task, struct reader *s
 {
     *plan = (struct image_plan){ 0 };
     if (plan_pages(plan, source, task->batch->memory / 4) != 0 ||
-        plan_history(plan, task->batch, findings) != 0)
+        image_plan_history(plan, task->batch, findings) != 0)
         return -1;
     const struct output *output = task_open_output(task, task->output);
     if (!output)

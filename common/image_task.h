@@ -22,6 +22,10 @@ struct image_plan {
  * `findings` (such as a fitted sigma; may be NULL). Free the plan even if this fails. */
 int image_plan_make(struct image_plan *plan, struct task *task, struct reader *source,
                     const char *findings);
+
+/* Fills in plan->history alone, for an output that is not planned from an image. */
+int image_plan_history(struct image_plan *plan, const struct batch *batch, const char *findings);
+
 void image_plan_free(struct image_plan *plan);
 
 #endif

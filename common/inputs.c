@@ -10,6 +10,7 @@
 #include <libdeflate.h>
 
 #include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fts.h>
 #include <search.h>
@@ -127,6 +128,50 @@ static int add_file(struct inputs *inputs, const struct batch *batch, const char
     return protect(inputs, file);
 }
 
+static const char *key_file(const struct batch *batch, const char *folder)
+{
+    return batch->tool->files->key_file ? batch->tool->files->key_file(folder) : NULL;
+}
+
+/* A folder that is one input. */
+static int add_bundle(struct inputs *inputs, const struct batch *batch, const char *path,
+                      const char *relative)
+{
+    const char *key = key_file(batch, path);
+    if (batch->output_folder == NULL && batch->destination != TO_NOWHERE &&
+        output_is_stream(batch->output_file ? batch->output_file : "-"))
+        return fail(path, "its output is a folder too; name that with -o, or give -O DIR");
+    struct input *input = append(inputs, batch, path, relative);
+    if (!input)
+        return -1;
+    if (batch->destination != TO_NOWHERE) {
+        input->output = batch->output_folder
+                            ? allocate_text("%s/%s/%s", batch->output_folder, relative, key)
+                            : allocate_text("%s/%s", batch->output_file, key);
+        input->has_failed = !input->output;
+    }
+    DIR *folder = opendir(path);
+    if (!folder)
+        return 0; /* the tool will say why */
+    int status = 0;
+    struct stat file;
+    for (const struct dirent *entry; status == 0 && (entry = readdir(folder));)
+        if (fstatat(dirfd(folder), entry->d_name, &file, 0) == 0 && S_ISREG(file.st_mode)) {
+            input->bytes += (uint64_t)file.st_size;
+            status = protect(inputs, &file);
+        }
+    closedir(folder);
+    return status;
+}
+
+static int add_named_bundle(struct inputs *inputs, const struct batch *batch, char *path)
+{
+    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
+        path[end - 1] = '\0';
+    const char *name = basename(path);
+    return add_bundle(inputs, batch, path, strcmp(name, "..") == 0 ? "." : name);
+}
+
 static bool is_output_folder(const struct batch *batch, const struct stat *folder)
 {
     struct stat output; /* not kept, since another shard may create it at any time */
@@ -155,8 +200,11 @@ static int visit(struct inputs *inputs, const struct batch *batch, FTS *tree, FT
     switch (entry->fts_info) {
     case FTS_D:
         if (entry->fts_level > FTS_ROOTLEVEL && is_output_folder(batch, entry->fts_statp))
-            fts_set(tree, entry, FTS_SKIP);
-        return 0;
+            return fts_set(tree, entry, FTS_SKIP);
+        if (!key_file(batch, entry->fts_path))
+            return 0;
+        fts_set(tree, entry, FTS_SKIP);
+        return add_bundle(inputs, batch, entry->fts_path, relative);
     case FTS_DP:
     case FTS_DC: /* a link to a folder that is being walked */
         return 0;
@@ -209,12 +257,55 @@ static int add_operand(struct inputs *inputs, const struct batch *batch, char *p
     struct stat file;
     if (stat_input(path, &file) != 0)
         return add_unreadable(inputs, batch, path, basename(path), errno);
+    if (S_ISDIR(file.st_mode) && key_file(batch, path))
+        return add_named_bundle(inputs, batch, path);
     return S_ISDIR(file.st_mode) ? walk(inputs, batch, path)
                                  : add_file(inputs, batch, path, basename(path), &file);
 }
 
+/* Ends the first of two names on a line, and returns the second; or NULL. A tab always parts them,
+ * and blanks or a comma do where the first part exists. */
+static char *split_pair(char *line)
+{
+    static const char separators[] = "\t ,";
+    if (access(line, F_OK) == 0)
+        return NULL;
+    const bool has_tab = strchr(line, '\t');
+    for (char *gap = line; (gap = strpbrk(gap, has_tab ? "\t" : separators)); gap++) {
+        const char separator = *gap;
+        *gap = '\0';
+        char *second = gap + 1 + strspn(gap + 1, separators);
+        if (*second && (has_tab || access(line, F_OK) == 0))
+            return second;
+        *gap = separator;
+    }
+    return NULL;
+}
+
+/* The relative path joins both names, since one image is often paired with many. */
+static int add_pair(struct inputs *inputs, const struct batch *batch, const char *path,
+                    const char *partner)
+{
+    const char *name = basename(path), *dot = strrchr(name, '.');
+    const int stem = (int)(dot ? (size_t)(dot - name) : strlen(name));
+    char *relative = allocate_text("%.*s_%s", stem, name, basename(partner));
+    if (!relative)
+        return -1;
+    struct stat file;
+    const int status = stat(path, &file) == 0
+                           ? add_file(inputs, batch, path, relative, &file)
+                           : add_unreadable(inputs, batch, path, relative, errno);
+    free(relative);
+    if (status != 0 || !(inputs->items[inputs->count - 1].partner = allocate_text("%s", partner)))
+        return -1;
+    return protect_path(inputs, partner);
+}
+
 static int add_listed(struct inputs *inputs, const struct batch *batch, char *path)
 {
+    const char *partner = batch->tool->files->takes_pairs ? split_pair(path) : NULL;
+    if (partner)
+        return add_pair(inputs, batch, path, partner);
     char file_named_dash[] = "./-";
     return add_operand(inputs, batch, strcmp(path, "-") == 0 ? file_named_dash : path);
 }
@@ -321,6 +412,7 @@ void inputs_free(struct inputs *inputs)
 {
     for (size_t i = 0; i < inputs->count; i++) {
         free(inputs->items[i].path);
+        free(inputs->items[i].partner);
         free(inputs->items[i].output);
     }
     free(inputs->items);

@@ -5,8 +5,9 @@
 #include "tool.h"
 
 struct input {
-    char *path;   /* or "-" */
-    char *output; /* as in struct task */
+    char *path;    /* or "-" */
+    char *partner; /* as in struct task */
+    char *output;  /* as in struct task */
     uint64_t bytes;
     bool is_in_shard;
     bool has_failed; /* and has been reported */

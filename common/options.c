@@ -259,7 +259,7 @@ void options_print_values(FILE *stream, const struct option_group *groups)
         for (const struct option_spec *spec = group->table; spec->name; spec++) {
             const char *given = given_text((char *)group->values + spec->offset);
             const char *text = given ? given : spec->preset;
-            if (text)
+            if (text && !spec->is_unrecorded)
                 fprintf(stream, " --%s%s%s", spec->name, *text ? " " : "", text);
         }
 }

@@ -38,7 +38,8 @@ struct option_spec {
     const char *preset;
     const char *help;
     bool (*parse)(const char *text, void *field);
-    const char *valid; /* what `parse` takes, to complete "give ..." */
+    const char *valid;  /* what `parse` takes, to complete "give ..." */
+    bool is_unrecorded; /* it names an input or an output, which a history leaves out */
 };
 
 /* An array of groups ends with one that has no table. */

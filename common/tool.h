@@ -15,7 +15,7 @@
 
 #include <jansson.h>
 
-enum { EXIT_USAGE = 2, MOST_TOOL_GROUPS = 4, MOST_TASK_OUTPUTS = 16 };
+enum { EXIT_USAGE = 2, MOST_TOOL_GROUPS = 4, MOST_TASK_OUTPUTS = 32 };
 
 enum preset { PRESET_FAST, PRESET_DEFAULT, PRESET_BEST, PRESET_PAPER };
 
@@ -43,7 +43,7 @@ struct batch {
     enum destination destination;
     unsigned output_flags;      /* OUTPUT_SEQUENTIAL, OUTPUT_DURABLE */
     bool keeps_mode_and_time;   /* outputs get the input's */
-    const char *other_reads[2]; /* files named by options, never to be overwritten */
+    const char *other_reads[3]; /* files named by options, never to be overwritten */
 
     /* The rest belongs to the batch loop. */
     struct inputs *inputs;
@@ -55,9 +55,10 @@ struct batch {
 /* The work on one input. */
 struct task {
     struct batch *batch;
-    const char *input;  /* a path, or "-" */
-    const char *name;   /* of the input, for messages */
-    const char *output; /* a path, "-", or NULL with TO_NOWHERE */
+    const char *input;   /* a path, or "-" */
+    const char *partner; /* the second path on its line of the list, or NULL */
+    const char *name;    /* of the input, for messages */
+    const char *output;  /* a path, "-", or NULL with TO_NOWHERE */
 
     /* For --stats. bytes_in starts as the file's size; committed outputs are added to bytes_out. */
     uint64_t pixels, bytes_in, bytes_out;
@@ -84,6 +85,10 @@ struct file_rules {
     /* Returns `path` with the ending that the output of `input` should have, to be freed; or NULL
      * after a report, which fails that input. Not called with -o or for standard input. */
     char *(*name_output)(const char *input, const char *path);
+    /* Optional. If the files of `folder` together are one input, returns the name of one of them.
+     * The output is then a folder too, and task->output is the file of that name in it. */
+    const char *(*key_file)(const char *folder);
+    bool takes_pairs; /* a line of a list may name two files */
 };
 
 struct tool {

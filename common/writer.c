@@ -157,6 +157,8 @@ int writer_metadata(struct writer *writer, size_t page, struct metadata *metadat
         if (metadata->photometric == PHOTOMETRIC_PALETTE)
             metadata->photometric = PHOTOMETRIC_MINISBLACK;
     }
+    if (plan->revise && plan->revise(plan->context, &plan->pages[page], metadata) != 0)
+        return -1;
     if (!plan->history)
         return 0;
     gdal_drop_statistics(metadata);

@@ -12,6 +12,8 @@ enum compression {
     COMPRESS_LZW
 };
 
+struct metadata;
+
 struct writer_plan {
     int fd;           /* empty and seekable, open for reading and writing; stays the caller's */
     const char *name; /* for messages */
@@ -19,11 +21,14 @@ struct writer_plan {
     enum image_format format;
     enum compression compression;
     struct reader *source;    /* gives the metadata, the masks and the byte order; may be NULL */
-    const struct page *pages; /* the source's, or with other sample types */
+    const struct page *pages; /* the source's, or with other sample types or channels */
     size_t page_count;        /* read only if there is no source */
     /* The tool, its version and its parameters. NULL says that the pixels are the source's own, so
      * that the OME UUID and GDAL's statistics stay. */
     const char *history;
+    /* Optional. Has the last word on each page's metadata; needed if the channels change. */
+    int (*revise)(void *context, const struct page *page, struct metadata *metadata);
+    void *context;
 };
 
 struct writer;
