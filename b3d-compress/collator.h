@@ -1,0 +1,33 @@
+/* collator.h: hands patches, which come in the archive's order, to a writer, which wants rows. */
+#ifndef B3D_COLLATOR_H
+#define B3D_COLLATOR_H
+
+#include "image_file.h"
+#include "unpack.h"
+#include "writer.h"
+
+struct collator {
+    const struct header *header;
+    struct range pages;
+    struct writer *writer;
+    size_t page; /* the next row that the writer wants */
+    int row;
+    /* From the first patch that is out of turn, all wait in a scratch file. */
+    struct image_file scratch;
+    uint64_t *page_offsets;
+    struct bytes band;
+};
+
+/* Takes over the writer, which may be NULL after a failure. Call collator_close() in any case. */
+int collator_open(struct collator *collator, struct writer *writer, const struct header *header,
+                  struct range pages);
+
+int collator_put(void *context, const struct patch *patch);
+
+/* Completes the writer's file. */
+int collator_finish(struct collator *collator);
+
+/* A zeroed collator may be closed. */
+void collator_close(struct collator *collator);
+
+#endif

@@ -1,0 +1,31 @@
+/* commands.h: what b3d-compress can do with one input. */
+#ifndef B3D_COMMANDS_H
+#define B3D_COMMANDS_H
+
+#include "archive.h"
+#include "camera.h"
+#include "tool.h"
+
+struct compress_options {
+    double step; /* 0 for lossless */
+    int coder;
+    bool no_verify;
+    struct camera_options camera;
+};
+
+int compress_file(struct task *task, const struct compress_options *options);
+
+/* These take an archive from which nothing but the header has been read. */
+int restore_file(struct task *task, struct archive *archive);
+int extract_pages(struct task *task, struct archive *archive, struct range pages);
+int test_archive(struct task *task, struct archive *archive);
+int compare_archive(struct task *task, struct archive *archive, const char *original);
+int list_archive(struct task *task, struct archive *archive);
+
+/* Fills in the task's --stats. */
+void note_archive(struct task *task, const struct header *header, uint64_t archive_bytes);
+
+/* The options that a lossy archive was written with, to be freed. */
+char *lossy_options(const struct header *header);
+
+#endif

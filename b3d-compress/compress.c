@@ -1,0 +1,131 @@
+/* compress.c: one input to one archive. */
+#include "commands.h"
+#include "cutter.h"
+#include "decoder.h"
+#include "encoder.h"
+#include "progress.h"
+
+enum { HEADER_LEVEL = 6 };
+
+struct compression {
+    struct source source;
+    struct cutter cutter;
+    struct crew crew;
+    struct output *output;
+    struct bytes index; /* the header's description, then an entry for each chunk */
+};
+
+static int take_chunks(void *context, int worker)
+{
+    struct compression *compression = context;
+    struct job *job = &compression->crew.jobs[worker];
+    int status;
+    job_clear(job);
+    do
+        status = cut_chunk(&compression->cutter, job);
+    while (status > 0 && !job_is_full(job, &compression->crew));
+    return status < 0 ? -1 : job->count > 0;
+}
+
+static int read_chunk(void *context, size_t i)
+{
+    const struct job *job = context;
+    return source_read(job->source, &job->slots[i]->chunk,
+                       (uint8_t *)job->samples.host + job->slots[i]->samples_at);
+}
+
+/* Verifying starts from the bytes that will be written, as -t does. */
+static int code_chunks(void *context, int worker)
+{
+    struct compression *compression = context;
+    struct job *job = &compression->crew.jobs[worker];
+    job->source = &compression->source;
+    if (job_reserve(job, &job->samples, job->sample_bytes) != 0 ||
+        job_for_chunks(job, read_chunk) != 0 || encode_job(job) != 0)
+        return -1;
+    return job->decoder ? decode_job(job) : 0;
+}
+
+static int write_chunks(void *context, int worker)
+{
+    struct compression *compression = context;
+    const struct job *job = &compression->crew.jobs[worker];
+    for (size_t i = 0; i < job->count; i++) {
+        struct head *head = &job->slots[i]->chunk.head;
+        head->position = compression->output->bytes + job->slots[i]->record_at;
+        head_write((uint8_t *)job->records.host + job->slots[i]->record_at, head);
+        index_put(&compression->index, head);
+        progress_update((double)(head->offset + head->span) / (double)job->header->stream_bytes);
+    }
+    return output_write(compression->output, job->records.host, job->record_bytes);
+}
+
+/* Writes a record that has nothing but a description. */
+static int write_record(struct output *output, struct head head, const struct bytes *plain)
+{
+    struct bytes description = { 0 }, record = { 0 };
+    int status = -1;
+    if (plain->size > MOST_DESCRIPTION / 2)
+        return fail(output->name, "the archive's index is too large; split the input");
+    if (!plain->failed && bytes_deflate(&description, plain->data, plain->size, HEADER_LEVEL) == 0) {
+        head.position = output->bytes;
+        head.plain_description_bytes = plain->size;
+        head.description_bytes = description.size;
+        if (bytes_extend(&record, HEAD_BYTES + body_bytes(&head))) {
+            body_write(&head, record.data + HEAD_BYTES, &description, &(struct bytes){ 0 });
+            head_write(record.data, &head);
+            status = output_write(output, record.data, record.size);
+        }
+    }
+    bytes_free(&description);
+    bytes_free(&record);
+    return status;
+}
+
+static int write_archive(struct compression *compression, struct task *task, bool verifies)
+{
+    static const struct job_steps steps = { take_chunks, code_chunks, write_chunks };
+    const struct header *header = &compression->source.header;
+    if (crew_muster(&compression->crew, task, header, CREW_ENCODES | (verifies ? CREW_DECODES : 0)))
+        return -1;
+    task->batch->output_flags = OUTPUT_SEQUENTIAL | OUTPUT_DURABLE;
+    struct output *output = compression->output = task_open_output(task, task->output);
+    header_put(&compression->index, header);
+    if (!output || write_record(output, (struct head){ .kind = RECORD_HEADER }, &compression->index) ||
+        crew_run(&compression->crew, task, &steps, compression) ||
+        source_check_unchanged(&compression->source))
+        return -1;
+    const struct head end = { .kind = RECORD_END, .offset = output->bytes };
+    if (write_record(output, (struct head){ .kind = RECORD_INDEX }, &compression->index) ||
+        write_record(output, end, &(struct bytes){ 0 }))
+        return -1;
+    note_archive(task, header, output->bytes);
+    return 0;
+}
+
+int compress_file(struct task *task, const struct compress_options *options)
+{
+    struct compression compression = { 0 };
+    struct source *source = &compression.source;
+    struct lossy *lossy = NULL;
+    /* A mirror keeps every file; but --step must not pass over an image that it cannot read. */
+    const bool is_mirror = task->batch->output_folder != NULL;
+    int status = source_open(source, task,
+                             is_mirror && (options->step == 0 || !reader_recognises(task->input)));
+    if (status == 0 && options->step > 0 && source->reader &&
+        !(lossy = lossy_new(source, options->step, &options->camera)))
+        status = -1;
+    if (status == 0) {
+        task->bytes_in = source->header.file_bytes;
+        source->header.method = method_for(task->batch->preset, options->coder);
+        compression.cutter =
+            (struct cutter){ .source = source, .lossy = lossy, .preset = task->batch->preset };
+        status = write_archive(&compression, task, !options->no_verify);
+    }
+    if (status == 0 && lossy)
+        json_object_set_new(task->stats, "camera", camera_json(lossy_model(lossy)));
+    lossy_free(lossy);
+    source_close(source);
+    bytes_free(&compression.index);
+    return status;
+}

@@ -1,0 +1,228 @@
+/* encode.cl: samples to residuals, and residuals to rANS streams. One work-group codes one block.
+ *
+ * Between the two, the host turns the counts of tokens into coding entries. A symbol is a residual
+ * in its low half, and the index of its count and entry in its high half. A block's symbols lie in
+ * coding order, each pass padded to a multiple of CODER_LANES with idle ones. */
+
+INLINE uint padded_pairs(const struct kernel_block *block)
+{
+    return (pairs_of(block) + CODER_LANES - 1) / CODER_LANES * CODER_LANES;
+}
+
+INLINE uint symbol_count(const struct kernel_block *block)
+{
+    return 2 * padded_pairs(block) * block->rows;
+}
+
+/* Reads a row into window->now. In lossy mode the file's samples become what will be restored. */
+INLINE void read_codes(const struct window *window, const struct kernel_block *block,
+                       global const struct kernel_model *model, global const uint *plan,
+                       global uchar *row)
+{
+    const uint mapped = model->level_count ? pairs_of(block) : 0;
+    global const uint *map = plan + model->map;
+    read_row(block, row, mapped ? 0 : CENTRE, window->now);
+    SYNC_LANES();
+#pragma clang loop vectorize(disable) /* plain loads beat gathers */
+    EACH_ITEM (i, mapped) {
+        const uint first = map[window->now[i] & 0xFFFFu], second = map[window->now[i] >> 16];
+        window->now[i] = ((first & 0xFFFFu) | second << 16) ^ CENTRE;
+        window->spare[i] = first >> 16 | (second & 0xFFFF0000u);
+    }
+    SYNC_LANES();
+    if (model->is_lossy)
+        write_row(block, row, 0, window->spare);
+    SYNC_LANES();
+}
+
+INLINE words symbol_of(words residual, words context, flags present)
+{
+    const words token = choose(is_below(residual, 4), residual, logarithm(residual, 2) - 4u);
+    return choose(present, make_pair(residual, context * CONTEXT_WORDS + token),
+                  IDLE_CONTEXT * CONTEXT_WORDS << 16);
+}
+
+/* Residuals go to `symbols` for rANS, and otherwise in pairs to window->spare. */
+INLINE void predict_pass(const struct window *window, const struct kernel_block *block,
+                         global const struct kernel_model *model, uint y, bool odd,
+                         global uint *symbols)
+{
+    const struct kernel_pass pass = pass_of(model, y, odd);
+    const uint first_context = y == 0 ? TOP_CONTEXT + odd : odd * CLASSES;
+    const uint highest_class = y == 0 ? 0 : CLASSES - 1;
+    EACH_LANE (i, padded_pairs(block)) {
+        const words code = AT(local, window->now + i) >> 16 * odd;
+        const words residual = residual_of(&pass, predict(window, &pass, i, odd), code);
+        if (CODER == CODER_RANS) {
+            const words context = first_context + least(classify(window, i, odd), highest_class);
+            AT(global, symbols + i) = symbol_of(residual, context, has_sample(block, i, odd));
+        } else if (odd) {
+            AT(local, window->spare + i) = make_pair(AT(local, window->evens + i) >> 16, residual);
+        }
+        remember(window, block, y, i, odd, code, residual);
+    }
+}
+
+INLINE void predict_row(struct window *window, const struct kernel_block *block,
+                        global const struct kernel_model *model, uint y, global uint *symbols)
+{
+    predict_pass(window, block, model, y, false, symbols);
+    extend_row(window->evens, pairs_of(block));
+    predict_pass(window, block, model, y, true, symbols + padded_pairs(block));
+}
+
+#if CODER == CODER_RANS
+
+enum { PARTS = CODER_LANES / TEAM_LANES, STATE_BITS = 31, LOWEST_STATE = 1 << (STATE_BITS - 16) };
+
+INLINE void count_one(local uint *count)
+{
+#if SCHEDULE_GPU
+    atomic_inc(count);
+#else
+    ++*count;
+#endif
+}
+
+/* find_symbols: on the GPU schedule an item takes a pair of each row. The tokens of one row in
+ * count_every are counted; integer sums do not depend on their order. */
+kernel void find_symbols(global const uint *restrict plan, global uchar *samples,
+                         global uint *all_symbols, global uint *all_counts)
+{
+    local uint memory[WINDOW_WORDS] __attribute__((aligned(64)));
+    local uint counts[COUNT_WORDS] __attribute__((aligned(64)));
+    const struct kernel_block block = ((global const struct kernel_block *)plan)[get_group_id(0)];
+    global const struct kernel_model *model = (global const void *)(plan + block.model);
+    const uint row_symbols = 2 * padded_pairs(&block), count_every = model->count_every;
+    EACH_LANE (i, COUNT_WORDS)
+        AT(local, counts + i) = 0;
+    struct window window = open_window(memory);
+
+    for (uint y = 0; y < block.rows; y++) {
+        global uint *symbols = all_symbols + block.symbols + y * row_symbols;
+        read_codes(&window, &block, model, plan, find_row(&block, plan, samples, y));
+        predict_row(&window, &block, model, y, symbols);
+        /* An item reads only the symbols that it wrote. */
+        const uint counted = y % count_every == 0 ? row_symbols / 2 : 0;
+        EACH_ITEM (i, counted) {
+            count_one(counts + (symbols[i] >> 16));
+            count_one(counts + (symbols[counted + i] >> 16));
+        }
+        slide_window(&window, y, pairs_of(&block));
+    }
+    EACH_ITEM (i, IDLE_CONTEXT * CONTEXT_WORDS)
+        if (counts[i])
+            atomic_add(all_counts + model->counts + i, counts[i]);
+}
+
+/* Moves the low half of each full state to the stream. */
+INLINE void spill(struct half_stream *stream, words *state, flags full)
+{
+    put_halves(stream, full, *state);
+    *state = choose(full, *state >> 16, *state);
+}
+
+/* Codes one symbol in each lane: the reverse of decode_step(). */
+INLINE void encode_step(struct half_stream *stream, words *states, const words *symbols,
+                        const words *entries)
+{
+#pragma unroll
+    for (int part = PARTS - 1; part >= 0; part--) {
+        const words bits = entries[part] >> ENTRY_BITS_SHIFT;
+        spill(stream, states + part, states[part] >> (STATE_BITS - bits) != 0);
+        states[part] = states[part] << bits | (symbols[part] & (((words)1 << bits) - 1u));
+    }
+#pragma unroll
+    for (int part = PARTS - 1; part >= 0; part--) {
+        const words frequency = entries[part] & ENTRY_FIELD;
+        spill(stream, states + part,
+              is_below(frequency - 1u, states[part] >> (STATE_BITS - PROBABILITY_BITS)));
+        words rest;
+        const words quotient = divide(states[part], frequency, &rest);
+        states[part] = (quotient << PROBABILITY_BITS) + rest +
+                       (entries[part] >> ENTRY_START_SHIFT & ENTRY_FIELD);
+    }
+}
+
+/* encode_symbols: a team codes a block's symbols from the last to the first. A symbol makes two
+ * halves at most, so the stream, growing down from the end of the slack, takes the place of
+ * symbols that have been read. Its length in halves goes to lengths[block]. */
+kernel void encode_symbols(global const uint *restrict plan, global uint *all_symbols,
+                           global const uint *restrict all_entries, global uint *lengths)
+{
+    local uint votes[TEAM_LANES / 4];
+    const struct kernel_block block = ((global const struct kernel_block *)plan)[get_group_id(0)];
+    global const struct kernel_model *model = (global const void *)(plan + block.model);
+    global const uint *table = all_entries + model->counts;
+    global uint *source = all_symbols + block.symbols;
+    const uint count = symbol_count(&block), end = 2 * (count + SYMBOL_SLACK);
+    struct half_stream stream = { (global ushort *)source, end, votes };
+
+    words states[PARTS], symbols[PARTS], entries[PARTS];
+#pragma unroll
+    for (int part = 0; part < PARTS; part++)
+        states[part] = LOWEST_STATE;
+    for (int at = count - CODER_LANES; at >= 0; at -= CODER_LANES) {
+        warm_up((global uchar *)(source + max(at - 8 * CODER_LANES, 0)), 4 * CODER_LANES);
+#pragma unroll
+        for (int part = 0; part < PARTS; part++) {
+            symbols[part] = AT(global, source + at + part * TEAM_LANES + FIRST_LANE);
+            entries[part] = gather(table, symbols[part] >> 16);
+        }
+#if SCHEDULE_GPU && !WORDS_PTX
+        barrier(CLK_GLOBAL_MEM_FENCE);
+#endif
+        encode_step(&stream, states, symbols, entries);
+    }
+#pragma unroll
+    for (int step = 2 * PARTS - 1; step >= 0; step--)
+        spill(&stream, states + step % PARTS,
+              has_sample(&block, step % PARTS * TEAM_LANES + FIRST_LANE, false));
+    if (FIRST_LANE == 0)
+        lengths[get_group_id(0)] = end - stream.at;
+}
+
+/* pack_streams: a work-group moves a block's stream to its place in a record. */
+kernel void pack_streams(global const uint *restrict plan, global const uint *restrict all_symbols,
+                         global ushort *restrict coded)
+{
+    const struct kernel_block block = ((global const struct kernel_block *)plan)[get_group_id(0)];
+    const uint length = (block.coded[1] - block.coded[0]) / 2;
+    global const ushort *end =
+        (global const ushort *)(all_symbols + block.symbols + symbol_count(&block) + SYMBOL_SLACK);
+    EACH_ITEM (i, length)
+        coded[block.coded[0] / 2 + i] = (end - length)[i];
+}
+
+#else
+
+/* find_residuals: for the coders that deflate on the host. Writes a block's residuals in raster
+ * order, as a plane of low bytes and a plane of high bytes. */
+kernel void find_residuals(global const uint *restrict plan, global uchar *samples,
+                           global uchar *restrict planes)
+{
+    local uint memory[WINDOW_WORDS] __attribute__((aligned(64)));
+    const struct kernel_block block = ((global const struct kernel_block *)plan)[get_group_id(0)];
+    global const struct kernel_model *model = (global const void *)(plan + block.model);
+    struct window window = open_window(memory);
+
+    for (uint y = 0; y < block.rows; y++) {
+        read_codes(&window, &block, model, plan, find_row(&block, plan, samples, y));
+        if (CODER == CODER_DEFLATE)
+            predict_row(&window, &block, model, y, 0);
+        SYNC_LANES();
+        EACH_ITEM (x, block.width) {
+            uint residual = half_at(window.spare, x);
+            if (CODER == CODER_PAPER) {
+                const uint left = half_at(window.now, max(x, 1u) - 1) ^ 0x8000u;
+                const uint code = half_at(window.now, x) ^ 0x8000u;
+                residual = first_of(fold(code - predict_as_paper(&window, x, y, left)));
+            }
+            planes[block.coded[0] + y * block.width + x] = residual;
+            planes[block.coded[1] + y * block.width + x] = residual >> 8;
+        }
+        slide_window(&window, y, pairs_of(&block));
+    }
+}
+
+#endif

@@ -1,0 +1,16 @@
+/* encoder.h: a job's bytes to records. */
+#ifndef B3D_ENCODER_H
+#define B3D_ENCODER_H
+
+#include "job.h"
+
+struct method method_for(enum preset preset, int coder);
+
+/* Sets the height of a sheet's blocks, once it has all its rows. */
+void choose_block_rows(struct sheet *sheet, enum preset preset);
+
+/* Takes chunks that the cutter made, with their bytes in job->samples. Leaves their records side
+ * by side in job->records, but for the heads, which wait for their positions. */
+int encode_job(struct job *job);
+
+#endif

@@ -1,0 +1,17 @@
+/* fit.h: a model's levels and predictors, chosen from a sample of the planes that it codes. */
+#ifndef B3D_FIT_H
+#define B3D_FIT_H
+
+#include "chunk.h"
+
+struct fit_effort {
+    int patches; /* each gives both passes eight samples */
+    int rounds;
+};
+
+/* Fits model `index` of a chunk whose bytes are at hand. Without given `levels` the model is
+ * lossless, and has levels only where the planes skip values. */
+int fit_model(struct chunk *chunk, uint32_t index, const uint8_t *bytes,
+              const struct levels *levels, int reach, struct fit_effort effort);
+
+#endif

@@ -1,0 +1,52 @@
+/* header.h: what an archive says about itself as a whole. */
+#ifndef B3D_HEADER_H
+#define B3D_HEADER_H
+
+#include "bytes.h"
+#include "image.h"
+
+enum { FORMAT_VERSION = 1, MOST_PAGES = 1 << 24 };
+
+/* How the chunks are coded. */
+struct method {
+    int coder; /* CODER_RANS, CODER_DEFLATE or CODER_PAPER */
+    int reach;
+};
+
+/* The noise of a value v has variance gain * max(v - offset, 0) + read_variance. */
+struct camera {
+    double gain, offset, read_variance;
+};
+
+struct header {
+    struct method method;
+    uint64_t file_bytes; /* of the original */
+
+    /* The chunks restore a stream. With skeleton_bytes 0 it is the file itself. Otherwise it is a
+     * skeleton (see skeleton.h) and then the pages' samples, from which the file is recoded. */
+    uint64_t stream_bytes, skeleton_bytes;
+
+    size_t page_count; /* 0 for a file that is no image */
+    struct page *pages;
+    bool runs_hold_pages; /* the chunks' runs are exactly the pages' samples */
+
+    double step; /* 0 if lossless */
+    size_t camera_count;
+    struct camera *cameras; /* in the order of struct noise_model */
+};
+
+void header_put(struct bytes *bytes, const struct header *header);
+
+/* Returns 0; -1 after a report; or 1, with no report, if it is malformed. */
+int header_get(struct header *header, struct cursor *cursor, const char *name);
+
+void header_free(struct header *header);
+
+/* How many pages in a row, from `first`, have its shape and type. */
+size_t header_like_pages(const struct header *header, size_t first);
+
+/* Of pages `first` to `last`. */
+uint64_t header_pixels(const struct header *header, size_t first, size_t last);
+uint64_t header_sample_bytes(const struct header *header, size_t first, size_t last);
+
+#endif

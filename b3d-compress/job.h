@@ -1,0 +1,76 @@
+/* job.h: the chunks that go through the device together, and the workers that take them. */
+#ifndef B3D_JOB_H
+#define B3D_JOB_H
+
+#include "buffer.h"
+#include "chunk.h"
+#include "jobs.h"
+#include "tool.h"
+
+enum {
+    CHUNK_BYTES = 4 << 20, /* what the encoder aims for */
+    MOST_JOB_CHUNKS = 64,
+    MODEL_BYTES = 1 << 20 /* a bound on a model's memory, with its tables */
+};
+
+/* A chunk, and its places in its job's buffers. */
+struct slot {
+    struct chunk chunk;
+    size_t samples_at, record_at, residuals_at;            /* bytes */
+    size_t first_block, plan_at, symbols_at, first_model; /* set by plan_send() */
+    const struct levels *lossy[MOST_MODELS];               /* encoder: NULL for a lossless model */
+    struct bytes plain, description, gaps, payload;
+};
+
+struct job {
+    const char *name;
+    const struct header *header;
+    struct source *source; /* encoder */
+    cl_program encoder, decoder;
+    enum preset preset;
+    int threads;
+
+    size_t count;
+    size_t load; /* the chunks' weights */
+    struct slot *slots[MOST_JOB_CHUNKS];
+    size_t sample_bytes, record_bytes, residual_bytes, block_count, model_count, symbol_count;
+
+    struct queue queue;
+    struct buffer samples, records, residuals, plan, symbols, counts, lengths, restored;
+};
+
+/* The workers of one input. Their buffers are kept for the next. */
+struct crew {
+    struct job *jobs;
+    int count;
+    size_t job_bytes; /* a job is full at this load */
+};
+
+enum crew_duty { CREW_ENCODES = 1, CREW_DECODES = 2 };
+
+int crew_muster(struct crew *crew, struct task *task, const struct header *header, unsigned duties);
+
+/* Runs the steps, and adds the kernels' time to the task. */
+int crew_run(const struct crew *crew, struct task *task, const struct job_steps *steps,
+             void *context);
+
+void crew_dismiss(void);
+
+void job_clear(struct job *job);
+bool job_is_full(const struct job *job, const struct crew *crew);
+
+/* The slot for the next chunk. Once its head is set, job_add() takes it in. A chunk whose rows
+ * need much padding gives a `load` above its span. */
+struct slot *job_next_slot(struct job *job);
+void job_add(struct job *job, size_t load);
+
+/* Calls body(job, i) for each chunk, side by side. */
+int job_for_chunks(struct job *job, int (*body)(void *job, size_t i));
+
+/* Reserves a shared buffer, with room to spare so that the next job need not grow it. */
+int job_reserve(struct job *job, struct buffer *buffer, size_t size);
+
+/* One work-group for each block; on the GPU schedule it has `items` work-items. */
+struct grid job_grid(const struct job *job, size_t items);
+
+#endif

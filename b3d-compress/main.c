@@ -1,0 +1,214 @@
+/* main.c: the command line of b3d-compress. */
+#include "commands.h"
+#include "job.h"
+#include "reader.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char suffix[] = ".b3d";
+
+static struct settings {
+    bool decompress, test, list, to_standard_output;
+    const char *original;
+    struct range pages;
+    struct compress_options compress;
+} settings;
+
+static bool parse_pages(const char *text, void *field)
+{
+    struct range *pages = field;
+    char *end;
+    pages->last = pages->first = strtoull(text, &end, 10);
+    if (end[0] == '-' && isdigit((unsigned char)end[1]))
+        pages->last = strtoull(end + 1, &end, 10);
+    return isdigit((unsigned char)*text) && !*end && pages->first <= pages->last &&
+           pages->last < MOST_PAGES;
+}
+
+#define FIELD(name) offsetof(struct settings, name)
+
+static const struct option_spec mode_options[] = {
+    { "decompress", 'd', OPTION_FLAG, FIELD(decompress), .help = "restore the original" },
+    { "pages", 0, OPTION_CUSTOM, FIELD(pages), "A-B", .parse = parse_pages,
+      .valid = "A-B with A up to B, counting pages from 0",
+      .help = "with -d, write only these pages, counted from 0, as a TIFF" },
+    { "test", 't', OPTION_FLAG, FIELD(test), .help = "decode and check everything; write nothing" },
+    { "list", 'l', OPTION_FLAG, FIELD(list), .help = "show shape, mode, camera model and ratio" },
+    { "compare", 0, OPTION_TEXT, FIELD(original), "ORIGINAL",
+      .help = "show an archive's largest and RMS error against its original" },
+    { "stdout", 'c', OPTION_FLAG, FIELD(to_standard_output), .help = "write to standard output" },
+    { 0 }
+};
+
+static const struct option_spec compress_options[] = {
+    { "step", 0, OPTION_REAL, FIELD(compress.step), "Q", .min = 0.01, .max = 16,
+      .help = "lossy: keep levels Q noise standard deviations apart (default: lossless)" },
+    { "coder", 0, OPTION_CHOICE, FIELD(compress.coder), "rans|deflate", .preset = "rans",
+      .help = "the entropy coder" },
+    { "no-verify", 0, OPTION_FLAG, FIELD(compress.no_verify),
+      .help = "do not decode and check each chunk before writing it" },
+    { 0 }
+};
+
+static bool reads_archives(void)
+{
+    return settings.decompress || settings.test || settings.list || settings.original;
+}
+
+static int check_modes(const struct batch *batch)
+{
+    const struct compress_options *compress = &settings.compress;
+    const bool estimates = compress->camera.estimate;
+    if ((settings.decompress && !settings.test) + settings.test + settings.list +
+            (settings.original != NULL) + estimates > 1)
+        return fail(NULL, "-d, -t, -l, --compare and --estimate exclude each other; give one");
+    if (option_given(&settings.pages) && (!settings.decompress || settings.test))
+        return fail(NULL, "--pages chooses what -d writes; give it with -d");
+    if (settings.to_standard_output && (batch->output_file || batch->output_folder))
+        return fail(NULL, "-c, -o and -O exclude each other; give one");
+    if (reads_archives() && (compress->step > 0 || option_given(&compress->coder) ||
+                             compress->no_verify || camera_options_given(&compress->camera)))
+        return fail(NULL, "--step, --coder, --no-verify and the camera options are for "
+                          "compressing; leave them out");
+    if (camera_options_given(&compress->camera) && compress->step == 0 && !estimates)
+        return fail(NULL, "the camera options matter only to lossy compression; add --step Q");
+    if (batch->preset == PRESET_PAPER && option_given(&compress->coder) &&
+        compress->coder == CODER_RANS)
+        return fail(NULL, "--preset paper codes with deflate; leave out --coder rans");
+    return 0;
+}
+
+static int prepare(struct batch *batch)
+{
+    if (check_modes(batch) != 0 || camera_options_check(&settings.compress.camera) != 0)
+        return -1;
+    const bool writes = !settings.test && !settings.list && !settings.original &&
+                        !settings.compress.camera.estimate;
+    batch->destination = !writes                       ? TO_NOWHERE
+                         : settings.to_standard_output ? TO_STANDARD_OUTPUT
+                                                       : TO_INPUT_FOLDER;
+    batch->output_flags = reads_archives() ? 0 : OUTPUT_DURABLE;
+    batch->keeps_mode_and_time = true;
+    batch->other_reads[0] = settings.original;
+    batch->other_reads[1] = settings.compress.camera.model;
+    return 0;
+}
+
+/* The length of a path without ".b3d"; 0 if its name does not end so, or is nothing else. */
+static size_t stem_length(const char *path)
+{
+    const size_t length = strlen(path), stem = length - strlen(suffix);
+    return strlen(basename(path)) > strlen(suffix) && strcasecmp(path + stem, suffix) == 0 ? stem : 0;
+}
+
+/* An archive is known by its name, so that damage to its start cannot hide it from -t. */
+static enum selection select_file(const char *path)
+{
+    if (settings.compress.camera.estimate)
+        return reader_recognises(path) ? SELECT_TAKE : SELECT_FOREIGN;
+    if (reads_archives())
+        return stem_length(path) ? SELECT_TAKE : SELECT_FOREIGN;
+    return stem_length(path) && archive_recognises(path) ? SELECT_FOREIGN : SELECT_TAKE;
+}
+
+static int find_whether_lossy(const char *input, bool *is_lossy)
+{
+    struct stat file;
+    if (stat(input, &file) == 0 && !S_ISREG(file.st_mode))
+        return fail(input, "is a pipe, so its output cannot be named in advance; give -o or -c");
+    struct archive archive;
+    const int status = archive_open(&archive, input, input, option_given(&settings.pages));
+    *is_lossy = archive.header.step > 0;
+    archive_close(&archive);
+    return status;
+}
+
+/* Only the original itself may take the original's name. */
+static char *name_output(const char *input, const char *path)
+{
+    if (!settings.decompress)
+        return allocate_text("%s%s", path, suffix);
+    const char *end = path + stem_length(path), *name = basename(path);
+    bool is_lossy = false;
+    if (find_whether_lossy(input, &is_lossy) != 0)
+        return NULL;
+    if (end == path) {
+        fail(input, "its name does not end in %s; name the output with -o", suffix);
+        return NULL;
+    }
+    const char *dot = memrchr(name + 1, '.', end - name - 1), *mark = is_lossy ? ".lossy" : "";
+    if (!dot)
+        dot = end;
+    if (option_given(&settings.pages))
+        return allocate_text("%.*s%s.pages-%zu-%zu.tif", (int)(dot - path), path, mark,
+                             settings.pages.first, settings.pages.last);
+    return allocate_text("%.*s%s%.*s", (int)(dot - path), path, mark, (int)(end - dot), dot);
+}
+
+static int estimate(struct task *task)
+{
+    struct reader *reader = reader_open(task->input, task->batch->memory);
+    struct noise_model *model = reader ? camera_model(&settings.compress.camera, reader) : NULL;
+    const int status = model ? camera_print(model, stdout) : -1;
+    noise_model_free(model);
+    reader_close(reader);
+    return status;
+}
+
+static int use_archive(struct task *task, struct archive *archive)
+{
+    if (settings.test)
+        return test_archive(task, archive);
+    if (settings.list)
+        return list_archive(task, archive);
+    if (settings.original)
+        return compare_archive(task, archive, settings.original);
+    if (option_given(&settings.pages))
+        return extract_pages(task, archive, settings.pages);
+    return restore_file(task, archive);
+}
+
+static int process(struct task *task)
+{
+    if (settings.compress.camera.estimate)
+        return estimate(task);
+    if (!reads_archives())
+        return compress_file(task, &settings.compress);
+    struct archive archive;
+    const bool has_pages = option_given(&settings.pages);
+    int status = archive_open(&archive, task->input, task->name, has_pages);
+    if (status == 0)
+        status = use_archive(task, &archive);
+    if (status == 0) {
+        task->bytes_in = archive.size;
+        note_archive(task, &archive.header, archive.size);
+        if (has_pages)
+            task->pixels = header_pixels(&archive.header, settings.pages.first, settings.pages.last);
+    }
+    archive_close(&archive);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct file_rules files = { .select = select_file,
+                                             .noun = "an input for this mode",
+                                             .name_output = name_output };
+    static const struct tool tool = {
+        .name = "b3d-compress",
+        .summary = "Archive microscope images, losslessly or within the camera's noise.",
+        .groups = { { "Modes", mode_options, &settings },
+                    { "Compressing", compress_options, &settings },
+                    { "Camera", camera_option_table, &settings.compress.camera } },
+        .files = &files,
+        .prepare = prepare,
+        .process = process,
+        .finish = crew_dismiss
+    };
+    const int status = tool_main(&tool, argc, argv);
+    camera_options_free(&settings.compress.camera);
+    return status;
+}

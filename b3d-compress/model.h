@@ -1,0 +1,40 @@
+/* model.h: the levels, predictors and frequencies with which some of a chunk's planes are coded. */
+#ifndef B3D_MODEL_H
+#define B3D_MODEL_H
+
+#include "bytes.h"
+#include "header.h"
+#include "kernel_types.h"
+
+enum { VALUES = 1 << 16, WEIGHT_ONE = 1 << WEIGHT_BITS };
+
+/* The values that can be restored, in rising order. A sample's code is the index of the nearest.
+ * With a count of 0, the code is the value. Signed values have their sign bit inverted. */
+struct levels {
+    uint32_t count;
+    uint16_t values[VALUES];
+};
+
+struct pass {
+    int16_t weights[MOST_TERMS][2];
+    uint32_t bias;
+    bool is_mirrored;
+    uint32_t class_shift, lowest_class, highest_class;
+    uint16_t frequencies[CLASSES][TOKENS]; /* of the classes in that range; each sums to SLOTS */
+};
+
+struct model {
+    struct pass passes[PASSES];
+    struct levels levels;
+};
+
+int terms_at(int reach);
+
+void model_put(struct bytes *bytes, const struct model *model, struct method method);
+void model_get(struct model *model, struct cursor *cursor, struct method method);
+
+/* For each value, its code in the low half and its level in the high half. A value midway between
+ * two levels takes the even code. */
+void levels_fill_map(const struct levels *levels, uint32_t map[VALUES]);
+
+#endif

@@ -1,0 +1,87 @@
+/* skeleton.c: a compressed TIFF or a PNG without its pixel data. */
+#include "skeleton.h"
+
+#include "files.h"
+#include "unpack.h"
+#include "util.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static int copy(struct image_file *to, uint64_t place, struct image_file *from, uint64_t offset,
+                uint64_t count)
+{
+    uint8_t bytes[1 << 16];
+    for (uint64_t done = 0, size; done < count; done += size) {
+        size = MIN(count - done, sizeof bytes);
+        if (file_read_at(from, bytes, size, offset + done) != 0 ||
+            file_write_at(to, bytes, size, place + done) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int compare_extents(const void *left, const void *right)
+{
+    const struct extent *a = left, *b = right;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+int skeleton_write(struct image_file *skeleton, struct image_file *file, struct extent *holes,
+                   size_t count)
+{
+    qsort(holes, count, sizeof *holes, compare_extents);
+    size_t i = 0;
+    for (uint64_t done = 0, end; done < file->bytes; done = end) {
+        const uint64_t start = end = i < count ? MIN(holes[i].offset, file->bytes) : file->bytes;
+        for (; i < count && holes[i].offset <= end; i++)
+            end = MAX(end, holes[i].offset + MIN(holes[i].bytes, file->bytes - holes[i].offset));
+        const uint64_t counts[] = { htole64(start - done), htole64(end - start) };
+        if (file_write_at(skeleton, counts, sizeof counts, skeleton->bytes) != 0 ||
+            copy(skeleton, skeleton->bytes + sizeof counts, file, done, start - done) != 0)
+            return -1;
+        skeleton->bytes += sizeof counts + start - done;
+    }
+    return 0;
+}
+
+/* Returns 0, -1 after a report, or 1 if the skeleton does not make up the file. */
+static int expand(struct image_file *file, struct image_file *skeleton)
+{
+    uint64_t counts[2], at = 0, done = 0;
+    while (skeleton->bytes - at >= sizeof counts) {
+        if (file_read_at(skeleton, counts, sizeof counts, at) != 0)
+            return -1;
+        const uint64_t kept = le64toh(counts[0]), hole = le64toh(counts[1]);
+        at += sizeof counts;
+        if (kept > MIN(skeleton->bytes - at, file->bytes - done) || hole > file->bytes - done - kept)
+            return 1;
+        if (copy(file, done, skeleton, at, kept) != 0)
+            return -1;
+        at += kept;
+        done += kept + hole;
+    }
+    if (at != skeleton->bytes || done != file->bytes)
+        return 1;
+    return ftruncate(file->fd, (off_t)done) == 0 ? 0 : file_fail_write(file->name);
+}
+
+struct reader *skeleton_open(struct image_file *skeleton, const struct header *header,
+                             const char *name, size_t memory)
+{
+    struct image_file file = { .fd = file_open_scratch(name),
+                               .name = skeleton->name,
+                               .bytes = header->file_bytes };
+    if (file.fd < 0)
+        return NULL;
+    const int status = expand(&file, skeleton);
+    struct reader *reader = status == 0 ? reader_open_fd(file.fd, name, memory, READER_SKELETON) : NULL;
+    close(file.fd);
+    if (status > 0 || (reader && !has_pages_of(reader, header))) {
+        fail(name, "its metadata do not fit its pages; extract those with -d --pages");
+        reader_close(reader);
+        return NULL;
+    }
+    return reader;
+}

@@ -1,0 +1,15 @@
+/* tables.h: from counts of tokens to frequencies, and from frequencies to the kernels' tables. */
+#ifndef B3D_TABLES_H
+#define B3D_TABLES_H
+
+#include "model.h"
+
+/* Sets each pass's classes and frequencies from `counts`, and replaces those by the encoder's
+ * entries. Unless the counts are complete, every token stays codable. */
+void tables_from_counts(struct model *model, uint32_t counts[COUNT_WORDS], bool are_complete);
+
+/* The decoder's entries: SLOTS for each of the pass's classes. */
+size_t tables_slot_count(const struct pass *pass);
+void tables_fill_slots(const struct pass *pass, uint32_t *slots);
+
+#endif

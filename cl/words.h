@@ -1,0 +1,293 @@
+/* words.h: lanes of 32-bit integers, for coders. Sixteen on the CPU schedule, where a work-group
+ * is one work-item; one on the GPU schedule, where a work-group's items are the lanes.
+ *
+ * A `flags` is a truth value for each lane. Its form depends on the width, so only choose(),
+ * take_halves() and put_halves() may look at one. A "pair" is a word that holds two 16-bit
+ * halves, the first in its low bits. */
+
+#define INLINE static inline __attribute__((always_inline))
+
+#if SCHEDULE_GPU
+enum { WORD_LANES = 1, TEAM_LANES = 32 };
+typedef uint words;
+typedef ushort halves;
+typedef int signed_words;
+typedef float reals;
+#define WORDS(call) call
+#define LANE_NUMBERS 0u
+#define FIRST_LANE ((uint)get_local_id(0))
+#define GROUP_LANES ((uint)get_local_size(0))
+#define SYNC_LANES() barrier(CLK_LOCAL_MEM_FENCE)
+#else
+enum { WORD_LANES = 16, TEAM_LANES = 16 };
+typedef uint16 words;
+typedef ushort16 halves;
+typedef int16 signed_words;
+typedef float16 reals;
+#define WORDS(call) call##16
+#define LANE_NUMBERS (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+#define FIRST_LANE 0u
+#define GROUP_LANES 16u
+#define SYNC_LANES()
+#endif
+typedef signed_words flags;
+
+#if !SCHEDULE_GPU && defined __AVX512BW__ && defined __AVX512VL__
+#define WORDS_AVX512 1
+#elif !SCHEDULE_GPU && defined __AVX2__
+#define WORDS_AVX2 1
+#elif SCHEDULE_GPU && NVIDIA_PTX
+#define WORDS_PTX 1
+#endif
+
+/* For a loop of scalar work that the work-group's items share. */
+#define EACH_ITEM(i, count) for (uint i = FIRST_LANE; i < (count); i += GROUP_LANES / WORD_LANES)
+
+/* For a loop over the first `count` lanes; `i` is the first of those that one step takes. */
+#define EACH_LANE(i, count) for (uint i = FIRST_LANE; i < (count); i += GROUP_LANES)
+
+/* Lanes at any word, and at any byte. */
+typedef words __attribute__((aligned(4), may_alias)) loose_words;
+typedef words __attribute__((aligned(1), may_alias)) packed_words;
+typedef halves __attribute__((aligned(1), may_alias)) packed_halves;
+#define AT(space, pointer) (*(space loose_words *)(pointer))
+
+#define as_words WORDS(as_uint)
+#define as_signed WORDS(as_int)
+
+INLINE words choose(flags condition, words yes, words no)
+{
+    return condition ? yes : no;
+}
+
+/* For values below 2^31, which AVX2 compares in one instruction. */
+INLINE flags is_below(words a, words b)
+{
+    return as_signed(a) < as_signed(b);
+}
+
+INLINE words least(words a, words b)
+{
+    return choose(a < b, a, b);
+}
+
+INLINE words most(words a, words b)
+{
+    return choose(a > b, a, b);
+}
+
+/* All ones where the given bit is set. */
+INLINE words spread_bit(words a, uint bit)
+{
+    return as_words(as_signed(a << (31 - bit)) >> 31);
+}
+
+INLINE words make_pair(words first, words second)
+{
+    return (first & 0xFFFFu) | second << 16;
+}
+
+INLINE reals to_reals(words a)
+{
+#if SCHEDULE_GPU
+    return (float)as_signed(a);
+#else
+    return __builtin_convertvector(as_signed(a), reals);
+#endif
+}
+
+/* For 0 < a < 2^24: floor(log2 a), followed by the `bits` bits after a's leading one. */
+INLINE words logarithm(words a, uint bits)
+{
+    return (as_words(to_reals(a)) >> (23 - bits)) - (127u << bits);
+}
+
+/* Divides a < 2^31, where the quotient is below 2^20. A float division is then within 2^-21 of
+ * the truth on any device, so the guess is off by one at most, and the remainder shows it. */
+INLINE words divide(words a, words divisor, words *remainder)
+{
+#if SCHEDULE_GPU
+    const words guess = (int)(to_reals(a) / to_reals(divisor));
+#else
+    const words guess =
+        as_words(__builtin_convertvector(to_reals(a) / to_reals(divisor), signed_words));
+#endif
+    const words rest = a - guess * divisor;
+    const words too_high = spread_bit(rest, 31), too_low = spread_bit(divisor - 1u - rest, 31);
+    *remainder = rest + (divisor & too_high) - (divisor & too_low);
+    return guess + too_high - too_low;
+}
+
+/* Multiplies halves as signed numbers, and adds the two products modulo 2^32. */
+INLINE words dot_pairs(words pairs, uint weights)
+{
+#if WORDS_AVX512
+    typedef short short32 __attribute__((vector_size(64)));
+    return as_words(__builtin_ia32_pmaddwd512((short32)pairs, (short32)(words)weights));
+#elif WORDS_AVX2
+    const short16 both = as_short16((uint8)weights);
+    return (words)(as_uint8(__builtin_ia32_pmaddwd256(as_short16(pairs.lo), both)),
+                   as_uint8(__builtin_ia32_pmaddwd256(as_short16(pairs.hi), both)));
+#else
+    return as_words(as_signed(pairs << 16) >> 16) * (uint)(short)weights +
+           as_words(as_signed(pairs) >> 16) * (uint)((int)weights >> 16);
+#endif
+}
+
+INLINE words gather(global const uint *table, words index)
+{
+#if SCHEDULE_GPU
+    return table[index];
+#elif WORDS_AVX512 && !SCALAR_GATHER
+    return as_words(
+        __builtin_ia32_gathersiv16si((int16)0, (const void *)(size_t)table, as_signed(index), -1, 4));
+#else
+    words result;
+#pragma unroll
+    for (int i = 0; i < WORD_LANES; i++)
+        result[i] = table[index[i]];
+    return result;
+#endif
+}
+
+/* Hints that these bytes will soon be read. They need not exist. */
+INLINE void warm_up(global const uchar *bytes, uint count)
+{
+#if WORDS_PTX
+    EACH_ITEM (i, count / 32)
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(bytes + 32 * i));
+#elif WORDS_AVX512 || WORDS_AVX2
+    for (uint i = 0; i < count; i += 64)
+        __builtin_prefetch((const void *)(size_t)(bytes + i));
+#endif
+}
+
+/* A stream of 16-bit halves that a team of TEAM_LANES lanes shares. On the GPU schedule the team
+ * is the work-group, and all of it must make each call. */
+struct half_stream {
+    global ushort *halves;
+    uint at;
+    local uint *votes; /* TEAM_LANES / 4 words */
+};
+
+#if SCHEDULE_GPU
+/* A bit for each lane of the team. */
+INLINE uint vote(const struct half_stream *stream, flags wanted)
+{
+    uint mask = 0;
+#if WORDS_PTX
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+                 : "=r"(mask)
+                 : "r"(wanted));
+#else
+    SYNC_LANES();
+    ((local uchar *)stream->votes)[FIRST_LANE] = wanted;
+    SYNC_LANES();
+#pragma unroll
+    for (int i = 0; i < TEAM_LANES / 4; i++)
+        mask |= (stream->votes[i] * 0x01020408u) >> 24 << 4 * i; /* four bytes to four bits */
+#endif
+    return mask;
+}
+
+INLINE uint rank_in(uint mask)
+{
+    return popcount(mask & ((1u << FIRST_LANE) - 1));
+}
+#endif
+
+#if WORDS_AVX2
+/* For each mask of eight lanes, a shuffle in eight nibbles: RANKS numbers the lanes of the mask
+ * from 0, and PACKED moves them to the top. */
+#define RANK(m, i) (((m) >> (i) & 1u) * (0x11111110u << 4 * (i)))
+#define RANKS(m) RANK(m, 0) + RANK(m, 1) + RANK(m, 2) + RANK(m, 3) + RANK(m, 4) + RANK(m, 5) + RANK(m, 6)
+#define PUSH(list, m, i) ((list) >> 4 * ((m) >> (i) & 1u) | ((m) >> (i) & 1u) * (i) << 28)
+#define PUSH2(list, m, i) PUSH(PUSH(list, m, i), m, (i) + 1)
+#define PACKED(m) PUSH2(PUSH2(PUSH2(PUSH2(0u, m, 0), m, 2), m, 4), m, 6)
+#define LIST4(f, m) f(m), f(m + 1), f(m + 2), f(m + 3)
+#define LIST16(f, m) LIST4(f, m), LIST4(f, m + 4), LIST4(f, m + 8), LIST4(f, m + 12)
+#define LIST64(f, m) LIST16(f, m), LIST16(f, m + 16), LIST16(f, m + 32), LIST16(f, m + 48)
+#define LIST256(f) LIST64(f, 0), LIST64(f, 64), LIST64(f, 128), LIST64(f, 192)
+constant uint ranks[256] = { LIST256(RANKS) }, packed[256] = { LIST256(PACKED) };
+
+INLINE int8 shuffle_by_nibbles(int8 a, uint nibbles)
+{
+    return __builtin_ia32_permvarsi256(a, (int8)nibbles >> (int8)(0, 4, 8, 12, 16, 20, 24, 28));
+}
+
+typedef ushort8 __attribute__((aligned(2))) loose_halves8;
+
+INLINE uint8 take_eight(struct half_stream *stream, int8 wanted)
+{
+    const uint mask = __builtin_ia32_movmskps256(as_float8(wanted));
+    const ushort8 next = *(global loose_halves8 *)(stream->halves + stream->at);
+    stream->at += __builtin_popcount(mask);
+    return as_uint8(shuffle_by_nibbles(__builtin_convertvector(next, int8), ranks[mask]));
+}
+
+INLINE void put_eight(struct half_stream *stream, int8 wanted, uint8 values)
+{
+    const uint mask = __builtin_ia32_movmskps256(as_float8(wanted));
+    *(global loose_halves8 *)(stream->halves + stream->at - 8) =
+        __builtin_convertvector(shuffle_by_nibbles(as_int8(values), packed[mask]), ushort8);
+    stream->at -= __builtin_popcount(mask);
+}
+#endif
+
+/* Hands the stream's next halves to the wanted lanes, in order; the other lanes get anything.
+ * May read TEAM_LANES halves, however few are wanted. */
+INLINE words take_halves(struct half_stream *stream, flags wanted)
+{
+#if SCHEDULE_GPU
+    const uint mask = vote(stream, wanted);
+    const words result = stream->halves[stream->at + rank_in(mask)];
+    stream->at += popcount(mask);
+    return result;
+#elif WORDS_AVX512
+    const ushort mask = __builtin_ia32_cvtd2mask512(wanted);
+    const halves next = *(global packed_halves *)(stream->halves + stream->at);
+    stream->at += __builtin_popcount(mask);
+    return as_words(
+        __builtin_ia32_expandsi512_mask(__builtin_convertvector(next, int16), (int16)0, mask));
+#elif WORDS_AVX2
+    const uint8 first = take_eight(stream, wanted.lo);
+    return (words)(first, take_eight(stream, wanted.hi));
+#else
+    words result;
+#pragma unroll
+    for (int i = 0; i < WORD_LANES; i++) {
+        result[i] = stream->halves[stream->at];
+        stream->at -= wanted[i];
+    }
+    return result;
+#endif
+}
+
+/* The inverse: puts the low halves of the wanted lanes before the stream's position, and moves it
+ * back. May spoil TEAM_LANES halves before the old position, however few are wanted. */
+INLINE void put_halves(struct half_stream *stream, flags wanted, words values)
+{
+#if SCHEDULE_GPU
+    const uint mask = vote(stream, wanted);
+    stream->at -= popcount(mask);
+    if (wanted)
+        stream->halves[stream->at + rank_in(mask)] = values;
+#elif WORDS_AVX512
+    const ushort mask = __builtin_ia32_cvtd2mask512(wanted);
+    const uint count = __builtin_popcount(mask);
+    const int16 first = __builtin_ia32_compresssi512_mask(as_signed(values), (int16)0, mask);
+    const int16 last = __builtin_ia32_permvarsi512(first, as_signed(LANE_NUMBERS + count));
+    *(global packed_halves *)(stream->halves + stream->at - WORD_LANES) =
+        __builtin_convertvector(last, halves);
+    stream->at -= count;
+#elif WORDS_AVX2
+    put_eight(stream, wanted.hi, values.hi);
+    put_eight(stream, wanted.lo, values.lo);
+#else
+#pragma unroll
+    for (int i = WORD_LANES - 1; i >= 0; i--) {
+        stream->halves[stream->at - 1] = values[i];
+        stream->at += wanted[i];
+    }
+#endif
+}
