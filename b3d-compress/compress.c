@@ -5,6 +5,8 @@
 #include "encoder.h"
 #include "progress.h"
 
+#include <string.h>
+
 enum { HEADER_LEVEL = 6 };
 
 struct compression {
@@ -27,11 +29,21 @@ static int take_chunks(void *context, int worker)
     return status < 0 ? -1 : job->count > 0;
 }
 
+static bool audits(const struct job *job)
+{
+    return job->decoder && job->header->step > 0;
+}
+
 static int read_chunk(void *context, size_t i)
 {
     const struct job *job = context;
-    return source_read(job->source, &job->slots[i]->chunk,
-                       (uint8_t *)job->samples.host + job->slots[i]->samples_at);
+    const struct slot *slot = job->slots[i];
+    uint8_t *bytes = (uint8_t *)job->samples.host + slot->samples_at;
+    if (source_read(job->source, &slot->chunk, bytes) != 0)
+        return -1;
+    if (audits(job))
+        memcpy((uint8_t *)job->restored.host + slot->samples_at, bytes, slot->chunk.head.span);
+    return 0;
 }
 
 /* Verifying starts from the bytes that will be written, as -t does. */
@@ -41,7 +53,8 @@ static int code_chunks(void *context, int worker)
     struct job *job = &compression->crew.jobs[worker];
     job->source = &compression->source;
     if (job_reserve(job, &job->samples, job->sample_bytes) != 0 ||
-        job_for_chunks(job, read_chunk) != 0 || encode_job(job) != 0)
+        (audits(job) && job_reserve(job, &job->restored, job->sample_bytes) != 0) ||
+        job_for_chunks(job, read_chunk) != 0 || encode_job(job, audits(job)) != 0)
         return -1;
     return job->decoder ? decode_job(job) : 0;
 }

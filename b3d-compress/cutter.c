@@ -186,7 +186,7 @@ int cut_chunk(struct cutter *cutter, struct job *job)
     for (uint32_t i = 0; i < chunk->run_count; i++)
         chunk->sheets[chunk->runs[i].sheet].rows += chunk->runs[i].rows;
     for (uint32_t i = 0; i < chunk->sheet_count; i++)
-        choose_block_rows(&chunk->sheets[i], cutter->preset);
+        choose_block_rows(&chunk->sheets[i], chunk, cutter->preset);
     chunk_lay_out(chunk);
     job_add(job, draft.load);
     return 1;

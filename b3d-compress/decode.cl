@@ -27,13 +27,14 @@ INLINE void decode_step(struct source *source, const struct window *window,
         const uint i = first + part * TEAM_LANES + FIRST_LANE;
         const words class = least(classify(window, i, odd) >> pass->class_shift, pass->highest_class);
         const words table = most(class, pass->lowest_class) - pass->lowest_class;
-        const words slot = states[part] & (SLOTS - 1);
-        const words idle = SLOTS | slot << ENTRY_START_SHIFT; /* leaves the state as it is */
-        entries[part] = choose(has_sample(block, i, odd),
-                               gather(plan + pass->tables, table * SLOTS + slot), idle);
+        entries[part] = table * SLOTS + (states[part] & (SLOTS - 1));
     }
+    gather(entries, PARTS, plan + pass->tables, window->spare);
 #pragma unroll
     for (int part = 0; part < PARTS; part++) {
+        /* For a lane with no sample, a certain token leaves the state as it is. */
+        entries[part] = choose(has_sample(block, first + part * TEAM_LANES + FIRST_LANE, odd), entries[part],
+                               SLOTS | (states[part] & (SLOTS - 1)) << ENTRY_START_SHIFT);
         states[part] = (entries[part] & ENTRY_FIELD) * (states[part] >> PROBABILITY_BITS) +
                        (entries[part] >> ENTRY_START_SHIFT & ENTRY_FIELD);
         refill(&source->stream, states + part, is_below(states[part], LOWEST_STATE));
@@ -99,11 +100,13 @@ INLINE void write_codes(const struct window *window, const struct kernel_block *
 {
     const uint mapped = model->level_count ? pairs_of(block) : 0, last = model->level_count - 1;
     global const uint *levels = plan + model->map;
-#pragma clang loop vectorize(disable) /* plain loads beat gathers */
-    EACH_ITEM (i, mapped) {
-        const uint codes = window->above[0][i] ^ CENTRE;
-        window->spare[i] = levels[min(codes & 0xFFFFu, last)] | levels[min(codes >> 16, last)] << 16;
+    EACH_LANE (i, mapped) {
+        const words codes = AT(local, window->above[0] + i) ^ CENTRE;
+        AT(local, window->spare + i) = make_pair(least(codes & 0xFFFFu, last), least(codes >> 16, last));
     }
+    local half_of_word *values = (local half_of_word *)window->spare;
+    SYNC_LANES();
+    LOOK_UP(values, levels, values, 1, 2 * mapped);
     SYNC_LANES();
     write_row(block, row, mapped ? 0 : CENTRE, mapped ? window->spare : window->above[0]);
     SYNC_LANES();

@@ -20,14 +20,15 @@ INLINE void read_codes(const struct window *window, const struct kernel_block *b
                        global uchar *row)
 {
     const uint mapped = model->level_count ? pairs_of(block) : 0;
-    global const uint *map = plan + model->map;
+    local const half_of_word *values = (local const half_of_word *)window->now;
     read_row(block, row, mapped ? 0 : CENTRE, window->now);
     SYNC_LANES();
-#pragma clang loop vectorize(disable) /* plain loads beat gathers */
-    EACH_ITEM (i, mapped) {
-        const uint first = map[window->now[i] & 0xFFFFu], second = map[window->now[i] >> 16];
-        window->now[i] = ((first & 0xFFFFu) | second << 16) ^ CENTRE;
-        window->spare[i] = first >> 16 | (second & 0xFFFF0000u);
+    LOOK_UP(window->evens, plan + model->map, values, 2, mapped);
+    LOOK_UP(window->spare, plan + model->map, values + 1, 2, mapped);
+    EACH_LANE (i, mapped) {
+        const words first = AT(local, window->evens + i), second = AT(local, window->spare + i);
+        AT(local, window->now + i) = make_pair(first, second) ^ CENTRE;
+        AT(local, window->spare + i) = make_pair(first >> 16, second >> 16);
     }
     SYNC_LANES();
     if (model->is_lossy)
@@ -150,6 +151,8 @@ INLINE void encode_step(struct half_stream *stream, words *states, const words *
 kernel void encode_symbols(global const uint *restrict plan, global uint *all_symbols,
                            global const uint *restrict all_entries, global uint *lengths)
 {
+    enum { BATCH = 8 * CODER_LANES };
+    local uint batch_entries[BATCH] __attribute__((aligned(64)));
     local uint votes[TEAM_LANES / 4];
     const struct kernel_block block = ((global const struct kernel_block *)plan)[get_group_id(0)];
     global const struct kernel_model *model = (global const void *)(plan + block.model);
@@ -162,17 +165,23 @@ kernel void encode_symbols(global const uint *restrict plan, global uint *all_sy
 #pragma unroll
     for (int part = 0; part < PARTS; part++)
         states[part] = LOWEST_STATE;
-    for (int at = count - CODER_LANES; at >= 0; at -= CODER_LANES) {
-        warm_up((global uchar *)(source + max(at - 8 * CODER_LANES, 0)), 4 * CODER_LANES);
+    for (uint left = count, size; left > 0; left -= size) {
+        size = min(left, (uint)BATCH);
+        global const uint *batch = source + left - size;
+        LOOK_UP(batch_entries, table, (global const half_of_word *)batch + 1, 2, size);
+        for (int at = size - CODER_LANES; at >= 0; at -= CODER_LANES) {
+            warm_up((global const uchar *)(batch + at - 2 * BATCH), 4 * CODER_LANES);
 #pragma unroll
-        for (int part = 0; part < PARTS; part++) {
-            symbols[part] = AT(global, source + at + part * TEAM_LANES + FIRST_LANE);
-            entries[part] = gather(table, symbols[part] >> 16);
-        }
+            for (int part = 0; part < PARTS; part++) {
+                const uint i = at + part * TEAM_LANES + FIRST_LANE;
+                symbols[part] = AT(global, batch + i);
+                entries[part] = AT(local, batch_entries + i);
+            }
 #if SCHEDULE_GPU && !WORDS_PTX
-        barrier(CLK_GLOBAL_MEM_FENCE);
+            barrier(CLK_GLOBAL_MEM_FENCE);
 #endif
-        encode_step(&stream, states, symbols, entries);
+            encode_step(&stream, states, symbols, entries);
+        }
     }
 #pragma unroll
     for (int step = 2 * PARTS - 1; step >= 0; step--)

@@ -3,11 +3,13 @@
 
 #include "fit.h"
 #include "plan.h"
+#include "plane.h"
 #include "residuals.h"
 #include "tables.h"
 
 #include <libdeflate.h>
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { TEAM_ITEMS = 32, ROW_ITEMS = BLOCK_WIDTH / 2, PACK_ITEMS = 256, DESCRIPTION_LEVEL = 4 };
@@ -21,7 +23,7 @@ static const struct effort {
 } efforts[] = {
     [PRESET_FAST] = { 0, { 64, 1 }, 1, 512, 4, 1 },
     [PRESET_DEFAULT] = { 1, { 256, 2 }, 1, 512, 9, 4 },
-    [PRESET_BEST] = { 2, { 2048, 4 }, 0, 4096, 12, 9 },
+    [PRESET_BEST] = { 2, { 2048, 4 }, 0, 8192, 12, 9 },
     [PRESET_PAPER] = { 0, { 0, 0 }, 0, 512, 6, 6 },
 };
 
@@ -30,10 +32,13 @@ struct method method_for(enum preset preset, int coder)
     return (struct method){ preset == PRESET_PAPER ? CODER_PAPER : coder, efforts[preset].reach };
 }
 
-void choose_block_rows(struct sheet *sheet, enum preset preset)
+void choose_block_rows(struct sheet *sheet, const struct chunk *chunk, enum preset preset)
 {
-    const uint32_t wanted = efforts[preset].block_rows * (sheet->width <= ROW_UNIT ? 2 : 1);
-    sheet->block_rows = DIV_UP(sheet->rows, MAX((sheet->rows + wanted * 3 / 4) / wanted, 1));
+    /* Full chunks mean a large file, where a GPU's speed is that of a block's chain of steps. */
+    const bool is_large = chunk->head.span > CHUNK_BYTES / 2;
+    const uint32_t wanted =
+        (efforts[preset].block_rows << (sheet->width <= ROW_UNIT)) >> is_large;
+    sheet->block_rows = DIV_UP(sheet->rows, DIV_UP(sheet->rows, wanted));
 }
 
 static uint8_t *bytes_of(const struct job *job, const struct slot *slot)
@@ -122,6 +127,25 @@ static int find_residuals(struct job *job)
            finish_reading(job, &job->residuals, job->residual_bytes);
 }
 
+static int audit_chunk(void *context, size_t i)
+{
+    const struct job *job = context;
+    const struct slot *slot = job->slots[i];
+    uint32_t *map = allocate(job->name, VALUES, sizeof *map);
+    int status = map ? 0 : -1;
+    for (uint32_t model = 0; status == 0 && model < slot->chunk.head.model_count; model++) {
+        if (slot->lossy[model])
+            levels_fill_map(slot->lossy[model], map);
+        if (!planes_follow_map((struct plane){ .chunk = &slot->chunk, .model = model },
+                               (uint8_t *)job->restored.host + slot->samples_at,
+                               bytes_of(job, slot), slot->lossy[model] ? map : NULL))
+            status = fail(job->name, "verifying failed: the device chose wrong levels; "
+                                     "keep the original, and try another --device");
+    }
+    free(map);
+    return status;
+}
+
 static int measure_payload(const struct job *job, struct slot *slot)
 {
     struct chunk *chunk = &slot->chunk;
@@ -199,7 +223,7 @@ static int assemble_record(void *context, size_t i)
     return 0;
 }
 
-int encode_job(struct job *job)
+int encode_job(struct job *job, bool audits)
 {
     if (job_for_chunks(job, study_chunk) != 0 || plan_send(job, ENCODING) != 0)
         return -1;
@@ -207,7 +231,7 @@ int encode_job(struct job *job)
     if (job->block_count > 0 && (buffer_upload(&job->queue, &job->samples, job->sample_bytes) ||
                                  (has_streams ? code_with_rans : find_residuals)(job)))
         return -1;
-    if (job_for_chunks(job, measure_chunk) != 0)
+    if ((audits && job_for_chunks(job, audit_chunk) != 0) || job_for_chunks(job, measure_chunk) != 0)
         return -1;
     for (size_t i = 0; i < job->count; i++) {
         job->slots[i]->record_at = job->record_bytes;

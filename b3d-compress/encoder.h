@@ -7,10 +7,13 @@
 struct method method_for(enum preset preset, int coder);
 
 /* Sets the height of a sheet's blocks, once it has all its rows. */
-void choose_block_rows(struct sheet *sheet, enum preset preset);
+void choose_block_rows(struct sheet *sheet, const struct chunk *chunk, enum preset preset);
 
 /* Takes chunks that the cutter made, with their bytes in job->samples. Leaves their records side
- * by side in job->records, but for the heads, which wait for their positions. */
-int encode_job(struct job *job);
+ * by side in job->records, but for the heads, which wait for their positions.
+ *
+ * A lossy chunk's checksum is of samples that the device made, so decoding cannot show that those
+ * are right. With `audits` the host checks them against a copy of the originals in job->restored. */
+int encode_job(struct job *job, bool audits);
 
 #endif

@@ -1,6 +1,7 @@
 /* fit.c: a model's levels and predictors, chosen from a sample of the planes that it codes. */
 #include "fit.h"
 
+#include "plane.h"
 #include "regression.h"
 #include "report.h"
 #include "util.h"
@@ -34,54 +35,16 @@ static const int taps[MOST_TERMS][3] = {
     { 3, -2, -1 }, { 3, 0, 1 }, { 3, 2, 3 }, { 1, -4, -3 }, { 1, 4, 5 },   { 0, -2, 4 }
 };
 
-struct plane {
-    const struct sheet *sheet;
-    const uint32_t *row_starts;
-    const uint8_t *bytes; /* of the chunk, moved on to this plane's word of a pixel */
-};
-
-/* Steps to the model's next plane; `at` starts at 0. */
-static bool next_plane(const struct chunk *chunk, uint32_t model, const uint8_t *bytes,
-                       uint32_t *at, struct plane *plane)
-{
-    for (const struct sheet *sheet = chunk->sheets; sheet < chunk->sheets + chunk->sheet_count;
-         sheet++)
-        while (*at < sheet->first_plane + sheet_planes(sheet)) {
-            const uint32_t word = *at - sheet->first_plane;
-            *plane = (struct plane){ sheet, chunk->row_starts + sheet->first_row,
-                                     bytes + word * sheet_word_bytes(sheet) };
-            if (chunk->plane_models[(*at)++] == model)
-                return true;
-        }
-    return false;
-}
-
-/* Reads `count` values from column x on, repeating the edges. */
-static void read_values(const struct plane *plane, uint32_t y, int x, int count, uint16_t *values)
-{
-    const struct sheet *sheet = plane->sheet;
-    const uint8_t *row = plane->bytes + plane->row_starts[y];
-    const size_t stride = sheet_pixel_bytes(sheet);
-    const bool is_wide = sheet->sample_bytes > 1;
-    const int low = sheet->is_big_endian, high = is_wide && !low, last = (int)sheet->width - 1;
-    const unsigned mask = is_wide ? 0xFFFF : 0xFF, sign = sheet->is_signed ? mask / 2 + 1 : 0;
-    for (int i = 0; i < count; i++) {
-        const uint8_t *sample = row + (size_t)MIN(MAX(x + i, 0), last) * stride;
-        values[i] = ((sample[low] | sample[high] << 8) & mask) ^ sign;
-    }
-}
-
 /* Spreads up to `wanted` patches over the planes: evenly down, and by the golden ratio across. */
-static size_t take_patches(struct patch *patches, size_t wanted, const struct chunk *chunk,
-                           uint32_t model, const uint8_t *bytes, int reach)
+static size_t take_patches(struct patch *patches, size_t wanted, struct plane planes,
+ const uint8_t *bytes, int reach)
 {
-    struct plane plane;
     uint64_t total = 0, passed = 0;
-    for (uint32_t at = 0; next_plane(chunk, model, bytes, &at, &plane);)
+    for (struct plane plane = planes; plane_next(&plane);)
         total += (uint64_t)plane.sheet->width * plane.sheet->rows;
     const size_t count = MIN(wanted, DIV_UP(total, 2 * PATCH_PAIRS));
     size_t i = 0;
-    for (uint32_t at = 0; next_plane(chunk, model, bytes, &at, &plane);) {
+    for (struct plane plane = planes; plane_next(&plane);) {
         const uint32_t width = plane.sheet->width;
         const uint64_t end = passed + (uint64_t)width * plane.sheet->rows;
         const uint64_t starts = width / 2 > PATCH_PAIRS ? width / 2 - PATCH_PAIRS + 1 : 1;
@@ -89,7 +52,7 @@ static size_t take_patches(struct patch *patches, size_t wanted, const struct ch
             const int y = (int)((place - passed) / width);
             const int x = 2 * (int)((uint32_t)(i * 0x9E3779B9U) * starts >> 32);
             for (int up = 0; up <= reach + 1; up++)
-                read_values(&plane, MAX(y - up, 0), x - PATCH_MARGIN, PATCH_WIDTH,
+                plane_read(&plane, bytes, MAX(y - up, 0), x - PATCH_MARGIN, PATCH_WIDTH,
                             patches[i].values[up]);
         }
         passed = end;
@@ -114,19 +77,8 @@ static bool seems_sparse(const struct patch *patches, size_t count, uint8_t seen
 }
 
 /* Lists the values in use, unless they have no holes. */
-static void find_levels(struct levels *levels, const struct chunk *chunk, uint32_t model,
-                        const uint8_t *bytes, uint8_t seen[VALUES])
+static void list_levels(struct levels *levels, const uint8_t seen[VALUES])
 {
-    struct plane plane;
-    uint16_t values[BLOCK_WIDTH];
-    for (uint32_t at = 0; next_plane(chunk, model, bytes, &at, &plane);)
-        for (uint32_t y = 0; y < plane.sheet->rows; y++)
-            for (uint32_t x = 0; x < plane.sheet->width; x += BLOCK_WIDTH) {
-                const int count = (int)MIN(plane.sheet->width - x, BLOCK_WIDTH);
-                read_values(&plane, y, (int)x, count, values);
-                for (int i = 0; i < count; i++)
-                    seen[values[i]] = 1;
-            }
     for (uint32_t value = 0; value < VALUES; value++)
         if (seen[value])
             levels->values[levels->count++] = value;
@@ -236,10 +188,13 @@ int fit_model(struct chunk *chunk, uint32_t index, const uint8_t *bytes,
     struct patch *patches = allocate(NULL, effort.patches, sizeof *patches);
     if (!patches)
         return -1;
-    const size_t count = take_patches(patches, effort.patches, chunk, index, bytes, reach);
+    const struct plane planes = { .chunk = chunk, .model = index };
+    const size_t count = take_patches(patches, effort.patches, planes, bytes, reach);
     uint8_t seen[VALUES + 1] = { 0 };
-    if (!levels && seems_sparse(patches, count, seen))
-        find_levels(&model->levels, chunk, index, bytes, seen);
+    if (!levels && seems_sparse(patches, count, seen)) {
+        planes_mark_values(planes, bytes, seen);
+        list_levels(&model->levels, seen);
+    }
     int status = model->levels.count ? encode_patches(patches, count, &model->levels) : 0;
     if (status == 0)
         status = fit_passes(model, patches, count, reach, effort.rounds);

@@ -6,7 +6,6 @@
 
 #include "files.h"
 #include "job.h"
-#include "reader_formats.h"
 #include "skeleton.h"
 #include "storage.h"
 
@@ -136,7 +135,7 @@ static long survey_pages(struct source *source, struct bytes *holes)
             source->obstacle = "its samples are packed";
         if (status == 0)
             put_bytes(holes, storage.extents, storage.count * sizeof *storage.extents);
-        compressed += !storage.is_plain;
+        compressed += status == 0 && storage.is_compressed;
         free(storage.extents);
         if (status != 0)
             return -1;
@@ -190,7 +189,7 @@ static int open_file(struct source *source, const struct task *task, bool takes_
         source->reader = reader_open(task->input, memory);
         if (!source->reader)
             return -1;
-        source->file.fd = fcntl(source->reader->file.fd, F_DUPFD_CLOEXEC, 0);
+        source->file.fd = fcntl(reader_fd(source->reader), F_DUPFD_CLOEXEC, 0);
     }
     if (source->file.fd < 0 || fstat(source->file.fd, &source->when_opened) != 0)
         return fail(task->name, "cannot open: %s", strerror(errno));

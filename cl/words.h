@@ -50,6 +50,7 @@ typedef signed_words flags;
 typedef words __attribute__((aligned(4), may_alias)) loose_words;
 typedef words __attribute__((aligned(1), may_alias)) packed_words;
 typedef halves __attribute__((aligned(1), may_alias)) packed_halves;
+typedef ushort __attribute__((may_alias)) half_of_word;
 #define AT(space, pointer) (*(space loose_words *)(pointer))
 
 #define as_words WORDS(as_uint)
@@ -68,12 +69,12 @@ INLINE flags is_below(words a, words b)
 
 INLINE words least(words a, words b)
 {
-    return choose(a < b, a, b);
+    return min(a, b);
 }
 
 INLINE words most(words a, words b)
 {
-    return choose(a > b, a, b);
+    return max(a, b);
 }
 
 /* All ones where the given bit is set. */
@@ -84,7 +85,7 @@ INLINE words spread_bit(words a, uint bit)
 
 INLINE words make_pair(words first, words second)
 {
-    return (first & 0xFFFFu) | second << 16;
+    return bitselect(second << 16, first, (words)0xFFFFu);
 }
 
 INLINE reals to_reals(words a)
@@ -134,19 +135,33 @@ INLINE words dot_pairs(words pairs, uint weights)
 #endif
 }
 
-INLINE words gather(global const uint *table, words index)
+/* results[i] = table[indices[i * stride]], for i below `count` rounded up to whole lanes. Plain
+ * loads are as fast as a CPU's gathers, which some microcode slows down several times. */
+#define LOOK_UP(results, table, indices, stride, count)                                            \
+    do {                                                                                           \
+        global const uint *const table_ = (table);                                                 \
+        EACH_LANE (first_, count) {                                                                \
+            _Pragma("unroll") for (size_t i_ = 0; i_ < WORD_LANES; i_++)                           \
+                (results)[first_ + i_] = table_[(indices)[(first_ + i_) * (stride)]];              \
+        }                                                                                          \
+    } while (0)
+
+/* Replaces `count` sets of indices by their entries. A CPU goes by way of `scratch`. */
+INLINE void gather(words *lanes, int count, global const uint *table, local uint *scratch)
 {
 #if SCHEDULE_GPU
-    return table[index];
-#elif WORDS_AVX512 && !SCALAR_GATHER
-    return as_words(
-        __builtin_ia32_gathersiv16si((int16)0, (const void *)(size_t)table, as_signed(index), -1, 4));
-#else
-    words result;
 #pragma unroll
-    for (int i = 0; i < WORD_LANES; i++)
-        result[i] = table[index[i]];
-    return result;
+    for (int i = 0; i < count; i++)
+        lanes[i] = table[lanes[i]];
+#else
+#pragma unroll
+    for (int i = 0; i < count; i++)
+        AT(local, scratch + i * WORD_LANES) = lanes[i];
+    volatile local const uint *indices = scratch;
+    LOOK_UP(scratch, table, indices, 1, count * WORD_LANES);
+#pragma unroll
+    for (int i = 0; i < count; i++)
+        lanes[i] = AT(volatile local, scratch + i * WORD_LANES);
 #endif
 }
 
