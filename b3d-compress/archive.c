@@ -29,7 +29,8 @@ int fail_chunk(const char *name, const struct head *head, const char *fault)
 static int fail_record(const struct archive *archive, const char *record, uint64_t position)
 {
     if (feof(archive->file))
-        return fail(archive->name, "truncated: it stops at byte %" PRIu64 REMEDY, archive->position);
+        return fail(archive->name, "truncated: it stops at byte %" PRIu64 REMEDY,
+                    archive->position);
     return fail(archive->name, "damaged: the %s at byte %" PRIu64 " is corrupt" REMEDY, record,
                 position);
 }
@@ -110,7 +111,9 @@ static int parse_header(struct archive *archive, bool is_copy)
     struct cursor cursor = cursor_on(&archive->index);
     const int status = header_get(&archive->header, &cursor, archive->name);
     if (status != 0 || (!is_copy && cursor.at != cursor.end))
-        return status < 0 ? -1 : fail(archive->name, "damaged: its header is malformed; use another copy");
+        return status < 0
+                   ? -1
+                   : fail(archive->name, "damaged: its header is malformed; use another copy");
     archive->index.size = cursor.at - archive->index.data;
     return 0;
 }
@@ -144,7 +147,8 @@ static int read_header(struct archive *archive, bool is_lenient)
         return fail(archive->name, "not a b3d archive, or its first bytes are damaged; "
                                    "give a file that b3d-compress wrote");
     return fail(archive->name, "%s; use another copy",
-                is_short ? "truncated: it stops within its header" : "damaged: the header is corrupt");
+                is_short ? "truncated: it stops within its header"
+                         : "damaged: the header is corrupt");
 }
 
 int archive_open(struct archive *archive, const char *path, const char *name, bool is_lenient)
@@ -264,7 +268,8 @@ static int check_ending(struct archive *archive, const struct head *index_head)
 {
     struct bytes index = { 0 };
     struct head end;
-    int status = archive->index.failed ? -1 : read_description(archive, index_head, RECORD_INDEX, &index);
+    int status =
+        archive->index.failed ? -1 : read_description(archive, index_head, RECORD_INDEX, &index);
     if (status == 0)
         status = archive->next_offset != archive->header.stream_bytes ||
                  index.size != archive->index.size ||

@@ -62,7 +62,8 @@ static int set_row_aside(struct collator *collator, const struct patch *patch, i
     const struct page *page = &collator->header->pages[patch->page];
     const size_t sample = sample_info[page->type].bytes, part = patch->channels * sample;
     const size_t size = patch->region.width * pixel_bytes(page);
-    const uint64_t offset = offset_of(collator, patch->page, patch->region.x, patch->region.y + row);
+    const uint64_t offset =
+        offset_of(collator, patch->page, patch->region.x, patch->region.y + row);
     const uint8_t *samples = patch->samples + row * patch->stride;
     if (patch->channels == page->channels)
         return file_write_at(&collator->scratch, samples, size, offset);

@@ -40,7 +40,8 @@ static void compare_sample(struct comparison *comparison, size_t page, int chann
         comparison->channels ? noise_of(comparison->channels, page, channel) : NULL;
     const struct camera *camera =
         noise ? &header->cameras[noise - comparison->channels->channels] : NULL;
-    add_error(&comparison->in_deviations, camera ? size / camera_deviation(camera, value) : INFINITY);
+    add_error(&comparison->in_deviations,
+              camera ? size / camera_deviation(camera, value) : INFINITY);
     comparison->beyond_bound += !camera || size > quantiser_bound(camera, header->step, value);
 }
 
@@ -104,15 +105,18 @@ int compare_archive(struct task *task, struct archive *archive, const char *orig
         return fail(task->name, "holds no image; restore it and use cmp");
     struct comparison comparison = { .header = header,
                                      .original = reader_open(original, task->batch->memory / 4) };
-    struct patch_walk walk = { header, { 0, header->page_count - 1 }, compare_patch, &comparison, 0 };
+    struct patch_walk walk = {
+        header, { 0, header->page_count - 1 }, compare_patch, &comparison, 0
+    };
     int status = -(!comparison.original || match_original(&comparison, task->name, original) ||
                    walk_archive(task, archive, &walk));
     if (status == 0)
         report_errors(task, &comparison);
     if (status == 0 && comparison.beyond_bound > 0)
-        status = fail(task->name, "%llu samples differ from %s%s; it is not this archive's original",
-                      (unsigned long long)comparison.beyond_bound, original,
-                      header->step > 0 ? " by more than the bound" : "");
+        status =
+            fail(task->name, "%llu samples differ from %s%s; it is not this archive's original",
+                 (unsigned long long)comparison.beyond_bound, original,
+                 header->step > 0 ? " by more than the bound" : "");
     noise_model_free(comparison.channels);
     reader_close(comparison.original);
     bytes_free(&comparison.band);

@@ -80,7 +80,8 @@ static int write_record(struct output *output, struct head head, const struct by
     int status = -1;
     if (plain->size > MOST_DESCRIPTION / 2)
         return fail(output->name, "the archive's index is too large; split the input");
-    if (!plain->failed && bytes_deflate(&description, plain->data, plain->size, HEADER_LEVEL) == 0) {
+    if (!plain->failed &&
+        bytes_deflate(&description, plain->data, plain->size, HEADER_LEVEL) == 0) {
         head.position = output->bytes;
         head.plain_description_bytes = plain->size;
         head.description_bytes = description.size;
@@ -104,7 +105,8 @@ static int write_archive(struct compression *compression, struct task *task, boo
     task->batch->output_flags = OUTPUT_SEQUENTIAL | OUTPUT_DURABLE;
     struct output *output = compression->output = task_open_output(task, task->output);
     header_put(&compression->index, header);
-    if (!output || write_record(output, (struct head){ .kind = RECORD_HEADER }, &compression->index) ||
+    if (!output ||
+        write_record(output, (struct head){ .kind = RECORD_HEADER }, &compression->index) ||
         crew_run(&compression->crew, task, &steps, compression) ||
         source_check_unchanged(&compression->source))
         return -1;

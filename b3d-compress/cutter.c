@@ -56,7 +56,8 @@ static int find_sheet(const struct cutter *cutter, struct draft *draft, const st
     uint32_t count = chunk->head.model_count;
     for (uint32_t plane = 0; plane < planes; plane++) {
         const uint32_t channel = piece->channel + plane / words;
-        const uint32_t kind = ((uint32_t)page->c * page->channels + channel) * words + plane % words;
+        const uint32_t kind =
+            ((uint32_t)page->c * page->channels + channel) * words + plane % words;
         const uint32_t model =
             find_model(draft, &count, lossy_levels(cutter->lossy, piece->page, (int)channel),
                        kind % MODEL_KINDS);
@@ -113,7 +114,8 @@ static bool add_run(struct cutter *cutter, struct draft *draft, const struct pie
                     uint64_t gap)
 {
     struct chunk *chunk = &draft->slot->chunk;
-    const uint32_t widest = CHUNK_BYTES / (piece->channels * piece->sample_bytes) / ROW_UNIT * ROW_UNIT;
+    const uint32_t widest =
+        CHUNK_BYTES / (piece->channels * piece->sample_bytes) / ROW_UNIT * ROW_UNIT;
     const struct sheet sheet = { .width = MIN(piece->width - cutter->x, widest),
                                  .channels = piece->channels,
                                  .sample_bytes = piece->sample_bytes,
@@ -126,7 +128,8 @@ static bool add_run(struct cutter *cutter, struct draft *draft, const struct pie
                        .channel = piece->channel };
     if (run.x == 0 && run.y == 0 && run.channel == 0 && !admit_page(cutter, draft, piece, &sheet))
         return false;
-    const size_t limit = MAX(cutter->page_limit ? cutter->page_limit : CHUNK_BYTES, row_load(&sheet));
+    const size_t limit =
+        MAX(cutter->page_limit ? cutter->page_limit : CHUNK_BYTES, row_load(&sheet));
     const size_t room = limit > draft->load ? (limit - draft->load) / row_load(&sheet) : 0;
     run.rows = MIN(room, sheet.width < piece->width ? 1 : piece->rows - cutter->row);
     const int index = run.rows ? find_sheet(cutter, draft, piece, sheet) : -1;
@@ -150,7 +153,8 @@ static void fill_draft(struct cutter *cutter, struct draft *draft)
     const struct piece *pieces = (const struct piece *)source->pieces.data;
     for (;;) {
         const bool has_piece = cutter->piece < source->pieces.size / sizeof *pieces;
-        const uint64_t next = has_piece ? pieces[cutter->piece].offset : source->header.stream_bytes;
+        const uint64_t next =
+            has_piece ? pieces[cutter->piece].offset : source->header.stream_bytes;
         const uint64_t gap = next > cutter->offset ? next - cutter->offset : 0;
         if (draft->gap_bytes + gap > CHUNK_BYTES) {
             cutter->offset += draft->load ? 0 : CHUNK_BYTES;

@@ -8,10 +8,10 @@ enum { PARTS = CODER_LANES / TEAM_LANES, LOWEST_STATE = 1 << 15 };
 
 struct source {
     struct half_stream stream;
-    words states[PARTS];
+    uints states[PARTS];
 };
 
-INLINE void refill(struct half_stream *stream, words *state, flags wanted)
+INLINE void refill(struct half_stream *stream, uints *state, flags wanted)
 {
     *state = choose(wanted, *state << 16 | take_halves(stream, wanted), *state);
 }
@@ -19,30 +19,31 @@ INLINE void refill(struct half_stream *stream, words *state, flags wanted)
 /* Decodes the residuals of the CODER_LANES pairs from `first`. */
 INLINE void decode_step(struct source *source, const struct window *window,
                         const struct kernel_block *block, const struct kernel_pass *pass,
-                        global const uint *plan, uint first, bool odd, words *residuals)
+                        global const uint *plan, uint first, bool odd, uints *residuals)
 {
-    words entries[PARTS], *states = source->states;
-#pragma unroll
+    uints entries[PARTS], *states = source->states;
+    UNROLL
     for (int part = 0; part < PARTS; part++) {
         const uint i = first + part * TEAM_LANES + FIRST_LANE;
-        const words class = least(classify(window, i, odd) >> pass->class_shift, pass->highest_class);
-        const words table = most(class, pass->lowest_class) - pass->lowest_class;
+        const uints class = min(classify(window, i, odd) >> pass->class_shift, pass->highest_class);
+        const uints table = max(class, pass->lowest_class) - pass->lowest_class;
         entries[part] = table * SLOTS + (states[part] & (SLOTS - 1));
     }
     gather(entries, PARTS, plan + pass->tables, window->spare);
-#pragma unroll
+    UNROLL
     for (int part = 0; part < PARTS; part++) {
         /* For a lane with no sample, a certain token leaves the state as it is. */
-        entries[part] = choose(has_sample(block, first + part * TEAM_LANES + FIRST_LANE, odd), entries[part],
-                               SLOTS | (states[part] & (SLOTS - 1)) << ENTRY_START_SHIFT);
+        entries[part] =
+            choose(has_sample(block, first + part * TEAM_LANES + FIRST_LANE, odd), entries[part],
+                   SLOTS | (states[part] & (SLOTS - 1)) << ENTRY_START_SHIFT);
         states[part] = (entries[part] & ENTRY_FIELD) * (states[part] >> PROBABILITY_BITS) +
                        (entries[part] >> ENTRY_START_SHIFT & ENTRY_FIELD);
         refill(&source->stream, states + part, is_below(states[part], LOWEST_STATE));
     }
-#pragma unroll
+    UNROLL
     for (int part = 0; part < PARTS; part++) {
-        const words bits = entries[part] >> ENTRY_BITS_SHIFT, rest = states[part] >> bits;
-        const words lead = entries[part] >> ENTRY_LEAD_SHIFT & 15u;
+        const uints bits = entries[part] >> ENTRY_BITS_SHIFT, rest = states[part] >> bits;
+        const uints lead = entries[part] >> ENTRY_LEAD_SHIFT & 15u;
         residuals[part] = states[part] + ((lead - rest) << bits);
         states[part] = rest;
         refill(&source->stream, states + part, is_below(rest, LOWEST_STATE));
@@ -56,16 +57,16 @@ INLINE void restore_pass(struct source *source, const struct window *window,
 {
     const struct kernel_pass pass = pass_of(model, y, odd);
     for (uint first = 0; first < pairs_of(block); first += CODER_LANES) {
-        words residuals[PARTS];
+        uints residuals[PARTS];
         if (CODER == CODER_RANS)
             decode_step(source, window, block, &pass, plan, first, odd, residuals);
-#pragma unroll
+        UNROLL
         for (int part = 0; part < PARTS; part++) {
             const uint i = first + part * TEAM_LANES + FIRST_LANE;
-            const words residual = CODER == CODER_RANS
+            const uints residual = CODER == CODER_RANS
                                        ? residuals[part]
                                        : AT(local, window->spare + i) >> 16 * odd & 0xFFFFu;
-            const words code = code_of(&pass, predict(window, &pass, i, odd), residual);
+            const uints code = code_of(&pass, predict(window, &pass, i, odd), residual);
             remember(window, block, y, i, odd, code, residual);
         }
     }
@@ -101,8 +102,9 @@ INLINE void write_codes(const struct window *window, const struct kernel_block *
     const uint mapped = model->level_count ? pairs_of(block) : 0, last = model->level_count - 1;
     global const uint *levels = plan + model->map;
     EACH_LANE (i, mapped) {
-        const words codes = AT(local, window->above[0] + i) ^ CENTRE;
-        AT(local, window->spare + i) = make_pair(least(codes & 0xFFFFu, last), least(codes >> 16, last));
+        const uints codes = AT(local, window->above[0] + i) ^ CENTRE;
+        AT(local, window->spare + i) =
+            make_pair(min(codes & 0xFFFFu, last), min(codes >> 16, last));
     }
     local half_of_word *values = (local half_of_word *)window->spare;
     SYNC_LANES();
@@ -123,9 +125,9 @@ kernel void decode_blocks(global const uint *restrict plan, global uchar *restri
 
     struct source source = { { (global ushort *)coded, block.coded[0] / 2, votes } };
 #if CODER == CODER_RANS
-#pragma unroll
+    UNROLL
     for (int step = 0; step < 2 * PARTS; step++) {
-        words *state = source.states + step % PARTS;
+        uints *state = source.states + step % PARTS;
         const flags used = has_sample(&block, step % PARTS * TEAM_LANES + FIRST_LANE, false);
         refill(&source.stream, state, used);
         *state = choose(used, *state, LOWEST_STATE);

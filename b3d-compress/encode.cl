@@ -26,7 +26,7 @@ INLINE void read_codes(const struct window *window, const struct kernel_block *b
     LOOK_UP(window->evens, plan + model->map, values, 2, mapped);
     LOOK_UP(window->spare, plan + model->map, values + 1, 2, mapped);
     EACH_LANE (i, mapped) {
-        const words first = AT(local, window->evens + i), second = AT(local, window->spare + i);
+        const uints first = AT(local, window->evens + i), second = AT(local, window->spare + i);
         AT(local, window->now + i) = make_pair(first, second) ^ CENTRE;
         AT(local, window->spare + i) = make_pair(first >> 16, second >> 16);
     }
@@ -36,9 +36,9 @@ INLINE void read_codes(const struct window *window, const struct kernel_block *b
     SYNC_LANES();
 }
 
-INLINE words symbol_of(words residual, words context, flags present)
+INLINE uints symbol_of(uints residual, uints context, flags present)
 {
-    const words token = choose(is_below(residual, 4), residual, logarithm(residual, 2) - 4u);
+    const uints token = choose(is_below(residual, 4), residual, logarithm(residual, 2) - 4u);
     return choose(present, make_pair(residual, context * CONTEXT_WORDS + token),
                   IDLE_CONTEXT * CONTEXT_WORDS << 16);
 }
@@ -52,10 +52,10 @@ INLINE void predict_pass(const struct window *window, const struct kernel_block 
     const uint first_context = y == 0 ? TOP_CONTEXT + odd : odd * CLASSES;
     const uint highest_class = y == 0 ? 0 : CLASSES - 1;
     EACH_LANE (i, padded_pairs(block)) {
-        const words code = AT(local, window->now + i) >> 16 * odd;
-        const words residual = residual_of(&pass, predict(window, &pass, i, odd), code);
+        const uints code = AT(local, window->now + i) >> 16 * odd;
+        const uints residual = residual_of(&pass, predict(window, &pass, i, odd), code);
         if (CODER == CODER_RANS) {
-            const words context = first_context + least(classify(window, i, odd), highest_class);
+            const uints context = first_context + min(classify(window, i, odd), highest_class);
             AT(global, symbols + i) = symbol_of(residual, context, has_sample(block, i, odd));
         } else if (odd) {
             AT(local, window->spare + i) = make_pair(AT(local, window->evens + i) >> 16, residual);
@@ -117,29 +117,29 @@ kernel void find_symbols(global const uint *restrict plan, global uchar *samples
 }
 
 /* Moves the low half of each full state to the stream. */
-INLINE void spill(struct half_stream *stream, words *state, flags full)
+INLINE void spill(struct half_stream *stream, uints *state, flags full)
 {
     put_halves(stream, full, *state);
     *state = choose(full, *state >> 16, *state);
 }
 
 /* Codes one symbol in each lane: the reverse of decode_step(). */
-INLINE void encode_step(struct half_stream *stream, words *states, const words *symbols,
-                        const words *entries)
+INLINE void encode_step(struct half_stream *stream, uints *states, const uints *symbols,
+                        const uints *entries)
 {
-#pragma unroll
+    UNROLL
     for (int part = PARTS - 1; part >= 0; part--) {
-        const words bits = entries[part] >> ENTRY_BITS_SHIFT;
+        const uints bits = entries[part] >> ENTRY_BITS_SHIFT;
         spill(stream, states + part, states[part] >> (STATE_BITS - bits) != 0);
-        states[part] = states[part] << bits | (symbols[part] & (((words)1 << bits) - 1u));
+        states[part] = states[part] << bits | (symbols[part] & (((uints)1 << bits) - 1u));
     }
-#pragma unroll
+    UNROLL
     for (int part = PARTS - 1; part >= 0; part--) {
-        const words frequency = entries[part] & ENTRY_FIELD;
+        const uints frequency = entries[part] & ENTRY_FIELD;
         spill(stream, states + part,
               is_below(frequency - 1u, states[part] >> (STATE_BITS - PROBABILITY_BITS)));
-        words rest;
-        const words quotient = divide(states[part], frequency, &rest);
+        uints rest;
+        const uints quotient = divide(states[part], frequency, &rest);
         states[part] = (quotient << PROBABILITY_BITS) + rest +
                        (entries[part] >> ENTRY_START_SHIFT & ENTRY_FIELD);
     }
@@ -161,8 +161,8 @@ kernel void encode_symbols(global const uint *restrict plan, global uint *all_sy
     const uint count = symbol_count(&block), end = 2 * (count + SYMBOL_SLACK);
     struct half_stream stream = { (global ushort *)source, end, votes };
 
-    words states[PARTS], symbols[PARTS], entries[PARTS];
-#pragma unroll
+    uints states[PARTS], symbols[PARTS], entries[PARTS];
+    UNROLL
     for (int part = 0; part < PARTS; part++)
         states[part] = LOWEST_STATE;
     for (uint left = count, size; left > 0; left -= size) {
@@ -171,7 +171,7 @@ kernel void encode_symbols(global const uint *restrict plan, global uint *all_sy
         LOOK_UP(batch_entries, table, (global const half_of_word *)batch + 1, 2, size);
         for (int at = size - CODER_LANES; at >= 0; at -= CODER_LANES) {
             warm_up((global const uchar *)(batch + at - 2 * BATCH), 4 * CODER_LANES);
-#pragma unroll
+            UNROLL
             for (int part = 0; part < PARTS; part++) {
                 const uint i = at + part * TEAM_LANES + FIRST_LANE;
                 symbols[part] = AT(global, batch + i);
@@ -183,7 +183,7 @@ kernel void encode_symbols(global const uint *restrict plan, global uint *all_sy
             encode_step(&stream, states, symbols, entries);
         }
     }
-#pragma unroll
+    UNROLL
     for (int step = 2 * PARTS - 1; step >= 0; step--)
         spill(&stream, states + step % PARTS,
               has_sample(&block, step % PARTS * TEAM_LANES + FIRST_LANE, false));

@@ -17,8 +17,8 @@ enum { TEAM_ITEMS = 32, ROW_ITEMS = BLOCK_WIDTH / 2, PACK_ITEMS = 256, DESCRIPTI
 static const struct effort {
     int reach;
     struct fit_effort fit;
-    uint32_t class_shift; /* 1 halves the number of tables, so that they stay in cache */
-    uint32_t block_rows;  /* each block pays for its top row and its coders' states */
+    uint32_t class_shift;           /* 1 halves the number of tables, so that they stay in cache */
+    uint32_t block_rows;            /* each block pays for its top row and its coders' states */
     int metadata_level, bulk_level; /* of deflate */
 } efforts[] = {
     [PRESET_FAST] = { 0, { 64, 1 }, 1, 512, 4, 1 },
@@ -36,8 +36,7 @@ void choose_block_rows(struct sheet *sheet, const struct chunk *chunk, enum pres
 {
     /* Full chunks mean a large file, where a GPU's speed is that of a block's chain of steps. */
     const bool is_large = chunk->head.span > CHUNK_BYTES / 2;
-    const uint32_t wanted =
-        (efforts[preset].block_rows << (sheet->width <= ROW_UNIT)) >> is_large;
+    const uint32_t wanted = (efforts[preset].block_rows << (sheet->width <= ROW_UNIT)) >> is_large;
     sheet->block_rows = DIV_UP(sheet->rows, DIV_UP(sheet->rows, wanted));
 }
 
@@ -104,7 +103,8 @@ static int code_with_rans(struct job *job)
     const size_t length_bytes = job->block_count * sizeof(uint32_t);
     if (buffer_reserve(queue, &job->symbols,
                        ROUND_UP(job->symbol_count * sizeof(uint32_t), MODEL_BYTES)) ||
-        job_reserve(job, &job->counts, count_bytes) || job_reserve(job, &job->lengths, length_bytes))
+        job_reserve(job, &job->counts, count_bytes) ||
+        job_reserve(job, &job->lengths, length_bytes))
         return -1;
     memset(job->counts.host, 0, count_bytes);
     return buffer_upload(queue, &job->counts, count_bytes) ||
@@ -231,7 +231,8 @@ int encode_job(struct job *job, bool audits)
     if (job->block_count > 0 && (buffer_upload(&job->queue, &job->samples, job->sample_bytes) ||
                                  (has_streams ? code_with_rans : find_residuals)(job)))
         return -1;
-    if ((audits && job_for_chunks(job, audit_chunk) != 0) || job_for_chunks(job, measure_chunk) != 0)
+    if ((audits && job_for_chunks(job, audit_chunk) != 0) ||
+        job_for_chunks(job, measure_chunk) != 0)
         return -1;
     for (size_t i = 0; i < job->count; i++) {
         job->slots[i]->record_at = job->record_bytes;

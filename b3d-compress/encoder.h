@@ -13,7 +13,8 @@ void choose_block_rows(struct sheet *sheet, const struct chunk *chunk, enum pres
  * by side in job->records, but for the heads, which wait for their positions.
  *
  * A lossy chunk's checksum is of samples that the device made, so decoding cannot show that those
- * are right. With `audits` the host checks them against a copy of the originals in job->restored. */
+ * are right. With `audits` the host checks them against a copy of the originals in job->restored.
+ */
 int encode_job(struct job *job, bool audits);
 
 #endif

@@ -30,14 +30,14 @@ struct patch {
 };
 
 /* Each term's row, and its two samples' distances from the even sample of the pair. */
-static const int taps[MOST_TERMS][3] = {
-    { 1, -2, -1 }, { 1, 0, 1 }, { 1, 2, 3 }, { 0, 0, 2 },   { 2, -2, -1 }, { 2, 0, 1 }, { 2, 2, 3 },
-    { 3, -2, -1 }, { 3, 0, 1 }, { 3, 2, 3 }, { 1, -4, -3 }, { 1, 4, 5 },   { 0, -2, 4 }
-};
+static const int taps[MOST_TERMS][3] = { { 1, -2, -1 }, { 1, 0, 1 }, { 1, 2, 3 },   { 0, 0, 2 },
+                                         { 2, -2, -1 }, { 2, 0, 1 }, { 2, 2, 3 },   { 3, -2, -1 },
+                                         { 3, 0, 1 },   { 3, 2, 3 }, { 1, -4, -3 }, { 1, 4, 5 },
+                                         { 0, -2, 4 } };
 
 /* Spreads up to `wanted` patches over the planes: evenly down, and by the golden ratio across. */
 static size_t take_patches(struct patch *patches, size_t wanted, struct plane planes,
- const uint8_t *bytes, int reach)
+                           const uint8_t *bytes, int reach)
 {
     uint64_t total = 0, passed = 0;
     for (struct plane plane = planes; plane_next(&plane);)
@@ -53,7 +53,7 @@ static size_t take_patches(struct patch *patches, size_t wanted, struct plane pl
             const int x = 2 * (int)((uint32_t)(i * 0x9E3779B9U) * starts >> 32);
             for (int up = 0; up <= reach + 1; up++)
                 plane_read(&plane, bytes, MAX(y - up, 0), x - PATCH_MARGIN, PATCH_WIDTH,
-                            patches[i].values[up]);
+                           patches[i].values[up]);
         }
         passed = end;
     }

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+EMBED(lanes_source, "cl/lanes.h");
 EMBED(words_source, "cl/words.h");
 EMBED(types_source, "b3d-compress/kernel_types.h");
 EMBED(rows_source, "b3d-compress/rows.cl");
@@ -13,10 +14,12 @@ EMBED(predictor_source, "b3d-compress/predictor.cl");
 EMBED(encode_source, "b3d-compress/encode.cl");
 EMBED(decode_source, "b3d-compress/decode.cl");
 
-static const char *const encoder_sources[] = { words_source,     types_source,  rows_source,
-                                               predictor_source, encode_source, NULL };
-static const char *const decoder_sources[] = { words_source,     types_source,  rows_source,
-                                               predictor_source, decode_source, NULL };
+static const char *const encoder_sources[] = { lanes_source, words_source,     types_source,
+                                               rows_source,  predictor_source, encode_source,
+                                               NULL };
+static const char *const decoder_sources[] = { lanes_source, words_source,     types_source,
+                                               rows_source,  predictor_source, decode_source,
+                                               NULL };
 
 enum {
     /* Memory for each byte of a job. The host holds the samples, the records and the samples that
@@ -36,10 +39,13 @@ static void size_crew(struct crew *crew, const struct device *device, size_t mem
     const bool is_gpu = device->schedule == SCHEDULE_GPU;
     const size_t factor = device->shares_host_memory ? DEVICE_FACTOR : HOST_FACTOR;
     const size_t budget = MIN(memory / factor, device->memory / 2 / DEVICE_FACTOR);
-    const size_t wanted = getenv("B3DW") ? atoi(getenv("B3DW")) : is_gpu ? GPU_WORKERS : MIN(processor_count() + 1, JOBS_MOST_WORKERS);
+    const size_t wanted = is_gpu       ? GPU_WORKERS
+                                         : MIN(processor_count() + 1, JOBS_MOST_WORKERS);
     crew->count = (int)MAX(MIN(budget / (CHUNK_BYTES + MODEL_BYTES), wanted), 1);
     const size_t share = MIN(budget / crew->count, device->largest_buffer / DEVICE_FACTOR);
-    crew->job_bytes = is_gpu ? MIN(share, getenv("B3DJ") ? (size_t)atoi(getenv("B3DJ")) << 20 : GPU_JOB_BYTES) : CHUNK_BYTES / 2;
+    crew->job_bytes =
+        is_gpu ? MIN(share, GPU_JOB_BYTES)
+               : CHUNK_BYTES / 2;
 }
 
 int crew_muster(struct crew *crew, struct task *task, const struct header *header, unsigned duties)
@@ -47,9 +53,9 @@ int crew_muster(struct crew *crew, struct task *task, const struct header *heade
     struct device *device = task_device(task);
     if (!device)
         return -1;
-    char options[256];
-    snprintf(options, sizeof options, "-DCODER=%d -DREACH=%d %s", header->method.coder,
-             header->method.reach, getenv("B3DX") ? getenv("B3DX") : "");
+    char options[64];
+    snprintf(options, sizeof options, "-DCODER=%d -DREACH=%d", header->method.coder,
+             header->method.reach);
     cl_program encoder = NULL, decoder = NULL;
     if ((duties & CREW_ENCODES && !(encoder = program_get(device, encoder_sources, options))) ||
         (duties & CREW_DECODES && !(decoder = program_get(device, decoder_sources, options))))
@@ -95,8 +101,10 @@ static void free_slot(struct slot *slot)
 void crew_dismiss(void)
 {
     for (struct job *job = jobs; job < jobs + JOBS_MOST_WORKERS && job->queue.commands; job++) {
-        struct buffer *buffers[] = { &job->samples, &job->records, &job->residuals, &job->plan,
-                                     &job->symbols, &job->counts,  &job->lengths,   &job->restored };
+        struct buffer *buffers[] = {
+            &job->samples, &job->records, &job->residuals, &job->plan,
+            &job->symbols, &job->counts,  &job->lengths,   &job->restored
+        };
         for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
             buffer_release(&job->queue, buffers[i]);
         for (size_t i = 0; i < MOST_JOB_CHUNKS && job->slots[i]; i++)

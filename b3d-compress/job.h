@@ -16,9 +16,9 @@ enum {
 /* A chunk, and its places in its job's buffers. */
 struct slot {
     struct chunk chunk;
-    size_t samples_at, record_at, residuals_at;            /* bytes */
+    size_t samples_at, record_at, residuals_at;           /* bytes */
     size_t first_block, plan_at, symbols_at, first_model; /* set by plan_send() */
-    const struct levels *lossy[MOST_MODELS];               /* encoder: NULL for a lossless model */
+    const struct levels *lossy[MOST_MODELS];              /* encoder: NULL for a lossless model */
     struct bytes plain, description, gaps, payload;
 };
 

@@ -21,12 +21,11 @@ static double ratio_of(const struct header *header, uint64_t archive_bytes)
 void note_archive(struct task *task, const struct header *header, uint64_t archive_bytes)
 {
     task->pixels = header_pixels(header, 0, SIZE_MAX);
-    json_object_update_new(task->stats,
-                           json_pack("{s:s, s:f, s:s, s:I, s:f}", "mode",
-                                     header->step > 0 ? "lossy" : "lossless", "step", header->step,
-                                     "coder", coder_names[header->method.coder], "pages",
-                                     (json_int_t)header->page_count, "ratio",
-                                     ratio_of(header, archive_bytes)));
+    json_object_update_new(
+        task->stats,
+        json_pack("{s:s, s:f, s:s, s:I, s:f}", "mode", header->step > 0 ? "lossy" : "lossless",
+                  "step", header->step, "coder", coder_names[header->method.coder], "pages",
+                  (json_int_t)header->page_count, "ratio", ratio_of(header, archive_bytes)));
 }
 
 static double read_noise_of(const struct camera *camera)

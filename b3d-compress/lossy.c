@@ -76,7 +76,8 @@ static int quantise_channels(struct lossy *lossy, struct header *header, const c
                 continue;
             const size_t i = noise - model->channels;
             lossy->channels[i].page = &header->pages[page];
-            header->cameras[i] = (struct camera){ noise->gain, noise->offset, noise->read_variance };
+            header->cameras[i] =
+                (struct camera){ noise->gain, noise->offset, noise->read_variance };
             if (find_levels(lossy, header, i, name) != 0)
                 return -1;
         }

@@ -63,7 +63,8 @@ static int check_modes(const struct batch *batch)
     const struct compress_options *compress = &settings.compress;
     const bool estimates = compress->camera.estimate;
     if ((settings.decompress && !settings.test) + settings.test + settings.list +
-            (settings.original != NULL) + estimates > 1)
+            (settings.original != NULL) + estimates >
+        1)
         return fail(NULL, "-d, -t, -l, --compare and --estimate exclude each other; give one");
     if (option_given(&settings.pages) && (!settings.decompress || settings.test))
         return fail(NULL, "--pages chooses what -d writes; give it with -d");
@@ -101,7 +102,8 @@ static int prepare(struct batch *batch)
 static size_t stem_length(const char *path)
 {
     const size_t length = strlen(path), stem = length - strlen(suffix);
-    return strlen(basename(path)) > strlen(suffix) && strcasecmp(path + stem, suffix) == 0 ? stem : 0;
+    return strlen(basename(path)) > strlen(suffix) && strcasecmp(path + stem, suffix) == 0 ? stem
+                                                                                           : 0;
 }
 
 /* An archive is known by its name, so that damage to its start cannot hide it from -t. */
@@ -186,7 +188,8 @@ static int process(struct task *task)
         task->bytes_in = archive.size;
         note_archive(task, &archive.header, archive.size);
         if (has_pages)
-            task->pixels = header_pixels(&archive.header, settings.pages.first, settings.pages.last);
+            task->pixels =
+                header_pixels(&archive.header, settings.pages.first, settings.pages.last);
     }
     archive_close(&archive);
     return status;

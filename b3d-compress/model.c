@@ -46,7 +46,8 @@ static void get_pass(struct pass *pass, struct cursor *cursor, struct method met
         return;
     pass->class_shift = get_number(cursor, 0, 1);
     pass->lowest_class = get_number(cursor, 0, (CLASSES - 1) >> pass->class_shift);
-    pass->highest_class = get_number(cursor, pass->lowest_class, (CLASSES - 1) >> pass->class_shift);
+    pass->highest_class =
+        get_number(cursor, pass->lowest_class, (CLASSES - 1) >> pass->class_shift);
     for (uint32_t class = pass->lowest_class; class <= pass->highest_class; class ++)
         for (int place = 0, left = SLOTS; left > 0 && expect(cursor, place < TOKENS); place++) {
             pass->frequencies[class][token_in_place(place)] = get_number(cursor, 0, left);

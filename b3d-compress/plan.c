@@ -85,8 +85,8 @@ static void write_pass(struct kernel_pass *out, const struct pass *pass, uint32_
                                  .highest_class = pass->highest_class,
                                  .tables = tables };
     for (int term = 0; term < MOST_TERMS; term++)
-        out->weights[term] = (uint16_t)pass->weights[term][0] |
-                             (uint32_t)(uint16_t)pass->weights[term][1] << 16;
+        out->weights[term] =
+            (uint16_t)pass->weights[term][0] | (uint32_t)(uint16_t)pass->weights[term][1] << 16;
 }
 
 static void write_chunk(struct job *job, const struct slot *slot, enum direction direction)

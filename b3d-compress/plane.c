@@ -66,7 +66,7 @@ bool planes_follow_map(struct plane plane, const uint8_t *original, const uint8_
                 const int count = (int)MIN(plane.sheet->width - x, STRETCH);
                 plane_read(&plane, original, y, (int)x, count, was);
                 plane_read(&plane, restored, y, (int)x, count, is);
-const int mapped = map ? count : 0;
+                const int mapped = map ? count : 0;
 #pragma GCC unroll 8
                 for (int i = 0; i < mapped; i++)
                     was[i] = map[was[i]] >> 16;

@@ -44,17 +44,17 @@ INLINE void slide_window(struct window *window, uint y, uint pairs)
     SYNC_LANES();
 }
 
-INLINE words weigh_three(local const uint *pairs, const uint *weights)
+INLINE uints weigh_three(local const uint *pairs, const uint *weights)
 {
     return dot_pairs(AT(local, pairs - 1), weights[0]) + dot_pairs(AT(local, pairs), weights[1]) +
            dot_pairs(AT(local, pairs + 1), weights[2]);
 }
 
 /* A prediction with WEIGHT_BITS of fraction. */
-INLINE words predict(const struct window *window, const struct kernel_pass *pass, uint i, bool odd)
+INLINE uints predict(const struct window *window, const struct kernel_pass *pass, uint i, bool odd)
 {
     local const uint *evens = window->evens + i, *above = window->above[0] + i;
-    words sum = pass->bias + weigh_three(above, pass->weights);
+    uints sum = pass->bias + weigh_three(above, pass->weights);
     if (odd)
         sum += dot_pairs(make_pair(AT(local, evens), AT(local, evens + 1)), pass->weights[3]);
     if (REACH >= 1)
@@ -64,18 +64,18 @@ INLINE words predict(const struct window *window, const struct kernel_pass *pass
                dot_pairs(AT(local, above - 2), pass->weights[10]) +
                dot_pairs(AT(local, above + 2), pass->weights[11]);
         if (odd)
-            sum += dot_pairs(make_pair(AT(local, evens - 1), AT(local, evens + 2)),
-                             pass->weights[12]);
+            sum +=
+                dot_pairs(make_pair(AT(local, evens - 1), AT(local, evens + 2)), pass->weights[12]);
     }
     return sum;
 }
 
 /* Two classes an octave. The result is not yet limited to CLASSES. */
-INLINE words classify(const struct window *window, uint i, bool odd)
+INLINE uints classify(const struct window *window, uint i, bool odd)
 {
-    words activity;
+    uints activity;
     if (odd) {
-        const words beside =
+        const uints beside =
             (AT(local, window->evens + i) >> 16) + (AT(local, window->evens + i + 1) >> 16);
         activity = (3u * AT(local, window->smoothed + i) >> 2) + 2u * beside;
     } else {
@@ -87,50 +87,50 @@ INLINE words classify(const struct window *window, uint i, bool odd)
 }
 
 /* A residual numbers the differences 0, -1, 1, -2... from the prediction. */
-INLINE words fold(words difference)
+INLINE uints fold(uints difference)
 {
     return (difference << 1 ^ spread_bit(difference, 15)) & 0xFFFFu;
 }
 
-INLINE words unfold(words residual)
+INLINE uints unfold(uints residual)
 {
     return residual >> 1 ^ spread_bit(residual, 0);
 }
 
-INLINE words mirrored(const struct kernel_pass *pass, words prediction, words difference)
+INLINE uints mirrored(const struct kernel_pass *pass, uints prediction, uints difference)
 {
-    const words sign = spread_bit(prediction, WEIGHT_BITS - 1) & pass->mirror;
+    const uints sign = spread_bit(prediction, WEIGHT_BITS - 1) & pass->mirror;
     return (difference ^ sign) - sign;
 }
 
-INLINE words residual_of(const struct kernel_pass *pass, words prediction, words code)
+INLINE uints residual_of(const struct kernel_pass *pass, uints prediction, uints code)
 {
     return fold(mirrored(pass, prediction, code - (prediction >> WEIGHT_BITS)));
 }
 
 /* Right in its low half. */
-INLINE words code_of(const struct kernel_pass *pass, words prediction, words residual)
+INLINE uints code_of(const struct kernel_pass *pass, uints prediction, uints residual)
 {
     return (prediction >> WEIGHT_BITS) + mirrored(pass, prediction, unfold(residual));
 }
 
 INLINE flags has_sample(const struct kernel_block *block, uint i, bool odd)
 {
-    return is_below(LANE_NUMBERS + i, (block->width + !odd) / 2);
+    return is_below(lanes_from(i), (block->width + !odd) / 2);
 }
 
 /* Takes a coded sample into the window. A missing last odd sample repeats the even one. The top
  * row's even residuals say nothing of the noise, having had nothing to be predicted from. */
 INLINE void remember(const struct window *window, const struct kernel_block *block, uint y, uint i,
-                     bool odd, words code, words residual)
+                     bool odd, uints code, uints residual)
 {
-    const words own = make_pair(code, residual);
+    const uints own = make_pair(code, residual);
     if (!odd) {
         AT(local, window->evens + i) = own;
         return;
     }
-    const words first = AT(local, window->evens + i);
-    const words second = choose(has_sample(block, i, true), own, first);
+    const uints first = AT(local, window->evens + i);
+    const uints second = choose(has_sample(block, i, true), own, first);
     AT(local, window->now + i) = make_pair(first, second);
     AT(local, window->activity + i) =
         y == 0 ? second >> 16 << 4
@@ -156,11 +156,7 @@ INLINE uint predict_as_paper(const struct window *window, uint x, uint y, uint l
 }
 
 /* Lane 0 of a lane-wide result, for the paper's serial loops. */
-INLINE uint first_of(words lanes)
+INLINE uint first_of(uints lanes)
 {
-#if SCHEDULE_GPU
-    return lanes;
-#else
-    return lanes.s0;
-#endif
+    return LANE(uint, lanes, 0);
 }

@@ -55,10 +55,14 @@ static double next_level(const struct camera *camera, double step, double level)
     /* Solves gap = step * sd(level + gap / 2). Below the offset that would overstate the gap. */
     const double deviation = step * camera_deviation(camera, level);
     const double lean = level + 0.5 >= camera->offset ? camera->gain * step * step / 4 : 0;
-    const double next = level + nearest_odd(lean + sqrt(lean * lean + deviation * deviation));
-    const bool is_resolved = step <= 1 && camera->gain > 1 && lean > 0 &&
-                             sqrt(camera->read_variance) < RESOLVING_READ_NOISE * camera->gain;
-    return is_resolved ? keep_to_clusters(camera, level, next) : next;
+    const double gap = lean + sqrt(lean * lean + deviation * deviation);
+    const double read_noise = sqrt(camera->read_variance);
+    if (step > 1 || camera->gain <= 1 || lean == 0 ||
+        read_noise >= RESOLVING_READ_NOISE * camera->gain)
+        return level + nearest_odd(gap);
+    /* With so little read noise, gaps that leapt just above the offset would darken the dark. */
+    const double gentle = read_noise + fmax(level - camera->offset, 0);
+    return keep_to_clusters(camera, level, level + nearest_odd(fmin(gap, gentle)));
 }
 
 static int check_levels(const struct levels *levels, const struct camera *camera, double step,

@@ -69,17 +69,19 @@ static int recode_chunk(void *context, const struct chunk *chunk, uint8_t *bytes
 static int recode(struct task *task, struct archive *archive, const struct output *output,
                   const char *history)
 {
-    struct recoding recoding = {
-        .task = task,
-        .plan = { .fd = output->fd,
-                  .name = output->name,
-                  .path = output->path,
-                  .compression = COMPRESS_LIKE_INPUT,
-                  .history = history },
-        .skeleton = { .fd = file_open_scratch(task->name), .name = "a scratch file in TMPDIR" },
-        .walk = { &archive->header, { 0, archive->header.page_count - 1 }, collator_put,
-                  &recoding.collator, 0 }
-    };
+    struct recoding recoding = { .task = task,
+                                 .plan = { .fd = output->fd,
+                                           .name = output->name,
+                                           .path = output->path,
+                                           .compression = COMPRESS_LIKE_INPUT,
+                                           .history = history },
+                                 .skeleton = { .fd = file_open_scratch(task->name),
+                                               .name = "a scratch file in TMPDIR" },
+                                 .walk = { &archive->header,
+                                           { 0, archive->header.page_count - 1 },
+                                           collator_put,
+                                           &recoding.collator,
+                                           0 } };
     if (recoding.skeleton.fd < 0)
         return -1;
     const int status = unpack_chunks(task, archive, recode_chunk, &recoding) ||

@@ -16,7 +16,7 @@ INLINE uint pairs_of(const struct kernel_block *block)
     return (block->width + 1) / 2;
 }
 
-INLINE words swap_bytes(const struct kernel_block *block, words pairs)
+INLINE uints swap_bytes(const struct kernel_block *block, uints pairs)
 {
     return block->is_big_endian ? (pairs & 0x00FF00FFu) << 8 | (pairs >> 8 & 0x00FF00FFu) : pairs;
 }
@@ -24,12 +24,12 @@ INLINE words swap_bytes(const struct kernel_block *block, words pairs)
 /* How many of a row's pairs can move as whole lanes. */
 INLINE uint adjacent_pairs(const struct kernel_block *block)
 {
-    return block->stride == 1 + block->is_wide ? block->width / 2 / WORD_LANES * WORD_LANES : 0;
+    return block->stride == 1 + block->is_wide ? block->width / 2 / LANES * LANES : 0;
 }
 
-INLINE words widen(halves bytes)
+INLINE uints widen(halves bytes)
 {
-    const words both = WORDS(convert_uint)(bytes);
+    const uints both = OF_LANES(convert_uint)(bytes);
     return (both | both << 8) & 0x00FF00FFu;
 }
 
@@ -77,8 +77,8 @@ INLINE void write_row(const struct kernel_block *block, global uchar *row, uint 
             *(global packed_words *)(row + 4 * i) = swap_bytes(block, AT(local, pairs + i) ^ flip);
     else
         EACH_LANE (i, adjacent) {
-            const words both = (AT(local, pairs + i) ^ flip) & 0x00FF00FFu;
-            *(global packed_halves *)(row + 2 * i) = WORDS(convert_ushort)(both | both >> 8);
+            const uints both = (AT(local, pairs + i) ^ flip) & 0x00FF00FFu;
+            *(global packed_halves *)(row + 2 * i) = OF_LANES(convert_ushort)(both | both >> 8);
         }
     EACH_ITEM (rest, pairs_of(block) - adjacent) {
         const uint i = adjacent + rest, pair = pairs[i] ^ flip;

@@ -55,7 +55,8 @@ static int expand(struct image_file *file, struct image_file *skeleton)
             return -1;
         const uint64_t kept = le64toh(counts[0]), hole = le64toh(counts[1]);
         at += sizeof counts;
-        if (kept > MIN(skeleton->bytes - at, file->bytes - done) || hole > file->bytes - done - kept)
+        if (kept > MIN(skeleton->bytes - at, file->bytes - done) ||
+            hole > file->bytes - done - kept)
             return 1;
         if (copy(file, done, skeleton, at, kept) != 0)
             return -1;
@@ -76,7 +77,8 @@ struct reader *skeleton_open(struct image_file *skeleton, const struct header *h
     if (file.fd < 0)
         return NULL;
     const int status = expand(&file, skeleton);
-    struct reader *reader = status == 0 ? reader_open_fd(file.fd, name, memory, READER_SKELETON) : NULL;
+    struct reader *reader =
+        status == 0 ? reader_open_fd(file.fd, name, memory, READER_SKELETON) : NULL;
     close(file.fd);
     if (status > 0 || (reader && !has_pages_of(reader, header))) {
         fail(name, "its metadata do not fit its pages; extract those with -d --pages");

@@ -249,5 +249,6 @@ int source_check_unchanged(const struct source *source)
     if (fstat(source->file.fd, &now) == 0 && now.st_size == then->st_size &&
         now.st_mtim.tv_sec == then->st_mtim.tv_sec && now.st_mtim.tv_nsec == then->st_mtim.tv_nsec)
         return 0;
-    return fail(source->file.name, "changed while it was being read; try again once it is complete");
+    return fail(source->file.name,
+                "changed while it was being read; try again once it is complete");
 }

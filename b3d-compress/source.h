@@ -20,9 +20,9 @@ struct source {
     struct stat when_opened;
     struct reader *reader; /* NULL for a file that is kept as plain bytes */
     struct header header;
-    const char *obstacle;  /* why the runs do not hold the pages */
+    const char *obstacle; /* why the runs do not hold the pages */
     char loss[128];
-    struct bytes pieces;   /* in the stream's order */
+    struct bytes pieces; /* in the stream's order */
 };
 
 /* With `takes_anything`, a file that is no readable image is taken as plain bytes. Call

@@ -149,7 +149,8 @@ int walk_finish(const struct patch_walk *walk, const char *name)
 {
     if (walk->bytes == header_sample_bytes(walk->header, walk->pages.first, walk->pages.last))
         return 0;
-    return fail(name, "damaged: a part of pages %zu-%zu is lost; use another copy, or other --pages",
+    return fail(name,
+                "damaged: a part of pages %zu-%zu is lost; use another copy, or other --pages",
                 walk->pages.first, walk->pages.last);
 }
 
@@ -200,7 +201,8 @@ static int walk_copy(struct task *task, struct archive *archive, struct patch_wa
                                 : NULL;
     int status = reader ? 0 : -1;
     if (reader && !has_pages_of(reader, walk->header))
-        status = fail(task->name, "its file does not have the pages that it lists; restore it whole");
+        status =
+            fail(task->name, "its file does not have the pages that it lists; restore it whole");
     for (size_t page = walk->pages.first; status == 0 && page <= walk->pages.last; page++)
         status = walk_page(walk, reader, page);
     reader_close(reader);

@@ -1,38 +1,28 @@
-/* words.h: lanes of 32-bit integers, for coders. Sixteen on the CPU schedule, where a work-group
- * is one work-item; one on the GPU schedule, where a work-group's items are the lanes.
+/* words.h: lanes of 32-bit words, for coders; it follows lanes.h. On the CPU schedule a work-group
+ * is one work-item; on the GPU schedule its items are the lanes.
  *
  * A `flags` is a truth value for each lane. Its form depends on the width, so only choose(),
  * take_halves() and put_halves() may look at one. A "pair" is a word that holds two 16-bit
  * halves, the first in its low bits. */
 
-#define INLINE static inline __attribute__((always_inline))
-
 #if SCHEDULE_GPU
-enum { WORD_LANES = 1, TEAM_LANES = 32 };
-typedef uint words;
-typedef ushort halves;
-typedef int signed_words;
-typedef float reals;
-#define WORDS(call) call
-#define LANE_NUMBERS 0u
+enum { TEAM_LANES = 32 };
 #define FIRST_LANE ((uint)get_local_id(0))
 #define GROUP_LANES ((uint)get_local_size(0))
 #define SYNC_LANES() barrier(CLK_LOCAL_MEM_FENCE)
+#define OVERLAP_LOADS _Pragma("unroll 8")
 #else
-enum { WORD_LANES = 16, TEAM_LANES = 16 };
-typedef uint16 words;
-typedef ushort16 halves;
-typedef int16 signed_words;
-typedef float16 reals;
-#define WORDS(call) call##16
-#define LANE_NUMBERS (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+enum { TEAM_LANES = LANES };
 #define FIRST_LANE 0u
-#define GROUP_LANES 16u
+#define GROUP_LANES LANES
 #define SYNC_LANES()
+#define OVERLAP_LOADS
 #endif
-typedef signed_words flags;
 
-#if !SCHEDULE_GPU && defined __AVX512BW__ && defined __AVX512VL__
+typedef OF_LANES(ushort) halves;
+typedef ints flags;
+
+#if !SCHEDULE_GPU && defined __AVX512BW__
 #define WORDS_AVX512 1
 #elif !SCHEDULE_GPU && defined __AVX2__
 #define WORDS_AVX2 1
@@ -41,97 +31,74 @@ typedef signed_words flags;
 #endif
 
 /* For a loop of scalar work that the work-group's items share. */
-#define EACH_ITEM(i, count) for (uint i = FIRST_LANE; i < (count); i += GROUP_LANES / WORD_LANES)
+#define EACH_ITEM(i, count) for (uint i = FIRST_LANE; i < (count); i += GROUP_LANES / LANES)
 
 /* For a loop over the first `count` lanes; `i` is the first of those that one step takes. */
 #define EACH_LANE(i, count) for (uint i = FIRST_LANE; i < (count); i += GROUP_LANES)
 
 /* Lanes at any word, and at any byte. */
-typedef words __attribute__((aligned(4), may_alias)) loose_words;
-typedef words __attribute__((aligned(1), may_alias)) packed_words;
+typedef uints __attribute__((aligned(4), may_alias)) loose_words;
+typedef uints __attribute__((aligned(1), may_alias)) packed_words;
 typedef halves __attribute__((aligned(1), may_alias)) packed_halves;
 typedef ushort __attribute__((may_alias)) half_of_word;
 #define AT(space, pointer) (*(space loose_words *)(pointer))
 
-#define as_words WORDS(as_uint)
-#define as_signed WORDS(as_int)
-
-INLINE words choose(flags condition, words yes, words no)
+INLINE uints choose(flags condition, uints yes, uints no)
 {
     return condition ? yes : no;
 }
 
 /* For values below 2^31, which AVX2 compares in one instruction. */
-INLINE flags is_below(words a, words b)
+INLINE flags is_below(uints a, uints b)
 {
-    return as_signed(a) < as_signed(b);
+    return as_ints(a) < as_ints(b);
 }
 
-INLINE words least(words a, words b)
+/* The numbers of the lanes that start at `first`. */
+INLINE uints lanes_from(uint first)
 {
-    return min(a, b);
-}
-
-INLINE words most(words a, words b)
-{
-    return max(a, b);
+    return as_uints(LANE_NUMBERS) + first;
 }
 
 /* All ones where the given bit is set. */
-INLINE words spread_bit(words a, uint bit)
+INLINE uints spread_bit(uints a, uint bit)
 {
-    return as_words(as_signed(a << (31 - bit)) >> 31);
+    return as_uints(as_ints(a << (31 - bit)) >> 31);
 }
 
-INLINE words make_pair(words first, words second)
+INLINE uints make_pair(uints first, uints second)
 {
-    return bitselect(second << 16, first, (words)0xFFFFu);
-}
-
-INLINE reals to_reals(words a)
-{
-#if SCHEDULE_GPU
-    return (float)as_signed(a);
-#else
-    return __builtin_convertvector(as_signed(a), reals);
-#endif
+    return bitselect(second << 16, first, (uints)0xFFFFu);
 }
 
 /* For 0 < a < 2^24: floor(log2 a), followed by the `bits` bits after a's leading one. */
-INLINE words logarithm(words a, uint bits)
+INLINE uints logarithm(uints a, uint bits)
 {
-    return (as_words(to_reals(a)) >> (23 - bits)) - (127u << bits);
+    return (as_uints(to_floats(as_ints(a))) >> (23 - bits)) - (127u << bits);
 }
 
 /* Divides a < 2^31, where the quotient is below 2^20. A float division is then within 2^-21 of
  * the truth on any device, so the guess is off by one at most, and the remainder shows it. */
-INLINE words divide(words a, words divisor, words *remainder)
+INLINE uints divide(uints a, uints divisor, uints *remainder)
 {
-#if SCHEDULE_GPU
-    const words guess = (int)(to_reals(a) / to_reals(divisor));
-#else
-    const words guess =
-        as_words(__builtin_convertvector(to_reals(a) / to_reals(divisor), signed_words));
-#endif
-    const words rest = a - guess * divisor;
-    const words too_high = spread_bit(rest, 31), too_low = spread_bit(divisor - 1u - rest, 31);
+    const uints guess = as_uints(to_ints(to_floats(as_ints(a)) / to_floats(as_ints(divisor))));
+    const uints rest = a - guess * divisor;
+    const uints too_high = spread_bit(rest, 31), too_low = spread_bit(divisor - 1u - rest, 31);
     *remainder = rest + (divisor & too_high) - (divisor & too_low);
     return guess + too_high - too_low;
 }
 
 /* Multiplies halves as signed numbers, and adds the two products modulo 2^32. */
-INLINE words dot_pairs(words pairs, uint weights)
+INLINE uints dot_pairs(uints pairs, uint weights)
 {
 #if WORDS_AVX512
     typedef short short32 __attribute__((vector_size(64)));
-    return as_words(__builtin_ia32_pmaddwd512((short32)pairs, (short32)(words)weights));
+    return as_uints(__builtin_ia32_pmaddwd512((short32)pairs, (short32)(uints)weights));
 #elif WORDS_AVX2
-    const short16 both = as_short16((uint8)weights);
-    return (words)(as_uint8(__builtin_ia32_pmaddwd256(as_short16(pairs.lo), both)),
-                   as_uint8(__builtin_ia32_pmaddwd256(as_short16(pairs.hi), both)));
+    return as_uints(__builtin_ia32_pmaddwd256(as_short16(pairs), as_short16((uints)weights)));
 #else
-    return as_words(as_signed(pairs << 16) >> 16) * (uint)(short)weights +
-           as_words(as_signed(pairs) >> 16) * (uint)((int)weights >> 16);
+    return as_uints(as_ints(pairs << 16) >> 16) * (uint)(short)weights +
+           as_uints(as_ints(pairs) >> 16) * (uint)((int)weights >> 16);
 #endif
 }
 
@@ -140,28 +107,30 @@ INLINE words dot_pairs(words pairs, uint weights)
 #define LOOK_UP(results, table, indices, stride, count)                                            \
     do {                                                                                           \
         global const uint *const table_ = (table);                                                 \
-        EACH_LANE (first_, count) {                                                                \
-            _Pragma("unroll") for (size_t i_ = 0; i_ < WORD_LANES; i_++)                           \
+        OVERLAP_LOADS EACH_LANE (first_, count)                                                    \
+        {                                                                                          \
+            UNROLL                                                                                 \
+            for (size_t i_ = 0; i_ < LANES; i_++)                                                  \
                 (results)[first_ + i_] = table_[(indices)[(first_ + i_) * (stride)]];              \
         }                                                                                          \
     } while (0)
 
 /* Replaces `count` sets of indices by their entries. A CPU goes by way of `scratch`. */
-INLINE void gather(words *lanes, int count, global const uint *table, local uint *scratch)
+INLINE void gather(uints *lanes, int count, global const uint *table, local uint *scratch)
 {
 #if SCHEDULE_GPU
-#pragma unroll
+    UNROLL
     for (int i = 0; i < count; i++)
         lanes[i] = table[lanes[i]];
 #else
-#pragma unroll
+    UNROLL
     for (int i = 0; i < count; i++)
-        AT(local, scratch + i * WORD_LANES) = lanes[i];
+        AT(local, scratch + i * LANES) = lanes[i];
     volatile local const uint *indices = scratch;
-    LOOK_UP(scratch, table, indices, 1, count * WORD_LANES);
-#pragma unroll
+    LOOK_UP(scratch, table, indices, 1, count * LANES);
+    UNROLL
     for (int i = 0; i < count; i++)
-        lanes[i] = AT(volatile local, scratch + i * WORD_LANES);
+        lanes[i] = AT(volatile local, scratch + i * LANES);
 #endif
 }
 
@@ -198,7 +167,7 @@ INLINE uint vote(const struct half_stream *stream, flags wanted)
     SYNC_LANES();
     ((local uchar *)stream->votes)[FIRST_LANE] = wanted;
     SYNC_LANES();
-#pragma unroll
+    UNROLL
     for (int i = 0; i < TEAM_LANES / 4; i++)
         mask |= (stream->votes[i] * 0x01020408u) >> 24 << 4 * i; /* four bytes to four bits */
 #endif
@@ -214,9 +183,10 @@ INLINE uint rank_in(uint mask)
 #if WORDS_AVX2
 /* For each mask of eight lanes, a shuffle in eight nibbles: RANKS numbers the lanes of the mask
  * from 0, and PACKED moves them to the top. */
-#define RANK(m, i) (((m) >> (i) & 1u) * (0x11111110u << 4 * (i)))
-#define RANKS(m) RANK(m, 0) + RANK(m, 1) + RANK(m, 2) + RANK(m, 3) + RANK(m, 4) + RANK(m, 5) + RANK(m, 6)
-#define PUSH(list, m, i) ((list) >> 4 * ((m) >> (i) & 1u) | ((m) >> (i) & 1u) * (i) << 28)
+#define RANK(m, i) (((m) >> (i)&1u) * (0x11111110u << 4 * (i)))
+#define RANKS(m)                                                                                   \
+    RANK(m, 0) + RANK(m, 1) + RANK(m, 2) + RANK(m, 3) + RANK(m, 4) + RANK(m, 5) + RANK(m, 6)
+#define PUSH(list, m, i) ((list) >> 4 * ((m) >> (i)&1u) | ((m) >> (i)&1u) * (i) << 28)
 #define PUSH2(list, m, i) PUSH(PUSH(list, m, i), m, (i) + 1)
 #define PACKED(m) PUSH2(PUSH2(PUSH2(PUSH2(0u, m, 0), m, 2), m, 4), m, 6)
 #define LIST4(f, m) f(m), f(m + 1), f(m + 2), f(m + 3)
@@ -227,50 +197,35 @@ constant uint ranks[256] = { LIST256(RANKS) }, packed[256] = { LIST256(PACKED) }
 
 INLINE int8 shuffle_by_nibbles(int8 a, uint nibbles)
 {
-    return __builtin_ia32_permvarsi256(a, (int8)nibbles >> (int8)(0, 4, 8, 12, 16, 20, 24, 28));
+    return __builtin_ia32_permvarsi256(a, (int8)nibbles >> 4 * LANE_NUMBERS);
 }
 
-typedef ushort8 __attribute__((aligned(2))) loose_halves8;
-
-INLINE uint8 take_eight(struct half_stream *stream, int8 wanted)
-{
-    const uint mask = __builtin_ia32_movmskps256(as_float8(wanted));
-    const ushort8 next = *(global loose_halves8 *)(stream->halves + stream->at);
-    stream->at += __builtin_popcount(mask);
-    return as_uint8(shuffle_by_nibbles(__builtin_convertvector(next, int8), ranks[mask]));
-}
-
-INLINE void put_eight(struct half_stream *stream, int8 wanted, uint8 values)
-{
-    const uint mask = __builtin_ia32_movmskps256(as_float8(wanted));
-    *(global loose_halves8 *)(stream->halves + stream->at - 8) =
-        __builtin_convertvector(shuffle_by_nibbles(as_int8(values), packed[mask]), ushort8);
-    stream->at -= __builtin_popcount(mask);
-}
 #endif
 
 /* Hands the stream's next halves to the wanted lanes, in order; the other lanes get anything.
  * May read TEAM_LANES halves, however few are wanted. */
-INLINE words take_halves(struct half_stream *stream, flags wanted)
+INLINE uints take_halves(struct half_stream *stream, flags wanted)
 {
 #if SCHEDULE_GPU
     const uint mask = vote(stream, wanted);
-    const words result = stream->halves[stream->at + rank_in(mask)];
+    const uints result = stream->halves[stream->at + rank_in(mask)];
     stream->at += popcount(mask);
     return result;
 #elif WORDS_AVX512
     const ushort mask = __builtin_ia32_cvtd2mask512(wanted);
     const halves next = *(global packed_halves *)(stream->halves + stream->at);
     stream->at += __builtin_popcount(mask);
-    return as_words(
+    return as_uints(
         __builtin_ia32_expandsi512_mask(__builtin_convertvector(next, int16), (int16)0, mask));
 #elif WORDS_AVX2
-    const uint8 first = take_eight(stream, wanted.lo);
-    return (words)(first, take_eight(stream, wanted.hi));
+    const uint mask = __builtin_ia32_movmskps256(as_floats(wanted));
+    const halves next = *(global packed_halves *)(stream->halves + stream->at);
+    stream->at += __builtin_popcount(mask);
+    return as_uints(shuffle_by_nibbles(__builtin_convertvector(next, ints), ranks[mask]));
 #else
-    words result;
-#pragma unroll
-    for (int i = 0; i < WORD_LANES; i++) {
+    uints result;
+    UNROLL
+    for (int i = 0; i < LANES; i++) {
         result[i] = stream->halves[stream->at];
         stream->at -= wanted[i];
     }
@@ -280,7 +235,7 @@ INLINE words take_halves(struct half_stream *stream, flags wanted)
 
 /* The inverse: puts the low halves of the wanted lanes before the stream's position, and moves it
  * back. May spoil TEAM_LANES halves before the old position, however few are wanted. */
-INLINE void put_halves(struct half_stream *stream, flags wanted, words values)
+INLINE void put_halves(struct half_stream *stream, flags wanted, uints values)
 {
 #if SCHEDULE_GPU
     const uint mask = vote(stream, wanted);
@@ -290,17 +245,19 @@ INLINE void put_halves(struct half_stream *stream, flags wanted, words values)
 #elif WORDS_AVX512
     const ushort mask = __builtin_ia32_cvtd2mask512(wanted);
     const uint count = __builtin_popcount(mask);
-    const int16 first = __builtin_ia32_compresssi512_mask(as_signed(values), (int16)0, mask);
-    const int16 last = __builtin_ia32_permvarsi512(first, as_signed(LANE_NUMBERS + count));
-    *(global packed_halves *)(stream->halves + stream->at - WORD_LANES) =
+    const int16 first = __builtin_ia32_compresssi512_mask(as_ints(values), (int16)0, mask);
+    const int16 last = __builtin_ia32_permvarsi512(first, LANE_NUMBERS + (int)count);
+    *(global packed_halves *)(stream->halves + stream->at - LANES) =
         __builtin_convertvector(last, halves);
     stream->at -= count;
 #elif WORDS_AVX2
-    put_eight(stream, wanted.hi, values.hi);
-    put_eight(stream, wanted.lo, values.lo);
+    const uint mask = __builtin_ia32_movmskps256(as_floats(wanted));
+    *(global packed_halves *)(stream->halves + stream->at - LANES) =
+        __builtin_convertvector(shuffle_by_nibbles(as_ints(values), packed[mask]), halves);
+    stream->at -= __builtin_popcount(mask);
 #else
-#pragma unroll
-    for (int i = WORD_LANES - 1; i >= 0; i--) {
+    UNROLL
+    for (int i = LANES - 1; i >= 0; i--) {
         stream->halves[stream->at - 1] = values[i];
         stream->at += wanted[i];
     }

@@ -44,8 +44,9 @@ static void save_chunks(TIFF *tiff, const struct tiff_sample *sample, int page)
                 const int rows = sample->tile_side ? height : MIN(height, sample->height - top);
                 const tmsize_t size = (tmsize_t)(pixel * width * rows);
                 for (tmsize_t i = 0; i < size; i++)
-                    chunk[i] = byte_at(page, left + (int)(i / pixel % width),
-                                       top + (int)(i / pixel / width), plane * bytes + i % pixel);
+                    chunk[i] =
+                        sample->content(page, left + (int)(i / pixel % width),
+                                        top + (int)(i / pixel / width), plane * bytes + i % pixel);
                 assert_int_equal(sample->tile_side
                                      ? TIFFWriteEncodedTile(tiff, index, chunk, size)
                                      : TIFFWriteEncodedStrip(tiff, index, chunk, size),
@@ -57,6 +58,7 @@ static void save_chunks(TIFF *tiff, const struct tiff_sample *sample, int page)
 void tiff_sample_save(const char *path, struct tiff_sample sample)
 {
     sample.channels = MAX(1, sample.channels);
+    sample.content = sample.content ? sample.content : byte_at;
     sample.strip_rows = sample.strip_rows ? sample.strip_rows : sample.height;
     const char mode[] = { 'w', sample.is_big_endian ? 'b' : 'l', sample.is_bigtiff ? '8' : '4', 0 };
     TIFF *tiff = TIFFOpen(path, mode);

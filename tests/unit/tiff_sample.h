@@ -15,6 +15,7 @@ struct tiff_sample {
     bool is_planar, is_big_endian, is_bigtiff;
     const char *description;
     void (*add_tags)(TIFF *tiff, int page);
+    uint8_t (*content)(size_t page, int x, int y, size_t byte); /* in place of the usual samples */
 };
 
 void tiff_sample_save(const char *path, struct tiff_sample sample);

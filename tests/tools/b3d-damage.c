@@ -1,0 +1,106 @@
+/* b3d-damage.c: damaged copies of an archive, as PREFIXn.b3d.
+ *
+ * b3d-damage flips ARCHIVE PREFIX          each with one bit flipped, one for every byte
+ * b3d-damage cuts ARCHIVE PREFIX           one of every shorter length
+ * b3d-damage forge ARCHIVE PREFIX COUNT    seeded changes to a record, under right checksums
+ * b3d-damage newer ARCHIVE PREFIX          one of the next version of the format */
+#include "b3d-compress/header.h"
+#include "b3d-compress/record.h"
+#include "tests/unit/tiff_sample.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static unsigned short seed[3] = { 7, 8, 9 };
+
+static void save(const char *prefix, size_t number, const void *data, size_t size)
+{
+    char path[4096];
+    snprintf(path, sizeof path, "%s%zu.b3d", prefix, number);
+    save_file(path, data, size);
+}
+
+static size_t below(size_t limit)
+{
+    return (size_t)nrand48(seed) % limit;
+}
+
+/* The start of a description holds the geometry, and gets more than its share. */
+static void forge(struct head *head, uint8_t *payload, struct bytes *description)
+{
+    uint8_t *byte =
+        description->data + below(below(2) ? description->size : description->size / 8 + 1);
+    switch (below(head->payload_bytes ? 6 : 2)) {
+    case 0:
+        *byte = (uint8_t)below(256);
+        break;
+    case 1:
+    case 2:
+        *byte += below(2) ? 1 : -1;
+        break;
+    case 3:
+        memset(payload, below(2) ? 0xFF : 0, head->payload_bytes); /* asks for the most input */
+        break;
+    case 4:
+        payload[below(head->payload_bytes)] ^= 1 << below(8);
+        break;
+    default:
+        *(below(2) ? &head->span : &head->model_count) += below(2) ? 1 : -1;
+    }
+}
+
+/* Writes the records anew, changing the header or the first chunk. The index is not updated. */
+static void rebuild(struct bytes *out, const uint8_t *archive, size_t size, bool is_newer)
+{
+    struct bytes plain = { 0 }, description = { 0 }, body = { 0 };
+    const size_t victim = !is_newer && below(8) > 0;
+    struct head head;
+    for (size_t at = 0, record = 0; at < size && head_read(&head, archive + at, at); record++) {
+        bytes_clear(&body);
+        put_bytes(&body, archive + at + HEAD_BYTES, body_bytes(&head));
+        at += HEAD_BYTES + body.size;
+        body_read(&head, body.data, &plain);
+        const struct bytes gaps = { body.data + head.payload_bytes + head.description_bytes,
+                                    .size = head.gaps_bytes };
+        if (record == victim && is_newer)
+            plain.data[0] = FORMAT_VERSION + 1;
+        else if (record == victim)
+            forge(&head, body.data, &plain);
+        bytes_deflate(&description, plain.data, plain.size, 4);
+        head.description_bytes = description.size;
+        head.position = out->size;
+        uint8_t *place = bytes_extend(out, HEAD_BYTES + body_bytes(&head));
+        memcpy(place + HEAD_BYTES, body.data, head.payload_bytes);
+        body_write(&head, place + HEAD_BYTES, &description, &gaps);
+        head_write(place, &head);
+    }
+    bytes_free(&plain);
+    bytes_free(&description);
+    bytes_free(&body);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 4) {
+        fputs("usage: see tests/tools/b3d-damage.c\n", stderr);
+        return 2;
+    }
+    size_t size;
+    uint8_t *archive = (uint8_t *)load_file(argv[2], &size);
+    const bool flips = strcmp(argv[1], "flips") == 0, cuts = strcmp(argv[1], "cuts") == 0;
+    const size_t count = flips || cuts ? size : argc > 4 ? strtoul(argv[4], NULL, 10) : 1;
+    for (size_t i = 0; i < count; i++) {
+        struct bytes copy = { 0 };
+        if (flips || cuts)
+            put_bytes(&copy, archive, cuts ? i : size);
+        else
+            rebuild(&copy, archive, size, strcmp(argv[1], "newer") == 0);
+        if (flips)
+            copy.data[i] ^= 1 << below(8);
+        save(argv[3], i, copy.data, copy.size);
+        bytes_free(&copy);
+    }
+    free(archive);
+    return 0;
+}

@@ -1,0 +1,105 @@
+/* b3d-sample.c: TIFF files for the tests of b3d-compress.
+ *
+ * b3d-sample CONTENT TYPE WIDTH HEIGHT CHANNELS PAGES OUTPUT [be] [planar] [tiled] [lzw] [private]
+ * b3d-sample draw COUNT    that many seeded layouts, as plain-N.tif and packed-N.tif
+ *
+ * CONTENT is camera (gain 2, offset 100 or for signed types 0, read noise 1.5), sparse (the same
+ * times 8), extremes (the same with zeros and saturated pixels), random, constant or labels. */
+#include "tests/unit/simulation.h"
+#include "tests/unit/tiff_sample.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct tiff_sample sample;
+static const char *content;
+static unsigned short seed[3] = { 4, 5, 6 };
+
+static double value_at(size_t page, int x, int y, size_t channel)
+{
+    const struct sample_info *type = &sample_info[sample.type];
+    if (strcmp(content, "constant") == 0)
+        return 77;
+    if (strcmp(content, "labels") == 0)
+        return (x / 24 * 7 + y / 24 * 3) % 11;
+    if (strcmp(content, "extremes") == 0 && (x + 3 * y) % 23 < 2)
+        return (x + 3 * y) % 23 ? type->highest : 0;
+    const double range = type->bytes == 1 ? 40 : 300;
+    const double electrons = 2 + range * simulated_scene(x + (int)page, y + 9 * (int)channel);
+    const double noise = sqrt(electrons + 1.5 * 1.5) * random_gaussian(seed);
+    const double value = round((type->lowest < 0 ? 0 : 100) + 2 * (electrons + noise));
+    return fmin(value * (strcmp(content, "sparse") == 0 ? 8 : 1), type->highest);
+}
+
+/* A sample's bytes are asked for in order. */
+static uint8_t content_at(size_t page, int x, int y, size_t byte)
+{
+    static uint32_t bits;
+    const size_t size = sample_info[sample.type].bytes;
+    if (strcmp(content, "random") == 0)
+        return (uint8_t)(nrand48(seed) >> 16);
+    if (byte % size == 0) {
+        const float value = (float)value_at(page, x, y, byte / size);
+        bits = (uint32_t)(int32_t)value;
+        if (sample.type == SAMPLE_F32)
+            memcpy(&bits, &value, sizeof bits);
+    }
+    return (uint8_t)(bits >> byte % size % sizeof bits * 8);
+}
+
+static void add_private_tag(TIFF *tiff, int page)
+{
+    static const TIFFFieldInfo field = { 65000, 1, 1, TIFF_LONG, FIELD_CUSTOM, 1, 0, "Private" };
+    TIFFMergeFieldInfo(tiff, &field, 1);
+    TIFFSetField(tiff, field.field_tag, 1000 + page);
+}
+
+static int draw(int count)
+{
+    static const int widths[] = { 1, 2, 31, 127, 128, 129, 255, 256, 257, 300, 515 };
+    content = "camera";
+    for (int i = 0; i < count; i++) {
+        sample = tiff_sample_draw(seed);
+        sample.width = widths[i % (sizeof widths / sizeof *widths)];
+        sample.content = content_at;
+        char path[32];
+        snprintf(path, sizeof path, "%s-%d.tif",
+                 sample.compression == COMPRESSION_NONE ? "plain" : "packed", i);
+        tiff_sample_save(path, sample);
+    }
+    return 0;
+}
+
+static int number(const char *text)
+{
+    return (int)strtol(text, NULL, 10);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 3 && strcmp(argv[1], "draw") == 0)
+        return draw(number(argv[2]));
+    if (argc < 8) {
+        fputs("usage: see tests/tools/b3d-sample.c\n", stderr);
+        return 2;
+    }
+    content = argv[1];
+    sample = (struct tiff_sample){ number(argv[3]), number(argv[4]), number(argv[5]),
+                                   number(argv[6]), .content = content_at };
+    while (sample.type + 1 < SAMPLE_TYPES && strcmp(sample_info[sample.type].name, argv[2]) != 0)
+        sample.type++;
+    for (int i = 8; i < argc; i++) {
+        sample.is_big_endian |= strcmp(argv[i], "be") == 0;
+        sample.is_planar |= strcmp(argv[i], "planar") == 0;
+        if (strcmp(argv[i], "tiled") == 0)
+            sample.tile_side = 48;
+        if (strcmp(argv[i], "lzw") == 0)
+            sample.compression = COMPRESSION_LZW;
+        if (strcmp(argv[i], "private") == 0)
+            sample.add_tags = add_private_tag;
+    }
+    tiff_sample_save(argv[7], sample);
+    return 0;
+}
