@@ -25,8 +25,9 @@ INLINE void decode_step(struct source *source, const struct window *window,
     UNROLL
     for (int part = 0; part < PARTS; part++) {
         const uint i = first + part * TEAM_LANES + FIRST_LANE;
-        const uints class = min(classify(window, i, odd) >> pass->class_shift, pass->highest_class);
-        const uints table = max(class, pass->lowest_class) - pass->lowest_class;
+        const uints class =
+            at_most(classify(window, i, odd) >> pass->class_shift, pass->highest_class);
+        const uints table = at_least(class, pass->lowest_class) - pass->lowest_class;
         entries[part] = table * SLOTS + (states[part] & (SLOTS - 1));
     }
     gather(entries, PARTS, plan + pass->tables, window->spare);
@@ -104,7 +105,7 @@ INLINE void write_codes(const struct window *window, const struct kernel_block *
     EACH_LANE (i, mapped) {
         const uints codes = AT(local, window->above[0] + i) ^ CENTRE;
         AT(local, window->spare + i) =
-            make_pair(min(codes & 0xFFFFu, last), min(codes >> 16, last));
+            make_pair(at_most(codes & 0xFFFFu, last), at_most(codes >> 16, last));
     }
     local half_of_word *values = (local half_of_word *)window->spare;
     SYNC_LANES();

@@ -55,7 +55,7 @@ INLINE void predict_pass(const struct window *window, const struct kernel_block 
         const uints code = AT(local, window->now + i) >> 16 * odd;
         const uints residual = residual_of(&pass, predict(window, &pass, i, odd), code);
         if (CODER == CODER_RANS) {
-            const uints context = first_context + min(classify(window, i, odd), highest_class);
+            const uints context = first_context + at_most(classify(window, i, odd), highest_class);
             AT(global, symbols + i) = symbol_of(residual, context, has_sample(block, i, odd));
         } else if (odd) {
             AT(local, window->spare + i) = make_pair(AT(local, window->evens + i) >> 16, residual);

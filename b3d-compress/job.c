@@ -39,13 +39,10 @@ static void size_crew(struct crew *crew, const struct device *device, size_t mem
     const bool is_gpu = device->schedule == SCHEDULE_GPU;
     const size_t factor = device->shares_host_memory ? DEVICE_FACTOR : HOST_FACTOR;
     const size_t budget = MIN(memory / factor, device->memory / 2 / DEVICE_FACTOR);
-    const size_t wanted = is_gpu       ? GPU_WORKERS
-                                         : MIN(processor_count() + 1, JOBS_MOST_WORKERS);
+    const size_t wanted = is_gpu ? GPU_WORKERS : MIN(processor_count() + 1, JOBS_MOST_WORKERS);
     crew->count = (int)MAX(MIN(budget / (CHUNK_BYTES + MODEL_BYTES), wanted), 1);
     const size_t share = MIN(budget / crew->count, device->largest_buffer / DEVICE_FACTOR);
-    crew->job_bytes =
-        is_gpu ? MIN(share, GPU_JOB_BYTES)
-               : CHUNK_BYTES / 2;
+    crew->job_bytes = is_gpu ? MIN(share, GPU_JOB_BYTES) : CHUNK_BYTES / 2;
 }
 
 int crew_muster(struct crew *crew, struct task *task, const struct header *header, unsigned duties)

@@ -2,8 +2,11 @@
 #include "lossy.h"
 
 #include "quantiser.h"
+#include "reader_formats.h"
 
+#include <float.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct channel {
     const struct page *page; /* the first that has it */
@@ -84,6 +87,40 @@ static int quantise_channels(struct lossy *lossy, struct header *header, const c
     return 0;
 }
 
+/* Reads "OPTION A,B..." from a line of history. */
+static bool recall_list(struct real_list *list, const char *line, const char *option, double least)
+{
+    char *at = strstr(line, option);
+    if (!at)
+        return false;
+    for (at += strlen(option); list->count < MOST_REALS;) {
+        const double value = list->values[list->count++] = strtod(at + 1, &at);
+        if (!isfinite(value) || value < least || *at != ',')
+            return isfinite(value) && value >= least && (*at == ' ' || !*at);
+    }
+    return false;
+}
+
+/* A new fit to a restored file would find other levels, and lose more. So a file whose last
+ * change was this tool's gets the camera that it records. */
+static int recall_camera(struct camera_options *options, struct reader *reader)
+{
+    struct metadata metadata;
+    const int status = reader_metadata(reader, 0, &metadata);
+    const char *history = status == 0 ? metadata.fields[FIELD_HISTORY].data : NULL;
+    const char *line = history && strchr(history, '\n') ? strrchr(history, '\n') + 1 : history;
+    struct camera_options recorded = { 0 };
+    if (line && strncmp(line, LOSSY_HISTORY, strlen(LOSSY_HISTORY)) == 0 &&
+        recall_list(&recorded.gain, line, "--gain", DBL_MIN) &&
+        recall_list(&recorded.offset, line, "--offset", -DBL_MAX) &&
+        recall_list(&recorded.read_noise, line, "--read-noise", 0)) {
+        explain(reader_info(reader)->name, "using the camera that the file records");
+        *options = recorded;
+    }
+    metadata_free(&metadata);
+    return status;
+}
+
 struct lossy *lossy_new(struct source *source, double step, const struct camera_options *options)
 {
     const char *name = source->file.name;
@@ -91,8 +128,10 @@ struct lossy *lossy_new(struct source *source, double step, const struct camera_
     if (!lossy)
         return NULL;
     source->header.step = step;
-    lossy->model = camera_model(options, source->reader);
-    if (lossy->model && camera_check_lossy(options, lossy->model, source->reader) == 0 &&
+    struct camera_options camera = *options;
+    if (camera_options_given(options) || recall_camera(&camera, source->reader) == 0)
+        lossy->model = camera_model(&camera, source->reader);
+    if (lossy->model && camera_check_lossy(&camera, lossy->model, source->reader) == 0 &&
         quantise_channels(lossy, &source->header, name) == 0)
         return lossy;
     lossy_free(lossy);

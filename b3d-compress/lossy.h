@@ -5,6 +5,9 @@
 #include "camera.h"
 #include "source.h"
 
+/* How the line starts that a restored lossy file has in its history. */
+#define LOSSY_HISTORY "b3d-compress "
+
 struct lossy;
 
 /* Refuses what `step` cannot safely apply to. Records step and cameras in the source's header. */

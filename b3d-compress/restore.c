@@ -2,6 +2,7 @@
 #include "collator.h"
 #include "commands.h"
 #include "files.h"
+#include "lossy.h"
 #include "skeleton.h"
 #include "storage.h"
 #include "util.h"
@@ -17,7 +18,7 @@ static int make_history(const struct header *header, char **history)
     if (header->step == 0)
         return 0;
     char *options = lossy_options(header);
-    *history = options ? allocate_text("b3d-compress " CLPIX_VERSION " %s", options) : NULL;
+    *history = options ? allocate_text(LOSSY_HISTORY CLPIX_VERSION " %s", options) : NULL;
     free(options);
     return *history ? 0 : -1;
 }

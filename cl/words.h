@@ -60,6 +60,16 @@ INLINE uints lanes_from(uint first)
     return as_uints(LANE_NUMBERS) + first;
 }
 
+INLINE uints at_most(uints a, uint limit)
+{
+    return min(a, (uints)limit); /* oclgrind misreads a scalar here */
+}
+
+INLINE uints at_least(uints a, uint limit)
+{
+    return max(a, (uints)limit);
+}
+
 /* All ones where the given bit is set. */
 INLINE uints spread_bit(uints a, uint bit)
 {
