@@ -120,7 +120,7 @@ static int16_t to_weight(double real)
 static void fit_pass(struct pass *pass, struct regression *problem, const struct patch *patches,
                      int odd, int middle, int reach, int rounds)
 {
-    int used[REGRESSION_MOST_FEATURES];
+    int used[REGRESSION_MOST_FEATURES] = { 0 };
     problem->feature_count = REGRESSION_FIRST_DIFFERENCE;
     for (int tap = 0; tap < 2 * terms_at(reach); tap++)
         if (tap != BASE_TAP && (odd || (tap / 2 != ODD_TERM && tap / 2 != FAR_ODD_TERM)))

@@ -142,7 +142,7 @@ void lossy_free(struct lossy *lossy)
 {
     if (!lossy)
         return;
-    for (size_t i = 0; lossy->channels && i < lossy->model->count; i++)
+    for (size_t i = 0; lossy->model && lossy->channels && i < lossy->model->count; i++)
         if (lossy->channels[i].owns_levels)
             free(lossy->channels[i].levels);
     free(lossy->channels);

@@ -90,7 +90,7 @@ static void eliminate(double matrix[MOST][MOST + 1], int size, double *slopes)
 
 static void solve_weighted(const struct regression *problem, double *slopes)
 {
-    double matrix[MOST][MOST + 1];
+    double matrix[MOST][MOST + 1] = { 0 };
     for (int row = 0; row < problem->feature_count; row++) {
         for (size_t i = 0; i < problem->count; i += 4)
             FOUR(problem->scratch, i) = FOUR(problem->weights, i) * FOUR(problem->features[row], i);

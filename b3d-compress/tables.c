@@ -56,8 +56,9 @@ static int token_to_change(const uint16_t *frequencies, const uint32_t *counts, 
 
 static void normalise(uint16_t *frequencies, uint32_t *counts, bool are_complete)
 {
-    counts[0] += sum_of(counts) == 0;
-    const uint64_t total = sum_of(counts);
+    uint64_t total = sum_of(counts);
+    if (total == 0)
+        total = counts[0] = 1;
     int left = SLOTS;
     for (int token = 0; token < TOKENS; token++) {
         if (token < FIRST_ESCAPE && (uint64_t)counts[token] * SLOTS * RARITY < total) {

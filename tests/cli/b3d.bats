@@ -129,7 +129,8 @@ restores() {
     b3d-sample camera u16 90 70 1 3 plain.tif
     b3d-sample camera u16 90 70 1 3 packed.tif lzw
     through() { cat; }
-    through <plain.tif | b3d-compress | through | b3d-compress -d | cmp - plain.tif
+    through <plain.tif | b3d-compress | through | b3d-compress -d | through >copy.tif
+    cmp plain.tif copy.tif
     through <packed.tif | b3d-compress | through | b3d-compress -d | through >out.tif
     same_pixels packed.tif out.tif
     b3d-compress -c plain.tif | b3d-compress -d --pages 2 | through >page.tif

@@ -23,7 +23,7 @@ static void save(const char *prefix, size_t number, const void *data, size_t siz
 
 static size_t below(size_t limit)
 {
-    return (size_t)nrand48(seed) % limit;
+    return (size_t)(erand48(seed) * (double)limit);
 }
 
 /* The start of a description holds the geometry, and gets more than its share. */

@@ -113,8 +113,10 @@ static void check_flat_regions(void)
         const double flux = i ? 0.01 * pow(1.2, i) : 0, mean = tested.offset + tested.gain * flux;
         const double allowed = fmax(0.1 * deviation(mean), 0.5);
         double change = 0, probability = exp(-flux);
-        for (int n = 0; n < MOST_ELECTRONS; probability *= flux / ++n)
+        for (int n = 0; n < MOST_ELECTRONS; n++) {
             change += probability * changes[n];
+            probability *= flux / (n + 1);
+        }
         CHECK(flux > MOST_ELECTRONS / 2.0 || fabs(change) < allowed, flux);
         CHECK(fabs(mean_change(mean, deviation(mean))) < allowed, flux);
     }
