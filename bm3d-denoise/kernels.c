@@ -4,9 +4,11 @@
 #include "kernels.h"
 
 #include "program.h"
+#include "samples.h"
 
 EMBED(lanes_source, "cl/lanes.h");
 EMBED(dot_source, "cl/dot.h");
+EMBED(types_source, "cl/samples.h");
 EMBED(layout_source, "bm3d-denoise/layout.h");
 EMBED(samples_source, "bm3d-denoise/samples.cl");
 EMBED(stabilise_source, "bm3d-denoise/stabilise.cl");
@@ -30,22 +32,9 @@ enum { OPTIONS_SIZE = 512 };
 cl_program samples_program(struct device *device, int channels, enum sample_type in,
                            enum sample_type out)
 {
-    static const char *const sources[] = { lanes_source, layout_source, samples_source, NULL };
-    static const char *const names[SAMPLE_TYPES] = {
-        [SAMPLE_U8] = "uchar",   [SAMPLE_I8] = "char",   [SAMPLE_U16] = "ushort",
-        [SAMPLE_I16] = "short",  [SAMPLE_U32] = "uint",  [SAMPLE_I32] = "int",
-        [SAMPLE_F16] = "ushort", [SAMPLE_F32] = "float", [SAMPLE_F64] = "double"
-    };
-    const bool is_wide = in == SAMPLE_U32 || in == SAMPLE_I32 || in == SAMPLE_F64;
-    const char *suffix = is_wide ? "" : "f";
-    char options[OPTIONS_SIZE];
-    snprintf(options, sizeof options,
-             "-DCHANNELS=%d -DIN=%s -DOUT=%s -DIS_WIDE=%d -DIN_IS_HALF=%d -DOUT_IS_HALF=%d "
-             "-DOUT_IS_INTEGER=%d -DOUT_LOWEST=%a%s -DOUT_HIGHEST=%a%s",
-             channels, names[in], names[out], is_wide, in == SAMPLE_F16, out == SAMPLE_F16,
-             sample_info[out].is_integer, sample_info[out].lowest, suffix, sample_info[out].highest,
-             suffix);
-    return program_get(device, sources, options);
+    static const char *const sources[] = { lanes_source, types_source, layout_source,
+                                           samples_source, NULL };
+    return samples_program_get(device, sources, channels, in, out);
 }
 
 cl_program planes_program(struct device *device)

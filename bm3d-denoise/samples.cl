@@ -1,74 +1,13 @@
-/* samples.cl: between a file's samples and planes of signal.
- *
- * The program is built for one kind of pixel: CHANNELS samples of type IN, which become type OUT.
- * A half is carried as a ushort. */
-#define JOINED(a, b) a##b
-#define JOIN(a, b) JOINED(a, b)
-#define LANES_OF(type) OF_LANES(type)
-#define CONVERT(type) LANES_OF(JOIN(convert_, type))
-
+/* samples.cl: between a file's samples and planes of signal. */
 #if IS_WIDE
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#define REAL double
 #define LEVEL(level) as_double((level).wide)
 #else
-#define REAL float
 #define LEVEL(level) (level).narrow
 #endif
-typedef LANES_OF(REAL) reals;
 
 /* Further from the centre than this, a float's rounding errors would pass for noise. Such a
  * pixel is a marker, or has no noise to speak of. */
 #define LARGEST_SIGNAL 0x1p20f
-
-INLINE int mirrored(int i, int size)
-{
-    if (i < size)
-        return i;
-    i %= 2 * size;
-    return i < size ? i : 2 * size - 1 - i;
-}
-
-/* Declares `name` and fills it from columns x onward of a row, mirrored past its end. */
-#define READ_LANES(type, name, row, stride, x, width)                                              \
-    LANES_OF(type) name;                                                                           \
-    if ((x) + LANES <= (width)) {                                                                  \
-        UNROLL                                                                                     \
-        for (int lane = 0; lane < LANES; lane++)                                                   \
-            LANE(type, name, lane) = ((row) + (size_t)(x) * (stride))[lane * (stride)];            \
-    } else {                                                                                       \
-        for (int lane = 0; lane < LANES; lane++)                                                   \
-            LANE(type, name, lane) = (row)[(size_t)mirrored((x) + lane, width) * (stride)];        \
-    }
-
-INLINE reals read_samples(__global const IN *row, int x, int width)
-{
-    READ_LANES(IN, samples, row, CHANNELS, x, width)
-#if IN_IS_HALF
-    return OF_LANES(vload_half)(0, (const half *)&samples);
-#else
-    return CONVERT(REAL)(samples);
-#endif
-}
-
-INLINE void write_samples(__global OUT *row, int x, int end, reals values)
-{
-    LANES_OF(OUT) samples;
-#if IN_IS_HALF && OUT_IS_HALF
-    OF_LANES(vstore_half)(values, 0, (half *)&samples);
-#else
-    samples = CONVERT(OUT)(values);
-#endif
-    row += (size_t)x * CHANNELS;
-    if (x + LANES <= end) {
-        UNROLL
-        for (int lane = 0; lane < LANES; lane++)
-            row[lane * CHANNELS] = LANE(OUT, samples, lane);
-    } else {
-        for (int lane = 0; lane < end - x; lane++)
-            row[lane * CHANNELS] = LANE(OUT, samples, lane);
-    }
-}
 
 #define IS_NODATA(values, channel)                                                                 \
     (((values) == LEVEL((channel)->nodata[0])) | ((values) == LEVEL((channel)->nodata[1])))
@@ -109,16 +48,6 @@ INLINE floats dither(int x, int y, int plane)
     const uints turn = as_uints(x + LANE_NUMBERS) * 0xc13fa9a9u + (uint)y * 0x91e10da5u +
                        (uint)plane * 0x9e3779b9u;
     return to_floats(as_ints(turn) >> 16) * 0x1p-16f * 0.999f;
-}
-
-INLINE reals fit_output_type(reals values)
-{
-    values = GREATER(LESSER(values, (reals)OUT_HIGHEST), (reals)OUT_LOWEST);
-#if OUT_IS_INTEGER
-    const REAL rounder = IS_WIDE ? (REAL)0x1.8p52f : 0x1.8p23f;
-    values = values + rounder - rounder;
-#endif
-    return values;
 }
 
 /* Work-item: along a row of `core`; dimension 2 is the channel. Adds the change to each sample. A
