@@ -132,7 +132,7 @@ int compress_file(struct task *task, const struct compress_options *options)
         status = -1;
     if (status == 0) {
         task->bytes_in = source->header.file_bytes;
-        source->header.method = method_for(task->batch->preset, options->coder);
+        source->header.method = coding_method(task->batch->preset, options->coder);
         compression.cutter =
             (struct cutter){ .source = source, .lossy = lossy, .preset = task->batch->preset };
         status = write_archive(&compression, task, !options->no_verify);

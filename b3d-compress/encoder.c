@@ -27,7 +27,7 @@ static const struct effort {
     [PRESET_PAPER] = { 0, { 0, 0 }, 0, 512, 6, 6 },
 };
 
-struct method method_for(enum preset preset, int coder)
+struct method coding_method(enum preset preset, int coder)
 {
     return (struct method){ preset == PRESET_PAPER ? CODER_PAPER : coder, efforts[preset].reach };
 }

@@ -4,7 +4,7 @@
 
 #include "job.h"
 
-struct method method_for(enum preset preset, int coder);
+struct method coding_method(enum preset preset, int coder);
 
 /* Sets the height of a sheet's blocks, once it has all its rows. */
 void choose_block_rows(struct sheet *sheet, const struct chunk *chunk, enum preset preset);
