@@ -1,62 +1,82 @@
 /* distance.cl: squared distances between patches of the guide.
  *
- * A lane is one reference; `x` is lane 0's, and the others follow STEP apart. With codes r of the
- * reference and c of a candidate,
+ * A lane is a stack of references, one below the other; `x` is lane 0's, and the others follow STEP
+ * apart. With codes r of a reference and c of a candidate,
  *
  *     d = sum (r - c)^2 = sum r^2 + sum c (c - 128) - 2 sum c (r - 64),
  *
- * which needs only dot products of an unsigned and a signed byte, four of which fit a short. */
+ * which needs only dot products of an unsigned and a signed byte, four of which fit a short. Each
+ * sum runs down the whole stack, and a patch's is the difference of two readings, so overlapping
+ * patches share their rows. d <= 64 * 127^2 < 2^20. */
 
-#define COLUMN 16
+#define COLUMN 16                                /* candidates, one below the other */
+#define STACK (SCHEDULE_GPU || STEP > 5 ? 1 : 4) /* a GPU lacks the registers for more */
+#define STACK_ROWS (PATCH + (STACK - 1) * STEP)
+#define TOGETHER (LANES == 16 ? 8 : 4) /* candidates whose sums run side by side */
 
-struct reference {
-    ints centred[PATCH][2]; /* r - 64 */
-    ints energy;            /* sum r^2 */
+struct stack {
+    ints centred[STACK_ROWS][2]; /* r - 64 */
+    ints energy[STACK];          /* sum r^2 */
 };
 
-INLINE_ON_GPU void load_reference(struct reference *reference, __global const int *words,
-                                  struct guide guide, int x, int y)
+INLINE void load_row(ints codes[2], __global const int *words, struct guide guide, int x, int y,
+                     int row)
 {
-    __global const int *left = words + guide_index(guide, x, y),
-                       *right = words + guide_index(guide, x + 4, y);
-    reference->energy = 0;
-    UNROLL
-    for (int row = 0; row < PATCH; row++) {
-        const ints codes[2] = { INTS_AT(left + row * guide.pitch),
-                                INTS_AT(right + row * guide.pitch) };
-        UNROLL
-        for (int i = 0; i < 2; i++) {
-            reference->centred[row][i] = ((codes[i] & 0x7f7f7f7f) + 0x40404040) ^ (int)0x80808080;
-            const ints alone[2] = { codes[i], 0 };
-            reference->energy = add_dot8(reference->energy, alone, alone);
-        }
-    }
+    codes[0] = INTS_AT(words + guide_index(guide, x, y) + row * guide.pitch);
+    codes[1] = INTS_AT(words + guide_index(guide, x + 4, y) + row * guide.pitch);
 }
 
-/* The distances to COLUMN candidates, one below the other. They share most of their rows. */
-INLINE void measure_column(const struct reference *reference, __global const int *words,
-                           struct guide guide, int x, int y, uints distances[COLUMN])
+INLINE_ON_GPU void load_stack(struct stack *stack, __global const int *words, struct guide guide,
+                              int x, int y)
 {
-    __global const int *left = words + guide_index(guide, x, y),
-                       *right = words + guide_index(guide, x + 4, y);
-    ints cross[COLUMN], energy_above[COLUMN], energy = 0;
+    ints energy[STACK_ROWS + 1] = { 0 };
     UNROLL
-    for (int row = 0; row < COLUMN + PATCH - 1; row++) {
-        const ints codes[2] = { INTS_AT(left + row * guide.pitch),
-                                INTS_AT(right + row * guide.pitch) };
-        const ints lowered[2] = { codes[0] | (int)0x80808080, codes[1] | (int)0x80808080 };
-        if (row < COLUMN) {
-            cross[row] = 0;
-            energy_above[row] = energy - reference->energy;
-        }
-        energy = add_dot8(energy, codes, lowered);
+    for (int row = 0; row < STACK_ROWS; row++) {
+        ints codes[2];
+        load_row(codes, words, guide, x, y, row);
+        energy[row + 1] = energy[row];
         UNROLL
-        for (int i = 0; i < PATCH; i++) {
-            if (row - i >= 0 && row - i < COLUMN)
-                cross[row - i] = add_dot8(cross[row - i], codes, reference->centred[i]);
+        for (int i = 0; i < 2; i++) {
+            stack->centred[row][i] = ((codes[i] & 0x7f7f7f7f) + 0x40404040) ^ (int)0x80808080;
+            const ints alone[2] = { codes[i], 0 };
+            energy[row + 1] = add_dot8(energy[row + 1], alone, alone);
         }
-        const int done = row - (PATCH - 1);
-        if (done >= 0)
-            distances[done] = as_uints(energy - energy_above[done] - 2 * cross[done]);
+    }
+    UNROLL
+    for (int s = 0; s < STACK; s++)
+        stack->energy[s] = energy[s * STEP + PATCH] - energy[s * STEP];
+}
+
+/* From each reference of the stack to a column of candidates. The first lies at (x, y) for the top
+ * reference, and the others' lie as far from them. */
+INLINE void measure_column(const struct stack *stack, __global const int *words, struct guide guide,
+                           int x, int y, uints distances[STACK][COLUMN])
+{
+    ints codes[COLUMN + STACK_ROWS - 1][2], energy[COLUMN + STACK_ROWS];
+    energy[0] = 0;
+    UNROLL
+    for (int row = 0; row < COLUMN + STACK_ROWS - 1; row++) {
+        load_row(codes[row], words, guide, x, y, row);
+        const ints lowered[2] = { codes[row][0] | (int)0x80808080,
+                                  codes[row][1] | (int)0x80808080 };
+        energy[row + 1] = add_dot8(energy[row], codes[row], lowered);
+    }
+    UNROLL
+    for (int first = 0; first < COLUMN; first += TOGETHER) {
+        ints cross[TOGETHER] = { 0 }, start[TOGETHER][STACK];
+        UNROLL
+        for (int row = 0; row < STACK_ROWS; row++) {
+            const int ended = row + 1 - PATCH;
+            UNROLL
+            for (int j = 0; j < TOGETHER; j++) {
+                const int at = first + j + row;
+                if (row % STEP == 0 && row / STEP < STACK)
+                    start[j][row / STEP] = energy[at] - 2 * cross[j] - stack->energy[row / STEP];
+                cross[j] = add_dot8(cross[j], codes[at], stack->centred[row]);
+                if (ended >= 0 && ended % STEP == 0)
+                    distances[ended / STEP][first + j] =
+                        as_uints(energy[at + 1] - 2 * cross[j] - start[j][ended / STEP]);
+            }
+        }
     }
 }

@@ -16,6 +16,7 @@ EMBED(means_source, "bm3d-denoise/means.cl");
 EMBED(guide_source, "bm3d-denoise/guide.cl");
 EMBED(matches_source, "bm3d-denoise/matches.cl");
 EMBED(distance_source, "bm3d-denoise/distance.cl");
+EMBED(candidates_source, "bm3d-denoise/candidates.cl");
 EMBED(ranking_source, "bm3d-denoise/ranking.cl");
 EMBED(match_source, "bm3d-denoise/match.cl");
 EMBED(transforms_source, "bm3d-denoise/transforms.cl");
@@ -47,9 +48,10 @@ cl_program planes_program(struct device *device)
 
 cl_program match_program(struct device *device, const struct pass *pass)
 {
-    static const char *const sources[] = { lanes_source,   dot_source,     layout_source,
-                                           guide_source,   matches_source, distance_source,
-                                           ranking_source, match_source,   NULL };
+    static const char *const sources[] = {
+        lanes_source,    dot_source,        layout_source,  guide_source, matches_source,
+        distance_source, candidates_source, ranking_source, match_source, NULL
+    };
     char options[OPTIONS_SIZE];
     snprintf(options, sizeof options, "-DSTEP=%d -DGROUP=%d -DBUNDLE=%d", pass->step, pass->group,
              pass->bundle);

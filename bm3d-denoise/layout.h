@@ -7,7 +7,8 @@ enum {
     PATCH_AREA = PATCH * PATCH,
     WIDEST_LANES = 16,
     LARGEST_WINDOW = 64, /* a displacement has 6 bits an axis */
-    LARGEST_RADIUS = 7,  /* and 4 bits for the frame */
+    LARGEST_RADIUS = 7,  /* a track has 4 bits for the frame */
+    MOTION_WINDOW = 16,  /* and 4 bits an axis */
     /* Around the guide, for candidates that are read but lie outside the tile. */
     GUIDE_MARGIN = LARGEST_WINDOW / 2 + 16,
     CODES_PER_SIGMA = 6, /* in the guide */
@@ -33,7 +34,7 @@ struct references {
 
 /* Distances are in squared codes of the guide. */
 struct matching {
-    int window, motion_window;
+    int window;
     int overlap_penalty, motion_penalty, track_bonus;
 };
 

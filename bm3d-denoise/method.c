@@ -68,7 +68,7 @@ static void add_neighbours(struct pass *pass, int radius)
     const bool sees_noise = pass->shrinkage == SHRINK_HARD;
     pass->bundle = radius == 1 ? 2 : 4;
     pass->window = MIN(pass->window, 32); /* more adds nothing once there are other frames */
-    pass->motion_window = 16;
+    pass->motion_window = MOTION_WINDOW;
     pass->motion_penalty = sees_noise ? 10 : 0.5f;
     pass->track_bonus = sees_noise ? 100 : 20;
 }

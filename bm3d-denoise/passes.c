@@ -54,12 +54,12 @@ static int enqueue_match(const struct round *round)
     struct device *device = tile->queue->device;
     cl_program program = match_program(device, pass);
     const float variance = CODES_PER_SIGMA * CODES_PER_SIGMA;
-    const struct matching matching = { pass->window, pass->motion_window,
-                                       (int)(pass->overlap_penalty * variance),
+    const struct matching matching = { pass->window, (int)(pass->overlap_penalty * variance),
                                        (int)(pass->motion_penalty * variance),
                                        (int)(pass->track_bonus * variance) };
     const size_t columns = (size_t)references.columns, rows = (size_t)references.rows;
-    /* On a CPU an item takes 8 or 16 columns; those that are left with none return at once. */
+    /* On a CPU an item takes 8 or 16 columns of up to 4 rows; those left with none return at once.
+     */
     const struct grid grid =
         device->schedule == SCHEDULE_GPU
             ? (struct grid){ { DIV_UP(columns, 32), DIV_UP(rows, 4) }, { 32, 4 } }

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { VARIANCE = CODES_PER_SIGMA * CODES_PER_SIGMA, FARTHEST = 65534, ABSENT = 65535 };
+enum { VARIANCE = CODES_PER_SIGMA * CODES_PER_SIGMA, ABSENT = 1 << 20 };
 
 struct candidate {
     int distance, frame, dy, dx; /* the last three from the reference */
@@ -68,7 +68,7 @@ static void search(const struct bm3d_problem *problem, int x, int y, int frame, 
             const int difference = code(own[at]) - code(other[at]);
             to.distance += difference * difference;
         }
-        to.distance = MIN(to.distance + penalty(problem->pass, to), FARTHEST);
+        to.distance += penalty(problem->pass, to);
         all[count++] = to;
     }
     qsort(all, count, sizeof *all, compare);
