@@ -9,8 +9,8 @@
  * sum runs down the whole stack, and a patch's is the difference of two readings, so overlapping
  * patches share their rows. d <= 64 * 127^2 < 2^20. */
 
-#define COLUMN 16                                /* candidates, one below the other */
-#define STACK (SCHEDULE_GPU || STEP > 5 ? 1 : 4) /* a GPU lacks the registers for more */
+#define COLUMN 16 /* candidates, one below the other */
+#define STACK STACK_HEIGHT(STEP, SCHEDULE_GPU)
 #define STACK_ROWS (PATCH + (STACK - 1) * STEP)
 #define TOGETHER (LANES == 16 ? 8 : 4) /* candidates whose sums run side by side */
 

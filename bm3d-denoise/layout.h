@@ -32,6 +32,10 @@ struct references {
     int x, y, columns, rows;
 };
 
+/* References, one below the other, that are matched together. It pays where they overlap well, and
+ * a GPU lacks the registers. */
+#define STACK_HEIGHT(step, on_gpu) ((on_gpu) || (step) > 5 ? 1 : 4)
+
 /* Distances are in squared codes of the guide. */
 struct matching {
     int window;

@@ -58,12 +58,13 @@ static int enqueue_match(const struct round *round)
                                        (int)(pass->motion_penalty * variance),
                                        (int)(pass->track_bonus * variance) };
     const size_t columns = (size_t)references.columns, rows = (size_t)references.rows;
-    /* On a CPU an item takes 8 or 16 columns of up to 4 rows; those left with none return at once.
+    /* On a CPU an item takes 8 or 16 columns; those that are left with none return at once.
      */
     const struct grid grid =
         device->schedule == SCHEDULE_GPU
             ? (struct grid){ { DIV_UP(columns, 32), DIV_UP(rows, 4) }, { 32, 4 } }
-            : (struct grid){ { DIV_UP(columns, 8), rows }, { 1 } };
+            : (struct grid){ { DIV_UP(columns, 8), DIV_UP(rows, STACK_HEIGHT(pass->step, 0)) },
+                             { 1 } };
     if (LAUNCH(tile->queue, program, "make_guide",
                row_grid(device, planes.width, planes.height, planes.frames), ARG(round->pilot),
                ARG(planes), ARG(scratch->guide.memory), ARG(guide)))

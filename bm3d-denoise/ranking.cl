@@ -86,7 +86,7 @@ INLINE void offer(struct ranking *ranking, const uints distances[COLUMN], struct
     int count = ranking->count;
     const bool is_near = penalty && column.dx > -PATCH && column.dx < PATCH;
     for (rows &= column.rows; rows; rows &= rows - 1) {
-        const int i = __builtin_ctz(rows);
+        const int i = 31 - clz(rows & -rows);
         const uint cost = is_near ? overlap_cost(column.dx, column.dy + i, penalty) : 0;
         ranking->waiting[count++] = key_of(distances[i] + cost, column, i, MATCH_BITS);
     }

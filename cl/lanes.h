@@ -64,7 +64,7 @@ INLINE bool any_lane(ints comparison)
 {
 #if LANES == 1
     return comparison;
-#elif defined(__clang__) && __clang_major__ >= 14 /* one instruction, which any() is not */
+#elif defined(__SSE2__) && __clang_major__ >= 14 /* one instruction, which any() is not */
     return __builtin_reduce_or(comparison) != 0;
 #else
     return any(comparison);
