@@ -40,6 +40,7 @@ void index_put(struct bytes *index, const struct head *head)
     put_number(index, HEAD_BYTES + body_bytes(head));
     put_number(index, head->first_page);
     put_number(index, head->page_count);
+    put_number(index, head->restored_crc);
 }
 
 static int read_bytes(struct archive *archive, void *data, size_t size)
@@ -217,12 +218,13 @@ static int next_by_index(struct archive *archive, struct head *head)
         archive->next_record += get_number(entries, HEAD_BYTES, HEAD_BYTES + MOST_CHUNK_BODY);
         entry.first_page = get_number(entries, 0, UINT32_MAX);
         entry.page_count = get_number(entries, 0, UINT32_MAX);
+        entry.restored_crc = get_number(entries, 0, UINT32_MAX);
         if (entries->failed)
             return fail(archive->name, "damaged: its index is malformed; use another copy");
         if (!is_wanted(archive, &entry))
             continue;
         const int status = read_head(archive, entry.position, head);
-        if (status == 0 && head->kind == RECORD_CHUNK)
+        if (status == 0 && head->kind == RECORD_CHUNK && head->restored_crc == entry.restored_crc)
             return 1;
         return status < 0 ? -1 : fail_chunk(archive->name, &entry, "has a corrupt head");
     }
@@ -271,9 +273,13 @@ static int check_ending(struct archive *archive, const struct head *index_head)
     int status =
         archive->index.failed ? -1 : read_description(archive, index_head, RECORD_INDEX, &index);
     if (status == 0)
-        status = archive->next_offset != archive->header.stream_bytes ||
-                 index.size != archive->index.size ||
-                 memcmp(index.data, archive->index.data, index.size) != 0;
+        status =
+            archive->next_offset == archive->header.stream_bytes &&
+                    index.size == archive->index.size &&
+                    memcmp(index.data, archive->index.data, index.size) == 0
+                ? 0
+                : fail(archive->name,
+                       "damaged: its chunks are not those that its index lists; use another copy");
     bytes_free(&index);
     if (status != 0)
         return status < 0 ? -1 : fail_record(archive, "index", index_head->position);

@@ -1,5 +1,6 @@
 /* compare.c: how far an archive's pixels are from those of the original. */
 #include "commands.h"
+#include "job.h"
 #include "quantiser.h"
 #include "unpack.h"
 #include "util.h"
@@ -103,8 +104,9 @@ int compare_archive(struct task *task, struct archive *archive, const char *orig
     const struct header *header = &archive->header;
     if (header->page_count == 0)
         return fail(task->name, "holds no image; restore it and use cmp");
-    struct comparison comparison = { .header = header,
-                                     .original = reader_open(original, task->batch->memory / 4) };
+    struct comparison comparison = {
+        .header = header, .original = reader_open(original, task->batch->memory / READER_SHARE)
+    };
     struct patch_walk walk = {
         header, { 0, header->page_count - 1 }, compare_patch, &comparison, 0
     };

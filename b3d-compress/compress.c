@@ -1,4 +1,5 @@
 /* compress.c: one input to one archive. */
+#include "append.h"
 #include "commands.h"
 #include "cutter.h"
 #include "decoder.h"
@@ -70,7 +71,9 @@ static int write_chunks(void *context, int worker)
         index_put(&compression->index, head);
         progress_update((double)(head->offset + head->span) / (double)job->header->stream_bytes);
     }
-    return output_write(compression->output, job->records.host, job->record_bytes);
+    compression->output->bytes += job->record_bytes;
+    return append_in_parallel(compression->output->fd, compression->output->name, job->records.host,
+                              job->record_bytes, job->threads);
 }
 
 /* Writes a record that has nothing but a description. */
@@ -123,10 +126,7 @@ int compress_file(struct task *task, const struct compress_options *options)
     struct compression compression = { 0 };
     struct source *source = &compression.source;
     struct lossy *lossy = NULL;
-    /* A mirror keeps every file; but --step must not pass over an image that it cannot read. */
-    const bool is_mirror = task->batch->output_folder != NULL;
-    int status = source_open(source, task,
-                             is_mirror && (options->step == 0 || !reader_recognises(task->input)));
+    int status = source_open(source, task, options->step == 0);
     if (status == 0 && options->step > 0 && source->reader &&
         !(lossy = lossy_new(source, options->step, &options->camera)))
         status = -1;

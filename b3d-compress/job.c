@@ -22,26 +22,32 @@ static const char *const decoder_sources[] = { lanes_source, words_source,     t
                                                NULL };
 
 enum {
-    /* Memory for each byte of a job. The host holds the samples, the records and the samples that
-     * verifying restores; the device also holds the symbols, four bytes for each 8-bit sample. */
-    HOST_FACTOR = 3,
-    DEVICE_FACTOR = 8,
+    /* Halves of a byte of memory for each byte of a job. The host holds the samples, the records
+     * and the samples that verifying restores, with room to spare. The device also holds the
+     * symbols, four bytes for each 8-bit sample. Deflate needs two copies of the residuals more. */
+    HOST_HALVES = 7,
+    DEVICE_HALVES = 16,
+    DEFLATE_HALVES = 24,
     /* A GPU is busy only with hundreds of blocks at once. Three workers read, compute and write. */
     GPU_JOB_BYTES = 96 << 20,
-    GPU_WORKERS = 3,
-    ALIGNMENT = 64
+    GPU_WORKERS = 3
 };
 
 static struct job jobs[JOBS_MOST_WORKERS];
 
-static void size_crew(struct crew *crew, const struct device *device, size_t memory)
+static void size_crew(struct crew *crew, const struct device *device, const struct header *header,
+                      size_t memory)
 {
+    if (header->skeleton_bytes > 0)
+        memory -= memory / READER_SHARE;
+    const size_t halves = header->method.coder != CODER_RANS ? DEFLATE_HALVES
+                          : device->shares_host_memory       ? DEVICE_HALVES
+                                                             : HOST_HALVES;
+    const size_t budget = MIN(memory / halves * 2, device->memory / DEVICE_HALVES);
     const bool is_gpu = device->schedule == SCHEDULE_GPU;
-    const size_t factor = device->shares_host_memory ? DEVICE_FACTOR : HOST_FACTOR;
-    const size_t budget = MIN(memory / factor, device->memory / 2 / DEVICE_FACTOR);
     const size_t wanted = is_gpu ? GPU_WORKERS : MIN(processor_count() + 1, JOBS_MOST_WORKERS);
     crew->count = (int)MAX(MIN(budget / (CHUNK_BYTES + MODEL_BYTES), wanted), 1);
-    const size_t share = MIN(budget / crew->count, device->largest_buffer / DEVICE_FACTOR);
+    const size_t share = MIN(budget / crew->count, device->largest_buffer / DEVICE_HALVES * 2);
     crew->job_bytes = is_gpu ? MIN(share, GPU_JOB_BYTES) : CHUNK_BYTES / 2;
 }
 
@@ -58,7 +64,7 @@ int crew_muster(struct crew *crew, struct task *task, const struct header *heade
         (duties & CREW_DECODES && !(decoder = program_get(device, decoder_sources, options))))
         return -1;
     crew->jobs = jobs;
-    size_crew(crew, device, task->batch->memory);
+    size_crew(crew, device, header, task->batch->memory);
     crew->count = (int)MIN((uint64_t)crew->count, header->stream_bytes / crew->job_bytes + 1);
     for (struct job *job = jobs; job < jobs + crew->count; job++) {
         if (!job->queue.commands && queue_open(&job->queue, device) != 0)
@@ -133,7 +139,7 @@ void job_add(struct job *job, size_t load)
     struct slot *slot = job->slots[job->count++];
     const struct head *head = &slot->chunk.head;
     slot->samples_at = job->sample_bytes;
-    job->sample_bytes += ROUND_UP(head->span, ALIGNMENT);
+    job->sample_bytes += head->span;
     job->load += MAX(MAX(head->span, load), head->model_count * MODEL_BYTES);
 }
 

@@ -10,6 +10,7 @@
 enum {
     CHUNK_BYTES = 4 << 20, /* what the encoder aims for */
     MOST_JOB_CHUNKS = 64,
+    READER_SHARE = 4,     /* a reader may hold this fraction of the memory */
     MODEL_BYTES = 1 << 20 /* a bound on a model's memory, with its tables */
 };
 

@@ -53,6 +53,8 @@ static const struct option_spec compress_options[] = {
     { 0 }
 };
 
+static struct file_rules files;
+
 static bool reads_archives(void)
 {
     return settings.decompress || settings.test || settings.list || settings.original;
@@ -92,6 +94,9 @@ static int prepare(struct batch *batch)
                          : settings.to_standard_output ? TO_STANDARD_OUTPUT
                                                        : TO_INPUT_FOLDER;
     batch->output_flags = reads_archives() ? 0 : OUTPUT_DURABLE;
+    files.noun = reads_archives() ? "named *.b3d"
+                 : writes         ? "archived again, since it is an archive"
+                                  : "an image";
     batch->keeps_mode_and_time = true;
     batch->other_reads[0] = settings.original;
     batch->other_reads[1] = settings.compress.camera.model;
@@ -197,9 +202,7 @@ static int process(struct task *task)
 
 int main(int argc, char **argv)
 {
-    static const struct file_rules files = { .select = select_file,
-                                             .noun = "an input for this mode",
-                                             .name_output = name_output };
+    files = (struct file_rules){ .select = select_file, .name_output = name_output };
     static const struct tool tool = {
         .name = "b3d-compress",
         .summary = "Archive microscope images, losslessly or within the camera's noise.",

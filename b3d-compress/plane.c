@@ -55,6 +55,15 @@ void planes_mark_values(struct plane plane, const uint8_t *bytes, uint8_t seen[V
             }
 }
 
+static bool are_levels_of(const uint16_t *is, const uint16_t *was, int count, const uint32_t *map)
+{
+    uint32_t differences = 0;
+#pragma GCC unroll 8
+    for (int i = 0; i < count; i++)
+        differences |= map[was[i]] >> 16 ^ is[i];
+    return differences == 0;
+}
+
 bool planes_follow_map(struct plane plane, const uint8_t *original, const uint8_t *restored,
                        const uint32_t *map)
 {
@@ -66,11 +75,8 @@ bool planes_follow_map(struct plane plane, const uint8_t *original, const uint8_
                 const int count = (int)MIN(plane.sheet->width - x, STRETCH);
                 plane_read(&plane, original, y, (int)x, count, was);
                 plane_read(&plane, restored, y, (int)x, count, is);
-                const int mapped = map ? count : 0;
-#pragma GCC unroll 8
-                for (int i = 0; i < mapped; i++)
-                    was[i] = map[was[i]] >> 16;
-                follow &= memcmp(was, is, count * sizeof *is) == 0;
+                follow &= map ? are_levels_of(is, was, count, map)
+                              : memcmp(was, is, count * sizeof *is) == 0;
             }
     return follow;
 }

@@ -2,6 +2,7 @@
 #include "collator.h"
 #include "commands.h"
 #include "files.h"
+#include "job.h"
 #include "lossy.h"
 #include "skeleton.h"
 #include "storage.h"
@@ -43,7 +44,7 @@ static int start_writer(struct recoding *recoding)
     const struct header *header = recoding->walk.header;
     struct writer_plan *plan = &recoding->plan;
     plan->source = skeleton_open(&recoding->skeleton, header, recoding->task->name,
-                                 recoding->task->batch->memory / 4);
+                                 recoding->task->batch->memory / READER_SHARE);
     if (!plan->source)
         return -1;
     plan->format = reader_info(plan->source)->format;

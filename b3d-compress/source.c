@@ -17,7 +17,11 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "samples in memory are little-endian");
 
-enum { LARGEST_PIXEL = CHUNK_BYTES / ROW_UNIT }; /* bytes; a padded row must fit a chunk */
+enum {
+    LARGEST_PIXEL = CHUNK_BYTES / ROW_UNIT, /* bytes; a padded row must fit a chunk */
+    /* A file that is compressed this well holds masks or drawings, which its own coder suits. */
+    NOISELESS_RATIO = 100
+};
 
 static uint64_t piece_bytes(const struct piece *piece)
 {
@@ -143,15 +147,18 @@ static long survey_pages(struct source *source, struct bytes *holes)
     return holes->failed || source->pieces.failed ? -1 : compressed;
 }
 
-static const char *find_recoding_loss(const struct source *source)
+static const char *find_recoding_loss(const struct source *source, bool is_lossless)
 {
+    if (is_lossless &&
+        header_sample_bytes(&source->header, 0, SIZE_MAX) / NOISELESS_RATIO > source->file.bytes)
+        return "its better compression";
     for (size_t page = 0; page < source->header.page_count; page++)
         if (pixel_bytes(&source->header.pages[page]) > LARGEST_PIXEL)
             return "some of its channels";
     return reader_recoding_loss(source->reader);
 }
 
-static int find_pixels(struct source *source)
+static int find_pixels(struct source *source, bool is_lossless)
 {
     const struct image_info *info = reader_info(source->reader);
     struct header *header = &source->header;
@@ -164,7 +171,7 @@ static int find_pixels(struct source *source)
     memcpy(header->pages, info->pages, info->page_count * sizeof *header->pages);
     struct bytes holes = { 0 };
     const long compressed = survey_pages(source, &holes);
-    const char *loss = compressed > 0 ? find_recoding_loss(source) : NULL;
+    const char *loss = compressed > 0 ? find_recoding_loss(source, is_lossless) : NULL;
     const int status = compressed < 0 || (compressed && !loss && prepare_recoding(source, &holes));
     bytes_free(&holes);
     if (status != 0 || source->pieces.failed)
@@ -181,7 +188,7 @@ static int find_pixels(struct source *source)
 
 static int open_file(struct source *source, const struct task *task, bool takes_anything)
 {
-    const size_t memory = task->batch->memory / 4;
+    const size_t memory = task->batch->memory / READER_SHARE;
     struct stat file;
     if (takes_anything && stat(task->input, &file) == 0 && S_ISREG(file.st_mode)) {
         source->file.fd = open(task->input, O_RDONLY | O_CLOEXEC);
@@ -199,15 +206,18 @@ static int open_file(struct source *source, const struct task *task, bool takes_
     return 0;
 }
 
-int source_open(struct source *source, const struct task *task, bool takes_anything)
+int source_open(struct source *source, const struct task *task, bool is_lossless)
 {
+    /* A mirror keeps every file; but --step must not pass over an image that it cannot read. */
+    const bool takes_anything =
+        task->batch->output_folder && (is_lossless || !reader_recognises(task->input));
     *source = (struct source){ .file = { .fd = -1, .name = task->name },
                                .skeleton = { .fd = -1, .name = "a scratch file in TMPDIR" } };
     if (open_file(source, task, takes_anything) != 0)
         return -1;
     source->file.bytes = source->when_opened.st_size;
     source->header.file_bytes = source->header.stream_bytes = source->file.bytes;
-    return source->reader ? find_pixels(source) : 0;
+    return source->reader ? find_pixels(source, is_lossless) : 0;
 }
 
 void source_close(struct source *source)

@@ -25,9 +25,9 @@ struct source {
     struct bytes pieces; /* in the stream's order */
 };
 
-/* With `takes_anything`, a file that is no readable image is taken as plain bytes. Call
+/* Under -O, a file that is no readable image is taken as plain bytes. Call
  * source_close() whether or not this succeeds. */
-int source_open(struct source *source, const struct task *task, bool takes_anything);
+int source_open(struct source *source, const struct task *task, bool is_lossless);
 void source_close(struct source *source);
 
 /* Threads may call this at once. */

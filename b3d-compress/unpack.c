@@ -1,6 +1,7 @@
 /* unpack.c: an archive's contents, decoded and checked, as chunks or as parts of pages. */
 #include "unpack.h"
 
+#include "append.h"
 #include "decoder.h"
 #include "files.h"
 #include "progress.h"
@@ -15,6 +16,8 @@ struct unpacking {
     bool has_next, has_ended;
     chunk_visitor *visit;
     void *context;
+    int fd; /* with a name, the file to append the bytes to */
+    const char *name;
 };
 
 /* Room for a job of records like its first. One that does not fit waits for the next job. */
@@ -74,32 +77,28 @@ static int visit_chunks(void *context, int worker)
             progress_update((double)(head->offset + head->span) /
                             (double)MAX(job->header->stream_bytes, 1));
     }
-    return 0;
+    return unpacking->name ? append_in_parallel(unpacking->fd, unpacking->name, job->restored.host,
+                                                job->sample_bytes, job->threads)
+                           : 0;
+}
+
+static int unpack(struct task *task, struct unpacking *unpacking)
+{
+    static const struct job_steps steps = { read_chunks, decode_chunks, visit_chunks };
+    if (crew_muster(&unpacking->crew, task, &unpacking->archive->header, CREW_DECODES) != 0)
+        return -1;
+    return crew_run(&unpacking->crew, task, &steps, unpacking);
 }
 
 int unpack_chunks(struct task *task, struct archive *archive, chunk_visitor *visit, void *context)
 {
-    static const struct job_steps steps = { read_chunks, decode_chunks, visit_chunks };
-    struct unpacking unpacking = { .archive = archive, .visit = visit, .context = context };
-    if (crew_muster(&unpacking.crew, task, &archive->header, CREW_DECODES) != 0)
-        return -1;
-    return crew_run(&unpacking.crew, task, &steps, &unpacking);
-}
-
-struct sink {
-    int fd;
-    const char *name;
-};
-
-static int append_chunk(void *context, const struct chunk *chunk, uint8_t *bytes)
-{
-    const struct sink *sink = context;
-    return file_write(sink->fd, sink->name, bytes, chunk->head.span);
+    return unpack(task,
+                  &(struct unpacking){ .archive = archive, .visit = visit, .context = context });
 }
 
 int unpack_to_file(struct task *task, struct archive *archive, int fd, const char *name)
 {
-    return unpack_chunks(task, archive, append_chunk, &(struct sink){ fd, name });
+    return unpack(task, &(struct unpacking){ .archive = archive, .fd = fd, .name = name });
 }
 
 static void reverse_each(uint8_t *bytes, size_t count, size_t size)
@@ -196,9 +195,10 @@ static int walk_copy(struct task *task, struct archive *archive, struct patch_wa
     const int fd = file_open_scratch(task->name);
     if (fd < 0)
         return -1;
-    struct reader *reader = unpack_to_file(task, archive, fd, "a scratch file in TMPDIR") == 0
-                                ? reader_open_fd(fd, task->name, task->batch->memory / 4, 0)
-                                : NULL;
+    struct reader *reader =
+        unpack_to_file(task, archive, fd, "a scratch file in TMPDIR") == 0
+            ? reader_open_fd(fd, task->name, task->batch->memory / READER_SHARE, 0)
+            : NULL;
     int status = reader ? 0 : -1;
     if (reader && !has_pages_of(reader, walk->header))
         status =

@@ -54,6 +54,16 @@ all_refused() {
     fails_with 1 truncated b3d-compress -d --pages 2 cut.b3d
 }
 
+@test "a sound chunk of another archive is not taken for this one's" {
+    b3d-sample random u8 40 40 1 1 a.tif
+    cp a.tif b.tif && flip b.tif 100
+    b3d-compress a.tif b.tif
+    index=$(od -An -tu8 -j $(($(wc -c <a.tif.b3d) - 32)) -N8 a.tif.b3d)
+    { head -c $((index)) b.tif.b3d && tail -c +$((index + 1)) a.tif.b3d; } >mixed.b3d
+    fails_with 1 "not those that its index lists" b3d-compress -t mixed.b3d
+    fails_with 1 "damaged" b3d-compress -d --pages 0 mixed.b3d
+}
+
 @test "a newer format is told from damage" {
     b3d-sample camera u16 30 16 1 1 in.tif
     b3d-compress in.tif

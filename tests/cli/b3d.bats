@@ -67,7 +67,7 @@ restores() {
 @test "extreme shapes: a row longer than a chunk, one column, many channels, many pages" {
     mkdir in
     b3d-sample labels u16 2200000 2 1 1 in/plain-wide.tif
-    b3d-sample labels u16 2200000 1 1 1 in/packed-wide.tif lzw
+    b3d-sample camera u16 2200000 1 1 1 in/packed-wide.tif lzw
     b3d-sample camera u8 1 70000 1 1 in/plain-tall.tif
     b3d-sample camera u16 20 9 301 1 in/plain-spectral.tif
     b3d-sample camera u16 5 3 1 3000 in/plain-pages.tif
@@ -123,6 +123,13 @@ restores() {
     b3d-compress -d --pages 1-2 in.tif.b3d
     holds_pages in.pages-1-2.tif in.tif 1 2
     b3d-compress --compare in.tif in.tif.b3d
+}
+
+@test "a mask that is already tiny stays so" {
+    b3d-sample constant u16 1000 1000 1 1 in.tif lzw
+    b3d-compress in.tif
+    at_least $(($(wc -c <in.tif) + 400)) "$(wc -c <in.tif.b3d)"
+    b3d-compress -dc in.tif.b3d | cmp - in.tif
 }
 
 @test "pipes work in both directions" {

@@ -442,6 +442,7 @@ uint8_t *b3d_decode(const uint8_t *archive, size_t size, size_t *stream_size)
         REQUIRE(chunk.kind == 'C' && chunk.offset == offset && chunk.span <= *stream_size - offset);
         REQUIRE(number(&index.fields) == chunk.size && number(&index.fields) == chunk.first_page);
         REQUIRE(number(&index.fields) == chunk.page_count);
+        REQUIRE(number(&index.fields) == chunk.restored_crc);
         decode_chunk(&chunk, decoder, stream + offset);
         offset += chunk.span;
         position += chunk.size;
