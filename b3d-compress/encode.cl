@@ -178,7 +178,7 @@ kernel void encode_symbols(global const uint *restrict plan, global uint *all_sy
                 entries[part] = AT(local, batch_entries + i);
             }
 #if SCHEDULE_GPU && !WORDS_PTX
-            barrier(CLK_GLOBAL_MEM_FENCE);
+            barrier(CLK_GLOBAL_MEM_FENCE); /* orders the reads before later steps' writes */
 #endif
             encode_step(&stream, states, symbols, entries);
         }

@@ -195,6 +195,16 @@ restores() {
     holds_only . a.archive a.tif a.tif.b3d
 }
 
+@test "an input that changes while it is read is an error" {
+    b3d-sample random u16 400 400 1 1 a.tif
+    mkfifo pipe
+    # The pipe opens after the input, and holds the tool up until it is read.
+    { echo more >>a.tif && cat >cut.b3d; } <pipe &
+    fails_with 1 "changed while it was being read" b3d-compress a.tif -o pipe
+    wait $!
+    fails_with 1 truncated b3d-compress -t cut.b3d
+}
+
 @test "the archive and its folder are synced" {
     need_program strace
     b3d-sample camera u16 50 40 1 1 a.tif

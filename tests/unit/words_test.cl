@@ -1,0 +1,23 @@
+/* words_test.cl: applies the helpers of cl/words.h to COUNT pairs of words. */
+
+kernel void apply(global const uint *in, global uint *out, global ushort *halves)
+{
+    local uint votes[TEAM_LANES / 4];
+    struct half_stream stream = { halves, TEAM_LANES + COUNT, votes };
+    for (int i = COUNT - TEAM_LANES + FIRST_LANE; i >= 0; i -= TEAM_LANES) {
+        const uints a = AT(global, in + i), b = AT(global, in + COUNT + i);
+        uints rest;
+        AT(global, out + i) = divide(a, b, &rest);
+        AT(global, out + COUNT + i) = rest;
+        AT(global, out + 2 * COUNT + i) = dot_pairs(a * 77777u, 0x80007FF3u);
+        AT(global, out + 3 * COUNT + i) = logarithm(b + 3u, 2);
+        put_halves(&stream, is_below(b & 7u, 3), a);
+    }
+#if SCHEDULE_GPU
+    barrier(CLK_GLOBAL_MEM_FENCE);
+#endif
+    EACH_LANE (i, COUNT) {
+        const flags wanted = is_below(AT(global, in + COUNT + i) & 7u, 3);
+        AT(global, out + 4 * COUNT + i) = choose(wanted, take_halves(&stream, wanted), 0);
+    }
+}
