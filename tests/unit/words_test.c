@@ -51,10 +51,11 @@ static void helpers_agree_with_c(void **state)
 
     struct queue queue;
     struct buffer in = { 0 }, out = { 0 }, halves = { 0 };
-    assert_false(queue_open(&queue, device) ||
-                 buffer_reserve_shared(&queue, &in, sizeof(uint32_t) * 2 * COUNT) ||
-                 buffer_reserve_shared(&queue, &out, sizeof(uint32_t) * RESULTS * COUNT) ||
-                 buffer_reserve(&queue, &halves, sizeof(uint16_t) * (COUNT + 2 * TEAM)));
+    if (queue_open(&queue, device) ||
+        buffer_reserve_shared(&queue, &in, sizeof(uint32_t) * 2 * COUNT) ||
+        buffer_reserve_shared(&queue, &out, sizeof(uint32_t) * RESULTS * COUNT) ||
+        buffer_reserve(&queue, &halves, sizeof(uint16_t) * (COUNT + 2 * TEAM)))
+        abort();
     uint32_t *a = in.host, *b = a + COUNT;
     draw_divisions(a, b);
     const struct grid grid = { { 1 }, { device->schedule == SCHEDULE_GPU ? TEAM : 1 } };
