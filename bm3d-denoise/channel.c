@@ -66,14 +66,15 @@ static void tabulate_bias(double bias[BIAS_ENTRIES], double read_variance)
 }
 
 /* Rounding a smooth result moves its mean by up to half a unit, which is 0.5% of a signal of 100.
- * The noise that is left, about a tenth of the input's, dithers by itself once it reaches 0.4. */
+ * The noise that is left, at least a twentieth of the input's, dithers by itself from 0.4. */
 static double dither_limit(const struct channel_noise *noise)
 {
-    const double signal_limit = 100, variance_limit = 16;
+    const double signal_limit = 100, variance_limit = 64;
     if (noise->read_variance >= variance_limit)
         return -INFINITY;
-    return noise->offset +
-           fmin(signal_limit, (variance_limit - noise->read_variance) / noise->gain);
+    const double offset =
+        noise->offset_is_known ? noise->offset : fmax(noise->offset, noise->survey.lowest);
+    return offset + fmin(signal_limit, (variance_limit - noise->read_variance) / noise->gain);
 }
 
 static void set_correlation(struct channel *channel, const double (*correlation)[CORRELATION_LAGS])

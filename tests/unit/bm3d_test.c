@@ -325,9 +325,9 @@ static void hot_pixels_and_huge_edges_do_no_harm(void **state)
 static void means_are_kept_down_to_one_photon(void **state)
 {
     (void)state;
-    static const struct simulated_camera cameras[] = { { 1, 0, 0 },
-                                                       { 0.5, 100, 1 },
-                                                       { 10, 2000, 2 } };
+    static const struct simulated_camera cameras[] = {
+        { 1, 0, 0 }, { 0.5, 100, 1 }, { 4, 0, 1 }, { 10, 2000, 2 }
+    };
     for (size_t c = 0; c < ARRAY_LEN(cameras); c++) {
         draw(SAMPLE_U16, 540, 280, 1, 1, NAN);
         for (size_t i = 0; i < count; i++)
