@@ -39,6 +39,17 @@ void swap_byte_order(void *samples, enum sample_type type, size_t bytes);
 void copy_channel(void *to, size_t to_step, const void *from, size_t from_step,
                   enum sample_type type, size_t count);
 
+/* With these, a coordinate plus a halo fits an int, and the bytes of a page fit 54 bits. */
+enum { LONGEST_SIDE = 1 << 24, LONGEST_ROW_BYTES = 1 << 30 };
+
+enum { MAGIC_BYTES = 4 };
+
+/* The first bytes of a file, which tell its format. */
+struct magic {
+    unsigned char bytes[MAGIC_BYTES];
+    size_t count;
+};
+
 enum image_format { FORMAT_TIFF, FORMAT_PNG, FORMAT_JPEG };
 
 /* One plane of a file. In memory its samples are in the host's byte order, with the channels of
@@ -46,11 +57,12 @@ enum image_format { FORMAT_TIFF, FORMAT_PNG, FORMAT_JPEG };
 struct page {
     int width, height, channels;
     enum sample_type type;
-    bool is_rgb;     /* the first three channels are red, green and blue */
-    bool is_iq;      /* band names say that channels pair up as real and imaginary parts */
-    int alpha;       /* the channel that holds opacity, or -1 */
-    bool has_mask;   /* a GDAL mask says which pixels hold data */
-    bool has_nodata; /* samples equal to `nodata` hold no data */
+    bool is_rgb;           /* the first three channels are red, green and blue */
+    bool is_iq;            /* band names say that channels pair up as real and imaginary parts */
+    int alpha;             /* the channel that holds opacity, or -1 */
+    bool is_premultiplied; /* the other channels have been multiplied by it */
+    bool has_mask;         /* a GDAL mask says which pixels hold data */
+    bool has_nodata;       /* samples equal to `nodata` hold no data */
     double nodata;
     /* Place in a hyperstack, from OME or ImageJ metadata. A plain stack counts t up; a page whose
      * shape differs from the one before it starts a new series. */

@@ -9,24 +9,32 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { FORMAT_UNKNOWN = -1, FORMAT_FOREIGN = -2 };
+enum { FORMAT_UNKNOWN = -1, FORMAT_FOREIGN = -2, FORMAT_Y4M = FORMAT_JPEG + 1 };
 
 static struct image_choices {
     int format, type, compression;
 } chosen;
 
-/* The choices are in the order of enum image_format, chosen_types and enum compression. */
-static const struct option_spec image_options[] = {
-    { "format", 0, OPTION_CHOICE, offsetof(struct image_choices, format), "tiff|png",
-      .help = "where no extension says it; default: the input's, PNG for JPEG" },
-    { "type", 0, OPTION_CHOICE, offsetof(struct image_choices, type), "u8|u16|f32",
-      .help = "sample type, never rescaled; default: the input's" },
-    { "compress", 0, OPTION_CHOICE, offsetof(struct image_choices, compression),
-      "none|deflate|zstd|lzw", .help = "TIFF compression; default: the input's, made lossless" },
-    { 0 },
-};
+static bool takes_video;
 
+/* The choices are in the order of chosen_formats, chosen_types and enum compression. */
+#define CHOICE(name, field, words, text)                                                           \
+    {                                                                                              \
+        name, 0, OPTION_CHOICE, offsetof(struct image_choices, field), words, .help = (text)       \
+    }
+#define FILE_OPTIONS(formats)                                                                      \
+    CHOICE("format", format, formats,                                                              \
+           "where no extension says it; default: the input's, PNG for JPEG"),                      \
+        CHOICE("type", type, "u8|u16|f32", "sample type, never rescaled; default: the input's"),   \
+        CHOICE("compress", compression, "none|deflate|zstd|lzw",                                   \
+               "TIFF compression; default: the input's, made lossless")
+
+static const struct option_spec image_options[] = { FILE_OPTIONS("tiff|png"), { 0 } };
+static const struct option_spec image_and_video_options[] = { FILE_OPTIONS("tiff|png|y4m"), { 0 } };
+
+static const int chosen_formats[] = { FORMAT_TIFF, FORMAT_PNG, FORMAT_Y4M };
 static const enum sample_type chosen_types[] = { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 };
 
 static const char *extension_of(const char *path)
@@ -35,8 +43,8 @@ static const char *extension_of(const char *path)
     return dot ? dot : strchr(path, '\0');
 }
 
-/* An enum image_format, FORMAT_FOREIGN for one that we neither read nor write, or FORMAT_UNKNOWN.
- */
+/* An enum image_format, FORMAT_Y4M, FORMAT_FOREIGN for one that this tool neither reads nor
+ * writes, or FORMAT_UNKNOWN. */
 static int format_of_name(const char *path)
 {
     static const struct {
@@ -48,13 +56,16 @@ static int format_of_name(const char *path)
         { FORMAT_JPEG, { ".jpg", ".jpeg", ".jpe", ".jfif" } },
         { FORMAT_FOREIGN,
           { ".avif", ".bmp", ".exr", ".fits", ".gif", ".heic", ".jp2", ".jxl", ".pdf", ".pgm",
-            ".pnm", ".ppm", ".tga", ".webp", ".y4m" } },
+            ".pnm", ".ppm", ".tga", ".webp" } },
+        { FORMAT_FOREIGN, { ".avi", ".mkv", ".mov", ".mp4", ".webm" } },
+        { FORMAT_Y4M, { ".y4m" } },
     };
     const char *extension = extension_of(path);
     for (size_t i = 0; i < ARRAY_LEN(known); i++)
         for (const char *const *candidate = known[i].extensions; *candidate; candidate++)
             if (strcasecmp(extension, *candidate) == 0)
-                return known[i].format;
+                return known[i].format == FORMAT_Y4M && !takes_video ? FORMAT_FOREIGN
+                                                                     : known[i].format;
     return FORMAT_UNKNOWN;
 }
 
@@ -63,9 +74,10 @@ static int check_output_name(const struct batch *batch)
     const char *path = batch->output_file;
     const int format = path ? format_of_name(path) : FORMAT_UNKNOWN;
     if (format == FORMAT_JPEG || format == FORMAT_FOREIGN)
-        return fail(path, "cannot write %s files; end the name in .tif or .png",
-                    extension_of(path));
-    if (format != FORMAT_UNKNOWN && option_given(&chosen.format) && format != chosen.format)
+        return fail(path, "cannot write %s files; end the name in %s", extension_of(path),
+                    takes_video ? ".tif, .png or .y4m" : ".tif or .png");
+    if (format != FORMAT_UNKNOWN && option_given(&chosen.format) &&
+        format != chosen_formats[chosen.format])
         return fail(path, "the extension contradicts --format; change one of them");
     return 0;
 }
@@ -84,12 +96,15 @@ static char *name_image(const char *input, const char *path)
     const int named = format_of_name(path);
     int wanted = named == FORMAT_JPEG ? FORMAT_PNG : named;
     if (option_given(&chosen.format))
-        wanted = chosen.format;
+        wanted = chosen_formats[chosen.format];
     if (wanted == named)
         return allocate_text("%s", path);
     const size_t stem =
         named == FORMAT_UNKNOWN ? strlen(path) : (size_t)(extension_of(path) - path);
-    return allocate_text("%.*s%s", (int)stem, path, wanted == FORMAT_PNG ? ".png" : ".tif");
+    return allocate_text("%.*s%s", (int)stem, path,
+                         wanted == FORMAT_Y4M   ? ".y4m"
+                         : wanted == FORMAT_PNG ? ".png"
+                                                : ".tif");
 }
 
 const struct file_rules image_files = {
@@ -100,9 +115,22 @@ const struct file_rules image_files = {
     .name_output = name_image,
 };
 
-struct reader *image_task_read(struct task *task, size_t memory)
+static int check_with_video(const struct batch *batch)
 {
-    struct reader *reader = reader_open(task->input, memory);
+    takes_video = true;
+    return check_output_name(batch);
+}
+
+const struct file_rules image_and_video_files = {
+    .options = { "Output image", image_and_video_options, &chosen },
+    .check = check_with_video,
+    .select = select_image,
+    .noun = "a TIFF, PNG or JPEG image or a Y4M video",
+    .name_output = name_image,
+};
+
+static struct reader *count_input(struct task *task, struct reader *reader)
+{
     if (!reader)
         return NULL;
     const struct image_info *info = reader_info(reader);
@@ -110,6 +138,51 @@ struct reader *image_task_read(struct task *task, size_t memory)
     for (size_t i = 0; i < info->page_count; i++)
         task->pixels += (uint64_t)info->pages[i].width * (uint64_t)info->pages[i].height;
     return reader;
+}
+
+struct reader *image_task_read(struct task *task, size_t memory)
+{
+    return count_input(task, reader_open(task->input, memory));
+}
+
+/* What the output's name or else --format asks for, or FORMAT_UNKNOWN. */
+static int wanted_format(const char *output)
+{
+    const int named = format_of_name(output);
+    if (named == FORMAT_TIFF || named == FORMAT_PNG || named == FORMAT_Y4M)
+        return named;
+    return option_given(&chosen.format) ? chosen_formats[chosen.format] : FORMAT_UNKNOWN;
+}
+
+int image_task_read_either(struct task *task, size_t memory, struct reader **image,
+                           struct y4m_reader **video)
+{
+    struct magic magic = { 0 };
+    const int fd = magic_open(&magic, task->input, task->name);
+    if (fd < 0)
+        return -1;
+    *video = y4m_recognises(&magic) ? y4m_open(fd, task->name) : NULL;
+    *image = y4m_recognises(&magic)
+                 ? NULL
+                 : count_input(task, reader_open_after(fd, &magic, task->name, memory));
+    close(fd);
+    return *image || *video ? 0 : -1;
+}
+
+struct output *video_task_open_output(struct task *task)
+{
+    const int wanted = wanted_format(task->output);
+    if ((wanted != FORMAT_UNKNOWN && wanted != FORMAT_Y4M) || option_given(&chosen.type) ||
+        option_given(&chosen.compression)) {
+        fail(task->name, "a video is written as Y4M of its own depth; end the name in .y4m, and "
+                         "leave out --format, --type and --compress");
+        return NULL;
+    }
+    const unsigned flags = task->batch->output_flags;
+    task->batch->output_flags |= OUTPUT_SEQUENTIAL;
+    struct output *output = task_open_output(task, task->output);
+    task->batch->output_flags = flags;
+    return output;
 }
 
 /* For the types of --type. A float may be rounded to a narrower float; nothing else may change. */
@@ -191,11 +264,9 @@ int image_plan_history(struct image_plan *plan, const struct batch *batch, const
 
 static enum image_format plan_format(const char *output, enum image_format input)
 {
-    const int named = format_of_name(output);
-    if (named == FORMAT_TIFF || named == FORMAT_PNG)
-        return named;
-    if (option_given(&chosen.format))
-        return chosen.format;
+    const int wanted = wanted_format(output);
+    if (wanted != FORMAT_UNKNOWN)
+        return wanted;
     return input == FORMAT_TIFF ? FORMAT_TIFF : FORMAT_PNG;
 }
 
@@ -203,6 +274,8 @@ int image_plan_make(struct image_plan *plan, struct task *task, struct reader *s
                     const char *findings)
 {
     *plan = (struct image_plan){ 0 };
+    if (wanted_format(task->output) == FORMAT_Y4M)
+        return fail(task->name, "an image cannot be written as Y4M; choose TIFF or PNG");
     if (plan_pages(plan, source, task->batch->memory / 4) != 0 ||
         image_plan_history(plan, task->batch, findings) != 0)
         return -1;

@@ -4,12 +4,20 @@
 
 #include "tool.h"
 #include "writer.h"
+#include "y4m.h"
 
 /* Brings --format, --type and --compress, walks that take images, and the names of outputs. */
 extern const struct file_rules image_files;
 
 /* reader_open() on the task's input, which also fills in pixels and bytes_in. */
 struct reader *image_task_read(struct task *task, size_t memory);
+
+/* For a tool that also turns Y4M into Y4M. Reading sets one of the two readers, and the other to
+ * NULL. The output streams. */
+extern const struct file_rules image_and_video_files;
+int image_task_read_either(struct task *task, size_t memory, struct reader **image,
+                           struct y4m_reader **video);
+struct output *video_task_open_output(struct task *task);
 
 struct image_plan {
     struct writer_plan writer;

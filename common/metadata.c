@@ -3,6 +3,7 @@
 
 #include "tiff_entries.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tiff.h>
@@ -40,6 +41,35 @@ const struct field_info field_info[FIELDS] = {
     [FIELD_SECOND_DESCRIPTION] = { TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, NULL },
     [FIELD_LOOKUP_TABLE] = { TIFFTAG_COLORMAP, TIFF_SHORT, NULL },
 };
+
+static void cancel(uint64_t *a, uint64_t *b)
+{
+    uint64_t divisor = *a;
+    for (uint64_t other = *b, rest; other > 0; divisor = other, other = rest)
+        rest = divisor % other;
+    *a /= divisor;
+    *b /= divisor;
+}
+
+struct fraction fraction_times(struct fraction fraction, uint64_t multiplier, uint64_t divisor)
+{
+    uint64_t numerator = fraction.numerator, denominator = fraction.denominator;
+    if (numerator == 0 || denominator == 0)
+        return fraction;
+    cancel(&multiplier, &divisor);
+    cancel(&numerator, &divisor);
+    cancel(&multiplier, &denominator);
+    const double above = (double)numerator * (double)multiplier,
+                 below = (double)denominator * (double)divisor;
+    if (fmax(above, below) <= INT32_MAX)
+        return (struct fraction){ (uint32_t)above, (uint32_t)below };
+    /* The smaller part is rounded first, so that the larger one can make up for it. */
+    const double ratio = fmax(above, below) / fmin(above, below),
+                 small = fmax(floor(INT32_MAX / ratio), 1);
+    const uint32_t large = (uint32_t)fmin(round(small * ratio), INT32_MAX);
+    return above > below ? (struct fraction){ large, (uint32_t)small }
+                         : (struct fraction){ (uint32_t)small, large };
+}
 
 int metadata_append(const char *name, struct metadata *metadata, enum field_id id, const void *data,
                     size_t bytes)

@@ -76,6 +76,9 @@ static inline double fraction_value(struct fraction fraction)
     return fraction.denominator ? (double)fraction.numerator / fraction.denominator : 0;
 }
 
+/* fraction * multiplier / divisor, in lowest terms, or as near as 31 bits allow. */
+struct fraction fraction_times(struct fraction fraction, uint64_t multiplier, uint64_t divisor);
+
 static inline bool metadata_has_resolution(const struct metadata *metadata)
 {
     return fraction_value(metadata->resolution[0]) > 0 &&

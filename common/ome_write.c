@@ -1,7 +1,7 @@
 /* ome_write.c: copies OME-XML byte for byte, except for what the new file changes.
  *
- * That is its UUID, the sample type, and the TiffData elements, which are written afresh. If the
- * source is one file of a set, each Image shrinks to the planes that are here, or goes. */
+ * That is its UUID, the sample type, the size, and the TiffData elements, which are written afresh.
+ * If the source is one file of a set, each Image shrinks to the planes that are here, or goes. */
 #include "ome.h"
 #include "tiff_reader.h"
 #include "writer.h"
@@ -154,7 +154,20 @@ static struct edit number_edit(const char *name, long value)
     return edit;
 }
 
-static void edit_pixels(struct rewrite *rewrite, const struct part *part)
+/* Returns how many edits it made. */
+static size_t edit_side(struct edit *edits, char axis, int from, int to, const char **attributes)
+{
+    if (from == to)
+        return 0;
+    edits[0] = number_edit(axis == 'X' ? "SizeX" : "SizeY", to);
+    edits[1] = text_edit(axis == 'X' ? "PhysicalSizeX" : "PhysicalSizeY", "");
+    const char *size = ome_attribute(attributes, edits[1].name);
+    if (size)
+        snprintf(edits[1].value, sizeof edits[1].value, "%.15g", strtod(size, NULL) * from / to);
+    return 2;
+}
+
+static void edit_pixels(struct rewrite *rewrite, const struct part *part, const char **attributes)
 {
     static const char *const types[SAMPLE_TYPES] = {
         [SAMPLE_U8] = "uint8",  [SAMPLE_I8] = "int8",    [SAMPLE_U16] = "uint16",
@@ -164,10 +177,12 @@ static void edit_pixels(struct rewrite *rewrite, const struct part *part)
     const struct page *page = &rewrite->plan->pages[part->first_page];
     const struct tiff_layout *source = &rewrite->tiff->layouts[part->first_page];
     const long samples = source->palette && !rewrite->expands_palettes ? 1 : page->channels;
-    struct edit edits[6] = { number_edit("SizeC", part->size[OME_C] * samples),
-                             number_edit("SizeZ", part->size[OME_Z]),
-                             number_edit("SizeT", part->size[OME_T]) };
+    struct edit edits[10] = { number_edit("SizeC", part->size[OME_C] * samples),
+                              number_edit("SizeZ", part->size[OME_Z]),
+                              number_edit("SizeT", part->size[OME_T]) };
     size_t count = 3;
+    count += edit_side(edits + count, 'X', source->page.width, page->width, attributes);
+    count += edit_side(edits + count, 'Y', source->page.height, page->height, attributes);
     if (types[page->type])
         edits[count++] = text_edit("Type", types[page->type]);
     if (page->type != source->page.type || source->bits < 8)
@@ -270,7 +285,7 @@ static void start_in_image(struct rewrite *rewrite, const char *element, const c
 {
     const struct part *part = &rewrite->parts[rewrite->image];
     if (rewrite->depth == OME_PIXELS && ome_is_element(element, "Pixels"))
-        edit_pixels(rewrite, part);
+        edit_pixels(rewrite, part, attributes);
     if (rewrite->depth != OME_IN_PIXELS)
         return;
     if (ome_is_element(element, "Channel")) {
@@ -283,6 +298,15 @@ static void start_in_image(struct rewrite *rewrite, const char *element, const c
             put_runs(rewrite, part, element);
         rewrite->has_runs = true;
     }
+}
+
+/* Regions of interest are measured in pixels. */
+static bool is_stale_outline(const struct rewrite *rewrite, const char *element)
+{
+    const struct page *from = rewrite->tiff->pages, *to = rewrite->plan->pages;
+    return (from->width != to->width || from->height != to->height) &&
+           ((rewrite->depth == OME_IMAGE && ome_is_element(element, "ROI")) ||
+            ome_is_element(element, "ROIRef"));
 }
 
 static void start_element(void *context, const char *element, const char **attributes)
@@ -298,7 +322,9 @@ static void start_element(void *context, const char *element, const char **attri
         edit_tag(rewrite, &uuid, 1);
     } else if (rewrite->depth == OME_IMAGE && ome_is_element(element, "Image")) {
         start_image(rewrite, attributes);
-    } else if (ome_is_element(element, "ImageRef") && id && json_object_get(rewrite->dropped, id)) {
+    } else if ((ome_is_element(element, "ImageRef") && id &&
+                json_object_get(rewrite->dropped, id)) ||
+               is_stale_outline(rewrite, element)) {
         drop_element(rewrite);
     } else if (rewrite->in_image) {
         start_in_image(rewrite, element, attributes);

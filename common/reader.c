@@ -14,8 +14,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAGIC_BYTES = 4 };
-
 static bool find_format(const uint8_t *start, size_t bytes, enum image_format *format)
 {
     static const struct {
@@ -47,14 +45,21 @@ bool reader_recognises(const char *path)
     return got > 0 && find_format(start, got, &format);
 }
 
-/* Reads in order, until `data` is full or the input ends. */
-static ssize_t read_on(struct image_file *file, uint8_t *data, size_t bytes)
+int magic_open(struct magic *magic, const char *path, const char *name)
 {
-    size_t done = 0;
-    for (ssize_t got = 1; got > 0 && done < bytes; done += got)
-        if ((got = read(file->fd, data + done, bytes - done)) < 0)
-            return file_fail(file, "cannot read: %s", strerror(errno));
-    return (ssize_t)done;
+    const int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                          : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail(name, "cannot open: %s", strerror(errno));
+    magic->count = 0;
+    for (ssize_t got = 1; got > 0 && magic->count < MAGIC_BYTES; magic->count += got) {
+        if ((got = read(fd, magic->bytes + magic->count, MAGIC_BYTES - magic->count)) < 0) {
+            fail(name, "cannot read: %s", strerror(errno));
+            close(fd);
+            return -1;
+        }
+    }
+    return fd;
 }
 
 /* Replaces a stream, of which `start` has been read, with a temporary copy. */
@@ -72,22 +77,21 @@ static int spool(struct image_file *file, const uint8_t *start, size_t bytes)
 }
 
 /* A stream is recognised before it is spooled, so that an endless one is refused at once. */
-static int recognise(struct reader *reader, bool is_stream)
+static int recognise(struct reader *reader, const struct magic *magic, bool is_stream)
 {
     struct image_file *file = &reader->file;
-    uint8_t start[MAGIC_BYTES];
-    const ssize_t got =
-        is_stream ? read_on(file, start, sizeof start) : (ssize_t)MIN(sizeof start, file->bytes);
-    if (got < 0 || (!is_stream && file_read_at(file, start, got, 0) != 0))
+    const struct magic none = { .count = MIN(MAGIC_BYTES, file->bytes) };
+    struct magic start = magic ? *magic : none;
+    if (!magic && file_read_at(file, start.bytes, start.count, 0) != 0)
         return -1;
-    if (got == 0)
+    if (start.count == 0)
         return file_fail(file, "the file is empty; give a TIFF, PNG or JPEG image");
-    if (!find_format(start, got, &reader->info.format))
+    if (!find_format(start.bytes, start.count, &reader->info.format))
         return file_fail(file, "not a TIFF, PNG or JPEG image; convert it to one of those");
-    return is_stream ? spool(file, start, got) : 0;
+    return is_stream ? spool(file, start.bytes, start.count) : 0;
 }
 
-static int load(struct reader *reader, int fd, bool from_position)
+static int load(struct reader *reader, int fd, const struct magic *magic)
 {
     static int (*const loaders[])(struct reader *) = {
         [FORMAT_TIFF] = tiff_load, [FORMAT_PNG] = png_load, [FORMAT_JPEG] = jpeg_load
@@ -97,15 +101,16 @@ static int load(struct reader *reader, int fd, bool from_position)
     if ((file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0 || fstat(file->fd, &status) != 0)
         return file_fail(file, "cannot open: %s", strerror(errno));
     file->bytes = status.st_size;
-    if (recognise(reader,
-                  !S_ISREG(status.st_mode) || (from_position && lseek(fd, 0, SEEK_CUR) != 0)) != 0)
+    const bool is_stream =
+        magic && (!S_ISREG(status.st_mode) || lseek(fd, 0, SEEK_CUR) != (off_t)magic->count);
+    if (recognise(reader, magic, is_stream) != 0)
         return -1;
     reader->info.file_bytes = file->bytes;
     return loaders[reader->info.format](reader);
 }
 
-static struct reader *open_reader(int fd, bool from_position, const char *name, size_t memory,
-                                  unsigned flags)
+static struct reader *open_reader(int fd, const struct magic *magic, const char *name,
+                                  size_t memory, unsigned flags)
 {
     struct reader *reader = allocate(name, 1, sizeof *reader + strlen(name) + 1);
     if (!reader)
@@ -115,7 +120,7 @@ static struct reader *open_reader(int fd, bool from_position, const char *name, 
     reader->is_skeleton = flags & READER_SKELETON;
     reader->file.is_quiet = flags & READER_QUIET;
     reader->pixels.fd = -1;
-    if (load(reader, fd, from_position) != 0) {
+    if (load(reader, fd, magic) != 0) {
         reader_close(reader);
         return NULL;
     }
@@ -125,19 +130,22 @@ static struct reader *open_reader(int fd, bool from_position, const char *name, 
 
 struct reader *reader_open_fd(int fd, const char *name, size_t memory, unsigned flags)
 {
-    return open_reader(fd, false, name, memory, flags);
+    return open_reader(fd, NULL, name, memory, flags);
+}
+
+struct reader *reader_open_after(int fd, const struct magic *magic, const char *name, size_t memory)
+{
+    return open_reader(fd, magic, name, memory, 0);
 }
 
 struct reader *reader_open(const char *path, size_t memory)
 {
-    if (strcmp(path, "-") == 0)
-        return open_reader(STDIN_FILENO, true, "standard input", memory, 0);
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        fail(path, "cannot open: %s", strerror(errno));
+    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    struct magic magic;
+    const int fd = magic_open(&magic, path, name);
+    if (fd < 0)
         return NULL;
-    }
-    struct reader *reader = reader_open_fd(fd, path, memory, 0);
+    struct reader *reader = reader_open_after(fd, &magic, name, memory);
     close(fd);
     return reader;
 }

@@ -27,6 +27,12 @@ bool reader_recognises(const char *path);
 /* Opens `path`, or standard input for "-". The reader holds at most `memory` bytes. */
 struct reader *reader_open(const char *path, size_t memory);
 
+/* The same in two steps, for a caller that reads other formats too. The first returns a descriptor,
+ * for the caller to close, from which the magic has been read. */
+int magic_open(struct magic *magic, const char *path, const char *name);
+struct reader *reader_open_after(int fd, const struct magic *magic, const char *name,
+                                 size_t memory);
+
 enum reader_flags {
     READER_QUIET = 1,    /* opening reports nothing, not even a failure */
     READER_SKELETON = 2, /* opening looks at no pixels, and none will be read */

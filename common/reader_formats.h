@@ -6,9 +6,6 @@
 #include "metadata.h"
 #include "reader.h"
 
-/* With these, a coordinate plus a halo fits an int, and the bytes of a page fit 54 bits. */
-enum { LONGEST_SIDE = 1 << 24, LONGEST_ROW_BYTES = 1 << 30 };
-
 struct reader {
     struct image_info info;
     struct image_file file;

@@ -114,6 +114,9 @@ static int find_meanings(struct tiff_stream *stream, struct page *page)
     for (int i = extra_count - 1; i >= 0 && extra_count < page->channels; i--)
         if (extras[i] != EXTRASAMPLE_UNSPECIFIED)
             page->alpha = page->channels - extra_count + i;
+    page->is_premultiplied =
+        page->alpha >= 0 &&
+        extras[page->alpha - page->channels + extra_count] == EXTRASAMPLE_ASSOCALPHA;
 
     struct metadata metadata = { 0 };
     const int status = tiff_get_field(stream, &metadata, FIELD_GDAL_XML) == 0

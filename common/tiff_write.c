@@ -98,6 +98,8 @@ static int plan_page(struct writer *writer, size_t index, uint64_t largest_strip
     image->mask->layout = (struct tiff_layout){ .page = like->mask->page,
                                                 .bits = like->mask->bits == 1 ? 1 : 8,
                                                 .compression = COMPRESSION_ADOBE_DEFLATE };
+    image->mask->layout.page.width = page->width;
+    image->mask->layout.page.height = page->height;
     return plan_chunks(writer, image->mask, like->mask, 0);
 }
 
@@ -285,6 +287,33 @@ static int put(struct writer *writer, uint8_t *samples, size_t rows)
     return tiff_put_compressed(writer, image, samples, writer->row, rows);
 }
 
+static int nearest_source(int i, int from, int to)
+{
+    return (int)((2L * i + 1) * from / (2L * to));
+}
+
+/* Fills `region` of a mask that is at least as large as its source, from the nearest pixels. */
+static int read_enlarged_mask(struct reader *source, size_t page, const struct page *to,
+                              struct region region, uint8_t *rows)
+{
+    const struct page *from = &source->info.pages[page];
+    const int top = nearest_source(region.y, from->height, to->height);
+    const int bottom = nearest_source(region.y + region.height - 1, from->height, to->height) + 1;
+    if (reader_read_mask(source, page, (struct region){ 0, top, from->width, bottom - top },
+                         rows) != 0)
+        return -1;
+    if (from->width == to->width && from->height == to->height)
+        return 0;
+    for (int y = region.height - 1; y >= 0; y--) { /* backwards, so that it can be done in place */
+        const uint8_t *row =
+            rows +
+            (size_t)(nearest_source(region.y + y, from->height, to->height) - top) * from->width;
+        for (int x = to->width - 1; x >= 0; x--)
+            rows[(size_t)y * to->width + x] = row[nearest_source(x, from->width, to->width)];
+    }
+    return 0;
+}
+
 static int copy_mask(struct writer *writer, size_t page, struct tiff_image *mask)
 {
     const int width = mask->layout.page.width, height = mask->layout.page.height;
@@ -293,7 +322,7 @@ static int copy_mask(struct writer *writer, size_t page, struct tiff_image *mask
     int status = rows ? 0 : -1;
     for (int y = 0; y < height && status == 0; y += band) {
         const struct region region = { 0, y, width, MIN(band, height - y) };
-        status = reader_read_mask(writer->plan.source, page, region, rows);
+        status = read_enlarged_mask(writer->plan.source, page, &mask->layout.page, region, rows);
         if (status == 0)
             status = tiff_put_compressed(writer, mask, rows, y, region.height);
     }

@@ -2,6 +2,7 @@
 #include "imagej.h"
 #include "ome.h"
 #include "parallel.h"
+#include "rescale.h"
 #include "tiff_reader.h"
 #include "writer_formats.h"
 
@@ -141,6 +142,25 @@ static int revise_description(const struct writer_plan *plan, size_t page,
     return 0;
 }
 
+static int rescale(struct writer *writer, size_t page, struct metadata *metadata)
+{
+    const struct page *from = &writer->plan.source->info.pages[page],
+                      *to = &writer->plan.pages[page];
+    if (from->width == to->width && from->height == to->height)
+        return 0;
+    const struct rescaling rescaling = { { from->width, from->height }, { to->width, to->height } };
+    const char *dropped = NULL;
+    const int status = metadata_rescale(writer->plan.name, metadata, &rescaling, &dropped);
+    const struct tiff_reader *tiff = writer->plan.source->tiff;
+    if (page == 0 && tiff && tiff->ome && strstr(tiff->ome->xml, "ROIRef "))
+        dropped = "the OME regions of interest";
+    if (dropped && !writer->has_warned)
+        warn_user(writer->plan.name, "%s are measured in the input's pixels, and are left out",
+                  dropped);
+    writer->has_warned |= dropped != NULL;
+    return status;
+}
+
 int writer_metadata(struct writer *writer, size_t page, struct metadata *metadata)
 {
     const struct writer_plan *plan = &writer->plan;
@@ -157,6 +177,8 @@ int writer_metadata(struct writer *writer, size_t page, struct metadata *metadat
         if (metadata->photometric == PHOTOMETRIC_PALETTE)
             metadata->photometric = PHOTOMETRIC_MINISBLACK;
     }
+    if (plan->source && rescale(writer, page, metadata) != 0)
+        return -1;
     if (plan->revise && plan->revise(plan->context, &plan->pages[page], metadata) != 0)
         return -1;
     if (!plan->history)

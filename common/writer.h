@@ -21,7 +21,7 @@ struct writer_plan {
     enum image_format format;
     enum compression compression;
     struct reader *source;    /* gives the metadata, the masks and the byte order; may be NULL */
-    const struct page *pages; /* the source's, or with other sample types or channels */
+    const struct page *pages; /* the source's, or with other sample types or sizes or channels */
     size_t page_count;        /* read only if there is no source */
     /* The tool, its version and its parameters. NULL says that the pixels are the source's own, so
      * that the OME UUID and GDAL's statistics stay. */

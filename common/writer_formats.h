@@ -30,6 +30,7 @@ struct writer {
     size_t page, row; /* the first row that the format has not been given */
     uint8_t *waiting; /* rows from there on */
     size_t waiting_rows;
+    bool has_warned; /* of metadata that is left out */
 };
 
 /* The source's metadata, made true of the output. The caller frees it, even after a failure. */
