@@ -1,0 +1,162 @@
+/* filter.c: linear filters along one axis, as the tables that resample.cl takes.
+ *
+ * The source is mirrored at its ends, which the tables fold in. Each pixel's weights add up to 1.
+ */
+#include "filter.h"
+
+#include "report.h"
+#include "util.h"
+
+#include <limits.h>
+#include <math.h>
+
+enum { LOBES = 3, BOOST_RADIUS = 3, SPIKE_RADIUS = 24, MOST_TAPS = 96 };
+
+struct axis axis_between(int from, int to)
+{
+    const double step = (double)from / to;
+    return (struct axis){ from, to, step, (step - 1) / 2 };
+}
+
+struct axis axis_inverse(struct axis axis)
+{
+    return (struct axis){ axis.to, axis.from, 1 / axis.step, -axis.offset / axis.step };
+}
+
+struct mapping axis_mapping(struct axis axis)
+{
+    return (struct mapping){ lround(axis.offset * 0x1p32), lround(axis.step * 0x1p32), axis.from };
+}
+
+struct runs runs_covering(int length, int begin, int end)
+{
+    const int first = floor_div(begin, length);
+    return (struct runs){ length, first, floor_div(end - 1, length) + 1 - first };
+}
+
+static double radius_of(const struct filter *filter)
+{
+    static const int radii[] = { [SHAPE_LANCZOS] = LOBES,
+                                 [SHAPE_INVERSE] = LOBES + BOOST_RADIUS,
+                                 [SHAPE_CUBIC] = 2,
+                                 [SHAPE_TENT] = 1,
+                                 [SHAPE_SPIKE] = SPIKE_RADIUS };
+    return radii[filter->shape] * filter->width;
+}
+
+static float height_at(enum shape shape, float x)
+{
+    const float pi = (float)M_PI, fall = 1 / ((1 + x) * (1 + x));
+    switch (shape) {
+    case SHAPE_CUBIC:
+        return x < 1   ? (1.5F * x - 2.5F) * x * x + 1
+               : x < 2 ? ((2.5F - 0.5F * x) * x - 4) * x + 2
+                       : 0;
+    case SHAPE_TENT:
+        return x < 1 ? 1 - x : 0;
+    case SHAPE_SPIKE:
+        return x < SPIKE_RADIUS ? fall * fall * fall : 0;
+    default:
+        if (x == truncf(x))
+            return x == 0 ? 1 : 0;
+        return x < LOBES ? LOBES * sinf(pi * x) * sinf(pi * x / LOBES) / (pi * pi * x * x) : 0;
+    }
+}
+
+static int first_tap(const struct filter *filter, int pixel)
+{
+    return (int)floor(pixel * filter->axis.step + filter->axis.offset - radius_of(filter)) + 1;
+}
+
+static int tap_count(const struct filter *filter)
+{
+    return (int)ceil(2 * radius_of(filter));
+}
+
+/* Lanczos and then a cubic reduction have a response of about 1 / (1 + 0.85 sin^6(pi f)), unless
+ * the ratio is near 1, where they change little. The binomial below is that sixth power. */
+static void boost(float *weights, int count, double step)
+{
+    static const float binomial[] = { -1, 6, -15, 20, -15, 6, -1 };
+    const float amount = 0.85F / 64 * (float)fmin(2.5 * (1 / step - 1), 1);
+    float added[MOST_TAPS] = { 0 };
+    for (int i = BOOST_RADIUS; i < count - BOOST_RADIUS; i++)
+        for (int j = -BOOST_RADIUS; j <= BOOST_RADIUS; j++)
+            added[i + j] += amount * binomial[j + BOOST_RADIUS] * weights[i];
+    for (int i = 0; i < count; i++)
+        weights[i] += added[i];
+}
+
+static int mirrored(int i, int size)
+{
+    if (i >= 0 && i < size)
+        return i;
+    i = (i < 0 ? -1 - i : i) % (2 * size);
+    return i < size ? i : 2 * size - 1 - i;
+}
+
+int filter_span(const struct filter *filter, int length)
+{
+    return MIN((int)ceil((length - 1) * filter->axis.step + 1e-6) + tap_count(filter),
+               filter->axis.from);
+}
+
+static int run_start(const struct filter *filter, int length, int run)
+{
+    const int first = first_tap(filter, run * length), size = filter->axis.from;
+    const int last = first_tap(filter, run * length + length - 1) + tap_count(filter) - 1;
+    int start = MIN(first < 0 ? size : first, size - filter_span(filter, length));
+    for (int i = first; i <= last && (first < 0 || last >= size); i++)
+        start = MIN(start, mirrored(i, size));
+    return start;
+}
+
+void filter_reach(const struct filter *filter, struct runs runs, int *begin, int *end)
+{
+    int lowest = INT_MAX, highest = 0;
+    for (int run = runs.first; run < runs.first + runs.count; run++) {
+        const int start = run_start(filter, runs.length, run);
+        lowest = MIN(lowest, start);
+        highest = MAX(highest, start);
+    }
+    *begin = lowest;
+    *end = highest + filter_span(filter, runs.length);
+}
+
+/* Adds the weight of source pixel i to column[(i - start) * stride]. */
+static void put_weights(const struct filter *filter, int pixel, int start, float *column,
+                        size_t stride)
+{
+    const int first = first_tap(filter, pixel), count = tap_count(filter);
+    const double centre = pixel * filter->axis.step + filter->axis.offset;
+    float weights[MOST_TAPS];
+    double sum = 0;
+    for (int i = 0; i < count; i++) {
+        weights[i] = height_at(filter->shape, (float)(fabs(first + i - centre) / filter->width));
+        sum += weights[i];
+    }
+    if (filter->shape == SHAPE_INVERSE)
+        boost(weights, count, filter->axis.step);
+    const double scale = 1 / sum;
+    for (int i = 0; i < count; i++)
+        column[(mirrored(first + i, filter->axis.from) - start) * stride] +=
+            (float)(weights[i] * scale);
+}
+
+void *filter_tabulate(const struct filter *filter, struct runs runs, struct taps *taps,
+                      size_t *bytes)
+{
+    *taps = (struct taps){ runs.first, filter_span(filter, runs.length),
+                           ROUND_UP(runs.count, RUN_COLUMNS) };
+    const size_t run_words = (size_t)taps->span * runs.length;
+    *bytes = (taps->weights + runs.count * run_words) * sizeof(float);
+    void *table = allocate(NULL, 1, *bytes);
+    for (int i = 0; table && i < runs.count; i++) {
+        const int start = ((int *)table)[i] = run_start(filter, runs.length, runs.first + i);
+        float *weights = (float *)table + taps->weights + i * run_words;
+        for (int j = 0; j < runs.length; j++)
+            put_weights(filter, (runs.first + i) * runs.length + j, start, weights + j,
+                        runs.length);
+    }
+    return table;
+}

@@ -1,0 +1,216 @@
+/* kernels.c: the launch of each operation of a recipe. */
+#include "kernels.h"
+
+#include "program.h"
+#include "samples.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+EMBED(lanes_source, "cl/lanes.h");
+EMBED(dot_source, "cl/dot.h");
+EMBED(types_source, "cl/samples.h");
+EMBED(layout_source, "sr-upscale/layout.h");
+EMBED(planes_source, "sr-upscale/planes.cl");
+EMBED(spots_source, "sr-upscale/spots.cl");
+EMBED(samples_source, "sr-upscale/samples.cl");
+EMBED(inputs_source, "sr-upscale/inputs.cl");
+EMBED(resample_source, "sr-upscale/resample.cl");
+EMBED(limit_source, "sr-upscale/limit.cl");
+EMBED(describe_source, "sr-upscale/describe.cl");
+EMBED(dictionary_source, "sr-upscale/dictionary.cl");
+EMBED(weigh_source, "sr-upscale/weigh.cl");
+EMBED(match_source, "sr-upscale/match.cl");
+EMBED(blend_source, "sr-upscale/blend.cl");
+
+enum { GPU_GROUP = 128, GPU_QUERIES_PER_ITEM = 2, MOST_ARGUMENTS = 16 };
+
+static const struct {
+    const char *name;
+    int results, sources; /* planes that it takes */
+} kernels[] = {
+    [DECODE] = { "decode", 2, 0 },
+    [FILL_HOLES] = { "fill_holes", 1, 4 },
+    [FIND_LUMA] = { "find_luma", 1, 3 },
+    [RESAMPLE] = { "resample", 2, 2 },
+    [MAKE_DICTIONARY] = { "make_dictionary", 1, 1 },
+    [MATCH] = { "match", 1, 3 },
+    [BLEND] = { "blend", 1, 3 },
+    [FIND_BOUNDS] = { "find_bounds", 4, 1 },
+    [FIND_EXCESS] = { "find_excess", 1, 3 },
+    [SHARE_EXCESS] = { "share_excess", 1, 3 },
+    [ENCODE] = { "encode", 0, 4 },
+};
+
+/* One operation on its way to the queue. */
+struct call {
+    struct band *band;
+    struct scratch *scratch;
+    const struct layer *layer;
+    const struct operation *operation;
+    struct area area;
+    int channel;
+};
+
+static cl_program program_for(const struct call *call)
+{
+    static const char *const for_samples[] = { lanes_source,  types_source, layout_source,
+                                               planes_source, spots_source, samples_source,
+                                               NULL };
+    static const char *const for_matches[] = { lanes_source,  dot_source,      layout_source,
+                                               planes_source, describe_source, weigh_source,
+                                               match_source,  blend_source,    NULL };
+    static const char *const for_planes[] = { lanes_source, layout_source,   planes_source,
+                                              spots_source, inputs_source,   resample_source,
+                                              limit_source, describe_source, dictionary_source,
+                                              NULL };
+    struct device *device = call->band->queue.device;
+    const struct layer *layer = call->layer;
+    const enum action action = call->operation->action;
+    if (action == DECODE || action == ENCODE)
+        return samples_program_get(device, for_samples, layer->from.channels, layer->from.type,
+                                   layer->to.type);
+    if (action != MATCH && action != BLEND)
+        return program_get(device, for_planes, getenv("PO") ?: "");
+    char options[200];
+    snprintf(options, sizeof options, "-DKEPT=%d %s", call->operation->kept, getenv("MO") ?: "");
+    return program_get(device, for_matches, options);
+}
+
+/* The pool, the area and the planes, and then the kernel's own arguments. */
+#define RUN(call, grid, ...) run(call, grid, (const struct argument[]){ __VA_ARGS__, { 0, NULL } })
+
+static int run(const struct call *call, struct grid grid, const struct argument *own)
+{
+    const struct operation *operation = call->operation;
+    const struct plane *planes = call->scratch->tile.planes;
+    struct argument arguments[MOST_ARGUMENTS] = { ARG(call->scratch->pool.memory),
+                                                  ARG(call->area) };
+    int count = 2;
+    for (int i = 0; i < kernels[operation->action].results; i++)
+        arguments[count++] = ARG(planes[operation->results[i]]);
+    for (int i = 0; i < kernels[operation->action].sources; i++)
+        arguments[count++] = ARG(planes[operation->sources[i]]);
+    while (own && own->size)
+        arguments[count++] = *own++;
+    return launch(&call->band->queue, program_for(call), kernels[operation->action].name, grid,
+                  arguments);
+}
+
+static struct channel_view view_of(const struct call *call)
+{
+    const struct layer *layer = call->layer;
+    const struct page *page = &layer->from;
+    const bool has_alpha = page->alpha >= 0 && call->channel != page->alpha;
+    struct channel_view view = { .start = (long)layer->start,
+                                 .result_start = (long)layer->result_start,
+                                 .width = page->width,
+                                 .height = page->height,
+                                 .top = call->band->top,
+                                 .result_width = layer->to.width,
+                                 .result_height = layer->to.height,
+                                 .result_top = call->band->result_top,
+                                 .channel = call->channel,
+                                 .alpha = has_alpha ? page->alpha : -1,
+                                 .is_premultiplied = has_alpha && page->is_premultiplied,
+                                 .has_mask = page->has_mask,
+                                 .has_markers = layer_has_markers(layer, call->channel),
+                                 .has_holes = layer_has_holes(layer, call->channel),
+                                 .ceiling = layer->ceiling };
+    const double wide = page->has_nodata ? page->nodata : NAN;
+    memcpy(&view.wide_nodata, &wide, sizeof wide);
+    view.nodata = (float)wide;
+    return view;
+}
+
+static int run_resample(const struct call *call, bool is_gpu)
+{
+    const struct filter *filters = call->operation->filters;
+    struct device *device = call->band->queue.device;
+    struct tables *tables = &call->scratch->tables;
+    tables_trim(tables);
+    const struct table *across = tables_get(
+        tables, device, &filters[0], runs_covering(RUN_COLUMNS, call->area.left, call->area.right));
+    const struct table *down = tables_get(
+        tables, device, &filters[1], runs_covering(RUN_ROWS, call->area.top, call->area.bottom));
+    if (!across || !down)
+        return -1;
+    /* As many runs as the strip holds the source of; on a GPU, in whole rounds of the group. */
+    int runs =
+        1 + (int)((LONGEST_STRIP - across->taps.span - 1) / (RUN_COLUMNS * filters[0].axis.step));
+    if (is_gpu && runs > GPU_GROUP / RUN_COLUMNS)
+        runs -= runs % (GPU_GROUP / RUN_COLUMNS);
+    const struct grid grid = { { DIV_UP(across->runs.count, runs), down->runs.count },
+                               { is_gpu ? GPU_GROUP : 1 } };
+    const int combination = call->operation->combination;
+    return RUN(call, grid, ARG(across->memory), ARG(across->taps), ARG(down->memory),
+               ARG(down->taps), ARG(runs), ARG(combination));
+}
+
+static int run_operation(const struct call *call)
+{
+    const struct operation *operation = call->operation;
+    const struct layer *layer = call->layer;
+    const struct band *band = call->band;
+    const bool is_gpu = band->queue.device->schedule == SCHEDULE_GPU;
+    const int width = call->area.right - call->area.left,
+              height = call->area.bottom - call->area.top;
+    const struct grid rows = row_grid(band->queue.device, width, height, 1);
+    const struct mapping across = axis_mapping(layer->axes[0]), down = axis_mapping(layer->axes[1]);
+    const struct channel_view view = view_of(call);
+    switch (operation->action) {
+    case DECODE:
+        return RUN(call, rows, ARG(band->samples.memory), ARG(band->masks.memory), ARG(view));
+    case RESAMPLE:
+        return run_resample(call, is_gpu);
+    case MATCH: {
+        const int per_group =
+            is_gpu ? GPU_GROUP * (getenv("TG") ? atoi(getenv("TG")) : GPU_QUERIES_PER_ITEM) /
+                         BLOCK_QUERIES
+                   : 1;
+        const struct grid blocks = { { DIV_UP(width / BLOCK_COLUMNS, per_group),
+                                       height / BLOCK_ROWS },
+                                     { is_gpu ? GPU_GROUP : 1 } };
+        return RUN(call, blocks, ARG(operation->search));
+    }
+    case BLEND:
+        return RUN(call, row_grid(band->queue.device, width, height / CELL_SIDE, 1),
+                   ARG(operation->search.replaces));
+    case FIND_BOUNDS: {
+        const struct sample_info *type = &sample_info[layer->to.type];
+        const bool is_free = !type->is_integer || view.is_premultiplied;
+        const float lowest = is_free ? -INFINITY : (float)type->lowest,
+                    highest = is_free ? INFINITY : fminf((float)type->highest, layer->ceiling);
+        return RUN(call, rows, ARG(lowest), ARG(highest));
+    }
+    case FIND_EXCESS:
+        return RUN(call, rows, ARG(across), ARG(down));
+    case ENCODE: {
+        const int is_limited = operation->sources[1] != 0;
+        return RUN(call, rows, ARG(across), ARG(down), ARG(band->samples.memory),
+                   ARG(band->result.memory), ARG(view), ARG(is_limited));
+    }
+    default:
+        return run(call, rows, NULL);
+    }
+}
+
+int kernels_enqueue(struct band *band, struct scratch *scratch, const struct layer *layer,
+                    int channel)
+{
+    /* With some to spare, since the next tile may be aligned less well. */
+    const size_t bytes = scratch->tile.pool_words * sizeof(cl_float);
+    if (bytes > scratch->pool.size &&
+        buffer_reserve(&band->queue, &scratch->pool, bytes + bytes / 16))
+        return -1;
+    for (int i = 0; i < scratch->recipe.operation_count; i++) {
+        const struct operation *operation = &scratch->recipe.operations[i];
+        const struct call call = {
+            band, scratch, layer, operation, scratch->tile.areas[i], channel + operation->channel
+        };
+        if (run_operation(&call))
+            return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,11 @@
+/* stills.h: a file's pages, in bands that are read, enlarged and written side by side. */
+#ifndef CLPIX_SR_STILLS_H
+#define CLPIX_SR_STILLS_H
+
+#include "upscaler.h"
+#include "writer.h"
+
+/* Writes the whole output, whose pages have the enlarged sizes. */
+int stills_enlarge(struct upscaler *upscaler, const struct writer_plan *output, struct task *task);
+
+#endif

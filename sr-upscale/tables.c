@@ -1,0 +1,51 @@
+/* tables.c: filters' tables on the device, kept for the next channel, page or frame. */
+#include "tables.h"
+
+#include <stdlib.h>
+
+enum { MOST_BYTES = 24 << 20 };
+
+static bool is_for(const struct table *table, const struct filter *filter, struct runs runs)
+{
+    const struct filter *own = &table->filter;
+    return own->shape == filter->shape && own->width == filter->width &&
+           own->axis.from == filter->axis.from && own->axis.step == filter->axis.step &&
+           own->axis.offset == filter->axis.offset && table->runs.length == runs.length &&
+           table->runs.first == runs.first && table->runs.count == runs.count;
+}
+
+const struct table *tables_get(struct tables *tables, struct device *device,
+                               const struct filter *filter, struct runs runs)
+{
+    struct table *table = tables->items;
+    for (; table < tables->items + tables->count; table++)
+        if (is_for(table, filter, runs))
+            return table;
+    *table = (struct table){ .filter = *filter, .runs = runs };
+    void *words = filter_tabulate(filter, runs, &table->taps, &table->bytes);
+    if (!words)
+        return NULL;
+    cl_int status;
+    table->memory = clCreateBuffer(device->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                   table->bytes, words, &status);
+    free(words);
+    if (device_check(device, status, "allocating a buffer"))
+        return NULL;
+    tables->count++;
+    tables->bytes += table->bytes;
+    return table;
+}
+
+void tables_trim(struct tables *tables)
+{
+    if (tables->count + 2 > MOST_TABLES || tables->bytes > MOST_BYTES)
+        tables_release(tables);
+}
+
+/* A buffer outlives its release until the kernels that use it have run. */
+void tables_release(struct tables *tables)
+{
+    while (tables->count > 0)
+        clReleaseMemObject(tables->items[--tables->count].memory);
+    tables->bytes = 0;
+}

@@ -1,0 +1,12 @@
+/* video.h: a Y4M stream, in frames that are read, enlarged and written side by side. */
+#ifndef CLPIX_SR_VIDEO_H
+#define CLPIX_SR_VIDEO_H
+
+#include "upscaler.h"
+#include "y4m.h"
+
+/* Writes the whole output, with frames of the given size. */
+int video_enlarge(struct upscaler *upscaler, struct y4m_reader *reader, int width, int height,
+                  struct output *output, struct task *task);
+
+#endif
