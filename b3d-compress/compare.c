@@ -104,9 +104,9 @@ int compare_archive(struct task *task, struct archive *archive, const char *orig
     const struct header *header = &archive->header;
     if (header->page_count == 0)
         return fail(task->name, "holds no image; restore it and use cmp");
-    struct comparison comparison = {
-        .header = header, .original = reader_open(original, task->batch->memory / READER_SHARE)
-    };
+    struct comparison comparison = { .header = header,
+                                     .original =
+                                         reader_open(original, task->memory / READER_SHARE) };
     struct patch_walk walk = {
         header, { 0, header->page_count - 1 }, compare_patch, &comparison, 0
     };

@@ -13,20 +13,19 @@ enum { HEADER_LEVEL = 6 };
 struct compression {
     struct source source;
     struct cutter cutter;
-    struct crew crew;
     struct output *output;
     struct bytes index; /* the header's description, then an entry for each chunk */
 };
 
-static int take_chunks(void *context, int worker)
+static int take_chunks(void *context, void *worker)
 {
     struct compression *compression = context;
-    struct job *job = &compression->crew.jobs[worker];
+    struct job *job = worker;
     int status;
     job_clear(job);
     do
         status = cut_chunk(&compression->cutter, job);
-    while (status > 0 && !job_is_full(job, &compression->crew));
+    while (status > 0 && !job_is_full(job));
     return status < 0 ? -1 : job->count > 0;
 }
 
@@ -48,10 +47,10 @@ static int read_chunk(void *context, size_t i)
 }
 
 /* Verifying starts from the bytes that will be written, as -t does. */
-static int code_chunks(void *context, int worker)
+static int code_chunks(void *context, void *worker)
 {
     struct compression *compression = context;
-    struct job *job = &compression->crew.jobs[worker];
+    struct job *job = worker;
     job->source = &compression->source;
     if (job_reserve(job, &job->samples, job->sample_bytes) != 0 ||
         (audits(job) && job_reserve(job, &job->restored, job->sample_bytes) != 0) ||
@@ -60,10 +59,10 @@ static int code_chunks(void *context, int worker)
     return job->decoder ? decode_job(job) : 0;
 }
 
-static int write_chunks(void *context, int worker)
+static int write_chunks(void *context, void *worker)
 {
     struct compression *compression = context;
-    const struct job *job = &compression->crew.jobs[worker];
+    const struct job *job = worker;
     for (size_t i = 0; i < job->count; i++) {
         struct head *head = &job->slots[i]->chunk.head;
         head->position = compression->output->bytes + job->slots[i]->record_at;
@@ -101,16 +100,14 @@ static int write_record(struct output *output, struct head head, const struct by
 
 static int write_archive(struct compression *compression, struct task *task, bool verifies)
 {
-    static const struct job_steps steps = { take_chunks, code_chunks, write_chunks };
+    static const struct crew_steps steps = { take_chunks, code_chunks, write_chunks };
     const struct header *header = &compression->source.header;
-    if (crew_muster(&compression->crew, task, header, CREW_ENCODES | (verifies ? CREW_DECODES : 0)))
-        return -1;
-    task->batch->output_flags = OUTPUT_SEQUENTIAL | OUTPUT_DURABLE;
+    task->output_flags = OUTPUT_SEQUENTIAL | OUTPUT_DURABLE;
     struct output *output = compression->output = task_open_output(task, task->output);
     header_put(&compression->index, header);
     if (!output ||
         write_record(output, (struct head){ .kind = RECORD_HEADER }, &compression->index) ||
-        crew_run(&compression->crew, task, &steps, compression) ||
+        run_jobs(task, header, JOBS_ENCODE | (verifies ? JOBS_DECODE : 0), &steps, compression) ||
         source_check_unchanged(&compression->source))
         return -1;
     const struct head end = { .kind = RECORD_END, .offset = output->bytes };

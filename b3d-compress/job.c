@@ -30,66 +30,9 @@ enum {
     DEFLATE_HALVES = 24,
     /* A GPU is busy only with hundreds of blocks at once. Three workers read, compute and write. */
     GPU_JOB_BYTES = 96 << 20,
-    GPU_WORKERS = 3
+    GPU_WORKERS = 3,
+    MOST_CPU_WORKERS = 16
 };
-
-static struct job jobs[JOBS_MOST_WORKERS];
-
-static void size_crew(struct crew *crew, const struct device *device, const struct header *header,
-                      size_t memory)
-{
-    if (header->skeleton_bytes > 0)
-        memory -= memory / READER_SHARE;
-    const size_t halves = header->method.coder != CODER_RANS ? DEFLATE_HALVES
-                          : device->shares_host_memory       ? DEVICE_HALVES
-                                                             : HOST_HALVES;
-    const size_t budget = MIN(memory / halves * 2, device->memory / DEVICE_HALVES);
-    const bool is_gpu = device->schedule == SCHEDULE_GPU;
-    const size_t wanted = is_gpu ? GPU_WORKERS : MIN(processor_count() + 1, JOBS_MOST_WORKERS);
-    crew->count = (int)MAX(MIN(budget / (CHUNK_BYTES + MODEL_BYTES), wanted), 1);
-    const size_t share = MIN(budget / crew->count, device->largest_buffer / DEVICE_HALVES * 2);
-    crew->job_bytes = is_gpu ? MIN(share, GPU_JOB_BYTES) : CHUNK_BYTES / 2;
-}
-
-int crew_muster(struct crew *crew, struct task *task, const struct header *header, unsigned duties)
-{
-    struct device *device = task_device(task);
-    if (!device)
-        return -1;
-    char options[64];
-    snprintf(options, sizeof options, "-DCODER=%d -DREACH=%d", header->method.coder,
-             header->method.reach);
-    cl_program encoder = NULL, decoder = NULL;
-    if ((duties & CREW_ENCODES && !(encoder = program_get(device, encoder_sources, options))) ||
-        (duties & CREW_DECODES && !(decoder = program_get(device, decoder_sources, options))))
-        return -1;
-    crew->jobs = jobs;
-    size_crew(crew, device, header, task->batch->memory);
-    crew->count = (int)MIN((uint64_t)crew->count, header->stream_bytes / crew->job_bytes + 1);
-    for (struct job *job = jobs; job < jobs + crew->count; job++) {
-        if (!job->queue.commands && queue_open(&job->queue, device) != 0)
-            return -1;
-        job->name = task->name;
-        job->header = header;
-        job->preset = task->batch->preset;
-        job->encoder = encoder;
-        job->decoder = decoder;
-        job->threads = DIV_UP(processor_count(), MIN(crew->count, 2));
-    }
-    return 0;
-}
-
-int crew_run(const struct crew *crew, struct task *task, const struct job_steps *steps,
-             void *context)
-{
-    int status = jobs_run(steps, context, crew->count);
-    for (struct job *job = crew->jobs; job < crew->jobs + crew->count; job++) {
-        status |= queue_finish(&job->queue); /* a failed job may have left work behind */
-        task->kernel_seconds += job->queue.kernel_seconds;
-        job->queue.kernel_seconds = 0;
-    }
-    return status;
-}
 
 static void free_slot(struct slot *slot)
 {
@@ -101,20 +44,81 @@ static void free_slot(struct slot *slot)
     free(slot);
 }
 
-void crew_dismiss(void)
+static void release_job(void *worker)
 {
-    for (struct job *job = jobs; job < jobs + JOBS_MOST_WORKERS && job->queue.commands; job++) {
-        struct buffer *buffers[] = {
-            &job->samples, &job->records, &job->residuals, &job->plan,
-            &job->symbols, &job->counts,  &job->lengths,   &job->restored
-        };
-        for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
-            buffer_release(&job->queue, buffers[i]);
-        for (size_t i = 0; i < MOST_JOB_CHUNKS && job->slots[i]; i++)
-            free_slot(job->slots[i]);
-        queue_close(&job->queue);
-        *job = (struct job){ 0 };
+    struct job *job = worker;
+    struct buffer *buffers[] = { &job->samples, &job->records, &job->residuals, &job->plan,
+                                 &job->symbols, &job->counts,  &job->lengths,   &job->restored };
+    for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
+        buffer_release(&job->queue, buffers[i]);
+    for (size_t i = 0; i < MOST_JOB_CHUNKS && job->slots[i]; i++)
+        free_slot(job->slots[i]);
+}
+
+/* The bytes of jobs that may be under way at once. */
+static size_t load_budget(const struct crew *crew, const struct header *header, size_t memory)
+{
+    if (header->skeleton_bytes > 0)
+        memory -= memory / READER_SHARE;
+    size_t budget = SIZE_MAX;
+    for (int i = 0; i < crew->device_count; i++) {
+        const struct device *device = crew->devices[i];
+        const size_t halves = header->method.coder != CODER_RANS ? DEFLATE_HALVES
+                              : device->shares_host_memory       ? DEVICE_HALVES
+                                                                 : HOST_HALVES;
+        budget = MIN(budget, MIN(memory / halves * 2, device->memory / DEVICE_HALVES));
     }
+    return budget;
+}
+
+static size_t full_load_on(const struct device *device, size_t share)
+{
+    if (device->schedule != SCHEDULE_GPU)
+        return CHUNK_BYTES / 2;
+    return MIN(MIN(share, device->largest_buffer / DEVICE_HALVES * 2), GPU_JOB_BYTES);
+}
+
+/* Returns how many workers the input needs, or -1. */
+static int brief_workers(struct crew *crew, const struct task *task, const struct header *header,
+                         unsigned duties)
+{
+    char options[64];
+    snprintf(options, sizeof options, "-DCODER=%d -DREACH=%d", header->method.coder,
+             header->method.reach);
+    const size_t budget = load_budget(crew, header, task->memory);
+    const size_t affordable =
+        MAX(MIN(budget / (CHUNK_BYTES + MODEL_BYTES), (size_t)crew->count), 1);
+    const size_t share = budget / affordable;
+    const int count =
+        (int)MIN(affordable, header->stream_bytes / full_load_on(crew->devices[0], share) + 1);
+    for (int i = 0; i < count; i++) {
+        struct job *job = crew->workers[i];
+        struct device *device = job->queue.device;
+        job->encoder = job->decoder = NULL;
+        if ((duties & JOBS_ENCODE &&
+             !(job->encoder = program_get(device, encoder_sources, options))) ||
+            (duties & JOBS_DECODE &&
+             !(job->decoder = program_get(device, decoder_sources, options))))
+            return -1;
+        job->name = task->name;
+        job->header = header;
+        job->preset = task->batch->preset;
+        job->full_load = full_load_on(device, share);
+        job->threads = DIV_UP(processor_count(), MIN(count, 2));
+    }
+    return count;
+}
+
+int run_jobs(struct task *task, const struct header *header, unsigned duties,
+             const struct crew_steps *steps, void *context)
+{
+    const struct crew_kind kind = { .cpu_workers = MIN(processor_count() + 1, MOST_CPU_WORKERS),
+                                    .gpu_workers = GPU_WORKERS,
+                                    .worker_size = sizeof(struct job),
+                                    .release_worker = release_job };
+    struct crew *crew = task_crew(task, &kind);
+    const int count = crew ? brief_workers(crew, task, header, duties) : -1;
+    return count < 0 ? -1 : crew_run(crew, steps, context, count);
 }
 
 void job_clear(struct job *job)
@@ -122,9 +126,9 @@ void job_clear(struct job *job)
     job->count = job->load = job->sample_bytes = job->record_bytes = 0;
 }
 
-bool job_is_full(const struct job *job, const struct crew *crew)
+bool job_is_full(const struct job *job)
 {
-    return job->load >= crew->job_bytes || job->count == MOST_JOB_CHUNKS;
+    return job->load >= job->full_load || job->count == MOST_JOB_CHUNKS;
 }
 
 struct slot *job_next_slot(struct job *job)

@@ -4,7 +4,6 @@
 
 #include "buffer.h"
 #include "chunk.h"
-#include "jobs.h"
 #include "tool.h"
 
 enum {
@@ -24,6 +23,7 @@ struct slot {
 };
 
 struct job {
+    struct queue queue;
     const char *name;
     const struct header *header;
     struct source *source; /* encoder */
@@ -32,33 +32,21 @@ struct job {
     int threads;
 
     size_t count;
-    size_t load; /* the chunks' weights */
+    size_t load, full_load; /* the chunks' weights, and those at which the job is full */
     struct slot *slots[MOST_JOB_CHUNKS];
     size_t sample_bytes, record_bytes, residual_bytes, block_count, model_count, symbol_count;
 
-    struct queue queue;
     struct buffer samples, records, residuals, plan, symbols, counts, lengths, restored;
 };
 
-/* The workers of one input. Their buffers are kept for the next. */
-struct crew {
-    struct job *jobs;
-    int count;
-    size_t job_bytes; /* a job is full at this load */
-};
+enum job_duty { JOBS_ENCODE = 1, JOBS_DECODE = 2 };
 
-enum crew_duty { CREW_ENCODES = 1, CREW_DECODES = 2 };
-
-int crew_muster(struct crew *crew, struct task *task, const struct header *header, unsigned duties);
-
-/* Runs the steps, and adds the kernels' time to the task. */
-int crew_run(const struct crew *crew, struct task *task, const struct job_steps *steps,
-             void *context);
-
-void crew_dismiss(void);
+/* Runs the steps on the task's crew, each of whose workers is a struct job. */
+int run_jobs(struct task *task, const struct header *header, unsigned duties,
+             const struct crew_steps *steps, void *context);
 
 void job_clear(struct job *job);
-bool job_is_full(const struct job *job, const struct crew *crew);
+bool job_is_full(const struct job *job);
 
 /* The slot for the next chunk. Once its head is set, job_add() takes it in. A chunk whose rows
  * need much padding gives a `load` above its span. */

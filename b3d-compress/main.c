@@ -157,7 +157,7 @@ static char *name_output(const char *input, const char *path)
 
 static int estimate(struct task *task)
 {
-    struct reader *reader = reader_open(task->input, task->batch->memory);
+    struct reader *reader = reader_open(task->input, task->memory);
     struct noise_model *model = reader ? camera_model(&settings.compress.camera, reader) : NULL;
     const int status = model ? camera_print(model, stdout) : -1;
     noise_model_free(model);
@@ -212,7 +212,6 @@ int main(int argc, char **argv)
         .files = &files,
         .prepare = prepare,
         .process = process,
-        .finish = crew_dismiss
     };
     const int status = tool_main(&tool, argc, argv);
     camera_options_free(&settings.compress.camera);

@@ -26,7 +26,7 @@ static int make_history(const struct header *header, char **history)
 
 static struct output *open_output(struct task *task, bool is_sequential)
 {
-    task->batch->output_flags = is_sequential ? OUTPUT_SEQUENTIAL : 0;
+    task->output_flags = is_sequential ? OUTPUT_SEQUENTIAL : 0;
     return task_open_output(task, task->output);
 }
 
@@ -44,7 +44,7 @@ static int start_writer(struct recoding *recoding)
     const struct header *header = recoding->walk.header;
     struct writer_plan *plan = &recoding->plan;
     plan->source = skeleton_open(&recoding->skeleton, header, recoding->task->name,
-                                 recoding->task->batch->memory / READER_SHARE);
+                                 recoding->task->memory / READER_SHARE);
     if (!plan->source)
         return -1;
     plan->format = reader_info(plan->source)->format;

@@ -188,7 +188,7 @@ static int find_pixels(struct source *source, bool is_lossless)
 
 static int open_file(struct source *source, const struct task *task, bool takes_anything)
 {
-    const size_t memory = task->batch->memory / READER_SHARE;
+    const size_t memory = task->memory / READER_SHARE;
     struct stat file;
     if (takes_anything && stat(task->input, &file) == 0 && S_ISREG(file.st_mode)) {
         source->file.fd = open(task->input, O_RDONLY | O_CLOEXEC);

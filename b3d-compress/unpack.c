@@ -11,7 +11,6 @@
 
 struct unpacking {
     struct archive *archive;
-    struct crew crew;
     struct head next; /* read, but for its body */
     bool has_next, has_ended;
     chunk_visitor *visit;
@@ -26,15 +25,15 @@ static int reserve_records(const struct unpacking *unpacking, struct job *job)
     const struct head *head = &unpacking->next;
     const uint64_t left = job->header->stream_bytes - MIN(head->offset, job->header->stream_bytes);
     const uint64_t record = HEAD_BYTES + body_bytes(head);
-    const uint64_t count = MIN(left, unpacking->crew.job_bytes) / MAX(MAX(head->span, record), 1);
+    const uint64_t count = MIN(left, job->full_load) / MAX(MAX(head->span, record), 1);
     return job_reserve(job, &job->records, MIN(count + 1, MOST_JOB_CHUNKS) * record + STREAM_SLACK);
 }
 
-static int read_chunks(void *context, int worker)
+static int read_chunks(void *context, void *worker)
 {
     struct unpacking *unpacking = context;
-    struct job *job = &unpacking->crew.jobs[worker];
-    for (job_clear(job); !unpacking->has_ended && !job_is_full(job, &unpacking->crew);) {
+    struct job *job = worker;
+    for (job_clear(job); !unpacking->has_ended && !job_is_full(job);) {
         const int status =
             unpacking->has_next ? 1 : archive_next(unpacking->archive, &unpacking->next);
         unpacking->has_next = status > 0;
@@ -57,16 +56,16 @@ static int read_chunks(void *context, int worker)
     return job->count > 0;
 }
 
-static int decode_chunks(void *context, int worker)
+static int decode_chunks(void *context, void *worker)
 {
-    const struct unpacking *unpacking = context;
-    return decode_job(&unpacking->crew.jobs[worker]);
+    (void)context;
+    return decode_job(worker);
 }
 
-static int visit_chunks(void *context, int worker)
+static int visit_chunks(void *context, void *worker)
 {
     const struct unpacking *unpacking = context;
-    const struct job *job = &unpacking->crew.jobs[worker];
+    const struct job *job = worker;
     for (size_t i = 0; i < job->count; i++) {
         const struct slot *slot = job->slots[i];
         const struct head *head = &slot->chunk.head;
@@ -84,10 +83,8 @@ static int visit_chunks(void *context, int worker)
 
 static int unpack(struct task *task, struct unpacking *unpacking)
 {
-    static const struct job_steps steps = { read_chunks, decode_chunks, visit_chunks };
-    if (crew_muster(&unpacking->crew, task, &unpacking->archive->header, CREW_DECODES) != 0)
-        return -1;
-    return crew_run(&unpacking->crew, task, &steps, unpacking);
+    static const struct crew_steps steps = { read_chunks, decode_chunks, visit_chunks };
+    return run_jobs(task, &unpacking->archive->header, JOBS_DECODE, &steps, unpacking);
 }
 
 int unpack_chunks(struct task *task, struct archive *archive, chunk_visitor *visit, void *context)
@@ -195,10 +192,9 @@ static int walk_copy(struct task *task, struct archive *archive, struct patch_wa
     const int fd = file_open_scratch(task->name);
     if (fd < 0)
         return -1;
-    struct reader *reader =
-        unpack_to_file(task, archive, fd, "a scratch file in TMPDIR") == 0
-            ? reader_open_fd(fd, task->name, task->batch->memory / READER_SHARE, 0)
-            : NULL;
+    struct reader *reader = unpack_to_file(task, archive, fd, "a scratch file in TMPDIR") == 0
+                                ? reader_open_fd(fd, task->name, task->memory / READER_SHARE, 0)
+                                : NULL;
     int status = reader ? 0 : -1;
     if (reader && !has_pages_of(reader, walk->header))
         status =

@@ -7,31 +7,22 @@
 
 #include "band.h"
 #include "cuts.h"
-#include "jobs.h"
 #include "progress.h"
 #include "sequence.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
-enum { CPU_WORKERS = 2, GPU_WORKERS = 6, MOST_FRAMES = 2 * LARGEST_RADIUS + 1 };
+enum { MOST_FRAMES = 2 * LARGEST_RADIUS + 1 };
 
 struct worker {
     struct band_job job;
     size_t frames[MOST_FRAMES]; /* page numbers */
 };
 
-struct denoiser {
-    struct device *device;
-    struct scratch scratch;
-    pthread_mutex_t scratch_lock;
-    int worker_count;
-    struct worker workers[GPU_WORKERS];
-};
-
 /* The work on one file. */
 struct run {
-    struct denoiser *denoiser;
+    struct crew *crew;
+    size_t memory;
     const struct prescription *prescription;
     const struct writer_plan *output;
     const struct image_info *info;
@@ -71,21 +62,21 @@ static void list_frames(const struct run *run, struct worker *worker, int radius
  * scratch is in its own memory. */
 static int cut_band(const struct run *run, struct band_job *job)
 {
-    const size_t memory = run->prescription->request->memory;
-    const struct device *device = run->denoiser->device;
+    const size_t memory = run->memory;
+    const struct device *device = job->queue.device;
     const struct page *page = &run->info->pages[run->page];
     struct band *band = &job->band;
     const size_t most = MIN(device->largest_buffer, (size_t)4 << 30); /* for 32-bit indices */
-    struct demand demand = {
-        .width = page->width,
-        .height = page->height,
-        .cell = CELL,
-        .slack = 2 * GUIDE_MARGIN,
-        .band_pixel_bytes = (pixel_bytes(page) + page->has_mask) * (size_t)band->frames +
-                            pixel_bytes(&run->output->pages[run->page]),
-        .band_budget = MIN(memory / 4 / (size_t)run->denoiser->worker_count, most),
-        .tile_budget = MIN(device->shares_host_memory ? memory / 2 : device->memory / 4, most)
-    };
+    struct demand demand = { .width = page->width,
+                             .height = page->height,
+                             .cell = CELL,
+                             .ways = run->info->page_count == 1 ? run->crew->ways : 1,
+                             .slack = 2 * GUIDE_MARGIN,
+                             .band_pixel_bytes =
+                                 (pixel_bytes(page) + page->has_mask) * (size_t)band->frames +
+                                 pixel_bytes(&run->output->pages[run->page]),
+                             .band_budget = MIN(memory / 4 / (size_t)run->crew->count, most),
+                             .tile_budget = crew_scratch_budget(run->crew, device, memory / 2) };
     for (int i = 0; i < job->treatment_count; i++) {
         const struct treatment *treatment = &job->treatments[i];
         demand.halo = MAX(demand.halo, tile_halo(&treatment->method));
@@ -106,13 +97,13 @@ static int cut_band(const struct run *run, struct band_job *job)
     return 0;
 }
 
-static int next_band(void *context, int index)
+static int next_band(void *context, void *own)
 {
     struct run *run = context;
     if (run->page == run->info->page_count)
         return 0;
     const struct page *page = &run->info->pages[run->page];
-    struct worker *worker = &run->denoiser->workers[index];
+    struct worker *worker = own;
     struct band_job *job = &worker->job;
     job->band = (struct band){ .width = page->width,
                                .result_top = run->row,
@@ -159,92 +150,61 @@ static int load_band(const struct run *run, struct worker *worker)
     return queue_finish(&job->queue);
 }
 
-static int denoise_band(void *context, int index)
+static int denoise_band(void *context, void *worker)
 {
     const struct run *run = context;
-    struct denoiser *denoiser = run->denoiser;
-    struct band_job *job = &denoiser->workers[index].job;
+    struct band_job *job = worker;
     const size_t bytes = job->band.result_height * row_bytes(&run->output->pages[job->band.page]);
-    if (load_band(run, &denoiser->workers[index]) ||
-        buffer_reserve_shared(&job->queue, &job->result, bytes))
+    if (load_band(run, worker) || buffer_reserve_shared(&job->queue, &job->result, bytes))
         return -1;
-    pthread_mutex_lock(&denoiser->scratch_lock);
-    const int enqueued = band_enqueue(job, &denoiser->scratch);
-    const int finished = queue_finish(&job->queue);
-    pthread_mutex_unlock(&denoiser->scratch_lock);
-    if (enqueued || finished || buffer_download(&job->queue, &job->result, bytes))
+    const int enqueued = band_enqueue(job, crew_borrow_scratch(run->crew, &job->queue));
+    if (crew_return_scratch(run->crew, &job->queue) || enqueued ||
+        buffer_download(&job->queue, &job->result, bytes))
         return -1;
     return queue_finish(&job->queue);
 }
 
-static int write_band(void *context, int index)
+static int write_band(void *context, void *worker)
 {
     const struct run *run = context;
-    const struct band_job *job = &run->denoiser->workers[index].job;
+    const struct band_job *job = worker;
     const double of_page =
         (double)(job->band.result_top + job->band.result_height) / job->page_height;
     progress_update((job->band.page + of_page) / (double)run->info->page_count);
     return writer_append(run->writer, job->result.host, job->band.result_height);
 }
 
-static double kernel_seconds_so_far(const struct denoiser *denoiser)
+int denoiser_run(struct crew *crew, const struct prescription *prescription,
+                 const struct writer_plan *output, size_t memory)
 {
-    double seconds = 0;
-    for (int i = 0; i < denoiser->worker_count; i++)
-        seconds += denoiser->workers[i].job.queue.kernel_seconds;
-    return seconds;
-}
-
-int denoiser_run(struct denoiser *denoiser, const struct prescription *prescription,
-                 const struct writer_plan *output, double *kernel_seconds)
-{
-    static const struct job_steps steps = { next_band, denoise_band, write_band };
-    struct run run = { .denoiser = denoiser,
+    static const struct crew_steps steps = { next_band, denoise_band, write_band };
+    struct run run = { .crew = crew,
+                       .memory = memory,
                        .prescription = prescription,
                        .output = output,
                        .info = reader_info(output->source),
                        .writer = writer_open(output) };
     if (run.writer)
         run.links = sequence_link(run.info, prescription->request->axis);
-    const double before = kernel_seconds_so_far(denoiser);
     const bool failed =
-        !run.links || jobs_run(&steps, &run, denoiser->worker_count) || writer_finish(run.writer);
-    *kernel_seconds += kernel_seconds_so_far(denoiser) - before;
+        !run.links || crew_run(crew, &steps, &run, crew->count) || writer_finish(run.writer);
     free(run.links);
     writer_close(run.writer);
     return failed ? -1 : 0;
 }
 
-struct denoiser *denoiser_open(struct device *device)
+static void release_worker(void *worker)
 {
-    struct denoiser *denoiser = allocate(NULL, 1, sizeof *denoiser);
-    if (!denoiser)
-        return NULL;
-    denoiser->device = device;
-    denoiser->scratch_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    denoiser->worker_count = device->shares_host_memory ? CPU_WORKERS : GPU_WORKERS;
-    for (int i = 0; i < denoiser->worker_count; i++) {
-        if (queue_open(&denoiser->workers[i].job.queue, device)) {
-            denoiser_close(denoiser);
-            return NULL;
-        }
-    }
-    return denoiser;
+    struct band_job *job = worker;
+    struct buffer *const buffers[] = { &job->samples, &job->masks, &job->channels, &job->result };
+    for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
+        buffer_release(&job->queue, buffers[i]);
+    free(job->treatments);
 }
 
-void denoiser_close(struct denoiser *denoiser)
-{
-    if (!denoiser)
-        return;
-    scratch_release(&denoiser->workers[0].job.queue, &denoiser->scratch);
-    for (int i = 0; i < denoiser->worker_count; i++) {
-        struct band_job *job = &denoiser->workers[i].job;
-        struct buffer *const buffers[] = { &job->samples, &job->masks, &job->channels,
-                                           &job->result };
-        for (size_t j = 0; j < ARRAY_LEN(buffers); j++)
-            buffer_release(&job->queue, buffers[j]);
-        queue_close(&job->queue);
-        free(job->treatments);
-    }
-    free(denoiser);
-}
+const struct crew_kind denoiser_crew = { .cpu_workers = 2,
+                                         .gpu_workers = 6,
+                                         .worker_size = sizeof(struct worker),
+                                         .release_worker = release_worker,
+                                         .scratch_size = sizeof(struct scratch),
+                                         .release_scratch = scratch_release };

@@ -1,17 +1,15 @@
-/* denoiser.h: a file's pages through the device, in bands that are read and written meanwhile. */
+/* denoiser.h: a file's pages through the devices, in bands that are read and written meanwhile. */
 #ifndef CLPIX_BM3D_DENOISER_H
 #define CLPIX_BM3D_DENOISER_H
 
-#include "device.h"
+#include "crew.h"
 #include "treatments.h"
 #include "writer.h"
 
-/* Holds queues and buffers from one file to the next. */
-struct denoiser *denoiser_open(struct device *device);
-void denoiser_close(struct denoiser *denoiser);
+extern const struct crew_kind denoiser_crew;
 
-/* Writes the whole output, and adds the kernels' time to `kernel_seconds`. */
-int denoiser_run(struct denoiser *denoiser, const struct prescription *prescription,
-                 const struct writer_plan *output, double *kernel_seconds);
+/* Writes the whole output. */
+int denoiser_run(struct crew *crew, const struct prescription *prescription,
+                 const struct writer_plan *output, size_t memory);
 
 #endif

@@ -1,4 +1,4 @@
-/* kernels.h: the programs, each built when it is first asked for, by one thread at a time. */
+/* kernels.h: the programs, each built when it is first asked for. */
 #ifndef CLPIX_BM3D_KERNELS_H
 #define CLPIX_BM3D_KERNELS_H
 

@@ -6,7 +6,6 @@
 
 static struct request request = { .axis = AXIS_EITHER, .channel_mode = CHANNELS_BY_CONTENT };
 static struct camera_options camera;
-static struct denoiser *denoiser;
 
 #define FIELD(name) offsetof(struct request, name)
 
@@ -46,7 +45,6 @@ static int prepare(struct batch *batch)
     if (option_given(&request.group))
         request.group = 4 << request.group; /* from its place among the choices */
     request.preset = batch->preset;
-    request.memory = batch->memory;
     if (camera.estimate)
         batch->destination = TO_NOWHERE;
     batch->other_reads[0] = camera.model;
@@ -88,14 +86,13 @@ static int write_denoised(struct task *task, struct reader *reader, const struct
     if (image_plan_make(&output, task, reader, NULL) ||
         prescription_open(&prescription, &request, noise))
         goto done;
-    if (!denoiser && task_device(task))
-        denoiser = denoiser_open(task_device(task));
-    if (!denoiser)
+    struct crew *crew = task_crew(task, &denoiser_crew);
+    if (!crew)
         goto done;
     json_object_set_new(
         task->stats, "channels",
         json_string(prescription_is_joint(&prescription, 0) ? "joint" : "separate"));
-    status = denoiser_run(denoiser, &prescription, &output.writer, &task->kernel_seconds);
+    status = denoiser_run(crew, &prescription, &output.writer, task->memory);
 done:
     prescription_close(&prescription);
     image_plan_free(&output);
@@ -104,7 +101,7 @@ done:
 
 static int denoise(struct task *task)
 {
-    struct reader *reader = image_task_read(task, task->batch->memory / 4);
+    struct reader *reader = image_task_read(task, task->memory / 4);
     if (!reader)
         return -1;
     int status = -1;
@@ -122,12 +119,6 @@ static int denoise(struct task *task)
     return status;
 }
 
-static void finish(void)
-{
-    denoiser_close(denoiser);
-    camera_options_free(&camera);
-}
-
 int main(int argc, char **argv)
 {
     static const struct tool tool = {
@@ -139,7 +130,8 @@ int main(int argc, char **argv)
         .files = &image_files,
         .prepare = prepare,
         .process = denoise,
-        .finish = finish,
     };
-    return tool_main(&tool, argc, argv);
+    const int status = tool_main(&tool, argc, argv);
+    camera_options_free(&camera);
+    return status;
 }

@@ -16,7 +16,6 @@ struct request {
     enum axis axis;
     enum channel_mode channel_mode;
     int step, window, group, steps; /* 0 for the preset's */
-    size_t memory;
 };
 
 #endif

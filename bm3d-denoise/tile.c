@@ -63,8 +63,9 @@ int tile_place(struct tile *tile, const struct band *band, int channels)
     return buffer_reserve(tile->queue, &scratch->spectrum, sizeof(struct spectrum));
 }
 
-void scratch_release(struct queue *queue, struct scratch *scratch)
+void scratch_release(struct queue *queue, void *memory)
 {
+    struct scratch *scratch = memory;
     struct buffer *const buffers[] = { &scratch->signal,  &scratch->noisy,   &scratch->estimate,
                                        &scratch->sums,    &scratch->weights, &scratch->guide,
                                        &scratch->matches, &scratch->spectrum };

@@ -35,6 +35,6 @@ size_t tile_bytes_per_pixel(const struct method *method, int channels, int frame
 /* Fills in `box` and `planes` around the core, and makes room for the planes. */
 int tile_place(struct tile *tile, const struct band *band, int channels);
 
-void scratch_release(struct queue *queue, struct scratch *scratch);
+void scratch_release(struct queue *queue, void *memory);
 
 #endif

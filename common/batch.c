@@ -1,124 +1,45 @@
-/* batch.c: the loop that takes a tool through its inputs, and what it offers for each. */
+/* batch.c: the loop that takes a tool through its inputs.
+ *
+ * A large input has every device and all the memory to itself, and its jobs overlap. A small one is
+ * a single job, so a run of small ones is spread over several desks instead. Their messages are
+ * held back and shown in the order of the inputs. One that fails there may only have lacked memory,
+ * so it is tried again alone, and that attempt counts. */
 #include "batch.h"
 
-#include "device.h"
-#include "inputs.h"
-#include "program.h"
+#include "parallel.h"
 #include "progress.h"
-#include "stats.h"
-#include "util.h"
+#include "task.h"
 
-#include <assert.h>
-#include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum outcome { DONE, SKIPPED, FAILED };
+enum {
+    MOST_DESKS = 16,
+    DESK_MEMORY = 96 << 20, /* at least */
+    SMALL_SHARE = 8, /* a small input's file takes at most this fraction of a desk's memory */
+    SHORTEST_RUN = 4 /* of small inputs that is worth new buffers */
+};
 
-static const char *const outcome_names[] = { "done", "skipped", "failed" };
+struct entry {
+    const struct input *input;
+    bool was_tried, has_ended; /* at one of several desks */
+    enum outcome outcome;
+    char *messages;
+};
 
-struct device *task_device(struct task *task)
-{
-    struct batch *batch = task->batch;
-    if (!batch->device && !batch->device_failed) {
-        const double start = seconds_now();
-        batch->device = device_open(batch->device_choice);
-        batch->device_open_seconds = seconds_now() - start;
-        batch->device_failed = !batch->device;
-    }
-    return batch->device;
-}
-
-/* A link that leads nowhere exists too. */
-static bool file_exists(const char *path)
-{
-    struct stat file;
-    return !output_is_stream(path) && lstat(path, &file) == 0;
-}
-
-static int check_output(const struct batch *batch, const char *path)
-{
-    struct stat file;
-    const bool is_standard = strcmp(path, "-") == 0;
-    if ((is_standard ? fstat(STDOUT_FILENO, &file) : stat(path, &file)) == 0) {
-        if (inputs_include(batch->inputs, &file))
-            return fail(is_standard ? "standard output" : path,
-                        "is also an input, which is never overwritten; choose another output");
-        if (S_ISDIR(file.st_mode))
-            return fail(path, "is a folder; give -o a file's name, or -O a folder's");
-    } else if (errno == ENAMETOOLONG) {
-        return fail(path, "the name is too long; choose a shorter one");
-    }
-    if (!batch->force && file_exists(path))
-        return fail(path, "already exists; use -f to overwrite it, or --skip-existing");
-    return 0;
-}
-
-struct output *task_open_output(struct task *task, const char *path)
-{
-    const struct batch *batch = task->batch;
-    assert(task->output_count < MOST_TASK_OUTPUTS);
-    if (check_output(batch, path) != 0)
-        return NULL;
-    const unsigned flags = batch->output_flags | (batch->force ? OUTPUT_REPLACE : 0);
-    if (batch->output_folder && output_make_folders(path, flags) != 0)
-        return NULL;
-    struct stat input;
-    const bool has_model = batch->keeps_mode_and_time && strcmp(task->input, "-") != 0 &&
-                           stat(task->input, &input) == 0 && S_ISREG(input.st_mode);
-    struct output *output = output_open(path, flags, has_model ? &input : NULL);
-    if (output)
-        task->outputs[task->output_count++] = output;
-    return output;
-}
-
-static enum outcome perform(struct task *task)
-{
-    const struct batch *batch = task->batch;
-    if (task->output && batch->skip_existing && file_exists(task->output)) {
-        explain(task->name, "skipped: %s exists", task->output);
-        return SKIPPED;
-    }
-    if (task->output && check_output(batch, task->output) != 0)
-        return FAILED;
-    if (batch->destination == TO_NOWHERE)
-        progress_clear(); /* the tool is about to print, perhaps on the same terminal */
-    const bool is_done =
-        batch->tool->process(task) == 0 && output_commit(task->outputs, task->output_count) == 0;
-    for (size_t i = 0; i < task->output_count; i++) {
-        task->bytes_out += is_done ? task->outputs[i]->bytes : 0;
-        output_close(task->outputs[i]);
-    }
-    if (is_done && task->output)
-        explain(task->name, "wrote %s", task->output);
-    return is_done ? DONE : FAILED;
-}
-
-/* A clock that stands still during start-up. */
-static double working_seconds(const struct batch *batch)
-{
-    return seconds_now() - batch->device_open_seconds - program_build_seconds();
-}
-
-static enum outcome run_task(struct batch *batch, const struct input *input)
-{
-    struct task task = { .batch = batch,
-                         .input = input->path,
-                         .partner = input->partner,
-                         .name = strcmp(input->path, "-") == 0 ? "standard input" : input->path,
-                         .output = input->output,
-                         .bytes_in = input->bytes,
-                         .stats = json_object() };
-    const double start = working_seconds(batch);
-    report_first_failure_only(true);
-    const enum outcome outcome = input->has_failed ? FAILED : perform(&task);
-    report_first_failure_only(false);
-    if (batch->stats)
-        stats_print(&task, outcome_names[outcome], working_seconds(batch) - start);
-    json_decref(task.stats);
-    return outcome;
-}
+struct loop {
+    struct workshop workshop;
+    struct desk main_desk, desks[MOST_DESKS];
+    int desk_count;
+    struct entry *entries;
+    size_t count;
+    size_t next_shown, next_taken;
+    bool is_halted; /* no desk takes another input */
+    bool has_failed;
+    pthread_mutex_t lock;
+};
 
 /* An input's share of the progress bar. */
 static double weight_of(const struct input *input)
@@ -126,33 +47,161 @@ static double weight_of(const struct input *input)
     return (double)input->bytes + 1;
 }
 
-static int run_tasks(struct batch *batch)
+static void conclude(struct loop *loop, enum outcome outcome)
 {
-    const struct inputs *inputs = batch->inputs;
-    int status = EXIT_SUCCESS;
-    size_t count = 0;
+    progress_end_input(outcome == DONE);
+    loop->has_failed |= outcome == FAILED;
+    loop->next_shown++;
+}
+
+static void show_ended(struct loop *loop)
+{
+    while (loop->next_shown < loop->count && loop->entries[loop->next_shown].has_ended) {
+        struct entry *entry = &loop->entries[loop->next_shown];
+        progress_next_input(weight_of(entry->input));
+        if (*entry->messages) {
+            progress_clear();
+            fputs(entry->messages, stderr);
+        }
+        free(entry->messages);
+        conclude(loop, entry->outcome);
+    }
+}
+
+static void run_alone(struct loop *loop)
+{
+    const struct input *input = loop->entries[loop->next_shown].input;
+    for (int i = 0; i < loop->desk_count; i++)
+        desk_clear(&loop->desks[i]);
+    progress_next_input(weight_of(input));
+    conclude(loop, task_run(&loop->main_desk, input, stderr));
+}
+
+/* A pipe cannot be read twice, and a stream takes its outputs in order. */
+static bool suits_a_desk(const struct loop *loop, size_t index)
+{
+    if (index >= loop->count || loop->entries[index].was_tried)
+        return false;
+    const struct input *input = loop->entries[index].input;
+    return input->bytes > 0 && input->bytes <= loop->desks->memory / SMALL_SHARE &&
+           strcmp(input->path, "-") != 0 && input->output && !output_is_stream(input->output);
+}
+
+static void try_at_desk(struct loop *loop, struct desk *desk, struct entry *entry)
+{
+    size_t size;
+    char *text = NULL;
+    FILE *messages = open_memstream(&text, &size);
+    const enum outcome outcome = messages ? task_run(desk, entry->input, messages) : FAILED;
+    const bool has_text = messages && fclose(messages) == 0 && text;
+    pthread_mutex_lock(&loop->lock);
+    entry->has_ended = has_text && (outcome != FAILED || workshop_has_failed(&loop->workshop));
+    entry->outcome = outcome;
+    entry->messages = text;
+    if (!entry->has_ended)
+        free(text);
+    loop->is_halted |= outcome == FAILED || !has_text;
+    show_ended(loop);
+    pthread_mutex_unlock(&loop->lock);
+}
+
+static int work_at_desk(void *context, size_t index)
+{
+    struct loop *loop = context;
+    for (;;) {
+        pthread_mutex_lock(&loop->lock);
+        struct entry *entry = NULL;
+        if (!loop->is_halted && suits_a_desk(loop, loop->next_taken)) {
+            entry = &loop->entries[loop->next_taken++];
+            entry->was_tried = true;
+        }
+        pthread_mutex_unlock(&loop->lock);
+        if (!entry)
+            return 0;
+        try_at_desk(loop, &loop->desks[index], entry);
+    }
+}
+
+/* Devices of a slower kind get no desk: a small file would cost them more than they save. */
+static void run_side_by_side(struct loop *loop)
+{
+    struct device *const *devices = loop->workshop.devices;
+    int ways = 1;
+    while (ways < loop->workshop.device_count && devices[ways]->kind == devices[0]->kind)
+        ways++;
+    for (int i = 0; i < loop->desk_count; i++)
+        loop->desks[i].only_device = devices[i % ways];
+    desk_clear(&loop->main_desk);
+    loop->next_taken = loop->next_shown;
+    loop->is_halted = false;
+    progress_follow_jobs(false);
+    parallel_for((size_t)loop->desk_count, loop->desk_count, work_at_desk, loop);
+    progress_follow_jobs(true);
+}
+
+/* The first input that needs the devices runs alone, and opens them. */
+static bool starts_small_run(const struct loop *loop)
+{
+    bool is_small = loop->desk_count > 1 && loop->workshop.device_count > 0;
+    for (size_t i = 0; i < SHORTEST_RUN && is_small; i++)
+        is_small = suits_a_desk(loop, loop->next_shown + i);
+    return is_small;
+}
+
+static void place_desks(struct loop *loop)
+{
+    const size_t memory = loop->workshop.batch->total_memory;
+    loop->main_desk = (struct desk){ .workshop = &loop->workshop, .memory = memory };
+    loop->desk_count =
+        (int)MIN((size_t)MIN(processor_count() + 2, MOST_DESKS), memory / DESK_MEMORY);
+    for (int i = 0; i < loop->desk_count; i++)
+        loop->desks[i] =
+            (struct desk){ .workshop = &loop->workshop, .memory = memory / loop->desk_count };
+}
+
+static void run_entries(struct loop *loop)
+{
+    while (loop->next_shown < loop->count && !workshop_has_failed(&loop->workshop) &&
+           fflush(stdout) == 0) {
+        if (starts_small_run(loop))
+            run_side_by_side(loop);
+        else
+            run_alone(loop);
+        show_ended(loop);
+    }
+    /* What is left behind a failed device may still have ended. */
+    while (loop->next_shown < loop->count) {
+        loop->next_shown++;
+        show_ended(loop);
+    }
+    progress_clear();
+}
+
+static int run_tasks(const struct batch *batch, const struct inputs *inputs)
+{
+    struct loop loop = { .workshop = { .batch = batch, .inputs = inputs },
+                         .entries = allocate(NULL, inputs->count, sizeof *loop.entries),
+                         .lock = PTHREAD_MUTEX_INITIALIZER };
+    if (!loop.entries)
+        return EXIT_FAILURE;
     double weight = 0;
     for (size_t i = 0; i < inputs->count; i++)
         if (inputs->items[i].is_in_shard) {
-            count++;
+            loop.entries[loop.count++].input = &inputs->items[i];
             weight += weight_of(&inputs->items[i]);
         }
     if (isatty(STDERR_FILENO) && !batch->quiet)
-        progress_start(count, weight);
-    for (size_t i = 0; i < inputs->count && !batch->device_failed && fflush(stdout) == 0; i++) {
-        if (!inputs->items[i].is_in_shard)
-            continue;
-        progress_next_input(weight_of(&inputs->items[i]));
-        const enum outcome outcome = run_task(batch, &inputs->items[i]);
-        if (outcome == DONE)
-            progress_update(1);
-        else
-            progress_drop_input();
-        if (outcome == FAILED)
-            status = EXIT_FAILURE;
-    }
-    progress_clear();
-    return status;
+        progress_start(loop.count, weight);
+    place_desks(&loop);
+    run_entries(&loop);
+    loop.has_failed |= workshop_has_failed(&loop.workshop);
+    desk_clear(&loop.main_desk);
+    for (int i = 0; i < loop.desk_count; i++)
+        desk_clear(&loop.desks[i]);
+    for (int i = 0; i < loop.workshop.device_count; i++)
+        device_close(loop.workshop.devices[i]);
+    free(loop.entries);
+    return loop.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int refuse_terminal(const struct inputs *inputs)
@@ -174,21 +223,15 @@ static int make_output_folder(const struct batch *batch)
     return status;
 }
 
-int batch_run(struct batch *batch, char **operands, int count)
+int batch_run(const struct batch *batch, char **operands, int count)
 {
     struct inputs inputs = { 0 };
-    batch->inputs = &inputs;
     int status = EXIT_USAGE;
     if (inputs_gather(&inputs, batch, operands, count) == 0 && refuse_terminal(&inputs) == 0) {
         if (inputs.count == 0)
             warn_user(NULL, "found no input");
-        status = make_output_folder(batch) == 0 ? run_tasks(batch) : EXIT_FAILURE;
+        status = make_output_folder(batch) == 0 ? run_tasks(batch, &inputs) : EXIT_FAILURE;
     }
-    if (batch->tool->finish)
-        batch->tool->finish();
-    if (batch->device)
-        device_close(batch->device);
     inputs_free(&inputs);
-    batch->inputs = NULL;
     return status;
 }

@@ -5,6 +5,6 @@
 #include "tool.h"
 
 /* Returns the exit status. */
-int batch_run(struct batch *batch, char **operands, int count);
+int batch_run(const struct batch *batch, char **operands, int count);
 
 #endif

@@ -35,7 +35,7 @@ static int reserve(struct queue *queue, struct buffer *buffer, size_t size, bool
     if (buffer->memory && size <= buffer->size && (buffer->host || !is_shared))
         return 0;
     buffer_release(queue, buffer);
-    const struct device *device = queue->device;
+    struct device *device = queue->device;
     buffer->size = MAX(size, 1);
     cl_int status;
     if (device->shares_host_memory) {

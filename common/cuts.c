@@ -24,6 +24,10 @@ double cuts_choose(struct cuts *cuts, const struct demand *demand)
      * 65,535 work-groups down a grid. */
     const double tile_rows = fmin(fmax(sqrt(area), area / (width + slack)) - slack, 32768);
     cuts->band_height = piece_size(height, fmin(band_rows, tile_rows), halo, demand->cell);
+    if (demand->ways > 1) {
+        const int bands = ROUND_UP(DIV_UP(height, cuts->band_height), demand->ways);
+        cuts->band_height = ROUND_UP(DIV_UP(height, bands), demand->cell);
+    }
     const int rows = MIN(cuts->band_height + 2 * halo, height);
     cuts->tile_width = piece_size(width, area / (rows + slack) - slack, halo, demand->cell);
     const int columns = MIN(cuts->tile_width + 2 * halo, width);

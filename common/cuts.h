@@ -8,6 +8,7 @@ struct demand {
     int width, height, halo;
     int cell;                                  /* cuts fall on its multiples */
     int slack;                                 /* the spare rows and columns of a tile, at most */
+    int ways;                                  /* the bands come in a multiple of this; may be 0 */
     size_t band_pixel_bytes, tile_pixel_bytes; /* what one pixel costs in each */
     size_t band_budget, tile_budget;
 };

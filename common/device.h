@@ -1,11 +1,17 @@
-/* device.h: choosing and opening an OpenCL device. */
+/* device.h: an open OpenCL device. */
 #ifndef CLPIX_DEVICE_H
 #define CLPIX_DEVICE_H
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
+#include <stdatomic.h>
 #include <stdbool.h>
+
+enum { MOST_DEVICES = 16 }; /* in one run */
+
+/* The fastest first. OpenCL calls an FPGA, or its emulator, an accelerator. */
+enum device_kind { DEVICE_GPU, DEVICE_CPU, DEVICE_FPGA };
 
 /* How kernels lay out their work. It follows the kind of device, unless the environment variable
  * CLPIX_SCHEDULE is "cpu" or "gpu". */
@@ -15,24 +21,23 @@ struct device {
     cl_device_id id;
     cl_context context;
     char name[256], driver[256];
+    enum device_kind kind;
     enum schedule schedule;
     bool shares_host_memory, is_nvidia;
     int compute_units;
     size_t memory, largest_buffer; /* bytes */
     struct program *programs;      /* those built so far */
+    atomic_bool has_failed;        /* in a way that a smaller job would not mend */
 };
 
-/* Whether `choice` is "auto", "cpu", "gpu" or PLATFORM:DEVICE. Reports nothing. */
-bool device_choice_is_valid(const char *choice);
+/* Fills in what the runtime says of a device, without opening it. */
+void device_describe(struct device *device, cl_device_id id);
 
-/* Sets environment variables for the runtime, so call it before starting threads. */
-struct device *device_open(const char *choice);
+/* Each device gets a context of its own, so that no buffer or lock is shared with another. */
+struct device *device_open_id(cl_device_id id);
 void device_close(struct device *device);
 
-/* Prints one line for each device on standard output. */
-int device_list(void);
-
 /* Returns 0 for CL_SUCCESS; otherwise reports that `action` failed and returns -1. */
-int device_check(const struct device *device, cl_int status, const char *action);
+int device_check(struct device *device, cl_int status, const char *action);
 
 #endif

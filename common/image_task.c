@@ -178,11 +178,8 @@ struct output *video_task_open_output(struct task *task)
                          "leave out --format, --type and --compress");
         return NULL;
     }
-    const unsigned flags = task->batch->output_flags;
-    task->batch->output_flags |= OUTPUT_SEQUENTIAL;
-    struct output *output = task_open_output(task, task->output);
-    task->batch->output_flags = flags;
-    return output;
+    task->output_flags |= OUTPUT_SEQUENTIAL;
+    return task_open_output(task, task->output);
 }
 
 /* For the types of --type. A float may be rounded to a narrower float; nothing else may change. */
@@ -276,7 +273,7 @@ int image_plan_make(struct image_plan *plan, struct task *task, struct reader *s
     *plan = (struct image_plan){ 0 };
     if (wanted_format(task->output) == FORMAT_Y4M)
         return fail(task->name, "an image cannot be written as Y4M; choose TIFF or PNG");
-    if (plan_pages(plan, source, task->batch->memory / 4) != 0 ||
+    if (plan_pages(plan, source, task->memory / 4) != 0 ||
         image_plan_history(plan, task->batch, findings) != 0)
         return -1;
     const struct output *output = task_open_output(task, task->output);

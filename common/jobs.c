@@ -23,13 +23,31 @@ static void retire(struct jobs *jobs, size_t ticket, bool has_run, int worker)
     pthread_mutex_lock(&jobs->order);
     while (jobs->retired != ticket)
         pthread_cond_wait(&jobs->turn_passed, &jobs->order);
+    pthread_mutex_unlock(&jobs->order);
     if (jobs->failed || !has_run || jobs->steps->commit(jobs->context, worker) != 0)
         jobs->failed = true;
     if (jobs->failed)
         jobs->closed = true;
+    pthread_mutex_lock(&jobs->order);
     jobs->retired++;
     pthread_cond_broadcast(&jobs->turn_passed);
     pthread_mutex_unlock(&jobs->order);
+}
+
+static void await_admission(struct jobs *jobs, int worker)
+{
+    pthread_mutex_lock(&jobs->order);
+    while (!atomic_load(&jobs->closed) && !jobs->steps->admits(jobs->context, worker))
+        pthread_cond_wait(&jobs->turn_passed, &jobs->order);
+    pthread_mutex_unlock(&jobs->order);
+}
+
+static int leave(struct jobs *jobs)
+{
+    pthread_mutex_lock(&jobs->order);
+    pthread_cond_broadcast(&jobs->turn_passed); /* to those that await admission */
+    pthread_mutex_unlock(&jobs->order);
+    return 0;
 }
 
 static int work(void *context, size_t index)
@@ -37,6 +55,8 @@ static int work(void *context, size_t index)
     struct jobs *jobs = context;
     const int worker = (int)index;
     for (;;) {
+        if (jobs->steps->admits)
+            await_admission(jobs, worker);
         pthread_mutex_lock(&jobs->intake);
         const int next = atomic_load(&jobs->closed) ? 0 : jobs->steps->next(jobs->context, worker);
         const size_t ticket = next ? jobs->taken++ : 0;
@@ -44,7 +64,7 @@ static int work(void *context, size_t index)
             jobs->closed = true;
         pthread_mutex_unlock(&jobs->intake);
         if (next == 0)
-            return 0;
+            return leave(jobs);
         const bool has_run = next > 0 && jobs->steps->run(jobs->context, worker) == 0;
         if (!has_run)
             jobs->closed = true;

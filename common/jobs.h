@@ -1,11 +1,13 @@
 /* jobs.h: an ordered queue of jobs that overlaps reading, computing and writing.
  *
- * Each worker takes a job through three steps, then takes the next. The tool keeps a worker's job,
- * command queue and buffers in an array of its own, indexed by `worker`. */
+ * Each worker takes a job through three steps, then takes the next. Tools reach this through
+ * crew_run(). */
 #ifndef CLPIX_JOBS_H
 #define CLPIX_JOBS_H
 
-enum { JOBS_MOST_WORKERS = 16 };
+#include <stdbool.h>
+
+enum { JOBS_MOST_WORKERS = 32 };
 
 struct job_steps {
     /* One at a time; sets the order. Returns 1 for a job, 0 when none is left, -1 on failure. */
@@ -14,6 +16,9 @@ struct job_steps {
     int (*run)(void *context, int worker);
     /* One at a time, in order. No job is committed after an earlier one has failed. */
     int (*commit)(void *context, int worker);
+    /* Optional. Whether this worker should take a job now; it is asked again after each commit.
+     * Some worker must be admitted at all times. */
+    bool (*admits)(void *context, int worker);
 };
 
 int jobs_run(const struct job_steps *steps, void *context, int workers);

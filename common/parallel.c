@@ -1,6 +1,8 @@
 /* parallel.c: a loop spread over the processors that this process may use. */
 #include "parallel.h"
 
+#include "report.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -13,6 +15,7 @@ struct loop {
     size_t count;
     int (*body)(void *context, size_t i);
     void *context;
+    struct report_scope *scope;
     atomic_size_t next;
     atomic_bool failed;
 };
@@ -28,6 +31,7 @@ int processor_count(void)
 static void *take_turns(void *argument)
 {
     struct loop *loop = argument;
+    report_scope = loop->scope;
     for (size_t i = loop->next++; i < loop->count && !loop->failed; i = loop->next++)
         if (loop->body(loop->context, i) != 0)
             loop->failed = true;
@@ -36,7 +40,7 @@ static void *take_turns(void *argument)
 
 int parallel_for(size_t count, int threads, int (*body)(void *context, size_t i), void *context)
 {
-    struct loop loop = { .count = count, .body = body, .context = context };
+    struct loop loop = { .count = count, .body = body, .context = context, .scope = report_scope };
     pthread_t others[MOST_THREADS - 1];
     int started = 0;
     /* The calling thread works too, so the loop completes even if no thread can be started. */

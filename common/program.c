@@ -5,6 +5,7 @@
 #include "report.h"
 #include "util.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,8 @@ struct program {
     cl_program built;
 };
 
-static double build_seconds;
+static pthread_mutex_t programs_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic double build_seconds;
 
 /* pocl takes a processor newer than its compiler for an older one, and would not say. */
 static bool has_vnni(const struct device *device)
@@ -69,7 +71,7 @@ static void report_build_log(const struct device *device, cl_program program)
     free(log);
 }
 
-static cl_program compile(const struct device *device, const char *source, const char *options)
+static cl_program compile(struct device *device, const char *source, const char *options)
 {
     explain(NULL, "compiling kernels with %s", options);
     cl_int status;
@@ -79,6 +81,7 @@ static cl_program compile(const struct device *device, const char *source, const
     status = clBuildProgram(program, 1, &device->id, options, NULL, NULL);
     if (status == CL_SUCCESS)
         return program;
+    device->has_failed = true;
     if (status == CL_BUILD_PROGRAM_FAILURE)
         report_build_log(device, program);
     else
@@ -87,7 +90,7 @@ static cl_program compile(const struct device *device, const char *source, const
     return NULL;
 }
 
-static cl_program build(const struct device *device, const char *const *sources, const char *own)
+static cl_program build(struct device *device, const char *const *sources, const char *own)
 {
     /* The key is all that decides the binary: device, driver, options, then the source. */
     char options[2048], *key = NULL;
@@ -116,7 +119,8 @@ static cl_program build(const struct device *device, const char *const *sources,
     return program;
 }
 
-cl_program program_get(struct device *device, const char *const *sources, const char *options)
+static cl_program find_or_build(struct device *device, const char *const *sources,
+                                const char *options)
 {
     for (const struct program *known = device->programs; known; known = known->next)
         if (known->sources == sources && strcmp(known->options, options) == 0)
@@ -127,7 +131,7 @@ cl_program program_get(struct device *device, const char *const *sources, const 
         return NULL;
     const double start = seconds_now();
     program->built = build(device, sources, options);
-    build_seconds += seconds_now() - start;
+    build_seconds = build_seconds + (seconds_now() - start);
     if (!program->built) {
         free(program);
         return NULL;
@@ -137,6 +141,14 @@ cl_program program_get(struct device *device, const char *const *sources, const 
     program->next = device->programs;
     device->programs = program;
     return program->built;
+}
+
+cl_program program_get(struct device *device, const char *const *sources, const char *options)
+{
+    pthread_mutex_lock(&programs_lock);
+    cl_program program = find_or_build(device, sources, options);
+    pthread_mutex_unlock(&programs_lock);
+    return program;
 }
 
 double program_build_seconds(void)

@@ -16,7 +16,7 @@
 
 /* The program made of `sources` (a static list that ends in NULL) in order, built once a process
  * and cached on disk. Besides `options` it sees SCHEDULE_GPU, NVIDIA_PTX and X86_VNNI, each 0 or
- * 1. The device owns it. One thread at a time may call this. */
+ * 1. The device owns it. */
 cl_program program_get(struct device *device, const char *const *sources, const char *options);
 
 /* The time that this process has spent in program_get(), which counts as start-up. */

@@ -4,7 +4,6 @@
 
 #include "util.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 
 enum { BAR_WIDTH = 24 };
@@ -13,7 +12,7 @@ enum { BAR_WIDTH = 24 };
 static const double first_delay = 0.5, redraw_period = 0.1;
 
 static struct {
-    bool is_drawn;
+    bool is_drawn, ignores_jobs;
     size_t input, inputs;
     double weight_before, weight, total_weight;
     double start, next_draw;
@@ -34,10 +33,9 @@ void progress_next_input(double weight)
     bar.weight = weight;
 }
 
-void progress_drop_input(void)
+void progress_follow_jobs(bool on)
 {
-    bar.total_weight -= bar.weight;
-    bar.weight = 0;
+    bar.ignores_jobs = !on;
 }
 
 static void draw(double done, double elapsed)
@@ -53,7 +51,7 @@ static void draw(double done, double elapsed)
     bar.is_drawn = true;
 }
 
-void progress_update(double fraction)
+static void advance(double fraction)
 {
     if (bar.inputs == 0)
         return;
@@ -65,6 +63,22 @@ void progress_update(double fraction)
         bar.next_draw = now + redraw_period;
     }
     funlockfile(stderr);
+}
+
+void progress_update(double fraction)
+{
+    if (!bar.ignores_jobs)
+        advance(fraction);
+}
+
+void progress_end_input(bool is_done)
+{
+    if (is_done) {
+        advance(1);
+    } else {
+        bar.total_weight -= bar.weight;
+        bar.weight = 0;
+    }
 }
 
 void progress_clear(void)

@@ -2,6 +2,7 @@
 #ifndef CLPIX_PROGRESS_H
 #define CLPIX_PROGRESS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Says that `fraction`, from 0 to 1, of the current input is done. Cheap enough for every job. */
@@ -14,7 +15,10 @@ void progress_clear(void);
 void progress_start(size_t inputs, double total_weight);
 void progress_next_input(double weight);
 
-/* The current input was skipped or failed, so it says nothing of the speed. */
-void progress_drop_input(void);
+/* An input that was skipped or failed says nothing of the speed. */
+void progress_end_input(bool is_done);
+
+/* Off while several inputs are at work: progress_update() then does nothing. */
+void progress_follow_jobs(bool on);
 
 #endif

@@ -6,25 +6,16 @@
 #include <ctype.h>
 #include <limits.h>
 #include <stdarg.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 static const char *tool_name = "clpix";
 static enum verbosity shown = VERBOSITY_NORMAL;
-static bool first_failure_only;
-static atomic_bool has_failed;
+_Thread_local struct report_scope *report_scope;
 
 void report_setup(const char *tool, enum verbosity verbosity)
 {
     tool_name = tool;
     shown = verbosity;
-}
-
-void report_first_failure_only(bool on)
-{
-    first_failure_only = on;
-    has_failed = false;
 }
 
 static void print(enum verbosity level, const char *file, const char *format, va_list arguments)
@@ -38,16 +29,17 @@ static void print(enum verbosity level, const char *file, const char *format, va
         if (iscntrl((unsigned char)*c))
             *c = '?';
     vsnprintf(cause, sizeof cause, format, arguments);
+    FILE *stream = report_scope ? report_scope->stream : stderr;
     flockfile(stderr);
     progress_clear();
     /* One call, so that the lines of several processes do not mix. */
-    fprintf(stderr, "%s: %s%s%s\n", tool_name, name, file ? ": " : "", cause);
+    fprintf(stream, "%s: %s%s%s\n", tool_name, name, file ? ": " : "", cause);
     funlockfile(stderr);
 }
 
 int fail(const char *file, const char *format, ...)
 {
-    if (first_failure_only && atomic_exchange(&has_failed, true))
+    if (report_scope && atomic_exchange(&report_scope->has_failed, true))
         return -1;
     va_list arguments;
     va_start(arguments, format);

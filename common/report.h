@@ -6,8 +6,9 @@
 #ifndef CLPIX_REPORT_H
 #define CLPIX_REPORT_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdio.h>
 
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 
@@ -15,8 +16,15 @@ enum verbosity { VERBOSITY_QUIET, VERBOSITY_NORMAL, VERBOSITY_VERBOSE };
 
 void report_setup(const char *tool, enum verbosity verbosity);
 
-/* While on, only the first failure is shown: threads that share an input often fail together. */
-void report_first_failure_only(bool on);
+/* The messages about one input. Only its first failure is shown, since the threads that share an
+ * input often fail together. */
+struct report_scope {
+    FILE *stream;
+    atomic_bool has_failed;
+};
+
+/* The calling thread's scope, or NULL. parallel_for() hands it on to its threads. */
+extern _Thread_local struct report_scope *report_scope;
 
 /* Shown even with -q. Returns -1, so that a caller can `return fail(...)`. */
 int fail(const char *file, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,7 +1,6 @@
 /* stats.c: the line of JSON that --stats prints for each input. */
 #include "stats.h"
 
-#include "device.h"
 #include "progress.h"
 #include "tool.h"
 
@@ -42,7 +41,27 @@ json_t *stats_text(const char *bytes)
     return string;
 }
 
-void stats_print(const struct task *task, const char *status, double seconds)
+/* "device" and "schedule" name the first device; "devices" lists them all, with their work. */
+static void add_devices(json_t *line, const struct task *task, const struct crew *crew)
+{
+    const struct device *first = crew ? crew->devices[0] : NULL;
+    json_object_set_new(line, "device", stats_text(first ? first->name : NULL));
+    if (!first)
+        return;
+    const char *schedule = first->schedule == SCHEDULE_GPU ? "gpu" : "cpu";
+    json_object_set_new(line, "schedule", json_string(task->streams ? "stream" : schedule));
+    if (crew->device_count == 1)
+        return;
+    json_t *devices = json_array();
+    for (int i = 0; i < crew->device_count; i++)
+        json_array_append_new(devices,
+                              json_pack("{so sI}", "name", stats_text(crew->devices[i]->name),
+                                        "jobs", (json_int_t)crew->jobs_done[i]));
+    json_object_set_new(line, "devices", devices);
+}
+
+void stats_print(FILE *stream, const struct task *task, const struct crew *crew, const char *status,
+                 double seconds)
 {
     const struct batch *batch = task->batch;
     json_t *line = json_object();
@@ -50,17 +69,17 @@ void stats_print(const struct task *task, const char *status, double seconds)
     json_object_set_new(line, "input", stats_text(task->input));
     json_object_set_new(line, "output", stats_text(task->output));
     json_object_set_new(line, "status", json_string(status));
-    json_object_set_new(line, "device", stats_text(batch->device ? batch->device->name : NULL));
+    add_devices(line, task, crew);
     json_object_set_new(line, "pixels", json_integer((json_int_t)task->pixels));
     json_object_set_new(line, "bytes_in", json_integer((json_int_t)task->bytes_in));
     json_object_set_new(line, "bytes_out", json_integer((json_int_t)task->bytes_out));
     json_object_set_new(line, "seconds", json_real(seconds));
-    json_object_set_new(line, "kernel_seconds", json_real(task->kernel_seconds));
+    json_object_set_new(line, "kernel_seconds", json_real(crew ? crew->kernel_seconds : 0));
     json_object_update(line, task->stats);
     char *text = json_dumps(line, JSON_REAL_PRECISION(9));
     progress_clear();
     if (text)
-        fprintf(stderr, "%s\n", text);
+        fprintf(stream, "%s\n", text);
     free(text);
     json_decref(line);
 }

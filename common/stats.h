@@ -4,12 +4,14 @@
 
 #include <jansson.h>
 
+struct crew;
 struct task;
 
 /* A JSON string, with each byte that is not valid UTF-8 spelt \xNN. NULL gives null. */
 json_t *stats_text(const char *bytes);
 
-/* The line of --stats for one input. */
-void stats_print(const struct task *task, const char *status, double seconds);
+/* The line of --stats for one input. `crew` is NULL if no device has been needed. */
+void stats_print(FILE *stream, const struct task *task, const struct crew *crew, const char *status,
+                 double seconds);
 
 #endif

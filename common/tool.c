@@ -2,7 +2,7 @@
 #include "tool.h"
 
 #include "batch.h"
-#include "device.h"
+#include "device_choice.h"
 #include "version.h"
 
 #include <ctype.h>
@@ -13,8 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define DEVICE_CHOICES "auto, cpu, gpu or a PLATFORM:DEVICE from --list-devices"
 
 struct questions {
     bool list_devices, help, version;
@@ -65,10 +63,10 @@ static const struct option_spec file_options[] = {
 static const struct option_spec run_options[] = {
     { "preset", 0, OPTION_CHOICE, BATCH(preset), "fast|default|best|paper", .preset = "default",
       .help = "speed against quality; paper is the published algorithm" },
-    { "device", 0, OPTION_CUSTOM, BATCH(device_choice), "auto|cpu|gpu|P:D", .preset = "auto",
-      .parse = parse_device, .valid = DEVICE_CHOICES,
-      .help = "the OpenCL device, also set by CLPIX_DEVICE" },
-    { "memory", 0, OPTION_SIZE, BATCH(memory), "SIZE", .min = 1 << 20, .max = INFINITY,
+    { "device", 0, OPTION_CUSTOM, BATCH(device_choice), "auto|cpu|gpu|fpga|all|P:D[,P:D...]",
+      .preset = "auto", .parse = parse_device, .valid = DEVICE_CHOICES,
+      .help = "the OpenCL devices, also set by CLPIX_DEVICE" },
+    { "memory", 0, OPTION_SIZE, BATCH(total_memory), "SIZE", .min = 1 << 20, .max = INFINITY,
       .preset = "1G", .help = "budget for buffers on the host" },
     { "stats", 0, OPTION_FLAG, BATCH(stats),
       .help = "print a line of JSON for each input on standard error" },

@@ -9,6 +9,7 @@
 #ifndef CLPIX_TOOL_H
 #define CLPIX_TOOL_H
 
+#include "crew.h"
 #include "options.h"
 #include "output.h"
 #include "report.h"
@@ -34,7 +35,7 @@ struct shard {
 struct batch {
     const struct tool *tool;
     enum preset preset;
-    size_t memory;
+    size_t total_memory; /* a tool spends task->memory */
     const char *output_file, *output_folder, *list, *device_choice;
     bool list_has_nuls, force, skip_existing, stats, quiet, verbose;
     struct shard shard;
@@ -44,27 +45,26 @@ struct batch {
     unsigned output_flags;      /* OUTPUT_SEQUENTIAL, OUTPUT_DURABLE */
     bool keeps_mode_and_time;   /* outputs get the input's */
     const char *other_reads[3]; /* files named by options, never to be overwritten */
-
-    /* The rest belongs to the batch loop. */
-    struct inputs *inputs;
-    struct device *device;
-    double device_open_seconds;
-    bool device_failed;
 };
 
-/* The work on one input. */
+/* The work on one input. Small inputs are worked on side by side, each in a thread of its own. */
 struct task {
-    struct batch *batch;
+    const struct batch *batch;
     const char *input;   /* a path, or "-" */
     const char *partner; /* the second path on its line of the list, or NULL */
     const char *name;    /* of the input, for messages */
     const char *output;  /* a path, "-", or NULL with TO_NOWHERE */
 
+    size_t memory;         /* this input's part of --memory */
+    unsigned output_flags; /* for task_open_output(); they start as the batch's */
+
     /* For --stats. bytes_in starts as the file's size; committed outputs are added to bytes_out. */
     uint64_t pixels, bytes_in, bytes_out;
-    double kernel_seconds;
+    bool streams;  /* kernels joined by channels ran */
     json_t *stats; /* the tool's own fields; stats_text() makes a string of any bytes */
 
+    /* The rest belongs to task.c. */
+    struct desk *desk;
     struct output *outputs[MOST_TASK_OUTPUTS];
     size_t output_count;
 };
@@ -99,8 +99,6 @@ struct tool {
     int (*prepare)(struct batch *batch);
     /* The outputs that it opened appear if it returns 0, and are discarded otherwise. */
     int (*process)(struct task *task);
-    /* Optional. Frees what the tool kept between inputs, before the device is closed. */
-    void (*finish)(void);
 };
 
 const char *preset_name(enum preset preset);
@@ -108,8 +106,9 @@ const char *preset_name(enum preset preset);
 /* Returns the exit status. */
 int tool_main(const struct tool *tool, int argc, char **argv);
 
-/* The batch's device, opened on first use. A failure ends the batch. */
-struct device *task_device(struct task *task);
+/* The workers for this input; `kind` is the same in every call. The devices are opened on first
+ * use, and a failure of one ends the batch. */
+struct crew *task_crew(struct task *task, const struct crew_kind *kind);
 
 /* Opens task->output, or a further output that is to appear with it. The task owns it. */
 struct output *task_open_output(struct task *task, const char *path);

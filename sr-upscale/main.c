@@ -10,8 +10,6 @@ static struct settings {
     int radius;
 } settings;
 
-static struct upscaler *upscaler;
-
 #define FIELD(name) offsetof(struct settings, name)
 
 static const struct option_spec enlarging_options[] = {
@@ -35,7 +33,7 @@ static int prepare(struct batch *batch)
     return 0;
 }
 
-static int open_upscaler(struct task *task)
+static int open_upscaler(struct upscaler *upscaler, struct task *task)
 {
     struct method method = method_of(task->batch->preset);
     if (option_given(&settings.radius))
@@ -44,12 +42,12 @@ static int open_upscaler(struct task *task)
     if (getenv(name))                                                                              \
         method.field = atof(getenv(name));
     T("BL", blur_power)
-    T("K", transfer.kept) T("R", transfer.radius) T("L0", transfer.ridge)
-        T("L1", transfer.mismatch_ridge) T("IK", refinement.kept) T("IR", refinement.radius)
-            T("IL0", refinement.ridge) T("IL1", refinement.mismatch_ridge)
-                T("N", refinements) if (!upscaler && task_device(task)) upscaler =
-                    upscaler_open(task_device(task), &method, task->batch->memory);
-    return upscaler ? 0 : -1;
+    T("K", transfer.kept)
+    T("R", transfer.radius) T("L0", transfer.ridge) T("L1", transfer.mismatch_ridge)
+        T("IK", refinement.kept) T("IR", refinement.radius) T("IL0", refinement.ridge)
+            T("IL1", refinement.mismatch_ridge) T("N", refinements);
+    *upscaler = (struct upscaler){ task_crew(task, &upscaler_crew), method, task->memory };
+    return upscaler->crew ? 0 : -1;
 }
 
 static void note_size(struct task *task, const struct page *page)
@@ -73,11 +71,12 @@ static int resize_pages(struct page *pages, const struct image_info *info)
 static int enlarge_image(struct task *task, struct reader *reader)
 {
     struct image_plan plan;
+    struct upscaler upscaler;
     int status = -1;
     if (image_plan_make(&plan, task, reader, NULL) == 0 &&
-        resize_pages(plan.pages, reader_info(reader)) == 0 && open_upscaler(task) == 0) {
+        resize_pages(plan.pages, reader_info(reader)) == 0 && open_upscaler(&upscaler, task) == 0) {
         note_size(task, plan.pages);
-        status = stills_enlarge(upscaler, &plan.writer, task);
+        status = stills_enlarge(&upscaler, &plan.writer);
     }
     image_plan_free(&plan);
     return status;
@@ -91,28 +90,24 @@ static int enlarge_video(struct task *task, struct y4m_reader *reader)
     struct page luma = y4m_plane(&reader->format, 0);
     if (request_resize(&settings.request, &luma, reader->name))
         return -1;
+    struct upscaler upscaler;
     struct output *output = video_task_open_output(task);
-    if (!output || open_upscaler(task))
+    if (!output || open_upscaler(&upscaler, task))
         return -1;
     note_size(task, &luma);
-    return video_enlarge(upscaler, reader, luma.width, luma.height, output, task);
+    return video_enlarge(&upscaler, reader, luma.width, luma.height, output, task);
 }
 
 static int enlarge(struct task *task)
 {
     struct reader *image;
     struct y4m_reader *video;
-    if (image_task_read_either(task, task->batch->memory / 4, &image, &video))
+    if (image_task_read_either(task, task->memory / 4, &image, &video))
         return -1;
     const int status = video ? enlarge_video(task, video) : enlarge_image(task, image);
     y4m_close(video);
     reader_close(image);
     return status;
-}
-
-static void finish(void)
-{
-    upscaler_close(upscaler);
 }
 
 int main(int argc, char **argv)
@@ -124,7 +119,6 @@ int main(int argc, char **argv)
         .files = &image_and_video_files,
         .prepare = prepare,
         .process = enlarge,
-        .finish = finish,
     };
     return tool_main(&tool, argc, argv);
 }

@@ -5,18 +5,12 @@
 
 #include <math.h>
 
-struct job {
-    struct layer layer;
-    size_t page;
-    int top, rows; /* of the output */
-};
-
 struct run {
     struct upscaler *upscaler;
     const struct writer_plan *output;
     const struct image_info *info;
     struct writer *writer;
-    struct job next, jobs[MOST_BANDS];
+    struct job next;
 };
 
 static int start_page(struct run *run)
@@ -33,7 +27,7 @@ static int start_page(struct run *run)
     return upscaler_cut(run->upscaler, &run->next.layer, true, run->info->name);
 }
 
-static int next_band(void *context, int worker)
+static int next_band(void *context, void *worker)
 {
     struct run *run = context;
     struct job *next = &run->next;
@@ -42,7 +36,7 @@ static int next_band(void *context, int worker)
     if (next->top == 0 && start_page(run))
         return -1;
     next->rows = MIN(next->layer.tile_height, next->layer.to.height - next->top);
-    run->jobs[worker] = *next;
+    ((struct worker *)worker)->job = *next;
     next->top += next->rows;
     if (next->top == next->layer.to.height) {
         next->page++;
@@ -51,12 +45,12 @@ static int next_band(void *context, int worker)
     return 1;
 }
 
-static int enlarge_band(void *context, int worker)
+static int enlarge_band(void *context, void *worker)
 {
     const struct run *run = context;
-    const struct job *job = &run->jobs[worker];
+    const struct job *job = &((struct worker *)worker)->job;
     const struct page *from = &job->layer.from;
-    struct band *band = &run->upscaler->bands[worker];
+    struct band *band = worker;
     struct reader *reader = run->output->source;
     const struct region source =
         upscaler_source(run->upscaler, &job->layer, job->top, job->top + job->rows);
@@ -71,24 +65,24 @@ static int enlarge_band(void *context, int worker)
     return upscaler_enlarge(run->upscaler, band, &job->layer, 1, job->rows);
 }
 
-static int write_band(void *context, int worker)
+static int write_band(void *context, void *worker)
 {
     const struct run *run = context;
-    const struct job *job = &run->jobs[worker];
+    const struct job *job = &((struct worker *)worker)->job;
     const double of_page = (double)(job->top + job->rows) / job->layer.to.height;
     progress_update(((double)job->page + of_page) / (double)run->info->page_count);
-    return writer_append(run->writer, run->upscaler->bands[worker].result.host, job->rows);
+    return writer_append(run->writer, ((struct band *)worker)->result.host, job->rows);
 }
 
-int stills_enlarge(struct upscaler *upscaler, const struct writer_plan *output, struct task *task)
+int stills_enlarge(struct upscaler *upscaler, const struct writer_plan *output)
 {
-    static const struct job_steps steps = { next_band, enlarge_band, write_band };
+    static const struct crew_steps steps = { next_band, enlarge_band, write_band };
     struct run run = { .upscaler = upscaler,
                        .output = output,
                        .info = reader_info(output->source),
                        .writer = writer_open(output) };
     const bool failed = !run.writer ||
-                        upscaler_run(upscaler, &steps, &run, upscaler->worker_count, task) ||
+                        crew_run(upscaler->crew, &steps, &run, upscaler->crew->count) ||
                         writer_finish(run.writer);
     writer_close(run.writer);
     return failed ? -1 : 0;

@@ -6,6 +6,6 @@
 #include "writer.h"
 
 /* Writes the whole output, whose pages have the enlarged sizes. */
-int stills_enlarge(struct upscaler *upscaler, const struct writer_plan *output, struct task *task);
+int stills_enlarge(struct upscaler *upscaler, const struct writer_plan *output);
 
 #endif

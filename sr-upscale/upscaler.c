@@ -5,41 +5,29 @@
 #include <stdlib.h>
 
 /* GPUs allow 65,535 work-groups down a grid, and the filters' tables grow with a tile's sides. */
-enum { CPU_WORKERS = 2, SMALLEST_TILE = 128, LARGEST_TILE = 8192 };
+enum { SMALLEST_TILE = 128, LARGEST_TILE = 8192 };
 
-struct upscaler *upscaler_open(struct device *device, const struct method *method, size_t memory)
+static void release_worker(void *worker)
 {
-    struct upscaler *upscaler = allocate(NULL, 1, sizeof *upscaler);
-    if (!upscaler)
-        return NULL;
-    upscaler->device = device;
-    upscaler->method = *method;
-    upscaler->memory = memory;
-    upscaler->scratch_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    upscaler->worker_count = device->shares_host_memory ? CPU_WORKERS : MOST_BANDS;
-    for (int i = 0; i < upscaler->worker_count; i++) {
-        if (queue_open(&upscaler->bands[i].queue, device)) {
-            upscaler_close(upscaler);
-            return NULL;
-        }
-    }
-    return upscaler;
+    struct band *band = worker;
+    buffer_release(&band->queue, &band->samples);
+    buffer_release(&band->queue, &band->masks);
+    buffer_release(&band->queue, &band->result);
 }
 
-void upscaler_close(struct upscaler *upscaler)
+static void release_scratch(struct queue *queue, void *memory)
 {
-    if (!upscaler)
-        return;
-    buffer_release(&upscaler->bands[0].queue, &upscaler->scratch.pool);
-    tables_release(&upscaler->scratch.tables);
-    for (struct band *band = upscaler->bands; band < upscaler->bands + MOST_BANDS; band++) {
-        buffer_release(&band->queue, &band->samples);
-        buffer_release(&band->queue, &band->masks);
-        buffer_release(&band->queue, &band->result);
-        queue_close(&band->queue);
-    }
-    free(upscaler);
+    struct scratch *scratch = memory;
+    buffer_release(queue, &scratch->pool);
+    tables_release(&scratch->tables);
 }
+
+const struct crew_kind upscaler_crew = { .cpu_workers = 2,
+                                         .gpu_workers = 4,
+                                         .worker_size = sizeof(struct worker),
+                                         .release_worker = release_worker,
+                                         .scratch_size = sizeof(struct scratch),
+                                         .release_scratch = release_scratch };
 
 /* The first channel's recipe asks for the most: the others are the same or only interpolate. */
 static void plan_first_channel(struct tile *tile, const struct upscaler *upscaler,
@@ -70,17 +58,22 @@ static int smaller_piece(int size, int piece)
 int upscaler_cut(const struct upscaler *upscaler, struct layer *layer, bool is_banded,
                  const char *name)
 {
-    const struct device *device = upscaler->device;
+    const struct crew *crew = upscaler->crew;
     const double memory = (double)upscaler->memory;
-    const double most =
-        fmin((double)device->largest_buffer, 0x1p32) * 0.75; /* for 32-bit offsets */
-    const double pool_budget =
-        fmin(device->shares_host_memory ? memory * 0.55 : (double)device->memory / 4, most);
-    const double band_budget =
-        fmin(memory * (device->shares_host_memory ? 0.125 : 0.75) / upscaler->worker_count, most);
+    double pool_budget = INFINITY, band_budget = INFINITY;
+    for (int i = 0; i < crew->device_count; i++) {
+        const struct device *device = crew->devices[i];
+        const double most =
+            fmin((double)device->largest_buffer, 0x1p32) * 0.75; /* 32-bit offsets */
+        const size_t pool = crew_scratch_budget(crew, device, (size_t)(memory * 0.55));
+        const double bands = memory * (device->shares_host_memory ? 0.125 : 0.75);
+        pool_budget = fmin(pool_budget, fmin((double)pool, most));
+        band_budget = fmin(band_budget, fmin(bands / crew->count, most));
+    }
     const int width = layer->to.width, height = layer->to.height;
     int across = ROUND_UP(DIV_UP(width, DIV_UP(width, LARGEST_TILE)), RUN_COLUMNS);
-    int down = ROUND_UP(DIV_UP(height, DIV_UP(height, LARGEST_TILE)), RUN_COLUMNS);
+    const int bands = ROUND_UP(DIV_UP(height, LARGEST_TILE), is_banded ? crew->ways : 1);
+    int down = ROUND_UP(DIV_UP(height, bands), RUN_COLUMNS);
     for (;;) {
         struct tile tile; /* one in the middle, with a halo all round */
         const int left = MAX(width - across, 0) / 2, top = MAX(height - down, 0) / 2;
@@ -120,10 +113,10 @@ int upscaler_reserve(struct band *band, size_t sample_bytes, size_t mask_bytes, 
     return buffer_reserve_shared(&band->queue, &band->result, result_bytes);
 }
 
-static int enqueue_channels(struct upscaler *upscaler, struct band *band, const struct layer *layer,
-                            int channel, int rows)
+static int enqueue_channels(const struct upscaler *upscaler, struct band *band,
+                            struct scratch *scratch, const struct layer *layer, int channel,
+                            int rows)
 {
-    struct scratch *scratch = &upscaler->scratch;
     const int bottom = MIN(band->result_top + rows, layer->to.height), width = layer->to.width;
     recipe_make(&scratch->recipe, &upscaler->method, layer, channel);
     for (int y = band->result_top; y < bottom; y += layer->tile_height) {
@@ -139,16 +132,16 @@ static int enqueue_channels(struct upscaler *upscaler, struct band *band, const 
 }
 
 /* Alpha comes first, since premultiplied colour is multiplied by it. */
-static int enqueue_layer(struct upscaler *upscaler, struct band *band, const struct layer *layer,
-                         int rows)
+static int enqueue_layer(const struct upscaler *upscaler, struct band *band,
+                         struct scratch *scratch, const struct layer *layer, int rows)
 {
     const int alpha = layer->from.alpha;
-    if (alpha >= 0 && enqueue_channels(upscaler, band, layer, alpha, rows))
+    if (alpha >= 0 && enqueue_channels(upscaler, band, scratch, layer, alpha, rows))
         return -1;
     for (int channel = 0; channel < layer->from.channels;) {
-        if (channel != alpha && enqueue_channels(upscaler, band, layer, channel, rows))
+        if (channel != alpha && enqueue_channels(upscaler, band, scratch, layer, channel, rows))
             return -1;
-        channel += channel == alpha ? 1 : upscaler->scratch.recipe.channels;
+        channel += channel == alpha ? 1 : scratch->recipe.channels;
     }
     return 0;
 }
@@ -160,30 +153,12 @@ int upscaler_enlarge(struct upscaler *upscaler, struct band *band, const struct 
     if (buffer_upload(queue, &band->samples, band->sample_bytes) ||
         buffer_upload(queue, &band->masks, band->mask_bytes) || queue_finish(queue))
         return -1;
-    pthread_mutex_lock(&upscaler->scratch_lock);
+    struct scratch *scratch = crew_borrow_scratch(upscaler->crew, queue);
     int enqueued = 0;
     for (int i = 0; i < count && enqueued == 0; i++)
-        enqueued = enqueue_layer(upscaler, band, &layers[i], rows);
-    const int finished = queue_finish(queue);
-    pthread_mutex_unlock(&upscaler->scratch_lock);
-    if (enqueued || finished || buffer_download(queue, &band->result, band->result_bytes))
+        enqueued = enqueue_layer(upscaler, band, scratch, &layers[i], rows);
+    if (crew_return_scratch(upscaler->crew, queue) || enqueued ||
+        buffer_download(queue, &band->result, band->result_bytes))
         return -1;
     return queue_finish(queue);
-}
-
-static double kernel_seconds_so_far(const struct upscaler *upscaler)
-{
-    double seconds = 0;
-    for (int i = 0; i < upscaler->worker_count; i++)
-        seconds += upscaler->bands[i].queue.kernel_seconds;
-    return seconds;
-}
-
-int upscaler_run(struct upscaler *upscaler, const struct job_steps *steps, void *context,
-                 int workers, struct task *task)
-{
-    const double before = kernel_seconds_so_far(upscaler);
-    const int status = jobs_run(steps, context, workers);
-    task->kernel_seconds += kernel_seconds_so_far(upscaler) - before;
-    return status;
 }

@@ -14,7 +14,6 @@ struct run {
     struct y4m_format format; /* of the output */
     struct output *output;
     struct layer layers[Y4M_MOST_PLANES];
-    struct y4m_frame frames[MOST_BANDS];
 };
 
 /* Chroma follows the luma's scale, whichever way its own size was rounded. Where its samples sit on
@@ -50,11 +49,11 @@ static int plan_layers(struct run *run)
     return 0;
 }
 
-static int read_frame(void *context, int worker)
+static int read_frame(void *context, void *worker)
 {
     struct run *run = context;
-    struct band *band = &run->upscaler->bands[worker];
-    const int found = y4m_next_frame(run->reader, &run->frames[worker]);
+    struct band *band = worker;
+    const int found = y4m_next_frame(run->reader, &((struct worker *)worker)->frame);
     if (found <= 0)
         return found;
     band->top = band->result_top = 0;
@@ -67,24 +66,24 @@ static int read_frame(void *context, int worker)
     return 1;
 }
 
-static int enlarge_frame(void *context, int worker)
+static int enlarge_frame(void *context, void *worker)
 {
     const struct run *run = context;
-    return upscaler_enlarge(run->upscaler, &run->upscaler->bands[worker], run->layers,
-                            run->format.planes, run->format.height);
+    return upscaler_enlarge(run->upscaler, worker, run->layers, run->format.planes,
+                            run->format.height);
 }
 
-static int write_frame(void *context, int worker)
+static int write_frame(void *context, void *worker)
 {
     const struct run *run = context;
-    return y4m_write_frame(run->output, &run->format, &run->frames[worker],
-                           run->upscaler->bands[worker].result.host);
+    return y4m_write_frame(run->output, &run->format, &((struct worker *)worker)->frame,
+                           ((struct band *)worker)->result.host);
 }
 
 int video_enlarge(struct upscaler *upscaler, struct y4m_reader *reader, int width, int height,
                   struct output *output, struct task *task)
 {
-    static const struct job_steps steps = { read_frame, enlarge_frame, write_frame };
+    static const struct crew_steps steps = { read_frame, enlarge_frame, write_frame };
     struct run run = {
         .upscaler = upscaler, .reader = reader, .format = reader->format, .output = output
     };
@@ -92,13 +91,13 @@ int video_enlarge(struct upscaler *upscaler, struct y4m_reader *reader, int widt
     /* Frames are whole in memory, and have the reader's share of it too. */
     const double needed =
         (double)(y4m_frame_bytes(&reader->format) + y4m_frame_bytes(&run.format)) / 0.375;
-    const int workers = (int)fmin((double)upscaler->memory / needed, upscaler->worker_count);
+    const int workers = (int)fmin((double)upscaler->memory / needed, upscaler->crew->count);
     if (workers == 0)
         return fail(reader->name, "a frame does not fit the budget; give --memory %.0fM",
                     ceil(needed / (1 << 20)));
     if (plan_layers(&run) || y4m_write_header(output, &run.format))
         return -1;
-    const int status = upscaler_run(upscaler, &steps, &run, workers, task);
+    const int status = crew_run(upscaler->crew, &steps, &run, workers);
     task->bytes_in = reader->bytes_read;
     task->pixels = reader->frames * reader->format.width * reader->format.height;
     json_object_set_new(task->stats, "frames", json_integer((json_int_t)reader->frames));

@@ -2,6 +2,7 @@
 #ifndef CLPIX_SR_VIDEO_H
 #define CLPIX_SR_VIDEO_H
 
+#include "tool.h"
 #include "upscaler.h"
 #include "y4m.h"
 

@@ -2,6 +2,7 @@
  * device, in both schedules. A second pass is given the kernels' own first estimate, since a
  * rounding in that estimate may change which patches match. */
 #include "bm3d-denoise/passes.h"
+#include "devices.h"
 #include "scratch.h"
 #include "simulation.h"
 #include "tests/reference/bm3d_reference.h"
@@ -28,7 +29,7 @@ static int open_bench(void **state)
     static struct bench bench;
     bench = (struct bench){ 0 };
     *state = &bench;
-    bench.device = device_open("auto");
+    bench.device = open_test_device();
     return !bench.device || queue_open(&bench.queue, bench.device) ||
            buffer_reserve_shared(&bench.queue, &bench.channels, sizeof(struct channel));
 }

@@ -1,6 +1,7 @@
 /* bm3d_test.c: what bm3d-denoise promises of whole files, on a reader and a writer that live in
  * memory. */
 #include "bm3d-denoise/denoiser.h"
+#include "devices.h"
 #include "scratch.h"
 #include "simulation.h"
 #include "util.h"
@@ -25,7 +26,8 @@ static size_t count;
 static unsigned short seed[3];
 static struct request request;
 static struct device *devices[2];
-static struct denoiser *denoisers[2];
+static struct crew *crews[2];
+static size_t memory;
 
 const struct image_info *reader_info(const struct reader *reader)
 {
@@ -86,9 +88,9 @@ static int open_devices(void **state)
     (void)state;
     for (int i = SCHEDULE_CPU; i <= SCHEDULE_GPU; i++) {
         setenv("CLPIX_SCHEDULE", i == SCHEDULE_GPU ? "gpu" : "cpu", 1);
-        devices[i] = device_open("auto");
-        denoisers[i] = devices[i] ? denoiser_open(devices[i]) : NULL;
-        if (!denoisers[i])
+        devices[i] = open_test_device();
+        crews[i] = devices[i] ? crew_open(&denoiser_crew, &devices[i], 1, JOBS_MOST_WORKERS) : NULL;
+        if (!crews[i])
             return -1;
     }
     return 0;
@@ -98,7 +100,7 @@ static int close_devices(void **state)
 {
     (void)state;
     for (int i = SCHEDULE_CPU; i <= SCHEDULE_GPU; i++) {
-        denoiser_close(denoisers[i]);
+        crew_close(crews[i]);
         device_close(devices[i]);
     }
     return 0;
@@ -113,8 +115,8 @@ static void draw(enum sample_type type, int width, int height, int channels, int
                                 .sigma = sigma,
                                 .strength = 1,
                                 .axis = AXIS_EITHER,
-                                .channel_mode = CHANNELS_BY_CONTENT,
-                                .memory = 1 << 30 };
+                                .channel_mode = CHANNELS_BY_CONTENT };
+    memory = 1 << 30;
     file.info = (struct image_info){ .name = "file", .page_count = pages, .pages = file.pages };
     for (int t = 0; t < pages; t++)
         file.pages[t] =
@@ -139,9 +141,8 @@ static void denoise_in(enum schedule schedule)
         noise->channels[i].read_variance = request.sigma * request.sigma;
     struct prescription prescription;
     const struct writer_plan plan = { .source = &file, .pages = file.pages };
-    double seconds = 0;
     assert_int_equal(prescription_open(&prescription, &request, noise), 0);
-    assert_int_equal(denoiser_run(denoisers[schedule], &prescription, &plan, &seconds), 0);
+    assert_int_equal(denoiser_run(crews[schedule], &prescription, &plan, memory), 0);
     prescription_close(&prescription);
     noise_model_free(noise);
 }
@@ -186,7 +187,7 @@ static void assert_budget_does_not_show(size_t small_budget)
 {
     denoise();
     memcpy(other, result, sizeof other);
-    request.memory = small_budget;
+    memory = small_budget;
     denoise();
     assert_same(other, result);
 }

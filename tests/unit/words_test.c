@@ -1,5 +1,6 @@
 /* words_test.c: the helpers of cl/words.h agree with plain C, at both widths. */
 #include "buffer.h"
+#include "devices.h"
 #include "program.h"
 
 #include <stdio.h>
@@ -42,7 +43,7 @@ static void helpers_agree_with_c(void **state)
 {
     static const char *const sources[] = { lanes_source, words_source, test_source, NULL };
     setenv("CLPIX_SCHEDULE", *state, 1);
-    struct device *device = device_open("auto");
+    struct device *device = open_test_device();
     assert_non_null(device);
     char options[32];
     snprintf(options, sizeof options, "-DCOUNT=%d", COUNT);

@@ -1,0 +1,226 @@
+/* crew.c: the workers that take a tool's jobs through one device or several. */
+#include "crew.h"
+
+#include "pace.h"
+#include "program.h"
+#include "report.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A CPU may need a hundred times as long as a GPU for a job, and results wait for it. So a device
+ * of a slower kind is tried only in a run that has shown itself to be long. */
+enum { JOBS_BEFORE_SLOWER_KINDS = 32 };
+
+/* What a crew has on one device. */
+struct station {
+    void *scratch;
+    pthread_mutex_t scratch_lock;
+    struct pace pace;
+    double build_seconds; /* program_build_seconds() when the pace was last told */
+};
+
+/* One call of crew_run(). */
+struct shift {
+    struct crew *crew;
+    const struct crew_steps *steps;
+    void *context;
+    int workers;
+    size_t jobs_done;
+    pthread_mutex_t pace_lock;
+};
+
+static int device_index(const struct crew *crew, const struct queue *queue)
+{
+    int index = 0;
+    while (crew->devices[index] != queue->device)
+        index++;
+    return index;
+}
+
+static struct station *station_of(const struct crew *crew, const struct queue *queue)
+{
+    return &crew->stations[device_index(crew, queue)];
+}
+
+static int add_worker(struct crew *crew, struct device *device)
+{
+    struct queue *queue = allocate(NULL, 1, crew->kind.worker_size);
+    if (!queue)
+        return -1;
+    crew->workers[crew->count++] = queue;
+    return queue_open(queue, device);
+}
+
+static int add_workers(struct crew *crew, int most)
+{
+    const struct crew_kind *kind = &crew->kind;
+    for (int rank = 0; rank < most; rank++) {
+        for (int i = 0; i < crew->device_count && crew->count < most; i++) {
+            struct device *device = crew->devices[i];
+            const int wanted = device->kind == DEVICE_GPU ? kind->gpu_workers : kind->cpu_workers;
+            if (rank < wanted && add_worker(crew, device) != 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+struct crew *crew_open(const struct crew_kind *kind, struct device *const *devices, int count,
+                       int most_workers)
+{
+    struct crew *crew = allocate(NULL, 1, sizeof *crew);
+    if (!crew)
+        return NULL;
+    crew->kind = *kind;
+    crew->stations = allocate(NULL, (size_t)count, sizeof *crew->stations);
+    for (int i = 0; crew->stations && i < count; i++) {
+        crew->stations[i] = (struct station){ .scratch = allocate(NULL, 1, kind->scratch_size),
+                                              .scratch_lock = PTHREAD_MUTEX_INITIALIZER };
+        if (!crew->stations[i].scratch)
+            break;
+        crew->devices[crew->device_count++] = devices[i];
+        crew->ways += devices[i]->kind == devices[0]->kind;
+    }
+    if (crew->device_count == count &&
+        add_workers(crew, MIN(MAX(most_workers, count), JOBS_MOST_WORKERS)) == 0)
+        return crew;
+    crew_close(crew);
+    return NULL;
+}
+
+void crew_close(struct crew *crew)
+{
+    if (!crew)
+        return;
+    for (int i = 0; i < crew->count; i++) {
+        if (i < crew->device_count && crew->kind.release_scratch)
+            crew->kind.release_scratch(crew->workers[i], crew->stations[i].scratch);
+        crew->kind.release_worker(crew->workers[i]);
+        queue_close(crew->workers[i]);
+        free(crew->workers[i]);
+    }
+    for (int i = 0; i < crew->device_count; i++)
+        free(crew->stations[i].scratch);
+    free(crew->stations);
+    free(crew);
+}
+
+static int take_job(void *context, int worker)
+{
+    const struct shift *shift = context;
+    return shift->steps->next(shift->context, shift->crew->workers[worker]);
+}
+
+static int run_job(void *context, int worker)
+{
+    struct shift *shift = context;
+    struct queue *queue = shift->crew->workers[worker];
+    struct station *station = station_of(shift->crew, queue);
+    pthread_mutex_lock(&shift->pace_lock);
+    if (station->pace.running == 0)
+        station->build_seconds = program_build_seconds();
+    pace_start_job(&station->pace, seconds_now());
+    pthread_mutex_unlock(&shift->pace_lock);
+
+    const int status = shift->steps->run(shift->context, queue);
+
+    pthread_mutex_lock(&shift->pace_lock);
+    const double build_seconds = program_build_seconds();
+    pace_end_job(&station->pace, seconds_now(), build_seconds - station->build_seconds);
+    station->build_seconds = build_seconds;
+    shift->crew->jobs_done[device_index(shift->crew, queue)]++;
+    shift->jobs_done++;
+    pthread_mutex_unlock(&shift->pace_lock);
+    return status;
+}
+
+static int commit_job(void *context, int worker)
+{
+    const struct shift *shift = context;
+    return shift->steps->commit(shift->context, shift->crew->workers[worker]);
+}
+
+/* Among the devices that take part in this shift; NULL until one of them has ended a job. */
+static const struct pace *fastest_pace(const struct shift *shift)
+{
+    const struct pace *fastest = NULL;
+    for (int i = 0; i < MIN(shift->crew->device_count, shift->workers); i++) {
+        const struct pace *pace = &shift->crew->stations[i].pace;
+        if (pace->jobs > 0 &&
+            (!fastest || pace_seconds_per_job(pace) < pace_seconds_per_job(fastest)))
+            fastest = pace;
+    }
+    return fastest;
+}
+
+static bool admits(void *context, int worker)
+{
+    struct shift *shift = context;
+    const struct crew *crew = shift->crew;
+    const int device = device_index(crew, crew->workers[worker]);
+    int rank = 0;
+    for (int i = 0; i < worker; i++)
+        rank += device_index(crew, crew->workers[i]) == device;
+    pthread_mutex_lock(&shift->pace_lock);
+    const struct pace *pace = &crew->stations[device].pace, *fastest = fastest_pace(shift);
+    const bool is_held_back =
+        device >= crew->ways && pace != fastest && shift->jobs_done < JOBS_BEFORE_SLOWER_KINDS;
+    const bool is_admitted = !is_held_back && pace_admits(pace, rank, fastest, seconds_now());
+    pthread_mutex_unlock(&shift->pace_lock);
+    return is_admitted;
+}
+
+int crew_run(struct crew *crew, const struct crew_steps *steps, void *context, int workers)
+{
+    struct shift shift = { .crew = crew,
+                           .steps = steps,
+                           .context = context,
+                           .workers = MIN(workers, crew->count),
+                           .pace_lock = PTHREAD_MUTEX_INITIALIZER };
+    for (int i = 0; i < crew->device_count; i++)
+        crew->stations[i].pace.workers = 0;
+    for (int i = 0; i < shift.workers; i++)
+        station_of(crew, crew->workers[i])->pace.workers++;
+    const struct job_steps paced = { take_job, run_job, commit_job,
+                                     crew->device_count > 1 ? admits : NULL };
+    int status = jobs_run(&paced, &shift, shift.workers);
+    for (int i = 0; i < shift.workers; i++) {
+        struct queue *queue = crew->workers[i];
+        status |= queue_finish(queue); /* a failed job may have left work behind */
+        crew->kernel_seconds += queue->kernel_seconds;
+        queue->kernel_seconds = 0;
+    }
+    return status;
+}
+
+void *crew_borrow_scratch(struct crew *crew, const struct queue *queue)
+{
+    struct station *station = station_of(crew, queue);
+    pthread_mutex_lock(&station->scratch_lock);
+    return station->scratch;
+}
+
+int crew_return_scratch(struct crew *crew, struct queue *queue)
+{
+    const int status = queue_finish(queue);
+    pthread_mutex_unlock(&station_of(crew, queue)->scratch_lock);
+    return status;
+}
+
+size_t crew_scratch_budget(const struct crew *crew, const struct device *device, size_t host_share)
+{
+    size_t sharers = 0;
+    for (int i = 0; i < crew->device_count; i++)
+        sharers += crew->devices[i]->shares_host_memory;
+    const size_t share =
+        device->shares_host_memory ? host_share / MAX(sharers, 1) : device->memory / 4;
+    return MIN(share, MIN(device->largest_buffer, (size_t)4 << 30));
+}
+
+void crew_reset_tally(struct crew *crew)
+{
+    crew->kernel_seconds = 0;
+    memset(crew->jobs_done, 0, sizeof crew->jobs_done);
+}
