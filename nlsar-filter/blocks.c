@@ -1,0 +1,160 @@
+/* blocks.c: the statistics of small blocks of intensities, and which of them are pure speckle.
+ *
+ * Taking the blocks of least contrast would pick the lucky draws and overstate the looks. So blocks
+ * are first judged by their correlation at long lags, which says little of their contrast, and the
+ * contrast then only rules out those that lie well above the rest. */
+#include "blocks.h"
+
+#include "util.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LEAST_TEXTURE 0.012   /* that counts against a block, beyond what chance gives */
+#define MOST_CONTRAST 1.4f    /* one look has 1 */
+#define CONTRAST_SPREAD 1.35f /* over the lower quartile */
+#define LEAST_CONTRAST 1e-8
+
+enum {
+    LONG_LAG = 6,
+    PADDED = BLOCK_SIDE + 8, /* so that a lag runs into zeros */
+    LUCKY_SHARE = 50         /* one textured block in so many passes by chance */
+};
+
+static float lagged_sum(const float *deviations, int height, int lag)
+{
+    float sums[BLOCK_SIDE] = { 0 }, total = 0;
+    for (const float *row = deviations; row < deviations + height * PADDED; row += PADDED)
+        for (int x = 0; x < BLOCK_SIDE; x++)
+            sums[x] += row[x] * row[x + lag];
+    for (int x = 0; x < BLOCK_SIDE; x++)
+        total += sums[x];
+    return total;
+}
+
+/* Returns whether the block is whole: no gap, and no piece of a zero border. */
+static bool find_mean(const float *intensities, int pitch, int width, int height, double *mean)
+{
+    double sum = 0;
+    int count = 0, zero_corners = 0;
+    for (int y = 0; y < height; y++)
+        for (const float *at = intensities + y * pitch; at < intensities + y * pitch + width;
+             at++) {
+            if (*at > 0) {
+                sum += *at;
+                count++;
+            } else if (*at == 0) {
+                const bool is_corner =
+                    y > 0 && at > intensities + y * pitch && at[-1] == 0 && at[-pitch] == 0;
+                zero_corners += is_corner;
+                count += !is_corner;
+            }
+        }
+    *mean = sum / MAX(count, 1);
+    return count + zero_corners == width * height && zero_corners < 2 * ZERO_RUN && sum > 0;
+}
+
+/* Returns whether the channel varies. */
+static bool add_channel(struct block *block, const float *intensities, int pitch, int width,
+                        int height, double mean, float share)
+{
+    float deviations[PADDED * PADDED] = { 0 };
+    const float per_mean = (float)(1 / mean);
+    for (int y = 0; y < height; y++)
+        for (int x = 0; x < width; x++)
+            deviations[y * PADDED + x] = intensities[y * pitch + x] * per_mean - 1;
+    const float variance = lagged_sum(deviations, height, 0) / (float)(width * height);
+    if (!(variance > LEAST_CONTRAST))
+        return false;
+    block->contrast += share * variance;
+    for (int axis = 0; axis < 2; axis++) {
+        const int step = axis ? PADDED : 1, along = axis ? height : width,
+                  across = axis ? width : height;
+        block->correlation[axis] += share * lagged_sum(deviations, height, step) /
+                                    ((float)((along - 1) * across) * variance);
+        for (int lag = LONG_LAG - 1; lag <= LONG_LAG; lag++)
+            block->texture += share / 4 * fabsf(lagged_sum(deviations, height, lag * step)) /
+                              ((float)((along - lag) * across) * variance);
+    }
+    return true;
+}
+
+struct block block_measure(const float *intensities, int pitch, int width, int height, int channels)
+{
+    struct block block = { 0 };
+    bool is_whole = MIN(width, height) >= SMALLEST_TRAINING_SIDE;
+    for (int i = 0; i < channels; i++, intensities += height * pitch) {
+        is_whole &= find_mean(intensities, pitch, width, height, &block.means[i]);
+        is_whole = is_whole && add_channel(&block, intensities, pitch, width, height,
+                                           block.means[i], 1 / (float)channels);
+    }
+    block.area = is_whole ? width * height : 0;
+    return block;
+}
+
+static int compare_means(const void *left, const void *right, void *channel)
+{
+    const double a = ((const struct block *)left)->means[*(int *)channel];
+    const double b = ((const struct block *)right)->means[*(int *)channel];
+    return (a > b) - (a < b);
+}
+
+static int compare_contrasts(const void *left, const void *right)
+{
+    const float a = ((const struct block *)left)->contrast,
+                b = ((const struct block *)right)->contrast;
+    return (a > b) - (a < b);
+}
+
+static void find_brightness(struct findings *findings, struct block *blocks, size_t count,
+                            int channel)
+{
+    qsort_r(blocks, count, sizeof *blocks, compare_means, &channel);
+    for (; count > 0 && blocks->means[channel] == 0; count--)
+        blocks++;
+    findings->has_data |= count > 0;
+    findings->channels[channel] =
+        count == 0 ? (struct brightness){ 1, 1, 1 }
+                   : (struct brightness){ blocks[count / 50].means[channel],
+                                          blocks[count / 2].means[channel],
+                                          blocks[count - 1 - count / 50].means[channel] };
+}
+
+/* A measured correlation scatters more, the fewer independent samples a block holds. */
+static bool is_homogeneous(const struct block *block)
+{
+    const struct speckle own = { 1,
+                                 { fmin(fmax(block->correlation[0], 0), MOST_CORRELATION),
+                                   fmin(fmax(block->correlation[1], 0), MOST_CORRELATION) } };
+    const double scatter = sqrt(speckle_area(&own, (int[]){ 1, 1 }) / block->area);
+    return block->contrast < MOST_CONTRAST && block->texture < LEAST_TEXTURE + 0.75 * scatter;
+}
+
+void blocks_conclude(struct findings *findings, struct block *blocks, size_t count, int channels,
+                     bool takes_all)
+{
+    *findings = (struct findings){ 0 };
+    for (int channel = 0; channel < channels; channel++)
+        find_brightness(findings, blocks, count, channel);
+    size_t whole = 0, kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        whole += blocks[i].area > 0;
+        if (blocks[i].area > 0 && (takes_all || is_homogeneous(&blocks[i])))
+            blocks[kept++] = blocks[i];
+    }
+    if (kept * LUCKY_SHARE <= whole)
+        return;
+    qsort(blocks, kept, sizeof *blocks, compare_contrasts);
+    const float most = takes_all ? INFINITY : CONTRAST_SPREAD * blocks[kept / 4].contrast;
+    double contrast = 0, correlation[2] = { 0 };
+    for (const struct block *block = blocks; block < blocks + kept && block->contrast <= most;
+         block++) {
+        findings->area += block->area;
+        contrast += (double)block->contrast * block->area;
+        for (int axis = 0; axis < 2; axis++)
+            correlation[axis] += (double)block->correlation[axis] * block->area;
+    }
+    findings->speckle =
+        (struct speckle){ findings->area / contrast,
+                          { correlation[0] / findings->area, correlation[1] / findings->area } };
+}

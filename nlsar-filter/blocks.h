@@ -1,0 +1,27 @@
+/* blocks.h: the statistics of small blocks of intensities, and which of them are pure speckle. */
+#ifndef CLPIX_NLSAR_BLOCKS_H
+#define CLPIX_NLSAR_BLOCKS_H
+
+#include "survey.h"
+
+enum { BLOCK_SIDE = 32 };
+
+struct block {
+    double means[MOST_CHANNELS]; /* of the pixels with data; 0 if there are none */
+    int area;                    /* 0 if a gap or a flat channel makes the rest meaningless */
+    /* Means over the channels. */
+    float contrast;       /* variance over squared mean */
+    float correlation[2]; /* at lag 1 along x and y */
+    float texture;        /* correlation at lags that speckle does not reach */
+};
+
+/* Each channel has `height` rows that start `pitch` apart, and is followed by the next. NaN is a
+ * gap. */
+struct block block_measure(const float *intensities, int pitch, int width, int height,
+                           int channels);
+
+/* Reorders the blocks. With `takes_all`, any that is whole counts as homogeneous. */
+void blocks_conclude(struct findings *findings, struct block *blocks, size_t count, int channels,
+                     bool takes_all);
+
+#endif

@@ -1,0 +1,83 @@
+/* guide.cl: the steps before and after a sweep, pixel by pixel.
+ *
+ * Work-item: along a row of `area`. Intensities are in units of the image's typical one. */
+#define DARKEST 1e-6f
+#define BRIGHTEST 1e9f     /* its cube is well inside a float's range */
+#define LEAST_VOLUME 1e-5f /* of a determinant over its diagonal's product; rounding blurs less */
+
+/* The Gaussian mean of the neighbours that have data. */
+INLINE struct matrix smoothed(SOURCE pixel, SOURCE fringes, struct planes planes,
+                              const struct smoothing *smoothing)
+{
+    const int half_side = smoothing->half_side;
+    struct matrix sum = { 0 };
+    floats total = FLT_MIN;
+    for (int dy = -half_side; dy <= half_side; dy++)
+        for (int dx = -half_side; dx <= half_side; dx++) {
+            const floats turns = turns_between(fringes, planes.size, 0, dx, dy);
+            const struct matrix m =
+                turned_back(matrix_at(pixel + dy * planes.pitch + dx, planes.size), turns);
+            const floats tap = smoothing->taps[half_side + dx] * smoothing->taps[half_side + dy];
+            const floats weight = m.at[0] < 0 ? (floats)0 : tap;
+            total += weight;
+            FOR_ELEMENTS(i)
+            sum.at[i] += weight * m.at[i];
+        }
+    FOR_ELEMENTS(i)
+    sum.at[i] = quotient(sum.at[i], total) * (i < CHANNELS ? 1 : smoothing->loading);
+    return sum;
+}
+
+__kernel void make_guide(SOURCE samples, SOURCE fringes, SOURCE pilot, struct planes planes,
+                         struct area area, struct smoothing smoothing, __global float *guide)
+{
+    ALONG_ROW (x, area.width, LANES) {
+        const int at = row_start(planes, area) + x;
+        struct matrix m = smoothed(samples + at, fringes + at, planes, &smoothing);
+        if (smoothing.pilot_share > 0)
+            FOR_ELEMENTS(i)
+        m.at[i] += smoothing.pilot_share * (FLOATS_AT(pilot + at + i * planes.size) - m.at[i]);
+        floats brightest = BRIGHTEST, least = LEAST_VOLUME;
+        FOR_CHANNELS(i)
+        brightest = GREATER(m.at[i], brightest);
+        FOR_ELEMENTS(i)
+        m.at[i] *= quotient(BRIGHTEST, brightest);
+        FOR_CHANNELS(i)
+        {
+            m.at[i] = GREATER(m.at[i], (floats)DARKEST);
+            least *= m.at[i];
+        }
+        FOR_ELEMENTS(i)
+        FLOATS_AT(guide + at + i * planes.size) = m.at[i];
+        const floats volume = determinant(m);
+        const floats norm = quotient(1, sqrt((1 << CHANNELS) * GREATER(volume, least)));
+        FLOATS_AT(guide + at + ELEMENTS * planes.size) =
+            FLOATS_AT(samples + at) < 0 ? (floats)0 : norm;
+    }
+}
+
+/* For training: the dissimilarity of each pixel and the one `step` floats on. */
+__kernel void compare(SOURCE guide, struct planes planes, struct area area, int step,
+                      __global int *distances, int plane)
+{
+    ALONG_ROW (x, area.width, LANES) {
+        const int at = row_start(planes, area) + x;
+        INTS_AT(distances + plane * planes.size + at) =
+            dissimilarity(guide + at, planes.size, step, 0, 0);
+    }
+}
+
+/* Divides the blend of matrices and of looks by its total weight, which is the last plane. A
+ * `share` below 1 keeps the rest of the estimate that is there. */
+__kernel void conclude(SOURCE blend, struct planes planes, struct area area, float share,
+                       __global float *estimate)
+{
+    ALONG_ROW (x, area.width, LANES) {
+        const int at = row_start(planes, area) + x;
+        const floats factor = quotient(share, FLOATS_AT(blend + at + (ELEMENTS + 1) * planes.size));
+        for (int i = at; i <= at + ELEMENTS * planes.size; i += planes.size)
+            FLOATS_AT(estimate + i) =
+                FLOATS_AT(blend + i) * factor +
+                (share < 1 ? (1 - share) * FLOATS_AT(estimate + i) : (floats)0);
+    }
+}

@@ -1,0 +1,20 @@
+/* kernels.h: the programs, each built when it is first asked for. NULL is a reported failure. */
+#ifndef CLPIX_NLSAR_KERNELS_H
+#define CLPIX_NLSAR_KERNELS_H
+
+#include "launch.h"
+#include "method.h"
+
+/* No block of a sweep is taller or wider than this. */
+enum { LARGEST_BLOCK = ITEM_SIDE };
+
+cl_program stream_program(struct device *device);
+cl_program quicklook_program(struct device *device, const struct method *method);
+cl_program guide_program(struct device *device, const struct method *method);
+cl_program fringe_program(struct device *device);
+
+/* Also gives the grid that covers `area`. */
+cl_program sweep_program(struct device *device, const struct method *method, int patches,
+                         struct area area, struct grid *grid);
+
+#endif

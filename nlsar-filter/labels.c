@@ -1,0 +1,68 @@
+/* labels.c: what a band's name says of it, word by word. */
+#include "labels.h"
+
+#include "util.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* `list` has a space on both sides of each word. */
+static bool is_among(const char *word, const char *list)
+{
+    const size_t length = strlen(word);
+    for (const char *at = list; (at = strstr(at, word)); at++)
+        if (at[-1] == ' ' && at[length] == ' ')
+            return true;
+    return false;
+}
+
+static void read_word(struct label *label, const char *word)
+{
+    static const char *const forms[] = { [FORM_AMPLITUDE] = " amplitude amp magnitude ",
+                                         [FORM_INTENSITY] = " intensity power sigma0 gamma0 beta0 ",
+                                         [FORM_DB] = " db decibel decibels " };
+    static const char *const antennas[ANTENNAS] = { "",
+                                                    " hh s11 rh ch ",
+                                                    " vv s22 ",
+                                                    " hv s12 rv cv ",
+                                                    " vh s21 ",
+                                                    " first mst ref ",
+                                                    " second slv slv1 sec sec1 " };
+    /* The later entry wins, as in Sigma0_VV_db and i_VV_mst. */
+    for (int i = label->form + 1; i < (int)ARRAY_LEN(forms); i++)
+        if (is_among(word, forms[i]))
+            label->form = i;
+    for (int i = (int)label->antenna + 1; i < ANTENNAS; i++)
+        if (is_among(word, antennas[i]))
+            label->antenna = i;
+    if (is_among(word, " i re real "))
+        label->piece = PIECE_REAL;
+    if (is_among(word, " q im imag imaginary "))
+        label->piece = PIECE_IMAGINARY;
+    if (is_among(word, " c11 c12 c13 c22 c23 c33 t11 t12 t13 t22 t23 t33 ")) {
+        label->basis = word[0];
+        label->row = word[1] - '1';
+        label->column = word[2] - '1';
+    }
+    label->is_phase |= is_among(word, " phase ");
+    label->is_ancillary |= strstr(word, "angle") || strstr(word, "mask") ||
+                           is_among(word, " other elevation dem latitude longitude ");
+}
+
+struct label label_parse(const char *name, size_t length)
+{
+    struct label label = { .form = FORM_UNKNOWN };
+    char word[64];
+    size_t used = 0;
+    for (size_t i = 0; i <= length; i++) {
+        if (i < length && isalnum((unsigned char)name[i])) {
+            if (used < sizeof word - 1)
+                word[used++] = (char)tolower((unsigned char)name[i]);
+        } else if (used > 0) {
+            word[used] = '\0';
+            read_word(&label, word);
+            used = 0;
+        }
+    }
+    return label;
+}

@@ -1,0 +1,25 @@
+/* labels.h: what a band's name says of it. */
+#ifndef CLPIX_NLSAR_LABELS_H
+#define CLPIX_NLSAR_LABELS_H
+
+#include "request.h"
+
+enum piece { PIECE_WHOLE, PIECE_REAL, PIECE_IMAGINARY };
+
+/* In the order in which they enter a scattering vector. */
+enum antenna { ANTENNA_UNKNOWN, HH, VV, HV, VH, FIRST_PASS, SECOND_PASS, ANTENNAS };
+
+struct label {
+    enum form form; /* amplitude, intensity, dB or unknown */
+    enum piece piece;
+    enum antenna antenna;
+    char basis;      /* 'c' or 't' for an element of a matrix, else 0 */
+    int row, column; /* of that element, from 0 */
+    bool is_phase;
+    bool is_ancillary; /* not radar samples: an angle, a mask */
+};
+
+/* Reads `length` characters, such as "Sigma0_VV_db", "q_IW1_VH" or "T12_real", in any case. */
+struct label label_parse(const char *name, size_t length);
+
+#endif

@@ -1,0 +1,120 @@
+/* layout.h: what the host and the kernels must agree on.
+ *
+ * A pixel is a Hermitian matrix of 1, 2 or 3 channels, held in channels^2 planes: the diagonal,
+ * then the real and imaginary parts of the entries 12, 13 and 23. A pixel with no data, as all
+ * are beyond the image's edge, has one of enum gap in its first plane and zeros in the others. */
+#ifndef CLPIX_NLSAR_LAYOUT_H
+#define CLPIX_NLSAR_LAYOUT_H
+
+enum {
+    MOST_CHANNELS = 3,
+    MOST_ELEMENTS = MOST_CHANNELS * MOST_CHANNELS,
+    MOST_PATCHES = 5,
+    LARGEST_PATCH = 21,
+    LARGEST_SCALE = 9,
+    LARGEST_RADIUS = 20,
+    LARGEST_REACH = 24, /* the radius times the spacing of the offsets */
+    MOST_OFFSETS = 656, /* half of the largest disc, without its centre */
+    KNOTS = 16,         /* of a table of weights */
+    PEAK_KNOT = 6,      /* where the weight is 1 */
+    FRINGE_BLOCK = 32,  /* side of the square whose spectrum gives a fringe frequency */
+    CELL = 16,          /* tiles start on its multiples; no vector is wider */
+    GROUP_WIDTH = 32,   /* of the pixels that a GPU's work-group sweeps */
+    ITEM_SIDE = 64,     /* of those that a CPU's work-item sweeps */
+    ZERO_RUN = 4,       /* so many zeros in a line are a border, not dark speckle */
+    DISTANCE_BITS = 17  /* a dissimilarity is fixed point, in bits of likelihood ratio */
+};
+
+/* What a file's samples are. The first four are in the order of --input's choices. */
+enum form {
+    FORM_UNKNOWN = -1,
+    FORM_AMPLITUDE,
+    FORM_INTENSITY,
+    FORM_DB,
+    FORM_COVARIANCE,
+    FORM_COMPLEX
+};
+
+/* Why a pixel has no data. */
+enum gap { GAP_ZERO = -1, GAP_NOT_FINITE = -2, GAP_DECLARED = -3 };
+
+/* A type of sample is one of these plus its size in bytes. */
+enum { UNSIGNED_TYPE = 0, SIGNED_TYPE = 16, FLOATING_TYPE = 32 };
+
+enum action {
+    ACTION_SET,
+    ACTION_ADD,
+    ACTION_MASK, /* a zero takes the pixel's data away */
+    ACTION_COPY  /* the samples go to the output as they are */
+};
+
+/* One real number of each pixel in some rows of a file, and the plane that it belongs to. */
+struct stream {
+    int stride, type;
+    float scale, offset; /* the plane holds scale * sample + offset */
+    float nodata;        /* or NaN */
+    float lowest, highest;
+    int plane, action;
+};
+
+/* How planes of values become matrices and back. */
+struct coding {
+    int form, is_pair;
+    int zero_run;       /* the shortest run of zeros that is a gap, or 0 */
+    float halves[2];    /* of a pair: each intensity's share in the reflectivity */
+    float looks, worth; /* of the pixel itself, and of each neighbour */
+};
+
+/* A quicklook's colour is the logarithm of a weighted sum of a matrix's planes. */
+struct palette {
+    float weights[3][MOST_ELEMENTS]; /* a sum of 1 is black */
+    float contrasts[3];              /* the share of full brightness for a doubling */
+    int colours, painted;            /* how many a pixel has; a bit for each that is to be set */
+    int is_pair, step;               /* every step-th pixel is shown */
+};
+
+struct planes {
+    int pitch, size; /* floats from row to row, and from plane to plane */
+};
+
+/* In the planes' own coordinates. */
+struct area {
+    int left, top, width, height;
+};
+
+/* A patch's distance becomes a position among the knots, and the weight is linear between them. */
+struct table {
+    float intercepts[KNOTS], slopes[KNOTS];
+    float peak;         /* the distance at PEAK_KNOT */
+    float below, above; /* knots per unit of distance, on either side of it */
+};
+
+/* One walk over a search window, with one guide and several sizes of patch. */
+struct sweep {
+    struct table tables[MOST_PATCHES];
+    int halves[MOST_PATCHES]; /* (patch - 1) / 2, rising */
+    int unknown;              /* the dissimilarity of a pair with a pixel that has no data */
+    float speckle_variance;   /* over the squared mean; more than this is bias */
+    float outlier;            /* a pixel so many times brighter than its matches is a target */
+    int squarings;            /* candidates are blended by looks^(2^squarings); -1 takes the best */
+    int is_first;             /* no earlier sweep has left candidates */
+    int reach, ring_count;
+    int ring_ends[LARGEST_RADIUS];
+    int offsets[MOST_OFFSETS][2]; /* one of each pair d and -d, with dy >= 0, ring by ring */
+};
+
+/* How a guide is made. */
+struct smoothing {
+    float taps[LARGEST_SCALE];
+    int half_side;
+    float loading;     /* scales the entries off the diagonal, to give full rank */
+    float pilot_share; /* of an earlier estimate */
+};
+
+/* Where fringes are measured: blocks that start `step` apart, from the planes' corner. */
+struct nodes {
+    int step, columns, rows;
+    float threshold; /* the least ratio of a spectrum's peak to its mean */
+};
+
+#endif

@@ -1,0 +1,97 @@
+/* matrix.cl: covariance matrices, and how unlike two of them are.
+ *
+ * The program is built for CHANNELS channels. With FRINGES, which needs two, the entry 12 of a
+ * neighbour is turned back by the phase that the local fringes add on the way there. */
+#define ELEMENTS (CHANNELS * CHANNELS)
+#define FOR_ELEMENTS(i)                                                                            \
+    UNROLL                                                                                         \
+    for (int i = 0; i < ELEMENTS; i++)
+#define FOR_CHANNELS(i)                                                                            \
+    UNROLL                                                                                         \
+    for (int i = 0; i < CHANNELS; i++)
+
+struct matrix {
+    floats at[ELEMENTS];
+};
+
+INLINE struct matrix matrix_at(SOURCE pixel, int plane_size)
+{
+    struct matrix m;
+    FOR_ELEMENTS(i)
+    m.at[i] = FLOATS_AT(pixel + i * plane_size);
+    return m;
+}
+
+INLINE floats determinant(struct matrix m)
+{
+    const floats *c = m.at;
+#if CHANNELS == 1
+    return c[0];
+#elif CHANNELS == 2
+    return c[0] * c[1] - c[2] * c[2] - c[3] * c[3];
+#else
+    const floats re = c[3] * c[7] - c[4] * c[8], im = c[3] * c[8] + c[4] * c[7];
+    return c[0] * (c[1] * c[2] - c[7] * c[7] - c[8] * c[8]) + 2 * (re * c[5] + im * c[6]) -
+           c[1] * (c[5] * c[5] + c[6] * c[6]) - c[2] * (c[3] * c[3] + c[4] * c[4]);
+#endif
+}
+
+/* Multiplies the entry 12 by exp(-2 pi i turns). The polynomials are good to 0.0003. */
+INLINE struct matrix turned_back(struct matrix m, floats turns)
+{
+#if FRINGES
+#if LANES == 1
+    const float sine = native_sin(2 * M_PI_F * turns), cosine = native_cos(2 * M_PI_F * turns);
+#else
+    const floats t = turns - (turns + 0x1.8p23f - 0x1.8p23f), u = t * t;
+    const floats sine = t * (6.278552f + u * (-41.091038f + u * (77.908656f - u * 56.036477f)));
+    const floats cosine =
+        1 + u * (-19.733126f + u * (64.702847f + u * (u * 45.918177f - 82.558119f)));
+#endif
+    const floats re = m.at[2], im = m.at[3];
+    m.at[2] = re * cosine + im * sine;
+    m.at[3] = im * cosine - re * sine;
+#endif
+    return m;
+}
+
+/* The turns that fringes add between a pixel and the one `step` floats and (dx, dy) pixels away.
+ * The two planes hold half the frequency along x and along y. */
+INLINE floats turns_between(SOURCE fringes, int plane_size, int step, float dx, float dy)
+{
+#if FRINGES
+    return dx * (FLOATS_AT(fringes) + FLOATS_AT(fringes + step)) +
+           dy * (FLOATS_AT(fringes + plane_size) + FLOATS_AT(fringes + plane_size + step));
+#else
+    return 0;
+#endif
+}
+
+/* For a value of 1 or more, to 0.04%. */
+INLINE floats binary_log(floats value)
+{
+#if LANES == 1
+    return native_log2(value);
+#else
+    const floats m = as_floats((as_ints(value) & 0x7fffff) | as_int(1.0f)) - 1;
+    return to_floats((as_ints(value) >> 23) - 127) +
+           m * (1.4421482f + m * (-0.7020827f + m * (0.3673493f - m * 0.1078237f)));
+#endif
+}
+
+/* log2 of det((A + B) / 2) / sqrt(det A det B), in fixed point, so that sums over patches are exact
+ * in any order. It is at most 2^22, and so the largest patch's fits 31 bits. A guide's last plane
+ * holds 1 / sqrt(det(2 A)), or 0 for a pixel with no data. */
+INLINE ints dissimilarity(SOURCE guide, int plane_size, int step, floats turns, int unknown)
+{
+    struct matrix sum = turned_back(matrix_at(guide + step, plane_size), turns);
+    FOR_ELEMENTS(i)
+    sum.at[i] += FLOATS_AT(guide + i * plane_size);
+    guide += ELEMENTS * plane_size;
+    const floats norm = FLOATS_AT(guide) * FLOATS_AT(guide + step);
+    floats ratio = determinant(sum) * norm;
+    ratio = GREATER(ratio, (floats)1);
+    ratio = LESSER(ratio, (floats)0x1p31f);
+    const ints distance = nearest_int(binary_log(ratio) * (1 << DISTANCE_BITS));
+    return norm > 0 ? distance : (ints)unknown;
+}

@@ -1,0 +1,198 @@
+/* polsarpro.c: a PolSARpro folder, with a file of bare floats for each element of C2, C3 or T3.
+ *
+ * config.txt gives the size, and each file may have an ENVI header that must agree with it. */
+#include "polsarpro.h"
+
+#include "sidecars.h"
+#include "util.h"
+
+#include <ctype.h>
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CONFIGURATION "config.txt"
+#define MASK "mask_valid_pixels"
+
+enum { ENVI_FLOAT = 4 };
+
+const char *element_name(int channels, int plane)
+{
+    static const char *const two[] = { "11", "22", "12_real", "12_imag" };
+    static const char *const three[] = { "11",      "22",      "33",      "12_real", "12_imag",
+                                         "13_real", "13_imag", "23_real", "23_imag" };
+    return channels == 2 ? two[plane] : three[plane];
+}
+
+/* A path that is too long becomes one that does not exist. */
+static const char *join(char path[PATH_MAX], const char *folder, const char *name,
+                        const char *ending)
+{
+    if (snprintf(path, PATH_MAX, "%s/%s%s", folder, name, ending) >= PATH_MAX)
+        *path = '\0';
+    return path;
+}
+
+static bool holds(const char *folder, char basis, const char *element)
+{
+    char path[PATH_MAX];
+    return access(join(path, folder, (char[]){ basis, '\0' }, element), F_OK) == 0;
+}
+
+const char *polsarpro_key_file(const char *folder)
+{
+    return holds(folder, 'T', "11.bin")   ? "T11.bin"
+           : holds(folder, 'C', "11.bin") ? "C11.bin"
+                                          : NULL;
+}
+
+long header_number(const char *text, const char *key, long otherwise)
+{
+    for (const char *at = text; at && (at = strcasestr(at, key)); at++) {
+        const char *start = at, *value = at + strlen(key);
+        while (start > text && (isblank((unsigned char)start[-1]) || !isascii(start[-1])))
+            start--; /* over an indent or a byte order mark */
+        value += strspn(value, " \t\r\n=");
+        if ((start == text || start[-1] == '\n' || start[-1] == '\r') &&
+            isdigit((unsigned char)*value))
+            return strtol(value, NULL, 10);
+    }
+    return otherwise;
+}
+
+static int read_header(const char *folder, const char *name, char **text)
+{
+    char path[PATH_MAX];
+    if (sidecar_read(join(path, folder, name, ".bin.hdr"), text))
+        return -1;
+    return *text ? 0 : sidecar_read(join(path, folder, name, ".hdr"), text);
+}
+
+static int find_size(struct scene *scene, const char *folder, const char *first)
+{
+    char path[PATH_MAX], *configuration = NULL, *header = NULL;
+    const bool failed = sidecar_read(join(path, folder, CONFIGURATION, ""), &configuration) ||
+                        read_header(folder, first, &header);
+    const long width = header_number(configuration, "Ncol", header_number(header, "samples", 0));
+    const long height = header_number(configuration, "Nrow", header_number(header, "lines", 0));
+    free(configuration);
+    free(header);
+    if (failed)
+        return -1;
+    if (width < 1 || height < 1 || width > LONGEST_SIDE || height > LONGEST_SIDE)
+        return fail(path, "is missing, or gives no Nrow and Ncol from 1 to %d; restore it",
+                    LONGEST_SIDE);
+    scene->width = (int)width;
+    scene->height = (int)height;
+    return 0;
+}
+
+static int check_header(const struct scene *scene, struct source *source, const char *header)
+{
+    source->is_swapped =
+        (header_number(header, "byte order", 0) == 1) != (BYTE_ORDER == BIG_ENDIAN);
+    if (header_number(header, "samples", scene->width) != scene->width ||
+        header_number(header, "lines", scene->height) != scene->height)
+        return fail(source->path,
+                    "its header gives another size than %dx%d; correct it or " CONFIGURATION,
+                    scene->width, scene->height);
+    if (header_number(header, "data type", ENVI_FLOAT) != ENVI_FLOAT ||
+        header_number(header, "bands", 1) != 1 || header_number(header, "header offset", 0) != 0)
+        return fail(source->path,
+                    "its header does not describe one band of bare float32; export it again");
+    const uint64_t bytes = (uint64_t)row_bytes(&source->page) * (uint64_t)scene->height;
+    if (source->bare.bytes != bytes)
+        return fail(source->path,
+                    "holds %" PRIu64 " bytes, but %dx%d floats need %" PRIu64
+                    "; copy it again, or correct " CONFIGURATION,
+                    source->bare.bytes, scene->width, scene->height, bytes);
+    return 0;
+}
+
+static int add_file(struct scene *scene, const char *folder, const char *name,
+                    const struct request *request)
+{
+    char path[PATH_MAX], *header = NULL;
+    const int fd = open(join(path, folder, name, ".bin"), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return fail(path, "cannot open: %s; the folder needs every element", strerror(errno));
+    scene->bands[scene->band_count++] = (struct band){ .source = scene->source_count,
+                                                       .label = label_parse(name, strlen(name)),
+                                                       .scale = 1,
+                                                       .has_nodata = request->has_nodata,
+                                                       .nodata = request->nodata,
+                                                       .is_mask = strcmp(name, MASK) == 0 };
+    struct source *source = &scene->sources[scene->source_count++];
+    source->page = (struct page){ scene->width, scene->height, 1, SAMPLE_F32, .alpha = -1 };
+    source->bare.fd = fd;
+    source->bare.bytes = (uint64_t)lseek(fd, 0, SEEK_END);
+    source->bare.name = source->path = allocate_text("%s", path);
+    const bool failed =
+        !source->path || read_header(folder, name, &header) || check_header(scene, source, header);
+    free(header);
+    return failed ? -1 : 0;
+}
+
+int polsarpro_open(struct scene *scene, const char *folder, const struct request *request)
+{
+    const char basis = *polsarpro_key_file(folder);
+    const bool is_full = holds(folder, basis, "33.bin") || holds(folder, basis, "13_real.bin") ||
+                         holds(folder, basis, "23_real.bin");
+    const int channels = is_full ? 3 : 2;
+    scene->is_folder = true;
+    scene->page_count = 1;
+    if (holds(folder, basis, "44.bin"))
+        return fail(folder, "its matrices are larger than 3x3; convert them to %c3", basis);
+    for (int i = 0; i < channels * channels; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%c%s", basis, element_name(channels, i));
+        if ((i == 0 && find_size(scene, folder, name)) || add_file(scene, folder, name, request))
+            return -1;
+    }
+    char path[PATH_MAX];
+    return access(join(path, folder, MASK, ".bin"), F_OK) == 0
+               ? add_file(scene, folder, MASK, request)
+               : 0;
+}
+
+static int copy(struct task *task, const char *folder, const char *name, const char *ending)
+{
+    char from[PATH_MAX], to[PATH_MAX];
+    return sidecar_copy(task, join(from, task->input, name, ending),
+                        join(to, folder, name, ending));
+}
+
+static int copy_header(struct task *task, const char *folder, const char *name)
+{
+    const size_t before = task->output_count;
+    if (copy(task, folder, name, ".bin.hdr"))
+        return -1;
+    return task->output_count > before ? 0 : copy(task, folder, name, ".hdr");
+}
+
+/* The key file comes last, so that it marks a finished folder. */
+int polsarpro_open_outputs(struct task *task, const struct scene *scene, int count,
+                           struct output **outputs)
+{
+    char folder[PATH_MAX], path[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s", (int)(basename(task->output) - task->output - 1),
+             task->output);
+    if (output_make_folders(task->output, task->output_flags) ||
+        copy(task, folder, CONFIGURATION, "") || copy(task, folder, MASK, ".bin") ||
+        copy_header(task, folder, MASK))
+        return -1;
+    for (int i = count - 1; i >= 0; i--) {
+        const char *file = basename(scene->sources[i].path);
+        char name[16];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(file, "."), file);
+        if (copy_header(task, folder, name) ||
+            !(outputs[i] = task_open_output(task, join(path, folder, file, ""))))
+            return -1;
+    }
+    return 0;
+}

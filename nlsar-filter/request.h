@@ -1,0 +1,33 @@
+/* request.h: what the user asked for. */
+#ifndef CLPIX_NLSAR_REQUEST_H
+#define CLPIX_NLSAR_REQUEST_H
+
+#include "image.h"
+#include "layout.h"
+#include "tool.h"
+
+/* Odd and rising. */
+struct sizes {
+    int count, values[MOST_PATCHES];
+};
+
+/* A number that was not given is 0, and a text NULL. */
+struct request {
+    enum form form;
+    const char *pair, *phase, *bands;
+    bool has_nodata;
+    double nodata;
+
+    double looks;
+    struct region train;
+    const char *model;
+    bool estimate;
+
+    enum preset preset;
+    int search;
+    struct sizes patches, scales;
+
+    const char *enl, *quicklook;
+};
+
+#endif

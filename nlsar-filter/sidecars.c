@@ -1,0 +1,154 @@
+/* sidecars.c: the small files beside an image that GDAL reads with it. */
+#include "sidecars.h"
+
+#include "files.h"
+#include "metadata.h"
+#include "util.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LARGEST_TEXT = 1 << 24 };
+
+#define XML_ENDING ".aux.xml"
+
+static const struct kind {
+    const char *ending;
+    bool replaces_extension, is_world_file;
+} kinds[] = {
+    { XML_ENDING, false, false }, { ".msk", false, false }, { ".tfw", true, true },
+    { ".tifw", true, true },      { ".tiffw", true, true }, { ".pgw", true, true },
+    { ".jgw", true, true },       { ".wld", true, true },   { ".prj", true, false },
+    { ".tab", true, false },      { ".rpb", true, false },  { "_rpc.txt", true, false },
+};
+
+static bool ends_in(const char *path, const char *ending)
+{
+    const size_t length = strlen(path), tail = strlen(ending);
+    return length > tail && strcasecmp(path + length - tail, ending) == 0;
+}
+
+bool sidecar_has_name(const char *path)
+{
+    bool found = ends_in(path, ".ovr");
+    for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
+        found |= ends_in(path, kinds[i].ending);
+    return found;
+}
+
+static bool is_absent(int error)
+{
+    return error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG;
+}
+
+int sidecar_read(const char *path, char **text)
+{
+    *text = NULL;
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return is_absent(errno) ? 0 : fail(path, "cannot open: %s", strerror(errno));
+    struct stat file;
+    int status = -1;
+    if (fstat(fd, &file) != 0 || file.st_size > LARGEST_TEXT)
+        fail(path, "is past the limit of %d MiB for metadata; check it for damage",
+             LARGEST_TEXT >> 20);
+    else if ((*text = allocate(path, (size_t)file.st_size + 1, 1)))
+        status = read(fd, *text, (size_t)file.st_size) < 0
+                     ? fail(path, "cannot read: %s", strerror(errno))
+                     : 0;
+    close(fd);
+    return status;
+}
+
+int sidecar_read_xml(const char *image, char **text)
+{
+    char *path = allocate_text("%s" XML_ENDING, image);
+    const int status = path ? sidecar_read(path, text) : -1;
+    free(path);
+    return status;
+}
+
+int sidecar_copy(struct task *task, const char *from, const char *to)
+{
+    const int fd = open(from, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return is_absent(errno) ? 0 : fail(from, "cannot open: %s", strerror(errno));
+    const struct output *output = task_open_output(task, to);
+    const int status = output ? file_copy(fd, from, output->fd, output->name) : -1;
+    close(fd);
+    return status;
+}
+
+static int copy_xml(struct task *task, const char *from, const char *to, bool keeps_bands)
+{
+    char *xml;
+    int status = sidecar_read(from, &xml);
+    if (status == 0 && xml) {
+        gdal_drop_elements(xml, "<MDI ", "key=\"STATISTICS_", "</MDI>");
+        gdal_drop_elements(xml, "<Histograms", "", "</Histograms>");
+        if (!keeps_bands)
+            gdal_drop_elements(xml, "<PAMRasterBand", "", "</PAMRasterBand>");
+        struct output *output = task_open_output(task, to);
+        status = output ? output_write(output, xml, strlen(xml)) : -1;
+    }
+    free(xml);
+    return status;
+}
+
+static const char *extension_of(const char *path)
+{
+    const char *dot = strrchr(basename(path), '.');
+    return dot ? dot : strchr(path, '\0');
+}
+
+static char *name_beside(const char *image, const struct kind *kind, const char *ending)
+{
+    const char *end = kind->replaces_extension ? extension_of(image) : strchr(image, '\0');
+    return allocate_text("%.*s%s", (int)(end - image), image, ending);
+}
+
+/* Returns 1 if the input has such a file. */
+static int carry(struct task *task, const char *output, const struct kind *kind, const char *ending,
+                 bool keeps_bands)
+{
+    /* Only this ending suits every format. */
+    const bool is_renamed =
+        kind->is_world_file && strcasecmp(extension_of(task->input), extension_of(output)) != 0;
+    char *from = name_beside(task->input, kind, ending);
+    char *to = name_beside(output, kind, is_renamed ? ".wld" : ending);
+    struct stat old, new;
+    int status = from && to ? stat(from, &old) == 0 : -1;
+    const bool is_shared =
+        status > 0 && stat(to, &new) == 0 && old.st_dev == new.st_dev &&old.st_ino == new.st_ino;
+    if (status > 0 && output_is_stream(output))
+        warn_user(from, "cannot follow the image into a stream; write to a file to keep it");
+    else if (status > 0 && !is_shared &&
+             (kind == kinds ? copy_xml(task, from, to, keeps_bands) : sidecar_copy(task, from, to)))
+        status = -1;
+    free(from);
+    free(to);
+    return status;
+}
+
+int sidecars_carry(struct task *task, const char *output, bool keeps_bands)
+{
+    bool has_world_file = false;
+    for (const struct kind *kind = kinds; kind < kinds + ARRAY_LEN(kinds); kind++) {
+        if (kind->is_world_file && has_world_file)
+            continue;
+        char capitals[16] = { 0 };
+        for (size_t i = 0; kind->ending[i]; i++)
+            capitals[i] = (char)toupper((unsigned char)kind->ending[i]);
+        int found = carry(task, output, kind, kind->ending, keeps_bands);
+        if (found == 0)
+            found = carry(task, output, kind, capitals, keeps_bands);
+        if (found < 0)
+            return -1;
+        has_world_file |= found && kind->is_world_file;
+    }
+    return 0;
+}

@@ -1,0 +1,23 @@
+/* speckle.h: the model of a scene's speckle, and pure speckle simulated from it. */
+#ifndef CLPIX_NLSAR_SPECKLE_H
+#define CLPIX_NLSAR_SPECKLE_H
+
+#include "layout.h"
+
+#define MOST_LOOKS 1000.0
+#define MOST_CORRELATION 0.9
+
+struct speckle {
+    double looks;          /* mean^2 / variance of the intensity; 1 to MOST_LOOKS */
+    double correlation[2]; /* of neighbouring intensities along x and y; 0 to MOST_CORRELATION */
+};
+
+/* How many pixels, `spacing` apart along x and y, make one independent look. */
+double speckle_area(const struct speckle *speckle, const int spacing[2]);
+
+/* Fills the first `side` rows and columns of the planes, always alike, with a mean intensity of 1.
+ */
+int speckle_simulate(const struct speckle *speckle, int channels, int side, struct planes planes,
+                     float *samples);
+
+#endif
