@@ -1,6 +1,8 @@
 /* blend.cl: a plane from the matches of the four queries that overlap at each cell.
  *
- * Each pixel gathers its own sum, in a fixed order, so there is no race for atomics to settle. */
+ * Each pixel gathers its own sum, in a fixed order, so there is no race for atomics to settle.
+ * The sum is held to the bounds of limit.cl. Otherwise each step would make a stroke thinner and
+ * darker, and back-projection would make up for that with a halo. */
 
 /* A row of a patch on a CPU, and one pixel of it on a GPU. */
 #if SCHEDULE_GPU
@@ -15,7 +17,7 @@ typedef float8 __attribute__((aligned(4))) unaligned_pixels;
 /* The share of the later of two patches at pixel i of a cell. The paper averages them evenly. */
 INLINE float later_share(int i)
 {
-    return KEPT == 1 ? 0.5f : 0.5f + 0.18f * (i - 1);
+    return IS_PAPER ? 0.5f : 0.5f + 0.18f * (i - 1);
 }
 
 /* The rows of a cell, from the two queries above each other whose patches have them from `skip`
@@ -30,10 +32,10 @@ INLINE void blend_down(pixels rows[CELL_SIDE], __global float *pool, struct plan
         __global const float *values = pool + (later ? 0 : CELL_SIDE * pitch) + skip;
         UNROLL
         for (int y = 0; y < CELL_SIDE; y++)
-            sums[later][y] = list[KEPT].y;
+            sums[later][y] = list[KEPT * matches.pitch].y;
         UNROLL
         for (int k = 0; k < KEPT; k++) {
-            const float2 match = list[k];
+            const float2 match = list[k * matches.pitch];
             UNROLL
             for (int y = 0; y < CELL_SIDE; y++)
                 sums[later][y] += match.y * PIXELS_AT(values + y * pitch + as_int(match.x));
@@ -46,7 +48,8 @@ INLINE void blend_down(pixels rows[CELL_SIDE], __global float *pool, struct plan
 
 /* Work-item: a column of a cell on a GPU, and a row of cells on a CPU. `area` holds whole cells. */
 __kernel void blend(__global float *pool, struct area area, struct plane result,
-                    struct plane matches, struct plane values, struct plane base, int replaces)
+                    struct plane matches, struct plane values, struct plane base, struct plane low,
+                    struct plane high, struct mapping across, struct mapping down, int replaces)
 {
     const int row = area.top / CELL_SIDE + get_global_id(1), first = area.left / CELL_SIDE;
     pixels earlier[CELL_SIDE], later[CELL_SIDE];
@@ -71,7 +74,17 @@ __kernel void blend(__global float *pool, struct area area, struct plane result,
             pixels sum = earlier[y] + share * (later[y] - earlier[y]);
             if (!replaces)
                 sum += PIXELS_AT(AT(base, x, row * CELL_SIDE + y));
+#if SCHEDULE_GPU
+            if (!IS_PAPER)
+                sum = bounded(sum, pool, low, high, spot_at(across, down, x, row * CELL_SIDE + y));
+#endif
             PIXELS_AT(AT(result, x, row * CELL_SIDE + y)) = sum;
         }
     }
+#if !SCHEDULE_GPU /* in whole vectors, while the rows are in the cache */
+    for (int y = row * CELL_SIDE; !IS_PAPER && y < (row + 1) * CELL_SIDE; y++)
+        for (int x = area.left; x < area.right; x += LANES)
+            LANES_AT(result, x, y) =
+                bounded(LANES_AT(result, x, y), pool, low, high, spot_at(across, down, x, y));
+#endif
 }

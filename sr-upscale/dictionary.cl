@@ -16,25 +16,31 @@ INLINE_ON_GPU void record_patches(__global float *pool, struct plane records, st
             LANES_AT(guide, x + i % PATCH_SIDE, y + i / PATCH_SIDE);
     struct description description;
     describe(&description, columns);
-    ints words[RECORD_WORDS] = { 0 };
-    pack_terms(words, description.terms, CODE_UNIT, 0);
+    ints code[CODE_WORDS];
+    pack_terms(code, description.terms, CODE_UNIT, 0);
     floats penalty = 0;
     UNROLL
     for (int i = 0; i < TERMS; i++) {
         const floats c = description.terms[i] * CODE_UNIT + 0x1.8p23f - 0x1.8p23f;
         penalty += c * (c + 256);
     }
-    words[RECORD_TAG] = as_ints(as_uints(-(to_ints(penalty) >> 1)) << 16) | (y & 255) << 8 |
-                        (x + LANE_NUMBERS & 255);
-    words[RECORD_CONTRAST] = as_ints(description.contrast);
-    words[RECORD_MEAN] = as_ints(description.mean);
-#if SCHEDULE_GPU
-    *(__global int8 *)record_word(pool, records, x, y, 0) =
-        (int8)(words[0], words[1], words[2], words[3], words[4], words[5], words[6], 0);
+    const ints tag = as_ints(as_uints(-(to_ints(penalty) >> 1)) << 16) | (y & 255) << 8 |
+                     (x + LANE_NUMBERS & 255);
+    floats vectors[RECORD_WORDS] = { as_floats(code[0]),
+                                     as_floats(code[1]),
+                                     as_floats(code[2]),
+                                     as_floats(code[3]),
+                                     [RECORD_TAG] = as_floats(tag),
+                                     [RECORD_CONTRAST] = description.contrast,
+                                     [RECORD_MEAN] = description.mean };
+    __global float *to = pool + RECORD_INDEX(records, x, y);
+#if LANES == 1
+    *(__global float8 *)to = vload8(0, vectors);
 #else
+    turn_records(vectors, false);
     UNROLL
-    for (int word = 0; word <= RECORD_MEAN; word++)
-        INTS_AT(record_word(pool, records, x, y, word)) = words[word];
+    for (int i = 0; i < RECORD_WORDS; i++)
+        FLOATS_AT(to + i * LANES) = vectors[i];
 #endif
 }
 

@@ -17,6 +17,7 @@ EMBED(spots_source, "sr-upscale/spots.cl");
 EMBED(samples_source, "sr-upscale/samples.cl");
 EMBED(inputs_source, "sr-upscale/inputs.cl");
 EMBED(resample_source, "sr-upscale/resample.cl");
+EMBED(grain_source, "sr-upscale/grain.cl");
 EMBED(limit_source, "sr-upscale/limit.cl");
 EMBED(describe_source, "sr-upscale/describe.cl");
 EMBED(dictionary_source, "sr-upscale/dictionary.cl");
@@ -36,7 +37,9 @@ static const struct {
     [RESAMPLE] = { "resample", 2, 2 },
     [MAKE_DICTIONARY] = { "make_dictionary", 1, 1 },
     [MATCH] = { "match", 1, 3 },
-    [BLEND] = { "blend", 1, 3 },
+    [BLEND] = { "blend", 1, 5 },
+    [FIND_GRAIN] = { "find_grain", 1, 1 },
+    [SPARE_GRAIN] = { "spare_grain", 1, 3 },
     [FIND_BOUNDS] = { "find_bounds", 4, 1 },
     [FIND_EXCESS] = { "find_excess", 1, 3 },
     [SHARE_EXCESS] = { "share_excess", 1, 3 },
@@ -58,13 +61,14 @@ static cl_program program_for(const struct call *call)
     static const char *const for_samples[] = { lanes_source,  types_source, layout_source,
                                                planes_source, spots_source, samples_source,
                                                NULL };
-    static const char *const for_matches[] = { lanes_source,  dot_source,      layout_source,
-                                               planes_source, describe_source, weigh_source,
-                                               match_source,  blend_source,    NULL };
-    static const char *const for_planes[] = { lanes_source, layout_source,   planes_source,
-                                              spots_source, inputs_source,   resample_source,
-                                              limit_source, describe_source, dictionary_source,
-                                              NULL };
+    static const char *const for_matches[] = { lanes_source,  dot_source,   layout_source,
+                                               planes_source, spots_source, describe_source,
+                                               weigh_source,  match_source, blend_source,
+                                               NULL };
+    static const char *const for_planes[] = { lanes_source,      layout_source, planes_source,
+                                              spots_source,      inputs_source, resample_source,
+                                              grain_source,      limit_source,  describe_source,
+                                              dictionary_source, NULL };
     struct device *device = call->band->queue.device;
     const struct layer *layer = call->layer;
     const enum action action = call->operation->action;
@@ -157,7 +161,8 @@ static int run_operation(const struct call *call)
     const int width = call->area.right - call->area.left,
               height = call->area.bottom - call->area.top;
     const struct grid rows = row_grid(band->queue.device, width, height, 1);
-    const struct mapping across = axis_mapping(layer->axes[0]), down = axis_mapping(layer->axes[1]);
+    const struct mapping across = axis_mapping(operation->axes[0]),
+                         down = axis_mapping(operation->axes[1]);
     const struct channel_view view = view_of(call);
     switch (operation->action) {
     case DECODE:
@@ -175,8 +180,8 @@ static int run_operation(const struct call *call)
         return RUN(call, blocks, ARG(operation->search));
     }
     case BLEND:
-        return RUN(call, row_grid(band->queue.device, width, height / CELL_SIDE, 1),
-                   ARG(operation->search.replaces));
+        return RUN(call, row_grid(band->queue.device, width, height / CELL_SIDE, 1), ARG(across),
+                   ARG(down), ARG(operation->search.replaces));
     case FIND_BOUNDS: {
         const struct sample_info *type = &sample_info[layer->to.type];
         const bool is_free = !type->is_integer || view.is_premultiplied;
@@ -184,6 +189,7 @@ static int run_operation(const struct call *call)
                     highest = is_free ? INFINITY : fminf((float)type->highest, layer->ceiling);
         return RUN(call, rows, ARG(lowest), ARG(highest));
     }
+    case SPARE_GRAIN:
     case FIND_EXCESS:
         return RUN(call, rows, ARG(across), ARG(down));
     case ENCODE: {

@@ -25,7 +25,7 @@ enum {
     RUN_COLUMNS = 16,
     LONGEST_STRIP = 320, /* source columns in local memory */
 
-    BOUNDS_RADIUS = 2,
+    BOUNDS_RADIUS = 2, /* of the windows of limit.cl and grain.cl */
 };
 
 /* Right and bottom lie outside. Coordinates count from the page's corner at the plane's own scale,

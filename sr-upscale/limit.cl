@@ -4,33 +4,24 @@
  * it may not. Cutting a dark ring off a bright dot would add light, so what is cut is taken back
  * from the pixels around, from each in proportion to its distance from the bound. */
 
-#ifndef OVERSHOOT
-#define OVERSHOOT 1.0f
-#endif
-#ifndef PLATEAU
-#define PLATEAU 2
-#endif
 #define SIDE (2 * BOUNDS_RADIUS + 1)
 
-/* The highest value, plus its height above the highest level that a 2x2 square reaches. */
+/* The highest of the middle 3x3 values, plus its height above all 2x2 squares of the window. */
 INLINE floats upper_bound(const floats values[SIDE][SIDE], float sign)
 {
-    floats peak = sign * values[0][0], plateau = -INFINITY;
+    floats peak = -INFINITY, plateau = -INFINITY;
     UNROLL
-    for (int y = 0; y < SIDE; y++) {
+    for (int y = 1; y < SIDE; y++) {
         UNROLL
-        for (int x = 0; x < SIDE; x++) {
-            peak = GREATER(peak, sign * values[y][x]);
-            if (x + PLATEAU <= SIDE && y + PLATEAU <= SIDE) {
-                floats low = INFINITY;
-                UNROLL
-                for (int i = 0; i < PLATEAU * PLATEAU; i++)
-                    low = LESSER(low, sign * values[y + i / PLATEAU][x + i % PLATEAU]);
-                plateau = GREATER(plateau, low);
-            }
+        for (int x = 1; x < SIDE; x++) {
+            const floats left = LESSER(sign * values[y - 1][x - 1], sign * values[y][x - 1]),
+                         right = LESSER(sign * values[y - 1][x], sign * values[y][x]);
+            plateau = GREATER(plateau, LESSER(left, right));
+            if (x < SIDE - 1 && y < SIDE - 1)
+                peak = GREATER(peak, sign * values[y][x]);
         }
     }
-    return sign * (peak + OVERSHOOT * (peak - plateau));
+    return sign * (peak + GREATER(peak - plateau, 0));
 }
 
 /* Work-item, here and below: along a row. */
@@ -60,10 +51,9 @@ __kernel void find_excess(__global float *pool, struct area area, struct plane e
                           struct mapping across, struct mapping down)
 {
     FOR_PIXELS (area) {
-        const struct spot spot = spot_at(across, down, x, y);
         const floats value = LANES_AT(image, x, y);
         LANES_AT(excess, x, y) =
-            value - between(value, interpolate(pool, low, spot), interpolate(pool, high, spot));
+            value - bounded(value, pool, low, high, spot_at(across, down, x, y));
     }
 }
 

@@ -41,6 +41,7 @@ static int open_upscaler(struct upscaler *upscaler, struct task *task)
 #define T(name, field)                                                                             \
     if (getenv(name))                                                                              \
         method.field = atof(getenv(name));
+    T("ST", step)
     T("BL", blur_power)
     T("K", transfer.kept)
     T("R", transfer.radius) T("L0", transfer.ridge) T("L1", transfer.mismatch_ridge)

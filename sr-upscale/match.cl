@@ -26,18 +26,32 @@ INLINE_ON_GPU void describe_queries(struct description *description, __global fl
     __global const float *patch = AT(queries, (corner.x + first % BLOCK_COLUMNS - 1) * CELL_SIDE,
                                      (corner.y + first / BLOCK_COLUMNS - 1) * CELL_SIDE);
     UNROLL
-    for (int i = 0; i < PATCH_SIDE * PATCH_SIDE; i++) {
-        __global const float *pixel = patch + i / PATCH_SIDE * queries.pitch + i % PATCH_SIDE;
+    for (int y = 0; y < PATCH_SIDE; y++, patch += queries.pitch) {
 #if LANES == 1
-        columns[i % PATCH_SIDE][i / PATCH_SIDE] = *pixel;
-#else
-#define EVERY_THIRD(at) (float8)(vload16(0, at).s0369, vload16(0, (at) + 12).s0369)
-#if LANES == 8
-        columns[i % PATCH_SIDE][i / PATCH_SIDE] = EVERY_THIRD(pixel);
-#else
-        columns[i % PATCH_SIDE][i / PATCH_SIDE] =
-            (float16)(EVERY_THIRD(pixel), EVERY_THIRD(pixel + CELL_SIDE * queries.pitch));
-#endif
+        UNROLL
+        for (int x = 0; x < PATCH_SIDE; x++)
+            columns[x][y] = patch[x];
+#elif LANES == 8 /* pixel x of query i is patch[3 i + x] */
+        UNROLL
+        for (int x = 0; x < PATCH_SIDE; x += CELL_SIDE) {
+            const floats a = FLOATS_AT(patch + x), b = FLOATS_AT(patch + x + 8),
+                         c = FLOATS_AT(patch + x + 16);
+            columns[x][y] = (floats)(a.s036, b.s147, c.s25);
+            columns[x + 1][y] = (floats)(a.s147, b.s25, c.s036);
+            columns[x + 2][y] = (floats)(a.s25, b.s036, c.s147);
+        }
+#else            /* the same, for two rows of queries */
+        __global const float *lower = patch + CELL_SIDE * queries.pitch;
+        UNROLL
+        for (int x = 0; x < PATCH_SIDE; x += 2) {
+            const ints picks = LANE_NUMBERS % 8 * CELL_SIDE + LANE_NUMBERS / 8 + x;
+            const floats a =
+                __builtin_ia32_vpermi2varps512(FLOATS_AT(patch), picks, FLOATS_AT(patch + 16));
+            const floats b =
+                __builtin_ia32_vpermi2varps512(FLOATS_AT(lower), picks, FLOATS_AT(lower + 16));
+            columns[x][y] = (floats)(a.lo, b.lo);
+            columns[x + 1][y] = (floats)(a.hi, b.hi);
+        }
 #endif
     }
     describe(description, columns);
@@ -56,22 +70,17 @@ INLINE_ON_GPU void search_window(ints keys[TOGETHER][KEPT],
         for (int k = 0; k < KEPT; k++)
             best[v][k] = INT_MIN;
     }
-    const int next = SCHEDULE_GPU ? RECORD_WORDS : 1, next_word = SCHEDULE_GPU ? 1 : records.pitch;
     for (int top = 0; top < height; top += WINDOW_UNIT) {
         UNROLL
         for (int y = 0; y < WINDOW_UNIT; y++) {
-            __global const int *record = record_word(pool, records, start.x, start.y + top + y, 0);
+            __global const int *record =
+                (__global int *)pool + RECORD_INDEX(records, start.x, start.y + top + y);
             for (int left = 0; left < width; left += WINDOW_UNIT) {
                 UNROLL
-                for (int x = 0; x < WINDOW_UNIT; x++, record += next) {
-#if SCHEDULE_GPU
+                for (int x = 0; x < WINDOW_UNIT; x++, record += RECORD_WORDS) {
                     const int4 words = *(__global const int4 *)record;
-#else
-                    const int4 words = { record[0], record[next_word], record[2 * next_word],
-                                         record[3 * next_word] };
-#endif
                     const ints candidate[CODE_WORDS] = { words.x, words.y, words.z, words.w };
-                    const uint tag = record[RECORD_TAG * next_word];
+                    const uint tag = record[RECORD_TAG];
                     UNROLL
                     for (int v = 0; v < TOGETHER; v++) {
                         const ints dot =
@@ -88,27 +97,20 @@ INLINE_ON_GPU void search_window(ints keys[TOGETHER][KEPT],
         keys[i / KEPT][i % KEPT] = best[i / KEPT][i % KEPT];
 }
 
-INLINE void fetch_records(ints words[RECORD_WORDS], __global float *pool, struct plane records,
-                          ints x, ints y)
+INLINE void fetch_records(floats words[RECORD_WORDS], __global float *pool, ints indices)
 {
-#if SCHEDULE_GPU
-    const int8 record = *(__global const int8 *)record_word(pool, records, x, y, 0);
-    const int all[] = {
-        record.s0, record.s1, record.s2, record.s3, record.s4, record.s5, record.s6
-    };
-    UNROLL
-    for (int word = 0; word <= RECORD_MEAN; word++)
-        words[word] = all[word];
+#define RECORD_OF(lane) (*(__global const float8 *)(pool + LANE(int, indices, lane)))
+#if LANES == 1
+    vstore8(RECORD_OF(0), 0, words);
 #else
-    for (int lane = 0; lane < LANES; lane++) {
-        __global const int *record =
-            record_word(pool, records, LANE(int, x, lane), LANE(int, y, lane), 0);
-        UNROLL
-        for (int word = 0; word <= RECORD_MEAN; word++) {
-            if (word != RECORD_TAG)
-                LANE(int, words[word], lane) = record[word * records.pitch];
-        }
-    }
+    UNROLL
+    for (int i = 0; i < RECORD_WORDS; i++)
+#if LANES == 8
+        words[i] = RECORD_OF(i);
+#else
+        words[i] = (floats)(RECORD_OF(2 * i), RECORD_OF(2 * i + 1));
+#endif
+    turn_records(words, true);
 #endif
 }
 
@@ -117,12 +119,13 @@ INLINE_ON_GPU void write_matches(__global float *pool, struct plane matches, str
                                  const struct description *query, const ints keys[KEPT], int2 start,
                                  int2 corner, int first)
 {
-    ints found[KEPT][RECORD_WORDS], places[KEPT + 1];
+    floats found[KEPT][RECORD_WORDS];
+    ints places[KEPT + 1];
     UNROLL_ON_GPU
     for (int k = 0; k < KEPT; k++) {
         const ints x = start.x + (keys[k] - start.x & 255),
                    y = start.y + ((keys[k] >> 8) - start.y & 255);
-        fetch_records(found[k], pool, records, x, y);
+        fetch_records(found[k], pool, RECORD_INDEX(records, x, y));
         places[k] = values.offset + (y - values.top) * values.pitch + x - values.left;
     }
     floats gains[KEPT + 1];
@@ -130,16 +133,23 @@ INLINE_ON_GPU void write_matches(__global float *pool, struct plane matches, str
     floats shift = query->mean;
     UNROLL
     for (int k = 0; k < KEPT; k++)
-        shift -= gains[k] * as_floats(found[k][RECORD_MEAN]);
+        shift -= gains[k] * found[k][RECORD_MEAN];
     places[KEPT] = 0;
     gains[KEPT] = search->replaces ? shift : 0;
-    for (int lane = 0; lane < LANES; lane++) {
-        __global float2 *to =
-            matches_at(pool, matches, KEPT, corner.x + (first + lane) % BLOCK_COLUMNS,
-                       corner.y + (first + lane) / BLOCK_COLUMNS);
-        UNROLL
-        for (int k = 0; k <= KEPT; k++)
-            to[k] = (float2)(as_float(LANE(int, places[k], lane)), LANE(float, gains[k], lane));
+    __global float2 *to = matches_at(pool, matches, KEPT, corner.x + first % BLOCK_COLUMNS,
+                                     corner.y + first / BLOCK_COLUMNS);
+    UNROLL_ON_GPU
+    for (int k = 0; k <= KEPT; k++, to += matches.pitch) {
+        const floats place = as_floats(places[k]), gain = gains[k];
+#if LANES == 1
+        *to = (float2)(place, gain);
+#elif LANES == 8
+        *(__global float16 *)to = (float16)(place, gain).s08192a3b4c5d6e7f;
+#else
+        *(__global float16 *)to = (float16)(place.lo, gain.lo).s08192a3b4c5d6e7f;
+        *(__global float16 *)(to + (KEPT + 1) * matches.pitch) =
+            (float16)(place.hi, gain.hi).s08192a3b4c5d6e7f;
+#endif
     }
 }
 

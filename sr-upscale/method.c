@@ -3,21 +3,24 @@
 
 #include <math.h>
 
-#define PAPER_STEP 1.25
-
 struct method method_of(enum preset preset)
 {
     static const struct method methods[] = {
-        [PRESET_FAST] = { .blur_power = 1.36, .transfer = { 8, 2, 0.05F, 3 } },
-        [PRESET_DEFAULT] = { .blur_power = 1.36,
-                             .transfer = { 16, 4, 0.05F, 3 },
-                             .refinement = { 10, 8, 0.1F, 0.5F },
+        [PRESET_FAST] = { .step = M_SQRT2, .blur_power = 1.33, .transfer = { 6, 4, 0.05F, 2 } },
+        [PRESET_DEFAULT] = { .step = M_SQRT2,
+                             .blur_power = 1.55,
+                             .transfer = { 16, 4, 0.03F, 1 },
+                             .refinement = { 10, 8, 0.1F, 0.3F },
                              .refinements = 1 },
-        [PRESET_BEST] = { .blur_power = 1.36,
-                          .transfer = { 48, 8, 0.05F, 3 },
-                          .refinement = { 32, 8, 0.1F, 0.5F },
-                          .refinements = 2 },
-        [PRESET_PAPER] = { .is_paper = true, .blur_power = 1.2, .transfer = { 4, 1 } },
+        [PRESET_BEST] = { .step = 1.26,
+                          .blur_power = 1.6,
+                          .transfer = { 48, 8, 0.05F, 1 },
+                          .refinement = { 32, 8, 0.03F, 0.3F },
+                          .refinements = 1 },
+        [PRESET_PAPER] = { .is_paper = true,
+                           .step = 1.25,
+                           .blur_power = 1.2,
+                           .transfer = { 4, 1 } },
     };
     return methods[preset];
 }
@@ -25,12 +28,12 @@ struct method method_of(enum preset preset)
 int method_step_count(const struct method *method, double scale)
 {
     /* The allowance keeps a size that was rounded up from costing one more step. */
-    const double steps = log(scale) / log(method->is_paper ? PAPER_STEP : M_SQRT2);
+    const double steps = log(scale) / log(method->step);
     return scale > 1 ? (int)fmax(ceil(steps - 0.05), 1) : 0;
 }
 
 double method_step_scale(const struct method *method, double scale, int step, int count)
 {
-    return method->is_paper && step < count ? fmin(pow(PAPER_STEP, step), scale)
+    return method->is_paper && step < count ? fmin(pow(method->step, step), scale)
                                             : pow(scale, (double)step / count);
 }

@@ -15,6 +15,7 @@ struct pass {
 
 struct method {
     bool is_paper;
+    double step; /* the largest ratio of one step */
     /* A step of ratio r finds its low frequencies with a cubic that is r^blur_power pixels wide. */
     double blur_power;
     struct pass transfer;   /* of high frequencies, from the step before */

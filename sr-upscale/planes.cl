@@ -13,21 +13,44 @@
     ALONG_ROW (column, (area).right - (area).left, LANES)                                          \
         for (int x = (area).left + column, once = 1; once; once = 0)
 
-/* A GPU fetches a record whole. A CPU has a row for each word, so that it writes whole vectors. */
-INLINE __global int *record_word(__global float *pool, struct plane records, int x, int y, int word)
+/* `x` and `y` may be vectors. */
+#define RECORD_INDEX(records, x, y)                                                                \
+    ((records).offset +                                                                            \
+     (((y) - (records).top) * (records).pitch + (x) - (records).left) * RECORD_WORDS)
+
+/* Between LANES records end to end and a vector for each of their words. */
+INLINE void turn_records(floats vectors[RECORD_WORDS], bool to_words)
 {
-    const int column = x - records.left;
-    return (__global int *)pool +
-           (records.offset + (y - records.top) * records.pitch * RECORD_WORDS +
-            (SCHEDULE_GPU ? column * RECORD_WORDS + word : word * records.pitch + column));
+#if LANES == 8
+    transpose(vectors);
+#elif LANES == 16
+    UNROLL
+    for (int round = 1; round < RECORD_WORDS; round *= 2) {
+        floats turned[RECORD_WORDS];
+        UNROLL
+        for (int i = 0, j = RECORD_WORDS / 2; j < RECORD_WORDS; i++, j++) {
+            if (to_words) {
+                turned[i] = (floats)(vectors[2 * i].even, vectors[2 * i + 1].even);
+                turned[j] = (floats)(vectors[2 * i].odd, vectors[2 * i + 1].odd);
+            } else {
+                turned[2 * i] = (floats)(vectors[i].lo, vectors[j].lo).s08192a3b4c5d6e7f;
+                turned[2 * i + 1] = (floats)(vectors[i].hi, vectors[j].hi).s08192a3b4c5d6e7f;
+            }
+        }
+        UNROLL
+        for (int i = 0; i < RECORD_WORDS; i++)
+            vectors[i] = turned[i];
+    }
+#endif
 }
 
-/* A query's result: for each match its place in the pool and its gain, then a constant to add. */
+/* A query's result: for each match its place in the pool and its gain, then a constant to add. Each
+ * of these pairs has a row of its own. */
 INLINE __global float2 *matches_at(__global float *pool, struct plane matches, int kept, int column,
                                    int row)
 {
     return (__global float2 *)(pool + matches.offset) +
-           ((row - matches.top) * matches.pitch + column - matches.left) * (kept + 1);
+           ((row - matches.top) * (kept + 1) * matches.pitch + column - matches.left);
 }
 
 /* values[picks], for picks from 0 to LANES - 1. */

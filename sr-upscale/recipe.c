@@ -14,6 +14,16 @@
 
 #define T(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 
+#define SLIGHT_SCALE 1.4
+
+/* The first is the radius, in input pixels, over which grain is judged and light is given back. */
+enum { NEIGHBOURHOOD = 6, SLIGHT_SCALE_PROJECTIONS = 2 };
+
+/* The planes of limit.cl, or zeros for no bounds. */
+struct bounds {
+    int low, high, room_below, room_above;
+};
+
 /* A plane of pixels, and the size of the page at its scale. */
 struct image {
     int plane, size[2];
@@ -81,13 +91,22 @@ static int smooth(struct recipe *recipe, const struct layer *layer, int source, 
     return resample(recipe, source, axes, shape, width, STORE, 0);
 }
 
+/* One plane on its way to its new size. */
+struct enlargement {
+    struct recipe *recipe;
+    const struct method *method;
+    struct image input;
+    struct bounds bounds;
+};
+
 /* Matches the patches of `queries` in `guide`, and takes the pixels there from `values`. */
-static struct image borrow(struct recipe *recipe, const struct pass *pass, struct image queries,
-                           struct image guide, int values)
+static struct image borrow(const struct enlargement *work, const struct pass *pass,
+                           struct image queries, struct image guide, int values)
 {
     struct search search = { .ridge = pass->ridge,
                              .mismatch_ridge = pass->mismatch_ridge,
                              .replaces = values == guide.plane };
+    struct axis axes[2];
     for (int i = 0; i < 2; i++) {
         const long spread =
             CELL_SIDE * ((i ? BLOCK_ROWS : BLOCK_COLUMNS) - 1L) * guide.size[i] / queries.size[i];
@@ -95,64 +114,89 @@ static struct image borrow(struct recipe *recipe, const struct pass *pass, struc
         search.query_size[i] = queries.size[i];
         search.source_size[i] = guide.size[i];
         search.window[i] = ROUND_UP(MIN((int)spread + 2 * pass->radius + 1, places), WINDOW_UNIT);
+        axes[i] = axis_between(work->input.size[i], queries.size[i]);
     }
-    const int records = *add(recipe, 1, RECORD_WORDS,
+    const int records = *add(work->recipe, 1, RECORD_WORDS,
                              (struct operation){ MAKE_DICTIONARY, .sources = { guide.plane } });
     const int matches =
-        *add(recipe, 1, 2 * (pass->kept + 1),
+        *add(work->recipe, 1, 2 * (pass->kept + 1),
              (struct operation){ MATCH, .sources = { queries.plane, records, values },
                                  .kept = pass->kept, .search = search });
+    const int base = search.replaces ? 0 : queries.plane;
     queries.plane =
-        *add(recipe, 1, 1,
+        *add(work->recipe, 1, 1,
              (struct operation){
-                 BLEND, .sources = { matches, values, search.replaces ? 0 : queries.plane },
-                 .kept = pass->kept, .search = search });
+                 BLEND, .sources = { matches, values, base, work->bounds.low, work->bounds.high },
+                 .axes = { axes[0], axes[1] }, .kept = pass->kept, .search = search });
     return queries;
 }
 
-static struct image back_project(struct recipe *recipe, const struct method *method,
-                                 struct image estimate, struct image input)
+static struct image back_project(const struct enlargement *work, struct image estimate)
 {
     const struct image error =
-        resize(recipe, estimate, input.size, SHAPE_CUBIC, SUBTRACT, input.plane);
-    return resize(recipe, error, estimate.size, method->is_paper ? SHAPE_LANCZOS : SHAPE_INVERSE,
-                  ADD, estimate.plane);
+        resize(work->recipe, estimate, work->input.size, SHAPE_CUBIC, SUBTRACT, work->input.plane);
+    return resize(work->recipe, error, estimate.size,
+                  work->method->is_paper ? SHAPE_LANCZOS : SHAPE_INVERSE, ADD, estimate.plane);
 }
 
-static struct image take_step(struct recipe *recipe, const struct method *method,
-                              struct image before, const int size[2], struct image input)
+static struct image take_step(const struct enlargement *work, struct image before,
+                              const int size[2])
 {
+    const struct method *method = work->method;
     struct filter blur[2];
     for (int i = 0; i < 2; i++)
         blur[i] = (struct filter){ axis_between(before.size[i], before.size[i]), SHAPE_CUBIC,
                                    pow((double)size[i] / before.size[i], method->blur_power) };
-    const int *bands = apply(recipe, before.plane, blur, SPLIT, before.plane);
+    const int *bands = apply(work->recipe, before.plane, blur, SPLIT, before.plane);
     const struct image low = { bands[0], { before.size[0], before.size[1] } };
-    struct image estimate = resize(recipe, before, size, SHAPE_LANCZOS, STORE, 0);
-    estimate = back_project(recipe, method,
-                            borrow(recipe, &method->transfer, estimate, low, bands[1]), input);
+    struct image estimate = resize(work->recipe, before, size, SHAPE_LANCZOS, STORE, 0);
+    estimate = back_project(work, borrow(work, &method->transfer, estimate, low, bands[1]));
     for (int i = 0; i < method->refinements; i++)
         estimate = back_project(
-            recipe, method, borrow(recipe, &method->refinement, estimate, estimate, estimate.plane),
-            input);
+            work, borrow(work, &method->refinement, estimate, estimate, estimate.plane));
     return estimate;
 }
 
+/* See grain.cl. */
+static int spare_grain(struct recipe *recipe, const struct layer *layer, int sharp, int input)
+{
+    const int grain = *add(recipe, 1, 1, (struct operation){ FIND_GRAIN, .sources = { input } });
+    const int mean = smooth(recipe, layer, grain, SHAPE_TENT, NEIGHBOURHOOD);
+    const int plain = resample(recipe, input, layer->axes, SHAPE_LANCZOS, 1, STORE, 0);
+    return *add(recipe, 1, 1,
+                (struct operation){ SPARE_GRAIN, .sources = { sharp, mean, plain },
+                                    .axes = { layer->axes[0], layer->axes[1] } });
+}
+
 static int enlarge(struct recipe *recipe, const struct method *method, const struct layer *layer,
-                   int plane)
+                   int input, struct bounds bounds)
 {
     const struct axis *axes = layer->axes;
-    const struct image input = { plane, { axes[0].from, axes[1].from } };
-    const int count = method_step_count(method, 1 / fmin(axes[0].step, axes[1].step));
-    struct image estimate = input;
+    const struct enlargement work = {
+        recipe, method, { input, { axes[0].from, axes[1].from } }, bounds
+    };
+    const double scale = 1 / fmin(axes[0].step, axes[1].step);
+    const int count = method_step_count(method, scale);
+    struct image estimate = work.input;
     for (int step = 1; step <= count; step++) {
         int size[2];
         for (int i = 0; i < 2; i++)
             size[i] = (int)lround(axes[i].from *
                                   method_step_scale(method, 1 / axes[i].step, step, count));
-        estimate = take_step(recipe, method, estimate, size, input);
+        estimate = take_step(&work, estimate, size);
     }
-    return estimate.plane;
+    /* Near a scale of 1, the reduction blurs some pixels much more than SHAPE_INVERSE undoes. */
+    for (int i = 0; scale < SLIGHT_SCALE && i < T("XB", SLIGHT_SCALE_PROJECTIONS); i++)
+        estimate = back_project(&work, estimate);
+    return method->is_paper ? estimate.plane : spare_grain(recipe, layer, estimate.plane, input);
+}
+
+static struct bounds find_bounds(struct recipe *recipe, const struct method *method, int input)
+{
+    if (method->is_paper)
+        return (struct bounds){ 0 };
+    const int *planes = add(recipe, 4, 1, (struct operation){ FIND_BOUNDS, .sources = { input } });
+    return (struct bounds){ planes[0], planes[1], planes[2], planes[3] };
 }
 
 static int decode(struct recipe *recipe, const struct layer *layer, int channel, bool has_holes)
@@ -168,57 +212,68 @@ static int decode(struct recipe *recipe, const struct layer *layer, int channel,
         (struct operation){ FILL_HOLES, .sources = { decoded[0], decoded[1], values, presence } });
 }
 
-/* See limit.cl. Without `input`, there are no limits. */
-static void encode(struct recipe *recipe, const struct layer *layer, int channel, int result,
-                   int input)
+/* See limit.cl. */
+static int find_shares(struct recipe *recipe, const struct layer *layer, int result,
+                       struct bounds bounds)
 {
-    struct operation last = { ENCODE, .sources = { result }, .channel = channel };
-    if (input) {
-        const struct axis back[] = { axis_inverse(layer->axes[0]), axis_inverse(layer->axes[1]) };
-        const int *bounds =
-            add(recipe, 4, 1, (struct operation){ FIND_BOUNDS, .sources = { input } });
-        const int excess =
-            *add(recipe, 1, 1,
-                 (struct operation){ FIND_EXCESS, .sources = { result, bounds[0], bounds[1] } });
-        struct operation share = { SHARE_EXCESS,
-                                   .sources = { resample(recipe, excess, back, SHAPE_TENT,
-                                                         T("EW", 2), STORE, 0) } };
-        share.sources[1] = smooth(recipe, layer, bounds[2], SHAPE_TENT, T("RW", 6));
-        share.sources[2] = smooth(recipe, layer, bounds[3], SHAPE_TENT, T("RW", 6));
-        last.sources[1] = bounds[0];
-        last.sources[2] = bounds[1];
-        last.sources[3] = smooth(recipe, layer, *add(recipe, 1, 1, share), SHAPE_TENT, T("RW", 6));
+    const struct axis *axes = layer->axes,
+                      back[] = { axis_inverse(axes[0]), axis_inverse(axes[1]) };
+    const int excess =
+        *add(recipe, 1, 1,
+             (struct operation){ FIND_EXCESS, .sources = { result, bounds.low, bounds.high },
+                                 .axes = { axes[0], axes[1] } });
+    struct operation share = { SHARE_EXCESS, .sources = { resample(recipe, excess, back, SHAPE_TENT,
+                                                                   2, STORE, 0) } };
+    share.sources[1] = smooth(recipe, layer, bounds.room_below, SHAPE_TENT, NEIGHBOURHOOD);
+    share.sources[2] = smooth(recipe, layer, bounds.room_above, SHAPE_TENT, NEIGHBOURHOOD);
+    return smooth(recipe, layer, *add(recipe, 1, 1, share), SHAPE_TENT, NEIGHBOURHOOD);
+}
+
+static void encode(struct recipe *recipe, const struct layer *layer, int channel, int result,
+                   struct bounds bounds)
+{
+    const int shares = bounds.low ? find_shares(recipe, layer, result, bounds) : 0;
+    add(recipe, 0, 0,
+        (struct operation){ ENCODE, .sources = { result, bounds.low, bounds.high, shares },
+                            .channel = channel, .axes = { layer->axes[0], layer->axes[1] } });
+}
+
+/* Each of red, green and blue is interpolated, and gets what enlarging adds to the luma. */
+static void enlarge_colour(struct recipe *recipe, const struct method *method,
+                           const struct layer *layer)
+{
+    struct operation mix = { .action = FIND_LUMA };
+    for (int i = 0; i < 3; i++)
+        mix.sources[i] = decode(recipe, layer, i, layer_has_holes(layer, 0));
+    const int luma = *add(recipe, 1, 1, mix);
+    const int sharp = enlarge(recipe, method, layer, luma, find_bounds(recipe, method, luma));
+    const int detail = resample(recipe, luma, layer->axes, SHAPE_INVERSE, 1, SUBTRACT, sharp);
+    for (int i = 0; i < 3; i++) {
+        const int input = mix.sources[i];
+        const int result = resample(recipe, input, layer->axes, SHAPE_INVERSE, 1, ADD, detail);
+        encode(recipe, layer, i, result, find_bounds(recipe, method, input));
     }
-    add(recipe, 0, 0, last);
 }
 
 void recipe_make(struct recipe *recipe, const struct method *method, const struct layer *layer,
                  int channel)
 {
-    const struct axis *axes = layer->axes;
-    const bool is_copy = axes[0].step == 1 && axes[1].step == 1;
+    const bool is_copy = layer->axes[0].step == 1 && layer->axes[1].step == 1;
     recipe->channels = layer->is_colour && channel == 0 && !is_copy ? 3 : 1;
     recipe->operation_count = 0;
     recipe->plane_count = 1;
-    int inputs[3], detail = 0;
-    for (int i = 0; i < recipe->channels; i++)
-        inputs[i] = decode(recipe, layer, i, layer_has_holes(layer, channel));
     if (recipe->channels == 3) {
-        const int luma =
-            *add(recipe, 1, 1,
-                 (struct operation){ FIND_LUMA, .sources = { inputs[0], inputs[1], inputs[2] } });
-        detail = resample(recipe, luma, axes, SHAPE_INVERSE, 1, SUBTRACT,
-                          enlarge(recipe, method, layer, luma));
+        enlarge_colour(recipe, method, layer);
+        return;
     }
-    for (int i = 0; i < recipe->channels; i++) {
-        int result;
-        if (detail)
-            result = resample(recipe, inputs[i], axes, SHAPE_INVERSE, 1, ADD, detail);
-        else if (layer->is_chroma || channel == layer->from.alpha)
-            result = resample(recipe, inputs[i], axes, SHAPE_CUBIC, 1, STORE, 0);
-        else
-            result = enlarge(recipe, method, layer, inputs[i]);
-        encode(recipe, layer, i, result,
-               method->is_paper || is_copy || T("NOLIM", 0) ? 0 : inputs[i]);
+    const int input = decode(recipe, layer, 0, layer_has_holes(layer, channel));
+    if (is_copy) {
+        encode(recipe, layer, 0, input, (struct bounds){ 0 });
+        return;
     }
+    const struct bounds bounds = find_bounds(recipe, method, input);
+    const int result = layer->is_chroma || channel == layer->from.alpha
+                           ? resample(recipe, input, layer->axes, SHAPE_CUBIC, 1, STORE, 0)
+                           : enlarge(recipe, method, layer, input, bounds);
+    encode(recipe, layer, 0, result, bounds);
 }

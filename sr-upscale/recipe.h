@@ -5,7 +5,7 @@
 #include "layer.h"
 #include "method.h"
 
-enum { MOST_OPERATIONS = 200, MOST_PLANES = 256, MOST_OPERANDS = 4 };
+enum { MOST_OPERATIONS = 200, MOST_PLANES = 256, MOST_OPERANDS = 5 };
 
 /* Each is a kernel. */
 enum action {
@@ -16,6 +16,8 @@ enum action {
     MAKE_DICTIONARY,
     MATCH,
     BLEND,
+    FIND_GRAIN,
+    SPARE_GRAIN,
     FIND_BOUNDS,
     FIND_EXCESS,
     SHARE_EXCESS,
@@ -29,7 +31,8 @@ struct operation {
     int channel;              /* DECODE, ENCODE: counted from the recipe's first */
     struct filter filters[2]; /* RESAMPLE */
     enum combination combination;
-    int kept; /* MATCH, BLEND */
+    struct axis axes[2]; /* from the input to the result, where spots.cl reads some sources */
+    int kept;            /* MATCH, BLEND */
     struct search search;
 };
 

@@ -104,9 +104,9 @@ __kernel void encode(__global float *pool, struct area area, struct plane image,
         floats value = LANES_AT(image, x, y);
         if (is_limited) {
             const struct spot spot = spot_at(across, down, x, y);
-            const floats floor = interpolate(pool, low, spot),
-                         ceiling = interpolate(pool, high, spot);
-            const floats share = interpolate(pool, shares, spot);
+            const floats floor = interpolate(pool, low, spot, TO_GREATER),
+                         ceiling = interpolate(pool, high, spot, TO_LESSER);
+            const floats share = interpolate(pool, shares, spot, LINEAR);
             value = between(value, floor, ceiling);
             value += share * (share < 0 ? value - floor : ceiling - value);
         }

@@ -1,4 +1,4 @@
-/* spots.cl: planes of the input's size, read at the output's pixels. */
+/* spots.cl: planes of the input's size, read at the pixels of a larger one. */
 
 /* Lane l lies `across` of the way from column x + picks[l] to the next, and `down` below row y. */
 struct spot {
@@ -8,33 +8,54 @@ struct spot {
     float down;
 };
 
-/* Positions are counted from an anchor that is the same in every tile. */
+/* Each lane has exactly its mapped_position(), whichever x the vector starts from. */
 INLINE struct spot spot_at(struct mapping across, struct mapping down, int x, int y)
 {
-    const long row = mapped_position(down, y), first = (across.start + x * across.step) >> 16;
+    const long row = mapped_position(down, y), first = across.start + x * across.step;
     const int column = (int)(mapped_position(across, x) >> 16);
     const int last = (int)min(across.size - 1 - column, (long)LANES) << 16;
-    ints offsets = (int)(first - ((long)column << 16)) + LANE_NUMBERS * (int)(across.step >> 16);
+    const ints carries = (int)(first & 0xffff) + LANE_NUMBERS * (int)(across.step & 0xffff) >> 16;
+    ints offsets = (int)((first >> 16) - ((long)column << 16)) +
+                   LANE_NUMBERS * (int)(across.step >> 16) + carries;
     offsets = GREATER(offsets, 0);
     offsets = LESSER(offsets, last);
     return (struct spot){ column, (int)(row >> 16), offsets >> 16,
                           to_floats(offsets & 0xffff) * 0x1p-16f, (int)(row & 0xffff) * 0x1p-16f };
 }
 
-INLINE floats interpolate(__global float *pool, struct plane plane, struct spot spot)
+enum leaning { TO_GREATER = -1, LINEAR, TO_LESSER };
+
+/* From a to b, in a straight line or staying near one of them for most of the way. */
+INLINE floats lean(floats a, floats b, floats way, enum leaning leaning)
+{
+    const floats gone = way * way, left = (1 - way) * (1 - way);
+    if (leaning != LINEAR)
+        way = (leaning == TO_LESSER ? a < b : a > b) ? gone * gone : 1 - left * left;
+    return a + way * (b - a);
+}
+
+INLINE floats interpolate(__global float *pool, struct plane plane, struct spot spot,
+                          enum leaning leaning)
 {
     floats sides[2];
     UNROLL
-    for (int i = 0; i < 2; i++) {
-        const floats above = LANES_AT(plane, spot.x + i, spot.y),
-                     below = LANES_AT(plane, spot.x + i, spot.y + 1);
-        sides[i] = pick_lanes(above + spot.down * (below - above), spot.picks);
-    }
-    return sides[0] + spot.across * (sides[1] - sides[0]);
+    for (int i = 0; i < 2; i++)
+        sides[i] = pick_lanes(lean(LANES_AT(plane, spot.x + i, spot.y),
+                                   LANES_AT(plane, spot.x + i, spot.y + 1), spot.down, leaning),
+                              spot.picks);
+    return lean(sides[0], sides[1], spot.across, leaning);
 }
 
 INLINE floats between(floats value, floats low, floats high)
 {
     const floats raised = GREATER(value, low);
     return LESSER(raised, high);
+}
+
+/* The bounds of limit.cl lean to the tighter side, or a line would leave room for its own echo. */
+INLINE floats bounded(floats value, __global float *pool, struct plane low, struct plane high,
+                      struct spot spot)
+{
+    return between(value, interpolate(pool, low, spot, TO_GREATER),
+                   interpolate(pool, high, spot, TO_LESSER));
 }

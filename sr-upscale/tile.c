@@ -62,19 +62,19 @@ static struct area windows(struct search search, struct area cells)
 }
 
 /* The input pixels that spots.cl reads for an area of the output. */
-static struct area spots(const struct layer *layer, struct area area)
+static struct area spots(const struct axis axes[2], struct area area)
 {
-    const struct mapping across = axis_mapping(layer->axes[0]), down = axis_mapping(layer->axes[1]);
+    const struct mapping across = axis_mapping(axes[0]), down = axis_mapping(axes[1]);
     const struct area corners = { (int)(mapped_position(across, area.left) >> 16),
                                   (int)(mapped_position(down, area.top) >> 16),
                                   (int)(mapped_position(across, area.right - 1) >> 16),
                                   (int)(mapped_position(down, area.bottom - 1) >> 16) };
-    return grown(corners, 1, 2); /* a lane's position may be rounded down */
+    return grown(corners, 0, 2);
 }
 
 /* Widens `area` to what the kernel takes, and sets what it reads of each source. */
-static void find_reads(const struct operation *operation, const struct layer *layer,
-                       struct area *area, struct area reads[MOST_OPERANDS])
+static void find_reads(const struct operation *operation, struct area *area,
+                       struct area reads[MOST_OPERANDS])
 {
     for (int i = 0; i < MOST_OPERANDS; i++)
         reads[i] = *area;
@@ -92,16 +92,21 @@ static void find_reads(const struct operation *operation, const struct layer *la
         reads[0] = grown(pieces(*area, CELL_SIDE, CELL_SIDE), 0, 1);
         reads[1] = (struct area){ 0 };
         *area = aligned(*area, CELL_SIDE, CELL_SIDE);
+        reads[3] = reads[4] = spots(operation->axes, *area);
         return;
     case MAKE_DICTIONARY:
         reads[0] = grown(*area, 0, PATCH_SIDE - 1);
         break;
+    case SPARE_GRAIN:
+        reads[1] = spots(operation->axes, *area);
+        break;
+    case FIND_GRAIN:
     case FIND_BOUNDS:
         reads[0] = grown(*area, BOUNDS_RADIUS, BOUNDS_RADIUS);
         break;
     case FIND_EXCESS:
     case ENCODE:
-        reads[1] = reads[2] = reads[3] = spots(layer, *area);
+        reads[1] = reads[2] = reads[3] = spots(operation->axes, *area);
         break;
     default:
         break;
@@ -153,7 +158,7 @@ void tile_plan(struct tile *tile, const struct recipe *recipe, const struct laye
         for (int j = 0; j < MOST_OPERANDS && operation->results[j]; j++)
             stays[operation->results[j]].need =
                 operation->action == MATCH ? aligned(made, BLOCK_COLUMNS, BLOCK_ROWS) : made;
-        find_reads(operation, layer, &made, reads);
+        find_reads(operation, &made, reads);
         tile->areas[i] = made;
         for (int j = 0; j < MOST_OPERANDS; j++) {
             struct stay *source = &stays[operation->sources[j]];

@@ -8,6 +8,7 @@
  * match, or a faint one that would have to be amplified, thus gives little, and no match nothing.
  */
 
+#define IS_PAPER (KEPT == 1)
 #define TRUSTED_GAIN 3.0f
 #define LARGEST_GAIN 1e3f
 
@@ -43,9 +44,9 @@ INLINE void solve(floats matrix[KEPT][KEPT], floats vector[KEPT])
 
 /* A single match is copied as it is, as in the paper. */
 INLINE void weigh(floats gains[KEPT], const struct description *query,
-                  const ints records[KEPT][RECORD_WORDS], struct search search)
+                  const floats records[KEPT][RECORD_WORDS], struct search search)
 {
-    if (KEPT == 1) {
+    if (IS_PAPER) {
         gains[0] = 1;
         return;
     }
@@ -56,7 +57,7 @@ INLINE void weigh(floats gains[KEPT], const struct description *query,
         own += query->terms[i] * query->terms[i];
         UNROLL
         for (int k = 0; k < KEPT; k++) {
-            terms[k] = to_floats(code_byte(records[k][i / 4], i % 4)) * (1 / CODE_UNIT);
+            terms[k] = to_floats(code_byte(as_ints(records[k][i / 4]), i % 4)) * (1 / CODE_UNIT);
             weights[k] += terms[k] * query->terms[i];
             UNROLL
             for (int j = 0; j < KEPT; j++) {
@@ -67,7 +68,7 @@ INLINE void weigh(floats gains[KEPT], const struct description *query,
     }
     UNROLL
     for (int k = 0; k < KEPT; k++) {
-        const floats gain = quotient(query->contrast, as_floats(records[k][RECORD_CONTRAST]));
+        const floats gain = quotient(query->contrast, records[k][RECORD_CONTRAST]);
         const floats mismatch = (products[k][k] + own) * 0.5f - weights[k];
         gains[k] = LESSER(gain, LARGEST_GAIN);
         products[k][k] += (search.ridge + search.mismatch_ridge * mismatch) *
