@@ -5,7 +5,7 @@
 #include "samples.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 EMBED(lanes_source, "cl/lanes.h");
@@ -25,7 +25,7 @@ EMBED(weigh_source, "sr-upscale/weigh.cl");
 EMBED(match_source, "sr-upscale/match.cl");
 EMBED(blend_source, "sr-upscale/blend.cl");
 
-enum { GPU_GROUP = 128, GPU_QUERIES_PER_ITEM = 2, MOST_ARGUMENTS = 16 };
+enum { MOST_ARGUMENTS = 16 };
 
 static const struct {
     const char *name;
@@ -76,9 +76,9 @@ static cl_program program_for(const struct call *call)
         return samples_program_get(device, for_samples, layer->from.channels, layer->from.type,
                                    layer->to.type);
     if (action != MATCH && action != BLEND)
-        return program_get(device, for_planes, getenv("PO") ?: "");
-    char options[200];
-    snprintf(options, sizeof options, "-DKEPT=%d %s", call->operation->kept, getenv("MO") ?: "");
+        return program_get(device, for_planes, "");
+    char options[16];
+    snprintf(options, sizeof options, "-DKEPT=%d", call->operation->kept);
     return program_get(device, for_matches, options);
 }
 
@@ -119,6 +119,7 @@ static struct channel_view view_of(const struct call *call)
                                  .alpha = has_alpha ? page->alpha : -1,
                                  .is_premultiplied = has_alpha && page->is_premultiplied,
                                  .has_mask = page->has_mask,
+                                 .is_copy = layer_is_copy(layer),
                                  .has_markers = layer_has_markers(layer, call->channel),
                                  .has_holes = layer_has_holes(layer, call->channel),
                                  .ceiling = layer->ceiling };
@@ -152,6 +153,20 @@ static int run_resample(const struct call *call, bool is_gpu)
                ARG(down->taps), ARG(runs), ARG(combination));
 }
 
+static int run_match(const struct call *call, bool is_gpu)
+{
+    const struct area area = call->area;
+    const struct grid grid = { { DIV_UP((area.right - area.left) / BLOCK_COLUMNS,
+                                        is_gpu ? GPU_BLOCKS : 1),
+                                 (area.bottom - area.top) / BLOCK_ROWS },
+                               { is_gpu ? GPU_GROUP : 1 } };
+    /* Windows are at most a block apart. */
+    const size_t width =
+        (GPU_BLOCKS - 1) * BLOCK_COLUMNS * CELL_SIDE + call->operation->search.window[0];
+    const struct argument stage = { width * WINDOW_UNIT * (CODE_WORDS + 1) * sizeof(cl_int), NULL };
+    return RUN(call, grid, ARG(call->operation->search), stage);
+}
+
 static int run_operation(const struct call *call)
 {
     const struct operation *operation = call->operation;
@@ -169,16 +184,8 @@ static int run_operation(const struct call *call)
         return RUN(call, rows, ARG(band->samples.memory), ARG(band->masks.memory), ARG(view));
     case RESAMPLE:
         return run_resample(call, is_gpu);
-    case MATCH: {
-        const int per_group =
-            is_gpu ? GPU_GROUP * (getenv("TG") ? atoi(getenv("TG")) : GPU_QUERIES_PER_ITEM) /
-                         BLOCK_QUERIES
-                   : 1;
-        const struct grid blocks = { { DIV_UP(width / BLOCK_COLUMNS, per_group),
-                                       height / BLOCK_ROWS },
-                                     { is_gpu ? GPU_GROUP : 1 } };
-        return RUN(call, blocks, ARG(operation->search));
-    }
+    case MATCH:
+        return run_match(call, is_gpu);
     case BLEND:
         return RUN(call, row_grid(band->queue.device, width, height / CELL_SIDE, 1), ARG(across),
                    ARG(down), ARG(operation->search.replaces));
@@ -193,9 +200,9 @@ static int run_operation(const struct call *call)
     case FIND_EXCESS:
         return RUN(call, rows, ARG(across), ARG(down));
     case ENCODE: {
-        const int is_limited = operation->sources[1] != 0;
+        const int has_bounds = operation->sources[1] != 0, has_shares = operation->sources[3] != 0;
         return RUN(call, rows, ARG(across), ARG(down), ARG(band->samples.memory),
-                   ARG(band->result.memory), ARG(view), ARG(is_limited));
+                   ARG(band->result.memory), ARG(view), ARG(has_bounds), ARG(has_shares));
     }
     default:
         return run(call, rows, NULL);

@@ -15,4 +15,24 @@ struct layer {
     int tile_width, tile_height;
 };
 
+static inline bool layer_is_copy(const struct layer *layer)
+{
+    return layer->axes[0].step == 1 && layer->axes[1].step == 1;
+}
+
+/* Whether a sample may be NaN or nodata. */
+static inline bool layer_has_markers(const struct layer *layer, int channel)
+{
+    return channel != layer->from.alpha &&
+           (layer->from.has_nodata || !sample_info[layer->from.type].is_integer);
+}
+
+/* Whether a pixel may be that, masked or transparent. */
+static inline bool layer_has_holes(const struct layer *layer, int channel)
+{
+    const struct page *page = &layer->from;
+    return layer_has_markers(layer, channel) ||
+           (channel != page->alpha && (page->has_mask || page->alpha >= 0));
+}
+
 #endif

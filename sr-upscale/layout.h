@@ -11,7 +11,11 @@ enum {
     BLOCK_ROWS = 4,
     BLOCK_QUERIES = BLOCK_COLUMNS * BLOCK_ROWS,
     WINDOW_UNIT = 4,
-    LARGEST_WINDOW_SIDE = 256, /* a key holds a byte of each coordinate */
+
+    /* A GPU's work-group, and the blocks side by side that it searches for. */
+    GPU_GROUP = 128,
+    GPU_QUERIES_PER_ITEM = 2,
+    GPU_BLOCKS = GPU_GROUP * GPU_QUERIES_PER_ITEM / BLOCK_QUERIES,
 
     /* The words of a patch's record in a dictionary. */
     CODE_WORDS = 4,
@@ -69,7 +73,7 @@ struct channel_view {
     long start, result_start; /* of the bands in their buffers, in samples */
     int width, height, top;   /* of the page; the band's first row */
     int result_width, result_height, result_top;
-    int channel, alpha, is_premultiplied, has_mask;
+    int channel, alpha, is_premultiplied, has_mask, is_copy;
     int has_markers; /* a sample may be NaN or nodata */
     int has_holes;   /* a pixel may be that, or masked, or transparent */
     float nodata;    /* or NaN */

@@ -3,7 +3,6 @@
 #include "request.h"
 #include "stills.h"
 #include "video.h"
-#include <stdlib.h>
 
 static struct settings {
     struct request request;
@@ -38,15 +37,6 @@ static int open_upscaler(struct upscaler *upscaler, struct task *task)
     struct method method = method_of(task->batch->preset);
     if (option_given(&settings.radius))
         method.transfer.radius = settings.radius;
-#define T(name, field)                                                                             \
-    if (getenv(name))                                                                              \
-        method.field = atof(getenv(name));
-    T("ST", step)
-    T("BL", blur_power)
-    T("K", transfer.kept)
-    T("R", transfer.radius) T("L0", transfer.ridge) T("L1", transfer.mismatch_ridge)
-        T("IK", refinement.kept) T("IR", refinement.radius) T("IL0", refinement.ridge)
-            T("IL1", refinement.mismatch_ridge) T("N", refinements);
     *upscaler = (struct upscaler){ task_crew(task, &upscaler_crew), method, task->memory };
     return upscaler->crew ? 0 : -1;
 }

@@ -5,17 +5,12 @@
  * candidates are dealt into KEPT interleaved classes, and the best of each class is kept. */
 
 /* Vectors of queries that share each load of a candidate. */
-#ifndef TOGETHER
-#define TOGETHER (LANES == 8 ? 1 : 2)
-#endif
+#define TOGETHER (SCHEDULE_GPU ? GPU_QUERIES_PER_ITEM : LANES == 8 ? 1 : 2)
 #define SHARE (TOGETHER * LANES)
 
 INLINE int class_of(int x, int y)
 {
-    return KEPT <= 2   ? (x + y) % KEPT
-           : KEPT == 4 ? x % 2 + y % 2 * 2
-           : KEPT == 8 ? (x + y / 2 * 2) % 4 + y % 2 * 4
-                       : x + 4 * y;
+    return KEPT == 1 ? 0 : KEPT == 4 ? x % 2 + y % 2 * 2 : (x + y / 2 * 2) % 4 + y % 2 * 4;
 }
 
 /* Queries `first` onward of the block whose first cell is `corner`. */
@@ -57,10 +52,37 @@ INLINE_ON_GPU void describe_queries(struct description *description, __global fl
     describe(description, columns);
 }
 
+/* On a GPU, WINDOW_UNIT rows of the candidates of all the group's windows: codes, then tags. */
+struct stage {
+    __local int4 *codes;
+    int left, width;
+};
+
+INLINE __local int *staged_tags(const struct stage *stage)
+{
+    return (__local int *)(stage->codes + WINDOW_UNIT * stage->width);
+}
+
+INLINE void fill_stage(const struct stage *stage, __global float *pool, struct plane records,
+                       int top)
+{
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int x = get_local_id(0); x < stage->width; x += GPU_GROUP) {
+        UNROLL
+        for (int y = 0; y < WINDOW_UNIT; y++) {
+            __global const int *record =
+                (__global int *)pool + RECORD_INDEX(records, stage->left + x, top + y);
+            stage->codes[y * stage->width + x] = *(__global const int4 *)record;
+            staged_tags(stage)[y * stage->width + x] = record[RECORD_TAG];
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
 INLINE_ON_GPU void search_window(ints keys[TOGETHER][KEPT],
                                  const struct description descriptions[TOGETHER],
-                                 __global float *pool, struct plane records, int2 start, int width,
-                                 int height)
+                                 __global float *pool, struct plane records,
+                                 const struct stage *stage, int2 start, int width, int height)
 {
     ints codes[TOGETHER][CODE_WORDS], best[TOGETHER][KEPT];
     UNROLL
@@ -70,22 +92,32 @@ INLINE_ON_GPU void search_window(ints keys[TOGETHER][KEPT],
         for (int k = 0; k < KEPT; k++)
             best[v][k] = INT_MIN;
     }
-    for (int top = 0; top < height; top += WINDOW_UNIT) {
+    for (int top = start.y; top < start.y + height; top += WINDOW_UNIT) {
+#if SCHEDULE_GPU
+        fill_stage(stage, pool, records, top);
+#endif
         UNROLL
         for (int y = 0; y < WINDOW_UNIT; y++) {
-            __global const int *record =
-                (__global int *)pool + RECORD_INDEX(records, start.x, start.y + top + y);
+#if SCHEDULE_GPU
+            const int first = y * stage->width + start.x - stage->left;
+            __local const int4 *code = stage->codes + first;
+            __local const int *tag = staged_tags(stage) + first;
+#else
+            __global const int4 *code =
+                (__global int4 *)(pool + RECORD_INDEX(records, start.x, top + y));
+            __global const int *tag = (__global int *)code + RECORD_TAG;
+#endif
             for (int left = 0; left < width; left += WINDOW_UNIT) {
                 UNROLL
-                for (int x = 0; x < WINDOW_UNIT; x++, record += RECORD_WORDS) {
-                    const int4 words = *(__global const int4 *)record;
+                for (int x = 0; x < WINDOW_UNIT; x++, code += SCHEDULE_GPU ? 1 : RECORD_WORDS / 4,
+                         tag += SCHEDULE_GPU ? 1 : RECORD_WORDS) {
+                    const int4 words = *code;
                     const ints candidate[CODE_WORDS] = { words.x, words.y, words.z, words.w };
-                    const uint tag = record[RECORD_TAG];
                     UNROLL
                     for (int v = 0; v < TOGETHER; v++) {
                         const ints dot =
                             add_dot8(add_dot8(0, codes[v], candidate), codes[v] + 2, candidate + 2);
-                        const ints key = as_ints((as_uints(dot) << 17) + tag);
+                        const ints key = as_ints((as_uints(dot) << 17) + (uint)*tag);
                         best[v][class_of(x, y)] = GREATER(best[v][class_of(x, y)], key);
                     }
                 }
@@ -154,18 +186,26 @@ INLINE_ON_GPU void write_matches(__global float *pool, struct plane matches, str
 }
 
 /* Work-item: SHARE queries on a GPU and a block on a CPU, along a row of blocks. `area` is in
- * cells, and holds whole blocks. The matches point into `values`. */
+ * cells, and holds whole blocks. The matches point into `values`. Items past the area repeat its
+ * last block without writing, so that all reach the barriers. */
 __kernel void match(__global float *pool, struct area area, struct plane matches,
                     struct plane queries, struct plane records, struct plane values,
-                    struct search search)
+                    struct search search, __local int4 *staged)
 {
     const int per_item = SCHEDULE_GPU ? SHARE : BLOCK_QUERIES, number = get_global_id(0) * per_item;
-    const int2 corner = { area.left + number / BLOCK_QUERIES * BLOCK_COLUMNS,
+    const int origin = area.left / BLOCK_COLUMNS, last = area.right / BLOCK_COLUMNS - 1;
+    const int block = origin + number / BLOCK_QUERIES;
+    const int2 corner = { min(block, last) * BLOCK_COLUMNS,
                           area.top + get_global_id(1) * BLOCK_ROWS };
-    if (corner.x >= area.right)
-        return;
-    const int2 start = { window_start(search, 0, corner.x / BLOCK_COLUMNS),
+    const int2 start = { window_start(search, 0, min(block, last)),
                          window_start(search, 1, corner.y / BLOCK_ROWS) };
+    struct stage stage = { staged };
+    if (SCHEDULE_GPU) {
+        const int leader = origin + get_group_id(0) * GPU_BLOCKS;
+        stage.left = window_start(search, 0, leader);
+        stage.width = window_start(search, 0, min(leader + GPU_BLOCKS - 1, last)) +
+                      search.window[0] - stage.left;
+    }
     for (int done = 0; done < per_item; done += SHARE) {
         const int first = number % BLOCK_QUERIES + done;
         struct description descriptions[TOGETHER];
@@ -173,10 +213,12 @@ __kernel void match(__global float *pool, struct area area, struct plane matches
         UNROLL
         for (int v = 0; v < TOGETHER; v++)
             describe_queries(&descriptions[v], pool, queries, corner, first + v * LANES);
-        search_window(keys, descriptions, pool, records, start, search.window[0], search.window[1]);
+        search_window(keys, descriptions, pool, records, &stage, start, search.window[0],
+                      search.window[1]);
         UNROLL
         for (int v = 0; v < TOGETHER; v++)
-            write_matches(pool, matches, records, values, &search, &descriptions[v], keys[v], start,
-                          corner, first + v * LANES);
+            if (block <= last)
+                write_matches(pool, matches, records, values, &search, &descriptions[v], keys[v],
+                              start, corner, first + v * LANES);
     }
 }

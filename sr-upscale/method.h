@@ -4,12 +4,14 @@
 
 #include "tool.h"
 
+/* A key holds a byte of each coordinate, so a window must be at most 256 wide. Its candidates must
+ * also fit 32 KiB of local memory. */
 enum { LARGEST_SCALE = 8, LARGEST_SEARCH_RADIUS = 100 };
 
 /* One search, and the regression on its matches; see weigh.cl. */
 struct pass {
     int radius; /* in pixels of the plane that is searched */
-    int kept;   /* 1, 2, 4 or 8 */
+    int kept;   /* 1, 4 or 8 */
     float ridge, mismatch_ridge;
 };
 

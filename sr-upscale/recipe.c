@@ -3,16 +3,14 @@
  * A step enlarges the estimate with Lanczos, which leaves it blurred. The estimate itself, blurred
  * as much, shows what such patches lack: its high frequencies are copied from the most similar
  * ones. A refinement then replaces each patch by a fit from its likes at the same scale, whose
- * errors differ. After each of those, back-projection restores agreement with the input. */
+ * errors differ. After each of those, back-projection restores agreement with the input.
+ * Lastly noise is spared (grain.cl) and halos are cut off (limit.cl). */
 #include "recipe.h"
 
 #include "util.h"
 
 #include <assert.h>
 #include <math.h>
-#include <stdlib.h>
-
-#define T(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 
 #define SLIGHT_SCALE 1.4
 
@@ -28,19 +26,6 @@ struct bounds {
 struct image {
     int plane, size[2];
 };
-
-bool layer_has_markers(const struct layer *layer, int channel)
-{
-    return channel != layer->from.alpha &&
-           (layer->from.has_nodata || !sample_info[layer->from.type].is_integer);
-}
-
-bool layer_has_holes(const struct layer *layer, int channel)
-{
-    const struct page *page = &layer->from;
-    return layer_has_markers(layer, channel) ||
-           (channel != page->alpha && (page->has_mask || page->alpha >= 0));
-}
 
 /* Appends an operation and numbers its results, which have elements of `depth` words. */
 static const int *add(struct recipe *recipe, int results, int depth, struct operation operation)
@@ -186,7 +171,7 @@ static int enlarge(struct recipe *recipe, const struct method *method, const str
         estimate = take_step(&work, estimate, size);
     }
     /* Near a scale of 1, the reduction blurs some pixels much more than SHAPE_INVERSE undoes. */
-    for (int i = 0; scale < SLIGHT_SCALE && i < T("XB", SLIGHT_SCALE_PROJECTIONS); i++)
+    for (int i = 0; scale < SLIGHT_SCALE && i < SLIGHT_SCALE_PROJECTIONS; i++)
         estimate = back_project(&work, estimate);
     return method->is_paper ? estimate.plane : spare_grain(recipe, layer, estimate.plane, input);
 }
@@ -232,7 +217,8 @@ static int find_shares(struct recipe *recipe, const struct layer *layer, int res
 static void encode(struct recipe *recipe, const struct layer *layer, int channel, int result,
                    struct bounds bounds)
 {
-    const int shares = bounds.low ? find_shares(recipe, layer, result, bounds) : 0;
+    const int shares =
+        bounds.low && !layer->is_chroma ? find_shares(recipe, layer, result, bounds) : 0;
     add(recipe, 0, 0,
         (struct operation){ ENCODE, .sources = { result, bounds.low, bounds.high, shares },
                             .channel = channel, .axes = { layer->axes[0], layer->axes[1] } });
@@ -258,7 +244,7 @@ static void enlarge_colour(struct recipe *recipe, const struct method *method,
 void recipe_make(struct recipe *recipe, const struct method *method, const struct layer *layer,
                  int channel)
 {
-    const bool is_copy = layer->axes[0].step == 1 && layer->axes[1].step == 1;
+    const bool is_copy = layer_is_copy(layer);
     recipe->channels = layer->is_colour && channel == 0 && !is_copy ? 3 : 1;
     recipe->operation_count = 0;
     recipe->plane_count = 1;
@@ -273,7 +259,7 @@ void recipe_make(struct recipe *recipe, const struct method *method, const struc
     }
     const struct bounds bounds = find_bounds(recipe, method, input);
     const int result = layer->is_chroma || channel == layer->from.alpha
-                           ? resample(recipe, input, layer->axes, SHAPE_CUBIC, 1, STORE, 0)
+                           ? resample(recipe, input, layer->axes, SHAPE_LANCZOS, 1, STORE, 0)
                            : enlarge(recipe, method, layer, input, bounds);
     encode(recipe, layer, 0, result, bounds);
 }

@@ -46,8 +46,4 @@ struct recipe {
 void recipe_make(struct recipe *recipe, const struct method *method, const struct layer *layer,
                  int channel);
 
-/* Whether a sample may be NaN or nodata; and whether a pixel may be that, masked or transparent. */
-bool layer_has_markers(const struct layer *layer, int channel);
-bool layer_has_holes(const struct layer *layer, int channel);
-
 #endif

@@ -62,7 +62,7 @@ __kernel void decode(__global float *pool, struct area area, struct plane plane,
 }
 
 /* Where the nearest input sample is a marker it is copied, and so it is where a result would pass
- * for nodata. */
+ * for nodata. A copy takes them all, since a float would not hold the widest types. */
 INLINE_ON_GPU reals keep_holes(reals values, __global const IN *samples,
                                const struct channel_view *view, int x, int y)
 {
@@ -79,6 +79,8 @@ INLINE_ON_GPU reals keep_holes(reals values, __global const IN *samples,
         pick += rest >= unit;
         rest -= rest >= unit ? unit : 0;
     }
+    if (view->is_copy)
+        return nearest;
     return IS_MARKER(nearest, *view) | (values == NODATA(*view)) ? nearest : values;
 }
 
@@ -96,17 +98,17 @@ INLINE_ON_GPU floats read_opacity(__global const OUT *row, int x, int width)
 __kernel void encode(__global float *pool, struct area area, struct plane image, struct plane low,
                      struct plane high, struct plane shares, struct mapping across,
                      struct mapping down, __global const IN *samples, __global OUT *result,
-                     struct channel_view view, int is_limited)
+                     struct channel_view view, int has_bounds, int has_shares)
 {
     FOR_PIXELS (area) {
         __global OUT *row = result + view.result_start +
                             (size_t)(y - view.result_top) * view.result_width * CHANNELS;
         floats value = LANES_AT(image, x, y);
-        if (is_limited) {
+        if (has_bounds) {
             const struct spot spot = spot_at(across, down, x, y);
             const floats floor = interpolate(pool, low, spot, TO_GREATER),
                          ceiling = interpolate(pool, high, spot, TO_LESSER);
-            const floats share = interpolate(pool, shares, spot, LINEAR);
+            const floats share = has_shares ? interpolate(pool, shares, spot, LINEAR) : 0;
             value = between(value, floor, ceiling);
             value += share * (share < 0 ? value - floor : ceiling - value);
         }
@@ -114,7 +116,7 @@ __kernel void encode(__global float *pool, struct area area, struct plane image,
         if (view.is_premultiplied)
             value *= read_opacity(row + view.alpha, x, view.result_width);
         reals fitted = fit_output_type(CONVERT(REAL)(value));
-        if (view.has_markers)
+        if (view.has_markers || view.is_copy)
             fitted = keep_holes(fitted, samples, &view, x, y);
         write_samples(row + view.channel, x, area.right, fitted);
     }
