@@ -4,8 +4,6 @@
  * index that comes from one is limited: slots by a mask, classes and codes by a clamp, and the
  * stream's position at each row. Wrong samples are then caught by the chunk's checksum. */
 
-enum { PARTS = CODER_LANES / TEAM_LANES, LOWEST_STATE = 1 << 15 };
-
 struct source {
     struct half_stream stream;
     uints states[PARTS];

@@ -14,6 +14,17 @@ INLINE uint symbol_count(const struct kernel_block *block)
     return 2 * padded_pairs(block) * block->rows;
 }
 
+/* These take the table's words for the two samples of a pair. */
+INLINE uints codes_of(uints first, uints second)
+{
+    return make_pair(first, second) ^ CENTRE;
+}
+
+INLINE uints levels_of(uints first, uints second)
+{
+    return make_pair(first >> 16, second >> 16);
+}
+
 /* Reads a row into window->now. In lossy mode the file's samples become what will be restored. */
 INLINE void read_codes(const struct window *window, const struct kernel_block *block,
                        global const struct kernel_model *model, global const uint *plan,
@@ -27,8 +38,8 @@ INLINE void read_codes(const struct window *window, const struct kernel_block *b
     LOOK_UP(window->spare, plan + model->map, values + 1, 2, mapped);
     EACH_LANE (i, mapped) {
         const uints first = AT(local, window->evens + i), second = AT(local, window->spare + i);
-        AT(local, window->now + i) = make_pair(first, second) ^ CENTRE;
-        AT(local, window->spare + i) = make_pair(first >> 16, second >> 16);
+        AT(local, window->now + i) = codes_of(first, second);
+        AT(local, window->spare + i) = levels_of(first, second);
     }
     SYNC_LANES();
     if (model->is_lossy)
@@ -43,24 +54,33 @@ INLINE uints symbol_of(uints residual, uints context, flags present)
                   IDLE_CONTEXT * CONTEXT_WORDS << 16);
 }
 
-/* Residuals go to `symbols` for rANS, and otherwise in pairs to window->spare. */
+/* Returns the symbols for rANS. For the other coders, residuals go in pairs to window->spare. */
+INLINE uints predict_lanes(const struct window *window, const struct kernel_block *block,
+                           const struct kernel_pass *pass, uint y, uint i, bool odd)
+{
+    const uints code = AT(local, window->now + i) >> 16 * odd;
+    const uints residual = residual_of(pass, predict(window, pass, i, odd), code);
+    uints symbols = 0;
+    if (CODER == CODER_RANS) {
+        const uint first_context = y == 0 ? TOP_CONTEXT + odd : odd * CLASSES;
+        const uints class = at_most(classify(window, i, odd), y == 0 ? 0 : CLASSES - 1);
+        symbols = symbol_of(residual, first_context + class, has_sample(block, i, odd));
+    } else if (odd) {
+        AT(local, window->spare + i) = make_pair(AT(local, window->evens + i) >> 16, residual);
+    }
+    remember(window, block, y, i, odd, code, residual);
+    return symbols;
+}
+
 INLINE void predict_pass(const struct window *window, const struct kernel_block *block,
                          global const struct kernel_model *model, uint y, bool odd,
                          global uint *symbols)
 {
     const struct kernel_pass pass = pass_of(model, y, odd);
-    const uint first_context = y == 0 ? TOP_CONTEXT + odd : odd * CLASSES;
-    const uint highest_class = y == 0 ? 0 : CLASSES - 1;
     EACH_LANE (i, padded_pairs(block)) {
-        const uints code = AT(local, window->now + i) >> 16 * odd;
-        const uints residual = residual_of(&pass, predict(window, &pass, i, odd), code);
-        if (CODER == CODER_RANS) {
-            const uints context = first_context + at_most(classify(window, i, odd), highest_class);
-            AT(global, symbols + i) = symbol_of(residual, context, has_sample(block, i, odd));
-        } else if (odd) {
-            AT(local, window->spare + i) = make_pair(AT(local, window->evens + i) >> 16, residual);
-        }
-        remember(window, block, y, i, odd, code, residual);
+        const uints found = predict_lanes(window, block, &pass, y, i, odd);
+        if (CODER == CODER_RANS)
+            AT(global, symbols + i) = found;
     }
 }
 
@@ -74,8 +94,6 @@ INLINE void predict_row(struct window *window, const struct kernel_block *block,
 
 #if CODER == CODER_RANS
 
-enum { PARTS = CODER_LANES / TEAM_LANES, STATE_BITS = 31, LOWEST_STATE = 1 << (STATE_BITS - 16) };
-
 INLINE void count_one(local uint *count)
 {
 #if SCHEDULE_GPU
@@ -85,6 +103,20 @@ INLINE void count_one(local uint *count)
 #endif
 }
 
+INLINE void clear_counts(local uint *counts)
+{
+    EACH_LANE (i, COUNT_WORDS)
+        AT(local, counts + i) = 0;
+}
+
+INLINE void add_counts(global uint *totals, local const uint *counts)
+{
+    EACH_ITEM (i, IDLE_CONTEXT * CONTEXT_WORDS)
+        if (counts[i])
+            atomic_add(totals + i, counts[i]);
+}
+
+#if !STREAMS
 /* find_symbols: on the GPU schedule an item takes a pair of each row. The tokens of one row in
  * count_every are counted; integer sums do not depend on their order. */
 kernel void find_symbols(global const uint *restrict plan, global uchar *samples,
@@ -95,8 +127,7 @@ kernel void find_symbols(global const uint *restrict plan, global uchar *samples
     const struct kernel_block block = ((global const struct kernel_block *)plan)[get_group_id(0)];
     global const struct kernel_model *model = (global const void *)(plan + block.model);
     const uint row_symbols = 2 * padded_pairs(&block), count_every = model->count_every;
-    EACH_LANE (i, COUNT_WORDS)
-        AT(local, counts + i) = 0;
+    clear_counts(counts);
     struct window window = open_window(memory);
 
     for (uint y = 0; y < block.rows; y++) {
@@ -111,10 +142,9 @@ kernel void find_symbols(global const uint *restrict plan, global uchar *samples
         }
         slide_window(&window, y, pairs_of(&block));
     }
-    EACH_ITEM (i, IDLE_CONTEXT * CONTEXT_WORDS)
-        if (counts[i])
-            atomic_add(all_counts + model->counts + i, counts[i]);
+    add_counts(all_counts + model->counts, counts);
 }
+#endif
 
 /* Moves the low half of each full state to the stream. */
 INLINE void spill(struct half_stream *stream, uints *state, flags full)
@@ -145,9 +175,30 @@ INLINE void encode_step(struct half_stream *stream, uints *states, const uints *
     }
 }
 
-/* encode_symbols: a team codes a block's symbols from the last to the first. A symbol makes two
- * halves at most, so the stream, growing down from the end of the slack, takes the place of
- * symbols that have been read. Its length in halves goes to lengths[block]. */
+/* A symbol makes two halves at most, so the stream, growing down from the end of the slack, takes
+ * the place of symbols that have been read. */
+INLINE struct half_stream open_stream(const struct kernel_block *block, global uint *all_symbols,
+                                      local uint *votes, uints *states)
+{
+    UNROLL
+    for (int part = 0; part < PARTS; part++)
+        states[part] = LOWEST_STATE;
+    return (struct half_stream){ (global ushort *)(all_symbols + block->symbols),
+                                 2 * (symbol_count(block) + SYMBOL_SLACK), votes };
+}
+
+INLINE void close_stream(struct half_stream *stream, const struct kernel_block *block,
+                         uints *states)
+{
+    UNROLL
+    for (int step = 2 * PARTS - 1; step >= 0; step--)
+        spill(stream, states + step % PARTS,
+              has_sample(block, step % PARTS * TEAM_LANES + FIRST_LANE, false));
+}
+
+#if !STREAMS
+/* encode_symbols: a team codes a block's symbols from the last to the first. The stream's length in
+ * halves goes to lengths[block]. */
 kernel void encode_symbols(global const uint *restrict plan, global uint *all_symbols,
                            global const uint *restrict all_entries, global uint *lengths)
 {
@@ -158,13 +209,10 @@ kernel void encode_symbols(global const uint *restrict plan, global uint *all_sy
     global const struct kernel_model *model = (global const void *)(plan + block.model);
     global const uint *table = all_entries + model->counts;
     global uint *source = all_symbols + block.symbols;
-    const uint count = symbol_count(&block), end = 2 * (count + SYMBOL_SLACK);
-    struct half_stream stream = { (global ushort *)source, end, votes };
-
     uints states[PARTS], symbols[PARTS], entries[PARTS];
-    UNROLL
-    for (int part = 0; part < PARTS; part++)
-        states[part] = LOWEST_STATE;
+    struct half_stream stream = open_stream(&block, all_symbols, votes, states);
+    const uint count = symbol_count(&block), end = stream.at;
+
     for (uint left = count, size; left > 0; left -= size) {
         size = min(left, (uint)BATCH);
         global const uint *batch = source + left - size;
@@ -183,13 +231,11 @@ kernel void encode_symbols(global const uint *restrict plan, global uint *all_sy
             encode_step(&stream, states, symbols, entries);
         }
     }
-    UNROLL
-    for (int step = 2 * PARTS - 1; step >= 0; step--)
-        spill(&stream, states + step % PARTS,
-              has_sample(&block, step % PARTS * TEAM_LANES + FIRST_LANE, false));
+    close_stream(&stream, &block, states);
     if (FIRST_LANE == 0)
         lengths[get_group_id(0)] = end - stream.at;
 }
+#endif
 
 /* pack_streams: a work-group moves a block's stream to its place in a record. */
 kernel void pack_streams(global const uint *restrict plan, global const uint *restrict all_symbols,
@@ -205,6 +251,14 @@ kernel void pack_streams(global const uint *restrict plan, global const uint *re
 
 #else
 
+INLINE uint residual_as_paper(const struct window *window, uint x, uint y)
+{
+    const uint left = half_at(window->now, max(x, 1u) - 1) ^ 0x8000u;
+    const uint code = half_at(window->now, x) ^ 0x8000u;
+    return first_of(fold(code - predict_as_paper(window, x, y, left)));
+}
+
+#if !STREAMS
 /* find_residuals: for the coders that deflate on the host. Writes a block's residuals in raster
  * order, as a plane of low bytes and a plane of high bytes. */
 kernel void find_residuals(global const uint *restrict plan, global uchar *samples,
@@ -221,17 +275,14 @@ kernel void find_residuals(global const uint *restrict plan, global uchar *sampl
             predict_row(&window, &block, model, y, 0);
         SYNC_LANES();
         EACH_ITEM (x, block.width) {
-            uint residual = half_at(window.spare, x);
-            if (CODER == CODER_PAPER) {
-                const uint left = half_at(window.now, max(x, 1u) - 1) ^ 0x8000u;
-                const uint code = half_at(window.now, x) ^ 0x8000u;
-                residual = first_of(fold(code - predict_as_paper(&window, x, y, left)));
-            }
+            const uint residual =
+                CODER == CODER_PAPER ? residual_as_paper(&window, x, y) : half_at(window.spare, x);
             planes[block.coded[0] + y * block.width + x] = residual;
             planes[block.coded[1] + y * block.width + x] = residual >> 8;
         }
         slide_window(&window, y, pairs_of(&block));
     }
 }
+#endif
 
 #endif

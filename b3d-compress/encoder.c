@@ -2,6 +2,7 @@
 #include "encoder.h"
 
 #include "fit.h"
+#include "kernels.h"
 #include "plan.h"
 #include "plane.h"
 #include "residuals.h"
@@ -96,6 +97,24 @@ static int make_tables(void *context, size_t i)
     return 0;
 }
 
+static int find_symbols(struct job *job)
+{
+    if (job->streams)
+        return stream_samples(job);
+    return LAUNCH(&job->queue, job->encoder, "find_symbols", job_grid(job, ROW_ITEMS),
+                  ARG(job->plan.memory), ARG(job->samples.memory), ARG(job->symbols.memory),
+                  ARG(job->counts.memory));
+}
+
+static int encode_symbols(struct job *job)
+{
+    if (job->streams)
+        return stream_symbols(job);
+    return LAUNCH(&job->queue, job->encoder, "encode_symbols", job_grid(job, TEAM_ITEMS),
+                  ARG(job->plan.memory), ARG(job->symbols.memory), ARG(job->counts.memory),
+                  ARG(job->lengths.memory));
+}
+
 static int code_with_rans(struct job *job)
 {
     struct queue *queue = &job->queue;
@@ -107,20 +126,26 @@ static int code_with_rans(struct job *job)
         job_reserve(job, &job->lengths, length_bytes))
         return -1;
     memset(job->counts.host, 0, count_bytes);
-    return buffer_upload(queue, &job->counts, count_bytes) ||
-           LAUNCH(queue, job->encoder, "find_symbols", job_grid(job, ROW_ITEMS),
-                  ARG(job->plan.memory), ARG(job->samples.memory), ARG(job->symbols.memory),
-                  ARG(job->counts.memory)) ||
+    return buffer_upload(queue, &job->counts, count_bytes) || find_symbols(job) ||
            finish_reading(job, &job->counts, count_bytes) || job_for_chunks(job, make_tables) ||
-           buffer_upload(queue, &job->counts, count_bytes) ||
-           LAUNCH(queue, job->encoder, "encode_symbols", job_grid(job, TEAM_ITEMS),
-                  ARG(job->plan.memory), ARG(job->symbols.memory), ARG(job->counts.memory),
-                  ARG(job->lengths.memory)) ||
+           buffer_upload(queue, &job->counts, count_bytes) || encode_symbols(job) ||
            buffer_download(queue, &job->lengths, length_bytes) || queue_finish(queue);
+}
+
+static int find_runs(struct job *job)
+{
+    const size_t run_bytes = job->symbol_count * sizeof(uint32_t);
+    const size_t length_bytes = job->block_count * sizeof(uint32_t);
+    return job_reserve(job, &job->symbols, run_bytes) ||
+           job_reserve(job, &job->lengths, length_bytes) || stream_samples(job) ||
+           buffer_download(&job->queue, &job->lengths, length_bytes) ||
+           finish_reading(job, &job->symbols, run_bytes);
 }
 
 static int find_residuals(struct job *job)
 {
+    if (job->streams)
+        return find_runs(job);
     return job_reserve(job, &job->residuals, job->residual_bytes) ||
            LAUNCH(&job->queue, job->encoder, "find_residuals", job_grid(job, ROW_ITEMS),
                   ARG(job->plan.memory), ARG(job->samples.memory), ARG(job->residuals.memory)) ||
@@ -146,14 +171,32 @@ static int audit_chunk(void *context, size_t i)
     return status;
 }
 
+/* A design finds the runs of each block by itself. */
+static int pack_runs(const struct job *job, struct slot *slot)
+{
+    struct runs runs;
+    if (runs_open(&runs, slot->chunk.sample_count, &slot->plain) != 0)
+        return -1;
+    for (size_t i = slot->first_block; i < slot->first_block + slot->chunk.block_count; i++) {
+        const uint32_t *run =
+            (uint32_t *)job->symbols.host + ((struct kernel_block *)job->plan.host)[i].symbols;
+        for (const uint32_t *end = run + ((uint32_t *)job->lengths.host)[i]; run < end; run++)
+            runs_add(&runs, *run & 0xFFFF, (*run >> 16) + 1);
+    }
+    return runs_deflate(&slot->payload, &runs, efforts[job->preset].bulk_level);
+}
+
 static int measure_payload(const struct job *job, struct slot *slot)
 {
     struct chunk *chunk = &slot->chunk;
     const int coder = job->header->method.coder;
     if (coder != CODER_RANS) {
-        const int status = residuals_pack(
-            &slot->payload, (uint8_t *)job->residuals.host + slot->residuals_at,
-            chunk->sample_count, coder, efforts[job->preset].bulk_level, &slot->plain);
+        const int status = job->streams
+                               ? pack_runs(job, slot)
+                               : residuals_pack(&slot->payload,
+                                                (uint8_t *)job->residuals.host + slot->residuals_at,
+                                                chunk->sample_count, coder,
+                                                efforts[job->preset].bulk_level, &slot->plain);
         chunk->head.payload_bytes = slot->payload.size;
         return status;
     }

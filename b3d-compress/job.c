@@ -1,25 +1,10 @@
 /* job.c: the chunks that go through the device together, and the workers that take them. */
 #include "job.h"
 
+#include "kernels.h"
 #include "parallel.h"
-#include "program.h"
 
 #include <stdlib.h>
-
-EMBED(lanes_source, "cl/lanes.h");
-EMBED(words_source, "cl/words.h");
-EMBED(types_source, "b3d-compress/kernel_types.h");
-EMBED(rows_source, "b3d-compress/rows.cl");
-EMBED(predictor_source, "b3d-compress/predictor.cl");
-EMBED(encode_source, "b3d-compress/encode.cl");
-EMBED(decode_source, "b3d-compress/decode.cl");
-
-static const char *const encoder_sources[] = { lanes_source, words_source,     types_source,
-                                               rows_source,  predictor_source, encode_source,
-                                               NULL };
-static const char *const decoder_sources[] = { lanes_source, words_source,     types_source,
-                                               rows_source,  predictor_source, decode_source,
-                                               NULL };
 
 enum {
     /* Halves of a byte of memory for each byte of a job. The host holds the samples, the records
@@ -82,9 +67,6 @@ static size_t full_load_on(const struct device *device, size_t share)
 static int brief_workers(struct crew *crew, const struct task *task, const struct header *header,
                          unsigned duties)
 {
-    char options[64];
-    snprintf(options, sizeof options, "-DCODER=%d -DREACH=%d", header->method.coder,
-             header->method.reach);
     const size_t budget = load_budget(crew, header, task->memory);
     const size_t affordable =
         MAX(MIN(budget / (CHUNK_BYTES + MODEL_BYTES), (size_t)crew->count), 1);
@@ -94,11 +76,7 @@ static int brief_workers(struct crew *crew, const struct task *task, const struc
     for (int i = 0; i < count; i++) {
         struct job *job = crew->workers[i];
         struct device *device = job->queue.device;
-        job->encoder = job->decoder = NULL;
-        if ((duties & JOBS_ENCODE &&
-             !(job->encoder = program_get(device, encoder_sources, options))) ||
-            (duties & JOBS_DECODE &&
-             !(job->decoder = program_get(device, decoder_sources, options))))
+        if (kernels_find(job, header->method, duties) != 0)
             return -1;
         job->name = task->name;
         job->header = header;

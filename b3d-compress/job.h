@@ -28,6 +28,7 @@ struct job {
     const struct header *header;
     struct source *source; /* encoder */
     cl_program encoder, decoder;
+    bool streams; /* the encoder is an FPGA's design */
     enum preset preset;
     int threads;
 

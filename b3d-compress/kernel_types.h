@@ -1,7 +1,7 @@
 /* kernel_types.h: the constants of the coder, and what the host tells the kernels.
  *
- * Both compilers read this file. The enumerators are part of the format (man/b3d.5) and can never
- * change; the structures are private. */
+ * Both compilers read this file. The first enumeration is part of the format (man/b3d.5) and can
+ * never change; the rest is private. */
 #ifndef B3D_KERNEL_TYPES_H
 #define B3D_KERNEL_TYPES_H
 
@@ -50,6 +50,8 @@ enum {
     ENTRY_START_SHIFT = 12,
     ENTRY_LEAD_SHIFT = 24,
     ENTRY_BITS_SHIFT = 28,
+
+    PIPELINES = 3, /* on an FPGA */
 
     /* A block's symbols are followed by this many words, for the coder's final states. */
     SYMBOL_SLACK = 2 * CODER_LANES,

@@ -1,6 +1,6 @@
 /* main.c: the command line of b3d-compress. */
 #include "commands.h"
-#include "job.h"
+#include "kernels.h"
 #include "reader.h"
 
 #include <ctype.h>
@@ -212,6 +212,7 @@ int main(int argc, char **argv)
         .files = &files,
         .prepare = prepare,
         .process = process,
+        .write_designs = write_designs,
     };
     const int status = tool_main(&tool, argc, argv);
     camera_options_free(&settings.compress.camera);

@@ -5,35 +5,54 @@
 #include "residuals.h"
 
 #include "kernel_types.h"
+#include "util.h"
 
 #include <string.h>
 
 enum { LONGEST_RUN = 256 };
+
+int runs_open(struct runs *runs, size_t residual_count, struct bytes *scratch)
+{
+    bytes_clear(scratch);
+    *runs = (struct runs){ .planes = bytes_extend(scratch, 3 * residual_count),
+                           .room = residual_count };
+    return runs->planes ? 0 : -1;
+}
+
+void runs_add(struct runs *runs, unsigned residual, size_t length)
+{
+    uint8_t *low = runs->planes, *high = low + runs->room, *lengths = high + runs->room;
+    if (runs->count > 0 && residual == runs->last) {
+        const size_t more = MIN(length, (size_t)LONGEST_RUN - 1 - lengths[runs->count - 1]);
+        lengths[runs->count - 1] += more;
+        length -= more;
+    }
+    for (; length > 0 && runs->count < runs->room; length -= lengths[runs->count++] + 1u) {
+        low[runs->count] = (uint8_t)residual;
+        high[runs->count] = (uint8_t)(residual >> 8);
+        lengths[runs->count] = (uint8_t)(MIN(length, LONGEST_RUN) - 1);
+    }
+    runs->last = residual;
+}
+
+int runs_deflate(struct bytes *payload, const struct runs *runs, int level)
+{
+    memmove(runs->planes + runs->count, runs->planes + runs->room, runs->count);
+    memmove(runs->planes + 2 * runs->count, runs->planes + 2 * runs->room, runs->count);
+    return bytes_deflate(payload, runs->planes, 3 * runs->count, level);
+}
 
 int residuals_pack(struct bytes *payload, const uint8_t *planes, size_t count, int coder, int level,
                    struct bytes *scratch)
 {
     if (coder == CODER_DEFLATE)
         return bytes_deflate(payload, planes, 2 * count, level);
-    bytes_clear(scratch);
-    uint8_t *low = bytes_extend(scratch, 3 * count);
-    if (!low)
+    struct runs runs;
+    if (runs_open(&runs, count, scratch) != 0)
         return -1;
-    uint8_t *high = low + count, *lengths = high + count;
-    size_t runs = 0;
-    for (size_t i = 0, length = 0; i < count; i++) {
-        const bool goes_on = i > 0 && (planes[i] == planes[i - 1]) &
-                                          (planes[count + i] == planes[count + i - 1]) &
-                                          (length < LONGEST_RUN);
-        length = goes_on ? length + 1 : 1;
-        runs += !goes_on;
-        low[runs - 1] = planes[i];
-        high[runs - 1] = planes[count + i];
-        lengths[runs - 1] = (uint8_t)(length - 1);
-    }
-    memmove(low + runs, high, runs);
-    memmove(low + 2 * runs, lengths, runs);
-    return bytes_deflate(payload, low, 3 * runs, level);
+    for (size_t i = 0; i < count; i++)
+        runs_add(&runs, planes[i] | (unsigned)planes[count + i] << 8, 1);
+    return runs_deflate(payload, &runs, level);
 }
 
 int residuals_unpack(uint8_t *planes, size_t count, const uint8_t *payload, size_t size, int coder,

@@ -9,6 +9,7 @@ enum {
     ROW_WORDS = ROW_PAIRS + ROW_MARGIN,
     ROWS_AHEAD = 4
 };
+enum { PARTS = CODER_LANES / TEAM_LANES, STATE_BITS = 31, LOWEST_STATE = 1 << (STATE_BITS - 16) };
 #define CENTRE 0x80008000u
 
 INLINE uint pairs_of(const struct kernel_block *block)

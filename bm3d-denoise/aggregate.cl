@@ -34,7 +34,7 @@ __kernel void subtract_noise(__global const float *noisy, __global const int *su
                 weight += taper[i] * taper[j] * to_floats(alike);
             }
         }
-        const floats noise = quotient(to_floats(INTS_AT(sums + row + x)), GREATER(weight, 0.125f));
+        const floats noise = ratios(to_floats(INTS_AT(sums + row + x)), GREATER(weight, 0.125f));
         FLOATS_AT(estimate + row + x) = FLOATS_AT(noisy + row + x) - noise;
     }
 }

@@ -9,7 +9,9 @@
 
 static cl_program program_for_samples(const struct band_job *job)
 {
-    return samples_program(job->queue.device, job->sample_count, job->type, job->result_type);
+    return job->design
+               ? job->design
+               : samples_program(job->queue.device, job->sample_count, job->type, job->result_type);
 }
 
 static int enqueue_entry(const struct tile *tile, const struct band_job *job)
@@ -23,7 +25,7 @@ static int enqueue_entry(const struct tile *tile, const struct band_job *job)
                ARG(tile->channels), ARG(tile->first_sample), ARG(tile->box), ARG(planes),
                ARG(scratch->signal.memory)))
         return -1;
-    return LAUNCH(tile->queue, planes_program(device), "stabilise",
+    return LAUNCH(tile->queue, tile_program(tile), "stabilise",
                   row_grid(device, planes.width, planes.height, planes.frames),
                   ARG(scratch->signal.memory), ARG(tile->channels), ARG(tile->first_sample),
                   ARG(planes), ARG(scratch->noisy.memory));
@@ -38,14 +40,14 @@ static int enqueue_exit(const struct tile *tile, const struct band_job *job)
               height = tile->core.bottom - tile->core.top;
     const struct grid cells = { { DIV_UP(width, CELL), DIV_UP(height, CELL), planes.channels },
                                 { device->schedule == SCHEDULE_GPU ? CELL : 1 } };
-    if (LAUNCH(tile->queue, planes_program(device), "destabilise",
+    if (LAUNCH(tile->queue, tile_program(tile), "destabilise",
                row_grid(device, planes.width, planes.height, 1), ARG(scratch->signal.memory),
                ARG(scratch->noisy.memory), ARG(tile->channels), ARG(tile->first_sample),
                ARG(planes), ARG(scratch->estimate.memory)))
         return -1;
-    if (LAUNCH(tile->queue, planes_program(device), "keep_means", cells,
-               ARG(scratch->signal.memory), ARG(tile->channels), ARG(tile->first_sample),
-               ARG(tile->box), ARG(tile->core), ARG(planes), ARG(scratch->estimate.memory)))
+    if (LAUNCH(tile->queue, tile_program(tile), "keep_means", cells, ARG(scratch->signal.memory),
+               ARG(tile->channels), ARG(tile->first_sample), ARG(tile->box), ARG(tile->core),
+               ARG(planes), ARG(scratch->estimate.memory)))
         return -1;
     return LAUNCH(tile->queue, program_for_samples(job), "encode",
                   row_grid(device, width, height, planes.channels), ARG(job->samples.memory),
@@ -61,6 +63,7 @@ static int enqueue_tiles(struct band_job *job, const struct treatment *treatment
     struct tile tile = { .queue = &job->queue,
                          .method = &treatment->method,
                          .scratch = scratch,
+                         .design = job->design,
                          .channels = job->channels.memory,
                          .first_sample = treatment->sample,
                          .page = { 0, 0, band->width, job->page_height } };
@@ -81,8 +84,23 @@ static int enqueue_copy(struct band_job *job, int sample)
                   ARG(job->samples.memory), ARG(job->band), ARG(sample), ARG(job->result.memory));
 }
 
+static int choose_design(struct band_job *job)
+{
+    job->design = NULL;
+    if (!job->queue.device->has_channels)
+        return 0;
+    for (int i = 0; i < job->treatment_count; i++)
+        if (!design_serves(&job->treatments[i].method))
+            return 0;
+    const struct design design = design_for(job->sample_count, job->type, job->result_type);
+    job->design = design_get(job->queue.device, &design);
+    return job->design ? 0 : -1;
+}
+
 int band_enqueue(struct band_job *job, struct scratch *scratch)
 {
+    if (choose_design(job) != 0)
+        return -1;
     for (int i = 0; i < job->treatment_count; i++) {
         const struct treatment *treatment = &job->treatments[i];
         if (treatment->method.pass_count > 0 ? enqueue_tiles(job, treatment, scratch)

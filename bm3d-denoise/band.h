@@ -8,6 +8,7 @@
 struct band_job {
     struct queue queue;
     enum sample_type type, result_type;
+    cl_program design; /* as in struct tile */
     struct buffer samples, masks, channels, result;
     struct band band;
     int page_height, tile_width;

@@ -60,3 +60,26 @@ INLINE uint overlap_cost(int dx, int dy, int penalty)
     const int shared = GREATER(PATCH - GREATER(dx, -dx), 0) * GREATER(PATCH - GREATER(dy, -dy), 0);
     return (uint)(penalty * (shared % PATCH_AREA)) / PATCH_AREA;
 }
+
+/* Where patch k of the group of the reference at (x, y) lies in the first channel's planes. Where
+ * there are too few candidates, the reference fills the group. */
+INLINE ints place_of(int k, const uints best[GROUP], const uints tracks[BUNDLE],
+                     struct planes planes, int track_bonus, ints x, int y)
+{
+    /* A track that is much worse than a further match of the own frame, as across a cut, or
+     * that leads out of the planes, gives way to that match. */
+    const uints head = best[k / BUNDLE], track = k % BUNDLE ? tracks[k % BUNDLE] : (uints)0;
+    const uints further = best[k % BUNDLE * (GROUP / BUNDLE) + k / BUNDLE];
+    ints to_x = x + field(head, MATCH_BITS, 0) + field(track, TRACK_BITS, 0);
+    ints to_y = y + field(head, MATCH_BITS, 1) + field(track, TRACK_BITS, 1);
+    const ints follows = k % BUNDLE == 0 ? (ints)0
+                                         : (head != NO_MATCH) & (track != NO_MATCH) &
+                                               (DISTANCE(track) < DISTANCE(further) + track_bonus) &
+                                               (as_uints(to_x) <= (uint)(planes.width - PATCH)) &
+                                               (as_uints(to_y) <= (uint)(planes.height - PATCH));
+    const uints spare = further == NO_MATCH ? (uints)0 : further;
+    to_x = follows ? to_x : x + field(spare, MATCH_BITS, 0);
+    to_y = follows ? to_y : y + field(spare, MATCH_BITS, 1);
+    const ints frame = planes.own_frame + (follows ? field(track, TRACK_BITS, 2) : (ints)0);
+    return frame * planes.size + to_y * planes.pitch + to_x;
+}

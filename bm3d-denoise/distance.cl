@@ -26,25 +26,38 @@ INLINE void load_row(ints codes[2], __global const int *words, struct guide guid
     codes[1] = INTS_AT(words + guide_index(guide, x + 4, y) + row * guide.pitch);
 }
 
-INLINE_ON_GPU void load_stack(struct stack *stack, __global const int *words, struct guide guide,
-                              int x, int y)
+INLINE ints add_candidate_energy(ints sum, const ints codes[2])
+{
+    const ints lowered[2] = { codes[0] | (int)0x80808080, codes[1] | (int)0x80808080 };
+    return add_dot8(sum, codes, lowered);
+}
+
+INLINE void make_stack(struct stack *stack, ints codes[STACK_ROWS][2])
 {
     ints energy[STACK_ROWS + 1] = { 0 };
     UNROLL
     for (int row = 0; row < STACK_ROWS; row++) {
-        ints codes[2];
-        load_row(codes, words, guide, x, y, row);
         energy[row + 1] = energy[row];
         UNROLL
         for (int i = 0; i < 2; i++) {
-            stack->centred[row][i] = ((codes[i] & 0x7f7f7f7f) + 0x40404040) ^ (int)0x80808080;
-            const ints alone[2] = { codes[i], 0 };
+            stack->centred[row][i] = ((codes[row][i] & 0x7f7f7f7f) + 0x40404040) ^ (int)0x80808080;
+            const ints alone[2] = { codes[row][i], 0 };
             energy[row + 1] = add_dot8(energy[row + 1], alone, alone);
         }
     }
     UNROLL
     for (int s = 0; s < STACK; s++)
         stack->energy[s] = energy[s * STEP + PATCH] - energy[s * STEP];
+}
+
+INLINE_ON_GPU void load_stack(struct stack *stack, __global const int *words, struct guide guide,
+                              int x, int y)
+{
+    ints codes[STACK_ROWS][2];
+    UNROLL
+    for (int row = 0; row < STACK_ROWS; row++)
+        load_row(codes[row], words, guide, x, y, row);
+    make_stack(stack, codes);
 }
 
 /* From each reference of the stack to a column of candidates. The first lies at (x, y) for the top
@@ -57,9 +70,7 @@ INLINE void measure_column(const struct stack *stack, __global const int *words,
     UNROLL
     for (int row = 0; row < COLUMN + STACK_ROWS - 1; row++) {
         load_row(codes[row], words, guide, x, y, row);
-        const ints lowered[2] = { codes[row][0] | (int)0x80808080,
-                                  codes[row][1] | (int)0x80808080 };
-        energy[row + 1] = add_dot8(energy[row], codes[row], lowered);
+        energy[row + 1] = add_candidate_energy(energy[row], codes[row]);
     }
     UNROLL
     for (int first = 0; first < COLUMN; first += TOGETHER) {

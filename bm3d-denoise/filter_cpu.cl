@@ -1,50 +1,13 @@
-/* filter_cpu.cl: the schedule of collaborative filtering on a CPU.
- *
- * A work-item filters a batch of groups at a time. Along the group a vector is a part of a patch;
- * within slices it is one pixel of LANES slices; transposes lead from one to the other. */
+/* filter_cpu.cl: the schedule of collaborative filtering on a CPU. A work-item filters a batch
+ * of groups at a time. */
 #if !SCHEDULE_GPU
-
-#define BATCH GREATER(GROUP, LANES) /* slices */
-
-INLINE_ON_GPU void gather(floats (*restrict slices)[PATCH_AREA], __global const float *image,
-                          int pitch, const int *restrict corners)
-{
-    for (int first = 0; first < PATCH_AREA; first += LANES) {
-        floats v[BATCH];
-        UNROLL
-        for (int i = 0; i < BATCH; i++)
-            v[i] = load_part(image + part_offset(first, pitch) + corners[i], pitch);
-        UNROLL
-        for (int i = 0; i < BATCH; i += GROUP)
-            forward_group(v + i);
-        UNROLL
-        for (int i = 0; i < BATCH; i += LANES) {
-            transpose(v + i);
-            UNROLL
-            for (int j = 0; j < LANES; j += PATCH)
-                forward8(v + i + j);
-            UNROLL
-            for (int j = 0; j < LANES; j++)
-                slices[i / LANES][first + j] = v[i + j];
-        }
-    }
-}
 
 INLINE_ON_GPU void scatter(floats (*restrict slices)[PATCH_AREA], __global int *sums, int pitch,
                            const int *restrict corners, const int weights[BATCH / GROUP])
 {
     for (int first = 0; first < PATCH_AREA; first += LANES) {
         floats v[BATCH];
-        UNROLL
-        for (int i = 0; i < BATCH; i += LANES) {
-            UNROLL
-            for (int j = 0; j < LANES; j++)
-                v[i + j] = slices[i / LANES][first + j];
-            UNROLL
-            for (int j = 0; j < LANES; j += PATCH)
-                inverse8(v + i + j);
-            transpose(v + i);
-        }
+        invert_rows(v, slices, first);
         UNROLL
         for (int i = 0; i < BATCH; i += GROUP) {
             const floats window = window_of_part(first) * (float)weights[i / GROUP];

@@ -2,7 +2,7 @@
 #ifndef CLPIX_BM3D_KERNELS_H
 #define CLPIX_BM3D_KERNELS_H
 
-#include "device.h"
+#include "design.h"
 #include "image.h"
 #include "method.h"
 
@@ -21,5 +21,14 @@ cl_program filter_program(struct device *device, const struct pass *pass, int gr
 
 /* filter, with learnt ones. */
 cl_program ridge_program(struct device *device);
+
+/* Whether the streaming design computes this method. */
+bool design_serves(const struct method *method);
+
+/* The streaming design. It has the kernels of the first two programs too. */
+struct design design_for(int channels, enum sample_type in, enum sample_type out);
+
+/* Writes the designs for the usual kinds of pixel. */
+int write_designs(const char *folder);
 
 #endif

@@ -15,6 +15,7 @@ enum {
     CELL = 32,           /* side of the squares whose means are kept */
     BIAS_ENTRIES = 64,   /* of the unbiased inverse's table */
     BIAS_PER_SIGMA = 4,  /* entries for one unit of the stabilised signal */
+    STREAM_WINDOW = 33,  /* the largest that the streaming design holds */
     CORRELATION_LAGS = 2 * PATCH - 1
 };
 

@@ -2,7 +2,7 @@
 #include "camera.h"
 #include "denoiser.h"
 #include "image_task.h"
-#include "layout.h"
+#include "kernels.h"
 
 static struct request request = { .axis = AXIS_EITHER, .channel_mode = CHANNELS_BY_CONTENT };
 static struct camera_options camera;
@@ -130,6 +130,7 @@ int main(int argc, char **argv)
         .files = &image_files,
         .prepare = prepare,
         .process = denoise,
+        .write_designs = write_designs,
     };
     const int status = tool_main(&tool, argc, argv);
     camera_options_free(&camera);

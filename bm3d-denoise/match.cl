@@ -72,32 +72,13 @@ INLINE_ON_GPU void follow(uints tracks[STACK][BUNDLE], const struct stack *restr
     }
 }
 
-/* Writes where each patch of the group of the reference at (x, y) lies in the first channel's
- * planes. Where there are too few candidates, the reference fills the group. */
 INLINE_ON_GPU void write_group(__global int *places, const uints best[GROUP],
                                const uints tracks[BUNDLE], struct planes planes, int track_bonus,
                                ints x, int y)
 {
     UNROLL
-    for (int k = 0; k < GROUP; k++) {
-        /* A track that is much worse than a further match of the own frame, as across a cut, or
-         * that leads out of the planes, gives way to that match. */
-        const uints head = best[k / BUNDLE], track = k % BUNDLE ? tracks[k % BUNDLE] : (uints)0;
-        const uints further = best[k % BUNDLE * (GROUP / BUNDLE) + k / BUNDLE];
-        ints to_x = x + field(head, MATCH_BITS, 0) + field(track, TRACK_BITS, 0);
-        ints to_y = y + field(head, MATCH_BITS, 1) + field(track, TRACK_BITS, 1);
-        const ints follows = k % BUNDLE == 0
-                                 ? (ints)0
-                                 : (head != NO_MATCH) & (track != NO_MATCH) &
-                                       (DISTANCE(track) < DISTANCE(further) + track_bonus) &
-                                       (as_uints(to_x) <= (uint)(planes.width - PATCH)) &
-                                       (as_uints(to_y) <= (uint)(planes.height - PATCH));
-        const uints spare = further == NO_MATCH ? (uints)0 : further;
-        to_x = follows ? to_x : x + field(spare, MATCH_BITS, 0);
-        to_y = follows ? to_y : y + field(spare, MATCH_BITS, 1);
-        const ints frame = planes.own_frame + (follows ? field(track, TRACK_BITS, 2) : (ints)0);
-        INTS_AT(places + k * LANES) = frame * planes.size + to_y * planes.pitch + to_x;
-    }
+    for (int k = 0; k < GROUP; k++)
+        INTS_AT(places + k * LANES) = place_of(k, best, tracks, planes, track_bonus, x, y);
 }
 
 /* Work-item: LANES stacks of references side by side. */

@@ -2,6 +2,7 @@
 #include "passes.h"
 
 #include "kernels.h"
+#include "pipeline.h"
 
 #include <math.h>
 
@@ -34,43 +35,52 @@ static struct references references_for(const struct tile *tile, const struct pa
     return references;
 }
 
+static struct matching matching_of(const struct pass *pass)
+{
+    const float variance = CODES_PER_SIGMA * CODES_PER_SIGMA;
+    return (struct matching){ pass->window, (int)(pass->overlap_penalty * variance),
+                              (int)(pass->motion_penalty * variance),
+                              (int)(pass->track_bonus * variance) };
+}
+
+static int enqueue_guide(const struct round *round, cl_program program, struct guide *guide)
+{
+    const struct tile *tile = round->tile;
+    const struct planes planes = tile->planes;
+    struct buffer *words = &tile->scratch->guide;
+    guide->phase_pitch = DIV_UP(planes.pitch + 2 * GUIDE_MARGIN, round->pass->step) + WIDEST_LANES;
+    guide->pitch = guide->phase_pitch * round->pass->step;
+    guide->size = guide->pitch * (planes.height + 2 * GUIDE_MARGIN);
+    if (buffer_reserve(tile->queue, words, sizeof(cl_int) * guide->size * planes.frames))
+        return -1;
+    return LAUNCH(tile->queue, program, "make_guide",
+                  row_grid(tile->queue->device, planes.width, planes.height, planes.frames),
+                  ARG(round->pilot), ARG(planes), ARG(words->memory), ARG(*guide));
+}
+
 static int enqueue_match(const struct round *round)
 {
     const struct tile *tile = round->tile;
     const struct pass *pass = round->pass;
-    const struct planes planes = tile->planes;
     const struct references references = round->references;
     struct scratch *scratch = tile->scratch;
-    struct guide guide;
-    guide.phase_pitch = DIV_UP(planes.pitch + 2 * GUIDE_MARGIN, pass->step) + WIDEST_LANES;
-    guide.pitch = guide.phase_pitch * pass->step;
-    guide.size = guide.pitch * (planes.height + 2 * GUIDE_MARGIN);
-    const size_t match_count =
-        (size_t)ROUND_UP(references.columns, WIDEST_LANES) * references.rows * pass->group;
-    if (buffer_reserve(tile->queue, &scratch->guide, sizeof(cl_int) * guide.size * planes.frames) ||
-        buffer_reserve(tile->queue, &scratch->matches, sizeof(cl_int) * match_count))
-        return -1;
-
     struct device *device = tile->queue->device;
     cl_program program = match_program(device, pass);
-    const float variance = CODES_PER_SIGMA * CODES_PER_SIGMA;
-    const struct matching matching = { pass->window, (int)(pass->overlap_penalty * variance),
-                                       (int)(pass->motion_penalty * variance),
-                                       (int)(pass->track_bonus * variance) };
+    const struct matching matching = matching_of(pass);
     const size_t columns = (size_t)references.columns, rows = (size_t)references.rows;
-    /* On a CPU an item takes 8 or 16 columns; those that are left with none return at once.
-     */
+    const size_t match_count = ROUND_UP(columns, WIDEST_LANES) * rows * pass->group;
+    /* On a CPU an item takes 8 or 16 columns; those that are left with none return at once. */
     const struct grid grid =
         device->schedule == SCHEDULE_GPU
             ? (struct grid){ { DIV_UP(columns, 32), DIV_UP(rows, 4) }, { 32, 4 } }
             : (struct grid){ { DIV_UP(columns, 8), DIV_UP(rows, STACK_HEIGHT(pass->step, 0)) },
                              { 1 } };
-    if (LAUNCH(tile->queue, program, "make_guide",
-               row_grid(device, planes.width, planes.height, planes.frames), ARG(round->pilot),
-               ARG(planes), ARG(scratch->guide.memory), ARG(guide)))
+    struct guide guide;
+    if (buffer_reserve(tile->queue, &scratch->matches, sizeof(cl_int) * match_count) ||
+        enqueue_guide(round, program, &guide))
         return -1;
     return LAUNCH(tile->queue, program, "match", grid, ARG(scratch->guide.memory), ARG(guide),
-                  ARG(planes), ARG(references), ARG(matching), ARG(scratch->matches.memory));
+                  ARG(tile->planes), ARG(references), ARG(matching), ARG(scratch->matches.memory));
 }
 
 /* The weight of a group with no noise left in it. A pixel gathers 64 * group / step^2 patches on
@@ -92,6 +102,27 @@ static void size_blocks(struct filtering *filtering, const struct pass *pass,
     filtering->block_columns = ROUND_UP(MAX(MIN(wanted, most), least), WIDEST_LANES / 4);
 }
 
+static struct filtering filtering_of(const struct round *round, bool is_colour)
+{
+    const struct pass *pass = round->pass;
+    const float level = is_colour ? pass->colour_threshold : pass->threshold;
+    return (struct filtering){ .references = round->references,
+                               .first_channel = is_colour,
+                               .match_count = pass->group,
+                               .scale = level * level,
+                               .sum_scale = pass->sum_scale,
+                               .pair_scale = pass->pair_scale,
+                               .full_weight =
+                                   full_weight(pass) / fmaxf(round->tile->method->strength, 1) };
+}
+
+static int enqueue_spectrum(const struct tile *tile, cl_program program, float scale)
+{
+    const struct grid coefficients = { { 1 }, { PATCH_AREA } };
+    return LAUNCH(tile->queue, program, "measure_spectrum", coefficients, ARG(tile->channels),
+                  ARG(tile->first_sample), ARG(scale), ARG(tile->scratch->spectrum.memory));
+}
+
 /* Filters the first channel, or else the opponent colours. */
 static int enqueue_filter(const struct round *round, bool is_colour)
 {
@@ -103,20 +134,9 @@ static int enqueue_filter(const struct round *round, bool is_colour)
     const int group = is_colour ? pass->colour_group : pass->group;
     const int channels = is_colour ? 2 : 1;
     cl_program program = is_ridge ? ridge_program(device) : filter_program(device, pass, group);
-    const float level = is_colour ? pass->colour_threshold : pass->threshold;
-    struct filtering filtering = { .references = round->references,
-                                   .first_channel = is_colour,
-                                   .match_count = pass->group,
-                                   .scale = level * level,
-                                   .sum_scale = pass->sum_scale,
-                                   .pair_scale = pass->pair_scale,
-                                   .full_weight =
-                                       full_weight(pass) / fmaxf(tile->method->strength, 1) };
+    struct filtering filtering = filtering_of(round, is_colour);
     size_blocks(&filtering, pass, device);
-    const struct grid coefficients = { { 1 }, { PATCH_AREA } };
-    if (!is_ridge &&
-        LAUNCH(tile->queue, program, "measure_spectrum", coefficients, ARG(tile->channels),
-               ARG(tile->first_sample), ARG(filtering.scale), ARG(scratch->spectrum.memory)))
+    if (!is_ridge && enqueue_spectrum(tile, program, filtering.scale))
         return -1;
 
     const bool on_gpu = device->schedule == SCHEDULE_GPU;
@@ -134,6 +154,41 @@ static int enqueue_filter(const struct round *round, bool is_colour)
     return 0;
 }
 
+static int enqueue_match_and_filter(const struct round *round)
+{
+    return enqueue_match(round) || enqueue_filter(round, false) ||
+           (round->tile->planes.channels > 1 && enqueue_filter(round, true));
+}
+
+static int stream_match_and_filter(const struct round *round)
+{
+    const struct tile *tile = round->tile;
+    const struct scratch *scratch = tile->scratch;
+    const struct planes planes = tile->planes;
+    const struct references references = round->references;
+    const struct matching matching = matching_of(round->pass);
+    const struct filtering filtering = filtering_of(round, false);
+    const int is_wiener = round->pass->shrinkage == SHRINK_WIENER;
+    struct guide guide;
+    if (enqueue_guide(round, tile->design, &guide) ||
+        enqueue_spectrum(tile, tile->design, filtering.scale))
+        return -1;
+    const struct stage stages[] = {
+        STAGE("prefetch_windows", ARG(scratch->guide.memory), ARG(guide), ARG(references),
+              ARG(matching)),
+        STAGE("measure_distances", ARG(references), ARG(matching)),
+        STAGE("sort_candidates", ARG(planes), ARG(references), ARG(matching)),
+        STAGE("transform_groups", ARG(scratch->noisy.memory), ARG(round->pilot), ARG(planes),
+              ARG(references)),
+        STAGE("shrink_groups", ARG(scratch->spectrum.memory), ARG(planes), ARG(filtering),
+              ARG(is_wiener)),
+        STAGE("invert_groups", ARG(planes), ARG(references)),
+        STAGE("aggregate_groups", ARG(scratch->spectrum.memory), ARG(planes), ARG(filtering),
+              ARG(scratch->sums.memory), ARG(scratch->weights.memory)),
+    };
+    return pipeline_run(tile->queue, tile->design, stages, ARRAY_LEN(stages));
+}
+
 static int enqueue_round(const struct round *round)
 {
     const struct tile *tile = round->tile;
@@ -141,13 +196,12 @@ static int enqueue_round(const struct round *round)
     const struct scratch *scratch = tile->scratch;
     struct queue *queue = tile->queue;
     const int count = planes.channels * planes.frames;
-    if (enqueue_match(round) ||
-        LAUNCH(queue, planes_program(queue->device), "clear_sums",
+    if (LAUNCH(queue, tile_program(tile), "clear_sums",
                row_grid(queue->device, planes.pitch, planes.size / planes.pitch, count),
                ARG(scratch->sums.memory), ARG(scratch->weights.memory), ARG(planes)) ||
-        enqueue_filter(round, false) || (planes.channels > 1 && enqueue_filter(round, true)))
+        (tile->design ? stream_match_and_filter : enqueue_match_and_filter)(round))
         return -1;
-    return LAUNCH(queue, planes_program(queue->device), "subtract_noise",
+    return LAUNCH(queue, tile_program(tile), "subtract_noise",
                   row_grid(queue->device, planes.width, planes.height, count),
                   ARG(scratch->noisy.memory), ARG(scratch->sums.memory),
                   ARG(scratch->weights.memory), ARG(planes), ARG(scratch->estimate.memory));

@@ -39,54 +39,74 @@ __kernel void measure_spectrum(__global const struct channel *channels, int samp
 }
 
 /* The share of a coefficient that is noise: Wiener's, from the pilot, or all or nothing. */
-INLINE floats noise_share(floats pilot, floats limit)
+INLINE floats noise_share(floats pilot, floats limit, bool is_wiener)
 {
-#if WIENER
-    return quotient(limit, pilot * pilot + limit);
-#else
+    if (is_wiener)
+        return quotient(limit, pilot * pilot + limit);
     return pilot * pilot > limit ? (floats)0 : (floats)1;
-#endif
 }
 
-/* Takes slices k whose rows are transformed, and leaves the noise of `noisy` in that same form.
- * Returns the variance of the noise that stays. The group's mean is never touched, so that the
- * result does not depend on where zero is. */
-INLINE_ON_GPU floats extract_noise(floats noisy[PATCH_AREA], const floats pilot[PATCH_AREA], ints k,
-                                   struct filtering filtering,
-                                   __global const struct spectrum *restrict spectrum)
+INLINE void transform_column(floats column[PATCH], const floats slices[PATCH_AREA], int u)
+{
+    UNROLL
+    for (int v = 0; v < PATCH; v++)
+        column[v] = slices[v * PATCH + u];
+    forward8(column);
+}
+
+INLINE void invert_column(floats slices[PATCH_AREA], floats column[PATCH], int u)
+{
+    inverse8(column);
+    UNROLL
+    for (int v = 0; v < PATCH; v++)
+        slices[v * PATCH + u] = column[v];
+}
+
+/* Leaves the noise in column u of the coefficients of slices k, and adds the variance of the noise
+ * that stays to `left_in`. The group's mean is never touched, so that the result does not depend on
+ * where zero is. */
+INLINE floats shrink_column(floats column[PATCH], const floats pilot[PATCH], int u, ints k,
+                            struct filtering filtering,
+                            __global const struct spectrum *restrict spectrum, bool is_wiener,
+                            floats left_in)
 {
     const floats energy =
         to_floats(SLICE_ENERGY(k)) * (k == 0         ? (floats)filtering.sum_scale
                                       : (k & 1) != 0 ? (floats)filtering.pair_scale
                                                      : (floats)1);
+    UNROLL
+    for (int v = 0; v < PATCH; v++) {
+        const int i = v * PATCH + u;
+        floats share =
+            noise_share(is_wiener ? pilot[v] : column[v], spectrum->limit[i] * energy, is_wiener);
+        if (i == 0)
+            share = k == 0 ? (floats)0 : share;
+        const floats kept = 1 - share;
+        left_in += (is_wiener ? kept * kept : kept) * spectrum->variance[i];
+        column[v] *= share * (inverse_scale(v) * inverse_scale(u));
+    }
+    return left_in;
+}
+
+#if !STREAMS
+/* Takes slices k whose rows are transformed, and leaves the noise of `noisy` in that same form.
+ * Returns the variance of the noise that stays. */
+INLINE_ON_GPU floats extract_noise(floats noisy[PATCH_AREA], const floats pilot[PATCH_AREA], ints k,
+                                   struct filtering filtering,
+                                   __global const struct spectrum *restrict spectrum)
+{
     floats left_in = 0;
     UNROLL
     for (int u = 0; u < PATCH; u++) {
         floats column[PATCH], guess[PATCH];
-        UNROLL
-        for (int v = 0; v < PATCH; v++) {
-            column[v] = noisy[v * PATCH + u];
-            guess[v] = pilot[v * PATCH + u];
-        }
-        forward8(column);
-        forward8(guess);
-        UNROLL
-        for (int v = 0; v < PATCH; v++) {
-            const int i = v * PATCH + u;
-            floats share = noise_share(WIENER ? guess[v] : column[v], spectrum->limit[i] * energy);
-            if (i == 0)
-                share = k == 0 ? (floats)0 : share;
-            const floats kept = 1 - share;
-            left_in += (WIENER ? kept * kept : kept) * spectrum->variance[i];
-            column[v] *= share * (inverse_scale(v) * inverse_scale(u));
-        }
-        inverse8(column);
-        UNROLL
-        for (int v = 0; v < PATCH; v++)
-            noisy[v * PATCH + u] = column[v];
+        transform_column(column, noisy, u);
+        transform_column(guess, pilot, u);
+        left_in = shrink_column(column, guess, u, k, filtering, spectrum, WIENER, left_in);
+        invert_column(noisy, column, u);
     }
     return left_in;
 }
+#endif
 
 INLINE float sum_of_group(const float values[GROUP])
 {
@@ -101,6 +121,6 @@ INLINE float sum_of_group(const float values[GROUP])
  * the paper to its variance, and otherwise to its deviation, which is found to do better. */
 INLINE int group_weight(float left_in, __global const struct spectrum *spectrum, float full_weight)
 {
-    const float share = spectrum->variance[0] / left_in;
+    const float share = ratio(spectrum->variance[0], left_in);
     return (int)(full_weight * (HADAMARD ? share : sqrt(share))) + 1;
 }

@@ -1,6 +1,13 @@
 /* tile.c: where a tile and its halo lie, and the device memory that they take. */
 #include "tile.h"
 
+#include "kernels.h"
+
+cl_program tile_program(const struct tile *tile)
+{
+    return tile->design ? tile->design : planes_program(tile->queue->device);
+}
+
 int last_reference(const struct pass *pass, int size)
 {
     return ROUND_UP(MAX(size - PATCH, 0), pass->step);

@@ -15,13 +15,17 @@ struct tile {
     struct queue *queue;
     const struct method *method;
     struct scratch *scratch;
-    cl_mem channels; /* a struct channel for each sample of a pixel */
+    cl_program design; /* holds every kernel if the tile streams; else NULL */
+    cl_mem channels;   /* a struct channel for each sample of a pixel */
     int first_sample;
     struct box page;
     struct box box;  /* what the planes cover */
     struct box core; /* what they are to yield */
     struct planes planes;
 };
+
+/* The program of the kernels that work pixel by pixel. */
+cl_program tile_program(const struct tile *tile);
 
 /* The corner of the last reference along a side of `size` pixels. */
 int last_reference(const struct pass *pass, int size);

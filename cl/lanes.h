@@ -26,6 +26,9 @@ typedef OF_LANES(uint) uints;
 #define to_floats OF_LANES(convert_float)
 #define to_ints OF_LANES(convert_int)
 
+/* Intel's FPGA compiler reserves this word; fifo.h hands it back. */
+#define channel image_channel
+
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define UNROLL_BY_4 _Pragma("unroll 4")

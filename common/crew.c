@@ -190,7 +190,9 @@ int crew_run(struct crew *crew, const struct crew_steps *steps, void *context, i
         struct queue *queue = crew->workers[i];
         status |= queue_finish(queue); /* a failed job may have left work behind */
         crew->kernel_seconds += queue->kernel_seconds;
+        crew->has_streamed |= queue->has_streamed;
         queue->kernel_seconds = 0;
+        queue->has_streamed = false;
     }
     return status;
 }
@@ -222,5 +224,6 @@ size_t crew_scratch_budget(const struct crew *crew, const struct device *device,
 void crew_reset_tally(struct crew *crew)
 {
     crew->kernel_seconds = 0;
+    crew->has_streamed = false;
     memset(crew->jobs_done, 0, sizeof crew->jobs_done);
 }

@@ -38,6 +38,7 @@ struct crew {
 
     /* Since crew_reset_tally(). */
     double kernel_seconds;
+    bool has_streamed;
     size_t jobs_done[MOST_DEVICES];
 
     /* The rest belongs to crew.c. */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NVIDIA_VENDOR_ID = 0x10de };
+enum { NVIDIA_VENDOR_ID = 0x10de, INTEL_FPGA_VENDOR_ID = 0x1172 };
 
 #define QUERY(id, what, into) clGetDeviceInfo(id, what, sizeof(into), &(into), NULL)
 
@@ -16,7 +16,7 @@ void device_describe(struct device *device, cl_device_id id)
     cl_uint units = 1, vendor = 0;
     cl_ulong memory = 0, largest = 0;
     cl_device_type type = 0;
-    *device = (struct device){ .id = id };
+    *device = (struct device){ .id = id, .channel_lock = PTHREAD_MUTEX_INITIALIZER };
     QUERY(id, CL_DEVICE_NAME, device->name);
     QUERY(id, CL_DRIVER_VERSION, device->driver);
     QUERY(id, CL_DEVICE_TYPE, type);
@@ -30,6 +30,7 @@ void device_describe(struct device *device, cl_device_id id)
     device->schedule = device->kind == DEVICE_GPU ? SCHEDULE_GPU : SCHEDULE_CPU;
     device->shares_host_memory = device->kind == DEVICE_CPU;
     device->is_nvidia = vendor == NVIDIA_VENDOR_ID;
+    device->has_channels = vendor == INTEL_FPGA_VENDOR_ID;
     device->compute_units = (int)units;
     device->memory = memory;
     device->largest_buffer = largest;
@@ -43,6 +44,7 @@ static int apply_forced_schedule(struct device *device)
     if (strcmp(forced, "cpu") != 0 && strcmp(forced, "gpu") != 0)
         return fail(NULL, "CLPIX_SCHEDULE is '%s'; use cpu or gpu", forced);
     device->schedule = strcmp(forced, "gpu") == 0 ? SCHEDULE_GPU : SCHEDULE_CPU;
+    device->has_channels = false;
     return 0;
 }
 

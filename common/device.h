@@ -5,6 +5,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -23,10 +24,12 @@ struct device {
     char name[256], driver[256];
     enum device_kind kind;
     enum schedule schedule;
-    bool shares_host_memory, is_nvidia;
+    bool shares_host_memory, is_nvidia, has_channels;
     int compute_units;
     size_t memory, largest_buffer; /* bytes */
     struct program *programs;      /* those built so far */
+    const char *binary_path;       /* of a prebuilt design, or NULL */
+    pthread_mutex_t channel_lock;  /* channels belong to the program, so pipelines take turns */
     atomic_bool has_failed;        /* in a way that a smaller job would not mend */
 };
 

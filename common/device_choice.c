@@ -26,7 +26,7 @@ struct candidates {
 };
 
 /* The user's own settings win. */
-static void configure_pocl(void)
+static void configure_runtimes(void)
 {
     char threads[16];
     snprintf(threads, sizeof threads, "%d", processor_count());
@@ -37,12 +37,16 @@ static void configure_pocl(void)
     /* Without a writable cache it finds no device, and does not say why. */
     if (cache_folder())
         setenv("POCL_CACHE_DIR", cache_folder(), 0);
+#ifdef __x86_64__
+    /* The FPGA emulator's compiler crashes on a processor that it does not know. */
+    setenv("CL_CONFIG_CPU_TARGET_ARCH", __builtin_cpu_supports("avx2") ? "core-avx2" : "corei7", 0);
+#endif
 }
 
 /* Having none is a failure. */
 static int find_devices(struct candidates *found)
 {
-    configure_pocl();
+    configure_runtimes();
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count = 0;
     if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)

@@ -76,7 +76,8 @@ int launch(struct queue *queue, cl_program program, const char *name, struct gri
     for (cl_uint i = 0; status == CL_SUCCESS && arguments[i].size; i++)
         status = clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value);
     if (status == CL_SUCCESS)
-        status = clEnqueueNDRangeKernel(queue->commands, kernel, 3, NULL, global, local, 0, NULL,
+        status = clEnqueueNDRangeKernel(queue->commands, kernel, 3, NULL, global, local,
+                                        queue->gate != NULL, queue->gate ? &queue->gate : NULL,
                                         &queue->pending[queue->pending_count].event);
     if (status == CL_SUCCESS)
         queue->pending[queue->pending_count++].name = name;

@@ -12,6 +12,8 @@ struct queue {
     struct device *device;
     cl_command_queue commands;
     double kernel_seconds; /* of the kernels that queue_finish() has waited for */
+    bool has_streamed;     /* for pipeline_run() to set */
+    cl_event gate;         /* optional: kernels wait for it */
     int pending_count;
     struct {
         cl_event event;

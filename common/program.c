@@ -5,14 +5,19 @@
 #include "report.h"
 #include "util.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct program {
     struct program *next;
-    const char *const *sources;
+    const char *const *sources; /* NULL for the prebuilt one */
     char *options;
     cl_program built;
 };
@@ -31,19 +36,45 @@ static bool has_vnni(const struct device *device)
 #endif
 }
 
+static cl_program from_binary(const struct device *device, const unsigned char *binary, size_t size,
+                              const char *options)
+{
+    cl_program program =
+        clCreateProgramWithBinary(device->context, 1, &device->id, &size, &binary, NULL, NULL);
+    if (program && clBuildProgram(program, 1, &device->id, options, NULL, NULL) != CL_SUCCESS) {
+        clReleaseProgram(program);
+        return NULL;
+    }
+    return program;
+}
+
 static cl_program from_cache(const struct device *device, const char *key, const char *options)
 {
     size_t size;
     unsigned char *binary = cache_load(key, &size);
-    if (!binary)
-        return NULL;
-    const unsigned char *binaries[] = { binary };
-    cl_program program =
-        clCreateProgramWithBinary(device->context, 1, &device->id, &size, binaries, NULL, NULL);
+    cl_program program = binary ? from_binary(device, binary, size, options) : NULL;
     free(binary);
-    if (program && clBuildProgram(program, 1, &device->id, options, NULL, NULL) != CL_SUCCESS) {
-        clReleaseProgram(program);
-        return NULL;
+    return program;
+}
+
+static cl_program from_file(struct device *device)
+{
+    struct stat file;
+    const int fd = open(device->binary_path, O_RDONLY | O_CLOEXEC);
+    void *binary = fd >= 0 && fstat(fd, &file) == 0
+                       ? mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
+                       : MAP_FAILED;
+    const char *cause = fd < 0 ? strerror(errno) : "it is not a binary for this device";
+    cl_program program = NULL;
+    if (binary != MAP_FAILED) {
+        program = from_binary(device, binary, (size_t)file.st_size, "");
+        munmap(binary, (size_t)file.st_size);
+    }
+    if (fd >= 0)
+        close(fd);
+    if (!program) {
+        device->has_failed = true;
+        fail(device->binary_path, "cannot load: %s", cause);
     }
     return program;
 }
@@ -130,7 +161,7 @@ static cl_program find_or_build(struct device *device, const char *const *source
     if (!program)
         return NULL;
     const double start = seconds_now();
-    program->built = build(device, sources, options);
+    program->built = sources ? build(device, sources, options) : from_file(device);
     build_seconds = build_seconds + (seconds_now() - start);
     if (!program->built) {
         free(program);
@@ -149,6 +180,11 @@ cl_program program_get(struct device *device, const char *const *sources, const 
     cl_program program = find_or_build(device, sources, options);
     pthread_mutex_unlock(&programs_lock);
     return program;
+}
+
+cl_program program_get_prebuilt(struct device *device)
+{
+    return program_get(device, NULL, "");
 }
 
 double program_build_seconds(void)

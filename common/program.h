@@ -19,6 +19,9 @@
  * 1. The device owns it. */
 cl_program program_get(struct device *device, const char *const *sources, const char *options);
 
+/* The program in the file device->binary_path, loaded once. */
+cl_program program_get_prebuilt(struct device *device);
+
 /* The time that this process has spent in program_get(), which counts as start-up. */
 double program_build_seconds(void);
 

@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
-cl_program samples_program_get(struct device *device, const char *const *sources, int channels,
-                               enum sample_type in, enum sample_type out)
+void samples_options(char options[SAMPLE_OPTIONS_SIZE], int channels, enum sample_type in,
+                     enum sample_type out)
 {
     static const char *const names[SAMPLE_TYPES] = {
         [SAMPLE_U8] = "uchar",   [SAMPLE_I8] = "char",   [SAMPLE_U16] = "ushort",
@@ -15,12 +15,18 @@ cl_program samples_program_get(struct device *device, const char *const *sources
     };
     const bool is_wide = in == SAMPLE_U32 || in == SAMPLE_I32 || in == SAMPLE_F64;
     const char *suffix = is_wide ? "" : "f";
-    char options[512];
-    snprintf(options, sizeof options,
+    snprintf(options, SAMPLE_OPTIONS_SIZE,
              "-DCHANNELS=%d -DIN=%s -DOUT=%s -DIS_WIDE=%d -DIN_IS_HALF=%d -DOUT_IS_HALF=%d "
              "-DOUT_IS_INTEGER=%d -DOUT_LOWEST=%a%s -DOUT_HIGHEST=%a%s",
              channels, names[in], names[out], is_wide, in == SAMPLE_F16, out == SAMPLE_F16,
              sample_info[out].is_integer, sample_info[out].lowest, suffix, sample_info[out].highest,
              suffix);
+}
+
+cl_program samples_program_get(struct device *device, const char *const *sources, int channels,
+                               enum sample_type in, enum sample_type out)
+{
+    char options[SAMPLE_OPTIONS_SIZE];
+    samples_options(options, channels, in, out);
     return program_get(device, sources, options);
 }

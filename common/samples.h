@@ -5,7 +5,13 @@
 #include "device.h"
 #include "image.h"
 
-/* program_get() with the options that cl/samples.h needs. Neither type may be complex. */
+enum { SAMPLE_OPTIONS_SIZE = 384 };
+
+/* The options that cl/samples.h needs. Neither type may be complex. */
+void samples_options(char options[SAMPLE_OPTIONS_SIZE], int channels, enum sample_type in,
+                     enum sample_type out);
+
+/* program_get() with those options. */
 cl_program samples_program_get(struct device *device, const char *const *sources, int channels,
                                enum sample_type in, enum sample_type out);
 

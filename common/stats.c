@@ -42,14 +42,14 @@ json_t *stats_text(const char *bytes)
 }
 
 /* "device" and "schedule" name the first device; "devices" lists them all, with their work. */
-static void add_devices(json_t *line, const struct task *task, const struct crew *crew)
+static void add_devices(json_t *line, const struct crew *crew)
 {
     const struct device *first = crew ? crew->devices[0] : NULL;
     json_object_set_new(line, "device", stats_text(first ? first->name : NULL));
     if (!first)
         return;
     const char *schedule = first->schedule == SCHEDULE_GPU ? "gpu" : "cpu";
-    json_object_set_new(line, "schedule", json_string(task->streams ? "stream" : schedule));
+    json_object_set_new(line, "schedule", json_string(crew->has_streamed ? "stream" : schedule));
     if (crew->device_count == 1)
         return;
     json_t *devices = json_array();
@@ -69,7 +69,7 @@ void stats_print(FILE *stream, const struct task *task, const struct crew *crew,
     json_object_set_new(line, "input", stats_text(task->input));
     json_object_set_new(line, "output", stats_text(task->output));
     json_object_set_new(line, "status", json_string(status));
-    add_devices(line, task, crew);
+    add_devices(line, crew);
     json_object_set_new(line, "pixels", json_integer((json_int_t)task->pixels));
     json_object_set_new(line, "bytes_in", json_integer((json_int_t)task->bytes_in));
     json_object_set_new(line, "bytes_out", json_integer((json_int_t)task->bytes_out));

@@ -11,12 +11,27 @@
 #include <string.h>
 #include <unistd.h>
 
-int workshop_open_devices(struct workshop *workshop)
+/* FPGAs come last among the devices. */
+static int hand_out_binary(struct workshop *workshop)
+{
+    struct device *last = workshop->devices[workshop->device_count - 1];
+    for (int i = 0; i < workshop->device_count; i++)
+        if (workshop->devices[i]->has_channels)
+            workshop->devices[i]->binary_path = workshop->batch->fpga_binary;
+    if (last->binary_path)
+        return 0;
+    last->has_failed = true;
+    return fail(last->name, "is not an Intel FPGA; give --device fpga with --fpga-binary");
+}
+
+static int open_devices(struct workshop *workshop)
 {
     if (workshop->device_count == 0) {
         const double start = seconds_now();
         workshop->device_count = devices_open(workshop->devices, workshop->batch->device_choice);
         workshop->open_seconds = seconds_now() - start;
+        if (workshop->device_count > 0 && workshop->batch->fpga_binary)
+            return hand_out_binary(workshop);
     }
     return workshop->device_count > 0 ? 0 : -1;
 }
@@ -35,7 +50,7 @@ struct crew *task_crew(struct task *task, const struct crew_kind *kind)
     struct workshop *workshop = desk->workshop;
     if (!desk->crew && desk->only_device)
         desk->crew = crew_open(kind, &desk->only_device, 1, 1);
-    else if (!desk->crew && workshop_open_devices(workshop) == 0)
+    else if (!desk->crew && open_devices(workshop) == 0)
         desk->crew = crew_open(kind, workshop->devices, workshop->device_count, JOBS_MOST_WORKERS);
     return desk->crew;
 }

@@ -24,8 +24,6 @@ struct desk {
     struct crew *crew; /* opened on first use */
 };
 
-/* Opens the devices, if that has not been tried. Only while no other task runs. */
-int workshop_open_devices(struct workshop *workshop);
 bool workshop_has_failed(const struct workshop *workshop);
 
 /* Messages and the line of --stats go to `messages`. */

@@ -75,6 +75,14 @@ static const struct option_spec run_options[] = {
     { 0 },
 };
 
+static const struct option_spec fpga_options[] = {
+    { "fpga-binary", 0, OPTION_TEXT, BATCH(fpga_binary), "FILE",
+      .help = "load the streaming design from FILE, which was built offline" },
+    { "fpga-sources", 0, OPTION_TEXT, BATCH(fpga_sources), "DIR",
+      .help = "write the streaming designs' sources into DIR, and stop" },
+    { 0 },
+};
+
 static const struct option_spec question_options[] = {
     { "list-devices", 0, OPTION_FLAG, offsetof(struct questions, list_devices),
       .help = "list the OpenCL devices" },
@@ -120,13 +128,15 @@ static int run(const struct tool *tool, int argc, char **argv)
 {
     struct batch batch = { .tool = tool };
     struct questions asked = { 0 };
-    struct option_group groups[MOST_TOOL_GROUPS + 5] = { 0 }, *group = groups;
+    struct option_group groups[MOST_TOOL_GROUPS + 6] = { 0 }, *group = groups;
     for (const struct option_group *own = tool->groups; own->table; own++)
         *group++ = *own;
     *group++ = (struct option_group){ "Files", file_options, &batch };
     if (tool->files->options.table)
         *group++ = tool->files->options;
     *group++ = (struct option_group){ "Running", run_options, &batch };
+    if (tool->write_designs)
+        *group++ = (struct option_group){ "FPGA", fpga_options, &batch };
     *group = (struct option_group){ "Information", question_options, &asked };
 
     const int first_operand = options_parse(groups, argc, argv);
@@ -144,6 +154,8 @@ static int run(const struct tool *tool, int argc, char **argv)
     }
     if (asked.list_devices)
         return device_list() == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (batch.fpga_sources && tool->write_designs)
+        return tool->write_designs(batch.fpga_sources) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
     if (prepare(&batch) != 0)
         return EXIT_USAGE;
     if (staging_watch_signals() != 0)

@@ -37,6 +37,7 @@ struct batch {
     enum preset preset;
     size_t total_memory; /* a tool spends task->memory */
     const char *output_file, *output_folder, *list, *device_choice;
+    const char *fpga_binary, *fpga_sources;
     bool list_has_nuls, force, skip_existing, stats, quiet, verbose;
     struct shard shard;
 
@@ -60,7 +61,6 @@ struct task {
 
     /* For --stats. bytes_in starts as the file's size; committed outputs are added to bytes_out. */
     uint64_t pixels, bytes_in, bytes_out;
-    bool streams;  /* kernels joined by channels ran */
     json_t *stats; /* the tool's own fields; stats_text() makes a string of any bytes */
 
     /* The rest belongs to task.c. */
@@ -99,6 +99,8 @@ struct tool {
     int (*prepare)(struct batch *batch);
     /* The outputs that it opened appear if it returns 0, and are discarded otherwise. */
     int (*process)(struct task *task);
+    /* Optional. Writes its streaming designs with design_write(), and brings the FPGA options. */
+    int (*write_designs)(const char *folder);
 };
 
 const char *preset_name(enum preset preset);

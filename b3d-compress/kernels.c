@@ -1,0 +1,108 @@
+/* kernels.c: the programs that code and decode, and the streaming design that holds both. */
+#include "kernels.h"
+
+#include "design.h"
+#include "encoder.h"
+#include "pipeline.h"
+#include "program.h"
+
+EMBED(lanes_source, "cl/lanes.h");
+EMBED(words_source, "cl/words.h");
+EMBED(types_source, "b3d-compress/kernel_types.h");
+EMBED(rows_source, "b3d-compress/rows.cl");
+EMBED(predictor_source, "b3d-compress/predictor.cl");
+EMBED(encode_source, "b3d-compress/encode.cl");
+EMBED(decode_source, "b3d-compress/decode.cl");
+EMBED(fifo_source, "cl/fifo.h");
+EMBED(stream_source, "b3d-compress/encode_stream.cl");
+
+static const char *const encoder_sources[] = { lanes_source, words_source,     types_source,
+                                               rows_source,  predictor_source, encode_source,
+                                               NULL };
+static const char *const decoder_sources[] = { lanes_source, words_source,     types_source,
+                                               rows_source,  predictor_source, decode_source,
+                                               NULL };
+
+static const char *const design_sources[] = { lanes_source,  words_source,     types_source,
+                                              rows_source,   predictor_source, encode_source,
+                                              decode_source, fifo_source,      stream_source,
+                                              NULL };
+
+#define METHOD_OPTIONS "-DCODER=%d -DREACH=%d"
+
+static struct design design_for(struct method method)
+{
+    struct design design = { .sources = design_sources };
+    static const char *const rans_presets[] = { "fast", "default", "best" };
+    snprintf(design.name, sizeof design.name, "b3d-compress-%s",
+             method.coder == CODER_PAPER ? "paper" : rans_presets[method.reach]);
+    snprintf(design.options, sizeof design.options, "-DSTREAMS=1 " METHOD_OPTIONS, method.coder,
+             method.reach);
+    return design;
+}
+
+int write_designs(const char *folder)
+{
+    for (enum preset preset = PRESET_FAST; preset <= PRESET_PAPER; preset++) {
+        const struct design design = design_for(coding_method(preset, CODER_RANS));
+        if (design_write(&design, folder) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+static cl_program program_for(const struct job *job, struct method method,
+                              const char *const *sources)
+{
+    if (job->streams) {
+        const struct design design = design_for(method);
+        return design_get(job->queue.device, &design);
+    }
+    char options[64];
+    snprintf(options, sizeof options, METHOD_OPTIONS, method.coder, method.reach);
+    return program_get(job->queue.device, sources, options);
+}
+
+int kernels_find(struct job *job, struct method method, unsigned duties)
+{
+    job->streams = job->queue.device->has_channels && method.coder != CODER_DEFLATE;
+    job->encoder = job->decoder = NULL;
+    if (duties & JOBS_ENCODE && !(job->encoder = program_for(job, method, encoder_sources)))
+        return -1;
+    if (duties & JOBS_DECODE && !(job->decoder = program_for(job, method, decoder_sources)))
+        return -1;
+    return 0;
+}
+
+/* encode_stream.cl names the copies of a stage STAGE_0, STAGE_1 and so on. */
+static int run_pipelines(struct job *job, const char *const *names, size_t count)
+{
+    const cl_uint blocks = (cl_uint)job->block_count;
+    const struct argument arguments[] = { ARG(job->plan.memory),
+                                          ARG(blocks),
+                                          ARG(job->samples.memory),
+                                          ARG(job->symbols.memory),
+                                          ARG(job->counts.memory),
+                                          ARG(job->lengths.memory),
+                                          { 0 } };
+    struct stage stages[MOST_STAGES];
+    char copies[MOST_STAGES][32];
+    const size_t lines = MIN(blocks, PIPELINES);
+    for (size_t i = 0; i < count * lines; i++) {
+        snprintf(copies[i], sizeof copies[i], "%s_%zu", names[i / lines], i % lines);
+        stages[i] = (struct stage){ copies[i], arguments };
+    }
+    return pipeline_run(&job->queue, job->encoder, stages, count * lines);
+}
+
+int stream_samples(struct job *job)
+{
+    static const char *const names[] = { "load", "stabilise", "quantise", "predict", "tally" };
+    return run_pipelines(job, names, ARRAY_LEN(names));
+}
+
+int stream_symbols(struct job *job)
+{
+    static const char *const names[] = { "fetch", "code" };
+    return run_pipelines(job, names, ARRAY_LEN(names));
+}
