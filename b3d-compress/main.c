@@ -1,21 +1,18 @@
 /* main.c: the command line of b3d-compress. */
+#include "codec.h"
 #include "commands.h"
 #include "kernels.h"
 #include "reader.h"
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
-static const char suffix[] = ".b3d";
 
 static struct settings {
-    bool decompress, test, list, to_standard_output;
+    struct codec codec;
     const char *original;
     struct range pages;
     struct compress_options compress;
-} settings;
+} settings = { .codec.suffix = ".b3d" };
 
 static bool parse_pages(const char *text, void *field)
 {
@@ -31,15 +28,12 @@ static bool parse_pages(const char *text, void *field)
 #define FIELD(name) offsetof(struct settings, name)
 
 static const struct option_spec mode_options[] = {
-    { "decompress", 'd', OPTION_FLAG, FIELD(decompress), .help = "restore the original" },
+    CODEC_OPTIONS(FIELD(codec), "restore the original", "show shape, mode, camera model and ratio"),
     { "pages", 0, OPTION_CUSTOM, FIELD(pages), "A-B", .parse = parse_pages,
       .valid = "A-B with A up to B, counting pages from 0",
       .help = "with -d, write only these pages, counted from 0, as a TIFF" },
-    { "test", 't', OPTION_FLAG, FIELD(test), .help = "decode and check everything; write nothing" },
-    { "list", 'l', OPTION_FLAG, FIELD(list), .help = "show shape, mode, camera model and ratio" },
     { "compare", 0, OPTION_TEXT, FIELD(original), "ORIGINAL",
       .help = "show an archive's largest and RMS error against its original" },
-    { "stdout", 'c', OPTION_FLAG, FIELD(to_standard_output), .help = "write to standard output" },
     { 0 }
 };
 
@@ -57,21 +51,17 @@ static struct file_rules files;
 
 static bool reads_archives(void)
 {
-    return settings.decompress || settings.test || settings.list || settings.original;
+    return codec_mode_count(&settings.codec) > 0 || settings.original;
 }
 
 static int check_modes(const struct batch *batch)
 {
     const struct compress_options *compress = &settings.compress;
     const bool estimates = compress->camera.estimate;
-    if ((settings.decompress && !settings.test) + settings.test + settings.list +
-            (settings.original != NULL) + estimates >
-        1)
+    if (codec_mode_count(&settings.codec) + (settings.original != NULL) + estimates > 1)
         return fail(NULL, "-d, -t, -l, --compare and --estimate exclude each other; give one");
-    if (option_given(&settings.pages) && (!settings.decompress || settings.test))
+    if (option_given(&settings.pages) && (!settings.codec.decompress || settings.codec.test))
         return fail(NULL, "--pages chooses what -d writes; give it with -d");
-    if (settings.to_standard_output && (batch->output_file || batch->output_folder))
-        return fail(NULL, "-c, -o and -O exclude each other; give one");
     if (reads_archives() && (compress->step > 0 || option_given(&compress->coder) ||
                              compress->no_verify || camera_options_given(&compress->camera)))
         return fail(NULL, "--step, --coder, --no-verify and the camera options are for "
@@ -86,29 +76,18 @@ static int check_modes(const struct batch *batch)
 
 static int prepare(struct batch *batch)
 {
-    if (check_modes(batch) != 0 || camera_options_check(&settings.compress.camera) != 0)
+    if (check_modes(batch) != 0 || camera_options_check(&settings.compress.camera) != 0 ||
+        codec_prepare(&settings.codec, batch,
+                      settings.original || settings.compress.camera.estimate) != 0)
         return -1;
-    const bool writes = !settings.test && !settings.list && !settings.original &&
-                        !settings.compress.camera.estimate;
-    batch->destination = !writes                       ? TO_NOWHERE
-                         : settings.to_standard_output ? TO_STANDARD_OUTPUT
-                                                       : TO_INPUT_FOLDER;
+    const bool writes = batch->destination != TO_NOWHERE;
     batch->output_flags = reads_archives() ? 0 : OUTPUT_DURABLE;
     files.noun = reads_archives() ? "named *.b3d"
                  : writes         ? "archived again, since it is an archive"
                                   : "an image";
-    batch->keeps_mode_and_time = true;
     batch->other_reads[0] = settings.original;
     batch->other_reads[1] = settings.compress.camera.model;
     return 0;
-}
-
-/* The length of a path without ".b3d"; 0 if its name does not end so, or is nothing else. */
-static size_t stem_length(const char *path)
-{
-    const size_t length = strlen(path), stem = length - strlen(suffix);
-    return strlen(basename(path)) > strlen(suffix) && strcasecmp(path + stem, suffix) == 0 ? stem
-                                                                                           : 0;
 }
 
 /* An archive is known by its name, so that damage to its start cannot hide it from -t. */
@@ -117,15 +96,15 @@ static enum selection select_file(const char *path)
     if (settings.compress.camera.estimate)
         return reader_recognises(path) ? SELECT_TAKE : SELECT_FOREIGN;
     if (reads_archives())
-        return stem_length(path) ? SELECT_TAKE : SELECT_FOREIGN;
-    return stem_length(path) && archive_recognises(path) ? SELECT_FOREIGN : SELECT_TAKE;
+        return codec_names(&settings.codec, path) ? SELECT_TAKE : SELECT_FOREIGN;
+    return codec_names(&settings.codec, path) && archive_recognises(path) ? SELECT_FOREIGN
+                                                                          : SELECT_TAKE;
 }
 
 static int find_whether_lossy(const char *input, bool *is_lossy)
 {
-    struct stat file;
-    if (stat(input, &file) == 0 && !S_ISREG(file.st_mode))
-        return fail(input, "is a pipe, so its output cannot be named in advance; give -o or -c");
+    if (codec_check_rereadable(input) != 0)
+        return -1;
     struct archive archive;
     const int status = archive_open(&archive, input, input, option_given(&settings.pages));
     *is_lossy = archive.header.step > 0;
@@ -136,23 +115,18 @@ static int find_whether_lossy(const char *input, bool *is_lossy)
 /* Only the original itself may take the original's name. */
 static char *name_output(const char *input, const char *path)
 {
-    if (!settings.decompress)
-        return allocate_text("%s%s", path, suffix);
-    const char *end = path + stem_length(path), *name = basename(path);
+    if (!settings.codec.decompress)
+        return allocate_text("%s%s", path, settings.codec.suffix);
     bool is_lossy = false;
     if (find_whether_lossy(input, &is_lossy) != 0)
         return NULL;
-    if (end == path) {
-        fail(input, "its name does not end in %s; name the output with -o", suffix);
-        return NULL;
-    }
-    const char *dot = memrchr(name + 1, '.', end - name - 1), *mark = is_lossy ? ".lossy" : "";
-    if (!dot)
-        dot = end;
-    if (option_given(&settings.pages))
-        return allocate_text("%.*s%s.pages-%zu-%zu.tif", (int)(dot - path), path, mark,
-                             settings.pages.first, settings.pages.last);
-    return allocate_text("%.*s%s%.*s", (int)(dot - path), path, mark, (int)(end - dot), dot);
+    const char *mark = is_lossy ? ".lossy" : "";
+    if (!option_given(&settings.pages))
+        return codec_decoded_name(&settings.codec, input, path, mark, NULL);
+    char ending[64];
+    snprintf(ending, sizeof ending, ".pages-%zu-%zu.tif", settings.pages.first,
+             settings.pages.last);
+    return codec_decoded_name(&settings.codec, input, path, mark, ending);
 }
 
 static int estimate(struct task *task)
@@ -167,9 +141,9 @@ static int estimate(struct task *task)
 
 static int use_archive(struct task *task, struct archive *archive)
 {
-    if (settings.test)
+    if (settings.codec.test)
         return test_archive(task, archive);
-    if (settings.list)
+    if (settings.codec.list)
         return list_archive(task, archive);
     if (settings.original)
         return compare_archive(task, archive, settings.original);

@@ -4,7 +4,6 @@
 #include "files.h"
 #include "job.h"
 #include "lossy.h"
-#include "skeleton.h"
 #include "storage.h"
 #include "util.h"
 #include "version.h"
@@ -43,8 +42,8 @@ static int start_writer(struct recoding *recoding)
 {
     const struct header *header = recoding->walk.header;
     struct writer_plan *plan = &recoding->plan;
-    plan->source = skeleton_open(&recoding->skeleton, header, recoding->task->name,
-                                 recoding->task->memory / READER_SHARE);
+    plan->source = open_skeleton_of(header, &recoding->skeleton, recoding->task->name,
+                                    recoding->task->memory / READER_SHARE);
     if (!plan->source)
         return -1;
     plan->format = reader_info(plan->source)->format;

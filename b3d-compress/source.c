@@ -8,6 +8,7 @@
 #include "job.h"
 #include "skeleton.h"
 #include "storage.h"
+#include "unpack.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -109,7 +110,8 @@ static int prepare_recoding(struct source *source, struct bytes *holes)
                        holes->size / sizeof(struct extent)) != 0)
         return -1;
     /* Restoring will need this, so it must work before the original is given up. */
-    struct reader *trial = skeleton_open(&source->skeleton, header, source->file.name, CHUNK_BYTES);
+    struct reader *trial =
+        open_skeleton_of(header, &source->skeleton, source->file.name, CHUNK_BYTES);
     if (!trial)
         return -1;
     reader_close(trial);

@@ -5,6 +5,7 @@
 #include "decoder.h"
 #include "files.h"
 #include "progress.h"
+#include "skeleton.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -211,4 +212,15 @@ int walk_archive(struct task *task, struct archive *archive, struct patch_walk *
     if (!archive->header.runs_hold_pages)
         return walk_copy(task, archive, walk);
     return unpack_chunks(task, archive, walk_chunk, walk) == 0 ? walk_finish(walk, task->name) : -1;
+}
+
+struct reader *open_skeleton_of(const struct header *header, struct image_file *skeleton,
+                                const char *name, size_t memory)
+{
+    struct reader *reader = skeleton_open(skeleton, header->file_bytes, name, memory);
+    if (!reader || has_pages_of(reader, header))
+        return reader;
+    fail(name, "its metadata do not fit its pages; extract those with -d --pages");
+    reader_close(reader);
+    return NULL;
 }

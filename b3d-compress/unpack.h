@@ -4,6 +4,7 @@
 
 #include "archive.h"
 #include "chunk.h"
+#include "image_file.h"
 #include "reader.h"
 #include "tool.h"
 
@@ -47,5 +48,9 @@ bool has_pages_of(const struct reader *reader, const struct header *header);
 
 /* Rows of a page that make about a chunk's worth of bytes. */
 int band_rows(const struct page *page);
+
+/* skeleton_open() for a skeleton that must have the header's pages. */
+struct reader *open_skeleton_of(const struct header *header, struct image_file *skeleton,
+                                const char *name, size_t memory);
 
 #endif

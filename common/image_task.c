@@ -154,6 +154,12 @@ static int wanted_format(const char *output)
     return option_given(&chosen.format) ? chosen_formats[chosen.format] : FORMAT_UNKNOWN;
 }
 
+bool image_task_wants_video(const struct task *task, bool otherwise)
+{
+    const int wanted = wanted_format(task->output);
+    return wanted == FORMAT_UNKNOWN ? otherwise : wanted == FORMAT_Y4M;
+}
+
 int image_task_read_either(struct task *task, size_t memory, struct reader **image,
                            struct y4m_reader **video)
 {

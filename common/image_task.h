@@ -19,6 +19,9 @@ int image_task_read_either(struct task *task, size_t memory, struct reader **ima
                            struct y4m_reader **video);
 struct output *video_task_open_output(struct task *task);
 
+/* Whether the output's name or else --format asks for Y4M; `otherwise` if neither says. */
+bool image_task_wants_video(const struct task *task, bool otherwise);
+
 struct image_plan {
     struct writer_plan writer;
     struct page *pages; /* the input's, with --type applied; the tool may change them further */

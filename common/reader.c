@@ -150,6 +150,27 @@ struct reader *reader_open(const char *path, size_t memory)
     return reader;
 }
 
+struct reader *reader_stand_in(const char *name, enum image_format format, const struct page *page,
+                               size_t count, struct metadata *metadata)
+{
+    const size_t name_bytes = strlen(name) + 1;
+    struct reader *reader = allocate(name, 1, sizeof *reader + count * sizeof *page + name_bytes);
+    if (!reader) {
+        metadata_free(metadata);
+        return NULL;
+    }
+    struct page *pages = (struct page *)(reader + 1);
+    for (size_t i = 0; i < count; i++) {
+        pages[i] = *page;
+        pages[i].t = (int)i;
+    }
+    reader->file.name = memcpy(pages + count, name, name_bytes);
+    reader->info = (struct image_info){ reader->file.name, format, 0, count, pages, false };
+    reader->file.fd = reader->pixels.fd = -1;
+    reader->metadata = *metadata;
+    return reader;
+}
+
 void reader_close(struct reader *reader)
 {
     if (!reader)

@@ -6,6 +6,7 @@
 
 #include <stdint.h>
 
+struct metadata;
 struct reader;
 
 struct extent {
@@ -40,6 +41,11 @@ enum reader_flags {
 
 /* The same for a regular file that is open, and stays the caller's. */
 struct reader *reader_open_fd(int fd, const char *name, size_t memory, unsigned flags);
+
+/* A reader with no pixels, of `count` pages that are all like `page`, to be a writer's source. It
+ * takes over the metadata, even if it fails. */
+struct reader *reader_stand_in(const char *name, enum image_format format, const struct page *page,
+                               size_t count, struct metadata *metadata);
 
 void reader_close(struct reader *reader);
 

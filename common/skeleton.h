@@ -1,12 +1,11 @@
-/* skeleton.h: a compressed TIFF or a PNG without its pixel data.
+/* skeleton.h: a TIFF or PNG file without its pixel data.
  *
  * A skeleton is a series of stretches. Each is two 64-bit counts, of bytes kept and of bytes left
  * out after them, and then the kept bytes. With zeros in the holes it is a file from which the
  * reader takes all the metadata, for the writer to put around the restored pixels. */
-#ifndef B3D_SKELETON_H
-#define B3D_SKELETON_H
+#ifndef CLPIX_SKELETON_H
+#define CLPIX_SKELETON_H
 
-#include "header.h"
 #include "image_file.h"
 #include "reader.h"
 
@@ -14,8 +13,8 @@
 int skeleton_write(struct image_file *skeleton, struct image_file *file, struct extent *holes,
                    size_t count);
 
-/* A reader of the file that the skeleton stands for, which must have the header's pages. */
-struct reader *skeleton_open(struct image_file *skeleton, const struct header *header,
-                             const char *name, size_t memory);
+/* A reader of the file of `file_bytes` that the skeleton stands for. */
+struct reader *skeleton_open(struct image_file *skeleton, uint64_t file_bytes, const char *name,
+                             size_t memory);
 
 #endif

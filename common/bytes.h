@@ -1,8 +1,8 @@
-/* bytes.h: the format's numbers and deflated parts, written to memory and read from it.
+/* bytes.h: the codecs' numbers and deflated parts, written to memory and read from it.
  *
  * Failure is sticky on both sides, so a caller checks once, at the end. */
-#ifndef B3D_BYTES_H
-#define B3D_BYTES_H
+#ifndef CLPIX_BYTES_H
+#define CLPIX_BYTES_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,8 +1,7 @@
-/* skeleton.c: a compressed TIFF or a PNG without its pixel data. */
+/* skeleton.c: a TIFF or PNG file without its pixel data. */
 #include "skeleton.h"
 
 #include "files.h"
-#include "unpack.h"
 #include "util.h"
 
 #include <endian.h>
@@ -68,22 +67,19 @@ static int expand(struct image_file *file, struct image_file *skeleton)
     return ftruncate(file->fd, (off_t)done) == 0 ? 0 : file_fail_write(file->name);
 }
 
-struct reader *skeleton_open(struct image_file *skeleton, const struct header *header,
-                             const char *name, size_t memory)
+struct reader *skeleton_open(struct image_file *skeleton, uint64_t file_bytes, const char *name,
+                             size_t memory)
 {
     struct image_file file = { .fd = file_open_scratch(name),
                                .name = skeleton->name,
-                               .bytes = header->file_bytes };
+                               .bytes = file_bytes };
     if (file.fd < 0)
         return NULL;
     const int status = expand(&file, skeleton);
     struct reader *reader =
         status == 0 ? reader_open_fd(file.fd, name, memory, READER_SKELETON) : NULL;
     close(file.fd);
-    if (status > 0 || (reader && !has_pages_of(reader, header))) {
-        fail(name, "its metadata do not fit its pages; extract those with -d --pages");
-        reader_close(reader);
-        return NULL;
-    }
+    if (status > 0)
+        fail(name, "its metadata are damaged; copy the file again");
     return reader;
 }

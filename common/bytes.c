@@ -1,4 +1,4 @@
-/* bytes.c: the format's numbers and deflated parts, written to memory and read from it. */
+/* bytes.c: the codecs' numbers and deflated parts, written to memory and read from it. */
 #include "bytes.h"
 
 #include "report.h"
