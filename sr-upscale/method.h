@@ -21,8 +21,7 @@ struct method {
     /* A step of ratio r finds its low frequencies with a cubic that is r^blur_power pixels wide. */
     double blur_power;
     struct pass transfer;   /* of high frequencies, from the step before */
-    struct pass refinement; /* among the patches of the step itself */
-    int refinements;
+    struct pass refinement; /* among the patches of the step itself; zeros for none */
 };
 
 struct method method_of(enum preset preset);

@@ -136,7 +136,7 @@ static struct image take_step(const struct enlargement *work, struct image befor
     const struct image low = { bands[0], { before.size[0], before.size[1] } };
     struct image estimate = resize(work->recipe, before, size, SHAPE_LANCZOS, STORE, 0);
     estimate = back_project(work, borrow(work, &method->transfer, estimate, low, bands[1]));
-    for (int i = 0; i < method->refinements; i++)
+    if (method->refinement.kept > 0)
         estimate = back_project(
             work, borrow(work, &method->refinement, estimate, estimate, estimate.plane));
     return estimate;

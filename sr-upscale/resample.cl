@@ -25,9 +25,8 @@
             sums[row] += (scalar)*factor;                                                          \
     }
 
-INLINE void filter_down(__local float *strip, __global const float *restrict source, int pitch,
-                        int columns, __global const float8 *restrict weights, int span, int item,
-                        int items)
+INLINE void filter_down(__local float *strip, __global const float *source, int pitch, int columns,
+                        __global const float8 *weights, int span, int item, int items)
 {
     for (int x = item * LANES; x < columns; x += items * LANES) {
         MULTIPLY(sums, span, ((__global const float *)(weights + j))[row],

@@ -57,6 +57,16 @@ demo_b3d_compress() {
     show_stack lossy.tif stack-after-lossy-archive.png
 }
 
+demo_sr_upscale() {
+    make-sample colour 512 512 1 enlarged-truth.png noisy.png
+    rm noisy.png
+    resample 0.25 enlarged-truth.png enlarged-before.png
+    resample 4 enlarged-before.png enlarged-lanczos.png
+    timed sr-upscale --scale 4 enlarged-before.png -o enlarged-after.png
+    printf '  PSNR %s dB with Lanczos -> %s dB in %.2f s\n' "$(psnr enlarged-truth.png enlarged-lanczos.png)" \
+        "$(psnr enlarged-truth.png enlarged-after.png)" "$seconds"
+}
+
 make-sample camera 512 512 8 stack-clean.tif stack.tif
 show_stack stack.tif stack-before.png
 for tool in "$build"/bin/*; do

@@ -24,6 +24,7 @@ make_samples() {
     make-sample camera 256 192 4 "$SCRATCH/clean.tif" stack.tif
     for name in a b day2/c; do cp stack.tif experiment/$name.tif; done
     echo "Stained on Monday." >experiment/notes.txt
+    ! command -v ffmpeg || ffmpeg -nostdin -v error -f lavfi -i testsrc=64x48 -frames 3 -pix_fmt yuv420p in.mp4
 }
 
 @test "the man pages and --help list the same options" {
@@ -45,6 +46,10 @@ make_samples() {
         make_samples
         examples "$page" >"$SCRATCH/examples"
         [ -s "$SCRATCH/examples" ]
+        if [ ! -e in.mp4 ] && grep -q ffmpeg "$SCRATCH/examples"; then
+            echo "# skipped the video examples of ${page##*/}: ffmpeg is not installed" >&3
+            sed -i '/ffmpeg/d' "$SCRATCH/examples"
+        fi
         bash -ex -o pipefail "$SCRATCH/examples" </dev/null
     done
 }

@@ -1,0 +1,192 @@
+/* sr_reference_borrow.c: describe patches, search for their likes, weigh those and blend them. */
+#include "sr_reference.h"
+#include "util.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { CELL = 3, PATCH = 6, ORDERS = 5, SHAPE_TERMS = 14, TERMS = 16, MOST_KEPT = 8 };
+
+struct patch {
+    int x, y; /* the top left corner */
+    double terms[TERMS], contrast, mean;
+    int code[TERMS];
+};
+
+static double basis(int order, int i)
+{
+    static const double halves[ORDERS][CELL] = { { 0.0879, 0.2871, 0.5191 },
+                                                 { 0.1574, 0.3766, 0.2488 },
+                                                 { 0.1953, 0.2074, -0.4027 },
+                                                 { 0.2000, -0.1059, -0.4563 },
+                                                 { 0.1812, -0.3624, 0.1812 } };
+    return i < CELL ? halves[order][i] : halves[order][PATCH - 1 - i] * (order % 2 ? -1 : 1);
+}
+
+static double coefficient(struct sheet sheet, int left, int top, int u, int v)
+{
+    double sum = 0;
+    for (int y = 0; y < PATCH; y++)
+        for (int x = 0; x < PATCH; x++)
+            sum += basis(u, x) * basis(v, y) * *sheet_at(sheet, left + x, top + y);
+    return sum;
+}
+
+/* Two parabolas that have a period of 1, like a sine. */
+static double wave(double turns)
+{
+    const double t = 2 * (turns - round(turns));
+    return 4 * t * (1 - fabs(t));
+}
+
+static struct patch describe(struct sheet sheet, int x, int y, double unit)
+{
+    struct patch patch = { x, y, .mean = coefficient(sheet, x, y, 0, 0) / (1.7882 * 1.7882) };
+    double size = fabs(patch.mean) * 0x1p-18 + 0x1p-120, squares = 0;
+    for (int v = 0, i = 0; v < ORDERS; v++) {
+        for (int u = v == 0; u + v < ORDERS; u++, i++) {
+            patch.terms[i] = coefficient(sheet, x, y, u, v);
+            size += fabs(patch.terms[i]);
+            squares += patch.terms[i] * patch.terms[i];
+        }
+    }
+    patch.contrast = sqrt(squares + 1e-3 * size * size);
+    for (int i = 0; i < SHAPE_TERMS; i++)
+        patch.terms[i] *= 0.922 / patch.contrast;
+    int exponent; /* the logarithm is linear within each octave */
+    const double fraction = frexp(patch.contrast, &exponent);
+    const double turns = (exponent + 2 * fraction - 3) / 16;
+    patch.terms[SHAPE_TERMS] = 0.387 * wave(turns);
+    patch.terms[SHAPE_TERMS + 1] = 0.387 * wave(turns + 0.25);
+    for (int i = 0; i < TERMS; i++)
+        patch.code[i] = (int)lrint(unit * patch.terms[i]);
+    return patch;
+}
+
+/* The candidates along one axis, for the block of `cells` cells that holds `cell`. */
+static void find_window(int window[2], int cell, int cells, int query_size, int guide_size,
+                        int radius)
+{
+    const int places = MAX(guide_size - PATCH + 1, 1),
+              first = (int)floor((double)cell / cells) * cells;
+    const int spread = CELL * (cells - 1) * guide_size / query_size;
+    const int length = ROUND_UP(MIN(spread + 2 * radius + 1, places), 4);
+    const int centre = CELL * (2 * first + cells - 1) * guide_size / (2 * query_size);
+    window[0] = MAX(MIN(centre - length / 2 - CELL + 1, places - length), 0);
+    window[1] = length;
+}
+
+/* Higher is nearer. Ties go to the later place. */
+static long rank(const struct patch *query, const struct patch *candidate)
+{
+    long dot = 0, squares = 0;
+    for (int i = 0; i < TERMS; i++) {
+        dot += query->code[i] * candidate->code[i];
+        squares += candidate->code[i] * candidate->code[i];
+    }
+    return (2 * dot - squares / 2) * 65536 + candidate->y % 256 * 256 + candidate->x % 256;
+}
+
+static int class_of(int kept, int x, int y)
+{
+    static const int of_eight[4][4] = {
+        { 0, 1, 2, 3 }, { 4, 5, 6, 7 }, { 2, 3, 0, 1 }, { 6, 7, 4, 5 }
+    };
+    return kept == 8 ? of_eight[y % 4][x % 4] : kept == 4 ? x % 2 + y % 2 * 2 : 0;
+}
+
+/* Ridge regression of the query on its matches, by Gauss-Jordan elimination. */
+static void find_gains(double gains[], const struct pass *pass, const struct patch *query,
+                       const struct patch matches[])
+{
+    const int count = pass->kept;
+    double system[MOST_KEPT][MOST_KEPT + 1] = { { 0 } };
+    for (int k = 0; k < count; k++) {
+        double distance = 0;
+        for (int i = 0; i < TERMS; i++) {
+            const double term = matches[k].code[i] / 126.0;
+            for (int j = 0; j < count; j++)
+                system[k][j] += term * matches[j].code[i] / 126.0;
+            system[k][count] += term * query->terms[i];
+            distance += pow(term - query->terms[i], 2);
+        }
+        gains[k] = fmin(query->contrast / matches[k].contrast, 1000);
+        system[k][k] +=
+            (pass->ridge + pass->mismatch_ridge * distance / 2) * (1 + gains[k] * gains[k] / 9);
+    }
+    for (int k = 0; k < count; k++) {
+        for (int j = 0; j < count; j++) {
+            const double factor = j == k ? 0 : system[j][k] / system[k][k];
+            for (int i = 0; i <= count; i++)
+                system[j][i] -= factor * system[k][i];
+        }
+    }
+    for (int k = 0; k < count; k++)
+        gains[k] = count == 1 ? 1 : gains[k] * system[k][count] / system[k][k];
+}
+
+/* `dictionary` has a patch for each pixel of the guide, with rows of `pitch`. */
+static void search(struct patch matches[], int kept, const struct patch *query,
+                   const struct patch *dictionary, int pitch, const int across[2],
+                   const int down[2])
+{
+    long best[MOST_KEPT];
+    for (int k = 0; k < MOST_KEPT; k++)
+        best[k] = LONG_MIN;
+    for (int y = 0; y < down[1]; y++) {
+        for (int x = 0; x < across[1]; x++) {
+            const struct patch *candidate = &dictionary[(down[0] + y) * pitch + across[0] + x];
+            const long score = rank(query, candidate);
+            const int k = class_of(kept, x, y);
+            if (score > best[k]) {
+                best[k] = score;
+                matches[k] = *candidate;
+            }
+        }
+    }
+}
+
+static void add_patch(struct sheet result, const struct pass *pass, const struct patch *query,
+                      const struct patch matches[], struct sheet values, bool replaces)
+{
+    static const double taper[PATCH] = { 0.32, 0.5, 0.68, 0.68, 0.5, 0.32 };
+    double gains[MOST_KEPT];
+    find_gains(gains, pass, query, matches);
+    for (int y = 0; y < PATCH; y++) {
+        for (int x = 0; x < PATCH; x++) {
+            double value = replaces ? query->mean : 0;
+            for (int k = 0; k < pass->kept; k++)
+                value += gains[k] * (*sheet_at(values, matches[k].x + x, matches[k].y + y) -
+                                     (replaces ? matches[k].mean : 0));
+            *sheet_at(result, query->x + x, query->y + y) +=
+                value * (pass->kept == 1 ? 0.25 : taper[x] * taper[y]);
+        }
+    }
+}
+
+struct sheet sr_reference_borrow(const struct pass *pass, struct sheet queries, struct sheet guide,
+                                 struct sheet values)
+{
+    const bool replaces = values.values == guide.values;
+    const int pitch = guide.width + CELL, rows = guide.height + CELL;
+    struct patch *dictionary = calloc((size_t)pitch * rows, sizeof *dictionary);
+    if (!dictionary)
+        abort();
+    for (int i = 0; i < pitch * rows; i++)
+        dictionary[i] = describe(guide, i % pitch, i / pitch, 126);
+    const struct sheet result = sheet_new(queries.width, queries.height);
+    for (int row = -CELL; row <= queries.height / CELL + CELL + 1; row++) {
+        for (int column = -CELL; column <= queries.width / CELL + CELL + 1; column++) {
+            const struct patch query = describe(queries, CELL * (column - 1), CELL * (row - 1), 63);
+            struct patch matches[MOST_KEPT] = { { 0 } };
+            int across[2], down[2];
+            find_window(across, column, 8, queries.width, guide.width, pass->radius);
+            find_window(down, row, 4, queries.height, guide.height, pass->radius);
+            search(matches, pass->kept, &query, dictionary, pitch, across, down);
+            add_patch(result, pass, &query, matches, values, replaces);
+        }
+    }
+    free(dictionary);
+    return replaces ? result : sheet_add(queries, 1, result);
+}

@@ -1,0 +1,39 @@
+/* resample.c: saves an image's first page at another size, in 8 bits. It reduces with an
+ * antialiased cubic, and enlarges with Lanczos. */
+#include "report.h"
+#include "tests/reference/sr_reference.h"
+#include "tests/unit/picture.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int save_resized(const struct picture *from, double factor, const char *path)
+{
+    struct picture to = { (int)lround(from->width * factor), (int)lround(from->height * factor),
+                          from->channels, .pages = 1, .type = SAMPLE_U8 };
+    to.values = allocate(path, picture_size(&to), sizeof(float));
+    if (!to.values)
+        return -1;
+    for (int c = 0; c < from->channels; c++) {
+        const struct sheet sheet =
+            sheet_read(from->values + c, from->width, from->height, from->channels);
+        sheet_write(sheet_resize(sheet, to.width, to.height, factor < 1 ? CUBIC : LANCZOS),
+                    to.values + c, to.channels);
+        sheets_free();
+    }
+    const int status = picture_save(&to, path);
+    free(to.values);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    report_setup("resample", VERBOSITY_NORMAL);
+    struct picture picture = { 0 };
+    int status =
+        argc == 4 ? picture_load(&picture, argv[2]) : fail(NULL, "give FACTOR IMAGE OUTPUT");
+    if (status == 0)
+        status = save_resized(&picture, strtod(argv[1], NULL), argv[3]);
+    free(picture.values);
+    return status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
