@@ -1,17 +1,18 @@
 # make                 build the tools into build/bin
 # make setup           install the Debian or Ubuntu packages that building, test and demo need
-# make test            run the unit and command-line tests
-# make test-sanitized  the same under AddressSanitizer and UndefinedBehaviorSanitizer
 # make demo            run each tool on generated samples
-# make bench           compare speed and quality with other tools
-# make lint            run the linters; .ci/run lists what they need
-BUILD  ?= build
-CFLAGS ?= -O2 -g
-PYTHON ?= python3
+# make install         into PREFIX, below DESTDIR; also uninstall, dist and deb
+# make setup-fpga      install Intel's FPGA emulator into FPGA_HOME, without root
+# make fpga-sources    write the streaming designs for Intel's offline compiler
+# make test            run the unit and command-line tests; tests/rules.mk has the other checks
+BUILD     ?= build
+CFLAGS    ?= -O2 -g
+FPGA_HOME ?= $(HOME)/.local/share/clpix-fpga
+CONDA     ?= micromamba
 
 PACKAGES := gcc libc6-dev pkg-config ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libpng-dev \
             libdeflate-dev zlib1g-dev libjansson-dev libexpat1-dev libstb-dev \
-            libcmocka-dev bats jq $(MORE_PACKAGES)
+            libcmocka-dev bats jq parallel $(MORE_PACKAGES)
 
 LIBRARIES := OpenCL libtiff-4 libpng libdeflate zlib jansson expat stb
 WARNINGS  ?= -Wall -Wextra -Werror
@@ -21,18 +22,15 @@ LDLIBS     = $(shell pkg-config --libs $(LIBRARIES)) -lm
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-TOOLS      := $(patsubst %/main.c,%,$(wildcard */main.c))
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
-TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tests/%,$(wildcard tests/tools/*.c))
-FIXTURES   := $(filter-out %_test.c,$(wildcard tests/unit/*.c tests/reference/*.c))
-C_SOURCES  := $(wildcard $(addsuffix /*.c,common $(TOOLS) tests/*))
-ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures $(TOOLS) common)
+TOOLS     := $(patsubst %/main.c,%,$(wildcard */main.c))
+PROGRAMS  := $(addprefix $(BUILD)/bin/,$(TOOLS))
+C_SOURCES := $(wildcard $(addsuffix /*.c,common $(TOOLS) tests/*))
 
-.PHONY: all setup test-programs test test-sanitized demo bench lint lint-quick clean
+.PHONY: all setup setup-fpga fpga-sources clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/lib/common.a $(addprefix $(BUILD)/bin/,$(TOOLS))
+all: $(PROGRAMS)
 
 APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -q
 
@@ -50,7 +48,6 @@ $(BUILD)/lib/%.a:
 	$(AR) rcs $@ $^
 
 $(BUILD)/lib/common.a: $(call objects,$(wildcard common/*.c))
-$(BUILD)/lib/fixtures.a: $(call objects,$(FIXTURES))
 
 # Kernels are embedded by the assembler, where -MMD does not see them.
 define tool_rules
@@ -58,61 +55,32 @@ $(BUILD)/lib/$(1).a: $(call objects,$(filter-out %/main.c,$(wildcard $(1)/*.c)))
 $(call objects,$(wildcard $(1)/*.c)): $(wildcard $(1)/*.cl $(1)/*.h cl/*)
 endef
 $(foreach tool,$(TOOLS),$(eval $(call tool_rules,$(tool))))
-$(call objects,$(wildcard common/*.c tests/unit/*.c)): $(wildcard cl/* common/*.cl)
-$(call objects,$(wildcard tests/unit/*.c)): $(wildcard tests/unit/*.cl)
 
 $(BUILD)/bin/%: $(BUILD)/obj/%/main.o $(BUILD)/lib/%.a $(BUILD)/lib/common.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LDLIBS)
 
-$(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(ARCHIVES)
-	@mkdir -p $(@D)
-	$(LINK) $^ -lcmocka $(LDLIBS)
+EMULATOR := $(abspath $(FPGA_HOME))/runtime/lib/intel-ocl-cpu/libintelocl_emu.so
 
-$(TEST_TOOLS): $(BUILD)/tests/%: $(BUILD)/obj/tests/tools/%.o $(ARCHIVES)
-	@mkdir -p $(@D)
-	$(LINK) $^ -lcmocka $(LDLIBS)
+$(EMULATOR):
+	@command -v $(CONDA) >/dev/null || \
+	    { echo "$(CONDA) is missing; install it, or give CONDA=conda or CONDA=mamba" >&2; exit 1; }
+	$(CONDA) create -qy -p $(abspath $(FPGA_HOME))/runtime -c conda-forge --override-channels \
+	    intel-opencl-rt=2023.2.0 tbb=2021.10
 
-test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+setup-fpga: $(EMULATOR)
+	@mkdir -p $(FPGA_HOME)/vendors
+	@$(foreach driver,$(wildcard /etc/OpenCL/vendors/*.icd),cp $(driver) $(FPGA_HOME)/vendors;)
+	@echo $(EMULATOR) >$(FPGA_HOME)/vendors/intel-fpga-emulator.icd
+	@echo "To use the emulator, run this and then give a tool --device fpga:"
+	@echo "    export OCL_ICD_VENDORS=$(abspath $(FPGA_HOME))/vendors"
 
-test: test-programs
-	@status=0; export XDG_CACHE_HOME=$(abspath $(BUILD))/cache; \
-	for program in $(UNIT_TESTS); do $$program || status=1; done; \
-	CLPIX_BUILD=$(abspath $(BUILD)) bats tests/cli || status=1; \
-	exit $$status
-
-# The sanitizers exit with a status of their own, so that no test takes a report for a refusal.
-# LLVM, inside pocl, replaces a thread's signal stack, which ASan would then try to unmap.
-test-sanitized:
-	ASAN_OPTIONS=exitcode=99:use_sigaltstack=0 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
-	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/runtime-leaks.supp:print_suppressions=0 \
-	$(MAKE) test BUILD=$(BUILD)/sanitized \
-	    CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
-
-demo: all $(addprefix $(BUILD)/tests/,make-sample preview psnr)
-	@tests/demo.sh $(BUILD)
-
-bench: all
-	CLPIX_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/run.py
-
-files_like = $(wildcard $(foreach folder,common cl $(TOOLS) tests tests/*,$(addprefix $(folder)/,$(1))))
-
-# `make tidy/common/batch.c` checks one file.
-tidy/%: %
-	@echo clang-tidy $<
-	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -Wno-missing-field-initializers -fno-caret-diagnostics
-
-lint: lint-quick $(addprefix tidy/,$(C_SOURCES))
-
-lint-quick:
-	clang-format --dry-run --Werror $(call files_like,*.c *.h *.cl)
-	shellcheck .ci/run $(call files_like,*.sh *.bash *.bats)
-	mandoc -Tlint -Wwarning man/*
-	$(PYTHON) -m ruff check .
-	$(PYTHON) -m ruff format --check .
-	$(if $(call files_like,*.py),$(PYTHON) -m mypy --strict --ignore-missing-imports $(call files_like,*.py))
+fpga-sources: all
+	for tool in $(filter bm3d-denoise b3d-compress fractal-encode,$(TOOLS)); do \
+	    $(BUILD)/bin/$$tool --fpga-sources $(BUILD)/fpga || exit; done
 
 clean:
 	rm -rf $(BUILD)
 
+include packaging/rules.mk tests/rules.mk
 -include $(patsubst %.o,%.d,$(call objects,$(C_SOURCES)))

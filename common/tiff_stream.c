@@ -3,6 +3,7 @@
 
 #include "util.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,12 +57,33 @@ static toff_t on_size(thandle_t handle)
     return ((struct tiff_stream *)handle)->end;
 }
 
+/* The stream whose mapping this thread reads. */
+static _Thread_local struct tiff_stream *mapped;
+
+/* A mapped file that is cut short gives SIGBUS. The codec then reads zeros, and its caller sees the
+ * problem. */
+static void on_bus_error(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    static const char problem[] = "it was cut short while being read";
+    const bool is_ours =
+        mapped && (uintptr_t)info->si_addr - (uintptr_t)mapped->memory < mapped->end;
+    if (is_ours && mmap(mapped->memory, mapped->end, PROT_READ,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
+        memcpy(mapped->problem, problem, sizeof problem);
+    else
+        signal(number, SIG_DFL);
+}
+
 static int on_map(thandle_t handle, void **base, toff_t *bytes)
 {
     struct tiff_stream *stream = handle;
     void *map = mmap(NULL, stream->end, PROT_READ, MAP_SHARED, stream->file->fd, 0);
     if (map == MAP_FAILED)
         return 0;
+    sigaction(SIGBUS, &(struct sigaction){ .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO },
+              NULL);
+    mapped = stream;
     *base = stream->memory = map;
     *bytes = stream->end;
     return 1;
@@ -70,6 +92,7 @@ static int on_map(thandle_t handle, void **base, toff_t *bytes)
 static void on_unmap(thandle_t handle, void *base, toff_t bytes)
 {
     ((struct tiff_stream *)handle)->memory = NULL;
+    mapped = NULL;
     munmap(base, bytes);
 }
 

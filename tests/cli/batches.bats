@@ -107,3 +107,43 @@ prepare() {
     denoise in -O out
     [ "$(find out -type f | wc -l)" = 63 ]
 }
+
+@test "small files side by side give the bytes and messages of one at a time" {
+    make_archive archive 14
+    echo "not an image" | tee archive/even/2.tif archive/odd/5.tif >archive/odd/7.tif
+    for tool in $TOOLS; do
+        # This budget has room for one input at a time.
+        run quick "$tool" archive -O alone --memory 150M
+        expected="$status $output"
+        run quick "$tool" archive -O together
+        [ "$status $output" = "$expected" ]
+        diff -r alone together
+        [ "$(find together -type f | wc -l)" -ge 11 ]
+        rm -r alone together
+    done
+}
+
+@test "GNU parallel, stopped and run again, does every file once" {
+    make_archive archive 12
+    for tool in $TOOLS; do
+        task="$tool $(quick_options "$tool") archive -O out --skip-existing --stats --shard {}/3"
+        run parallel --will-cite -j2 "[ {} != 1 ] || export FAULT='signal 15' LD_PRELOAD=$BUILD/tests/faults.so; $task" ::: 0 1 2
+        [ "$status" = 1 ]
+        echo "$output" >log
+        parallel --will-cite -j2 "$task" ::: 0 1 2 2>>log
+        quick "$tool" archive -O plain
+        diff -r out plain
+        grep '^{' log | jq -se 'map(select(.status == "done").input) | length == 12 and (unique | length) == 12'
+        rm -r out plain
+    done
+}
+
+@test "numbers parse alike in a locale with a decimal comma" {
+    localedef -i de_DE -f UTF-8 "$SCRATCH/de_DE.UTF-8" || skip "the locales package is not installed"
+    denoise --strength 0.5 in/a.tif -o plain.tif
+    export LOCPATH=$SCRATCH
+    [ "$(env LC_ALL=de_DE.UTF-8 locale decimal_point)" = , ]
+    env LC_ALL=de_DE.UTF-8 bm3d-denoise --sigma 10 --preset fast --strength 0.5 in/a.tif -o german.tif --stats 2>stats.json
+    cmp plain.tif german.tif
+    jq -e '.seconds > 0' stats.json
+}

@@ -53,3 +53,30 @@ holds_only() {
 denoise() {
     bm3d-denoise --sigma 10 --preset fast "$@"
 }
+
+TOOLS=$(ls "$BUILD/bin")
+export TOOLS
+
+# The options of each tool's quickest real run on make-sample's grey images.
+quick_options() {
+    case $1 in
+    bm3d-denoise) echo --preset fast --sigma 10 ;;
+    nlsar-filter) echo --preset fast --input amplitude --looks 4 --quiet ;;
+    *) echo --preset fast ;;
+    esac
+}
+
+# quick TOOL ARGUMENT...
+quick() {
+    local options
+    read -ra options < <(quick_options "$1")
+    "$1" "${options[@]}" "${@:2}"
+}
+
+# make_archive FOLDER COUNT: that many small images, of several sizes, in two folders.
+make_archive() {
+    mkdir -p "$1/even" "$1/odd"
+    for ((i = 0; i < $2; i++)); do
+        make-sample grey $((48 + i)) 40 1 "$SCRATCH/clean.tif" "$1/$( ((i % 2)) && echo odd || echo even)/$i.tif"
+    done
+}

@@ -53,3 +53,37 @@ make_samples() {
         bash -ex -o pipefail "$SCRATCH/examples" </dev/null
     done
 }
+
+# completions WORD...: what bash offers for the last word of this command line.
+completions() {
+    COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+    _clpix "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+    echo "${COMPREPLY[*]}"
+}
+
+@test "bash completes the options that a tool takes, and their choices" {
+    # shellcheck source=packaging/completion.bash
+    source "$ROOT/packaging/completion.bash"
+    for tool in $TOOLS; do
+        complete -p "$tool"
+        fails_with 2 "the options are $(completions "$tool" --)" "$tool" --no-such-option
+        [ "$(completions "$tool" --preset '')" = "fast default best paper" ]
+        [ "$(completions "$tool" --device = a)" = "auto all" ]
+        [ -z "$(completions "$tool" --files-from '')" ]
+    done
+}
+
+@test "the commands in the README and the recipes run" {
+    need_program ffmpeg
+    need_program gdal_translate
+    for page in "$ROOT/README.md" "$ROOT/docs/recipes.md"; do
+        mkdir "$SCRATCH/${page##*/}"
+        cd "$SCRATCH/${page##*/}"
+        make_samples
+        make-sample grey 160 128 1 "$SCRATCH/clean.tif" scene.tif
+        ffmpeg -v error -y -f lavfi -i testsrc=96x64:5:1 -pix_fmt yuv420p clip.mp4
+        sed -n '/^```sh$/,/^```$/ { /^```/ !p }' "$page" >"$SCRATCH/examples"
+        [ -s "$SCRATCH/examples" ]
+        bash -ex -o pipefail "$SCRATCH/examples" </dev/null
+    done
+}

@@ -88,27 +88,6 @@ on_terminal() {
     fails_with 1 "standard output" sh -c 'bm3d-denoise --sigma 0 in.tif >&-'
 }
 
-@test "a signal in the middle of writing leaves nothing" {
-    make-sample grey 1024 1024 4 "$SCRATCH/clean.tif" large.tif
-    mkdir out
-    for signal in INT TERM KILL; do
-        # A background job would otherwise ignore SIGINT.
-        env --default-signal=INT bm3d-denoise --sigma 25 --preset best large.tif -o out/x.tif &
-        until find /proc/$!/fd -lname '*/work/out/*' 2>/dev/null | grep -q .; do
-            kill -0 $!
-            sleep 0.02
-        done
-        kill -$signal $!
-        status=0
-        wait $! || status=$?
-        [ "$(kill -l $status)" = $signal ]
-        [ ! -e out/x.tif ]
-        # SIGKILL leaves a hidden file where TMPDIR has no O_TMPFILE, until the next run.
-        [ $signal != KILL ] || { denoise in.tif -o out/x.tif && rm out/x.tif; }
-        holds_only out
-    done
-}
-
 @test "a terminal is neither written to nor waited on" {
     fails_with 2 "is a terminal" on_terminal 'bm3d-denoise in.tif'
     fails_with 1 "is a terminal" on_terminal 'bm3d-denoise in.tif -o /dev/stdout'

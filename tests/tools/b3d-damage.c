@@ -5,7 +5,7 @@
  * b3d-damage forge ARCHIVE PREFIX COUNT    seeded changes to a record, under right checksums
  * b3d-damage newer ARCHIVE PREFIX          one of the next version of the format */
 #include "b3d-compress/archive.h"
-#include "b3d-compress/record.h"
+#include "tests/unit/b3d_forge.h"
 #include "tests/unit/tiff_sample.h"
 
 #include <stdio.h>
@@ -50,46 +50,11 @@ static void forge(struct head *head, uint8_t *payload, struct bytes *description
     }
 }
 
-/* Writes the records anew, changing the header or the first chunk. */
-static void rebuild(struct bytes *out, const uint8_t *archive, size_t size, bool is_newer)
+static void make_newer(struct head *head, uint8_t *payload, struct bytes *description)
 {
-    struct bytes plain = { 0 }, description = { 0 }, body = { 0 }, index = { 0 };
-    uint64_t index_position = 0;
-    const size_t victim = !is_newer && below(8) > 0;
-    struct head head;
-    for (size_t at = 0, record = 0; at < size && head_read(&head, archive + at, at); record++) {
-        bytes_clear(&body);
-        put_bytes(&body, archive + at + HEAD_BYTES, body_bytes(&head));
-        at += HEAD_BYTES + body.size;
-        body_read(&head, body.data, &plain);
-        const struct bytes gaps = { body.data + head.payload_bytes + head.description_bytes,
-                                    .size = head.gaps_bytes };
-        if (record == victim && is_newer)
-            plain.data[0] = FORMAT_VERSION + 1;
-        else if (record == victim)
-            forge(&head, body.data, &plain);
-        const struct bytes *text = head.kind == RECORD_INDEX ? &index : &plain;
-        bytes_deflate(&description, text->data, text->size, 4);
-        head.plain_description_bytes = text->size;
-        head.description_bytes = description.size;
-        head.position = out->size;
-        if (head.kind == RECORD_HEADER)
-            put_bytes(&index, plain.data, plain.size);
-        else if (head.kind == RECORD_CHUNK)
-            index_put(&index, &head);
-        else if (head.kind == RECORD_INDEX)
-            index_position = head.position;
-        else
-            head.offset = index_position;
-        uint8_t *place = bytes_extend(out, HEAD_BYTES + body_bytes(&head));
-        memcpy(place + HEAD_BYTES, body.data, head.payload_bytes);
-        body_write(&head, place + HEAD_BYTES, &description, &gaps);
-        head_write(place, &head);
-    }
-    bytes_free(&plain);
-    bytes_free(&description);
-    bytes_free(&body);
-    bytes_free(&index);
+    (void)head;
+    (void)payload;
+    description->data[0] = FORMAT_VERSION + 1;
 }
 
 int main(int argc, char **argv)
@@ -106,8 +71,10 @@ int main(int argc, char **argv)
         struct bytes copy = { 0 };
         if (flips || cuts)
             put_bytes(&copy, archive, cuts ? i : size);
+        else if (strcmp(argv[1], "newer") == 0)
+            forge_archive(&copy, archive, size, 0, make_newer);
         else
-            rebuild(&copy, archive, size, strcmp(argv[1], "newer") == 0);
+            forge_archive(&copy, archive, size, below(8) > 0, forge);
         if (flips)
             copy.data[i] ^= 1 << below(8);
         save(argv[3], i, copy.data, copy.size);

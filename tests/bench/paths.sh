@@ -1,0 +1,187 @@
+#!/bin/bash
+# Times every tool through every interface, on generated images that no tool was tuned on, and
+# prints tables. It needs only the tools and tests/tools on PATH, so it runs on a bare GPU host.
+#
+# paths.sh [start|presets|formats|files|large|devices|sustained]...
+#
+# FRAMES sets the length of the 2048x2048 stacks, FILES the number of small files, TOOLS the tools.
+# `devices` compares ONE_DEVICE with MORE_DEVICES; `sustained` needs nvidia-smi.
+set -euo pipefail
+export LC_ALL=C
+: "${FRAMES:=2}" "${FILES:=1000}" "${TOOLS:=bm3d-denoise b3d-compress nlsar-filter sr-upscale fractal-encode}"
+work=$(mktemp -dp /dev/shm)
+trap 'rm -r "$work"' EXIT
+cd "$work"
+
+# formula EXPRESSION [FORMAT]: awk's arithmetic.
+formula() {
+    awk "BEGIN { printf \"${2:-%.3g}\", $1 }"
+}
+
+# The sum of a field of --stats.
+total() {
+    grep -o "\"$1\": [0-9.e+-]*" stats | awk '{ sum += $2 } END { printf "%.6f", sum }'
+}
+
+# timed TOOL ARGUMENT...: sets wall and leaves stats. Fails if the tool refuses the input.
+timed() {
+    local options=() start=$EPOCHREALTIME
+    [ "$1" != nlsar-filter ] || options=(--input amplitude --looks 4)
+    "$@" "${options[@]}" --stats -q 2>stats || return
+    wall=$(formula "$EPOCHREALTIME - $start" %.6f)
+}
+
+# The same into an empty folder. The tool's own clock leaves out compiling, so one run will do.
+fresh() {
+    rm -rf out
+    timed "$@"
+}
+
+rate() {
+    formula "$(total pixels) / 1e6 / $(total seconds)" %.1f
+}
+
+heading() {
+    printf '\n|'
+    printf ' %s |' "$@"
+    printf '\n|'
+    printf ' --- |%.0s' "$@"
+    echo
+}
+
+# table FUNCTION HEADING...: the function prints one tool's cells.
+table() {
+    heading "${@:2}"
+    for tool in $TOOLS; do
+        printf '| %s |' "$tool"
+        $1 | while read -r cell; do printf ' %s |' "$cell"; done
+        echo
+    done
+}
+
+# The tool's usual kind of sample: fractal-encode codes 8 bits.
+usual() {
+    [ "$tool" = fractal-encode ] && echo u8 || echo u16
+}
+
+start_cells() {
+    mosaic "$(usual).seed" 256 256 1 small.tif
+    export XDG_CACHE_HOME=$work/cache-$tool
+    timed "$tool" small.tif -O out -f
+    formula "$wall" '%.1f\n'
+    for _ in 1 2 3 4 5; do
+        timed "$tool" small.tif -O out -f
+        formula "$wall - $(total kernel_seconds)" '%.3f\n'
+    done | sort -n | sed -n 1p
+}
+
+start() {
+    table start_cells "256x256, seconds" "first run ever" "warm, beyond the kernels"
+}
+
+preset_cells() {
+    for preset in fast default best paper; do
+        fresh "$tool" --preset $preset "$(usual).tif" -O out
+        echo "$(rate) ($(formula "$(total pixels) / 1e6 / $(total kernel_seconds)" %.1f))"
+    done
+}
+
+presets() {
+    table preset_cells "Mpx/s, file to file (kernels alone)" fast default best paper
+}
+
+format_cells() {
+    for input in u8.tif u16.tif f32.tif "$(usual)"{-deflate.tif,-zstd.tif,-lzw.tif,.png}; do
+        if fresh "$tool" --preset fast "$input" -O out; then rate; else printf refused; fi
+        echo
+    done
+    timed "$tool" --preset fast -o - < <(cat "$(usual).tif") > >(cat >/dev/null)
+    rate
+    echo
+}
+
+formats() {
+    recode -f u16.tif f32.tif
+    for type in u8 u16; do
+        mosaic $type.seed 2048 $((2048 * FRAMES)) 1 $type.png
+        for codec in deflate zstd lzw; do recode -c $codec $type.tif $type-$codec.tif; done
+    done
+    table format_cells "Mpx/s, \`fast\`" 8-bit 16-bit float deflate zstd LZW PNG pipe
+}
+
+file_cells() {
+    local stack
+    timed "$tool" "files-$(usual)/1.tif" -O out -f
+    for input in "stack-$(usual).tif" "files-$(usual)"; do
+        fresh "$tool" "$input" -O out
+        formula "$wall" '%.2f\n'
+        : "${stack:=$wall}"
+    done
+    formula "$wall / $stack" '%.2f\n'
+}
+
+files() {
+    for type in u8 u16; do
+        mosaic $type.seed 256 256 "$FILES" stack-$type.tif
+        mosaic $type.seed 256 256 1 one.tif
+        mkdir files-$type
+        seq -f files-$type/%.0f.tif "$FILES" | xargs -n 500 sh -c 'tee "$@" <one.tif >/dev/null' tee
+    done
+    table file_cells "$FILES images of 256x256, seconds" "one stack" "a file each" ratio
+}
+
+large_cells() {
+    for side in 3162 10000; do
+        mosaic "$(usual).seed" $side $side 1 large.tif
+        fresh "$tool" --preset fast large.tif -O out
+        rate
+        echo
+    done
+}
+
+large() {
+    table large_cells "Mpx/s, \`fast\`, one image" "10 Mpx" "100 Mpx"
+}
+
+device_cells() {
+    local one
+    for choice in "$ONE_DEVICE" "$MORE_DEVICES"; do
+        fresh "$tool" --device "$choice" "$(usual).tif" -O out
+        rate
+        echo
+        : "${one:=$(total seconds)}"
+    done
+    formula "$one / $(total seconds)" '%.2f\n'
+}
+
+devices() {
+    table device_cells "Mpx/s" "\`--device $ONE_DEVICE\`" "\`--device $MORE_DEVICES\`" gain
+}
+
+# A batch of the same stack, long enough for about five seconds. Power is the mean of the readings
+# in all but its first and last second.
+sustained_cells() {
+    fresh "$tool" "$(usual).tif" -O out
+    rm -rf out batch
+    mkdir batch
+    for i in $(seq "$(formula "5 / $(total seconds) + 1" %d)"); do ln "$(usual).tif" "batch/$i.tif"; done
+    nvidia-smi --query-gpu=power.draw --format=csv,noheader,nounits -lms 100 >power &
+    timed "$tool" batch -O out
+    kill $!
+    local seconds watts
+    seconds=$(total seconds)
+    watts=$(tail -n "$(formula "10 * $seconds - 10" %d)" power | head -n -10 | awk '{ sum += $1 } END { print sum / NR }')
+    printf '%s\n' "$(rate)" "$(formula "100 * $(total kernel_seconds) / $seconds" %.0f)%" \
+        "$(formula "($(total bytes_in) + $(total bytes_out)) / $seconds / 1e9")" \
+        "$(formula "$watts" %.0f)" "$(formula "$watts / $(rate)")"
+}
+
+sustained() {
+    table sustained_cells "a long batch" Mpx/s "kernels' share" "GB/s in and out" W J/Mpx
+}
+
+make-sample grey 1024 1024 1 clean.tif u8.seed
+make-sample camera 1024 1024 1 clean.tif u16.seed
+for type in u8 u16; do mosaic $type.seed 2048 2048 "$FRAMES" $type.tif; done
+[ $# -gt 0 ] || set -- start presets formats files large
+for part in "$@"; do "$part"; done

@@ -1,0 +1,136 @@
+#!/usr/bin/env bats
+# Whatever goes wrong in a tool, no file looks finished that is not, no input is harmed, and a rerun
+# finishes the job. tests/preload/faults.c makes things go wrong.
+
+load helpers
+
+prepare() {
+    make-sample grey 160 120 3 "$SCRATCH/clean.tif" in.tif
+    cp in.tif "$SCRATCH/original"
+    mkdir out
+}
+
+# suffering FAULT TOOL ARGUMENT...
+suffering() {
+    FAULT=$1 LD_PRELOAD=$BUILD/tests/faults.so quick "${@:2}"
+}
+
+rerun_finishes() {
+    cmp in.tif "$SCRATCH/original"
+    quick "$1" in.tif -O out --skip-existing
+    quick "$1" in.tif -O "$SCRATCH/plain"
+    diff -r out "$SCRATCH/plain"
+    rm -r out/* "$SCRATCH/plain"
+    holds_only out
+    holds_only "$TMPDIR"
+}
+
+@test "a signal in the middle of writing leaves nothing" {
+    for tool in $TOOLS; do
+        for signal in INT TERM KILL; do
+            run suffering "signal $(kill -l $signal)" "$tool" in.tif -O out
+            [ "$(kill -l "$status")" = $signal ]
+            # SIGKILL leaves a hidden file where there is no O_TMPFILE, until the next run.
+            [ -z "$(ls out)" ]
+            [ $signal = KILL ] || holds_only out
+            rerun_finishes "$tool"
+        done
+    done
+}
+
+@test "a full disk gets one line, and leaves the old file" {
+    for tool in $TOOLS; do
+        quick "$tool" in.tif -O out
+        old=$(echo out/*)
+        echo old >"$old"
+        for writes in 0 1; do
+            fails_with 1 "No space left" suffering "full $writes" "$tool" in.tif -O out -f
+            [ "$(cat "$old")" = old ]
+        done
+        rm "$old"
+        rerun_finishes "$tool"
+    done
+}
+
+@test "a closed pipe is a failure" {
+    mkfifo pipe
+    for tool in $TOOLS; do
+        # Opened for reading first, so that opening it for writing does not wait.
+        exec 7<>pipe
+        exec 8>pipe 7<&-
+        run bash -c "$tool $(quick_options "$tool") -o - in.tif >&8"
+        [[ $status == 1 && $output == *"Broken pipe"* ]]
+    done
+}
+
+@test "an input that is cut short while it is read gives no output" {
+    make-sample grey 160 120 12 "$SCRATCH/clean.tif" "$SCRATCH/long.tif"
+    for tool in $TOOLS; do
+        cp "$SCRATCH/long.tif" long.tif
+        FAULT_FILE=long.tif fails_with 1 "$tool: long.tif: " suffering "shrink 30000" "$tool" long.tif -O out
+        holds_only out
+    done
+}
+
+@test "so does one whose single strip is being decoded" {
+    need_program tiffcp
+    make-sample grey 1500 1000 1 "$SCRATCH/clean.tif" plain.tif
+    tiffcp -c lzw -r 1000 plain.tif strip.tif
+    FAULT_FILE=strip.tif fails_with 1 "cut short" suffering "cut-mapped 30000" sr-upscale --scale 1 --memory 16M strip.tif -O out
+    holds_only out
+}
+
+@test "a failed allocation on the device gets one line" {
+    for tool in $TOOLS; do
+        for buffers in 0 1 3; do
+            fails_with 1 "out of memory" suffering "memory $buffers" "$tool" in.tif -O out
+            holds_only out
+        done
+        rerun_finishes "$tool"
+    done
+}
+
+@test "a device that fails ends the batch" {
+    make_archive archive 6
+    for tool in $TOOLS; do
+        fails_with 1 "busy or gone" suffering "device 1" "$tool" archive -O out
+        holds_only out
+    done
+}
+
+@test "of two processes after one output, one wins and the other says so" {
+    for tool in $TOOLS; do
+        FAULT_COMMAND="$tool $(quick_options "$tool") in.tif -O out" run suffering "rival 1" "$tool" in.tif -O out
+        [[ ${#lines[@]} == 1 && $output == *"another process"* ]]
+        [ -n "$(ls out)" ]
+        rerun_finishes "$tool"
+    done
+}
+
+@test "a corrupt program cache is built again" {
+    for tool in $TOOLS; do quick "$tool" in.tif -O "plain/$tool"; done
+    # The runtime's own cache is kept, so that compiling is quick.
+    export POCL_CACHE_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/clpix XDG_CACHE_HOME=$SCRATCH/cache
+    for damage in none flip cut; do
+        for entry in "$XDG_CACHE_HOME"/clpix/*.program; do
+            case $damage in
+            flip) printf garbage | dd of="$entry" bs=1 seek=$(($(wc -c <"$entry") - 999)) conv=notrunc status=none ;;
+            cut) truncate -s -100 "$entry" ;;
+            esac
+        done
+        for tool in $TOOLS; do quick "$tool" in.tif -O "$damage/$tool"; done
+        diff -r plain $damage
+    done
+}
+
+@test "/dev/null and FIFOs are written to, not replaced" {
+    mkfifo fifo
+    for tool in $TOOLS; do
+        quick "$tool" in.tif -o /dev/null -f
+        quick "$tool" in.tif -o - >expected
+        timeout 60 cmp fifo expected &
+        quick "$tool" in.tif -o fifo -f
+        wait $!
+        [[ -c /dev/null && -p fifo ]]
+    done
+}

@@ -1,0 +1,12 @@
+#!/usr/bin/env bats
+# The fuzzers' seeds, and the inputs with which they once found a fault.
+
+load helpers
+
+@test "no kept input crashes or hangs a parser" {
+    shopt -s nullglob
+    for fuzzer in "$BUILD"/tests/*_fuzz; do
+        target=$(basename "$fuzzer" _fuzz)
+        timeout 60 "$fuzzer" "$ROOT/tests/fuzz/inputs/$target"/* "$ROOT/tests/golden/$target"/*/*."$target"
+    done
+}

@@ -1,0 +1,23 @@
+/* description_fuzz.c: OME-XML and ImageJ descriptions, on a sound stack of four pages. */
+#include "fuzz.h"
+#include "storage.h"
+#include "tests/unit/tiff_sample.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *description = strndup((const char *)data, size);
+    unlink("old.tif");
+    tiff_sample_save("old.tif",
+                     (struct tiff_sample){ 3, 2, .pages = 4, .description = description });
+    free(description);
+    exercise_image("old.tif");
+    const int fd = open("old.tif", O_RDWR);
+    tiff_amend(fd, "old.tif", "new.tif", "fuzz");
+    close(fd);
+    return 0;
+}

@@ -1,0 +1,137 @@
+/* faults.c: a library for LD_PRELOAD that makes things go wrong at a chosen moment.
+ *
+ * FAULT is a word and a number:
+ *   signal N      send signal N after the first write to a file under a folder named out
+ *   full N        fail writes there once N have been made, as on a full disk
+ *   shrink N      before the first of those writes, cut the file FAULT_FILE to N bytes
+ *   cut-mapped N  cut FAULT_FILE to N bytes once it has been mapped
+ *   rival N       after the first of those writes, run the shell command FAULT_COMMAND
+ *   stall N       in a Slurm task, at write N create FAULT_FILE.TASK and wait for
+ * FAULT_FILE.TASK.go memory N      fail the creation of OpenCL buffers once N have been made device
+ * N      lose the second device to be given a kernel, or with N = 1 the first */
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
+
+/* The number after `word`, or -1 if FAULT is another. */
+static long fault(const char *word)
+{
+    const char *text = getenv("FAULT");
+    return text && strncmp(text, word, strlen(word)) == 0 ? strtol(text + strlen(word), NULL, 10)
+                                                          : -1;
+}
+
+static bool path_holds(int fd, const char *part)
+{
+    char link[32], path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    return part && readlink(link, path, sizeof path - 1) > 0 && strstr(path, part);
+}
+
+static void cut_file(long size)
+{
+    const char *path = getenv("FAULT_FILE");
+    if (size >= 0 && (!path || truncate(path, size) != 0))
+        abort();
+}
+
+static void run_rival(void)
+{
+    unsetenv("FAULT");
+    if (system(getenv("FAULT_COMMAND")) < 0) /* NOLINT(cert-env33-c) */
+        abort();
+}
+
+static void stall(void)
+{
+    char path[PATH_MAX];
+    const int length = snprintf(path, sizeof path - 4, "%s.%s", getenv("FAULT_FILE"),
+                                getenv("SLURM_ARRAY_TASK_ID"));
+    close(creat(path, 0600));
+    memcpy(path + length, ".go", 4);
+    while (access(path, F_OK) != 0)
+        usleep(10000);
+}
+
+static bool may_write(int fd)
+{
+    static atomic_long writes;
+    if (!path_holds(fd, "/out/"))
+        return true;
+    const long before = writes++;
+    if (before == 1 && fault("signal") > 0) {
+        kill(getpid(), (int)fault("signal"));
+        sleep(30); /* another thread takes it */
+    }
+    if (before == 1 && fault("rival") >= 0)
+        run_rival();
+    if (fault("stall") >= 0 && before >= fault("stall"))
+        stall();
+    if (before == 0)
+        cut_file(fault("shrink"));
+    if (fault("full") < 0 || before < fault("full"))
+        return true;
+    errno = ENOSPC;
+    return false;
+}
+
+ssize_t write(int fd, const void *buf, size_t n)
+{
+    return may_write(fd) ? REAL(write)(fd, buf, n) : -1;
+}
+
+ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
+{
+    return may_write(fd) ? REAL(pwrite)(fd, buf, n, offset) : -1;
+}
+
+void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
+{
+    if (fd >= 0 && prot & PROT_WRITE && !may_write(fd))
+        return MAP_FAILED;
+    if (fd >= 0 && path_holds(fd, getenv("FAULT_FILE")))
+        cut_file(fault("cut-mapped"));
+    return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd,
+                           offset); /* NOLINT: ASan starts with this */
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
+                      cl_int *errcode_ret)
+{
+    static atomic_long buffers;
+    if (fault("memory") < 0 || buffers++ < fault("memory"))
+        return REAL(clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
+    *errcode_ret = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return NULL;
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
+                              const size_t *global_work_offset, const size_t *global_work_size,
+                              const size_t *local_work_size, cl_uint num_events_in_wait_list,
+                              const cl_event *event_wait_list, cl_event *event)
+{
+    static _Atomic cl_context first;
+    cl_context context = NULL, none = NULL;
+    clGetCommandQueueInfo(command_queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    atomic_compare_exchange_strong(&first, &none, context);
+    if (fault("device") == 1 + (context != first))
+        return CL_DEVICE_NOT_AVAILABLE;
+    return REAL(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset,
+                                        global_work_size, local_work_size, num_events_in_wait_list,
+                                        event_wait_list, event);
+}

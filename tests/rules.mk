@@ -1,0 +1,101 @@
+# make test            the unit and command-line tests
+# make test-sanitized  the same under AddressSanitizer and UndefinedBehaviorSanitizer
+# make test-fpga       the tools on Intel's FPGA emulator, after make setup-fpga
+# make test-slurm      job arrays on a Slurm of its own; as root, with slurm-wlm and munge
+# make test-install    the tarball, a git clone and the .deb, which it installs and removes; as root
+# make fuzz            each of FUZZ_TARGETS for FUZZ_SECONDS; needs clang and its libFuzzer
+# make bench           speed and quality beside other tools; needs tests/bench/requirements.txt
+# make bench-paths     every tool through every interface, on the device of CLPIX_DEVICE
+# make lint            the linters; .ci/run lists what they need
+PYTHON       ?= python3
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+FUZZ_MAIN    ?= $(call objects,tests/fuzz/replay.c)
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
+TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tests/%,$(wildcard tests/tools/*.c))
+FUZZERS    := $(patsubst %,$(BUILD)/tests/%_fuzz,$(FUZZ_TARGETS))
+FIXTURES   := $(filter-out %_test.c,$(wildcard tests/unit/*.c tests/reference/*.c)) tests/fuzz/images.c
+ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures $(TOOLS) common)
+
+.PHONY: test-programs test test-sanitized test-fpga test-slurm test-install fuzzers fuzz demo \
+        bench bench-paths lint lint-quick
+
+$(BUILD)/lib/fixtures.a: $(call objects,$(FIXTURES))
+$(call objects,$(wildcard tests/unit/*.c)): $(wildcard cl/* tests/unit/*.cl)
+
+# Two tools may give a function the same name. So a test program is linked with the one tool, if
+# any, whose name starts with its own first word.
+first_word = $(firstword $(subst _, ,$(subst -, ,$(@F))))
+LINK_TEST  = mkdir -p $(@D) && $(LINK) $(filter %.o,$^) \
+             $(patsubst %,$(BUILD)/lib/%.a,fixtures $(filter $(first_word)%,$(TOOLS)) common) \
+             -lcmocka $(LDLIBS)
+
+$(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(ARCHIVES)
+	$(LINK_TEST)
+
+$(TEST_TOOLS): $(BUILD)/tests/%: $(BUILD)/obj/tests/tools/%.o $(ARCHIVES)
+	$(LINK_TEST)
+
+$(FUZZERS): $(BUILD)/tests/%: $(BUILD)/obj/tests/fuzz/%.o $(FUZZ_MAIN) $(ARCHIVES)
+	$(LINK_TEST)
+
+$(BUILD)/tests/faults.so: tests/preload/faults.c | $(filter setup,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -shared -fPIC $< -o $@ -lOpenCL
+
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(FUZZERS) $(BUILD)/tests/faults.so
+
+TESTING = XDG_CACHE_HOME=$(abspath $(BUILD))/cache CLPIX_BUILD=$(abspath $(BUILD))
+
+# Most of the time goes on compiling kernels, which takes one core, so files run side by side.
+test: test-programs
+	@$(TESTING) parallel --will-cite ::: $(UNIT_TESTS) $(patsubst %,'bats %',$(wildcard tests/cli/*.bats))
+
+# The sanitizers exit with a status of their own, so that no test takes a report for a refusal.
+# LLVM, inside pocl, replaces a thread's signal stack, which ASan would then try to unmap.
+SANITIZING = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+test-sanitized:
+	ASAN_OPTIONS=exitcode=99:use_sigaltstack=0:verify_asan_link_order=0 \
+	UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/runtime-leaks.supp:print_suppressions=0 \
+	$(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZING)'
+
+test-fpga: test-programs fpga-sources
+	$(TESTING) OCL_ICD_VENDORS=$(abspath $(FPGA_HOME))/vendors bats tests/fpga
+
+test-slurm test-install: test-%: test-programs
+	$(TESTING) bats tests/$*
+
+fuzzers: $(FUZZERS)
+
+fuzz:
+	$(MAKE) fuzzers CC=clang BUILD=$(BUILD)/fuzz WARNINGS= FUZZ_MAIN= LDFLAGS=-fsanitize=fuzzer \
+	    CFLAGS='$(SANITIZING) -fsanitize=fuzzer-no-link'
+	tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+demo: all $(TEST_TOOLS)
+	@tests/demo.sh $(BUILD)
+
+bench: all $(TEST_TOOLS)
+	CLPIX_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/run.py
+
+bench-paths: all $(TEST_TOOLS)
+	PATH=$(abspath $(BUILD))/bin:$(abspath $(BUILD))/tests:$$PATH tests/bench/paths.sh
+
+files_like = $(wildcard $(foreach folder,common cl packaging $(TOOLS) tests tests/* tests/golden/*,$(addprefix $(folder)/,$(1))))
+
+# `make tidy/common/batch.c` checks one file.
+tidy/%: %
+	@echo clang-tidy $<
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -Wno-missing-field-initializers -fno-caret-diagnostics
+
+lint: lint-quick $(addprefix tidy/,$(C_SOURCES))
+
+lint-quick:
+	@clang-format --dry-run --Werror $(call files_like,*.c *.h *.cl)
+	shellcheck .ci/run $(call files_like,*.sh *.bash *.bats *.sbatch)
+	mandoc -Tlint -Wwarning man/*
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m mypy --strict --ignore-missing-imports $(call files_like,*.py)
