@@ -129,7 +129,7 @@ static void put_weights(const struct filter *filter, int pixel, int start, float
 {
     const int first = first_tap(filter, pixel), count = tap_count(filter);
     const double centre = pixel * filter->axis.step + filter->axis.offset;
-    float weights[MOST_TAPS];
+    float weights[MOST_TAPS] = { 0 };
     double sum = 0;
     for (int i = 0; i < count; i++) {
         weights[i] = height_at(filter->shape, (float)(fabs(first + i - centre) / filter->width));

@@ -141,13 +141,15 @@ static int run_resample(const struct call *call, bool is_gpu)
         tables, device, &filters[1], runs_covering(RUN_ROWS, call->area.top, call->area.bottom));
     if (!across || !down)
         return -1;
-    /* As many runs as the strip holds the source of; on a GPU, in whole rounds of the group. */
+    /* As many runs as the strip holds the source of. A GPU mostly waits for memory here, so an item
+     * takes only one column of the source and one of the result. */
+    const int columns = is_gpu ? GPU_FILTER_GROUP : LONGEST_STRIP;
     int runs =
-        1 + (int)((LONGEST_STRIP - across->taps.span - 1) / (RUN_COLUMNS * filters[0].axis.step));
-    if (is_gpu && runs > GPU_GROUP / RUN_COLUMNS)
-        runs -= runs % (GPU_GROUP / RUN_COLUMNS);
+        1 + (int)(MAX(columns - across->taps.span - 1, 0) / (RUN_COLUMNS * filters[0].axis.step));
+    if (is_gpu)
+        runs = MIN(runs, GPU_FILTER_GROUP / RUN_COLUMNS);
     const struct grid grid = { { DIV_UP(across->runs.count, runs), down->runs.count },
-                               { is_gpu ? GPU_GROUP : 1 } };
+                               { is_gpu ? GPU_FILTER_GROUP : 1 } };
     const int combination = call->operation->combination;
     return RUN(call, grid, ARG(across->memory), ARG(across->taps), ARG(down->memory),
                ARG(down->taps), ARG(runs), ARG(combination));
@@ -175,7 +177,8 @@ static int run_operation(const struct call *call)
     const bool is_gpu = band->queue.device->schedule == SCHEDULE_GPU;
     const int width = call->area.right - call->area.left,
               height = call->area.bottom - call->area.top;
-    const struct grid rows = row_grid(band->queue.device, width, height, 1);
+    const struct grid rows =
+        row_grid(band->queue.device, width, DIV_UP(height, is_gpu ? GPU_ROWS : 1), 1);
     const struct mapping across = axis_mapping(operation->axes[0]),
                          down = axis_mapping(operation->axes[1]);
     const struct channel_view view = view_of(call);

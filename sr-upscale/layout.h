@@ -17,6 +17,9 @@ enum {
     GPU_QUERIES_PER_ITEM = 2,
     GPU_BLOCKS = GPU_GROUP * GPU_QUERIES_PER_ITEM / BLOCK_QUERIES,
 
+    GPU_ROWS = 4,
+    GPU_FILTER_GROUP = 256,
+
     /* The words of a patch's record in a dictionary. */
     CODE_WORDS = 4,
     RECORD_TAG = CODE_WORDS,

@@ -6,7 +6,8 @@
 
 #define SIDE (2 * BOUNDS_RADIUS + 1)
 
-/* The highest of the middle 3x3 values, plus its height above all 2x2 squares of the window. */
+/* The highest of the middle 3x3 values, plus its height above all 2x2 squares of the window.
+ * That height stops at zero, so that intensities do not turn negative. */
 INLINE floats upper_bound(const floats values[SIDE][SIDE], float sign)
 {
     floats peak = -INFINITY, plateau = -INFINITY;
@@ -21,7 +22,8 @@ INLINE floats upper_bound(const floats values[SIDE][SIDE], float sign)
                 peak = GREATER(peak, sign * values[y][x]);
         }
     }
-    return sign * (peak + GREATER(peak - plateau, 0));
+    const floats bound = peak + GREATER(peak - plateau, 0);
+    return sign * (peak > 0 ? bound : LESSER(bound, 0));
 }
 
 /* Work-item, here and below: along a row. */

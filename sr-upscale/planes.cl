@@ -7,11 +7,14 @@
     (pool + ((plane).offset + ((y) - (plane).top) * (plane).pitch + (x) - (plane).left))
 #define LANES_AT(plane, x, y) FLOATS_AT(AT(plane, x, y))
 
-/* Defines x and y for a kernel that row_grid() launches over `area`. */
+/* Defines x and y for a kernel that row_grid() launches over `area`. On a GPU a work-item takes
+ * GPU_ROWS rows, since starting a group costs as much as the work on one. */
+#define ITEM_ROWS (SCHEDULE_GPU ? GPU_ROWS : 1)
 #define FOR_PIXELS(area)                                                                           \
-    const int y = (area).top + get_global_id(1);                                                   \
     ALONG_ROW (column, (area).right - (area).left, LANES)                                          \
-        for (int x = (area).left + column, once = 1; once; once = 0)
+        for (int x = (area).left + column, y = (area).top + get_global_id(1) * ITEM_ROWS,          \
+                 end = min(y + ITEM_ROWS, (area).bottom);                                          \
+             y < end; y++)
 
 /* `x` and `y` may be vectors. */
 #define RECORD_INDEX(records, x, y)                                                                \

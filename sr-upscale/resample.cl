@@ -50,9 +50,10 @@ __kernel void resample(__global float *pool, struct area area, struct plane resu
     const int end =
         min(first + runs, floor_div(area.right - 1, RUN_COLUMNS) + 1 - across.first_run);
     int left = INT_MAX, right = 0; /* mirroring turns the starts back at the page's edges */
-    for (int run = first; run < end; run++) {
-        left = min(left, across_table[run]);
-        right = max(right, across_table[run] + across.span);
+    for (int i = 0; i < (SCHEDULE_GPU ? GPU_FILTER_GROUP / RUN_COLUMNS : end - first); i++) {
+        const int start = across_table[min(first + i, end - 1)];
+        left = min(left, start);
+        right = max(right, start + across.span);
     }
     filter_down(strip, AT(source, left, down_table[row_run]), source.pitch, right - left,
                 (__global const float8 *)(down_table + down.weights) + row_run * down.span,

@@ -18,7 +18,7 @@ static struct sheet bound_of(struct sheet input, int sign)
                                                      y + square / 4 - 2 + i / 2));
             plateau = fmax(plateau, least);
         }
-        *sheet_at(bound, x, y) = sign * (peak + fmax(peak - plateau, 0));
+        *sheet_at(bound, x, y) = sign * fmin(peak + fmax(peak - plateau, 0), peak > 0 ? INFINITY : 0);
     }
     return bound;
 }
@@ -88,8 +88,9 @@ struct sheet sr_reference_bound_keeping_light(struct sheet large, struct sheet i
 static double response(struct sheet input, int x, int y, const int across[3], const int down[3])
 {
     double sum = 0;
-    for (int i = 0; i < 9; i++)
-        sum += across[i % 3] * down[i / 3] * *sheet_at(input, x + i % 3 - 1, y + i / 3 - 1);
+    for (int j = 0; j < 3; j++)
+        for (int i = 0; i < 3; i++)
+            sum += across[i] * down[j] * *sheet_at(input, x + i - 1, y + j - 1);
     return sum;
 }
 

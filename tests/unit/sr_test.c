@@ -303,6 +303,18 @@ static void noise_is_not_sharpened(void **state)
     assert_at_most(3, rms_difference(1, 0));
 }
 
+static void speckle_stays_positive_and_keeps_its_mean(void **state)
+{
+    (void)state;
+    draw(96, 96, 1, 192, 192);
+    for (int i = 0; i < 96 * 96; i++)
+        input[i] *= -logf(1 - (float)erand48(seed));
+    enlarge(PRESET_DEFAULT);
+    for (int i = 0; i < 192 * 192; i++)
+        assert_at_most(-result[i], 1e-4);
+    assert_at_most(fabs(mean_of(result, &layer.to) / mean_of(input, &layer.from) - 1), 0.002);
+}
+
 static bool is_hole(int x, int y)
 {
     return hypot(x - 20, y - 15) < 7 || (x == 40 && y == 30) || x > 52;
@@ -396,6 +408,7 @@ int main(void)
         cmocka_unit_test(unit_and_offset_do_not_matter),
         cmocka_unit_test(line_art_gets_sharper_without_halos),
         cmocka_unit_test(noise_is_not_sharpened),
+        cmocka_unit_test(speckle_stays_positive_and_keeps_its_mean),
         cmocka_unit_test(markers_keep_their_outline_and_do_not_spread),
         cmocka_unit_test(hidden_colour_does_not_bleed),
         cmocka_unit_test(premultiplied_colour_follows_its_alpha),
