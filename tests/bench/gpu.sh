@@ -1,0 +1,51 @@
+#!/bin/bash
+# bm3d-denoise and b3d-compress on long stacks in memory, for a GPU host that has no Python. It needs
+# the tools and tests/tools on PATH, and the sample data in DATA.
+set -euo pipefail
+export LC_ALL=C
+work=$(mktemp -dp /dev/shm)
+trap 'rm -r "$work"' EXIT
+cd "$work"
+
+# row LABEL EXPRESSION COMMAND...: awk's expression of the command's seconds and kernel seconds.
+row() {
+    "${@:3}" --stats 2>&1 | sed -E 's/.*"seconds": ([^,]*), "kernel_seconds": ([^,}]*).*/\1 \2/' |
+        awk -v label="$1" "{ seconds = \$1; kernels = \$2; printf \"| %s | %.3g | %.3g |\n\", label, $2 }"
+}
+
+denoise() {
+    local frames=200 per_frame
+    per_frame="1000 * kernels / $frames, $frames / seconds"
+    printf '| 2048x2048, 16-bit | kernels, ms | frames a second, file to file |\n| --- | --- | --- |\n'
+    make-sample camera 1024 1024 1 clean.tif seed.tif
+    mosaic seed.tif 2048 2048 $frames stack.tif
+    for options in "--sigma 15" "--sigma 15 --preset "{fast,best,paper} "--preset "{default,fast} "--temporal 2"; do
+        read -ra words <<<"$options"
+        row "\`$options\`" "$per_frame" bm3d-denoise "${words[@]}" stack.tif -o out.tif
+        rm out.tif
+    done
+}
+
+compress() {
+    mosaic "$DATA/microscopy/mm_zyla.ome.tif" 2048 2048 512 stack.tif
+    local gigabytes rates start
+    gigabytes="$(wc -c <stack.tif) / 1e9"
+    rates="$gigabytes / kernels, $gigabytes / seconds"
+    printf '\n| 4.3 GB stack, GB/s | kernels | file to file |\n| --- | --- | --- |\n'
+    for mode in lossless lossy; do
+        options=()
+        [ $mode = lossless ] || options=(--step 1 --gain 2.4 --offset 100 --read-noise 1.7)
+        row "$mode, encode" "$rates" b3d-compress "${options[@]}" stack.tif --no-verify -o first.b3d
+        row "$mode, encode and verify" "$rates" b3d-compress "${options[@]}" stack.tif -o second.b3d
+        row "$mode, decode" "$rates" b3d-compress -d first.b3d -o out.tif
+        [ $mode = lossy ] || cmp stack.tif out.tif
+        rm first.b3d second.b3d out.tif
+    done
+    start=$EPOCHREALTIME
+    cp stack.tif out.tif
+    awk "BEGIN { printf \"| \`cp\` | | %.3g |\n\", $gigabytes / ($EPOCHREALTIME - $start) }"
+    rm out.tif
+}
+
+[ $# -gt 0 ] || set -- denoise compress
+for part in "$@"; do "$part"; done
