@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #define LEAST_TEXTURE 0.012   /* that counts against a block, beyond what chance gives */
+#define MOST_TEXTURE 0.25     /* of a block that is taken for want of a better one */
 #define MOST_CONTRAST 1.4f    /* one look has 1 */
 #define CONTRAST_SPREAD 1.35f /* over the lower quartile */
 #define LEAST_CONTRAST 1e-8
@@ -82,13 +83,13 @@ static bool add_channel(struct block *block, const float *intensities, int pitch
 struct block block_measure(const float *intensities, int pitch, int width, int height, int channels)
 {
     struct block block = { 0 };
-    bool is_whole = MIN(width, height) >= SMALLEST_TRAINING_SIDE;
+    bool is_usable = MIN(width, height) >= SMALLEST_TRAINING_SIDE;
     for (int i = 0; i < channels; i++, intensities += height * pitch) {
-        is_whole &= find_mean(intensities, pitch, width, height, &block.means[i]);
-        is_whole = is_whole && add_channel(&block, intensities, pitch, width, height,
-                                           block.means[i], 1 / (float)channels);
+        is_usable &= find_mean(intensities, pitch, width, height, &block.means[i]);
+        is_usable = is_usable && add_channel(&block, intensities, pitch, width, height,
+                                             block.means[i], 1 / (float)channels);
     }
-    block.area = is_whole ? width * height : 0;
+    block.area = is_usable ? width * height : 0;
     return block;
 }
 
@@ -120,6 +121,16 @@ static void find_brightness(struct findings *findings, struct block *blocks, siz
                                           blocks[count - 1 - count / 50].means[channel] };
 }
 
+static bool is_whole(const struct block *block)
+{
+    return block->area > 0;
+}
+
+static bool is_plausible(const struct block *block)
+{
+    return block->contrast < MOST_CONTRAST && block->texture < MOST_TEXTURE;
+}
+
 /* A measured correlation scatters more, the fewer independent samples a block holds. */
 static bool is_homogeneous(const struct block *block)
 {
@@ -127,7 +138,20 @@ static bool is_homogeneous(const struct block *block)
                                  { fmin(fmax(block->correlation[0], 0), MOST_CORRELATION),
                                    fmin(fmax(block->correlation[1], 0), MOST_CORRELATION) } };
     const double scatter = sqrt(speckle_area(&own, (int[]){ 1, 1 }) / block->area);
-    return block->contrast < MOST_CONTRAST && block->texture < LEAST_TEXTURE + 0.75 * scatter;
+    return block->texture < LEAST_TEXTURE + 0.75 * scatter;
+}
+
+/* Moves those that pass to the front, and returns how many they are. */
+static size_t choose(struct block *blocks, size_t count, bool (*passes)(const struct block *))
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (passes(&blocks[i])) {
+            const struct block other = blocks[kept];
+            blocks[kept++] = blocks[i];
+            blocks[i] = other;
+        }
+    return kept;
 }
 
 void blocks_conclude(struct findings *findings, struct block *blocks, size_t count, int channels,
@@ -136,16 +160,17 @@ void blocks_conclude(struct findings *findings, struct block *blocks, size_t cou
     *findings = (struct findings){ 0 };
     for (int channel = 0; channel < channels; channel++)
         find_brightness(findings, blocks, count, channel);
-    size_t whole = 0, kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        whole += blocks[i].area > 0;
-        if (blocks[i].area > 0 && (takes_all || is_homogeneous(&blocks[i])))
-            blocks[kept++] = blocks[i];
-    }
-    if (kept * LUCKY_SHARE <= whole)
+    const size_t whole = choose(blocks, count, is_whole);
+    const size_t plausible = takes_all ? whole : choose(blocks, whole, is_plausible);
+    if (plausible == 0)
         return;
+    const size_t pure = takes_all ? whole : choose(blocks, plausible, is_homogeneous);
+    const bool has_pure = pure * LUCKY_SHARE > whole;
+    const size_t kept = has_pure ? pure : plausible;
     qsort(blocks, kept, sizeof *blocks, compare_contrasts);
-    const float most = takes_all ? INFINITY : CONTRAST_SPREAD * blocks[kept / 4].contrast;
+    const float most =
+        takes_all ? INFINITY
+                  : CONTRAST_SPREAD * blocks[has_pure ? kept / 4 : kept / LUCKY_SHARE].contrast;
     double contrast = 0, correlation[2] = { 0 };
     for (const struct block *block = blocks; block < blocks + kept && block->contrast <= most;
          block++) {

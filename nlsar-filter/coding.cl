@@ -4,8 +4,9 @@
 #define ABSURD 1e15f        /* times the typical intensity; its square fits a float */
 #define MOST_NEGATIVE -1e2f /* that subtracting thermal noise can leave */
 #define DB_PER_DOUBLING 3.0103f
-#define DEFINITE (1 - 0x1p-17f) /* scales the entries off the diagonal by more than rounding does  \
-                                 */
+#define DEFINITE                                                                                   \
+    (1 - 0x1p-17f) /* scales the entries off the diagonal by more than rounding does               \
+                    */
 
 enum { HAS_DATA, IS_ZERO, IS_GAP };
 

@@ -63,7 +63,8 @@ cl_program sweep_program(struct device *device, const struct method *method, int
     char options[OPTIONS_SIZE];
     int length = snprintf(options, sizeof options, "-DCHANNELS=%d -DFRINGES=%d -DPATCHES=%d",
                           method->channels, method->fringe_step > 0, patches);
-    *grid = (struct grid){ .groups = { DIV_UP(area.width, ITEM_SIDE), DIV_UP(area.height, ITEM_SIDE) } };
+    *grid = (struct grid){ .groups = { DIV_UP(area.width, ITEM_SIDE),
+                                       DIV_UP(area.height, ITEM_SIDE) } };
     if (device->schedule == SCHEDULE_GPU) {
         /* As many pixels an item as leave its sums in registers. */
         const int sums = patches * (2 + method->channels * (method->channels + 1));

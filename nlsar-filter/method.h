@@ -22,8 +22,9 @@ struct method {
     int channels;
     int pass_count;
     struct pass passes[MOST_PASSES];
-    int spacing[2];  /* of the offsets along x and y */
-    int fringe_step; /* pixels between measurements of the fringes, or 0 for none */
+    float falloffs[2]; /* of the weights, for patches more and less alike than speckle's */
+    int spacing[2];    /* of the offsets along x and y */
+    int fringe_step;   /* pixels between measurements of the fringes, or 0 for none */
     /* Not bool, so that the struct has no padding and can be compared as bytes. */
     int keeps_targets;
     int has_rank_one; /* at each pixel, whatever the looks */

@@ -21,7 +21,7 @@ enum {
 };
 
 #define PEAK_FRACTION 0.5269 /* at which that law's quantile is DEGREES */
-#define PILOT_RANGE 5.0      /* weights of a second pass end at exp(-PILOT_RANGE) */
+#define PILOT_RANGE 3.5      /* units at which the weights of a second pass end */
 #define RARE 4.75            /* standard deviations that one draw in a million exceeds */
 
 /* Wilson and Hilferty: the quantile, over the mean, of a gamma law at z standard deviations. */
@@ -30,12 +30,13 @@ static double gamma_quantile(double shape, double z)
     return pow(fmax(1 - 1 / (9 * shape) + z / (3 * sqrt(shape)), 0), 3);
 }
 
-double training_weight(double fraction)
+double training_weight(double fraction, const float falloffs[2])
 {
     double z = 0, step = 8;
     for (int round = 0; round < 24; round++, step /= 2)
         z += erfc(-z / M_SQRT2) / 2 < fraction ? step : -step;
-    return fraction < 1 ? exp(-3 * fabs(gamma_quantile(DEGREES / 2.0, z) - 1)) : 0;
+    const double excess = gamma_quantile(DEGREES / 2.0, z) - 1;
+    return fraction < 1 ? exp(-falloffs[excess > 0] * fabs(excess)) : 0;
 }
 
 static void join_knots(struct table *table, const double weights[KNOTS])
@@ -53,7 +54,7 @@ static uint32_t patch_sum(const uint32_t *corner, int pitch, int patch)
 }
 
 static void fit_table(struct table *table, const uint32_t *sums, struct planes planes, int patch,
-                      double mean)
+                      double mean, const float falloffs[2])
 {
     const double width = 16 * mean * patch * patch / BINS, per_width = 1 / width;
     double below[BINS + 1] = { 0 }; /* the fraction under the start of each bin */
@@ -79,7 +80,8 @@ static void fit_table(struct table *table, const uint32_t *sums, struct planes p
     for (int i = 0; i < KNOTS - 1; i++) {
         const double at = fmax(top + (i - PEAK_KNOT) * steps[i > PEAK_KNOT], 0);
         const int bin = (int)at;
-        weights[i] = training_weight(below[bin] + (at - bin) * (below[bin + 1] - below[bin]));
+        weights[i] =
+            training_weight(below[bin] + (at - bin) * (below[bin + 1] - below[bin]), falloffs);
     }
     *table = (struct table){ .peak = (float)(top * width),
                              .below = (float)(per_width / steps[0]),
@@ -87,14 +89,14 @@ static void fit_table(struct table *table, const uint32_t *sums, struct planes p
     join_knots(table, weights);
 }
 
-/* A pilot holds little noise, so the more alike, the better: the weight is exp(-distance / unit).
- */
+/* A pilot holds little noise, so the more alike, the better: the weight is
+ * 2 exp(-(distance / unit)^1.5). The pixel itself, which has shaped the pilot, counts half. */
 static void make_pilot_table(struct table *table, double unit)
 {
     const double step = PILOT_RANGE / (KNOTS - 1 - PEAK_KNOT);
     double weights[KNOTS] = { 0 };
     for (int i = PEAK_KNOT; i < KNOTS - 1; i++)
-        weights[i] = exp(-(i - PEAK_KNOT) * step);
+        weights[i] = 2 * exp(-pow((i - PEAK_KNOT) * step, 1.5));
     *table = (struct table){ .above = (float)(1 / (unit * step)) };
     join_knots(table, weights);
 }
@@ -170,7 +172,7 @@ static void fit_sweep(struct sweep *sweep, const struct recipe *recipe, const st
         if (pass->pilot_share > 0)
             make_pilot_table(&sweep->tables[i], pass->leniency * mean * patch * patch);
         else
-            fit_table(&sweep->tables[i], sums, tile->planes, patch, mean);
+            fit_table(&sweep->tables[i], sums, tile->planes, patch, mean, method->falloffs);
     }
 }
 

@@ -5,7 +5,7 @@
 #include "tile.h"
 
 /* The weight of a distance that `fraction` of those between patches of pure speckle lie below. */
-double training_weight(double fraction);
+double training_weight(double fraction, const float falloffs[2]);
 
 /* The method with tables for this speckle, trained now unless the scratch still has them. It stays
  * valid until the next call. */
