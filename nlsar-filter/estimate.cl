@@ -33,8 +33,7 @@ struct scale {
     float peak, below, above;
 };
 
-INLINE floats weight_of(ints distance, struct scale scale,
-                        __global const struct table *restrict table)
+INLINE floats weight_of(ints distance, struct scale scale, __global const struct table *table)
 {
     const floats excess = to_floats(distance) - scale.peak;
     floats position = PEAK_KNOT + excess * (excess < 0 ? (floats)scale.below : (floats)scale.above);
@@ -58,7 +57,7 @@ INLINE void add_neighbour(struct sums *sums, floats weight, struct matrix neighb
  * explain. That alone would halve a bright target that has one dark match, which is why a pixel
  * too bright to be the speckle of its matches gets no candidate from them. */
 INLINE void offer(struct blend *blend, const struct sums *sums, struct matrix own,
-                  __global const struct sweep *restrict sweep)
+                  __global const struct sweep *sweep)
 {
     const floats share = quotient(1, 1 + sums->weights); /* of the pixel itself */
     struct matrix mean;

@@ -67,17 +67,46 @@ __kernel void compare(SOURCE guide, struct planes planes, struct area area, int 
     }
 }
 
+INLINE floats span_at(SOURCE pixel, int plane_size)
+{
+    floats span = 0;
+    FOR_CHANNELS(i)
+    span += FLOATS_AT(pixel + i * plane_size);
+    return span;
+}
+
+/* A real point target spreads over its neighbours, and would be averaged with its own flanks. It is
+ * told from a line or an edge by being far brighter than all of a square around it. */
+INLINE ints is_point_target(SOURCE pixel, struct planes planes)
+{
+    const floats limit = span_at(pixel, planes.size) * (1.0f / TARGET_CONTRAST);
+    floats brightest = 0;
+    for (int i = -TARGET_REACH; i < TARGET_REACH && any_lane(brightest < limit); i++) {
+        const int steps[2] = { TARGET_REACH * planes.pitch + i, TARGET_REACH - i * planes.pitch };
+        UNROLL
+        for (int side = 0; side < 4; side++) {
+            const floats span = span_at(pixel + (side < 2 ? 1 : -1) * steps[side % 2], planes.size);
+            brightest = GREATER(span, brightest);
+        }
+    }
+    return (brightest > 0) & (brightest < limit);
+}
+
 /* Divides the blend of matrices and of looks by its total weight, which is the last plane. A
  * `share` below 1 keeps the rest of the estimate that is there. */
-__kernel void conclude(SOURCE blend, struct planes planes, struct area area, float share,
-                       __global float *estimate)
+__kernel void conclude(SOURCE blend, SOURCE samples, struct planes planes, struct area area,
+                       float share, int keeps_targets, __global float *estimate)
 {
     ALONG_ROW (x, area.width, LANES) {
         const int at = row_start(planes, area) + x;
         const floats factor = quotient(share, FLOATS_AT(blend + at + (ELEMENTS + 1) * planes.size));
-        for (int i = at; i <= at + ELEMENTS * planes.size; i += planes.size)
-            FLOATS_AT(estimate + i) =
-                FLOATS_AT(blend + i) * factor +
-                (share < 1 ? (1 - share) * FLOATS_AT(estimate + i) : (floats)0);
+        const ints is_kept = keeps_targets ? is_point_target(samples + at, planes) : (ints)0;
+        for (int i = 0, place = at; i <= ELEMENTS; i++, place += planes.size) {
+            const floats earlier =
+                share < 1 ? (1 - share) * FLOATS_AT(estimate + place) : (floats)0;
+            const floats own = i < ELEMENTS ? FLOATS_AT(samples + place) : (floats)1;
+            FLOATS_AT(estimate + place) =
+                is_kept ? own : FLOATS_AT(blend + place) * factor + earlier;
+        }
     }
 }

@@ -13,16 +13,18 @@ enum {
     LARGEST_PATCH = 21,
     LARGEST_SCALE = 9,
     LARGEST_RADIUS = 20,
-    LARGEST_REACH = 24, /* the radius times the spacing of the offsets */
-    MOST_OFFSETS = 656, /* half of the largest disc, without its centre */
-    KNOTS = 16,         /* of a table of weights */
-    PEAK_KNOT = 6,      /* where the weight is 1 */
-    FRINGE_BLOCK = 32,  /* side of the square whose spectrum gives a fringe frequency */
-    CELL = 16,          /* tiles start on its multiples; no vector is wider */
-    GROUP_WIDTH = 32,   /* of the pixels that a GPU's work-group sweeps */
-    ITEM_SIDE = 64,     /* of those that a CPU's work-item sweeps */
-    ZERO_RUN = 4,       /* so many zeros in a line are a border, not dark speckle */
-    DISTANCE_BITS = 17  /* a dissimilarity is fixed point, in bits of likelihood ratio */
+    LARGEST_REACH = 24,  /* the radius times the spacing of the offsets */
+    MOST_OFFSETS = 656,  /* half of the largest disc, without its centre */
+    KNOTS = 16,          /* of a table of weights */
+    PEAK_KNOT = 6,       /* where the weight is 1 */
+    FRINGE_BLOCK = 32,   /* side of the square whose spectrum gives a fringe frequency */
+    CELL = 16,           /* tiles start on its multiples; no vector is wider */
+    GROUP_WIDTH = 32,    /* of the pixels that a GPU's work-group sweeps */
+    ITEM_SIDE = 64,      /* of those that a CPU's work-item sweeps */
+    TARGET_REACH = 4,    /* a point target is much brighter than every pixel this far off */
+    TARGET_CONTRAST = 8, /* by this factor */
+    ZERO_RUN = 4,        /* so many zeros in a line are a border, not dark speckle */
+    DISTANCE_BITS = 17   /* a dissimilarity is fixed point, in bits of likelihood ratio */
 };
 
 /* What a file's samples are. The first four are in the order of --input's choices. */

@@ -78,6 +78,13 @@ struct method method_choose(const struct request *request, const struct contents
     return method;
 }
 
+/* The highest of some 450 independent bins of white noise is about 7 times their mean. Correlation
+ * raises the low frequencies of the noise. */
+float fringe_threshold(const struct speckle *speckle)
+{
+    return 12 * (float)MIN(speckle_area(speckle, (int[]){ 1, 1 }), 3);
+}
+
 int pass_reach(const struct method *method, const struct pass *pass)
 {
     return pass->radius * MAX(method->spacing[0], method->spacing[1]);

@@ -33,6 +33,9 @@ struct method {
 struct method method_choose(const struct request *request, const struct contents *contents,
                             const struct speckle *speckle);
 
+/* The least ratio of a spectrum's peak to its mean that counts as fringes. */
+float fringe_threshold(const struct speckle *speckle);
+
 /* The longest step to a neighbour along either axis. */
 int pass_reach(const struct method *method, const struct pass *pass);
 

@@ -162,8 +162,7 @@ INLINE ints patch_distance(const SHARED uint *centre, int pitch, int half_side)
 /* Adds the neighbours at d and -d of the pixel (x, y), for each of the offsets. */
 INLINE void gather(struct sums sums[PATCHES], const SHARED uint *tables, SOURCE samples,
                    SOURCE fringes, struct block block, int x, int y, __global const int *offsets,
-                   int count, const struct patches *patches,
-                   __global const struct sweep *restrict sweep)
+                   int count, const struct patches *patches, __global const struct sweep *sweep)
 {
     const int at = y * block.plane_pitch + x;
     for (int i = 0; i < count; i++) {
@@ -189,7 +188,7 @@ INLINE void gather(struct sums sums[PATCHES], const SHARED uint *tables, SOURCE 
 }
 
 INLINE_ON_GPU void offer_ring(const struct sums sums[PATCHES], SOURCE pixel, int plane_size,
-                              bool is_first, __global const struct sweep *restrict sweep,
+                              bool is_first, __global const struct sweep *sweep,
                               __global float *planes)
 {
     const struct matrix own = matrix_at(pixel, plane_size);
@@ -220,7 +219,7 @@ INLINE_ON_GPU void offer_ring(const struct sums sums[PATCHES], SOURCE pixel, int
 #endif
 
 INLINE_ON_GPU void walk(SHARED uint *tables, SOURCE samples, SOURCE guide, SOURCE fringes,
-                        struct block block, __global const struct sweep *restrict sweep,
+                        struct block block, __global const struct sweep *sweep,
                         __global float *blend)
 {
     struct patches patches;
@@ -259,8 +258,9 @@ INLINE_ON_GPU void walk(SHARED uint *tables, SOURCE samples, SOURCE guide, SOURC
 }
 
 /* A GPU's last blocks run past the area, into the planes' spare rows and columns. */
-__kernel GROUP_SIZE void sweep_window(SOURCE samples, SOURCE guide, SOURCE fringes,
-                                      struct planes planes, struct area area,
+__kernel GROUP_SIZE void sweep_window(SOURCE restrict samples, SOURCE restrict guide,
+                                      SOURCE restrict fringes, struct planes planes,
+                                      struct area area,
                                       __global const struct sweep *restrict sweeps, int index,
                                       __global float *blend)
 {

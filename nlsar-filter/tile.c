@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-/* The highest of some 450 independent bins of white noise is about 7 times their mean. */
-#define FRINGE_THRESHOLD 12
 /* Keeps a guide regular even where the channels are copies of each other. */
 #define MOST_LOADING 0.995
 
@@ -77,11 +75,9 @@ static int enqueue_fringes(struct queue *queue, struct scratch *scratch,
     const struct area all = around_core(tile, tile->core.left);
     const struct area area = around_core(tile, method_margin(&recipe->method, -1));
     const int step = recipe->method.fringe_step;
-    /* Correlated speckle raises the low frequencies of the noise. */
-    const double correlated = fmin(speckle_area(&recipe->speckle, (int[]){ 1, 1 }), 3);
     const struct nodes nodes = { step, (all.width - FRINGE_BLOCK) / step + 1,
                                  (all.height - FRINGE_BLOCK) / step + 1,
-                                 (float)(FRINGE_THRESHOLD * correlated) };
+                                 fringe_threshold(&recipe->speckle) };
     const struct grid each_node = { { nodes.columns, nodes.rows },
                                     { device->schedule == SCHEDULE_GPU ? FRINGE_BLOCK : 1 } };
     cl_program program = fringe_program(device);
@@ -157,7 +153,8 @@ int tile_enqueue(struct queue *queue, struct scratch *scratch, const struct reci
                 return -1;
         if (LAUNCH(queue, guide_program(device, method), "conclude",
                    row_grid(device, area.width, area.height, 1), ARG(scratch->blend.memory),
-                   ARG(tile->planes), ARG(area), ARG(pass->share), ARG(tile->estimate->memory)))
+                   ARG(tile->samples->memory), ARG(tile->planes), ARG(area), ARG(pass->share),
+                   ARG(method->keeps_targets), ARG(tile->estimate->memory)))
             return -1;
     }
     return 0;

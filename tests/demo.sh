@@ -67,6 +67,18 @@ demo_sr_upscale() {
         "$(psnr enlarged-truth.png enlarged-after.png)" "$seconds"
 }
 
+demo_nlsar_filter() {
+    make-radar 512 512 first.tif HH
+    make-radar 512 512 second.tif VV
+    make-radar 512 512 true-phase.tif phase looks=0
+    make-radar 512 512 raw-phase.tif phase
+    timed nlsar-filter first.tif --pair second.tif -o insar.tif --quicklook insar-after.png
+    printf '  phase error %.2f rad -> %.2f rad in %.2f s\n' \
+        "$(radar-measure phase-error true-phase.tif 0 raw-phase.tif 0)" \
+        "$(radar-measure phase-error true-phase.tif 0 insar.tif 1)" "$seconds"
+    preview -3.2 3.2 raw-phase.tif insar-before.png
+}
+
 make-sample camera 512 512 8 stack-clean.tif stack.tif
 show_stack stack.tif stack-before.png
 for tool in "$build"/bin/*; do

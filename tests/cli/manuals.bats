@@ -16,8 +16,21 @@ examples() {
          /^\.Bd -literal/ { in_display = 1 }' "$1" | sed 's/\\&//g; s/\\-/-/g; s/\\e/\\/g'
 }
 
+make_radar_samples() {
+    mkdir series
+    make-radar 64 64 s1-grd-vv.tiff Amplitude_VV looks=4 integer=1 gain=200 named=0
+    make-radar 64 64 s1-slc-vv.tiff VV integer=1 gain=200 named=0
+    make-radar 64 64 may.tif HH
+    make-radar 64 64 june.tif VV
+    make-radar 64 64 quad.tif HH,HV,VH,VV named=0
+    make-radar 64 64 C3 C11,C12_real,C12_imag,C13_real,C13_imag,C22,C23_real,C23_imag,C33 looks=4
+    cp june.tif july.tif
+    cp s1-grd-vv.tiff series
+}
+
 # The files that examples may refer to.
 make_samples() {
+    make_radar_samples
     mkdir -p experiment/day2
     make-sample grey 96 64 1 "$SCRATCH/clean.tif" noisy.tif
     make-sample colour 96 64 1 "$SCRATCH/clean.png" photo.png

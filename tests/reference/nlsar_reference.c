@@ -1,0 +1,342 @@
+/* nlsar_reference.c: NL-SAR in plain C. Every patch distance is summed afresh, for both of its
+ * pixels, and every spectrum is a direct sum. */
+#include "nlsar_reference.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FOR_ENTRIES(i, j, channels)                                                                \
+    for (int(i) = 0; (i) < (channels); (i)++)                                                      \
+        for (int(j) = 0; (j) < (channels); (j)++)
+
+enum { N = FRINGE_BLOCK };
+
+static struct radar_pixel *pixel_at(const struct radar_image *image, int x, int y)
+{
+    const bool is_inside = x >= 0 && y >= 0 && x < image->width && y < image->height;
+    return is_inside && image->pixels[y * image->width + x].has_data
+               ? &image->pixels[y * image->width + x]
+               : NULL;
+}
+
+/* The block's corner is (left, top). */
+static void find_spectrum(const struct radar_image *image, int left, int top, double power[N][N])
+{
+    double complex rows[N][N] = { 0 }, waves[N][N];
+    FOR_ENTRIES(k, n, N)
+    waves[k][n] = pow(sin(M_PI * (n + 0.5) / N), 2) * cexp(-2 * M_PI * I * k * n / N);
+    FOR_ENTRIES(y, x, N)
+    {
+        const struct radar_pixel *pixel = pixel_at(image, left + x, top + y);
+        const double complex phasor = pixel ? pixel->at[0][1] / (cabs(pixel->at[0][1]) + 1e-15) : 0;
+        for (int k = 0; k < N; k++)
+            rows[y][k] += phasor * waves[k][x];
+    }
+    FOR_ENTRIES(l, k, N)
+    {
+        double complex sum = 0;
+        for (int y = 0; y < N; y++)
+            sum += rows[y][k] * waves[l][y];
+        power[l][k] = creal(sum * conj(sum));
+    }
+}
+
+static double refined(int bin, double before, double peak, double after)
+{
+    const double shift = log(after / before) / (2 * log(peak * peak / (before * after)));
+    return ((bin < N / 2 ? bin : bin - N) + (fabs(shift) <= 0.5 ? shift : 0)) / N;
+}
+
+static void add_node(const struct recipe *recipe, const struct radar_image *image, int left,
+                     int top)
+{
+    double power[N][N], mean = 0;
+    find_spectrum(image, left, top, power);
+    int x = 0, y = 0;
+    FOR_ENTRIES(l, k, N)
+    {
+        mean += power[l][k] / (N * N);
+        if (power[l][k] > power[y][x]) {
+            x = k;
+            y = l;
+        }
+    }
+    const double peak = power[y][x], step = recipe->method.fringe_step;
+    const double f[2] = { refined(x, power[y][(x + N - 1) % N], peak, power[y][(x + 1) % N]),
+                          refined(y, power[(y + N - 1) % N][x], peak, power[(y + 1) % N][x]) };
+    if (peak <= fringe_threshold(&recipe->speckle) * mean || hypot(f[0], f[1]) <= 1.0 / 64)
+        return;
+    FOR_ENTRIES(v, u, N)
+    {
+        struct radar_pixel *pixel = pixel_at(image, left + u, top + v);
+        const double share = fmax(1 - fabs(u - (N - 1) / 2.0) / step, 0) *
+                             fmax(1 - fabs(v - (N - 1) / 2.0) / step, 0);
+        for (int axis = 0; pixel && axis < 2; axis++)
+            pixel->frequency[axis] += share * f[axis];
+    }
+}
+
+/* The pixel `to` as it would be without the fringes between `from` and it, (dx, dy) further on. */
+static struct radar_pixel seen_from(const struct radar_pixel *from, struct radar_pixel to, int dx,
+                                    int dy)
+{
+    const double turns = (dx * (from->frequency[0] + to.frequency[0]) +
+                          dy * (from->frequency[1] + to.frequency[1])) /
+                         2;
+    if (turns != 0) {
+        to.at[0][1] *= cexp(-2 * M_PI * I * turns);
+        to.at[1][0] = conj(to.at[0][1]);
+    }
+    return to;
+}
+
+static struct radar_pixel smoothed(const struct radar_image *image, int x, int y, int scale,
+                                   double loading)
+{
+    const struct radar_pixel *own = pixel_at(image, x, y);
+    struct radar_pixel sum = *own;
+    memset(sum.at, 0, sizeof sum.at);
+    double total = 0;
+    FOR_ENTRIES(v, u, scale)
+    {
+        const int dx = u - scale / 2, dy = v - scale / 2;
+        if (!pixel_at(image, x + dx, y + dy))
+            continue;
+        struct radar_pixel other = *pixel_at(image, x + dx, y + dy);
+        memcpy(other.frequency, own->frequency, sizeof other.frequency);
+        other = seen_from(own, other, dx, dy);
+        const double weight = exp(-M_PI * (dx * dx + dy * dy) / pow(scale / 2.0, 2));
+        total += weight;
+        FOR_ENTRIES(i, j, image->channels)
+        sum.at[i][j] += weight * other.at[i][j];
+    }
+    FOR_ENTRIES(i, j, image->channels)
+    sum.at[i][j] *= (i == j ? 1 : loading) / total;
+    return sum;
+}
+
+static double determinant(struct radar_pixel m, int channels)
+{
+    double product = 1;
+    for (int k = 0; k < channels; k++) {
+        const double pivot = creal(m.at[k][k]);
+        product *= pivot;
+        for (int i = k + 1; i < channels; i++)
+            for (int j = k + 1; j < channels; j++)
+                m.at[i][j] -= m.at[i][k] * m.at[k][j] / pivot;
+    }
+    return product;
+}
+
+static double dissimilarity(const struct radar_image *guide, int x, int y, int dx, int dy,
+                            int unknown)
+{
+    const struct radar_pixel *a = pixel_at(guide, x, y), *b = pixel_at(guide, x + dx, y + dy);
+    if (!a || !b)
+        return unknown;
+    struct radar_pixel mean = seen_from(a, *b, dx, dy);
+    FOR_ENTRIES(i, j, guide->channels)
+    mean.at[i][j] = (mean.at[i][j] + a->at[i][j]) / 2;
+    const int n = guide->channels;
+    return ldexp(log2(determinant(mean, n) / sqrt(determinant(*a, n) * determinant(*b, n))),
+                 DISTANCE_BITS);
+}
+
+static double weight_of(const struct table *table, double distance)
+{
+    const double excess = distance - table->peak;
+    const double position =
+        fmin(fmax(PEAK_KNOT + excess * (excess < 0 ? table->below : table->above), 0), KNOTS - 1);
+    return table->intercepts[(int)position] + table->slopes[(int)position] * position;
+}
+
+/* The images of one sweep. `pairs` holds the dissimilarities of each pixel and its neighbour at one
+ * offset, with a margin of LARGEST_PATCH. */
+struct walk {
+    const struct method *method;
+    const struct pass *pass;
+    const struct sweep *sweep;
+    const struct radar_image *input, *guide;
+    double *pairs;
+    struct totals {
+        double weights, squared_weights, squares[MOST_CHANNELS];
+        double complex matrices[MOST_CHANNELS][MOST_CHANNELS];
+    } (*totals)[MOST_PATCHES];
+};
+
+static void add_offset(const struct walk *walk, int dx, int dy)
+{
+    const struct radar_image *input = walk->input;
+    const int pitch = input->width + 2 * LARGEST_PATCH;
+    for (int i = 0; i < pitch * (input->height + 2 * LARGEST_PATCH); i++)
+        walk->pairs[i] = dissimilarity(walk->guide, i % pitch - LARGEST_PATCH,
+                                       i / pitch - LARGEST_PATCH, dx, dy, walk->sweep->unknown);
+    for (int at = 0; at < input->width * input->height; at++) {
+        const int x = at % input->width, y = at / input->width;
+        if (!pixel_at(input, x, y) || !pixel_at(input, x + dx, y + dy))
+            continue;
+        const struct radar_pixel other =
+            seen_from(pixel_at(input, x, y), *pixel_at(input, x + dx, y + dy), dx, dy);
+        for (int p = 0; p < walk->pass->patches.count; p++) {
+            const int side = walk->pass->patches.values[p], corner = LARGEST_PATCH - side / 2;
+            double distance = 0;
+            FOR_ENTRIES(v, u, side)
+            distance += walk->pairs[(corner + y + v) * pitch + corner + x + u];
+            const double weight = dx || dy ? weight_of(&walk->sweep->tables[p], distance) : 1;
+            struct totals *totals = &walk->totals[at][p];
+            totals->weights += weight;
+            totals->squared_weights += weight * weight;
+            FOR_ENTRIES(i, j, input->channels)
+            {
+                totals->matrices[i][j] += weight * other.at[i][j];
+                totals->squares[i] += i == j ? weight * pow(creal(other.at[i][i]), 2) : 0;
+            }
+        }
+    }
+}
+
+/* The mean with its bias reduced; it has no looks if the pixel is a target among its matches. */
+static struct radar_pixel candidate(const struct walk *walk, const struct totals *totals,
+                                    struct radar_pixel own)
+{
+    const double sum = totals->weights;
+    double alpha = 0;
+    bool is_target = false;
+    for (int i = 0; i < walk->input->channels; i++) {
+        const double mean = creal(totals->matrices[i][i]) / sum, intensity = creal(own.at[i][i]);
+        const double variance = totals->squares[i] / sum - mean * mean;
+        alpha = fmax(alpha,
+                     variance > 0 ? 1 - mean * mean * walk->sweep->speckle_variance / variance : 0);
+        is_target |=
+            sum > 1 && intensity > walk->sweep->outlier * (mean * sum - intensity) / (sum - 1);
+    }
+    FOR_ENTRIES(i, j, walk->input->channels)
+    own.at[i][j] = (1 - alpha) * totals->matrices[i][j] / sum + alpha * own.at[i][j];
+    const double plain_looks = sum * sum / totals->squared_weights;
+    own.looks =
+        is_target
+            ? 0
+            : 1 / (pow(1 - alpha, 2) / plain_looks + alpha * alpha + 2 * alpha * (1 - alpha) / sum);
+    return own;
+}
+
+/* `blend` is the mean of the candidates so far, and `total` their weight. */
+static void offer(struct radar_pixel *blend, double *total, struct radar_pixel offered,
+                  int squarings)
+{
+    const double weight = pow(offered.looks, exp2(squarings));
+    *total += weight;
+    const double share = squarings < 0 ? offered.looks > blend->looks : weight / *total;
+    FOR_ENTRIES(i, j, MOST_CHANNELS)
+    blend->at[i][j] += share * (offered.at[i][j] - blend->at[i][j]);
+    blend->looks += share * (offered.looks - blend->looks);
+}
+
+static void walk_window(const struct walk *walk, struct radar_pixel *blend, double *weights)
+{
+    const struct radar_image *input = walk->input;
+    const int count = input->width * input->height;
+    memset(walk->totals, 0, count * sizeof *walk->totals);
+    for (int ring = 0; ring <= walk->pass->radius; ring++) {
+        for (int dy = -ring; dy <= ring; dy++)
+            for (int dx = -ring; dx <= ring; dx++)
+                if (lround(hypot(dx, dy)) == ring)
+                    add_offset(walk, dx * walk->method->spacing[0], dy * walk->method->spacing[1]);
+        for (int at = 0; at < count && ring > 0; at++)
+            for (int p = 0; p < walk->pass->patches.count && input->pixels[at].has_data; p++)
+                offer(&blend[at], &weights[at],
+                      candidate(walk, &walk->totals[at][p], input->pixels[at]),
+                      walk->pass->squarings);
+    }
+}
+
+static void make_guide(const struct recipe *recipe, const struct walk *walk, int scale,
+                       const struct radar_pixel *pilot)
+{
+    const struct radar_image *input = walk->input;
+    const double looks = recipe->method.has_rank_one ? 1 : recipe->speckle.looks;
+    const double loading = fmin(cbrt(looks / input->channels), 0.995);
+    for (int at = 0; at < input->width * input->height; at++) {
+        struct radar_pixel *guide = &walk->guide->pixels[at];
+        if (input->pixels[at].has_data)
+            *guide = smoothed(input, at % input->width, at / input->width, scale, loading);
+        FOR_ENTRIES(i, j, input->channels)
+        guide->at[i][j] += walk->pass->pilot_share * (pilot[at].at[i][j] - guide->at[i][j]);
+    }
+}
+
+static double span_at(const struct radar_image *image, int x, int y)
+{
+    const struct radar_pixel *pixel = pixel_at(image, x, y);
+    return pixel ? creal(pixel->at[0][0] + pixel->at[1][1] + pixel->at[2][2]) : 0;
+}
+
+static bool is_point_target(const struct radar_image *image, int x, int y)
+{
+    double brightest = 0;
+    for (int dy = -TARGET_REACH; dy <= TARGET_REACH; dy++)
+        for (int dx = -TARGET_REACH; dx <= TARGET_REACH; dx++)
+            if (abs(dx) == TARGET_REACH || abs(dy) == TARGET_REACH)
+                brightest = fmax(brightest, span_at(image, x + dx, y + dy));
+    return brightest > 0 && span_at(image, x, y) > TARGET_CONTRAST * brightest;
+}
+
+static void run_passes(const struct recipe *recipe, struct walk walk, struct radar_pixel *blend,
+                       double *weights, struct radar_pixel *result)
+{
+    const int count = walk.input->width * walk.input->height;
+    for (walk.pass = walk.method->passes; walk.pass < walk.method->passes + walk.method->pass_count;
+         walk.pass++) {
+        for (int at = 0; at < count; at++) {
+            blend[at] = walk.input->pixels[at];
+            blend[at].looks = weights[at] = 1;
+        }
+        for (int i = 0; i < walk.pass->scales.count; i++, walk.sweep++) {
+            make_guide(recipe, &walk, walk.pass->scales.values[i], result);
+            walk_window(&walk, blend, weights);
+        }
+        for (int at = 0; at < count; at++) {
+            FOR_ENTRIES(i, j, MOST_CHANNELS)
+            result[at].at[i][j] += walk.pass->share * (blend[at].at[i][j] - result[at].at[i][j]);
+            result[at].looks += walk.pass->share * (blend[at].looks - result[at].looks);
+            if (walk.method->keeps_targets &&
+                is_point_target(walk.input, at % walk.input->width, at / walk.input->width)) {
+                result[at] = walk.input->pixels[at];
+                result[at].looks = 1;
+            }
+        }
+    }
+}
+
+int nlsar_reference(const struct recipe *recipe, const struct radar_image *input,
+                    struct radar_pixel *result)
+{
+    const int step = recipe->method.fringe_step, width = input->width, height = input->height;
+    for (int top = -N; step && top < height; top += step)
+        for (int left = -N; left < width; left += step)
+            add_node(recipe, input, left, top);
+    const size_t count = (size_t)width * height;
+    memcpy(result, input->pixels, count * sizeof *result);
+    const struct radar_image guide = { width, height, input->channels,
+                                       calloc(count, sizeof *result) };
+    const struct walk walk = { .method = &recipe->method,
+                               .sweep = recipe->sweeps.host,
+                               .input = input,
+                               .guide = &guide,
+                               .pairs = calloc((size_t)(width + 2 * LARGEST_PATCH) *
+                                                   (height + 2 * LARGEST_PATCH),
+                                               sizeof(double)),
+                               .totals = calloc(count, sizeof *walk.totals) };
+    struct radar_pixel *blend = calloc(count, sizeof *blend);
+    double *weights = calloc(count, sizeof *weights);
+    const bool has_memory = guide.pixels && walk.pairs && walk.totals && blend && weights;
+    if (has_memory)
+        run_passes(recipe, walk, blend, weights, result);
+    free(guide.pixels);
+    free(walk.pairs);
+    free(walk.totals);
+    free(blend);
+    free(weights);
+    return has_memory ? 0 : -1;
+}

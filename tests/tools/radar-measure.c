@@ -1,0 +1,135 @@
+/* radar-measure.c: prints one figure of a SAR image. Bands count from 0.
+ *
+ *     mean|looks UNIT FILE BAND X Y W H   of the intensity; UNIT is amplitude, intensity or db
+ *     error|phase-error A BAND B BAND     root mean square; A's BAND may be its page instead
+ *     difference A B [FACTOR]             root mean square of all of B / FACTOR - A, over that of A
+ *     indefinite FILE                     how many 3x3 matrices are not positive semi-definite */
+#include "reader.h"
+#include "report.h"
+
+#include <complex.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct raw {
+    struct page page;
+    size_t pixels, page_count;
+    void *samples;
+};
+
+static int load(struct raw *raw, const char *path)
+{
+    struct reader *reader = reader_open(path, 1 << 28);
+    if (!reader)
+        return -1;
+    const struct image_info *info = reader_info(reader);
+    const struct page *page = info->pages;
+    *raw = (struct raw){ *page, (size_t)page->width * page->height, info->page_count,
+                         allocate(path, info->page_count * page->height, row_bytes(page)) };
+    int status = raw->samples ? 0 : -1;
+    for (size_t i = 0; i < info->page_count && status == 0; i++)
+        status = reader_read(reader, i, (struct region){ 0, 0, page->width, page->height },
+                             (char *)raw->samples + i * page->height * row_bytes(page));
+    reader_close(reader);
+    return status;
+}
+
+/* Of a complex sample, the intensity. */
+static double value_at(const struct raw *raw, size_t pixel, size_t band)
+{
+    const struct page *page = &raw->page;
+    const size_t index =
+        (band / page->channels * raw->pixels + pixel) * page->channels + band % page->channels;
+    if (!sample_info[page->type].is_complex)
+        return sample_value(raw->samples, page->type, index);
+    return pow(sample_value(raw->samples, page->type, 2 * index), 2) +
+           pow(sample_value(raw->samples, page->type, 2 * index + 1), 2);
+}
+
+static size_t number(const char *text)
+{
+    return strtoul(text, NULL, 10);
+}
+
+static double moment(const struct raw *raw, char **argv, int power)
+{
+    const size_t width = number(argv[7]), count = width * number(argv[8]);
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double value = value_at(
+            raw, (number(argv[6]) + i / width) * raw->page.width + number(argv[5]) + i % width,
+            number(argv[4]));
+        sum += pow(*argv[2] == 'a'   ? value * value
+                   : *argv[2] == 'd' ? pow(10, value / 10)
+                                     : value,
+                   power);
+    }
+    return sum / (double)count;
+}
+
+static double error(const struct raw *a, size_t band, const struct raw *b, size_t other,
+                    double period)
+{
+    double sum = 0;
+    for (size_t i = 0; i < a->pixels; i++)
+        sum += pow(remainder(value_at(a, i, band) - value_at(b, i, other), period), 2);
+    return sqrt(sum / (double)a->pixels);
+}
+
+static double difference(const struct raw *a, const struct raw *b, double factor)
+{
+    double errors = 0, squares = 0;
+    for (size_t band = 0; band < a->page.channels * a->page_count; band++)
+        for (size_t i = 0; i < a->pixels; i++) {
+            errors += pow(value_at(b, i, band) / factor - value_at(a, i, band), 2);
+            squares += pow(value_at(a, i, band), 2);
+        }
+    return sqrt(errors / squares);
+}
+
+static double count_indefinite(const struct raw *raw)
+{
+    double count = 0;
+    for (size_t i = 0; i < raw->pixels; i++) {
+        double v[9];
+        for (int band = 0; band < 9; band++)
+            v[band] = value_at(raw, i, band);
+        const double complex c12 = v[1] + I * v[2], c13 = v[3] + I * v[4], c23 = v[6] + I * v[7];
+        const double a = v[5] - pow(cabs(c12), 2) / v[0], b = v[8] - pow(cabs(c13), 2) / v[0];
+        count +=
+            !(v[0] > 0 && a >= 0 && b >= 0 && a * b >= pow(cabs(c23 - conj(c12) * c13 / v[0]), 2));
+    }
+    return count;
+}
+
+static bool load_alike(struct raw *a, const char *first, struct raw *b, const char *second)
+{
+    return load(a, first) == 0 && load(b, second) == 0 && a->pixels == b->pixels;
+}
+
+int main(int argc, char **argv)
+{
+    report_setup("radar-measure", VERBOSITY_NORMAL);
+    struct raw a = { 0 }, b = { 0 };
+    int status = 0;
+    if (argc == 9 && load(&a, argv[3]) == 0) {
+        const double mean = moment(&a, argv, 1);
+        printf("%.9g\n",
+               *argv[1] == 'm' ? mean : mean * mean / (moment(&a, argv, 2) - mean * mean));
+    } else if (argc == 6 && load_alike(&a, argv[2], &b, argv[4])) {
+        printf("%.4g\n", error(&a, number(argv[3]), &b, number(argv[5]),
+                               *argv[1] == 'p' ? 2 * M_PI : INFINITY));
+    } else if ((argc == 4 || argc == 5) && load_alike(&a, argv[2], &b, argv[3]) &&
+               a.page.channels * a.page_count <= b.page.channels * b.page_count) {
+        printf("%.4g\n", difference(&a, &b, argc == 5 ? strtod(argv[4], NULL) : 1));
+    } else if (argc == 3 && load(&a, argv[2]) == 0 && a.page.channels == 9) {
+        printf("%g\n", count_indefinite(&a));
+    } else {
+        status = fail(NULL, "cannot measure that; see tests/tools/radar-measure.c");
+    }
+    free(a.samples);
+    free(b.samples);
+    return status ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,243 @@
+/* nlsar_kernels_test.c: the kernels against the plain C reference, on the default device, in both
+ * schedules; and the trained tables against the law that they are to follow. */
+#include "devices.h"
+#include "nlsar-filter/training.h"
+#include "radar.h"
+#include "scratch.h"
+#include "tests/reference/nlsar_reference.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct example {
+    struct radar_scene scene;
+    int channels; /* two are a pair */
+    struct request request;
+};
+
+struct bench {
+    struct device *device;
+    struct queue queue;
+    struct scratch scratch;
+};
+
+static int open_bench(void **state)
+{
+    struct bench *bench = *state = calloc(1, sizeof *bench);
+    return !bench || !(bench->device = open_test_device()) ||
+           queue_open(&bench->queue, bench->device);
+}
+
+static int close_bench(void **state)
+{
+    struct bench *bench = *state;
+    scratch_release(&bench->queue, &bench->scratch);
+    queue_close(&bench->queue);
+    device_close(bench->device);
+    free(bench);
+    return 0;
+}
+
+static double plane_of(const struct radar_pixel *pixel, int channels, int plane)
+{
+    const int entry = (plane - channels) / 2;
+    if (plane < channels)
+        return creal(pixel->at[plane][plane]);
+    const double complex value = pixel->at[entry / 2][MIN(entry + 1, 2)];
+    return (plane - channels) % 2 ? cimag(value) : creal(value);
+}
+
+/* With a hole, and lone gaps. */
+static struct radar_image draw(const struct example *example)
+{
+    const int width = example->scene.width, count = width * example->scene.height,
+              n = example->channels;
+    struct radar_image image = { width, example->scene.height, n,
+                                 test_calloc(count, sizeof *image.pixels) };
+    struct echo *echoes = radar_draw(&example->scene);
+    assert_non_null(echoes);
+    for (int at = 0; at < count; at++) {
+        image.pixels[at].has_data =
+            at % 53 != 52 && hypot(at % width - 20, (double)at / width - 9) > 3;
+        for (int i = 0; i < n * n && image.pixels[at].has_data; i++)
+            image.pixels[at].at[i / n][i % n] =
+                echoes[at].matrix[i / n * (n == 2 ? 2 : 1)][i % n * (n == 2 ? 2 : 1)];
+    }
+    free(echoes);
+    return image;
+}
+
+static int place_of(const struct tile *tile, int at)
+{
+    return (tile->core.top + at / tile->core.width) * tile->planes.pitch + tile->core.left +
+           at % tile->core.width;
+}
+
+/* Returns the estimate's planes. */
+static float *run_kernels(struct bench *bench, const struct recipe *recipe,
+                          const struct radar_image *image, struct tile *tile)
+{
+    const int elements = image->channels * image->channels;
+    tile_place(tile, image->width, image->height, method_halo(&recipe->method));
+    const size_t size = tile->planes.size, bytes = size * sizeof(float);
+    float *planes = test_calloc(elements + 1, bytes);
+    for (size_t i = 0; i < size; i++)
+        planes[i] = GAP_NOT_FINITE;
+    for (int at = 0; at < image->width * image->height; at++)
+        for (int i = 0; i < elements && image->pixels[at].has_data; i++)
+            planes[i * size + place_of(tile, at)] =
+                (float)plane_of(&image->pixels[at], image->channels, i);
+    cl_command_queue commands = bench->queue.commands;
+    assert_int_equal(tile_reserve(&bench->queue, &bench->scratch, tile, image->channels), 0);
+    assert_int_equal(clEnqueueWriteBuffer(commands, tile->samples->memory, CL_TRUE, 0,
+                                          elements * bytes, planes, 0, NULL, NULL),
+                     CL_SUCCESS);
+    assert_int_equal(tile_enqueue(&bench->queue, &bench->scratch, recipe, tile), 0);
+    assert_int_equal(clEnqueueReadBuffer(commands, tile->estimate->memory, CL_TRUE, 0,
+                                         (elements + 1) * bytes, planes, 0, NULL, NULL),
+                     CL_SUCCESS);
+    assert_int_equal(queue_finish(&bench->queue), 0);
+    return planes;
+}
+
+static const struct recipe *recipe_for(struct bench *bench, const struct example *example)
+{
+    const struct contents contents = { .channels = example->channels,
+                                       .forms = { FORM_COVARIANCE },
+                                       .is_pair = example->channels == 2 };
+    const double correlation = pow(example->scene.blur / (example->scene.blur + 1.0), 2);
+    const struct speckle speckle = { example->scene.looks, { correlation, correlation } };
+    const struct method method = method_choose(&example->request, &contents, &speckle);
+    const struct recipe *recipe = recipe_get(&bench->queue, &bench->scratch, &method, &speckle);
+    assert_non_null(recipe);
+    return recipe;
+}
+
+/* The kernels' logarithm and sine are good to 0.04%, and a weight's steepest slope makes about 1%
+ * of that. One wrong neighbour changes an estimate by several per cent. A near tie may fall either
+ * way, in the share `most_outliers` of the pixels. */
+static void compare(struct bench *bench, const struct example *example, double most_outliers)
+{
+    const struct recipe *recipe = recipe_for(bench, example);
+    const struct radar_image image = draw(example);
+    const int count = image.width * image.height, n = image.channels;
+    struct radar_pixel *want = test_calloc(count, sizeof *want);
+    assert_int_equal(nlsar_reference(recipe, &image, want), 0);
+    struct tile tile;
+    float *got = run_kernels(bench, recipe, &image, &tile);
+    int outliers = 0;
+    for (int at = 0; at < count; at++) {
+        const float *pixel = got + place_of(&tile, at);
+        double trace = 0, error = 0;
+        for (int i = 0; i < n * n; i++) {
+            trace += i < n ? plane_of(&want[at], n, i) : 0;
+            error += fabs(pixel[i * tile.planes.size] - plane_of(&want[at], n, i));
+        }
+        outliers += want[at].has_data &&
+                    !(error < 0.005 * trace &&
+                      fabs(pixel[n * n * tile.planes.size] / want[at].looks - 1) < 0.02);
+    }
+    test_free(image.pixels);
+    test_free(want);
+    test_free(got);
+    if (outliers > most_outliers * count)
+        fail_msg("%dx%d, %d channels: %d pixels differ", image.width, image.height, n, outliers);
+}
+
+static void intensity_on_awkward_sizes(void **state)
+{
+    static const int sizes[][2] = { { 1, 1 }, { 3, 67 }, { 70, 19 } };
+    for (size_t i = 0; i < ARRAY_LEN(sizes); i++) {
+        const struct example example = { { 20, 150, sizes[i][0], sizes[i][1], .looks = 1 },
+                                         .channels = 1,
+                                         .request.preset = PRESET_DEFAULT };
+        compare(*state, &example, 0.002);
+    }
+}
+
+static void two_passes_on_coarse_speckle(void **state)
+{
+    const struct example example = { { 20, 150, 35, 21, .looks = 4, .blur = 3 },
+                                     .channels = 1,
+                                     .request.preset = PRESET_BEST };
+    compare(*state, &example, 0.01);
+}
+
+static void the_papers_selection(void **state)
+{
+    const struct example example = { { 20, 150, 33, 20, .looks = 1 },
+                                     .channels = 1,
+                                     .request = { .preset = PRESET_PAPER, .search = 13 } };
+    compare(*state, &example, 0.03);
+}
+
+static void a_pair_with_fringes(void **state)
+{
+    const struct example example = { { 110, 110, 66, 35, .looks = 1 },
+                                     .channels = 2,
+                                     .request = { .preset = PRESET_DEFAULT, .search = 15 } };
+    compare(*state, &example, 0.002);
+}
+
+static void full_polarimetry_with_a_target(void **state)
+{
+    const struct example example = { { 10, 25, 37, 22, .looks = 2, .has_target = true },
+                                     .channels = 3,
+                                     .request = { .preset = PRESET_DEFAULT, .search = 11 } };
+    compare(*state, &example, 0.002);
+}
+
+static void weights_follow_the_chi_square_law(void **state)
+{
+    (void)state;
+    static const double law[][2] = { { 0.01, 0.2928 }, { 0.1, 0.4743 },  { 0.5, 0.9601 },
+                                     { 0.9, 0.4501 },  { 0.99, 0.2046 }, { 1, 0 } };
+    for (size_t i = 0; i < ARRAY_LEN(law); i++)
+        assert_float_equal(training_weight(law[i][0], (float[]){ 3, 3 }), law[i][1], 0.002);
+}
+
+/* Speckle from another generator than training's: 52.7% of its patches should lie below the peak.
+ */
+static void tables_peak_at_the_middle_of_other_speckle(void **state)
+{
+    enum { SIDE = 128, PATCH = 5, APART = 12 };
+    for (int blur = 0; blur <= 2; blur += 2) {
+        const struct example example = { { 0, 0, SIDE, SIDE, .looks = 3, .blur = blur },
+                                         .channels = 1,
+                                         .request.preset = PRESET_PAPER };
+        const struct sweep *sweep = recipe_for(*state, &example)->sweeps.host;
+        struct echo *echoes = radar_draw(&example.scene);
+        assert_non_null(echoes);
+        int below = 0, total = 0;
+        for (int at = 0; at < SIDE * (SIDE - APART - 2 * PATCH); at++, total++) {
+            double distance = 0;
+            for (int i = 0; i < PATCH * PATCH; i++) {
+                const struct echo *echo = &echoes[at + i / PATCH * SIDE + i % PATCH];
+                const double a = creal(echo->matrix[0][0]),
+                             b = creal(echo[APART * SIDE].matrix[0][0]);
+                distance += ldexp(log2((a + b) / 2 / sqrt(a * b)), DISTANCE_BITS);
+            }
+            below += distance < sweep->tables[1].peak;
+        }
+        free(echoes);
+        assert_float_equal((double)below / total, 0.527, 0.05);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(intensity_on_awkward_sizes),
+        cmocka_unit_test(two_passes_on_coarse_speckle),
+        cmocka_unit_test(the_papers_selection),
+        cmocka_unit_test(a_pair_with_fringes),
+        cmocka_unit_test(full_polarimetry_with_a_target),
+        cmocka_unit_test(weights_follow_the_chi_square_law),
+        cmocka_unit_test(tables_peak_at_the_middle_of_other_speckle),
+    };
+    setenv("CLPIX_SCHEDULE", "cpu", 1);
+    const int failures =
+        cmocka_run_group_tests_name("cpu schedule", tests, open_bench, close_bench);
+    setenv("CLPIX_SCHEDULE", "gpu", 1);
+    return failures + cmocka_run_group_tests_name("gpu schedule", tests, open_bench, close_bench);
+}
