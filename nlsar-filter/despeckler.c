@@ -34,7 +34,7 @@ static struct demand find_demand(const struct run *run)
     for (int i = 0; i < run->products->contents->layer_count; i++) {
         const struct method *method = &run->layers[i].method;
         demand.halo = MAX(demand.halo, method_halo(method));
-        demand.tile_pixel_bytes = MAX(demand.tile_pixel_bytes, tile_bytes_per_pixel(method));
+        demand.tile_pixel_bytes = MAX(demand.tile_pixel_bytes, scratch_bytes_per_pixel(method));
     }
     demand.slack = TILE_SLACK + 2 * demand.halo; /* a tile has its halo at the image's edges too */
     for (int i = 0; i < scene->source_count; i++)
@@ -118,8 +118,8 @@ static int load_strip(struct scene *scene, struct strip *strip)
     if (buffer_reserve_shared(&strip->queue, &strip->samples, bytes))
         return -1;
     for (int i = 0; i < scene->source_count; i++)
-        if (source_read(&scene->sources[i], strip->page, region,
-                        (char *)strip->samples.host + strip->sample_starts[i]))
+        if (scene_read_source(&scene->sources[i], strip->page, region,
+                              (char *)strip->samples.host + strip->sample_starts[i]))
             return -1;
     return buffer_upload(&strip->queue, &strip->samples, bytes) ? -1 : queue_finish(&strip->queue);
 }
@@ -172,7 +172,7 @@ int despeckle(struct task *task, struct scene *scene, struct products *products,
                                            .worker_size = sizeof(struct strip),
                                            .release_worker = release_strip,
                                            .scratch_size = sizeof(struct scratch),
-                                           .release_scratch = scratch_release };
+                                           .release_scratch = scratch_free };
     static const struct crew_steps steps = { next_strip, filter_strip, write_strip };
     struct run run = { .crew = task_crew(task, &kind),
                        .memory = task->memory,

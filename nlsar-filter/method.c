@@ -85,7 +85,7 @@ float fringe_threshold(const struct speckle *speckle)
     return 12 * (float)MIN(speckle_area(speckle, (int[]){ 1, 1 }), 3);
 }
 
-int pass_reach(const struct method *method, const struct pass *pass)
+int window_reach(const struct method *method, const struct pass *pass)
 {
     return pass->radius * MAX(method->spacing[0], method->spacing[1]);
 }
@@ -96,7 +96,7 @@ int method_margin(const struct method *method, int index)
     for (int i = method->pass_count - 1; i > index; i--) {
         const struct pass *pass = &method->passes[i];
         const int patch = pass->patches.values[pass->patches.count - 1];
-        margin = ROUND_UP(margin + pass_reach(method, pass) + patch / 2 + 1, CELL / 2);
+        margin = ROUND_UP(margin + window_reach(method, pass) + patch / 2 + 1, CELL / 2);
     }
     return margin;
 }

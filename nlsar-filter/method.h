@@ -37,7 +37,7 @@ struct method method_choose(const struct request *request, const struct contents
 float fringe_threshold(const struct speckle *speckle);
 
 /* The longest step to a neighbour along either axis. */
-int pass_reach(const struct method *method, const struct pass *pass);
+int window_reach(const struct method *method, const struct pass *pass);
 
 /* The estimate of pass `index` is needed this far around a tile; for -1, the guide is. */
 int method_margin(const struct method *method, int index);

@@ -112,8 +112,8 @@ int strip_enqueue(struct strip *strip, struct scratch *scratch, const struct pro
     const int width = products->scene->width, halo = method_halo(&layer->method);
     struct work work = { .strip = strip, .scratch = scratch, .products = products, .layer = layer };
     for (; work.left < width; work.left += strip->tile_width) {
-        tile_place(&work.tile, MIN(strip->tile_width, width - work.left), strip->result_height,
-                   halo);
+        tile_lay_out(&work.tile, MIN(strip->tile_width, width - work.left), strip->result_height,
+                     halo);
         work.rows = (struct area){ halo - work.left, halo + strip->top - strip->result_top, width,
                                    strip->height };
         work.result_rows = (struct area){ halo - work.left, halo, width, strip->result_height };

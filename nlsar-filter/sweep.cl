@@ -11,6 +11,7 @@
 #if SCHEDULE_GPU
 #define BLOCK_WIDTH GROUP_WIDTH
 #define BLOCK_HEIGHT (SPOTS * GROUP_ROWS)
+#define GROUP_ITEMS (GROUP_WIDTH * GROUP_ROWS)
 #define SHARED __local
 #ifndef TABLE_SPACE
 #define TABLE_SPACE 8000
@@ -80,33 +81,35 @@ INLINE void add_up(SHARED uint *line, int length, int stride)
     }
 }
 
+/* Two warps take a table's rows, whose odd pitch spreads them over the banks; or its columns. */
+INLINE void add_up_tables(SHARED uint *tables, struct block block, __global const int *offsets,
+                          int count, int item, bool is_down)
+{
+    for (int i = item / 64; i < count; i += GROUP_ITEMS / 64) {
+        const struct shape shape = shape_of(block, offsets + 2 * i);
+        for (int j = item % 64; j < (is_down ? shape.width : shape.height); j += 64)
+            add_up(tables + i * block.table_size + j * (is_down ? 1 : block.table_pitch),
+                   is_down ? shape.height : shape.width, is_down ? block.table_pitch : 1);
+    }
+}
+
 INLINE void make_tables(SHARED uint *tables, SOURCE guide, SOURCE fringes, struct block block,
                         __global const int *offsets, int count, int unknown)
 {
-    const int item = get_local_id(1) * GROUP_WIDTH + get_local_id(0),
-              items = GROUP_WIDTH * GROUP_ROWS;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    const int item = get_local_id(1) * GROUP_WIDTH + get_local_id(0);
     for (int i = 0; i < count; i++) {
         const struct shape shape = shape_of(block, offsets + 2 * i);
         const float per_width = native_recip((float)shape.width);
-        for (int j = item; j < shape.width * shape.height; j += items) {
+        for (int j = item; j < shape.width * shape.height; j += GROUP_ITEMS) {
             const int y = (int)((j + 0.5f) * per_width), x = j - y * shape.width;
             tables[i * block.table_size + y * block.table_pitch + x] =
                 entry_at(guide, fringes, block, shape, x, y, unknown);
         }
     }
-    /* Two warps take a table's rows, whose odd pitch spreads them over the banks; then its columns.
-     */
-    UNROLL
-    for (int is_down = 0; is_down <= 1; is_down++) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (int i = item / 64; i < count; i += items / 64) {
-            const struct shape shape = shape_of(block, offsets + 2 * i);
-            for (int j = item % 64; j < (is_down ? shape.width : shape.height); j += 64)
-                add_up(tables + i * block.table_size + j * (is_down ? 1 : block.table_pitch),
-                       is_down ? shape.height : shape.width, is_down ? block.table_pitch : 1);
-        }
-    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    add_up_tables(tables, block, offsets, count, item, false);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    add_up_tables(tables, block, offsets, count, item, true);
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 #else
@@ -234,26 +237,30 @@ INLINE_ON_GPU void walk(SHARED uint *tables, SOURCE samples, SOURCE guide, SOURC
     FOR_PATCHES(j)
     sums[spot][j] = (struct sums){ 0 };
     const int most = TABLE_SPACE / block.table_size;
-    for (int ring = 0, next = 0; ring < sweep->ring_count; ring++) {
-        for (int count; (count = LESSER(sweep->ring_ends[ring] - next, most)) > 0; next += count) {
-            make_tables(tables, guide, fringes, block, sweep->offsets[next], count, sweep->unknown);
-            FOR_SPOTS(spot, x, y, block)
-            {
-                struct sums held[PATCHES];
-                FOR_PATCHES(j)
-                held[j] = sums[spot][j];
-                gather(held, tables, samples, fringes, block, x, y, sweep->offsets[next], count,
-                       &patches, sweep);
-                FOR_PATCHES(j)
-                sums[spot][j] = held[j];
-            }
-        }
+    /* One flat loop, since pocl takes minutes to compile barriers in nested ones. */
+    for (int ring = 0, next = 0; ring < sweep->ring_count;) {
+        const int count = LESSER(sweep->ring_ends[ring] - next, most);
+        const bool ends_ring = next + count == sweep->ring_ends[ring];
+        make_tables(tables, guide, fringes, block, sweep->offsets[next], count, sweep->unknown);
         FOR_SPOTS(spot, x, y, block)
         {
             const int at = y * block.plane_pitch + x;
-            offer_ring(sums[spot], samples + at, block.plane_size, ring == 0 && sweep->is_first,
-                       sweep, blend + at);
+            struct sums held[PATCHES];
+            FOR_PATCHES(j)
+            held[j] = sums[spot][j];
+            gather(held, tables, samples, fringes, block, x, y, sweep->offsets[next], count,
+                   &patches, sweep);
+            FOR_PATCHES(j)
+            sums[spot][j] = held[j];
+            if (ends_ring)
+                offer_ring(sums[spot], samples + at, block.plane_size, ring == 0 && sweep->is_first,
+                           sweep, blend + at);
         }
+        next += count;
+        ring += ends_ring;
+#if SCHEDULE_GPU
+        barrier(CLK_LOCAL_MEM_FENCE);
+#endif
     }
 }
 

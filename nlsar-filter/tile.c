@@ -9,7 +9,7 @@
 /* Keeps a guide regular even where the channels are copies of each other. */
 #define MOST_LOADING 0.995
 
-void tile_place(struct tile *tile, int width, int height, int halo)
+void tile_lay_out(struct tile *tile, int width, int height, int halo)
 {
     /* Odd numbers of cache lines, so that rows and planes do not compete for one set. */
     const int lines = DIV_UP(width + 2 * halo + LARGEST_BLOCK, CELL) | 1;
@@ -18,7 +18,7 @@ void tile_place(struct tile *tile, int width, int height, int halo)
     tile->core = (struct area){ halo, halo, width, height };
 }
 
-size_t tile_bytes_per_pixel(const struct method *method)
+size_t scratch_bytes_per_pixel(const struct method *method)
 {
     const int elements = method->channels * method->channels;
     const int fringes = method->fringe_step ? 3 + 2 * FRINGE_BLOCK / method->fringe_step : 0;
@@ -160,7 +160,7 @@ int tile_enqueue(struct queue *queue, struct scratch *scratch, const struct reci
     return 0;
 }
 
-void scratch_release(struct queue *queue, void *own)
+void scratch_free(struct queue *queue, void *own)
 {
     struct scratch *scratch = own;
     struct buffer *const buffers[] = { &scratch->samples,     &scratch->estimate, &scratch->guide,

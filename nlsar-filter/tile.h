@@ -33,10 +33,10 @@ struct tile {
 };
 
 /* Sets planes and core. In the image, the core must start at multiples of CELL. */
-void tile_place(struct tile *tile, int width, int height, int halo);
+void tile_lay_out(struct tile *tile, int width, int height, int halo);
 
 /* Of the scratch. */
-size_t tile_bytes_per_pixel(const struct method *method);
+size_t scratch_bytes_per_pixel(const struct method *method);
 
 /* Makes room for the samples, the estimate, and what lies between them. */
 int tile_reserve(struct queue *queue, struct scratch *scratch, struct tile *tile, int channels);
@@ -54,6 +54,6 @@ int tile_enqueue_guide(struct queue *queue, struct scratch *scratch, const struc
 /* Makes room for the fringes, and sets them to none. */
 int tile_enqueue_no_fringes(struct queue *queue, struct scratch *scratch, const struct tile *tile);
 
-void scratch_release(struct queue *queue, void *scratch);
+void scratch_free(struct queue *queue, void *scratch);
 
 #endif

@@ -164,7 +164,7 @@ static void fit_sweep(struct sweep *sweep, const struct recipe *recipe, const st
                         .outlier =
                             method->keeps_targets ? (float)gamma_quantile(looks, RARE) : INFINITY,
                         .squarings = pass->squarings,
-                        .reach = pass_reach(method, pass) };
+                        .reach = window_reach(method, pass) };
     list_offsets(sweep, pass->radius, method->spacing);
     for (int i = 0; i < pass->patches.count; i++) {
         const int patch = pass->patches.values[i];
@@ -191,7 +191,7 @@ static int train(struct recipe *recipe, struct queue *queue, struct scratch *scr
 {
     const struct method *method = &recipe->method;
     struct tile tile = { .samples = &scratch->speckle, .estimate = &scratch->distances };
-    tile_place(&tile, SIDE, SIDE, HALO);
+    tile_lay_out(&tile, SIDE, SIDE, HALO);
     const size_t plane_bytes = sizeof(cl_float) * tile.planes.size;
     const size_t sample_bytes = plane_bytes * method->channels * method->channels;
     if (buffer_reserve_shared(queue, &recipe->sweeps, MOST_SWEEPS * sizeof(struct sweep)) ||

@@ -31,7 +31,7 @@ static int open_bench(void **state)
 static int close_bench(void **state)
 {
     struct bench *bench = *state;
-    scratch_release(&bench->queue, &bench->scratch);
+    scratch_free(&bench->queue, &bench->scratch);
     queue_close(&bench->queue);
     device_close(bench->device);
     free(bench);
@@ -78,7 +78,7 @@ static float *run_kernels(struct bench *bench, const struct recipe *recipe,
                           const struct radar_image *image, struct tile *tile)
 {
     const int elements = image->channels * image->channels;
-    tile_place(tile, image->width, image->height, method_halo(&recipe->method));
+    tile_lay_out(tile, image->width, image->height, method_halo(&recipe->method));
     const size_t size = tile->planes.size, bytes = size * sizeof(float);
     float *planes = test_calloc(elements + 1, bytes);
     for (size_t i = 0; i < size; i++)
