@@ -118,8 +118,8 @@ static int load_strip(struct scene *scene, struct strip *strip)
     if (buffer_reserve_shared(&strip->queue, &strip->samples, bytes))
         return -1;
     for (int i = 0; i < scene->source_count; i++)
-        if (scene_read_source(&scene->sources[i], strip->page, region,
-                              (char *)strip->samples.host + strip->sample_starts[i]))
+        if (source_read(&scene->sources[i], strip->page, region,
+                        (char *)strip->samples.host + strip->sample_starts[i]))
             return -1;
     return buffer_upload(&strip->queue, &strip->samples, bytes) ? -1 : queue_finish(&strip->queue);
 }

@@ -59,7 +59,7 @@ INLINE float refined(int bin, float before, float peak, float after)
 __kernel void find_peaks(__global const float *spectra, struct nodes nodes,
                          __global const float *waves, __global float2 *frequencies)
 {
-    __local floats powers[N][N / LANES], tops[N / LANES], totals[N / LANES];
+    __local floats powers[N * N / LANES], tops[N / LANES], totals[N / LANES];
     const int stride = nodes.columns * 2 * N;
     spectra += get_group_id(1) * nodes.step * stride + get_group_id(0) * 2 * N;
     for (int column = get_local_id(0); column < N / LANES; column += get_local_size(0)) {
@@ -81,12 +81,12 @@ __kernel void find_peaks(__global const float *spectra, struct nodes nodes,
             }
             const floats a = sums[0] + sums[1], b = sums[2] - sums[3];
             const floats c = sums[0] - sums[1], d = sums[2] + sums[3];
-            powers[(N - k) % N][column] = c * c + d * d;
-            powers[k][column] = a * a + b * b;
+            powers[(N - k) % N * N / LANES + column] = c * c + d * d;
+            powers[k * N / LANES + column] = a * a + b * b;
         }
         for (int k = 0; k < N; k++) {
-            top = GREATER(powers[k][column], top);
-            total += powers[k][column];
+            top = GREATER(powers[k * N / LANES + column], top);
+            total += powers[k * N / LANES + column];
         }
         tops[column] = top;
         totals[column] = total;

@@ -102,7 +102,8 @@ struct sweep {
     int is_first;             /* no earlier sweep has left candidates */
     int reach, ring_count;
     int ring_ends[LARGEST_RADIUS];
-    int offsets[MOST_OFFSETS][2]; /* one of each pair d and -d, with dy >= 0, ring by ring */
+    int offsets[2 *
+                MOST_OFFSETS]; /* dx, dy of one of each pair d and -d, with dy >= 0, ring by ring */
 };
 
 /* How a guide is made. */

@@ -207,7 +207,7 @@ void scene_close(struct scene *scene)
     }
 }
 
-int scene_read_source(struct source *source, size_t page, struct region region, void *samples)
+int source_read(struct source *source, size_t page, struct region region, void *samples)
 {
     if (source->is_inner_mask)
         return reader_read_mask(source->reader, page, region, samples);

@@ -44,6 +44,6 @@ int scene_open(struct scene *scene, struct task *task, const struct request *req
 void scene_close(struct scene *scene);
 
 /* Threads may call this at once. */
-int scene_read_source(struct source *source, size_t page, struct region region, void *samples);
+int source_read(struct source *source, size_t page, struct region region, void *samples);
 
 #endif

@@ -109,9 +109,9 @@ static int look_through(void *context, size_t number)
     for (int i = 0; i < scene->source_count && status == 0; i++) {
         window->samples[i] =
             allocate(scene->name, (size_t)window->size, pixel_bytes(&scene->sources[i].page));
-        status = window->samples[i] ? scene_read_source(&scene->sources[i], (size_t)page, region,
-                                                        window->samples[i])
-                                    : -1;
+        status = window->samples[i]
+                     ? source_read(&scene->sources[i], (size_t)page, region, window->samples[i])
+                     : -1;
     }
     const int side = MIN(width, BLOCK_SIDE);
     for (int layer = 0; layer < survey->contents->layer_count && status == 0; layer++) {

@@ -241,14 +241,15 @@ INLINE_ON_GPU void walk(SHARED uint *tables, SOURCE samples, SOURCE guide, SOURC
     for (int ring = 0, next = 0; ring < sweep->ring_count;) {
         const int count = LESSER(sweep->ring_ends[ring] - next, most);
         const bool ends_ring = next + count == sweep->ring_ends[ring];
-        make_tables(tables, guide, fringes, block, sweep->offsets[next], count, sweep->unknown);
+        make_tables(tables, guide, fringes, block, sweep->offsets + 2 * next, count,
+                    sweep->unknown);
         FOR_SPOTS(spot, x, y, block)
         {
             const int at = y * block.plane_pitch + x;
             struct sums held[PATCHES];
             FOR_PATCHES(j)
             held[j] = sums[spot][j];
-            gather(held, tables, samples, fringes, block, x, y, sweep->offsets[next], count,
+            gather(held, tables, samples, fringes, block, x, y, sweep->offsets + 2 * next, count,
                    &patches, sweep);
             FOR_PATCHES(j)
             sums[spot][j] = held[j];

@@ -109,8 +109,8 @@ static void list_offsets(struct sweep *sweep, int radius, const int spacing[2])
         for (int dy = 0; dy <= r; dy++)
             for (int dx = dy ? -r : 1; dx <= r; dx++)
                 if (dx * dx + dy * dy > r * r - r && dx * dx + dy * dy <= r * r + r) {
-                    sweep->offsets[count][0] = dx * spacing[0];
-                    sweep->offsets[count++][1] = dy * spacing[1];
+                    sweep->offsets[2 * count] = dx * spacing[0];
+                    sweep->offsets[2 * count++ + 1] = dy * spacing[1];
                 }
         sweep->ring_ends[sweep->ring_count++] = count;
     }

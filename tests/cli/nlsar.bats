@@ -185,6 +185,6 @@ load nlsar
     for schedule in cpu gpu; do
         CLPIX_SCHEDULE=$schedule oclgrind --local-mem-size 32768 --data-races --uniform-writes --log log \
             nlsar-filter --preset fast --search 3 --scales 1 a.tif --pair b.tif -f -o out.tif --quicklook look.png
-        diff log /dev/null
+        head -20 log | diff - /dev/null
     done
 }
