@@ -16,9 +16,13 @@
 #include <unistd.h>
 
 enum {
-    MOST_DESKS = 16,
-    DESK_MEMORY = 96 << 20, /* at least */
-    SMALL_SHARE = 8, /* a small input's file takes at most this fraction of a desk's memory */
+    FEWEST_DESKS = 3,
+    MOST_DESKS = 32,
+    LEAST_DESK_MEMORY = 56 << 20,
+    /* A desk has this many times its input's size, so that the input need hardly be cut. A CPU's
+     * share includes the kernels' scratch. */
+    GPU_ROOM = 8,
+    CPU_ROOM = 32,
     SHORTEST_RUN = 4 /* of small inputs that is worth new buffers */
 };
 
@@ -68,23 +72,33 @@ static void show_ended(struct loop *loop)
     }
 }
 
+static void clear_desks(struct loop *loop)
+{
+    while (loop->desk_count > 0)
+        desk_clear(&loop->desks[--loop->desk_count]);
+}
+
 static void run_alone(struct loop *loop)
 {
     const struct input *input = loop->entries[loop->next_shown].input;
-    for (int i = 0; i < loop->desk_count; i++)
-        desk_clear(&loop->desks[i]);
+    clear_desks(loop);
     progress_next_input(weight_of(input));
     conclude(loop, task_run(&loop->main_desk, input, stderr));
 }
 
-/* A pipe cannot be read twice, and a stream takes its outputs in order. */
-static bool suits_a_desk(const struct loop *loop, size_t index)
+/* How many desks the memory allows for this input. It gets none if it is a pipe, which cannot be
+ * read twice, or goes to a stream, which takes its outputs in order. */
+static int desks_allowed(const struct loop *loop, size_t index)
 {
     if (index >= loop->count || loop->entries[index].was_tried)
-        return false;
+        return 0;
     const struct input *input = loop->entries[index].input;
-    return input->bytes > 0 && input->bytes <= loop->desks->memory / SMALL_SHARE &&
-           strcmp(input->path, "-") != 0 && input->output && !output_is_stream(input->output);
+    if (input->bytes == 0 || strcmp(input->path, "-") == 0 || !input->output ||
+        output_is_stream(input->output))
+        return 0;
+    const uint64_t room = loop->workshop.devices[0]->shares_host_memory ? CPU_ROOM : GPU_ROOM;
+    const uint64_t memory = MAX(room * input->bytes, LEAST_DESK_MEMORY);
+    return (int)MIN(loop->main_desk.memory / memory, MOST_DESKS);
 }
 
 static void try_at_desk(struct loop *loop, struct desk *desk, struct entry *entry)
@@ -111,7 +125,7 @@ static int work_at_desk(void *context, size_t index)
     for (;;) {
         pthread_mutex_lock(&loop->lock);
         struct entry *entry = NULL;
-        if (!loop->is_halted && suits_a_desk(loop, loop->next_taken)) {
+        if (!loop->is_halted && desks_allowed(loop, loop->next_taken) >= loop->desk_count) {
             entry = &loop->entries[loop->next_taken++];
             entry->was_tried = true;
         }
@@ -123,15 +137,19 @@ static int work_at_desk(void *context, size_t index)
 }
 
 /* Devices of a slower kind get no desk: a small file would cost them more than they save. */
-static void run_side_by_side(struct loop *loop)
+static void run_side_by_side(struct loop *loop, int desks)
 {
     struct device *const *devices = loop->workshop.devices;
     int ways = 1;
     while (ways < loop->workshop.device_count && devices[ways]->kind == devices[0]->kind)
         ways++;
-    for (int i = 0; i < loop->desk_count; i++)
-        loop->desks[i].only_device = devices[i % ways];
     desk_clear(&loop->main_desk);
+    clear_desks(loop);
+    for (; loop->desk_count < desks; loop->desk_count++)
+        loop->desks[loop->desk_count] =
+            (struct desk){ .workshop = &loop->workshop,
+                           .memory = loop->main_desk.memory / desks,
+                           .only_device = devices[loop->desk_count % ways] };
     loop->next_taken = loop->next_shown;
     loop->is_halted = false;
     progress_follow_jobs(false);
@@ -140,31 +158,23 @@ static void run_side_by_side(struct loop *loop)
 }
 
 /* The first input that needs the devices runs alone, and opens them. */
-static bool starts_small_run(const struct loop *loop)
+static int desks_for_next_inputs(const struct loop *loop)
 {
-    bool is_small = loop->desk_count > 1 && loop->workshop.device_count > 0;
-    for (size_t i = 0; i < SHORTEST_RUN && is_small; i++)
-        is_small = suits_a_desk(loop, loop->next_shown + i);
-    return is_small;
-}
-
-static void place_desks(struct loop *loop)
-{
-    const size_t memory = loop->workshop.batch->total_memory;
-    loop->main_desk = (struct desk){ .workshop = &loop->workshop, .memory = memory };
-    loop->desk_count =
-        (int)MIN((size_t)MIN(processor_count() + 2, MOST_DESKS), memory / DESK_MEMORY);
-    for (int i = 0; i < loop->desk_count; i++)
-        loop->desks[i] =
-            (struct desk){ .workshop = &loop->workshop, .memory = memory / loop->desk_count };
+    int desks = loop->workshop.device_count > 0 ? processor_count() + 2 : 0;
+    for (size_t i = 0; i < SHORTEST_RUN && desks > 0; i++) {
+        const int allowed = desks_allowed(loop, loop->next_shown + i);
+        desks = MIN(desks, allowed);
+    }
+    return desks;
 }
 
 static void run_entries(struct loop *loop)
 {
     while (loop->next_shown < loop->count && !workshop_has_failed(&loop->workshop) &&
            fflush(stdout) == 0) {
-        if (starts_small_run(loop))
-            run_side_by_side(loop);
+        const int desks = desks_for_next_inputs(loop);
+        if (desks >= FEWEST_DESKS)
+            run_side_by_side(loop, desks);
         else
             run_alone(loop);
         show_ended(loop);
@@ -192,12 +202,11 @@ static int run_tasks(const struct batch *batch, const struct inputs *inputs)
         }
     if (isatty(STDERR_FILENO) && !batch->quiet)
         progress_start(loop.count, weight);
-    place_desks(&loop);
+    loop.main_desk = (struct desk){ .workshop = &loop.workshop, .memory = batch->total_memory };
     run_entries(&loop);
     loop.has_failed |= workshop_has_failed(&loop.workshop);
     desk_clear(&loop.main_desk);
-    for (int i = 0; i < loop.desk_count; i++)
-        desk_clear(&loop.desks[i]);
+    clear_desks(&loop);
     for (int i = 0; i < loop.workshop.device_count; i++)
         device_close(loop.workshop.devices[i]);
     free(loop.entries);
