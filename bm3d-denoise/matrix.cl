@@ -23,6 +23,14 @@
 #define MATRIX(name) SHARED float(*name)[ROW]
 #define AT(matrix, i, j) (*(SHARED floats *)&(matrix)[i][j])
 
+/* The lower half of U is empty on its left, so its rows may overlap. With that, a GPU's two
+ * matrices fit 32 KiB. */
+#define OVERLAP (SCHEDULE_GPU ? SIDE / 2 : 0)
+#define ROW_START(i) ((i)*ROW - GREATER((i)-SIDE / 2, 0) * OVERLAP)
+#define ROW_OF(u, i) ((u) + ROW_START(i))
+#define PITCH_OF(i) ((i) < SIDE / 2 ? ROW : ROW - OVERLAP)
+#define PART_OF(u, i, j) (*(SHARED floats *)&ROW_OF(u, i)[j])
+
 /* A matrix in private memory: each item holds its own columns. */
 typedef floats held_matrix[OWN_COLUMNS][SIDE];
 #define HELD(held, i, j) (held)[(j) / LANES % OWN_COLUMNS][i]
@@ -55,7 +63,7 @@ INLINE void add_multiples(floats rows[BLOCK], SHARED const float *factors, int s
 }
 
 /* Fills in rows i to i + BLOCK - 1 of U, and the inverses of their pivots. */
-INLINE void factor_block(MATRIX(u), SHARED float *inverses, MATRIX(x), int i, float ridge)
+INLINE void factor_block(SHARED float *u, SHARED float *inverses, MATRIX(x), int i, float ridge)
 {
     FOR_COLUMNS (j, i) {
         floats rows[BLOCK] = { 0 };
@@ -69,20 +77,21 @@ INLINE void factor_block(MATRIX(u), SHARED float *inverses, MATRIX(x), int i, fl
             rows[b] = j + LANE_NUMBERS == i + b ? rows[b] * (1 + 0x1p-15f) + ridge : rows[b];
         UNROLL_BY_4
         for (int m = 0; m < i; m++)
-            add_multiples(rows, &u[m][i], 1, AT(u, m, j) * -inverses[m]);
+            add_multiples(rows, &ROW_OF(u, m)[i], 1, PART_OF(u, m, j) * -inverses[m]);
         UNROLL
         for (int b = 0; b < BLOCK; b++)
-            AT(u, i + b, j) = rows[b];
+            PART_OF(u, i + b, j) = rows[b];
     }
     UNROLL
     for (int b = 0; b < BLOCK; b++) {
         SYNCHRONISE();
-        const float inverse = 1 / GREATER(u[i + b][i + b], ridge); /* no pivot is below it */
+        const float inverse =
+            1 / GREATER(ROW_OF(u, i + b)[i + b], ridge); /* no pivot is below it */
         FOR_COLUMNS (j, i) {
-            const floats row = AT(u, i + b, j) * inverse;
+            const floats row = PART_OF(u, i + b, j) * inverse;
             UNROLL
             for (int below = b + 1; below < BLOCK; below++)
-                AT(u, i + below, j) -= u[i + b][i + below] * row;
+                PART_OF(u, i + below, j) -= ROW_OF(u, i + b)[i + below] * row;
         }
         if (get_local_id(0) == 0)
             inverses[i + b] = inverse;
@@ -92,7 +101,7 @@ INLINE void factor_block(MATRIX(u), SHARED float *inverses, MATRIX(x), int i, fl
 
 /* Returns the share of unit noise in Y that Y - m R would keep, roughly: pivot d lets through
  * 1 - m / d of its direction. */
-INLINE_ON_GPU float factor(MATRIX(u), SHARED float *inverses, MATRIX(x), float ridge)
+INLINE_ON_GPU float factor(SHARED float *u, SHARED float *inverses, MATRIX(x), float ridge)
 {
     for (int i = 0; i < SIDE; i += BLOCK)
         factor_block(u, inverses, x, i, ridge);
@@ -103,34 +112,34 @@ INLINE_ON_GPU float factor(MATRIX(u), SHARED float *inverses, MATRIX(x), float r
 }
 
 /* Turns column p of `y` from Y into R: forward through U', then back through U. */
-INLINE_ON_GPU void solve(MATRIX(y), int p, MATRIX(u), SHARED const float *inverses)
+INLINE_ON_GPU void solve(MATRIX(y), int p, SHARED float *u, SHARED const float *inverses)
 {
     for (int i = 0; i < SIDE; i += BLOCK) {
         floats known[BLOCK] = { 0 };
         UNROLL_BY_4
         for (int m = 0; m < i; m++)
-            add_multiples(known, &u[m][i], 1, AT(y, m, p));
+            add_multiples(known, &ROW_OF(u, m)[i], 1, AT(y, m, p));
         UNROLL
         for (int b = 0; b < BLOCK; b++) {
             const floats row = (AT(y, i + b, p) - known[b]) * inverses[i + b];
             AT(y, i + b, p) = row;
             UNROLL
             for (int below = b + 1; below < BLOCK; below++)
-                known[below] += u[i + b][i + below] * row;
+                known[below] += ROW_OF(u, i + b)[i + below] * row;
         }
     }
     for (int i = SIDE - BLOCK; i >= 0; i -= BLOCK) {
         floats known[BLOCK] = { 0 };
         UNROLL_BY_4
         for (int m = i + BLOCK; m < SIDE; m++)
-            add_multiples(known, &u[i][m], ROW, AT(y, m, p));
+            add_multiples(known, &ROW_OF(u, i)[m], PITCH_OF(i), AT(y, m, p));
         UNROLL
         for (int b = BLOCK - 1; b >= 0; b--) {
             const floats row = AT(y, i + b, p) - known[b] * inverses[i + b];
             AT(y, i + b, p) = row;
             UNROLL
             for (int above = 0; above < b; above++)
-                known[above] += u[i + above][i + b] * row;
+                known[above] += ROW_OF(u, i + above)[i + b] * row;
         }
     }
 }

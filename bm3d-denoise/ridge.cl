@@ -43,7 +43,7 @@ INLINE_ON_GPU float fetch_centred(held_matrix held, __global const float *image,
 __kernel void filter(FILTER_PARAMETERS)
 {
     SHARED float work[SIDE][ROW] __attribute__((aligned(64)));
-    SHARED float u[SIDE][ROW] __attribute__((aligned(64)));
+    SHARED float u[ROW_START(SIDE - 1) + SIDE] __attribute__((aligned(64)));
     SHARED float totals[SIDE] __attribute__((aligned(64))), inverses[SIDE];
     SHARED int corners[SIDE];
     const int pitch = planes.pitch;

@@ -1,14 +1,16 @@
 /* faults.c: a library for LD_PRELOAD that makes things go wrong at a chosen moment.
  *
- * FAULT is a word and a number:
- *   signal N      send signal N after the first write to a file under a folder named out
- *   full N        fail writes there once N have been made, as on a full disk
- *   shrink N      before the first of those writes, cut the file FAULT_FILE to N bytes
- *   cut-mapped N  cut FAULT_FILE to N bytes once it has been mapped
- *   rival N       after the first of those writes, run the shell command FAULT_COMMAND
- *   stall N       in a Slurm task, at write N create FAULT_FILE.TASK and wait for
- * FAULT_FILE.TASK.go memory N      fail the creation of OpenCL buffers once N have been made device
- * N      lose the second device to be given a kernel, or with N = 1 the first */
+ * FAULT is a word and a number. Writes are those to files under a folder named out.
+ *
+ *   signal N      send signal N after the first write
+ *   full N        fail writes once N have been made, as on a full disk
+ *   shrink N      before the first write, cut the file FAULT_FILE to N bytes
+ *   cut-mapped N  cut FAULT_FILE to N bytes as it is mapped
+ *   rival N       after the first write, run the shell command FAULT_COMMAND
+ *   stall N       in a Slurm task, at write N create FAULT_FILE.TASK and await FAULT_FILE.TASK.go
+ *   memory N      fail the creation of OpenCL buffers once N have been made
+ *   device N      lose the second device to be given a kernel, or with N = 1 the first
+ *   small N       allow buffers of N MiB, work-groups of 256 and 32 KiB of local memory */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
@@ -110,11 +112,33 @@ void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
                            offset); /* NOLINT: ASan starts with this */
 }
 
+static bool exceeds_small_device(cl_kernel kernel, cl_uint dimensions, const size_t *group)
+{
+    cl_ulong local_memory = 0;
+    clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_memory,
+                             &local_memory, NULL);
+    size_t items = 1;
+    for (cl_uint i = 0; i < dimensions; i++)
+        items *= group[i];
+    return items > 256 || local_memory > 32 << 10;
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
+                       void *param_value, size_t *param_value_size_ret)
+{
+    const cl_int status = REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value,
+                                                param_value_size_ret);
+    if (fault("small") > 0 && param_name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && param_value)
+        *(cl_ulong *)param_value = (cl_ulong)fault("small") << 20;
+    return status;
+}
+
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
                       cl_int *errcode_ret)
 {
     static atomic_long buffers;
-    if (fault("memory") < 0 || buffers++ < fault("memory"))
+    const bool fits = fault("small") < 0 || size <= (size_t)fault("small") << 20;
+    if (fits && (fault("memory") < 0 || buffers++ < fault("memory")))
         return REAL(clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
     *errcode_ret = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     return NULL;
@@ -131,6 +155,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
     atomic_compare_exchange_strong(&first, &none, context);
     if (fault("device") == 1 + (context != first))
         return CL_DEVICE_NOT_AVAILABLE;
+    if (fault("small") > 0 && exceeds_small_device(kernel, work_dim, local_work_size))
+        return CL_OUT_OF_RESOURCES;
     return REAL(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset,
                                         global_work_size, local_work_size, num_events_in_wait_list,
                                         event_wait_list, event);
