@@ -5,7 +5,8 @@
 # paths.sh [start|presets|formats|files|large|devices|sustained]...
 #
 # FRAMES sets the length of the 2048x2048 stacks, FILES the number of small files, TOOLS the tools.
-# `devices` compares ONE_DEVICE with MORE_DEVICES; `sustained` needs nvidia-smi.
+# `devices` compares ONE_DEVICE with MORE_DEVICES; `sustained` needs nvidia-smi;
+# `large` needs GNU time, tiffcp and 10 GB in /dev/shm.
 set -euo pipefail
 export LC_ALL=C
 : "${FRAMES:=2}" "${FILES:=1000}" "${TOOLS:=bm3d-denoise b3d-compress nlsar-filter sr-upscale fractal-encode}"
@@ -23,10 +24,10 @@ total() {
     grep -o "\"$1\": [0-9.e+-]*" stats | awk '{ sum += $2 } END { printf "%.6f", sum }'
 }
 
-# timed TOOL ARGUMENT...: sets wall and leaves stats. Fails if the tool refuses the input.
+# timed COMMAND...: sets wall and leaves stats. Fails if the tool refuses the input.
 timed() {
     local options=() start=$EPOCHREALTIME
-    [ "$1" != nlsar-filter ] || options=(--input amplitude --looks 4)
+    [ "$tool" != nlsar-filter ] || options=(--input amplitude --looks 4)
     "$@" "${options[@]}" --stats -q 2>stats || return
     wall=$(formula "$EPOCHREALTIME - $start" %.6f)
 }
@@ -130,17 +131,32 @@ files() {
     table file_cells "$FILES images of 256x256, seconds" "one stack" "a file each" ratio
 }
 
+# scaled WIDTH HEIGHT PAGES [COMMAND...]: the command may recode large.tif as recoded.tif.
+scaled() {
+    mosaic "$(usual).seed" "$1" "$2" "$3" large.tif
+    [ $# = 3 ] || { "${@:4}" && mv recoded.tif large.tif; }
+    rm -rf out
+    timed /usr/bin/time -f %M -o peak "$tool" --preset fast large.tif -O out
+    echo "$(rate) ($(($(cat peak) / 1024)))"
+    rm -r out large.tif
+}
+
 large_cells() {
-    for side in 3162 10000; do
-        mosaic "$(usual).seed" $side $side 1 large.tif
-        fresh "$tool" --preset fast large.tif -O out
-        rate
-        echo
-    done
+    scaled 3162 3162 1
+    scaled 10000 10000 1
+    scaled 10000 10000 1 tiffcp -m 0 -c lzw -r 10000 large.tif recoded.tif
+    scaled 32 32 7000
+    scaled 32 32 70000
+    case $tool in
+    sr-upscale) scaled 2048 2048 130 ;; # its output is the one past 4 GiB
+    fractal-encode) scaled 2048 2048 1030 ;;
+    *) scaled 2048 2048 515 ;;
+    esac
 }
 
 large() {
-    table large_cells "Mpx/s, \`fast\`, one image" "10 Mpx" "100 Mpx"
+    table large_cells "Mpx/s (peak MB), \`fast\`" "10 Mpx" "100 Mpx" "100 Mpx in one LZW strip" \
+        "7,000 pages of 32x32" "70,000" "a stack past 4 GiB"
 }
 
 device_cells() {
