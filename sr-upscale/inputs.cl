@@ -12,13 +12,17 @@ __kernel void fill_holes(__global float *pool, struct area area, struct plane fi
     }
 }
 
-/* By BT.601. */
-__kernel void find_luma(__global float *pool, struct area area, struct plane luma, struct plane red,
-                        struct plane green, struct plane blue)
+/* By BT.601. A channel's tint is what it has beyond the luma. */
+__kernel void find_luma(__global float *pool, struct area area, struct plane luma,
+                        struct plane red_tint, struct plane green_tint, struct plane blue_tint,
+                        struct plane red, struct plane green, struct plane blue)
 {
     FOR_PIXELS (area) {
-        const floats base = LANES_AT(green, x, y);
-        LANES_AT(luma, x, y) =
-            base + 0.299f * (LANES_AT(red, x, y) - base) + 0.114f * (LANES_AT(blue, x, y) - base);
+        const floats r = LANES_AT(red, x, y), g = LANES_AT(green, x, y), b = LANES_AT(blue, x, y);
+        const floats grey = g + 0.299f * (r - g) + 0.114f * (b - g);
+        LANES_AT(luma, x, y) = grey;
+        LANES_AT(red_tint, x, y) = r - grey;
+        LANES_AT(green_tint, x, y) = g - grey;
+        LANES_AT(blue_tint, x, y) = b - grey;
     }
 }

@@ -33,7 +33,7 @@ static const struct {
 } kernels[] = {
     [DECODE] = { "decode", 2, 0 },
     [FILL_HOLES] = { "fill_holes", 1, 4 },
-    [FIND_LUMA] = { "find_luma", 1, 3 },
+    [FIND_LUMA] = { "find_luma", 4, 3 },
     [RESAMPLE] = { "resample", 2, 2 },
     [MAKE_DICTIONARY] = { "make_dictionary", 1, 1 },
     [MATCH] = { "match", 1, 3 },
@@ -143,13 +143,13 @@ static int run_resample(const struct call *call, bool is_gpu)
         return -1;
     /* As many runs as the strip holds the source of. A GPU mostly waits for memory here, so an item
      * takes only one column of the source and one of the result. */
-    const int columns = is_gpu ? GPU_FILTER_GROUP : LONGEST_STRIP;
+    const int columns = is_gpu ? GPU_GROUP : LONGEST_STRIP;
     int runs =
         1 + (int)(MAX(columns - across->taps.span - 1, 0) / (RUN_COLUMNS * filters[0].axis.step));
     if (is_gpu)
-        runs = MIN(runs, GPU_FILTER_GROUP / RUN_COLUMNS);
+        runs = MIN(runs, GPU_GROUP / RUN_COLUMNS);
     const struct grid grid = { { DIV_UP(across->runs.count, runs), down->runs.count },
-                               { is_gpu ? GPU_FILTER_GROUP : 1 } };
+                               { is_gpu ? GPU_GROUP : 1 } };
     const int combination = call->operation->combination;
     return RUN(call, grid, ARG(across->memory), ARG(across->taps), ARG(down->memory),
                ARG(down->taps), ARG(runs), ARG(combination));

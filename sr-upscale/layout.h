@@ -12,13 +12,12 @@ enum {
     BLOCK_QUERIES = BLOCK_COLUMNS * BLOCK_ROWS,
     WINDOW_UNIT = 4,
 
-    /* A GPU's work-group, and the blocks side by side that it searches for. */
+    /* A GPU's work-group, the rows that it takes pixel by pixel, and the blocks side by side that
+     * it searches for. */
     GPU_GROUP = 128,
+    GPU_ROWS = 8,
     GPU_QUERIES_PER_ITEM = 2,
     GPU_BLOCKS = GPU_GROUP * GPU_QUERIES_PER_ITEM / BLOCK_QUERIES,
-
-    GPU_ROWS = 4,
-    GPU_FILTER_GROUP = 256,
 
     /* The words of a patch's record in a dictionary. */
     CODE_WORDS = 4,

@@ -15,15 +15,15 @@ INLINE floats upper_bound(const floats values[SIDE][SIDE], float sign)
     for (int y = 1; y < SIDE; y++) {
         UNROLL
         for (int x = 1; x < SIDE; x++) {
-            const floats left = LESSER(sign * values[y - 1][x - 1], sign * values[y][x - 1]),
-                         right = LESSER(sign * values[y - 1][x], sign * values[y][x]);
-            plateau = GREATER(plateau, LESSER(left, right));
+            const floats left = lower(sign * values[y - 1][x - 1], sign * values[y][x - 1]),
+                         right = lower(sign * values[y - 1][x], sign * values[y][x]);
+            plateau = higher(plateau, lower(left, right));
             if (x < SIDE - 1 && y < SIDE - 1)
-                peak = GREATER(peak, sign * values[y][x]);
+                peak = higher(peak, sign * values[y][x]);
         }
     }
-    const floats bound = peak + GREATER(peak - plateau, 0);
-    return sign * (peak > 0 ? bound : LESSER(bound, 0));
+    const floats bound = peak + higher(peak - plateau, 0);
+    return sign * (peak > 0 ? bound : lower(bound, 0));
 }
 
 /* Work-item, here and below: along a row. */
@@ -38,8 +38,8 @@ __kernel void find_bounds(__global float *pool, struct area area, struct plane l
             values[i / SIDE][i % SIDE] =
                 LANES_AT(input, x + i % SIDE - BOUNDS_RADIUS, y + i / SIDE - BOUNDS_RADIUS);
         floats floor = upper_bound(values, -1), ceiling = upper_bound(values, 1);
-        floor = GREATER(floor, lowest);
-        ceiling = LESSER(ceiling, highest);
+        floor = higher(floor, lowest);
+        ceiling = lower(ceiling, highest);
         LANES_AT(low, x, y) = floor;
         LANES_AT(high, x, y) = ceiling;
         LANES_AT(room_below, x, y) = values[BOUNDS_RADIUS][BOUNDS_RADIUS] - floor;
@@ -66,6 +66,6 @@ __kernel void share_excess(__global float *pool, struct area area, struct plane 
     FOR_PIXELS (area) {
         const floats cut = LANES_AT(excess, x, y);
         const floats room = cut < 0 ? LANES_AT(room_below, x, y) : LANES_AT(room_above, x, y);
-        LANES_AT(share, x, y) = quotient(cut, GREATER(room, magnitude(cut) + 0x1p-120f));
+        LANES_AT(share, x, y) = quotient(cut, higher(room, magnitude(cut) + 0x1p-120f));
     }
 }

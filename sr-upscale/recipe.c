@@ -224,20 +224,18 @@ static void encode(struct recipe *recipe, const struct layer *layer, int channel
                             .channel = channel, .axes = { layer->axes[0], layer->axes[1] } });
 }
 
-/* Each of red, green and blue is interpolated, and gets what enlarging adds to the luma. */
+/* Only the luma is searched. What each channel has beyond it is interpolated. */
 static void enlarge_colour(struct recipe *recipe, const struct method *method,
                            const struct layer *layer)
 {
     struct operation mix = { .action = FIND_LUMA };
     for (int i = 0; i < 3; i++)
         mix.sources[i] = decode(recipe, layer, i, layer_has_holes(layer, 0));
-    const int luma = *add(recipe, 1, 1, mix);
+    const int *planes = add(recipe, 4, 1, mix), luma = planes[0], *tints = planes + 1;
     const int sharp = enlarge(recipe, method, layer, luma, find_bounds(recipe, method, luma));
-    const int detail = resample(recipe, luma, layer->axes, SHAPE_INVERSE, 1, SUBTRACT, sharp);
     for (int i = 0; i < 3; i++) {
-        const int input = mix.sources[i];
-        const int result = resample(recipe, input, layer->axes, SHAPE_INVERSE, 1, ADD, detail);
-        encode(recipe, layer, i, result, find_bounds(recipe, method, input));
+        const int result = resample(recipe, tints[i], layer->axes, SHAPE_INVERSE, 1, ADD, sharp);
+        encode(recipe, layer, i, result, find_bounds(recipe, method, mix.sources[i]));
     }
 }
 

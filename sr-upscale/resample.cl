@@ -50,7 +50,9 @@ __kernel void resample(__global float *pool, struct area area, struct plane resu
     const int end =
         min(first + runs, floor_div(area.right - 1, RUN_COLUMNS) + 1 - across.first_run);
     int left = INT_MAX, right = 0; /* mirroring turns the starts back at the page's edges */
-    for (int i = 0; i < (SCHEDULE_GPU ? GPU_FILTER_GROUP / RUN_COLUMNS : end - first); i++) {
+    const int count =
+        SCHEDULE_GPU ? GPU_GROUP / RUN_COLUMNS : end - first; /* loads overlap if fixed */
+    for (int i = 0; i < count; i++) {
         const int start = across_table[min(first + i, end - 1)];
         left = min(left, start);
         right = max(right, start + across.span);

@@ -46,10 +46,20 @@ INLINE floats interpolate(__global float *pool, struct plane plane, struct spot 
     return lean(sides[0], sides[1], spot.across, leaning);
 }
 
+/* Each is one instruction: the built-in function on a GPU, and the comparison on a CPU. */
+INLINE floats lower(floats a, floats b)
+{
+    return LANES == 1 ? fmin(a, b) : LESSER(a, b);
+}
+
+INLINE floats higher(floats a, floats b)
+{
+    return LANES == 1 ? fmax(a, b) : GREATER(a, b);
+}
+
 INLINE floats between(floats value, floats low, floats high)
 {
-    const floats raised = GREATER(value, low);
-    return LESSER(raised, high);
+    return lower(higher(value, low), high);
 }
 
 /* The bounds of limit.cl lean to the tighter side, or a line would leave room for its own echo. */

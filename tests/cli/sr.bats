@@ -132,10 +132,10 @@ reaches() {
 @test "the kernels are clean under oclgrind, in both schedules" {
     need_program oclgrind
     ! ldd "$BUILD/bin/sr-upscale" | grep -q libasan || skip "both want to be loaded first"
-    make-sample grey 9 7 1 clean.tif bytes.tif
+    make-sample grey 10 7 1 clean.tif bytes.tif
     recode -f bytes.tif in.tif
     for schedule in cpu gpu; do
-        CLPIX_SCHEDULE=$schedule oclgrind --data-races --log log sr-upscale --size 13x10 -f in.tif -o out.tif
+        CLPIX_SCHEDULE=$schedule oclgrind --data-races --log log sr-upscale --size 14x10 -f in.tif -o out.tif
         diff log /dev/null
     done
 }
