@@ -1,6 +1,6 @@
 #!/bin/bash
-# bm3d-denoise and b3d-compress on long stacks in memory, for a GPU host that has no Python. It needs
-# the tools and tests/tools on PATH, and the sample data in DATA.
+# The tools on long stacks and videos in memory, for a GPU host that has no Python. It needs
+# them and tests/tools on PATH, and the sample data in DATA.
 set -euo pipefail
 export LC_ALL=C
 work=$(mktemp -dp /dev/shm)
@@ -47,5 +47,29 @@ compress() {
     rm out.tif
 }
 
-[ $# -gt 0 ] || set -- denoise compress
+# video FRAMES: 4:2:0, from luma.tif and chroma.tif.
+video() {
+    { echo FRAME && recode luma.tif && recode chroma.tif; } >frame
+    echo "YUV4MPEG2 W1920 H1080 F60:1 C420mpeg2"
+    for ((i = 0; i < $1; i++)); do cat frame; done
+}
+
+upscale() {
+    local preset frames
+    mosaic "$DATA/denoise/set12/08.png" 1920 1080 1 luma.tif
+    mosaic "$DATA/denoise/set12/10.png" 960 1080 1 chroma.tif
+    mosaic "$DATA/denoise/kodak/kodim19.png" 1920 1080 10 rgb.tif
+    printf '\n| 1920x1080 to 3840x2160 | kernels, ms | frames a second, file to file |\n| --- | --- | --- |\n'
+    for preset in default:200 fast:50 best:20 paper:50; do
+        frames=${preset#*:}
+        video "$frames" >in.y4m
+        row "4:2:0, ${preset%:*}" "1000 * kernels / $frames, $frames / seconds" \
+            sr-upscale --preset "${preset%:*}" in.y4m -o out.y4m
+        rm out.y4m
+    done
+    row "RGB, fast" "100 * kernels, 10 / seconds" sr-upscale --preset fast rgb.tif -o out.tif
+    rm in.y4m out.tif
+}
+
+[ $# -gt 0 ] || set -- denoise compress upscale
 for part in "$@"; do "$part"; done

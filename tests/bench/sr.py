@@ -173,14 +173,14 @@ def costs(folder: Path) -> str:
     files = fastest(2, TOOL, folder / "small", "-O", folder / "batch").seconds
     stack = fastest(2, TOOL, folder / "stack.tif", *out).seconds
 
-    tifffile.imwrite(folder / "large.tif", np.tile(scene, (10, 8))[:10000, :10000])
+    tifffile.imwrite(folder / "large.tif", np.tile(scene, (8, 6))[:8000, :8000])
     large = run(TOOL, folder / "large.tif", *out)
     rows = [
         ["video through pipes, time over file to file", f"{pipe:.2f}"],
         ["128x128, warm, whole process", f"{one:.2f} s"],
         ["200 such files; the same as one stack", f"{files:.2f} s; {stack:.2f} s"],
         [
-            "10000x10000, 16-bit, `--memory 1G`",
+            "8000x8000, 16-bit, `--memory 1G`",
             f"{large.peak_megabytes:.0f} MB, {large.seconds:.0f} s",
         ],
     ]
