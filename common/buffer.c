@@ -71,10 +71,14 @@ int buffer_upload(struct queue *queue, const struct buffer *buffer, size_t size)
 
 int buffer_download(struct queue *queue, const struct buffer *buffer, size_t size)
 {
-    const cl_int status = size ? clEnqueueReadBuffer(queue->commands, buffer->memory, CL_FALSE, 0,
-                                                     size, buffer->host, 0, NULL, NULL)
-                               : CL_SUCCESS;
-    return device_check(queue->device, status, "fetching data from the device");
+    if (size == 0)
+        return 0;
+    cl_event event;
+    const cl_int status = clEnqueueReadBuffer(queue->commands, buffer->memory, CL_FALSE, 0, size,
+                                              buffer->host, 0, NULL, &event);
+    if (device_check(queue->device, status, "fetching data from the device") != 0)
+        return -1;
+    return queue_watch(queue, event);
 }
 
 int buffer_clear(struct queue *queue, const struct buffer *buffer, size_t size)

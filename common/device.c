@@ -4,6 +4,7 @@
 #include "program.h"
 #include "report.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,9 +17,11 @@ void device_describe(struct device *device, cl_device_id id)
     cl_uint units = 1, vendor = 0;
     cl_ulong memory = 0, largest = 0;
     cl_device_type type = 0;
+    char language[256] = "";
     *device = (struct device){ .id = id, .channel_lock = PTHREAD_MUTEX_INITIALIZER };
     QUERY(id, CL_DEVICE_NAME, device->name);
     QUERY(id, CL_DRIVER_VERSION, device->driver);
+    QUERY(id, CL_DEVICE_OPENCL_C_VERSION, language);
     QUERY(id, CL_DEVICE_TYPE, type);
     QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, units);
     QUERY(id, CL_DEVICE_VENDOR_ID, vendor);
@@ -31,6 +34,7 @@ void device_describe(struct device *device, cl_device_id id)
     device->shares_host_memory = device->kind == DEVICE_CPU;
     device->is_nvidia = vendor == NVIDIA_VENDOR_ID;
     device->has_channels = vendor == INTEL_FPGA_VENDOR_ID;
+    device->is_outdated = fnmatch("OpenCL C 1.[01]*", language, 0) == 0;
     device->compute_units = (int)units;
     device->memory = memory;
     device->largest_buffer = largest;
@@ -54,8 +58,12 @@ struct device *device_open_id(cl_device_id id)
     if (!device)
         return NULL;
     device_describe(device, id);
+    cl_platform_id platform = NULL;
+    QUERY(id, CL_DEVICE_PLATFORM, platform);
+    const cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
+                                                 (cl_context_properties)platform, 0 };
     cl_int status;
-    device->context = clCreateContext(NULL, 1, &id, NULL, NULL, &status);
+    device->context = clCreateContext(properties, 1, &id, NULL, NULL, &status);
     if (device_check(device, status, "opening the device") || apply_forced_schedule(device)) {
         device_close(device);
         return NULL;

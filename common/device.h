@@ -25,6 +25,7 @@ struct device {
     enum device_kind kind;
     enum schedule schedule;
     bool shares_host_memory, is_nvidia, has_channels;
+    bool is_outdated; /* it lacks OpenCL C 1.2, as the GPUs of Mesa's Clover do */
     int compute_units;
     size_t memory, largest_buffer; /* bytes */
     struct program *programs;      /* those built so far */

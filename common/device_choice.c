@@ -57,14 +57,19 @@ static int find_devices(struct candidates *found)
         if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_FOUND, ids, &id_count))
             continue;
         for (cl_uint d = 0; d < id_count && found->count < MOST_FOUND; d++) {
-            struct candidate *candidate = &found->items[found->count++];
+            struct candidate *candidate = &found->items[found->count];
             device_describe(&candidate->device, ids[d]);
             snprintf(candidate->address, sizeof candidate->address, "%u:%u", p, d);
+            if (candidate->device.is_outdated)
+                explain(candidate->device.name, "left out: it lacks OpenCL C 1.2");
+            else
+                found->count++;
         }
     }
     if (found->count > 0)
         return 0;
-    return fail(NULL, "no OpenCL device; install pocl-opencl-icd to run on the CPU, or the OpenCL "
+    return fail(NULL, "no OpenCL device of version 1.2 or later; install pocl-opencl-icd to run on "
+                      "the CPU, or the OpenCL "
                       "driver of your GPU");
 }
 

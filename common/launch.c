@@ -2,6 +2,7 @@
 #include "launch.h"
 
 #include "report.h"
+#include "widest.h"
 
 #include <string.h>
 
@@ -11,6 +12,8 @@ int queue_open(struct queue *queue, struct device *device)
     *queue = (struct queue){ .device = device };
     queue->commands =
         clCreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &status);
+    if (queue->commands)
+        widest_enrol(queue);
     return device_check(device, status, "creating a queue");
 }
 
@@ -35,15 +38,30 @@ int queue_finish(struct queue *queue)
     int result = device_check(queue->device, clFinish(queue->commands), "running the kernels");
     for (int i = 0; i < queue->pending_count; i++) {
         cl_event event = queue->pending[i].event;
-        cl_int status = CL_COMPLETE; /* clFinish() need not report a kernel that failed */
+        const char *name = queue->pending[i].name;
+        cl_int status = CL_COMPLETE; /* clFinish() need not report a command that failed */
         clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
         if (result == 0 && status < 0)
-            result = device_check(queue->device, status, queue->pending[i].name);
-        add_time(queue, queue->pending[i].name, event);
+            result = device_check(queue->device, status, name ? name : "a transfer");
+        if (name)
+            add_time(queue, name, event);
         clReleaseEvent(event);
     }
     queue->pending_count = 0;
     return result;
+}
+
+/* Leaves room for the next. */
+static int add_pending(struct queue *queue, cl_event event, const char *name)
+{
+    queue->pending[queue->pending_count].event = event;
+    queue->pending[queue->pending_count++].name = name;
+    return queue->pending_count == QUEUE_MOST_PENDING ? queue_finish(queue) : 0;
+}
+
+int queue_watch(struct queue *queue, cl_event transfer)
+{
+    return add_pending(queue, transfer, NULL);
 }
 
 void queue_close(struct queue *queue)
@@ -56,6 +74,7 @@ void queue_close(struct queue *queue)
     for (int i = 0; i < QUEUE_MOST_NAMES && queue->profile[i].name; i++)
         explain(NULL, "kernel %s: %.3f ms", queue->profile[i].name,
                 1e3 * queue->profile[i].seconds);
+    widest_withdraw(queue);
     clReleaseCommandQueue(queue->commands);
     *queue = (struct queue){ 0 };
 }
@@ -63,7 +82,7 @@ void queue_close(struct queue *queue)
 int launch(struct queue *queue, cl_program program, const char *name, struct grid grid,
            const struct argument *arguments)
 {
-    if (!program || (queue->pending_count == QUEUE_MOST_PENDING && queue_finish(queue)))
+    if (!program)
         return -1;
     size_t local[3], global[3];
     for (int i = 0; i < 3; i++) {
@@ -75,13 +94,15 @@ int launch(struct queue *queue, cl_program program, const char *name, struct gri
     cl_kernel kernel = clCreateKernel(program, name, &status);
     for (cl_uint i = 0; status == CL_SUCCESS && arguments[i].size; i++)
         status = clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value);
-    if (status == CL_SUCCESS)
-        status = clEnqueueNDRangeKernel(queue->commands, kernel, 3, NULL, global, local,
-                                        queue->gate != NULL, queue->gate ? &queue->gate : NULL,
-                                        &queue->pending[queue->pending_count].event);
-    if (status == CL_SUCCESS)
-        queue->pending[queue->pending_count++].name = name;
+    cl_event event = NULL;
+    if (status == CL_SUCCESS) {
+        const bool is_alone = widest_begin(queue, program, name, global, local);
+        status =
+            clEnqueueNDRangeKernel(queue->commands, kernel, 3, NULL, global, local,
+                                   queue->gate != NULL, queue->gate ? &queue->gate : NULL, &event);
+        widest_end(queue, is_alone);
+    }
     if (kernel)
         clReleaseKernel(kernel);
-    return device_check(queue->device, status, name);
+    return device_check(queue->device, status, name) == 0 ? add_pending(queue, event, name) : -1;
 }

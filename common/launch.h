@@ -5,9 +5,11 @@
 #include "device.h"
 #include "util.h"
 
+#include <sys/queue.h>
+
 enum { QUEUE_MOST_PENDING = 64, QUEUE_MOST_NAMES = 16 };
 
-/* One thread at a time may use a queue. */
+/* One thread at a time may use a queue. It must not move while it is open. */
 struct queue {
     struct device *device;
     cl_command_queue commands;
@@ -17,18 +19,22 @@ struct queue {
     int pending_count;
     struct {
         cl_event event;
-        const char *name;
+        const char *name; /* of the kernel, or NULL for a transfer */
     } pending[QUEUE_MOST_PENDING];
     struct {
         const char *name;
         double seconds;
     } profile[QUEUE_MOST_NAMES];
+    LIST_ENTRY(queue) link; /* for widest.c */
 };
 
 int queue_open(struct queue *queue, struct device *device);
 
 /* Waits for all that was enqueued. */
 int queue_finish(struct queue *queue);
+
+/* Has queue_finish() check that a transfer succeeded. Takes over its event. */
+int queue_watch(struct queue *queue, cl_event transfer);
 
 /* Waits too, and with -v shows the time of each kernel. A zeroed queue may be closed. */
 void queue_close(struct queue *queue);

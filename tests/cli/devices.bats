@@ -51,6 +51,14 @@ same_on_both() {
     done
 }
 
+@test "a GPU that lacks OpenCL C 1.2 is passed over" {
+    make-sample grey 24 16 1 "$SCRATCH/clean.tif" in.tif
+    [[ $BOTH == 0:0,* && $(bm3d-denoise --list-devices | wc -l) == 2 ]] || skip "pocl is not alone"
+    export LD_PRELOAD=$BUILD/tests/faults.so
+    [[ $(FAULT="outdated 2" bm3d-denoise --list-devices) == *gpu* ]]
+    FAULT="outdated 1" denoise --stats in.tif -o out.tif 2>&1 | jq -e '.schedule == "cpu"'
+}
+
 @test "a list with an absent device is an error" {
     make-sample grey 24 16 1 "$SCRATCH/clean.tif" in.tif
     fails_with 1 "'9:9'" denoise --device "$BOTH,9:9" in.tif -o out.tif

@@ -90,6 +90,13 @@ rerun_finishes() {
     done
 }
 
+@test "a transfer that fails after it was enqueued leaves no output" {
+    for tool in $TOOLS; do
+        fails_with 1 "a transfer failed" suffering "transfer 5" "$tool" in.tif -O out
+        holds_only out
+    done
+}
+
 @test "a device that fails ends the batch" {
     make_archive archive 6
     for tool in $TOOLS; do

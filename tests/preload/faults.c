@@ -10,6 +10,8 @@
  *   stall N       in a Slurm task, at write N create FAULT_FILE.TASK and await FAULT_FILE.TASK.go
  *   memory N      fail the creation of OpenCL buffers once N have been made
  *   device N      lose the second device to be given a kernel, or with N = 1 the first
+ *   transfer N    let transfers from the device be enqueued, and then fail with error -N
+ *   outdated N    have the first device be a GPU with OpenCL C 1.N
  *   small N       allow buffers of N MiB, work-groups of 256 and 32 KiB of local memory */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -130,6 +132,28 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
                                                 param_value_size_ret);
     if (fault("small") > 0 && param_name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && param_value)
         *(cl_ulong *)param_value = (cl_ulong)fault("small") << 20;
+    static _Atomic cl_device_id first;
+    cl_device_id none = NULL;
+    atomic_compare_exchange_strong(&first, &none, device);
+    if (fault("outdated") < 0 || device != first || !param_value)
+        return status;
+    if (param_name == CL_DEVICE_TYPE)
+        *(cl_device_type *)param_value = CL_DEVICE_TYPE_GPU;
+    if (param_name == CL_DEVICE_OPENCL_C_VERSION)
+        snprintf(param_value, param_value_size, "OpenCL C 1.%ld ", fault("outdated"));
+    return status;
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size,
+                      void *param_value, size_t *param_value_size_ret)
+{
+    cl_command_type type = 0;
+    REAL(clGetEventInfo)(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
+    const cl_int status = REAL(clGetEventInfo)(event, param_name, param_value_size, param_value,
+                                               param_value_size_ret);
+    if (fault("transfer") > 0 && type == CL_COMMAND_READ_BUFFER &&
+        param_name == CL_EVENT_COMMAND_EXECUTION_STATUS)
+        *(cl_int *)param_value = (cl_int)-fault("transfer");
     return status;
 }
 
