@@ -2,6 +2,7 @@
 #include "image_file.h"
 
 #include "files.h"
+#include "metadata.h"
 #include "util.h"
 
 #include <errno.h>
@@ -32,8 +33,13 @@ int file_fail(struct image_file *file, const char *format, ...)
     return fail(file->name, "%s", cause);
 }
 
-void file_warn(const struct image_file *file, const char *text)
+void file_warn(const struct image_file *file, const char *format, ...)
 {
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
     if (!file->is_quiet)
         warn_user(file->name, "%s", text);
 }
@@ -47,6 +53,14 @@ int file_truncated(struct image_file *file)
 int file_damaged(struct image_file *file, const char *how)
 {
     return file_fail(file, "the file is damaged (%s); copy or save it again", how);
+}
+
+int file_too_much_metadata(struct image_file *file)
+{
+    return file_fail(file,
+                     "its metadata is past the limit of %d GiB; remove some, or check the file "
+                     "for damage",
+                     MOST_METADATA_BYTES >> 30);
 }
 
 int file_too_large(struct image_file *file, const char *what, uint64_t bytes)

@@ -20,9 +20,10 @@ struct image_file {
 
 /* Like fail(), but only a file's first failure is shown, however many threads meet it. */
 int file_fail(struct image_file *file, const char *format, ...) PRINTF_LIKE(2, 3);
-void file_warn(const struct image_file *file, const char *text);
+void file_warn(const struct image_file *file, const char *format, ...) PRINTF_LIKE(2, 3);
 int file_truncated(struct image_file *file);
 int file_damaged(struct image_file *file, const char *how);
+int file_too_much_metadata(struct image_file *file);
 int file_too_large(struct image_file *file, const char *what, uint64_t bytes);
 
 int file_read_at(struct image_file *file, void *data, size_t bytes, uint64_t offset);

@@ -3,6 +3,7 @@
  * stb_image shows no metadata and may fill in what a file lacks, so the markers are walked first:
  * for the size, for the metadata, and to see that the image has an end. */
 #include "reader_formats.h"
+#include "util.h"
 
 #include <limits.h>
 #include <stb_image.h>
@@ -61,6 +62,9 @@ static int take_frame(struct reader *reader, int kind, struct segment frame)
     const uint64_t pixels = (uint64_t)width * height;
     if (pixels / 64 / CHAR_BIT > reader->file.bytes)
         return file_truncated(&reader->file);
+    if (pixels * MAX(components, reader->page.channels) >= INT_MAX) /* stb_image counts in ints */
+        return file_fail(&reader->file, "a JPEG image is limited to 2 GiB of samples; "
+                                        "convert it to TIFF");
     /* The file, the component planes, a progressive file's 16-bit coefficients, and the result. */
     const uint64_t needed =
         reader->file.bytes + pixels * components * (kind == PROGRESSIVE ? 4 : 2);
@@ -117,6 +121,9 @@ static int decode(struct reader *reader, const uint8_t *data)
     reader->pixels.stride = row_bytes(&reader->page);
     reader->pixels.memory = stbi_load_from_memory(data, (int)reader->file.bytes, &width, &height,
                                                   &components, reader->page.channels);
+    const char *cause = reader->pixels.memory ? NULL : stbi_failure_reason();
+    if (cause && strcmp(cause, "outofmem") == 0)
+        return file_fail(&reader->file, "out of memory for the JPEG image");
     if (!reader->pixels.memory || width != reader->page.width || height != reader->page.height)
         return file_damaged(&reader->file, "its JPEG data cannot be decoded");
     /* CMYK has become RGB, which its profile does not describe. */

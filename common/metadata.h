@@ -9,6 +9,10 @@
 
 #include <stdint.h>
 
+/* Of the tags of one TIFF directory, and of the optional chunks of a PNG file, stored or inflated.
+ * libtiff and expat would not take twice as much. */
+enum { MOST_METADATA_BYTES = 1 << 30 };
+
 enum field_id {
     FIELD_TITLE,
     FIELD_DESCRIPTION,

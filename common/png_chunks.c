@@ -14,7 +14,12 @@
 #include <string.h>
 #include <tiff.h>
 
-enum { SIGNATURE_BYTES = 8, CRC_BYTES = 4, LOWER_CASE = 0x20 };
+enum {
+    SIGNATURE_BYTES = 8,
+    CRC_BYTES = 4,
+    LOWER_CASE = 0x20,
+    MOST_OPTIONAL_CHUNKS = 10000 /* libpng's time grows with the square of the texts' number */
+};
 
 struct chunk_head {
     uint32_t length;
@@ -70,14 +75,22 @@ static int next_chunk(struct image_file *file, struct walk *walk)
 
 int png_keep_chunks(struct image_file *file, bool keeps_all, struct metadata *metadata)
 {
-    int status;
+    int status, count = 0;
+    uint64_t total = 0;
     for (struct walk walk = { .end = SIGNATURE_BYTES }; (status = next_chunk(file, &walk)) > 0;) {
         if (is_among(&walk.head, "fdAT"))
             return file_fail(file,
                              "animated PNG is not supported; save its frames as a TIFF stack");
-        if (keeps_all ? !(walk.head.type[0] & LOWER_CASE) : !stays_true(&walk.head))
+        if (!(walk.head.type[0] & LOWER_CASE))
             continue;
         const size_t bytes = walk.end - walk.start;
+        if ((total += bytes) > MOST_METADATA_BYTES)
+            return file_too_much_metadata(file);
+        if (++count > MOST_OPTIONAL_CHUNKS)
+            return file_fail(file, "its metadata is past the limit of %d chunks; remove some",
+                             MOST_OPTIONAL_CHUNKS);
+        if (!keeps_all && !stays_true(&walk.head))
+            continue;
         char *chunk = allocate(file->name, bytes + 1, 1);
         status = chunk ? file_read_at(file, chunk, bytes, walk.start) : -1;
         if (status == 0 && (keeps_all || !holds_provenance(&walk.head, chunk + sizeof walk.head)))

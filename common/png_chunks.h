@@ -7,7 +7,7 @@
 #include "reader.h"
 
 /* Collects in FIELD_PNG_CHUNKS the optional chunks: all, or those that stay true with other pixels.
- */
+ * It applies the limits on metadata, and so comes before libpng reads the file. */
 int png_keep_chunks(struct image_file *file, bool keeps_all, struct metadata *metadata);
 
 /* These two serve storage.h. */

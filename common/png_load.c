@@ -4,6 +4,7 @@
 #include "util.h"
 
 #include <endian.h>
+#include <fnmatch.h>
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +20,9 @@ struct decoder {
     png_structp png;
     png_infop info;
     uint8_t *rows;
-    uint64_t offset; /* in the file, of the byte after the buffer */
+    int texts_seen;
+    size_t text_bytes; /* in those, inflated */
+    uint64_t offset;   /* in the file, of the byte after the buffer */
     size_t used, filled;
     uint8_t buffer[BUFFER_BYTES];
 };
@@ -36,12 +39,37 @@ static void on_warning(png_structp png, const char *message)
     /* libpng only warns of a wrong checksum that it meets after the last row. */
     if (strstr(message, "incorrect data check"))
         on_error(png, message);
+    /* It also only warns of metadata that it leaves out, as "TYPE: cause". */
+    struct decoder *decoder = png_get_error_ptr(png);
+    struct image_file *file = &decoder->reader->file;
+    if (fnmatch("[iz]TXt: truncated", message, 0) == 0 ||
+        strstr(message, "exceeds application limits"))
+        file_too_much_metadata(file);
+    else if (strstr(message, "memory"))
+        file_fail(file, "out of memory for the metadata");
+    else if (fnmatch("@(tEXt|[iz]TXt|iCCP|eXIf): *", message, FNM_EXTMATCH) == 0)
+        file_warn(file, "its metadata has a flaw (%s), so a TIFF may get less of it", message);
+    if (file->has_failed)
+        png_longjmp(png, 1);
+}
+
+/* libpng's limit is for each chunk, so it is lowered by the texts that have been read. */
+static void limit_next_chunk(struct decoder *decoder)
+{
+    png_textp texts;
+    const int count = png_get_text(decoder->png, decoder->info, &texts, NULL);
+    for (; decoder->texts_seen < count; decoder->texts_seen++)
+        decoder->text_bytes += strlen(texts[decoder->texts_seen].text);
+    png_set_chunk_malloc_max(decoder->png, /* 0 would lift the limit */
+                             MOST_METADATA_BYTES -
+                                 MIN(decoder->text_bytes, MOST_METADATA_BYTES - 1));
 }
 
 static void supply(png_structp png, uint8_t *to, size_t bytes)
 {
     struct decoder *decoder = png_get_io_ptr(png);
     struct image_file *file = &decoder->reader->file;
+    limit_next_chunk(decoder);
     while (bytes > 0) {
         if (decoder->used == decoder->filled) {
             decoder->used = 0;
@@ -133,6 +161,7 @@ static int decode(struct decoder *decoder)
         return -1;
     png_set_read_fn(png, decoder, supply);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_chunk_cache_max(png, 0); /* png_keep_chunks() has counted them */
     png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
     png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
     png_read_info(png, info);
@@ -160,6 +189,13 @@ static int decode(struct decoder *decoder)
 
 int png_load(struct reader *reader)
 {
+    uint8_t signature[8];
+    if (file_read_at(&reader->file, signature, sizeof signature, 0) != 0)
+        return -1;
+    if (png_sig_cmp(signature, 0, sizeof signature) != 0)
+        return file_damaged(&reader->file, "its signature has changed, as in a transfer as text");
+    if (png_keep_chunks(&reader->file, reader->is_skeleton, &reader->metadata) != 0)
+        return -1;
     struct decoder *decoder = allocate(reader->file.name, 1, sizeof *decoder);
     if (!decoder)
         return -1;
@@ -170,6 +206,5 @@ int png_load(struct reader *reader)
     png_destroy_read_struct(&decoder->png, &decoder->info, NULL);
     free(decoder->rows);
     free(decoder);
-    return status == 0 ? png_keep_chunks(&reader->file, reader->is_skeleton, &reader->metadata)
-                       : -1;
+    return status;
 }

@@ -22,7 +22,7 @@ struct reader {
 int png_load(struct reader *reader);
 int jpeg_load(struct reader *reader);
 
-/* Refuses a page past the limits above. */
+/* Refuses a page past the limits in image.h. */
 int reader_check_size(struct reader *reader, uint64_t width, uint64_t height, size_t pixel_bytes);
 
 /* Sets reader->page to grey or RGB, with alpha if `channels` is even. */

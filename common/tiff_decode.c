@@ -133,7 +133,7 @@ static int decode_to_file(const struct job *job, const struct raster *raster)
     struct image_file *file = &job->tiff->reader->file;
     const size_t rows_at_once = DIV_UP(SPOOL_BYTES, job->stride);
     uint8_t *buffer = allocate(file->name, rows_at_once, job->stride);
-    struct tiff_stream *stream = buffer ? tiff_stream_open(file, "rMcO", false) : NULL;
+    struct tiff_stream *stream = buffer ? tiff_stream_open(file, "rMcOh", false) : NULL;
     int status = -1;
     if (stream && tiff_stream_select(stream, job->layout->directory) == 0)
         status = spool_rows(stream, job, raster, buffer, rows_at_once);

@@ -2,6 +2,8 @@
  * is a tag, a type, a count, and either the values or their offset. */
 #include "tiff_entries.h"
 
+#include "util.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <tiffio.h>
@@ -53,7 +55,7 @@ int tiff_entries_load(struct image_file *file, uint64_t offset, struct tiff_entr
         entry->tag = tiff_get_number(is_big, at, 2);
         entry->type = tiff_get_number(is_big, at + 2, 2);
         entry->count = tiff_get_number(is_big, at + 4, word);
-        entry->bytes = entry->count * TIFFDataWidth(entry->type);
+        entry->bytes = MIN(entry->count, UINT32_MAX) * TIFFDataWidth(entry->type);
         at += 4 + word;
         memcpy(entry->value, at, word);
         entry->is_inline = entry->bytes <= (uint64_t)word;

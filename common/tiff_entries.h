@@ -7,8 +7,8 @@
 
 struct tiff_entry {
     uint16_t tag, type;
-    uint64_t count, bytes;
-    uint64_t place; /* of the values in the file */
+    uint64_t count, bytes; /* `bytes` takes no more than 2^32 values into account */
+    uint64_t place;        /* of the values in the file */
     bool is_inline;
     uint8_t value[8]; /* as stored */
 };

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TAG_METAMORPH = 33628, TAG_STK_PLANES = 33629, TAG_LSM = 34412, MOST_PAGES = 1 << 24 };
+enum { TAG_METAMORPH = 33628, TAG_STK_PLANES = 33629, TAG_LSM = 34412 };
+enum { MOST_PAGES = 1 << 24, MOST_DIRECTORIES = 1 << 20 /* libtiff's own limit */ };
 
 static int make_room(struct tiff_reader *tiff, size_t count)
 {
@@ -52,11 +53,47 @@ static int add_mask(struct tiff_reader *tiff, struct tiff_stream *stream)
     return status;
 }
 
-static int walk_directories(struct tiff_reader *tiff, struct tiff_stream *stream)
+/* libtiff loads every tag of a directory, and leaves out in silence one that is too large. */
+static int check_tags(struct image_file *file, const struct tiff_entries *entries)
 {
-    tiff->first_directory = TIFFCurrentDirOffset(stream->tiff);
-    for (;;) {
-        const size_t number = tiff->directory_count++;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < entries->count; i++) {
+        if (entries->items[i].bytes > file->bytes)
+            return file_truncated(file);
+        bytes += entries->items[i].bytes;
+    }
+    return bytes > MOST_METADATA_BYTES ? file_too_much_metadata(file) : 0;
+}
+
+/* Makes libtiff read its next directory, which is at *offset, and sets that to the one after. */
+static int read_directory(struct tiff_reader *tiff, struct tiff_stream *stream, uint64_t *offset)
+{
+    struct image_file *file = stream->file;
+    if (tiff->directory_count++ == MOST_DIRECTORIES)
+        return file_fail(file, "a file is limited to %d directories; split it", MOST_DIRECTORIES);
+    struct tiff_entries entries;
+    const bool is_sound =
+        tiff_get_entries(stream, *offset, &entries) == 0 && check_tags(file, &entries) == 0;
+    *offset = entries.next;
+    free(entries.items);
+    *stream->problem = 0;
+    return is_sound && TIFFReadDirectory(stream->tiff) ? 0 : tiff_stream_fail(stream);
+}
+
+/* OME-XML is in the first directory, even if that is a thumbnail, so `first` gets its metadata. */
+static int walk_directories(struct tiff_reader *tiff, struct tiff_stream *stream,
+                            struct metadata *first)
+{
+    uint8_t pointer[8]; /* the header's second word */
+    const int word = tiff->is_bigtiff ? 8 : 4;
+    if (file_read_at(stream->file, pointer, word, word) != 0)
+        return -1;
+    tiff->first_directory = tiff_get_number(tiff->is_big_endian, pointer, word);
+    for (uint64_t next = tiff->first_directory; next != 0;) {
+        const size_t number = tiff->directory_count;
+        if (read_directory(tiff, stream, &next) != 0 ||
+            (number == 0 && tiff_get_metadata(stream, first) != 0))
+            return -1;
         uint32_t kind = 0;
         TIFFGetField(stream->tiff, TIFFTAG_SUBFILETYPE, &kind);
         kind &= FILETYPE_REDUCEDIMAGE | FILETYPE_MASK;
@@ -64,12 +101,9 @@ static int walk_directories(struct tiff_reader *tiff, struct tiff_stream *stream
             (kind == FILETYPE_MASK && tiff->count > 0 && add_mask(tiff, stream) != 0) ||
             stream->file->has_failed)
             return -1;
-        if (TIFFLastDirectory(stream->tiff))
-            break;
-        *stream->problem = 0;
-        if (!TIFFReadDirectory(stream->tiff))
-            return tiff_stream_fail(stream);
     }
+    if (tiff->directory_count == 0)
+        return file_damaged(stream->file, "it has no directory");
     if (tiff->count == 0)
         return file_fail(stream->file, "the file holds only thumbnails; give the full image");
     return 0;
@@ -78,6 +112,8 @@ static int walk_directories(struct tiff_reader *tiff, struct tiff_stream *stream
 /* tifffile may store one directory and the description {"shape": [...], "truncated": true}. */
 static size_t tifffile_plane_count(const char *description, const struct page *page)
 {
+    if (!strstr(description, "\"truncated\""))
+        return 0;
     json_t *root = json_loads(description, 0, NULL);
     const json_t *shape = json_object_get(root, "shape");
     double planes = json_is_true(json_object_get(root, "truncated"));
@@ -208,10 +244,9 @@ int tiff_load(struct reader *reader)
     tiff->is_swapped = TIFFIsByteSwapped(stream->tiff);
     tiff->is_bigtiff = TIFFIsBigTIFF(stream->tiff);
 
-    /* OME-XML is in the first directory, even if that is a thumbnail. */
     struct metadata first = { 0 };
     int status = -1;
-    if (tiff_get_metadata(stream, &first) == 0 && walk_directories(tiff, stream) == 0 &&
+    if (walk_directories(tiff, stream, &first) == 0 &&
         tiff_stream_select(stream, tiff->layouts[0].directory) == 0) {
         const char *description = first.fields[FIELD_DESCRIPTION].data;
         status = find_stack(tiff, stream, ome_recognises(description) ? description : NULL);

@@ -37,7 +37,8 @@ const struct raster *tiff_decode(struct tiff_reader *tiff, const struct tiff_lay
 int tiff_read_region(struct tiff_reader *tiff, const struct tiff_layout *layout,
                      struct region region, void *samples);
 
-/* libtiff's mode for reading: no mapping, strips as they are, and their offsets on demand. */
-#define TIFF_READ_MODE "rmcO"
+/* libtiff's mode for reading: no mapping, strips as they are, their offsets on demand, and no
+ * directory until one is asked for. */
+#define TIFF_READ_MODE "rmcOh"
 
 #endif

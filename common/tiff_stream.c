@@ -120,6 +120,8 @@ static int on_warning(TIFF *tiff, void *handle, const char *module, const char *
         if (strstr(format, harmless[i]))
             return 1;
     const struct tiff_stream *stream = handle;
+    if (strstr(format, "Out of memory")) /* libtiff would go on without the tag */
+        file_fail(stream->file, "out of memory for the metadata");
     return stream->is_decoding ? on_error(tiff, handle, module, format, arguments) : 1;
 }
 
@@ -164,7 +166,8 @@ int tiff_stream_fail(struct tiff_stream *stream)
 int tiff_stream_select(struct tiff_stream *stream, uint64_t offset)
 {
     TIFF *tiff = stream->tiff;
-    if (TIFFCurrentDirOffset(tiff) != offset && !TIFFSetSubDirectory(tiff, offset))
+    if (TIFFCurrentDirOffset(tiff) != offset &&
+        (!TIFFSetSubDirectory(tiff, offset) || stream->file->has_failed))
         return tiff_stream_fail(stream);
     uint16_t compression = 0, photometric = 0;
     TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);

@@ -36,7 +36,12 @@ static int fail_to_read(const struct y4m_reader *reader)
 static int read_line(struct y4m_reader *reader, const char *word, char tags[Y4M_LONGEST_LINE])
 {
     const size_t skipped = strlen(word);
-    for (size_t i = 0; i < skipped + Y4M_LONGEST_LINE; i++) {
+    for (size_t i = 0;; i++) {
+        if (i == skipped + Y4M_LONGEST_LINE)
+            return fail(reader->name,
+                        "a header line is past the limit of %d bytes of tags; "
+                        "remove some",
+                        Y4M_LONGEST_LINE - 1);
         const int c = getc(reader->stream);
         if (c == EOF)
             return fail_to_read(reader);

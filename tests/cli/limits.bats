@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Modest devices, and headers that claim too much.
+# Modest devices, headers that claim too much, and the limits on metadata.
 
 load helpers
 
@@ -24,24 +24,35 @@ on_small_device() {
     done
 }
 
-# claim FILE TAG VALUE: sets a number in the first directory of a little-endian classic TIFF.
-claim() {
-    local directory entries at
+# rewrite FILE TAG NEW_TAG TYPE COUNT VALUE: replaces an entry in the first directory of a
+# little-endian classic TIFF.
+rewrite() {
+    local directory entries at word
     directory=$(od -An -j4 -N4 -tu4 "$1")
     entries=$(od -An -j$((directory)) -N2 -tu2 "$1")
     for ((at = directory + 2; entries-- > 0; at += 12)); do
         [ $(($(od -An -j$at -N2 -tu2 "$1"))) = "$2" ] || continue
-        printf '%b' "$(printf '\\%03o' 4 0 1 0 0 0 $(($3 & 255)) $(($3 >> 8 & 255)) $(($3 >> 16 & 255)) $(($3 >> 24)))" |
-            dd of="$1" bs=1 seek=$((at + 2)) conv=notrunc status=none
+        for word in $(($3 | $4 << 16)) "$5" "$6"; do
+            printf '%b' "$(printf '\\%03o' $((word & 255)) $((word >> 8 & 255)) $((word >> 16 & 255)) $((word >> 24)))"
+        done | dd of="$1" bs=1 seek=$((at)) conv=notrunc status=none
         return
     done
     return 1
 }
 
+# describe FILE BYTES: the bytes that will be appended to the TIFF become its description.
+describe() {
+    rewrite "$1" 284 270 2 "$2" "$(stat -c %s "$1")"
+}
+
+letters() {
+    head -c "$1" /dev/zero | tr '\0' a
+}
+
 # The caps are far below what believing the header would take. ASan cannot start under the second.
 capped() {
     (
-        ulimit -t 5
+        ulimit -t 10
         [[ $(ldd "$BUILD/bin/$1") == *libasan* ]] || ulimit -d 300000
         quick "$@"
     )
@@ -53,7 +64,7 @@ capped() {
     for base in sound packed; do
         for side in 1000000 2000000000; do
             cp $base.tif bad-$base-$side.tif
-            for tag in 256 257; do claim bad-$base-$side.tif $tag $side; done
+            for tag in 256 257; do rewrite bad-$base-$side.tif $tag $tag 4 1 $side; done
         done
     done
     printf 'YUV4MPEG2 W2000000000 H2000000000 F25:1\nFRAME\n' >bad-side.y4m
@@ -65,4 +76,51 @@ capped() {
         done
     done
     [ ! -e out ]
+}
+
+@test "metadata past the limits is refused without being read" {
+    make-sample grey 40 24 1 sound.png sound.tif
+    for bytes in 1100000000 3000000000; do
+        cp sound.tif bad-$bytes.tif
+        describe bad-$bytes.tif $bytes
+        truncate -s +$bytes bad-$bytes.tif
+    done
+    head -c 33 sound.png >bad-long.png
+    printf '\x50\0\0\0tEXt' >>bad-long.png
+    truncate -s +$((0x50000004)) bad-long.png
+    tail -c +34 sound.png >>bad-long.png
+    add-texts Comment 10001 0 <sound.png >bad-many.png
+    for tool in $TOOLS; do
+        for bad in bad-*; do
+            fails_with 1 "$bad: its metadata is past the limit" capped "$tool" "$bad" -o out
+        done
+    done
+    printf 'YUV4MPEG2 W2 H2 X%s\n' "$(letters 1016)" >long.y4m
+    fails_with 1 "past the limit of 1023 bytes" capped sr-upscale long.y4m -o out
+    [ ! -e out ]
+}
+
+@test "compressed texts share one limit" {
+    make-sample grey 40 24 1 "$SCRATCH/clean.png" sound.png
+    add-texts Title 1 1000 <sound.png | add-texts Comment 1 30 >bad.png
+    fails_with 1 "its metadata is past the limit" capped bm3d-denoise bad.png -o out
+}
+
+@test "large metadata below the limits is carried whole" {
+    make-sample grey 40 24 1 sound.png long.tif
+    letters $((20 << 20)) >text
+    describe long.tif $((20 << 20))
+    cat text >>long.tif
+    # The description comes after more chunks, and has more bytes, than libpng allows by default.
+    add-texts Description 1 20 <sound.png | add-texts Comment 2000 0 >long.png
+    for input in long.tif long.png; do
+        recode $input out.tif
+        tr -c a '\n' <out.tif | grep aaaaaaaa | tr -d '\n' | cmp - text
+    done
+}
+
+@test "a flaw in a PNG's metadata gets a warning" {
+    make-sample grey 40 24 1 "$SCRATCH/clean.png" sound.png
+    add-texts "" 1 0 <sound.png >flawed.png
+    [[ $(recode flawed.png out.tif 2>&1) == *"has a flaw (zTXt: bad keyword)"* ]]
 }

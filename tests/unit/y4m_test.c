@@ -104,7 +104,7 @@ static void damage_is_named(void **state)
     const char *const cases[][2] = {
         { "YUV4MPEG2 W2", "truncated" },
         { "YUV4MPEG3 W2 H2\n", "damaged" },
-        { endless, "damaged" },
+        { endless, "past the limit" },
         { "YUV4MPEG2 W2\n", "width and height" },
         { "YUV4MPEG2 W-2 H2\n", "width and height" },
         { "YUV4MPEG2 W2 H99999999999\n", "width and height" },
