@@ -67,15 +67,19 @@ INLINE floats turns_between(SOURCE fringes, int plane_size, int step, float dx, 
 #endif
 }
 
-/* For a value of 1 or more, to 0.04%. */
-INLINE floats binary_log(floats value)
+/* In fixed point, for a value of 1 or more, to 0.04%. A float's own bits are its logarithm but for
+ * a bulge between the powers of 2. */
+INLINE ints binary_log(floats value)
 {
+    const float unit = 1 << DISTANCE_BITS;
 #if LANES == 1
-    return native_log2(value);
+    return nearest_int(native_log2(value) * unit);
 #else
     const floats m = as_floats((as_ints(value) & 0x7fffff) | as_int(1.0f)) - 1;
-    return to_floats((as_ints(value) >> 23) - 127) +
-           m * (1.4421482f + m * (-0.7020827f + m * (0.3673493f - m * 0.1078237f)));
+    const floats bulge =
+        m * (0.4421482f * unit +
+             m * (-0.7020827f * unit + m * (0.3673493f * unit - m * (0.1078237f * unit))));
+    return (as_ints(value) >> (23 - DISTANCE_BITS)) - (127 << DISTANCE_BITS) + nearest_int(bulge);
 #endif
 }
 
@@ -92,6 +96,5 @@ INLINE ints dissimilarity(SOURCE guide, int plane_size, int step, floats turns, 
     floats ratio = determinant(sum) * norm;
     ratio = GREATER(ratio, (floats)1);
     ratio = LESSER(ratio, (floats)0x1p31f);
-    const ints distance = nearest_int(binary_log(ratio) * (1 << DISTANCE_BITS));
-    return norm > 0 ? distance : (ints)unknown;
+    return norm > 0 ? binary_log(ratio) : (ints)unknown;
 }

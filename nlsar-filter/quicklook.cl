@@ -23,7 +23,7 @@ __kernel void paint(SOURCE estimate, SOURCE samples, struct planes planes, int f
             floats power = 0;
             FOR_ELEMENTS(i)
             power += palette.weights[colour][i] * m.at[i];
-            floats level = palette.contrasts[colour] * binary_log(GREATER(power, (floats)1));
+            floats level = palette.contrasts[colour] * log2(GREATER(power, (floats)1));
             level = LESSER(level, (floats)1);
 #if CHANNELS == 2
             if (palette.is_pair) { /* hue is the phase, and saturation the coherence */

@@ -117,10 +117,14 @@ INLINE void make_tables(SHARED uint *tables, SOURCE guide, SOURCE fringes, struc
 INLINE uints running_total(uints v, uints before)
 {
 #if LANES == 16
-    v += (uints)(0, v.s012, v.s3456, v.s789a, v.sbcde);
-    v += (uints)((uint2)0, v.s01, v.s2345, v.s6789, v.sabcd);
-    v += (uints)((uint4)0, v.s0123, v.s4567, v.s89ab);
-    return v + (uints)((uint8)0, v.lo) + before.sf;
+#define MOVED_UP(n)                                                                                \
+    __builtin_shufflevector((uints)0, v, 16 - n, 17 - n, 18 - n, 19 - n, 20 - n, 21 - n, 22 - n,   \
+                            23 - n, 24 - n, 25 - n, 26 - n, 27 - n, 28 - n, 29 - n, 30 - n,        \
+                            31 - n)
+    v += MOVED_UP(1);
+    v += MOVED_UP(2);
+    v += MOVED_UP(4);
+    return v + MOVED_UP(8) + before.sf;
 #else
     v += (uints)(0, v.s012, 0, v.s456);
     v += (uints)((uint2)0, v.s01, (uint2)0, v.s45);

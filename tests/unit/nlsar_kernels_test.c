@@ -235,9 +235,9 @@ int main(void)
         cmocka_unit_test(weights_follow_the_chi_square_law),
         cmocka_unit_test(tables_peak_at_the_middle_of_other_speckle),
     };
-    setenv("CLPIX_SCHEDULE", "cpu", 1);
+    unsetenv("CLPIX_SCHEDULE");
     const int failures =
-        cmocka_run_group_tests_name("cpu schedule", tests, open_bench, close_bench);
+        cmocka_run_group_tests_name("own schedule", tests, open_bench, close_bench);
     setenv("CLPIX_SCHEDULE", "gpu", 1);
     return failures + cmocka_run_group_tests_name("gpu schedule", tests, open_bench, close_bench);
 }
