@@ -208,8 +208,10 @@ static int check_values(struct reader *source, size_t index, enum sample_type ty
     const struct image_info *info = reader_info(source);
     const struct page *page = &info->pages[index];
     const char *name = sample_info[type].name;
-    if (sample_info[page->type].is_complex)
-        return fail(info->name, "--type %s cannot hold complex samples; leave it out", name);
+    if (sample_info[page->type].is_complex) /* a tool that takes them gives real ones */
+        return type == SAMPLE_F32
+                   ? 0
+                   : fail(info->name, "--type %s cannot hold complex samples; leave it out", name);
     if (page->has_nodata && !holds_value(type, page->type, page->nodata))
         return fail(info->name, "--type %s cannot hold the nodata value %g; choose a wider type",
                     name, page->nodata);

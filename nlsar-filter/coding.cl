@@ -1,7 +1,8 @@
 /* coding.cl: from the values in a file to covariance matrices, and back.
  *
  * Work-item: along a row of `area`. */
-#define ABSURD 1e15f        /* times the typical intensity; its square fits a float */
+#define ABSURD 1e15f /* times the typical intensity; its square fits a float */
+#define ABSURD_DB 150
 #define MOST_NEGATIVE -1e2f /* that subtracting thermal noise can leave */
 #define DB_PER_DOUBLING 3.0103f
 #define DEFINITE                                                                                   \
@@ -13,7 +14,7 @@ enum { HAS_DATA, IS_ZERO, IS_GAP };
 INLINE floats intensity_of(floats value, int form)
 {
     if (form == FORM_DB)
-        return exp2(value * (1 / DB_PER_DOUBLING));
+        return value < -ABSURD_DB ? (floats)NAN : exp2(value * (1 / DB_PER_DOUBLING));
     if (form == FORM_AMPLITUDE)
         return value < 0 ? (floats)NAN : value * value;
     return value < MOST_NEGATIVE ? (floats)NAN : value < 0 ? (floats)FLT_MIN : value;

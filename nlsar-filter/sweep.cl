@@ -13,18 +13,16 @@
 #define BLOCK_HEIGHT (SPOTS * GROUP_ROWS)
 #define GROUP_ITEMS (GROUP_WIDTH * GROUP_ROWS)
 #define SHARED __local
-#ifndef TABLE_SPACE
-#define TABLE_SPACE 8000
-#endif
+#define TABLE_SPACE 8000            /* under 32 KiB, and enough for the largest table */
+#define IN_TWOS _Pragma("unroll 2") /* so that the latencies of loads overlap */
 #define GROUP_SIZE __attribute__((reqd_work_group_size(GROUP_WIDTH, GROUP_ROWS, 1)))
 #else
 #define BLOCK_WIDTH ITEM_SIDE
 #define BLOCK_HEIGHT ITEM_SIDE
 #define SPOTS (ITEM_SIDE * ITEM_SIDE / LANES)
 #define SHARED __private
-#ifndef TABLE_SPACE
 #define TABLE_SPACE 65536
-#endif
+#define IN_TWOS
 #define GROUP_SIZE
 #endif
 #define FOR_PATCHES(i)                                                                             \
@@ -100,6 +98,7 @@ INLINE void make_tables(SHARED uint *tables, SOURCE guide, SOURCE fringes, struc
     for (int i = 0; i < count; i++) {
         const struct shape shape = shape_of(block, offsets + 2 * i);
         const float per_width = native_recip((float)shape.width);
+        IN_TWOS
         for (int j = item; j < shape.width * shape.height; j += GROUP_ITEMS) {
             const int y = (int)((j + 0.5f) * per_width), x = j - y * shape.width;
             tables[i * block.table_size + y * block.table_pitch + x] =
@@ -172,6 +171,7 @@ INLINE void gather(struct sums sums[PATCHES], const SHARED uint *tables, SOURCE 
                    int count, const struct patches *patches, __global const struct sweep *sweep)
 {
     const int at = y * block.plane_pitch + x;
+    IN_TWOS
     for (int i = 0; i < count; i++) {
         const struct shape shape = shape_of(block, offsets + 2 * i);
         const SHARED uint *centre =

@@ -21,7 +21,7 @@ def refined_lee(planes: Array, span: Array) -> Array:
     normals = ((0, 1), (1, 1), (1, 0), (1, -1))
     cells = [(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
     slopes = [sum(np.sign(a * y + b * x) * mean_at(y, x) for y, x in cells) for a, b in normals]
-    strongest = np.argmax(np.abs(slopes), axis=0)
+    strongest = np.argmax(np.abs(np.array(slopes)), axis=0)
     rows, columns = np.mgrid[-3:4, -3:4]
     result = np.empty_like(planes)
     for index, (a, b) in enumerate(normals):

@@ -125,12 +125,14 @@ load nlsar
     make-radar 128 96 zero.tif Amplitude_HH border=20 gain=100
     make-radar 128 96 slc.tif HH border=20 gain=100
     make-radar 128 96 given.tif Amplitude_HH border=20 fill=7 gain=100
-    for name in nan declared zero slc; do nlsar-filter $name.tif -o $name-out.tif; done
+    make-radar 128 96 db.tif HH_db border=20 fill=-9999 gain=100
+    for name in nan declared zero slc db; do nlsar-filter $name.tif -o $name-out.tif; done
     nlsar-filter --nodata 7 given.tif -o given-out.tif
     [[ $(sample nan-out.tif 0 19 5) == *nan && $(sample declared-out.tif 0 19 5) == -9999 ]]
     [[ $(sample zero-out.tif 0 19 5) == 0 && $(sample slc-out.tif 0 19 5) == 0 && $(sample given-out.tif 0 0 0) == 7 ]]
     edge=$(radar-measure mean intensity slc-out.tif 0 20 0 2 96)
     within_db "$edge" 10000 0.4
+    within_db "$(radar-measure mean db db-out.tif 0 20 0 2 96)" "$edge" 0.001
     for name in nan declared zero given; do
         within_db "$(radar-measure mean amplitude $name-out.tif 0 20 0 2 96)" "$edge" 0.001
     done
@@ -138,10 +140,11 @@ load nlsar
 
 @test "lone zeros are dark samples, zeros in dB are data, and an empty tile passes" {
     make-radar 96 96 dark.tif HH integer=1 gain=5
-    nlsar-filter dark.tif -o out.tif --enl enl.tif
-    at_least "$(radar-measure looks db out.tif 0 0 0 96 96)" 0
-    nlsar-filter --input intensity --nodata 0 --looks 1 enl.tif -o holes.tif --enl holes-enl.tif
-    at_least "$(radar-measure looks intensity holes-enl.tif 0 0 0 96 96)" 1
+    at_least "$(radar-measure zeros dark.tif)" 50
+    nlsar-filter --type f32 dark.tif -o out.tif
+    [ "$(radar-measure zeros out.tif)" = 0 ]
+    nlsar-filter --nodata 0 dark.tif -o declared.tif
+    [ "$(radar-measure zeros declared.tif)" = "$(radar-measure zeros dark.tif)" ]
     make-radar 96 96 db.tif HH_db border=20
     nlsar-filter db.tif -o db-out.tif
     [ "$(sample db-out.tif 0 19 50)" != 0 ]

@@ -3,6 +3,7 @@
  *     mean|looks UNIT FILE BAND X Y W H   of the intensity; UNIT is amplitude, intensity or db
  *     error|phase-error A BAND B BAND     root mean square; A's BAND may be its page instead
  *     difference A B [FACTOR]             root mean square of all of B / FACTOR - A, over that of A
+ *     zeros FILE                          how many pixels of the first band are 0
  *     indefinite FILE                     how many 3x3 matrices are not positive semi-definite */
 #include "reader.h"
 #include "report.h"
@@ -104,6 +105,14 @@ static double count_indefinite(const struct raw *raw)
     return count;
 }
 
+static double count_zeros(const struct raw *raw)
+{
+    double count = 0;
+    for (size_t i = 0; i < raw->pixels; i++)
+        count += value_at(raw, i, 0) == 0;
+    return count;
+}
+
 static bool load_alike(struct raw *a, const char *first, struct raw *b, const char *second)
 {
     return load(a, first) == 0 && load(b, second) == 0 && a->pixels == b->pixels;
@@ -124,8 +133,8 @@ int main(int argc, char **argv)
     } else if ((argc == 4 || argc == 5) && load_alike(&a, argv[2], &b, argv[3]) &&
                a.page.channels * a.page_count <= b.page.channels * b.page_count) {
         printf("%.4g\n", difference(&a, &b, argc == 5 ? strtod(argv[4], NULL) : 1));
-    } else if (argc == 3 && load(&a, argv[2]) == 0 && a.page.channels == 9) {
-        printf("%g\n", count_indefinite(&a));
+    } else if (argc == 3 && load(&a, argv[2]) == 0 && (*argv[1] == 'z' || a.page.channels == 9)) {
+        printf("%g\n", *argv[1] == 'z' ? count_zeros(&a) : count_indefinite(&a));
     } else {
         status = fail(NULL, "cannot measure that; see tests/tools/radar-measure.c");
     }
