@@ -25,8 +25,7 @@ INLINE struct matrix outer_product(const floats *k)
 {
     struct matrix m;
     int next = CHANNELS;
-    FOR_CHANNELS(i)
-    {
+    FOR_CHANNELS (i) {
         m.at[i] = k[2 * i] * k[2 * i] + k[2 * i + 1] * k[2 * i + 1];
         UNROLL
         for (int j = i + 1; j < CHANNELS; j++) {
@@ -54,8 +53,8 @@ __kernel void form_matrices(SOURCE values, struct planes planes, struct area are
         }
         struct matrix m = outer_product(v);
         if (coding.form != FORM_COMPLEX)
-            FOR_ELEMENTS(i)
-        m.at[i] = i < CHANNELS ? intensity_of(v[i], coding.form) : v[i];
+            FOR_ELEMENTS (i)
+                m.at[i] = i < CHANNELS ? intensity_of(v[i], coding.form) : v[i];
 #if CHANNELS == 2
         if (coding.form < FORM_COVARIANCE) {
             m.at[2] = sqrt(m.at[0] * m.at[1]) * cos(v[2]);
@@ -63,11 +62,11 @@ __kernel void form_matrices(SOURCE values, struct planes planes, struct area are
         }
 #endif
         floats size = 0;
-        FOR_ELEMENTS(i)
-        size += magnitude(m.at[i]);
+        FOR_ELEMENTS (i)
+            size += magnitude(m.at[i]);
         gap = (gap < 0) | (size < ABSURD) ? gap : (floats)GAP_NOT_FINITE;
-        FOR_ELEMENTS(i)
-        FLOATS_AT(samples + at + i * planes.size) = gap < 0 ? (i ? (floats)0 : gap) : m.at[i];
+        FOR_ELEMENTS (i)
+            FLOATS_AT(samples + at + i * planes.size) = gap < 0 ? (i ? (floats)0 : gap) : m.at[i];
         const floats power = coding.is_pair ? LESSER(m.at[0], m.at[CHANNELS - 1]) : size;
         INTS_AT(states + at) = gap < 0 ? (ints)IS_GAP : power == 0 ? (ints)IS_ZERO : (ints)HAS_DATA;
     }
@@ -97,8 +96,8 @@ __kernel void find_borders(__global const int *states, struct planes planes, str
             for (int at = start; at < start + LESSER(LANES, area.width - x); at++)
                 if (states[at] == IS_ZERO && (is_in_run(states + at, 1, shortest) ||
                                               is_in_run(states + at, planes.pitch, shortest)))
-                    FOR_ELEMENTS(i)
-        samples[at + i * planes.size] = i ? 0 : GAP_ZERO;
+                    FOR_ELEMENTS (i)
+                        samples[at + i * planes.size] = i ? 0 : GAP_ZERO;
     }
 }
 
@@ -107,8 +106,8 @@ __kernel void find_borders(__global const int *states, struct planes planes, str
  * resolves eigenvalues that the determinant would lose in rounding. */
 INLINE ints is_indefinite(struct matrix r, floats t)
 {
-    FOR_ELEMENTS(i)
-    r.at[i] *= t;
+    FOR_ELEMENTS (i)
+        r.at[i] *= t;
     const floats *c = r.at + CHANNELS, a = 1 - c[0] * c[0] - c[1] * c[1];
 #if CHANNELS == 2
     return a < 0;
@@ -124,8 +123,7 @@ INLINE struct matrix made_definite(struct matrix m)
 {
     struct matrix r = m;
     int next = CHANNELS;
-    FOR_CHANNELS(i)
-    {
+    FOR_CHANNELS (i) {
         UNROLL
         for (int j = i + 1; j < CHANNELS; j++, next += 2) {
             const floats root = sqrt(m.at[i]) * sqrt(m.at[j]) + 1e-30f;
@@ -136,8 +134,8 @@ INLINE struct matrix made_definite(struct matrix m)
     floats t = DEFINITE;
     for (int round = 0; round < 32 && any_lane(is_indefinite(r, t)); round++)
         t = is_indefinite(r, t) ? t * t : t;
-    FOR_ELEMENTS(i)
-    m.at[i] *= i < CHANNELS ? (floats)1 : t * DEFINITE;
+    FOR_ELEMENTS (i)
+        m.at[i] *= i < CHANNELS ? (floats)1 : t * DEFINITE;
     return m;
 }
 #endif
@@ -149,8 +147,8 @@ __kernel void express(__global float *estimate, struct planes planes, struct are
     ALONG_ROW (x, area.width, LANES) {
         __global float *pixel = estimate + row_start(planes, area) + x;
         struct matrix m;
-        FOR_ELEMENTS(i)
-        m.at[i] = FLOATS_AT(pixel + i * planes.size);
+        FOR_ELEMENTS (i)
+            m.at[i] = FLOATS_AT(pixel + i * planes.size);
 #if CHANNELS == 1
         if (coding.form == FORM_AMPLITUDE)
             m.at[0] = sqrt(m.at[0]);
@@ -167,8 +165,8 @@ __kernel void express(__global float *estimate, struct planes planes, struct are
             m = made_definite(m);
         }
 #endif
-        FOR_ELEMENTS(i)
-        FLOATS_AT(pixel + i * planes.size) = m.at[i];
+        FOR_ELEMENTS (i)
+            FLOATS_AT(pixel + i * planes.size) = m.at[i];
         pixel += ELEMENTS * planes.size;
         FLOATS_AT(pixel) = coding.looks + coding.worth * (FLOATS_AT(pixel) - 1);
     }

@@ -48,8 +48,7 @@ static int find_detected(struct contents *contents, const struct scene *scene,
 {
     contents->channels = 1;
     contents->keeps_layout = true;
-    FOR_BANDS(band, scene)
-    {
+    FOR_BANDS (band, scene) {
         if (!is_radar(band))
             continue;
         if ((contents->forms[contents->layer_count] = form_of(scene, band, request)) ==
@@ -67,8 +66,7 @@ static int find_detected_pair(struct contents *contents, const struct scene *sce
 {
     const struct band *images[2] = { 0 }, *phase = NULL;
     int image_count = 0, phase_count = 0;
-    FOR_BANDS(band, scene)
-    {
+    FOR_BANDS (band, scene) {
         if (is_radar(band) && band->label.is_phase) {
             phase = band;
             phase_count++;
@@ -99,8 +97,7 @@ static int find_detected_pair(struct contents *contents, const struct scene *sce
  * or 0 if one is incomplete or repeated. */
 static int count_antennas(const struct scene *scene, int counts[ANTENNAS][2])
 {
-    FOR_BANDS(band, scene)
-    {
+    FOR_BANDS (band, scene) {
         const bool is_whole = is_complex(scene, band);
         if (!is_radar(band))
             continue;
@@ -123,13 +120,14 @@ static int count_antennas(const struct scene *scene, int counts[ANTENNAS][2])
 static void add_antenna(struct contents *contents, const struct scene *scene, enum antenna antenna,
                         int channel, double weight, enum action action)
 {
-    FOR_BANDS(band, scene)
-    for (int i = 0; i < 2 && is_radar(band) && band->label.antenna == antenna; i++)
-        if (is_complex(scene, band) || band->label.piece == (i ? PIECE_IMAGINARY : PIECE_REAL)) {
-            struct part *part = add_part(contents, scene, band, action, 2 * channel + i);
-            part->number += is_complex(scene, band) ? i : 0;
-            part->weight = weight;
-        }
+    FOR_BANDS (band, scene)
+        for (int i = 0; i < 2 && is_radar(band) && band->label.antenna == antenna; i++)
+            if (is_complex(scene, band) ||
+                band->label.piece == (i ? PIECE_IMAGINARY : PIECE_REAL)) {
+                struct part *part = add_part(contents, scene, band, action, 2 * channel + i);
+                part->number += is_complex(scene, band) ? i : 0;
+                part->weight = weight;
+            }
 }
 
 static int find_complex(struct contents *contents, const struct scene *scene,
@@ -197,15 +195,14 @@ static int find_covariance(struct contents *contents, const struct scene *scene,
     *contents = (struct contents){
         .layer_count = 1, .channels = 2, .forms = { FORM_COVARIANCE }, .keeps_layout = true
     };
-    FOR_BANDS(band, scene)
-    if (is_radar(band) && band->label.basis) {
-        contents->channels = MAX(contents->channels, band->label.column + 1);
-        contents->basis = band->label.basis;
-    }
+    FOR_BANDS (band, scene)
+        if (is_radar(band) && band->label.basis) {
+            contents->channels = MAX(contents->channels, band->label.column + 1);
+            contents->basis = band->label.basis;
+        }
     unsigned planes = 0;
     bool is_clear = !scene->has_two_files;
-    FOR_BANDS(band, scene)
-    {
+    FOR_BANDS (band, scene) {
         if (!is_radar(band))
             continue;
         const unsigned added = band->label.basis && band->label.basis == contents->basis
@@ -223,8 +220,7 @@ static int find_covariance(struct contents *contents, const struct scene *scene,
 
 static void add_masks_and_copies(struct contents *contents, const struct scene *scene)
 {
-    FOR_BANDS(band, scene)
-    {
+    FOR_BANDS (band, scene) {
         if (band->is_mask)
             add_part(contents, scene, band, ACTION_MASK, 0)->layer = EVERY_LAYER;
         for (int i = 0; contents->keeps_layout && !is_radar(band) && band->source == 0 &&
@@ -245,8 +241,7 @@ int contents_find(struct contents *contents, const struct scene *scene,
 {
     bool has_elements = request->form == FORM_COVARIANCE, has_complex = false,
          is_pair = scene->has_two_files;
-    FOR_BANDS(band, scene)
-    {
+    FOR_BANDS (band, scene) {
         has_elements |= is_radar(band) && band->label.basis;
         has_complex |=
             is_complex(scene, band) || (is_radar(band) && band->label.piece != PIECE_WHOLE);

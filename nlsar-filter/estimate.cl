@@ -47,10 +47,10 @@ INLINE void add_neighbour(struct sums *sums, floats weight, struct matrix neighb
 {
     sums->weights += weight;
     sums->squared_weights += weight * weight;
-    FOR_ELEMENTS(i)
-    sums->matrices.at[i] += weight * neighbour.at[i];
-    FOR_CHANNELS(i)
-    sums->squares[i] += weight * (neighbour.at[i] * neighbour.at[i]);
+    FOR_ELEMENTS (i)
+        sums->matrices.at[i] += weight * neighbour.at[i];
+    FOR_CHANNELS (i)
+        sums->squares[i] += weight * (neighbour.at[i] * neighbour.at[i]);
 }
 
 /* The weighted mean, pulled back to the pixel by the share of its variance that speckle does not
@@ -61,11 +61,10 @@ INLINE void offer(struct blend *blend, const struct sums *sums, struct matrix ow
 {
     const floats share = quotient(1, 1 + sums->weights); /* of the pixel itself */
     struct matrix mean;
-    FOR_ELEMENTS(i)
-    mean.at[i] = (sums->matrices.at[i] + own.at[i]) * share;
+    FOR_ELEMENTS (i)
+        mean.at[i] = (sums->matrices.at[i] + own.at[i]) * share;
     floats pull = 0, is_speckle = 1;
-    FOR_CHANNELS(i)
-    {
+    FOR_CHANNELS (i) {
         const floats square = mean.at[i] * mean.at[i];
         const floats variance = (sums->squares[i] + own.at[i] * own.at[i]) * share - square;
         const floats excess = variance - square * sweep->speckle_variance;
@@ -84,9 +83,9 @@ INLINE void offer(struct blend *blend, const struct sums *sums, struct matrix ow
         weight = looks > blend->looks ? (floats)1 : (floats)0;
         kept = 1 - weight;
     }
-    FOR_ELEMENTS(i)
-    blend->matrix.at[i] =
-        kept * blend->matrix.at[i] + weight * ((1 - pull) * mean.at[i] + pull * own.at[i]);
+    FOR_ELEMENTS (i)
+        blend->matrix.at[i] =
+            kept * blend->matrix.at[i] + weight * ((1 - pull) * mean.at[i] + pull * own.at[i]);
     blend->looks = kept * blend->looks + weight * looks;
     blend->total = kept * blend->total + weight;
 }

@@ -20,11 +20,11 @@ INLINE struct matrix smoothed(SOURCE pixel, SOURCE fringes, struct planes planes
             const floats tap = smoothing->taps[half_side + dx] * smoothing->taps[half_side + dy];
             const floats weight = m.at[0] < 0 ? (floats)0 : tap;
             total += weight;
-            FOR_ELEMENTS(i)
-            sum.at[i] += weight * m.at[i];
+            FOR_ELEMENTS (i)
+                sum.at[i] += weight * m.at[i];
         }
-    FOR_ELEMENTS(i)
-    sum.at[i] = quotient(sum.at[i], total) * (i < CHANNELS ? 1 : smoothing->loading);
+    FOR_ELEMENTS (i)
+        sum.at[i] = quotient(sum.at[i], total) * (i < CHANNELS ? 1 : smoothing->loading);
     return sum;
 }
 
@@ -35,20 +35,20 @@ __kernel void make_guide(SOURCE samples, SOURCE fringes, SOURCE pilot, struct pl
         const int at = row_start(planes, area) + x;
         struct matrix m = smoothed(samples + at, fringes + at, planes, &smoothing);
         if (smoothing.pilot_share > 0)
-            FOR_ELEMENTS(i)
-        m.at[i] += smoothing.pilot_share * (FLOATS_AT(pilot + at + i * planes.size) - m.at[i]);
+            FOR_ELEMENTS (i)
+                m.at[i] +=
+                    smoothing.pilot_share * (FLOATS_AT(pilot + at + i * planes.size) - m.at[i]);
         floats brightest = BRIGHTEST, least = LEAST_VOLUME;
-        FOR_CHANNELS(i)
-        brightest = GREATER(m.at[i], brightest);
-        FOR_ELEMENTS(i)
-        m.at[i] *= quotient(BRIGHTEST, brightest);
-        FOR_CHANNELS(i)
-        {
+        FOR_CHANNELS (i)
+            brightest = GREATER(m.at[i], brightest);
+        FOR_ELEMENTS (i)
+            m.at[i] *= quotient(BRIGHTEST, brightest);
+        FOR_CHANNELS (i) {
             m.at[i] = GREATER(m.at[i], (floats)DARKEST);
             least *= m.at[i];
         }
-        FOR_ELEMENTS(i)
-        FLOATS_AT(guide + at + i * planes.size) = m.at[i];
+        FOR_ELEMENTS (i)
+            FLOATS_AT(guide + at + i * planes.size) = m.at[i];
         const floats volume = determinant(m);
         const floats norm = quotient(1, sqrt((1 << CHANNELS) * GREATER(volume, least)));
         FLOATS_AT(guide + at + ELEMENTS * planes.size) =
@@ -70,8 +70,8 @@ __kernel void compare(SOURCE guide, struct planes planes, struct area area, int 
 INLINE floats span_at(SOURCE pixel, int plane_size)
 {
     floats span = 0;
-    FOR_CHANNELS(i)
-    span += FLOATS_AT(pixel + i * plane_size);
+    FOR_CHANNELS (i)
+        span += FLOATS_AT(pixel + i * plane_size);
     return span;
 }
 

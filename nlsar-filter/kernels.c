@@ -66,9 +66,11 @@ cl_program sweep_program(struct device *device, const struct method *method, int
     *grid = (struct grid){ .groups = { DIV_UP(area.width, ITEM_SIDE),
                                        DIV_UP(area.height, ITEM_SIDE) } };
     if (device->schedule == SCHEDULE_GPU) {
-        /* As many pixels an item as leave its sums in registers. */
+        /* As many pixels an item as leave its sums in registers. Matrices gain from more items
+         * with fewer each, where a group may be so large. */
         const int sums = patches * (2 + method->channels * (method->channels + 1));
-        int spots = sums <= 16 ? 4 : sums <= 42 ? 2 : 1, rows = 8;
+        const int rows = device->is_nvidia && method->channels > 1 && sums <= 32 ? 16 : 8;
+        const int spots = sums <= 16 && rows == 8 ? 4 : sums <= 42 ? 2 : 1;
         snprintf(options + length, sizeof options - length, " -DSPOTS=%d -DGROUP_ROWS=%d", spots,
                  rows);
         *grid =

@@ -17,8 +17,8 @@ struct matrix {
 INLINE struct matrix matrix_at(SOURCE pixel, int plane_size)
 {
     struct matrix m;
-    FOR_ELEMENTS(i)
-    m.at[i] = FLOATS_AT(pixel + i * plane_size);
+    FOR_ELEMENTS (i)
+        m.at[i] = FLOATS_AT(pixel + i * plane_size);
     return m;
 }
 
@@ -89,8 +89,8 @@ INLINE ints binary_log(floats value)
 INLINE ints dissimilarity(SOURCE guide, int plane_size, int step, floats turns, int unknown)
 {
     struct matrix sum = turned_back(matrix_at(guide + step, plane_size), turns);
-    FOR_ELEMENTS(i)
-    sum.at[i] += FLOATS_AT(guide + i * plane_size);
+    FOR_ELEMENTS (i)
+        sum.at[i] += FLOATS_AT(guide + i * plane_size);
     guide += ELEMENTS * plane_size;
     const floats norm = FLOATS_AT(guide) * FLOATS_AT(guide + step);
     floats ratio = determinant(sum) * norm;

@@ -16,13 +16,13 @@ __kernel void paint(SOURCE estimate, SOURCE samples, struct planes planes, int f
         for (int lane = 0; lane < count; lane++) {
             const int at = first + (y * planes.pitch + x + lane) * palette.step;
             LANE(float, is_lit, lane) = samples[at] >= 0;
-            FOR_ELEMENTS(i)
-            LANE(float, m.at[i], lane) = estimate[at + i * planes.size];
+            FOR_ELEMENTS (i)
+                LANE(float, m.at[i], lane) = estimate[at + i * planes.size];
         }
         for (int colour = 0; colour < palette.colours; colour++) {
             floats power = 0;
-            FOR_ELEMENTS(i)
-            power += palette.weights[colour][i] * m.at[i];
+            FOR_ELEMENTS (i)
+                power += palette.weights[colour][i] * m.at[i];
             floats level = palette.contrasts[colour] * log2(GREATER(power, (floats)1));
             level = LESSER(level, (floats)1);
 #if CHANNELS == 2

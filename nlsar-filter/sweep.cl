@@ -183,8 +183,7 @@ INLINE void gather(struct sums sums[PATCHES], const SHARED uint *tables, SOURCE 
                                                sign * shape.dx, sign * shape.dy);
             const struct matrix neighbour =
                 turned_back(matrix_at(samples + at + step, block.plane_size), turns);
-            FOR_PATCHES(j)
-            {
+            FOR_PATCHES (j) {
                 const ints distance = patch_distance(centre, block.table_pitch, patches->halves[j]);
                 const floats weight = weight_of(distance, patches->scales[j], sweep->tables + j);
                 add_neighbour(&sums[j], neighbour.at[0] < 0 ? (floats)0 : weight, neighbour);
@@ -207,8 +206,8 @@ INLINE_ON_GPU void offer_ring(const struct sums sums[PATCHES], SOURCE pixel, int
     UNROLL_ON_GPU
     for (int j = 0; j < PATCHES; j++)
         offer(&blend, &sums[j], own, sweep);
-    FOR_ELEMENTS(i)
-    FLOATS_AT(planes + i * plane_size) = blend.matrix.at[i];
+    FOR_ELEMENTS (i)
+        FLOATS_AT(planes + i * plane_size) = blend.matrix.at[i];
     FLOATS_AT(planes + ELEMENTS * plane_size) = blend.looks;
     FLOATS_AT(planes + (ELEMENTS + 1) * plane_size) = blend.total;
 }
@@ -230,16 +229,15 @@ INLINE_ON_GPU void walk(SHARED uint *tables, SOURCE samples, SOURCE guide, SOURC
                         __global float *blend)
 {
     struct patches patches;
-    FOR_PATCHES(j)
-    {
+    FOR_PATCHES (j) {
         __global const struct table *table = sweep->tables + j;
         patches.scales[j] = (struct scale){ table->peak, table->below, table->above };
         patches.halves[j] = sweep->halves[j];
     }
     struct sums sums[SPOTS][PATCHES];
-    FOR_SPOTS(spot, x, y, block)
-    FOR_PATCHES(j)
-    sums[spot][j] = (struct sums){ 0 };
+    FOR_SPOTS (spot, x, y, block)
+        FOR_PATCHES (j)
+            sums[spot][j] = (struct sums){ 0 };
     const int most = TABLE_SPACE / block.table_size;
     /* One flat loop, since pocl takes minutes to compile barriers in nested ones. */
     for (int ring = 0, next = 0; ring < sweep->ring_count;) {
@@ -247,16 +245,15 @@ INLINE_ON_GPU void walk(SHARED uint *tables, SOURCE samples, SOURCE guide, SOURC
         const bool ends_ring = next + count == sweep->ring_ends[ring];
         make_tables(tables, guide, fringes, block, sweep->offsets + 2 * next, count,
                     sweep->unknown);
-        FOR_SPOTS(spot, x, y, block)
-        {
+        FOR_SPOTS (spot, x, y, block) {
             const int at = y * block.plane_pitch + x;
             struct sums held[PATCHES];
-            FOR_PATCHES(j)
-            held[j] = sums[spot][j];
+            FOR_PATCHES (j)
+                held[j] = sums[spot][j];
             gather(held, tables, samples, fringes, block, x, y, sweep->offsets + 2 * next, count,
                    &patches, sweep);
-            FOR_PATCHES(j)
-            sums[spot][j] = held[j];
+            FOR_PATCHES (j)
+                sums[spot][j] = held[j];
             if (ends_ring)
                 offer_ring(sums[spot], samples + at, block.plane_size, ring == 0 && sweep->is_first,
                            sweep, blend + at);

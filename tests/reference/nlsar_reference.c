@@ -24,17 +24,15 @@ static struct radar_pixel *pixel_at(const struct radar_image *image, int x, int 
 static void find_spectrum(const struct radar_image *image, int left, int top, double power[N][N])
 {
     double complex rows[N][N] = { 0 }, waves[N][N];
-    FOR_ENTRIES(k, n, N)
-    waves[k][n] = pow(sin(M_PI * (n + 0.5) / N), 2) * cexp(-2 * M_PI * I * k * n / N);
-    FOR_ENTRIES(y, x, N)
-    {
+    FOR_ENTRIES (k, n, N)
+        waves[k][n] = pow(sin(M_PI * (n + 0.5) / N), 2) * cexp(-2 * M_PI * I * k * n / N);
+    FOR_ENTRIES (y, x, N) {
         const struct radar_pixel *pixel = pixel_at(image, left + x, top + y);
         const double complex phasor = pixel ? pixel->at[0][1] / (cabs(pixel->at[0][1]) + 1e-15) : 0;
         for (int k = 0; k < N; k++)
             rows[y][k] += phasor * waves[k][x];
     }
-    FOR_ENTRIES(l, k, N)
-    {
+    FOR_ENTRIES (l, k, N) {
         double complex sum = 0;
         for (int y = 0; y < N; y++)
             sum += rows[y][k] * waves[l][y];
@@ -54,8 +52,7 @@ static void add_node(const struct recipe *recipe, const struct radar_image *imag
     double power[N][N], mean = 0;
     find_spectrum(image, left, top, power);
     int x = 0, y = 0;
-    FOR_ENTRIES(l, k, N)
-    {
+    FOR_ENTRIES (l, k, N) {
         mean += power[l][k] / (N * N);
         if (power[l][k] > power[y][x]) {
             x = k;
@@ -67,8 +64,7 @@ static void add_node(const struct recipe *recipe, const struct radar_image *imag
                           refined(y, power[(y + N - 1) % N][x], peak, power[(y + 1) % N][x]) };
     if (peak <= fringe_threshold(&recipe->speckle) * mean || hypot(f[0], f[1]) <= 1.0 / 64)
         return;
-    FOR_ENTRIES(v, u, N)
-    {
+    FOR_ENTRIES (v, u, N) {
         struct radar_pixel *pixel = pixel_at(image, left + u, top + v);
         const double share = fmax(1 - fabs(u - (N - 1) / 2.0) / step, 0) *
                              fmax(1 - fabs(v - (N - 1) / 2.0) / step, 0);
@@ -98,8 +94,7 @@ static struct radar_pixel smoothed(const struct radar_image *image, int x, int y
     struct radar_pixel sum = *own;
     memset(sum.at, 0, sizeof sum.at);
     double total = 0;
-    FOR_ENTRIES(v, u, scale)
-    {
+    FOR_ENTRIES (v, u, scale) {
         const int dx = u - scale / 2, dy = v - scale / 2;
         if (!pixel_at(image, x + dx, y + dy))
             continue;
@@ -108,11 +103,11 @@ static struct radar_pixel smoothed(const struct radar_image *image, int x, int y
         other = seen_from(own, other, dx, dy);
         const double weight = exp(-M_PI * (dx * dx + dy * dy) / pow(scale / 2.0, 2));
         total += weight;
-        FOR_ENTRIES(i, j, image->channels)
-        sum.at[i][j] += weight * other.at[i][j];
+        FOR_ENTRIES (i, j, image->channels)
+            sum.at[i][j] += weight * other.at[i][j];
     }
-    FOR_ENTRIES(i, j, image->channels)
-    sum.at[i][j] *= (i == j ? 1 : loading) / total;
+    FOR_ENTRIES (i, j, image->channels)
+        sum.at[i][j] *= (i == j ? 1 : loading) / total;
     return sum;
 }
 
@@ -136,8 +131,8 @@ static double dissimilarity(const struct radar_image *guide, int x, int y, int d
     if (!a || !b)
         return unknown;
     struct radar_pixel mean = seen_from(a, *b, dx, dy);
-    FOR_ENTRIES(i, j, guide->channels)
-    mean.at[i][j] = (mean.at[i][j] + a->at[i][j]) / 2;
+    FOR_ENTRIES (i, j, guide->channels)
+        mean.at[i][j] = (mean.at[i][j] + a->at[i][j]) / 2;
     const int n = guide->channels;
     return ldexp(log2(determinant(mean, n) / sqrt(determinant(*a, n) * determinant(*b, n))),
                  DISTANCE_BITS);
@@ -181,14 +176,13 @@ static void add_offset(const struct walk *walk, int dx, int dy)
         for (int p = 0; p < walk->pass->patches.count; p++) {
             const int side = walk->pass->patches.values[p], corner = LARGEST_PATCH - side / 2;
             double distance = 0;
-            FOR_ENTRIES(v, u, side)
-            distance += walk->pairs[(corner + y + v) * pitch + corner + x + u];
+            FOR_ENTRIES (v, u, side)
+                distance += walk->pairs[(corner + y + v) * pitch + corner + x + u];
             const double weight = dx || dy ? weight_of(&walk->sweep->tables[p], distance) : 1;
             struct totals *totals = &walk->totals[at][p];
             totals->weights += weight;
             totals->squared_weights += weight * weight;
-            FOR_ENTRIES(i, j, input->channels)
-            {
+            FOR_ENTRIES (i, j, input->channels) {
                 totals->matrices[i][j] += weight * other.at[i][j];
                 totals->squares[i] += i == j ? weight * pow(creal(other.at[i][i]), 2) : 0;
             }
@@ -211,8 +205,8 @@ static struct radar_pixel candidate(const struct walk *walk, const struct totals
         is_target |=
             sum > 1 && intensity > walk->sweep->outlier * (mean * sum - intensity) / (sum - 1);
     }
-    FOR_ENTRIES(i, j, walk->input->channels)
-    own.at[i][j] = (1 - alpha) * totals->matrices[i][j] / sum + alpha * own.at[i][j];
+    FOR_ENTRIES (i, j, walk->input->channels)
+        own.at[i][j] = (1 - alpha) * totals->matrices[i][j] / sum + alpha * own.at[i][j];
     const double plain_looks = sum * sum / totals->squared_weights;
     own.looks =
         is_target
@@ -228,8 +222,8 @@ static void offer(struct radar_pixel *blend, double *total, struct radar_pixel o
     const double weight = pow(offered.looks, exp2(squarings));
     *total += weight;
     const double share = squarings < 0 ? offered.looks > blend->looks : weight / *total;
-    FOR_ENTRIES(i, j, MOST_CHANNELS)
-    blend->at[i][j] += share * (offered.at[i][j] - blend->at[i][j]);
+    FOR_ENTRIES (i, j, MOST_CHANNELS)
+        blend->at[i][j] += share * (offered.at[i][j] - blend->at[i][j]);
     blend->looks += share * (offered.looks - blend->looks);
 }
 
@@ -261,8 +255,8 @@ static void make_guide(const struct recipe *recipe, const struct walk *walk, int
         struct radar_pixel *guide = &walk->guide->pixels[at];
         if (input->pixels[at].has_data)
             *guide = smoothed(input, at % input->width, at / input->width, scale, loading);
-        FOR_ENTRIES(i, j, input->channels)
-        guide->at[i][j] += walk->pass->pilot_share * (pilot[at].at[i][j] - guide->at[i][j]);
+        FOR_ENTRIES (i, j, input->channels)
+            guide->at[i][j] += walk->pass->pilot_share * (pilot[at].at[i][j] - guide->at[i][j]);
     }
 }
 
@@ -297,8 +291,9 @@ static void run_passes(const struct recipe *recipe, struct walk walk, struct rad
             walk_window(&walk, blend, weights);
         }
         for (int at = 0; at < count; at++) {
-            FOR_ENTRIES(i, j, MOST_CHANNELS)
-            result[at].at[i][j] += walk.pass->share * (blend[at].at[i][j] - result[at].at[i][j]);
+            FOR_ENTRIES (i, j, MOST_CHANNELS)
+                result[at].at[i][j] +=
+                    walk.pass->share * (blend[at].at[i][j] - result[at].at[i][j]);
             result[at].looks += walk.pass->share * (blend[at].looks - result[at].looks);
             if (walk.method->keeps_targets &&
                 is_point_target(walk.input, at % walk.input->width, at / walk.input->width)) {
