@@ -202,9 +202,12 @@ static int open_file(struct source *source, const struct task *task, bool takes_
     }
     if (source->file.fd < 0 || fstat(source->file.fd, &source->when_opened) != 0)
         return fail(task->name, "cannot open: %s", strerror(errno));
-    if (!source->reader && reader_recognises(task->input) &&
-        !(source->reader = reader_open_fd(source->file.fd, task->name, memory, READER_QUIET)))
-        warn_user(task->name, "cannot be read as an image, so it is stored as it is");
+    if (source->reader || !reader_recognises(task->input) ||
+        (source->reader = reader_open_fd(source->file.fd, task->name, memory, READER_QUIET)))
+        return 0;
+    if (task->memory < task->batch->total_memory) /* the batch then tries it again, alone */
+        return fail(task->name, "cannot be read as an image in a part of --memory");
+    warn_user(task->name, "cannot be read as an image, so it is stored as it is");
     return 0;
 }
 

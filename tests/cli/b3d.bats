@@ -115,6 +115,15 @@ restores() {
     done <different
 }
 
+@test "an image that is too large to share the memory is still archived as an image" {
+    need_program ffmpeg
+    mkdir in
+    ffmpeg -v error -f lavfi -i color=gray:2400x2400 -frames:v 1 in/0.jpg
+    for i in 1 2 3 4 5; do cp in/0.jpg in/$i.jpg; done
+    [ -z "$(b3d-compress in -O out --memory 230M 2>&1)" ]
+    cmp out/0.jpg.b3d out/3.jpg.b3d
+}
+
 @test "a compressed file that recoding would rob is stored as it is" {
     b3d-sample camera u16 60 40 1 3 in.tif lzw private
     run b3d-compress -v in.tif
