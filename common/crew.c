@@ -74,8 +74,11 @@ struct crew *crew_open(const struct crew_kind *kind, struct device *const *devic
     if (!crew)
         return NULL;
     crew->kind = *kind;
-    crew->stations = allocate(NULL, (size_t)count, sizeof *crew->stations);
-    for (int i = 0; crew->stations && i < count; i++) {
+    if (!(crew->stations = allocate(NULL, (size_t)count, sizeof *crew->stations))) {
+        free(crew);
+        return NULL;
+    }
+    for (int i = 0; i < count; i++) {
         crew->stations[i] = (struct station){ .scratch = allocate(NULL, 1, kind->scratch_size),
                                               .scratch_lock = PTHREAD_MUTEX_INITIALIZER };
         if (!crew->stations[i].scratch)

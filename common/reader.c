@@ -141,7 +141,7 @@ struct reader *reader_open_after(int fd, const struct magic *magic, const char *
 struct reader *reader_open(const char *path, size_t memory)
 {
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
-    struct magic magic;
+    struct magic magic = { 0 };
     const int fd = magic_open(&magic, path, name);
     if (fd < 0)
         return NULL;

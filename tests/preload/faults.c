@@ -110,8 +110,8 @@ void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
         return MAP_FAILED;
     if (fd >= 0 && path_holds(fd, getenv("FAULT_FILE")))
         cut_file(fault("cut-mapped"));
-    return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd,
-                           offset); /* NOLINT: ASan starts with this */
+    /* ASan calls this before dlsym() works. NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
 }
 
 static bool exceeds_small_device(cl_kernel kernel, cl_uint dimensions, const size_t *group)
