@@ -200,14 +200,23 @@ static int read_verdict(struct channel_noise *noise, const struct saved_channel 
     return refuse(saved, "verdict", "one that --estimate prints, or left out");
 }
 
+/* "trusted" only repeats the verdict, so an edit of it alone would have no effect. */
+static int read_flags(struct channel_noise *noise, const struct saved_channel *saved)
+{
+    const json_t *known = field(saved, "offset_known"), *trusted = field(saved, "trusted");
+    if (known && !json_is_boolean(known))
+        return refuse(saved, "offset_known", "true or false");
+    if (trusted && !(noise_is_trusted(noise) ? json_is_true(trusted) : json_is_false(trusted)))
+        return refuse(saved, "trusted", "as \"verdict\" implies, or left out");
+    noise->offset_is_known = !json_is_false(known);
+    return 0;
+}
+
 static int read_channel(struct channel_noise *noise, const struct saved_channel *saved)
 {
-    *noise =
-        (struct channel_noise){ .offset_is_known = !json_is_false(field(saved, "offset_known")),
-                                .clip_low = -INFINITY,
-                                .clip_high = INFINITY };
+    *noise = (struct channel_noise){ .clip_low = -INFINITY, .clip_high = INFINITY };
     if (read_camera(noise, saved) != 0 || read_correlation(noise, saved) != 0 ||
-        read_verdict(noise, saved) != 0 ||
+        read_verdict(noise, saved) != 0 || read_flags(noise, saved) != 0 ||
         read_number(saved, "fit_low", true, &noise->fit_low) != 0 ||
         read_number(saved, "fit_high", true, &noise->fit_high) != 0 ||
         read_number(saved, "clip_low", true, &noise->clip_low) != 0 ||

@@ -310,13 +310,15 @@ static int add_listed(struct inputs *inputs, const struct batch *batch, char *pa
     return add_operand(inputs, batch, strcmp(path, "-") == 0 ? file_named_dash : path);
 }
 
-static void trim_stray_blanks(char *line)
+static char *trim_stray_blanks(char *line)
 {
-    char *end = strchr(line, '\0');
-    while (end > line && isblank((unsigned char)end[-1]))
+    char *start = line + strspn(line, " \t"), *end = strchr(line, '\0');
+    while (end > start && isblank((unsigned char)end[-1]))
         end--;
-    if (*end && access(line, F_OK) != 0)
-        *end = '\0';
+    if ((start == line && !*end) || access(line, F_OK) == 0)
+        return line;
+    *end = '\0';
+    return start;
 }
 
 /* `text` runs up to a line feed. Lines may also end in CR, and a byte order mark may start any of
@@ -331,7 +333,7 @@ static int add_lines(struct inputs *inputs, const struct batch *batch, char *tex
     for (char *line; status == 0 && (line = strsep(&text, "\r\n"));) {
         if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
             line += strlen(byte_order_mark);
-        trim_stray_blanks(line);
+        line = trim_stray_blanks(line);
         if (*line)
             status = add_listed(inputs, batch, line);
     }

@@ -74,7 +74,7 @@ prepare() {
 }
 
 @test "a list may be saved with any line ends, a byte order mark and blank lines" {
-    for list in 'in/a.tif \nin/b.tif' '\xef\xbb\xbfin/a.tif\r\n\r\n \r\nin/b.tif\r\n' 'in/a.tif\rin/b.tif\r'; do
+    for list in 'in/a.tif \n\t in/b.tif' '\xef\xbb\xbfin/a.tif\r\n\r\n \r\nin/b.tif\r\n' 'in/a.tif\rin/b.tif\r'; do
         printf %b "$list" | denoise --files-from - -O out
         holds_only out a.tif b.tif
         rm -r out

@@ -155,6 +155,9 @@ static void model_files_are_validated(void **state)
         CAMERA ", \"read_variance\": 4",
         CAMERA ", \"gain\": 3",
         CAMERA ", \"verdict\": \"good\"",
+        CAMERA ", \"trusted\": false",
+        CAMERA ", \"trusted\": true, \"verdict\": \"narrow\"",
+        CAMERA ", \"offset_known\": \"false\"",
         CAMERA ", \"clip_low\": 9, \"clip_high\": 1",
         CAMERA ", \"correlation\": [[1]]",
         CAMERA ", \"correlation\": [[1,0.9,0,0,0,0,0,0]" ZEROS ZEROS ZEROS ZEROS ZEROS ZEROS ZEROS
