@@ -8,11 +8,9 @@
 #include "util.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define REMEDY "; use another copy, or extract the intact pages with -d --pages"
 
@@ -170,17 +168,6 @@ void archive_close(struct archive *archive)
         fclose(archive->file);
     header_free(&archive->header);
     bytes_free(&archive->index);
-}
-
-bool archive_recognises(const char *path)
-{
-    uint8_t bytes[4] = { 0 };
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    const bool is_read = read(fd, bytes, sizeof bytes) == sizeof bytes;
-    close(fd);
-    return is_read && starts_like_archive(bytes);
 }
 
 int archive_select(struct archive *archive, struct range pages)

@@ -36,9 +36,6 @@ struct archive {
 int archive_open(struct archive *archive, const char *path, const char *name, bool is_lenient);
 void archive_close(struct archive *archive);
 
-/* Whether a file starts like an archive. Reports nothing. */
-bool archive_recognises(const char *path);
-
 int archive_select(struct archive *archive, struct range pages);
 
 /* Returns 1 with the head of the next chunk, 0 at the end, or -1. */

@@ -15,7 +15,7 @@ int collator_open(struct collator *collator, struct writer *writer, const struct
                                    .pages = pages,
                                    .writer = writer,
                                    .page = pages.first,
-                                   .scratch = { .fd = -1, .name = "a scratch file in TMPDIR" } };
+                                   .scratch = { .fd = -1, .name = SCRATCH_NAME } };
     return writer ? 0 : -1;
 }
 

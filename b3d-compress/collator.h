@@ -3,7 +3,7 @@
 #define B3D_COLLATOR_H
 
 #include "image_file.h"
-#include "unpack.h"
+#include "patches.h"
 #include "writer.h"
 
 struct collator {

@@ -1,8 +1,8 @@
 /* compare.c: how far an archive's pixels are from those of the original. */
 #include "commands.h"
 #include "job.h"
+#include "patches.h"
 #include "quantiser.h"
-#include "unpack.h"
 #include "util.h"
 
 #include <string.h>

@@ -38,11 +38,11 @@ static int read_chunk(void *context, size_t i)
 {
     const struct job *job = context;
     const struct slot *slot = job->slots[i];
-    uint8_t *bytes = (uint8_t *)job->samples.host + slot->samples_at;
+    uint8_t *bytes = bytes_of(job, slot);
     if (source_read(job->source, &slot->chunk, bytes) != 0)
         return -1;
     if (audits(job))
-        memcpy((uint8_t *)job->restored.host + slot->samples_at, bytes, slot->chunk.head.span);
+        memcpy(restored_of(job, slot), bytes, slot->chunk.head.span);
     return 0;
 }
 

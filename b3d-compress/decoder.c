@@ -7,8 +7,6 @@
 
 #include <libdeflate.h>
 
-enum { TEAM_ITEMS = 32 };
-
 /* Passes on a status of 0 or -1, and reports one of 1. */
 static int judge(const struct job *job, const struct slot *slot, int status, const char *fault)
 {
@@ -19,11 +17,6 @@ static int judge(const struct job *job, const struct slot *slot, int status, con
                     "verifying failed: a new chunk %s; keep the original, and try another --device",
                     fault);
     return fail_chunk(job->name, &slot->chunk.head, fault);
-}
-
-static const uint8_t *body_of(const struct job *job, const struct slot *slot)
-{
-    return (const uint8_t *)job->records.host + slot->record_at + HEAD_BYTES;
 }
 
 static int parse_chunk(void *context, size_t i)
@@ -74,7 +67,7 @@ static int complete_chunk(void *context, size_t i)
     const struct chunk *chunk = &slot->chunk;
     const struct head *head = &chunk->head;
     const uint8_t *body = body_of(job, slot);
-    uint8_t *bytes = (uint8_t *)job->restored.host + slot->samples_at;
+    uint8_t *bytes = restored_of(job, slot);
     const size_t gap_bytes = head->span - chunk->run_bytes;
     if (judge(job, slot,
               bytes_inflate(&slot->plain, body + head->payload_bytes + head->description_bytes,

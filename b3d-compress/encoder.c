@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TEAM_ITEMS = 32, ROW_ITEMS = BLOCK_WIDTH / 2, PACK_ITEMS = 256, DESCRIPTION_LEVEL = 4 };
+enum { ROW_ITEMS = BLOCK_WIDTH / 2, PACK_ITEMS = 256, DESCRIPTION_LEVEL = 4 };
 
 static const struct effort {
     int reach;
@@ -39,11 +39,6 @@ void choose_block_rows(struct sheet *sheet, const struct chunk *chunk, enum pres
     const bool is_large = chunk->head.span > CHUNK_BYTES / 2;
     const uint32_t wanted = (efforts[preset].block_rows << (sheet->width <= ROW_UNIT)) >> is_large;
     sheet->block_rows = DIV_UP(sheet->rows, DIV_UP(sheet->rows, wanted));
-}
-
-static uint8_t *bytes_of(const struct job *job, const struct slot *slot)
-{
-    return (uint8_t *)job->samples.host + slot->samples_at;
 }
 
 static void take_checksum(const struct job *job, struct slot *slot)
@@ -162,8 +157,8 @@ static int audit_chunk(void *context, size_t i)
         if (slot->lossy[model])
             levels_fill_map(slot->lossy[model], map);
         if (!planes_follow_map((struct plane){ .chunk = &slot->chunk, .model = model },
-                               (uint8_t *)job->restored.host + slot->samples_at,
-                               bytes_of(job, slot), slot->lossy[model] ? map : NULL))
+                               restored_of(job, slot), bytes_of(job, slot),
+                               slot->lossy[model] ? map : NULL))
             status = fail(job->name, "verifying failed: the device chose wrong levels; "
                                      "keep the original, and try another --device");
     }
@@ -257,7 +252,7 @@ static int assemble_record(void *context, size_t i)
 {
     const struct job *job = context;
     struct slot *slot = job->slots[i];
-    uint8_t *body = (uint8_t *)job->records.host + slot->record_at + HEAD_BYTES;
+    uint8_t *body = body_of(job, slot);
     if (slot->chunk.is_stored)
         chunk_gather(&slot->chunk, RUNS, bytes_of(job, slot), body);
     else if (job->header->method.coder != CODER_RANS)

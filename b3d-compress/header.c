@@ -19,8 +19,7 @@ _Static_assert(ARRAY_LEN(stored_types) == SAMPLE_TYPES, "every type has a number
 
 static bool are_alike(const struct page *a, const struct page *b)
 {
-    return a->width == b->width && a->height == b->height && a->channels == b->channels &&
-           a->type == b->type && a->is_rgb == b->is_rgb && a->alpha == b->alpha;
+    return same_shape(a, b) && a->is_rgb == b->is_rgb && a->alpha == b->alpha;
 }
 
 size_t header_like_pages(const struct header *header, size_t first)

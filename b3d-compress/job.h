@@ -9,6 +9,7 @@
 enum {
     CHUNK_BYTES = 4 << 20, /* what the encoder aims for */
     MOST_JOB_CHUNKS = 64,
+    TEAM_ITEMS = 32,      /* the work-items that code one block on a GPU */
     READER_SHARE = 4,     /* a reader may hold this fraction of the memory */
     MODEL_BYTES = 1 << 20 /* a bound on a model's memory, with its tables */
 };
@@ -39,6 +40,22 @@ struct job {
 
     struct buffer samples, records, residuals, plan, symbols, counts, lengths, restored;
 };
+
+/* A chunk's bytes as they are read and as they are restored, and the body of its record. */
+static inline uint8_t *bytes_of(const struct job *job, const struct slot *slot)
+{
+    return (uint8_t *)job->samples.host + slot->samples_at;
+}
+
+static inline uint8_t *restored_of(const struct job *job, const struct slot *slot)
+{
+    return (uint8_t *)job->restored.host + slot->samples_at;
+}
+
+static inline uint8_t *body_of(const struct job *job, const struct slot *slot)
+{
+    return (uint8_t *)job->records.host + slot->record_at + HEAD_BYTES;
+}
 
 enum job_duty { JOBS_ENCODE = 1, JOBS_DECODE = 2 };
 

@@ -3,6 +3,7 @@
 
 #include "quantiser.h"
 #include "reader_formats.h"
+#include "trust.h"
 
 #include <float.h>
 #include <stdlib.h>

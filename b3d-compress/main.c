@@ -97,8 +97,10 @@ static enum selection select_file(const char *path)
         return reader_recognises(path) ? SELECT_TAKE : SELECT_FOREIGN;
     if (reads_archives())
         return codec_names(&settings.codec, path) ? SELECT_TAKE : SELECT_FOREIGN;
-    return codec_names(&settings.codec, path) && archive_recognises(path) ? SELECT_FOREIGN
-                                                                          : SELECT_TAKE;
+    if (!codec_names(&settings.codec, path))
+        return SELECT_TAKE;
+    const struct magic magic = magic_peek(path);
+    return starts_like_archive(magic.bytes) ? SELECT_FOREIGN : SELECT_TAKE;
 }
 
 static int find_whether_lossy(const char *input, bool *is_lossy)

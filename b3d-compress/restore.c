@@ -77,7 +77,7 @@ static int recode(struct task *task, struct archive *archive, const struct outpu
                                            .compression = COMPRESS_LIKE_INPUT,
                                            .history = history },
                                  .skeleton = { .fd = file_open_scratch(task->name),
-                                               .name = "a scratch file in TMPDIR" },
+                                               .name = SCRATCH_NAME },
                                  .walk = { &archive->header,
                                            { 0, archive->header.page_count - 1 },
                                            collator_put,

@@ -6,9 +6,9 @@
 
 #include "files.h"
 #include "job.h"
+#include "patches.h"
 #include "skeleton.h"
 #include "storage.h"
-#include "unpack.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -217,7 +217,7 @@ int source_open(struct source *source, const struct task *task, bool is_lossless
     const bool takes_anything =
         task->batch->output_folder && (is_lossless || !reader_recognises(task->input));
     *source = (struct source){ .file = { .fd = -1, .name = task->name },
-                               .skeleton = { .fd = -1, .name = "a scratch file in TMPDIR" } };
+                               .skeleton = { .fd = -1, .name = SCRATCH_NAME } };
     if (open_file(source, task, takes_anything) != 0)
         return -1;
     source->file.bytes = source->when_opened.st_size;

@@ -29,10 +29,9 @@ static int compare_places(const void *left, const void *right)
     return a->page < b->page ? -1 : 1;
 }
 
-static bool have_same_shape(const struct page *a, const struct page *b)
+static bool are_alike(const struct page *a, const struct page *b)
 {
-    return a->width == b->width && a->height == b->height && a->channels == b->channels &&
-           a->type == b->type && a->alpha == b->alpha && a->has_mask == b->has_mask;
+    return same_shape(a, b) && a->alpha == b->alpha && a->has_mask == b->has_mask;
 }
 
 static enum axis choose_axis(const struct image_info *info, enum axis wanted)
@@ -69,7 +68,7 @@ struct neighbours *sequence_link(const struct image_info *info, enum axis axis)
     for (size_t i = 1; i < count; i++) {
         const size_t before = places[i - 1].page, after = places[i].page;
         if (first_difference(&places[i - 1], &places[i]) == ALONG &&
-            have_same_shape(&info->pages[before], &info->pages[after])) {
+            are_alike(&info->pages[before], &info->pages[after])) {
             links[before].after = after;
             links[after].before = before;
         }

@@ -4,6 +4,8 @@
  * sees all of it or none; the key settles name collisions and the CRC catches a crash's debris. */
 #include "cache.h"
 
+#include "files.h"
+
 #include <libdeflate.h>
 
 #include <limits.h>
@@ -35,14 +37,14 @@ const char *cache_folder(void)
 {
     if (*folder)
         return folder;
-    const char *xdg = getenv("XDG_CACHE_HOME"), *home = getenv("HOME"), *tmp = getenv("TMPDIR");
+    const char *xdg = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     char parent[FOLDER_MAX] = "", private_name[32];
     if (xdg && *xdg)
         snprintf(parent, sizeof parent, "%s", xdg);
     else if (home && *home)
         snprintf(parent, sizeof parent, "%s/.cache", home);
     snprintf(private_name, sizeof private_name, "clpix-%u", geteuid());
-    if ((*parent && claim(parent, "clpix")) || claim(tmp && *tmp ? tmp : P_tmpdir, private_name))
+    if ((*parent && claim(parent, "clpix")) || claim(file_scratch_folder(), private_name))
         return folder;
     *folder = '\0';
     return NULL;

@@ -29,12 +29,6 @@ void camera_options_free(struct camera_options *options);
 /* The surveyed model of an input: that of --model, or fitted around the given parameters. */
 struct noise_model *camera_model(const struct camera_options *options, struct reader *reader);
 
-/* Fails, naming the channel and the options to give, unless lossy compression may rest on
- * camera_model()'s result: what was fitted must be trusted, and what was given must not predict
- * over 1.5 times the noise that a trusted fit finds in the file. */
-int camera_check_lossy(const struct camera_options *options, const struct noise_model *model,
-                       struct reader *reader);
-
 /* A new object for --stats. */
 json_t *camera_json(const struct noise_model *model);
 

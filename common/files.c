@@ -42,11 +42,15 @@ int file_copy(int from, const char *from_name, int to, const char *to_name)
     return status;
 }
 
-int file_open_scratch(const char *name)
+const char *file_scratch_folder(void)
 {
     const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder)
-        folder = P_tmpdir;
+    return folder && *folder ? folder : P_tmpdir;
+}
+
+int file_open_scratch(const char *name)
+{
+    const char *folder = file_scratch_folder();
     char *path = allocate_text("%s/clpix-XXXXXX", folder);
     if (!path)
         return -1;

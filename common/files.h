@@ -12,6 +12,11 @@ int file_write(int fd, const char *name, const void *data, size_t bytes);
 /* Appends what is left of `from` to `to`. */
 int file_copy(int from, const char *from_name, int to, const char *to_name);
 
+/* TMPDIR, or its default. */
+const char *file_scratch_folder(void);
+
+#define SCRATCH_NAME "a scratch file in TMPDIR" /* for messages */
+
 /* The descriptor of an empty, nameless file in TMPDIR, or -1. */
 int file_open_scratch(const char *name);
 

@@ -2,11 +2,10 @@
  * and the input decide an output's format, type and compression. */
 #include "image_task.h"
 
+#include "type_check.h"
 #include "util.h"
 #include "version.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -188,55 +187,6 @@ struct output *video_task_open_output(struct task *task)
     return task_open_output(task, task->output);
 }
 
-/* For the types of --type. A float may be rounded to a narrower float; nothing else may change. */
-static bool holds_value(enum sample_type to, enum sample_type from, double value)
-{
-    if (to != SAMPLE_F32)
-        return value >= 0 && value <= sample_info[to].highest && value == floor(value);
-    if (sample_info[from].is_integer)
-        return (double)(float)value == value;
-    return !isfinite(value) || fabs(value) <= FLT_MAX;
-}
-
-static bool holds_every_value(enum sample_type to, enum sample_type from)
-{
-    return to == from || from == SAMPLE_U8 || (to == SAMPLE_F32 && sample_info[from].bytes <= 2);
-}
-
-static int check_values(struct reader *source, size_t index, enum sample_type type, size_t memory)
-{
-    const struct image_info *info = reader_info(source);
-    const struct page *page = &info->pages[index];
-    const char *name = sample_info[type].name;
-    if (sample_info[page->type].is_complex) /* a tool that takes them gives real ones */
-        return type == SAMPLE_F32
-                   ? 0
-                   : fail(info->name, "--type %s cannot hold complex samples; leave it out", name);
-    if (page->has_nodata && !holds_value(type, page->type, page->nodata))
-        return fail(info->name, "--type %s cannot hold the nodata value %g; choose a wider type",
-                    name, page->nodata);
-    if (holds_every_value(type, page->type))
-        return 0;
-    /* Tall bands, so that a tile is not decoded again for each of its rows. */
-    const int most_rows = (int)MIN(MAX(memory / row_bytes(page), 1), (size_t)page->height);
-    void *band = allocate(info->name, (size_t)most_rows, row_bytes(page));
-    int status = band ? 0 : -1;
-    for (int y = 0, rows; y < page->height && status == 0; y += rows) {
-        rows = MIN(most_rows, page->height - y);
-        status = reader_read(source, index, (struct region){ 0, y, page->width, rows }, band);
-        for (size_t i = 0; i < (size_t)rows * page->width * page->channels && status == 0; i++) {
-            const double value = sample_value(band, page->type, i);
-            if (!holds_value(type, page->type, value))
-                status = fail(info->name,
-                              "--type %s cannot hold the value %.10g and never rescales; "
-                              "choose a wider type",
-                              name, value);
-        }
-    }
-    free(band);
-    return status;
-}
-
 static int plan_pages(struct image_plan *plan, struct reader *source, size_t memory)
 {
     const struct image_info *info = reader_info(source);
@@ -246,7 +196,7 @@ static int plan_pages(struct image_plan *plan, struct reader *source, size_t mem
     memcpy(plan->pages, info->pages, info->page_count * sizeof *plan->pages);
     for (size_t i = 0; i < info->page_count && option_given(&chosen.type); i++) {
         plan->pages[i].type = chosen_types[chosen.type];
-        if (check_values(source, i, plan->pages[i].type, memory) != 0)
+        if (type_check_page(source, i, plan->pages[i].type, memory) != 0)
             return -1;
     }
     return 0;

@@ -5,11 +5,11 @@
  * of them refuse a collision and none overwrites another's input. */
 #include "inputs.h"
 
+#include "name_list.h"
 #include "util.h"
 
 #include <libdeflate.h>
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fts.h>
@@ -71,16 +71,12 @@ static bool is_in_shard(const struct batch *batch, const char *relative)
 static struct input *append(struct inputs *inputs, const struct batch *batch, const char *path,
                             const char *relative)
 {
-    if (inputs->count == inputs->capacity) {
-        const size_t capacity = 2 * inputs->capacity + 16;
-        struct input *items = reallocarray(inputs->items, capacity, sizeof *items);
-        if (!items) {
-            fail(NULL, "out of memory");
-            return NULL;
-        }
-        inputs->items = items;
-        inputs->capacity = capacity;
+    struct input *items = array_grown(inputs->items, inputs->count, sizeof *items);
+    if (!items) {
+        fail(NULL, "out of memory");
+        return NULL;
     }
+    inputs->items = items;
     struct input *input = &inputs->items[inputs->count++];
     *input = (struct input){ .path = allocate_text("%s", path),
                              .is_in_shard = is_in_shard(batch, relative) };
@@ -263,25 +259,6 @@ static int add_operand(struct inputs *inputs, const struct batch *batch, char *p
                                  : add_file(inputs, batch, path, basename(path), &file);
 }
 
-/* Ends the first of two names on a line, and returns the second; or NULL. A tab always parts them,
- * and blanks or a comma do where the first part exists. */
-static char *split_pair(char *line)
-{
-    static const char separators[] = "\t ,";
-    if (access(line, F_OK) == 0)
-        return NULL;
-    const bool has_tab = strchr(line, '\t');
-    for (char *gap = line; (gap = strpbrk(gap, has_tab ? "\t" : separators)); gap++) {
-        const char separator = *gap;
-        *gap = '\0';
-        char *second = gap + 1 + strspn(gap + 1, separators);
-        if (*second && (has_tab || access(line, F_OK) == 0))
-            return second;
-        *gap = separator;
-    }
-    return NULL;
-}
-
 /* The relative path joins both names, since one image is often paired with many. */
 static int add_pair(struct inputs *inputs, const struct batch *batch, const char *path,
                     const char *partner)
@@ -301,65 +278,20 @@ static int add_pair(struct inputs *inputs, const struct batch *batch, const char
     return protect_path(inputs, partner);
 }
 
-static int add_listed(struct inputs *inputs, const struct batch *batch, char *path)
+struct gathering {
+    struct inputs *inputs;
+    const struct batch *batch;
+};
+
+static int add_listed(void *context, char *path)
 {
-    const char *partner = batch->tool->files->takes_pairs ? split_pair(path) : NULL;
+    struct inputs *inputs = ((struct gathering *)context)->inputs;
+    const struct batch *batch = ((struct gathering *)context)->batch;
+    const char *partner = batch->tool->files->takes_pairs ? list_split_pair(path) : NULL;
     if (partner)
         return add_pair(inputs, batch, path, partner);
     char file_named_dash[] = "./-";
     return add_operand(inputs, batch, strcmp(path, "-") == 0 ? file_named_dash : path);
-}
-
-static char *trim_stray_blanks(char *line)
-{
-    char *start = line + strspn(line, " \t"), *end = strchr(line, '\0');
-    while (end > start && isblank((unsigned char)end[-1]))
-        end--;
-    if ((start == line && !*end) || access(line, F_OK) == 0)
-        return line;
-    *end = '\0';
-    return start;
-}
-
-/* `text` runs up to a line feed. Lines may also end in CR, and a byte order mark may start any of
- * them, since lists get concatenated. */
-static int add_lines(struct inputs *inputs, const struct batch *batch, char *text, size_t length)
-{
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (strlen(text) != length)
-        return fail(batch->list, "holds NUL bytes; add -0 if they separate the names, or save the "
-                                 "list as UTF-8 if it is UTF-16");
-    int status = 0;
-    for (char *line; status == 0 && (line = strsep(&text, "\r\n"));) {
-        if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
-            line += strlen(byte_order_mark);
-        line = trim_stray_blanks(line);
-        if (*line)
-            status = add_listed(inputs, batch, line);
-    }
-    return status;
-}
-
-static int add_list(struct inputs *inputs, const struct batch *batch)
-{
-    FILE *list = strcmp(batch->list, "-") == 0 ? stdin : fopen(batch->list, "re");
-    if (!list)
-        return fail(batch->list, "cannot open: %s", strerror(errno));
-    int status = protect_path(inputs, batch->list);
-    char *text = NULL;
-    size_t capacity = 0;
-    const int separator = batch->list_has_nuls ? '\0' : '\n';
-    for (ssize_t length; status == 0 && (length = getdelim(&text, &capacity, separator, list)) > 0;)
-        if (!batch->list_has_nuls)
-            status = add_lines(inputs, batch, text, (size_t)length);
-        else if (*text)
-            status = add_listed(inputs, batch, text);
-    if (status == 0 && !feof(list))
-        status = fail(batch->list, "cannot read: %s", strerror(errno));
-    free(text);
-    if (list != stdin)
-        fclose(list);
-    return status;
 }
 
 static int compare_outputs(const void *left, const void *right)
@@ -402,7 +334,9 @@ int inputs_gather(struct inputs *inputs, const struct batch *batch, char **opera
     for (int i = 0; i < count; i++)
         if (add_operand(inputs, batch, operands[i]) != 0)
             return -1;
-    if (batch->list && add_list(inputs, batch) != 0)
+    if (batch->list && (protect_path(inputs, batch->list) != 0 ||
+                        list_read(batch->list, batch->list_has_nuls, add_listed,
+                                  &(struct gathering){ inputs, batch }) != 0))
         return -1;
     for (size_t i = 0; i < ARRAY_LEN(batch->other_reads); i++)
         if (protect_path(inputs, batch->other_reads[i]) != 0)

@@ -15,7 +15,7 @@ struct input {
 
 struct inputs {
     struct input *items; /* of every shard */
-    size_t count, capacity;
+    size_t count;
     void *protected_files; /* a tsearch() tree */
 };
 

@@ -10,9 +10,9 @@
 #include "metadata.h"
 
 #include "util.h"
+#include "xml.h"
 
 #include <ctype.h>
-#include <expat.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,25 +22,17 @@ struct parse {
     char *current; /* the text that is being read */
 };
 
-static const char *attribute_of(const char **attributes, const char *name, const char *otherwise)
-{
-    for (; *attributes; attributes += 2)
-        if (strcmp(attributes[0], name) == 0)
-            return attributes[1];
-    return otherwise;
-}
-
 static void start_item(void *context, const char *element, const char **attributes)
 {
     static const char *const words[GDAL_TRAITS] = { "Description", "UnitType", "Scale", "Offset",
                                                     "NoDataValue" };
     struct parse *parse = context;
     if (strcmp(element, "PAMRasterBand") == 0)
-        parse->band = MAX(strtol(attribute_of(attributes, "band", "0"), NULL, 10), 0) - 1;
+        parse->band = MAX(strtol(xml_attribute(attributes, "band", "0"), NULL, 10), 0) - 1;
     const bool is_item = strcmp(element, "Item") == 0;
     const long band =
-        is_item ? strtol(attribute_of(attributes, "sample", "-1"), NULL, 10) : parse->band;
-    const char *word = is_item ? attribute_of(attributes, "role", "") : element;
+        is_item ? strtol(xml_attribute(attributes, "sample", "-1"), NULL, 10) : parse->band;
+    const char *word = is_item ? xml_attribute(attributes, "role", "") : element;
     parse->current = NULL;
     for (int trait = 0; trait < GDAL_TRAITS && band >= 0 && band < GDAL_MOST_BANDS; trait++)
         if (strcasecmp(word, words[trait]) == 0)

@@ -47,17 +47,9 @@ bool ome_is_element(const char *element, const char *name)
     return strcmp(colon ? colon + 1 : element, name) == 0;
 }
 
-const char *ome_attribute(const char **attributes, const char *name)
-{
-    for (; *attributes; attributes += 2)
-        if (strcmp(attributes[0], name) == 0)
-            return attributes[1];
-    return NULL;
-}
-
 static int number_attribute(const char **attributes, const char *name, int otherwise)
 {
-    const char *text = ome_attribute(attributes, name);
+    const char *text = xml_attribute(attributes, name, NULL);
     const long value = text ? strtol(text, NULL, 10) : -1;
     return value >= 0 && value < INT_MAX ? (int)value : otherwise;
 }
@@ -70,10 +62,9 @@ int ome_axis_attribute(const char **attributes, const char *prefix, enum ome_axi
     return number_attribute(attributes, name, otherwise);
 }
 
-/* Makes room for element `count` of an array whose room is a power of two. */
 static void *grown(struct parse *parse, void *array, size_t count, size_t size)
 {
-    void *more = count & (count - 1) ? array : reallocarray(array, MAX(1, 2 * count), size);
+    void *more = array_grown(array, count, size);
     if (!more)
         XML_StopParser(parse->parser, false);
     return more;
@@ -93,7 +84,7 @@ static void add_image(struct parse *parse)
 
 static void take_pixels(struct ome_image *image, const char **attributes)
 {
-    const char *order = ome_attribute(attributes, "DimensionOrder");
+    const char *order = xml_attribute(attributes, "DimensionOrder", NULL);
     const bool is_ordered = order && strlen(order) == 2 + OME_AXES && strchr(order + 2, 'C') &&
                             strchr(order + 2, 'Z') && strchr(order + 2, 'T');
     for (enum ome_axis axis = 0; axis < OME_AXES; axis++) {
@@ -111,7 +102,7 @@ static void add_run(struct parse *parse, const char **attributes)
         return;
     parse->runs = runs;
     struct run *run = &runs[parse->run_count++];
-    const int usual_count = ome_attribute(attributes, "IFD") ? 1 : INT_MAX;
+    const int usual_count = xml_attribute(attributes, "IFD", NULL) ? 1 : INT_MAX;
     *run = (struct run){ .image = parse->ome->image_count - 1,
                          .directory = number_attribute(attributes, "IFD", 0),
                          .count = number_attribute(attributes, "PlaneCount", usual_count) };
@@ -140,7 +131,7 @@ static void start_element(void *context, const char *element, const char **attri
     struct ome *ome = parse->ome;
     const int depth = ++parse->depth;
     if (depth == OME_ROOT)
-        parse->uuid = digest_of(ome_attribute(attributes, "UUID"));
+        parse->uuid = digest_of(xml_attribute(attributes, "UUID", NULL));
     if (depth == OME_IMAGE && ome_is_element(element, "Image"))
         add_image(parse);
     if (!parse->in_image)
@@ -155,7 +146,7 @@ static void start_element(void *context, const char *element, const char **attri
     if (depth == OME_IN_TIFF_DATA && ome_is_element(element, "UUID") && parse->run_count > 0) {
         struct run *run = &parse->runs[parse->run_count - 1];
         ome->names_files = run->names_file = parse->in_uuid = true;
-        run->file_name = digest_of(ome_attribute(attributes, "FileName"));
+        run->file_name = digest_of(xml_attribute(attributes, "FileName", NULL));
     }
 }
 

@@ -4,8 +4,7 @@
 
 #include "image_file.h"
 #include "metadata.h"
-
-#include <expat.h>
+#include "xml.h"
 
 struct tiff_reader;
 struct writer_plan;
@@ -44,7 +43,6 @@ int ome_rewrite(const struct writer_plan *plan, bool keeps_directories, struct m
 
 /* For expat's handlers. */
 bool ome_is_element(const char *element, const char *name);
-const char *ome_attribute(const char **attributes, const char *name);
 /* The value of an attribute such as SizeC or FirstZ, or `otherwise`. */
 int ome_axis_attribute(const char **attributes, const char *prefix, enum ome_axis axis,
                        int otherwise);

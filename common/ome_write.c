@@ -161,7 +161,7 @@ static size_t edit_side(struct edit *edits, char axis, int from, int to, const c
         return 0;
     edits[0] = number_edit(axis == 'X' ? "SizeX" : "SizeY", to);
     edits[1] = text_edit(axis == 'X' ? "PhysicalSizeX" : "PhysicalSizeY", "");
-    const char *size = ome_attribute(attributes, edits[1].name);
+    const char *size = xml_attribute(attributes, edits[1].name, NULL);
     if (size)
         snprintf(edits[1].value, sizeof edits[1].value, "%.15g", strtod(size, NULL) * from / to);
     return 2;
@@ -270,7 +270,7 @@ static void put_runs(struct rewrite *rewrite, const struct part *part, const cha
 static void start_image(struct rewrite *rewrite, const char **attributes)
 {
     const int image = ++rewrite->image;
-    const char *id = ome_attribute(attributes, "ID");
+    const char *id = xml_attribute(attributes, "ID", NULL);
     rewrite->channel = 0;
     rewrite->has_runs = false;
     rewrite->in_image = rewrite->parts[image].first_page != NO_PAGE;
@@ -315,7 +315,7 @@ static void start_element(void *context, const char *element, const char **attri
     rewrite->depth++;
     if (rewrite->dropped_depth)
         return;
-    const char *id = ome_attribute(attributes, "ID");
+    const char *id = xml_attribute(attributes, "ID", NULL);
     if (rewrite->depth == OME_ROOT) {
         struct edit uuid = text_edit("UUID", rewrite->uuid);
         uuid.is_added = true;

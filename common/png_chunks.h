@@ -1,10 +1,24 @@
-/* png_chunks.h: the chunks of a PNG file, and the metadata in them. */
+/* png_chunks.h: the chunks of a PNG file, and the metadata in them.
+ *
+ * A chunk is a big-endian length, a type of four letters, the data, and a CRC-32 of the last two.
+ */
 #ifndef CLPIX_PNG_CHUNKS_H
 #define CLPIX_PNG_CHUNKS_H
 
 #include "image_file.h"
 #include "metadata.h"
 #include "reader.h"
+
+struct chunk_head {
+    uint32_t length;
+    char type[4];
+};
+
+/* These two are written from their fields, since they change. */
+static inline bool is_provenance(enum field_id id)
+{
+    return id == FIELD_SOFTWARE || id == FIELD_HISTORY;
+}
 
 /* Collects in FIELD_PNG_CHUNKS the optional chunks: all, or those that stay true with other pixels.
  * It applies the limits on metadata, and so comes before libpng reads the file. */

@@ -33,16 +33,23 @@ static bool find_format(const uint8_t *start, size_t bytes, enum image_format *f
     return false;
 }
 
-bool reader_recognises(const char *path)
+struct magic magic_peek(const char *path)
 {
+    struct magic magic = { 0 };
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
-        return false;
-    uint8_t start[MAGIC_BYTES];
-    const ssize_t got = pread(fd, start, sizeof start, 0);
+        return magic;
+    const ssize_t got = pread(fd, magic.bytes, MAGIC_BYTES, 0);
+    magic.count = MAX(got, 0);
     close(fd);
+    return magic;
+}
+
+bool reader_recognises(const char *path)
+{
+    const struct magic magic = magic_peek(path);
     enum image_format format;
-    return got > 0 && find_format(start, got, &format);
+    return find_format(magic.bytes, magic.count, &format);
 }
 
 int magic_open(struct magic *magic, const char *path, const char *name)

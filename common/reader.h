@@ -22,6 +22,9 @@ struct image_info {
     bool from_microscope; /* it carries OME, ImageJ, Micro-Manager, MetaMorph or LSM metadata */
 };
 
+/* As many of a file's first bytes as can be read without taking them from a pipe, then zeros. */
+struct magic magic_peek(const char *path);
+
 /* Whether the file starts like an image that reader_open() knows. Reports nothing. */
 bool reader_recognises(const char *path);
 

@@ -12,7 +12,7 @@ struct tiff_stream {
     TIFF *tiff;
     struct image_file *file;
     uint64_t position, end;
-    uint8_t *memory; /* what was written, with STREAM_TO_MEMORY; the file, once mapped */
+    uint8_t *memory; /* what was written, if is_to_memory; the file, once mapped */
     bool is_to_memory;
     bool is_decoding;  /* codecs merely warn of lost pixels, so their warnings count as errors */
     char problem[256]; /* libtiff's first error */

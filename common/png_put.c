@@ -1,7 +1,7 @@
-/* png_chunks.c: the chunks of a PNG file, and the metadata in them.
+/* png_put.c: writes the chunks of a PNG file.
  *
- * A chunk is a big-endian length, a type of four letters, the data, and a CRC-32 of the last two.
- * From PNG to PNG, chunks are copied as they are; from other formats they are made from fields. */
+ * From PNG to PNG, metadata is copied as it is; from other formats its chunks are made from fields.
+ */
 #include "png_chunks.h"
 
 #include "util.h"
@@ -13,126 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <tiff.h>
-
-enum {
-    SIGNATURE_BYTES = 8,
-    CRC_BYTES = 4,
-    LOWER_CASE = 0x20,
-    MOST_OPTIONAL_CHUNKS = 10000 /* libpng's time grows with the square of the texts' number */
-};
-
-struct chunk_head {
-    uint32_t length;
-    char type[4];
-};
-
-static bool is_among(const struct chunk_head *head, const char *types)
-{
-    for (; *types; types += sizeof head->type)
-        if (memcmp(head->type, types, sizeof head->type) == 0)
-            return true;
-    return false;
-}
-
-/* A last letter in lower case marks a chunk as safe to copy whatever the pixels. */
-static bool stays_true(const struct chunk_head *head)
-{
-    return (head->type[0] & head->type[3] & LOWER_CASE) ||
-           is_among(head, "cICPiCCPsRGBgAMAcHRMmDCVsCALpCALsTER");
-}
-
-/* These two are written from their fields, since they change. */
-static bool is_provenance(enum field_id id)
-{
-    return id == FIELD_SOFTWARE || id == FIELD_HISTORY;
-}
-
-static bool holds_provenance(const struct chunk_head *head, const char *data)
-{
-    for (enum field_id id = 0; id < FIELDS && is_among(head, "tEXtzTXtiTXt"); id++)
-        if (is_provenance(id) && strcmp(data, field_info[id].png_keyword) == 0)
-            return true;
-    return false;
-}
-
-/* A walk starts from { .end = SIGNATURE_BYTES }. */
-struct walk {
-    struct chunk_head head;
-    uint64_t start, end;
-};
-
-/* Returns 1 on reaching a chunk, 0 after the last, or -1. */
-static int next_chunk(struct image_file *file, struct walk *walk)
-{
-    if (is_among(&walk->head, "IEND"))
-        return 0;
-    walk->start = walk->end;
-    if (file_read_at(file, &walk->head, sizeof walk->head, walk->start) != 0)
-        return -1;
-    walk->end += sizeof walk->head + be32toh(walk->head.length) + CRC_BYTES;
-    return walk->end <= file->bytes ? 1 : file_truncated(file);
-}
-
-int png_keep_chunks(struct image_file *file, bool keeps_all, struct metadata *metadata)
-{
-    int status, count = 0;
-    uint64_t total = 0;
-    for (struct walk walk = { .end = SIGNATURE_BYTES }; (status = next_chunk(file, &walk)) > 0;) {
-        if (is_among(&walk.head, "fdAT"))
-            return file_fail(file,
-                             "animated PNG is not supported; save its frames as a TIFF stack");
-        if (!(walk.head.type[0] & LOWER_CASE))
-            continue;
-        const size_t bytes = walk.end - walk.start;
-        if ((total += bytes) > MOST_METADATA_BYTES)
-            return file_too_much_metadata(file);
-        if (++count > MOST_OPTIONAL_CHUNKS)
-            return file_fail(file, "its metadata is past the limit of %d chunks; remove some",
-                             MOST_OPTIONAL_CHUNKS);
-        if (!keeps_all && !stays_true(&walk.head))
-            continue;
-        char *chunk = allocate(file->name, bytes + 1, 1);
-        status = chunk ? file_read_at(file, chunk, bytes, walk.start) : -1;
-        if (status == 0 && (keeps_all || !holds_provenance(&walk.head, chunk + sizeof walk.head)))
-            status = metadata_append(file->name, metadata, FIELD_PNG_CHUNKS, chunk, bytes);
-        free(chunk);
-        if (status != 0)
-            break;
-    }
-    return status;
-}
-
-int png_list_data(struct image_file *file, struct extent **extents, size_t *count)
-{
-    int status;
-    for (struct walk walk = { .end = SIGNATURE_BYTES }; (status = next_chunk(file, &walk)) > 0;) {
-        if (!is_among(&walk.head, "IDAT"))
-            continue;
-        if ((*count & (*count - 1)) == 0) { /* the room is a power of two */
-            struct extent *more = reallocarray(*extents, MAX(1, 2 * *count), sizeof *more);
-            if (!more)
-                return file_fail(file, "out of memory");
-            *extents = more;
-        }
-        (*extents)[(*count)++] =
-            (struct extent){ walk.start + sizeof walk.head, be32toh(walk.head.length) };
-    }
-    return status;
-}
-
-const char *png_recoding_loss(struct image_file *file)
-{
-    enum { DEPTH_OFFSET = 24 };
-    uint8_t depth;
-    if (file_read_at(file, &depth, 1, DEPTH_OFFSET) != 0 || depth < 8)
-        return "the bit depth";
-    struct walk walk = { .end = SIGNATURE_BYTES };
-    while (next_chunk(file, &walk) > 0)
-        if (is_among(&walk.head, "tRNS") ||
-            !(walk.head.type[0] & LOWER_CASE || is_among(&walk.head, "IHDRIDATIEND")))
-            return "a palette or a transparent colour";
-    return is_among(&walk.head, "IEND") && walk.end == file->bytes ? NULL : "data after the image";
-}
 
 static int put(struct image_file *file, const void *data, size_t bytes)
 {

@@ -1,5 +1,5 @@
-/* camera_test.c: the camera options, model files, and the checks before lossy compression. */
-#include "camera.h"
+/* b3d_camera_test.c: the camera options, model files, and the checks before lossy compression. */
+#include "b3d-compress/trust.h"
 #include "picture.h"
 #include "scratch.h"
 #include "simulation.h"

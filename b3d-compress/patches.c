@@ -1,0 +1,121 @@
+/* patches.c: an archive's contents as parts of pages. */
+#include "patches.h"
+
+#include "files.h"
+#include "job.h"
+#include "skeleton.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static int visit_patch(struct patch_walk *walk, const struct patch *patch)
+{
+    walk->bytes += (uint64_t)patch->region.width * patch->region.height * patch->channels *
+                   sample_info[walk->header->pages[patch->page].type].bytes;
+    return walk->visit(walk->context, patch);
+}
+
+int walk_chunk(void *context, const struct chunk *chunk, uint8_t *bytes)
+{
+    struct patch_walk *walk = context;
+    for (const struct run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
+        const struct sheet *sheet = &chunk->sheets[run->sheet];
+        const struct page *page = &walk->header->pages[run->page];
+        const int x = (int)run->x, y = (int)run->y;
+        if (run->page < walk->pages.first || run->page > walk->pages.last || x >= page->width ||
+            y >= page->height)
+            continue;
+        const struct patch patch = { .page = run->page,
+                                     .region = { x, y, MIN((int)sheet->width, page->width - x),
+                                                 MIN((int)run->rows, page->height - y) },
+                                     .channel = (int)run->channel,
+                                     .channels = (int)sheet->channels,
+                                     .stride = (size_t)sheet->width * sheet_pixel_bytes(sheet),
+                                     .samples = bytes + run->start };
+        if (sheet->is_big_endian)
+            swap_byte_order(patch.samples, page->type, run_bytes(chunk, run));
+        if (visit_patch(walk, &patch) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+int walk_finish(const struct patch_walk *walk, const char *name)
+{
+    if (walk->bytes == header_sample_bytes(walk->header, walk->pages.first, walk->pages.last))
+        return 0;
+    return fail(name,
+                "damaged: a part of pages %zu-%zu is lost; use another copy, or other --pages",
+                walk->pages.first, walk->pages.last);
+}
+
+bool has_pages_of(const struct reader *reader, const struct header *header)
+{
+    const struct image_info *info = reader_info(reader);
+    if (info->page_count != header->page_count)
+        return false;
+    for (size_t i = 0; i < info->page_count; i++)
+        if (!same_shape(&info->pages[i], &header->pages[i]))
+            return false;
+    return true;
+}
+
+int band_rows(const struct page *page)
+{
+    return (int)MIN(DIV_UP(CHUNK_BYTES, row_bytes(page)), (size_t)page->height);
+}
+
+static int walk_page(struct patch_walk *walk, struct reader *reader, size_t index)
+{
+    const struct page *page = &walk->header->pages[index];
+    struct patch patch = { .page = index,
+                           .region = { .width = page->width },
+                           .channels = page->channels,
+                           .stride = row_bytes(page),
+                           .samples = allocate(NULL, band_rows(page), row_bytes(page)) };
+    struct region *band = &patch.region;
+    int status = patch.samples ? 0 : -1;
+    for (; status == 0 && band->y < page->height; band->y += band->height) {
+        band->height = MIN(band_rows(page), page->height - band->y);
+        status = reader_read(reader, index, *band, patch.samples) || visit_patch(walk, &patch);
+    }
+    free(patch.samples);
+    return -!!status;
+}
+
+static int walk_copy(struct task *task, struct archive *archive, struct patch_walk *walk)
+{
+    const int fd = file_open_scratch(task->name);
+    if (fd < 0)
+        return -1;
+    struct reader *reader = unpack_to_file(task, archive, fd, SCRATCH_NAME) == 0
+                                ? reader_open_fd(fd, task->name, task->memory / READER_SHARE, 0)
+                                : NULL;
+    int status = reader ? 0 : -1;
+    if (reader && !has_pages_of(reader, walk->header))
+        status =
+            fail(task->name, "its file does not have the pages that it lists; restore it whole");
+    for (size_t page = walk->pages.first; status == 0 && page <= walk->pages.last; page++)
+        status = walk_page(walk, reader, page);
+    reader_close(reader);
+    close(fd);
+    return status;
+}
+
+int walk_archive(struct task *task, struct archive *archive, struct patch_walk *walk)
+{
+    if (!archive->header.runs_hold_pages)
+        return walk_copy(task, archive, walk);
+    return unpack_chunks(task, archive, walk_chunk, walk) == 0 ? walk_finish(walk, task->name) : -1;
+}
+
+struct reader *open_skeleton_of(const struct header *header, struct image_file *skeleton,
+                                const char *name, size_t memory)
+{
+    struct reader *reader = skeleton_open(skeleton, header->file_bytes, name, memory);
+    if (!reader || has_pages_of(reader, header))
+        return reader;
+    fail(name, "its metadata do not fit its pages; extract those with -d --pages");
+    reader_close(reader);
+    return NULL;
+}
