@@ -242,7 +242,7 @@ int contents_find(struct contents *contents, const struct scene *scene,
     bool has_elements = request->form == FORM_COVARIANCE, has_complex = false,
          is_pair = scene->has_two_files;
     FOR_BANDS (band, scene) {
-        has_elements |= is_radar(band) && band->label.basis;
+        has_elements |= is_radar(band) && band->label.row != band->label.column;
         has_complex |=
             is_complex(scene, band) || (is_radar(band) && band->label.piece != PIECE_WHOLE);
         is_pair |= is_radar(band) && band->label.is_phase;

@@ -10,7 +10,10 @@
 
 #include <math.h>
 
-enum { ALIGNMENT = 64 };
+enum {
+    ALIGNMENT = 64,
+    AMPLE_SCRATCH = 1 << 27 /* on a CPU, larger tiles save less halo than their pages cost */
+};
 
 struct run {
     struct crew *crew;
@@ -44,14 +47,19 @@ static struct demand find_demand(const struct run *run)
     return demand;
 }
 
-/* Of the memory, a quarter is the readers'. A quarter is the scratch of devices that work in the
+/* Of the memory, a quarter is the readers'. Up to half is the scratch of devices that work in the
  * host's memory, and the rest holds strips. */
+static size_t host_scratch_budget(const struct run *run)
+{
+    size_t sharers = 0;
+    for (int i = 0; i < run->crew->device_count; i++)
+        sharers += run->crew->devices[i]->shares_host_memory;
+    return MIN(run->memory / 2, sharers * AMPLE_SCRATCH);
+}
+
 static size_t strips_budget(const struct run *run)
 {
-    bool has_scratch = false;
-    for (int i = 0; i < run->crew->device_count; i++)
-        has_scratch |= run->crew->devices[i]->shares_host_memory;
-    return run->memory / 4 * (has_scratch ? 2 : 3);
+    return run->memory / 4 * 3 - host_scratch_budget(run);
 }
 
 /* A strip that is mostly halo wastes more than another worker gains. */
@@ -60,7 +68,7 @@ static int count_workers(const struct run *run)
     const struct demand *demand = &run->demand;
     const size_t fair_strip = demand->band_pixel_bytes * (size_t)demand->width *
                               (size_t)MIN(5 * demand->halo, demand->height);
-    return (int)MIN(MAX(strips_budget(run) / fair_strip, (size_t)run->crew->ways),
+    return (int)MIN(MAX(strips_budget(run) / MAX(fair_strip, 1), (size_t)run->crew->ways),
                     (size_t)run->crew->count);
 }
 
@@ -69,7 +77,7 @@ static int cut_strip(const struct run *run, struct strip *strip)
     const struct device *device = strip->queue.device;
     struct demand demand = run->demand;
     demand.band_budget = MIN(strips_budget(run) / (size_t)run->workers, device->largest_buffer);
-    demand.tile_budget = crew_scratch_budget(run->crew, device, run->memory / 4);
+    demand.tile_budget = crew_scratch_budget(run->crew, device, host_scratch_budget(run));
     struct cuts cuts;
     const double shortfall = cuts_choose(&cuts, &demand);
     if (shortfall > 1)

@@ -5,8 +5,8 @@
 #include "launch.h"
 #include "method.h"
 
-/* No block of a sweep is taller or wider than this. */
-enum { LARGEST_BLOCK = ITEM_SIDE };
+/* No block of a GPU's sweep is taller or wider than this. A CPU's blocks end with their area. */
+enum { LARGEST_BLOCK = GROUP_WIDTH };
 
 cl_program stream_program(struct device *device);
 cl_program quicklook_program(struct device *device, const struct method *method);

@@ -1,8 +1,6 @@
 /* labels.c: what a band's name says of it, word by word. */
 #include "labels.h"
 
-#include "util.h"
-
 #include <ctype.h>
 #include <string.h>
 
@@ -18,9 +16,6 @@ static bool is_among(const char *word, const char *list)
 
 static void read_word(struct label *label, const char *word)
 {
-    static const char *const forms[] = { [FORM_AMPLITUDE] = " amplitude amp magnitude ",
-                                         [FORM_INTENSITY] = " intensity power sigma0 gamma0 beta0 ",
-                                         [FORM_DB] = " db decibel decibels " };
     static const char *const antennas[ANTENNAS] = { "",
                                                     " hh s11 rh ch ",
                                                     " vv s22 ",
@@ -28,10 +23,14 @@ static void read_word(struct label *label, const char *word)
                                                     " vh s21 ",
                                                     " first mst ref ",
                                                     " second slv slv1 sec sec1 " };
-    /* The later entry wins, as in Sigma0_VV_db and i_VV_mst. */
-    for (int i = label->form + 1; i < (int)ARRAY_LEN(forms); i++)
-        if (is_among(word, forms[i]))
-            label->form = i;
+    /* The more telling word wins, as in Sigma0_VV_db, Gamma0_amplitude and i_VV_mst. */
+    if (is_among(word, " db decibel decibels "))
+        label->form = FORM_DB;
+    if (is_among(word, " amplitude amp magnitude ") && label->form != FORM_DB)
+        label->form = FORM_AMPLITUDE;
+    if (is_among(word, " intensity power sigma0 gamma0 beta0 c11 c22 c33 t11 t22 t33 ") &&
+        label->form == FORM_UNKNOWN)
+        label->form = FORM_INTENSITY;
     for (int i = (int)label->antenna + 1; i < ANTENNAS; i++)
         if (is_among(word, antennas[i]))
             label->antenna = i;

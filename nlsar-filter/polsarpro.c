@@ -51,7 +51,8 @@ const char *polsarpro_key_file(const char *folder)
                                           : NULL;
 }
 
-long header_number(const char *text, const char *key, long otherwise)
+/* The number after `key` in config.txt or in an ENVI header; `otherwise` if it has none. */
+static long header_number(const char *text, const char *key, long otherwise)
 {
     for (const char *at = text; at && (at = strcasestr(at, key)); at++) {
         const char *start = at, *value = at + strlen(key);
@@ -169,10 +170,9 @@ static int copy(struct task *task, const char *folder, const char *name, const c
 
 static int copy_header(struct task *task, const char *folder, const char *name)
 {
-    const size_t before = task->output_count;
-    if (copy(task, folder, name, ".bin.hdr"))
-        return -1;
-    return task->output_count > before ? 0 : copy(task, folder, name, ".hdr");
+    char path[PATH_MAX];
+    const bool is_long = access(join(path, task->input, name, ".bin.hdr"), F_OK) == 0;
+    return copy(task, folder, name, is_long ? ".bin.hdr" : ".hdr");
 }
 
 /* The key file comes last, so that it marks a finished folder. */

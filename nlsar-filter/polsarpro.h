@@ -10,9 +10,6 @@ const char *element_name(int channels, int plane);
 /* The name of the first element's file, or NULL if `folder` has none. */
 const char *polsarpro_key_file(const char *folder);
 
-/* The number after `key` in config.txt or in an ENVI header; `otherwise` if it has none. */
-long header_number(const char *text, const char *key, long otherwise);
-
 /* The elements become the first sources. */
 int polsarpro_open(struct scene *scene, const char *folder, const struct request *request);
 

@@ -35,14 +35,14 @@ static int name_band(const struct product *product, struct metadata *metadata, i
     snprintf(item, sizeof item,
              "  <Item name=\"DESCRIPTION\" sample=\"%d\" role=\"description\">%s%s</Item>\n", band,
              is_element ? "C" : "", name);
-    return add_text(product->output->name, metadata, FIELD_GDAL_XML, item);
+    return add_text(product->plan.writer.name, metadata, FIELD_GDAL_XML, item);
 }
 
 /* What the input says of the whole image stays; what it says of its bands is replaced. */
 static int describe_new_bands(void *context, const struct page *page, struct metadata *metadata)
 {
     const struct product *product = context;
-    const char *name = product->output->name,
+    const char *name = product->plan.writer.name,
                *description = metadata->fields[FIELD_DESCRIPTION].data;
     if (description && (strstr(description, "\"shape\":") || strstr(description, "ImageJ=") ||
                         strstr(description, "<OME")))
@@ -73,7 +73,7 @@ static int revise(void *context, const struct page *page, struct metadata *metad
         char number[32];
         snprintf(number, sizeof number, "%.17g", contents->nodata);
         metadata_drop(metadata, FIELD_GDAL_NODATA);
-        if (add_text(product->output->name, metadata, FIELD_GDAL_NODATA, number))
+        if (add_text(product->plan.writer.name, metadata, FIELD_GDAL_NODATA, number))
             return -1;
     }
     const bool has_new_bands = !contents->keeps_layout || product == product->all->looks;
@@ -114,16 +114,16 @@ static int open_further(struct product *product, struct task *task, const char *
     const struct scene *scene = product->all->scene;
     const size_t page_count = format == FORMAT_TIFF ? scene->page_count : 1;
     struct image_plan *plan = &product->plan;
+    const struct output *output;
     if (!(plan->pages = allocate(path, page_count, sizeof *plan->pages)) ||
-        image_plan_history(plan, task->batch, findings) ||
-        !(product->output = task_open_output(task, path)))
+        image_plan_history(plan, task->batch, findings) || !(output = task_open_output(task, path)))
         return -1;
     for (size_t i = 0; i < page_count; i++)
         plan->pages[i] = product->page;
     plan->writer =
-        (struct writer_plan){ .fd = product->output->fd,
-                              .name = product->output->name,
-                              .path = product->output->path,
+        (struct writer_plan){ .fd = output->fd,
+                              .name = output->name,
+                              .path = output->path,
                               .format = format,
                               .compression = COMPRESS_LIKE_INPUT,
                               .source = format == FORMAT_TIFF ? scene->sources[0].reader : NULL,
@@ -141,7 +141,6 @@ static int open_image(struct product *product, struct task *task, const char *fi
     if (sidecars_carry(task, task->output, contents->keeps_layout) ||
         image_plan_make(&product->plan, task, scene->sources[0].reader, findings))
         return -1;
-    product->output = task->outputs[task->output_count - 1];
     const struct page *planned = product->plan.pages;
     const bool is_detected = contents->channels == 1 && contents->keeps_layout;
     if (!is_detected && planned->type != old && planned->type != SAMPLE_F32)

@@ -9,8 +9,8 @@ enum { MOST_PRODUCTS = MOST_ELEMENTS + 2, LARGEST_QUICKLOOK = 4096 };
 
 struct product {
     struct page page;
-    int step; /* it has every step-th pixel of the scene */
-    struct output *output;
+    int step;              /* it has every step-th pixel of the scene */
+    struct output *output; /* of bare samples */
     struct writer *writer; /* NULL for bare samples */
     bool is_swapped;
     struct image_plan plan;

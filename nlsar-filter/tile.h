@@ -54,6 +54,6 @@ int tile_enqueue_guide(struct queue *queue, struct scratch *scratch, const struc
 /* Makes room for the fringes, and sets them to none. */
 int tile_enqueue_no_fringes(struct queue *queue, struct scratch *scratch, const struct tile *tile);
 
-void scratch_free(struct queue *queue, void *scratch);
+void scratch_free(struct queue *queue, void *own);
 
 #endif

@@ -32,9 +32,9 @@ static double gamma_quantile(double shape, double z)
 
 double training_weight(double fraction, const float falloffs[2])
 {
-    double z = 0, step = 8;
-    for (int round = 0; round < 24; round++, step /= 2)
-        z += erfc(-z / M_SQRT2) / 2 < fraction ? step : -step;
+    double z = 0;
+    for (int round = 0; round < 24; round++)
+        z += ldexp(erfc(-z / M_SQRT2) / 2 < fraction ? 8 : -8, -round);
     const double excess = gamma_quantile(DEGREES / 2.0, z) - 1;
     return fraction < 1 ? exp(-falloffs[excess > 0] * fabs(excess)) : 0;
 }
