@@ -193,7 +193,7 @@ def speed(side: int) -> str:
             )
             rows.append([name, *figures, f"{best.peak_megabytes:.0f}"])
     header = [f"{side}x{side}", "process, s", "file to file, s", "kernels, ms"]
-    return table([*header, "times refined Lee's", "peak MB"], rows)
+    return table([*header, "time a pixel, over refined Lee's at 512x512", "peak MB"], rows)
 
 
 def ways_in() -> str:
