@@ -25,11 +25,25 @@ static const struct pass matrix_passes[] = {
 };
 
 static const struct pass single_second_pass = {
-    15, { 1, { 3 } }, { 1, { 3 } }, 1, 2, .pilot_share = 0.8f, .leniency = 0.5f, .share = 0.55f
+    .radius = 15,
+    .scales = { 1, { 3 } },
+    .patches = { 1, { 3 } },
+    .squarings = 1,
+    .tolerance = 2,
+    .pilot_share = 0.8f,
+    .leniency = 0.5f,
+    .share = 0.55f,
 };
+
 static const struct pass matrix_second_pass = {
-    12,        { 1, { 3 } },         { 1, { 3 } },      2,
-    TOLERANCE, .pilot_share = 0.95f, .leniency = 0.35f, .share = 1
+    .radius = 12,
+    .scales = { 1, { 3 } },
+    .patches = { 1, { 3 } },
+    .squarings = 2,
+    .tolerance = TOLERANCE,
+    .pilot_share = 0.95f,
+    .leniency = 0.35f,
+    .share = 1,
 };
 
 /* Grains of speckle that span several pixels need wider patches to be told from the scene. The

@@ -14,7 +14,7 @@ struct pass {
     int squarings;     /* as in struct sweep */
     float tolerance;   /* variance up to so many times the speckle's is not bias */
     float pilot_share; /* of the first pass's estimate in the guide; 0 in the first pass */
-    float leniency;    /* with a pilot: the distance at weight 1/e, over that of mere speckle */
+    float leniency;    /* with a pilot: the unit of distance, over that of mere speckle */
     float share;       /* of this pass in the result */
 };
 
