@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TAG_METAMORPH = 33628, TAG_STK_PLANES = 33629, TAG_LSM = 34412 };
-enum { MOST_PAGES = 1 << 24, MOST_DIRECTORIES = 1 << 20 /* libtiff's own limit */ };
+enum { TAG_METAMORPH = 33628, TAG_STK_PLANES = 33629, TAG_LSM = 34412, MOST_PAGES = 1 << 24 };
 
 static int make_room(struct tiff_reader *tiff, size_t count)
 {

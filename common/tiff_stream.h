@@ -8,6 +8,8 @@
 
 #include <tiffio.h>
 
+enum { MOST_DIRECTORIES = 1 << 20 }; /* libtiff reads no more */
+
 struct tiff_stream {
     TIFF *tiff;
     struct image_file *file;

@@ -240,15 +240,21 @@ static int plan_file(struct writer *writer, const struct metadata *first)
         if (plan_page(writer, i, largest_strip) != 0)
             return -1;
     place_plain_pages(writer, HEADER_BYTES);
-    if (writer->file.bytes + (uint64_t)tiff->count * DIRECTORY_BYTES + METADATA_BYTES <=
-            UINT32_MAX ||
-        !suits_imagej(writer, first))
+    const bool is_long = tiff->count > MOST_DIRECTORIES;
+    const bool is_large =
+        writer->file.bytes + (uint64_t)tiff->count * DIRECTORY_BYTES + METADATA_BYTES > UINT32_MAX;
+    tiff->is_one_directory = (is_long || is_large) && suits_imagej(writer, first);
+    if (is_long && !tiff->is_one_directory)
+        return file_fail(&writer->file,
+                         "only a plain, uncompressed stack can have over %d pages; split it",
+                         MOST_DIRECTORIES);
+    if (!tiff->is_one_directory)
         return 0;
-
-    tiff->is_one_directory = true;
     if (!is_imagej)
-        warn_user(writer->file.name, "past 4 GiB, this stack takes ImageJ's form, of which GDAL "
-                                     "and libtiff see only the first page; --compress avoids that");
+        warn_user(writer->file.name,
+                  "this long stack takes ImageJ's form, of which GDAL and libtiff see only the "
+                  "first page%s",
+                  is_long ? "" : "; --compress avoids that");
     uint64_t end = HEADER_BYTES; /* a first writing shows the directory's size */
     if (put_directories(writer, false, &end) != 0)
         return -1;

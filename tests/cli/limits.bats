@@ -124,3 +124,15 @@ capped() {
     add-texts "" 1 0 <sound.png >flawed.png
     [[ $(recode flawed.png out.tif 2>&1) == *"has a flaw (zTXt: bad keyword)"* ]]
 }
+
+@test "a stack with more planes than libtiff reads directories keeps ImageJ's form" {
+    make-sample grey 1 1 1 "$SCRATCH/clean.tif" long.tif
+    text=$'ImageJ=1.53t\nimages=1048577\n'
+    describe long.tif ${#text}
+    printf '%s\0' "$text" >>long.tif
+    rewrite long.tif 273 273 4 1 "$(stat -c %s long.tif)"
+    letters 1048577 >>long.tif
+    recode long.tif out.tif
+    recode out.tif | cmp - <(letters 1048577)
+    fails_with 1 "over 1048576 pages" recode -c deflate long.tif packed.tif
+}
