@@ -153,6 +153,12 @@ static int wanted_format(const char *output)
     return option_given(&chosen.format) ? chosen_formats[chosen.format] : FORMAT_UNKNOWN;
 }
 
+bool image_task_has_choices(void)
+{
+    return option_given(&chosen.format) || option_given(&chosen.type) ||
+           option_given(&chosen.compression);
+}
+
 bool image_task_wants_video(const struct task *task, bool otherwise)
 {
     const int wanted = wanted_format(task->output);

@@ -19,6 +19,9 @@ int image_task_read_either(struct task *task, size_t memory, struct reader **ima
                            struct y4m_reader **video);
 struct output *video_task_open_output(struct task *task);
 
+/* Whether --format, --type or --compress was given. */
+bool image_task_has_choices(void);
+
 /* Whether the output's name or else --format asks for Y4M; `otherwise` if neither says. */
 bool image_task_wants_video(const struct task *task, bool otherwise);
 

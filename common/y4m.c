@@ -76,7 +76,7 @@ static int number_at(const char *text, char ending, int most)
     return number > 0 && number <= most && (*end == ending || *end == 0) ? (int)number : 0;
 }
 
-static int parse_layout(struct y4m_reader *reader)
+static int parse_layout(struct y4m_format *format, const char *file)
 {
     /* Deep 4:2:0 does not say where its chroma sits. The codecs that it comes from put it left. */
     static const struct {
@@ -97,7 +97,6 @@ static int parse_layout(struct y4m_reader *reader)
         { "mono", false, 1, { false }, { false } },
         { "mono", true, 1, { false }, { false } },
     };
-    struct y4m_format *format = &reader->format;
     const char *name = find_tag(format->tags, " C");
     if (!name)
         name = find_tag(format->tags, " XYSCSS=");
@@ -117,19 +116,16 @@ static int parse_layout(struct y4m_reader *reader)
         memcpy(format->is_cosited, layouts[i].is_cosited, sizeof format->is_cosited);
         return 0;
     }
-    return fail(reader->name, "its chroma layout is not 4:2:0, 4:2:2, 4:4:4 or mono; convert it, "
-                              "as with ffmpeg -pix_fmt yuv444p");
+    return fail(file, "its chroma layout is not 4:2:0, 4:2:2, 4:4:4 or mono; convert it, "
+                      "as with ffmpeg -pix_fmt yuv444p");
 }
 
-static int read_header(struct y4m_reader *reader)
+int y4m_parse_tags(struct y4m_format *format, const char *name)
 {
-    struct y4m_format *format = &reader->format;
-    if (read_line(reader, &SIGNATURE[MAGIC_BYTES], format->tags))
-        return -1;
     format->width = number_at(find_tag(format->tags, " W"), ' ', LONGEST_SIDE);
     format->height = number_at(find_tag(format->tags, " H"), ' ', LONGEST_SIDE);
     if (format->width == 0 || format->height == 0)
-        return fail(reader->name,
+        return fail(name,
                     "the header gives no width and height from 1 to %d; decode the video again",
                     LONGEST_SIDE);
     const char *fields = find_tag(format->tags, " I"), *aspect = find_tag(format->tags, " A");
@@ -137,7 +133,14 @@ static int read_header(struct y4m_reader *reader)
     format->aspect[0] = number_at(aspect, ':', INT32_MAX);
     if (format->aspect[0] && strchr(aspect, ':'))
         format->aspect[1] = number_at(strchr(aspect, ':') + 1, ' ', INT32_MAX);
-    return parse_layout(reader);
+    return parse_layout(format, name);
+}
+
+static int read_header(struct y4m_reader *reader)
+{
+    if (read_line(reader, &SIGNATURE[MAGIC_BYTES], reader->format.tags))
+        return -1;
+    return y4m_parse_tags(&reader->format, reader->name);
 }
 
 struct y4m_reader *y4m_open(int fd, const char *name)

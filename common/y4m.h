@@ -37,6 +37,9 @@ bool y4m_recognises(const struct magic *magic);
 struct y4m_reader *y4m_open(int fd, const char *name);
 void y4m_close(struct y4m_reader *reader);
 
+/* Fills in a format from its tags, as y4m_open() does. `name` is for messages. */
+int y4m_parse_tags(struct y4m_format *format, const char *name);
+
 /* Returns 1 if a frame's samples follow, 0 at the end, or -1. */
 int y4m_next_frame(struct y4m_reader *reader, struct y4m_frame *frame);
 

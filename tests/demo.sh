@@ -79,6 +79,20 @@ demo_nlsar_filter() {
     preview -3.2 3.2 raw-phase.tif insar-before.png
 }
 
+demo_fractal_encode() {
+    make-sample colour 512 512 1 fractal-before.png unused.png
+    timed fractal-encode --bpp 0.25 fractal-before.png -o image.frac
+    printf '  %d bytes in %.2f s\n' "$(wc -c <image.frac)" "$seconds"
+    timed fractal-encode -d image.frac -o fractal-after.png
+    printf '  PSNR %s dB in %.2f s\n' "$(psnr fractal-before.png fractal-after.png)" "$seconds"
+    timed fractal-encode -d --scale 3 image.frac -o fractal-after-x3.png
+    printf '  the same code at 1536x1536 in %.2f s\n' "$seconds"
+    frac-sample 352 288 48 420jpeg >video.y4m
+    timed fractal-encode video.y4m
+    printf '  48 frames, ratio %d, in %.2f s\n' $(($(wc -c <video.y4m) / $(wc -c <video.y4m.frac))) "$seconds"
+    rm unused.png video.y4m
+}
+
 make-sample camera 512 512 8 stack-clean.tif stack.tif
 show_stack stack.tif stack-before.png
 for tool in "$build"/bin/*; do

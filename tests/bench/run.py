@@ -11,6 +11,7 @@ DRIVERS = {
     "b3d-compress": "b3d",
     "nlsar-filter": "nlsar",
     "sr-upscale": "sr",
+    "fractal-encode": "fractal",
 }
 
 

@@ -15,7 +15,8 @@ static bool save_png(const struct picture *picture, const char *path, const void
     png_image image = { .version = PNG_IMAGE_VERSION,
                         .width = picture->width,
                         .height = picture->height,
-                        .format = picture->channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY };
+                        .format = (picture->channels >= 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY) |
+                                  (picture->channels % 2 ? 0 : PNG_FORMAT_FLAG_ALPHA) };
     return picture->type == SAMPLE_U8 && png_image_write_to_file(&image, path, 0, samples, 0, NULL);
 }
 

@@ -1,0 +1,158 @@
+/* canvas.c: turns a picture's code into samples on a device. */
+#include "canvas.h"
+
+#include "analysis.h"
+
+cl_program canvas_program(struct canvas *canvas, enum fractal_program program)
+{
+    return fractal_program(canvas->queue.device, program, canvas->streams);
+}
+
+struct grid canvas_grid(const struct canvas *canvas)
+{
+    const struct shape shape = canvas->code.shape;
+    return team_grid(canvas->queue.device, plane_of(shape, 0), shape.planes);
+}
+
+size_t packed_bytes(struct shape shape, struct packing packing)
+{
+    const size_t first = (size_t)shape.width * shape.height;
+    const struct plane other = plane_of(shape, 1);
+    if (packing.channels)
+        return first * packing.channels;
+    return first + (size_t)(shape.planes - 1) * other.visible_width * other.visible_height;
+}
+
+size_t pyramid_bytes(struct shape shape)
+{
+    return (size_t)feature_pitch(picture_samples(shape));
+}
+
+int canvas_shape(struct canvas *canvas, struct shape shape)
+{
+    struct queue *queue = &canvas->queue;
+    const size_t samples = (size_t)picture_samples(shape);
+    if (buffer_reserve_shared(queue, &canvas->cells, samples / 16 * sizeof(struct cell)) ||
+        buffer_reserve_shared(queue, &canvas->coded, samples / 64) ||
+        buffer_reserve_shared(queue, &canvas->levels, samples * sizeof(int16_t)) ||
+        buffer_reserve(queue, &canvas->picture, samples + VECTOR_SLACK) ||
+        buffer_reserve(queue, &canvas->spare, samples + VECTOR_SLACK) ||
+        buffer_reserve(queue, &canvas->halves[0], samples / 4) ||
+        buffer_reserve(queue, &canvas->halves[1], samples / 4))
+        return -1;
+    canvas->code.shape = shape;
+    canvas->code.cells = canvas->cells.host;
+    canvas->code.coded = canvas->coded.host;
+    canvas->code.levels = canvas->levels.host;
+    return 0;
+}
+
+void canvas_release(struct canvas *canvas)
+{
+    struct buffer *const buffers[] = { &canvas->cells,     &canvas->coded,
+                                       &canvas->levels,    &canvas->picture,
+                                       &canvas->spare,     &canvas->halves[0],
+                                       &canvas->halves[1], &canvas->reference,
+                                       &canvas->centres,   &canvas->reference_pyramid,
+                                       &canvas->packed };
+    for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
+        buffer_release(&canvas->queue, buffers[i]);
+}
+
+int canvas_move_code(struct canvas *canvas,
+                     int (*transfer)(struct queue *, const struct buffer *, size_t))
+{
+    struct queue *queue = &canvas->queue;
+    const size_t samples = (size_t)picture_samples(canvas->code.shape);
+    const size_t units = canvas->code.head.steps.residual ? samples / 64 : 0;
+    return transfer(queue, &canvas->cells, samples / 16 * sizeof(struct cell)) ||
+                   transfer(queue, &canvas->coded, units) ||
+                   transfer(queue, &canvas->levels, units * 64 * sizeof(int16_t))
+               ? -1
+               : 0;
+}
+
+/* A filter has written to `spare`. */
+static int take_spare(struct canvas *canvas, int status)
+{
+    const struct buffer filtered = canvas->spare;
+    canvas->spare = canvas->picture;
+    canvas->picture = filtered;
+    return status;
+}
+
+static int apply_maps(struct canvas *canvas, cl_mem domains, cl_mem picture, cl_mem halved)
+{
+    cl_mem reference = canvas->code.head.flags & PICTURE_IS_KEY ? NULL : canvas->reference.memory;
+    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "paint", ARG(canvas->cells.memory),
+                             ARG(domains), ARG(reference), ARG(picture), ARG(halved),
+                             ARG(canvas->centres.memory));
+}
+
+static int deblock(struct canvas *canvas, cl_mem picture, cl_mem halved)
+{
+    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "deblock", ARG(canvas->cells.memory),
+                             ARG(canvas->code.head.steps.deblock), ARG(canvas->picture.memory),
+                             ARG(picture), ARG(halved));
+}
+
+/* The last round is deblocked, since its blocks' edges would show in every domain. */
+int canvas_paint(struct canvas *canvas)
+{
+    const struct picture_head *head = &canvas->code.head;
+    cl_mem domains = head->flags & PICTURE_IS_KEY ? NULL : canvas->reference_pyramid.memory;
+    for (int round = 1; round <= head->rounds; round++) {
+        cl_mem halved = canvas->halves[round % 2].memory;
+        if (round == head->rounds && head->steps.deblock
+                ? apply_maps(canvas, domains, canvas->picture.memory, NULL) ||
+                      deblock(canvas, NULL, halved)
+                : apply_maps(canvas, domains, NULL, halved))
+            return -1;
+        domains = halved;
+    }
+    if (apply_maps(canvas, domains, canvas->picture.memory, NULL) != 0)
+        return -1;
+    return head->steps.deblock ? take_spare(canvas, deblock(canvas, canvas->spare.memory, NULL))
+                               : 0;
+}
+
+int canvas_finish(struct canvas *canvas)
+{
+    const struct picture_head *head = &canvas->code.head;
+    const int is_key = head->flags & PICTURE_IS_KEY;
+    if (!head->steps.residual)
+        return 0;
+    if (LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "add_residual", ARG(canvas->coded.memory),
+                          ARG(canvas->levels.memory), ARG(head->steps.residual),
+                          ARG(canvas->picture.memory)) != 0)
+        return -1;
+    if (!head->steps.smooth)
+        return 0;
+    return take_spare(canvas,
+                      LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "smooth", ARG(canvas->coded.memory),
+                                        ARG(is_key), ARG(head->steps.smooth),
+                                        ARG(canvas->picture.memory), ARG(canvas->spare.memory)));
+}
+
+int canvas_shrink(struct canvas *canvas, const struct buffer *picture, struct buffer *pyramid)
+{
+    const int is_reference = picture == &canvas->reference;
+    if (buffer_reserve(&canvas->queue, pyramid, pyramid_bytes(canvas->code.shape)) != 0)
+        return -1;
+    return LAUNCH_ON_SQUARES(canvas, PROGRAM_KEEP, "shrink", ARG(picture->memory),
+                             ARG(is_reference), ARG(pyramid->memory));
+}
+
+int canvas_keep(struct canvas *canvas)
+{
+    const struct shape shape = canvas->code.shape;
+    struct grid grid = canvas_grid(canvas);
+    grid.groups[0] += 2 * MARGIN / SQUARE;
+    grid.groups[1] += 2 * MARGIN / SQUARE;
+    if (buffer_reserve(&canvas->queue, &canvas->reference,
+                       (size_t)plane_of(shape, shape.planes).reference_start) ||
+        LAUNCH(&canvas->queue, canvas_program(canvas, PROGRAM_KEEP), "interpolate", grid,
+               ARG(shape), ARG(canvas->picture.memory), ARG(canvas->reference.memory)))
+        return -1;
+    return canvas_shrink(canvas, &canvas->reference, &canvas->reference_pyramid);
+}

@@ -1,0 +1,50 @@
+/* canvas.h: turns a picture's code into samples on a device. The encoder runs the very same steps,
+ * so it refers to what the decoder has, and cannot drift. */
+#ifndef FRACTAL_CANVAS_H
+#define FRACTAL_CANVAS_H
+
+#include "buffer.h"
+#include "programs.h"
+#include "syntax.h"
+
+struct canvas {
+    struct queue queue;
+    bool streams; /* every kernel comes from the design for an FPGA */
+    struct picture_code code;
+    struct buffer cells, coded, levels; /* shared; `code` points into them */
+    struct buffer picture, spare, halves[2];
+    struct buffer reference, reference_pyramid;
+    struct buffer centres; /* filled only if it has been reserved */
+    struct buffer packed;  /* shared: samples as a file has them */
+};
+
+/* Launches a kernel of one of the programs, with a team for each square of each plane. */
+#define LAUNCH_ON_SQUARES(canvas, program, name, ...)                                              \
+    LAUNCH(&(canvas)->queue, canvas_program(canvas, program), name, canvas_grid(canvas),           \
+           ARG((canvas)->code.shape), __VA_ARGS__)
+
+cl_program canvas_program(struct canvas *canvas, enum fractal_program program);
+struct grid canvas_grid(const struct canvas *canvas);
+
+size_t packed_bytes(struct shape shape, struct packing packing);
+size_t pyramid_bytes(struct shape shape);
+
+/* Makes room for pictures of this shape. */
+int canvas_shape(struct canvas *canvas, struct shape shape);
+void canvas_release(struct canvas *canvas);
+
+/* The rest only enqueue. `transfer` is buffer_upload() or buffer_download(). */
+int canvas_move_code(struct canvas *canvas,
+                     int (*transfer)(struct queue *, const struct buffer *, size_t));
+
+/* Each of these two leaves its result in `picture`: the maps and deblocking; then the residual and
+ * smoothing. */
+int canvas_paint(struct canvas *canvas);
+int canvas_finish(struct canvas *canvas);
+
+/* Makes the finished picture the reference. */
+int canvas_keep(struct canvas *canvas);
+
+int canvas_shrink(struct canvas *canvas, const struct buffer *picture, struct buffer *pyramid);
+
+#endif

@@ -1,0 +1,175 @@
+/* code.h: a picture's fractal code as it lies in memory, for the host and the kernels alike.
+ *
+ * A plane is cut into squares of 32x32 samples, and each square by a quadtree into blocks of
+ * `size` 0 to 3, whose side is 4 << size. Each 4x4 cell holds a copy of its block's description. */
+#ifndef FRACTAL_CODE_H
+#define FRACTAL_CODE_H
+
+enum {
+    CELL = 4,
+    UNIT = 8, /* the side of a residual transform */
+    SQUARE = 32,
+    SIZES = 4,
+    MOST_PLANES = 4,
+    MARGIN = 32,     /* around a reference */
+    MOST_SCALE = 31, /* in sixteenths; 4 * 255 * 31 fits a short */
+    MOST_LEVEL = 4095,
+    LONGEST_VECTOR = 8191 /* in quarter samples */
+};
+
+/* Planes after the first are halved along an axis whose shift is 1. */
+struct shape {
+    int width, height, planes, shift_x, shift_y;
+};
+
+struct plane {
+    int visible_width, visible_height;
+    int width, height; /* in whole cells; this much is coded */
+    int stride, rows;  /* in whole squares; this much is stored */
+    int start;         /* samples before it in a picture */
+    int reference_start;
+};
+
+/* How the samples of a file are arranged: plane after plane if `channels` is 0. */
+struct packing {
+    int channels, is_rgb;
+};
+
+enum mode { MODE_FLAT, MODE_FRACTAL, MODE_MOTION };
+
+/* The bits of an isometry, which takes a place in a block to one in its domain. The transposition
+ * comes first. */
+enum { MIRROR_X = 1, MIRROR_Y = 2, TRANSPOSE = 4, TURNS = 8 };
+
+struct __attribute__((aligned(8))) cell {
+    short x, y; /* a domain's corner in the half-size picture, or a vector */
+    unsigned char mean;
+    signed char scale; /* in sixteenths */
+    unsigned char turn;
+    unsigned char kind; /* 4 * mode + size */
+};
+
+/* What a picture's code is quantised and filtered with. */
+struct steps {
+    int mean;     /* of a 4x4 block, in sixteenths; it halves with each larger size */
+    int scale;    /* in sixteenths */
+    int residual; /* in sixteenths; 0 for none */
+    int deblock, smooth;
+};
+
+/* The places where a block's domain may lie. */
+enum pool { POOL_OWN, POOL_NEAR, POOL_MIDDLE, POOL_FAR, POOLS };
+
+/* One axis of a pool: `count` places from first * step on, in the half-size picture. */
+struct window {
+    int first, count, step;
+};
+
+static inline int mode_of(struct cell cell)
+{
+    return cell.kind >> 2;
+}
+
+static inline int size_of(struct cell cell)
+{
+    return cell.kind & 3;
+}
+
+static inline int bounded(int value, int least, int most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
+static inline int median_of(int a, int b, int c)
+{
+    return a < b ? bounded(c, a, b) : bounded(c, b, a);
+}
+
+/* `unit` is a power of two. */
+static inline int aligned_up(int value, int unit)
+{
+    return (value + unit - 1) & -unit;
+}
+
+/* A reference has four of these for each plane: one for each half-sample phase. */
+static inline int phase_samples(int stride, int rows)
+{
+    return (stride + 2 * MARGIN) * (rows + 2 * MARGIN);
+}
+
+/* With `index` equal to shape.planes, the starts are the sizes of a whole picture. */
+static inline struct plane plane_of(struct shape shape, int index)
+{
+    const int shift_x = index ? shape.shift_x : 0, shift_y = index ? shape.shift_y : 0;
+    const int width = (shape.width + shift_x) >> shift_x;
+    const int height = (shape.height + shift_y) >> shift_y;
+    struct plane plane = { width,
+                           height,
+                           aligned_up(width, CELL),
+                           aligned_up(height, CELL),
+                           aligned_up(width, SQUARE),
+                           aligned_up(height, SQUARE),
+                           0,
+                           0 };
+    if (index > 0) {
+        const int stride = aligned_up(shape.width, SQUARE), rows = aligned_up(shape.height, SQUARE);
+        plane.start = stride * rows + (index - 1) * plane.stride * plane.rows;
+        plane.reference_start = 4 * (phase_samples(stride, rows) +
+                                     (index - 1) * phase_samples(plane.stride, plane.rows));
+    }
+    return plane;
+}
+
+static inline int picture_samples(struct shape shape)
+{
+    return plane_of(shape, shape.planes).start;
+}
+
+/* A pyramid holds the picture at levels 1 to SIZES, each half as wide as the one before. With
+ * `level` SIZES + 1 and `start` 0 this is its size. */
+static inline int level_start(int samples, int start, int level)
+{
+    return (samples - (samples >> 2 * (level - 1))) / 3 + (start >> 2 * level);
+}
+
+static inline int cell_index(struct plane plane, int x, int y)
+{
+    return (plane.start >> 4) + (y >> 2) * (plane.stride >> 2) + (x >> 2);
+}
+
+static inline int unit_index(struct plane plane, int x, int y)
+{
+    return (plane.start >> 6) + (y >> 3) * (plane.stride >> 3) + (x >> 3);
+}
+
+static inline int mean_step(struct steps steps, int size)
+{
+    return steps.mean >> size > 16 ? steps.mean >> size : 16;
+}
+
+static inline int mean_at(int index, int step)
+{
+    return bounded((index * step + 8) >> 4, 0, 255);
+}
+
+/* How many domains for blocks of this size, 1 << shift apart, fit an axis of `length` samples. */
+static inline int domain_count(int length, int size, int shift)
+{
+    const int spare = length / 2 - (CELL << size);
+    return spare < 0 ? 0 : (spare >> shift) + 1;
+}
+
+/* For the block that starts at `at`. The window is centred on the domain that is centred on the
+ * block, unless that would take it outside the plane. */
+static inline struct window pool_window(int pool, int size, int at, int length)
+{
+    const int shift = pool == POOL_OWN && size > 0 ? size - 1 : size;
+    const int wanted = pool == POOL_OWN ? 5 : pool == POOL_NEAR ? 16 : 32 << (pool - POOL_NEAR);
+    const int all = domain_count(length, size, shift), count = wanted < all ? wanted : all;
+    const int centre = (at / 2 - (1 << size)) >> shift;
+    const struct window window = { bounded(centre - wanted / 2, 0, all - count), count,
+                                   1 << shift };
+    return window;
+}
+
+#endif

@@ -1,0 +1,182 @@
+/* codebook.c: the paper's search: a pruned codebook of 8x8 domains, met by every 4x4 range. */
+#include "codebook.h"
+
+#include "analysis.h"
+#include "pipeline.h"
+#include "report.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_ENTRIES = 1 << ENTRY_BITS, UNIT_NORM = 1 << 14, SAMPLES = CELL * CELL };
+
+struct domain {
+    int16_t direction[SAMPLES]; /* without the mean, of norm UNIT_NORM; zeros if it is flat */
+    int energy;
+    cl_short2 corner;
+};
+
+static struct domain domain_at(const uint8_t *half_plane, int stride, int x, int y)
+{
+    struct domain domain = { .corner.s = { (short)x, (short)y } };
+    int values[SAMPLES], sum = 0;
+    for (int i = 0; i < SAMPLES; i++)
+        sum += values[i] = half_plane[(y + i / CELL) * stride + x + i % CELL];
+    for (int i = 0; i < SAMPLES; i++) {
+        values[i] = SAMPLES * values[i] - sum;
+        domain.energy += values[i] * values[i];
+    }
+    const double factor = domain.energy ? UNIT_NORM / sqrt(domain.energy) : 0;
+    for (int i = 0; i < SAMPLES; i++)
+        domain.direction[i] = (int16_t)(values[i] * factor);
+    return domain;
+}
+
+static int by_falling_energy(const void *left, const void *right)
+{
+    const struct domain *a = left, *b = right;
+    if (a->energy != b->energy)
+        return a->energy > b->energy ? -1 : 1;
+    return a->corner.s[1] != b->corner.s[1] ? a->corner.s[1] - b->corner.s[1]
+                                            : a->corner.s[0] - b->corner.s[0];
+}
+
+/* Correlation is blind to contrast, which seven scales cannot make up for. So a domain is compared
+ * with the entries next to it in contrast: those of up to twice its energy. Flat ones are all
+ * alike. */
+static bool is_redundant(const struct domain *own, const struct domain *kept, int count, int limit)
+{
+    for (int k = count - 1; k >= 0 && kept[k].energy / 2 <= own->energy; k--) {
+        int product = 0;
+        for (int i = 0; i < SAMPLES; i++)
+            product += own->direction[i] * kept[k].direction[i];
+        if (abs(product) > limit || kept[k].energy == 0)
+            return true;
+    }
+    return false;
+}
+
+/* No scale is above 1, so of two domains that are alike the stronger is kept. Returns the number of
+ * entries. */
+static int prune_plane(cl_short2 *entries, struct domain *domains, const uint8_t *half_plane,
+                       struct plane plane, double prune)
+{
+    int all = 0, count = 0;
+    for (int y = 0; y + CELL <= plane.height / 2; y += CELL)
+        for (int x = 0; x + CELL <= plane.width / 2; x += CELL)
+            domains[all++] = domain_at(half_plane, plane.stride / 2, x, y);
+    qsort(domains, (size_t)all, sizeof *domains, by_falling_energy);
+    for (int i = 0; i < all && count < MOST_ENTRIES; i++) {
+        if (prune < 1 &&
+            is_redundant(&domains[i], domains, count, (int)(prune * UNIT_NORM * UNIT_NORM)))
+            continue;
+        entries[count] = domains[i].corner;
+        domains[count++] = domains[i];
+    }
+    explain(NULL, "the codebook has %d of %d domains", count, all);
+    return count;
+}
+
+int codebook_prune(struct codebook *codebook, struct canvas *canvas, const struct buffer *pyramid,
+                   double prune)
+{
+    struct queue *queue = &canvas->queue;
+    const struct shape shape = canvas->code.shape;
+    const size_t samples = (size_t)picture_samples(shape), most = samples / 64;
+    if (buffer_reserve_shared(queue, &codebook->entries, most * sizeof(cl_short2)) ||
+        buffer_download(queue, pyramid, samples / 4) || queue_finish(queue))
+        return -1;
+    struct domain *domains = allocate(NULL, most, sizeof *domains);
+    if (!domains)
+        return -1;
+    for (int i = 0; i < shape.planes; i++) {
+        const struct plane plane = plane_of(shape, i);
+        codebook->first[i + 1] =
+            codebook->first[i] +
+            prune_plane((cl_short2 *)codebook->entries.host + codebook->first[i], domains,
+                        (uint8_t *)pyramid->host + plane.start / 4, plane, prune);
+    }
+    free(domains);
+    return buffer_upload(queue, &codebook->entries,
+                         codebook->first[shape.planes] * sizeof(cl_short2));
+}
+
+/* What the kernels of either schedule are told about one plane. */
+struct plane_search {
+    int plane, first, count, tolerance;
+    cl_mem source, reference, domains, entries, scratch;
+};
+
+/* The scratch holds the scaled candidates. */
+static int search_at_once(struct canvas *canvas, const struct plane_search *search)
+{
+    struct queue *queue = &canvas->queue;
+    const struct picture_code *code = &canvas->code;
+    cl_program program = canvas_program(canvas, PROGRAM_PAPER);
+    const struct grid squares = team_grid(queue->device, plane_of(code->shape, search->plane), 1);
+    const struct grid chunks = { { DIV_UP((size_t)search->count, CHUNK), PAPER_SCALES },
+                                 { squares.size[0] } };
+    if (search->count > 0 &&
+        LAUNCH(queue, program, "scale_codebook", chunks, ARG(code->shape), ARG(search->plane),
+               ARG(search->domains), ARG(search->entries), ARG(search->first), ARG(search->count),
+               ARG(search->scratch)) != 0)
+        return -1;
+    return LAUNCH(queue, program, "match_codebook", squares, ARG(code->shape), ARG(search->plane),
+                  ARG(search->source), ARG(search->reference), ARG(search->entries),
+                  ARG(search->first), ARG(search->count), ARG(search->scratch),
+                  ARG(code->head.steps), ARG(search->tolerance), ARG(canvas->cells.memory));
+}
+
+/* The scratch holds the ranges' keys. */
+static int search_in_stream(struct canvas *canvas, const struct plane_search *search)
+{
+    for (int done = 0; done < MAX(search->count, 1); done += CHIP_ENTRIES) {
+        const struct argument arguments[] = { ARG(canvas->code.shape),
+                                              ARG(search->plane),
+                                              ARG(search->source),
+                                              ARG(search->reference),
+                                              ARG(search->domains),
+                                              ARG(search->entries),
+                                              ARG(search->first),
+                                              ARG(search->count),
+                                              ARG(done),
+                                              ARG(canvas->code.head.steps),
+                                              ARG(search->tolerance),
+                                              ARG(search->scratch),
+                                              ARG(canvas->cells.memory),
+                                              { 0 } };
+        const struct stage stages[] = { { "feed_ranges", arguments },
+                                        { "search_ranges", arguments },
+                                        { "write_cells", arguments } };
+        if (pipeline_run(&canvas->queue, canvas_program(canvas, PROGRAM_PAPER), stages,
+                         ARRAY_LEN(stages)) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+int codebook_search(struct codebook *codebook, struct canvas *canvas, const struct buffer *source,
+                    const struct buffer *pyramid, int tolerance)
+{
+    const struct picture_code *code = &canvas->code;
+    /* The keys need less: a word for each cell. */
+    const size_t chunks = DIV_UP((size_t)picture_samples(code->shape) / 64, CHUNK) * PAPER_SCALES;
+    if (buffer_reserve(&canvas->queue, &codebook->scratch, chunks * CHUNK_BYTES) != 0)
+        return -1;
+    for (int i = 0; i < code->shape.planes; i++) {
+        const struct plane_search search = { i,
+                                             codebook->first[i],
+                                             codebook->first[i + 1] - codebook->first[i],
+                                             tolerance,
+                                             source->memory,
+                                             code->head.flags & PICTURE_IS_KEY
+                                                 ? NULL
+                                                 : canvas->reference.memory,
+                                             pyramid->memory,
+                                             codebook->entries.memory,
+                                             codebook->scratch.memory };
+        if ((canvas->streams ? search_in_stream : search_at_once)(canvas, &search) != 0)
+            return -1;
+    }
+    return 0;
+}

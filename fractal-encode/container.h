@@ -1,0 +1,51 @@
+/* container.h: a .frac file is a signature and a chain of checksummed records. */
+#ifndef FRACTAL_CONTAINER_H
+#define FRACTAL_CONTAINER_H
+
+#include "bytes.h"
+#include "output.h"
+
+#include <stdio.h>
+
+enum { FRAC_VERSION = 1, LONGEST_RECORD = 1 << 28 };
+
+/* Appends a record to `records`, with room for its checksum. */
+void record_append(struct bytes *records, const struct bytes *body);
+
+/* How many bytes a body of this size takes in the file. */
+size_t record_bytes(size_t body_bytes);
+
+struct frac_writer {
+    struct output *output;
+    uint32_t checksum; /* of all bodies so far */
+};
+
+int frac_write_signature(struct frac_writer *writer);
+
+/* Fills in the checksums of appended records, and writes them. */
+int frac_write_records(struct frac_writer *writer, struct bytes *records);
+
+struct frac_reader {
+    const char *name;
+    FILE *stream;
+    uint64_t file_bytes; /* 0 for a pipe */
+    uint64_t bytes_read;
+    uint32_t checksum;
+};
+
+/* With `seeks`, a pipe is copied to a scratch file first. Close the reader even after a failure. */
+int frac_open(struct frac_reader *reader, const char *path, const char *name, bool seeks);
+void frac_close(struct frac_reader *reader);
+
+/* Appends the next record's body, once its checksum has been found right. */
+int frac_read_record(struct frac_reader *reader, struct bytes *body);
+
+/* Fails unless the file ends here. */
+int frac_expect_end(struct frac_reader *reader);
+
+/* Goes back to where a copy of the reader was taken. */
+int frac_return_to(struct frac_reader *reader, const struct frac_reader *earlier);
+
+int frac_damaged(const char *name, const char *how);
+
+#endif

@@ -1,0 +1,168 @@
+/* encode_image.c: an image or a stack, tile by tile, all at one quality.
+ *
+ * For --bpp and --psnr the file is written again until that quality is found. A lone tile is
+ * searched only once; of many, a sample goes first. */
+#include "encode.h"
+
+#include "alpha.h"
+#include "files.h"
+#include "origin.h"
+#include "progress.h"
+#include "worker.h"
+
+#include <math.h>
+#include <unistd.h>
+
+enum { SAMPLED_TILES = 11 };
+
+struct pass {
+    struct task *task;
+    const struct encode_options *options;
+    struct reader *image;
+    struct contents contents;
+    struct image_totals totals;
+    struct crew *crew;
+    int workers;
+    struct frac_writer after_contents, writer;
+    uint64_t contents_bytes;
+
+    double quality;
+    uint64_t stride; /* above 1, only a sample is coded, and nothing is written */
+    struct image_tile tile;
+    struct yield yield;
+};
+
+static int next_tile(void *context, void *own)
+{
+    struct pass *pass = context;
+    struct encoding_worker *worker = own;
+    do
+        if (!image_tile_next(&pass->tile, &pass->contents))
+            return 0;
+    while (pass->tile.number % pass->stride != pass->stride / 2);
+    worker->tile = pass->tile;
+    return 1;
+}
+
+static int load_tile(const struct pass *pass, struct encoding_worker *worker)
+{
+    struct analyser *analyser = &worker->analyser;
+    const struct image_tile *tile = &worker->tile;
+    struct page layout = tile->layout;
+    layout.width = tile->region.width;
+    layout.height = tile->region.height;
+    analyser->preset = pass->task->batch->preset;
+    analyser->prune = pass->options->prune;
+    bytes_clear(&worker->alpha);
+    if (analyser_shape(analyser, image_tile_shape(tile), page_packing(&layout)) ||
+        reader_read(pass->image, tile->page, tile->region, analyser->canvas.packed.host) ||
+        (layout.alpha >= 0 && alpha_deflate(&worker->alpha, analyser->canvas.packed.host, &layout)))
+        return -1;
+    worker->loaded_tile = tile->number;
+    return analyser_load(analyser, ROLE_STILL);
+}
+
+static int encode_tile(void *context, void *own)
+{
+    const struct pass *pass = context;
+    struct encoding_worker *worker = own;
+    if (worker->loaded_tile != worker->tile.number && load_tile(pass, worker) != 0)
+        return -1;
+    return analyser_try(&worker->analyser, pass->quality, worker->alpha.data, worker->alpha.size);
+}
+
+static int write_tile(void *context, void *own)
+{
+    struct pass *pass = context;
+    struct encoding_worker *worker = own;
+    yield_add_attempt(&pass->yield, &worker->analyser, pass->quality);
+    if (pass->stride > 1)
+        return 0;
+    progress_update((double)pass->yield.pixels / (double)pass->totals.pixels);
+    bytes_clear(&worker->records);
+    record_append(&worker->records, &worker->analyser.attempt.body);
+    return frac_write_records(&pass->writer, &worker->records);
+}
+
+static int run_pass(struct pass *pass, double quality)
+{
+    static const struct crew_steps steps = { next_tile, encode_tile, write_tile };
+    struct output *output = pass->writer.output;
+    if (output->bytes > pass->contents_bytes &&
+        (ftruncate(output->fd, (off_t)pass->contents_bytes) != 0 ||
+         lseek(output->fd, (off_t)pass->contents_bytes, SEEK_SET) < 0))
+        return file_fail_write(output->name);
+    output->bytes = pass->contents_bytes;
+    pass->writer = pass->after_contents;
+    pass->quality = quality;
+    pass->tile = (struct image_tile){ 0 };
+    pass->yield = (struct yield){ 0 };
+    return crew_run(pass->crew, &steps, pass, pass->workers);
+}
+
+/* `slack` is the part of the limit that may go unused. Leaves the quality in pass->quality. */
+static int find_quality(struct pass *pass, double slack)
+{
+    const enum goal goal = goal_of(pass->options);
+    const double limit =
+        goal_limit(pass->options, (double)pass->totals.pixels, (double)pass->totals.samples);
+    struct aim aim = {
+        .goal = goal, .least = (1 - slack) * limit, .most = limit, .quality = pass->quality
+    };
+    double measure;
+    do {
+        if (run_pass(pass, aim.quality) != 0)
+            return -1;
+        measure = yield_measure(&pass->yield, goal) *
+                      ((double)pass->totals.pixels / (double)pass->yield.pixels) +
+                  (goal == GOAL_BYTES ? (double)pass->contents_bytes : 0);
+        explain(pass->task->name, "quality %.2f gives %.0f %s", aim.quality, measure,
+                goal == GOAL_BYTES ? "bytes" : "squared error");
+    } while (aim_again(&aim, measure));
+    return 0;
+}
+
+static int start_passes(struct pass *pass)
+{
+    struct task *task = pass->task;
+    if (goal_of(pass->options) == GOAL_QUALITY)
+        task->output_flags |= OUTPUT_SEQUENTIAL;
+    if (origin_describe(&pass->contents, pass->image) ||
+        !(pass->crew = task_crew(task, &encoding_crew)))
+        return -1;
+    const size_t samples = (size_t)pass->contents.tile_width * pass->contents.tile_height *
+                           page_runs(&pass->contents)->page.channels;
+    pass->totals = image_totals(&pass->contents);
+    pass->workers = affordable_workers(task, pass->crew, 0, samples * ANALYSER_SAMPLE_BYTES);
+    if (!pass->workers || !(pass->writer.output = task_open_output(task, task->output)) ||
+        contents_write(&pass->writer, &pass->contents))
+        return -1;
+    pass->workers = (int)MIN((uint64_t)pass->workers, pass->totals.tiles);
+    pass->after_contents = pass->writer;
+    pass->contents_bytes = pass->writer.output->bytes;
+    for (int i = 0; i < pass->crew->count; i++)
+        ((struct encoding_worker *)pass->crew->workers[i])->loaded_tile = 0;
+    return 0;
+}
+
+int encode_image(struct task *task, const struct encode_options *options, struct reader *image,
+                 struct yield *yield)
+{
+    struct pass pass = {
+        .task = task, .options = options, .image = image, .quality = goal_first_quality(options)
+    };
+    int status = start_passes(&pass);
+    pass.stride = pass.totals.tiles / SAMPLED_TILES | 1;
+    if (status == 0 && pass.stride > 1 && goal_of(options) != GOAL_QUALITY)
+        status = find_quality(&pass, 0.04);
+    pass.stride = 1;
+    /* Another pass over one tile is cheap, and uses the bytes better. */
+    if (status == 0)
+        status = find_quality(&pass, goal_of(options) == GOAL_ERROR ? 0.04
+                                     : pass.totals.tiles == 1       ? 0.012
+                                                                    : 0.029);
+    *yield = pass.yield;
+    yield->bytes += pass.contents_bytes;
+    contents_free(&pass.contents);
+    return status;
+}

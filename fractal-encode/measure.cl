@@ -1,0 +1,29 @@
+/* measure.cl: the sum and the energy of each node. */
+
+/* measure: team: a square, by nodes. Local memory: the sums of samples and of their squares. */
+__kernel void measure(struct shape shape, __global const uchar *source, __global struct node *nodes)
+{
+    SHARED int sums[NODES], squares[NODES];
+    TAKE_SQUARE(square, shape);
+    fetch_square_ahead(source, square);
+    FOR_TEAM (i, 64) {
+        const int at = sample_index(square.plane, square.x + i % 8 * CELL, square.y + i / 8 * CELL);
+        const uchar16 cell = aligned_cell_at(source + at, square.plane.stride);
+        sums[i] = sum_of(cell);
+        squares[i] = total8(pair_products(widened(cell), widened(cell)));
+    }
+    UNROLL
+    for (int size = 0; size < SIZES; size++) {
+        SYNC_TEAM();
+        FOR_NODES_OF (node, size) {
+            if (size > 0) {
+                sums[node] = sum_of_children(sums, node, size);
+                squares[node] = sum_of_children(squares, node, size);
+            }
+            const int energy = squares[node] - ((long)sums[node] * sums[node] >> (4 + 2 * size));
+            const struct node measured = { sums[node], energy, NO_CHOICE, 0, 0, 0 };
+            nodes[square.index * NODES + node] = measured;
+        }
+    }
+    SYNC_TEAM();
+}

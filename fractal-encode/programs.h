@@ -1,0 +1,32 @@
+/* programs.h: the kernels, in programs so small that a run compiles only what it needs. */
+#ifndef FRACTAL_PROGRAMS_H
+#define FRACTAL_PROGRAMS_H
+
+#include "code.h"
+#include "launch.h"
+
+enum fractal_program {
+    PROGRAM_PAINT,
+    PROGRAM_KEEP,
+    PROGRAM_PACK,
+    PROGRAM_ZOOM,
+    PROGRAM_SOURCE,
+    PROGRAM_SEARCH,
+    PROGRAM_MOTION,
+    PROGRAM_PAPER
+};
+
+/* With `streams` every one of them is the design for an FPGA. */
+cl_program fractal_program(struct device *device, enum fractal_program program, bool streams);
+
+int fractal_write_designs(const char *folder);
+
+/* A team for each square of the first plane, `layers` times over; see team.cl. */
+static inline struct grid team_grid(const struct device *device, struct plane plane, int layers)
+{
+    return (struct grid){ { (size_t)plane.stride / SQUARE, (size_t)plane.rows / SQUARE,
+                            (size_t)layers },
+                          { device->schedule == SCHEDULE_GPU ? 64 : 1 } };
+}
+
+#endif

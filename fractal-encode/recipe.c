@@ -1,0 +1,59 @@
+/* recipe.c: what a preset and a quality ask of the encoder. */
+#include "recipe.h"
+
+#include <math.h>
+
+/* A hexadecimal digit of pools for each size, from 32x32 down: own 1, near 2, middle 4, far 8. */
+static const struct effort efforts[][ROLE_PREDICTED + 1] = {
+    [PRESET_FAST] = { { 0x3332, 2 }, { 0x1222, 2 }, { 0, 2 } },
+    [PRESET_DEFAULT] = { { 0x7777, 4 }, { 0x3332, 2 }, { 0x0220, 2 } },
+    [PRESET_BEST] = { { 0xffff, 8 }, { 0x7777, 4 }, { 0x0660, 4 } },
+};
+
+static const struct {
+    int radius, steps;
+} motion_searches[] = { [PRESET_FAST] = { 4, 0x124 },
+                        [PRESET_DEFAULT] = { 8, 0x12448 },
+                        [PRESET_BEST] = { 16, 0x1124488 } };
+
+static int rounded(double value, int least, int most)
+{
+    return (int)fmin(fmax(round(value), least), most);
+}
+
+/* Only key frames are kept, so all others refer to them. */
+static struct recipe paper_recipe(unsigned flags, double step)
+{
+    const bool is_key = flags & PICTURE_IS_KEY;
+    return (struct recipe){ .head = { .flags = (is_key ? flags : 0) | PICTURE_USES_GRID,
+                                      .rounds = is_key ? 5 : 0,
+                                      .steps = { .mean = rounded(2 * step, 16, MOST_STEP),
+                                                 .scale = 4 } },
+                            .tolerance = rounded(step, 0, 16 * 255) };
+}
+
+/* The factors are those that gave the best PSNR at equal rate on photographs, except the price of a
+ * block's bits. At 0.25 that would gain under 0.1 dB, and leave much of the work to the residual.
+ */
+struct recipe recipe_for(enum preset preset, enum picture_role role, double quality)
+{
+    const double step = 0.75 * exp2((100 - quality) / QUALITY_OCTAVE);
+    const bool is_key = role != ROLE_PREDICTED;
+    const unsigned flags =
+        (is_key ? PICTURE_IS_KEY : 0) | (role != ROLE_STILL ? PICTURE_IS_KEPT : 0);
+    if (preset == PRESET_PAPER)
+        return paper_recipe(flags, step);
+    const double price = (is_key ? 0.18 : 0.15) * step * step;
+    const struct steps steps = { .mean = rounded(5 * step, 16, MOST_STEP),
+                                 .scale = 3,
+                                 .residual = rounded(16 * step, 8, MOST_STEP),
+                                 .deblock = rounded((is_key ? 1 : 0.7) * step, 0, MOST_LIMIT),
+                                 .smooth = rounded((is_key ? 0.4 : 0.33) * step, 0, MOST_LIMIT) };
+    return (struct recipe){ .head = { flags, is_key ? 4 : 0, steps },
+                            .effort = efforts[preset][role],
+                            .prices = { .bit = rounded(price, 1, 1 << 20),
+                                        .least_error =
+                                            rounded((is_key ? 14 : 60) * price, 16, 1 << 26) },
+                            .radius = motion_searches[preset].radius,
+                            .motion_steps = motion_searches[preset].steps };
+}

@@ -1,0 +1,84 @@
+/* zoom.c: evaluates a picture's code on another grid; zoom.cl has the method. */
+#include "zoom.h"
+
+/* Launches a kernel over the samples of `over`, which is one of the two shapes. */
+#define LAUNCH_ZOOM(name, over, ...)                                                               \
+    LAUNCH(&canvas->queue, canvas_program(canvas, PROGRAM_ZOOM), name,                             \
+           row_grid(canvas->queue.device, (over).width, (over).height, (over).planes),             \
+           ARG(canvas->code.shape), ARG(zoomed), __VA_ARGS__)
+
+static bool is_finer(struct shape zoomed, struct shape shape)
+{
+    return zoomed.width > shape.width || zoomed.height > shape.height;
+}
+
+int zoom_prepare(struct zoom *zoom, struct canvas *canvas, struct shape zoomed)
+{
+    struct queue *queue = &canvas->queue;
+    const size_t samples = (size_t)picture_samples(canvas->code.shape);
+    const size_t zoomed_samples = (size_t)picture_samples(zoomed);
+    if (buffer_reserve(queue, &zoom->picture, zoomed_samples) != 0)
+        return -1;
+    const bool failed = is_finer(zoomed, canvas->code.shape) &&
+                        (buffer_reserve(queue, &zoom->mapped, zoomed_samples) ||
+                         buffer_reserve(queue, &zoom->misses, samples * sizeof(int16_t)) ||
+                         buffer_reserve(queue, &canvas->centres, samples / 16 * sizeof(int16_t)));
+    return failed ? -1 : 0;
+}
+
+/* `iterate` may be NULL. */
+static int correct(struct zoom *zoom, struct canvas *canvas, struct shape zoomed, cl_mem iterate)
+{
+    if (LAUNCH_ZOOM("zoom_miss", canvas->code.shape, ARG(canvas->picture.memory), ARG(iterate),
+                    ARG(zoom->misses.memory)) != 0)
+        return -1;
+    return LAUNCH_ZOOM("zoom_correct", zoomed, ARG(zoom->misses.memory), ARG(iterate),
+                       ARG(zoom->picture.memory));
+}
+
+static int iterate(struct zoom *zoom, struct canvas *canvas, struct shape zoomed, cl_mem from)
+{
+    if (LAUNCH_ZOOM("zoom_maps", zoomed, ARG(canvas->cells.memory), ARG(canvas->centres.memory),
+                    ARG(from), ARG(zoom->mapped.memory)) != 0)
+        return -1;
+    return correct(zoom, canvas, zoomed, zoom->mapped.memory);
+}
+
+/* A key picture gains an octave with each round, from a start that has none beyond its own. */
+static int zoom_key(struct zoom *zoom, struct canvas *canvas, struct shape zoomed)
+{
+    int status = correct(zoom, canvas, zoomed, NULL);
+    for (struct shape reached = canvas->code.shape; status == 0 && is_finer(zoomed, reached);) {
+        status = iterate(zoom, canvas, zoomed, zoom->picture.memory);
+        reached.width *= 2;
+        reached.height *= 2;
+    }
+    return status;
+}
+
+const struct buffer *zoom_picture(struct zoom *zoom, struct canvas *canvas, struct shape zoomed)
+{
+    const unsigned flags = canvas->code.head.flags;
+    if (!is_finer(zoomed, canvas->code.shape))
+        return LAUNCH_ZOOM("zoom_out", zoomed, ARG(canvas->picture.memory),
+                           ARG(zoom->picture.memory))
+                   ? NULL
+                   : &zoom->picture;
+    if (flags & PICTURE_IS_KEY ? zoom_key(zoom, canvas, zoomed)
+                               : iterate(zoom, canvas, zoomed, zoom->reference.memory))
+        return NULL;
+    if (!(flags & PICTURE_IS_KEPT))
+        return &zoom->picture;
+    const struct buffer kept = zoom->picture;
+    zoom->picture = zoom->reference;
+    zoom->reference = kept;
+    return &zoom->reference;
+}
+
+void zoom_release(struct zoom *zoom, struct queue *queue)
+{
+    buffer_release(queue, &zoom->picture);
+    buffer_release(queue, &zoom->mapped);
+    buffer_release(queue, &zoom->reference);
+    buffer_release(queue, &zoom->misses);
+}

@@ -1,0 +1,239 @@
+/* frac_decode.c: RECORDS of frac(5), and the colour. */
+#include "frac_decode.h"
+
+#include "frac_picture.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <zlib.h>
+
+struct span {
+    const uint8_t *at, *end;
+};
+
+struct decoder {
+    struct span file;
+    uLong checksum;
+    const char *fault; /* the first; after one, numbers come out as their least */
+    FILE *out;
+    struct frac_picture picture;
+    int key_flags;
+};
+
+struct run {
+    int count, width, height, channels, traits;
+};
+
+void *frac_zeros(size_t count, size_t size)
+{
+    void *memory = calloc(count + 1, size);
+    if (!memory)
+        abort();
+    return memory;
+}
+
+static bool require(struct decoder *d, bool condition, const char *fault)
+{
+    if (!condition && !d->fault)
+        d->fault = fault;
+    return !d->fault;
+}
+
+static int number(struct decoder *d, struct span *span, int least, int most)
+{
+    uint64_t value = 0;
+    for (int shift = 0; require(d, span->at < span->end && shift < 64, "a number does not end");
+         shift += 7) {
+        value |= (uint64_t)(*span->at & 127) << shift;
+        if (*span->at++ < 128)
+            break;
+    }
+    return require(d, value >= (uint64_t)least && value <= (uint64_t)most,
+                   "a number is out of range")
+               ? (int)value
+               : least;
+}
+
+static struct span take(struct decoder *d, struct span *span, int size)
+{
+    const uint8_t *start = span->at;
+    if (require(d, size <= span->end - span->at, "truncated"))
+        span->at += size;
+    return (struct span){ start, span->at };
+}
+
+static struct span record(struct decoder *d)
+{
+    const struct span body = take(d, &d->file, number(d, &d->file, 0, 1 << 28)),
+                      sum = take(d, &d->file, 4);
+    d->checksum = crc32(d->checksum, body.at, body.end - body.at);
+    for (int i = 0; i < 4 && !d->fault; i++)
+        require(d, sum.at[i] == (d->checksum >> 8 * i & 255), "a checksum is wrong");
+    return body;
+}
+
+/* Returns `size` bytes and a zero, to be freed. */
+static uint8_t *inflated(struct decoder *d, struct span span, int size)
+{
+    uint8_t *plain = frac_zeros(size, 1);
+    z_stream stream = { (Bytef *)span.at, span.end - span.at, .next_out = plain,
+                        .avail_out = size + 1 };
+    const bool is_whole =
+        inflateInit2(&stream, -15) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
+    require(d,
+            size == 0 ? span.at == span.end
+                      : is_whole && stream.avail_in == 0 && stream.avail_out == 1,
+            "a deflate stream is wrong");
+    inflateEnd(&stream);
+    return plain;
+}
+
+static void make_planes(struct frac_picture *picture, int width, int height, int count)
+{
+    picture->count = count;
+    for (int i = 0; i < 4; i++) {
+        struct frac_plane *plane = &picture->planes[i];
+        free(plane->blocks);
+        free(plane->units);
+        free(plane->samples);
+        free(plane->reference);
+        *plane = (struct frac_plane){ .width = i && picture->shift_x ? (width + 1) / 2 : width,
+                                      .height = i && picture->shift_y ? (height + 1) / 2 : height };
+        if (i >= count)
+            continue;
+        plane->w = (plane->width + 3) / 4 * 4;
+        plane->h = (plane->height + 3) / 4 * 4;
+        plane->blocks = frac_zeros(plane->w / 4 * (plane->h / 4), sizeof *plane->blocks);
+        plane->units = frac_zeros((plane->w + 7) / 8 * ((plane->h + 7) / 8), sizeof *plane->units);
+        plane->samples = frac_zeros(plane->w, plane->h);
+        plane->reference = frac_zeros(plane->w, plane->h);
+    }
+}
+
+/* Returns its extra bytes. */
+static struct span decode_picture(struct decoder *d, struct span body)
+{
+    struct frac_picture *picture = &d->picture;
+    picture->flags = number(d, &body, 0, 15);
+    const int is_key = picture->flags & FRAC_KEY;
+    picture->rounds = number(d, &body, is_key, 15 * is_key);
+    picture->mean_step = number(d, &body, 16, 16383);
+    picture->scale_step = number(d, &body, 1, 8);
+    picture->residual_step = number(d, &body, 0, 16383);
+    picture->deblock = number(d, &body, 0, 127);
+    picture->smooth = number(d, &body, 0, 127);
+    const struct span extra =
+        take(d, &body, picture->flags & FRAC_EXTRA ? number(d, &body, 1, 1 << 28) : 0);
+    if (is_key) {
+        d->key_flags = picture->flags;
+        memset(picture->contexts, 0, frac_contexts_size);
+    }
+    if (require(d,
+                is_key || (d->key_flags & FRAC_KEPT &&
+                           (d->key_flags & FRAC_GRID) == (picture->flags & FRAC_GRID)),
+                "there is no reference") &&
+        require(d, frac_parse(picture, body.at, body.end), "a code is not valid"))
+        frac_reconstruct(picture);
+    return extra;
+}
+
+static void decode_video(struct decoder *d, struct span contents)
+{
+    struct frac_picture *picture = &d->picture;
+    const int width = number(d, &contents, 1, 16384), height = number(d, &contents, 1, 16384);
+    const int planes = number(d, &contents, 1, 3);
+    picture->shift_x = number(d, &contents, 0, planes == 3);
+    picture->shift_y = number(d, &contents, 0, picture->shift_x);
+    const int keyint = number(d, &contents, 1, 1 << 20), size = number(d, &contents, 0, 1023);
+    uint8_t *tags = inflated(d, contents, size);
+    fprintf(d->out, "YUV4MPEG2%s\n", (char *)tags);
+    free(tags);
+    make_planes(picture, width, height, planes);
+    int since_key = 0;
+    for (struct span body = record(d); body.at < body.end && !d->fault; body = record(d)) {
+        const struct span extra = decode_picture(d, body);
+        since_key = picture->flags & FRAC_KEY ? 0 : since_key + 1;
+        require(d, since_key < keyint, "a key picture is overdue");
+        fprintf(d->out, "FRAME%.*s\n", (int)(extra.end - extra.at), (const char *)extra.at);
+        for (const struct frac_plane *plane = picture->planes; plane < picture->planes + planes;
+             plane++)
+            for (int y = 0; y < plane->height; y++)
+                fwrite(plane->samples + y * plane->w, 1, plane->width, d->out);
+    }
+}
+
+static void to_rgb(uint8_t *pixel)
+{
+    const int y = pixel[0], b = pixel[1] - 128, r = pixel[2] - 128;
+    pixel[0] = frac_byte(y + ((91881 * r + 32768) >> 16));
+    pixel[1] = frac_byte(y + ((-22554 * b - 46802 * r + 32768) >> 16));
+    pixel[2] = frac_byte(y + ((116130 * b + 32768) >> 16));
+}
+
+/* `pixels` is the tile's corner in its page. */
+static void decode_tile(struct decoder *d, const struct run *run, uint8_t *pixels, int width,
+                        int height)
+{
+    const int has_alpha = run->traits >> 1, planes = run->channels - has_alpha;
+    const ptrdiff_t row = (ptrdiff_t)run->width * run->channels;
+    make_planes(&d->picture, width, height, planes);
+    d->key_flags = 0;
+    const struct span extra = decode_picture(d, record(d));
+    uint8_t *alpha = inflated(d, extra, has_alpha * width * height);
+    for (int y = 0; y < height; y++) {
+        for (int x = 0; x < width; x++) {
+            uint8_t *pixel = pixels + y * row + x * run->channels;
+            for (int i = 0; i < planes; i++)
+                pixel[i] = d->picture.planes[i].samples[y * d->picture.planes[i].w + x];
+            if (run->traits & 1)
+                to_rgb(pixel);
+            if (has_alpha)
+                pixel[planes] = (uint8_t)(alpha[y * width + x] + (y ? pixel[planes - row] : 255));
+        }
+    }
+    free(alpha);
+}
+
+static void decode_images(struct decoder *d, struct span contents)
+{
+    const int tile_width = 32 * number(d, &contents, 1, 64),
+              tile_height = 32 * number(d, &contents, 1, 64);
+    for (int runs = number(d, &contents, 1, 1 << 24); runs > 0 && !d->fault; runs--) {
+        struct run run;
+        run.count = number(d, &contents, 1, 1 << 24);
+        run.width = number(d, &contents, 1, 1 << 24);
+        run.height = number(d, &contents, 1, 1 << 24);
+        run.channels = number(d, &contents, 1, 5);
+        run.traits = number(d, &contents, 0, 3);
+        const int planes = run.channels - (run.traits >> 1);
+        require(d, planes >= (run.traits & 1 ? 3 : 1) && planes <= 4, "the channels are wrong");
+        for (int page = 0; page < run.count && !d->fault; page++) {
+            const size_t size = (size_t)run.width * run.height * run.channels;
+            uint8_t *pixels = frac_zeros(size, 1);
+            for (int y = 0; y < run.height && !d->fault; y += tile_height)
+                for (int x = 0; x < run.width && !d->fault; x += tile_width)
+                    decode_tile(d, &run, pixels + ((size_t)y * run.width + x) * run.channels,
+                                MIN(tile_width, run.width - x), MIN(tile_height, run.height - y));
+            fwrite(pixels, 1, size, d->out);
+            free(pixels);
+        }
+    }
+}
+
+const char *frac_reference_decode(const uint8_t *file, size_t size, FILE *out)
+{
+    if (size < 5 || memcmp(file, "\211FRC\1", 5) != 0)
+        return "not version 1";
+    struct decoder d = { { file + 5, file + size }, crc32(0, file, 5), .out = out };
+    d.picture.contexts = frac_zeros(frac_contexts_size, 1);
+    struct span contents = record(&d);
+    if (number(&d, &contents, 0, 3) == 3)
+        decode_video(&d, contents);
+    else
+        decode_images(&d, contents);
+    require(&d, d.file.at == d.file.end, "data follow the end");
+    make_planes(&d.picture, 0, 0, 0);
+    free(d.picture.contexts);
+    return d.fault;
+}

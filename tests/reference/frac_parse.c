@@ -1,0 +1,320 @@
+/* frac_parse.c: THE RANGE DECODER, BLOCKS and THE RESIDUAL of frac(5). */
+#include "frac_picture.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+struct context {
+    int lean, seen;
+};
+
+struct counter {
+    struct context longer[15], first[16];
+};
+
+struct frac_contexts {
+    struct context split[4][3], moves[4][3], mapped[4][3], skipped[4], pool[4][3];
+    struct context grid[1 << 14], own[32], near[2][16], turn[2][8], scale[2][4][32], negative[2];
+    struct context coded[3][3], last[64], nonzero[4][5], above[2][6];
+    struct counter vector[2], mean[2][4], rest[3];
+};
+
+const size_t frac_contexts_size = 2 * sizeof(struct frac_contexts);
+
+struct parser {
+    const uint8_t *at, *end;
+    uint32_t range, code;
+    bool is_valid;
+    const struct frac_picture *picture;
+    const struct frac_plane *plane;
+    struct frac_contexts *c;
+    int last_mean, last_vx, last_vy;
+};
+
+static uint32_t next_byte(struct parser *p)
+{
+    return p->at < p->end ? *p->at++ : 0;
+}
+
+static void refill(struct parser *p)
+{
+    for (; p->range < 1 << 24; p->range <<= 8)
+        p->code = (p->code << 8) + next_byte(p);
+}
+
+static int decide(struct parser *p, uint32_t bound)
+{
+    const int result = p->code >= bound;
+    if (result) {
+        p->code -= bound;
+        p->range -= bound;
+    } else {
+        p->range = bound;
+    }
+    refill(p);
+    return result;
+}
+
+static int even(struct parser *p)
+{
+    return decide(p, p->range >> 1);
+}
+
+static int bit(struct parser *p, struct context *c)
+{
+    const int result = decide(p, (uint32_t)((uint64_t)p->range * (32768 + c->lean) >> 16));
+    const int rate = 32768 / (3 + c->seen + c->seen * c->seen / 32);
+    c->lean += ((result ? -32704 : 32704) - c->lean) * rate >> 15;
+    c->seen = MIN(c->seen + 1, 31);
+    return result;
+}
+
+static int uniform(struct parser *p, int n)
+{
+    const uint32_t part = p->range / n, result = MIN(p->code / part, (uint32_t)n - 1);
+    p->code -= part * result;
+    p->range = part;
+    refill(p);
+    return (int)result;
+}
+
+static int tree(struct parser *p, struct context *t, int k)
+{
+    int n = 1;
+    for (int i = 0; i < k; i++)
+        n = 2 * n + bit(p, &t[n]);
+    return n - (1 << k);
+}
+
+static int count(struct parser *p, struct counter *counter)
+{
+    int d = 0, n = 1;
+    while (d < 15 && bit(p, &counter->longer[d]))
+        d++;
+    for (int i = 0; i < d; i++)
+        n = 2 * n + (i == 0 ? bit(p, &counter->first[d]) : even(p));
+    return n - 1;
+}
+
+static int signed_count(struct parser *p, struct counter *counter)
+{
+    const int n = count(p, counter);
+    return n != 0 && even(p) ? -n : n;
+}
+
+static int bits(int n)
+{
+    int k = 0;
+    while (1 << k < n)
+        k++;
+    return k;
+}
+
+static int median(const int v[3])
+{
+    return v[0] + v[1] + v[2] - MIN(MIN(v[0], v[1]), v[2]) - MAX(MAX(v[0], v[1]), v[2]);
+}
+
+static void parse_vector(struct parser *p, struct frac_block *b)
+{
+    int xs[3], ys[3];
+    for (int i = 0; i < 3; i++) {
+        const struct frac_block *near = frac_block_at(p->plane, b->x - (i != 1), b->y - (i != 0));
+        const bool counts = near && near->mode == FRAC_MOVING;
+        xs[i] = counts ? near->vx : p->last_vx;
+        ys[i] = counts ? near->vy : p->last_vy;
+    }
+    b->vx = median(xs);
+    b->vy = median(ys);
+    if (!bit(p, &p->c->skipped[b->s])) {
+        const int dx = signed_count(p, &p->c->vector[0]);
+        b->vx += dx;
+        b->vy += signed_count(p, &p->c->vector[dx == 0]);
+    }
+    p->is_valid &= abs(b->vx) <= 8191 && abs(b->vy) <= 8191;
+    p->last_vx = b->vx;
+    p->last_vy = b->vy;
+}
+
+/* -1 if it is missing. */
+static int side(const struct parser *p, const struct frac_block *b, bool is_left)
+{
+    int t = b->s, sum = 0, number = 0;
+    while (is_left ? b->y + (4 << t) > p->plane->h : b->x + (4 << t) > p->plane->w)
+        t--;
+    for (int i = 0; i < 4 << t; i += 4) {
+        const struct frac_block *near = is_left ? frac_block_at(p->plane, b->x - 1, b->y + i)
+                                                : frac_block_at(p->plane, b->x + i, b->y - 1);
+        if (near && near->mode != FRAC_MOVING) {
+            sum += near->mean;
+            number++;
+        }
+    }
+    return number ? 16 * sum / number : -1;
+}
+
+static void parse_mean(struct parser *p, struct frac_block *b)
+{
+    const int step = MAX(p->picture->mean_step >> b->s, 16);
+    const int left = side(p, b, true), above = side(p, b, false);
+    int predicted = MAX(left, above) >= 0 ? MAX(left, above) : 16 * p->last_mean, c = 3;
+    const struct frac_block *block = frac_block_at(p->plane, b->x - 1, b->y - 1);
+    if (left >= 0 && above >= 0 && block) {
+        const int corner = block->mode == FRAC_MOVING ? (left + above) / 2 : 16 * block->mean;
+        const int e = abs(left - corner) + abs(above - corner);
+        predicted = frac_clamp((3 * (left + above) - 2 * corner) / 4, 0, 4080);
+        c = (e >= 2 * step) + (e >= 5 * step) + (e >= 12 * step);
+    }
+    const int index =
+        (predicted + step / 2) / step + signed_count(p, &p->c->mean[b->mode == FRAC_MAPPED][c]);
+    p->is_valid &= index >= 0 && index <= (4080 + step - 1) / step;
+    p->last_mean = b->mean = frac_byte((index * step + 8) >> 4);
+}
+
+static int places(int z, int n, int g)
+{
+    return (z / 2 - n) / g + 1;
+}
+
+static void parse_grid(struct parser *p, struct frac_block *b)
+{
+    const int n = 4 << b->s, columns = places(p->plane->w, n, n);
+    const int all = columns * places(p->plane->h, n, n), r = MAX(bits(all) - 14, 0);
+    int i = tree(p, p->c->grid, bits(all) - r) << r;
+    if (r > 0)
+        i += uniform(p, 1 << r);
+    p->is_valid &= i < all;
+    b->dx = i % columns * n;
+    b->dy = i / columns * n;
+}
+
+static int parse_pool(struct parser *p, struct frac_block *b)
+{
+    static const int widths[] = { 5, 16, 64, 128 };
+    int pool = 0, column, row;
+    while (pool < 3 && !bit(p, &p->c->pool[b->s][pool]))
+        pool++;
+    const int n = 4 << b->s, w = widths[pool], g = pool == 0 && b->s > 0 ? n / 8 : n / 4;
+    const int across = places(p->plane->w, n, g), down = places(p->plane->h, n, g);
+    const int columns = MIN(w, across), rows = MIN(w, down);
+    if (pool == 0) {
+        const int i = tree(p, p->c->own, 5);
+        column = i % 5;
+        row = i / 5;
+    } else {
+        column = pool == 1 ? tree(p, p->c->near[0], 4) : uniform(p, columns);
+        row = pool == 1 ? tree(p, p->c->near[1], 4) : uniform(p, rows);
+        b->turn = tree(p, p->c->turn[pool > 1], 3);
+    }
+    p->is_valid &= column < columns && row < rows;
+    b->dx = (frac_clamp((b->x / 2 - n / 4) / g - w / 2, 0, across - columns) + column) * g;
+    b->dy = (frac_clamp((b->y / 2 - n / 4) / g - w / 2, 0, down - rows) + row) * g;
+    return pool;
+}
+
+static void parse_map(struct parser *p, struct frac_block *b)
+{
+    int o = 0;
+    if (p->picture->flags & FRAC_GRID)
+        parse_grid(p, b);
+    else
+        o = parse_pool(p, b) == 0;
+    const int step = p->picture->scale_step;
+    b->scale = step * (1 + tree(p, p->c->scale[o][b->s], bits(31 / step)));
+    p->is_valid &= b->scale <= 31;
+    if (bit(p, &p->c->negative[o]))
+        b->scale = -b->scale;
+}
+
+static void parse_block(struct parser *p, int x, int y, int s)
+{
+    const struct frac_plane *plane = p->plane;
+    if (x >= plane->w || y >= plane->h || !p->is_valid)
+        return;
+    int finer = 0, modes[3] = { 0 };
+    for (int i = 0; i < 2; i++) {
+        const struct frac_block *near = frac_block_at(plane, x - i, y - !i);
+        if (near) {
+            finer += near->s < s;
+            modes[near->mode]++;
+        }
+    }
+    const int n = 4 << s;
+    if (s > 0 && bit(p, &p->c->split[s][finer])) {
+        for (int i = 0; i < 4; i++)
+            parse_block(p, x + i % 2 * n / 2, y + i / 2 * n / 2, s - 1);
+        return;
+    }
+    struct frac_block b = { .x = x, .y = y, .s = s };
+    if (!(p->picture->flags & FRAC_KEY) && bit(p, &p->c->moves[s][modes[FRAC_MOVING]]))
+        b.mode = FRAC_MOVING;
+    else if (plane->w >= 2 * n && plane->h >= 2 * n && bit(p, &p->c->mapped[s][modes[FRAC_MAPPED]]))
+        b.mode = FRAC_MAPPED;
+    if (b.mode != FRAC_MOVING)
+        parse_mean(p, &b);
+    else if (plane == p->picture->planes)
+        parse_vector(p, &b);
+    if (b.mode == FRAC_MAPPED)
+        parse_map(p, &b);
+    for (int j = y; j < MIN(y + n, plane->h); j += 4)
+        for (int i = x; i < MIN(x + n, plane->w); i += 4)
+            plane->blocks[j / 4 * (plane->w / 4) + i / 4] = b;
+}
+
+static int size_at(const struct frac_unit *unit, int u, int v)
+{
+    return u < 8 && v < 8 ? MIN(abs(unit->q[u][v]), 255) : 0;
+}
+
+static int parse_level(struct parser *p, const struct frac_unit *unit, int u, int v, int i,
+                       int last)
+{
+    const int near = size_at(unit, u, v + 1) + size_at(unit, u, v + 2) + size_at(unit, u + 1, v) +
+                     size_at(unit, u + 1, v + 1) + size_at(unit, u + 2, v);
+    const int band = (i > 0) + (i > 5) + (i > 20), c = i == last ? 5 : MIN(near / 2, 4);
+    if (i < last && !bit(p, &p->c->nonzero[band][MIN((near + 1) / 2, 4)]))
+        return 0;
+    const int level = !bit(p, &p->c->above[0][c]) ? 1
+                      : !bit(p, &p->c->above[1][c])
+                          ? 2
+                          : 3 + count(p, &p->c->rest[(near >= 12) + (near >= 36)]);
+    p->is_valid &= level <= 4095;
+    return even(p) ? -level : level;
+}
+
+static void parse_unit(struct parser *p, int x, int y)
+{
+    const struct frac_plane *plane = p->plane;
+    const struct frac_block *b = &plane->blocks[y / 4 * (plane->w / 4) + x / 4];
+    struct frac_unit *unit = frac_unit_at(plane, x, y);
+    const int m = (x > 0 && frac_unit_at(plane, x - 8, y)->coded) +
+                  (y > 0 && frac_unit_at(plane, x, y - 8)->coded);
+    const int k = b->s < 2 ? 0 : b->mode == FRAC_FLAT ? 1 : 2;
+    *unit = (struct frac_unit){ .coded = bit(p, &p->c->coded[k][m]) };
+    if (!unit->coded)
+        return;
+    const int last = tree(p, p->c->last, 6);
+    for (int sum = 14, i = 63; sum >= 0; sum--)
+        for (int u = MIN(sum, 7); u >= MAX(sum - 7, 0); u--, i--)
+            if (i <= last)
+                unit->q[u][sum - u] = parse_level(p, unit, u, sum - u, i, last);
+}
+
+bool frac_parse(struct frac_picture *picture, const uint8_t *bytes, const uint8_t *end)
+{
+    struct parser p = { bytes, end, UINT32_MAX, .is_valid = true, .picture = picture };
+    for (int i = 0; i < 4; i++)
+        p.code = (p.code << 8) + next_byte(&p);
+    for (int i = 0; i < picture->count; i++) {
+        p.plane = &picture->planes[i];
+        p.c = &picture->contexts[i > 0];
+        p.last_mean = 128;
+        for (int y = 0; y < p.plane->h; y += 32)
+            for (int x = 0; x < p.plane->w; x += 32)
+                parse_block(&p, x, y, 3);
+        for (int y = 0; y < p.plane->h && picture->residual_step; y += 8)
+            for (int x = 0; x < p.plane->w; x += 8)
+                parse_unit(&p, x, y);
+    }
+    return p.is_valid;
+}

@@ -1,0 +1,198 @@
+/* frac_reconstruct.c: RECONSTRUCTION of frac(5), one sample at a time. */
+#include "frac_picture.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* A plane goes on for ever with the samples at its edges. */
+static int at(const struct frac_plane *plane, const uint8_t *samples, int x, int y)
+{
+    return samples[frac_clamp(y, 0, plane->h - 1) * plane->w + frac_clamp(x, 0, plane->w - 1)];
+}
+
+static const struct frac_block *block_of(const struct frac_plane *plane, int x, int y)
+{
+    return &plane->blocks[y / 4 * (plane->w / 4) + x / 4];
+}
+
+static int half_at(const struct frac_plane *plane, const uint8_t *samples, int x, int y)
+{
+    return (at(plane, samples, 2 * x, 2 * y) + at(plane, samples, 2 * x + 1, 2 * y) +
+            at(plane, samples, 2 * x, 2 * y + 1) + at(plane, samples, 2 * x + 1, 2 * y + 1) + 2) >>
+           2;
+}
+
+static int half_sample(const struct frac_plane *plane, int x, int y)
+{
+    static const int taps[] = { 1, -5, 20, 20, -5, 1 };
+    if (x % 2 == 0 && y % 2 == 0)
+        return at(plane, plane->reference, x / 2, y / 2);
+    int sum = 16;
+    for (int i = 0; i < 6; i++)
+        sum += taps[i] * (y % 2 ? half_sample(plane, x, y - 5 + 2 * i)
+                                : half_sample(plane, x - 5 + 2 * i, y));
+    return frac_byte(sum >> 5);
+}
+
+static int moved_sample(const struct frac_picture *picture, const struct frac_plane *plane, int x,
+                        int y)
+{
+    const struct frac_plane *first = picture->planes;
+    const int shift_x = plane == first ? 0 : picture->shift_x,
+              shift_y = plane == first ? 0 : picture->shift_y;
+    const struct frac_block *leader = block_of(first, MIN(x / 4 * 4 << shift_x, first->w - 4),
+                                               MIN(y / 4 * 4 << shift_y, first->h - 4));
+    const int a = 4 * x + leader->vx / (1 << shift_x), b = 4 * y + leader->vy / (1 << shift_y);
+    const int k = a % 2 && b % 2 && ((a >> 1) + (b >> 1)) % 2 == 0;
+    return (half_sample(plane, a >> 1, (b >> 1) + k) +
+            half_sample(plane, (a + 1) >> 1, ((b + 1) >> 1) - k) + 1) >>
+           1;
+}
+
+/* Domains come from the half of `from`. */
+static void paint_block(const struct frac_picture *picture, const struct frac_plane *plane,
+                        const struct frac_block *b, const uint8_t *from)
+{
+    const int n = 4 << b->s;
+    int sum = 0;
+    for (int i = 0; i < n * n && b->mode == FRAC_MAPPED; i++)
+        sum += half_at(plane, from, b->dx + i % n, b->dy + i / n);
+    const int centre = (sum + n * n / 8) / (n * n / 4);
+    for (int j = 0; j < MIN(n, plane->h - b->y); j++) {
+        for (int i = 0; i < MIN(n, plane->w - b->x); i++) {
+            int u = b->turn & 4 ? j : i, v = b->turn & 4 ? i : j, sample = b->mean;
+            u = b->turn & 1 ? n - 1 - u : u;
+            v = b->turn & 2 ? n - 1 - v : v;
+            if (b->mode == FRAC_MAPPED)
+                sample +=
+                    ((4 * half_at(plane, from, b->dx + u, b->dy + v) - centre) * b->scale + 32) >>
+                    6;
+            if (b->mode == FRAC_MOVING)
+                sample = moved_sample(picture, plane, b->x + i, b->y + j);
+            plane->samples[(b->y + j) * plane->w + b->x + i] = frac_byte(sample);
+        }
+    }
+}
+
+static void paint(const struct frac_picture *picture, const struct frac_plane *plane,
+                  const uint8_t *from)
+{
+    for (int y = 0; y < plane->h; y += 4)
+        for (int x = 0; x < plane->w; x += 4)
+            if (block_of(plane, x, y)->x == x && block_of(plane, x, y)->y == y)
+                paint_block(picture, plane, block_of(plane, x, y), from);
+}
+
+static int reach(const struct frac_block *b)
+{
+    return b->mode == FRAC_FLAT ? b->s : b->mode == FRAC_MAPPED ? b->s >> 1 : 0;
+}
+
+/* The term of the near or the far edge along x, or along y if `down` is 1. */
+static int edge_term(const struct frac_plane *plane, const uint8_t *p, int limit, int x, int y,
+                     int down, int is_far)
+{
+    const struct frac_block *b = block_of(plane, x, y);
+    const int own = down ? y : x, e = (down ? b->y : b->x) + is_far * (4 << b->s);
+    if (e == 0 || e >= (down ? plane->h : plane->w))
+        return 0;
+    const struct frac_block *other =
+        down ? block_of(plane, x, e - !is_far) : block_of(plane, e - !is_far, y);
+    if (b->mode == FRAC_MOVING && other->mode == FRAC_MOVING && abs(b->vx - other->vx) < 2 &&
+        abs(b->vy - other->vy) < 2)
+        return 0;
+    int line[4];
+    for (int i = 0; i < 4; i++)
+        line[i] = down ? at(plane, p, x, e - 2 + i) : at(plane, p, e - 2 + i, y);
+    const int jump = 3 * (line[2] - line[1]) - (line[3] - line[0]);
+    const int r = reach(b), d = is_far ? e - 1 - own : own - e;
+    return frac_clamp(jump, -limit, limit) *
+           (MAX((4 << r) - 1 - 2 * d, 0) * (5 + r - reach(other)) >> r);
+}
+
+static void deblock(const struct frac_plane *plane, const uint8_t *p, int limit)
+{
+    for (int y = 0; y < plane->h; y++) {
+        for (int x = 0; x < plane->w; x++) {
+            int sum = 32;
+            for (int down = 0; down < 2; down++)
+                sum += (edge_term(plane, p, limit, x, y, down, 1) -
+                        edge_term(plane, p, limit, x, y, down, 0)) >>
+                       1;
+            plane->samples[y * plane->w + x] = frac_byte(at(plane, p, x, y) + (sum >> 6));
+        }
+    }
+}
+
+static void add_unit(const struct frac_plane *plane, int x, int y, int step)
+{
+    const struct frac_unit *unit = frac_unit_at(plane, x, y);
+    int basis[8][8], t[8][8];
+    for (int k = 0; k < 8; k++)
+        for (int i = 0; i < 8; i++)
+            basis[k][i] = k == 0 ? 362 : (int)lround(512 * cos((2 * i + 1) * k * M_PI / 16));
+    for (int i = 0; i < 8; i++) {
+        for (int v = 0; v < 8; v++) {
+            int sum = 512;
+            for (int u = 0; u < 8; u++)
+                sum += basis[u][i] * frac_clamp(unit->q[u][v] * step, -65535, 65535);
+            t[i][v] = sum >> 10;
+        }
+    }
+    for (int j = 0; j < MIN(8, plane->h - y); j++) {
+        for (int i = 0; i < MIN(8, plane->w - x); i++) {
+            int sum = 8192;
+            for (int v = 0; v < 8; v++)
+                sum += basis[v][j] * t[i][v];
+            uint8_t *sample = &plane->samples[(y + j) * plane->w + x + i];
+            *sample = frac_byte(*sample + (sum >> 14));
+        }
+    }
+}
+
+static uint8_t smoothed(const struct frac_plane *plane, const uint8_t *p, int smooth, int x, int y)
+{
+    int sum = 16;
+    for (int j = -1; j <= 1; j++) {
+        for (int i = -1; i <= 1; i++) {
+            const int e = at(plane, p, x + i, y + j) - at(plane, p, x, y);
+            const int most = frac_clamp((3 * smooth - abs(e)) >> 1, 0, smooth);
+            sum += frac_clamp(e, -most, most) * (i && j ? 1 : 4);
+        }
+    }
+    return frac_byte(at(plane, p, x, y) + (sum >> 5));
+}
+
+static void reconstruct_plane(const struct frac_picture *picture, const struct frac_plane *plane)
+{
+    const size_t size = (size_t)plane->w * plane->h;
+    const bool is_key = picture->flags & FRAC_KEY;
+    uint8_t *before = frac_zeros(size, 1);
+    paint(picture, plane, is_key ? before : plane->reference);
+    for (int round = 1; round <= picture->rounds; round++) {
+        if (round == picture->rounds)
+            deblock(plane, memcpy(before, plane->samples, size), picture->deblock);
+        paint(picture, plane, memcpy(before, plane->samples, size));
+    }
+    deblock(plane, memcpy(before, plane->samples, size), picture->deblock);
+    for (int y = 0; y < plane->h && picture->residual_step; y += 8)
+        for (int x = 0; x < plane->w; x += 8)
+            if (frac_unit_at(plane, x, y)->coded)
+                add_unit(plane, x, y, picture->residual_step);
+    memcpy(before, plane->samples, size);
+    for (int y = 0; y < plane->h && picture->residual_step; y++)
+        for (int x = 0; x < plane->w; x++)
+            if (is_key || frac_unit_at(plane, x, y)->coded)
+                plane->samples[y * plane->w + x] = smoothed(plane, before, picture->smooth, x, y);
+    free(before);
+    if (picture->flags & FRAC_KEPT)
+        memcpy(plane->reference, plane->samples, size);
+}
+
+void frac_reconstruct(const struct frac_picture *picture)
+{
+    for (int i = 0; i < picture->count; i++)
+        reconstruct_plane(picture, &picture->planes[i]);
+}
