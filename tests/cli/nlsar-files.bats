@@ -147,7 +147,7 @@ georeferencing() {
     for name in tags points beside; do
         nlsar-filter in/$name.tif --pair slc.tif -o pair-$name.tif --enl enl-$name.tif
         for output in out/$name.tif pair-$name.tif enl-$name.tif; do
-            diff <(georeferencing in/$name.tif) <(georeferencing $output)
+            diff <(georeferencing in/$name.tif) <(georeferencing "$output")
         done
     done
     [ "$(gdalinfo -json pair-beside.tif | jq -c '[.bands[].description]')" = '["reflectivity","phase","coherence"]' ]
