@@ -7,7 +7,7 @@
 #include "program.h"
 
 EMBED(lanes_source, "cl/lanes.h");
-EMBED(words_source, "cl/words.h");
+EMBED(words_source, "b3d-compress/words.cl");
 EMBED(types_source, "b3d-compress/kernel_types.h");
 EMBED(rows_source, "b3d-compress/rows.cl");
 EMBED(predictor_source, "b3d-compress/predictor.cl");

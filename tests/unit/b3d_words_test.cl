@@ -1,4 +1,4 @@
-/* words_test.cl: applies the helpers of cl/words.h to COUNT pairs of words. */
+/* b3d_words_test.cl: applies the helpers of b3d-compress/words.cl to COUNT pairs of words. */
 
 kernel void apply(global const uint *in, global uint *out, global ushort *halves)
 {

@@ -1,4 +1,4 @@
-/* words.h: lanes of 32-bit words, for coders; it follows lanes.h. On the CPU schedule a work-group
+/* words.cl: lanes of 32-bit words; it follows cl/lanes.h. On the CPU schedule a work-group
  * is one work-item; on the GPU schedule its items are the lanes.
  *
  * A `flags` is a truth value for each lane. Its form depends on the width, so only choose(),

@@ -1,4 +1,4 @@
-/* words_test.c: the helpers of cl/words.h agree with plain C, at both widths. */
+/* b3d_words_test.c: the helpers of b3d-compress/words.cl agree with plain C, at both widths. */
 #include "buffer.h"
 #include "devices.h"
 #include "program.h"
@@ -9,8 +9,8 @@
 #include "scratch.h"
 
 EMBED(lanes_source, "cl/lanes.h");
-EMBED(words_source, "cl/words.h");
-EMBED(test_source, "tests/unit/words_test.cl");
+EMBED(words_source, "b3d-compress/words.cl");
+EMBED(test_source, "tests/unit/b3d_words_test.cl");
 
 enum { COUNT = 1 << 16, RESULTS = 5, TEAM = 32 };
 
