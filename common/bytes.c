@@ -108,7 +108,8 @@ int bytes_inflate(struct bytes *plain, const void *packed, size_t size, size_t l
 
 struct cursor cursor_on(const struct bytes *bytes)
 {
-    return (struct cursor){ bytes->data, bytes->data + bytes->size, false };
+    const uint8_t *start = bytes->data ? bytes->data : (const uint8_t *)"";
+    return (struct cursor){ start, start + bytes->size, false };
 }
 
 bool expect(struct cursor *cursor, bool condition)

@@ -22,7 +22,7 @@ ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures $(TOOLS) common)
         bench bench-paths lint lint-quick
 
 $(BUILD)/lib/fixtures.a: $(call objects,$(FIXTURES))
-$(call objects,$(wildcard tests/unit/*.c)): $(wildcard cl/* tests/unit/*.cl)
+$(call objects,$(wildcard tests/unit/*.c)): $(wildcard cl/* */*.cl tests/unit/*.cl)
 
 # Two tools may give a function the same name. So a test program is linked with the one tool, if
 # any, whose name starts with its own first word.
@@ -55,11 +55,12 @@ test: test-programs
 # The sanitizers exit with a status of their own, so that no test takes a report for a refusal.
 # LLVM, inside pocl, replaces a thread's signal stack, which ASan would then try to unmap.
 SANITIZING = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZER_OPTIONS = ASAN_OPTIONS=exitcode=99:use_sigaltstack=0:verify_asan_link_order=0 \
+    UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+    LSAN_OPTIONS=suppressions=$(CURDIR)/tests/runtime-leaks.supp:print_suppressions=0
+
 test-sanitized:
-	ASAN_OPTIONS=exitcode=99:use_sigaltstack=0:verify_asan_link_order=0 \
-	UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
-	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/runtime-leaks.supp:print_suppressions=0 \
-	$(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZING)'
+	$(SANITIZER_OPTIONS) $(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZING)'
 
 test-fpga: test-programs fpga-sources
 	$(TESTING) OCL_ICD_VENDORS=$(abspath $(FPGA_HOME))/vendors bats tests/fpga
@@ -72,7 +73,7 @@ fuzzers: $(FUZZERS)
 fuzz:
 	$(MAKE) fuzzers CC=clang BUILD=$(BUILD)/fuzz WARNINGS= FUZZ_MAIN= LDFLAGS=-fsanitize=fuzzer \
 	    CFLAGS='$(SANITIZING) -fsanitize=fuzzer-no-link'
-	tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+	$(SANITIZER_OPTIONS) tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 demo: all $(TEST_TOOLS)
 	@tests/demo.sh $(BUILD)

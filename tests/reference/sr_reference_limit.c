@@ -18,7 +18,8 @@ static struct sheet bound_of(struct sheet input, int sign)
                                                      y + square / 4 - 2 + i / 2));
             plateau = fmax(plateau, least);
         }
-        *sheet_at(bound, x, y) = sign * fmin(peak + fmax(peak - plateau, 0), peak > 0 ? INFINITY : 0);
+        *sheet_at(bound, x, y) =
+            sign * fmin(peak + fmax(peak - plateau, 0), peak > 0 ? INFINITY : 0);
     }
     return bound;
 }
