@@ -72,11 +72,12 @@ demo_nlsar_filter() {
     make-radar 512 512 second.tif VV
     make-radar 512 512 true-phase.tif phase looks=0
     make-radar 512 512 raw-phase.tif phase
-    timed nlsar-filter first.tif --pair second.tif -o insar.tif --quicklook insar-after.png
+    timed nlsar-filter first.tif --pair second.tif -o insar.tif --quicklook insar-quicklook.png
     printf '  phase error %.2f rad -> %.2f rad in %.2f s\n' \
         "$(radar-measure phase-error true-phase.tif 0 raw-phase.tif 0)" \
         "$(radar-measure phase-error true-phase.tif 0 insar.tif 1)" "$seconds"
     preview -3.2 3.2 raw-phase.tif insar-before.png
+    preview -3.2 3.2 insar.tif insar-after.png 1
 }
 
 demo_fractal_encode() {
@@ -100,4 +101,6 @@ for tool in "$build"/bin/*; do
     printf '\n== %s\n' "$tool"
     "demo_${tool//-/_}"
 done
+contact-sheet before-after.png colour-before.png colour-after.png stack-before.png stack-after-lossy-archive.png \
+    insar-before.png insar-after.png enlarged-lanczos.png enlarged-after.png fractal-before.png fractal-after.png
 printf '\nThe pictures are in %s\n' "$PWD"
