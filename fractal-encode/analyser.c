@@ -1,6 +1,6 @@
 /* analyser.c: finds the code of one picture after another, on one device.
  *
- *     unpack -> measure -> [track -> weigh] -> describe -> search -> decide -> paint -> quantise
+ *     unpack -> [track -> weigh] -> describe -> search -> decide -> paint -> quantise
  *
  * A key picture takes its domains from itself; a predicted one from the decoded reference. */
 #include "analyser.h"
@@ -29,7 +29,8 @@ int analyser_shape(struct analyser *analyser, struct shape shape, struct packing
                        buffer_reserve_shared(queue, &canvas->reference_pyramid, pyramid)
                    ? -1
                    : 0;
-    return buffer_reserve(queue, &analyser->nodes, nodes * sizeof(struct node)) ||
+    return buffer_reserve(queue, &analyser->pyramid, pyramid) ||
+                   buffer_reserve(queue, &analyser->nodes, nodes * sizeof(struct node)) ||
                    buffer_reserve(queue, &analyser->matches,
                                   nodes * POOLS * sizeof(struct match)) ||
                    buffer_reserve(queue, &analyser->features, pyramid * FEATURE_WORDS * sizeof(int))
@@ -46,11 +47,11 @@ int analyser_load(struct analyser *analyser, enum picture_role role)
     analyser->is_prepared = false;
     analyser->searched_above = INT_MAX;
     if (buffer_upload(&canvas->queue, &canvas->packed,
-                      packed_bytes(canvas->code.shape, analyser->packing)) ||
-        LAUNCH_ON_SQUARES(canvas, PROGRAM_SOURCE, "unpack", ARG(analyser->packing),
-                          ARG(canvas->packed.memory), ARG(analyser->source.memory)))
+                      packed_bytes(canvas->code.shape, analyser->packing)))
         return -1;
-    return canvas_shrink(canvas, &analyser->source, &analyser->pyramid);
+    return LAUNCH_ON_SQUARES(canvas, PROGRAM_SOURCE, "unpack", ARG(analyser->packing),
+                             ARG(canvas->packed.memory), ARG(analyser->source.memory),
+                             ARG(analyser->pyramid.memory), ARG(analyser->nodes.memory));
 }
 
 static const struct buffer *domain_pyramid(const struct analyser *analyser)
@@ -76,11 +77,12 @@ static int find_motion(struct analyser *analyser, const struct recipe *recipe)
                team_grid(queue->device, plane, 1), ARG(canvas->code.shape),
                ARG(analyser->source.memory), ARG(analyser->pyramid.memory),
                ARG(canvas->reference.memory), ARG(canvas->reference_pyramid.memory), ARG(earlier),
-               ARG(recipe->radius), ARG(recipe->motion_steps), ARG(field->memory)))
+               ARG(recipe->motion), ARG(field->memory)))
         return -1;
     return LAUNCH_ON_SQUARES(canvas, PROGRAM_MOTION, "weigh", ARG(analyser->source.memory),
                              ARG(canvas->reference.memory), ARG(field->memory),
-                             ARG(recipe->prices.bit), ARG(analyser->nodes.memory));
+                             ARG(recipe->motion.offers), ARG(recipe->prices.bit),
+                             ARG(analyser->nodes.memory));
 }
 
 static int prepare_search(struct analyser *analyser, const struct recipe *recipe)
@@ -88,9 +90,7 @@ static int prepare_search(struct analyser *analyser, const struct recipe *recipe
     struct canvas *canvas = &analyser->canvas;
     const struct shape shape = canvas->code.shape;
     const struct plane plane = plane_of(shape, 0);
-    if (LAUNCH_ON_SQUARES(canvas, PROGRAM_SEARCH, "measure", ARG(analyser->source.memory),
-                          ARG(analyser->nodes.memory)) ||
-        (analyser->role == ROLE_PREDICTED && find_motion(analyser, recipe)))
+    if (analyser->role == ROLE_PREDICTED && find_motion(analyser, recipe) != 0)
         return -1;
     for (int size = 0; size < SIZES; size++) {
         const struct grid grid =
@@ -110,7 +110,7 @@ static int search_further(struct analyser *analyser, const struct recipe *recipe
 {
     struct canvas *canvas = &analyser->canvas;
     const int least = recipe->prices.least_error, most = analyser->searched_above;
-    if (least >= most)
+    if (least >= most || !recipe->effort.pools)
         return 0;
     analyser->searched_above = least;
     struct grid grid = canvas_grid(canvas);
@@ -191,7 +191,7 @@ int analyser_try(struct analyser *analyser, double quality, const void *extra, s
     canvas->code.head = recipe.head;
     analyser->attempt = (struct attempt){ .body = analyser->attempt.body };
     if ((analyser->preset == PRESET_PAPER ? code_as_paper : code_by_quadtree)(analyser, &recipe) ||
-        canvas_finish(canvas) ||
+        canvas_smooth(canvas) ||
         LAUNCH_ON_SQUARES(canvas, PROGRAM_SOURCE, "compare", ARG(analyser->packing),
                           ARG(canvas->packed.memory), ARG(canvas->picture.memory),
                           ARG(analyser->errors.memory)) ||

@@ -19,7 +19,7 @@ enum {
 
 struct node {
     int sum, energy; /* of the samples, and of their squared distances from the mean */
-    int motion_error, motion_bits;
+    int motion_error, motion_cost; /* the second with the price of the vector */
     short motion_x, motion_y;
 };
 
@@ -33,6 +33,12 @@ struct match {
 struct effort {
     int pools;    /* bit POOLS * size + pool */
     int variants; /* of the 16 turns and signs of a block; an even number up to 8 */
+};
+
+struct motion_effort {
+    int radius; /* of the coarse search, at a quarter of the size */
+    int steps;  /* one in each four bits, in quarter samples */
+    int offers; /* up to 13 vectors that the nodes of a square choose among */
 };
 
 struct prices {

@@ -22,45 +22,73 @@ struct arithmetic arithmetic_encoder(struct bytes *out)
 
 struct arithmetic arithmetic_decoder(struct cursor in)
 {
-    struct arithmetic coder = { .range = UINT32_MAX, .in = in };
-    for (int i = 0; i < 4; i++)
-        coder.low = coder.low << 8 | next_byte(&coder.in);
+    struct arithmetic coder = { .range = UINT32_MAX, .spare = -32, .in = in };
+    while (coder.spare < 16)
+        arithmetic_move_pair(&coder);
+    coder.is_broken = coder.low >> coder.spare >= coder.range;
     return coder;
 }
 
-void arithmetic_shift(struct arithmetic *coder)
+static void write_pair(struct arithmetic *coder)
 {
     struct bytes *out = coder->out;
-    if (out && coder->low >> 32)
-        for (size_t i = out->size; i > coder->first && ++out->data[i - 1] == 0;)
-            i--;
-    uint8_t *byte = out ? bytes_extend(out, 1) : NULL;
-    if (byte)
-        *byte = (uint8_t)(coder->low >> 24);
-    coder->low = (uint32_t)(coder->low << 8) | (out ? 0 : next_byte(&coder->in));
-    coder->range <<= 8;
-    coder->shifts++;
+    const int kept = 32 + (coder->spare -= 16);
+    const uint64_t pair = coder->low >> kept;
+    coder->low -= pair << kept;
+    for (size_t i = out->size; pair >> 16 && i > coder->first && ++out->data[i - 1] == 0;)
+        i--;
+    uint8_t *bytes = bytes_extend(out, 2);
+    if (bytes) {
+        bytes[0] = (uint8_t)(pair >> 8);
+        bytes[1] = (uint8_t)pair;
+    }
+}
+
+void arithmetic_move_pair(struct arithmetic *coder)
+{
+    coder->pairs++;
+    if (coder->out) {
+        write_pair(coder);
+        return;
+    }
+    for (int i = 0; i < 2; i++)
+        coder->low = coder->low << 8 | next_byte(&coder->in);
+    coder->spare += 16;
 }
 
 /* The range is at least 2^24, so it holds a code whose last three bytes are zeros. */
 void arithmetic_flush(struct arithmetic *coder)
 {
-    coder->low += LEAST_RANGE - 1;
-    arithmetic_shift(coder);
+    coder->low = (coder->low + 0xffffff) >> 24 << (40 - coder->spare);
+    coder->spare = 16;
+    write_pair(coder);
     while (coder->out->size > coder->first && coder->out->data[coder->out->size - 1] == 0)
         coder->out->size--;
+}
+
+int code_tree(struct arithmetic *coder, struct odds *tree, int bits, int value)
+{
+    if (coder->out) {
+        const int leaf = value | 1 << bits;
+        for (int i = bits - 1; i >= 0; i--)
+            code_bit(coder, &tree[leaf >> (i + 1)], leaf >> i & 1);
+        return value;
+    }
+    int node = 1;
+    for (int i = 0; i < bits; i++)
+        node = 2 * node + code_bit(coder, &tree[node], 0);
+    return node - (1 << bits);
 }
 
 int code_uniform(struct arithmetic *coder, int count, int value)
 {
     const uint32_t part = coder->range / (uint32_t)count;
-    if (!coder->out)
-        value = (int)MIN((uint32_t)coder->low / part, (uint32_t)count - 1);
-    const uint64_t skipped = (uint64_t)part * (uint32_t)value;
-    coder->low += coder->out ? skipped : -skipped;
-    coder->range = part;
-    while (coder->range < LEAST_RANGE)
-        arithmetic_shift(coder);
+    if (!coder->out) {
+        const uint32_t found = (uint32_t)(coder->low >> coder->spare) / part;
+        coder->is_broken |= found >= (uint32_t)count;
+        value = (int)MIN(found, (uint32_t)count - 1);
+    }
+    arithmetic_narrow(coder, part * (uint32_t)value, part);
     return value;
 }
 

@@ -116,31 +116,25 @@ int canvas_paint(struct canvas *canvas)
                                : 0;
 }
 
-int canvas_finish(struct canvas *canvas)
+int canvas_add_residual(struct canvas *canvas)
+{
+    const int step = canvas->code.head.steps.residual;
+    if (!step)
+        return 0;
+    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "add_residual", ARG(canvas->coded.memory),
+                             ARG(canvas->levels.memory), ARG(step), ARG(canvas->picture.memory));
+}
+
+int canvas_smooth(struct canvas *canvas)
 {
     const struct picture_head *head = &canvas->code.head;
     const int is_key = head->flags & PICTURE_IS_KEY;
-    if (!head->steps.residual)
-        return 0;
-    if (LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "add_residual", ARG(canvas->coded.memory),
-                          ARG(canvas->levels.memory), ARG(head->steps.residual),
-                          ARG(canvas->picture.memory)) != 0)
-        return -1;
-    if (!head->steps.smooth)
+    if (!head->steps.residual || !head->steps.smooth)
         return 0;
     return take_spare(canvas,
                       LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "smooth", ARG(canvas->coded.memory),
                                         ARG(is_key), ARG(head->steps.smooth),
                                         ARG(canvas->picture.memory), ARG(canvas->spare.memory)));
-}
-
-int canvas_shrink(struct canvas *canvas, const struct buffer *picture, struct buffer *pyramid)
-{
-    const int is_reference = picture == &canvas->reference;
-    if (buffer_reserve(&canvas->queue, pyramid, pyramid_bytes(canvas->code.shape)) != 0)
-        return -1;
-    return LAUNCH_ON_SQUARES(canvas, PROGRAM_KEEP, "shrink", ARG(picture->memory),
-                             ARG(is_reference), ARG(pyramid->memory));
 }
 
 int canvas_keep(struct canvas *canvas)
@@ -151,8 +145,9 @@ int canvas_keep(struct canvas *canvas)
     grid.groups[1] += 2 * MARGIN / SQUARE;
     if (buffer_reserve(&canvas->queue, &canvas->reference,
                        (size_t)plane_of(shape, shape.planes).reference_start) ||
-        LAUNCH(&canvas->queue, canvas_program(canvas, PROGRAM_KEEP), "interpolate", grid,
-               ARG(shape), ARG(canvas->picture.memory), ARG(canvas->reference.memory)))
+        buffer_reserve(&canvas->queue, &canvas->reference_pyramid, pyramid_bytes(shape)))
         return -1;
-    return canvas_shrink(canvas, &canvas->reference, &canvas->reference_pyramid);
+    return LAUNCH(&canvas->queue, canvas_program(canvas, PROGRAM_KEEP), "interpolate", grid,
+                  ARG(shape), ARG(canvas->picture.memory), ARG(canvas->reference.memory),
+                  ARG(canvas->reference_pyramid.memory));
 }

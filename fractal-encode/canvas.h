@@ -37,14 +37,12 @@ void canvas_release(struct canvas *canvas);
 int canvas_move_code(struct canvas *canvas,
                      int (*transfer)(struct queue *, const struct buffer *, size_t));
 
-/* Each of these two leaves its result in `picture`: the maps and deblocking; then the residual and
- * smoothing. */
+/* In this order, each leaving its result in `picture`. Painting includes deblocking. */
 int canvas_paint(struct canvas *canvas);
-int canvas_finish(struct canvas *canvas);
+int canvas_add_residual(struct canvas *canvas);
+int canvas_smooth(struct canvas *canvas);
 
 /* Makes the finished picture the reference. */
 int canvas_keep(struct canvas *canvas);
-
-int canvas_shrink(struct canvas *canvas, const struct buffer *picture, struct buffer *pyramid);
 
 #endif

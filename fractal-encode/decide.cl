@@ -39,9 +39,9 @@ INLINE struct decision decide_leaf(struct square square, struct place place,
     struct decision best = { { 0, 0, 0, 0, 0, 4 * MODE_FLAT + size }, 0 };
     if (x >= square.plane.width || y >= square.plane.height)
         return best;
-    const struct decision moved = { { node.motion_x, node.motion_y, 0, 0, 0,
-                                      4 * MODE_MOTION + size },
-                                    node.motion_error + node.motion_bits * prices.bit };
+    const struct decision moved = {
+        { node.motion_x, node.motion_y, 0, 0, 0, 4 * MODE_MOTION + size }, node.motion_cost
+    };
     const int least_bits = is_key ? 0 : UNMOVED_BITS;
     if (moved.cost <= least_bits * prices.bit)
         return moved;

@@ -119,7 +119,8 @@ static int decode_picture(const struct playback *playback, struct decoding_worke
         return 0;
     if ((zooms && zoom_prepare(&worker->zoom, canvas, zoomed)) ||
         buffer_reserve_shared(queue, &canvas->packed, packed_bytes(zoomed, packing)) ||
-        canvas_move_code(canvas, buffer_upload) || canvas_paint(canvas) || canvas_finish(canvas))
+        canvas_move_code(canvas, buffer_upload) || canvas_paint(canvas) ||
+        canvas_add_residual(canvas) || canvas_smooth(canvas))
         return -1;
     const struct buffer *picture =
         zooms ? zoom_picture(&worker->zoom, canvas, zoomed) : &canvas->picture;

@@ -12,11 +12,12 @@ enum { STRIP_ROWS = 1 };
 enum { STRIP_ROWS = SQUARE };
 #endif
 
-/* interpolate: fills the four phases. The grid has a ring of squares more, for the margins.
- * Team: a square, by strips of 16 columns, down which two windows of six rows slide. */
+/* interpolate: fills the four phases and the pyramid. The grid has a ring of squares more, for the
+ * margins. Team: a square, by strips of 16 columns, down which two windows of six rows slide. */
 __kernel void interpolate(struct shape shape, __global const uchar *picture,
-                          __global uchar *reference)
+                          __global uchar *reference, __global uchar *pyramid)
 {
+    SHARED uchar16 rows[PYRAMID_ROWS];
     const struct square square =
         square_at(shape, get_group_id(2), (int)get_group_id(0) - 1, (int)get_group_id(1) - 1);
     const struct plane plane = square.plane;
@@ -47,4 +48,9 @@ __kernel void interpolate(struct shape shape, __global const uchar *picture,
                     CONVERT(uchar16, phases[phase]);
         }
     }
+    if (square.x >= 0 && square.y >= 0 && square_exists(square))
+        shrink_square(rows, shape, square,
+                      reference + reference_index(plane, 0, square.x, square.y),
+                      reference_stride(plane), pyramid);
+    SYNC_TEAM();
 }

@@ -1,11 +1,9 @@
 /* measure.cl: the sum and the energy of each node. */
 
-/* measure: team: a square, by nodes. Local memory: the sums of samples and of their squares. */
-__kernel void measure(struct shape shape, __global const uchar *source, __global struct node *nodes)
+/* A team's square, by nodes. `sums` and `squares` get those of the nodes' samples. */
+INLINE void measure_square(SHARED int *sums, SHARED int *squares, struct square square,
+                           __global const uchar *source, __global struct node *nodes)
 {
-    SHARED int sums[NODES], squares[NODES];
-    TAKE_SQUARE(square, shape);
-    fetch_square_ahead(source, square);
     FOR_TEAM (i, 64) {
         const int at = sample_index(square.plane, square.x + i % 8 * CELL, square.y + i / 8 * CELL);
         const uchar16 cell = aligned_cell_at(source + at, square.plane.stride);
@@ -21,7 +19,7 @@ __kernel void measure(struct shape shape, __global const uchar *source, __global
                 squares[node] = sum_of_children(squares, node, size);
             }
             const int energy = squares[node] - ((long)sums[node] * sums[node] >> (4 + 2 * size));
-            const struct node measured = { sums[node], energy, NO_CHOICE, 0, 0, 0 };
+            const struct node measured = { sums[node], energy, NO_CHOICE, NO_CHOICE, 0, 0 };
             nodes[square.index * NODES + node] = measured;
         }
     }

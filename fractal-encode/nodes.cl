@@ -40,9 +40,3 @@ INLINE int unmapped_error(struct node node)
 }
 
 enum { NO_CHOICE = 1 << 29 }; /* above the error of any block, 1024 * 255^2 < 2^26 */
-
-/* The length of an Exp-Golomb code. */
-INLINE int signed_bits(int value)
-{
-    return 63 - 2 * clz(2 * MAGNITUDE(int, value) + 1);
-}

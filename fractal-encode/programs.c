@@ -39,22 +39,23 @@ EMBED(paper_stream_source, "fractal-encode/paper_stream.cl");
     lanes_source, code_source, analysis_source, team_source, sixteen_source, reference_source,     \
         follow_source, nodes_source
 
-static const char *const sources[][16] = {
+static const char *const sources[][20] = {
     [PROGRAM_PAINT] = { BASICS, paint_source, filters_source, transform_source, residual_source },
-    [PROGRAM_KEEP] = { BASICS, keep_source, shrink_source },
+    [PROGRAM_KEEP] = { BASICS, shrink_source, keep_source },
     [PROGRAM_PACK] = { BASICS, packing_source, pack_source },
     [PROGRAM_ZOOM] = { BASICS, zoom_source },
-    [PROGRAM_SOURCE] = { BASICS, packing_source, unpack_source },
-    [PROGRAM_SEARCH] = { BASICS, dot_source, measure_source, features_source, search_source,
-                         decide_source, transform_source, quantise_source },
+    [PROGRAM_SOURCE] = { BASICS, shrink_source, measure_source, packing_source, unpack_source },
+    [PROGRAM_SEARCH] = { BASICS, dot_source, features_source, search_source, decide_source,
+                         transform_source, quantise_source },
     [PROGRAM_MOTION] = { BASICS, track_source, weigh_source },
     [PROGRAM_PAPER] = { BASICS, paper_source, paper_search_source },
 };
 
-static const char *const design_sources[] = { BASICS,        paint_source,   keep_source,
-                                              shrink_source, packing_source, unpack_source,
-                                              paper_source,  fifo_source,    paper_stream_source,
-                                              NULL };
+static const char *const design_sources[] = {
+    BASICS,         paint_source,        shrink_source, keep_source,
+    measure_source, packing_source,      unpack_source, paper_source,
+    fifo_source,    paper_stream_source, NULL
+};
 
 static const struct design paper_design = { "fractal-encode-paper", design_sources, "" };
 

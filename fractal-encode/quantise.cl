@@ -53,10 +53,10 @@ INLINE bool choose_levels(__global short *levels, const int8 rows[UNIT], int ste
     return total8(gain) > (total8(bits) + UNIT_BITS) * BIT_PRICE;
 }
 
-/* quantise: finds the residual of `picture` against `source`. Team: a square, by units. */
-__kernel void quantise(struct shape shape, __global const uchar *source,
-                       __global const uchar *picture, int step, __global uchar *coded,
-                       __global short *levels)
+/* quantise: finds the residual of `picture` against `source`, and adds it as add_residual does.
+ * Team: a square, by units. */
+__kernel void quantise(struct shape shape, __global const uchar *source, __global uchar *picture,
+                       int step, __global uchar *coded, __global short *levels)
 {
     TAKE_SQUARE(square, shape);
     fetch_square_ahead(source, square);
@@ -76,5 +76,8 @@ __kernel void quantise(struct shape shape, __global const uchar *source,
             is_coded = choose_levels(levels + unit * UNIT * UNIT, rows, step);
         }
         coded[unit] = is_coded;
+        if (is_coded)
+            add_levels(picture + sample_index(plane, x, y), plane.stride,
+                       levels + unit * UNIT * UNIT, step);
     }
 }

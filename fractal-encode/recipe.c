@@ -6,15 +6,13 @@
 /* A hexadecimal digit of pools for each size, from 32x32 down: own 1, near 2, middle 4, far 8. */
 static const struct effort efforts[][ROLE_PREDICTED + 1] = {
     [PRESET_FAST] = { { 0x3332, 2 }, { 0x1222, 2 }, { 0, 2 } },
-    [PRESET_DEFAULT] = { { 0x7777, 4 }, { 0x3332, 2 }, { 0x0220, 2 } },
+    [PRESET_DEFAULT] = { { 0x7777, 4 }, { 0x7772, 2 }, { 0x0220, 2 } },
     [PRESET_BEST] = { { 0xffff, 8 }, { 0x7777, 4 }, { 0x0660, 4 } },
 };
 
-static const struct {
-    int radius, steps;
-} motion_searches[] = { [PRESET_FAST] = { 4, 0x124 },
-                        [PRESET_DEFAULT] = { 8, 0x12448 },
-                        [PRESET_BEST] = { 16, 0x1124488 } };
+static const struct motion_effort motion_searches[] = { [PRESET_FAST] = { 4, 0x124, 8 },
+                                                        [PRESET_DEFAULT] = { 8, 0x12448, 13 },
+                                                        [PRESET_BEST] = { 16, 0x1124488, 13 } };
 
 static int rounded(double value, int least, int most)
 {
@@ -47,13 +45,16 @@ struct recipe recipe_for(enum preset preset, enum picture_role role, double qual
     const struct steps steps = { .mean = rounded(5 * step, 16, MOST_STEP),
                                  .scale = 3,
                                  .residual = rounded(16 * step, 8, MOST_STEP),
-                                 .deblock = rounded((is_key ? 1 : 0.7) * step, 0, MOST_LIMIT),
+                                 .deblock = rounded((is_key                  ? 1
+                                                     : preset == PRESET_FAST ? 0
+                                                                             : 0.7) *
+                                                        step,
+                                                    0, MOST_LIMIT),
                                  .smooth = rounded((is_key ? 0.4 : 0.33) * step, 0, MOST_LIMIT) };
     return (struct recipe){ .head = { flags, is_key ? 4 : 0, steps },
                             .effort = efforts[preset][role],
-                            .prices = { .bit = rounded(price, 1, 1 << 20),
+                            .prices = { .bit = rounded(price, 1, 1 << 16),
                                         .least_error =
                                             rounded((is_key ? 14 : 60) * price, 16, 1 << 26) },
-                            .radius = motion_searches[preset].radius,
-                            .motion_steps = motion_searches[preset].steps };
+                            .motion = motion_searches[preset] };
 }

@@ -16,8 +16,8 @@ struct recipe {
     struct picture_head head;
     struct effort effort;
     struct prices prices;
-    int radius, motion_steps; /* as the kernel `track` takes them */
-    int tolerance;            /* of the paper's test for a changed block */
+    struct motion_effort motion;
+    int tolerance; /* of the paper's test for a changed block */
 };
 
 /* `quality` is from 0 to 100. Only the steps and prices depend on it. */

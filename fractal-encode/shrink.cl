@@ -6,17 +6,15 @@ INLINE uchar8 halved_runs(uchar16 above, uchar16 below)
                    ((a & (ushort)255) + (a >> 8) + (b & (ushort)255) + (b >> 8) + (ushort)2) >> 2);
 }
 
-/* shrink: `picture` is laid out as a reference if `is_reference`.
- * Team: a square, by rows of each level. Local memory: the levels, one after another. */
-__kernel void shrink(struct shape shape, __global const uchar *picture, int is_reference,
-                     __global uchar *pyramid)
+enum { PYRAMID_ROWS = 16 + 8 + 4 + 2 };
+
+/* A team's square, which starts at `picture`, by rows of each level. `rows` gets the levels, one
+ * after another. It waits for what the team has written to the picture. */
+INLINE void shrink_square(SHARED uchar16 *rows, struct shape shape, struct square square,
+                          __global const uchar *picture, int stride, __global uchar *pyramid)
 {
-    SHARED uchar16 rows[16 + 8 + 4 + 2];
-    TAKE_SQUARE(square, shape);
     const struct plane plane = square.plane;
-    const int stride = is_reference ? reference_stride(plane) : plane.stride;
-    picture += is_reference ? reference_index(plane, 0, square.x, square.y)
-                            : sample_index(plane, square.x, square.y);
+    SYNC_TEAM_AND_MEMORY();
     UNROLL
     for (int level = 1; level <= SIZES; level++) {
         const int side = SQUARE >> level, first = SQUARE - 2 * side;

@@ -53,5 +53,5 @@ bool code_picture(struct arithmetic *coder, struct syntax *syntax, const struct 
         is_valid = code_blocks(coder, syntax, code, i, shares) &&
                    (!code->head.steps.residual || code_levels(coder, &syntax->levels[i > 0], code,
                                                               plane_of(code->shape, i), shares));
-    return is_valid;
+    return is_valid && !coder->is_broken;
 }

@@ -9,6 +9,7 @@
 #define TEAM 64
 #define SHARED __local
 #define SYNC_TEAM() barrier(CLK_LOCAL_MEM_FENCE)
+#define SYNC_TEAM_AND_MEMORY() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define TEAM_ADD(place, value) atomic_add(&(place), value)
 #define TEAM_MIN(place, value) atomic_min(&(place), value)
 #define TEAM_MAX(place, value) atomic_max(&(place), value)
@@ -17,6 +18,7 @@
 #define TEAM 1
 #define SHARED __private
 #define SYNC_TEAM()
+#define SYNC_TEAM_AND_MEMORY()
 #define TEAM_ADD(place, value) ((place) += (value))
 #define TEAM_MIN(place, value) ((place) = LESSER(place, value))
 #define TEAM_MAX(place, value) ((place) = GREATER(place, value))

@@ -58,7 +58,7 @@ INLINE void search_coarsely(SHARED int *key, struct square square, __global cons
     TEAM_MIN(*key, best);
 }
 
-/* The eight neighbours, those along the axes first. */
+/* The eight neighbours; those along the axes come first, and so win ties. */
 INLINE int2 direction(int i)
 {
     return (int2)((0x2258 >> 2 * i & 3) - 1, (0x0a85 >> 2 * i & 3) - 1);
@@ -77,11 +77,12 @@ INLINE int2 trial_vector(__global const short2 *before, struct plane plane, int 
     return field_vector(before, plane, x + away.x, y + away.y);
 }
 
-/* track: `before` is the field of the frame before, or null. `steps` holds one step in each four
- * bits, in quarter samples. Team: a square, by blocks and trials. */
+/* track: `before` is the field of the frame before, or null.
+ * Team: a square, by blocks and trials. */
 __kernel void track(struct shape shape, __global const uchar *source, __global const uchar *pyramid,
                     __global const uchar *reference, __global const uchar *reference_pyramid,
-                    __global const short2 *before, int radius, int steps, __global short2 *field)
+                    __global const short2 *before, struct motion_effort effort,
+                    __global short2 *field)
 {
     SHARED struct tracking state;
     TAKE_SQUARE(square, shape);
@@ -92,7 +93,8 @@ __kernel void track(struct shape shape, __global const uchar *source, __global c
     FOR_TEAM (i, 1)
         state.coarse_key = INT_MAX;
     SYNC_TEAM();
-    search_coarsely(&state.coarse_key, square, pyramid + level, reference_pyramid + level, radius);
+    search_coarsely(&state.coarse_key, square, pyramid + level, reference_pyramid + level,
+                    effort.radius);
     SYNC_TEAM();
     FOR_TEAM (block, 4) {
         state.vectors[block] =
@@ -100,7 +102,7 @@ __kernel void track(struct shape shape, __global const uchar *source, __global c
         state.keys[block] = INT_MAX;
     }
     /* A key is SAD << 4 | 1 + the trial, or 0 there for the vector that the block has. */
-    for (steps <<= 4; steps; steps >>= 4) {
+    for (int steps = effort.steps << 4; steps; steps >>= 4) {
         SYNC_TEAM();
         FOR_TEAM (i, 32) {
             const int block = i / 8;

@@ -1,11 +1,18 @@
 /* unpack.cl: a file's samples to planes, and how far a picture is from them. */
 
-/* unpack: fills whole squares, repeating the edges. Team: a square, by runs. */
+/* unpack: fills whole squares, repeating the edges; then the pyramid, and the nodes unless those
+ * are null. Team: a square, by runs. */
 __kernel void unpack(struct shape shape, struct packing packing, __global const uchar *packed,
-                     __global uchar *picture)
+                     __global uchar *picture, __global uchar *pyramid, __global struct node *nodes)
 {
+    SHARED uchar16 rows[PYRAMID_ROWS];
+    SHARED int sums[NODES], squares[NODES];
     TAKE_SQUARE(square, shape);
     const struct plane plane = square.plane;
+    fetch_square_ahead(picture, square);
+    if (packing.channels <= 1)
+        fetch_ahead(packed + packed_index(shape, packing, square, square.x, square.y),
+                    plane.visible_width, square);
     FOR_TEAM (i, 64) {
         const int x = square.x + i % 2 * 16, y = square.y + i / 2;
         const int left = LESSER(x, plane.visible_width - 1), count = plane.visible_width - left;
@@ -21,6 +28,11 @@ __kernel void unpack(struct shape shape, struct packing packing, __global const 
         ALIGNED(uchar16, picture + sample_index(plane, x, y)) =
             mixes ? mixed(to_ycbcr[square.plane_index], runs[0], runs[1], runs[2]) : runs[0];
     }
+    shrink_square(rows, shape, square, picture + sample_index(plane, square.x, square.y),
+                  plane.stride, pyramid);
+    if (nodes)
+        measure_square(sums, squares, square, picture, nodes);
+    SYNC_TEAM();
 }
 
 /* compare: the squared error of each square, in the file's own channels. Team: a square, by runs.

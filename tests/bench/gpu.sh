@@ -71,5 +71,21 @@ upscale() {
     rm in.y4m out.tif
 }
 
-[ $# -gt 0 ] || set -- denoise compress upscale
+# city.y4m to and fro, so that it has no cuts.
+fractal() {
+    local city=$DATA/video/city.y4m frames=1760 rates preset
+    rates="1000 * kernels / $frames, $frames / seconds"
+    tail -n +2 "$city" | split -d -b $((6 + 704 * 576 * 3 / 2)) - city-
+    cat city-{00..11} city-{10..01} >turn
+    { head -1 "$city" && for ((i = 0; i < frames / 22; i++)); do cat turn; done; } >in.y4m
+    printf '\n| 704x576, 4:2:0 | kernels, ms | frames a second, file to file |\n| --- | --- | --- |\n'
+    for preset in fast paper default; do
+        row "encode, $preset" "$rates" fractal-encode --preset $preset -f in.y4m
+    done
+    row "encode, \`--bpp 0.25\`" "$rates" fractal-encode --bpp 0.25 -f in.y4m
+    row decode "$rates" fractal-encode -d in.y4m.frac -o out.y4m
+    rm city-* turn in.y4m in.y4m.frac out.y4m
+}
+
+[ $# -gt 0 ] || set -- denoise compress upscale fractal
 for part in "$@"; do "$part"; done

@@ -38,6 +38,7 @@ static uint32_t next_byte(struct parser *p)
 
 static void refill(struct parser *p)
 {
+    p->is_valid &= p->code < p->range;
     for (; p->range < 1 << 24; p->range <<= 8)
         p->code = (p->code << 8) + next_byte(p);
 }
