@@ -63,7 +63,10 @@ INLINE int block_value(struct shape shape, struct grids grids, __global const st
     const int2 inside = place - 256 * (corner & -side);
     const int2 source =
         256 * (int2)(cell.x, cell.y) + turned_place(inside.x, inside.y, 256 * side, cell.turn);
-    return 4 * cell.mean + ((value_at(from, grids, 2 * source) - centres[index]) * cell.scale >> 4);
+    /* Nothing has checked the domain's detail against the scene. At three quarters of the scale, it
+     * adds to the PSNR; at all of it, it takes away. */
+    const int deviation = value_at(from, grids, 2 * source) - centres[index];
+    return 4 * cell.mean + (3 * cell.scale * deviation >> 6);
 }
 
 /* zoom_maps: applies the maps to `from`. In place of deblocking, the blocks of the four nearest

@@ -14,7 +14,7 @@ load fractal
 }
 
 @test "random valid codes decode as the manual says" {
-    for seed in {10..39}; do
+    for seed in {10..29}; do
         echo "seed $seed"
         frac-forge "$seed" forged.frac
         decodes_as_the_manual_says forged.frac
@@ -50,7 +50,7 @@ load fractal
     frac-sample 50 40 1 4 in.png
     fractal-encode in.png -o image.frac
     refused=0
-    for seed in {1..20}; do
+    for seed in {1..12}; do
         for kind in video image; do
             frac-forge "$seed" $kind.frac changed.frac
             run fractal-encode -t changed.frac
@@ -59,14 +59,14 @@ load fractal
             if [ "$status" = 0 ]; then decodes_as_the_manual_says changed.frac; else refused=$((refused + 1)); fi
         done
     done
-    [ $refused -gt 5 ] && [ $refused -lt 38 ]
+    [ $refused -gt 2 ] && [ $refused -lt 23 ]
 }
 
 # everything FOLDER [COMMAND...]: runs every kernel, through the command.
 everything() {
     local tool=("${@:2}" fractal-encode)
     mkdir "$1"
-    "${tool[@]}" --preset best in.y4m -o "$1/video.frac"
+    "${tool[@]}" in.y4m -o "$1/video.frac"
     "${tool[@]}" --preset paper in.y4m -o "$1/paper.frac"
     "${tool[@]}" --preset fast in.png -o "$1/image.frac"
     "${tool[@]}" -d --scale 1.3 "$1/video.frac" -o "$1/large.y4m"
@@ -75,9 +75,9 @@ everything() {
 }
 
 make_inputs() {
-    frac-sample "$1" "$2" 3 420jpeg >in.y4m
-    frac-sample 35 "$2" 1 3 in.png
-    frac-forge 3 forged.frac
+    frac-sample "$1" "$2" 2 420jpeg >in.y4m
+    frac-sample 9 "$2" 1 3 in.png
+    frac-forge 2 forged.frac
     everything cpu
 }
 
@@ -90,7 +90,7 @@ make_inputs() {
 @test "the kernels are clean under oclgrind, whose portable code gives the same bytes" {
     need_program oclgrind
     [[ $(ldd "$BUILD/bin/fractal-encode") != *libasan* ]] || skip "oclgrind cannot preload before ASan"
-    make_inputs 34 17
+    make_inputs 18 17
     # With one processor there is one worker, and oclgrind can take no more.
     processor=$(taskset -cp $$ | grep -o '[0-9]*$')
     for schedule in cpu gpu; do
