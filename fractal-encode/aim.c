@@ -6,7 +6,10 @@
 
 #include <math.h>
 
-enum { MOST_SHOTS = 16 };
+enum { MOST_SHOTS = 24 };
+
+/* Qualities this near that give measures on both sides of the range have a jump between them. */
+#define NARROWEST_BRACKET 0.03
 
 double goal_slope(enum goal goal)
 {
@@ -18,12 +21,18 @@ static double log_measure(double measure)
     return log(measure + 0.5);
 }
 
-static double next_quality(const struct aim *aim, struct shot now)
+static double next_quality(struct aim *aim, struct shot now)
 {
     const double target = log_measure(0.35 * aim->least + 0.65 * aim->most);
+    /* A small picture jumps back and forth as its steps change, so it is worth looking around. */
+    if (aim->has_under && aim->has_over &&
+        (aim->probes || fabs(aim->over.quality - aim->under.quality) < NARROWEST_BRACKET)) {
+        const int probe = ++aim->probes;
+        return fmin(fmax(aim->best.quality + (probe % 2 ? 0.05 : -0.05) * probe, 0), 100);
+    }
     if (aim->has_under && aim->has_over) {
         const double under = log_measure(aim->under.measure), over = log_measure(aim->over.measure);
-        const double margin = aim->shots > 5 ? 0.3 : 0.02;
+        const double margin = aim->shots > 4 ? 0.35 : 0.02;
         const double part = fmin(fmax((target - under) / (over - under), margin), 1 - margin);
         return aim->under.quality + part * (aim->over.quality - aim->under.quality);
     }
@@ -42,19 +51,19 @@ bool aim_again(struct aim *aim, double measure)
         (measure >= aim->least && measure <= aim->most))
         return false;
     const struct shot now = { aim->quality, measure };
-    if (measure <= aim->most && (!aim->has_under || measure >= aim->under.measure)) {
-        aim->under = now;
-        aim->has_under = true;
-    } else if (measure > aim->most && (!aim->has_over || measure <= aim->over.measure)) {
-        aim->over = now;
-        aim->has_over = true;
-    }
+    const bool is_under = measure <= aim->most;
+    if (aim->shots == 0 || (is_under ? !aim->has_under || measure > aim->best.measure
+                                     : !aim->has_under && measure < aim->best.measure))
+        aim->best = now;
+    *(is_under ? &aim->under : &aim->over) = now;
+    *(is_under ? &aim->has_under : &aim->has_over) = true;
     aim->shots++;
     aim->quality = next_quality(aim, now);
     aim->latest = now;
-    if (aim->shots < MOST_SHOTS && fabs(aim->quality - now.quality) > 1e-3)
+    const bool will_do = aim->has_under && aim->best.measure >= aim->least;
+    if (!will_do && aim->shots < MOST_SHOTS && fabs(aim->quality - now.quality) > 1e-3)
         return true;
     aim->is_last = true;
-    aim->quality = aim->has_under ? aim->under.quality : aim->over.quality;
+    aim->quality = aim->best.quality;
     return aim->quality != now.quality;
 }

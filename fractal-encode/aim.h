@@ -12,14 +12,15 @@ struct shot {
 
 struct aim {
     enum goal goal;
-    double least, most; /* the measure is to lie between them */
+    double least, most; /* the measure is to lie between them; `least` may be lowered on the way */
     double quality;     /* to try next */
 
     /* The rest starts zeroed. */
-    int shots;
+    int shots, probes;
     bool is_last;
     bool has_under, has_over;
-    struct shot latest, under, over; /* the nearest on each side of `most` */
+    struct shot latest, best;
+    struct shot under, over; /* the latest on each side of `most` */
 };
 
 /* About how fast the logarithm of the measure grows with the quality. */

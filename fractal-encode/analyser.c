@@ -138,7 +138,8 @@ static int code_by_quadtree(struct analyser *analyser, const struct recipe *reci
         return -1;
     return LAUNCH_ON_SQUARES(canvas, PROGRAM_SEARCH, "quantise", ARG(analyser->source.memory),
                              ARG(canvas->picture.memory), ARG(recipe->head.steps.residual),
-                             ARG(canvas->coded.memory), ARG(canvas->levels.memory));
+                             ARG(recipe->prices.rounding), ARG(canvas->coded.memory),
+                             ARG(canvas->levels.memory));
 }
 
 static int code_as_paper(struct analyser *analyser, const struct recipe *recipe)

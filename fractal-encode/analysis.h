@@ -43,6 +43,7 @@ struct motion_effort {
 
 struct prices {
     int bit;         /* the squared error that one is worth */
+    int rounding;    /* of levels, in 256ths of a step; 128 would be to the nearest */
     int least_error; /* a node that does this well without a map gets none */
 };
 

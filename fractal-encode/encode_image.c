@@ -13,7 +13,7 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { SAMPLED_TILES = 11 };
+enum { SAMPLED_TILES = 11, PATIENT_PASSES = 4 };
 
 struct pass {
     struct task *task;
@@ -100,7 +100,14 @@ static int run_pass(struct pass *pass, double quality)
     return crew_run(pass->crew, &steps, pass, pass->workers);
 }
 
-/* `slack` is the part of the limit that may go unused. Leaves the quality in pass->quality. */
+/* Just inside 3% of the bytes, and 0.2 dB. */
+static double promised_slack(enum goal goal)
+{
+    return goal == GOAL_BYTES ? 0.0295 : 0.0445;
+}
+
+/* `slack` is the part of the limit that may go unused; after a few passes, all that was promised
+ * may. Leaves the quality in pass->quality. */
 static int find_quality(struct pass *pass, double slack)
 {
     const enum goal goal = goal_of(pass->options);
@@ -118,6 +125,8 @@ static int find_quality(struct pass *pass, double slack)
                   (goal == GOAL_BYTES ? (double)pass->contents_bytes : 0);
         explain(pass->task->name, "quality %.2f gives %.0f %s", aim.quality, measure,
                 goal == GOAL_BYTES ? "bytes" : "squared error");
+        if (aim.shots == PATIENT_PASSES)
+            aim.least = fmin(aim.least, (1 - promised_slack(goal)) * limit);
     } while (aim_again(&aim, measure));
     return 0;
 }
@@ -158,9 +167,8 @@ int encode_image(struct task *task, const struct encode_options *options, struct
     pass.stride = 1;
     /* Another pass over one tile is cheap, and uses the bytes better. */
     if (status == 0)
-        status = find_quality(&pass, goal_of(options) == GOAL_ERROR ? 0.04
-                                     : pass.totals.tiles == 1       ? 0.012
-                                                                    : 0.029);
+        status = find_quality(&pass, pass.totals.tiles == 1 ? promised_slack(goal_of(options)) / 2.5
+                                                            : promised_slack(goal_of(options)));
     *yield = pass.yield;
     yield->bytes += pass.contents_bytes;
     contents_free(&pass.contents);

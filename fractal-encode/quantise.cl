@@ -22,7 +22,7 @@ INLINE int load_differences(int8 rows[UNIT], __global const uchar *source,
 
 /* Stores a unit's levels, and returns whether they are worth their bits. A level among zeros costs
  * more than one beside others, so it must be larger to be kept. */
-INLINE bool choose_levels(__global short *levels, const int8 rows[UNIT], int step)
+INLINE bool choose_levels(__global short *levels, const int8 rows[UNIT], int step, int rounding)
 {
     const int reciprocal = (1 << 18) / step;
     int8 in_steps[UNIT], is_large[UNIT]; /* in 256ths; 0 or 2 */
@@ -44,7 +44,7 @@ INLINE bool choose_levels(__global short *levels, const int8 rows[UNIT], int ste
                            : company > 0 ? 175 + 2 * distance
                                          : 195 + 4 * distance;
         const int8 level =
-            in_steps[i] < least ? (int8)0 : LESSER((in_steps[i] + 112) >> 8, (int8)MOST_LEVEL);
+            in_steps[i] < least ? (int8)0 : LESSER((in_steps[i] + rounding) >> 8, (int8)MOST_LEVEL);
         const int8 size = LESSER(in_steps[i], (int8)2047), error = in_steps[i] - (level << 8);
         gain += level > 0 ? size * size - error * error : (int8)0;
         bits += level > 0 ? 4 + (company > 0 ? (int8)0 : 1 + distance / 2) : (int8)0;
@@ -56,7 +56,7 @@ INLINE bool choose_levels(__global short *levels, const int8 rows[UNIT], int ste
 /* quantise: finds the residual of `picture` against `source`, and adds it as add_residual does.
  * Team: a square, by units. */
 __kernel void quantise(struct shape shape, __global const uchar *source, __global uchar *picture,
-                       int step, __global uchar *coded, __global short *levels)
+                       int step, int rounding, __global uchar *coded, __global short *levels)
 {
     TAKE_SQUARE(square, shape);
     fetch_square_ahead(source, square);
@@ -73,7 +73,7 @@ __kernel void quantise(struct shape shape, __global const uchar *source, __globa
             forward_pass(rows, 7);
             transpose_unit(rows);
             forward_pass(rows, 9);
-            is_coded = choose_levels(levels + unit * UNIT * UNIT, rows, step);
+            is_coded = choose_levels(levels + unit * UNIT * UNIT, rows, step, rounding);
         }
         coded[unit] = is_coded;
         if (is_coded)

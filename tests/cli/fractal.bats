@@ -98,10 +98,10 @@ load fractal
     fractal-encode -d edge.frac -o small.png
     fractal-encode -d --scale 4 edge.frac -o large.png
     # Interpolation would leave at least sixteen times as many pixels between the two sides.
-    [ "$(recode large.png | blurred)" -lt $((12 * $(recode small.png | blurred))) ]
+    [ "$(recode large.png | blurred)" -lt $((14 * $(recode small.png | blurred))) ]
     edge 256 >wanted.y4m
     fractal-encode -d --scale 4 edge.frac -o got.y4m
-    at_least "$(video_psnr wanted.y4m got.y4m)" 33
+    at_least "$(video_psnr wanted.y4m got.y4m)" 35
 }
 
 @test "any --scale gives the size that it says, over tiles too, and the same picture" {
