@@ -66,9 +66,8 @@ INLINE void invert_column(floats slices[PATCH_AREA], floats column[PATCH], int u
  * that stays to `left_in`. The group's mean is never touched, so that the result does not depend on
  * where zero is. */
 INLINE floats shrink_column(floats column[PATCH], const floats pilot[PATCH], int u, ints k,
-                            struct filtering filtering,
-                            __global const struct spectrum *restrict spectrum, bool is_wiener,
-                            floats left_in)
+                            struct filtering filtering, __global const struct spectrum *spectrum,
+                            bool is_wiener, floats left_in)
 {
     const floats energy =
         to_floats(SLICE_ENERGY(k)) * (k == 0         ? (floats)filtering.sum_scale

@@ -31,7 +31,7 @@ INLINE_ON_GPU void gather(floats (*restrict slices)[PATCH_AREA], __global const 
 }
 
 /* The part from pixel `first` of every slice, with its rows no longer transformed. */
-INLINE void invert_rows(floats v[BATCH], floats (*restrict slices)[PATCH_AREA], int first)
+INLINE void invert_rows(floats v[BATCH], floats (*slices)[PATCH_AREA], int first)
 {
     UNROLL
     for (int i = 0; i < BATCH; i += LANES) {

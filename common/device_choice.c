@@ -31,6 +31,7 @@ static void configure_runtimes(void)
     char threads[16];
     snprintf(threads, sizeof threads, "%d", processor_count());
     setenv("POCL_MAX_PTHREAD_COUNT", threads, 0); /* it would count the machine's, not the job's */
+    setenv("PATH", "/usr/bin:/bin", 0);           /* it aborts if it finds no linker */
     setenv("POCL_SIGFPE_HANDLER", "0", 0);
     /* One compilation then serves every launch, and is the one that program.c caches. */
     setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
