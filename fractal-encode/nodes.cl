@@ -30,8 +30,8 @@ INLINE int sum_of_children(SHARED const int *values, int node, int size)
 }
 
 #define FOR_NODES_OF(node, size)                                                                   \
-    _Pragma("nounroll") for (int node = first_node(size) + MEMBER; node < first_node(size + 1);    \
-                             node += TEAM)
+    NO_UNROLL                                                                                      \
+    for (int node = first_node(size) + MEMBER; node < first_node(size + 1); node += TEAM)
 
 /* The error of a node without a map. Only a node above prices.least_error is given one. */
 INLINE int unmapped_error(struct node node)

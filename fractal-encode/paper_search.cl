@@ -43,20 +43,6 @@ __kernel void scale_codebook(struct shape shape, int plane_index, __global const
     }
 }
 
-INLINE_ON_GPU uint least_key_of(__global const struct chunk *chunk, uchar16 range)
-{
-    uint least = UINT_MAX;
-    UNROLL_ON_GPU
-    for (int i = 0; i < CHUNK; i += 2) {
-        const uint4 lo = ALIGNED(const uint4, chunk->halves + half_index(i));
-        const uint4 hi = ALIGNED(const uint4, chunk->halves + half_index(i) + 8);
-        const uint even = paper_key(paper_sad(range, as_uchar16((uint4)(lo.lo, hi.lo))), i);
-        const uint odd = paper_key(paper_sad(range, as_uchar16((uint4)(lo.hi, hi.hi))), i + 1);
-        least = LESSER(least, LESSER(even, odd));
-    }
-    return least + chunk->first_number;
-}
-
 /* The ranges of a square. One that needs no search starts with a key of 0. */
 struct ranges {
     uchar16 deviations[64];
@@ -76,8 +62,15 @@ typedef char x86_flags __attribute__((vector_size(32)));
 
 enum { SWEEPS = 8, CHUNK_VECTORS = 4 * CHUNK / LANES, HALF_VECTORS = 16 / LANES };
 
-/* The least SADs from a chunk, in the even lanes. */
-INLINE uints least_sads(const x86_lanes vectors[CHUNK_VECTORS], const uchar16 *range)
+INLINE void load_chunk(x86_lanes vectors[CHUNK_VECTORS], __global const struct chunk *chunk)
+{
+    UNROLL
+    for (int i = 0; i < CHUNK_VECTORS; i++)
+        vectors[i] = ((__global const x86_lanes *)chunk->halves)[i];
+}
+
+/* The least SADs from a chunk, or their keys within it, in the even lanes. */
+INLINE uints least_sads(const x86_lanes vectors[CHUNK_VECTORS], const uchar16 *range, bool as_keys)
 {
     const eights first = as_ulong(range->lo), second = as_ulong(range->hi);
     const x86_lanes lo = __builtin_astype(first, x86_lanes),
@@ -89,7 +82,10 @@ INLINE uints least_sads(const x86_lanes vectors[CHUNK_VECTORS], const uchar16 *r
             continue;
         const uints sads = as_uints(sums_of_eight(lo, vectors[i])) +
                            as_uints(sums_of_eight(hi, vectors[i + HALF_VECTORS]));
-        least = LESSER(least, sads);
+        const uints numbers = as_uints(LANE_NUMBERS) / 2 +
+                              (i / (2 * HALF_VECTORS) * 8 + i % HALF_VECTORS * LANES / 2);
+        const uints values = as_keys ? sads << CANDIDATE_BITS | numbers : sads;
+        least = LESSER(least, values);
     }
     return least;
 }
@@ -128,33 +124,55 @@ INLINE_ON_GPU void search_chunks(struct ranges *ranges, __global const struct ch
         }
         for (int c = sweep; sweep < SWEEPS && c < count; c += SWEEPS) {
             x86_lanes vectors[CHUNK_VECTORS];
-            UNROLL
-            for (int i = 0; i < CHUNK_VECTORS; i++)
-                vectors[i] = ((__global const x86_lanes *)chunks[c].halves)[i];
+            load_chunk(vectors, chunks + c);
             for (ulong left = ranges_in_reach(lows, highs, chunks + c); left; left &= left - 1) {
                 const int i = __builtin_ctzl(left);
                 const uints keys =
-                    least_sads(vectors, ranges->deviations + i) << CANDIDATE_BITS | (c + 1);
+                    least_sads(vectors, ranges->deviations + i, false) << CANDIDATE_BITS | (c + 1);
                 least[i] = LESSER(least[i], keys);
             }
         }
     }
-    for (int i = 0; i < 64 && count > 0; i++)
-        if (ranges->keys[i])
-            ranges->keys[i] =
-                least_key_of(chunks + (ranges->keys[i] & ((1 << CANDIDATE_BITS) - 1)) - 1,
-                             ranges->deviations[i]);
+    for (int i = 0; i < 64 && count > 0; i++) {
+        if (!ranges->keys[i])
+            continue;
+        __global const struct chunk *chunk =
+            chunks + (ranges->keys[i] & ((1 << CANDIDATE_BITS) - 1)) - 1;
+        x86_lanes vectors[CHUNK_VECTORS];
+        load_chunk(vectors, chunk);
+        ranges->keys[i] =
+            __builtin_reduce_min(least_sads(vectors, ranges->deviations + i, true).even) +
+            chunk->first_number;
+    }
 }
 #else
-/* On a GPU all members read the same candidate at the same time. */
+INLINE_ON_GPU uint least_key_of(__global const struct chunk *chunk, uchar16 range)
+{
+    uint least = UINT_MAX;
+    UNROLL_ON_GPU
+    for (int i = 0; i < CHUNK; i += 2) {
+        const uint4 lo = ALIGNED(const uint4, chunk->halves + half_index(i));
+        const uint4 hi = ALIGNED(const uint4, chunk->halves + half_index(i) + 8);
+        const uint even = paper_key(paper_sad(range, as_uchar16((uint4)(lo.lo, hi.lo))), i);
+        const uint odd = paper_key(paper_sad(range, as_uchar16((uint4)(lo.hi, hi.hi))), i + 1);
+        least = LESSER(least, LESSER(even, odd));
+    }
+    return least + chunk->first_number;
+}
+
+/* On a GPU all members that have a chunk within reach read the same candidate at the same time. */
 INLINE_ON_GPU void search_chunks(SHARED struct ranges *ranges, __global const struct chunk *chunks,
                                  int count)
 {
     FOR_TEAM (i, 64) {
         const uchar16 range = ranges->deviations[i];
         uint least = ranges->keys[i];
-        for (int c = 0; c < count && least; c++)
-            least = min(least, least_key_of(chunks + c, range));
+        const int norm = paper_sad(range, (uchar16)128);
+        for (int c = 0; c < count && least; c++) {
+            const int gap = GREATER(chunks[c].least_norm - norm, norm - chunks[c].most_norm);
+            if (gap <= (int)(least >> CANDIDATE_BITS))
+                least = min(least, least_key_of(chunks + c, range));
+        }
         ranges->keys[i] = least;
     }
 }

@@ -23,6 +23,7 @@ EMBED(packing_source, "fractal-encode/packing.cl");
 EMBED(pack_source, "fractal-encode/pack.cl");
 EMBED(unpack_source, "fractal-encode/unpack.cl");
 EMBED(zoom_source, "fractal-encode/zoom.cl");
+EMBED(zoom_maps_source, "fractal-encode/zoom_maps.cl");
 EMBED(nodes_source, "fractal-encode/nodes.cl");
 EMBED(measure_source, "fractal-encode/measure.cl");
 EMBED(features_source, "fractal-encode/features.cl");
@@ -43,7 +44,7 @@ static const char *const sources[][20] = {
     [PROGRAM_PAINT] = { BASICS, paint_source, filters_source, transform_source, residual_source },
     [PROGRAM_KEEP] = { BASICS, shrink_source, keep_source },
     [PROGRAM_PACK] = { BASICS, packing_source, pack_source },
-    [PROGRAM_ZOOM] = { BASICS, zoom_source },
+    [PROGRAM_ZOOM] = { BASICS, zoom_source, zoom_maps_source },
     [PROGRAM_SOURCE] = { BASICS, shrink_source, measure_source, packing_source, unpack_source },
     [PROGRAM_SEARCH] = { BASICS, dot_source, features_source, search_source, decide_source,
                          transform_source, quantise_source },

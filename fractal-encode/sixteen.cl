@@ -1,4 +1,5 @@
 /* sixteen.cl: sixteen samples in a vector: a run along a row, or a 4x4 cell row by row. */
+#define PLACES (short16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 #define BOUNDED(value, least, most) LESSER(GREATER(value, least), most)
 
 #if defined(__AVX2__) && !SCHEDULE_GPU
@@ -59,10 +60,9 @@ INLINE short16 extended_run_at(__global const uchar *picture, struct plane plane
     __global const uchar *row = picture + sample_index(plane, 0, BOUNDED(y, 0, plane.height - 1));
     if (x >= 0 && x + 16 <= plane.width)
         return widened(run_at(row + x));
-    const short16 places = (short16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     const int from = BOUNDED(x, 0, plane.width - 1);
     const short16 last = (short16)(LESSER(plane.width - 1 - from, 15));
-    const short16 wanted = BOUNDED(places + (short)LESSER(x, 0), (short16)0, last);
+    const short16 wanted = BOUNDED(PLACES + (short)LESSER(x, 0), (short16)0, last);
 #if SIXTEEN_X86
     return widened(as_uchar16(
         __builtin_ia32_pshufb128(__builtin_astype(run_at(row + from), x86_bytes),
@@ -158,4 +158,34 @@ INLINE int sum_of(uchar16 samples)
 INLINE uchar16 averaged(uchar16 a, uchar16 b)
 {
     return CONVERT(uchar16, (CONVERT(ushort16, a) + CONVERT(ushort16, b) + (ushort)1) >> 1);
+}
+
+/* The byte at each index, and above it the next; higher bits are not defined. */
+INLINE int16 pairs_at(__global const uchar *samples, int16 indices)
+{
+    int16 pairs;
+    UNROLL
+    for (int i = 0; i < 16; i++) {
+        __global const uchar *pair = samples + LANE(int, indices, i);
+#if SIXTEEN_X86
+        LANE(int, pairs, i) = word_at(pair);
+#else
+        LANE(int, pairs, i) = pair[0] | pair[1] << 8;
+#endif
+    }
+    return pairs;
+}
+
+/* The elements of two vectors at indices below 32. */
+INLINE int16 picked(const int16 table[2], int16 indices)
+{
+#if SIXTEEN_X86 && LANES == 16
+    return __builtin_ia32_vpermi2vard512(table[0], indices, table[1]);
+#else
+    int16 elements;
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        LANE(int, elements, i) = ((const int *)table)[LANE(int, indices, i)];
+    return elements;
+#endif
 }

@@ -24,7 +24,10 @@
 #define TEAM_MAX(place, value) ((place) = GREATER(place, value))
 #endif
 
-#define FOR_TEAM(i, count) _Pragma("nounroll") for (int i = MEMBER; i < (count); i += TEAM)
+#define NO_UNROLL _Pragma("nounroll")
+#define FOR_TEAM(i, count)                                                                         \
+    NO_UNROLL                                                                                      \
+    for (int i = MEMBER; i < (count); i += TEAM)
 
 struct square {
     struct plane plane;

@@ -42,7 +42,6 @@ __kernel void compare(struct shape shape, struct packing packing, __global const
 {
     SHARED int error;
     TAKE_SQUARE(square, shape);
-    const short16 places = (short16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     FOR_TEAM (i, 1)
         error = 0;
     SYNC_TEAM();
@@ -56,7 +55,7 @@ __kernel void compare(struct shape shape, struct packing packing, __global const
                                           packing.channels, count);
         const short16 differences =
             (widened(channel_run(picture, packing, square, x, y)) - widened(wanted)) &
-            (places < (short)count);
+            (PLACES < (short)count);
         squares += pair_products(differences, differences);
     }
     TEAM_ADD(error, total8(squares));

@@ -58,7 +58,7 @@ INLINE int16 signed_bits(int16 values)
 INLINE void choose_offer(__global struct node *node, SHARED const struct weighing *state, int index,
                          int2 likely, int price)
 {
-    const int16 numbers = (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    const int16 numbers = CONVERT(int16, PLACES);
     const int16 x = state->x - likely.x, y = state->y - likely.y;
     const int16 bits = (x | y) != 0 ? 2 + signed_bits(x) + signed_bits(y) : (int16)1;
     const int16 keys =

@@ -1,11 +1,13 @@
 /* zoom.c: evaluates a picture's code on another grid; zoom.cl has the method. */
 #include "zoom.h"
 
-/* Launches a kernel over the samples of `over`, which is one of the two shapes. */
-#define LAUNCH_ZOOM(name, over, ...)                                                               \
+#include "analysis.h"
+
+/* Launches a kernel over so many columns and rows of each plane. */
+#define LAUNCH_ZOOM(name, columns, rows, ...)                                                      \
     LAUNCH(&canvas->queue, canvas_program(canvas, PROGRAM_ZOOM), name,                             \
-           row_grid(canvas->queue.device, (over).width, (over).height, (over).planes),             \
-           ARG(canvas->code.shape), ARG(zoomed), __VA_ARGS__)
+           row_grid(canvas->queue.device, columns, rows, zoomed.planes), ARG(canvas->code.shape),  \
+           ARG(zoomed), __VA_ARGS__)
 
 static bool is_finer(struct shape zoomed, struct shape shape)
 {
@@ -16,30 +18,33 @@ int zoom_prepare(struct zoom *zoom, struct canvas *canvas, struct shape zoomed)
 {
     struct queue *queue = &canvas->queue;
     const size_t samples = (size_t)picture_samples(canvas->code.shape);
-    const size_t zoomed_samples = (size_t)picture_samples(zoomed);
+    const size_t zoomed_samples = (size_t)picture_samples(zoomed) + VECTOR_SLACK;
     if (buffer_reserve(queue, &zoom->picture, zoomed_samples) != 0)
         return -1;
-    const bool failed = is_finer(zoomed, canvas->code.shape) &&
-                        (buffer_reserve(queue, &zoom->mapped, zoomed_samples) ||
-                         buffer_reserve(queue, &zoom->misses, samples * sizeof(int16_t)) ||
-                         buffer_reserve(queue, &canvas->centres, samples / 16 * sizeof(int16_t)));
+    const bool failed =
+        is_finer(zoomed, canvas->code.shape) &&
+        (buffer_reserve(queue, &zoom->mapped, zoomed_samples) ||
+         buffer_reserve(queue, &zoom->misses, (samples + VECTOR_SLACK) * sizeof(int16_t)) ||
+         buffer_reserve(queue, &canvas->centres, samples / 16 * sizeof(int16_t)));
     return failed ? -1 : 0;
 }
 
 /* `iterate` may be NULL. */
 static int correct(struct zoom *zoom, struct canvas *canvas, struct shape zoomed, cl_mem iterate)
 {
-    if (LAUNCH_ZOOM("zoom_miss", canvas->code.shape, ARG(canvas->picture.memory), ARG(iterate),
-                    ARG(zoom->misses.memory)) != 0)
+    if (LAUNCH_ZOOM("zoom_miss", canvas->code.shape.width, canvas->code.shape.height,
+                    ARG(canvas->picture.memory), ARG(iterate), ARG(zoom->misses.memory)) != 0)
         return -1;
-    return LAUNCH_ZOOM("zoom_correct", zoomed, ARG(zoom->misses.memory), ARG(iterate),
-                       ARG(zoom->picture.memory));
+    return LAUNCH_ZOOM("zoom_correct", DIV_UP(zoomed.width, 16), zoomed.height,
+                       ARG(zoom->misses.memory), ARG(iterate), ARG(zoom->picture.memory));
 }
 
 static int iterate(struct zoom *zoom, struct canvas *canvas, struct shape zoomed, cl_mem from)
 {
-    if (LAUNCH_ZOOM("zoom_maps", zoomed, ARG(canvas->cells.memory), ARG(canvas->centres.memory),
-                    ARG(from), ARG(zoom->mapped.memory)) != 0)
+    const struct plane plane = plane_of(canvas->code.shape, 0);
+    if (LAUNCH_ZOOM("zoom_maps", plane.width / CELL + 1, plane.height / CELL + 1,
+                    ARG(canvas->cells.memory), ARG(canvas->centres.memory), ARG(from),
+                    ARG(zoom->mapped.memory)) != 0)
         return -1;
     return correct(zoom, canvas, zoomed, zoom->mapped.memory);
 }
@@ -60,7 +65,7 @@ const struct buffer *zoom_picture(struct zoom *zoom, struct canvas *canvas, stru
 {
     const unsigned flags = canvas->code.head.flags;
     if (!is_finer(zoomed, canvas->code.shape))
-        return LAUNCH_ZOOM("zoom_out", zoomed, ARG(canvas->picture.memory),
+        return LAUNCH_ZOOM("zoom_out", zoomed.width, zoomed.height, ARG(canvas->picture.memory),
                            ARG(zoom->picture.memory))
                    ? NULL
                    : &zoom->picture;
