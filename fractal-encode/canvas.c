@@ -38,7 +38,8 @@ int canvas_shape(struct canvas *canvas, struct shape shape)
         buffer_reserve(queue, &canvas->picture, samples + VECTOR_SLACK) ||
         buffer_reserve(queue, &canvas->spare, samples + VECTOR_SLACK) ||
         buffer_reserve(queue, &canvas->halves[0], samples / 4) ||
-        buffer_reserve(queue, &canvas->halves[1], samples / 4))
+        buffer_reserve(queue, &canvas->halves[1], samples / 4) ||
+        buffer_reserve(queue, &canvas->centres, samples / 16 * sizeof(int16_t)))
         return -1;
     canvas->code.shape = shape;
     canvas->code.cells = canvas->cells.host;

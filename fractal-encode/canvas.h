@@ -14,7 +14,7 @@ struct canvas {
     struct buffer cells, coded, levels; /* shared; `code` points into them */
     struct buffer picture, spare, halves[2];
     struct buffer reference, reference_pyramid;
-    struct buffer centres; /* filled only if it has been reserved */
+    struct buffer centres; /* of each cell's domain, for a zoom */
     struct buffer packed;  /* shared: samples as a file has them */
 };
 

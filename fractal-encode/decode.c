@@ -117,8 +117,7 @@ static int decode_picture(const struct playback *playback, struct decoding_worke
         return frac_damaged(playback->task->name, "a picture's code is not valid");
     if (zoomed.width == 0 || zoomed.height == 0)
         return 0;
-    if ((zooms && zoom_prepare(&worker->zoom, canvas, zoomed)) ||
-        buffer_reserve_shared(queue, &canvas->packed, packed_bytes(zoomed, packing)) ||
+    if (buffer_reserve_shared(queue, &canvas->packed, packed_bytes(zoomed, packing)) ||
         canvas_move_code(canvas, buffer_upload) || canvas_paint(canvas) ||
         canvas_add_residual(canvas) || canvas_smooth(canvas))
         return -1;
@@ -143,7 +142,7 @@ static int decode_tile(void *context, void *own)
     const struct region region = scaled_region(tile, playback->scale);
     struct shape zoomed = image_tile_shape(tile);
     struct page layout = tile->layout;
-    struct cursor alpha;
+    struct cursor alpha = { 0 };
     if (canvas_shape(&worker->canvas, zoomed) != 0)
         return -1;
     layout.width = zoomed.width = region.width;
@@ -174,7 +173,7 @@ static int decode_frames(void *context, void *own)
     for (size_t i = 0; i < worker->ends.size / sizeof *ends; i++, frames->count++) {
         const struct cursor body = { worker->bodies.data + (i ? ends[i - 1] : 0),
                                      worker->bodies.data + ends[i], false };
-        struct cursor tags;
+        struct cursor tags = { 0 };
         if (decode_picture(playback, worker, body, zoomed, planar, &tags) != 0)
             return -1;
         if (!copy_tags(stored_tags(frames, frames->count)->tags, tags))

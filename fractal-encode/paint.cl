@@ -36,7 +36,7 @@ INLINE void paint_moved_runs(__global uchar *picture, __global const uchar *refe
 }
 
 /* paint: domains come from the half-size picture `domains`; if that is null they count as flat.
- * `centres` may be null; it gets four times the mean of each cell's domain.
+ * `centres` gets four times the mean of each cell's domain.
  * Team: a square, by cells. Shared memory: each cell's part of its domain, and the nodes' sums. */
 __kernel void paint(struct shape shape, __global const struct cell *cells,
                     __global const uchar *domains, __global const uchar *reference,
@@ -83,8 +83,7 @@ __kernel void paint(struct shape shape, __global const struct cell *cells,
             const int sum = sums[node_at(size, i % 8 * CELL, i / 8 * CELL)];
             const int centre = (sum + (2 << 2 * size)) >> (2 + 2 * size);
             samples = mapped(parts[i], centre, cell);
-            if (centres)
-                centres[cell_index(plane, x, y)] = centre;
+            centres[cell_index(plane, x, y)] = centre;
         }
         put_painted(picture, halved, plane, x, y, samples);
     }

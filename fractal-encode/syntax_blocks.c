@@ -83,7 +83,7 @@ static void code_mean(struct walk *walk, const struct block *block, struct cell 
     const int above =
         side_mean(block->above, 1, inside_size(block->x, block->size, walk->plane.width));
     int predicted = left >= 0 ? left : above >= 0 ? above : 16 * walk->last_mean, context = 3;
-    if (left >= 0 && above >= 0) {
+    if (left >= 0 && above >= 0 && block->corner) {
         const int corner =
             mode_of(*block->corner) == MODE_MOTION ? (left + above) / 2 : 16 * block->corner->mean;
         const int spread = abs(left - corner) + abs(above - corner);
@@ -218,8 +218,8 @@ static void code_node(struct walk *walk, int x, int y, int size)
     const int side = CELL << size;
     struct cell cell = decodes ? (struct cell){ .kind = (uint8_t)size } : *first;
     if (x < walk->plane.width && y < walk->plane.height) {
-        const int finer = (block.left && size_of(*block.left) < size) +
-                          (block.above && size_of(*block.above) < size);
+        const int finer =
+            (x && size_of(first[-1]) < size) + (y && size_of(first[-walk->across]) < size);
         if (size > 0 &&
             code_bit(walk->coder, &walk->odds->split[size][finer], size_of(cell) < size)) {
             for (int i = 0; i < 4; i++)

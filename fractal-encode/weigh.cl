@@ -60,7 +60,7 @@ INLINE void choose_offer(__global struct node *node, SHARED const struct weighin
 {
     const int16 numbers = CONVERT(int16, PLACES);
     const int16 x = state->x - likely.x, y = state->y - likely.y;
-    const int16 bits = (x | y) != 0 ? 2 + signed_bits(x) + signed_bits(y) : (int16)1;
+    const int16 bits = signed_bits(x) + signed_bits(y) + ((x | y) != 0 ? (int16)2 : (int16)-1);
     const int16 keys =
         state->is_new ? (state->errors[index] + bits * price) << 4 | numbers : (int16)INT_MAX;
     const int8 eight = LESSER(keys.lo, keys.hi);

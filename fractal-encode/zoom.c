@@ -14,7 +14,7 @@ static bool is_finer(struct shape zoomed, struct shape shape)
     return zoomed.width > shape.width || zoomed.height > shape.height;
 }
 
-int zoom_prepare(struct zoom *zoom, struct canvas *canvas, struct shape zoomed)
+static int make_room(struct zoom *zoom, struct canvas *canvas, struct shape zoomed)
 {
     struct queue *queue = &canvas->queue;
     const size_t samples = (size_t)picture_samples(canvas->code.shape);
@@ -24,8 +24,7 @@ int zoom_prepare(struct zoom *zoom, struct canvas *canvas, struct shape zoomed)
     const bool failed =
         is_finer(zoomed, canvas->code.shape) &&
         (buffer_reserve(queue, &zoom->mapped, zoomed_samples) ||
-         buffer_reserve(queue, &zoom->misses, (samples + VECTOR_SLACK) * sizeof(int16_t)) ||
-         buffer_reserve(queue, &canvas->centres, samples / 16 * sizeof(int16_t)));
+         buffer_reserve(queue, &zoom->misses, (samples + VECTOR_SLACK) * sizeof(int16_t)));
     return failed ? -1 : 0;
 }
 
@@ -64,6 +63,8 @@ static int zoom_key(struct zoom *zoom, struct canvas *canvas, struct shape zoome
 const struct buffer *zoom_picture(struct zoom *zoom, struct canvas *canvas, struct shape zoomed)
 {
     const unsigned flags = canvas->code.head.flags;
+    if (make_room(zoom, canvas, zoomed) != 0)
+        return NULL;
     if (!is_finer(zoomed, canvas->code.shape))
         return LAUNCH_ZOOM("zoom_out", zoomed.width, zoomed.height, ARG(canvas->picture.memory),
                            ARG(zoom->picture.memory))

@@ -9,9 +9,6 @@ struct zoom {
     struct buffer picture, mapped, reference, misses;
 };
 
-/* Call it before the canvas paints, which must then keep its domains' means. */
-int zoom_prepare(struct zoom *zoom, struct canvas *canvas, struct shape zoomed);
-
 /* Enqueues the evaluation of the canvas's finished picture. Returns the buffer that will hold it,
  * or NULL. */
 const struct buffer *zoom_picture(struct zoom *zoom, struct canvas *canvas, struct shape zoomed);

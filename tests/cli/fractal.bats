@@ -137,6 +137,18 @@ load fractal
     grep -q acsp back/tiff/pillow-hopper.iccprofile.lossy.tif
 }
 
+@test "an OME stack keeps its axes, and its pixel size follows --scale" {
+    need_program tiffset
+    frac-sample 40 30 4 1 in.ome.tif
+    tiffset -s ImageDescription '<?xml version="1.0"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" UUID="urn:uuid:1"><Image ID="Image:0"><Pixels ID="Pixels:0" DimensionOrder="XYCZT" Type="uint8" SizeX="40" SizeY="30" SizeC="2" SizeZ="2" SizeT="1" PhysicalSizeX="0.5"><TiffData/></Pixels></Image></OME>' in.ome.tif
+    fractal-encode in.ome.tif
+    fractal-encode -d --scale 2 in.ome.tif.frac -o out.ome.tif
+    [ "$(recode -p out.ome.tif | tail -1)" = "80 60 1 u8 series=0 c=1 z=1 t=0 microscope" ]
+    grep -aq 'PhysicalSizeX="0.25"' out.ome.tif
+    grep -aq 'from a lossy code' out.ome.tif
+    run ! grep -aq 'urn:uuid:1"' out.ome.tif
+}
+
 @test "the quality floors hold, and the maps carry the picture" {
     need_data
     for floor in 0.25:33.0 0.5:35.6 1:37.9; do

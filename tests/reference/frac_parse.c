@@ -141,7 +141,7 @@ static void parse_vector(struct parser *p, struct frac_block *b)
 static int side(const struct parser *p, const struct frac_block *b, bool is_left)
 {
     int t = b->s, sum = 0, number = 0;
-    while (is_left ? b->y + (4 << t) > p->plane->h : b->x + (4 << t) > p->plane->w)
+    while (t > 0 && (is_left ? b->y + (4 << t) > p->plane->h : b->x + (4 << t) > p->plane->w))
         t--;
     for (int i = 0; i < 4 << t; i += 4) {
         const struct frac_block *near = is_left ? frac_block_at(p->plane, b->x - 1, b->y + i)

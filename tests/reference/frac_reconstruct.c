@@ -59,7 +59,7 @@ static void paint_block(const struct frac_picture *picture, const struct frac_pl
     int sum = 0;
     for (int i = 0; i < n * n && b->mode == FRAC_MAPPED; i++)
         sum += half_at(plane, from, b->dx + i % n, b->dy + i / n);
-    const int centre = (sum + n * n / 8) / (n * n / 4);
+    const int centre = (sum + n * n / 8) >> (2 + 2 * b->s);
     for (int j = 0; j < MIN(n, plane->h - b->y); j++) {
         for (int i = 0; i < MIN(n, plane->w - b->x); i++) {
             int u = b->turn & 4 ? j : i, v = b->turn & 4 ? i : j, sample = b->mean;

@@ -17,7 +17,7 @@ static unsigned short seed[3];
 
 static int pick(int least, int most)
 {
-    return least + (int)(nrand48(seed) % (most - least + 1));
+    return least + (int)(nrand48(seed) % MAX(most - least + 1, 1));
 }
 
 /* Mostly small, but now and then up to the limit. */
