@@ -30,9 +30,8 @@ static struct recipe paper_recipe(unsigned flags, double step)
                             .tolerance = rounded(step, 0, 16 * 255) };
 }
 
-/* The factors are those that gave the best PSNR at equal rate on photographs, except the price of a
- * block's bits. At 0.25 that would gain under 0.1 dB, and leave much of the work to the residual.
- */
+/* The factors are those that gave the best PSNR at equal rate on photographs. Only `best` has that
+ * price for a block's bits: it gains under 0.1 dB, and leaves more of the work to the residual. */
 struct recipe recipe_for(enum preset preset, enum picture_role role, double quality)
 {
     const double step = 0.75 * exp2((100 - quality) / QUALITY_OCTAVE);
@@ -41,7 +40,7 @@ struct recipe recipe_for(enum preset preset, enum picture_role role, double qual
         (is_key ? PICTURE_IS_KEY : 0) | (role != ROLE_STILL ? PICTURE_IS_KEPT : 0);
     if (preset == PRESET_PAPER)
         return paper_recipe(flags, step);
-    const double price = (is_key ? 0.18 : 0.15) * step * step;
+    const double price = (!is_key ? 0.15 : preset == PRESET_BEST ? 0.26 : 0.18) * step * step;
     const struct steps steps = { .mean = rounded(5 * step, 16, MOST_STEP),
                                  .scale = 3,
                                  .residual = (int)(16 * step),
