@@ -119,19 +119,24 @@ INLINE bool is_split(int k, int gap)
 /* The number of patches that slice k adds or subtracts, which is its variance under unit noise. */
 #define SLICE_ENERGY(k) (((k) == 0) | -HADAMARD ? GROUP : 2 * ((k) & -(k)))
 
+/* One level, which is its own inverse but for a factor of 2. */
+INLINE void split_group(floats v[GROUP], int gap)
+{
+    UNROLL
+    for (int k = 0; k < GROUP; k++) {
+        if (is_split(k, gap)) {
+            const floats a = v[k], b = v[k + gap];
+            v[k] = a + b;
+            v[k + gap] = a - b;
+        }
+    }
+}
+
 INLINE void forward_group(floats v[GROUP])
 {
     UNROLL
-    for (int gap = 1; gap < GROUP; gap *= 2) {
-        UNROLL
-        for (int k = 0; k < GROUP; k++) {
-            if (is_split(k, gap)) {
-                const floats a = v[k], b = v[k + gap];
-                v[k] = a + b;
-                v[k + gap] = a - b;
-            }
-        }
-    }
+    for (int gap = 1; gap < GROUP; gap *= 2)
+        split_group(v, gap);
 }
 
 INLINE void inverse_group(floats v[GROUP])
@@ -140,14 +145,6 @@ INLINE void inverse_group(floats v[GROUP])
     for (int k = 0; k < GROUP; k++)
         v[k] *= 1.0f / SLICE_ENERGY(k);
     UNROLL
-    for (int gap = GROUP / 2; gap > 0; gap /= 2) {
-        UNROLL
-        for (int k = 0; k < GROUP; k++) {
-            if (is_split(k, gap)) {
-                const floats a = v[k], b = v[k + gap];
-                v[k] = a + b;
-                v[k + gap] = a - b;
-            }
-        }
-    }
+    for (int gap = GROUP / 2; gap > 0; gap /= 2)
+        split_group(v, gap);
 }

@@ -2,7 +2,6 @@
 
 import importlib
 import sys
-from pathlib import Path
 
 from harness import DATA, machine
 
@@ -21,8 +20,7 @@ def main() -> None:
         return
     print(machine())
     for tool in sys.argv[1:] or DRIVERS:
-        if Path(__file__).with_name(f"{DRIVERS[tool]}.py").exists():
-            print(f"\n## {tool}\n\n{importlib.import_module(DRIVERS[tool]).report()}", flush=True)
+        print(f"\n## {tool}\n\n{importlib.import_module(DRIVERS[tool]).report()}", flush=True)
 
 
 if __name__ == "__main__":
