@@ -1,5 +1,4 @@
-/* aim.c: secant steps on the logarithm of the measure, kept inside the bracket once there is one.
- */
+/* aim.c: secant steps on the logarithm of the measure, within the bracket once there is one. */
 #include "aim.h"
 
 #include "recipe.h"

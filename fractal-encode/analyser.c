@@ -24,18 +24,17 @@ int analyser_shape(struct analyser *analyser, struct shape shape, struct packing
         buffer_reserve(queue, &analyser->source, (size_t)picture_samples(shape)) ||
         buffer_reserve_shared(queue, &analyser->errors, square_count(shape) * sizeof(int)))
         return -1;
-    if (analyser->preset == PRESET_PAPER)
-        return buffer_reserve_shared(queue, &analyser->pyramid, pyramid) ||
-                       buffer_reserve_shared(queue, &canvas->reference_pyramid, pyramid)
-                   ? -1
-                   : 0;
-    return buffer_reserve(queue, &analyser->pyramid, pyramid) ||
-                   buffer_reserve(queue, &analyser->nodes, nodes * sizeof(struct node)) ||
-                   buffer_reserve(queue, &analyser->matches,
-                                  nodes * POOLS * sizeof(struct match)) ||
-                   buffer_reserve(queue, &analyser->features, pyramid * FEATURE_WORDS * sizeof(int))
-               ? -1
-               : 0;
+    if (analyser->preset == PRESET_PAPER) {
+        const bool failed = buffer_reserve_shared(queue, &analyser->pyramid, pyramid) ||
+                            buffer_reserve_shared(queue, &canvas->reference_pyramid, pyramid);
+        return failed ? -1 : 0;
+    }
+    const bool failed =
+        buffer_reserve(queue, &analyser->pyramid, pyramid) ||
+        buffer_reserve(queue, &analyser->nodes, nodes * sizeof(struct node)) ||
+        buffer_reserve(queue, &analyser->matches, nodes * POOLS * sizeof(struct match)) ||
+        buffer_reserve(queue, &analyser->features, pyramid * FEATURE_WORDS * sizeof(int));
+    return failed ? -1 : 0;
 }
 
 int analyser_load(struct analyser *analyser, enum picture_role role)

@@ -66,11 +66,10 @@ int canvas_move_code(struct canvas *canvas,
     struct queue *queue = &canvas->queue;
     const size_t samples = (size_t)picture_samples(canvas->code.shape);
     const size_t units = canvas->code.head.steps.residual ? samples / 64 : 0;
-    return transfer(queue, &canvas->cells, samples / 16 * sizeof(struct cell)) ||
-                   transfer(queue, &canvas->coded, units) ||
-                   transfer(queue, &canvas->levels, units * 64 * sizeof(int16_t))
-               ? -1
-               : 0;
+    const bool failed = transfer(queue, &canvas->cells, samples / 16 * sizeof(struct cell)) ||
+                        transfer(queue, &canvas->coded, units) ||
+                        transfer(queue, &canvas->levels, units * 64 * sizeof(int16_t));
+    return failed ? -1 : 0;
 }
 
 /* A filter has written to `spare`. */

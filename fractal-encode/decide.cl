@@ -71,7 +71,7 @@ INLINE struct decision decide_leaf(struct square square, struct place place,
     return moved.cost <= best.cost ? moved : best;
 }
 
-/* decide: team: a square, by nodes and then by cells. Local memory: each node as a leaf, the cost
+/* decide: team: a square, by nodes and then by cells. Shared memory: each node as a leaf, the cost
  * of its best subtree, and whether that is split. */
 __kernel void decide(struct shape shape, __global const struct node *nodes,
                      __global const struct match *matches, int pools, struct steps steps,

@@ -94,8 +94,7 @@ static int by_offset(const void *left, const void *right)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-/* Lists the header, the directories and their values, and then an empty extent at the file's end.
- */
+/* Lists the header, the directories and their values, and an empty extent at the file's end. */
 static int list_structure(struct bytes *extents, struct reader *image)
 {
     const struct tiff_reader *tiff = image->tiff;

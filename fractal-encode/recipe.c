@@ -41,22 +41,20 @@ struct recipe recipe_for(enum preset preset, enum picture_role role, double qual
     if (preset == PRESET_PAPER)
         return paper_recipe(flags, step);
     const double price = (!is_key ? 0.15 : preset == PRESET_BEST ? 0.26 : 0.18) * step * step;
+    const double deblocking = is_key ? 1 : preset == PRESET_FAST ? 0 : 0.7;
     const struct steps steps = { .mean = rounded(5 * step, 16, MOST_STEP),
                                  .scale = 3,
                                  .residual = (int)(16 * step),
-                                 .deblock = rounded((is_key                  ? 1
-                                                     : preset == PRESET_FAST ? 0
-                                                                             : 0.7) *
-                                                        step,
-                                                    0, MOST_LIMIT),
+                                 .deblock = rounded(deblocking * step, 0, MOST_LIMIT),
                                  .smooth = rounded((is_key ? 0.4 : 0.33) * step, 0, MOST_LIMIT) };
     /* Fine steps are far apart. Rounding down more makes the error grow steadily between them. */
-    const int rounding = rounded(112 - 240 * (16 * step / steps.residual - 1), 0, 128);
+    const struct prices prices = {
+        .bit = rounded(price, 1, 1 << 16),
+        .rounding = rounded(112 - 240 * (16 * step / steps.residual - 1), 0, 128),
+        .least_error = rounded((is_key ? 14 : 60) * price, 16, 1 << 26)
+    };
     return (struct recipe){ .head = { flags, is_key ? 4 : 0, steps },
                             .effort = efforts[preset][role],
-                            .prices = { .bit = rounded(price, 1, 1 << 16),
-                                        .rounding = rounding,
-                                        .least_error =
-                                            rounded((is_key ? 14 : 60) * price, 16, 1 << 26) },
+                            .prices = prices,
                             .motion = motion_searches[preset] };
 }

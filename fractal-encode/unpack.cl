@@ -35,8 +35,8 @@ __kernel void unpack(struct shape shape, struct packing packing, __global const 
     SYNC_TEAM();
 }
 
-/* compare: the squared error of each square, in the file's own channels. Team: a square, by runs.
- */
+/* compare: the squared error of each square, in the file's own channels.
+ * Team: a square, by runs. */
 __kernel void compare(struct shape shape, struct packing packing, __global const uchar *packed,
                       __global const uchar *picture, __global int *errors)
 {

@@ -14,7 +14,7 @@ TOOL = "fractal-encode"
 PRESETS = ("fast", "default", "best")
 IMAGE_RATES = (0.25, 0.5, 1.0)
 VIDEO_RATES = (0.1, 0.25, 0.5)
-LONG_FRAMES = 176
+LONG_FRAMES = 192
 REPEATS = 3
 
 Curve = list[tuple[float, float]]  # bits for each pixel, and PSNR

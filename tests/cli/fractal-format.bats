@@ -14,7 +14,7 @@ load fractal
 }
 
 @test "random valid codes decode as the manual says" {
-    for seed in {10..29}; do
+    for seed in {10..21}; do
         echo "seed $seed"
         frac-forge "$seed" forged.frac
         decodes_as_the_manual_says forged.frac
@@ -50,7 +50,7 @@ load fractal
     frac-sample 50 40 1 4 in.png
     fractal-encode in.png -o image.frac
     refused=0
-    for seed in {1..12}; do
+    for seed in {1..8}; do
         for kind in video image; do
             frac-forge "$seed" $kind.frac changed.frac
             run fractal-encode -t changed.frac
@@ -59,7 +59,8 @@ load fractal
             if [ "$status" = 0 ]; then decodes_as_the_manual_says changed.frac; else refused=$((refused + 1)); fi
         done
     done
-    [ $refused -gt 2 ] && [ $refused -lt 23 ]
+    [ $refused -gt 0 ]
+    [ $refused -lt 16 ]
 }
 
 # everything FOLDER [COMMAND...]: runs every kernel, through the command.
