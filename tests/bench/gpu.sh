@@ -1,6 +1,8 @@
 #!/bin/bash
-# The tools on long stacks and videos in memory, for a GPU host that has no Python. It needs
-# them and tests/tools on PATH, and the sample data in DATA.
+# Each tool's usual job on long inputs in memory, for a GPU host that has no Python. It needs the
+# tools and tests/tools on PATH, and the sample data in DATA.
+#
+# gpu.sh [denoise|compress|despeckle|upscale|fractal]...
 set -euo pipefail
 export LC_ALL=C
 work=$(mktemp -dp /dev/shm)
@@ -47,6 +49,21 @@ compress() {
     rm out.tif
 }
 
+despeckle() {
+    local preset rates="1000 * kernels, seconds"
+    make-radar 512 512 first-seed.tif HH
+    make-radar 512 512 second-seed.tif VV
+    printf '\n| InSAR | kernels, ms | file to file, s |\n| --- | --- | --- |\n'
+    for image in first second; do mosaic $image-seed.tif 2048 2048 1 $image.tif; done
+    for preset in fast default best paper; do
+        row "2048x2048, $preset" "$rates" nlsar-filter -qf --preset $preset first.tif --pair second.tif -o out.tif
+    done
+    for image in first second; do mosaic $image-seed.tif 27962 15240 1 $image.tif & done
+    wait
+    row "27962x15240, default" "$rates" nlsar-filter -qf first.tif --pair second.tif -o out.tif
+    rm first.tif second.tif out.tif
+}
+
 # video FRAMES: 4:2:0, from luma.tif and chroma.tif.
 video() {
     { echo FRAME && recode luma.tif && recode chroma.tif; } >frame
@@ -87,5 +104,5 @@ fractal() {
     rm city-* turn in.y4m in.y4m.frac out.y4m
 }
 
-[ $# -gt 0 ] || set -- denoise compress upscale fractal
+[ $# -gt 0 ] || set -- denoise compress despeckle upscale fractal
 for part in "$@"; do "$part"; done
