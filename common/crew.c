@@ -53,17 +53,18 @@ static int add_worker(struct crew *crew, struct device *device)
     return queue_open(queue, device);
 }
 
+/* A device of a slower kind gets one worker, and the last place. A tool that has memory for only
+ * the first few workers then spends it on the fast devices. */
 static int add_workers(struct crew *crew, int most)
 {
-    const struct crew_kind *kind = &crew->kind;
-    for (int rank = 0; rank < most; rank++) {
-        for (int i = 0; i < crew->device_count && crew->count < most; i++) {
-            struct device *device = crew->devices[i];
-            const int wanted = device->kind == DEVICE_GPU ? kind->gpu_workers : kind->cpu_workers;
-            if (rank < wanted && add_worker(crew, device) != 0)
-                return -1;
-        }
-    }
+    const bool has_gpu = crew->devices[0]->kind == DEVICE_GPU;
+    const int wanted = crew->ways * (has_gpu ? crew->kind.gpu_workers : crew->kind.cpu_workers);
+    for (int i = 0; i < MIN(wanted, most - (crew->device_count - crew->ways)); i++)
+        if (add_worker(crew, crew->devices[i % crew->ways]) != 0)
+            return -1;
+    for (int i = crew->ways; i < crew->device_count; i++)
+        if (add_worker(crew, crew->devices[i]) != 0)
+            return -1;
     return 0;
 }
 
@@ -98,8 +99,11 @@ void crew_close(struct crew *crew)
     if (!crew)
         return;
     for (int i = 0; i < crew->count; i++) {
-        if (i < crew->device_count && crew->kind.release_scratch)
-            crew->kind.release_scratch(crew->workers[i], crew->stations[i].scratch);
+        struct station *station = station_of(crew, crew->workers[i]);
+        if (station->scratch && crew->kind.release_scratch)
+            crew->kind.release_scratch(crew->workers[i], station->scratch);
+        free(station->scratch);
+        station->scratch = NULL;
         crew->kind.release_worker(crew->workers[i]);
         queue_close(crew->workers[i]);
         free(crew->workers[i]);
@@ -149,9 +153,9 @@ static int commit_job(void *context, int worker)
 static const struct pace *fastest_pace(const struct shift *shift)
 {
     const struct pace *fastest = NULL;
-    for (int i = 0; i < MIN(shift->crew->device_count, shift->workers); i++) {
+    for (int i = 0; i < shift->crew->device_count; i++) {
         const struct pace *pace = &shift->crew->stations[i].pace;
-        if (pace->jobs > 0 &&
+        if (pace->workers > 0 && pace->jobs > 0 &&
             (!fastest || pace_seconds_per_job(pace) < pace_seconds_per_job(fastest)))
             fastest = pace;
     }

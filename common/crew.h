@@ -11,7 +11,7 @@
 
 /* What a tool keeps in its crew. Workers and scratches start zeroed. */
 struct crew_kind {
-    int cpu_workers, gpu_workers; /* for each device */
+    int cpu_workers, gpu_workers; /* for each device of the fastest kind */
     size_t worker_size;           /* of a struct that begins with its struct queue */
     void (*release_worker)(void *worker);
     /* Optional: memory that the workers of one device share, and take turns at. */
@@ -29,7 +29,7 @@ struct crew_steps {
 };
 
 struct crew {
-    int count; /* of workers; the first few are on different devices */
+    int count; /* of workers; the first `ways` are on different devices */
     void *workers[JOBS_MOST_WORKERS];
     int device_count;
     struct device *devices[MOST_DEVICES];

@@ -22,7 +22,8 @@ static void add_time(struct queue *queue, const char *name, cl_event event)
     cl_ulong start = 0, end = 0;
     clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
     clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-    const double seconds = end > start ? 1e-9 * (double)(end - start) : 0; /* clocks get reset */
+    /* Clocks get reset, and NVIDIA's driver now and then gives no start. */
+    const double seconds = start > 0 && end > start ? 1e-9 * (double)(end - start) : 0;
     queue->kernel_seconds += seconds;
     for (int i = 0; i < QUEUE_MOST_NAMES; i++) {
         if (!queue->profile[i].name || strcmp(queue->profile[i].name, name) == 0) {

@@ -77,7 +77,7 @@ double yield_measure(const struct yield *yield, enum goal goal)
 int affordable_workers(const struct task *task, const struct crew *crew, size_t bytes,
                        size_t device_bytes)
 {
-    const struct device *device = crew->devices[crew->device_count - 1];
+    const struct device *device = crew->devices[0];
     const size_t need = bytes + (device->shares_host_memory ? device_bytes : device_bytes / 4);
     if (need > MAX(task->batch->total_memory, SMALL_NEED)) {
         fail(task->name, "its pictures do not fit the budget; give --memory %zuM",

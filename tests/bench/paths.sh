@@ -174,16 +174,19 @@ devices() {
     table device_cells "Mpx/s" "\`--device $ONE_DEVICE\`" "\`--device $MORE_DEVICES\`" gain
 }
 
-# A batch of the same stack, long enough for about five seconds. Power is the mean of the readings
-# in all but its first and last second.
+# A batch of copies of one stack, made longer until it takes four seconds. Power is the mean of the
+# readings in all but its first and last second.
 sustained_cells() {
-    fresh "$tool" "$(usual).tif" -O out
-    rm -rf out batch
+    rm -rf batch
     mkdir batch
-    for i in $(seq "$(formula "5 / $(total seconds) + 1" %d)"); do ln "$(usual).tif" "batch/$i.tif"; done
-    nvidia-smi --query-gpu=power.draw --format=csv,noheader,nounits -lms 100 >power &
-    timed "$tool" batch -O out
-    kill $!
+    local copies=1
+    while [ $copies -gt 0 ]; do
+        for i in $(seq $copies); do ln -f "$(usual).tif" "batch/$i.tif"; done
+        nvidia-smi --query-gpu=power.draw --format=csv,noheader,nounits -lms 100 >power &
+        fresh "$tool" batch -O out
+        kill $!
+        copies=$(formula "($(total seconds) < 4) * (5 * $copies / $(total seconds) + 1)" %d)
+    done
     local seconds watts
     seconds=$(total seconds)
     watts=$(tail -n "$(formula "10 * $seconds - 10" %d)" power | head -n -10 | awk '{ sum += $1 } END { print sum / NR }')

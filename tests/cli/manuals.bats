@@ -95,7 +95,7 @@ completions() {
         make_samples
         make-sample grey 160 128 1 "$SCRATCH/clean.tif" scene.tif
         ffmpeg -v error -y -f lavfi -i testsrc=96x64:5:1 -pix_fmt yuv420p clip.mp4
-        sed -n '/^```sh$/,/^```$/ { /^```/ !p }' "$page" >"$SCRATCH/examples"
+        awk '/^```/ { is_example = /sh$/; next } is_example' "$page" >"$SCRATCH/examples"
         [ -s "$SCRATCH/examples" ]
         bash -ex -o pipefail "$SCRATCH/examples" </dev/null
     done

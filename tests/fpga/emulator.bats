@@ -101,3 +101,14 @@ filters_alike() {
     fails_with 1 "--device fpga" "${paper[@]}" grey.tif --device cpu --fpga-binary bm3d-denoise-1xu8.aocx
     [ ! -e out.tif ]
 }
+
+@test "beside a faster kind of device, the emulator joins only a long run" {
+    both=$(bm3d-denoise --list-devices | awk '!seen[$2]++ { print $1 }' | paste -sd,)
+    for frames in 8 400; do
+        mosaic grey.tif 64 64 $frames stack.tif
+        denoise stack.tif -f -o alone.tif
+        denoise stack.tif -f -o both.tif --device "$both" --stats 2>&1 |
+            jq -e --argjson frames $frames '(.devices[-1].jobs > 0) == ($frames == 400)'
+        at_least "$(psnr alone.tif both.tif)" 50
+    done
+}
