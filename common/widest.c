@@ -16,7 +16,8 @@ struct record {
     size_t local[3], width;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Ordinary launches share it, since pocl's single-core devices run a kernel as it is enqueued. */
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static LIST_HEAD(, queue) queues;
 static struct record *records;
 
@@ -29,41 +30,32 @@ void widest_enrol(struct queue *queue)
 {
     if (!is_on_cpu(queue))
         return;
-    pthread_mutex_lock(&lock);
+    pthread_rwlock_wrlock(&lock);
     LIST_INSERT_HEAD(&queues, queue, link);
-    pthread_mutex_unlock(&lock);
+    pthread_rwlock_unlock(&lock);
 }
 
 void widest_withdraw(struct queue *queue)
 {
     if (!is_on_cpu(queue))
         return;
-    pthread_mutex_lock(&lock);
+    pthread_rwlock_wrlock(&lock);
     LIST_REMOVE(queue, link);
     while (LIST_EMPTY(&queues) && records) { /* their programs may now be released */
         struct record *record = records;
         records = record->next;
         free(record);
     }
-    pthread_mutex_unlock(&lock);
+    pthread_rwlock_unlock(&lock);
 }
 
-static bool sets_record(cl_program program, const char *name, const size_t local[3], size_t width)
+static struct record *find_record(cl_program program, const char *name, const size_t local[3])
 {
     struct record *record = records;
     while (record && (record->program != program || strcmp(record->name, name) != 0 ||
                       memcmp(record->local, local, sizeof record->local) != 0))
         record = record->next;
-    if (record && width <= record->width)
-        return false;
-    if (record) {
-        record->width = width;
-    } else if ((record = malloc(sizeof *record))) {
-        *record =
-            (struct record){ records, program, name, { local[0], local[1], local[2] }, width };
-        records = record;
-    }
-    return true;
+    return record;
 }
 
 bool widest_begin(const struct queue *queue, cl_program program, const char *name,
@@ -71,9 +63,21 @@ bool widest_begin(const struct queue *queue, cl_program program, const char *nam
 {
     if (!is_on_cpu(queue))
         return false;
-    pthread_mutex_lock(&lock);
-    if (!sets_record(program, name, local, MAX(global[0], MAX(global[1], global[2]))))
+    const size_t width = MAX(global[0], MAX(global[1], global[2]));
+    pthread_rwlock_rdlock(&lock);
+    struct record *record = find_record(program, name, local);
+    if (record && width <= record->width)
         return false;
+    pthread_rwlock_unlock(&lock);
+
+    pthread_rwlock_wrlock(&lock);
+    if ((record = find_record(program, name, local))) {
+        record->width = MAX(record->width, width);
+    } else if ((record = malloc(sizeof *record))) {
+        *record =
+            (struct record){ records, program, name, { local[0], local[1], local[2] }, width };
+        records = record;
+    }
     for (const struct queue *other = LIST_FIRST(&queues); other; other = LIST_NEXT(other, link))
         clFinish(other->commands); /* a failure is for its queue_finish() to find */
     return true;
@@ -84,5 +88,5 @@ void widest_end(const struct queue *queue, bool is_alone)
     if (is_alone)
         clFinish(queue->commands);
     if (is_on_cpu(queue))
-        pthread_mutex_unlock(&lock);
+        pthread_rwlock_unlock(&lock);
 }

@@ -5,7 +5,8 @@
 # paths.sh [start|presets|formats|files|large|devices|sustained]...
 #
 # FRAMES sets the length of the 2048x2048 stacks, FILES the number of small files, TOOLS the tools.
-# `devices` compares ONE_DEVICE with MORE_DEVICES; `sustained` needs nvidia-smi;
+# `devices` compares ONE_DEVICE, on ONE_DEVICE_CORES, with MORE_DEVICES;
+# `sustained` needs nvidia-smi;
 # `large` needs GNU time, tiffcp and 10 GB in /dev/shm.
 set -euo pipefail
 export LC_ALL=C
@@ -161,13 +162,11 @@ large() {
 
 device_cells() {
     local one
-    for choice in "$ONE_DEVICE" "$MORE_DEVICES"; do
-        fresh "$tool" --device "$choice" "$(usual).tif" -O out
-        rate
-        echo
-        : "${one:=$(total seconds)}"
-    done
-    formula "$one / $(total seconds)" '%.2f\n'
+    fresh taskset -c "${ONE_DEVICE_CORES:-0-1023}" "$tool" --device "$ONE_DEVICE" "$(usual).tif" -O out
+    one=$(total seconds)
+    printf '%s\n' "$(rate)"
+    fresh "$tool" --device "$MORE_DEVICES" "$(usual).tif" -O out
+    printf '%s\n' "$(rate)" "$(formula "$one / $(total seconds)" %.2f)"
 }
 
 devices() {
