@@ -179,8 +179,8 @@ sustained_cells() {
     rm -rf batch
     mkdir batch
     local copies=1
-    while [ $copies -gt 0 ]; do
-        for i in $(seq $copies); do ln -f "$(usual).tif" "batch/$i.tif"; done
+    while [ "$copies" -gt 0 ]; do
+        for i in $(seq "$copies"); do ln -f "$(usual).tif" "batch/$i.tif"; done
         nvidia-smi --query-gpu=power.draw --format=csv,noheader,nounits -lms 100 >power &
         fresh "$tool" batch -O out
         kill $!
