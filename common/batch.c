@@ -140,9 +140,7 @@ static int work_at_desk(void *context, size_t index)
 static void run_side_by_side(struct loop *loop, int desks)
 {
     struct device *const *devices = loop->workshop.devices;
-    int ways = 1;
-    while (ways < loop->workshop.device_count && devices[ways]->kind == devices[0]->kind)
-        ways++;
+    const int ways = crew_ways(devices, loop->workshop.device_count);
     desk_clear(&loop->main_desk);
     clear_desks(loop);
     for (; loop->desk_count < desks; loop->desk_count++)

@@ -68,6 +68,14 @@ static int add_workers(struct crew *crew, int most)
     return 0;
 }
 
+int crew_ways(struct device *const *devices, int count)
+{
+    int ways = 1;
+    while (ways < count && devices[ways]->kind == devices[0]->kind)
+        ways++;
+    return ways;
+}
+
 struct crew *crew_open(const struct crew_kind *kind, struct device *const *devices, int count,
                        int most_workers)
 {
@@ -75,6 +83,7 @@ struct crew *crew_open(const struct crew_kind *kind, struct device *const *devic
     if (!crew)
         return NULL;
     crew->kind = *kind;
+    crew->ways = crew_ways(devices, count);
     if (!(crew->stations = allocate(NULL, (size_t)count, sizeof *crew->stations))) {
         free(crew);
         return NULL;
@@ -85,7 +94,7 @@ struct crew *crew_open(const struct crew_kind *kind, struct device *const *devic
         if (!crew->stations[i].scratch)
             break;
         crew->devices[crew->device_count++] = devices[i];
-        crew->ways += devices[i]->kind == devices[0]->kind;
+        crew->host_sharers += devices[i]->shares_host_memory;
     }
     if (crew->device_count == count &&
         add_workers(crew, MIN(MAX(most_workers, count), JOBS_MOST_WORKERS)) == 0)
@@ -220,11 +229,8 @@ int crew_return_scratch(struct crew *crew, struct queue *queue)
 
 size_t crew_scratch_budget(const struct crew *crew, const struct device *device, size_t host_share)
 {
-    size_t sharers = 0;
-    for (int i = 0; i < crew->device_count; i++)
-        sharers += crew->devices[i]->shares_host_memory;
     const size_t share =
-        device->shares_host_memory ? host_share / MAX(sharers, 1) : device->memory / 4;
+        device->shares_host_memory ? host_share / MAX(crew->host_sharers, 1) : device->memory / 4;
     return MIN(share, MIN(device->largest_buffer, (size_t)4 << 30));
 }
 

@@ -35,6 +35,7 @@ struct crew {
     struct device *devices[MOST_DEVICES];
     /* How many devices are of the fastest kind. A lone image is cut into that many jobs or more. */
     int ways;
+    size_t host_sharers; /* how many work in the host's memory */
 
     /* Since crew_reset_tally(). */
     double kernel_seconds;
@@ -45,6 +46,9 @@ struct crew {
     struct crew_kind kind;
     struct station *stations;
 };
+
+/* How many of these devices, which come fastest kind first, are of that kind. */
+int crew_ways(struct device *const *devices, int count);
 
 /* Tools get theirs from task_crew(). It has at most `most_workers`, but one for each device. */
 struct crew *crew_open(const struct crew_kind *kind, struct device *const *devices, int count,

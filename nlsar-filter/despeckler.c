@@ -51,10 +51,7 @@ static struct demand find_demand(const struct run *run)
  * host's memory, and the rest holds strips. */
 static size_t host_scratch_budget(const struct run *run)
 {
-    size_t sharers = 0;
-    for (int i = 0; i < run->crew->device_count; i++)
-        sharers += run->crew->devices[i]->shares_host_memory;
-    return MIN(run->memory / 2, sharers * AMPLE_SCRATCH);
+    return MIN(run->memory / 2, run->crew->host_sharers * AMPLE_SCRATCH);
 }
 
 static size_t strips_budget(const struct run *run)
