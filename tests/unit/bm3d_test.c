@@ -1,7 +1,7 @@
 /* bm3d_test.c: what bm3d-denoise promises of whole files, on a reader and a writer that live in
  * memory. */
 #include "bm3d-denoise/denoiser.h"
-#include "devices.h"
+#include "crews.h"
 #include "scratch.h"
 #include "simulation.h"
 #include "util.h"
@@ -25,8 +25,6 @@ static double clean[MOST_SAMPLES], noisy[MOST_SAMPLES], result[MOST_SAMPLES], ot
 static size_t count;
 static unsigned short seed[3];
 static struct request request;
-static struct device *devices[2];
-static struct crew *crews[2];
 static size_t memory;
 
 const struct image_info *reader_info(const struct reader *reader)
@@ -83,27 +81,10 @@ void writer_close(struct writer *writer)
     (void)writer;
 }
 
-static int open_devices(void **state)
+static int set_up(void **state)
 {
     (void)state;
-    for (int i = SCHEDULE_CPU; i <= SCHEDULE_GPU; i++) {
-        setenv("CLPIX_SCHEDULE", i == SCHEDULE_GPU ? "gpu" : "cpu", 1);
-        devices[i] = open_test_device();
-        crews[i] = devices[i] ? crew_open(&denoiser_crew, &devices[i], 1, JOBS_MOST_WORKERS) : NULL;
-        if (!crews[i])
-            return -1;
-    }
-    return 0;
-}
-
-static int close_devices(void **state)
-{
-    (void)state;
-    for (int i = SCHEDULE_CPU; i <= SCHEDULE_GPU; i++) {
-        crew_close(crews[i]);
-        device_close(devices[i]);
-    }
-    return 0;
+    return open_crews(&denoiser_crew, JOBS_MOST_WORKERS);
 }
 
 /* Starts a case: a scene from 0 to 255 that drifts a pixel a page, with white noise of `sigma`. */
@@ -442,5 +423,5 @@ int main(void)
         cmocka_unit_test(channels_of_a_hyperstack_are_never_mixed),
         cmocka_unit_test(strength_scales_what_is_removed),
     };
-    return cmocka_run_group_tests(tests, open_devices, close_devices);
+    return cmocka_run_group_tests(tests, set_up, close_crews);
 }

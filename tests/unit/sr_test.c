@@ -1,5 +1,5 @@
 /* sr_test.c: sr-upscale's kernels against the plain reference, and what it promises of any page. */
-#include "devices.h"
+#include "crews.h"
 #include "simulation.h"
 #include "sr-upscale/upscaler.h"
 #include "tests/reference/sr_reference.h"
@@ -20,36 +20,16 @@ enum { MOST_SAMPLES = 1 << 19, WHOLE = 1 << 12 };
                      layer.from.width, layer.from.height, layer.to.width, layer.to.height);        \
     } while (0)
 
-static struct device *devices[2];
-static struct crew *crews[2];
-
 /* The case at hand. Its samples are floats. */
 static struct layer layer;
 static float input[MOST_SAMPLES], result[MOST_SAMPLES], other[MOST_SAMPLES];
 static uint8_t mask[MOST_SAMPLES];
 static unsigned short seed[3];
 
-static int open_crews(void **state)
+static int set_up(void **state)
 {
     (void)state;
-    for (int i = SCHEDULE_CPU; i <= SCHEDULE_GPU; i++) {
-        setenv("CLPIX_SCHEDULE", i == SCHEDULE_GPU ? "gpu" : "cpu", 1);
-        devices[i] = open_test_device();
-        crews[i] = devices[i] ? crew_open(&upscaler_crew, &devices[i], 1, 1) : NULL;
-        if (!crews[i])
-            return -1;
-    }
-    return 0;
-}
-
-static int close_crews(void **state)
-{
-    (void)state;
-    for (int i = SCHEDULE_CPU; i <= SCHEDULE_GPU; i++) {
-        crew_close(crews[i]);
-        device_close(devices[i]);
-    }
-    return 0;
+    return open_crews(&upscaler_crew, 1);
 }
 
 static int samples_of(const struct page *page)
@@ -414,5 +394,5 @@ int main(void)
         cmocka_unit_test(premultiplied_colour_follows_its_alpha),
         cmocka_unit_test(separate_channels_do_not_mix),
     };
-    return cmocka_run_group_tests(tests, open_crews, close_crews);
+    return cmocka_run_group_tests(tests, set_up, close_crews);
 }
