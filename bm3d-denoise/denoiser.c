@@ -174,6 +174,15 @@ static int write_band(void *context, void *worker)
     return writer_append(run->writer, job->result.host, job->band.result_height);
 }
 
+/* Several single-core devices keep their cores busy with a worker each. With more, one device would
+ * often be left with the last two jobs, which are long. */
+static int workers_wanted(const struct crew *crew)
+{
+    const struct device *device = crew->devices[0];
+    const bool has_lone_cores = device->kind == DEVICE_CPU && device->compute_units == 1;
+    return has_lone_cores && crew->ways > 1 ? crew->ways : crew->count;
+}
+
 int denoiser_run(struct crew *crew, const struct prescription *prescription,
                  const struct writer_plan *output, size_t memory)
 {
@@ -186,8 +195,8 @@ int denoiser_run(struct crew *crew, const struct prescription *prescription,
                        .writer = writer_open(output) };
     if (run.writer)
         run.links = sequence_link(run.info, prescription->request->axis);
-    const bool failed =
-        !run.links || crew_run(crew, &steps, &run, crew->count) || writer_finish(run.writer);
+    const bool failed = !run.links || crew_run(crew, &steps, &run, workers_wanted(crew)) ||
+                        writer_finish(run.writer);
     free(run.links);
     writer_close(run.writer);
     return failed ? -1 : 0;
