@@ -24,6 +24,9 @@ static inline bool is_provenance(enum field_id id)
  * It applies the limits on metadata, and so comes before libpng reads the file. */
 int png_keep_chunks(struct image_file *file, bool keeps_all, struct metadata *metadata);
 
+/* The first run of IDAT chunks, with their heads and checksums. */
+int png_find_data(struct image_file *file, struct extent *data);
+
 /* These two serve storage.h. */
 int png_list_data(struct image_file *file, struct extent **extents, size_t *count);
 const char *png_recoding_loss(struct image_file *file);

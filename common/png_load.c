@@ -1,6 +1,9 @@
-/* png_load.c: decodes a PNG file once, to memory or past the budget to a temporary file. */
+/* png_load.c: decodes a PNG file once, to memory or past the budget to a temporary file.
+ *
+ * libpng reads the metadata, and the pixels that are interlaced or need expanding. Other pixels go
+ * to png_inflate(), and libpng is shown an empty stream in their place. */
 #include "png_chunks.h"
-#include "reader_formats.h"
+#include "png_inflate.h"
 #include "util.h"
 
 #include <endian.h>
@@ -20,6 +23,8 @@ struct decoder {
     png_structp png;
     png_infop info;
     uint8_t *rows;
+    struct extent data; /* the IDAT chunks */
+    bool hides_data;
     int texts_seen;
     size_t text_bytes; /* in those, inflated */
     uint64_t offset;   /* in the file, of the byte after the buffer */
@@ -65,19 +70,43 @@ static void limit_next_chunk(struct decoder *decoder)
                                  MIN(decoder->text_bytes, MOST_METADATA_BYTES - 1));
 }
 
+/* Once libpng has read the chunks before the data. */
+static bool suits_png_inflate(const struct decoder *decoder)
+{
+    png_const_structp png = decoder->png;
+    png_const_infop info = decoder->info;
+    return png_get_bit_depth(png, info) >= 8 &&
+           png_get_color_type(png, info) != PNG_COLOR_TYPE_PALETTE &&
+           !png_get_valid(png, info, PNG_INFO_tRNS) &&
+           png_get_interlace_type(png, info) == PNG_INTERLACE_NONE &&
+           png_get_rowbytes(png, info) <= LONGEST_INFLATED_ROW;
+}
+
+static int refill(struct decoder *decoder)
+{
+    static const char empty_data[] = "\0\0\0\x08IDAT\x78\x9c\x03\0\0\0\0\x01\x48\x06\x89\xd2";
+    struct image_file *file = &decoder->reader->file;
+    const uint64_t start = decoder->offset, data = decoder->data.offset;
+    decoder->used = 0;
+    if (start == data && suits_png_inflate(decoder)) {
+        decoder->hides_data = true;
+        decoder->filled = sizeof empty_data - 1;
+        decoder->offset += decoder->data.bytes;
+        memcpy(decoder->buffer, empty_data, decoder->filled);
+        return 0;
+    }
+    decoder->filled = MAX(1, MIN(BUFFER_BYTES, (start < data ? data : file->bytes) - start));
+    decoder->offset += decoder->filled;
+    return file_read_at(file, decoder->buffer, decoder->filled, start);
+}
+
 static void supply(png_structp png, uint8_t *to, size_t bytes)
 {
     struct decoder *decoder = png_get_io_ptr(png);
-    struct image_file *file = &decoder->reader->file;
     limit_next_chunk(decoder);
     while (bytes > 0) {
-        if (decoder->used == decoder->filled) {
-            decoder->used = 0;
-            decoder->filled = MAX(1, MIN(BUFFER_BYTES, file->bytes - decoder->offset));
-            if (file_read_at(file, decoder->buffer, decoder->filled, decoder->offset) != 0)
-                png_longjmp(png, 1);
-            decoder->offset += decoder->filled;
-        }
+        if (decoder->used == decoder->filled && refill(decoder) != 0)
+            png_longjmp(png, 1);
         const size_t part = MIN(bytes, decoder->filled - decoder->used);
         to = mempcpy(to, decoder->buffer + decoder->used, part);
         decoder->used += part;
@@ -181,7 +210,8 @@ static int decode(struct decoder *decoder)
         return -1;
     if (reader->is_skeleton)
         return 0;
-    if (decode_pixels(decoder, passes) != 0)
+    if ((decoder->hides_data ? png_inflate(reader, decoder->data)
+                             : decode_pixels(decoder, passes)) != 0)
         return -1;
     png_read_end(png, info);
     return take_fields(decoder);
@@ -194,12 +224,15 @@ int png_load(struct reader *reader)
         return -1;
     if (png_sig_cmp(signature, 0, sizeof signature) != 0)
         return file_damaged(&reader->file, "its signature has changed, as in a transfer as text");
-    if (png_keep_chunks(&reader->file, reader->is_skeleton, &reader->metadata) != 0)
+    struct extent data;
+    if (png_keep_chunks(&reader->file, reader->is_skeleton, &reader->metadata) != 0 ||
+        png_find_data(&reader->file, &data) != 0)
         return -1;
     struct decoder *decoder = allocate(reader->file.name, 1, sizeof *decoder);
     if (!decoder)
         return -1;
     decoder->reader = reader;
+    decoder->data = data;
     decoder->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, decoder, on_error, on_warning);
     decoder->info = png_create_info_struct(decoder->png);
     const int status = decoder->info ? decode(decoder) : file_fail(&reader->file, "out of memory");

@@ -84,6 +84,20 @@ int png_keep_chunks(struct image_file *file, bool keeps_all, struct metadata *me
     return status;
 }
 
+int png_find_data(struct image_file *file, struct extent *data)
+{
+    int status;
+    *data = (struct extent){ 0 };
+    for (struct walk walk = { .end = SIGNATURE_BYTES }; (status = next_chunk(file, &walk)) > 0;) {
+        if (is_among(&walk.head, "IDAT"))
+            *data =
+                (struct extent){ walk.start - data->bytes, data->bytes + walk.end - walk.start };
+        else if (data->bytes > 0)
+            return 0;
+    }
+    return status;
+}
+
 int png_list_data(struct image_file *file, struct extent **extents, size_t *count)
 {
     int status;

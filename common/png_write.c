@@ -4,6 +4,7 @@
  * having no choice to make lets the compiler turn it into vector code. */
 #include "parallel.h"
 #include "png_chunks.h"
+#include "png_filter.h"
 #include "util.h"
 #include "writer_formats.h"
 
@@ -17,7 +18,6 @@
 
 enum {
     LEVEL = 2,
-    LANES = 16,
     MARGIN = 8,      /* zeros that stand for the pixel before a row's first */
     ZLIB_HEADER = 2, /* bytes */
     TAIL = 8,        /* room for an empty stored block or the checksum */
@@ -47,26 +47,6 @@ static size_t band_rows(const struct writer *writer)
     return DIV_UP(BAND_BYTES, row_bytes(writer->plan.pages));
 }
 
-static inline int16_t distance(int16_t difference)
-{
-    const int16_t negated = (int16_t)-difference;
-    return (int16_t)MAX(difference, negated);
-}
-
-/* May write up to LANES - 1 bytes too many. */
-static void paeth(uint8_t *restrict to, const uint8_t *restrict row, const uint8_t *restrict above,
-                  size_t bytes, size_t pixel)
-{
-    for (size_t start = 0; start < bytes; start += LANES, to += LANES, row += LANES, above += LANES)
-        for (size_t i = 0; i < LANES; i++) {
-            const int16_t a = (row - pixel)[i], b = above[i], c = (above - pixel)[i];
-            const int16_t to_a = distance((int16_t)(b - c)), to_b = distance((int16_t)(a - c));
-            const int16_t to_c = distance((int16_t)(a + b - c - c));
-            const int16_t other = (int16_t)(to_b <= to_c ? b : c);
-            to[i] = (uint8_t)(row[i] - (to_a <= MIN(to_b, to_c) ? a : other));
-        }
-}
-
 static void stage_row(const struct writer *writer, uint8_t *to, const uint8_t *from)
 {
     const struct page *page = writer->plan.pages;
@@ -87,14 +67,14 @@ static void filter_band(const struct batch *batch, size_t first, size_t rows, ui
     const struct writer *writer = batch->writer;
     const struct png_state *state = writer->state;
     const size_t stride = row_bytes(writer->plan.pages);
-    uint8_t *const pair[] = { staged + MARGIN, staged + MARGIN + stride + LANES + MARGIN };
+    uint8_t *const pair[] = { staged + MARGIN, staged + MARGIN + stride + FILTER_LANES + MARGIN };
     const uint8_t *from = batch->samples + first * stride;
     if (writer->row + first > 0)
         stage_row(writer, pair[1], first > 0 ? from - stride : state->above);
     for (size_t y = 0; y < rows; y++, to += stride) {
         stage_row(writer, pair[y % 2], from + y * stride);
         *to++ = PNG_FILTER_VALUE_PAETH;
-        paeth(to, pair[y % 2], pair[1 - y % 2], stride, pixel_bytes(writer->plan.pages));
+        png_filter_paeth(to, pair[y % 2], pair[1 - y % 2], stride, pixel_bytes(writer->plan.pages));
     }
 }
 
@@ -134,7 +114,8 @@ static int deflate_band(void *context, size_t i)
     const size_t rows = MIN(band_rows(writer), batch->rows - first);
     const size_t bytes = band->filtered_bytes = rows * (1 + stride);
     const size_t room = libdeflate_deflate_compress_bound(NULL, bytes);
-    uint8_t *staged = calloc(2, MARGIN + stride + LANES), *filtered = malloc(bytes + LANES);
+    uint8_t *staged = calloc(2, MARGIN + stride + FILTER_LANES),
+            *filtered = malloc(bytes + FILTER_LANES);
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(LEVEL);
     band->data = malloc(ZLIB_HEADER + room + TAIL);
     if (staged && filtered && compressor && band->data) {
@@ -143,7 +124,7 @@ static int deflate_band(void *context, size_t i)
         band->adler = libdeflate_adler32(1, filtered, bytes);
         band->bytes = libdeflate_deflate_compress(compressor, filtered, bytes, blocks, room);
         if (writer->row + first + rows < (size_t)writer->plan.pages->height)
-            band->bytes = leave_open(blocks, band->bytes, filtered, bytes + LANES);
+            band->bytes = leave_open(blocks, band->bytes, filtered, bytes + FILTER_LANES);
     }
     libdeflate_free_compressor(compressor);
     free(filtered);

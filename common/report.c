@@ -6,7 +6,9 @@
 #include <ctype.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static const char *tool_name = "clpix";
 static enum verbosity shown = VERBOSITY_NORMAL;
@@ -64,11 +66,15 @@ void explain(const char *file, const char *format, ...)
     va_end(arguments);
 }
 
+/* Huge pages spare most of the faults, which cost more than filling the memory does. */
 void *allocate(const char *file, size_t count, size_t size)
 {
-    void *memory = calloc(count ? count : 1, size ? size : 1);
+    enum { HUGE_PAGE = 2 << 20 };
+    char *memory = calloc(count ? count : 1, size ? size : 1);
     if (!memory)
         fail(file, "out of memory; try a smaller --memory");
+    else if (count * size >= 4 * HUGE_PAGE)
+        madvise(memory + -(uintptr_t)memory % HUGE_PAGE, count * size - HUGE_PAGE, MADV_HUGEPAGE);
     return memory;
 }
 

@@ -1,13 +1,11 @@
 /* tiff_inflate.c: inflates a chunk, and undoes its predictor and byte order. */
 #include "tiff_inflate.h"
 
+#include "inflater.h"
+
 #include <endian.h>
-#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
-
-enum { BUFFER_BYTES = 1 << 18 };
 
 struct job {
     struct image_file *file;
@@ -15,8 +13,7 @@ struct job {
     bool is_swapped;
     size_t stride;
     struct extent unread;
-    z_stream stream;
-    uint8_t *input, *spare_row;
+    uint8_t *spare_row;
 };
 
 bool tiff_can_inflate(const struct tiff_layout *layout)
@@ -64,8 +61,9 @@ static void restore_floats(const struct job *job, uint8_t *row)
                      job->spare_row + byte * count, 1, SAMPLE_U8, count);
 }
 
-static void restore_rows(const struct job *job, uint8_t *row, size_t rows)
+static int restore_rows(void *context, uint8_t *row, size_t rows)
 {
+    const struct job *job = context;
     const struct tiff_layout *layout = job->layout;
     for (; rows > 0; rows--, row += job->stride) {
         if (layout->predictor == PREDICTOR_FLOATINGPOINT)
@@ -75,77 +73,18 @@ static void restore_rows(const struct job *job, uint8_t *row, size_t rows)
         if (layout->predictor == PREDICTOR_HORIZONTAL)
             accumulate(row, job->stride, layout->samples, layout->bits);
     }
+    return 0;
 }
 
-/* Returns how many bytes came before the stream's end, or -1. */
-static ssize_t inflate_some(struct job *job, uint8_t *to, size_t bytes)
+static ssize_t read_stream(void *context, uint8_t *to, size_t room)
 {
-    z_stream *stream = &job->stream;
-    stream->next_out = to;
-    stream->avail_out = bytes;
-    for (int result = Z_OK; result != Z_STREAM_END && stream->avail_out > 0;) {
-        if (stream->avail_in == 0) {
-            stream->next_in = job->input;
-            stream->avail_in = MIN(BUFFER_BYTES, job->unread.bytes);
-            if (file_read_at(job->file, job->input, stream->avail_in, job->unread.offset) != 0)
-                return -1;
-            job->unread.offset += stream->avail_in;
-            job->unread.bytes -= stream->avail_in;
-        }
-        result = inflate(stream, Z_NO_FLUSH);
-        if (result != Z_OK && result != Z_STREAM_END)
-            return file_damaged(job->file, stream->msg ? stream->msg : "deflated data ends early");
-    }
-    return (ssize_t)(bytes - stream->avail_out);
-}
-
-static int inflate_bands(struct job *job, const struct raster *raster, size_t rows, uint8_t *band,
-                         size_t band_rows)
-{
-    for (size_t first = 0; first < rows; first += band_rows) {
-        const size_t count = MIN(band_rows, rows - first);
-        if (inflate_some(job, band, count * job->stride) != (ssize_t)(count * job->stride))
-            return file_damaged(job->file, "a strip or tile is too short for its pixels");
-        restore_rows(job, band, count);
-        if (raster_put(job->file, raster, first, count, band) != 0)
-            return -1;
-    }
-    /* Some programs pad the last strip to full height. The checksum comes after that. */
-    ssize_t more = 1;
-    while (more > 0)
-        more = inflate_some(job, band, band_rows * job->stride);
-    return (int)more;
-}
-
-static int inflate_in_pieces(struct job *job, const struct raster *raster, size_t rows)
-{
-    const size_t band_rows = DIV_UP(BUFFER_BYTES, job->stride);
-    uint8_t *band = calloc(band_rows, job->stride);
-    job->input = malloc(BUFFER_BYTES);
-    const int status = band && job->input && inflateInit(&job->stream) == Z_OK
-                           ? inflate_bands(job, raster, rows, band, band_rows)
-                           : file_fail(job->file, "out of memory; try a smaller --memory");
-    inflateEnd(&job->stream);
-    free(job->input);
-    free(band);
-    return status;
-}
-
-/* The fast way, for a sound chunk of the expected size. */
-static bool inflate_whole(const struct job *job, uint8_t *to, size_t bytes)
-{
-    if (job->unread.bytes > libdeflate_zlib_compress_bound(NULL, bytes))
-        return false;
-    uint8_t *input = malloc(job->unread.bytes);
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    const bool is_inflated =
-        input && inflater &&
-        file_read_at(job->file, input, job->unread.bytes, job->unread.offset) == 0 &&
-        libdeflate_zlib_decompress(inflater, input, job->unread.bytes, to, bytes, NULL) ==
-            LIBDEFLATE_SUCCESS;
-    libdeflate_free_decompressor(inflater);
-    free(input);
-    return is_inflated;
+    struct job *job = context;
+    const size_t bytes = MIN(room, job->unread.bytes);
+    if (file_read_at(job->file, to, bytes, job->unread.offset) != 0)
+        return -1;
+    job->unread.offset += bytes;
+    job->unread.bytes -= bytes;
+    return (ssize_t)bytes;
 }
 
 int tiff_inflate(struct tiff_reader *tiff, const struct tiff_layout *layout, struct extent stored,
@@ -159,11 +98,16 @@ int tiff_inflate(struct tiff_reader *tiff, const struct tiff_layout *layout, str
     if (layout->predictor == PREDICTOR_FLOATINGPOINT &&
         !(job.spare_row = allocate(job.file->name, job.stride, 1)))
         return -1;
-    int status = 0;
-    if (raster->memory && inflate_whole(&job, raster->memory, rows * job.stride))
-        restore_rows(&job, raster->memory, rows);
-    else
-        status = inflate_in_pieces(&job, raster, rows);
+    const struct inflation inflation = { .file = job.file,
+                                         .stored_bytes = stored.bytes,
+                                         .coded_stride = job.stride,
+                                         .rows = rows,
+                                         .row_unit = 1,
+                                         .is_whole = raster->memory != NULL,
+                                         .read = read_stream,
+                                         .restore = restore_rows,
+                                         .context = &job };
+    const int status = inflate_rows(&inflation, raster);
     free(job.spare_row);
     return status;
 }

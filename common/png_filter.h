@@ -1,0 +1,31 @@
+/* png_filter.h: PNG's row filters, which replace each byte by its difference from a prediction.
+ *
+ * A prediction is made from the same byte of the pixels to the left, above, and above to the left.
+ * Outside the image those are 0. A coded row starts with its filter's number. */
+#ifndef CLPIX_PNG_FILTER_H
+#define CLPIX_PNG_FILTER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    FILTER_LANES = 16,
+    UNFILTER_ROWS = FILTER_LANES - 1 /* are restored together */
+};
+
+/* Both rows have a pixel of zeros before them. Reads and writes up to FILTER_LANES - 1 bytes too
+ * many. */
+void png_filter_paeth(uint8_t *restrict to, const uint8_t *restrict row,
+                      const uint8_t *restrict above, size_t stride, size_t pixel);
+
+struct png_unfilter;
+
+/* For the caller to free. It takes FILTER_LANES + 1 rows of memory. */
+struct png_unfilter *png_unfilter_new(const char *name, size_t stride, size_t pixel);
+
+/* Turns the image's next coded rows into plain ones, end to end from `rows`. Returns false for a
+ * filter that does not exist. */
+bool png_unfilter(struct png_unfilter *unfilter, uint8_t *rows, size_t count);
+
+#endif
