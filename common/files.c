@@ -31,8 +31,15 @@ int file_write(int fd, const char *name, const void *data, size_t bytes)
     return 0;
 }
 
+void file_widen_pipe(int fd)
+{
+    fcntl(fd, F_SETPIPE_SZ, 1 << 20); /* the most that Linux allows by default */
+}
+
 int file_copy(int from, const char *from_name, int to, const char *to_name)
 {
+    file_widen_pipe(from);
+    file_widen_pipe(to);
     void *buffer = allocate(to_name, COPY_BYTES, 1);
     int status = buffer ? 0 : -1;
     for (ssize_t got; status == 0 && (got = TEMP_FAILURE_RETRY(read(from, buffer, COPY_BYTES)));)

@@ -9,6 +9,10 @@ int file_fail_write(const char *name);
 
 int file_write(int fd, const char *name, const void *data, size_t bytes);
 
+/* A pipe of the usual 64 KiB wakes its two ends hundreds of times an image. Other files are left as
+ * they are. */
+void file_widen_pipe(int fd);
+
 /* Appends what is left of `from` to `to`. */
 int file_copy(int from, const char *from_name, int to, const char *to_name);
 

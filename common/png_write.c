@@ -1,8 +1,8 @@
-/* png_write.c: filters and deflates bands of rows in parallel, and joins them into one zlib stream.
+/* png_write.c: filters and deflates bands of rows, and joins them into one zlib stream.
  *
- * Every row takes the Paeth filter. On photographs it is close to the best choice for each row, and
- * having no choice to make lets the compiler turn it into vector code. */
-#include "parallel.h"
+ * Rows take the Paeth filter. On photographs it is close to the best choice for each row, and
+ * having no choice to make lets the compiler turn it into vector code. A band's first row looks
+ * only to the left, so that it needs nothing from the band above. */
 #include "png_chunks.h"
 #include "png_filter.h"
 #include "util.h"
@@ -17,7 +17,6 @@
 #include <zlib.h>
 
 enum {
-    LEVEL = 2,
     MARGIN = 8,      /* zeros that stand for the pixel before a row's first */
     ZLIB_HEADER = 2, /* bytes */
     TAIL = 8,        /* room for an empty stored block or the checksum */
@@ -26,20 +25,6 @@ enum {
 struct png_state {
     bool is_inverted; /* the source's 0 is white */
     uint32_t adler;
-    uint8_t above[]; /* the last row of the batch before */
-};
-
-struct band {
-    uint8_t *data; /* the deflate blocks start at ZLIB_HEADER */
-    size_t bytes, filtered_bytes;
-    uint32_t adler;
-};
-
-struct batch {
-    struct writer *writer;
-    const uint8_t *samples;
-    size_t rows;
-    struct band *bands;
 };
 
 static size_t band_rows(const struct writer *writer)
@@ -60,20 +45,15 @@ static void stage_row(const struct writer *writer, uint8_t *to, const uint8_t *f
                 to[i + byte] ^= UINT8_MAX;
 }
 
-/* `staged` is two zeroed rows with their margins. */
-static void filter_band(const struct batch *batch, size_t first, size_t rows, uint8_t *staged,
+/* `staged` is two zeroed rows with their margins. Below zeros, Paeth's filter is Sub. */
+static void filter_band(const struct writer *writer, const struct row_band *band, uint8_t *staged,
                         uint8_t *to)
 {
-    const struct writer *writer = batch->writer;
-    const struct png_state *state = writer->state;
     const size_t stride = row_bytes(writer->plan.pages);
     uint8_t *const pair[] = { staged + MARGIN, staged + MARGIN + stride + FILTER_LANES + MARGIN };
-    const uint8_t *from = batch->samples + first * stride;
-    if (writer->row + first > 0)
-        stage_row(writer, pair[1], first > 0 ? from - stride : state->above);
-    for (size_t y = 0; y < rows; y++, to += stride) {
-        stage_row(writer, pair[y % 2], from + y * stride);
-        *to++ = PNG_FILTER_VALUE_PAETH;
+    for (size_t y = 0; y < band->rows; y++, to += stride) {
+        stage_row(writer, pair[y % 2], band->samples + y * stride);
+        *to++ = y > 0 ? PNG_FILTER_VALUE_PAETH : PNG_FILTER_VALUE_SUB;
         png_filter_paeth(to, pair[y % 2], pair[1 - y % 2], stride, pixel_bytes(writer->plan.pages));
     }
 }
@@ -105,65 +85,56 @@ static size_t leave_open(uint8_t *data, size_t bytes, uint8_t *scratch, size_t s
     return aligned + sizeof no_bytes;
 }
 
-static int deflate_band(void *context, size_t i)
+static size_t filtered_bytes(const struct writer *writer, const struct row_band *band)
 {
-    const struct batch *batch = context;
-    struct writer *writer = batch->writer;
-    struct band *band = &batch->bands[i];
-    const size_t stride = row_bytes(writer->plan.pages), first = i * band_rows(writer);
-    const size_t rows = MIN(band_rows(writer), batch->rows - first);
-    const size_t bytes = band->filtered_bytes = rows * (1 + stride);
+    return band->rows * (1 + row_bytes(writer->plan.pages));
+}
+
+static bool is_last(const struct writer *writer, const struct row_band *band)
+{
+    return band->top + band->rows == (size_t)writer->plan.pages->height;
+}
+
+static int deflate_band(void *context, struct band_piece *piece)
+{
+    struct writer *writer = context;
+    const size_t bytes = filtered_bytes(writer, piece->band);
     const size_t room = libdeflate_deflate_compress_bound(NULL, bytes);
-    uint8_t *staged = calloc(2, MARGIN + stride + FILTER_LANES),
-            *filtered = malloc(bytes + FILTER_LANES);
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(LEVEL);
-    band->data = malloc(ZLIB_HEADER + room + TAIL);
-    if (staged && filtered && compressor && band->data) {
-        uint8_t *blocks = band->data + ZLIB_HEADER;
-        filter_band(batch, first, rows, staged, filtered);
-        band->adler = libdeflate_adler32(1, filtered, bytes);
-        band->bytes = libdeflate_deflate_compress(compressor, filtered, bytes, blocks, room);
-        if (writer->row + first + rows < (size_t)writer->plan.pages->height)
-            band->bytes = leave_open(blocks, band->bytes, filtered, bytes + FILTER_LANES);
+    uint8_t *staged = calloc(2, MARGIN + row_bytes(writer->plan.pages) + FILTER_LANES);
+    uint8_t *filtered = malloc(bytes + FILTER_LANES);
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
+    size_t length = 0;
+    piece->memory = malloc(ZLIB_HEADER + room + TAIL);
+    if (staged && filtered && compressor && piece->memory) {
+        uint8_t *blocks = piece->memory + ZLIB_HEADER;
+        filter_band(writer, piece->band, staged, filtered);
+        piece->checksum = libdeflate_adler32(1, filtered, bytes);
+        length = libdeflate_deflate_compress(compressor, filtered, bytes, blocks, room);
+        if (!is_last(writer, piece->band))
+            length = leave_open(blocks, length, filtered, bytes + FILTER_LANES);
     }
     libdeflate_free_compressor(compressor);
     free(filtered);
     free(staged);
-    return band->bytes > 0 ? 0 : file_fail(&writer->file, "out of memory; try a smaller --memory");
+    piece->coded = (struct extent){ ZLIB_HEADER, length };
+    return length > 0 ? 0 : file_fail(&writer->file, "out of memory; try a smaller --memory");
 }
 
-static int put_band(struct writer *writer, const struct band *band, bool is_first, bool is_last)
+static int store_band(void *context, const struct band_piece *piece)
 {
     static const uint8_t header[ZLIB_HEADER] = { 0x78, 0x5e }; /* deflate, 32 KiB window, fast */
+    struct writer *writer = context;
     struct png_state *state = writer->state;
-    state->adler = adler32_combine(state->adler, band->adler, (z_off_t)band->filtered_bytes);
+    const struct row_band *band = piece->band;
+    state->adler =
+        adler32_combine(state->adler, piece->checksum, (z_off_t)filtered_bytes(writer, band));
     const uint32_t checksum = htobe32(state->adler);
-    memcpy(band->data, header, ZLIB_HEADER);
-    memcpy(band->data + ZLIB_HEADER + band->bytes, &checksum, sizeof checksum);
-    const size_t start = is_first ? 0 : ZLIB_HEADER;
-    const size_t end = ZLIB_HEADER + band->bytes + (is_last ? sizeof checksum : 0);
-    return png_put_chunk(&writer->file, "IDAT", band->data + start, end - start);
-}
-
-static int put(struct writer *writer, uint8_t *samples, size_t rows)
-{
-    const struct page *page = writer->plan.pages;
-    const size_t count = DIV_UP(rows, band_rows(writer));
-    struct band *bands = allocate(writer->file.name, count, sizeof *bands);
-    if (!bands)
-        return -1;
-    struct batch batch = { writer, samples, rows, bands };
-    int status = parallel_for(count, writer->threads, deflate_band, &batch);
-    for (size_t i = 0; i < count; i++) {
-        if (status == 0)
-            status = put_band(writer, &bands[i], writer->row == 0 && i == 0,
-                              writer->row + rows == (size_t)page->height && i == count - 1);
-        free(bands[i].data);
-    }
-    free(bands);
-    struct png_state *state = writer->state;
-    memcpy(state->above, samples + (rows - 1) * row_bytes(page), row_bytes(page));
-    return status;
+    uint8_t *start = piece->memory + piece->coded.offset, *end = start + piece->coded.bytes;
+    if (band->top == 0)
+        start = memcpy(start - sizeof header, header, sizeof header);
+    if (is_last(writer, band))
+        end = mempcpy(end, &checksum, sizeof checksum);
+    return png_put_chunk(&writer->file, "IDAT", start, end - start);
 }
 
 static const char *find_obstacle(const struct writer_plan *plan, const struct metadata *metadata)
@@ -194,7 +165,7 @@ static int start_file(struct writer *writer, const struct metadata *metadata)
     const char *obstacle = find_obstacle(&writer->plan, metadata);
     if (obstacle)
         return file_fail(&writer->file, "PNG cannot hold %s; write a TIFF file", obstacle);
-    struct png_state *state = allocate(writer->file.name, 1, sizeof *state + row_bytes(page));
+    struct png_state *state = allocate(writer->file.name, 1, sizeof *state);
     if (!(writer->state = state))
         return -1;
     state->is_inverted = metadata->photometric == PHOTOMETRIC_MINISWHITE;
@@ -230,4 +201,8 @@ static int finish(struct writer *writer)
     return png_put_chunk(&writer->file, "IEND", "", 0);
 }
 
-const struct writer_format png_format = { open_png, band_rows, put, finish, free };
+const struct writer_format png_format = { .open = open_png,
+                                          .band_rows = band_rows,
+                                          .coder = { deflate_band, store_band },
+                                          .finish = finish,
+                                          .close = free };

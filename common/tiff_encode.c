@@ -1,4 +1,4 @@
-/* tiff_encode.c: turns rows into strips or tiles, on several threads.
+/* tiff_encode.c: turns rows into strips or tiles.
  *
  * A libtiff handle compresses one chunk at a time. So each chunk is written as a little TIFF file
  * of one strip, in memory, and that strip's bytes go to the output. */
@@ -10,24 +10,17 @@
 #include <string.h>
 
 enum {
-    DEFLATE_LEVEL = 2,
     ZSTD_LEVEL = 3,
     PLAIN_BYTES = 1 << 19, /* for each turn of a thread */
     MOST_PLAIN_THREADS = 8,
 };
 
+/* Some rows of an image, from `top` on. */
 struct batch {
     struct writer *writer;
     const struct tiff_image *image;
     uint8_t *samples;
     size_t top, rows;
-    size_t step;             /* if plain: the rows in a turn */
-    struct encoded *encoded; /* if compressed: one for each chunk */
-};
-
-struct encoded {
-    struct tiff_stream *stream;
-    struct extent strip; /* in the stream's memory */
 };
 
 static bool must_swap(const struct writer *writer)
@@ -53,12 +46,18 @@ static void gather(const struct batch *batch, struct region part, size_t plane, 
     }
 }
 
+static size_t rows_in_turn(const struct tiff_image *image)
+{
+    return DIV_UP(PLAIN_BYTES, row_bytes(&image->layout.page));
+}
+
 static int put_plain_rows(void *context, size_t i)
 {
     const struct batch *batch = context;
     const struct tiff_layout *layout = &batch->image->layout;
     struct image_file *file = &batch->writer->file;
-    const size_t first = i * batch->step, rows = MIN(batch->step, batch->rows - first);
+    const size_t step = rows_in_turn(batch->image);
+    const size_t first = i * step, rows = MIN(step, batch->rows - first);
     const size_t stride = chunk_stride(layout), top = batch->top + first;
     uint8_t *buffer = NULL;
     if (layout->planes > 1 && !(buffer = allocate(file->name, rows, stride)))
@@ -83,11 +82,10 @@ int tiff_put_plain(struct writer *writer, const struct tiff_image *image, uint8_
 {
     struct batch batch = { .writer = writer, .image = image, .top = top, .rows = rows };
     batch.samples = samples;
-    batch.step = DIV_UP(PLAIN_BYTES, row_bytes(&image->layout.page));
     /* With few processors, those that compute the next rows have better use for them. */
     const int threads =
         writer->file.is_in_memory ? MIN(writer->threads / 2, MOST_PLAIN_THREADS) : 1;
-    return parallel_for(DIV_UP(rows, batch.step), threads, put_plain_rows, &batch);
+    return parallel_for(DIV_UP(rows, rows_in_turn(image)), threads, put_plain_rows, &batch);
 }
 
 bool tiff_set_coding(TIFF *tiff, const struct tiff_layout *layout)
@@ -100,7 +98,7 @@ bool tiff_set_coding(TIFF *tiff, const struct tiff_layout *layout)
             TIFFSetField(tiff, TIFFTAG_PREDICTOR, layout->predictor));
 }
 
-static int compress(const struct batch *batch, uint8_t *data, size_t rows, struct encoded *result)
+static int compress(const struct batch *batch, uint8_t *data, size_t rows, struct band_piece *piece)
 {
     const struct tiff_layout *layout = &batch->image->layout;
     struct image_file *file = &batch->writer->file;
@@ -108,9 +106,10 @@ static int compress(const struct batch *batch, uint8_t *data, size_t rows, struc
      */
     const bool swaps = must_swap(batch->writer) && layout->predictor != PREDICTOR_FLOATINGPOINT;
     const char *mode = swaps != (BYTE_ORDER == BIG_ENDIAN) ? "wb" : "wl";
-    if (!(result->stream = tiff_stream_open(file, mode, true)))
+    struct tiff_stream *stream = tiff_stream_open(file, mode, true);
+    if (!stream)
         return -1;
-    TIFF *tiff = result->stream->tiff;
+    TIFF *tiff = stream->tiff;
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, layout->chunk_width);
     TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, (uint32_t)rows);
     TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, layout->samples);
@@ -119,63 +118,54 @@ static int compress(const struct batch *batch, uint8_t *data, size_t rows, struc
         TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, DEFLATE_LEVEL);
     if (layout->compression == COMPRESSION_ZSTD)
         TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, ZSTD_LEVEL);
-    if (!is_set ||
-        TIFFWriteEncodedStrip(tiff, 0, data, (tmsize_t)(rows * chunk_stride(layout))) < 0)
-        return file_fail(file, "cannot compress: %s; try --compress none", result->stream->problem);
-    result->strip =
-        (struct extent){ TIFFGetStrileOffset(tiff, 0), TIFFGetStrileByteCount(tiff, 0) };
-    TIFFClose(tiff);
-    result->stream->tiff = NULL;
-    return 0;
+    int status = 0;
+    if (is_set &&
+        TIFFWriteEncodedStrip(tiff, 0, data, (tmsize_t)(rows * chunk_stride(layout))) >= 0)
+        piece->coded =
+            (struct extent){ TIFFGetStrileOffset(tiff, 0), TIFFGetStrileByteCount(tiff, 0) };
+    else
+        status = file_fail(file, "cannot compress: %s; try --compress none", stream->problem);
+    piece->memory = tiff_stream_close_to_memory(stream);
+    return status;
 }
 
-/* The planes of a place follow each other, so that the order does not depend on the batch. */
-static size_t chunk_index(const struct batch *batch, size_t i)
+void tiff_describe_band(struct row_band *band, struct tiff_image *image)
 {
-    const struct tiff_layout *layout = &batch->image->layout;
-    return i % layout->planes * chunks_in_plane(layout) +
-           batch->top / layout->chunk_height * chunks_across(layout) + i / layout->planes;
+    band->image = image;
+    band->piece_count = chunks_across(&image->layout) * image->layout.planes;
 }
 
-static int encode_chunk(void *context, size_t i)
+/* In a band, the planes of a place follow each other. */
+static size_t chunk_index(const struct tiff_layout *layout, const struct band_piece *piece)
 {
-    const struct batch *batch = context;
-    const struct tiff_layout *layout = &batch->image->layout;
-    const size_t index = chunk_index(batch, i), rows = chunk_rows(layout, index);
-    const struct region part = chunk_region(layout, index);
+    return piece->index % layout->planes * chunks_in_plane(layout) +
+           piece->band->top / layout->chunk_height * chunks_across(layout) +
+           piece->index / layout->planes;
+}
+
+int tiff_compress_chunk(void *context, struct band_piece *piece)
+{
+    struct row_band *band = piece->band;
+    const struct batch batch = { context, band->image, band->samples, band->top, band->rows };
+    const struct tiff_layout *layout = &batch.image->layout;
+    const size_t index = chunk_index(layout, piece), rows = chunk_rows(layout, index);
     if (!layout->is_tiled && layout->planes == 1 && layout->bits > 1)
-        return compress(batch, batch->samples + (part.y - batch->top) * chunk_stride(layout), rows,
-                        &batch->encoded[i]);
-    uint8_t *data = allocate(batch->writer->file.name, rows, chunk_stride(layout));
+        return compress(&batch, band->samples, rows, piece);
+    uint8_t *data = allocate(batch.writer->file.name, rows, chunk_stride(layout));
     if (!data)
         return -1;
-    gather(batch, part, i % layout->planes, data);
-    const int status = compress(batch, data, rows, &batch->encoded[i]);
+    gather(&batch, chunk_region(layout, index), piece->index % layout->planes, data);
+    const int status = compress(&batch, data, rows, piece);
     free(data);
     return status;
 }
 
-int tiff_put_compressed(struct writer *writer, struct tiff_image *image, uint8_t *samples,
-                        size_t top, size_t rows)
+int tiff_store_chunk(void *context, const struct band_piece *piece)
 {
-    const struct tiff_layout *layout = &image->layout;
-    struct image_file *file = &writer->file;
-    const size_t count =
-        DIV_UP(rows, layout->chunk_height) * chunks_across(layout) * layout->planes;
-    struct batch batch = { .writer = writer, .image = image, .top = top, .rows = rows };
-    batch.samples = samples;
-    if (!(batch.encoded = allocate(file->name, count, sizeof *batch.encoded)))
-        return -1;
-    int status = parallel_for(count, writer->threads, encode_chunk, &batch);
-    for (size_t i = 0; i < count; i++) {
-        const struct encoded *chunk = &batch.encoded[i];
-        if (status == 0)
-            status = file_write_at(file, chunk->stream->memory + chunk->strip.offset,
-                                   chunk->strip.bytes, file->bytes);
-        image->chunks[chunk_index(&batch, i)] = (struct extent){ file->bytes, chunk->strip.bytes };
-        file->bytes += chunk->strip.bytes;
-        tiff_stream_close(chunk->stream);
-    }
-    free(batch.encoded);
-    return status;
+    struct image_file *file = &((struct writer *)context)->file;
+    struct tiff_image *image = piece->band->image;
+    const struct extent place = { file->bytes, piece->coded.bytes };
+    image->chunks[chunk_index(&image->layout, piece)] = place;
+    file->bytes += place.bytes;
+    return file_write_at(file, piece->memory + piece->coded.offset, place.bytes, place.offset);
 }

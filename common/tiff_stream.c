@@ -148,14 +148,19 @@ struct tiff_stream *tiff_stream_open(struct image_file *file, const char *mode, 
     return NULL;
 }
 
-void tiff_stream_close(struct tiff_stream *stream)
+uint8_t *tiff_stream_close_to_memory(struct tiff_stream *stream)
 {
-    if (!stream)
-        return;
     if (stream->tiff)
         TIFFClose(stream->tiff);
-    free(stream->memory);
+    uint8_t *memory = stream->memory;
     free(stream);
+    return memory;
+}
+
+void tiff_stream_close(struct tiff_stream *stream)
+{
+    if (stream)
+        free(tiff_stream_close_to_memory(stream));
 }
 
 int tiff_stream_fail(struct tiff_stream *stream)

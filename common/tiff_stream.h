@@ -25,6 +25,9 @@ struct tiff_stream {
 struct tiff_stream *tiff_stream_open(struct image_file *file, const char *mode, bool to_memory);
 void tiff_stream_close(struct tiff_stream *stream);
 
+/* The same, but what was written to memory is the caller's to free. */
+uint8_t *tiff_stream_close_to_memory(struct tiff_stream *stream);
+
 /* Reports libtiff's complaint about a file that is being read. */
 int tiff_stream_fail(struct tiff_stream *stream);
 

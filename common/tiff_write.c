@@ -278,19 +278,25 @@ static int open_tiff(struct writer *writer)
     return status == 0 ? file_reserve(&writer->file) : -1;
 }
 
+static struct tiff_image *current_image(const struct writer *writer)
+{
+    return &((struct tiff_writer *)writer->state)->pages[writer->page];
+}
+
 static size_t band_rows(const struct writer *writer)
 {
-    const struct tiff_layout *layout =
-        &((const struct tiff_writer *)writer->state)->pages[writer->page].layout;
+    const struct tiff_layout *layout = &current_image(writer)->layout;
     return layout->compression == COMPRESSION_NONE ? 0 : layout->chunk_height;
 }
 
-static int put(struct writer *writer, uint8_t *samples, size_t rows)
+static int put_plain(struct writer *writer, uint8_t *samples, size_t rows)
 {
-    struct tiff_image *image = &((struct tiff_writer *)writer->state)->pages[writer->page];
-    if (image->layout.compression == COMPRESSION_NONE)
-        return tiff_put_plain(writer, image, samples, writer->row, rows);
-    return tiff_put_compressed(writer, image, samples, writer->row, rows);
+    return tiff_put_plain(writer, current_image(writer), samples, writer->row, rows);
+}
+
+static void describe_band(struct writer *writer, struct row_band *band)
+{
+    tiff_describe_band(band, current_image(writer));
 }
 
 static int nearest_source(int i, int from, int to)
@@ -322,18 +328,20 @@ static int read_enlarged_mask(struct reader *source, size_t page, const struct p
 
 static int copy_mask(struct writer *writer, size_t page, struct tiff_image *mask)
 {
-    const int width = mask->layout.page.width, height = mask->layout.page.height;
-    const int band = mask->layout.chunk_height;
-    uint8_t *rows = allocate(writer->file.name, band, width);
-    int status = rows ? 0 : -1;
-    for (int y = 0; y < height && status == 0; y += band) {
-        const struct region region = { 0, y, width, MIN(band, height - y) };
-        status = read_enlarged_mask(writer->plan.source, page, &mask->layout.page, region, rows);
-        if (status == 0)
-            status = tiff_put_compressed(writer, mask, rows, y, region.height);
+    const struct page *shape = &mask->layout.page;
+    const int step = mask->layout.chunk_height;
+    for (int y = 0; y < shape->height; y += step) {
+        const struct region region = { 0, y, shape->width, MIN(step, shape->height - y) };
+        struct row_band *band = row_band_new(writer->file.name, y, region.height, shape->width);
+        if (!band || read_enlarged_mask(writer->plan.source, page, shape, region, band->samples)) {
+            free(band);
+            return -1;
+        }
+        tiff_describe_band(band, mask);
+        if (band_queue_add(writer->bands, band) != 0)
+            return -1;
     }
-    free(rows);
-    return status;
+    return 0;
 }
 
 static int finish(struct writer *writer)
@@ -342,6 +350,8 @@ static int finish(struct writer *writer)
     for (size_t i = 0; i < tiff->count; i++)
         if (tiff->pages[i].mask && copy_mask(writer, i, tiff->pages[i].mask) != 0)
             return -1;
+    if (band_queue_drain(writer->bands) != 0)
+        return -1;
     uint64_t end = tiff->is_one_directory ? HEADER_BYTES : writer->file.bytes;
     const int status = end < UINT32_MAX ? put_directories(writer, false, &end) : TOO_LARGE;
     if (status != TOO_LARGE)
@@ -363,4 +373,10 @@ static void close_tiff(void *state)
     free(tiff);
 }
 
-const struct writer_format tiff_format = { open_tiff, band_rows, put, finish, close_tiff };
+const struct writer_format tiff_format = { .open = open_tiff,
+                                           .band_rows = band_rows,
+                                           .put_plain = put_plain,
+                                           .describe_band = describe_band,
+                                           .coder = { tiff_compress_chunk, tiff_store_chunk },
+                                           .finish = finish,
+                                           .close = close_tiff };

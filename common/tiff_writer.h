@@ -22,11 +22,14 @@ struct tiff_writer {
 /* Sets the tags that say how samples are coded, which are all that a codec needs. */
 bool tiff_set_coding(TIFF *tiff, const struct tiff_layout *layout);
 
-/* Store rows of an image from `top` on. Uncompressed rows go to the places in image->chunks.
- * Compressed ones, in whole rows of chunks, go to the end of the file, and are noted there. */
+/* Stores uncompressed rows, from `top` on, at the places in image->chunks. */
 int tiff_put_plain(struct writer *writer, const struct tiff_image *image, uint8_t *samples,
                    size_t top, size_t rows);
-int tiff_put_compressed(struct writer *writer, struct tiff_image *image, uint8_t *samples,
-                        size_t top, size_t rows);
+
+/* A band of a compressed image is a row of its chunks. They go to the end of the file, and their
+ * places are noted in image->chunks. The last two make a band_coder. */
+void tiff_describe_band(struct row_band *band, struct tiff_image *image);
+int tiff_compress_chunk(void *context, struct band_piece *piece);
+int tiff_store_chunk(void *context, const struct band_piece *piece);
 
 #endif

@@ -1,4 +1,4 @@
-/* writer.c: gathers rows into batches of bands, and brings the metadata up to date. */
+/* writer.c: gathers rows into bands, and brings the metadata up to date. */
 #include "imagej.h"
 #include "ome.h"
 #include "parallel.h"
@@ -8,8 +8,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-
-enum { BANDS_PER_THREAD = 8, LARGEST_BATCH = 1 << 24 };
 
 struct writer *writer_open(const struct writer_plan *plan)
 {
@@ -23,24 +21,34 @@ struct writer *writer_open(const struct writer_plan *plan)
     writer->file.name = plan->name;
     writer->threads = processor_count();
     writer->format = plan->format == FORMAT_TIFF ? &tiff_format : &png_format;
-    if (writer->format->open(writer) == 0)
+    writer->bands = band_queue_open(plan->name, &writer->format->coder, writer, writer->threads);
+    if (writer->bands && writer->format->open(writer) == 0)
         return writer;
     writer_close(writer);
     return NULL;
 }
 
-static int put(struct writer *writer, uint8_t *samples, size_t rows)
+static int put_in_bands(struct writer *writer, const uint8_t *samples, size_t rows)
 {
-    const int status = writer->format->put(writer, samples, rows);
-    writer->row += rows;
-    writer->waiting_rows = 0;
-    if (writer->row == (size_t)writer->plan.pages[writer->page].height) {
-        writer->page++;
-        writer->row = 0;
-        free(writer->waiting);
-        writer->waiting = NULL;
+    const struct page *page = &writer->plan.pages[writer->page];
+    const size_t stride = row_bytes(page), band_rows = writer->format->band_rows(writer);
+    for (size_t y = writer->row, end = y + rows, taken; y < end; y += taken) {
+        if (!writer->band && !(writer->band = row_band_new(
+                                   writer->file.name, y, MIN(band_rows, page->height - y), stride)))
+            return -1;
+        struct row_band *band = writer->band;
+        taken = MIN(end, band->top + band->rows) - y;
+        memcpy(band->samples + (y - band->top) * stride, samples + (y - writer->row) * stride,
+               taken * stride);
+        if (y + taken < band->top + band->rows)
+            break;
+        if (writer->format->describe_band)
+            writer->format->describe_band(writer, band);
+        writer->band = NULL;
+        if (band_queue_add(writer->bands, band) != 0)
+            return -1;
     }
-    return status;
+    return 0;
 }
 
 int writer_append(struct writer *writer, void *samples, int rows)
@@ -48,51 +56,31 @@ int writer_append(struct writer *writer, void *samples, int rows)
     if (rows == 0)
         return 0;
     const struct page *page = &writer->plan.pages[writer->page];
-    if (writer->page == writer->plan.page_count ||
-        writer->row + writer->waiting_rows + rows > (size_t)page->height)
+    if (writer->page == writer->plan.page_count || writer->row + rows > (size_t)page->height)
         return file_fail(&writer->file, "internal error: more rows than the page has");
-    const size_t stride = row_bytes(page), band = writer->format->band_rows(writer);
-    if (band == 0)
-        return put(writer, samples, rows);
-
-    const size_t bytes =
-        MIN(LARGEST_BATCH, (size_t)writer->threads * BANDS_PER_THREAD * BAND_BYTES);
-    const size_t batch = MAX(1, bytes / (band * stride)) * band;
-    uint8_t *from = samples;
-    for (size_t left = rows; left > 0;) {
-        const size_t wanted = MIN(batch, page->height - writer->row);
-        const size_t taken = MIN(left, wanted - writer->waiting_rows);
-        uint8_t *ready = from;
-        if (taken < wanted) {
-            if (!writer->waiting &&
-                !(writer->waiting = allocate(writer->file.name, wanted, stride)))
-                return -1;
-            ready = writer->waiting;
-            memcpy(ready + writer->waiting_rows * stride, from, taken * stride);
-        }
-        writer->waiting_rows += taken;
-        if (writer->waiting_rows == wanted && put(writer, ready, wanted) != 0)
-            return -1;
-        from += taken * stride;
-        left -= taken;
-    }
-    return 0;
+    const int status = writer->format->band_rows(writer) > 0
+                           ? put_in_bands(writer, samples, rows)
+                           : writer->format->put_plain(writer, samples, rows);
+    writer->row = (writer->row + rows) % page->height;
+    writer->page += writer->row == 0;
+    return status;
 }
 
 int writer_finish(struct writer *writer)
 {
     if (writer->page < writer->plan.page_count)
         return file_fail(&writer->file, "internal error: rows are missing");
-    return writer->format->finish(writer);
+    return band_queue_drain(writer->bands) == 0 ? writer->format->finish(writer) : -1;
 }
 
 void writer_close(struct writer *writer)
 {
     if (!writer)
         return;
+    band_queue_close(writer->bands);
     if (writer->state)
         writer->format->close(writer->state);
-    free(writer->waiting);
+    free(writer->band);
     free(writer);
 }
 

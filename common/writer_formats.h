@@ -2,19 +2,24 @@
 #ifndef CLPIX_WRITER_FORMATS_H
 #define CLPIX_WRITER_FORMATS_H
 
+#include "band_queue.h"
 #include "reader_formats.h"
 #include "writer.h"
 
-/* A band is a run of rows that is compressed on its own. Its size is fixed, so that the file does
- * not depend on the number of threads or on how the rows were appended. */
+/* A band's size is fixed, so that the file does not depend on the number of threads or on how the
+ * rows were appended. */
 enum { BAND_BYTES = 1 << 18 };
+
+enum { DEFLATE_LEVEL = 2 }; /* 1 saves a quarter of the time, and makes files up to 5% larger */
 
 struct writer_format {
     int (*open)(struct writer *writer);
-    /* The rows in a band of the current page, or 0 if rows are written as they come. */
+    /* The rows in a band of the current page, or 0 if they go to `put_plain` as they come. */
     size_t (*band_rows)(const struct writer *writer);
-    /* Takes whole bands from writer->row on. The last band of a page may be short. */
-    int (*put)(struct writer *writer, uint8_t *samples, size_t rows);
+    int (*put_plain)(struct writer *writer, uint8_t *samples, size_t rows);
+    /* Optional. Sets the image and the number of pieces of a band of the current page. */
+    void (*describe_band)(struct writer *writer, struct row_band *band);
+    struct band_coder coder; /* its context is the writer */
     int (*finish)(struct writer *writer);
     void (*close)(void *state);
 };
@@ -26,10 +31,10 @@ struct writer {
     struct image_file file; /* `bytes` is where the next data goes */
     int threads;
     const struct writer_format *format;
-    void *state;      /* the format's */
-    size_t page, row; /* the first row that the format has not been given */
-    uint8_t *waiting; /* rows from there on */
-    size_t waiting_rows;
+    void *state;           /* the format's */
+    size_t page, row;      /* the next to be appended */
+    struct row_band *band; /* the one being filled, or NULL */
+    struct band_queue *bands;
     bool has_warned; /* of metadata that is left out */
 };
 

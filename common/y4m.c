@@ -1,6 +1,7 @@
 /* y4m.c: YUV4MPEG2 video. A line of tags heads the stream, and a line "FRAME" each frame. */
 #include "y4m.h"
 
+#include "files.h"
 #include "metadata.h"
 #include "report.h"
 #include "util.h"
@@ -14,9 +15,6 @@
 #include <unistd.h>
 
 #define SIGNATURE "YUV4MPEG2"
-
-/* A pipe of the usual 64 KiB would wake its two ends hundreds of times a frame. */
-enum { PIPE_BYTES = 1 << 20 };
 
 bool y4m_recognises(const struct magic *magic)
 {
@@ -154,7 +152,7 @@ struct y4m_reader *y4m_open(int fd, const char *name)
     reader->bytes_read = MAGIC_BYTES;
     reader->file_bytes = fstat(fd, &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0;
     reader->stream = own < 0 ? NULL : fdopen(own, "rb");
-    fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES);
+    file_widen_pipe(fd);
     if (reader->stream ? read_header(reader) : fail(name, "cannot open: %s", strerror(errno))) {
         y4m_close(reader);
         return NULL;
@@ -243,7 +241,7 @@ int y4m_write_header(struct output *output, const struct y4m_format *format)
         owes_aspect &= *tag != 'A';
     }
     line[length++] = '\n';
-    fcntl(output->fd, F_SETPIPE_SZ, PIPE_BYTES);
+    file_widen_pipe(output->fd);
     return output_write(output, line, length);
 }
 

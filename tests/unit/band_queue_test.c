@@ -1,0 +1,87 @@
+/* band_queue_test.c: pieces are stored once and in order, and none after a failure. */
+#include "band_queue.h"
+#include "util.h"
+
+#include <stdlib.h>
+
+#include "scratch.h" /* last, since cmocka makes a macro of fail() */
+
+/* A band's top is the number of its first piece. */
+struct ledger {
+    size_t stored, failing;
+    bool fails_to_store, is_disordered;
+};
+
+static int compress(void *context, struct band_piece *piece)
+{
+    const struct ledger *ledger = context;
+    piece->memory = malloc(1);
+    piece->checksum = piece->band->top + piece->index;
+    return piece->checksum == ledger->failing && !ledger->fails_to_store ? -1 : 0;
+}
+
+static int store(void *context, const struct band_piece *piece)
+{
+    struct ledger *ledger = context;
+    if (piece->checksum == ledger->failing)
+        return -1;
+    ledger->is_disordered |= piece->checksum != ledger->stored++;
+    return 0;
+}
+
+static const struct band_coder coder = { compress, store };
+
+/* Some bands are large enough to make the caller wait. */
+static int add_bands(struct band_queue *queue, int count, size_t *pieces, unsigned short seed[3])
+{
+    for (int i = 0; i < count; i++) {
+        struct row_band *band = row_band_new(NULL, *pieces, 1, nrand48(seed) % 30 ? 1 : 33 << 20);
+        band->piece_count = 1 + nrand48(seed) % 3;
+        *pieces += band->piece_count;
+        if (band_queue_add(queue, band) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void every_piece_is_stored_in_order(void **state)
+{
+    (void)state;
+    unsigned short seed[3] = { 1, 2, 3 };
+    for (int turn = 0; turn < 40; turn++) {
+        struct ledger ledger = { .failing = SIZE_MAX };
+        struct band_queue *queue = band_queue_open(NULL, &coder, &ledger, 1 + turn);
+        size_t pieces = 0;
+        for (int round = 0; round < 2; round++) {
+            assert_int_equal(add_bands(queue, nrand48(seed) % 30, &pieces, seed), 0);
+            assert_int_equal(band_queue_drain(queue), 0);
+            assert_int_equal(ledger.stored, pieces);
+        }
+        assert_false(ledger.is_disordered);
+        band_queue_close(queue);
+    }
+}
+
+static void a_failure_is_passed_on_and_ends_the_storing(void **state)
+{
+    (void)state;
+    unsigned short seed[3] = { 4, 5, 6 };
+    for (int turn = 0; turn < 40; turn++) {
+        struct ledger ledger = { .failing = nrand48(seed) % 30, .fails_to_store = turn % 2 };
+        struct band_queue *queue = band_queue_open(NULL, &coder, &ledger, 1 + turn / 2);
+        size_t pieces = 0;
+        assert_true(add_bands(queue, 30, &pieces, seed) != 0 || band_queue_drain(queue) != 0);
+        band_queue_close(queue);
+        assert_in_range(ledger.stored, 0, ledger.failing);
+        assert_false(ledger.is_disordered);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_piece_is_stored_in_order),
+        cmocka_unit_test(a_failure_is_passed_on_and_ends_the_storing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
