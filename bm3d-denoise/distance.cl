@@ -3,32 +3,33 @@
  * A lane is a stack of references, one below the other; `x` is lane 0's, and the others follow STEP
  * apart. With codes r of a reference and c of a candidate,
  *
- *     d = sum (r - c)^2 = sum r^2 + sum c (c - 128) - 2 sum c (r - 64),
+ *     d = sum (r - c)^2 = sum r^2 + sum c (c - 2 m) - 2 sum c (r - m),
  *
- * which needs only dot products of an unsigned and a signed byte, four of which fit a short. Each
- * sum runs down the whole stack, and a patch's is the difference of two readings, so overlapping
- * patches share their rows. d <= 64 * 127^2 < 2^20. */
+ * which needs only dot products of an unsigned and a signed byte. Where four of those must fit a
+ * short, m is 64; otherwise it is 0. Each sum runs down the whole stack, and a patch's is the
+ * difference of two readings, so overlapping patches share their rows. d <= 64 * 127^2 < 2^20. */
 
 #define COLUMN 16 /* candidates, one below the other */
 #define STACK STACK_HEIGHT(STEP, SCHEDULE_GPU)
 #define STACK_ROWS (PATCH + (STACK - 1) * STEP)
-#define TOGETHER (LANES == 16 ? 8 : 4) /* candidates whose sums run side by side */
+#define TOGETHER (LANES == 16 ? 8 : 4)               /* candidates whose sums run side by side */
+#define MIDDLES (DOT8_ADDS_SHORTS ? 0x40404040u : 0) /* m, in each byte */
 
 struct stack {
-    ints centred[STACK_ROWS][2]; /* r - 64 */
+    ints centred[STACK_ROWS][2]; /* r - m */
     ints energy[STACK];          /* sum r^2 */
 };
 
 INLINE void load_row(ints codes[2], __global const int *words, struct guide guide, int x, int y,
                      int row)
 {
-    codes[0] = INTS_AT(words + guide_index(guide, x, y) + row * guide.pitch);
-    codes[1] = INTS_AT(words + guide_index(guide, x + 4, y) + row * guide.pitch);
+    codes[0] = INTS_AT(words + guide_index(guide, x, y) + row * GUIDE_PITCH(guide));
+    codes[1] = INTS_AT(words + guide_index(guide, x + 4, y) + row * GUIDE_PITCH(guide));
 }
 
 INLINE ints add_candidate_energy(ints sum, const ints codes[2])
 {
-    const ints lowered[2] = { codes[0] | (int)0x80808080, codes[1] | (int)0x80808080 };
+    const ints lowered[2] = { codes[0] | (int)(2 * MIDDLES), codes[1] | (int)(2 * MIDDLES) };
     return add_dot8(sum, codes, lowered);
 }
 
@@ -40,7 +41,8 @@ INLINE void make_stack(struct stack *stack, ints codes[STACK_ROWS][2])
         energy[row + 1] = energy[row];
         UNROLL
         for (int i = 0; i < 2; i++) {
-            stack->centred[row][i] = ((codes[row][i] & 0x7f7f7f7f) + 0x40404040) ^ (int)0x80808080;
+            stack->centred[row][i] =
+                ((codes[row][i] & 0x7f7f7f7f) + (int)MIDDLES) ^ (int)(2 * MIDDLES);
             const ints alone[2] = { codes[row][i], 0 };
             energy[row + 1] = add_dot8(energy[row + 1], alone, alone);
         }

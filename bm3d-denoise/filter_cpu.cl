@@ -38,7 +38,7 @@ __kernel void filter(FILTER_PARAMETERS)
         UNROLL
         for (int g = 0; g < BATCH / GROUP; g++) {
             const float sum = sum_of_group(&LANE(float, left_in, g *GROUP));
-            weight[g] = column + g < right ? group_weight(sum, spectrum, filtering.full_weight) : 0;
+            weight[g] = column + g < right ? group_weight(sum, spectrum, filtering) : 0;
         }
         scatter(slices, sums, planes.pitch, corners, weight);
         UNROLL

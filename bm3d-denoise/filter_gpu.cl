@@ -65,7 +65,7 @@ __kernel __attribute__((reqd_work_group_size(BATCH, 1, 1))) void filter(FILTER_P
             v[k] = exchange[(g * GROUP + k) * EXCHANGE_PITCH + item];
             shares[k] = left_in[g * GROUP + k];
         }
-        const int weight = group_weight(sum_of_group(shares), spectrum, filtering.full_weight);
+        const int weight = group_weight(sum_of_group(shares), spectrum, filtering);
         const float window = window_of_part(item) * weight;
         inverse_group(v);
         UNROLL

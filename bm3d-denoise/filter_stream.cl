@@ -100,8 +100,7 @@ STAGE_KERNEL aggregate_groups(__global const struct spectrum *restrict spectrum,
 {
     for (int group = 0; group < group_count(filtering.references) * planes.channels; group++) {
         const int16 corners = RECEIVE(corners_to_aggregate);
-        const int weight =
-            group_weight(RECEIVE(variance_to_aggregate), spectrum, filtering.full_weight);
+        const int weight = group_weight(RECEIVE(variance_to_aggregate), spectrum, filtering);
         for (int first = 0; first < PATCH_AREA; first += LANES) {
             const struct group_row row = RECEIVE(to_aggregate);
             const floats window = window_of_part(first) * (float)weight;

@@ -11,10 +11,14 @@ INLINE ints guide_code(floats value)
     return LESSER(turn, 255 - turn);
 }
 
+#define GUIDE_PITCH(guide) (SCHEDULE_GPU ? GUIDE_STRIP : (guide).pitch)
+
 INLINE int guide_index(struct guide guide, int x, int y)
 {
-    const uint column = x + GUIDE_MARGIN;
-    return (y + GUIDE_MARGIN) * guide.pitch + column % STEP * guide.phase_pitch + column / STEP;
+    const uint column = x + GUIDE_MARGIN, word = column / STEP;
+    const uint strip = SCHEDULE_GPU ? word / GUIDE_STRIP : 0;
+    return (strip * STEP + column % STEP) * guide.phase_pitch +
+           (y + GUIDE_MARGIN) * GUIDE_PITCH(guide) + word - strip * GUIDE_STRIP;
 }
 
 /* Work-item: along a row of the first channel; dimension 2 is the frame. */

@@ -11,6 +11,7 @@ enum {
     MOTION_WINDOW = 16,  /* and 4 bits an axis */
     /* Around the guide, for candidates that are read but lie outside the tile. */
     GUIDE_MARGIN = LARGEST_WINDOW / 2 + 16,
+    GUIDE_STRIP = 32,
     CODES_PER_SIGMA = 6, /* in the guide */
     CELL = 32,           /* side of the squares whose means are kept */
     BIAS_ENTRIES = 64,   /* of the unbiased inverse's table */
@@ -50,6 +51,7 @@ struct filtering {
     int match_count;             /* for each reference; the filter may use fewer */
     float scale;                 /* the square of the threshold */
     float sum_scale, pair_scale; /* further factors for a group's sum and its finest differences */
+    int weighs_variance;         /* see group_weight() */
     float full_weight;           /* of a group with no noise left in it */
     int block_columns, block_rows, corner; /* on a CPU: a block of references, and which to take */
 };
@@ -62,9 +64,10 @@ struct spectrum {
 
 /* The guide holds, for each pixel, the codes of it and its three right-hand neighbours as one
  * word. Columns are dealt into `step` phases, so that references side by side, and their
- * candidates at one displacement, are words side by side. */
+ * candidates at one displacement, are words side by side. On a GPU each phase is also cut into
+ * strips of GUIDE_STRIP words, so that the distance between rows is a constant of every load. */
 struct guide {
-    int phase_pitch, pitch, size; /* words in a phase of a row, in a row and in a frame */
+    int phase_pitch, pitch, size; /* words from one phase, row and frame to the next */
 };
 
 /* Whole rows of a page and of its neighbours in time, in the file's own type. */

@@ -25,9 +25,11 @@ static const struct pass presets[][MOST_PASSES] = {
 static const float nearly_white = 0.25f;
 
 /* The sum of a group holds more signal than the differences between pairs of like patches do, so
- * it is best shrunk less and they more. */
-static void scale_slices(struct pass *pass)
+ * it is best shrunk less and they more. And thresholding's count of the coefficients that it keeps
+ * is too rough to weigh groups by in full. */
+static void improve_on_paper(struct pass *pass)
 {
+    pass->weighs_variance = pass->shrinkage != SHRINK_HARD;
     pass->sum_scale = pass->shrinkage == SHRINK_HARD ? 0.85f : 1;
     pass->pair_scale = pass->shrinkage == SHRINK_HARD ? 1.15f : 1.3f;
 }
@@ -39,6 +41,7 @@ static void allow_for_detector(struct pass *pass, enum preset preset)
     if (pass->shrinkage == SHRINK_HARD)
         return;
     pass->threshold *= 1.2f;
+    pass->weighs_variance = false;
     if (preset == PRESET_DEFAULT) {
         pass->step = 4;
         pass->window = 32;
@@ -93,9 +96,10 @@ struct method method_for(const struct request *request, const struct channel *ch
         struct pass *pass = &method.passes[i];
         *pass = presets[request->preset][i];
         pass->sum_scale = pass->pair_scale = 1;
+        pass->weighs_variance = true;
         pass->bundle = 1;
         if (request->preset != PRESET_PAPER) {
-            scale_slices(pass);
+            improve_on_paper(pass);
             if (channel->slope > 0 || channel->redundancy > nearly_white)
                 allow_for_detector(pass, request->preset);
         }

@@ -20,6 +20,7 @@ struct pass {
     float threshold, colour_threshold; /* for Wiener, the level at which half is kept */
     float overlap_penalty;
     float sum_scale, pair_scale; /* see struct filtering */
+    bool weighs_variance;
 
     int bundle, motion_window; /* 1 and 0 with no neighbouring frames */
     float motion_penalty, track_bonus;

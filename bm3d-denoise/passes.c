@@ -43,14 +43,22 @@ static struct matching matching_of(const struct pass *pass)
                               (int)(pass->track_bonus * variance) };
 }
 
+static struct guide guide_for(struct planes planes, int step, enum schedule schedule)
+{
+    const int words = DIV_UP(planes.pitch + 2 * GUIDE_MARGIN, step) + WIDEST_LANES;
+    const int rows = planes.height + 2 * GUIDE_MARGIN;
+    if (schedule == SCHEDULE_GPU)
+        return (struct guide){ rows * GUIDE_STRIP, GUIDE_STRIP,
+                               rows * ROUND_UP(words, GUIDE_STRIP) * step };
+    return (struct guide){ words, words * step, rows * words * step };
+}
+
 static int enqueue_guide(const struct round *round, cl_program program, struct guide *guide)
 {
     const struct tile *tile = round->tile;
     const struct planes planes = tile->planes;
     struct buffer *words = &tile->scratch->guide;
-    guide->phase_pitch = DIV_UP(planes.pitch + 2 * GUIDE_MARGIN, round->pass->step) + WIDEST_LANES;
-    guide->pitch = guide->phase_pitch * round->pass->step;
-    guide->size = guide->pitch * (planes.height + 2 * GUIDE_MARGIN);
+    *guide = guide_for(planes, round->pass->step, tile->queue->device->schedule);
     if (buffer_reserve(tile->queue, words, sizeof(cl_int) * guide->size * planes.frames))
         return -1;
     return LAUNCH(tile->queue, program, "make_guide",
@@ -112,6 +120,7 @@ static struct filtering filtering_of(const struct round *round, bool is_colour)
                                .scale = level * level,
                                .sum_scale = pass->sum_scale,
                                .pair_scale = pass->pair_scale,
+                               .weighs_variance = pass->weighs_variance,
                                .full_weight =
                                    full_weight(pass) / fmaxf(round->tile->method->strength, 1) };
 }

@@ -116,10 +116,11 @@ INLINE float sum_of_group(const float values[GROUP])
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-/* A group counts inversely to the noise left in it, of which the mean's is the least possible: in
- * the paper to its variance, and otherwise to its deviation, which is found to do better. */
-INLINE int group_weight(float left_in, __global const struct spectrum *spectrum, float full_weight)
+/* A group counts inversely to the variance, or else the deviation, of the noise left in it. The
+ * mean's is the least possible. */
+INLINE int group_weight(float left_in, __global const struct spectrum *spectrum,
+                        struct filtering filtering)
 {
     const float share = ratio(spectrum->variance[0], left_in);
-    return (int)(full_weight * (HADAMARD ? share : sqrt(share))) + 1;
+    return (int)(filtering.full_weight * (filtering.weighs_variance ? share : sqrt(share))) + 1;
 }

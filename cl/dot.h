@@ -30,10 +30,17 @@ INLINE ints add_dot4(ints sum, ints a, ints b)
     return sum;
 }
 
-/* The same for eight bytes, in two words each. Any four of the products must add up to a short. */
+#if defined(multiply_add_bytes) && !(X86_VNNI && LANES == 16)
+#define DOT8_ADDS_SHORTS 1
+#else
+#define DOT8_ADDS_SHORTS 0
+#endif
+
+/* The same for eight bytes, in two words each. With DOT8_ADDS_SHORTS, any four of the products must
+ * add up to a short. */
 INLINE ints add_dot8(ints sum, const ints a[2], const ints b[2])
 {
-#if defined(multiply_add_bytes) && !(X86_VNNI && LANES == 16)
+#if DOT8_ADDS_SHORTS
     const lane_shorts fours =
         multiply_add_bytes(__builtin_astype(a[0], lane_bytes), __builtin_astype(b[0], lane_bytes)) +
         multiply_add_bytes(__builtin_astype(a[1], lane_bytes), __builtin_astype(b[1], lane_bytes));

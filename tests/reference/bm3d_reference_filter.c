@@ -150,7 +150,7 @@ double bm3d_reference_shrink(const struct pass *pass, struct bm3d_basis *basis, 
     }
     transform_patches(noisy, basis->inverse, count);
     multiply(noisy, back, noisy, count);
-    return pow(basis->variance[0] / left_in, pass->hadamard ? 1 : 0.5);
+    return pow(basis->variance[0] / left_in, pass->weighs_variance ? 1 : 0.5);
 }
 
 static void subtract_mean(patch *patches)
