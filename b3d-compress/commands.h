@@ -1,4 +1,4 @@
-/* commands.h: what b3d-compress can do with one input. */
+/* commands.h: what b3d-compress can do with its inputs. */
 #ifndef B3D_COMMANDS_H
 #define B3D_COMMANDS_H
 
@@ -13,7 +13,7 @@ struct compress_options {
     struct camera_options camera;
 };
 
-int compress_file(struct task *task, const struct compress_options *options);
+int compress_files(struct task *const *tasks, size_t count, const struct compress_options *options);
 
 /* These take an archive from which nothing but the header has been read. */
 int restore_file(struct task *task, struct archive *archive);

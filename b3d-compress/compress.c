@@ -1,4 +1,4 @@
-/* compress.c: one input to one archive. */
+/* compress.c: each input to its archive. The chunks of several inputs may share a job. */
 #include "append.h"
 #include "commands.h"
 #include "cutter.h"
@@ -10,28 +10,39 @@
 
 enum { HEADER_LEVEL = 6 };
 
-struct compression {
+struct archiving {
+    struct task *task;
     struct source source;
+    struct lossy *lossy; /* or NULL */
     struct cutter cutter;
     struct output *output;
     struct bytes index; /* the header's description, then an entry for each chunk */
 };
 
+/* The inputs that are not yet cut into chunks. */
+struct uncut {
+    struct archiving *next, *end;
+};
+
 static int take_chunks(void *context, void *worker)
 {
-    struct compression *compression = context;
+    struct uncut *uncut = context;
     struct job *job = worker;
-    int status;
-    job_clear(job);
-    do
-        status = cut_chunk(&compression->cutter, job);
-    while (status > 0 && !job_is_full(job));
-    return status < 0 ? -1 : job->count > 0;
+    for (job_clear(job); uncut->next < uncut->end && !job_is_full(job);) {
+        const int status = cut_chunk(&uncut->next->cutter, job);
+        if (status < 0)
+            return -1;
+        if (status > 0)
+            job->slots[job->count - 1]->archiving = uncut->next;
+        else
+            uncut->next++;
+    }
+    return job->count > 0;
 }
 
 static bool audits(const struct job *job)
 {
-    return job->decoder && job->header->step > 0;
+    return job->decoder && job->is_lossy;
 }
 
 static int read_chunk(void *context, size_t i)
@@ -39,7 +50,7 @@ static int read_chunk(void *context, size_t i)
     const struct job *job = context;
     const struct slot *slot = job->slots[i];
     uint8_t *bytes = bytes_of(job, slot);
-    if (source_read(job->source, &slot->chunk, bytes) != 0)
+    if (source_read(&slot->archiving->source, &slot->chunk, bytes) != 0)
         return -1;
     if (audits(job))
         memcpy(restored_of(job, slot), bytes, slot->chunk.head.span);
@@ -49,9 +60,8 @@ static int read_chunk(void *context, size_t i)
 /* Verifying starts from the bytes that will be written, as -t does. */
 static int code_chunks(void *context, void *worker)
 {
-    struct compression *compression = context;
+    (void)context;
     struct job *job = worker;
-    job->source = &compression->source;
     if (job_reserve(job, &job->samples, job->sample_bytes) != 0 ||
         (audits(job) && job_reserve(job, &job->restored, job->sample_bytes) != 0) ||
         job_for_chunks(job, read_chunk) != 0 || encode_job(job, audits(job)) != 0)
@@ -59,20 +69,30 @@ static int code_chunks(void *context, void *worker)
     return job->decoder ? decode_job(job) : 0;
 }
 
+/* An archive's records lie side by side, and are written at once. */
 static int write_chunks(void *context, void *worker)
 {
-    struct compression *compression = context;
+    (void)context;
     const struct job *job = worker;
-    for (size_t i = 0; i < job->count; i++) {
-        struct head *head = &job->slots[i]->chunk.head;
-        head->position = compression->output->bytes + job->slots[i]->record_at;
-        head_write((uint8_t *)job->records.host + job->slots[i]->record_at, head);
-        index_put(&compression->index, head);
-        progress_update((double)(head->offset + head->span) / (double)job->header->stream_bytes);
+    uint8_t *records = job->records.host;
+    for (size_t i = 0, start = 0; i < job->count; i++) {
+        struct slot *slot = job->slots[i];
+        const struct slot *next = i + 1 < job->count ? job->slots[i + 1] : NULL;
+        struct output *output = slot->archiving->output;
+        struct head *head = &slot->chunk.head;
+        head->position = output->bytes + slot->record_at - start;
+        head_write(records + slot->record_at, head);
+        index_put(&slot->archiving->index, head);
+        progress_update((double)(head->offset + head->span) / (double)slot->header->stream_bytes);
+        if (next && next->archiving == slot->archiving)
+            continue;
+        const size_t size = (next ? next->record_at : job->record_bytes) - start;
+        if (append_in_parallel(output->fd, output->name, records + start, size, job->threads) != 0)
+            return -1;
+        output->bytes += size;
+        start += size;
     }
-    compression->output->bytes += job->record_bytes;
-    return append_in_parallel(compression->output->fd, compression->output->name, job->records.host,
-                              job->record_bytes, job->threads);
+    return 0;
 }
 
 /* Writes a record that has nothing but a description. */
@@ -98,46 +118,75 @@ static int write_record(struct output *output, struct head head, const struct by
     return status;
 }
 
-static int write_archive(struct compression *compression, struct task *task, bool verifies)
+static int start_archive(struct archiving *archiving, struct task *task,
+                         const struct compress_options *options)
 {
-    static const struct crew_steps steps = { take_chunks, code_chunks, write_chunks };
-    const struct header *header = &compression->source.header;
-    task->output_flags = OUTPUT_SEQUENTIAL | OUTPUT_DURABLE;
-    struct output *output = compression->output = task_open_output(task, task->output);
-    header_put(&compression->index, header);
-    if (!output ||
-        write_record(output, (struct head){ .kind = RECORD_HEADER }, &compression->index) ||
-        run_jobs(task, header, JOBS_ENCODE | (verifies ? JOBS_DECODE : 0), &steps, compression) ||
-        source_check_unchanged(&compression->source))
+    struct source *source = &archiving->source;
+    *archiving = (struct archiving){ .task = task };
+    task_turn_to(task);
+    if (source_open(source, task, options->step == 0) != 0 ||
+        (options->step > 0 && source->reader &&
+         !(archiving->lossy = lossy_new(source, options->step, &options->camera))))
         return -1;
+    task->bytes_in = source->header.file_bytes;
+    source->header.method = coding_method(task->batch->preset, options->coder);
+    archiving->cutter = (struct cutter){ .source = source,
+                                         .lossy = archiving->lossy,
+                                         .preset = task->batch->preset };
+    task->output_flags = OUTPUT_SEQUENTIAL | OUTPUT_DURABLE;
+    if (!(archiving->output = task_open_output(task, task->output)))
+        return -1;
+    header_put(&archiving->index, &source->header);
+    return write_record(archiving->output, (struct head){ .kind = RECORD_HEADER },
+                        &archiving->index);
+}
+
+static int finish_archive(struct archiving *archiving)
+{
+    struct task *task = archiving->task;
+    struct output *output = archiving->output;
     const struct head end = { .kind = RECORD_END, .offset = output->bytes };
-    if (write_record(output, (struct head){ .kind = RECORD_INDEX }, &compression->index) ||
+    task_turn_to(task);
+    if (source_check_unchanged(&archiving->source) ||
+        write_record(output, (struct head){ .kind = RECORD_INDEX }, &archiving->index) ||
         write_record(output, end, &(struct bytes){ 0 }))
         return -1;
-    note_archive(task, header, output->bytes);
+    note_archive(task, &archiving->source.header, output->bytes);
+    if (archiving->lossy)
+        json_object_set_new(task->stats, "camera", camera_json(lossy_model(archiving->lossy)));
     return 0;
 }
 
-int compress_file(struct task *task, const struct compress_options *options)
+/* Takes the first task, and more while their readers hold little. Returns how many, or -1. */
+static ssize_t compress_some(struct task *const *tasks, size_t count,
+                             const struct compress_options *options)
 {
-    struct compression compression = { 0 };
-    struct source *source = &compression.source;
-    struct lossy *lossy = NULL;
-    int status = source_open(source, task, options->step == 0);
-    if (status == 0 && options->step > 0 && source->reader &&
-        !(lossy = lossy_new(source, options->step, &options->camera)))
-        status = -1;
-    if (status == 0) {
-        task->bytes_in = source->header.file_bytes;
-        source->header.method = coding_method(task->batch->preset, options->coder);
-        compression.cutter =
-            (struct cutter){ .source = source, .lossy = lossy, .preset = task->batch->preset };
-        status = write_archive(&compression, task, !options->no_verify);
+    static const struct crew_steps steps = { take_chunks, code_chunks, write_chunks };
+    struct archiving all[MOST_TASKS_TOGETHER], *end = all;
+    struct workload workload = { .duties = JOBS_ENCODE | (options->no_verify ? 0 : JOBS_DECODE) };
+    uint64_t held = 0;
+    int status;
+    do {
+        status = start_archive(end, tasks[end - all], options);
+        workload_add(&workload, &end->source.header);
+        held += header_sample_bytes(&end->source.header, 0, SIZE_MAX);
+    } while (++end < all + count && status == 0 && held < tasks[0]->memory / READER_SHARE / 2);
+    if (status == 0)
+        status = run_jobs(end[-1].task, &workload, &steps, &(struct uncut){ all, end });
+    for (struct archiving *archiving = all; archiving < end; archiving++) {
+        if (status == 0)
+            status = finish_archive(archiving);
+        lossy_free(archiving->lossy);
+        source_close(&archiving->source);
+        bytes_free(&archiving->index);
     }
-    if (status == 0 && lossy)
-        json_object_set_new(task->stats, "camera", camera_json(lossy_model(lossy)));
-    lossy_free(lossy);
-    source_close(source);
-    bytes_free(&compression.index);
-    return status;
+    return status == 0 ? end - all : -1;
+}
+
+int compress_files(struct task *const *tasks, size_t count, const struct compress_options *options)
+{
+    ssize_t taken = 0;
+    for (size_t done = 0; done < count && taken >= 0; done += taken)
+        taken = compress_some(tasks + done, count - done, options);
+    return taken < 0 ? -1 : 0;
 }

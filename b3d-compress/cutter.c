@@ -176,6 +176,7 @@ int cut_chunk(struct cutter *cutter, struct job *job)
     struct draft draft = { .slot = job_next_slot(job) };
     if (!draft.slot)
         return -1;
+    draft.slot->header = &cutter->source->header;
     struct chunk *chunk = &draft.slot->chunk;
     chunk->head = (struct head){ .kind = RECORD_CHUNK, .offset = cutter->offset };
     chunk->sheet_count = chunk->run_count = 0;

@@ -26,7 +26,7 @@ static int parse_chunk(void *context, size_t i)
     if (judge(job, slot, body_read(&slot->chunk.head, body_of(job, slot), &slot->plain),
               "fails its checksum") != 0)
         return -1;
-    return judge(job, slot, chunk_get(&slot->chunk, &slot->plain, job->header), "is malformed");
+    return judge(job, slot, chunk_get(&slot->chunk, &slot->plain, slot->header), "is malformed");
 }
 
 static int unpack_residuals(void *context, size_t i)
@@ -39,15 +39,14 @@ static int unpack_residuals(void *context, size_t i)
     return judge(job, slot,
                  residuals_unpack((uint8_t *)job->residuals.host + slot->residuals_at,
                                   chunk->sample_count, body_of(job, slot),
-                                  chunk->head.payload_bytes, job->header->method.coder,
-                                  &slot->plain),
+                                  chunk->head.payload_bytes, job->method.coder, &slot->plain),
                  "is malformed");
 }
 
 static int decode_blocks(struct job *job)
 {
     struct queue *queue = &job->queue;
-    const bool is_rans = job->header->method.coder == CODER_RANS;
+    const bool is_rans = job->method.coder == CODER_RANS;
     const struct buffer *coded = is_rans ? &job->records : &job->residuals;
     if (!is_rans && (job_reserve(job, &job->residuals, job->residual_bytes) != 0 ||
                      job_for_chunks(job, unpack_residuals) != 0))

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROW_ITEMS = BLOCK_WIDTH / 2, PACK_ITEMS = 256, DESCRIPTION_LEVEL = 4 };
+enum { PACK_ITEMS = 256, DESCRIPTION_LEVEL = 4 };
 
 static const struct effort {
     int reach;
@@ -53,7 +53,7 @@ static int study_chunk(void *context, size_t i)
     const struct effort *effort = &efforts[job->preset];
     struct slot *slot = job->slots[i];
     struct chunk *chunk = &slot->chunk;
-    if (job->header->step == 0)
+    if (!job->is_lossy)
         take_checksum(job, slot);
     bytes_clear(&slot->plain);
     if (!bytes_extend(&slot->plain, chunk->head.span - chunk->run_bytes) ||
@@ -77,7 +77,7 @@ static int study_chunk(void *context, size_t i)
 static int finish_reading(struct job *job, const struct buffer *result, size_t size)
 {
     return buffer_download(&job->queue, result, size) ||
-           buffer_download(&job->queue, &job->samples, job->header->step ? job->sample_bytes : 0) ||
+           buffer_download(&job->queue, &job->samples, job->is_lossy ? job->sample_bytes : 0) ||
            queue_finish(&job->queue);
 }
 
@@ -90,24 +90,6 @@ static int make_tables(void *context, size_t i)
                            (uint32_t *)job->counts.host + (slot->first_model + model) * COUNT_WORDS,
                            plan_count_every(job, &slot->chunk) == 1);
     return 0;
-}
-
-static int find_symbols(struct job *job)
-{
-    if (job->streams)
-        return stream_samples(job);
-    return LAUNCH(&job->queue, job->encoder, "find_symbols", job_grid(job, ROW_ITEMS),
-                  ARG(job->plan.memory), ARG(job->samples.memory), ARG(job->symbols.memory),
-                  ARG(job->counts.memory));
-}
-
-static int encode_symbols(struct job *job)
-{
-    if (job->streams)
-        return stream_symbols(job);
-    return LAUNCH(&job->queue, job->encoder, "encode_symbols", job_grid(job, TEAM_ITEMS),
-                  ARG(job->plan.memory), ARG(job->symbols.memory), ARG(job->counts.memory),
-                  ARG(job->lengths.memory));
 }
 
 static int code_with_rans(struct job *job)
@@ -132,7 +114,7 @@ static int find_runs(struct job *job)
     const size_t run_bytes = job->symbol_count * sizeof(uint32_t);
     const size_t length_bytes = job->block_count * sizeof(uint32_t);
     return job_reserve(job, &job->symbols, run_bytes) ||
-           job_reserve(job, &job->lengths, length_bytes) || stream_samples(job) ||
+           job_reserve(job, &job->lengths, length_bytes) || find_symbols(job) ||
            buffer_download(&job->queue, &job->lengths, length_bytes) ||
            finish_reading(job, &job->symbols, run_bytes);
 }
@@ -184,7 +166,7 @@ static int pack_runs(const struct job *job, struct slot *slot)
 static int measure_payload(const struct job *job, struct slot *slot)
 {
     struct chunk *chunk = &slot->chunk;
-    const int coder = job->header->method.coder;
+    const int coder = job->method.coder;
     if (coder != CODER_RANS) {
         const int status = job->streams
                                ? pack_runs(job, slot)
@@ -207,7 +189,7 @@ static int describe(const struct job *job, struct slot *slot)
 {
     struct head *head = &slot->chunk.head;
     bytes_clear(&slot->plain);
-    chunk_put(&slot->plain, &slot->chunk, job->header->method);
+    chunk_put(&slot->plain, &slot->chunk, job->method);
     if (slot->plain.failed || bytes_deflate(&slot->description, slot->plain.data, slot->plain.size,
                                             DESCRIPTION_LEVEL) != 0)
         return -1;
@@ -223,7 +205,7 @@ static int measure_chunk(void *context, size_t i)
     const struct job *job = context;
     struct slot *slot = job->slots[i];
     struct chunk *chunk = &slot->chunk;
-    if (job->header->step > 0)
+    if (job->is_lossy)
         take_checksum(job, slot);
     if (!chunk->is_stored) {
         if (measure_payload(job, slot) != 0 || describe(job, slot) != 0)
@@ -244,8 +226,7 @@ static int pack_streams(struct job *job)
     return buffer_upload(&job->queue, &job->plan, job->block_count * sizeof(struct kernel_block)) ||
            LAUNCH(&job->queue, job->encoder, "pack_streams", job_grid(job, PACK_ITEMS),
                   ARG(job->plan.memory), ARG(job->symbols.memory), ARG(job->records.memory)) ||
-           buffer_download(&job->queue, &job->records, job->record_bytes) ||
-           queue_finish(&job->queue);
+           buffer_download(&job->queue, &job->records, job->record_bytes);
 }
 
 static int assemble_record(void *context, size_t i)
@@ -255,7 +236,7 @@ static int assemble_record(void *context, size_t i)
     uint8_t *body = body_of(job, slot);
     if (slot->chunk.is_stored)
         chunk_gather(&slot->chunk, RUNS, bytes_of(job, slot), body);
-    else if (job->header->method.coder != CODER_RANS)
+    else if (job->method.coder != CODER_RANS)
         memcpy(body, slot->payload.data, slot->payload.size);
     body_write(&slot->chunk.head, body, &slot->description, &slot->gaps);
     return 0;
@@ -265,7 +246,7 @@ int encode_job(struct job *job, bool audits)
 {
     if (job_for_chunks(job, study_chunk) != 0 || plan_send(job, ENCODING) != 0)
         return -1;
-    const bool has_streams = job->block_count > 0 && job->header->method.coder == CODER_RANS;
+    const bool has_streams = job->block_count > 0 && job->method.coder == CODER_RANS;
     if (job->block_count > 0 && (buffer_upload(&job->queue, &job->samples, job->sample_bytes) ||
                                  (has_streams ? code_with_rans : find_residuals)(job)))
         return -1;

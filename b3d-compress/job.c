@@ -40,17 +40,25 @@ static void release_job(void *worker)
         free_slot(job->slots[i]);
 }
 
-/* The bytes of jobs that may be under way at once. */
-static size_t load_budget(const struct crew *crew, const struct header *header, size_t memory)
+void workload_add(struct workload *workload, const struct header *header)
 {
-    if (header->skeleton_bytes > 0)
+    workload->method = header->method;
+    workload->is_lossy |= header->step > 0;
+    workload->is_recoded |= header->skeleton_bytes > 0;
+    workload->stream_bytes += header->stream_bytes;
+}
+
+/* The bytes of jobs that may be under way at once. */
+static size_t load_budget(const struct crew *crew, const struct workload *workload, size_t memory)
+{
+    if (workload->is_recoded)
         memory -= memory / READER_SHARE;
     size_t budget = SIZE_MAX;
     for (int i = 0; i < crew->device_count; i++) {
         const struct device *device = crew->devices[i];
-        const size_t halves = header->method.coder != CODER_RANS ? DEFLATE_HALVES
-                              : device->shares_host_memory       ? DEVICE_HALVES
-                                                                 : HOST_HALVES;
+        const size_t halves = workload->method.coder != CODER_RANS ? DEFLATE_HALVES
+                              : device->shares_host_memory         ? DEVICE_HALVES
+                                                                   : HOST_HALVES;
         budget = MIN(budget, MIN(memory / halves * 2, device->memory / DEVICE_HALVES));
     }
     return budget;
@@ -64,38 +72,39 @@ static size_t full_load_on(const struct device *device, size_t share)
 }
 
 /* Returns how many workers the input needs, or -1. */
-static int brief_workers(struct crew *crew, const struct task *task, const struct header *header,
-                         unsigned duties)
+static int brief_workers(struct crew *crew, const struct task *task,
+                         const struct workload *workload)
 {
-    const size_t budget = load_budget(crew, header, task->memory);
+    const size_t budget = load_budget(crew, workload, task->memory);
     const size_t affordable =
         MAX(MIN(budget / (CHUNK_BYTES + MODEL_BYTES), (size_t)crew->count), 1);
     const size_t share = budget / affordable;
     const int count =
-        (int)MIN(affordable, header->stream_bytes / full_load_on(crew->devices[0], share) + 1);
+        (int)MIN(affordable, workload->stream_bytes / full_load_on(crew->devices[0], share) + 1);
     for (int i = 0; i < count; i++) {
         struct job *job = crew->workers[i];
         struct device *device = job->queue.device;
-        if (kernels_find(job, header->method, duties) != 0)
-            return -1;
         job->name = task->name;
-        job->header = header;
+        job->method = workload->method;
+        job->is_lossy = workload->is_lossy;
         job->preset = task->batch->preset;
         job->full_load = full_load_on(device, share);
         job->threads = DIV_UP(processor_count(), MIN(count, 2));
+        if (kernels_find(job, workload->duties) != 0)
+            return -1;
     }
     return count;
 }
 
-int run_jobs(struct task *task, const struct header *header, unsigned duties,
-             const struct crew_steps *steps, void *context)
+int run_jobs(struct task *task, const struct workload *workload, const struct crew_steps *steps,
+             void *context)
 {
     const struct crew_kind kind = { .cpu_workers = MIN(processor_count() + 1, MOST_CPU_WORKERS),
                                     .gpu_workers = GPU_WORKERS,
                                     .worker_size = sizeof(struct job),
                                     .release_worker = release_job };
     struct crew *crew = task_crew(task, &kind);
-    const int count = crew ? brief_workers(crew, task, header, duties) : -1;
+    const int count = crew ? brief_workers(crew, task, workload) : -1;
     return count < 0 ? -1 : crew_run(crew, steps, context, count);
 }
 

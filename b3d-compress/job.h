@@ -9,15 +9,18 @@
 enum {
     CHUNK_BYTES = 4 << 20, /* what the encoder aims for */
     MOST_JOB_CHUNKS = 64,
-    TEAM_ITEMS = 32,      /* the work-items that code one block on a GPU */
-    READER_SHARE = 4,     /* a reader may hold this fraction of the memory */
-    MODEL_BYTES = 1 << 20 /* a bound on a model's memory, with its tables */
+    TEAM_ITEMS = 32,             /* the work-items that code one block on a GPU */
+    ROW_ITEMS = BLOCK_WIDTH / 2, /* those that predict its rows */
+    READER_SHARE = 4,            /* a reader may hold this fraction of the memory */
+    MODEL_BYTES = 1 << 20        /* a bound on a model's memory, with its tables */
 };
 
 /* A chunk, and its places in its job's buffers. */
 struct slot {
     struct chunk chunk;
-    size_t samples_at, record_at, residuals_at;           /* bytes */
+    const struct header *header;
+    struct archiving *archiving;                /* encoder: of the input that the chunk is from */
+    size_t samples_at, record_at, residuals_at; /* bytes */
     size_t first_block, plan_at, symbols_at, first_model; /* set by plan_send() */
     const struct levels *lossy[MOST_MODELS];              /* encoder: NULL for a lossless model */
     struct bytes plain, description, gaps, payload;
@@ -26,8 +29,8 @@ struct slot {
 struct job {
     struct queue queue;
     const char *name;
-    const struct header *header;
-    struct source *source; /* encoder */
+    struct method method;
+    bool is_lossy;
     cl_program encoder, decoder;
     bool streams; /* the encoder is an FPGA's design */
     enum preset preset;
@@ -59,9 +62,20 @@ static inline uint8_t *body_of(const struct job *job, const struct slot *slot)
 
 enum job_duty { JOBS_ENCODE = 1, JOBS_DECODE = 2 };
 
+/* The archives whose chunks share jobs. They have one method. */
+struct workload {
+    unsigned duties;
+    struct method method;
+    bool is_lossy;   /* any of them */
+    bool is_recoded; /* any; a reader then takes its share of the memory */
+    uint64_t stream_bytes;
+};
+
+void workload_add(struct workload *workload, const struct header *header);
+
 /* Runs the steps on the task's crew, each of whose workers is a struct job. */
-int run_jobs(struct task *task, const struct header *header, unsigned duties,
-             const struct crew_steps *steps, void *context);
+int run_jobs(struct task *task, const struct workload *workload, const struct crew_steps *steps,
+             void *context);
 
 void job_clear(struct job *job);
 bool job_is_full(const struct job *job);

@@ -1,4 +1,5 @@
-/* kernels.c: the programs that code and decode, and the streaming design that holds both. */
+/* kernels.c: the programs that code and decode, the streaming design that holds both, and the
+ * launches in which they differ. */
 #include "kernels.h"
 
 #include "design.h"
@@ -51,9 +52,9 @@ int write_designs(const char *folder)
     return 0;
 }
 
-static cl_program program_for(const struct job *job, struct method method,
-                              const char *const *sources)
+static cl_program program_for(const struct job *job, const char *const *sources)
 {
+    const struct method method = job->method;
     if (job->streams) {
         const struct design design = design_for(method);
         return design_get(job->queue.device, &design);
@@ -63,13 +64,13 @@ static cl_program program_for(const struct job *job, struct method method,
     return program_get(job->queue.device, sources, options);
 }
 
-int kernels_find(struct job *job, struct method method, unsigned duties)
+int kernels_find(struct job *job, unsigned duties)
 {
-    job->streams = job->queue.device->has_channels && method.coder != CODER_DEFLATE;
+    job->streams = job->queue.device->has_channels && job->method.coder != CODER_DEFLATE;
     job->encoder = job->decoder = NULL;
-    if (duties & JOBS_ENCODE && !(job->encoder = program_for(job, method, encoder_sources)))
+    if (duties & JOBS_ENCODE && !(job->encoder = program_for(job, encoder_sources)))
         return -1;
-    if (duties & JOBS_DECODE && !(job->decoder = program_for(job, method, decoder_sources)))
+    if (duties & JOBS_DECODE && !(job->decoder = program_for(job, decoder_sources)))
         return -1;
     return 0;
 }
@@ -95,14 +96,22 @@ static int run_pipelines(struct job *job, const char *const *names, size_t count
     return pipeline_run(&job->queue, job->encoder, stages, count * lines);
 }
 
-int stream_samples(struct job *job)
+int find_symbols(struct job *job)
 {
-    static const char *const names[] = { "load", "stabilise", "quantise", "predict", "tally" };
-    return run_pipelines(job, names, ARRAY_LEN(names));
+    static const char *const stages[] = { "load", "stabilise", "quantise", "predict", "tally" };
+    if (job->streams)
+        return run_pipelines(job, stages, ARRAY_LEN(stages));
+    return LAUNCH(&job->queue, job->encoder, "find_symbols", job_grid(job, ROW_ITEMS),
+                  ARG(job->plan.memory), ARG(job->samples.memory), ARG(job->symbols.memory),
+                  ARG(job->counts.memory));
 }
 
-int stream_symbols(struct job *job)
+int encode_symbols(struct job *job)
 {
-    static const char *const names[] = { "fetch", "code" };
-    return run_pipelines(job, names, ARRAY_LEN(names));
+    static const char *const stages[] = { "fetch", "code" };
+    if (job->streams)
+        return run_pipelines(job, stages, ARRAY_LEN(stages));
+    return LAUNCH(&job->queue, job->encoder, "encode_symbols", job_grid(job, TEAM_ITEMS),
+                  ARG(job->plan.memory), ARG(job->symbols.memory), ARG(job->counts.memory),
+                  ARG(job->lengths.memory));
 }

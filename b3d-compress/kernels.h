@@ -6,12 +6,14 @@
 
 /* Sets job->encoder and job->decoder, each to NULL unless `duties` asks for it, and job->streams.
  */
-int kernels_find(struct job *job, struct method method, unsigned duties);
+int kernels_find(struct job *job, unsigned duties);
 
-/* These run the design's pipelines: from samples to job->symbols and job->counts, or to runs in
- * job->symbols with their numbers in job->lengths; and from symbols to streams. */
-int stream_samples(struct job *job);
-int stream_symbols(struct job *job);
+/* From samples to job->symbols and job->counts. The paper's design, which has no rANS, leaves runs
+ * in job->symbols and their numbers in job->lengths. */
+int find_symbols(struct job *job);
+
+/* From symbols to rANS streams, in their place, with their lengths in job->lengths. */
+int encode_symbols(struct job *job);
 
 /* Writes the design of each preset. */
 int write_designs(const char *folder);

@@ -74,6 +74,11 @@ static int check_modes(const struct batch *batch)
     return 0;
 }
 
+static int compress_together(struct task *const *tasks, size_t count)
+{
+    return compress_files(tasks, count, &settings.compress);
+}
+
 static int prepare(struct batch *batch)
 {
     if (check_modes(batch) != 0 || camera_options_check(&settings.compress.camera) != 0 ||
@@ -82,6 +87,7 @@ static int prepare(struct batch *batch)
         return -1;
     const bool writes = batch->destination != TO_NOWHERE;
     batch->output_flags = reads_archives() ? 0 : OUTPUT_DURABLE;
+    batch->process_together = writes && !reads_archives() ? compress_together : NULL;
     files.noun = reads_archives() ? "named *.b3d"
                  : writes         ? "archived again, since it is an archive"
                                   : "an image";
@@ -159,7 +165,7 @@ static int process(struct task *task)
     if (settings.compress.camera.estimate)
         return estimate(task);
     if (!reads_archives())
-        return compress_file(task, &settings.compress);
+        return compress_together(&task, 1);
     struct archive archive;
     const bool has_pages = option_given(&settings.pages);
     int status = archive_open(&archive, task->input, task->name, has_pages);

@@ -11,7 +11,7 @@ enum {
 
 uint32_t plan_count_every(const struct job *job, const struct chunk *chunk)
 {
-    if (job->header->method.reach == MOST_REACH)
+    if (job->method.reach == MOST_REACH)
         return 1;
     /* Odd, so that both rows of a colour mosaic are seen. */
     return chunk->sample_count / chunk->head.model_count / COUNTED_SAMPLES / 2 * 2 + 1;
@@ -72,7 +72,7 @@ static size_t map_words(const struct model *model, enum direction direction)
 
 static size_t slot_words(const struct job *job, const struct pass *pass, enum direction direction)
 {
-    const bool has_slots = direction == DECODING && job->header->method.coder == CODER_RANS;
+    const bool has_slots = direction == DECODING && job->method.coder == CODER_RANS;
     return has_slots ? tables_slot_count(pass) : 0;
 }
 
@@ -136,7 +136,7 @@ static int write_for_decoder(void *context, size_t i)
     if (job->slots[i]->chunk.is_stored)
         return 0;
     write_chunk(job, job->slots[i], DECODING);
-    if (job->header->method.coder == CODER_RANS)
+    if (job->method.coder == CODER_RANS)
         plan_place_streams(job, job->slots[i]);
     return 0;
 }

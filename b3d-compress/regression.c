@@ -17,10 +17,17 @@
 #pragma STDC FP_CONTRACT OFF /* as GCC has it in ISO C */
 #endif
 
-typedef float four __attribute__((vector_size(16), aligned(4), may_alias));
-#define FOUR(array, i) (*(four *)((array) + (i)))
+typedef float eight __attribute__((vector_size(32), aligned(4), may_alias));
+#define EIGHT(array, i) (*(eight *)((array) + (i)))
 
-enum { MOST = REGRESSION_MOST_FEATURES, MEDIAN_OF = 63 };
+/* A second copy of a function, and of all it calls, that the loader picks where it can run. */
+#ifdef __x86_64__
+#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default"), flatten))
+#else
+#define ALSO_FOR_AVX2
+#endif
+
+enum { MOST = REGRESSION_MOST_FEATURES, MEDIAN_OF = 63, DOTS = 4 };
 
 /* Keeps the equations solvable where features repeat each other, and above rounding in floats. */
 static const double RIDGE = 1e-5;
@@ -56,32 +63,36 @@ float regression_median(const float *values, size_t count)
     return sorted[taken / 2];
 }
 
-static double dot(const float *a, const float *b, size_t count)
+/* One sum would wait for its own additions, so several go side by side. */
+static void find_dots(const float *a, const float *const b[DOTS], size_t count, double dots[DOTS])
 {
-    four first = { 0 }, second = { 0 };
+    eight sums[DOTS] = { 0 };
     for (size_t i = 0; i < count; i += 8) {
-        first += FOUR(a, i) * FOUR(b, i);
-        second += FOUR(a, i + 4) * FOUR(b, i + 4);
+#pragma GCC unroll 4
+        for (int k = 0; k < DOTS; k++)
+            sums[k] += EIGHT(a, i) * EIGHT(b[k], i);
     }
-    first += second;
-    return (double)first[0] + first[1] + first[2] + first[3];
+    for (int k = 0; k < DOTS; k++) {
+        dots[k] = 0;
+        for (int lane = 0; lane < 4; lane++)
+            dots[k] += sums[k][lane] + sums[k][lane + 4];
+    }
 }
 
-/* Gaussian elimination on the upper triangle; column MOST is the right-hand side. */
-static void eliminate(double matrix[MOST][MOST + 1], int size, double *slopes)
+/* Gaussian elimination on the upper triangle; column `size` is the right-hand side. */
+static void eliminate(double matrix[MOST][MOST + DOTS], int size, double *slopes)
 {
     for (int pivot = 0; pivot < size; pivot++) {
         if (!(matrix[pivot][pivot] > 0))
             matrix[pivot][pivot] = INFINITY; /* the feature adds nothing, and gets no slope */
         for (int row = pivot + 1; row < size; row++) {
             const double factor = matrix[pivot][row] / matrix[pivot][pivot];
-            for (int column = row; column < size; column++)
+            for (int column = row; column <= size; column++)
                 matrix[row][column] -= factor * matrix[pivot][column];
-            matrix[row][MOST] -= factor * matrix[pivot][MOST];
         }
     }
     for (int row = size - 1; row >= 0; row--) {
-        double rest = matrix[row][MOST];
+        double rest = matrix[row][size];
         for (int column = row + 1; column < size; column++)
             rest -= matrix[row][column] * slopes[column];
         slopes[row] = rest / matrix[row][row];
@@ -90,16 +101,21 @@ static void eliminate(double matrix[MOST][MOST + 1], int size, double *slopes)
 
 static void solve_weighted(const struct regression *problem, double *slopes)
 {
-    double matrix[MOST][MOST + 1] = { 0 };
-    for (int row = 0; row < problem->feature_count; row++) {
-        for (size_t i = 0; i < problem->count; i += 4)
-            FOUR(problem->scratch, i) = FOUR(problem->weights, i) * FOUR(problem->features[row], i);
-        for (int column = row; column < problem->feature_count; column++)
-            matrix[row][column] = dot(problem->scratch, problem->features[column], problem->count);
+    double matrix[MOST][MOST + DOTS] = { 0 };
+    const int size = problem->feature_count;
+    const size_t count = problem->count;
+    const float *columns[MOST + DOTS], *weights = problem->weights;
+    float *weighted = problem->scratch;
+    for (int column = 0; column < MOST + DOTS; column++)
+        columns[column] = column < size ? problem->features[column] : problem->target;
+    for (int row = 0; row < size; row++) {
+        for (size_t i = 0; i < count; i += 8)
+            EIGHT(weighted, i) = EIGHT(weights, i) * EIGHT(columns[row], i);
+        for (int column = row; column <= size; column += DOTS)
+            find_dots(weighted, columns + column, count, &matrix[row][column]);
         matrix[row][row] *= 1 + RIDGE;
-        matrix[row][MOST] = dot(problem->scratch, problem->target, problem->count);
     }
-    eliminate(matrix, problem->feature_count, slopes);
+    eliminate(matrix, size, slopes);
 }
 
 static void find_residuals(const struct regression *problem, const double *slopes)
@@ -107,21 +123,21 @@ static void find_residuals(const struct regression *problem, const double *slope
     memcpy(problem->scratch, problem->target, problem->count * sizeof(float));
     for (int feature = 0; feature < problem->feature_count; feature++) {
         const float slope = (float)slopes[feature];
-        for (size_t i = 0; i < problem->count; i += 4)
-            FOUR(problem->scratch, i) -= slope * FOUR(problem->features[feature], i);
+        for (size_t i = 0; i < problem->count; i += 8)
+            EIGHT(problem->scratch, i) -= slope * EIGHT(problem->features[feature], i);
     }
 }
 
-double regression_solve(struct regression *problem, int rounds, double *slopes)
+ALSO_FOR_AVX2 double regression_solve(struct regression *problem, int rounds, double *slopes)
 {
     const float difference = regression_median(problem->target, problem->count);
     const float differences = (float)(problem->feature_count - REGRESSION_FIRST_DIFFERENCE);
-    for (size_t i = 0; i < problem->count; i += 4) {
-        four sum = { 0 };
+    for (size_t i = 0; i < problem->count; i += 8) {
+        eight sum = { 0 };
         for (int feature = REGRESSION_FIRST_DIFFERENCE; feature < problem->feature_count; feature++)
-            sum += FOUR(problem->features[feature], i) * FOUR(problem->features[feature], i);
-        FOUR(problem->roughness, i) = sum / differences + (1 + difference * difference);
-        FOUR(problem->weights, i) = 1 / FOUR(problem->roughness, i);
+            sum += EIGHT(problem->features[feature], i) * EIGHT(problem->features[feature], i);
+        EIGHT(problem->roughness, i) = sum / differences + (1 + difference * difference);
+        EIGHT(problem->weights, i) = 1 / EIGHT(problem->roughness, i);
     }
     for (int round = 1;; round++) {
         solve_weighted(problem, slopes);

@@ -244,17 +244,13 @@ int source_read(struct source *source, const struct chunk *chunk, uint8_t *bytes
     const size_t gap = head->span - chunk->run_bytes; /* the skeleton comes before every run */
     if (gap > 0 && file_read_at(&source->skeleton, bytes, gap, head->offset) != 0)
         return -1;
-    uint8_t *aligned = allocate(source->file.name, head->span, 1); /* a run may start at any byte */
-    int status = aligned ? 0 : -1;
-    for (uint32_t i = 0; status == 0 && i < chunk->run_count; i++) {
-        const struct run *run = &chunk->runs[i];
+    for (const struct run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
         const struct region region = { (int)run->x, (int)run->y,
                                        (int)chunk->sheets[run->sheet].width, (int)run->rows };
-        status = reader_read(source->reader, run->page, region, aligned);
-        memcpy(bytes + run->start, aligned, run_bytes(chunk, run));
+        if (reader_read(source->reader, run->page, region, bytes + run->start) != 0)
+            return -1;
     }
-    free(aligned);
-    return status;
+    return 0;
 }
 
 int source_check_unchanged(const struct source *source)

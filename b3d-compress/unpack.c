@@ -19,7 +19,8 @@ struct unpacking {
 static int reserve_records(const struct unpacking *unpacking, struct job *job)
 {
     const struct head *head = &unpacking->next;
-    const uint64_t left = job->header->stream_bytes - MIN(head->offset, job->header->stream_bytes);
+    const uint64_t stream_bytes = unpacking->archive->header.stream_bytes;
+    const uint64_t left = stream_bytes - MIN(head->offset, stream_bytes);
     const uint64_t record = HEAD_BYTES + body_bytes(head);
     const uint64_t count = MIN(left, job->full_load) / MAX(MAX(head->span, record), 1);
     return job_reserve(job, &job->records, MIN(count + 1, MOST_JOB_CHUNKS) * record + STREAM_SLACK);
@@ -43,6 +44,7 @@ static int read_chunks(void *context, void *worker)
         uint8_t *body = (uint8_t *)job->records.host + job->record_bytes + HEAD_BYTES;
         if (!slot || archive_read_body(unpacking->archive, &unpacking->next, body) != 0)
             return -1;
+        slot->header = &unpacking->archive->header;
         slot->chunk.head = unpacking->next;
         slot->record_at = job->record_bytes;
         job->record_bytes = end;
@@ -70,7 +72,7 @@ static int visit_chunks(void *context, void *worker)
             return -1;
         if (!unpacking->archive->is_selective)
             progress_update((double)(head->offset + head->span) /
-                            (double)MAX(job->header->stream_bytes, 1));
+                            (double)MAX(slot->header->stream_bytes, 1));
     }
     return unpacking->name ? append_in_parallel(unpacking->fd, unpacking->name, job->restored.host,
                                                 job->sample_bytes, job->threads)
@@ -80,7 +82,9 @@ static int visit_chunks(void *context, void *worker)
 static int unpack(struct task *task, struct unpacking *unpacking)
 {
     static const struct crew_steps steps = { read_chunks, decode_chunks, visit_chunks };
-    return run_jobs(task, &unpacking->archive->header, JOBS_DECODE, &steps, unpacking);
+    struct workload workload = { .duties = JOBS_DECODE };
+    workload_add(&workload, &unpacking->archive->header);
+    return run_jobs(task, &workload, &steps, unpacking);
 }
 
 int unpack_chunks(struct task *task, struct archive *archive, chunk_visitor *visit, void *context)

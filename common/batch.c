@@ -3,7 +3,10 @@
  * A large input has every device and all the memory to itself, and its jobs overlap. A small one is
  * a single job, so a run of small ones is spread over several desks instead. Their messages are
  * held back and shown in the order of the inputs. One that fails there may only have lacked memory,
- * so it is tried again alone, and that attempt counts. */
+ * so it is tried again alone, and that attempt counts.
+ *
+ * A GPU's driver takes one call at a time, and the calls of a job can cost more than a tiny input's
+ * work. So a tool whose jobs can span inputs is given tiny ones by the handful. */
 #include "batch.h"
 
 #include "parallel.h"
@@ -23,7 +26,8 @@ enum {
      * share includes the kernels' scratch. */
     GPU_ROOM = 8,
     CPU_ROOM = 32,
-    SHORTEST_RUN = 4 /* of small inputs that is worth new buffers */
+    MOST_OPEN_INPUTS = 128, /* each may hold five descriptors, of the usual 1024 */
+    SHORTEST_RUN = 4        /* of small inputs that is worth new buffers */
 };
 
 struct entry {
@@ -80,10 +84,11 @@ static void clear_desks(struct loop *loop)
 
 static void run_alone(struct loop *loop)
 {
-    const struct input *input = loop->entries[loop->next_shown].input;
+    struct assignment assignment = { loop->entries[loop->next_shown].input, .messages = stderr };
     clear_desks(loop);
-    progress_next_input(weight_of(input));
-    conclude(loop, task_run(&loop->main_desk, input, stderr));
+    progress_next_input(weight_of(assignment.input));
+    tasks_run(&loop->main_desk, &assignment, 1);
+    conclude(loop, assignment.outcome);
 }
 
 /* How many desks the memory allows for this input. It gets none if it is a pipe, which cannot be
@@ -101,22 +106,51 @@ static int desks_allowed(const struct loop *loop, size_t index)
     return (int)MIN(loop->main_desk.memory / memory, MOST_DESKS);
 }
 
-static void try_at_desk(struct loop *loop, struct desk *desk, struct entry *entry)
+static void try_at_desk(struct loop *loop, struct desk *desk, struct entry *entries, size_t count)
 {
-    size_t size;
-    char *text = NULL;
-    FILE *messages = open_memstream(&text, &size);
-    const enum outcome outcome = messages ? task_run(desk, entry->input, messages) : FAILED;
-    const bool has_text = messages && fclose(messages) == 0 && text;
+    struct assignment assignments[MOST_TASKS_TOGETHER];
+    size_t sizes[MOST_TASKS_TOGETHER];
+    bool has_streams = true;
+    for (size_t i = 0; i < count; i++) {
+        assignments[i] =
+            (struct assignment){ entries[i].input, open_memstream(&entries[i].messages, &sizes[i]),
+                                 FAILED };
+        has_streams &= assignments[i].messages != NULL;
+    }
+    if (has_streams)
+        tasks_run(desk, assignments, count);
     pthread_mutex_lock(&loop->lock);
-    entry->has_ended = has_text && (outcome != FAILED || workshop_has_failed(&loop->workshop));
-    entry->outcome = outcome;
-    entry->messages = text;
-    if (!entry->has_ended)
-        free(text);
-    loop->is_halted |= outcome == FAILED || !has_text;
+    for (size_t i = 0; i < count; i++) {
+        struct entry *entry = &entries[i];
+        FILE *messages = assignments[i].messages;
+        const bool has_text = messages && fclose(messages) == 0 && entry->messages;
+        entry->outcome = assignments[i].outcome;
+        entry->has_ended =
+            has_text && (entry->outcome != FAILED || workshop_has_failed(&loop->workshop));
+        if (!entry->has_ended)
+            free(entry->messages);
+        loop->is_halted |= entry->outcome == FAILED || !has_text;
+    }
     show_ended(loop);
     pthread_mutex_unlock(&loop->lock);
+}
+
+/* Returns how many inputs, from loop->next_taken on, are now the desk's. */
+static size_t take_inputs(struct loop *loop, const struct desk *desk)
+{
+    const size_t most = loop->workshop.batch->process_together
+                            ? MIN(MOST_TASKS_TOGETHER, MOST_OPEN_INPUTS / loop->desk_count)
+                            : 1;
+    size_t count = 0;
+    for (uint64_t bytes = 0; count < most && !loop->is_halted &&
+                             desks_allowed(loop, loop->next_taken) >= loop->desk_count;
+         count++) {
+        bytes += loop->entries[loop->next_taken].input->bytes;
+        if (count > 0 && CPU_ROOM * bytes > desk->memory)
+            break;
+        loop->entries[loop->next_taken++].was_tried = true;
+    }
+    return count;
 }
 
 static int work_at_desk(void *context, size_t index)
@@ -124,15 +158,12 @@ static int work_at_desk(void *context, size_t index)
     struct loop *loop = context;
     for (;;) {
         pthread_mutex_lock(&loop->lock);
-        struct entry *entry = NULL;
-        if (!loop->is_halted && desks_allowed(loop, loop->next_taken) >= loop->desk_count) {
-            entry = &loop->entries[loop->next_taken++];
-            entry->was_tried = true;
-        }
+        struct entry *first = &loop->entries[loop->next_taken];
+        const size_t count = take_inputs(loop, &loop->desks[index]);
         pthread_mutex_unlock(&loop->lock);
-        if (!entry)
+        if (count == 0)
             return 0;
-        try_at_desk(loop, &loop->desks[index], entry);
+        try_at_desk(loop, &loop->desks[index], first, count);
     }
 }
 
@@ -151,7 +182,9 @@ static void run_side_by_side(struct loop *loop, int desks)
     loop->next_taken = loop->next_shown;
     loop->is_halted = false;
     progress_follow_jobs(false);
-    parallel_for((size_t)loop->desk_count, loop->desk_count, work_at_desk, loop);
+    processors_share_among(desks);
+    parallel_for((size_t)desks, desks, work_at_desk, loop);
+    processors_share_among(1);
     progress_follow_jobs(true);
 }
 

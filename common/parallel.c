@@ -2,6 +2,7 @@
 #include "parallel.h"
 
 #include "report.h"
+#include "util.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -20,12 +21,18 @@ struct loop {
     atomic_bool failed;
 };
 
+static atomic_int sharers = 1;
+
 int processor_count(void)
 {
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) /* more than a cpu_set_t holds */
-        return (int)sysconf(_SC_NPROCESSORS_ONLN);
-    return CPU_COUNT(&allowed);
+    const bool fits = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    return DIV_UP(fits ? CPU_COUNT(&allowed) : (int)sysconf(_SC_NPROCESSORS_ONLN), sharers);
+}
+
+void processors_share_among(int inputs)
+{
+    sharers = inputs;
 }
 
 static void *take_turns(void *argument)

@@ -4,8 +4,11 @@
 
 #include <stddef.h>
 
-/* The size of the affinity mask, which is what a batch scheduler hands out. */
+/* One input's share of the affinity mask, which is what a batch scheduler hands out. */
 int processor_count(void);
+
+/* Says how many inputs are worked on side by side from now on. */
+void processors_share_among(int inputs);
 
 /* Calls body(context, i) for each i below count, in no fixed order, on up to `threads` threads.
  * Starts no more calls once one has failed, and then returns -1. */

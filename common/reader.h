@@ -54,7 +54,8 @@ void reader_close(struct reader *reader);
 
 const struct image_info *reader_info(const struct reader *reader);
 
-/* Fills `samples` with a region that lies inside the page. Threads may call these at once. */
+/* Fills `samples` with a region that lies inside the page. Unless the file packs its samples in
+ * bits, any address will do. Threads may call these at once. */
 int reader_read(struct reader *reader, size_t page, struct region region, void *samples);
 
 /* For a page with has_mask: one byte a pixel, 0 where there is no data. */

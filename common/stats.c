@@ -61,7 +61,7 @@ static void add_devices(json_t *line, const struct crew *crew)
 }
 
 void stats_print(FILE *stream, const struct task *task, const struct crew *crew, const char *status,
-                 double seconds)
+                 double seconds, double share)
 {
     const struct batch *batch = task->batch;
     json_t *line = json_object();
@@ -73,8 +73,8 @@ void stats_print(FILE *stream, const struct task *task, const struct crew *crew,
     json_object_set_new(line, "pixels", json_integer((json_int_t)task->pixels));
     json_object_set_new(line, "bytes_in", json_integer((json_int_t)task->bytes_in));
     json_object_set_new(line, "bytes_out", json_integer((json_int_t)task->bytes_out));
-    json_object_set_new(line, "seconds", json_real(seconds));
-    json_object_set_new(line, "kernel_seconds", json_real(crew ? crew->kernel_seconds : 0));
+    json_object_set_new(line, "seconds", json_real(share * seconds));
+    json_object_set_new(line, "kernel_seconds", json_real(crew ? share * crew->kernel_seconds : 0));
     json_object_update(line, task->stats);
     char *text = json_dumps(line, JSON_REAL_PRECISION(9));
     progress_clear();

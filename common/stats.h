@@ -10,8 +10,9 @@ struct task;
 /* A JSON string, with each byte that is not valid UTF-8 spelt \xNN. NULL gives null. */
 json_t *stats_text(const char *bytes);
 
-/* The line of --stats for one input. `crew` is NULL if no device has been needed. */
+/* The line of --stats for one input, which gets `share` of the seconds and of the crew's. `crew` is
+ * NULL if no device has been needed. */
 void stats_print(FILE *stream, const struct task *task, const struct crew *crew, const char *status,
-                 double seconds);
+                 double seconds, double share);
 
 #endif

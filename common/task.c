@@ -90,7 +90,7 @@ struct output *task_open_output(struct task *task, const char *path)
 {
     const struct batch *batch = task->batch;
     assert(task->output_count < MOST_TASK_OUTPUTS);
-    if (check_output(task, path) != 0)
+    if (path != task->output && check_output(task, path) != 0) /* admit() checked that one */
         return NULL;
     const unsigned flags = task->output_flags | (batch->force ? OUTPUT_REPLACE : 0);
     if (batch->output_folder && output_make_folders(path, flags) != 0)
@@ -104,19 +104,50 @@ struct output *task_open_output(struct task *task, const char *path)
     return output;
 }
 
-static enum outcome perform(struct task *task)
+void task_turn_to(struct task *task)
 {
-    const struct batch *batch = task->batch;
+    report_scope = &task->scope;
+}
+
+/* DONE stands for a task that is to be processed. */
+static enum outcome admit(struct task *task, struct desk *desk, const struct assignment *assignment)
+{
+    const struct batch *batch = desk->workshop->batch;
+    const struct input *input = assignment->input;
+    *task = (struct task){ .batch = batch,
+                           .input = input->path,
+                           .partner = input->partner,
+                           .name = strcmp(input->path, "-") == 0 ? "standard input" : input->path,
+                           .output = input->output,
+                           .memory = desk->memory,
+                           .output_flags = batch->output_flags,
+                           .bytes_in = input->bytes,
+                           .stats = json_object(),
+                           .desk = desk,
+                           .scope.stream = assignment->messages };
+    task_turn_to(task);
+    if (input->has_failed)
+        return FAILED;
     if (task->output && batch->skip_existing && file_exists(task->output)) {
         explain(task->name, "skipped: %s exists", task->output);
         return SKIPPED;
     }
-    if (task->output && check_output(task, task->output) != 0)
-        return FAILED;
+    return task->output && check_output(task, task->output) != 0 ? FAILED : DONE;
+}
+
+static int process(struct task *const *tasks, size_t count)
+{
+    const struct batch *batch = tasks[0]->batch;
+    task_turn_to(tasks[0]);
     if (batch->destination == TO_NOWHERE)
         progress_clear(); /* the tool is about to print, perhaps on the same terminal */
-    const bool is_done =
-        batch->tool->process(task) == 0 && output_commit(task->outputs, task->output_count) == 0;
+    return count > 1 ? batch->process_together(tasks, count) : batch->tool->process(tasks[0]);
+}
+
+static enum outcome deliver(struct task *task, bool is_processed)
+{
+    task_turn_to(task);
+    const bool is_done = is_processed && output_commit(task->outputs, task->output_count) == 0;
     for (size_t i = 0; i < task->output_count; i++) {
         task->bytes_out += is_done ? task->outputs[i]->bytes : 0;
         output_close(task->outputs[i]);
@@ -132,29 +163,28 @@ static double working_seconds(const struct workshop *workshop)
     return seconds_now() - workshop->open_seconds - program_build_seconds();
 }
 
-enum outcome task_run(struct desk *desk, const struct input *input, FILE *messages)
+void tasks_run(struct desk *desk, struct assignment *assignments, size_t count)
 {
     static const char *const outcome_names[] = { "done", "skipped", "failed" };
-    const struct batch *batch = desk->workshop->batch;
-    struct task task = { .batch = batch,
-                         .input = input->path,
-                         .partner = input->partner,
-                         .name = strcmp(input->path, "-") == 0 ? "standard input" : input->path,
-                         .output = input->output,
-                         .memory = desk->memory,
-                         .output_flags = batch->output_flags,
-                         .bytes_in = input->bytes,
-                         .stats = json_object(),
-                         .desk = desk };
+    struct task tasks[MOST_TASKS_TOGETHER], *admitted[MOST_TASKS_TOGETHER];
+    size_t admitted_count = 0;
     if (desk->crew)
         crew_reset_tally(desk->crew);
     const double start = working_seconds(desk->workshop);
-    report_scope = &(struct report_scope){ .stream = messages };
-    const enum outcome outcome = input->has_failed ? FAILED : perform(&task);
+    for (size_t i = 0; i < count; i++)
+        if ((assignments[i].outcome = admit(&tasks[i], desk, &assignments[i])) == DONE)
+            admitted[admitted_count++] = &tasks[i];
+    const bool are_processed = admitted_count > 0 && process(admitted, admitted_count) == 0;
+    for (size_t i = 0; i < admitted_count; i++)
+        assignments[admitted[i] - tasks].outcome = deliver(admitted[i], are_processed);
     report_scope = NULL;
     const double seconds = working_seconds(desk->workshop) - start;
-    if (batch->stats)
-        stats_print(messages, &task, desk->crew, outcome_names[outcome], MAX(seconds, 0));
-    json_decref(task.stats);
-    return outcome;
+    for (size_t i = 0; i < count; i++) {
+        const bool has_share = count == 1 || assignments[i].outcome == DONE;
+        if (desk->workshop->batch->stats)
+            stats_print(assignments[i].messages, &tasks[i], desk->crew,
+                        outcome_names[assignments[i].outcome], MAX(seconds, 0),
+                        has_share / (double)MAX(admitted_count, 1));
+        json_decref(tasks[i].stats);
+    }
 }

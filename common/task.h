@@ -15,7 +15,7 @@ struct workshop {
     double open_seconds;
 };
 
-/* A place where one input at a time is worked on. */
+/* A place where one input at a time, or one handful, is worked on. */
 struct desk {
     struct workshop *workshop;
     size_t memory;
@@ -26,8 +26,14 @@ struct desk {
 
 bool workshop_has_failed(const struct workshop *workshop);
 
-/* Messages and the line of --stats go to `messages`. */
-enum outcome task_run(struct desk *desk, const struct input *input, FILE *messages);
+struct assignment {
+    const struct input *input;
+    FILE *messages; /* the line of --stats goes there too */
+    enum outcome outcome;
+};
+
+/* Sets the outcomes. More than one assignment needs batch->process_together. */
+void tasks_run(struct desk *desk, struct assignment *assignments, size_t count);
 
 /* Frees the crew and its buffers. The desk may be used again. */
 void desk_clear(struct desk *desk);

@@ -16,7 +16,7 @@
 
 #include <jansson.h>
 
-enum { EXIT_USAGE = 2, MOST_TOOL_GROUPS = 4, MOST_TASK_OUTPUTS = 32 };
+enum { EXIT_USAGE = 2, MOST_TOOL_GROUPS = 4, MOST_TASK_OUTPUTS = 32, MOST_TASKS_TOGETHER = 8 };
 
 enum preset { PRESET_FAST, PRESET_DEFAULT, PRESET_BEST, PRESET_PAPER };
 
@@ -30,6 +30,8 @@ enum destination {
 struct shard {
     unsigned index, count;
 };
+
+struct task;
 
 /* One run of a tool. */
 struct batch {
@@ -46,6 +48,9 @@ struct batch {
     unsigned output_flags;      /* OUTPUT_SEQUENTIAL, OUTPUT_DURABLE */
     bool keeps_mode_and_time;   /* outputs get the input's */
     const char *other_reads[3]; /* files named by options, never to be overwritten */
+    /* Optional. Does what tool->process does, for several small inputs that then share jobs. If it
+     * fails, each of them is tried again alone. */
+    int (*process_together)(struct task *const *tasks, size_t count);
 };
 
 /* The work on one input. Small inputs are worked on side by side, each in a thread of its own. */
@@ -65,6 +70,7 @@ struct task {
 
     /* The rest belongs to task.c. */
     struct desk *desk;
+    struct report_scope scope;
     struct output *outputs[MOST_TASK_OUTPUTS];
     size_t output_count;
 };
@@ -111,6 +117,9 @@ int tool_main(const struct tool *tool, int argc, char **argv);
 /* The workers for this input; `kind` is the same in every call. The devices are opened on first
  * use, and a failure of one ends the batch. */
 struct crew *task_crew(struct task *task, const struct crew_kind *kind);
+
+/* Among tasks that are processed together: the calling thread's messages are now about this one. */
+void task_turn_to(struct task *task);
 
 /* Opens task->output, or a further output that is to appear with it. The task owns it. */
 struct output *task_open_output(struct task *task, const char *path);

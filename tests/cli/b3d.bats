@@ -240,3 +240,26 @@ restores() {
     fails_with 2 "--step" b3d-compress --step 0 a
     fails_with 2 "leave out --coder" b3d-compress --preset paper --coder rans a
 }
+
+@test "tiny files that share jobs get the archives, messages and statistics of one at a time" {
+    mkdir in
+    for i in 1 2 3 4 5; do
+        b3d-sample camera u16 $((60 + i)) 50 1 "$i" "in/$i-plain.tif"
+        b3d-sample camera u16 70 $((40 + i)) 1 1 "in/$i-packed.tif" lzw
+        seq "${i}00" >"in/$i-text"
+    done
+    cp in/1-plain.tif in/6-more.tif
+    head -c 99 in/1-plain.tif >in/6-short.tif
+    export CLPIX_SCHEDULE=gpu
+    for compress in b3d-compress lossy; do
+        for memory in 150M 1G; do # the first has room for one input at a time
+            mkdir -p "$memory/out"
+            echo finished >"$memory/out/2-plain.tif.b3d"
+            (cd $memory && $compress ../in -O out --skip-existing --stats --memory $memory 2>&1 |
+                sed -E 's/"(kernel_)?seconds": [^,}]*//g' >log)
+        done
+        diff -r 150M 1G
+        [ "$(grep -c '"done"' 1G/log)" -ge 15 ]
+        rm -r 150M 1G
+    done
+}

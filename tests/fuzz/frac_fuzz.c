@@ -43,6 +43,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static struct workshop workshop = { .batch = &batch, .inputs = &inputs };
     static struct desk desk = { .workshop = &workshop, .memory = MEMORY };
     save_with_right_checksums("input", data, size);
-    task_run(&desk, &(struct input){ .path = "input", .output = "/dev/null" }, stderr);
+    tasks_run(&desk,
+              &(struct assignment){ &(struct input){ .path = "input", .output = "/dev/null" },
+                                    .messages = stderr },
+              1);
     return 0;
 }
