@@ -168,19 +168,10 @@ static int write_body(struct analyser *analyser, const void *extra, size_t extra
 {
     struct picture_code *code = &analyser->canvas.code;
     struct bytes *body = &analyser->attempt.body;
-    bytes_clear(body);
-    code->head.flags |= extra_bytes ? PICTURE_HAS_EXTRA : 0;
-    picture_head_write(body, &code->head);
-    if (extra_bytes) {
-        put_number(body, extra_bytes);
-        put_bytes(body, extra, extra_bytes);
-    }
     syntax_start(&analyser->syntax, &analyser->syntax_before, &code->head);
-    struct arithmetic coder = arithmetic_encoder(body);
-    if (!code_picture(&coder, &analyser->syntax, code, &analyser->attempt.shares))
-        return fail(NULL, "the device returned a code that is not valid; try another --device");
-    arithmetic_flush(&coder);
-    return body->failed ? -1 : 0;
+    return picture_write(body, &analyser->syntax, code,
+                         (struct cursor){ extra, (const uint8_t *)extra + extra_bytes, false },
+                         &analyser->attempt.shares);
 }
 
 int analyser_try(struct analyser *analyser, double quality, const void *extra, size_t extra_bytes)

@@ -100,8 +100,7 @@ static bool parse_picture(struct decoding_worker *worker, struct cursor body, st
     *extra = (struct cursor){ body.at, body.at + size, false };
     body.at += size;
     syntax_start(&worker->syntax, &worker->syntax, &code->head);
-    struct arithmetic coder = arithmetic_decoder(body);
-    return code_picture(&coder, &worker->syntax, code, &worker->shares);
+    return picture_read(body, &worker->syntax, code, &worker->shares);
 }
 
 /* Leaves the samples in canvas.packed.host. `zoomed` may have no area. */

@@ -1,6 +1,8 @@
 /* syntax.c: a picture's head, and the order of its parts. */
 #include "syntax.h"
 
+#include "report.h"
+
 #include <string.h>
 
 void shares_add(struct shares *sum, const struct shares *part)
@@ -11,7 +13,7 @@ void shares_add(struct shares *sum, const struct shares *part)
     }
 }
 
-void picture_head_write(struct bytes *bytes, const struct picture_head *head)
+static void picture_head_write(struct bytes *bytes, const struct picture_head *head)
 {
     const struct steps steps = head->steps;
     const int numbers[] = { (int)head->flags, head->rounds,  steps.mean,  steps.scale,
@@ -45,13 +47,40 @@ void syntax_start(struct syntax *now, const struct syntax *before, const struct 
         memcpy(now, before, bytes);
 }
 
-bool code_picture(struct arithmetic *coder, struct syntax *syntax, const struct picture_code *code,
-                  struct shares *shares)
+static bool code_picture(struct coder *coder, struct syntax *syntax,
+                         const struct picture_code *code, struct shares *shares)
 {
     bool is_valid = true;
     for (int i = 0; i < code->shape.planes && is_valid; i++)
         is_valid = code_blocks(coder, syntax, code, i, shares) &&
-                   (!code->head.steps.residual || code_levels(coder, &syntax->levels[i > 0], code,
-                                                              plane_of(code->shape, i), shares));
-    return is_valid && !coder->is_broken;
+                   (!code->head.steps.residual || code_levels(coder, syntax, code, i, shares));
+    return is_valid;
+}
+
+int picture_write(struct bytes *out, struct syntax *syntax, const struct picture_code *code,
+                  struct cursor extra, struct shares *shares)
+{
+    struct picture_head head = code->head;
+    const size_t extra_bytes = (size_t)(extra.end - extra.at);
+    head.flags |= extra_bytes ? PICTURE_HAS_EXTRA : 0;
+    bytes_clear(out);
+    picture_head_write(out, &head);
+    if (extra_bytes) {
+        put_number(out, extra_bytes);
+        put_bytes(out, extra.at, extra_bytes);
+    }
+    struct coder coder = { .decodes = false };
+    if (range_encoder_start(&coder.encoder, out) != 0)
+        return -1;
+    if (!code_picture(&coder, syntax, code, shares))
+        return fail(NULL, "the device returned a code that is not valid; try another --device");
+    range_encoder_finish(coder.encoder);
+    return out->failed ? -1 : 0;
+}
+
+bool picture_read(struct cursor in, struct syntax *syntax, const struct picture_code *code,
+                  struct shares *shares)
+{
+    struct coder coder = { .decodes = true, .decoder = range_decoder_start(in) };
+    return code_picture(&coder, syntax, code, shares) && !coder.decoder.is_broken;
 }

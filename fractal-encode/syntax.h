@@ -2,8 +2,8 @@
 #ifndef FRACTAL_SYNTAX_H
 #define FRACTAL_SYNTAX_H
 
-#include "arithmetic.h"
 #include "code.h"
+#include "coder.h"
 
 enum { MOST_ROUNDS = 15, MOST_STEP = 16383, MOST_LIMIT = 127, GRID_TREE_BITS = 14 };
 
@@ -38,7 +38,7 @@ struct block_odds {
 };
 
 struct level_odds {
-    struct odds is_coded[3][3], last[64], is_nonzero[4][5], is_above[2][5], is_last_above[2];
+    struct odds is_coded[3][3], last[64], is_nonzero[4][5], is_above[2][6];
     struct number_odds rest[3];
 };
 
@@ -59,20 +59,24 @@ struct shares {
 
 void shares_add(struct shares *sum, const struct shares *part);
 
-void picture_head_write(struct bytes *bytes, const struct picture_head *head);
 struct picture_head picture_head_read(struct cursor *cursor);
 
 /* Sets `now` to what a picture starts with: nothing for a key picture, else `before`. */
 void syntax_start(struct syntax *now, const struct syntax *before, const struct picture_head *head);
 
-/* Returns whether the code is valid. Whatever the bits were, a valid code is safe to paint. */
-bool code_picture(struct arithmetic *coder, struct syntax *syntax, const struct picture_code *code,
+/* Replaces `out` with the body of the picture's record. `extra` may be empty. */
+int picture_write(struct bytes *out, struct syntax *syntax, const struct picture_code *code,
+                  struct cursor extra, struct shares *shares);
+
+/* Reads what follows the head and the extra bytes, and returns whether the code is valid. Whatever
+ * the bits were, a valid code is safe to paint. */
+bool picture_read(struct cursor in, struct syntax *syntax, const struct picture_code *code,
                   struct shares *shares);
 
-/* The two parts of that, for one plane. */
-bool code_blocks(struct arithmetic *coder, struct syntax *syntax, const struct picture_code *code,
+/* The two parts of either, for one plane. */
+bool code_blocks(struct coder *coder, struct syntax *syntax, const struct picture_code *code,
                  int plane, struct shares *shares);
-bool code_levels(struct arithmetic *coder, struct level_odds *odds, const struct picture_code *code,
-                 struct plane plane, struct shares *shares);
+bool code_levels(struct coder *coder, struct syntax *syntax, const struct picture_code *code,
+                 int plane, struct shares *shares);
 
 #endif

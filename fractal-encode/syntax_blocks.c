@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 struct walk {
-    struct arithmetic *coder;
+    struct coder *coder;
     struct block_odds *odds;
     struct odds *grid;
     const struct picture_code *code;
@@ -16,7 +16,7 @@ struct walk {
     int last_mean;
     struct cell last_moved;
     struct shares *shares;
-    uint64_t counted_bits;
+    int64_t counted_bits;
 };
 
 /* A block, and the cells beside its first. Those outside the plane are NULL. */
@@ -42,7 +42,7 @@ static bool code_vector(struct walk *walk, const struct block *block, struct cel
     int x = median_of(near[0]->x, near[1]->x, near[2]->x);
     int y = median_of(near[0]->y, near[1]->y, near[2]->y);
     const bool is_skipped =
-        code_bit(walk->coder, &walk->odds->is_skipped[block->size], cell->x == x && cell->y == y);
+        code_flag(walk->coder, &walk->odds->is_skipped[block->size], cell->x == x && cell->y == y);
     if (!is_skipped) {
         const int change = code_signed(walk->coder, &walk->odds->vector[0], cell->x - x);
         x += change;
@@ -128,13 +128,13 @@ static int place_in(struct window window, int at)
 /* Returns the pool, which is the first that has the domain. */
 static enum pool code_pool_place(struct walk *walk, const struct block *block, struct cell *cell)
 {
-    struct arithmetic *coder = walk->coder;
+    struct coder *coder = walk->coder;
     for (enum pool pool = 0;; pool++) {
         const struct window across = pool_window(pool, block->size, block->x, walk->plane.width);
         const struct window down = pool_window(pool, block->size, block->y, walk->plane.height);
         int column = place_in(across, cell->x), row = place_in(down, cell->y);
         const bool has_it = column >= 0 && row >= 0 && (pool != POOL_OWN || cell->turn == 0);
-        if (pool < POOLS - 1 && !code_bit(coder, &walk->odds->pool[block->size][pool], has_it))
+        if (pool < POOLS - 1 && !code_flag(coder, &walk->odds->pool[block->size][pool], has_it))
             continue;
         if (pool == POOL_OWN) {
             const int index = code_tree(coder, walk->odds->own, 5, 5 * row + column);
@@ -171,8 +171,8 @@ static void code_map(struct walk *walk, const struct block *block, struct cell *
         step * (1 + code_tree(walk->coder, odds->scale[is_own][block->size],
                               bits_for(MOST_SCALE / step), abs(cell->scale) / step - 1));
     walk->is_valid &= size <= MOST_SCALE;
-    cell->scale =
-        (int8_t)(code_bit(walk->coder, &odds->is_negative[is_own], cell->scale < 0) ? -size : size);
+    const int is_negative = code_digit(walk->coder, &odds->is_negative[is_own], cell->scale < 0);
+    cell->scale = (int8_t)(size * (1 - 2 * is_negative));
 }
 
 static enum share code_leaf(struct walk *walk, const struct block *block, struct cell *cell)
@@ -180,15 +180,15 @@ static enum share code_leaf(struct walk *walk, const struct block *block, struct
     struct block_odds *odds = walk->odds;
     const int size = block->size;
     if (!(walk->code->head.flags & PICTURE_IS_KEY) &&
-        code_bit(walk->coder, &odds->moves[size][neighbours_in_mode(block, MODE_MOTION)],
-                 mode_of(*cell) == MODE_MOTION)) {
+        code_flag(walk->coder, &odds->moves[size][neighbours_in_mode(block, MODE_MOTION)],
+                  mode_of(*cell) == MODE_MOTION)) {
         cell->kind = (uint8_t)(4 * MODE_MOTION + size);
         return walk->follows || code_vector(walk, block, cell) ? SHARE_SKIP : SHARE_MOTION;
     }
     const bool is_mapped =
         MIN(walk->plane.width, walk->plane.height) >= 2 * CELL << size &&
-        code_bit(walk->coder, &odds->is_mapped[size][neighbours_in_mode(block, MODE_FRACTAL)],
-                 mode_of(*cell) == MODE_FRACTAL);
+        code_flag(walk->coder, &odds->is_mapped[size][neighbours_in_mode(block, MODE_FRACTAL)],
+                  mode_of(*cell) == MODE_FRACTAL);
     cell->kind = (uint8_t)(4 * (is_mapped ? MODE_FRACTAL : MODE_FLAT) + size);
     code_mean(walk, block, cell);
     if (is_mapped)
@@ -198,61 +198,91 @@ static enum share code_leaf(struct walk *walk, const struct block *block, struct
 
 static void fill_block(const struct walk *walk, const struct block *block, struct cell cell)
 {
-    for (int y = 0; y < 1 << block->size; y++)
-        for (int x = 0; x < 1 << block->size; x++)
-            block->first[y * walk->across + x] = cell;
+    struct cell *row = block->first;
+    *row = cell;
+    for (int y = 0; block->size > 0 && y < 1 << block->size; y++, row += walk->across)
+        for (int x = 0; x < 1 << block->size; x += 2)
+            row[x] = row[x + 1] = cell;
 }
 
-/* A block's share of the bits includes the splits that led to it. */
-static void code_node(struct walk *walk, int x, int y, int size)
+static bool code_split(struct walk *walk, const struct block *block, struct cell cell)
+{
+    const int finer = (block->left && size_of(*block->left) < block->size) +
+                      (block->above && size_of(*block->above) < block->size);
+    return code_flag(walk->coder, &walk->odds->split[block->size][finer],
+                     size_of(cell) < block->size);
+}
+
+/* Codes the node's first block, and returns its size. Its share of the bits includes the splits
+ * that led to it. */
+static int code_first_block(struct walk *walk, int x, int y, int size)
 {
     struct cell *first = walk->code->cells + cell_index(walk->plane, x, y);
-    const struct block block = { x,
-                                 y,
-                                 size,
-                                 first,
-                                 x ? first - 1 : NULL,
-                                 y ? first - walk->across : NULL,
-                                 x && y ? first - walk->across - 1 : NULL };
-    const bool decodes = !walk->coder->out;
-    const int side = CELL << size;
-    struct cell cell = decodes ? (struct cell){ .kind = (uint8_t)size } : *first;
+    struct block block = { x,
+                           y,
+                           size,
+                           first,
+                           x ? first - 1 : NULL,
+                           y ? first - walk->across : NULL,
+                           x && y ? first - walk->across - 1 : NULL };
+    struct cell cell = walk->coder->decodes ? (struct cell){ .kind = (uint8_t)size } : *first;
     if (x < walk->plane.width && y < walk->plane.height) {
-        const int finer =
-            (x && size_of(first[-1]) < size) + (y && size_of(first[-walk->across]) < size);
-        if (size > 0 &&
-            code_bit(walk->coder, &walk->odds->split[size][finer], size_of(cell) < size)) {
-            for (int i = 0; i < 4; i++)
-                code_node(walk, x + i % 2 * side / 2, y + i / 2 * side / 2, size - 1);
-            return;
-        }
+        while (block.size > 0 && code_split(walk, &block, cell))
+            block.size--;
         const enum share share = code_leaf(walk, &block, &cell);
-        const uint64_t bits = arithmetic_bits(walk->coder);
-        walk->shares->bits[share] += bits - walk->counted_bits;
+        const int side = CELL << block.size;
+        const int64_t bits = coder_bits(walk->coder);
+        walk->shares->bits[share] += (uint64_t)(bits - walk->counted_bits);
+        walk->counted_bits = bits;
         walk->shares->samples[share] += (uint64_t)(MIN(side, walk->plane.visible_width - x) *
                                                    MIN(side, walk->plane.visible_height - y));
-        walk->counted_bits = bits;
     }
-    if (decodes)
+    if (walk->coder->decodes)
         fill_block(walk, &block, cell);
+    return block.size;
 }
 
-bool code_blocks(struct arithmetic *coder, struct syntax *syntax, const struct picture_code *code,
-                 int plane, struct shares *shares)
+static int even_bits_of(int value)
 {
+    return (value & 1) | (value >> 1 & 2) | (value >> 2 & 4);
+}
+
+/* The quadtree visits the cells in the order of their interleaved coordinates. After a block comes
+ * the largest node that starts at the next cell. */
+static void code_square(struct walk *walk, int x, int y)
+{
+    enum { CELLS = SQUARE * SQUARE / (CELL * CELL) };
+    for (int i = 0; i < CELLS;)
+        i += 1 << 2 * code_first_block(walk, x + CELL * even_bits_of(i),
+                                       y + CELL * even_bits_of(i >> 1),
+                                       __builtin_ctz((unsigned)i | CELLS) / 2);
+}
+
+static bool walk_plane(struct coder *coder, struct syntax *syntax, const struct picture_code *code,
+                       int plane, struct shares *shares)
+{
+    const struct picture_code own = *code; /* which no store can alias */
     struct walk walk = { .coder = coder,
                          .odds = &syntax->blocks[plane > 0],
                          .grid = syntax->grid[plane > 0],
-                         .code = code,
+                         .code = &own,
                          .plane = plane_of(code->shape, plane),
                          .follows = plane > 0,
                          .is_valid = true,
                          .last_mean = 128,
                          .shares = shares,
-                         .counted_bits = arithmetic_bits(coder) };
+                         .counted_bits = coder_bits(coder) };
     walk.across = walk.plane.stride / CELL;
     for (int y = 0; y < walk.plane.rows && walk.is_valid; y += SQUARE)
         for (int x = 0; x < walk.plane.stride; x += SQUARE)
-            code_node(&walk, x, y, SIZES - 1);
+            code_square(&walk, x, y);
     return walk.is_valid;
+}
+
+FLATTENED bool code_blocks(struct coder *coder, struct syntax *syntax,
+                           const struct picture_code *code, int plane, struct shares *shares)
+{
+    bool is_valid;
+    BOTH_WAYS(is_valid, walk_plane, coder, syntax, code, plane, shares);
+    return is_valid;
 }

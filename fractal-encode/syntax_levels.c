@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEVELS = UNIT * UNIT, PADDED = UNIT + 2 };
+enum { LEVELS = UNIT * UNIT, BUSY = 12, BUSIEST = 36, LAST_CONTEXT = 5 };
 
 /* Antidiagonal by antidiagonal, each by rising row; in octal, so row and column. */
 static const uint8_t scan[LEVELS] = { 000, 001, 010, 002, 011, 020, 003, 012, 021, 030, 004,
@@ -19,68 +19,106 @@ static const uint8_t scan[LEVELS] = { 000, 001, 010, 002, 011, 020, 003, 012, 02
                                       036, 045, 054, 063, 072, 037, 046, 055, 064, 073, 047,
                                       056, 065, 074, 057, 066, 075, 067, 076, 077 };
 
-/* The size of a nonzero level. `near` is the sum of those beyond it, or -1 for the last. */
-static int code_size(struct arithmetic *coder, struct level_odds *odds, int near, int size)
+/* The inverse of that. */
+static const int16_t ranks[LEVELS] = { 0,  1,  3,  6,  10, 15, 21, 28, 2,  4,  7,  11, 16,
+                                       22, 29, 36, 5,  8,  12, 17, 23, 30, 37, 43, 9,  13,
+                                       18, 24, 31, 38, 44, 49, 14, 19, 25, 32, 39, 45, 50,
+                                       54, 20, 26, 33, 40, 46, 51, 55, 58, 27, 34, 41, 47,
+                                       52, 56, 59, 61, 35, 42, 48, 53, 57, 60, 62, 63 };
+
+/* min(sum / 2, 4), which a compiler would turn into a branch. */
+static const uint8_t halves[5 * BUSIEST + 2] = {
+    0, 0, 1, 1, 2, 2, 3, 3, [8 ... 5 * BUSIEST + 1] = 4
+};
+static const uint8_t bands[LEVELS] = { 0, [1 ... 5] = 1, [6 ... 20] = 2, [21 ... 63] = 3 };
+
+/* Adds a size to the sums of the five levels that it lies beyond. No odds tell a size above BUSIEST
+ * from that, so a byte holds a sum. A step past the left edge lands on a level that is done. */
+static void add_to_sums(uint8_t *own, int size)
 {
-    for (int least = 1; least <= 2; least++) {
-        struct odds *is_above = near < 0 ? &odds->is_last_above[least - 1]
-                                         : &odds->is_above[least - 1][MIN(near / 2, 4)];
-        if (!code_bit(coder, is_above, size > least))
-            return least;
-    }
-    return 3 + code_number(coder, &odds->rest[(near >= 12) + (near >= 36)], size - 3);
+    const uint8_t part = (uint8_t)MIN(size, BUSIEST);
+    own[-1] += part;
+    own[-2] += part;
+    own[-UNIT] += part;
+    own[-UNIT - 1] += part;
+    own[-2 * UNIT] += part;
 }
 
-static bool code_unit(struct arithmetic *coder, struct level_odds *odds, int16_t levels[LEVELS])
+/* The size of a nonzero level. */
+static int code_size(struct coder *coder, struct level_odds *odds, int context, int near, int size)
 {
-    int last = LEVELS - 1;
-    if (!coder->out)
+    if (!code_flag(coder, &odds->is_above[0][context], size > 1))
+        return 1;
+    if (!code_flag(coder, &odds->is_above[1][context], size > 2))
+        return 2;
+    return 3 + code_number(coder, &odds->rest[(near >= BUSY) + (near >= BUSIEST)], size - 3);
+}
+
+static int last_nonzero(const int16_t levels[LEVELS])
+{
+    int16_t last = 0;
+    for (int i = 0; i < LEVELS; i++) {
+        const int16_t rank = (int16_t)(ranks[i] & -(levels[i] != 0));
+        last = MAX(last, rank);
+    }
+    return last;
+}
+
+static bool code_unit(struct coder *coder, struct level_odds *odds, int16_t levels[LEVELS])
+{
+    if (coder->decodes)
         memset(levels, 0, LEVELS * sizeof *levels);
-    else
-        while (last > 0 && !levels[scan[last]])
-            last--;
-    last = code_tree(coder, odds->last, 6, last);
-    uint8_t sizes[PADDED * PADDED] = { 0 };
-    bool is_valid = true;
-    for (int i = last; i >= 0; i--) {
-        const int row = scan[i] / UNIT, column = scan[i] % UNIT, level = levels[scan[i]];
-        uint8_t *own = &sizes[row * PADDED + column];
-        const int near = own[1] + own[2] + own[PADDED] + own[PADDED + 1] + own[2 * PADDED];
-        const int band = (i > 0) + (i > 5) + (i > 20);
-        if (i < last &&
-            !code_bit(coder, &odds->is_nonzero[band][MIN((near + 1) / 2, 4)], level != 0))
-            continue;
-        const int size = code_size(coder, odds, i < last ? near : -1, abs(level));
-        is_valid &= size <= MOST_LEVEL;
-        *own = (uint8_t)MIN(size, 255);
-        levels[scan[i]] = (int16_t)(code_even_bit(coder, level < 0) ? -size : size);
+    uint8_t padded_sums[2 * UNIT + LEVELS] = { 0 }, *sums = padded_sums + 2 * UNIT;
+    int i = code_tree(coder, odds->last, 6, coder->decodes ? 0 : last_nonzero(levels));
+    for (int context = LAST_CONTEXT, near = 0, all = 0;; context = halves[near]) {
+        int16_t *level = &levels[scan[i]];
+        const int size = code_size(coder, odds, context, near, abs(*level));
+        add_to_sums(&sums[scan[i]], size);
+        const int found = code_sign(coder, size, *level);
+        if (coder->decodes)
+            *level = (int16_t)found;
+        all |= size;
+        do {
+            if (--i < 0)
+                return all <= MOST_LEVEL;
+            near = sums[scan[i]];
+        } while (!code_flag(coder, &odds->is_nonzero[bands[i]][halves[near + 1]], levels[scan[i]]));
     }
-    return is_valid;
 }
 
-bool code_levels(struct arithmetic *coder, struct level_odds *odds, const struct picture_code *code,
-                 struct plane plane, struct shares *shares)
+static bool walk_units(struct coder *coder, struct level_odds *odds,
+                       const struct picture_code *code, struct plane plane, struct shares *shares)
 {
-    const uint64_t first_bit = arithmetic_bits(coder);
+    const int64_t first_bit = coder_bits(coder);
     const int across = plane.stride / UNIT;
-    if (!coder->out)
+    if (coder->decodes)
         memset(code->coded + unit_index(plane, 0, 0), 0, (size_t)across * (plane.rows / UNIT));
     bool is_valid = true;
     for (int y = 0; y < plane.height; y += UNIT) {
-        for (int x = 0; x < plane.width; x += UNIT) {
-            const int unit = unit_index(plane, x, y);
-            uint8_t *coded = code->coded + unit;
-            const struct cell cell = code->cells[cell_index(plane, x, y)];
-            const int kind = size_of(cell) < 2 ? 0 : mode_of(cell) == MODE_FLAT ? 1 : 2;
-            const int near = (x && coded[-1]) + (y && coded[-across]);
-            if (!code_bit(coder, &odds->is_coded[kind][near], *coded))
+        const struct cell *cell = code->cells + cell_index(plane, 0, y);
+        uint8_t *coded = code->coded + unit_index(plane, 0, y);
+        int16_t *levels = code->levels + (size_t)unit_index(plane, 0, y) * LEVELS;
+        for (int x = 0; x < plane.width; x += UNIT, cell += 2, coded++, levels += LEVELS) {
+            const int kind = (size_of(*cell) >= 2) << (mode_of(*cell) != MODE_FLAT);
+            const int near = (x ? coded[-1] : 0) + (y ? coded[-across] : 0);
+            if (!code_flag(coder, &odds->is_coded[kind][near], *coded))
                 continue;
-            *coded = true;
-            is_valid &= code_unit(coder, odds, code->levels + (size_t)unit * LEVELS);
+            if (coder->decodes)
+                *coded = true;
+            is_valid &= code_unit(coder, odds, levels);
             shares->samples[SHARE_RESIDUAL] += (uint64_t)(MIN(UNIT, plane.visible_width - x) *
                                                           MIN(UNIT, plane.visible_height - y));
         }
     }
-    shares->bits[SHARE_RESIDUAL] += arithmetic_bits(coder) - first_bit;
+    shares->bits[SHARE_RESIDUAL] += (uint64_t)(coder_bits(coder) - first_bit);
+    return is_valid;
+}
+
+FLATTENED bool code_levels(struct coder *coder, struct syntax *syntax,
+                           const struct picture_code *code, int plane, struct shares *shares)
+{
+    bool is_valid;
+    BOTH_WAYS(is_valid, walk_units, coder, &syntax->levels[plane > 0], code,
+              plane_of(code->shape, plane), shares);
     return is_valid;
 }

@@ -109,11 +109,9 @@ static void forge_frames(struct bytes *records, struct picture_code *code, struc
         grid = !is_key ? grid : pick(0, 3) ? 0 : PICTURE_USES_GRID;
         forge_code(code, grid | (is_key ? PICTURE_IS_KEY : 0) |
                              (is_key || pick(0, 2) ? PICTURE_IS_KEPT : 0));
-        picture_head_write(&body, &code->head);
         syntax_start(syntax, syntax, &code->head);
-        struct arithmetic coder = arithmetic_encoder(&body);
-        records->failed |= !code_picture(&coder, syntax, code, &(struct shares){ 0 });
-        arithmetic_flush(&coder);
+        records->failed |=
+            picture_write(&body, syntax, code, (struct cursor){ 0 }, &(struct shares){ 0 }) != 0;
         record_append(records, &body);
         bytes_clear(&body);
     }

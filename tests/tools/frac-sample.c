@@ -1,8 +1,9 @@
 /* frac-sample.c: draws a textured scene that pans, with a disc that crosses it.
  *
- * frac-sample WIDTH HEIGHT FRAMES 420jpeg|422|444|mono [CUT]  Y4M, with a new scene every CUT
- * frames frac-sample WIDTH HEIGHT PAGES CHANNELS FILE                a PNG or a TIFF; in a PNG of 2
- * or 4 channels the last is alpha */
+ * frac-sample WIDTH HEIGHT FRAMES 420jpeg|422|444|mono [CUT]
+ *     Y4M on standard output, with a new scene every CUT frames
+ * frac-sample WIDTH HEIGHT PAGES CHANNELS FILE
+ *     a PNG or a TIFF; in a PNG of 2 or 4 channels the last is alpha */
 #include "report.h"
 #include "tests/unit/picture.h"
 

@@ -1,0 +1,132 @@
+/* coder.h: flags and numbers through the range coder, in either direction.
+ *
+ * Each function encodes `value` and returns it, or ignores `value` and returns what it decodes. So
+ * the syntax is written once. BOTH_WAYS has it compiled for each direction apart. */
+#ifndef FRACTAL_CODER_H
+#define FRACTAL_CODER_H
+
+#include "range_coder.h"
+
+#include <string.h>
+
+enum { LONGEST_EXPONENT = 15 };
+
+struct number_odds {
+    struct odds is_longer[LONGEST_EXPONENT], first_digit[LONGEST_EXPONENT + 1];
+};
+
+struct coder {
+    bool decodes;
+    struct range_decoder decoder;
+    struct range_encoder encoder;
+};
+
+/* Sets `result` to function(coder, ...), from a function that is marked FLATTENED. The call gets a
+ * copy of the coder whose direction is a constant, and whose address goes nowhere. */
+#define FLATTENED __attribute__((flatten))
+#define BOTH_WAYS(result, function, coder, ...)                                                    \
+    do {                                                                                           \
+        struct coder copy = *(coder);                                                              \
+        if (copy.decodes) {                                                                        \
+            copy.decodes = true;                                                                   \
+            (result) = function(&copy, __VA_ARGS__);                                               \
+        } else {                                                                                   \
+            copy.decodes = false;                                                                  \
+            (result) = function(&copy, __VA_ARGS__);                                               \
+        }                                                                                          \
+        *(coder) = copy;                                                                           \
+    } while (false)
+
+static inline int64_t coder_bits(const struct coder *coder)
+{
+    return coder->decodes ? range_decoder_bits(&coder->decoder)
+                          : range_encoder_bits(&coder->encoder);
+}
+
+static inline bool code_flag(struct coder *coder, struct odds *odds, bool value)
+{
+    return coder->decodes ? range_decode_flag(&coder->decoder, odds)
+                          : range_encode_flag(&coder->encoder, odds, value);
+}
+
+static inline int code_digit(struct coder *coder, struct odds *odds, int value)
+{
+    const struct odds before = *odds;
+    if (coder->decodes)
+        value = range_decode_digit(&coder->decoder, odds_bound(before, coder->decoder.range));
+    else
+        range_encode_digit(&coder->encoder, before, value);
+    *odds = odds_after(before, value);
+    return value;
+}
+
+static inline int code_even_digit(struct coder *coder, int value)
+{
+    if (coder->decodes)
+        return range_decode_digit(&coder->decoder, coder->decoder.range >> 1);
+    range_encode_digit(&coder->encoder, (struct odds){ 0 }, value);
+    return value;
+}
+
+/* Gives `size` the sign of `value`, which is coded unless the size is 0. */
+static inline int code_sign(struct coder *coder, int size, int value)
+{
+    const int is_negative = size ? code_even_digit(coder, value < 0) : 0;
+    return (size ^ -is_negative) + is_negative;
+}
+
+/* A value of `bits` bits, the highest first. `tree` has 1 << bits odds. */
+static inline int code_tree(struct coder *coder, struct odds *tree, int bits, int value)
+{
+    const int leaves = 1 << bits;
+    if (!coder->decodes) {
+        for (int i = bits - 1; i >= 0; i--)
+            code_digit(coder, &tree[(value | leaves) >> (i + 1)], value >> i & 1);
+        return value;
+    }
+    /* Both children are fetched while their parent is decoded. */
+    struct odds odds = tree[1];
+    int node = 1;
+    while (node < leaves) {
+        uint32_t children[2];
+        memcpy(children, &tree[2 * node & (leaves - 1)], sizeof children);
+        const int digit = code_digit(coder, &odds, 0);
+        const uint32_t child = children[0] ^ ((children[0] ^ children[1]) & -(uint32_t)digit);
+        tree[node] = odds;
+        memcpy(&odds, &child, sizeof odds);
+        node = 2 * node + digit;
+    }
+    return node - leaves;
+}
+
+/* One of `count` values that are all as likely, for a count of up to 65536. */
+static inline int code_uniform(struct coder *coder, int count, int value)
+{
+    if (coder->decodes)
+        return range_decode_uniform(&coder->decoder, count);
+    range_encode_uniform(&coder->encoder, count, value);
+    return value;
+}
+
+/* From 0 to 65534. It is value + 1 in binary: the number of digits after the leading 1, in unary,
+ * and then those. */
+static inline int code_number(struct coder *coder, struct number_odds *odds, int value)
+{
+    int digits = 0;
+    while (digits < LONGEST_EXPONENT &&
+           code_flag(coder, &odds->is_longer[digits], (value + 1) >> (digits + 1) != 0))
+        digits++;
+    if (digits == 0)
+        return 0;
+    int number = 2 + code_digit(coder, &odds->first_digit[digits], (value + 1) >> (digits - 1) & 1);
+    for (int i = digits - 2; i >= 0; i--)
+        number = 2 * number + code_even_digit(coder, (value + 1) >> i & 1);
+    return number - 1;
+}
+
+static inline int code_signed(struct coder *coder, struct number_odds *odds, int value)
+{
+    return code_sign(coder, code_number(coder, odds, value < 0 ? -value : value), value);
+}
+
+#endif
