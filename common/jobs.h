@@ -12,7 +12,7 @@ enum { JOBS_MOST_WORKERS = 32 };
 struct job_steps {
     /* One at a time; sets the order. Returns 1 for a job, 0 when none is left, -1 on failure. */
     int (*next)(void *context, int worker);
-    /* Side by side with the other workers. */
+    /* Optional. Side by side with the other workers. */
     int (*run)(void *context, int worker);
     /* One at a time, in order. No job is committed after an earlier one has failed. */
     int (*commit)(void *context, int worker);

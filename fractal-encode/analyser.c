@@ -6,25 +6,29 @@
 #include "analyser.h"
 
 #include <limits.h>
+#include <string.h>
 
 static size_t square_count(struct shape shape)
 {
     return (size_t)picture_samples(shape) / (SQUARE * SQUARE);
 }
 
-int analyser_shape(struct analyser *analyser, struct shape shape, struct packing packing)
+int analyser_prepare(struct analyser *analyser, struct shape shape, struct packing packing,
+                     enum preset preset, double prune)
 {
     struct canvas *canvas = &analyser->canvas;
     struct queue *queue = &canvas->queue;
     const size_t nodes = square_count(shape) * NODES, pyramid = pyramid_bytes(shape);
     analyser->packing = packing;
-    canvas->streams = queue->device->has_channels && analyser->preset == PRESET_PAPER;
+    analyser->preset = preset;
+    analyser->prune = prune;
+    canvas->streams = queue->device->has_channels && preset == PRESET_PAPER;
     if (canvas_shape(canvas, shape) ||
         buffer_reserve_shared(queue, &canvas->packed, packed_bytes(shape, packing)) ||
         buffer_reserve(queue, &analyser->source, (size_t)picture_samples(shape)) ||
         buffer_reserve_shared(queue, &analyser->errors, square_count(shape) * sizeof(int)))
         return -1;
-    if (analyser->preset == PRESET_PAPER) {
+    if (preset == PRESET_PAPER) {
         const bool failed = buffer_reserve_shared(queue, &analyser->pyramid, pyramid) ||
                             buffer_reserve_shared(queue, &canvas->reference_pyramid, pyramid);
         return failed ? -1 : 0;
@@ -46,7 +50,7 @@ int analyser_load(struct analyser *analyser, enum picture_role role)
     analyser->is_prepared = false;
     analyser->searched_above = INT_MAX;
     if (buffer_upload(&canvas->queue, &canvas->packed,
-                      packed_bytes(canvas->code.shape, analyser->packing)))
+                      packed_bytes(canvas->shape, analyser->packing)))
         return -1;
     return LAUNCH_ON_SQUARES(canvas, PROGRAM_SOURCE, "unpack", ARG(analyser->packing),
                              ARG(canvas->packed.memory), ARG(analyser->source.memory),
@@ -63,7 +67,7 @@ static int find_motion(struct analyser *analyser, const struct recipe *recipe)
 {
     struct canvas *canvas = &analyser->canvas;
     struct queue *queue = &canvas->queue;
-    const struct plane plane = plane_of(canvas->code.shape, 0);
+    const struct plane plane = plane_of(canvas->shape, 0);
     const struct buffer before = analyser->fields[0];
     analyser->fields[0] = analyser->fields[1];
     analyser->fields[1] = before;
@@ -73,10 +77,10 @@ static int find_motion(struct analyser *analyser, const struct recipe *recipe)
                        (size_t)plane.stride * plane.rows / (TRACKED * TRACKED) *
                            sizeof(cl_short2)) ||
         LAUNCH(queue, canvas_program(canvas, PROGRAM_MOTION), "track",
-               team_grid(queue->device, plane, 1), ARG(canvas->code.shape),
-               ARG(analyser->source.memory), ARG(analyser->pyramid.memory),
-               ARG(canvas->reference.memory), ARG(canvas->reference_pyramid.memory), ARG(earlier),
-               ARG(recipe->motion), ARG(field->memory)))
+               team_grid(queue->device, plane, 1), ARG(canvas->shape), ARG(analyser->source.memory),
+               ARG(analyser->pyramid.memory), ARG(canvas->reference.memory),
+               ARG(canvas->reference_pyramid.memory), ARG(earlier), ARG(recipe->motion),
+               ARG(field->memory)))
         return -1;
     return LAUNCH_ON_SQUARES(canvas, PROGRAM_MOTION, "weigh", ARG(analyser->source.memory),
                              ARG(canvas->reference.memory), ARG(field->memory),
@@ -87,7 +91,7 @@ static int find_motion(struct analyser *analyser, const struct recipe *recipe)
 static int prepare_search(struct analyser *analyser, const struct recipe *recipe)
 {
     struct canvas *canvas = &analyser->canvas;
-    const struct shape shape = canvas->code.shape;
+    const struct shape shape = canvas->shape;
     const struct plane plane = plane_of(shape, 0);
     if (analyser->role == ROLE_PREDICTED && find_motion(analyser, recipe) != 0)
         return -1;
@@ -116,11 +120,10 @@ static int search_further(struct analyser *analyser, const struct recipe *recipe
     if (canvas->queue.device->schedule == SCHEDULE_GPU)
         grid.groups[2] *= NODES;
     return LAUNCH(&canvas->queue, canvas_program(canvas, PROGRAM_SEARCH), "search", grid,
-                  ARG(canvas->code.shape), ARG(analyser->source.memory),
-                  ARG(analyser->pyramid.memory), ARG(domain_pyramid(analyser)->memory),
-                  ARG(analyser->features.memory), ARG(analyser->nodes.memory), ARG(recipe->effort),
-                  ARG(recipe->head.steps.scale), ARG(least), ARG(most),
-                  ARG(analyser->matches.memory));
+                  ARG(canvas->shape), ARG(analyser->source.memory), ARG(analyser->pyramid.memory),
+                  ARG(domain_pyramid(analyser)->memory), ARG(analyser->features.memory),
+                  ARG(analyser->nodes.memory), ARG(recipe->effort), ARG(recipe->head.steps.scale),
+                  ARG(least), ARG(most), ARG(analyser->matches.memory));
 }
 
 static int code_by_quadtree(struct analyser *analyser, const struct recipe *recipe)
@@ -132,13 +135,13 @@ static int code_by_quadtree(struct analyser *analyser, const struct recipe *reci
         LAUNCH_ON_SQUARES(canvas, PROGRAM_SEARCH, "decide", ARG(analyser->nodes.memory),
                           ARG(analyser->matches.memory), ARG(recipe->effort.pools),
                           ARG(recipe->head.steps), ARG(recipe->prices), ARG(is_key),
-                          ARG(canvas->cells.memory)) ||
+                          ARG(canvas->sheet->cells.memory)) ||
         canvas_paint(canvas))
         return -1;
     return LAUNCH_ON_SQUARES(canvas, PROGRAM_SEARCH, "quantise", ARG(analyser->source.memory),
                              ARG(canvas->picture.memory), ARG(recipe->head.steps.residual),
-                             ARG(recipe->prices.rounding), ARG(canvas->coded.memory),
-                             ARG(canvas->levels.memory));
+                             ARG(recipe->prices.rounding), ARG(canvas->sheet->coded.memory),
+                             ARG(canvas->sheet->levels.memory));
 }
 
 static int code_as_paper(struct analyser *analyser, const struct recipe *recipe)
@@ -154,53 +157,41 @@ static int code_as_paper(struct analyser *analyser, const struct recipe *recipe)
     return canvas_paint(canvas);
 }
 
-static void add_up_errors(struct analyser *analyser)
+static void add_up_errors(uint64_t sums[MOST_PLANES], const int *errors, struct shape shape)
 {
-    const struct shape shape = analyser->canvas.code.shape;
-    const int *errors = analyser->errors.host;
+    memset(sums, 0, MOST_PLANES * sizeof *sums);
     for (int i = 0, square = 0; i < shape.planes; i++)
         for (const int end = plane_of(shape, i + 1).start / (SQUARE * SQUARE); square < end;
              square++)
-            analyser->attempt.errors[i] += (uint64_t)errors[square];
+            sums[i] += (uint64_t)errors[square];
 }
 
-static int write_body(struct analyser *analyser, const void *extra, size_t extra_bytes)
-{
-    struct picture_code *code = &analyser->canvas.code;
-    struct bytes *body = &analyser->attempt.body;
-    syntax_start(&analyser->syntax, &analyser->syntax_before, &code->head);
-    return picture_write(body, &analyser->syntax, code,
-                         (struct cursor){ extra, (const uint8_t *)extra + extra_bytes, false },
-                         &analyser->attempt.shares);
-}
-
-int analyser_try(struct analyser *analyser, double quality, const void *extra, size_t extra_bytes)
+int analyser_try(struct analyser *analyser, struct attempt *attempt, double quality)
 {
     struct canvas *canvas = &analyser->canvas;
     struct queue *queue = &canvas->queue;
     const struct recipe recipe = recipe_for(analyser->preset, analyser->role, quality);
-    canvas->code.head = recipe.head;
-    analyser->attempt = (struct attempt){ .body = analyser->attempt.body };
-    if ((analyser->preset == PRESET_PAPER ? code_as_paper : code_by_quadtree)(analyser, &recipe) ||
+    attempt->sheet.code.head = recipe.head;
+    canvas->sheet = &attempt->sheet;
+    if (sheet_shape(queue, &attempt->sheet, canvas->shape) ||
+        (analyser->preset == PRESET_PAPER ? code_as_paper : code_by_quadtree)(analyser, &recipe) ||
         canvas_smooth(canvas) ||
         LAUNCH_ON_SQUARES(canvas, PROGRAM_SOURCE, "compare", ARG(analyser->packing),
                           ARG(canvas->packed.memory), ARG(canvas->picture.memory),
                           ARG(analyser->errors.memory)) ||
-        canvas_move_code(canvas, buffer_download) ||
-        buffer_download(queue, &analyser->errors, square_count(canvas->code.shape) * sizeof(int)) ||
+        sheet_move(queue, &attempt->sheet, buffer_download) ||
+        buffer_download(queue, &analyser->errors, square_count(canvas->shape) * sizeof(int)) ||
         queue_finish(queue))
         return -1;
     analyser->is_prepared = true;
-    add_up_errors(analyser);
-    return write_body(analyser, extra, extra_bytes);
+    add_up_errors(attempt->errors, analyser->errors.host, canvas->shape);
+    return 0;
 }
 
 int analyser_accept(struct analyser *analyser)
 {
-    const unsigned flags = analyser->canvas.code.head.flags;
-    const struct picture_head next = { .flags = flags & ~(unsigned)PICTURE_IS_KEY };
-    syntax_start(&analyser->syntax_before, &analyser->syntax, &next);
-    return flags & PICTURE_IS_KEPT ? canvas_keep(&analyser->canvas) : 0;
+    struct canvas *canvas = &analyser->canvas;
+    return canvas->sheet->code.head.flags & PICTURE_IS_KEPT ? canvas_keep(canvas) : 0;
 }
 
 void analyser_release(struct analyser *analyser)
@@ -214,13 +205,4 @@ void analyser_release(struct analyser *analyser)
     for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
         buffer_release(&analyser->canvas.queue, buffers[i]);
     canvas_release(&analyser->canvas);
-    bytes_free(&analyser->attempt.body);
-}
-
-uint64_t attempt_error(const struct attempt *attempt)
-{
-    uint64_t sum = 0;
-    for (int i = 0; i < MOST_PLANES; i++)
-        sum += attempt->errors[i];
-    return sum;
 }

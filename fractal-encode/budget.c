@@ -29,7 +29,7 @@ static double balanced_quality(const struct budget *budget)
  * off it. Large steps would swing, so they wait until few frames are left. */
 double budget_quality(const struct budget *budget, bool is_key)
 {
-    if (budget->goal == GOAL_QUALITY || (budget->key_scale == 0 && budget->predicted_scale == 0))
+    if (budget->key_scale == 0 && budget->predicted_scale == 0)
         return budget->quality;
     const double leap =
         is_key || budget->predicted_seen == 0 ? 100 : 1 + 12.0 / (budget->keys + budget->predicted);

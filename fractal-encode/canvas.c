@@ -10,7 +10,7 @@ cl_program canvas_program(struct canvas *canvas, enum fractal_program program)
 
 struct grid canvas_grid(const struct canvas *canvas)
 {
-    const struct shape shape = canvas->code.shape;
+    const struct shape shape = canvas->shape;
     return team_grid(canvas->queue.device, plane_of(shape, 0), shape.planes);
 }
 
@@ -32,44 +32,24 @@ int canvas_shape(struct canvas *canvas, struct shape shape)
 {
     struct queue *queue = &canvas->queue;
     const size_t samples = (size_t)picture_samples(shape);
-    if (buffer_reserve_shared(queue, &canvas->cells, samples / 16 * sizeof(struct cell)) ||
-        buffer_reserve_shared(queue, &canvas->coded, samples / 64) ||
-        buffer_reserve_shared(queue, &canvas->levels, samples * sizeof(int16_t)) ||
-        buffer_reserve(queue, &canvas->picture, samples + VECTOR_SLACK) ||
+    if (buffer_reserve(queue, &canvas->picture, samples + VECTOR_SLACK) ||
         buffer_reserve(queue, &canvas->spare, samples + VECTOR_SLACK) ||
         buffer_reserve(queue, &canvas->halves[0], samples / 4) ||
         buffer_reserve(queue, &canvas->halves[1], samples / 4) ||
         buffer_reserve(queue, &canvas->centres, samples / 16 * sizeof(int16_t)))
         return -1;
-    canvas->code.shape = shape;
-    canvas->code.cells = canvas->cells.host;
-    canvas->code.coded = canvas->coded.host;
-    canvas->code.levels = canvas->levels.host;
+    canvas->shape = shape;
     return 0;
 }
 
 void canvas_release(struct canvas *canvas)
 {
-    struct buffer *const buffers[] = { &canvas->cells,     &canvas->coded,
-                                       &canvas->levels,    &canvas->picture,
-                                       &canvas->spare,     &canvas->halves[0],
-                                       &canvas->halves[1], &canvas->reference,
-                                       &canvas->centres,   &canvas->reference_pyramid,
-                                       &canvas->packed };
+    struct buffer *const buffers[] = { &canvas->picture,           &canvas->spare,
+                                       &canvas->halves[0],         &canvas->halves[1],
+                                       &canvas->reference,         &canvas->centres,
+                                       &canvas->reference_pyramid, &canvas->packed };
     for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
         buffer_release(&canvas->queue, buffers[i]);
-}
-
-int canvas_move_code(struct canvas *canvas,
-                     int (*transfer)(struct queue *, const struct buffer *, size_t))
-{
-    struct queue *queue = &canvas->queue;
-    const size_t samples = (size_t)picture_samples(canvas->code.shape);
-    const size_t units = canvas->code.head.steps.residual ? samples / 64 : 0;
-    const bool failed = transfer(queue, &canvas->cells, samples / 16 * sizeof(struct cell)) ||
-                        transfer(queue, &canvas->coded, units) ||
-                        transfer(queue, &canvas->levels, units * 64 * sizeof(int16_t));
-    return failed ? -1 : 0;
 }
 
 /* A filter has written to `spare`. */
@@ -83,23 +63,24 @@ static int take_spare(struct canvas *canvas, int status)
 
 static int apply_maps(struct canvas *canvas, cl_mem domains, cl_mem picture, cl_mem halved)
 {
-    cl_mem reference = canvas->code.head.flags & PICTURE_IS_KEY ? NULL : canvas->reference.memory;
-    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "paint", ARG(canvas->cells.memory),
+    cl_mem reference =
+        canvas->sheet->code.head.flags & PICTURE_IS_KEY ? NULL : canvas->reference.memory;
+    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "paint", ARG(canvas->sheet->cells.memory),
                              ARG(domains), ARG(reference), ARG(picture), ARG(halved),
                              ARG(canvas->centres.memory));
 }
 
 static int deblock(struct canvas *canvas, cl_mem picture, cl_mem halved)
 {
-    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "deblock", ARG(canvas->cells.memory),
-                             ARG(canvas->code.head.steps.deblock), ARG(canvas->picture.memory),
-                             ARG(picture), ARG(halved));
+    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "deblock", ARG(canvas->sheet->cells.memory),
+                             ARG(canvas->sheet->code.head.steps.deblock),
+                             ARG(canvas->picture.memory), ARG(picture), ARG(halved));
 }
 
 /* The last round is deblocked, since its blocks' edges would show in every domain. */
 int canvas_paint(struct canvas *canvas)
 {
-    const struct picture_head *head = &canvas->code.head;
+    const struct picture_head *head = &canvas->sheet->code.head;
     cl_mem domains = head->flags & PICTURE_IS_KEY ? NULL : canvas->reference_pyramid.memory;
     for (int round = 1; round <= head->rounds; round++) {
         cl_mem halved = canvas->halves[round % 2].memory;
@@ -118,28 +99,29 @@ int canvas_paint(struct canvas *canvas)
 
 int canvas_add_residual(struct canvas *canvas)
 {
-    const int step = canvas->code.head.steps.residual;
+    const int step = canvas->sheet->code.head.steps.residual;
     if (!step)
         return 0;
-    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "add_residual", ARG(canvas->coded.memory),
-                             ARG(canvas->levels.memory), ARG(step), ARG(canvas->picture.memory));
+    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "add_residual",
+                             ARG(canvas->sheet->coded.memory), ARG(canvas->sheet->levels.memory),
+                             ARG(step), ARG(canvas->picture.memory));
 }
 
 int canvas_smooth(struct canvas *canvas)
 {
-    const struct picture_head *head = &canvas->code.head;
+    const struct picture_head *head = &canvas->sheet->code.head;
     const int is_key = head->flags & PICTURE_IS_KEY;
     if (!head->steps.residual || !head->steps.smooth)
         return 0;
-    return take_spare(canvas,
-                      LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "smooth", ARG(canvas->coded.memory),
-                                        ARG(is_key), ARG(head->steps.smooth),
-                                        ARG(canvas->picture.memory), ARG(canvas->spare.memory)));
+    return take_spare(
+        canvas, LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "smooth", ARG(canvas->sheet->coded.memory),
+                                  ARG(is_key), ARG(head->steps.smooth), ARG(canvas->picture.memory),
+                                  ARG(canvas->spare.memory)));
 }
 
 int canvas_keep(struct canvas *canvas)
 {
-    const struct shape shape = canvas->code.shape;
+    const struct shape shape = canvas->shape;
     struct grid grid = canvas_grid(canvas);
     grid.groups[0] += 2 * MARGIN / SQUARE;
     grid.groups[1] += 2 * MARGIN / SQUARE;

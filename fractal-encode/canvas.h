@@ -3,15 +3,14 @@
 #ifndef FRACTAL_CANVAS_H
 #define FRACTAL_CANVAS_H
 
-#include "buffer.h"
 #include "programs.h"
-#include "syntax.h"
+#include "sheet.h"
 
 struct canvas {
     struct queue queue;
     bool streams; /* every kernel comes from the design for an FPGA */
-    struct picture_code code;
-    struct buffer cells, coded, levels; /* shared; `code` points into them */
+    struct shape shape;
+    const struct sheet *sheet; /* the code to paint, which is on the device */
     struct buffer picture, spare, halves[2];
     struct buffer reference, reference_pyramid;
     struct buffer centres; /* of each cell's domain, for a zoom */
@@ -21,7 +20,7 @@ struct canvas {
 /* Launches a kernel of one of the programs, with a team for each square of each plane. */
 #define LAUNCH_ON_SQUARES(canvas, program, name, ...)                                              \
     LAUNCH(&(canvas)->queue, canvas_program(canvas, program), name, canvas_grid(canvas),           \
-           ARG((canvas)->code.shape), __VA_ARGS__)
+           ARG((canvas)->shape), __VA_ARGS__)
 
 cl_program canvas_program(struct canvas *canvas, enum fractal_program program);
 struct grid canvas_grid(const struct canvas *canvas);
@@ -33,11 +32,8 @@ size_t pyramid_bytes(struct shape shape);
 int canvas_shape(struct canvas *canvas, struct shape shape);
 void canvas_release(struct canvas *canvas);
 
-/* The rest only enqueue. `transfer` is buffer_upload() or buffer_download(). */
-int canvas_move_code(struct canvas *canvas,
-                     int (*transfer)(struct queue *, const struct buffer *, size_t));
-
-/* In this order, each leaving its result in `picture`. Painting includes deblocking. */
+/* The rest only enqueue. In this order, each leaving its result in `picture`. Painting includes
+ * deblocking. */
 int canvas_paint(struct canvas *canvas);
 int canvas_add_residual(struct canvas *canvas);
 int canvas_smooth(struct canvas *canvas);

@@ -81,7 +81,7 @@ int codebook_prune(struct codebook *codebook, struct canvas *canvas, const struc
                    double prune)
 {
     struct queue *queue = &canvas->queue;
-    const struct shape shape = canvas->code.shape;
+    const struct shape shape = canvas->shape;
     const size_t samples = (size_t)picture_samples(shape), most = samples / 64;
     if (buffer_reserve_shared(queue, &codebook->entries, most * sizeof(cl_short2)) ||
         buffer_download(queue, pyramid, samples / 4) || queue_finish(queue))
@@ -111,7 +111,7 @@ struct plane_search {
 static int search_at_once(struct canvas *canvas, const struct plane_search *search)
 {
     struct queue *queue = &canvas->queue;
-    const struct picture_code *code = &canvas->code;
+    const struct picture_code *code = &canvas->sheet->code;
     cl_program program = canvas_program(canvas, PROGRAM_PAPER);
     const struct grid squares = team_grid(queue->device, plane_of(code->shape, search->plane), 1);
     const struct grid chunks = { { DIV_UP((size_t)search->count, CHUNK), PAPER_SCALES },
@@ -124,14 +124,14 @@ static int search_at_once(struct canvas *canvas, const struct plane_search *sear
     return LAUNCH(queue, program, "match_codebook", squares, ARG(code->shape), ARG(search->plane),
                   ARG(search->source), ARG(search->reference), ARG(search->entries),
                   ARG(search->first), ARG(search->count), ARG(search->scratch),
-                  ARG(code->head.steps), ARG(search->tolerance), ARG(canvas->cells.memory));
+                  ARG(code->head.steps), ARG(search->tolerance), ARG(canvas->sheet->cells.memory));
 }
 
 /* The scratch holds the ranges' keys. */
 static int search_in_stream(struct canvas *canvas, const struct plane_search *search)
 {
     for (int done = 0; done < MAX(search->count, 1); done += CHIP_ENTRIES) {
-        const struct argument arguments[] = { ARG(canvas->code.shape),
+        const struct argument arguments[] = { ARG(canvas->shape),
                                               ARG(search->plane),
                                               ARG(search->source),
                                               ARG(search->reference),
@@ -140,10 +140,10 @@ static int search_in_stream(struct canvas *canvas, const struct plane_search *se
                                               ARG(search->first),
                                               ARG(search->count),
                                               ARG(done),
-                                              ARG(canvas->code.head.steps),
+                                              ARG(canvas->sheet->code.head.steps),
                                               ARG(search->tolerance),
                                               ARG(search->scratch),
-                                              ARG(canvas->cells.memory),
+                                              ARG(canvas->sheet->cells.memory),
                                               { 0 } };
         const struct stage stages[] = { { "feed_ranges", arguments },
                                         { "search_ranges", arguments },
@@ -158,7 +158,7 @@ static int search_in_stream(struct canvas *canvas, const struct plane_search *se
 int codebook_search(struct codebook *codebook, struct canvas *canvas, const struct buffer *source,
                     const struct buffer *pyramid, int tolerance)
 {
-    const struct picture_code *code = &canvas->code;
+    const struct picture_code *code = &canvas->sheet->code;
     /* The keys need less: a word for each cell. */
     const size_t chunks = DIV_UP((size_t)picture_samples(code->shape) / 64, CHUNK) * PAPER_SCALES;
     if (buffer_reserve(&canvas->queue, &codebook->scratch, chunks * CHUNK_BYTES) != 0)

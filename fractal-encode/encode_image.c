@@ -51,10 +51,9 @@ static int load_tile(const struct pass *pass, struct encoding_worker *worker)
     struct page layout = tile->layout;
     layout.width = tile->region.width;
     layout.height = tile->region.height;
-    analyser->preset = pass->task->batch->preset;
-    analyser->prune = pass->options->prune;
     bytes_clear(&worker->alpha);
-    if (analyser_shape(analyser, image_tile_shape(tile), page_packing(&layout)) ||
+    if (analyser_prepare(analyser, image_tile_shape(tile), page_packing(&layout),
+                         pass->task->batch->preset, pass->options->prune) ||
         reader_read(pass->image, tile->page, tile->region, analyser->canvas.packed.host) ||
         (layout.alpha >= 0 && alpha_deflate(&worker->alpha, analyser->canvas.packed.host, &layout)))
         return -1;
@@ -66,21 +65,22 @@ static int encode_tile(void *context, void *own)
 {
     const struct pass *pass = context;
     struct encoding_worker *worker = own;
-    if (worker->loaded_tile != worker->tile.number && load_tile(pass, worker) != 0)
+    if ((worker->loaded_tile != worker->tile.number && load_tile(pass, worker)) ||
+        analyser_try(&worker->analyser, worker->attempts, pass->quality))
         return -1;
-    return analyser_try(&worker->analyser, pass->quality, worker->alpha.data, worker->alpha.size);
+    return attempt_write(worker->attempts, &worker->learning, cursor_on(&worker->alpha));
 }
 
 static int write_tile(void *context, void *own)
 {
     struct pass *pass = context;
     struct encoding_worker *worker = own;
-    yield_add_attempt(&pass->yield, &worker->analyser, pass->quality);
+    yield_add_attempt(&pass->yield, worker->attempts, pass->quality);
     if (pass->stride > 1)
         return 0;
     progress_update((double)pass->yield.pixels / (double)pass->totals.pixels);
     bytes_clear(&worker->records);
-    record_append(&worker->records, &worker->analyser.attempt.body);
+    record_append(&worker->records, &worker->attempts->body);
     return frac_write_records(&pass->writer, &worker->records);
 }
 
@@ -120,7 +120,7 @@ static int find_quality(struct pass *pass, double slack)
     do {
         if (run_pass(pass, aim.quality) != 0)
             return -1;
-        measure = yield_measure(&pass->yield, goal) *
+        measure = goal_measure(goal, pass->yield.bytes, pass->yield.errors) *
                       ((double)pass->totals.pixels / (double)pass->yield.pixels) +
                   (goal == GOAL_BYTES ? (double)pass->contents_bytes : 0);
         explain(pass->task->name, "quality %.2f gives %.0f %s", aim.quality, measure,
@@ -142,7 +142,7 @@ static int start_passes(struct pass *pass)
     const size_t samples = (size_t)pass->contents.tile_width * pass->contents.tile_height *
                            page_runs(&pass->contents)->page.channels;
     pass->totals = image_totals(&pass->contents);
-    pass->workers = affordable_workers(task, pass->crew, 0, samples * ANALYSER_SAMPLE_BYTES);
+    pass->workers = affordable_workers(task, pass->crew, 0, samples * ENCODER_SAMPLE_BYTES);
     if (!pass->workers || !(pass->writer.output = task_open_output(task, task->output)) ||
         contents_write(&pass->writer, &pass->contents))
         return -1;

@@ -10,7 +10,7 @@
 /* Without huge pages, the faults of a first use cost more than reading the frames. */
 int frame_store_reserve(struct frame_store *store, const char *name, size_t frame_bytes, int count)
 {
-    const size_t pitch = ROUND_UP(sizeof(struct y4m_frame) + frame_bytes, 64);
+    const size_t pitch = ROUND_UP(sizeof(struct stored_frame) + frame_bytes, 64);
     const size_t size = pitch * (size_t)MAX(count, 1);
     if (size > store->size) {
         frame_store_free(store);
@@ -18,7 +18,8 @@ int frame_store_reserve(struct frame_store *store, const char *name, size_t fram
         if (memory == MAP_FAILED)
             return fail(name, "out of memory for %d frames; try a smaller --memory", count);
         madvise(memory, size, MADV_HUGEPAGE);
-        *store = (struct frame_store){ .memory = memory, .size = size };
+        store->memory = memory;
+        store->size = size;
     }
     store->pitch = pitch;
     store->count = 0;
@@ -36,7 +37,7 @@ void frame_store_move(struct frame_store *to, struct frame_store *from, int firs
 {
     if (from->count <= first)
         return;
-    memcpy(stored_tags(to, to->count), stored_tags(from, first),
+    memcpy(stored_frame(to, to->count), stored_frame(from, first),
            (size_t)(from->count - first) * from->pitch);
     to->count += from->count - first;
     from->count = first;

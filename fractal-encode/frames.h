@@ -4,11 +4,18 @@
 
 #include "y4m.h"
 
+struct stored_frame {
+    struct y4m_frame line;
+    bool is_key;
+    _Alignas(64) uint8_t samples[];
+};
+
 /* Starts zeroed. */
 struct frame_store {
     uint8_t *memory;
     size_t size, pitch;
     int count;
+    uint64_t first; /* frames of the video that come before these */
 };
 
 /* Empties the store and makes room for `count` frames. Memory is taken only as they are filled. */
@@ -18,14 +25,9 @@ void frame_store_free(struct frame_store *store);
 /* Appends the frames of `from` from index `first` on, and takes them out of it. */
 void frame_store_move(struct frame_store *to, struct frame_store *from, int first);
 
-static inline struct y4m_frame *stored_tags(const struct frame_store *store, int index)
+static inline struct stored_frame *stored_frame(const struct frame_store *store, int index)
 {
-    return (struct y4m_frame *)(store->memory + (size_t)index * store->pitch);
-}
-
-static inline uint8_t *stored_samples(const struct frame_store *store, int index)
-{
-    return (uint8_t *)(stored_tags(store, index) + 1);
+    return (struct stored_frame *)(store->memory + (size_t)index * store->pitch);
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "decode.h"
 #include "encode.h"
 #include "image_task.h"
+#include "programs.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,6 @@
 #define FRACTAL_SCENES_H
 
 #include "bytes.h"
-#include "frames.h"
 
 /* Starts zeroed. */
 struct scene_watch {

@@ -5,14 +5,6 @@
 
 #include <string.h>
 
-void shares_add(struct shares *sum, const struct shares *part)
-{
-    for (enum share share = 0; share < SHARES; share++) {
-        sum->samples[share] += part->samples[share];
-        sum->bits[share] += part->bits[share];
-    }
-}
-
 static void picture_head_write(struct bytes *bytes, const struct picture_head *head)
 {
     const struct steps steps = head->steps;
@@ -37,11 +29,10 @@ struct picture_head picture_head_read(struct cursor *cursor)
 }
 
 /* The grid's odds are most of the state, and most pictures leave them alone. */
-void syntax_start(struct syntax *now, const struct syntax *before, const struct picture_head *head)
+void syntax_start(struct syntax *now, const struct syntax *before, unsigned flags)
 {
-    const size_t bytes =
-        head->flags & PICTURE_USES_GRID ? sizeof *now : offsetof(struct syntax, grid);
-    if (head->flags & PICTURE_IS_KEY)
+    const size_t bytes = flags & PICTURE_USES_GRID ? sizeof *now : offsetof(struct syntax, grid);
+    if (flags & PICTURE_IS_KEY)
         memset(now, 0, bytes);
     else if (now != before)
         memcpy(now, before, bytes);

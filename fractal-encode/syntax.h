@@ -4,6 +4,7 @@
 
 #include "code.h"
 #include "coder.h"
+#include "shares.h"
 
 enum { MOST_ROUNDS = 15, MOST_STEP = 16383, MOST_LIMIT = 127, GRID_TREE_BITS = 14 };
 
@@ -50,19 +51,10 @@ struct syntax {
     struct odds grid[2][1 << GRID_TREE_BITS];
 };
 
-enum share { SHARE_FLAT, SHARE_FRACTAL, SHARE_MOTION, SHARE_SKIP, SHARE_RESIDUAL, SHARES };
-
-/* The samples and bits that went to each block mode, and to the residual, which lies over them. */
-struct shares {
-    uint64_t samples[SHARES], bits[SHARES];
-};
-
-void shares_add(struct shares *sum, const struct shares *part);
-
 struct picture_head picture_head_read(struct cursor *cursor);
 
 /* Sets `now` to what a picture starts with: nothing for a key picture, else `before`. */
-void syntax_start(struct syntax *now, const struct syntax *before, const struct picture_head *head);
+void syntax_start(struct syntax *now, const struct syntax *before, unsigned flags);
 
 /* Replaces `out` with the body of the picture's record. `extra` may be empty. */
 int picture_write(struct bytes *out, struct syntax *syntax, const struct picture_code *code,

@@ -1,20 +1,27 @@
-/* worker.c: the two kinds of crew. The range coder runs on the host, so a GPU has a worker for
- * every processor that can keep it fed. */
+/* worker.c: the two kinds of crew, and how much of one a file may use. The range coder runs on the
+ * host, so a GPU has a worker for every processor that can keep it fed. */
 #include "worker.h"
+
+#include "parallel.h"
+
+enum { SMALL_NEED = 256 << 20 }; /* enough for any tile, and granted whatever the budget */
 
 static void release_encoder(void *own)
 {
     struct encoding_worker *worker = own;
+    for (int i = 0; i < MOST_LANES; i++)
+        attempt_release(&worker->analyser.canvas.queue, &worker->attempts[i]);
     analyser_release(&worker->analyser);
     bytes_free(&worker->records);
     bytes_free(&worker->alpha);
     frame_store_free(&worker->frames);
-    scene_watch_free(&worker->watch);
 }
 
 static void release_decoder(void *own)
 {
     struct decoding_worker *worker = own;
+    for (int i = 0; i < MOST_LANES; i++)
+        sheet_release(&worker->canvas.queue, &worker->sheets[i]);
     zoom_release(&worker->zoom, &worker->canvas.queue);
     canvas_release(&worker->canvas);
     bytes_free(&worker->bodies);
@@ -31,3 +38,25 @@ const struct crew_kind decoding_crew = { .cpu_workers = 6,
                                          .gpu_workers = JOBS_MOST_WORKERS,
                                          .worker_size = sizeof(struct decoding_worker),
                                          .release_worker = release_decoder };
+
+int affordable_lanes(const struct task *task, struct shape frame)
+{
+    const bool fits = (size_t)picture_samples(frame) * ENCODER_SAMPLE_BYTES <= task->memory / 4;
+    return fits ? MIN(processor_count(), MOST_LANES) : 1;
+}
+
+int affordable_workers(const struct task *task, const struct crew *crew, size_t bytes,
+                       size_t device_bytes)
+{
+    const struct device *device = crew->devices[0];
+    const size_t need = bytes + (device->shares_host_memory ? device_bytes : device_bytes / 4);
+    if (need > MAX(task->batch->total_memory, SMALL_NEED)) {
+        fail(task->name, "its pictures do not fit the budget; give --memory %zuM",
+             DIV_UP(need, 1 << 20));
+        return 0;
+    }
+    const int processors = processor_count();
+    const size_t useful = (size_t)MAX(processors + (processors > 1), crew->device_count);
+    const size_t on_device = device->memory / 2 / MAX(device_bytes, 1);
+    return (int)MAX(MIN(MIN(task->memory / need, on_device), MIN(useful, (size_t)crew->count)), 1);
+}

@@ -2,12 +2,23 @@
 #ifndef FRACTAL_WORKER_H
 #define FRACTAL_WORKER_H
 
-#include "encode.h"
-#include "scenes.h"
+#include "analyser.h"
+#include "contents.h"
+#include "frames.h"
+#include "yield.h"
 #include "zoom.h"
+
+/* A worker takes a video's frames through lanes by turns: the host codes one lane's frame while the
+ * device works on the other's. An image uses only the first. */
+enum { MOST_LANES = 2 };
+
+/* What a worker takes for each sample, with one lane; rounded up. */
+enum { ENCODER_SAMPLE_BYTES = 28, DECODER_SAMPLE_BYTES = 12 };
 
 struct encoding_worker {
     struct analyser analyser;
+    struct attempt attempts[MOST_LANES];
+    struct learning learning;
     struct bytes records; /* of the job */
     struct yield yield;
 
@@ -16,13 +27,12 @@ struct encoding_worker {
     struct bytes alpha;
 
     struct frame_store frames;
-    uint64_t first_frame;
-    struct scene_watch watch;
 };
 
 struct decoding_worker {
     struct canvas canvas;
     struct zoom zoom;
+    struct sheet sheets[MOST_LANES];
     struct syntax syntax;
     unsigned key_flags;  /* of the last key picture; 0 if there is nothing to refer to */
     struct bytes bodies; /* of the job's records, end to end */
@@ -34,5 +44,12 @@ struct decoding_worker {
 };
 
 extern const struct crew_kind encoding_crew, decoding_crew;
+
+int affordable_lanes(const struct task *task, struct shape frame);
+
+/* How many of the crew's workers fit the budget, if each needs `bytes` on the host and
+ * `device_bytes` on its device; at least one. 0, after a report, if one is far too many. */
+int affordable_workers(const struct task *task, const struct crew *crew, size_t bytes,
+                       size_t device_bytes);
 
 #endif

@@ -6,7 +6,7 @@
 /* Launches a kernel over so many columns and rows of each plane. */
 #define LAUNCH_ZOOM(name, columns, rows, ...)                                                      \
     LAUNCH(&canvas->queue, canvas_program(canvas, PROGRAM_ZOOM), name,                             \
-           row_grid(canvas->queue.device, columns, rows, zoomed.planes), ARG(canvas->code.shape),  \
+           row_grid(canvas->queue.device, columns, rows, zoomed.planes), ARG(canvas->shape),       \
            ARG(zoomed), __VA_ARGS__)
 
 static bool is_finer(struct shape zoomed, struct shape shape)
@@ -17,12 +17,12 @@ static bool is_finer(struct shape zoomed, struct shape shape)
 static int make_room(struct zoom *zoom, struct canvas *canvas, struct shape zoomed)
 {
     struct queue *queue = &canvas->queue;
-    const size_t samples = (size_t)picture_samples(canvas->code.shape);
+    const size_t samples = (size_t)picture_samples(canvas->shape);
     const size_t zoomed_samples = (size_t)picture_samples(zoomed) + VECTOR_SLACK;
     if (buffer_reserve(queue, &zoom->picture, zoomed_samples) != 0)
         return -1;
     const bool failed =
-        is_finer(zoomed, canvas->code.shape) &&
+        is_finer(zoomed, canvas->shape) &&
         (buffer_reserve(queue, &zoom->mapped, zoomed_samples) ||
          buffer_reserve(queue, &zoom->misses, (samples + VECTOR_SLACK) * sizeof(int16_t)));
     return failed ? -1 : 0;
@@ -31,7 +31,7 @@ static int make_room(struct zoom *zoom, struct canvas *canvas, struct shape zoom
 /* `iterate` may be NULL. */
 static int correct(struct zoom *zoom, struct canvas *canvas, struct shape zoomed, cl_mem iterate)
 {
-    if (LAUNCH_ZOOM("zoom_miss", canvas->code.shape.width, canvas->code.shape.height,
+    if (LAUNCH_ZOOM("zoom_miss", canvas->shape.width, canvas->shape.height,
                     ARG(canvas->picture.memory), ARG(iterate), ARG(zoom->misses.memory)) != 0)
         return -1;
     return LAUNCH_ZOOM("zoom_correct", DIV_UP(zoomed.width, 16), zoomed.height,
@@ -40,9 +40,9 @@ static int correct(struct zoom *zoom, struct canvas *canvas, struct shape zoomed
 
 static int iterate(struct zoom *zoom, struct canvas *canvas, struct shape zoomed, cl_mem from)
 {
-    const struct plane plane = plane_of(canvas->code.shape, 0);
+    const struct plane plane = plane_of(canvas->shape, 0);
     if (LAUNCH_ZOOM("zoom_maps", plane.width / CELL + 1, plane.height / CELL + 1,
-                    ARG(canvas->cells.memory), ARG(canvas->centres.memory), ARG(from),
+                    ARG(canvas->sheet->cells.memory), ARG(canvas->centres.memory), ARG(from),
                     ARG(zoom->mapped.memory)) != 0)
         return -1;
     return correct(zoom, canvas, zoomed, zoom->mapped.memory);
@@ -52,7 +52,7 @@ static int iterate(struct zoom *zoom, struct canvas *canvas, struct shape zoomed
 static int zoom_key(struct zoom *zoom, struct canvas *canvas, struct shape zoomed)
 {
     int status = correct(zoom, canvas, zoomed, NULL);
-    for (struct shape reached = canvas->code.shape; status == 0 && is_finer(zoomed, reached);) {
+    for (struct shape reached = canvas->shape; status == 0 && is_finer(zoomed, reached);) {
         status = iterate(zoom, canvas, zoomed, zoom->picture.memory);
         reached.width *= 2;
         reached.height *= 2;
@@ -60,12 +60,17 @@ static int zoom_key(struct zoom *zoom, struct canvas *canvas, struct shape zoome
     return status;
 }
 
-const struct buffer *zoom_picture(struct zoom *zoom, struct canvas *canvas, struct shape zoomed)
+const struct buffer *zoom_evaluate(struct zoom *zoom, struct canvas *canvas, struct shape zoomed,
+                                   bool is_referred_to)
 {
-    const unsigned flags = canvas->code.head.flags;
+    const unsigned flags = canvas->sheet->code.head.flags;
+    if (canvas_paint(canvas) || canvas_add_residual(canvas) || canvas_smooth(canvas))
+        return NULL;
+    if (zoomed.width == canvas->shape.width && zoomed.height == canvas->shape.height)
+        return &canvas->picture;
     if (make_room(zoom, canvas, zoomed) != 0)
         return NULL;
-    if (!is_finer(zoomed, canvas->code.shape))
+    if (!is_finer(zoomed, canvas->shape))
         return LAUNCH_ZOOM("zoom_out", zoomed.width, zoomed.height, ARG(canvas->picture.memory),
                            ARG(zoom->picture.memory))
                    ? NULL
@@ -73,7 +78,7 @@ const struct buffer *zoom_picture(struct zoom *zoom, struct canvas *canvas, stru
     if (flags & PICTURE_IS_KEY ? zoom_key(zoom, canvas, zoomed)
                                : iterate(zoom, canvas, zoomed, zoom->reference.memory))
         return NULL;
-    if (!(flags & PICTURE_IS_KEPT))
+    if (!is_referred_to)
         return &zoom->picture;
     const struct buffer kept = zoom->picture;
     zoom->picture = zoom->reference;

@@ -109,7 +109,7 @@ static void forge_frames(struct bytes *records, struct picture_code *code, struc
         grid = !is_key ? grid : pick(0, 3) ? 0 : PICTURE_USES_GRID;
         forge_code(code, grid | (is_key ? PICTURE_IS_KEY : 0) |
                              (is_key || pick(0, 2) ? PICTURE_IS_KEPT : 0));
-        syntax_start(syntax, syntax, &code->head);
+        syntax_start(syntax, syntax, code->head.flags);
         records->failed |=
             picture_write(&body, syntax, code, (struct cursor){ 0 }, &(struct shares){ 0 }) != 0;
         record_append(records, &body);
