@@ -52,7 +52,7 @@ void canvas_release(struct canvas *canvas)
         buffer_release(&canvas->queue, buffers[i]);
 }
 
-/* A filter has written to `spare`. */
+/* A kernel has written to `spare`. */
 static int take_spare(struct canvas *canvas, int status)
 {
     const struct buffer filtered = canvas->spare;
@@ -70,11 +70,19 @@ static int apply_maps(struct canvas *canvas, cl_mem domains, cl_mem picture, cl_
                              ARG(canvas->centres.memory));
 }
 
-static int deblock(struct canvas *canvas, cl_mem picture, cl_mem halved)
+static int deblock(struct canvas *canvas, int level, cl_mem picture, cl_mem halved)
 {
-    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "deblock", ARG(canvas->sheet->cells.memory),
+    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "deblock", ARG(level),
+                             ARG(canvas->sheet->cells.memory),
                              ARG(canvas->sheet->code.head.steps.deblock),
                              ARG(canvas->picture.memory), ARG(picture), ARG(halved));
+}
+
+static int deblock_result(struct canvas *canvas, int level)
+{
+    return canvas->sheet->code.head.steps.deblock
+               ? take_spare(canvas, deblock(canvas, level, canvas->spare.memory, NULL))
+               : 0;
 }
 
 /* The last round is deblocked, since its blocks' edges would show in every domain. */
@@ -86,15 +94,14 @@ int canvas_paint(struct canvas *canvas)
         cl_mem halved = canvas->halves[round % 2].memory;
         if (round == head->rounds && head->steps.deblock
                 ? apply_maps(canvas, domains, canvas->picture.memory, NULL) ||
-                      deblock(canvas, NULL, halved)
+                      deblock(canvas, 0, NULL, halved)
                 : apply_maps(canvas, domains, NULL, halved))
             return -1;
         domains = halved;
     }
     if (apply_maps(canvas, domains, canvas->picture.memory, NULL) != 0)
         return -1;
-    return head->steps.deblock ? take_spare(canvas, deblock(canvas, canvas->spare.memory, NULL))
-                               : 0;
+    return deblock_result(canvas, 0);
 }
 
 int canvas_add_residual(struct canvas *canvas)
@@ -117,6 +124,34 @@ int canvas_smooth(struct canvas *canvas)
         canvas, LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "smooth", ARG(canvas->sheet->coded.memory),
                                   ARG(is_key), ARG(head->steps.smooth), ARG(canvas->picture.memory),
                                   ARG(canvas->spare.memory)));
+}
+
+static int apply_maps_coarsely(struct canvas *canvas, int level, cl_mem domains)
+{
+    if (level == 1)
+        return apply_maps(canvas, domains, NULL, canvas->spare.memory);
+    return LAUNCH_ON_SQUARES(canvas, PROGRAM_COARSE, "paint_cells",
+                             ARG(canvas->sheet->cells.memory), ARG(domains),
+                             ARG(canvas->spare.memory));
+}
+
+/* Each round adds an octave of detail, and level 2 has one less. Smoothing is left out: it hardly
+ * changes means. */
+int canvas_paint_coarsely(struct canvas *canvas, int level)
+{
+    const struct sheet *sheet = canvas->sheet;
+    const struct picture_head *head = &sheet->code.head;
+    for (int round = 0; round <= head->rounds + 1 - level; round++)
+        if (take_spare(canvas,
+                       apply_maps_coarsely(canvas, level, round ? canvas->picture.memory : NULL)))
+            return -1;
+    if (deblock_result(canvas, level) != 0)
+        return -1;
+    if (!head->steps.residual)
+        return 0;
+    return LAUNCH_ON_SQUARES(canvas, PROGRAM_COARSE, "add_coarse_residual", ARG(level),
+                             ARG(sheet->coded.memory), ARG(sheet->levels.memory),
+                             ARG(head->steps.residual), ARG(canvas->picture.memory));
 }
 
 int canvas_keep(struct canvas *canvas)

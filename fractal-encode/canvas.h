@@ -38,6 +38,9 @@ int canvas_paint(struct canvas *canvas);
 int canvas_add_residual(struct canvas *canvas);
 int canvas_smooth(struct canvas *canvas);
 
+/* In place of those three, for a key picture: leaves it at level 1 or 2; see plane_at_level(). */
+int canvas_paint_coarsely(struct canvas *canvas, int level);
+
 /* Makes the finished picture the reference. */
 int canvas_keep(struct canvas *canvas);
 

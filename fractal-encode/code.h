@@ -125,6 +125,27 @@ static inline int picture_samples(struct shape shape)
     return plane_of(shape, shape.planes).start;
 }
 
+/* A plane of the picture in which each sample is the mean of 2^level by 2^level. */
+static inline struct plane plane_at_level(struct plane plane, int level)
+{
+    const int spare = (1 << level) - 1;
+    const struct plane coarse = { (plane.visible_width + spare) >> level,
+                                  (plane.visible_height + spare) >> level,
+                                  plane.width >> level,
+                                  plane.height >> level,
+                                  plane.stride >> level,
+                                  plane.rows >> level,
+                                  plane.start >> 2 * level,
+                                  0 };
+    return coarse;
+}
+
+/* The room for each plane between the two passes of zoom_out. */
+static inline int turned_plane_samples(struct shape shape, struct shape zoomed, int level)
+{
+    return (plane_of(shape, 0).stride >> level) * plane_of(zoomed, 0).rows;
+}
+
 /* A pyramid holds the picture at levels 1 to SIZES, each half as wide as the one before. With
  * `level` SIZES + 1 and `start` 0 this is its size. */
 static inline int level_start(int samples, int start, int level)

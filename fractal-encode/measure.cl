@@ -10,18 +10,13 @@ INLINE void measure_square(SHARED int *sums, SHARED int *squares, struct square 
         sums[i] = sum_of(cell);
         squares[i] = total8(pair_products(widened(cell), widened(cell)));
     }
-    UNROLL
-    for (int size = 0; size < SIZES; size++) {
-        SYNC_TEAM();
-        FOR_NODES_OF (node, size) {
-            if (size > 0) {
-                sums[node] = sum_of_children(sums, node, size);
-                squares[node] = sum_of_children(squares, node, size);
-            }
-            const int energy = squares[node] - ((long)sums[node] * sums[node] >> (4 + 2 * size));
-            const struct node measured = { sums[node], energy, NO_CHOICE, NO_CHOICE, 0, 0 };
-            nodes[square.index * NODES + node] = measured;
-        }
+    sum_up_nodes(sums);
+    sum_up_nodes(squares);
+    FOR_TEAM (node, NODES) {
+        const int shift = 4 + 2 * node_place(node).size;
+        const int energy = squares[node] - ((long)sums[node] * sums[node] >> shift);
+        const struct node measured = { sums[node], energy, NO_CHOICE, NO_CHOICE, 0, 0 };
+        nodes[square.index * NODES + node] = measured;
     }
     SYNC_TEAM();
 }

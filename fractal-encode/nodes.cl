@@ -33,6 +33,18 @@ INLINE int sum_of_children(SHARED const int *values, int node, int size)
     NO_UNROLL                                                                                      \
     for (int node = first_node(size) + MEMBER; node < first_node(size + 1); node += TEAM)
 
+/* Given the sums of the cells, fills in those of the larger nodes. It waits for the team. */
+INLINE void sum_up_nodes(SHARED int *sums)
+{
+    UNROLL
+    for (int size = 1; size < SIZES; size++) {
+        SYNC_TEAM();
+        FOR_NODES_OF (node, size)
+            sums[node] = sum_of_children(sums, node, size);
+    }
+    SYNC_TEAM();
+}
+
 /* The error of a node without a map. Only a node above prices.least_error is given one. */
 INLINE int unmapped_error(struct node node)
 {

@@ -59,13 +59,7 @@ __kernel void paint(struct shape shape, __global const struct cell *cells,
             sums[i] = sum_of(parts[i]);
         }
     }
-    UNROLL
-    for (int size = 1; size < SIZES; size++) {
-        SYNC_TEAM();
-        FOR_NODES_OF (node, size)
-            sums[node] = sum_of_children(sums, node, size);
-    }
-    SYNC_TEAM();
+    sum_up_nodes(sums);
     FOR_TEAM (i, 64) {
         const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
         const struct cell cell = cells[cell_index(plane, x, y)];

@@ -18,12 +18,14 @@ EMBED(filters_source, "fractal-encode/filters.cl");
 EMBED(transform_source, "fractal-encode/transform.cl");
 EMBED(residual_source, "fractal-encode/residual.cl");
 EMBED(keep_source, "fractal-encode/keep.cl");
-EMBED(shrink_source, "fractal-encode/shrink.cl");
+EMBED(pyramid_source, "fractal-encode/pyramid.cl");
 EMBED(packing_source, "fractal-encode/packing.cl");
 EMBED(pack_source, "fractal-encode/pack.cl");
 EMBED(unpack_source, "fractal-encode/unpack.cl");
 EMBED(zoom_source, "fractal-encode/zoom.cl");
 EMBED(zoom_maps_source, "fractal-encode/zoom_maps.cl");
+EMBED(coarse_source, "fractal-encode/coarse.cl");
+EMBED(zoom_out_source, "fractal-encode/zoom_out.cl");
 EMBED(nodes_source, "fractal-encode/nodes.cl");
 EMBED(measure_source, "fractal-encode/measure.cl");
 EMBED(features_source, "fractal-encode/features.cl");
@@ -42,21 +44,28 @@ EMBED(paper_stream_source, "fractal-encode/paper_stream.cl");
 
 static const char *const sources[][20] = {
     [PROGRAM_PAINT] = { BASICS, paint_source, filters_source, transform_source, residual_source },
-    [PROGRAM_KEEP] = { BASICS, shrink_source, keep_source },
+    [PROGRAM_KEEP] = { BASICS, pyramid_source, keep_source },
     [PROGRAM_PACK] = { BASICS, packing_source, pack_source },
     [PROGRAM_ZOOM] = { BASICS, zoom_source, zoom_maps_source },
-    [PROGRAM_SOURCE] = { BASICS, shrink_source, measure_source, packing_source, unpack_source },
+    [PROGRAM_COARSE] = { BASICS, transform_source, coarse_source, zoom_out_source },
+    [PROGRAM_SOURCE] = { BASICS, pyramid_source, measure_source, packing_source, unpack_source },
     [PROGRAM_SEARCH] = { BASICS, dot_source, features_source, search_source, decide_source,
                          transform_source, quantise_source },
     [PROGRAM_MOTION] = { BASICS, track_source, weigh_source },
     [PROGRAM_PAPER] = { BASICS, paper_source, paper_search_source },
 };
 
-static const char *const design_sources[] = {
-    BASICS,         paint_source,        shrink_source, keep_source,
-    measure_source, packing_source,      unpack_source, paper_source,
-    fifo_source,    paper_stream_source, NULL
-};
+static const char *const design_sources[] = { BASICS,
+                                              paint_source,
+                                              pyramid_source,
+                                              keep_source,
+                                              measure_source,
+                                              packing_source,
+                                              unpack_source,
+                                              paper_source,
+                                              fifo_source,
+                                              paper_stream_source,
+                                              NULL };
 
 static const struct design paper_design = { "fractal-encode-paper", design_sources, "" };
 

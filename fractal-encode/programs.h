@@ -10,6 +10,7 @@ enum fractal_program {
     PROGRAM_KEEP,
     PROGRAM_PACK,
     PROGRAM_ZOOM,
+    PROGRAM_COARSE,
     PROGRAM_SOURCE,
     PROGRAM_SEARCH,
     PROGRAM_MOTION,

@@ -57,17 +57,22 @@ INLINE void inverse_pass(int8 rows[UNIT], int shift)
     }
 }
 
-/* Adds the residual that `levels` stand for to a unit. A pass multiplies by 2705 at most, so
- * coefficients of 17 bits keep every sum within 30. */
-INLINE void add_levels(__global uchar *samples, int stride, __global const short *levels, int step)
+/* The residual that a unit's `levels` stand for. A pass multiplies by 2705 at most, so coefficients
+ * of 17 bits keep every sum within 30. */
+INLINE void find_residual(int8 rows[UNIT], __global const short *levels, int step)
 {
-    int8 rows[UNIT];
     UNROLL
     for (int i = 0; i < UNIT; i++)
         rows[i] = BOUNDED(CONVERT(int8, ALIGNED(short8, levels + i * UNIT)) * step, -65535, 65535);
     inverse_pass(rows, 10);
     transpose_unit(rows);
     inverse_pass(rows, 14);
+}
+
+INLINE void add_levels(__global uchar *samples, int stride, __global const short *levels, int step)
+{
+    int8 rows[UNIT];
+    find_residual(rows, levels, step);
     UNROLL
     for (int i = 0; i < UNIT; i++) {
         const int8 sum = CONVERT(int8, ALIGNED(uchar8, samples + i * stride)) + rows[i];

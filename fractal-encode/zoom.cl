@@ -1,4 +1,4 @@
-/* zoom.cl: the code on another grid. Places are in 256ths of a sample of the coded grid.
+/* zoom.cl: the code on a finer grid. Places are in 256ths of a sample of the coded grid.
  *
  * The maps hold at any size, so they are iterated on the new grid itself. The residual and the
  * filters hold only for whole samples of the coded grid, where they set the picture's mean over
@@ -55,19 +55,6 @@ INLINE int area_mean(__global const uchar *picture, struct plane plane, int2 rat
     }
     const long area = GREATER((long)(right - left) * (bottom - top), 1L);
     return (16 * sum + area / 2) / area;
-}
-
-/* zoom_out: a coarser grid needs nothing but those means.
- * Work-items: see ALONG_ROW, over the zoomed picture. */
-__kernel void zoom_out(struct shape shape, struct shape zoomed_shape, __global const uchar *picture,
-                       __global uchar *to)
-{
-    const struct grids grids = grids_of(shape, zoomed_shape);
-    const int y = get_global_id(1);
-    if (y < grids.zoomed.visible_height)
-        ALONG_ROW (x, grids.zoomed.visible_width, 1)
-            to[sample_index(grids.zoomed, x, y)] =
-                (area_mean(picture, grids.coded, grids.to_coded, x, y) + 8) >> 4;
 }
 
 /* zoom_miss: in sixteenths, how far `iterate` is below the means; a null one counts as zero.

@@ -71,13 +71,14 @@ everything() {
     "${tool[@]}" --preset paper in.y4m -o "$1/paper.frac"
     "${tool[@]}" --preset fast in.png -o "$1/image.frac"
     "${tool[@]}" -d --scale 1.3 "$1/video.frac" -o "$1/large.y4m"
-    "${tool[@]}" -d --scale 0.6 "$1/image.frac" -o "$1/small.png"
+    "${tool[@]}" -d --scale 0.2 "$1/image.frac" -o "$1/small.png"
+    "${tool[@]}" -d --scale 0.05 "$1/image.frac" -o "$1/tiny.png"
     "${tool[@]}" -d forged.frac -o "$1/forged.y4m"
 }
 
 make_inputs() {
     frac-sample "$1" "$2" 2 420jpeg >in.y4m
-    frac-sample 9 "$2" 1 3 in.png
+    frac-sample $(($1 / 2)) "$2" 1 3 in.png
     frac-forge 2 forged.frac
     everything cpu
 }

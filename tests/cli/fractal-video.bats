@@ -66,6 +66,29 @@ load fractal
     at_least "$(video_psnr own.y4m back.y4m)" 42
 }
 
+@test "a small video comes from a coarser grid only if no frame refers to another" {
+    frac-sample 64 48 6 mono >in.y4m
+    fractal-encode in.y4m
+    shrinks in.y4m.frac 0.5 smooth 53
+    fractal-encode -f --keyint 1 in.y4m
+    shrinks in.y4m.frac 0.5 add_coarse_residual 45
+    for keyint in 1 2; do
+        frac-sample 72 40 1 420jpeg | fractal-encode --quality 100 --keyint $keyint |
+            fractal-encode -d --scale 0.25 -o $keyint.y4m
+    done
+    at_least "$(video_psnr 1.y4m 2.y4m)" 48
+}
+
+@test "a truncated code gives a pipe its whole groups, and leaves no file" {
+    frac-sample 40 40 10 mono | fractal-encode --keyint 4 -o whole.frac
+    fractal-encode -dc whole.frac >whole.y4m
+    fails_with 1 truncated fractal-encode -d -o out.y4m < <(head -c -9 whole.frac)
+    holds_only . whole.frac whole.y4m
+    { fractal-encode -dc < <(head -c -9 whole.frac) || true; } >part.y4m
+    [ "$(grep -ac FRAME part.y4m)" = 8 ]
+    cmp -n "$(wc -c <part.y4m)" part.y4m whole.y4m
+}
+
 @test "frames become pages, and pages frames" {
     frac-sample 48 32 3 3 in.tif
     fractal-encode --quality 100 -c in.tif | fractal-encode -d -o frames.y4m

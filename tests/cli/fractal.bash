@@ -23,6 +23,35 @@ video_psnr() {
         END { if (sum) printf "%.4f\n", 10 * log(65025 * samples / sum) / log(10); else print "inf" }'
 }
 
+# area_psnr FULL SMALL: of an image or a stack, against the means over its pixels' areas in FULL.
+area_psnr() {
+    local width height channels columns rows
+    read -r width height channels _ < <(recode -p "$1")
+    read -r columns rows _ < <(recode -p "$2")
+    awk -v w="$width" -v h="$height" -v c="$channels" -v sw="$columns" -v sh="$rows" '
+        function part(i, from, to) { return (i + 1 < to ? i + 1 : to) - (i > from ? i : from) }
+        NR == FNR { full[NR - 1] = $1; next }
+        {
+            pixel = int((FNR - 1) / c); x = pixel % sw; y = int(pixel / sw); mean = 0
+            left = x * w / sw; right = (x + 1) * w / sw; top = y * h / sh; bottom = (y + 1) * h / sh
+            for (v = int(top); v < bottom; v++) for (u = int(left); u < right; u++)
+                mean += part(u, left, right) * part(v, top, bottom) * full[(v * w + u) * c + (FNR - 1) % c]
+            sum += (mean * sw * sh / (w * h) - $1) ^ 2
+        }
+        END { printf "%.2f\n", 10 * log(65025 * FNR / sum) / log(10) }' \
+        <(recode "$1" | od -An -v -tu1 -w1) <(recode "$2" | od -An -v -tu1 -w1)
+}
+
+# shrinks CODE SCALE KERNEL DB: the result is near the means of the full size. The kernel tells the
+# grid: smooth the coded one, add_coarse_residual half of it, and paint_cells a quarter.
+shrinks() {
+    fractal-encode -df "$1" -o full.tif
+    fractal-encode -dfv --scale "$2" "$1" -o small.tif 2>log
+    echo "$*"
+    [ "$(grep -oE 'paint_cells|add_coarse_residual|smooth' log | head -1)" = "$3" ]
+    at_least "$(area_psnr full.tif small.tif)" "$4"
+}
+
 # near A B TOLERANCE
 near() {
     echo "$1 should be within $3 of $2"

@@ -1,4 +1,4 @@
-/* shrink.cl: a picture's pyramid, each sample the mean of four at the level before. */
+/* pyramid.cl: a picture's pyramid, each sample the mean of four at the level before. */
 INLINE uchar8 halved_runs(uchar16 above, uchar16 below)
 {
     const ushort8 a = as_ushort8(above), b = as_ushort8(below);
