@@ -1,9 +1,9 @@
 /* compress.c: each input to its archive. The chunks of several inputs may share a job. */
-#include "append.h"
 #include "commands.h"
 #include "cutter.h"
 #include "decoder.h"
 #include "encoder.h"
+#include "parallel_write.h"
 #include "progress.h"
 
 #include <string.h>
@@ -87,7 +87,7 @@ static int write_chunks(void *context, void *worker)
         if (next && next->archiving == slot->archiving)
             continue;
         const size_t size = (next ? next->record_at : job->record_bytes) - start;
-        if (append_in_parallel(output->fd, output->name, records + start, size, job->threads) != 0)
+        if (write_in_parallel(output->fd, output->name, records + start, size, job->threads) != 0)
             return -1;
         output->bytes += size;
         start += size;

@@ -13,8 +13,13 @@ enum {
     HOST_HALVES = 7,
     DEVICE_HALVES = 16,
     DEFLATE_HALVES = 24,
-    /* A GPU is busy only with hundreds of blocks at once. Three workers read, compute and write. */
+    /* A GPU is busy only with hundreds of blocks at once. But pinning a job's memory takes as long
+     * as several jobs do, so a shorter input has smaller ones. Three workers read, compute and
+     * write.
+     */
     GPU_JOB_BYTES = 96 << 20,
+    LEAST_GPU_JOB_BYTES = 8 << 20,
+    FEWEST_GPU_JOBS = 12,
     GPU_WORKERS = 3,
     MOST_CPU_WORKERS = 16
 };
@@ -78,7 +83,8 @@ static int brief_workers(struct crew *crew, const struct task *task,
     const size_t budget = load_budget(crew, workload, task->memory);
     const size_t affordable =
         MAX(MIN(budget / (CHUNK_BYTES + MODEL_BYTES), (size_t)crew->count), 1);
-    const size_t share = budget / affordable;
+    const size_t share = MIN(budget / affordable,
+                             MAX(workload->stream_bytes / FEWEST_GPU_JOBS, LEAST_GPU_JOB_BYTES));
     const int count =
         (int)MIN(affordable, workload->stream_bytes / full_load_on(crew->devices[0], share) + 1);
     for (int i = 0; i < count; i++) {

@@ -4,7 +4,7 @@
 #include "files.h"
 #include "job.h"
 #include "lossy.h"
-#include "storage.h"
+#include "tiff_amend.h"
 #include "util.h"
 #include "version.h"
 

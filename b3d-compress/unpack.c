@@ -1,8 +1,8 @@
 /* unpack.c: an archive's contents, decoded and checked, chunk by chunk. */
 #include "unpack.h"
 
-#include "append.h"
 #include "decoder.h"
+#include "parallel_write.h"
 #include "progress.h"
 
 struct unpacking {
@@ -74,8 +74,8 @@ static int visit_chunks(void *context, void *worker)
             progress_update((double)(head->offset + head->span) /
                             (double)MAX(slot->header->stream_bytes, 1));
     }
-    return unpacking->name ? append_in_parallel(unpacking->fd, unpacking->name, job->restored.host,
-                                                job->sample_bytes, job->threads)
+    return unpacking->name ? write_in_parallel(unpacking->fd, unpacking->name, job->restored.host,
+                                               job->sample_bytes, job->threads)
                            : 0;
 }
 

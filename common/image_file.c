@@ -8,13 +8,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <linux/magic.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/statfs.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -113,43 +110,6 @@ int file_write_at(struct image_file *file, const void *data, size_t bytes, uint6
     if (write_all(file->fd, data, bytes, offset))
         return 0;
     return atomic_exchange(&file->has_failed, true) ? -1 : file_fail_write(file->name);
-}
-
-int file_reserve(struct image_file *file)
-{
-    struct statfs system;
-    file->is_in_memory = fstatfs(file->fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
-    if (file->is_in_memory && ftruncate(file->fd, (off_t)file->bytes) != 0)
-        return file_fail_write(file->name);
-    return 0;
-}
-
-/* Populating the mapping first turns a lack of room into a failure here, not a SIGBUS later. */
-static bool write_mapped(int fd, const void *data, size_t bytes, uint64_t offset)
-{
-    const size_t skipped = offset % sysconf(_SC_PAGESIZE), length = skipped + bytes;
-    char *map =
-        mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)(offset - skipped));
-    if (map == MAP_FAILED)
-        return false;
-    const bool has_room = madvise(map, length, MADV_POPULATE_WRITE) == 0;
-    if (has_room)
-        memcpy(map + skipped, data, bytes);
-    munmap(map, length);
-    return has_room;
-}
-
-/* Linux lets one pwrite() into a file at a time. A mapping costs about twice as much, but needs no
- * turn. So one thread writes, and those that would wait for it map. */
-int file_write_reserved(struct image_file *file, const void *data, size_t bytes, uint64_t offset)
-{
-    const bool has_turn = !atomic_exchange(&file->is_being_written, true);
-    if (!has_turn && file->is_in_memory && write_mapped(file->fd, data, bytes, offset))
-        return 0;
-    const int status = file_write_at(file, data, bytes, offset);
-    if (has_turn)
-        file->is_being_written = false;
-    return status;
 }
 
 int raster_create(struct image_file *owner, struct raster *raster, size_t stride, size_t rows,

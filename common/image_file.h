@@ -14,8 +14,6 @@ struct image_file {
     uint64_t bytes;
     bool is_quiet;
     atomic_bool has_failed;
-    bool is_in_memory; /* on tmpfs, with its length set by file_reserve() */
-    atomic_bool is_being_written;
 };
 
 /* Like fail(), but only a file's first failure is shown, however many threads meet it. */
@@ -28,11 +26,6 @@ int file_too_large(struct image_file *file, const char *what, uint64_t bytes);
 
 int file_read_at(struct image_file *file, void *data, size_t bytes, uint64_t offset);
 int file_write_at(struct image_file *file, const void *data, size_t bytes, uint64_t offset);
-
-/* The first sets the length to file->bytes. Within that, threads may call the second at once, which
- * pays if file->is_in_memory. */
-int file_reserve(struct image_file *file);
-int file_write_reserved(struct image_file *file, const void *data, size_t bytes, uint64_t offset);
 
 /* Rows of bytes, in memory or else in a file. Failures are reported against `owner`. */
 struct raster {

@@ -27,7 +27,7 @@ int png_keep_chunks(struct image_file *file, bool keeps_all, struct metadata *me
 /* The first run of IDAT chunks, with their heads and checksums. */
 int png_find_data(struct image_file *file, struct extent *data);
 
-/* These two serve storage.h. */
+/* The data of each IDAT chunk; and what writing the same pixels anew would lose, or NULL. */
 int png_list_data(struct image_file *file, struct extent **extents, size_t *count);
 const char *png_recoding_loss(struct image_file *file);
 

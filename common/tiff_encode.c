@@ -3,6 +3,7 @@
  * A libtiff handle compresses one chunk at a time. So each chunk is written as a little TIFF file
  * of one strip, in memory, and that strip's bytes go to the output. */
 #include "parallel.h"
+#include "parallel_write.h"
 #include "tiff_writer.h"
 
 #include <endian.h>
@@ -11,8 +12,8 @@
 
 enum {
     ZSTD_LEVEL = 3,
-    PLAIN_BYTES = 1 << 19, /* for each turn of a thread */
-    MOST_PLAIN_THREADS = 8,
+    TURN_BYTES = 1 << 19,  /* of plain rows, which stay in a thread's cache */
+    SLAB_BYTES = 16 << 20, /* the same for several threads, which must be started */
 };
 
 /* Some rows of an image, from `top` on. */
@@ -46,46 +47,64 @@ static void gather(const struct batch *batch, struct region part, size_t plane, 
     }
 }
 
-static size_t rows_in_turn(const struct tiff_image *image)
+/* One plane of a batch, on its way to the form in the file. */
+struct slab {
+    struct batch batch;
+    size_t plane;
+    uint8_t *data;
+};
+
+static size_t rows_in(size_t bytes, const struct tiff_layout *layout)
 {
-    return DIV_UP(PLAIN_BYTES, row_bytes(&image->layout.page));
+    return DIV_UP(bytes, row_bytes(&layout->page));
 }
 
-static int put_plain_rows(void *context, size_t i)
+static int arrange_rows(void *context, size_t i)
 {
-    const struct batch *batch = context;
+    const struct slab *slab = context;
+    const struct batch *batch = &slab->batch;
     const struct tiff_layout *layout = &batch->image->layout;
-    struct image_file *file = &batch->writer->file;
-    const size_t step = rows_in_turn(batch->image);
+    const size_t step = rows_in(TURN_BYTES, layout), stride = chunk_stride(layout);
     const size_t first = i * step, rows = MIN(step, batch->rows - first);
-    const size_t stride = chunk_stride(layout), top = batch->top + first;
-    uint8_t *buffer = NULL;
-    if (layout->planes > 1 && !(buffer = allocate(file->name, rows, stride)))
-        return -1;
-    uint8_t *data = buffer ? buffer : batch->samples + first * stride;
-    int status = 0;
-    for (int plane = 0; plane < layout->planes && status == 0; plane++) {
-        if (buffer)
-            gather(batch, (struct region){ 0, (int)top, layout->page.width, (int)rows }, plane,
-                   data);
-        if (must_swap(batch->writer))
-            swap_byte_order(data, layout->page.type, rows * stride);
-        const uint64_t start = batch->image->chunks[plane * chunks_in_plane(layout)].offset;
-        status = file_write_reserved(file, data, rows * stride, start + (uint64_t)top * stride);
-    }
-    free(buffer);
-    return status;
+    const struct region part = { 0, (int)(batch->top + first), layout->page.width, (int)rows };
+    if (layout->planes > 1)
+        gather(batch, part, slab->plane, slab->data + first * stride);
+    if (must_swap(batch->writer))
+        swap_byte_order(slab->data + first * stride, layout->page.type, rows * stride);
+    return 0;
+}
+
+static int put_slab(struct slab *slab, int threads)
+{
+    const struct batch *batch = &slab->batch;
+    const struct tiff_layout *layout = &batch->image->layout;
+    const size_t stride = chunk_stride(layout);
+    if (layout->planes > 1 || must_swap(batch->writer))
+        parallel_for(DIV_UP(batch->rows, rows_in(TURN_BYTES, layout)), threads, arrange_rows, slab);
+    const uint64_t start = batch->image->chunks[slab->plane * chunks_in_plane(layout)].offset;
+    return write_at_in_parallel(&batch->writer->file, slab->data, batch->rows * stride,
+                                start + (uint64_t)batch->top * stride, threads);
 }
 
 int tiff_put_plain(struct writer *writer, const struct tiff_image *image, uint8_t *samples,
                    size_t top, size_t rows)
 {
-    struct batch batch = { .writer = writer, .image = image, .top = top, .rows = rows };
-    batch.samples = samples;
-    /* With few processors, those that compute the next rows have better use for them. */
-    const int threads =
-        writer->file.is_in_memory ? MIN(writer->threads / 2, MOST_PLAIN_THREADS) : 1;
-    return parallel_for(DIV_UP(rows, rows_in_turn(image)), threads, put_plain_rows, &batch);
+    const struct tiff_layout *layout = &image->layout;
+    const int threads = writer->threads / 2; /* the others compute the next rows */
+    const size_t step = MIN(rows_in(threads > 1 ? SLAB_BYTES : TURN_BYTES, layout), rows);
+    uint8_t *buffer = NULL;
+    if (layout->planes > 1 && !(buffer = allocate(writer->file.name, step, chunk_stride(layout))))
+        return -1;
+    int status = 0;
+    for (size_t first = 0; first < rows; first += step) {
+        uint8_t *from = samples + first * row_bytes(&layout->page);
+        struct slab slab = { { writer, image, from, top + first, MIN(step, rows - first) },
+                             .data = buffer ? buffer : from };
+        for (; slab.plane < (size_t)layout->planes && status == 0; slab.plane++)
+            status = put_slab(&slab, threads);
+    }
+    free(buffer);
+    return status;
 }
 
 bool tiff_set_coding(TIFF *tiff, const struct tiff_layout *layout)

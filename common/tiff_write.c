@@ -275,7 +275,7 @@ static int open_tiff(struct writer *writer)
     struct metadata first;
     const int status = writer_metadata(writer, 0, &first) == 0 ? plan_file(writer, &first) : -1;
     metadata_free(&first);
-    return status == 0 ? file_reserve(&writer->file) : -1;
+    return status;
 }
 
 static struct tiff_image *current_image(const struct writer *writer)

@@ -24,12 +24,12 @@ ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures $(TOOLS) common)
 $(BUILD)/lib/fixtures.a: $(call objects,$(FIXTURES))
 $(call objects,$(wildcard tests/unit/*.c)): $(wildcard cl/* */*.cl tests/unit/*.cl)
 
-# Two tools may give a function the same name. So a test program is linked with the one tool, if
-# any, whose name starts with its own first word.
+# Two tools may give a function the same name. So a test program is linked with one tool: the one
+# whose name starts with its own first word, or else b3d-compress, which looks deepest into files.
 first_word = $(firstword $(subst _, ,$(subst -, ,$(@F))))
+own_tool   = $(or $(filter $(first_word)%,$(TOOLS)),b3d-compress)
 LINK_TEST  = mkdir -p $(@D) && $(LINK) $(filter %.o,$^) \
-             $(patsubst %,$(BUILD)/lib/%.a,fixtures $(filter $(first_word)%,$(TOOLS)) common) \
-             -lcmocka $(LDLIBS)
+             $(patsubst %,$(BUILD)/lib/%.a,fixtures $(own_tool) common) -lcmocka $(LDLIBS)
 
 $(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(ARCHIVES)
 	$(LINK_TEST)

@@ -1,6 +1,6 @@
 /* description_fuzz.c: OME-XML and ImageJ descriptions, on a sound stack of four pages. */
+#include "b3d-compress/tiff_amend.h"
 #include "fuzz.h"
-#include "storage.h"
 #include "tests/unit/tiff_sample.h"
 
 #include <fcntl.h>

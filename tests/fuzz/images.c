@@ -1,6 +1,6 @@
 /* images.c: all that a tool may do with an image, for the targets that make one. */
+#include "b3d-compress/storage.h"
 #include "fuzz.h"
-#include "storage.h"
 #include "util.h"
 #include "writer.h"
 

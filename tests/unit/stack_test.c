@@ -1,6 +1,6 @@
 /* stack_test.c: the axes that OME and ImageJ give to pages, and their metadata in an output. */
+#include "b3d-compress/tiff_amend.h"
 #include "reader_formats.h"
-#include "storage.h"
 #include "tiff_sample.h"
 #include "util.h"
 

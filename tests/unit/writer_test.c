@@ -1,5 +1,5 @@
 /* writer_test.c: what the writer writes reads back, with the metadata of its source. */
-#include "storage.h"
+#include "b3d-compress/storage.h"
 #include "tiff_reader.h"
 #include "tiff_sample.h"
 #include "writer_formats.h"
@@ -84,21 +84,27 @@ static void bytes_do_not_depend_on_how_rows_are_appended(void **state)
 static void many_threads_write_to_tmpfs(void **state)
 {
     (void)state;
-    const struct page page = { 2001, 2003, 1, SAMPLE_U16, .alpha = -1 };
-    const int fd = memfd_create("output", 0);
-    struct writer *writer = writer_open(
-        &(struct writer_plan){ .fd = fd, .name = "output", .pages = &page, .page_count = 1 });
-    assert_non_null(writer);
-    writer->threads = 16;
-    void *samples = tiff_sample_region(&page, 0, (struct region){ 0, 0, page.width, page.height });
-    assert_int_equal(writer_append(writer, samples, page.height), 0);
-    assert_int_equal(writer_finish(writer), 0);
-    writer_close(writer);
-    free(samples);
-    struct reader *reader = reader_open_fd(fd, "output", 0, 0);
-    assert_true(reader && reads_sample(reader));
-    reader_close(reader);
-    close(fd);
+    for (int i = 0; i < 2; i++) {
+        tiff_sample_save("a.tif", (struct tiff_sample){ 2001, 2003, 1 + i, .type = SAMPLE_U16,
+                                                        .is_planar = i, .is_big_endian = i });
+        struct reader *source = reader_open("a.tif", 0);
+        const struct page *page = reader_info(source)->pages;
+        const int fd = memfd_create("output", 0);
+        struct writer *writer = writer_open(
+            &(struct writer_plan){ .fd = fd, .name = "output", .source = source, .pages = page });
+        assert_non_null(writer);
+        writer->threads = 16;
+        void *samples = tiff_sample_region(page, 0, (struct region){ 0, 0, 2001, 2003 });
+        assert_int_equal(writer_append(writer, samples, page->height), 0);
+        assert_int_equal(writer_finish(writer), 0);
+        writer_close(writer);
+        reader_close(source);
+        free(samples);
+        struct reader *reader = reader_open_fd(fd, "output", 0, 0);
+        assert_true(reader && reads_sample(reader));
+        reader_close(reader);
+        close(fd);
+    }
 }
 
 /* The larger ones have several bands, whose deflate streams end on all sorts of bits. */
@@ -301,7 +307,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(any_layout_is_written_like_its_source),
         scratch_test(bytes_do_not_depend_on_how_rows_are_appended),
-        cmocka_unit_test(many_threads_write_to_tmpfs),
+        scratch_test(many_threads_write_to_tmpfs),
         scratch_test(png_of_any_shape_reads_back),
         scratch_test(more_pages_than_16_bits_count_read_back),
         scratch_test(metadata_passes_from_tiff_to_png_and_back),

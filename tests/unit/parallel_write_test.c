@@ -1,5 +1,5 @@
-/* b3d_append_test.c: writes that go through a mapping end up as plain ones would. */
-#include "b3d-compress/append.h"
+/* parallel_write_test.c: writes that go through a mapping end up as plain ones would. */
+#include "parallel_write.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -19,18 +19,22 @@ static void appends_at_any_offset(void **state)
     for (uint32_t i = 0; i <= SIZE / 4; i++)
         data[i] = i;
     const int fd = memfd_create("test", 0); /* a file on tmpfs */
-    assert_int_equal(append_in_parallel(fd, "test", data, 3, THREADS), 0);
-    assert_int_equal(append_in_parallel(fd, "test", data, SIZE, THREADS), 0);
-    assert_int_equal(append_in_parallel(fd, "test", data, SIZE, THREADS), 0);
+    assert_int_equal(write_in_parallel(fd, "test", data, 3, THREADS), 0);
+    assert_int_equal(write_in_parallel(fd, "test", data, SIZE, THREADS), 0);
+    assert_int_equal(write_in_parallel(fd, "test", data, SIZE, THREADS), 0);
 
     char path[64];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     const int write_only = open(path, O_WRONLY);
     assert_int_equal(lseek(write_only, 0, SEEK_END), lseek(fd, 0, SEEK_CUR));
-    assert_int_equal(append_in_parallel(write_only, "test", data, SIZE, THREADS), 0);
+    assert_int_equal(write_in_parallel(write_only, "test", data, SIZE, THREADS), 0);
 
-    assert_int_equal(lseek(fd, 0, SEEK_END), 3 + 3 * SIZE);
-    for (int i = 0; i < 3; i++) {
+    const int appending = open(path, O_RDWR | O_APPEND);
+    assert_int_equal(write_in_parallel(appending, "test", data, SIZE, THREADS), 0);
+    close(appending);
+
+    assert_int_equal(lseek(fd, 0, SEEK_END), 3 + 4 * SIZE);
+    for (int i = 0; i < 4; i++) {
         assert_int_equal(pread(fd, copy, SIZE, 3 + i * SIZE), SIZE);
         assert_memory_equal(copy, data, SIZE);
     }
@@ -46,7 +50,7 @@ static void no_room_is_an_error(void **state)
     void *data = calloc(SIZE, 1);
     const int fd = memfd_create("test", MFD_ALLOW_SEALING);
     assert_int_equal(fcntl(fd, F_ADD_SEALS, F_SEAL_GROW), 0);
-    assert_int_equal(append_in_parallel(fd, "a file that may not grow", data, SIZE, THREADS), -1);
+    assert_int_equal(write_in_parallel(fd, "a file that may not grow", data, SIZE, THREADS), -1);
     close(fd);
     free(data);
 }

@@ -1,6 +1,6 @@
 /* storage.h: an image as the bytes of its file, for a tool that must give those back. */
-#ifndef CLPIX_STORAGE_H
-#define CLPIX_STORAGE_H
+#ifndef B3D_STORAGE_H
+#define B3D_STORAGE_H
 
 #include "reader.h"
 
@@ -29,10 +29,5 @@ int reader_storage(struct reader *reader, size_t page, struct storage *storage);
 /* NULL if all that the file holds would survive this: zero the extents, open the rest with
  * READER_SKELETON, and write the same pixels with no history. Otherwise, what would be lost. */
 const char *reader_recoding_loss(struct reader *reader);
-
-/* Records `history` in a finished TIFF file, and gives its OME-XML a new UUID and the name in
- * `path`, which may be NULL. It appends a new first directory; of the old bytes, only the header's
- * pointer changes. A classic file with no room below 4 GiB stays as it is. */
-int tiff_amend(int fd, const char *name, const char *path, const char *history);
 
 #endif

@@ -1,7 +1,7 @@
 /* tiff_amend.c: changes the texts of a TIFF file's first directory and moves nothing, so that
  * private tags that hold offsets stay true. */
+#include "tiff_amend.h"
 #include "ome.h"
-#include "storage.h"
 #include "tiff_entries.h"
 #include "tiff_reader.h"
 #include "writer.h"
