@@ -31,8 +31,8 @@ struct match {
 
 /* How widely to search. */
 struct effort {
-    int pools;    /* bit POOLS * size + pool */
-    int variants; /* of the 16 turns and signs of a block; an even number up to 8 */
+    int pools; /* bit POOLS * size + pool */
+    int turns; /* of a block: 1, 2 or 4, each of which stands for the opposite one too */
 };
 
 struct motion_effort {

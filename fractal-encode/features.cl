@@ -4,8 +4,9 @@
  * turned so that it brightens most to the right, and less downwards. That sorts it into one of
  * eight classes: a block is then tried in the turns that suit the class, not in all.
  *
- * Four words hold its rows, without the mean, stretched to +-63 and raised by 64. The fifth is
- * norm << 21 | turn << 18 | 2^23 / the stretched rows' norm. */
+ * Four words hold it folded: without its mean, the eight differences and then the eight sums of
+ * samples that lie opposite each other; stretched to +-63 and raised by 64. The fifth is
+ * norm << 21 | turn << 18 | 2^23 / the norm of what was stretched. */
 enum { NORM_SHIFT = 21, TURN_SHIFT = 18 };
 
 /* Floats give these to within 1 on any device; integers then make them exact. */
@@ -68,26 +69,27 @@ INLINE ints orient(ints values[16])
 
 INLINE void describe_windows(ints words[FEATURE_WORDS], __global const uchar *samples, int stride)
 {
-    ints values[16], sum = 0, peak = 1, energy = 0, stretched_energy = 0;
+    ints values[16], folded[16], sum = 0, peak = 1, energy = 0, stretched_energy = 0;
     UNROLL
     for (int i = 0; i < 16; i++)
         sum += values[i] = lanes_at(samples + i / 4 * stride + i % 4);
     const ints turn = orient(values);
     UNROLL
     for (int i = 0; i < 16; i++) {
-        values[i] = 16 * values[i] - sum;
-        peak = GREATER(peak, MAGNITUDE(ints, values[i]));
-        energy += values[i] * values[i];
+        const ints first = values[i % 8], opposite = values[15 - i % 8];
+        folded[i] = i < 8 ? 16 * (first - opposite) : 16 * (first + opposite) - 2 * sum;
+        peak = GREATER(peak, MAGNITUDE(ints, folded[i]));
+        energy += folded[i] * folded[i];
     }
     const ints stretch = exact_quotient(63 << 14, peak);
     UNROLL
     for (int i = 0; i < 16; i++) {
-        const ints value = (values[i] * stretch + (1 << 13)) >> 14;
+        const ints value = (folded[i] * stretch + (1 << 13)) >> 14;
         stretched_energy += value * value;
         words[i / 4] = (i % 4 ? words[i / 4] : 0) | (value + 64) << i % 4 * 8;
     }
     const ints weight = exact_quotient(1 << 27, GREATER(exact_root(stretched_energy << 8), 1000));
-    words[4] = exact_root(energy >> 8) << NORM_SHIFT | turn << TURN_SHIFT | weight;
+    words[4] = exact_root(energy >> 9) << NORM_SHIFT | turn << TURN_SHIFT | weight;
 }
 
 /* describe: the domains of one size, laid out as their level is. Work-items: see ALONG_ROW. */

@@ -29,6 +29,7 @@ EMBED(zoom_out_source, "fractal-encode/zoom_out.cl");
 EMBED(nodes_source, "fractal-encode/nodes.cl");
 EMBED(measure_source, "fractal-encode/measure.cl");
 EMBED(features_source, "fractal-encode/features.cl");
+EMBED(scan_source, "fractal-encode/scan.cl");
 EMBED(search_source, "fractal-encode/search.cl");
 EMBED(decide_source, "fractal-encode/decide.cl");
 EMBED(quantise_source, "fractal-encode/quantise.cl");
@@ -49,8 +50,8 @@ static const char *const sources[][20] = {
     [PROGRAM_ZOOM] = { BASICS, zoom_source, zoom_maps_source },
     [PROGRAM_COARSE] = { BASICS, transform_source, coarse_source, zoom_out_source },
     [PROGRAM_SOURCE] = { BASICS, pyramid_source, measure_source, packing_source, unpack_source },
-    [PROGRAM_SEARCH] = { BASICS, dot_source, features_source, search_source, decide_source,
-                         transform_source, quantise_source },
+    [PROGRAM_SEARCH] = { BASICS, dot_source, features_source, scan_source, search_source,
+                         decide_source, transform_source, quantise_source },
     [PROGRAM_MOTION] = { BASICS, track_source, weigh_source },
     [PROGRAM_PAPER] = { BASICS, paper_source, paper_search_source },
 };

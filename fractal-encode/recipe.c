@@ -5,9 +5,9 @@
 
 /* A hexadecimal digit of pools for each size, from 32x32 down: own 1, near 2, middle 4, far 8. */
 static const struct effort efforts[][ROLE_PREDICTED + 1] = {
-    [PRESET_FAST] = { { 0x3332, 2 }, { 0x1222, 2 }, { 0, 2 } },
-    [PRESET_DEFAULT] = { { 0x7777, 4 }, { 0x7772, 2 }, { 0x0220, 2 } },
-    [PRESET_BEST] = { { 0xffff, 8 }, { 0x7777, 4 }, { 0x0660, 4 } },
+    [PRESET_FAST] = { { 0x3332, 1 }, { 0x1222, 1 }, { 0, 1 } },
+    [PRESET_DEFAULT] = { { 0x7777, 2 }, { 0x7772, 1 }, { 0x0220, 1 } },
+    [PRESET_BEST] = { { 0xffff, 4 }, { 0x7777, 2 }, { 0x0660, 2 } },
 };
 
 static const struct motion_effort motion_searches[] = { [PRESET_FAST] = { 4, 0x124, 8 },

@@ -1,125 +1,18 @@
 /* search.cl: the best domain of each pool for each node.
  *
- * A pool is scanned with 4x4 likenesses of the block and of the domains, by correlation. The best
+ * A pool is scanned with 4x4 likenesses of the block and of the domains; see scan.cl. The best
  * of every FINALISTS-th column is then fitted at full size, with its scale quantised. The few
  * domains of a block's own pool are all fitted. */
-enum { FINALISTS = 8, MOST_VARIANTS = 8, OWN_PLACES = 25 };
-enum { ROW_SHIFT = 7, VARIANT_SHIFT = 14, TAG_BITS = 17 }; /* of a key; the score is above them */
+enum { OWN_PLACES = 25 };
 
 /* In sixteenths, and a multiple of the scale's step. More would amplify the domains' own errors. */
 enum { LARGEST_SCALE = 18 };
 
 struct searching {
-    int4 rows[MOST_VARIANTS]; /* the block's likeness in each variant, as signed bytes */
-    int turns[MOST_VARIANTS];
+    struct likeness likenesses[MOST_TURNS];
     int keys[POOLS][FINALISTS];
     struct match fits[OWN_PLACES + (POOLS - 1) * FINALISTS];
 };
-
-struct likeness {
-    uchar16 bytes, negated; /* signed, of norm 124 */
-    int sum, norm, turn, nearer_mirror, further_mirror;
-};
-
-INLINE int scalar_root(int square)
-{
-    int root = (int)sqrt((float)square);
-    root -= root * root > square;
-    return root + ((root + 1) * (root + 1) <= square);
-}
-
-INLINE struct likeness likeness_of(uchar16 cell)
-{
-    const short16 values = (widened(cell) << 4) - (short)sum_of(cell);
-    const short16 slope = (short16)(-3, -1, 1, 3, -3, -1, 1, 3, -3, -1, 1, 3, -3, -1, 1, 3);
-    const int right = total8(pair_products(values, slope));
-    const int down = total8(pair_products(values, slope.s048c159d26ae37bf));
-    const int norm = GREATER(scalar_root(total8(pair_products(values, values))), 1);
-    const short16 unit =
-        CONVERT(short16, (CONVERT(int16, values) * ((124 << 16) / norm) + 32768) >> 16);
-    const int major = GREATER(MAGNITUDE(int, right), MAGNITUDE(int, down));
-    const int minor = LESSER(MAGNITUDE(int, right), MAGNITUDE(int, down));
-    const bool transposes = MAGNITUDE(int, down) > MAGNITUDE(int, right);
-    /* The class's borders are the axis and the diagonal; tan(22.5 degrees) is about 5 / 12. */
-    const int over_axis = transposes ? MIRROR_X : MIRROR_Y;
-    const bool is_near_axis = 12 * minor < 5 * major;
-    const struct likeness likeness = { CONVERT(uchar16, unit),
-                                       CONVERT(uchar16, -unit),
-                                       total8(pair_products(unit, (short16)1)),
-                                       norm >> 4,
-                                       (right < 0 ? MIRROR_X : 0) | (down < 0 ? MIRROR_Y : 0) |
-                                           (transposes ? TRANSPOSE : 0),
-                                       is_near_axis ? over_axis : TRANSPOSE,
-                                       is_near_axis ? TRANSPOSE : over_axis };
-    return likeness;
-}
-
-/* Variants come in pairs: a turn, and the opposite one for the negated block. The first pair puts
- * the block in the domains' class; the others put it just across the class's borders. */
-INLINE int variant_turn(struct likeness likeness, int variant)
-{
-    return likeness.turn ^ (variant & 1 ? MIRROR_X | MIRROR_Y : 0) ^
-           (variant & 2 ? likeness.nearer_mirror : 0) ^ (variant & 4 ? likeness.further_mirror : 0);
-}
-
-/* The turn from a block to a domain, given those that make the two alike. A transposition between
- * them swaps the mirrors of the block. */
-INLINE int turn_between(int block, int domain)
-{
-    const int transposes = (block ^ domain) & TRANSPOSE;
-    const int mirrors = (transposes ? 0x3120 : 0x3210) >> 4 * (block & 3) & 3;
-    return transposes | ((domain & 3) ^ mirrors);
-}
-
-INLINE ints correlation(const ints domain[FEATURE_WORDS], const ints block[4], int offset)
-{
-    return add_dot8(add_dot8((ints)offset, domain, block), domain + 2, block + 2);
-}
-
-#if SCHEDULE_GPU /* the team is 16 columns of 4 rows */
-#define FOR_POOL_COLUMNS(x, count) for (int x = MEMBER % 16; x < (count); x += 16)
-#define FOR_POOL_ROWS(y, count) for (int y = MEMBER / 16; y < (count); y += TEAM / 16)
-#else
-#define FOR_POOL_COLUMNS(x, count) for (int x = 0; x < (count); x += LANES)
-#define FOR_POOL_ROWS(y, count) for (int y = 0; y < (count); y++)
-#endif
-
-/* Raises `keys` by a pair of variants. Domains too faint for the largest scale are left out. */
-INLINE_ON_GPU void scan_pool(SHARED int *keys, SHARED const int4 *pair, int variant, int sum,
-                             int least_norm, __global const int *features, int pitch, int stride,
-                             int columns, int rows)
-{
-    const ints plain[4] = { pair[0].s0, pair[0].s1, pair[0].s2, pair[0].s3 };
-    const ints negated[4] = { pair[1].s0, pair[1].s1, pair[1].s2, pair[1].s3 };
-    ints best = 0;
-    FOR_POOL_COLUMNS (x, columns) {
-        ints column_best = 0;
-        FOR_POOL_ROWS (y, rows) {
-            ints domain[FEATURE_WORDS];
-            UNROLL
-            for (int i = 0; i < FEATURE_WORDS; i++)
-                domain[i] = INTS_AT(features + i * pitch + y * stride + x);
-            const ints a = correlation(domain, plain, -64 * sum);
-            const ints b = correlation(domain, negated, 64 * sum);
-            const ints score =
-                as_ints(as_uints(GREATER(a, b)) * as_uints(domain[4] & ((1 << TURN_SHIFT) - 1)));
-            const ints key = (score & -(1 << TAG_BITS)) | y << ROW_SHIFT |
-                             (b > a ? (ints)(1 << VARIANT_SHIFT) : (ints)0);
-            column_best =
-                domain[4] >= least_norm << NORM_SHIFT ? GREATER(column_best, key) : column_best;
-        }
-        const ints column = LANE_NUMBERS + x;
-        best = column < columns ? GREATER(best, column_best | column) : best;
-    }
-    best |= variant << VARIANT_SHIFT;
-#if SCHEDULE_GPU
-    atomic_max(keys + MEMBER % FINALISTS, best);
-#elif LANES == 16
-    vstore8(GREATER(vload8(0, keys), GREATER(best.lo, best.hi)), 0, keys);
-#else
-    vstore8(GREATER(vload8(0, keys), best), 0, keys);
-#endif
-}
 
 /* Gives a map the best scale that is allowed, and returns it with its error. */
 INLINE_ON_GPU struct match fit(struct cell map, __global const uchar *block, int stride,
@@ -170,17 +63,14 @@ INLINE void scan_pools(SHARED struct searching *state, const struct quarry *quar
     __global const uchar *level =
         size ? quarry->pyramid + level_start(quarry->samples, plane.start, size)
              : quarry->source + plane.start;
-    const struct likeness likeness =
-        likeness_of(aligned_cell_at(level + (y >> size) * stride + (x >> size), stride));
-    FOR_TEAM (i, quarry->effort.variants) {
-        state->turns[i] = variant_turn(likeness, i);
-        state->rows[i] =
-            as_int4(turned(i & 1 ? likeness.negated : likeness.bytes, state->turns[i]));
-    }
+    const uchar16 cell = aligned_cell_at(level + (y >> size) * stride + (x >> size), stride);
+    FOR_TEAM (i, quarry->effort.turns)
+        state->likenesses[i] = likeness_of(cell, i);
     FOR_TEAM (i, POOLS * FINALISTS)
         state->keys[i / FINALISTS][i % FINALISTS] = 0;
     SYNC_TEAM();
-    const int least_norm = LESSER(likeness.norm * 15 / LARGEST_SCALE + 1, 1023);
+    /* A fainter domain would need more than the largest scale. */
+    const int least_norm = LESSER(state->likenesses[0].norm * 15 / LARGEST_SCALE + 1, 1023);
     for (int pool = POOL_NEAR; pool < POOLS; pool++) {
         if (!(pools >> pool & 1))
             continue;
@@ -188,10 +78,13 @@ INLINE void scan_pools(SHARED struct searching *state, const struct quarry *quar
         const struct window down = pool_window(pool, size, y, plane.height);
         const int corner = level_start(quarry->samples, plane.start, size + 1) +
                            down.first * (stride / 2) + across.first;
-        for (int i = 0; i < quarry->effort.variants; i += 2)
-            scan_pool(state->keys[pool], state->rows + i, i, likeness.sum, least_norm,
-                      quarry->features + corner, feature_pitch(quarry->samples), stride / 2,
-                      across.count, down.count);
+        const struct pool_view view = { quarry->features + corner,
+                                        feature_pitch(quarry->samples),
+                                        stride / 2,
+                                        across.count,
+                                        down.count,
+                                        least_norm };
+        scan_pool(state->keys[pool], state->likenesses, quarry->effort.turns, view);
     }
 }
 
@@ -209,11 +102,10 @@ INLINE bool find_candidate(struct cell *map, SHARED const struct searching *stat
         return column < across.count && row < down.count;
     if (key >> TAG_BITS == 0)
         return false;
-    const int traits =
-        quarry->features[4 * feature_pitch(quarry->samples) +
-                         level_start(quarry->samples, plane.start, size + 1) +
-                         (down.first + row) * (plane.stride >> (size + 1)) + across.first + column];
-    map->turn = turn_between(state->turns[key >> VARIANT_SHIFT & 7], traits >> TURN_SHIFT & 7);
+    const int at = level_start(quarry->samples, plane.start, size + 1) +
+                   (down.first + row) * (plane.stride >> (size + 1)) + across.first + column;
+    map->turn = turn_to_domain(state->likenesses, quarry->effort.turns, quarry->features + at,
+                               feature_pitch(quarry->samples));
     return true;
 }
 
