@@ -3,9 +3,8 @@
 #define CLPIX_NOISE_BLOCKS_H
 
 #include "noise.h"
+#include "noise_dct.h"
 #include "noise_sample.h"
-
-enum { BLOCK_SIDE = 8, BLOCK_AREA = BLOCK_SIDE * BLOCK_SIDE };
 
 struct noise_block {
     double level;  /* the mean, with less weight on the rim */
@@ -27,22 +26,19 @@ struct noise_blocks {
     double *scratch; /* four doubles a block, for the stages of the fit */
 };
 
+/* Blocks of the patches, or of their differences from their twins, scaled to hold as much noise. */
+enum block_source { FROM_PATCHES, FROM_DIFFERENCES };
+
 /* The blocks must be freed after a failure too. */
-int noise_blocks_make(struct noise_blocks *blocks, const struct noise_sample *sample, int channel,
-                      const struct channel_survey *survey, const char *name);
+int noise_blocks_make(struct noise_blocks *blocks, const struct noise_sample *sample,
+                      enum block_source source, const struct channel_noise *channel,
+                      const char *name);
 void noise_blocks_free(struct noise_blocks *blocks);
 
 /* The sum over coefficients of weight times squared coefficient. */
-double block_power(const struct noise_block *block, const float weights[BLOCK_AREA]);
-
-/* Sample x of the orthonormal DCT-II basis function u. */
-double dct_basis(int u, int x);
-
-/* The squared frequency of coefficient k, in half cycles a block. */
-static inline int squared_frequency(int k)
+static inline double block_power(const struct noise_block *block, const float weights[BLOCK_AREA])
 {
-    const int u = k % BLOCK_SIDE, v = k / BLOCK_SIDE;
-    return u * u + v * v;
+    return block->energy * block_dot(block->share, weights);
 }
 
 #endif

@@ -6,6 +6,7 @@
  * guard does not bias the probe (Ponomarenko et al., 2007). */
 #include "noise_curve.h"
 
+#include "noise_order.h"
 #include "util.h"
 
 enum {
@@ -58,21 +59,27 @@ static double first_guess(const double *probe, const double *guard, double *work
         work[i] = guard[i];
     const double quiet = select_rank(work, count, count / 4);
     size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (guard[i] <= quiet)
-            work[kept++] = probe[i];
+    for (size_t i = 0; i < count; i++) {
+        work[kept] = probe[i];
+        kept += guard[i] <= quiet;
+    }
     return select_rank(work, kept, kept / 2);
 }
 
-/* 1 for a block that looks like noise of this variance, falling towards 0 with structure. The
- * limits on the probe, which stop hot pixels, lie too far out in its distribution to bias it. */
-static double block_weight(double probe, double guard, double variance)
+/* 1 for a band whose power is that of noise, falling towards 0 with structure. */
+static double quietness(double power)
 {
-    if (probe > 2.5 * variance || probe < 0.2 * variance)
-        return 0;
-    const double excess = MAX(guard / variance - 1, 0) / 0.35;
+    const double excess = (power - 1 + fabs(power - 1)) * (0.5 / 0.35);
     const double root = 1 / (1 + excess * excess);
     return root * root;
+}
+
+/* From powers in units of the noise's variance. The limits on the probe, which stop hot pixels, lie
+ * too far out in its distribution to bias it. The fringe admits steep but smooth blocks where there
+ * are no flat ones. */
+static double block_weight(double probe, double guard, double fringe)
+{
+    return probe > 2.5 || probe < 0.2 ? 0 : quietness(guard) + 0.05 * quietness(fringe);
 }
 
 static struct curve_point measure_bin(const struct noise_blocks *blocks, size_t first, size_t count,
@@ -89,26 +96,27 @@ static struct curve_point measure_bin(const struct noise_blocks *blocks, size_t 
     }
     double variance = first_guess(probe, guard, weights, count), total = 0;
     for (int round = 0; round < 3; round++) {
+        const double per_variance = 1 / variance;
         double sum = 0;
         total = 0;
         for (size_t i = 0; i < count; i++) {
-            /* The second term admits steep but smooth blocks where there are no flat ones. */
-            weights[i] = block_weight(probe[i], guard[i], variance) +
-                         0.05 * block_weight(probe[i], fringes[i], variance);
+            weights[i] = block_weight(probe[i] * per_variance, guard[i] * per_variance,
+                                      fringes[i] * per_variance);
             total += weights[i];
             sum += weights[i] * probe[i];
         }
-        variance = sum / total; /* among probes within 2.5 and 0.2 times, some stay so */
+        variance = sum / total; /* of the probes within the limits, some stay so */
     }
 
     struct curve_point point = { .level = bin->level, .variance = variance };
+    const double per_total = 1 / total, per_variance = 1 / variance;
     double squares = 0, fringe = 0, excess = 0;
     for (size_t i = 0; i < count; i++) {
-        const double weight = weights[i] / total, deviation = probe[i] / variance - 1;
+        const double weight = weights[i] * per_total, deviation = probe[i] * per_variance - 1;
         squares += weight * weight;
-        fringe += weight * fringes[i] / variance;
-        point.blocks += weights[i] > 0 && fringes[i] < 2 * variance;
-        excess += weight * guard[i] / variance;
+        fringe += weight * fringes[i] * per_variance;
+        point.blocks += (weights[i] > 0) & (fringes[i] < 2 * variance);
+        excess += weight * guard[i] * per_variance;
         point.level += weight * (bin[i].level - bin->level);
         point.scatter += weight * deviation * deviation * PROBES / 2;
         point.at_lowest += weight * bin[i].at_lowest / BLOCK_AREA;

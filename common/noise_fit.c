@@ -1,6 +1,7 @@
 /* noise_fit.c: fit one channel, turn its line into a camera's parameters, and judge the result. */
 #include "noise_fit.h"
 
+#include "noise_order.h"
 #include "noise_spectrum.h"
 #include "report.h"
 #include "util.h"
@@ -11,8 +12,8 @@ enum { FEWEST_BLOCKS = 4, FEWEST_TRUSTED_BLOCKS = 64, DIFFERENCES = 4096 };
 
 /* For a sample too small, thin or full of gaps to have blocks: additive noise, from the median
  * second difference along the longer side. */
-static void fit_differences(struct noise_curve *curve, const struct noise_sample *sample,
-                            const struct channel_noise *noise)
+static void fit_without_blocks(struct noise_curve *curve, const struct noise_sample *sample,
+                               const struct channel_noise *noise)
 {
     double sizes[DIFFERENCES];
     size_t count = 0;
@@ -68,8 +69,8 @@ static int drop_hot_blocks(struct noise_blocks *blocks, const struct noise_spect
     return 0;
 }
 
-static void fit_blocks(struct noise_curve *curve, struct noise_spectrum *spectrum,
-                       const struct noise_blocks *blocks, double lowest)
+static void fit_curve_and_spectrum(struct noise_curve *curve, struct noise_spectrum *spectrum,
+                                   const struct noise_blocks *blocks, double lowest)
 {
     /* The curve and the spectrum are each measured against the other. */
     for (int round = 0; round < 3; round++) {
@@ -181,38 +182,75 @@ static void set_correlation(struct channel_noise *noise, const struct noise_spec
                 spectrum->correlation[abs(y - NOISE_REACH)][abs(x - NOISE_REACH)];
 }
 
-int noise_fit_channel(struct channel_noise *noise, const struct noise_sample *sample,
-                      struct noise_given given, const char *name)
+/* What one set of blocks shows. */
+struct finding {
+    struct noise_curve curve;
+    struct noise_spectrum spectrum;
+    enum noise_verdict verdict;
+    bool piles_high;
+};
+
+static int examine(struct finding *found, const struct noise_sample *sample,
+                   enum block_source source, const struct channel_noise *noise, bool gain_is_fixed,
+                   const char *name)
 {
     const struct channel_survey *survey = &noise->survey;
-    struct noise_spectrum spectrum;
-    spectrum_set_white(&spectrum);
+    *found =
+        (struct finding){ .curve = { .count = 1,
+                                     .points = { { .level = survey->median, .weight = 1 } } } };
+    spectrum_set_white(&found->spectrum);
     struct noise_blocks blocks;
-    if (noise_blocks_make(&blocks, sample, noise->sample, survey, name) != 0 ||
-        drop_hot_blocks(&blocks, &spectrum, survey->lowest, name) != 0) {
+    if (noise_blocks_make(&blocks, sample, source, noise, name) != 0 ||
+        drop_hot_blocks(&blocks, &found->spectrum, survey->lowest, name) != 0) {
         noise_blocks_free(&blocks);
         return -1;
     }
-    struct noise_curve curve = { .count = 1,
-                                 .points = { { .level = survey->median, .weight = 1 } } };
     if (blocks.is_drawn || survey->lowest == survey->highest) {
-        noise->verdict = NOISE_ABSENT;
+        found->verdict = NOISE_ABSENT;
     } else if (blocks.count < FEWEST_BLOCKS) {
-        fit_differences(&curve, sample, noise);
-        noise->verdict = curve.base > 0 ? NOISE_FEW_PIXELS : NOISE_ABSENT;
+        found->verdict = NOISE_FEW_PIXELS;
+        if (source == FROM_PATCHES) {
+            fit_without_blocks(&found->curve, sample, noise);
+            found->verdict = found->curve.base > 0 ? NOISE_FEW_PIXELS : NOISE_ABSENT;
+        }
     } else {
-        fit_blocks(&curve, &spectrum, &blocks, survey->lowest);
-        const bool gain_is_fixed = !isnan(given.gain) || !isnan(given.offset + given.read_noise);
-        noise->verdict = judge(&curve, &spectrum, &blocks, gain_is_fixed);
-        noise->clip_low = curve.clipped_low ? survey->lowest : -INFINITY;
-        noise->clip_high = blocks.piles_high ? survey->highest : INFINITY;
+        fit_curve_and_spectrum(&found->curve, &found->spectrum, &blocks, survey->lowest);
+        found->verdict = judge(&found->curve, &found->spectrum, &blocks, gain_is_fixed);
+        found->piles_high = blocks.piles_high;
     }
-    if (!isnan(given.gain + given.offset + given.read_noise))
-        noise->verdict = NOISE_GIVEN;
-    noise->fit_low = curve.points->level;
-    noise->fit_high = curve.points[curve.count - 1].level;
-    set_parameters(noise, &curve, given);
-    set_correlation(noise, &spectrum);
     noise_blocks_free(&blocks);
+    return 0;
+}
+
+/* The grain of a still scene passes for noise in a frame, and cancels between two. So does noise
+ * that frames share, as after a running average, and that is still to be removed. But it is shared
+ * alike at every level, while grain is small beside the noise of the brightest parts. */
+static bool shows_grain(const struct finding *frames, const struct finding *differences)
+{
+    const struct noise_curve *with = &frames->curve, *without = &differences->curve;
+    const double low = without->points->level, high = without->points[without->count - 1].level;
+    const double dark = curve_variance(with, low) / curve_variance(without, low);
+    const double bright = curve_variance(with, high) / curve_variance(without, high);
+    return differences->verdict == NOISE_TRUSTED && MAX(dark, bright) > 1.05 && bright < 1.5;
+}
+
+int noise_fit_channel(struct channel_noise *noise, const struct noise_sample *sample,
+                      struct noise_given given, const char *name)
+{
+    const bool gain_is_fixed = !isnan(given.gain) || !isnan(given.offset + given.read_noise);
+    struct finding frames, differences;
+    if (examine(&frames, sample, FROM_PATCHES, noise, gain_is_fixed, name) != 0 ||
+        examine(&differences, sample, FROM_DIFFERENCES, noise, gain_is_fixed, name) != 0)
+        return -1;
+    const struct finding *found = shows_grain(&frames, &differences) ? &differences : &frames;
+    const struct noise_curve *curve = &found->curve;
+    noise->verdict =
+        isnan(given.gain + given.offset + given.read_noise) ? found->verdict : NOISE_GIVEN;
+    noise->clip_low = frames.curve.clipped_low ? noise->survey.lowest : -INFINITY;
+    noise->clip_high = frames.piles_high ? noise->survey.highest : INFINITY;
+    noise->fit_low = curve->points->level;
+    noise->fit_high = curve->points[curve->count - 1].level;
+    set_parameters(noise, curve, given);
+    set_correlation(noise, &found->spectrum);
     return 0;
 }

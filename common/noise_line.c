@@ -4,6 +4,7 @@
  * point above the line sooner than one below. Errors are relative to the variance. */
 #include "noise_curve.h"
 
+#include "noise_order.h"
 #include "util.h"
 
 /* Clipping this share of a Gaussian takes 4% off its variance. */

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FEWEST_PAGES = 8 }; /* enough to see a stack bleach or come into focus */
+enum { FEWEST_PAIRS = 4 }; /* enough to see a stack bleach or come into focus */
 
 /* One of the k-th of `parts` equal shares of 0..range-1, for parts <= range. The first and last
  * parts take the ends, where borders lie; the others vary with `turn`, by the golden ratio. */
@@ -62,21 +62,42 @@ static int read_page(struct noise_sample *sample, struct reader *reader, size_t 
     return 0;
 }
 
+static int read_pair(struct noise_sample *sample, struct reader *reader, const size_t pages[2],
+                     size_t wanted, size_t turn)
+{
+    const struct page *all = reader_info(reader)->pages;
+    const size_t first = sample->count;
+    if (read_page(sample, reader, pages[0], wanted, turn) != 0)
+        return -1;
+    const size_t second = sample->count;
+    if (read_page(sample, reader, pages[1], wanted, turn) != 0)
+        return -1;
+    for (size_t i = 0; i < second - first && same_shape(&all[pages[0]], &all[pages[1]]); i++)
+        sample->patches[second + i].twin = &sample->patches[first + i];
+    return 0;
+}
+
 int noise_sample_read(struct noise_sample *sample, struct reader *reader, const size_t *pages,
                       size_t page_count, size_t wanted)
 {
     const struct image_info *info = reader_info(reader);
-    const struct page *first = &info->pages[pages[0]];
-    const size_t per_page =
-        DIV_UP((size_t)first->width, PATCH_SIDE) * DIV_UP((size_t)first->height, PATCH_SIDE);
-    const size_t used = MIN(MIN(page_count, wanted), MAX(FEWEST_PAGES, wanted / per_page));
     sample->count = 0;
     sample->patches = allocate(info->name, wanted, sizeof *sample->patches);
     if (!sample->patches)
         return -1;
-    for (size_t k = 0; k < used; k++)
-        if (read_page(sample, reader, pages[spread(k, used, page_count, 0)], wanted / used, k) != 0)
+    const struct page *first = &info->pages[pages[0]];
+    const size_t per_page =
+        DIV_UP((size_t)first->width, PATCH_SIDE) * DIV_UP((size_t)first->height, PATCH_SIDE);
+    const size_t used =
+        MIN(MIN(page_count, wanted), MAX(2 * (size_t)FEWEST_PAIRS, wanted / per_page));
+    for (size_t k = 0; 2 * k < used; k++) {
+        const size_t at = 2 * spread(k, DIV_UP(used, 2), DIV_UP(page_count, 2), 0);
+        const size_t each = wanted / used;
+        const bool is_pair = at + 1 < page_count && 2 * k + 1 < used;
+        if (is_pair ? read_pair(sample, reader, &pages[at], each, k)
+                    : read_page(sample, reader, pages[at], each, k))
             return -1;
+    }
     return 0;
 }
 
@@ -89,34 +110,48 @@ void noise_sample_free(struct noise_sample *sample)
     free(sample->patches);
 }
 
-static void convert_row(double *row, const struct sampled_patch *patch, int y, int channel)
+__attribute__((always_inline)) static inline void convert_samples(double *restrict row,
+                                                                  const struct sampled_patch *patch,
+                                                                  size_t first, size_t step,
+                                                                  size_t count)
 {
-    const size_t width = (size_t)patch->width, step = (size_t)patch->page->channels;
-    const size_t first = (size_t)y * width * step + (size_t)channel;
+    const void *restrict samples = patch->samples;
     switch (patch->page->type) { /* the common types are spared a call a sample */
     case SAMPLE_U8:
-        for (size_t x = 0; x < width; x++)
-            row[x] = ((const uint8_t *)patch->samples)[first + x * step];
+        for (size_t x = 0; x < count; x++)
+            row[x] = ((const uint8_t *)samples)[first + x * step];
         break;
     case SAMPLE_U16:
-        for (size_t x = 0; x < width; x++)
-            row[x] = ((const uint16_t *)patch->samples)[first + x * step];
+        for (size_t x = 0; x < count; x++)
+            row[x] = ((const uint16_t *)samples)[first + x * step];
         break;
     case SAMPLE_F32:
-        for (size_t x = 0; x < width; x++)
-            row[x] = ((const float *)patch->samples)[first + x * step];
+        for (size_t x = 0; x < count; x++)
+            row[x] = ((const float *)samples)[first + x * step];
         break;
     default:
-        for (size_t x = 0; x < width; x++)
-            row[x] = sample_value(patch->samples, patch->page->type, first + x * step);
+        for (size_t x = 0; x < count; x++)
+            row[x] = sample_value(samples, patch->page->type, first + x * step);
     }
 }
 
-static void blank_equal(double *row, const double *test, double value, int width)
+static void convert_row(double row[restrict PATCH_SIDE], const struct sampled_patch *patch, int y,
+                        int channel)
 {
-    for (int x = 0; x < width; x++)
-        if (test[x] == value)
-            row[x] = NAN;
+    const size_t width = (size_t)patch->width, step = (size_t)patch->page->channels;
+    const size_t first = (size_t)y * width * step + (size_t)channel;
+    if (step == 1 && width == PATCH_SIDE) /* constants let the compiler use vectors */
+        convert_samples(row, patch, first, 1, PATCH_SIDE);
+    else
+        convert_samples(row, patch, first, step, width);
+    for (size_t x = width; x < PATCH_SIDE; x++)
+        row[x] = NAN;
+}
+
+static void blank_equal(double row[PATCH_SIDE], double value)
+{
+    for (int x = 0; x < PATCH_SIDE; x++)
+        row[x] = row[x] == value ? NAN : row[x];
 }
 
 void patch_unpack(struct patch_values *values, const struct sampled_patch *patch, int channel,
@@ -129,46 +164,20 @@ void patch_unpack(struct patch_values *values, const struct sampled_patch *patch
         double *row = values->at[y];
         convert_row(row, patch, y, channel);
         if (!sample_info[page->type].is_integer)
-            for (int x = 0; x < width; x++)
-                if (isinf(row[x]))
-                    row[x] = NAN;
+            for (int x = 0; x < PATCH_SIDE; x++)
+                row[x] += 0 * row[x]; /* which turns an infinity into NaN */
         if (page->has_nodata)
-            blank_equal(row, row, page->type == SAMPLE_F32 ? (float)page->nodata : page->nodata,
-                        width);
+            blank_equal(row, page->type == SAMPLE_F32 ? (float)page->nodata : page->nodata);
         if (zero_is_nodata)
-            blank_equal(row, row, 0, width);
+            blank_equal(row, 0);
         if (page->alpha >= 0) {
             double opacity[PATCH_SIDE];
             convert_row(opacity, patch, y, page->alpha);
-            blank_equal(row, opacity, 0, width);
+            for (int x = 0; x < PATCH_SIDE; x++)
+                row[x] = opacity[x] == 0 ? NAN : row[x];
         }
         for (int x = 0; patch->mask && x < width; x++)
             if (!patch->mask[y * width + x])
                 row[x] = NAN;
     }
-}
-
-double select_rank(double *values, size_t count, size_t rank)
-{
-    const ptrdiff_t target = (ptrdiff_t)rank;
-    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
-        const double pivot = values[target];
-        ptrdiff_t i = low, j = high;
-        while (i <= j) {
-            while (values[i] < pivot)
-                i++;
-            while (values[j] > pivot)
-                j--;
-            if (i <= j) {
-                const double swapped = values[i];
-                values[i++] = values[j];
-                values[j--] = swapped;
-            }
-        }
-        if (j < target)
-            low = i;
-        if (target < i)
-            high = j;
-    }
-    return values[rank];
 }

@@ -4,6 +4,7 @@
  * choice leaves structure out without favouring blocks whose noise happens to be weak there. */
 #include "noise_spectrum.h"
 
+#include "noise_order.h"
 #include "util.h"
 
 enum { FEWEST_BLOCKS = 48 };

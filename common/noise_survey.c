@@ -1,6 +1,7 @@
 /* noise_survey.c: a channel's range and median, zero borders, and colour against merged stains. */
 #include "noise_survey.h"
 
+#include "noise_order.h"
 #include "util.h"
 
 enum {
@@ -90,25 +91,31 @@ static struct channel_survey survey_values(const struct noise_sample *sample, in
     for (size_t i = 0; i < sample->count; i++)
         pixels += (size_t)sample->patches[i].width * (size_t)sample->patches[i].height;
     const size_t stride = DIV_UP(pixels, MEDIAN_VALUES) | 1; /* odd, to visit every column */
-    double kept[MEDIAN_VALUES], lowest = INFINITY, highest = -INFINITY;
+    double kept[MEDIAN_VALUES], lows[PATCH_SIDE], highs[PATCH_SIDE]; /* of each column */
+    for (int x = 0; x < PATCH_SIDE; x++) {
+        lows[x] = INFINITY;
+        highs[x] = -INFINITY;
+    }
     struct patch_values values;
     size_t skip = 0;
     for (size_t i = 0; i < sample->count; i++) {
         patch_unpack(&values, &sample->patches[i], channel, zero_border);
         for (int y = 0; y < values.height; y++) {
             const double *row = values.at[y];
-            double low = INFINITY, high = -INFINITY; /* per row, so that rows can overlap in time */
-            for (int x = 0; x < values.width; x++) {
-                low = MIN(row[x], low); /* in this order, NaN loses */
-                high = MAX(row[x], high);
+            for (int x = 0; x < PATCH_SIDE; x++) {
+                lows[x] = MIN(row[x], lows[x]); /* in this order, NaN loses */
+                highs[x] = MAX(row[x], highs[x]);
             }
-            lowest = MIN(low, lowest);
-            highest = MAX(high, highest);
             for (; skip < (size_t)values.width; skip += stride)
                 if (!isnan(row[skip]))
                     kept[count++] = row[skip];
             skip -= (size_t)values.width;
         }
+    }
+    double lowest = INFINITY, highest = -INFINITY;
+    for (int x = 0; x < PATCH_SIDE; x++) {
+        lowest = MIN(lows[x], lowest);
+        highest = MAX(highs[x], highest);
     }
     if (lowest > highest)
         return (struct channel_survey){ 0 };

@@ -8,13 +8,14 @@ import tifffile
 from denoise_peers import authors_colour, bm3dcpu
 from harness import DATA, Array, fastest, psnr, run, scratch, table
 from PIL import Image
-from scipy import ndimage
+from scipy import fft, ndimage
 
 TOOL = "bm3d-denoise"
 PRESETS = ("fast", "default", "best", "paper")
 PEERS = {"bm3dcpu, block_step 3, bm_range 16": (3, 16), "bm3dcpu, its defaults": (8, 9)}
 DRAWS = 4  # of the noise; one draw moves a mean over Set12 by 0.015 dB
 REPEATS = 3
+CAMERAS = ((0.5, 20, 3), (2, 100, 1.5), (10, 2000, 1))  # gain, offset, read noise
 
 
 def load(pattern: str) -> list[Array]:
@@ -117,6 +118,60 @@ def fluorescence() -> str:
     return table(["dB", "confocal mean", *names], rows)
 
 
+def fit_error(scene: Array, camera: tuple[float, float, float], frames: int) -> float:
+    """The fitted deviation's largest error, in percent, over the middle 98% of a scene's levels."""
+    gain, offset, read_noise = camera
+    random = np.random.default_rng(round(scene.sum()))
+    shape = (frames, *scene.shape)
+    electrons = random.poisson(scene, shape) + random.normal(0, read_noise, shape)
+    with scratch() as folder:
+        path = save(folder / "in.tif", np.rint(offset + gain * electrons).astype(np.uint16))
+        (model,) = run(TOOL, "--estimate", path).stats[0]["model"]["channels"]
+    photons = np.percentile(scene, range(1, 100))
+    signal = np.maximum(offset + gain * photons - model["offset"], 0)
+    fitted = model["gain"] * signal + model["read_variance"]
+    true = gain**2 * (photons + read_noise**2) + 1 / 12
+    return float(100 * np.abs(np.sqrt(fitted / true) - 1).max())
+
+
+def own_grain(scene: Array, camera: tuple[float, float, float]) -> float:
+    """What a clean scene's white grain adds to the deviation in its darkest 2%, in percent.
+
+    That is the power of the ten finest DCT coefficients in the flatter half of those blocks. One
+    frame cannot tell it from read noise.
+    """
+    blocks = np.lib.stride_tricks.sliding_window_view(scene, (8, 8))[::4, ::4].reshape(-1, 8, 8)
+    levels = blocks.mean(axis=(1, 2))
+    dark = blocks[levels <= np.percentile(levels, 2)]
+    spread = dark.var(axis=(1, 2))
+    flat = dark[spread <= np.median(spread)]
+    is_fine = np.add.outer(range(8), range(8)) >= 11
+    grain = np.mean(fft.dctn(flat, axes=(1, 2), norm="ortho")[:, is_fine] ** 2)
+    return float(100 * (np.sqrt(1 + grain / (flat.mean() + camera[2] ** 2)) - 1))
+
+
+def noise_fit() -> str:
+    """Set12 as the scene of simulated cameras, from one photon a pixel up to a peak."""
+    sharp = load("denoise/set12/*.png")
+    soft = [ndimage.gaussian_filter(image, 1.2) for image in sharp]
+
+    def row(name: str, images: list[Array], measure: Callable[..., float], *more: int) -> list[str]:
+        cells = [name]
+        for peak in (20, 100, 500):
+            scenes = [1 + (peak - 1) * (x - x.min()) / np.ptp(x) for x in images]
+            errors = np.array([measure(x, camera, *more) for x in scenes for camera in CAMERAS])
+            cells.append(f"{np.median(errors):.1f}, {errors.max():.0f} ({sum(errors <= 7)})")
+        return cells
+
+    rows = [
+        row("blurred, as by optics, one frame", soft, fit_error, 1),
+        row("sharp, one frame", sharp, fit_error, 1),
+        row("sharp, the photographs' own grain alone", sharp, own_grain),
+        row("sharp, eight frames", sharp, fit_error, 8),
+    ]
+    return table(["error, %: median, worst (of 36, within 7%)", "20 photons", "100", "500"], rows)
+
+
 def drift() -> str:
     """Ten frames of each large Set12 image, moving 0.6 and 0.4 pixels a frame."""
     truths = [
@@ -161,4 +216,4 @@ def costs(folder: Path) -> str:
 
 def report() -> str:
     with scratch() as folder:
-        return "\n".join([grey(folder), colour(folder), fluorescence(), costs(folder)])
+        return "\n".join([grey(folder), colour(folder), fluorescence(), noise_fit(), costs(folder)])

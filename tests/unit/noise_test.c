@@ -1,6 +1,8 @@
 /* noise_test.c: the survey and the fit, on simulated cameras behind a reader that lives in memory.
  */
 #include "noise.h"
+#include "noise_blocks.h"
+#include "noise_order.h"
 #include "scratch.h"
 #include "simulation.h"
 #include "util.h"
@@ -127,6 +129,43 @@ static void cameras_are_fitted_within_7_percent(void **state)
             if (ranges[r][1] > cameras[i].read_noise * cameras[i].read_noise)
                 assert_int_equal(noise.verdict, NOISE_TRUSTED);
         }
+}
+
+/* Three frames of a still scene, whose grain is twice the variance of the noise in the dark. */
+static void grain_cancels_between_frames(void **state)
+{
+    (void)state;
+    for (int y = 0; y < SIDE; y++)
+        for (int x = 0; x < SIDE; x++) {
+            const double photons = 40 + 460 * simulated_scene(x, y) + 9 * random_gaussian(seed);
+            for (int t = 0; t < 3; t++)
+                planes[t][y][x] = simulated_pixel(seed, scmos, fmax(photons, 0));
+        }
+    const struct channel_noise alone = fit(NULL);
+    assert_true(noise_variance(&alone, 180) > 2 * 4 * 42);
+    file.plane_count = file.info.page_count = 3;
+    const struct channel_noise noise = fit(NULL);
+    assert_camera(noise, scmos, 40, 500);
+    assert_int_equal(noise.verdict, NOISE_TRUSTED);
+}
+
+/* Copies, a running average, and a codec that repeats the dark parts. */
+static void noise_that_frames_share_still_counts(void **state)
+{
+    (void)state;
+    file.plane_count = file.info.page_count = 2;
+    for (int kind = 0; kind < 3; kind++) {
+        expose(0, scmos, 5, 500);
+        expose(1, scmos, 5, 500);
+        for (int y = 0; y < SIDE; y++)
+            for (int x = 0; x < SIDE; x++) {
+                const double scene = simulated_scene(x, y), clean = 110 + 990 * scene;
+                const double shared = kind == 0 ? 1 : kind == 1 ? 0.5 : scene < 0.3;
+                planes[1][y][x] = clean + shared * (planes[0][y][x] - clean) +
+                                  sqrt(1 - shared * shared) * (planes[1][y][x] - clean);
+            }
+        assert_camera(fit(NULL), scmos, 10, 500);
+    }
 }
 
 static void levels_darker_than_the_sample_are_not_overstated(void **state)
@@ -402,12 +441,51 @@ static void sparse_photons_are_noise_and_no_border(void **state)
     assert_near(noise.gain, 5, 0.5);
 }
 
+static void dct_powers_follow_the_definition(void **state)
+{
+    (void)state;
+    float pixels[BLOCK_AREA], powers[BLOCK_AREA];
+    for (int i = 0; i < BLOCK_AREA; i++)
+        pixels[i] = (float)random_gaussian(seed);
+    dct_powers(powers, pixels);
+    for (int k = 0; k < BLOCK_AREA; k++) {
+        double sum = 0;
+        for (int i = 0; i < BLOCK_AREA; i++)
+            sum += pixels[i] * dct_basis(k / BLOCK_SIDE, i / BLOCK_SIDE) *
+                   dct_basis(k % BLOCK_SIDE, i % BLOCK_SIDE);
+        assert_near(powers[k], sum * sum, 1e-5);
+    }
+}
+
+static void ranks_and_sorting_agree(void **state)
+{
+    (void)state;
+    for (size_t count = 1; count < SIDE; count += count / 4 + 1) {
+        double *levels = planes[0][0], *work = planes[0][1];
+        struct noise_blocks blocks = { .count = count, .scratch = (double *)planes[1] };
+        blocks.blocks = calloc(count, sizeof *blocks.blocks);
+        assert_non_null(blocks.blocks);
+        for (size_t i = 0; i < count; i++) /* ties, both signs and a wide range */
+            blocks.blocks[i].level = levels[i] =
+                ldexp(rint(3 * random_gaussian(seed)), (int)(i % 3) * 200 - 200);
+        assert_int_equal(blocks_sort(&blocks, 0, "test"), 0);
+        for (size_t rank = 0; rank < count; rank++) {
+            memcpy(work, levels, count * sizeof *work);
+            assert_true(select_rank(work, count, rank) == blocks.blocks[rank].level);
+            assert_true(rank == 0 || blocks.blocks[rank - 1].level <= blocks.blocks[rank].level);
+        }
+        free(blocks.blocks);
+    }
+}
+
 #define noise_test(test) cmocka_unit_test_setup(test, start)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         noise_test(cameras_are_fitted_within_7_percent),
+        noise_test(grain_cancels_between_frames),
+        noise_test(noise_that_frames_share_still_counts),
         noise_test(levels_darker_than_the_sample_are_not_overstated),
         noise_test(additive_noise_has_no_gain_and_may_be_clipped),
         noise_test(the_fit_follows_a_change_of_units),
@@ -421,6 +499,8 @@ int main(void)
         noise_test(a_huge_file_is_sampled_in_bounded_reads),
         noise_test(photographs_are_told_from_merged_stains),
         noise_test(sparse_photons_are_noise_and_no_border),
+        noise_test(dct_powers_follow_the_definition),
+        noise_test(ranks_and_sorting_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
