@@ -32,8 +32,11 @@ void plane_read(const struct plane *plane, const uint8_t *bytes, uint32_t y, int
     const bool is_wide = sheet->sample_bytes > 1;
     const int low = sheet->is_big_endian, high = is_wide && !low, last = (int)sheet->width - 1;
     const unsigned mask = is_wide ? 0xFFFF : 0xFF, sign = sheet->is_signed ? mask / 2 + 1 : 0;
-    if (stride == sizeof *values && high && !sign && x >= 0 && x + count - 1 <= last) {
-        memcpy(values, row + x * stride, count * stride);
+    if (high && !sign && x >= 0 && x + count - 1 <= last) {
+        if (stride == sizeof *values)
+            memcpy(values, row + x * stride, count * stride);
+        else
+            copy_channel(values, 1, row + x * stride, stride / sizeof *values, SAMPLE_U16, count);
         return;
     }
     for (int i = 0; i < count; i++) {

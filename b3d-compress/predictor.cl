@@ -154,9 +154,3 @@ INLINE uint predict_as_paper(const struct window *window, uint x, uint y, uint l
     const uint top = y > 0 ? half_at(window->above[0], x) ^ 0x8000u : x > 0 ? left : 0;
     return x > 0 ? (left + top) / 2 : top;
 }
-
-/* Lane 0 of a lane-wide result, for the paper's serial loops. */
-INLINE uint first_of(uints lanes)
-{
-    return LANE(uint, lanes, 0);
-}

@@ -23,9 +23,9 @@ INLINE uints swap_bytes(const struct kernel_block *block, uints pairs)
 }
 
 /* How many of a row's pairs can move as whole lanes. */
-INLINE uint adjacent_pairs(const struct kernel_block *block)
+INLINE uint whole_pairs(const struct kernel_block *block)
 {
-    return block->stride == 1 + block->is_wide ? block->width / 2 / LANES * LANES : 0;
+    return block->width / 2 / LANES * LANES;
 }
 
 INLINE uints widen(halves bytes)
@@ -34,19 +34,64 @@ INLINE uints widen(halves bytes)
     return (both | both << 8) & 0x00FF00FFu;
 }
 
-INLINE uint read_sample(const struct kernel_block *block, global const uchar *row, uint x)
+/* These four keep the file's byte order. */
+INLINE ushort read_sample(global const uchar *sample, bool is_wide)
 {
-    global const uchar *sample = row + x * block->stride;
-    const uint high = block->is_wide && !block->is_big_endian;
-    return block->is_wide ? sample[high] << 8 | sample[1 - high] : sample[0];
+    return is_wide ? *(global const packed_half *)sample : *sample;
 }
 
-INLINE void write_sample(const struct kernel_block *block, global uchar *row, uint x, uint value)
+INLINE void write_sample(global uchar *sample, bool is_wide, uint value)
 {
-    global uchar *sample = row + x * block->stride;
-    sample[block->is_big_endian] = value;
-    if (block->is_wide)
-        sample[1 - block->is_big_endian] = value >> 8;
+    if (is_wide)
+        *(global packed_half *)sample = value;
+    else
+        *sample = value;
+}
+
+INLINE uints read_pairs(global const uchar *first, size_t stride, bool is_wide)
+{
+    if (stride == 1 + is_wide)
+        return is_wide ? *(global packed_words *)first : widen(*(global packed_halves *)first);
+    halves evens, odds;
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++, first += 2 * stride) {
+        LANE(ushort, evens, lane) = read_sample(first, is_wide);
+        LANE(ushort, odds, lane) = read_sample(first + stride, is_wide);
+    }
+    return make_pair(OF_LANES(convert_uint)(evens), OF_LANES(convert_uint)(odds));
+}
+
+INLINE void write_pairs(global uchar *first, size_t stride, bool is_wide, uints pairs)
+{
+    if (stride != 1 + is_wide) {
+        UNROLL
+        for (int lane = 0; lane < LANES; lane++, first += 2 * stride) {
+            write_sample(first, is_wide, LANE(uint, pairs, lane));
+            write_sample(first + stride, is_wide, LANE(uint, pairs, lane) >> 16);
+        }
+    } else if (is_wide) {
+        *(global packed_words *)first = pairs;
+    } else {
+        pairs &= 0x00FF00FFu;
+        *(global packed_halves *)first = OF_LANES(convert_ushort)(pairs | pairs >> 8);
+    }
+}
+
+/* The callers give the usual stride as a constant, so that its loop has no branch. */
+INLINE void read_lanes(const struct kernel_block *block, global const uchar *row, uint flip,
+                       local uint *pairs, size_t stride, bool is_wide)
+{
+    EACH_LANE (i, whole_pairs(block))
+        AT(local, pairs + i) =
+            swap_bytes(block, read_pairs(row + 2 * i * stride, stride, is_wide)) ^ flip;
+}
+
+INLINE void write_lanes(const struct kernel_block *block, global uchar *row, uint flip,
+                        local const uint *pairs, size_t stride, bool is_wide)
+{
+    EACH_LANE (i, whole_pairs(block))
+        write_pairs(row + 2 * i * stride, stride, is_wide,
+                    swap_bytes(block, AT(local, pairs + i) ^ flip));
 }
 
 /* Reads a row as unsigned values, exclusive-ored with `flip`. A row of odd width repeats its last
@@ -54,38 +99,38 @@ INLINE void write_sample(const struct kernel_block *block, global uchar *row, ui
 INLINE void read_row(const struct kernel_block *block, global const uchar *row, uint flip,
                      local uint *pairs)
 {
-    const uint adjacent = adjacent_pairs(block);
+    const uint whole = whole_pairs(block), stride = block->stride;
     flip ^= block->sign * 0x10001u;
-    if (block->is_wide)
-        EACH_LANE (i, adjacent)
-            AT(local, pairs + i) = swap_bytes(block, *(global packed_words *)(row + 4 * i)) ^ flip;
+    if (block->is_wide && stride == 2)
+        read_lanes(block, row, flip, pairs, 2, true);
+    else if (block->is_wide)
+        read_lanes(block, row, flip, pairs, stride, true);
     else
-        EACH_LANE (i, adjacent)
-            AT(local, pairs + i) = widen(*(global packed_halves *)(row + 2 * i)) ^ flip;
-    EACH_ITEM (rest, pairs_of(block) - adjacent) {
-        const uint i = adjacent + rest, second = min(2 * i + 1, block->width - 1);
-        pairs[i] = (read_sample(block, row, 2 * i) | read_sample(block, row, second) << 16) ^ flip;
+        read_lanes(block, row, flip, pairs, stride, false);
+    EACH_ITEM (rest, pairs_of(block) - whole) {
+        const uint i = whole + rest, second = min(2 * i + 1, block->width - 1);
+        const uint pair = read_sample(row + 2 * i * stride, block->is_wide) |
+                          (uint)read_sample(row + second * stride, block->is_wide) << 16;
+        pairs[i] = first_of(swap_bytes(block, pair)) ^ flip;
     }
 }
 
 INLINE void write_row(const struct kernel_block *block, global uchar *row, uint flip,
                       local const uint *pairs)
 {
-    const uint adjacent = adjacent_pairs(block);
+    const uint whole = whole_pairs(block), stride = block->stride;
     flip ^= block->sign * 0x10001u;
-    if (block->is_wide)
-        EACH_LANE (i, adjacent)
-            *(global packed_words *)(row + 4 * i) = swap_bytes(block, AT(local, pairs + i) ^ flip);
+    if (block->is_wide && stride == 2)
+        write_lanes(block, row, flip, pairs, 2, true);
+    else if (block->is_wide)
+        write_lanes(block, row, flip, pairs, stride, true);
     else
-        EACH_LANE (i, adjacent) {
-            const uints both = (AT(local, pairs + i) ^ flip) & 0x00FF00FFu;
-            *(global packed_halves *)(row + 2 * i) = OF_LANES(convert_ushort)(both | both >> 8);
-        }
-    EACH_ITEM (rest, pairs_of(block) - adjacent) {
-        const uint i = adjacent + rest, pair = pairs[i] ^ flip;
-        write_sample(block, row, 2 * i, pair);
+        write_lanes(block, row, flip, pairs, stride, false);
+    EACH_ITEM (rest, pairs_of(block) - whole) {
+        const uint i = whole + rest, pair = first_of(swap_bytes(block, pairs[i] ^ flip));
+        write_sample(row + 2 * i * stride, block->is_wide, pair);
         if (2 * i + 1 < block->width)
-            write_sample(block, row, 2 * i + 1, pair >> 16);
+            write_sample(row + (2 * i + 1) * stride, block->is_wide, pair >> 16);
     }
 }
 

@@ -40,6 +40,7 @@ typedef ints flags;
 typedef uints __attribute__((aligned(4), may_alias)) loose_words;
 typedef uints __attribute__((aligned(1), may_alias)) packed_words;
 typedef halves __attribute__((aligned(1), may_alias)) packed_halves;
+typedef ushort __attribute__((aligned(1), may_alias)) packed_half;
 typedef ushort __attribute__((may_alias)) half_of_word;
 #define AT(space, pointer) (*(space loose_words *)(pointer))
 
@@ -52,6 +53,12 @@ INLINE uints choose(flags condition, uints yes, uints no)
 INLINE flags is_below(uints a, uints b)
 {
     return as_ints(a) < as_ints(b);
+}
+
+/* Lane 0 of a lane-wide result, for serial loops. */
+INLINE uint first_of(uints lanes)
+{
+    return LANE(uint, lanes, 0);
 }
 
 /* The numbers of the lanes that start at `first`. */
