@@ -5,12 +5,13 @@
 # paths.sh [start|presets|formats|files|large|devices|sustained]...
 #
 # FRAMES sets the length of the 2048x2048 stacks, FILES the number of small files, TOOLS the tools.
+# `presets` and `formats` take the last of RUNS runs, since pocl ends its compiling in the first.
 # `devices` compares ONE_DEVICE, on ONE_DEVICE_CORES, with MORE_DEVICES;
 # `sustained` needs nvidia-smi;
 # `large` needs GNU time, tiffcp and 10 GB in /dev/shm.
 set -euo pipefail
 export LC_ALL=C
-: "${FRAMES:=2}" "${FILES:=1000}" "${TOOLS:=bm3d-denoise b3d-compress nlsar-filter sr-upscale fractal-encode}"
+: "${FRAMES:=2}" "${FILES:=1000}" "${RUNS:=2}" "${TOOLS:=bm3d-denoise b3d-compress nlsar-filter sr-upscale fractal-encode}"
 work=$(mktemp -dp /dev/shm)
 trap 'rm -r "$work"' EXIT
 cd "$work"
@@ -33,10 +34,14 @@ timed() {
     wall=$(formula "$EPOCHREALTIME - $start" %.6f)
 }
 
-# The same into an empty folder. The tool's own clock leaves out compiling, so one run will do.
+# The same into an empty folder.
 fresh() {
     rm -rf out
     timed "$@"
+}
+
+warm() {
+    for _ in $(seq "$RUNS"); do fresh "$@" || return; done
 }
 
 rate() {
@@ -83,7 +88,7 @@ start() {
 
 preset_cells() {
     for preset in fast default best paper; do
-        fresh "$tool" --preset $preset "$(usual).tif" -O out
+        warm "$tool" --preset $preset "$(usual).tif" -O out
         echo "$(rate) ($(formula "$(total pixels) / 1e6 / $(total kernel_seconds)" %.1f))"
     done
 }
@@ -93,8 +98,8 @@ presets() {
 }
 
 format_cells() {
-    for input in u8.tif u16.tif f32.tif "$(usual)"{-deflate.tif,-zstd.tif,-lzw.tif,.png}; do
-        if fresh "$tool" --preset fast "$input" -O out; then rate; else printf refused; fi
+    for input in u8.tif u16.tif f32.tif rgb.tif "$(usual)"{-deflate.tif,-zstd.tif,-lzw.tif,.png}; do
+        if warm "$tool" --preset fast "$input" -O out; then rate; else printf refused; fi
         echo
     done
     timed "$tool" --preset fast -o - < <(cat "$(usual).tif") > >(cat >/dev/null)
@@ -104,11 +109,13 @@ format_cells() {
 
 formats() {
     recode -f u16.tif f32.tif
+    make-sample colour 1024 1024 1 clean.tif rgb.seed
+    mosaic rgb.seed 2048 2048 "$FRAMES" rgb.tif
     for type in u8 u16; do
         mosaic $type.seed 2048 $((2048 * FRAMES)) 1 $type.png
         for codec in deflate zstd lzw; do recode -c $codec $type.tif $type-$codec.tif; done
     done
-    table format_cells "Mpx/s, \`fast\`" 8-bit 16-bit float deflate zstd LZW PNG pipe
+    table format_cells "Mpx/s, \`fast\`" 8-bit 16-bit float "8-bit RGB" deflate zstd LZW PNG pipe
 }
 
 file_cells() {
