@@ -12,9 +12,10 @@ struct attempt {
     struct shares shares;
 };
 
-/* The odds after the last attempt that was accepted, and after the last that was written. */
+/* The odds after the last attempt that was accepted, and after the last that was written. It starts
+ * zeroed: most workers of a GPU get no job from a short input, and should cost nothing. */
 struct learning {
-    struct syntax accepted, latest;
+    struct syntax *accepted, *latest;
 };
 
 /* Fills in the body and the shares. `extra` may be empty. */
@@ -24,6 +25,8 @@ int attempt_write(struct attempt *attempt, struct learning *learning, struct cur
 void attempt_accept(const struct attempt *attempt, struct learning *learning);
 
 uint64_t sum_over_planes(const uint64_t values[MOST_PLANES]);
+
+void learning_free(struct learning *learning);
 
 void attempt_release(struct queue *queue, struct attempt *attempt);
 

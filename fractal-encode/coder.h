@@ -7,8 +7,6 @@
 
 #include "range_coder.h"
 
-#include <string.h>
-
 enum { LONGEST_EXPONENT = 15 };
 
 struct number_odds {
@@ -84,16 +82,15 @@ static inline int code_tree(struct coder *coder, struct odds *tree, int bits, in
             code_digit(coder, &tree[(value | leaves) >> (i + 1)], value >> i & 1);
         return value;
     }
-    /* Both children are fetched while their parent is decoded. */
-    struct odds odds = tree[1];
+    /* The chances of both children are fetched while their parent is decoded. */
     int node = 1;
-    while (node < leaves) {
-        uint32_t children[2];
-        memcpy(children, &tree[2 * node & (leaves - 1)], sizeof children);
-        const int digit = code_digit(coder, &odds, 0);
-        const uint32_t child = children[0] ^ ((children[0] ^ children[1]) & -(uint32_t)digit);
-        tree[node] = odds;
-        memcpy(&odds, &child, sizeof odds);
+    for (struct odds odds = { tree[1].lean, 0 }; node < leaves;) {
+        const struct odds *children = &tree[2 * node & (leaves - 1)];
+        const int first = children[0].lean, change = children[1].lean - first;
+        const int digit =
+            range_decode_digit(&coder->decoder, odds_bound(odds, coder->decoder.range));
+        odds.lean = (int16_t)(first + (change & -digit));
+        tree[node] = odds_after(tree[node], digit);
         node = 2 * node + digit;
     }
     return node - leaves;

@@ -61,13 +61,16 @@ static bool is_parsed(struct decoding_worker *worker, struct picture_code *code,
         return false;
     *extra = (struct cursor){ body.at, body.at + size, false };
     body.at += size;
-    syntax_start(&worker->syntax, &worker->syntax, code->head.flags);
-    return picture_read(body, &worker->syntax, code, &worker->shares);
+    syntax_start(worker->syntax, worker->syntax, code->head.flags);
+    return picture_read(body, worker->syntax, code, &worker->shares);
 }
 
 int playback_parse(const struct playback *playback, struct decoding_worker *worker,
                    struct sheet *sheet, struct cursor body, struct cursor *extra)
 {
+    if (!worker->syntax &&
+        !(worker->syntax = allocate(playback->task->name, 1, sizeof *worker->syntax)))
+        return -1;
     return is_parsed(worker, &sheet->code, body, extra)
                ? 0
                : frac_damaged(playback->task->name, "a picture's code is not valid");

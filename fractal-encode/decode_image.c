@@ -72,7 +72,7 @@ static int plan_tiles(const struct playback *playback)
     const size_t zoomed = playback_zoomed_bytes(playback, shape);
     if (!zoomed)
         return 0;
-    const int workers = affordable_workers(playback->task, playback->crew, band,
+    const int workers = affordable_workers(playback->task, playback->crew, 1, band,
                                            playback_device_bytes(shape, zoomed, 1));
     return (int)MIN((uint64_t)workers, image_totals(contents).tiles);
 }

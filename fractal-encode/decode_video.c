@@ -151,9 +151,9 @@ static int plan_groups(struct screening *screening)
     screening->zoomed = scaled_shape(contents->frame, playback->scale);
     screening->run = (int)MIN(MAX(playback->task->memory / 2 / pitch, 1), (size_t)contents->keyint);
     screening->lanes = affordable_lanes(playback->task, contents->frame);
-    const int workers =
-        affordable_workers(playback->task, playback->crew, pitch * (size_t)screening->run,
-                           playback_device_bytes(contents->frame, zoomed, screening->lanes));
+    const int workers = affordable_workers(
+        playback->task, playback->crew, screening->lanes, pitch * (size_t)screening->run,
+        playback_device_bytes(contents->frame, zoomed, screening->lanes));
     return screening->run < contents->keyint ? MIN(workers, 1) : workers;
 }
 

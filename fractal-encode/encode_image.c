@@ -142,7 +142,7 @@ static int start_passes(struct pass *pass)
     const size_t samples = (size_t)pass->contents.tile_width * pass->contents.tile_height *
                            page_runs(&pass->contents)->page.channels;
     pass->totals = image_totals(&pass->contents);
-    pass->workers = affordable_workers(task, pass->crew, 0, samples * ENCODER_SAMPLE_BYTES);
+    pass->workers = affordable_workers(task, pass->crew, 1, 0, samples * ENCODER_SAMPLE_BYTES);
     if (!pass->workers || !(pass->writer.output = task_open_output(task, task->output)) ||
         contents_write(&pass->writer, &pass->contents))
         return -1;

@@ -76,10 +76,10 @@ static int plan_runs(struct recording *recording, const struct crew *crew)
     feed->run = DIV_UP(keyint, DIV_UP(keyint, longest));
     feed->tail = goal == GOAL_BYTES && feed->run == keyint ? keyint / 4 : 0;
     plan->lanes = goal == GOAL_BYTES ? 1 : affordable_lanes(recording->task, plan->shape);
-    const int workers =
-        affordable_workers(recording->task, crew, pitch * (size_t)(feed->run + feed->tail),
-                           (size_t)picture_samples(plan->shape) *
-                               (ENCODER_SAMPLE_BYTES + (plan->lanes - 1) * SHEET_SAMPLE_BYTES));
+    const int workers = affordable_workers(
+        recording->task, crew, plan->lanes, pitch * (size_t)(feed->run + feed->tail),
+        (size_t)picture_samples(plan->shape) *
+            (ENCODER_SAMPLE_BYTES + (plan->lanes - 1) * SHEET_SAMPLE_BYTES));
     return feed->run < keyint ? MIN(workers, 1) : workers;
 }
 

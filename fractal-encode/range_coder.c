@@ -24,7 +24,7 @@ int range_encoder_start(struct range_encoder *encoder, struct bytes *out)
     if (!first)
         return -1;
     out->size -= LEAST_ROOM;
-    *encoder = (struct range_encoder){ UINT32_MAX, 0, 0, first, first + LEAST_ROOM - 1, out };
+    *encoder = (struct range_encoder){ UINT32_MAX, 0, first, first + LEAST_ROOM, out };
     return 0;
 }
 
@@ -32,9 +32,8 @@ int range_encoder_start(struct range_encoder *encoder, struct bytes *out)
 void range_encoder_finish(struct range_encoder encoder)
 {
     struct bytes *out = encoder.out;
-    encoder.low = (encoder.low + 0xffffff) >> 24 << (40 - encoder.spare);
-    encoder.spare = 16;
-    range_encoder_put_pair(&encoder);
+    encoder.low += LEAST_RANGE - 1;
+    range_encoder_put_byte(&encoder);
     while (encoder.next > out->data + out->size && encoder.next[-1] == 0)
         encoder.next--;
     out->size = (size_t)(encoder.next - out->data);

@@ -7,7 +7,8 @@
 
 #include "bytes.h"
 
-enum { LEAST_RANGE = 1 << 24, SETTLED = 31 };
+/* Settled odds learn at 1 in 2^SETTLED_SHIFT. */
+enum { LEAST_RANGE = 1 << 24, SETTLED = 31, SETTLED_SHIFT = 6 };
 
 /* Starts zeroed. The chance of a 0 is (32768 + lean) / 65536. */
 struct odds {
@@ -24,17 +25,25 @@ static inline struct odds odds_after(struct odds odds, int bit)
                           (uint16_t)(odds.seen + (odds.seen < SETTLED)) };
 }
 
+/* The same, with a short cut for odds that have settled, as nearly all of a flag's have. */
+static inline void odds_learn_flag(struct odds *odds, int bit)
+{
+    if (__builtin_expect(odds->seen == SETTLED, true))
+        odds->lean =
+            (int16_t)(odds->lean + (((bit ? -32704 : 32704) - odds->lean) >> SETTLED_SHIFT));
+    else
+        *odds = odds_after(*odds, bit);
+}
+
 /* A 0 has this much of the range, from its start. */
 static inline uint32_t odds_bound(struct odds odds, uint32_t range)
 {
-    return (uint32_t)((uint64_t)range * (uint32_t)(32768 + odds.lean) >> 16);
+    return (uint32_t)(range * (uint64_t)(32768 + (int64_t)odds.lean) >> 16);
 }
 
-/* Bytes leave two at a time, which halves the branches that cannot be foreseen. */
 struct range_encoder {
     uint32_t range;
-    int spare; /* bits of `low` above the format's 32, which have yet to be written */
-    uint64_t low;
+    uint64_t low; /* above its 32 bits, a carry into the bytes that have been written */
     uint8_t *next, *limit;
     struct bytes *out; /* its size stays at the start of the code until the end */
 };
@@ -49,40 +58,33 @@ uint8_t *range_encoder_grow(struct bytes *out, const uint8_t *next);
 /* How many bits have been written, to within one, plus a constant. */
 static inline int64_t range_encoder_bits(const struct range_encoder *encoder)
 {
-    return 8 * (encoder->next - encoder->out->data) + encoder->spare +
-           __builtin_clz(encoder->range);
+    return 8 * (encoder->next - encoder->out->data) + __builtin_clz(encoder->range);
 }
 
-static inline void range_encoder_put_pair(struct range_encoder *encoder)
+static inline void range_encoder_put_byte(struct range_encoder *encoder)
 {
-    const int kept = 32 + (encoder->spare -= 16);
-    const uint64_t pair = encoder->low >> kept;
-    uint8_t *next = encoder->next;
-    encoder->low -= pair << kept;
-    unsigned carry = (unsigned)(pair >> 16);
-    uint8_t *before = next;
+    unsigned carry = (unsigned)(encoder->low >> 32);
+    uint8_t *before = encoder->next;
     do {
         carry += *--before;
         *before = (uint8_t)carry;
     } while (carry >>= 8);
-    next[0] = (uint8_t)(pair >> 8);
-    next[1] = (uint8_t)pair;
-    encoder->next += 2;
-    if (__builtin_expect(encoder->next >= encoder->limit, false)) {
+    *encoder->next++ = (uint8_t)(encoder->low >> 24);
+    encoder->low = (uint32_t)(encoder->low << 8);
+    if (__builtin_expect(encoder->next == encoder->limit, false)) {
         encoder->next = range_encoder_grow(encoder->out, encoder->next);
-        encoder->limit = encoder->out->data + encoder->out->capacity - 1;
+        encoder->limit = encoder->out->data + encoder->out->capacity;
     }
 }
 
-/* Narrows the interval to `range` from `start` on. That is never below 2^8. */
+/* Narrows the interval to `range` from `start` on. */
 static inline void range_encoder_narrow(struct range_encoder *encoder, uint32_t start,
                                         uint32_t range)
 {
-    const int shift = __builtin_clz(range) & ~7;
-    encoder->range = range << shift;
-    encoder->low = (encoder->low + start) << shift;
-    if (__builtin_expect((encoder->spare += shift) >= 16, false))
-        range_encoder_put_pair(encoder);
+    encoder->low += start;
+    for (encoder->range = range; __builtin_expect(encoder->range < LEAST_RANGE, false);
+         encoder->range <<= 8)
+        range_encoder_put_byte(encoder);
 }
 
 /* A 1 leaves range - bound, which is the product with its own chance, rounded up. So either way the
@@ -99,11 +101,11 @@ static inline bool range_encode_flag(struct range_encoder *encoder, struct odds 
 {
     const uint32_t bound = odds_bound(*odds, encoder->range);
     if (!flag) {
-        *odds = odds_after(*odds, 0);
+        odds_learn_flag(odds, 0);
         range_encoder_narrow(encoder, 0, bound);
         return false;
     }
-    *odds = odds_after(*odds, 1);
+    odds_learn_flag(odds, 1);
     range_encoder_narrow(encoder, bound, encoder->range - bound);
     return true;
 }
@@ -153,12 +155,11 @@ static inline void range_decoder_widen(struct range_decoder *decoder)
 /* A 0 has the first `bound` of the range. */
 static inline int range_decode_digit(struct range_decoder *decoder, uint32_t bound)
 {
-    const uint32_t is_zero = (uint32_t)(((uint64_t)decoder->code - bound) >> 32);
-    const uint32_t rest = decoder->range - bound;
-    decoder->code -= bound & ~is_zero;
-    decoder->range = rest ^ ((rest ^ bound) & is_zero);
+    const uint32_t is_one = -(uint32_t)(decoder->code >= bound);
+    decoder->code -= bound & is_one;
+    decoder->range = bound + ((decoder->range - 2 * bound) & is_one);
     range_decoder_widen(decoder);
-    return (int)(is_zero + 1);
+    return (int)(is_one & 1);
 }
 
 static inline bool range_decode_flag(struct range_decoder *decoder, struct odds *odds)
@@ -166,13 +167,13 @@ static inline bool range_decode_flag(struct range_decoder *decoder, struct odds 
     const uint32_t bound = odds_bound(*odds, decoder->range);
     if (decoder->code < bound) {
         decoder->range = bound;
-        *odds = odds_after(*odds, 0);
+        odds_learn_flag(odds, 0);
         range_decoder_widen(decoder);
         return false;
     }
     decoder->code -= bound;
     decoder->range -= bound;
-    *odds = odds_after(*odds, 1);
+    odds_learn_flag(odds, 1);
     range_decoder_widen(decoder);
     return true;
 }

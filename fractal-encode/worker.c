@@ -12,6 +12,7 @@ static void release_encoder(void *own)
     for (int i = 0; i < MOST_LANES; i++)
         attempt_release(&worker->analyser.canvas.queue, &worker->attempts[i]);
     analyser_release(&worker->analyser);
+    learning_free(&worker->learning);
     bytes_free(&worker->records);
     bytes_free(&worker->alpha);
     frame_store_free(&worker->frames);
@@ -24,6 +25,7 @@ static void release_decoder(void *own)
         sheet_release(&worker->canvas.queue, &worker->sheets[i]);
     zoom_release(&worker->zoom, &worker->canvas.queue);
     canvas_release(&worker->canvas);
+    free(worker->syntax);
     bytes_free(&worker->bodies);
     bytes_free(&worker->ends);
     frame_store_free(&worker->frames);
@@ -45,7 +47,7 @@ int affordable_lanes(const struct task *task, struct shape frame)
     return fits ? MIN(processor_count(), MOST_LANES) : 1;
 }
 
-int affordable_workers(const struct task *task, const struct crew *crew, size_t bytes,
+int affordable_workers(const struct task *task, const struct crew *crew, int lanes, size_t bytes,
                        size_t device_bytes)
 {
     const struct device *device = crew->devices[0];
@@ -56,7 +58,8 @@ int affordable_workers(const struct task *task, const struct crew *crew, size_t 
         return 0;
     }
     const int processors = processor_count();
-    const size_t useful = (size_t)MAX(processors + (processors > 1), crew->device_count);
+    const size_t useful =
+        (size_t)MAX(DIV_UP(processors, lanes) + (processors > 1), crew->device_count);
     const size_t on_device = device->memory / 2 / MAX(device_bytes, 1);
     return (int)MAX(MIN(MIN(task->memory / need, on_device), MIN(useful, (size_t)crew->count)), 1);
 }

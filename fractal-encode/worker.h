@@ -33,10 +33,10 @@ struct decoding_worker {
     struct canvas canvas;
     struct zoom zoom;
     struct sheet sheets[MOST_LANES];
-    struct syntax syntax;
-    unsigned key_flags;  /* of the last key picture; 0 if there is nothing to refer to */
-    struct bytes bodies; /* of the job's records, end to end */
-    struct bytes ends;   /* a size_t for each */
+    struct syntax *syntax; /* NULL until the first job */
+    unsigned key_flags;    /* of the last key picture; 0 if there is nothing to refer to */
+    struct bytes bodies;   /* of the job's records, end to end */
+    struct bytes ends;     /* a size_t for each */
     struct shares shares;
 
     struct image_tile tile;
@@ -47,9 +47,9 @@ extern const struct crew_kind encoding_crew, decoding_crew;
 
 int affordable_lanes(const struct task *task, struct shape frame);
 
-/* How many of the crew's workers fit the budget, if each needs `bytes` on the host and
- * `device_bytes` on its device; at least one. 0, after a report, if one is far too many. */
-int affordable_workers(const struct task *task, const struct crew *crew, size_t bytes,
+/* How many of the crew's workers are useful and fit the budget, if each needs `bytes` on the host
+ * and `device_bytes` on its device; at least one. 0, after a report, if one is far too many. */
+int affordable_workers(const struct task *task, const struct crew *crew, int lanes, size_t bytes,
                        size_t device_bytes);
 
 #endif

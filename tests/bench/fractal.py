@@ -15,6 +15,7 @@ PRESETS = ("fast", "default", "best")
 IMAGE_RATES = (0.25, 0.5, 1.0)
 VIDEO_RATES = (0.1, 0.25, 0.5)
 LONG_FRAMES = 192
+SCALES = (1, 0.5, 0.25, 2)
 REPEATS = 3
 
 Curve = list[tuple[float, float]]  # bits for each pixel, and PSNR
@@ -168,9 +169,10 @@ def image_speed(folder: Path) -> str:
     for name in ("set12/08.png", "kodak/kodim05.png"):
         source, coded = DATA / "denoise" / name, folder / "coded"
         times = [seconds("--preset", p, "--bpp", 0.5, source, "-o", coded) for p in PRESETS]
-        times += [seconds("-d", "--scale", f, coded, "-o", folder / "out.png") for f in (1, 2)]
+        times += [seconds("-d", "--scale", f, coded, "-o", folder / "out.png") for f in SCALES]
         rows.append([f"`{name}`", *(f"{1000 * time:.0f}" for time in times)])
-    return table(["ms, `--bpp 0.5`", *(f"`{p}`" for p in PRESETS), "`-d`", "`-d --scale 2`"], rows)
+    columns = [*PRESETS, *(f"-d --scale {scale}" for scale in SCALES)]
+    return table(["ms, `--bpp 0.5`", *(f"`{column}`" for column in columns)], rows)
 
 
 def video_speed(folder: Path) -> str:
