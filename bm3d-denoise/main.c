@@ -57,7 +57,7 @@ static int check_pages(const struct image_info *info)
         const struct page *page = &info->pages[i];
         if (sample_info[page->type].is_complex || page->is_iq)
             return fail(info->name, "its samples are complex, and speckle is not additive noise; "
-                                    "convert it to amplitude or dB first");
+                                    "use nlsar-filter");
         if (request.channel_mode == CHANNELS_JOINT && page->channels - (page->alpha >= 0) < 3)
             return fail(info->name, "--channels joint needs three samples a pixel; leave it out");
     }

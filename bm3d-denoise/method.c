@@ -35,12 +35,19 @@ static void improve_on_paper(struct pass *pass)
 }
 
 /* A detector's noise has longer tails than Gaussian noise, even when stabilised, and lies on images
- * that the optics have smoothed. Both call for more filtering, in larger groups from nearer by. */
+ * that the optics have smoothed. So the first pass spares coarse detail and cuts more of the fine,
+ * and the second filters harder, in larger groups from nearer by. */
 static void allow_for_detector(struct pass *pass, enum preset preset)
 {
-    if (pass->shrinkage == SHRINK_HARD)
+    if (pass->shrinkage == SHRINK_HARD) {
+        if (preset != PRESET_FAST) { /* whose small groups gain nothing by it */
+            pass->threshold *= 0.76f;
+            pass->colour_threshold *= 0.76f;
+            pass->tilt = 0.1f;
+        }
         return;
-    pass->threshold *= 1.2f;
+    }
+    pass->threshold *= pass->shrinkage == SHRINK_RIDGE ? 1.33f : 1.2f;
     pass->weighs_variance = false;
     if (preset == PRESET_DEFAULT) {
         pass->step = 4;

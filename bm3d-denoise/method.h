@@ -19,7 +19,7 @@ struct pass {
     int group, colour_group;           /* the second serves the opponent colours */
     float threshold, colour_threshold; /* for Wiener, the level at which half is kept */
     float overlap_penalty;
-    float sum_scale, pair_scale; /* see struct filtering */
+    float tilt, sum_scale, pair_scale; /* see struct filtering */
     bool weighs_variance;
 
     int bundle, motion_window; /* 1 and 0 with no neighbouring frames */

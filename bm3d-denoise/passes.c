@@ -118,6 +118,7 @@ static struct filtering filtering_of(const struct round *round, bool is_colour)
                                .first_channel = is_colour,
                                .match_count = pass->group,
                                .scale = level * level,
+                               .tilt = pass->tilt,
                                .sum_scale = pass->sum_scale,
                                .pair_scale = pass->pair_scale,
                                .weighs_variance = pass->weighs_variance,
@@ -125,11 +126,11 @@ static struct filtering filtering_of(const struct round *round, bool is_colour)
                                    full_weight(pass) / fmaxf(round->tile->method->strength, 1) };
 }
 
-static int enqueue_spectrum(const struct tile *tile, cl_program program, float scale)
+static int enqueue_spectrum(const struct tile *tile, cl_program program, struct filtering filtering)
 {
     const struct grid coefficients = { { 1 }, { PATCH_AREA } };
     return LAUNCH(tile->queue, program, "measure_spectrum", coefficients, ARG(tile->channels),
-                  ARG(tile->first_sample), ARG(scale), ARG(tile->scratch->spectrum.memory));
+                  ARG(tile->first_sample), ARG(filtering), ARG(tile->scratch->spectrum.memory));
 }
 
 /* Filters the first channel, or else the opponent colours. */
@@ -145,7 +146,7 @@ static int enqueue_filter(const struct round *round, bool is_colour)
     cl_program program = is_ridge ? ridge_program(device) : filter_program(device, pass, group);
     struct filtering filtering = filtering_of(round, is_colour);
     size_blocks(&filtering, pass, device);
-    if (!is_ridge && enqueue_spectrum(tile, program, filtering.scale))
+    if (!is_ridge && enqueue_spectrum(tile, program, filtering))
         return -1;
 
     const bool on_gpu = device->schedule == SCHEDULE_GPU;
@@ -180,7 +181,7 @@ static int stream_match_and_filter(const struct round *round)
     const int is_wiener = round->pass->shrinkage == SHRINK_WIENER;
     struct guide guide;
     if (enqueue_guide(round, tile->design, &guide) ||
-        enqueue_spectrum(tile, tile->design, filtering.scale))
+        enqueue_spectrum(tile, tile->design, filtering))
         return -1;
     const struct stage stages[] = {
         STAGE("prefetch_windows", ARG(scratch->guide.memory), ARG(guide), ARG(references),

@@ -6,8 +6,8 @@
 
 /* One work-item a coefficient: its variance is the noise's autocorrelation summed over all pairs
  * of pixels of its basis function. */
-__kernel void measure_spectrum(__global const struct channel *channels, int sample, float scale,
-                               __global struct spectrum *spectrum)
+__kernel void measure_spectrum(__global const struct channel *channels, int sample,
+                               struct filtering filtering, __global struct spectrum *spectrum)
 {
     __global const float *correlation = channels[sample].correlation;
     const int i = get_global_id(0), v = i / PATCH, u = i % PATCH;
@@ -34,7 +34,9 @@ __kernel void measure_spectrum(__global const struct channel *channels, int samp
                 correlation[dy * CORRELATION_LAGS + dx] * down_at_lag[dy] * across_at_lag[dx];
     const float white = basis_energy(v) * basis_energy(u);
     variance = GREATER(variance, 1e-4f * white);
-    spectrum->limit[i] = scale * variance;
+    const float frequency =
+        sqrt(frequency_of(v) * frequency_of(v) + frequency_of(u) * frequency_of(u));
+    spectrum->limit[i] = filtering.scale * exp(filtering.tilt * frequency) * variance;
     spectrum->variance[i] = variance / white;
 }
 

@@ -2,7 +2,7 @@
  *
  * None is normalised, which saves most multiplications. For each coefficient, basis_energy() is
  * its variance under unit white noise, and inverse_scale() what to multiply it by before the
- * inverse. */
+ * inverse. frequency_of() is the middle of its band, in half cycles a patch. */
 
 #if WAVELET
 /* Three levels of the periodic bior1.5 wavelet. On eight points it is the Haar transform with
@@ -51,6 +51,11 @@ INLINE float basis_energy(int i)
 INLINE float inverse_scale(int i)
 {
     return i < 2 ? 0.125f : i < 4 ? 0.25f : 0.5f;
+}
+
+INLINE float frequency_of(int i)
+{
+    return i < 2 ? i : i < 4 ? 2.5f : 5.5f;
 }
 #else
 /* The DCT-II, with each rotation divided by its cosine so that it is two multiply-adds. */
@@ -106,6 +111,11 @@ INLINE float basis_energy(int i)
 INLINE float inverse_scale(int i)
 {
     return 1 / basis_energy(i);
+}
+
+INLINE float frequency_of(int i)
+{
+    return i;
 }
 #endif
 

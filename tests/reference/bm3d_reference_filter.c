@@ -125,6 +125,14 @@ static void make_group_transform(matrix a, bool hadamard, int count)
     normalise_rows(a, count);
 }
 
+/* The middle of the frequencies that a coefficient stands for. The wavelet's bands are octaves. */
+static double frequency(bool wavelet, int coefficient)
+{
+    static const double octaves[PATCH] = { 0, 1, 2.5, 2.5, 5.5, 5.5, 5.5, 5.5 };
+    const int v = coefficient / PATCH, u = coefficient % PATCH;
+    return wavelet ? hypot(octaves[v], octaves[u]) : hypot(v, u);
+}
+
 double bm3d_reference_shrink(const struct pass *pass, struct bm3d_basis *basis, double threshold,
                              int count, patch *noisy, patch *pilot)
 {
@@ -139,7 +147,8 @@ double bm3d_reference_shrink(const struct pass *pass, struct bm3d_basis *basis, 
     for (int k = 0; k < count; k++) {
         const double scale = k == 0 ? pass->sum_scale : k % 2 ? pass->pair_scale : 1;
         for (int i = 0; i < PATCH_AREA; i++) {
-            const double limit = threshold * threshold * scale * basis->variance[i];
+            const double limit = threshold * threshold * scale * basis->variance[i] *
+                                 exp(pass->tilt * frequency(pass->wavelet, i));
             const double power = pilot[k][i] * pilot[k][i];
             double gain = pass->shrinkage == SHRINK_HARD ? power > limit : power / (power + limit);
             if (k == 0 && i == 0)

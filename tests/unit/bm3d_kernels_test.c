@@ -159,7 +159,7 @@ static void default_on_awkward_sizes(void **state)
 
 static void default_with_folded_guide_and_correlated_noise(void **state)
 {
-    compare(state, (struct example){ 43, 37, 1, 1, 0, 200, 0.3f, { .preset = PRESET_DEFAULT } });
+    compare(state, (struct example){ 43, 37, 1, 1, 0, 200, 0.4f, { .preset = PRESET_DEFAULT } });
 }
 
 static void fast_in_colour(void **state)
