@@ -65,7 +65,8 @@ static int work(void *context, size_t index)
         pthread_mutex_unlock(&jobs->intake);
         if (next == 0)
             return leave(jobs);
-        const bool has_run = next > 0 && (!jobs->steps->run || jobs->steps->run(jobs->context, worker) == 0);
+        const bool has_run =
+            next > 0 && (!jobs->steps->run || jobs->steps->run(jobs->context, worker) == 0);
         if (!has_run)
             jobs->closed = true;
         retire(jobs, ticket, has_run, worker);

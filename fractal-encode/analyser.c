@@ -41,6 +41,14 @@ int analyser_prepare(struct analyser *analyser, struct shape shape, struct packi
     return failed ? -1 : 0;
 }
 
+static unsigned programs_for(enum preset preset, enum picture_role role)
+{
+    const bool is_paper = preset == PRESET_PAPER, is_video = role != ROLE_STILL;
+    return 1U << PROGRAM_SOURCE | 1U << PROGRAM_PAINT |
+           1U << (is_paper ? PROGRAM_PAPER : PROGRAM_SEARCH) | is_video << PROGRAM_KEEP |
+           (is_video && !is_paper) << PROGRAM_MOTION;
+}
+
 int analyser_load(struct analyser *analyser, enum picture_role role)
 {
     struct canvas *canvas = &analyser->canvas;
@@ -49,7 +57,8 @@ int analyser_load(struct analyser *analyser, enum picture_role role)
     analyser->role = role;
     analyser->is_prepared = false;
     analyser->searched_above = INT_MAX;
-    if (buffer_upload(&canvas->queue, &canvas->packed,
+    if (canvas_load_programs(canvas, programs_for(analyser->preset, role)) ||
+        buffer_upload(&canvas->queue, &canvas->packed,
                       packed_bytes(canvas->shape, analyser->packing)))
         return -1;
     return LAUNCH_ON_SQUARES(canvas, PROGRAM_SOURCE, "unpack", ARG(analyser->packing),

@@ -26,7 +26,7 @@ struct node {
 /* The best map of one node from one pool. */
 struct match {
     struct cell cell;
-    int error, unused;
+    int error;
 };
 
 /* How widely to search. */

@@ -8,6 +8,14 @@ cl_program canvas_program(struct canvas *canvas, enum fractal_program program)
     return fractal_program(canvas->queue.device, program, canvas->streams);
 }
 
+int canvas_load_programs(struct canvas *canvas, unsigned programs)
+{
+    for (enum fractal_program program = 0; programs >> program; program++)
+        if (programs >> program & 1 && !canvas_program(canvas, program))
+            return -1;
+    return 0;
+}
+
 struct grid canvas_grid(const struct canvas *canvas)
 {
     const struct shape shape = canvas->shape;

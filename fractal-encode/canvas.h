@@ -23,6 +23,11 @@ struct canvas {
            ARG((canvas)->shape), __VA_ARGS__)
 
 cl_program canvas_program(struct canvas *canvas, enum fractal_program program);
+
+/* Loads the programs whose bits are set. Loading counts as start-up, so it is done before any work:
+ * work that ran beside it would be missing from the seconds of --stats. */
+int canvas_load_programs(struct canvas *canvas, unsigned programs);
+
 struct grid canvas_grid(const struct canvas *canvas);
 
 size_t packed_bytes(struct shape shape, struct packing packing);

@@ -39,6 +39,23 @@ void playback_count_job(struct playback *playback, const struct decoding_worker 
         progress_update((double)playback->bytes_done / (double)playback->reader.file_bytes);
 }
 
+int playback_prepare(const struct playback *playback, struct decoding_worker *worker,
+                     struct shape shape, int lanes)
+{
+    struct canvas *canvas = &worker->canvas;
+    const unsigned programs =
+        1U << PROGRAM_PAINT | 1U << PROGRAM_PACK | (playback->contents.keyint > 1) << PROGRAM_KEEP |
+        (playback->scale > 1) << PROGRAM_ZOOM | (playback->scale < 1) << PROGRAM_COARSE;
+    if (!worker->syntax)
+        worker->syntax = allocate(playback->task->name, 1, sizeof *worker->syntax);
+    if (!worker->syntax || canvas_load_programs(canvas, programs))
+        return -1;
+    for (int i = 0; i < lanes; i++)
+        if (sheet_shape(&canvas->queue, &worker->sheets[i], shape) != 0)
+            return -1;
+    return canvas_shape(canvas, shape);
+}
+
 /* A predicted picture needs a key picture that was kept, and that has its kind of domains. */
 static bool follows_its_key(struct decoding_worker *worker, unsigned flags)
 {
@@ -68,9 +85,6 @@ static bool is_parsed(struct decoding_worker *worker, struct picture_code *code,
 int playback_parse(const struct playback *playback, struct decoding_worker *worker,
                    struct sheet *sheet, struct cursor body, struct cursor *extra)
 {
-    if (!worker->syntax &&
-        !(worker->syntax = allocate(playback->task->name, 1, sizeof *worker->syntax)))
-        return -1;
     return is_parsed(worker, &sheet->code, body, extra)
                ? 0
                : frac_damaged(playback->task->name, "a picture's code is not valid");
@@ -84,8 +98,7 @@ int playback_render(const struct playback *playback, struct decoding_worker *wor
     const bool is_referred_to =
         sheet->code.head.flags & PICTURE_IS_KEPT && playback->contents.keyint > 1;
     canvas->sheet = sheet;
-    if (canvas_shape(canvas, sheet->code.shape) ||
-        buffer_reserve_shared(queue, &canvas->packed, packed_bytes(zoomed, packing)) ||
+    if (buffer_reserve_shared(queue, &canvas->packed, packed_bytes(zoomed, packing)) ||
         sheet_move(queue, sheet, buffer_upload))
         return -1;
     const struct buffer *picture = zoom_evaluate(&worker->zoom, canvas, zoomed, is_referred_to);

@@ -32,7 +32,7 @@ static int decode_tile(void *context, void *own)
     struct page layout = tile->layout;
     struct cursor alpha = { 0 };
     worker->key_flags = 0;
-    if (sheet_shape(&worker->canvas.queue, worker->sheets, zoomed) ||
+    if (playback_prepare(playback, worker, zoomed, 1) ||
         playback_parse(playback, worker, worker->sheets, cursor_on(&worker->bodies), &alpha))
         return -1;
     if (region.width == 0 || region.height == 0)

@@ -123,10 +123,9 @@ static int decode_frames(void *context, void *own)
     static const struct job_steps steps = { .next = parse_frame, .commit = render_frame };
     struct screening *screening = context;
     struct decoding_worker *worker = own;
-    for (int i = 0; i < screening->lanes; i++)
-        if (sheet_shape(&worker->canvas.queue, &worker->sheets[i],
-                        screening->playback->contents.frame) != 0)
-            return -1;
+    const struct playback *playback = screening->playback;
+    if (playback_prepare(playback, worker, playback->contents.frame, screening->lanes) != 0)
+        return -1;
     return jobs_run(&steps, &(struct showing){ .screening = screening, .worker = worker },
                     screening->lanes);
 }

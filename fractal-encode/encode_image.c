@@ -23,6 +23,7 @@ struct pass {
     struct image_totals totals;
     struct crew *crew;
     int workers;
+    pthread_mutex_t first_tile_lock;
     struct frac_writer after_contents, writer;
     uint64_t contents_bytes;
 
@@ -61,14 +62,28 @@ static int load_tile(const struct pass *pass, struct encoding_worker *worker)
     return analyser_load(analyser, ROLE_STILL);
 }
 
+static int analyse_tile(const struct pass *pass, struct encoding_worker *worker)
+{
+    if (worker->loaded_tile != worker->tile.number && load_tile(pass, worker) != 0)
+        return -1;
+    return analyser_try(&worker->analyser, worker->attempts, pass->quality);
+}
+
+/* A GPU's driver makes one buffer at a time. Workers that all made theirs at once would all start
+ * late, so they take turns at their first tile. */
 static int encode_tile(void *context, void *own)
 {
-    const struct pass *pass = context;
+    struct pass *pass = context;
     struct encoding_worker *worker = own;
-    if ((worker->loaded_tile != worker->tile.number && load_tile(pass, worker)) ||
-        analyser_try(&worker->analyser, worker->attempts, pass->quality))
-        return -1;
-    return attempt_write(worker->attempts, &worker->learning, cursor_on(&worker->alpha));
+    const struct canvas *canvas = &worker->analyser.canvas;
+    const bool waits = !canvas->picture.memory && !canvas->queue.device->shares_host_memory;
+    if (waits)
+        pthread_mutex_lock(&pass->first_tile_lock);
+    const int status = analyse_tile(pass, worker);
+    if (waits)
+        pthread_mutex_unlock(&pass->first_tile_lock);
+    return status ? -1
+                  : attempt_write(worker->attempts, &worker->learning, cursor_on(&worker->alpha));
 }
 
 static int write_tile(void *context, void *own)
@@ -157,9 +172,11 @@ static int start_passes(struct pass *pass)
 int encode_image(struct task *task, const struct encode_options *options, struct reader *image,
                  struct yield *yield)
 {
-    struct pass pass = {
-        .task = task, .options = options, .image = image, .quality = goal_first_quality(options)
-    };
+    struct pass pass = { .task = task,
+                         .options = options,
+                         .image = image,
+                         .first_tile_lock = PTHREAD_MUTEX_INITIALIZER,
+                         .quality = goal_first_quality(options) };
     int status = start_passes(&pass);
     pass.stride = pass.totals.tiles / SAMPLED_TILES | 1;
     if (status == 0 && pass.stride > 1 && goal_of(options) != GOAL_QUALITY)

@@ -29,6 +29,10 @@ size_t playback_device_bytes(struct shape shape, size_t zoomed_bytes, int lanes)
 void playback_start_job(struct decoding_worker *worker);
 void playback_count_job(struct playback *playback, const struct decoding_worker *worker);
 
+/* Makes a worker ready for pictures of this shape. */
+int playback_prepare(const struct playback *playback, struct decoding_worker *worker,
+                     struct shape shape, int lanes);
+
 /* The host's part: leaves the code in the sheet, and the picture's extra bytes in `extra`. */
 int playback_parse(const struct playback *playback, struct decoding_worker *worker,
                    struct sheet *sheet, struct cursor body, struct cursor *extra);

@@ -13,13 +13,6 @@ struct likeness {
     int turn, norm;
 };
 
-INLINE int scalar_root(int square)
-{
-    int root = (int)sqrt((float)square);
-    root -= root * root > square;
-    return root + ((root + 1) * (root + 1) <= square);
-}
-
 /* Choice 0 puts the block in the domains' class, 1 just across the nearer of the class's borders, 2
  * across the other, and 3 across both. */
 INLINE int chosen_turn(uchar16 cell, int choice)
@@ -45,7 +38,8 @@ INLINE struct likeness likeness_of(uchar16 cell, int choice)
     const int turn = chosen_turn(cell, choice);
     const short16 values = (widened(turned(cell, turn)) << 4) - (short)sum_of(cell);
     const short16 folded = (short16)(values.lo - values.sfedcba98, values.lo + values.sfedcba98);
-    const int norm = GREATER(scalar_root(total8(pair_products(values, values))), 1);
+    const ints root = exact_root(total8(pair_products(values, values)));
+    const int norm = GREATER(LANE(const int, root, 0), 1);
     const short16 unit =
         CONVERT(short16, (CONVERT(int16, folded) * ((88 << 16) / norm) + 32768) >> 16);
     const int8 offsets = pair_products(unit, (short16)(-64));

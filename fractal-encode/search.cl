@@ -39,7 +39,7 @@ INLINE_ON_GPU struct match fit(struct cell map, __global const uchar *block, int
         LESSER((16 * MAGNITUDE(int, covariance) + step / 2) / step * scale_step, LARGEST_SCALE);
     map.scale = covariance < 0 ? -size : size;
     const long gain = (32 * (long)MAGNITUDE(int, covariance) - (long)size * variance) * size >> 8;
-    const struct match match = { map, size ? GREATER(energy - (int)gain, 0) : NO_CHOICE, 0 };
+    const struct match match = { map, size ? GREATER(energy - (int)gain, 0) : NO_CHOICE };
     return match;
 }
 
