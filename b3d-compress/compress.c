@@ -77,16 +77,15 @@ static int write_chunks(void *context, void *worker)
     uint8_t *records = job->records.host;
     for (size_t i = 0, start = 0; i < job->count; i++) {
         struct slot *slot = job->slots[i];
-        const struct slot *next = i + 1 < job->count ? job->slots[i + 1] : NULL;
         struct output *output = slot->archiving->output;
         struct head *head = &slot->chunk.head;
         head->position = output->bytes + slot->record_at - start;
         head_write(records + slot->record_at, head);
         index_put(&slot->archiving->index, head);
         progress_update((double)(head->offset + head->span) / (double)slot->header->stream_bytes);
-        if (next && next->archiving == slot->archiving)
+        if (i + 1 < job->count && job->slots[i + 1]->archiving == slot->archiving)
             continue;
-        const size_t size = (next ? next->record_at : job->record_bytes) - start;
+        const size_t size = slot->record_at + HEAD_BYTES + body_bytes(head) - start;
         if (write_in_parallel(output->fd, output->name, records + start, size, job->threads) != 0)
             return -1;
         output->bytes += size;

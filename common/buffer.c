@@ -3,30 +3,31 @@
 
 #include <sys/mman.h>
 
-/* Page-aligned, as a runtime needs to use it in place; huge pages spare most of the faults. */
-static cl_int wrap_host_memory(const struct device *device, struct buffer *buffer)
+/* Page-aligned, as a runtime needs to use it in place; huge pages spare most of the faults. A GPU's
+ * driver would take those faults while other threads wait for it, so they are taken here. */
+static cl_mem wrap_host_memory(const struct device *device, struct buffer *buffer, cl_int *status)
 {
     void *host =
         mmap(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *status = CL_OUT_OF_HOST_MEMORY;
     if (host == MAP_FAILED)
-        return CL_OUT_OF_HOST_MEMORY;
-    madvise(host, buffer->size, MADV_HUGEPAGE);
-    cl_int status;
+        return NULL;
     buffer->host = host;
-    buffer->memory =
-        clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR, buffer->size, host, &status);
-    return status;
+    madvise(host, buffer->size, MADV_HUGEPAGE);
+    if (!device->shares_host_memory)
+        madvise(host, buffer->size, MADV_POPULATE_WRITE);
+    return clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR, buffer->size, host, status);
 }
 
+/* The driver pins memory that it is given twice as fast as memory of its own. While the twin is
+ * mapped, the host may use it. */
 static cl_int add_pinned_twin(const struct queue *queue, struct buffer *buffer)
 {
     cl_int status;
-    buffer->pinned =
-        clCreateBuffer(queue->device->context, CL_MEM_ALLOC_HOST_PTR, buffer->size, NULL, &status);
+    buffer->pinned = wrap_host_memory(queue->device, buffer, &status);
     if (status == CL_SUCCESS)
-        buffer->host =
-            clEnqueueMapBuffer(queue->commands, buffer->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                               0, buffer->size, 0, NULL, NULL, &status);
+        clEnqueueMapBuffer(queue->commands, buffer->pinned, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION,
+                           0, buffer->size, 0, NULL, NULL, &status);
     return status;
 }
 
@@ -39,7 +40,7 @@ static int reserve(struct queue *queue, struct buffer *buffer, size_t size, bool
     buffer->size = MAX(size, 1);
     cl_int status;
     if (device->shares_host_memory) {
-        status = wrap_host_memory(device, buffer);
+        buffer->memory = wrap_host_memory(device, buffer, &status);
     } else {
         buffer->memory =
             clCreateBuffer(device->context, CL_MEM_READ_WRITE, buffer->size, NULL, &status);
@@ -91,7 +92,7 @@ int buffer_clear(struct queue *queue, const struct buffer *buffer, size_t size)
 
 void buffer_release(struct queue *queue, struct buffer *buffer)
 {
-    if (buffer->pinned && buffer->host)
+    if (buffer->pinned)
         clEnqueueUnmapMemObject(queue->commands, buffer->pinned, buffer->host, 0, NULL, NULL);
     if (buffer->memory)
         clFinish(queue->commands); /* a kernel may still be using the host's memory */
@@ -99,7 +100,7 @@ void buffer_release(struct queue *queue, struct buffer *buffer)
         clReleaseMemObject(buffer->memory);
     if (buffer->pinned)
         clReleaseMemObject(buffer->pinned);
-    else if (buffer->host)
+    if (buffer->host)
         munmap(buffer->host, buffer->size);
     *buffer = (struct buffer){ 0 };
 }

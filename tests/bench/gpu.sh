@@ -39,6 +39,7 @@ compress() {
         [ $mode = lossless ] || options=(--step 1 --gain 2.4 --offset 100 --read-noise 1.7)
         row "$mode, encode" "$rates" b3d-compress "${options[@]}" stack.tif --no-verify -o first.b3d
         row "$mode, encode and verify" "$rates" b3d-compress "${options[@]}" stack.tif -o second.b3d
+        row "$mode, the same to \`/dev/null\`" "$rates" b3d-compress "${options[@]}" stack.tif -o /dev/null
         row "$mode, decode" "$rates" b3d-compress -d first.b3d -o out.tif
         [ $mode = lossy ] || cmp stack.tif out.tif
         rm first.b3d second.b3d out.tif
