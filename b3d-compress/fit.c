@@ -26,7 +26,7 @@ static const double MIRROR_BELOW = 2.5;
 
 /* values[0] is the row to predict, and the others are those above it. */
 struct patch {
-    uint16_t values[PATCH_ROWS][PATCH_WIDTH];
+    uint16_t values[PATCH_ROWS][PATCH_WIDTH + 2]; /* the last word read may pass the margin */
 };
 
 /* Each term's row, and its two samples' distances from the even sample of the pair. */
@@ -86,9 +86,20 @@ static void list_levels(struct levels *levels, const uint8_t seen[VALUES])
         levels->count = 0;
 }
 
-static int tap_value(const struct patch *patch, int tap, int pair)
+/* The tap's value for a pair is at twice the pair's number. */
+static const uint16_t *tap_values(const struct patch *patch, int tap)
 {
-    return patch->values[taps[tap / 2][0]][PATCH_MARGIN + 2 * pair + taps[tap / 2][1 + tap % 2]];
+    return &patch->values[taps[tap / 2][0]][PATCH_MARGIN + taps[tap / 2][1 + tap % 2]];
+}
+
+/* Of two samples that are read as a word, the first is the low half. */
+static void subtract(float *restrict differences, const uint16_t *restrict values,
+                     const int *restrict base)
+{
+    uint32_t pairs[PATCH_PAIRS];
+    memcpy(pairs, values, sizeof pairs);
+    for (int pair = 0; pair < PATCH_PAIRS; pair++)
+        differences[pair] = (float)((int)(pairs[pair] & 0xFFFF) - base[pair]);
 }
 
 /* Regresses the sample on the base tap's distance from `middle`, the other taps' distances from
@@ -99,16 +110,13 @@ static void pose(struct regression *problem, const struct patch *patches, const 
     for (size_t i = 0, at = 0; at < problem->count; i++, at += PATCH_PAIRS) {
         int base[PATCH_PAIRS];
         for (int pair = 0; pair < PATCH_PAIRS; pair++) {
-            base[pair] = tap_value(&patches[i], BASE_TAP, pair);
-            problem->target[at + pair] =
-                (float)(patches[i].values[0][PATCH_MARGIN + 2 * pair + odd] - base[pair]);
+            base[pair] = tap_values(&patches[i], BASE_TAP)[2 * pair];
             problem->features[0][at + pair] = 1;
             problem->features[1][at + pair] = (float)(base[pair] - middle);
         }
+        subtract(problem->target + at, &patches[i].values[0][PATCH_MARGIN + odd], base);
         for (int feature = REGRESSION_FIRST_DIFFERENCE; feature < problem->feature_count; feature++)
-            for (int pair = 0; pair < PATCH_PAIRS; pair++)
-                problem->features[feature][at + pair] =
-                    (float)(tap_value(&patches[i], used[feature], pair) - base[pair]);
+            subtract(problem->features[feature] + at, tap_values(&patches[i], used[feature]), base);
     }
 }
 

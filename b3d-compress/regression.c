@@ -32,20 +32,25 @@ enum { MOST = REGRESSION_MOST_FEATURES, MEDIAN_OF = 63, DOTS = 4 };
 /* Keeps the equations solvable where features repeat each other, and above rounding in floats. */
 static const double RIDGE = 1e-5;
 
+/* The arrays start on cache lines, but not a power of two apart: they are used in step, and would
+ * all compete for one set of the cache. */
 struct regression *regression_new(size_t count)
 {
-    struct regression *problem =
-        allocate(NULL, 1, sizeof *problem + (MOST + 4) * count * sizeof(float));
-    if (!problem)
+    enum { LINE = 64 };
+    const size_t head = ROUND_UP(sizeof(struct regression), LINE);
+    const size_t pitch = (DIV_UP(count * sizeof(float), LINE) | 1) * LINE / sizeof(float);
+    struct regression *problem = aligned_alloc(LINE, head + (MOST + 4) * pitch * sizeof(float));
+    if (!problem) {
+        fail(NULL, "out of memory");
         return NULL;
-    float *next = (float *)(problem + 1);
-    problem->count = count;
-    problem->target = next;
-    problem->roughness = next += count;
-    problem->weights = next += count;
-    problem->scratch = next += count;
+    }
+    float *next = (float *)problem + head / sizeof(float);
+    *problem = (struct regression){ .count = count, .target = next };
+    problem->roughness = next += pitch;
+    problem->weights = next += pitch;
+    problem->scratch = next += pitch;
     for (int i = 0; i < MOST; i++)
-        problem->features[i] = next += count;
+        problem->features[i] = next += pitch;
     return problem;
 }
 
