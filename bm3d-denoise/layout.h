@@ -50,7 +50,7 @@ struct filtering {
     int first_channel;
     int match_count;             /* for each reference; the filter may use fewer */
     float scale;                 /* the square of the threshold */
-    float tilt;                  /* the rise of its logarithm with a coefficient's frequency */
+    float tilt;                  /* the threshold's relative rise with frequency */
     float sum_scale, pair_scale; /* further factors for a group's sum and its finest differences */
     int weighs_variance;         /* see group_weight() */
     float full_weight;           /* of a group with no noise left in it */

@@ -43,7 +43,7 @@ static void allow_for_detector(struct pass *pass, enum preset preset)
         if (preset != PRESET_FAST) { /* whose small groups gain nothing by it */
             pass->threshold *= 0.76f;
             pass->colour_threshold *= 0.76f;
-            pass->tilt = 0.1f;
+            pass->tilt = 0.057f;
         }
         return;
     }

@@ -36,7 +36,8 @@ __kernel void measure_spectrum(__global const struct channel *channels, int samp
     variance = GREATER(variance, 1e-4f * white);
     const float frequency =
         sqrt(frequency_of(v) * frequency_of(v) + frequency_of(u) * frequency_of(u));
-    spectrum->limit[i] = filtering.scale * exp(filtering.tilt * frequency) * variance;
+    const float rise = 1 + filtering.tilt * frequency;
+    spectrum->limit[i] = filtering.scale * rise * rise * variance;
     spectrum->variance[i] = variance / white;
 }
 

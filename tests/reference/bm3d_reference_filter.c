@@ -147,8 +147,8 @@ double bm3d_reference_shrink(const struct pass *pass, struct bm3d_basis *basis, 
     for (int k = 0; k < count; k++) {
         const double scale = k == 0 ? pass->sum_scale : k % 2 ? pass->pair_scale : 1;
         for (int i = 0; i < PATCH_AREA; i++) {
-            const double limit = threshold * threshold * scale * basis->variance[i] *
-                                 exp(pass->tilt * frequency(pass->wavelet, i));
+            const double level = threshold * (1 + pass->tilt * frequency(pass->wavelet, i));
+            const double limit = level * level * scale * basis->variance[i];
             const double power = pilot[k][i] * pilot[k][i];
             double gain = pass->shrinkage == SHRINK_HARD ? power > limit : power / (power + limit);
             if (k == 0 && i == 0)
