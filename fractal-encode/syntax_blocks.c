@@ -5,6 +5,12 @@
 
 #include <stdlib.h>
 
+/* What depends only on the size of a block. */
+struct scheme {
+    int mean_step, top_mean; /* the second is an index */
+    int grid_columns, grid_places;
+};
+
 struct walk {
     struct coder *coder;
     struct block_odds *odds;
@@ -13,6 +19,8 @@ struct walk {
     struct plane plane;
     int across; /* cells in a row */
     bool follows, is_valid;
+    const struct scheme *schemes;
+    int scale_bits;
     int last_mean;
     struct cell last_moved;
     struct shares *shares;
@@ -58,6 +66,8 @@ static bool code_vector(struct walk *walk, const struct block *block, struct cel
 /* Sixteen times the mean along one side of a block, or -1 if all of that side moves. */
 static int side_mean(const struct cell *cells, int step, int size)
 {
+    if (cells && size == 0)
+        return mode_of(*cells) != MODE_MOTION ? 16 * cells->mean : -1;
     int sum = 0, count = 0;
     for (int i = 0; cells && i < 1 << size; i++) {
         const struct cell cell = cells[i * step];
@@ -77,7 +87,8 @@ static int inside_size(int at, int size, int length)
 
 static void code_mean(struct walk *walk, const struct block *block, struct cell *cell)
 {
-    const int step = mean_step(walk->code->head.steps, block->size), top = DIV_UP(255 * 16, step);
+    const int step = walk->schemes[block->size].mean_step,
+              top = walk->schemes[block->size].top_mean;
     const int left = side_mean(block->left, walk->across,
                                inside_size(block->y, block->size, walk->plane.height));
     const int above =
@@ -107,8 +118,7 @@ static int bits_for(int count)
 static void code_grid_place(struct walk *walk, struct cell *cell)
 {
     const int size = size_of(*cell), side = CELL << size;
-    const int columns = domain_count(walk->plane.width, size, 2 + size);
-    const int count = columns * domain_count(walk->plane.height, size, 2 + size);
+    const int columns = walk->schemes[size].grid_columns, count = walk->schemes[size].grid_places;
     const int rest = MAX(bits_for(count) - GRID_TREE_BITS, 0);
     const int wanted = cell->y / side * columns + cell->x / side;
     int index = code_tree(walk->coder, walk->grid, bits_for(count) - rest, wanted >> rest) << rest;
@@ -167,9 +177,8 @@ static void code_map(struct walk *walk, const struct block *block, struct cell *
                 (uint8_t)code_tree(walk->coder, odds->turn[pool != POOL_NEAR], 3, cell->turn);
     }
     const int step = walk->code->head.steps.scale, is_own = pool == POOL_OWN;
-    const int size =
-        step * (1 + code_tree(walk->coder, odds->scale[is_own][block->size],
-                              bits_for(MOST_SCALE / step), abs(cell->scale) / step - 1));
+    const int size = step * (1 + code_tree(walk->coder, odds->scale[is_own][block->size],
+                                           walk->scale_bits, abs(cell->scale) / step - 1));
     walk->is_valid &= size <= MOST_SCALE;
     const int is_negative = code_digit(walk->coder, &odds->is_negative[is_own], cell->scale < 0);
     cell->scale = (int8_t)(size * (1 - 2 * is_negative));
@@ -262,7 +271,9 @@ static bool walk_plane(struct coder *coder, struct syntax *syntax, const struct 
                        int plane, struct shares *shares)
 {
     const struct picture_code own = *code; /* which no store can alias */
+    struct scheme schemes[SIZES];
     struct walk walk = { .coder = coder,
+                         .schemes = schemes,
                          .odds = &syntax->blocks[plane > 0],
                          .grid = syntax->grid[plane > 0],
                          .code = &own,
@@ -273,6 +284,14 @@ static bool walk_plane(struct coder *coder, struct syntax *syntax, const struct 
                          .shares = shares,
                          .counted_bits = coder_bits(coder) };
     walk.across = walk.plane.stride / CELL;
+    walk.scale_bits = bits_for(MOST_SCALE / own.head.steps.scale);
+    for (int size = 0; size < SIZES; size++) {
+        const int step = mean_step(own.head.steps, size),
+                  columns = domain_count(walk.plane.width, size, 2 + size);
+        schemes[size] =
+            (struct scheme){ step, DIV_UP(255 * 16, step), columns,
+                             columns * domain_count(walk.plane.height, size, 2 + size) };
+    }
     for (int y = 0; y < walk.plane.rows && walk.is_valid; y += SQUARE)
         for (int x = 0; x < walk.plane.stride; x += SQUARE)
             code_square(&walk, x, y);
