@@ -80,7 +80,7 @@ static int side_mean(const struct cell *cells, int step, int size)
 /* A cell that lies wholly outside the plane says nothing. */
 static int inside_size(int at, int size, int length)
 {
-    while (at + (CELL << size) > length)
+    while (size > 0 && at + (CELL << size) > length)
         size--;
     return size;
 }
