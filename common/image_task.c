@@ -172,10 +172,15 @@ int image_task_read_either(struct task *task, size_t memory, struct reader **ima
     const int fd = magic_open(&magic, task->input, task->name);
     if (fd < 0)
         return -1;
-    *video = y4m_recognises(&magic) ? y4m_open(fd, task->name) : NULL;
-    *image = y4m_recognises(&magic)
-                 ? NULL
-                 : count_input(task, reader_open_after(fd, &magic, task->name, memory));
+    *video = NULL;
+    *image = NULL;
+    if (y4m_recognises(&magic))
+        *video = y4m_open(fd, task->name);
+    else if (magic.count == 0 || magic_is_image(&magic))
+        *image = count_input(task, reader_open_after(fd, &magic, task->name, memory));
+    else
+        fail(task->name, "not a TIFF, PNG or JPEG image, nor Y4M video; convert it, or pipe a "
+                         "video from ffmpeg -i FILE -f yuv4mpegpipe -");
     close(fd);
     return *image || *video ? 0 : -1;
 }

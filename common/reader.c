@@ -45,11 +45,16 @@ struct magic magic_peek(const char *path)
     return magic;
 }
 
+bool magic_is_image(const struct magic *magic)
+{
+    enum image_format format;
+    return find_format(magic->bytes, magic->count, &format);
+}
+
 bool reader_recognises(const char *path)
 {
     const struct magic magic = magic_peek(path);
-    enum image_format format;
-    return find_format(magic.bytes, magic.count, &format);
+    return magic_is_image(&magic);
 }
 
 int magic_open(struct magic *magic, const char *path, const char *name)

@@ -25,7 +25,8 @@ struct image_info {
 /* As many of a file's first bytes as can be read without taking them from a pipe, then zeros. */
 struct magic magic_peek(const char *path);
 
-/* Whether the file starts like an image that reader_open() knows. Reports nothing. */
+/* Whether the file starts like an image that reader_open() knows. These report nothing. */
+bool magic_is_image(const struct magic *magic);
 bool reader_recognises(const char *path);
 
 /* Opens `path`, or standard input for "-". The reader holds at most `memory` bytes. */

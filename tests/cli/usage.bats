@@ -99,3 +99,10 @@ prepare() {
             (.device | length) > 0 and .pixels == 24 * 16 and .bytes_in == $in and
             .bytes_out == $out and .seconds > 0 and .kernel_seconds > 0)'
 }
+
+@test "the tools that take video say how to give them another kind" {
+    printf '\0\0\0\30ftypmp42' >clip.mp4
+    for tool in sr-upscale fractal-encode; do
+        fails_with 1 "ffmpeg -i FILE -f yuv4mpegpipe -" $tool clip.mp4 -o out
+    done
+}
