@@ -154,10 +154,14 @@ static int denoise_band(void *context, void *worker)
 {
     const struct run *run = context;
     struct band_job *job = worker;
-    const size_t bytes = job->band.result_height * row_bytes(&run->output->pages[job->band.page]);
+    const struct page *page = &run->output->pages[job->band.page];
+    const size_t bytes = job->band.result_height * row_bytes(page);
     if (load_band(run, worker) || buffer_reserve_shared(&job->queue, &job->result, bytes))
         return -1;
-    const int enqueued = band_enqueue(job, crew_borrow_scratch(run->crew, &job->queue));
+    void *scratch = crew_borrow_scratch(run->crew, &job->queue, (size_t)page->width * page->height);
+    queue_begin_series(&job->queue);
+    const int enqueued = band_enqueue(job, scratch);
+    queue_end_series(&job->queue);
     if (crew_return_scratch(run->crew, &job->queue) || enqueued ||
         buffer_download(&job->queue, &job->result, bytes))
         return -1;

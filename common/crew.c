@@ -13,6 +13,9 @@
  * of a slower kind is tried only in a run that has shown itself to be long. */
 enum { JOBS_BEFORE_SLOWER_KINDS = 32 };
 
+/* Each of a GPU's compute units takes about so many pixels at once. */
+enum { PIXELS_PER_UNIT = 4096 };
+
 /* What a crew has on one device. */
 struct station {
     void *scratch;
@@ -44,13 +47,25 @@ static struct station *station_of(const struct crew *crew, const struct queue *q
     return &crew->stations[device_index(crew, queue)];
 }
 
+static struct seat *seat_of(struct crew *crew, const struct queue *queue)
+{
+    int index = 0;
+    while (crew->workers[index] != queue)
+        index++;
+    return &crew->seats[index];
+}
+
 static int add_worker(struct crew *crew, struct device *device)
 {
     struct queue *queue = allocate(NULL, 1, crew->kind.worker_size);
     if (!queue)
         return -1;
+    struct seat *seat = &crew->seats[crew->count];
     crew->workers[crew->count++] = queue;
-    return queue_open(queue, device);
+    if (queue_open(queue, device) != 0)
+        return -1;
+    seat->scratch = allocate(NULL, 1, crew->kind.scratch_size);
+    return seat->scratch ? 0 : -1;
 }
 
 /* A device of a slower kind gets one worker, and the last place. A tool that has memory for only
@@ -103,16 +118,21 @@ struct crew *crew_open(const struct crew_kind *kind, struct device *const *devic
     return NULL;
 }
 
+static void free_scratch(const struct crew *crew, struct queue *queue, void **scratch)
+{
+    if (*scratch && crew->kind.release_scratch)
+        crew->kind.release_scratch(queue, *scratch);
+    free(*scratch);
+    *scratch = NULL;
+}
+
 void crew_close(struct crew *crew)
 {
     if (!crew)
         return;
     for (int i = 0; i < crew->count; i++) {
-        struct station *station = station_of(crew, crew->workers[i]);
-        if (station->scratch && crew->kind.release_scratch)
-            crew->kind.release_scratch(crew->workers[i], station->scratch);
-        free(station->scratch);
-        station->scratch = NULL;
+        free_scratch(crew, crew->workers[i], &station_of(crew, crew->workers[i])->scratch);
+        free_scratch(crew, crew->workers[i], &crew->seats[i].scratch);
         crew->kind.release_worker(crew->workers[i]);
         queue_close(crew->workers[i]);
         free(crew->workers[i]);
@@ -213,8 +233,14 @@ int crew_run(struct crew *crew, const struct crew_steps *steps, void *context, i
     return status;
 }
 
-void *crew_borrow_scratch(struct crew *crew, const struct queue *queue)
+void *crew_borrow_scratch(struct crew *crew, const struct queue *queue, size_t page_pixels)
 {
+    const struct device *device = queue->device;
+    struct seat *seat = seat_of(crew, queue);
+    seat->has_shared_scratch = device->schedule != SCHEDULE_GPU ||
+                               page_pixels > (size_t)device->compute_units * PIXELS_PER_UNIT;
+    if (!seat->has_shared_scratch)
+        return seat->scratch;
     struct station *station = station_of(crew, queue);
     pthread_mutex_lock(&station->scratch_lock);
     return station->scratch;
@@ -222,6 +248,8 @@ void *crew_borrow_scratch(struct crew *crew, const struct queue *queue)
 
 int crew_return_scratch(struct crew *crew, struct queue *queue)
 {
+    if (!seat_of(crew, queue)->has_shared_scratch)
+        return 0;
     const int status = queue_finish(queue);
     pthread_mutex_unlock(&station_of(crew, queue)->scratch_lock);
     return status;

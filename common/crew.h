@@ -45,6 +45,10 @@ struct crew {
     /* The rest belongs to crew.c. */
     struct crew_kind kind;
     struct station *stations;
+    struct seat {
+        void *scratch; /* for small pages */
+        bool has_shared_scratch;
+    } seats[JOBS_MOST_WORKERS];
 };
 
 /* How many of these devices, which come fastest kind first, are of that kind. */
@@ -58,10 +62,11 @@ void crew_close(struct crew *crew);
 /* Runs every job, on the first `workers` workers or on all if there are fewer. */
 int crew_run(struct crew *crew, const struct crew_steps *steps, void *context, int workers);
 
-/* Waits for the scratch of the queue's device. */
-void *crew_borrow_scratch(struct crew *crew, const struct queue *queue);
+/* Waits for the scratch of the queue's device. A page of too few pixels to fill a GPU gets one of
+ * the worker's own instead, so that the kernels of several pages run side by side. */
+void *crew_borrow_scratch(struct crew *crew, const struct queue *queue, size_t page_pixels);
 
-/* Waits for all that was enqueued, as queue_finish() does, and passes the scratch on. */
+/* Passes a shared scratch on, once all that was enqueued has run. */
 int crew_return_scratch(struct crew *crew, struct queue *queue);
 
 /* What `device` may spend on its scratch: its part of `host_share` if it works in the host's

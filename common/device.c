@@ -18,7 +18,9 @@ void device_describe(struct device *device, cl_device_id id)
     cl_ulong memory = 0, largest = 0;
     cl_device_type type = 0;
     char language[256] = "";
-    *device = (struct device){ .id = id, .channel_lock = PTHREAD_MUTEX_INITIALIZER };
+    *device = (struct device){ .id = id,
+                               .channel_lock = PTHREAD_MUTEX_INITIALIZER,
+                               .series_lock = PTHREAD_MUTEX_INITIALIZER };
     QUERY(id, CL_DEVICE_NAME, device->name);
     QUERY(id, CL_DRIVER_VERSION, device->driver);
     QUERY(id, CL_DEVICE_OPENCL_C_VERSION, language);

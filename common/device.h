@@ -31,6 +31,7 @@ struct device {
     struct program *programs;      /* those built so far */
     const char *binary_path;       /* of a prebuilt design, or NULL */
     pthread_mutex_t channel_lock;  /* channels belong to the program, so pipelines take turns */
+    pthread_mutex_t series_lock;   /* see launch.h */
     atomic_bool has_failed;        /* in a way that a smaller job would not mend */
 };
 

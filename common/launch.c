@@ -6,6 +6,20 @@
 
 #include <string.h>
 
+static bool times_are_wanted = true;
+
+void launch_want_times(bool are_wanted)
+{
+    times_are_wanted = are_wanted;
+}
+
+/* On NVIDIA's driver an event costs twice what a launch does, and a kernel's failure shows in every
+ * later call without one. */
+static bool needs_events(const struct device *device)
+{
+    return times_are_wanted || !device->is_nvidia;
+}
+
 int queue_open(struct queue *queue, struct device *device)
 {
     cl_int status;
@@ -75,9 +89,41 @@ void queue_close(struct queue *queue)
     for (int i = 0; i < QUEUE_MOST_NAMES && queue->profile[i].name; i++)
         explain(NULL, "kernel %s: %.3f ms", queue->profile[i].name,
                 1e3 * queue->profile[i].seconds);
+    for (int i = 0; i < QUEUE_MOST_NAMES; i++)
+        if (queue->kernels[i].kernel)
+            clReleaseKernel(queue->kernels[i].kernel);
     widest_withdraw(queue);
     clReleaseCommandQueue(queue->commands);
     *queue = (struct queue){ 0 };
+}
+
+void queue_begin_series(struct queue *queue)
+{
+    if (queue->device->kind == DEVICE_GPU)
+        pthread_mutex_lock(&queue->device->series_lock);
+}
+
+void queue_end_series(struct queue *queue)
+{
+    if (queue->device->kind == DEVICE_GPU)
+        pthread_mutex_unlock(&queue->device->series_lock);
+}
+
+/* A kernel object holds its arguments, so threads cannot share one. A queue keeps its latest,
+ * since the first launch of each costs the most. */
+static cl_kernel kernel_for(struct queue *queue, cl_program program, const char *name,
+                            cl_int *status)
+{
+    *status = CL_SUCCESS;
+    for (const struct kept_kernel *kept = queue->kernels; kept < queue->kernels + QUEUE_MOST_NAMES;
+         kept++)
+        if (kept->kernel && kept->program == program && strcmp(kept->name, name) == 0)
+            return kept->kernel;
+    struct kept_kernel *oldest = &queue->kernels[queue->kernels_made++ % QUEUE_MOST_NAMES];
+    if (oldest->kernel)
+        clReleaseKernel(oldest->kernel);
+    *oldest = (struct kept_kernel){ program, name, clCreateKernel(program, name, status) };
+    return oldest->kernel;
 }
 
 int launch(struct queue *queue, cl_program program, const char *name, struct grid grid,
@@ -90,20 +136,19 @@ int launch(struct queue *queue, cl_program program, const char *name, struct gri
         local[i] = MAX(grid.size[i], 1);
         global[i] = MAX(grid.groups[i], 1) * local[i];
     }
-    /* A kernel object holds its arguments, so threads cannot share one. */
     cl_int status;
-    cl_kernel kernel = clCreateKernel(program, name, &status);
+    cl_kernel kernel = kernel_for(queue, program, name, &status);
     for (cl_uint i = 0; status == CL_SUCCESS && arguments[i].size; i++)
         status = clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value);
     cl_event event = NULL;
     if (status == CL_SUCCESS) {
         const bool is_alone = widest_begin(queue, program, name, global, local);
-        status =
-            clEnqueueNDRangeKernel(queue->commands, kernel, 3, NULL, global, local,
-                                   queue->gate != NULL, queue->gate ? &queue->gate : NULL, &event);
+        status = clEnqueueNDRangeKernel(queue->commands, kernel, 3, NULL, global, local,
+                                        queue->gate != NULL, queue->gate ? &queue->gate : NULL,
+                                        needs_events(queue->device) ? &event : NULL);
         widest_end(queue, is_alone);
     }
-    if (kernel)
-        clReleaseKernel(kernel);
-    return device_check(queue->device, status, name) == 0 ? add_pending(queue, event, name) : -1;
+    if (device_check(queue->device, status, name))
+        return -1;
+    return event ? add_pending(queue, event, name) : 0;
 }

@@ -25,8 +25,17 @@ struct queue {
         const char *name;
         double seconds;
     } profile[QUEUE_MOST_NAMES];
+    struct kept_kernel {
+        cl_program program;
+        const char *name;
+        cl_kernel kernel;
+    } kernels[QUEUE_MOST_NAMES];
+    size_t kernels_made;
     LIST_ENTRY(queue) link; /* for widest.c */
 };
+
+/* Call before any queue is opened. If they are not wanted, kernels' times may stay 0. */
+void launch_want_times(bool are_wanted);
 
 int queue_open(struct queue *queue, struct device *device);
 
@@ -38,6 +47,11 @@ int queue_watch(struct queue *queue, cl_event transfer);
 
 /* Waits too, and with -v shows the time of each kernel. A zeroed queue may be closed. */
 void queue_close(struct queue *queue);
+
+/* Around many launches of short kernels. A GPU's driver takes one call at a time, and is slower
+ * if threads contend for each than if they take turns at whole series. */
+void queue_begin_series(struct queue *queue);
+void queue_end_series(struct queue *queue);
 
 /* How many work-groups, and of what size. A dimension left at 0 counts as 1. */
 struct grid {

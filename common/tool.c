@@ -142,6 +142,7 @@ static int run(const struct tool *tool, int argc, char **argv)
     const int first_operand = options_parse(groups, argc, argv);
     if (first_operand < 0)
         return EXIT_USAGE;
+    launch_want_times(batch.stats || batch.verbose);
     if (batch.quiet || batch.verbose)
         report_setup(tool->name, batch.quiet ? VERBOSITY_QUIET : VERBOSITY_VERBOSE);
     if (asked.help) {

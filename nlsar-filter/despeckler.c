@@ -137,7 +137,8 @@ static int filter_strip(void *context, void *worker)
     if (load_strip(run->scene, strip) ||
         buffer_reserve_shared(&strip->queue, &strip->results, bytes))
         return -1;
-    struct scratch *scratch = crew_borrow_scratch(run->crew, &strip->queue);
+    struct scratch *scratch = crew_borrow_scratch(run->crew, &strip->queue,
+                                                  (size_t)run->scene->width * run->scene->height);
     int status = 0;
     for (int i = 0; i < run->products->contents->layer_count && status == 0; i++)
         status = strip_enqueue(strip, scratch, run->products, &run->layers[i]);

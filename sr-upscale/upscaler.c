@@ -91,9 +91,10 @@ int upscaler_cut(const struct upscaler *upscaler, struct layer *layer, bool is_b
         layer->tile_height = down;
         if (excess <= 1)
             return 0;
-        if (band_excess > 1 ? down > RUN_COLUMNS : down > MAX(across, SMALLEST_TILE))
+        const bool is_narrowest = across <= SMALLEST_TILE;
+        if (down > (band_excess > 1 || is_narrowest ? RUN_COLUMNS : across))
             down = smaller_piece(height, down);
-        else if (across > SMALLEST_TILE)
+        else if (!is_narrowest)
             across = smaller_piece(width, across);
         else
             return fail(
@@ -153,7 +154,8 @@ int upscaler_enlarge(struct upscaler *upscaler, struct band *band, const struct 
     if (buffer_upload(queue, &band->samples, band->sample_bytes) ||
         buffer_upload(queue, &band->masks, band->mask_bytes) || queue_finish(queue))
         return -1;
-    struct scratch *scratch = crew_borrow_scratch(upscaler->crew, queue);
+    struct scratch *scratch =
+        crew_borrow_scratch(upscaler->crew, queue, (size_t)layers->to.width * layers->to.height);
     int enqueued = 0;
     for (int i = 0; i < count && enqueued == 0; i++)
         enqueued = enqueue_layer(upscaler, band, scratch, &layers[i], rows);

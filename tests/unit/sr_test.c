@@ -93,7 +93,8 @@ static void keep_result(void)
 static void poison(enum schedule schedule)
 {
     struct queue *queue = crews[schedule]->workers[0];
-    const struct scratch *scratch = crew_borrow_scratch(crews[schedule], queue);
+    const struct scratch *scratch =
+        crew_borrow_scratch(crews[schedule], queue, (size_t)layer.to.width * layer.to.height);
     const cl_float nan = NAN;
     assert_int_equal(clEnqueueFillBuffer(queue->commands, scratch->pool.memory, &nan, sizeof nan, 0,
                                          scratch->pool.size / 4 * 4, 0, NULL, NULL),
@@ -135,6 +136,7 @@ static void kernels_agree_with_the_reference(void **state)
     } cases[] = {
         { PRESET_FAST, 1, { 211, 23 }, { 422, 46 } },
         { PRESET_FAST, 3, { 45, 38 }, { 135, 114 } },
+        { PRESET_FAST, 1, { 40, 3 }, { 320, 24 } },
         { PRESET_DEFAULT, 1, { 83, 61 }, { 166, 122 } },
         { PRESET_DEFAULT, 1, { 50, 41 }, { 50, 97 } },
         { PRESET_DEFAULT, 1, { 64, 33 }, { 71, 37 } },
