@@ -95,6 +95,22 @@ INLINE floats quotient(floats dividend, floats divisor)
 #endif
 }
 
+/* values[picks % LANES], for picks that are not negative. */
+INLINE floats pick_lanes(floats values, ints picks)
+{
+#if LANES == 16
+    return __builtin_ia32_permvarsf512(values, picks);
+#elif LANES == 8 && defined(__AVX2__)
+    return __builtin_ia32_permvarsf256(values, picks);
+#else
+    floats picked;
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        LANE(float, picked, lane) = LANE(float, values, LANE(int, picks, lane) & (LANES - 1));
+    return picked;
+#endif
+}
+
 /* Turns LANES vectors about their diagonal. Each round moves the top bit of the vector's number
  * into the lane's number, and a bit of the lane's number out. */
 INLINE void transpose(floats rows[LANES])

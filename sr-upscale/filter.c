@@ -1,7 +1,6 @@
 /* filter.c: linear filters along one axis, as the tables that resample.cl takes.
  *
- * The source is mirrored at its ends, which the tables fold in. Each pixel's weights add up to 1.
- */
+ * The source is mirrored at its ends, which the tables fold in. A pixel's weights add up to 1. */
 #include "filter.h"
 
 #include "report.h"
@@ -16,11 +15,6 @@ struct axis axis_between(int from, int to)
 {
     const double step = (double)from / to;
     return (struct axis){ from, to, step, (step - 1) / 2 };
-}
-
-struct axis axis_inverse(struct axis axis)
-{
-    return (struct axis){ axis.to, axis.from, 1 / axis.step, -axis.offset / axis.step };
 }
 
 struct mapping axis_mapping(struct axis axis)

@@ -15,7 +15,6 @@ struct axis {
 
 /* With the outer edges of both rows of pixels aligned. */
 struct axis axis_between(int from, int to);
-struct axis axis_inverse(struct axis axis);
 struct mapping axis_mapping(struct axis axis);
 
 enum shape {

@@ -59,7 +59,9 @@ __kernel void spare_grain(__global float *pool, struct area area, struct plane r
         const floats level = interpolate(pool, grain, spot_at(across, down, x, y), LINEAR);
         const floats share =
             between((level - TEXTURE_GRAIN) * (1 / (NOISE_GRAIN - TEXTURE_GRAIN)), 0, 1);
-        const floats value = LANES_AT(sharp, x, y);
-        LANES_AT(result, x, y) = value + share * (LANES_AT(plain, x, y) - value);
+        floats value = LANES_AT(sharp, x, y);
+        if (LANES > 1 || any_lane(share > 0)) /* seldom, which spares a GPU the load */
+            value += share * (LANES_AT(plain, x, y) - value);
+        LANES_AT(result, x, y) = value;
     }
 }

@@ -141,15 +141,14 @@ static int run_resample(const struct call *call, bool is_gpu)
         tables, device, &filters[1], runs_covering(RUN_ROWS, call->area.top, call->area.bottom));
     if (!across || !down)
         return -1;
-    /* As many runs as the strip holds the source of. A GPU mostly waits for memory here, so an item
-     * takes only one column of the source and one of the result. */
-    const int columns = is_gpu ? GPU_GROUP : LONGEST_STRIP;
+    /* As many runs as the strip holds the source of, which on a GPU starts at a whole vector. */
+    const int columns = is_gpu ? GPU_STRIP - (GPU_COLUMNS - 1) : CPU_STRIP;
     int runs =
         1 + (int)(MAX(columns - across->taps.span - 1, 0) / (RUN_COLUMNS * filters[0].axis.step));
     if (is_gpu)
-        runs = MIN(runs, GPU_GROUP / RUN_COLUMNS);
+        runs = MIN(runs, GPU_STRIP / RUN_COLUMNS);
     const struct grid grid = { { DIV_UP(across->runs.count, runs), down->runs.count },
-                               { is_gpu ? GPU_GROUP : 1 } };
+                               { is_gpu ? GPU_STRIP / GPU_COLUMNS : 1 } };
     const int combination = call->operation->combination;
     return RUN(call, grid, ARG(across->memory), ARG(across->taps), ARG(down->memory),
                ARG(down->taps), ARG(runs), ARG(combination));
@@ -220,13 +219,15 @@ int kernels_enqueue(struct band *band, struct scratch *scratch, const struct lay
     if (bytes > scratch->pool.size &&
         buffer_reserve(&band->queue, &scratch->pool, bytes + bytes / 16))
         return -1;
-    for (int i = 0; i < scratch->recipe.operation_count; i++) {
+    int status = 0;
+    queue_begin_series(&band->queue);
+    for (int i = 0; i < scratch->recipe.operation_count && status == 0; i++) {
         const struct operation *operation = &scratch->recipe.operations[i];
         const struct call call = {
             band, scratch, layer, operation, scratch->tile.areas[i], channel + operation->channel
         };
-        if (run_operation(&call))
-            return -1;
+        status = run_operation(&call);
     }
-    return 0;
+    queue_end_series(&band->queue);
+    return status;
 }

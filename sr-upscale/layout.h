@@ -29,7 +29,12 @@ enum {
     /* A filter makes runs of this many rows or columns, each from one span of its source. */
     RUN_ROWS = 8,
     RUN_COLUMNS = 16,
-    LONGEST_STRIP = 320, /* source columns in local memory */
+    LONGEST_SPAN = 288, /* which a run of a reduction by 16 stays under */
+
+    /* A work-group filters so many source columns, or else one span. A GPU's item takes several. */
+    CPU_STRIP = 320,
+    GPU_STRIP = 256,
+    GPU_COLUMNS = 4,
 
     BOUNDS_RADIUS = 2, /* of the windows of limit.cl and grain.cl */
 };
@@ -99,11 +104,19 @@ static inline int window_start(struct search search, int axis, int block)
     return start < 0 || last < 0 ? 0 : start < last ? start : last;
 }
 
-/* In 1/65536 of a pixel, and within the page. */
-static inline long mapped_position(struct mapping mapping, int i)
+/* A pixel, and the way to the next in 1/65536. */
+struct position {
+    int pixel, fraction;
+};
+
+/* Within the page. */
+static inline struct position mapped_position(struct mapping mapping, int i)
 {
-    const long position = (mapping.start + i * mapping.step) >> 16, last = (mapping.size - 1) << 16;
-    return position < 0 ? 0 : position < last ? position : last;
+    const long exact = mapping.start + i * mapping.step;
+    const int pixel = (int)(exact >> 32), last = (int)mapping.size - 1;
+    if ((unsigned)pixel < (unsigned)last)
+        return (struct position){ pixel, (int)((unsigned)exact >> 16) };
+    return (struct position){ pixel < 0 ? 0 : last, 0 };
 }
 
 #endif

@@ -64,7 +64,7 @@ INLINE __local int *staged_tags(const struct stage *stage)
 }
 
 INLINE void fill_stage(const struct stage *stage, __global float *pool, struct plane records,
-                       int top)
+                       int top, bool has_more)
 {
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int x = get_local_id(0); x < stage->width; x += GPU_GROUP) {
@@ -75,6 +75,8 @@ INLINE void fill_stage(const struct stage *stage, __global float *pool, struct p
             stage->codes[y * stage->width + x] = *(__global const int4 *)record;
             staged_tags(stage)[y * stage->width + x] = record[RECORD_TAG];
         }
+        for (int y = WINDOW_UNIT; has_more && y < 2 * WINDOW_UNIT; y++)
+            fetch_ahead(pool + RECORD_INDEX(records, stage->left + x, top + y));
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 }
@@ -94,7 +96,7 @@ INLINE_ON_GPU void search_window(ints keys[TOGETHER][KEPT],
     }
     for (int top = start.y; top < start.y + height; top += WINDOW_UNIT) {
 #if SCHEDULE_GPU
-        fill_stage(stage, pool, records, top);
+        fill_stage(stage, pool, records, top, top + WINDOW_UNIT < start.y + height);
 #endif
         UNROLL
         for (int y = 0; y < WINDOW_UNIT; y++) {
@@ -196,7 +198,7 @@ __kernel void match(__global float *pool, struct area area, struct plane matches
     const int origin = area.left / BLOCK_COLUMNS, last = area.right / BLOCK_COLUMNS - 1;
     const int block = origin + number / BLOCK_QUERIES;
     const int2 corner = { min(block, last) * BLOCK_COLUMNS,
-                          area.top + get_global_id(1) * BLOCK_ROWS };
+                          area.top + row_going_up() * BLOCK_ROWS };
     const int2 start = { window_start(search, 0, min(block, last)),
                          window_start(search, 1, corner.y / BLOCK_ROWS) };
     struct stage stage = { staged };

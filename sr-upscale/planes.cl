@@ -3,8 +3,10 @@
  * Every kernel takes the pool, the area that it is to make, the planes that it writes and the
  * planes that it reads. Lanes may run past an area, into room that each plane has for them. */
 
+/* The sum wraps around, so that all but the last term can be worked out before a loop over rows. */
 #define AT(plane, x, y)                                                                            \
-    (pool + ((plane).offset + ((y) - (plane).top) * (plane).pitch + (x) - (plane).left))
+    (pool + as_int((plane).offset - (plane).left + (x) - (uint)(plane).top * (plane).pitch +       \
+                   (uint)(y) * (plane).pitch))
 #define LANES_AT(plane, x, y) FLOATS_AT(AT(plane, x, y))
 
 /* Defines x and y for a kernel that row_grid() launches over `area`. On a GPU a work-item takes
@@ -15,6 +17,21 @@
         for (int x = (area).left + column, y = (area).top + get_global_id(1) * ITEM_ROWS,          \
                  end = min(y + ITEM_ROWS, (area).bottom);                                          \
              y < end; y++)
+
+/* The number of a group's row, counted from the last on a GPU. Kernels that take turns at going
+ * down and up start on what the one before has left in the cache. */
+INLINE int row_going_up(void)
+{
+    return SCHEDULE_GPU ? get_num_groups(1) - 1 - get_group_id(1) : get_group_id(1);
+}
+
+/* Starts a value on its way to a GPU's cache. */
+INLINE void fetch_ahead(__global const float *value)
+{
+#if NVIDIA_PTX && SCHEDULE_GPU
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(value));
+#endif
+}
 
 /* `x` and `y` may be vectors. */
 #define RECORD_INDEX(records, x, y)                                                                \
@@ -54,20 +71,4 @@ INLINE __global float2 *matches_at(__global float *pool, struct plane matches, i
 {
     return (__global float2 *)(pool + matches.offset) +
            ((row - matches.top) * (kept + 1) * matches.pitch + column - matches.left);
-}
-
-/* values[picks], for picks from 0 to LANES - 1. */
-INLINE floats pick_lanes(floats values, ints picks)
-{
-#if LANES == 16
-    return __builtin_ia32_permvarsf512(values, picks);
-#elif LANES == 8 && defined(__AVX2__)
-    return __builtin_ia32_permvarsf256(values, picks);
-#else
-    floats picked;
-    UNROLL
-    for (int lane = 0; lane < LANES; lane++)
-        LANE(float, picked, lane) = LANE(float, values, LANE(int, picks, lane));
-    return picked;
-#endif
 }

@@ -76,6 +76,14 @@ static int smooth(struct recipe *recipe, const struct layer *layer, int source, 
     return resample(recipe, source, axes, shape, width, STORE, 0);
 }
 
+/* Under a tent with a radius of `width` pixels of the coarser side. */
+static int spread(struct recipe *recipe, int source, const int from[2], const int to[2],
+                  double width)
+{
+    const struct axis axes[] = { axis_between(from[0], to[0]), axis_between(from[1], to[1]) };
+    return resample(recipe, source, axes, SHAPE_TENT, width, STORE, 0);
+}
+
 /* One plane on its way to its new size. */
 struct enlargement {
     struct recipe *recipe;
@@ -197,21 +205,23 @@ static int decode(struct recipe *recipe, const struct layer *layer, int channel,
         (struct operation){ FILL_HOLES, .sources = { decoded[0], decoded[1], values, presence } });
 }
 
-/* See limit.cl. */
+/* See limit.cl. The shares are smooth, so they are worked out at half the input's size. */
 static int find_shares(struct recipe *recipe, const struct layer *layer, int result,
                        struct bounds bounds)
 {
-    const struct axis *axes = layer->axes,
-                      back[] = { axis_inverse(axes[0]), axis_inverse(axes[1]) };
+    const struct axis *axes = layer->axes;
+    const int large[] = { axes[0].to, axes[1].to }, size[] = { axes[0].from, axes[1].from };
+    const int half[] = { DIV_UP(size[0], 2), DIV_UP(size[1], 2) };
+    const double radius = NEIGHBOURHOOD / 2.0;
     const int excess =
         *add(recipe, 1, 1,
              (struct operation){ FIND_EXCESS, .sources = { result, bounds.low, bounds.high },
                                  .axes = { axes[0], axes[1] } });
-    struct operation share = { SHARE_EXCESS, .sources = { resample(recipe, excess, back, SHAPE_TENT,
-                                                                   2, STORE, 0) } };
-    share.sources[1] = smooth(recipe, layer, bounds.room_below, SHAPE_TENT, NEIGHBOURHOOD);
-    share.sources[2] = smooth(recipe, layer, bounds.room_above, SHAPE_TENT, NEIGHBOURHOOD);
-    return smooth(recipe, layer, *add(recipe, 1, 1, share), SHAPE_TENT, NEIGHBOURHOOD);
+    struct operation share = { SHARE_EXCESS,
+                               .sources = { spread(recipe, excess, large, half, 1) } };
+    share.sources[1] = spread(recipe, bounds.room_below, size, half, radius);
+    share.sources[2] = spread(recipe, bounds.room_above, size, half, radius);
+    return spread(recipe, *add(recipe, 1, 1, share), half, size, radius);
 }
 
 static void encode(struct recipe *recipe, const struct layer *layer, int channel, int result,

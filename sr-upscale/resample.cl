@@ -5,36 +5,88 @@
  * gathered. Runs are anchored to the page, so each sum has the same terms in the same order in any
  * tile. */
 
+#define EIGHT(first, stride)                                                                       \
+    (float8)((first)[0], (first)[stride], (first)[2 * (stride)], (first)[3 * (stride)],            \
+             (first)[4 * (stride)], (first)[5 * (stride)], (first)[6 * (stride)],                  \
+             (first)[7 * (stride)])
+
+/* An item makes COLUMNS columns at once, so that a GPU too has many products for each load. The
+ * strip holds the source's columns, filtered down. A GPU's has the rows of a column side by side,
+ * and a gap after every four columns, so that neighbouring items use different banks. */
 #if SCHEDULE_GPU
-#define IN_STRIP(row, column) ((column)*RUN_ROWS + (row))
+#define COLUMNS GPU_COLUMNS
+typedef float4 columns;
+#define COLUMNS_AT(pointer) (*(__global columns *)(pointer))
+#define STRIP_SIZE (LONGEST_SPAN * (RUN_ROWS + 1))
+
+INLINE __local float4 *in_strip(__local float *strip, uint column)
+{
+    return (__local float4 *)strip + 2 * column + column / 4;
+}
+
+INLINE float8 strip_column(__local float *strip, int column)
+{
+    return (float8)(in_strip(strip, column)[0], in_strip(strip, column)[1]);
+}
+
+INLINE void put_in_strip(__local float *strip, int x, const columns rows[RUN_ROWS])
+{
+    UNROLL
+    for (int i = 0; i < COLUMNS; i++) {
+        const float8 column = EIGHT((const float *)rows + i, COLUMNS);
+        in_strip(strip, x + i)[0] = column.lo;
+        in_strip(strip, x + i)[1] = column.hi;
+    }
+}
 #else
-#define IN_STRIP(row, column) ((row) * (LONGEST_STRIP + RUN_COLUMNS) + (column))
+#define COLUMNS LANES
+typedef floats columns;
+#define COLUMNS_AT FLOATS_AT
+#define STRIP_PITCH (CPU_STRIP + RUN_COLUMNS)
+#define STRIP_SIZE (RUN_ROWS * STRIP_PITCH)
+
+INLINE float8 strip_column(__local float *strip, int column)
+{
+    return EIGHT(strip + column, STRIP_PITCH);
+}
+
+INLINE void put_in_strip(__local float *strip, int x, const columns rows[RUN_ROWS])
+{
+    UNROLL
+    for (int row = 0; row < RUN_ROWS; row++)
+        *(__local floats *)(strip + row * STRIP_PITCH + x) = rows[row];
+}
 #endif
 
-/* sums[row] = the sum over j below `span` of scalar * vector, which are expressions of both. */
-#define MULTIPLY(sums, span, scalar, vector)                                                       \
-    floats sums[RUN_ROWS];                                                                         \
-    UNROLL                                                                                         \
-    for (int row = 0; row < RUN_ROWS; row++)                                                       \
-        sums[row] = 0;                                                                             \
-    UNROLL_BY_4                                                                                    \
-    for (int j = 0; j < (span); j++) {                                                             \
-        const floats factor = (vector);                                                            \
-        UNROLL                                                                                     \
-        for (int row = 0; row < RUN_ROWS; row++)                                                   \
-            sums[row] += (scalar)*factor;                                                          \
-    }
+INLINE void add_products(columns sums[RUN_ROWS], float8 scalars, columns vector)
+{
+    const float each[RUN_ROWS] = { scalars.s0, scalars.s1, scalars.s2, scalars.s3,
+                                   scalars.s4, scalars.s5, scalars.s6, scalars.s7 };
+    UNROLL
+    for (int row = 0; row < RUN_ROWS; row++)
+        sums[row] += each[row] * vector;
+}
 
-INLINE void filter_down(__local float *strip, __global const float *source, int pitch, int columns,
+/* A CPU loads each weight straight into all lanes, and a GPU all eight at once. */
+INLINE void filter_down(__local float *strip, __global const float *source, int pitch, int width,
                         __global const float8 *weights, int span, int item, int items)
 {
-    for (int x = item * LANES; x < columns; x += items * LANES) {
-        MULTIPLY(sums, span, ((__global const float *)(weights + j))[row],
-                 FLOATS_AT(source + j * pitch + x))
-        UNROLL
-        for (int row = 0; row < RUN_ROWS; row++)
-            *(__local floats *)(strip + IN_STRIP(row, x)) = sums[row];
+    for (int x = item * COLUMNS; x < width; x += items * COLUMNS) {
+        columns sums[RUN_ROWS] = { 0 };
+        UNROLL_BY_4
+        for (int j = 0; j < span; j++)
+            add_products(
+                sums, SCHEDULE_GPU ? weights[j] : EIGHT((__global const float *)(weights + j), 1),
+                COLUMNS_AT(source + j * pitch + x));
+        put_in_strip(strip, x, sums);
     }
+}
+
+INLINE void put_rows(__global float *to, int pitch, const columns rows[RUN_ROWS])
+{
+    UNROLL
+    for (int row = 0; row < RUN_ROWS; row++)
+        COLUMNS_AT(to + row * pitch) = rows[row];
 }
 
 /* Work-group: RUN_ROWS rows of `runs` runs of columns, whose source columns fit one strip. */
@@ -44,47 +96,50 @@ __kernel void resample(__global float *pool, struct area area, struct plane resu
                        __global const int *restrict down_table, struct taps down, int runs,
                        int combination)
 {
-    __local float strip[RUN_ROWS * (LONGEST_STRIP + RUN_COLUMNS)] __attribute__((aligned(64)));
+    __local float strip[STRIP_SIZE] __attribute__((aligned(64)));
     const int item = get_local_id(0), items = get_local_size(0);
-    const int first = get_group_id(0) * runs, row_run = get_group_id(1);
+    const int first = get_group_id(0) * runs, row_run = row_going_up();
     const int end =
         min(first + runs, floor_div(area.right - 1, RUN_COLUMNS) + 1 - across.first_run);
     int left = INT_MAX, right = 0; /* mirroring turns the starts back at the page's edges */
     const int count =
-        SCHEDULE_GPU ? GPU_GROUP / RUN_COLUMNS : end - first; /* loads overlap if fixed */
+        SCHEDULE_GPU ? GPU_STRIP / RUN_COLUMNS : end - first; /* loads overlap if fixed */
     for (int i = 0; i < count; i++) {
         const int start = across_table[min(first + i, end - 1)];
         left = min(left, start);
         right = max(right, start + across.span);
     }
+    if (SCHEDULE_GPU)
+        left &= -COLUMNS;
     filter_down(strip, AT(source, left, down_table[row_run]), source.pitch, right - left,
                 (__global const float8 *)(down_table + down.weights) + row_run * down.span,
                 down.span, item, items);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    for (int i = first * RUN_COLUMNS + item * LANES; i < end * RUN_COLUMNS; i += items * LANES) {
+    for (int i = first * RUN_COLUMNS + item * COLUMNS; i < end * RUN_COLUMNS;
+         i += items * COLUMNS) {
         const int run = i / RUN_COLUMNS, start = across_table[run] - left;
         __global const float *weights = (__global const float *)across_table + across.weights +
                                         run * across.span * RUN_COLUMNS + i % RUN_COLUMNS;
-        MULTIPLY(sums, across.span, strip[IN_STRIP(row, start + j)],
-                 FLOATS_AT(weights + j * RUN_COLUMNS))
         const int x = across.first_run * RUN_COLUMNS + i, y = (down.first_run + row_run) * RUN_ROWS;
+        columns sums[RUN_ROWS] = { 0 };
+        UNROLL_BY_4
+        for (int j = 0; j < across.span; j++)
+            add_products(sums, strip_column(strip, start + j),
+                         COLUMNS_AT(weights + j * RUN_COLUMNS));
+        __global float *to = AT(result, x, y);
+        if (combination == STORE || combination == SPLIT)
+            put_rows(to, result.pitch, sums);
         if (combination != STORE) {
-            floats others[RUN_ROWS];
+            __global const float *others = AT(other, x, y);
             UNROLL
             for (int row = 0; row < RUN_ROWS; row++)
-                others[row] = LANES_AT(other, x, y + row);
-            UNROLL
-            for (int row = 0; row < RUN_ROWS; row++) {
-                const floats both = others[row] + (combination == ADD ? 1.0f : -1.0f) * sums[row];
-                if (combination == SPLIT)
-                    LANES_AT(rest, x, y + row) = both;
-                else
-                    sums[row] = both;
-            }
+                sums[row] = COLUMNS_AT(others + row * other.pitch) +
+                            (combination == ADD ? 1.0f : -1.0f) * sums[row];
+            if (combination == SPLIT)
+                put_rows(AT(rest, x, y), rest.pitch, sums);
+            else
+                put_rows(to, result.pitch, sums);
         }
-        UNROLL
-        for (int row = 0; row < RUN_ROWS; row++)
-            LANES_AT(result, x, y + row) = sums[row];
     }
 }

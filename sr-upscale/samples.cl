@@ -12,6 +12,12 @@
     (((values) == NODATA(view)) | ((values) != (values)) | ((values) > LARGEST_VALUE) |            \
      ((values) < -LARGEST_VALUE))
 
+/* What lies before the first pixel mirrors what lies after it. */
+INLINE int unfolded(int i)
+{
+    return i < 0 ? -1 - i : i;
+}
+
 /* Sample `channel` of pixels x onward, mirrored at both ends of the row. */
 INLINE reals read_mirrored(__global const IN *row, int x, int width)
 {
@@ -19,7 +25,7 @@ INLINE reals read_mirrored(__global const IN *row, int x, int width)
         return read_samples(row, x, width);
     reals values;
     for (int lane = 0; lane < LANES; lane++) {
-        reals from = read_samples(row, x + lane < 0 ? -1 - x - lane : x + lane, width);
+        reals from = read_samples(row, unfolded(x + lane), width);
         LANE(REAL, values, lane) = LANE(REAL, from, 0);
     }
     return values;
@@ -37,7 +43,7 @@ INLINE_ON_GPU floats find_presence(floats *values, reals samples, __global const
             *values /= opacity;
     }
     for (int lane = 0; view->has_mask && lane < LANES; lane++) {
-        if (!mask[mirrored(x + lane < 0 ? -1 - x - lane : x + lane, view->width)])
+        if (!mask[mirrored(unfolded(x + lane), view->width)])
             LANE(float, presence, lane) = 0;
     }
     *values = presence > 0 ? *values : 0;
@@ -50,8 +56,7 @@ __kernel void decode(__global float *pool, struct area area, struct plane plane,
                      struct channel_view view)
 {
     FOR_PIXELS (area) {
-        const size_t before =
-            (size_t)(mirrored(y < 0 ? -1 - y : y, view.height) - view.top) * view.width;
+        const size_t before = (size_t)(mirrored(unfolded(y), view.height) - view.top) * view.width;
         __global const IN *row = samples + view.start + before * CHANNELS;
         const reals read = read_mirrored(row + view.channel, x, view.width);
         floats values = to_floats(read);

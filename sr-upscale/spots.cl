@@ -11,16 +11,17 @@ struct spot {
 /* Each lane has exactly its mapped_position(), whichever x the vector starts from. */
 INLINE struct spot spot_at(struct mapping across, struct mapping down, int x, int y)
 {
-    const long row = mapped_position(down, y), first = across.start + x * across.step;
-    const int column = (int)(mapped_position(across, x) >> 16);
+    const struct position row = mapped_position(down, y);
+    const long first = across.start + x * across.step;
+    const int column = mapped_position(across, x).pixel;
     const int last = (int)min(across.size - 1 - column, (long)LANES) << 16;
     const ints carries = (int)(first & 0xffff) + LANE_NUMBERS * (int)(across.step & 0xffff) >> 16;
     ints offsets = (int)((first >> 16) - ((long)column << 16)) +
                    LANE_NUMBERS * (int)(across.step >> 16) + carries;
     offsets = GREATER(offsets, 0);
     offsets = LESSER(offsets, last);
-    return (struct spot){ column, (int)(row >> 16), offsets >> 16,
-                          to_floats(offsets & 0xffff) * 0x1p-16f, (int)(row & 0xffff) * 0x1p-16f };
+    return (struct spot){ column, row.pixel, offsets >> 16, to_floats(offsets & 0xffff) * 0x1p-16f,
+                          row.fraction * 0x1p-16f };
 }
 
 enum leaning { TO_GREATER = -1, LINEAR, TO_LESSER };
@@ -37,11 +38,11 @@ INLINE floats lean(floats a, floats b, floats way, enum leaning leaning)
 INLINE floats interpolate(__global float *pool, struct plane plane, struct spot spot,
                           enum leaning leaning)
 {
+    __global const float *above = AT(plane, spot.x, spot.y), *below = above + plane.pitch;
     floats sides[2];
     UNROLL
     for (int i = 0; i < 2; i++)
-        sides[i] = pick_lanes(lean(LANES_AT(plane, spot.x + i, spot.y),
-                                   LANES_AT(plane, spot.x + i, spot.y + 1), spot.down, leaning),
+        sides[i] = pick_lanes(lean(FLOATS_AT(above + i), FLOATS_AT(below + i), spot.down, leaning),
                               spot.picks);
     return lean(sides[0], sides[1], spot.across, leaning);
 }

@@ -65,10 +65,10 @@ static struct area windows(struct search search, struct area cells)
 static struct area spots(const struct axis axes[2], struct area area)
 {
     const struct mapping across = axis_mapping(axes[0]), down = axis_mapping(axes[1]);
-    const struct area corners = { (int)(mapped_position(across, area.left) >> 16),
-                                  (int)(mapped_position(down, area.top) >> 16),
-                                  (int)(mapped_position(across, area.right - 1) >> 16),
-                                  (int)(mapped_position(down, area.bottom - 1) >> 16) };
+    const struct area corners = { mapped_position(across, area.left).pixel,
+                                  mapped_position(down, area.top).pixel,
+                                  mapped_position(across, area.right - 1).pixel,
+                                  mapped_position(down, area.bottom - 1).pixel };
     return grown(corners, 0, 2);
 }
 

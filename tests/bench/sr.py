@@ -26,11 +26,11 @@ def ffmpeg(*arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def lanczos(source: Path, result: Path, scale: int = 2, flags: str = "") -> float:
+def lanczos(source: Path, result: Path, scale: float = 2, flags: str = "") -> float:
     return ffmpeg("-i", source, "-vf", f"scale=iw*{scale}:ih*{scale}:flags=lanczos{flags}", result)
 
 
-def enlarge(method: str, images: Sequence[Array], scale: int, *options: str) -> list[Array]:
+def enlarge(method: str, images: Sequence[Array], scale: float, *options: str) -> list[Array]:
     with scratch() as folder:
         paths = [folder / f"{i}.tif" for i in range(len(images))]
         (folder / "out").mkdir()
@@ -103,17 +103,30 @@ def quality() -> str:
     return table(["luma, dB", *sets, "worst image, over Lanczos"], rows)
 
 
+def bicubic(image: Array, like: Array) -> Array:
+    planes = [Image.fromarray(image[..., c].astype("f4")) for c in range(3)]
+    return np.dstack([p.resize(like.shape[1::-1], Image.Resampling.BICUBIC) for p in planes])
+
+
+def worst_reduced_again(larges: Sequence[Array], inputs: Sequence[Array]) -> float:
+    return min(psnr(bicubic(a, b), b) for a, b in zip(larges, inputs, strict=True))
+
+
+def slight_scales() -> str:
+    """The truth is Set5's larger image, reduced to the result's size."""
+    inputs, truths = zip(*published("set5", 2), strict=True)
+    rows = []
+    for scale in (1.05, 1.1, 1.25):
+        results = enlarge("default", inputs, scale, "--type", "f32")
+        true = [bicubic(truth, result) for truth, result in zip(truths, results, strict=True)]
+        rows.append([scale, *(f"{worst_reduced_again(x, inputs):.1f}" for x in (results, true))])
+    return table(["scale", "worst of Set5 reduced again, dB", "the same for the truth"], rows)
+
+
 def fidelity() -> str:
     def back(preset: str, scale: int) -> float:
         inputs = [small for small, _ in published("set5", scale)]
-        scores = []
-        for small, large in zip(
-            inputs, enlarge(preset, inputs, scale, "--type", "f32"), strict=True
-        ):
-            size, cubic = small.shape[1::-1], Image.Resampling.BICUBIC
-            planes = [Image.fromarray(large[..., c].copy()).resize(size, cubic) for c in range(3)]
-            scores.append(psnr(np.dstack(planes), small))
-        return min(scores)
+        return worst_reduced_again(enlarge(preset, inputs, scale, "--type", "f32"), inputs)
 
     scene = np.asarray(Image.open(DATA / "denoise/set12/08.png"))
     noise = np.random.default_rng(0).normal(0, 2, (2, *scene.shape))
@@ -191,4 +204,4 @@ def report() -> str:
     if not shutil.which("ffmpeg"):
         return "skipped: ffmpeg is not installed"
     with scratch() as folder:
-        return "\n".join([quality(), fidelity(), speed(folder), costs(folder)])
+        return "\n".join([quality(), fidelity(), slight_scales(), speed(folder), costs(folder)])

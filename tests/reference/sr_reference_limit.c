@@ -48,9 +48,9 @@ static struct sheet interpolate(struct sheet small, struct sheet like, int sign)
     return large;
 }
 
-static struct sheet smooth(struct sheet sheet)
+static struct sheet spread(struct sheet sheet, int width, int height, double radius)
 {
-    return sheet_filter(sheet, sheet.width, sheet.height, TENT, (const double[]){ 6, 6 });
+    return sheet_filter(sheet, width, height, TENT, (const double[]){ radius, radius });
 }
 
 struct sheet sr_reference_bound(struct sheet large, struct sheet input)
@@ -68,15 +68,15 @@ struct sheet sr_reference_bound_keeping_light(struct sheet large, struct sheet i
 {
     const struct sheet result = sr_reference_bound(large, input);
     const struct sheet lowest = bound_of(input, -1), highest = bound_of(input, 1);
-    const struct sheet cut = sheet_filter(sheet_add(large, -1, result), input.width, input.height,
-                                          TENT, (const double[]){ 2, 2 });
-    const struct sheet below = smooth(sheet_add(input, -1, lowest)),
-                       above = smooth(sheet_add(highest, -1, input));
+    const int width = (input.width + 1) / 2, height = (input.height + 1) / 2;
+    const struct sheet cut = spread(sheet_add(large, -1, result), width, height, 1),
+                       below = spread(sheet_add(input, -1, lowest), width, height, 3),
+                       above = spread(sheet_add(highest, -1, input), width, height, 3);
     FOR_SHEET (cut, 0) {
         double *share = sheet_at(cut, x, y);
         *share /= fmax(*sheet_at(*share < 0 ? below : above, x, y), fabs(*share) + 0x1p-120);
     }
-    const struct sheet shares = interpolate(smooth(cut), large, 0),
+    const struct sheet shares = interpolate(spread(cut, input.width, input.height, 3), large, 0),
                        low = interpolate(lowest, large, -1), high = interpolate(highest, large, 1);
     FOR_SHEET (result, 0) {
         double *value = sheet_at(result, x, y);
@@ -121,7 +121,7 @@ struct sheet sr_reference_spare_grain(struct sheet large, struct sheet input)
     const struct sheet grain = sheet_new(input.width, input.height);
     FOR_SHEET (grain, 0)
         *sheet_at(grain, x, y) = grain_at(input, x, y);
-    const struct sheet level = interpolate(smooth(grain), large, 0),
+    const struct sheet level = interpolate(spread(grain, grain.width, grain.height, 6), large, 0),
                        result = sheet_resize(input, large.width, large.height, LANCZOS);
     FOR_SHEET (result, 0) {
         const double share = fmin(fmax((*sheet_at(level, x, y) - 0.27) / (0.4 - 0.27), 0), 1);
