@@ -1,6 +1,7 @@
 /* camera_json.c: a noise model as JSON, and back. */
 #include "camera.h"
 
+#include "model_file.h"
 #include "report.h"
 #include "stats.h"
 #include "util.h"
@@ -11,8 +12,7 @@
 
 enum {
     QUADRANT = NOISE_REACH + 1, /* correlation is stored for dx, dy >= 0 */
-    PATCH_PIXELS = QUADRANT * QUADRANT,
-    MOST_MODEL_BYTES = 16 << 20
+    PATCH_PIXELS = QUADRANT * QUADRANT
 };
 
 static const double LARGEST = 1e150; /* leaves room to multiply any two parameters */
@@ -226,47 +226,9 @@ static int read_channel(struct channel_noise *noise, const struct saved_channel 
                                               : refuse(saved, "clip_low", "below \"clip_high\"");
 }
 
-static json_t *parse(const char *path, const char *text, size_t length)
-{
-    if (memchr(text, '\0', length)) {
-        fail(path, "this is UTF-16 or binary data; save the output of --estimate as UTF-8 text");
-        return NULL;
-    }
-    const size_t mark = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    json_error_t error;
-    json_t *root = json_loadb(text + mark, length - mark,
-                              JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
-    if (!root && json_error_code(&error) == json_error_end_of_input_expected)
-        fail(path, "line %d: more follows the model; keep one line of --estimate", error.line);
-    else if (!root)
-        fail(path, "line %d is not JSON (%s); give a file that --estimate wrote", error.line,
-             error.text);
-    return root;
-}
-
-static json_t *load_json(const char *path)
-{
-    char *text = allocate(path, MOST_MODEL_BYTES + 1, 1);
-    if (!text)
-        return NULL;
-    json_t *root = NULL;
-    FILE *file = fopen(path, "rbe");
-    const size_t length = file ? fread(text, 1, MOST_MODEL_BYTES + 1, file) : 0;
-    if (!file || ferror(file))
-        fail(path, "cannot read the model: %s; check --model", strerror(errno));
-    else if (length > MOST_MODEL_BYTES)
-        fail(path, "over 16 MiB is too large for a model; give a file that --estimate wrote");
-    else
-        root = parse(path, text, length);
-    if (file)
-        (void)fclose(file);
-    free(text);
-    return root;
-}
-
 struct channel_noise *camera_load(const char *path, size_t *count)
 {
-    json_t *root = load_json(path);
+    json_t *root = model_file_load(path);
     if (!root)
         return NULL;
     const json_t *list = json_object_get(root, "channels");

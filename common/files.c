@@ -1,4 +1,4 @@
-/* files.c: whole writes, copies and scratch files. */
+/* files.c: whole writes, copies, extensions and scratch files. */
 #include "files.h"
 
 #include "report.h"
@@ -69,4 +69,10 @@ int file_open_scratch(const char *name)
         unlink(path);
     free(path);
     return fd;
+}
+
+const char *file_extension(const char *path)
+{
+    const char *dot = strrchr(basename(path), '.');
+    return dot ? dot : strchr(path, '\0');
 }

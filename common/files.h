@@ -1,4 +1,4 @@
-/* files.h: whole writes, copies and scratch files. `name` is for messages. */
+/* files.h: whole writes, copies, extensions and scratch files. `name` is for messages. */
 #ifndef CLPIX_FILES_H
 #define CLPIX_FILES_H
 
@@ -15,6 +15,9 @@ void file_widen_pipe(int fd);
 
 /* Appends what is left of `from` to `to`. */
 int file_copy(int from, const char *from_name, int to, const char *to_name);
+
+/* The last dot of the file's name and what follows it, or the empty end of `path`. */
+const char *file_extension(const char *path);
 
 /* TMPDIR, or its default. */
 const char *file_scratch_folder(void);

@@ -2,6 +2,7 @@
  * and the input decide an output's format, type and compression. */
 #include "image_task.h"
 
+#include "files.h"
 #include "type_check.h"
 #include "util.h"
 #include "version.h"
@@ -36,12 +37,6 @@ static const struct option_spec image_and_video_options[] = { FILE_OPTIONS("tiff
 static const int chosen_formats[] = { FORMAT_TIFF, FORMAT_PNG, FORMAT_Y4M };
 static const enum sample_type chosen_types[] = { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 };
 
-static const char *extension_of(const char *path)
-{
-    const char *dot = strrchr(basename(path), '.');
-    return dot ? dot : strchr(path, '\0');
-}
-
 /* An enum image_format, FORMAT_Y4M, FORMAT_FOREIGN for one that this tool neither reads nor
  * writes, or FORMAT_UNKNOWN. */
 static int format_of_name(const char *path)
@@ -59,7 +54,7 @@ static int format_of_name(const char *path)
         { FORMAT_FOREIGN, { ".avi", ".mkv", ".mov", ".mp4", ".webm" } },
         { FORMAT_Y4M, { ".y4m" } },
     };
-    const char *extension = extension_of(path);
+    const char *extension = file_extension(path);
     for (size_t i = 0; i < ARRAY_LEN(known); i++)
         for (const char *const *candidate = known[i].extensions; *candidate; candidate++)
             if (strcasecmp(extension, *candidate) == 0)
@@ -68,12 +63,18 @@ static int format_of_name(const char *path)
     return FORMAT_UNKNOWN;
 }
 
+bool image_name_suits(const char *path, enum image_format format)
+{
+    const int named = format_of_name(path);
+    return named == FORMAT_UNKNOWN || named == (int)format;
+}
+
 static int check_output_name(const struct batch *batch)
 {
     const char *path = batch->output_file;
     const int format = path ? format_of_name(path) : FORMAT_UNKNOWN;
     if (format == FORMAT_JPEG || format == FORMAT_FOREIGN)
-        return fail(path, "cannot write %s files; end the name in %s", extension_of(path),
+        return fail(path, "cannot write %s files; end the name in %s", file_extension(path),
                     takes_video ? ".tif, .png or .y4m" : ".tif or .png");
     if (format != FORMAT_UNKNOWN && option_given(&chosen.format) &&
         format != chosen_formats[chosen.format])
@@ -99,7 +100,7 @@ static char *name_image(const char *input, const char *path)
     if (wanted == named)
         return allocate_text("%s", path);
     const size_t stem =
-        named == FORMAT_UNKNOWN ? strlen(path) : (size_t)(extension_of(path) - path);
+        named == FORMAT_UNKNOWN ? strlen(path) : (size_t)(file_extension(path) - path);
     return allocate_text("%.*s%s", (int)stem, path,
                          wanted == FORMAT_Y4M   ? ".y4m"
                          : wanted == FORMAT_PNG ? ".png"

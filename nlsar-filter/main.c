@@ -5,70 +5,11 @@
 #include "speckle_model.h"
 #include "util.h"
 
-#include <ctype.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static struct request request = { .form = FORM_UNKNOWN };
 static struct speckle_model saved_model;
-
-/* Returns how many whole numbers, with commas between them, make up the text; or 0. */
-static int parse_numbers(const char *text, int *numbers, int most)
-{
-    for (int count = 0; count < most && isdigit((unsigned char)*text);) {
-        char *end;
-        const long number = strtol(text, &end, 10);
-        numbers[count++] = (int)MIN(number, LONGEST_SIDE);
-        if (*end != ',')
-            return *end ? 0 : count;
-        text = end + 1;
-    }
-    return 0;
-}
-
-static bool parse_sizes(const char *text, struct sizes *sizes, int least, int most)
-{
-    sizes->count = parse_numbers(text, sizes->values, MOST_PATCHES);
-    for (int i = 0; i < sizes->count; least = sizes->values[i++] + 1)
-        if (sizes->values[i] % 2 == 0 || sizes->values[i] < least || sizes->values[i] > most)
-            return false;
-    return sizes->count > 0;
-}
-
-static bool parse_patches(const char *text, void *field)
-{
-    return parse_sizes(text, field, 1, LARGEST_PATCH);
-}
-
-static bool parse_scales(const char *text, void *field)
-{
-    return parse_sizes(text, field, 1, LARGEST_SCALE);
-}
-
-static bool parse_search(const char *text, void *field)
-{
-    struct sizes sizes = { 0 };
-    const bool is_valid = parse_sizes(text, &sizes, 3, 2 * LARGEST_RADIUS + 1) && sizes.count == 1;
-    *(int *)field = sizes.values[0];
-    return is_valid;
-}
-
-static bool parse_rectangle(const char *text, void *field)
-{
-    int n[4] = { 0 };
-    const bool is_valid =
-        parse_numbers(text, n, 4) == 4 && MIN(n[2], n[3]) >= SMALLEST_TRAINING_SIDE;
-    *(struct region *)field = (struct region){ n[0], n[1], n[2], n[3] };
-    return is_valid;
-}
-
-static bool parse_nodata(const char *text, void *field)
-{
-    char *end;
-    *(double *)field = strtod(text, &end);
-    return end > text && !*end;
-}
 
 #define FIELD(name) offsetof(struct request, name)
 
@@ -81,7 +22,7 @@ static const struct option_spec input_options[] = {
       .help = "the second image of an interferometric pair" },
     { "phase", 0, OPTION_TEXT, FIELD(phase), "FILE", .is_unrecorded = true,
       .help = "the phase in radians of a pair that is not complex" },
-    { "nodata", 0, OPTION_CUSTOM, FIELD(nodata), "V", .parse = parse_nodata,
+    { "nodata", 0, OPTION_CUSTOM, FIELD(nodata), "V", .parse = request_parse_nodata,
       .valid = "a number or nan", .help = "the sample that marks a gap; default: the file's" },
     { 0 },
 };
@@ -89,7 +30,7 @@ static const struct option_spec input_options[] = {
 static const struct option_spec speckle_options[] = {
     { "looks", 0, OPTION_REAL, FIELD(looks), "L", 1, MOST_LOOKS,
       .help = "equivalent looks of the input; default: measured" },
-    { "train", 0, OPTION_CUSTOM, FIELD(train), "X,Y,W,H", .parse = parse_rectangle,
+    { "train", 0, OPTION_CUSTOM, FIELD(train), "X,Y,W,H", .parse = request_parse_rectangle,
       .valid = "X,Y,W,H in pixels, with W and H at least 16",
       .help = "a homogeneous rectangle; default: found" },
     { "estimate", 0, OPTION_FLAG, FIELD(estimate),
@@ -100,12 +41,12 @@ static const struct option_spec speckle_options[] = {
 };
 
 static const struct option_spec preset_options[] = {
-    { "search", 0, OPTION_CUSTOM, FIELD(search), "N", .parse = parse_search,
+    { "search", 0, OPTION_CUSTOM, FIELD(search), "N", .parse = request_parse_search,
       .valid = "an odd number from 3 to 41",
       .help = "diameter of the largest search window, in pixels" },
-    { "patches", 0, OPTION_CUSTOM, FIELD(patches), "N,...", .parse = parse_patches,
+    { "patches", 0, OPTION_CUSTOM, FIELD(patches), "N,...", .parse = request_parse_patches,
       .valid = "up to 5 rising odd numbers from 1 to 21", .help = "sides of the patches" },
-    { "scales", 0, OPTION_CUSTOM, FIELD(scales), "N,...", .parse = parse_scales,
+    { "scales", 0, OPTION_CUSTOM, FIELD(scales), "N,...", .parse = request_parse_scales,
       .valid = "up to 5 rising odd numbers from 1 to 9",
       .help = "sides of the smoothing before patches are compared" },
     { 0 },
@@ -124,12 +65,6 @@ static bool are_equal(const char *a, const char *b)
     return a && b && strcmp(a, b) == 0;
 }
 
-static bool has_extension(const char *path, const char *start)
-{
-    const char *dot = path ? strrchr(path, '.') : NULL;
-    return dot && strncasecmp(dot, start, strlen(start)) == 0;
-}
-
 static int check_products(const struct batch *batch)
 {
     const char *output = batch->output_file ? batch->output_file : "-";
@@ -140,8 +75,8 @@ static int check_products(const struct batch *batch)
         are_equal(request.enl, request.quicklook))
         return fail(NULL,
                     "the result, --enl and --quicklook cannot share a file; give each its own");
-    if (has_extension(request.enl, ".png") || has_extension(request.quicklook, ".tif") ||
-        has_extension(request.quicklook, ".jp"))
+    if ((request.enl && !image_name_suits(request.enl, FORMAT_TIFF)) ||
+        (request.quicklook && !image_name_suits(request.quicklook, FORMAT_PNG)))
         return fail(NULL,
                     "--enl writes a TIFF and --quicklook a PNG; end their names in .tif and .png");
     return 0;

@@ -1,83 +1,16 @@
-/* products.c: the files that one input gives, and their metadata. */
+/* products.c: the files that one input gives. */
 #include "products.h"
 
 #include "polsarpro.h"
 #include "sidecars.h"
+#include "tags.h"
 #include "util.h"
-
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 int product_plane(const struct contents *contents, int band)
 {
     /* Row by row, as PolSARpro and SNAP list them. */
     static const int two[] = { 0, 2, 3, 1 }, three[] = { 0, 3, 4, 5, 6, 1, 7, 8, 2 };
     return !contents->basis ? band : contents->channels == 2 ? two[band] : three[band];
-}
-
-static int add_text(const char *name, struct metadata *metadata, enum field_id id, const char *text)
-{
-    return metadata_append(name, metadata, id, text, strlen(text));
-}
-
-static int name_band(const struct product *product, struct metadata *metadata, int band)
-{
-    static const char *const of_pair[] = { "reflectivity", "phase", "coherence" };
-    const struct contents *contents = product->all->contents;
-    const bool is_looks = product == product->all->looks, is_element = contents->basis && !is_looks;
-    const char *name = is_looks ? "looks"
-                       : is_element
-                           ? element_name(contents->channels, product_plane(contents, band))
-                       : contents->is_pair ? of_pair[band]
-                                           : "intensity";
-    char item[128];
-    snprintf(item, sizeof item,
-             "  <Item name=\"DESCRIPTION\" sample=\"%d\" role=\"description\">%s%s</Item>\n", band,
-             is_element ? "C" : "", name);
-    return add_text(product->plan.writer.name, metadata, FIELD_GDAL_XML, item);
-}
-
-/* What the input says of the whole image stays; what it says of its bands is replaced. */
-static int describe_new_bands(void *context, const struct page *page, struct metadata *metadata)
-{
-    const struct product *product = context;
-    const char *name = product->plan.writer.name,
-               *description = metadata->fields[FIELD_DESCRIPTION].data;
-    if (description && (strstr(description, "\"shape\":") || strstr(description, "ImageJ=") ||
-                        strstr(description, "<OME")))
-        metadata_drop(metadata, FIELD_DESCRIPTION);
-    metadata_drop(metadata, FIELD_EXTRA_SAMPLES);
-    metadata_drop(metadata, FIELD_ICC);
-    struct field *xml = &metadata->fields[FIELD_GDAL_XML];
-    if (xml->data)
-        gdal_drop_elements(xml->data, "<Item ", " sample=", "</Item>");
-    const char *end = xml->data ? strstr(xml->data, "</GDALMetadata>") : NULL;
-    xml->bytes = end ? (size_t)(end - xml->data) : 0;
-    int status = end ? 0 : add_text(name, metadata, FIELD_GDAL_XML, "<GDALMetadata>\n");
-    for (int band = 0; band < page->channels && status == 0; band++)
-        status = name_band(product, metadata, band);
-    if (status || add_text(name, metadata, FIELD_GDAL_XML, "</GDALMetadata>"))
-        return -1;
-    return metadata_describe_channels(name, metadata, page);
-}
-
-static int revise(void *context, const struct page *page, struct metadata *metadata)
-{
-    const struct product *product = context;
-    const struct contents *contents = product->all->contents;
-    const struct page *old = &product->all->scene->sources[0].page;
-    if (contents->has_nodata && product->plan.writer.format == FORMAT_TIFF &&
-        !(old->has_nodata &&
-          (old->nodata == contents->nodata || (isnan(old->nodata) && isnan(contents->nodata))))) {
-        char number[32];
-        snprintf(number, sizeof number, "%.17g", contents->nodata);
-        metadata_drop(metadata, FIELD_GDAL_NODATA);
-        if (add_text(product->plan.writer.name, metadata, FIELD_GDAL_NODATA, number))
-            return -1;
-    }
-    const bool has_new_bands = !contents->keeps_layout || product == product->all->looks;
-    return has_new_bands ? describe_new_bands(context, page, metadata) : 0;
 }
 
 static struct product *add_product(struct products *products, int channels, enum sample_type type,
@@ -103,7 +36,7 @@ static int open_writer(struct product *product, size_t page_count)
         page->is_rgb = product->page.is_rgb;
         page->alpha = product->page.alpha;
     }
-    plan->writer.revise = product == product->all->quicklook ? NULL : revise;
+    plan->writer.revise = product == product->all->quicklook ? NULL : tags_revise;
     plan->writer.context = product;
     return (product->writer = writer_open(&plan->writer)) ? 0 : -1;
 }

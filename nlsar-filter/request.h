@@ -6,6 +6,8 @@
 #include "layout.h"
 #include "tool.h"
 
+enum { SMALLEST_TRAINING_SIDE = 16 };
+
 /* Odd and rising. */
 struct sizes {
     int count, values[MOST_PATCHES];
@@ -29,5 +31,12 @@ struct request {
 
     const char *enl, *quicklook;
 };
+
+/* Each reads an option's text into its field of the request. */
+bool request_parse_patches(const char *text, void *field);
+bool request_parse_scales(const char *text, void *field);
+bool request_parse_search(const char *text, void *field);
+bool request_parse_rectangle(const char *text, void *field);
+bool request_parse_nodata(const char *text, void *field);
 
 #endif

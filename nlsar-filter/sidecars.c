@@ -99,15 +99,9 @@ static int copy_xml(struct task *task, const char *from, const char *to, bool ke
     return status;
 }
 
-static const char *extension_of(const char *path)
-{
-    const char *dot = strrchr(basename(path), '.');
-    return dot ? dot : strchr(path, '\0');
-}
-
 static char *name_beside(const char *image, const struct kind *kind, const char *ending)
 {
-    const char *end = kind->replaces_extension ? extension_of(image) : strchr(image, '\0');
+    const char *end = kind->replaces_extension ? file_extension(image) : strchr(image, '\0');
     return allocate_text("%.*s%s", (int)(end - image), image, ending);
 }
 
@@ -117,13 +111,13 @@ static int carry(struct task *task, const char *output, const struct kind *kind,
 {
     /* Only this ending suits every format. */
     const bool is_renamed =
-        kind->is_world_file && strcasecmp(extension_of(task->input), extension_of(output)) != 0;
+        kind->is_world_file && strcasecmp(file_extension(task->input), file_extension(output)) != 0;
     char *from = name_beside(task->input, kind, ending);
     char *to = name_beside(output, kind, is_renamed ? ".wld" : ending);
-    struct stat old, new;
-    int status = from && to ? stat(from, &old) == 0 : -1;
-    const bool is_shared =
-        status > 0 && stat(to, &new) == 0 && old.st_dev == new.st_dev &&old.st_ino == new.st_ino;
+    struct stat source, target;
+    int status = from && to ? stat(from, &source) == 0 : -1;
+    const bool is_shared = status > 0 && stat(to, &target) == 0 && source.st_dev == target.st_dev &&
+                           source.st_ino == target.st_ino;
     if (status > 0 && output_is_stream(output))
         warn_user(from, "cannot follow the image into a stream; write to a file to keep it");
     else if (status > 0 && !is_shared &&

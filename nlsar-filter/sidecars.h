@@ -7,8 +7,7 @@
 /* Whether the name is that of a sidecar, and not of an input. */
 bool sidecar_has_name(const char *path);
 
-/* Sets *text to the file's contents, for the caller to free, or to NULL if there is no such file.
- */
+/* Sets *text to the file's contents, for the caller to free, or to NULL if it is absent. */
 int sidecar_read(const char *path, char **text);
 
 /* The same for an image's .aux.xml. */

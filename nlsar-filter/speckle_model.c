@@ -1,42 +1,35 @@
 /* speckle_model.c: the speckle that each layer is filtered for, and its form in JSON. */
 #include "speckle_model.h"
 
-#include "sidecars.h"
+#include "model_file.h"
 #include "util.h"
 
+#include <limits.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define LEAST_CORRELATION 0.05 /* less is the texture of the scene, or chance */
 #define LEAST_MULTILOOK 1.1
 
 int speckle_model_load(struct speckle_model *model, const char *path)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    char *text;
-    if (sidecar_read(path, &text) || !text) {
-        free(text);
-        return fail(path, "cannot read the model; give --model a file that --estimate wrote");
-    }
-    const size_t skipped =
-        strncmp(text, byte_order_mark, strlen(byte_order_mark)) ? 0 : strlen(byte_order_mark);
-    json_t *root = json_loads(text + skipped, 0, NULL);
+    json_t *root = model_file_load(path);
+    if (!root)
+        return -1;
     const json_t *layers = json_object_get(root, "speckle");
     *model = (struct speckle_model){ .count = (int)json_array_size(layers) };
     bool is_valid = model->count > 0 && model->count <= MOST_BANDS;
     for (int i = 0; i < model->count && is_valid; i++) {
         struct speckle *speckle = &model->layers[i];
-        double *correlation = speckle->correlation;
-        is_valid = json_unpack(json_array_get(layers, (size_t)i), "{s:F,s:[FF!],s?i}", "looks",
+        double *correlation = speckle->correlation, area = 0;
+        is_valid = json_unpack(json_array_get(layers, (size_t)i), "{s:F,s:[FF!],s?F}", "looks",
                                &speckle->looks, "correlation", correlation, correlation + 1,
-                               "pixels", &model->areas[i]) == 0 &&
+                               "pixels", &area) == 0 &&
                    speckle->looks >= 1 && speckle->looks <= MOST_LOOKS &&
                    fmin(correlation[0], correlation[1]) >= 0 &&
                    fmax(correlation[0], correlation[1]) <= MOST_CORRELATION;
+        model->areas[i] = (int)fmin(fmax(area, 0), INT_MAX);
     }
     json_decref(root);
-    free(text);
     return is_valid
                ? 0
                : fail(path,

@@ -5,8 +5,6 @@
 #include "contents.h"
 #include "speckle.h"
 
-enum { SMALLEST_TRAINING_SIDE = 16 };
-
 /* Of the mean intensities of a channel's blocks. All are 1 if it has no data. */
 struct brightness {
     double low, median, high;

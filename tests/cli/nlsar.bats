@@ -107,6 +107,9 @@ load nlsar
     fails_with 1 "--model has 2" nlsar-filter --model model.json one.tif -o out.tif
     jq '.speckle[0].looks = 0' model.json >bad.json
     fails_with 2 "looks from 1" nlsar-filter --model bad.json in.tif -o out.tif
+    fails_with 2 "keep one line" nlsar-filter --model <(cat model.json model.json) in.tif -o out.tif
+    nlsar-filter --model <(cat model.json) in.tif -o piped.tif
+    cmp reused.tif piped.tif
 }
 
 @test "with no homogeneous area it asks for the looks, or says that it simulates" {
