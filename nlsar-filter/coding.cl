@@ -5,9 +5,9 @@
 #define ABSURD_DB 150
 #define MOST_NEGATIVE -1e2f /* that subtracting thermal noise can leave */
 #define DB_PER_DOUBLING 3.0103f
-#define DEFINITE                                                                                   \
-    (1 - 0x1p-17f) /* scales the entries off the diagonal by more than rounding does               \
-                    */
+
+/* Scales the entries off the diagonal by more than rounding does. */
+#define DEFINITE (1 - 0x1p-17f)
 
 enum { HAS_DATA, IS_ZERO, IS_GAP };
 

@@ -1,4 +1,7 @@
-/* estimate.cl: from patch distances to weights, running sums and candidate estimates. */
+/* estimate.cl: from weighted neighbours to running sums and candidate estimates. */
+#define FOR_PATCHES(i)                                                                             \
+    UNROLL                                                                                         \
+    for (int i = 0; i < PATCHES; i++)
 
 /* Over the neighbours met so far, without the pixel itself. */
 struct sums {
@@ -12,36 +15,6 @@ struct blend {
     struct matrix matrix;
     floats looks, total;
 };
-
-INLINE floats look_up(SOURCE entries, ints index)
-{
-#if LANES == 1
-    return entries[index];
-#elif LANES == 16
-    return __builtin_ia32_permvarsf512(FLOATS_AT(entries), index);
-#elif defined(__AVX2__)
-    const floats low = __builtin_ia32_permvarsf256(FLOATS_AT(entries), index);
-    const floats high = __builtin_ia32_permvarsf256(FLOATS_AT(entries + 8), index);
-    return index << 28 < 0 ? high : low;
-#else
-    return shuffle2(FLOATS_AT(entries), FLOATS_AT(entries + 8), as_uints(index));
-#endif
-}
-
-/* The numbers of a table that every pixel needs, which are worth a register each. */
-struct scale {
-    float peak, below, above;
-};
-
-INLINE floats weight_of(ints distance, struct scale scale, __global const struct table *table)
-{
-    const floats excess = to_floats(distance) - scale.peak;
-    floats position = PEAK_KNOT + excess * (excess < 0 ? (floats)scale.below : (floats)scale.above);
-    position = GREATER(position, (floats)0);
-    position = LESSER(position, (floats)(KNOTS - 1));
-    const ints knot = to_ints(position);
-    return look_up(table->intercepts, knot) + look_up(table->slopes, knot) * position;
-}
 
 INLINE void add_neighbour(struct sums *sums, floats weight, struct matrix neighbour)
 {
@@ -77,8 +50,9 @@ INLINE void offer(struct blend *blend, const struct sums *sums, struct matrix ow
     const floats looks =
         quotient(is_speckle, rest * rest * sums->squared_weights + (pull + rest) * (pull + rest));
     floats weight = looks, kept = 1;
-    for (int i = 0; i < sweep->squarings; i++)
-        weight *= weight;
+    UNROLL
+    for (int i = 0; i < MOST_SQUARINGS; i++)
+        weight *= i < sweep->squarings ? weight : 1;
     if (sweep->squarings < 0) {
         weight = looks > blend->looks ? (floats)1 : (floats)0;
         kept = 1 - weight;
@@ -88,4 +62,24 @@ INLINE void offer(struct blend *blend, const struct sums *sums, struct matrix ow
             kept * blend->matrix.at[i] + weight * ((1 - pull) * mean.at[i] + pull * own.at[i]);
     blend->looks = kept * blend->looks + weight * looks;
     blend->total = kept * blend->total + weight;
+}
+
+/* `planes` holds the blend. */
+INLINE_ON_GPU void offer_ring(const struct sums sums[PATCHES], SOURCE pixel, int plane_size,
+                              bool is_first, __global const struct sweep *sweep,
+                              __global float *planes)
+{
+    const struct matrix own = matrix_at(pixel, plane_size);
+    struct blend blend = { own, 1, 1 };
+    if (!is_first)
+        blend = (struct blend){ matrix_at(planes, plane_size),
+                                FLOATS_AT(planes + ELEMENTS * plane_size),
+                                FLOATS_AT(planes + (ELEMENTS + 1) * plane_size) };
+    UNROLL_ON_GPU
+    for (int j = 0; j < PATCHES; j++)
+        offer(&blend, &sums[j], own, sweep);
+    FOR_ELEMENTS (i)
+        FLOATS_AT(planes + i * plane_size) = blend.matrix.at[i];
+    FLOATS_AT(planes + ELEMENTS * plane_size) = blend.looks;
+    FLOATS_AT(planes + (ELEMENTS + 1) * plane_size) = blend.total;
 }

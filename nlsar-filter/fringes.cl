@@ -114,7 +114,8 @@ __kernel void find_peaks(__global const float *spectra, struct nodes nodes,
     }
 }
 
-/* Work-item: along a row of `area`. Leaves half the frequency, interpolated between the nodes. */
+/* Work-item: along a row of `area`. Leaves half the frequency along x and along y, interpolated
+ * between the nodes: in two planes on a CPU, and side by side on a GPU. */
 __kernel void spread_fringes(__global const float2 *frequencies, struct nodes nodes,
                              struct planes planes, struct area area, __global float *fringes)
 {
@@ -127,7 +128,8 @@ __kernel void spread_fringes(__global const float2 *frequencies, struct nodes no
         const float2 upper = f[0] + across * (f[1] - f[0]);
         const float2 lower = f[nodes.columns] + across * (f[nodes.columns + 1] - f[nodes.columns]);
         const float2 result = 0.5f * (upper + down * (lower - upper));
-        fringes[y * planes.pitch + x] = result.x;
-        fringes[y * planes.pitch + x + planes.size] = result.y;
+        const int at = y * planes.pitch + x;
+        fringes[LANES == 1 ? 2 * at : at] = result.x;
+        fringes[LANES == 1 ? 2 * at + 1 : at + planes.size] = result.y;
     }
 }

@@ -6,7 +6,7 @@
 #define LEAST_VOLUME 1e-5f /* of a determinant over its diagonal's product; rounding blurs less */
 
 /* The Gaussian mean of the neighbours that have data. */
-INLINE struct matrix smoothed(SOURCE pixel, SOURCE fringes, struct planes planes,
+INLINE struct matrix smoothed(SOURCE samples, SOURCE fringes, struct planes planes, int at,
                               const struct smoothing *smoothing)
 {
     const int half_side = smoothing->half_side;
@@ -14,9 +14,9 @@ INLINE struct matrix smoothed(SOURCE pixel, SOURCE fringes, struct planes planes
     floats total = FLT_MIN;
     for (int dy = -half_side; dy <= half_side; dy++)
         for (int dx = -half_side; dx <= half_side; dx++) {
-            const floats turns = turns_between(fringes, planes.size, 0, dx, dy);
+            const struct turn turn = turn_between(fringes, planes.size, at, 0, dx, dy);
             const struct matrix m =
-                turned_back(matrix_at(pixel + dy * planes.pitch + dx, planes.size), turns);
+                turned_back(matrix_at(samples + at + dy * planes.pitch + dx, planes.size), turn);
             const floats tap = smoothing->taps[half_side + dx] * smoothing->taps[half_side + dy];
             const floats weight = m.at[0] < 0 ? (floats)0 : tap;
             total += weight;
@@ -33,7 +33,7 @@ __kernel void make_guide(SOURCE samples, SOURCE fringes, SOURCE pilot, struct pl
 {
     ALONG_ROW (x, area.width, LANES) {
         const int at = row_start(planes, area) + x;
-        struct matrix m = smoothed(samples + at, fringes + at, planes, &smoothing);
+        struct matrix m = smoothed(samples, fringes, planes, at, &smoothing);
         if (smoothing.pilot_share > 0)
             FOR_ELEMENTS (i)
                 m.at[i] +=
@@ -47,8 +47,7 @@ __kernel void make_guide(SOURCE samples, SOURCE fringes, SOURCE pilot, struct pl
             m.at[i] = GREATER(m.at[i], (floats)DARKEST);
             least *= m.at[i];
         }
-        FOR_ELEMENTS (i)
-            FLOATS_AT(guide + at + i * planes.size) = m.at[i];
+        set_guide(guide, planes.size, at, m);
         const floats volume = determinant(m);
         const floats norm = quotient(1, sqrt((1 << CHANNELS) * GREATER(volume, least)));
         FLOATS_AT(guide + at + ELEMENTS * planes.size) =
@@ -63,7 +62,7 @@ __kernel void compare(SOURCE guide, struct planes planes, struct area area, int 
     ALONG_ROW (x, area.width, LANES) {
         const int at = row_start(planes, area) + x;
         INTS_AT(distances + plane * planes.size + at) =
-            dissimilarity(guide + at, planes.size, step, 0, 0);
+            dissimilarity(guide, planes.size, at, step, (struct turn){ 1, 0 }, 0);
     }
 }
 

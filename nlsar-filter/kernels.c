@@ -13,7 +13,10 @@ EMBED(matrix_source, "nlsar-filter/matrix.cl");
 EMBED(guide_source, "nlsar-filter/guide.cl");
 EMBED(fringes_source, "nlsar-filter/fringes.cl");
 EMBED(estimate_source, "nlsar-filter/estimate.cl");
-EMBED(sweep_source, "nlsar-filter/sweep.cl");
+EMBED(weights_source, "nlsar-filter/weights.cl");
+EMBED(distances_source, "nlsar-filter/distances.cl");
+EMBED(sweep_cpu_source, "nlsar-filter/sweep_cpu.cl");
+EMBED(sweep_gpu_source, "nlsar-filter/sweep_gpu.cl");
 
 enum { OPTIONS_SIZE = 256 };
 
@@ -54,28 +57,57 @@ cl_program fringe_program(struct device *device)
     return program_get(device, sources, "");
 }
 
-cl_program sweep_program(struct device *device, const struct method *method, int patches,
-                         struct area area, struct grid *grid)
+/* The floats of one pixel's running sums for one size of patch. */
+static int sum_words(const struct method *method)
 {
-    static const char *const sources[] = { lanes_source,  layout_source,   planes_source,
-                                           matrix_source, estimate_source, sweep_source,
-                                           NULL };
+    return 2 + method->channels * (method->channels + 1);
+}
+
+/* A thread's stack holds the sums of a block, and may have only 2 MiB. */
+static struct grid plan_cpu_sweep(char *options, size_t size, const struct method *method,
+                                  const struct pass *pass, struct area area)
+{
+    const int rows = pass->patches.count * sum_words(method) <= 40 ? 64 : 32;
+    snprintf(options, size, " -DITEM_ROWS=%d -DSUM_WORDS=%d", rows, sum_words(method));
+    return (struct grid){ .groups = { DIV_UP(area.width, ITEM_WIDTH), DIV_UP(area.height, rows) } };
+}
+
+/* An item takes as many pixels as leave their sums in 128 registers. Where that is few, the tables'
+ * borders outweigh the block, unless a group may be larger and have more local memory. */
+static struct grid plan_gpu_sweep(char *options, size_t size, const struct device *device,
+                                  const struct method *method, const struct pass *pass,
+                                  struct area area)
+{
+    const struct sizes *patches = &pass->patches;
+    const int sums = patches->count * sum_words(method);
+    const int spots = sums <= 20 ? 4 : sums <= 42 ? 2 : 1;
+    const bool is_large = device->is_nvidia && spots < 4;
+    const int rows = is_large ? 16 : 8;
+    int length =
+        snprintf(options, size,
+                 "%s -DSPOTS=%d -DGROUP_ROWS=%d -DLOCAL_BYTES=%d -DREACH=%d -DMARGIN=%d -DHALVES=",
+                 device->is_nvidia ? " -cl-denorms-are-zero -cl-nv-maxrregcount=128" : "", spots,
+                 rows, (is_large ? 47 : 31) << 10, window_reach(method, pass),
+                 patches->values[patches->count - 1] / 2);
+    for (int i = 0; i < patches->count; i++)
+        length += snprintf(options + length, size - length, "%d,", patches->values[i] / 2);
+    return (struct grid){ { DIV_UP(area.width, GROUP_WIDTH), DIV_UP(area.height, spots * rows) },
+                          { GROUP_WIDTH, rows } };
+}
+
+cl_program sweep_program(struct device *device, const struct method *method,
+                         const struct pass *pass, struct area area, struct grid *grid)
+{
+    static const char *const sources[] = {
+        lanes_source,    layout_source,    planes_source,    matrix_source,    weights_source,
+        estimate_source, distances_source, sweep_cpu_source, sweep_gpu_source, NULL
+    };
     char options[OPTIONS_SIZE];
-    int length = snprintf(options, sizeof options, "-DCHANNELS=%d -DFRINGES=%d -DPATCHES=%d",
-                          method->channels, method->fringe_step > 0, patches);
-    *grid = (struct grid){ .groups = { DIV_UP(area.width, ITEM_SIDE),
-                                       DIV_UP(area.height, ITEM_SIDE) } };
-    if (device->schedule == SCHEDULE_GPU) {
-        /* As many pixels an item as leave its sums in registers. Matrices gain from more items
-         * with fewer each, where a group may be so large. */
-        const int sums = patches * (2 + method->channels * (method->channels + 1));
-        const int rows = device->is_nvidia && method->channels > 1 && sums <= 32 ? 16 : 8;
-        const int spots = sums <= 16 && rows == 8 ? 4 : sums <= 42 ? 2 : 1;
-        snprintf(options + length, sizeof options - length, " -DSPOTS=%d -DGROUP_ROWS=%d", spots,
-                 rows);
-        *grid =
-            (struct grid){ { DIV_UP(area.width, GROUP_WIDTH), DIV_UP(area.height, spots * rows) },
-                           { GROUP_WIDTH, rows } };
-    }
+    const int length = snprintf(options, sizeof options, "-DCHANNELS=%d -DFRINGES=%d -DPATCHES=%d",
+                                method->channels, method->fringe_step > 0, pass->patches.count);
+    const size_t left = sizeof options - length;
+    *grid = device->schedule == SCHEDULE_GPU
+                ? plan_gpu_sweep(options + length, left, device, method, pass, area)
+                : plan_cpu_sweep(options + length, left, method, pass, area);
     return program_get(device, sources, options);
 }

@@ -14,7 +14,7 @@ cl_program guide_program(struct device *device, const struct method *method);
 cl_program fringe_program(struct device *device);
 
 /* Also gives the grid that covers `area`. */
-cl_program sweep_program(struct device *device, const struct method *method, int patches,
-                         struct area area, struct grid *grid);
+cl_program sweep_program(struct device *device, const struct method *method,
+                         const struct pass *pass, struct area area, struct grid *grid);
 
 #endif

@@ -10,6 +10,7 @@ enum {
     MOST_CHANNELS = 3,
     MOST_ELEMENTS = MOST_CHANNELS * MOST_CHANNELS,
     MOST_PATCHES = 5,
+    MOST_SQUARINGS = 2,
     LARGEST_PATCH = 21,
     LARGEST_SCALE = 9,
     LARGEST_RADIUS = 20,
@@ -20,7 +21,7 @@ enum {
     FRINGE_BLOCK = 32,   /* side of the square whose spectrum gives a fringe frequency */
     CELL = 16,           /* tiles start on its multiples; no vector is wider */
     GROUP_WIDTH = 32,    /* of the pixels that a GPU's work-group sweeps */
-    ITEM_SIDE = 64,      /* of those that a CPU's work-item sweeps */
+    ITEM_WIDTH = 128,    /* of those that a CPU's work-item sweeps */
     TARGET_REACH = 4,    /* a point target is much brighter than every pixel this far off */
     TARGET_CONTRAST = 8, /* by this factor */
     ZERO_RUN = 4,        /* so many zeros in a line are a border, not dark speckle */
@@ -102,8 +103,8 @@ struct sweep {
     int is_first;             /* no earlier sweep has left candidates */
     int reach, ring_count;
     int ring_ends[LARGEST_RADIUS];
-    int offsets[2 *
-                MOST_OFFSETS]; /* dx, dy of one of each pair d and -d, with dy >= 0, ring by ring */
+    /* dx, dy of one of each pair d and -d, with dy >= 0, ring by ring */
+    int offsets[2 * MOST_OFFSETS];
 };
 
 /* How a guide is made. */

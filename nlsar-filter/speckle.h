@@ -15,8 +15,7 @@ struct speckle {
 /* How many pixels, `spacing` apart along x and y, make one independent look. */
 double speckle_area(const struct speckle *speckle, const int spacing[2]);
 
-/* Fills the first `side` rows and columns of the planes, always alike, with a mean intensity of 1.
- */
+/* Fills the planes' first `side` rows and columns, always alike, with a mean intensity of 1. */
 int speckle_simulate(const struct speckle *speckle, int channels, int side, struct planes planes,
                      float *samples);
 

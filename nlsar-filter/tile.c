@@ -142,7 +142,7 @@ int tile_enqueue(struct queue *queue, struct scratch *scratch, const struct reci
         const struct pass *pass = &method->passes[i];
         const struct area area = around_core(tile, method_margin(method, i));
         struct grid grid;
-        cl_program program = sweep_program(device, method, pass->patches.count, area, &grid);
+        cl_program program = sweep_program(device, method, pass, area, &grid);
         for (int j = 0; j < pass->scales.count; j++, sweep++)
             if (tile_enqueue_guide(queue, scratch, recipe, tile, method_margin(method, i - 1),
                                    pass->scales.values[j], pass->pilot_share) ||

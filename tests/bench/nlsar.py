@@ -1,13 +1,12 @@
 """nlsar-filter: quality, speed and memory, beside boxcar and refined Lee filters."""
 
-import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import tifffile
-from harness import BIN, DATA, Array, fastest, psnr, run, scratch, table
+from harness import DATA, Array, fastest, psnr, run, scratch, table
 from nlsar_peers import boxcar, refined_lee
 from PIL import Image
 
@@ -16,7 +15,6 @@ PRESETS = ("fast", "default", "best", "paper")
 SAR = DATA / "sar"
 QUAD = ("--bands", "HH,HV,VV")
 UPPER = np.triu_indices(3)
-BATCH_FILES, BATCH_SIDE = 64, 256
 
 
 def speckle(shape: tuple[int, ...], seed: int) -> Array:
@@ -196,23 +194,5 @@ def speed(side: int) -> str:
     return table([*header, "time a pixel, over refined Lee's at 512x512", "peak MB"], rows)
 
 
-def ways_in() -> str:
-    """The same pixels as one stack, through a pipe, and as many small files."""
-    pages = speckle((BATCH_FILES, BATCH_SIDE, BATCH_SIDE), 100)
-    with scratch() as folder:
-        (folder / "in").mkdir()
-        for i, page in enumerate(pages):
-            save(folder / "in" / f"{i}.tif", page)
-        stack = save(folder / "stack.tif", pages, None)
-        data = stack.read_bytes()
-        actions: dict[str, Callable[[], object]] = {
-            "one stack": lambda: run(TOOL, stack, "-o", folder / "out.tif"),
-            "a pipe": lambda: subprocess.check_output([BIN / TOOL], input=data),
-            f"{BATCH_FILES} files": lambda: run(TOOL, folder / "in", "-O", folder / "out"),
-        }
-        rows = [[name, f"{seconds_of(action):.2f}"] for name, action in actions.items()]
-    return table([f"{BATCH_FILES} SLCs of {BATCH_SIDE}x{BATCH_SIDE}", "process, s"], rows)
-
-
 def report() -> str:
-    return "\n".join([quality(), homogeneous_areas(), speed(512), speed(2048), ways_in()])
+    return "\n".join([quality(), homogeneous_areas(), speed(512), speed(2048)])

@@ -1,6 +1,7 @@
 /* nlsar_kernels_test.c: the kernels against the plain C reference, on the default device, in both
  * schedules; and the trained tables against the law that they are to follow. */
 #include "devices.h"
+#include "nlsar-filter/tables.h"
 #include "nlsar-filter/training.h"
 #include "radar.h"
 #include "scratch.h"
@@ -146,7 +147,7 @@ static void compare(struct bench *bench, const struct example *example, double m
 
 static void intensity_on_awkward_sizes(void **state)
 {
-    static const int sizes[][2] = { { 1, 1 }, { 3, 67 }, { 70, 19 } };
+    static const int sizes[][2] = { { 1, 1 }, { 3, 67 }, { 135, 11 } };
     for (size_t i = 0; i < ARRAY_LEN(sizes); i++) {
         const struct example example = { { 20, 150, sizes[i][0], sizes[i][1], .looks = 1 },
                                          .channels = 1,
@@ -171,6 +172,17 @@ static void the_papers_selection(void **state)
     compare(*state, &example, 0.03);
 }
 
+/* A CPU then needs several batches for a ring, and a GPU has room for one table. */
+static void the_largest_window_and_patch(void **state)
+{
+    const struct example example = { { 20, 150, 23, 22, .looks = 1 },
+                                     .channels = 1,
+                                     .request = { .preset = PRESET_FAST,
+                                                  .search = 2 * LARGEST_RADIUS + 1,
+                                                  .patches = { 1, { LARGEST_PATCH } } } };
+    compare(*state, &example, 0.002);
+}
+
 static void a_pair_with_fringes(void **state)
 {
     const struct example example = { { 110, 110, 66, 35, .looks = 1 },
@@ -193,7 +205,7 @@ static void weights_follow_the_chi_square_law(void **state)
     static const double law[][2] = { { 0.01, 0.2928 }, { 0.1, 0.4743 },  { 0.5, 0.9601 },
                                      { 0.9, 0.4501 },  { 0.99, 0.2046 }, { 1, 0 } };
     for (size_t i = 0; i < ARRAY_LEN(law); i++)
-        assert_float_equal(training_weight(law[i][0], (float[]){ 3, 3 }), law[i][1], 0.002);
+        assert_float_equal(table_weight(law[i][0], (float[]){ 3, 3 }), law[i][1], 0.002);
 }
 
 /* Speckle from another generator than training's: 52.7% of its patches should lie below the peak.
@@ -230,6 +242,7 @@ int main(void)
         cmocka_unit_test(intensity_on_awkward_sizes),
         cmocka_unit_test(two_passes_on_coarse_speckle),
         cmocka_unit_test(the_papers_selection),
+        cmocka_unit_test(the_largest_window_and_patch),
         cmocka_unit_test(a_pair_with_fringes),
         cmocka_unit_test(full_polarimetry_with_a_target),
         cmocka_unit_test(weights_follow_the_chi_square_law),

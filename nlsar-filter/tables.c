@@ -1,0 +1,106 @@
+/* tables.c: tables of weights, from how unlike patches of pure speckle are. */
+#include "tables.h"
+
+#include "util.h"
+
+#include <math.h>
+
+enum {
+    BINS = 2048,
+    DEGREES = 49, /* of the chi-square law that distances are mapped to */
+};
+
+#define PEAK_FRACTION 0.5269 /* at which that law's quantile is DEGREES */
+#define PILOT_RANGE 3.5      /* units at which the weights of a second pass end */
+
+/* By Wilson and Hilferty's approximation. */
+double gamma_quantile(double shape, double z)
+{
+    return pow(fmax(1 - 1 / (9 * shape) + z / (3 * sqrt(shape)), 0), 3);
+}
+
+double table_weight(double fraction, const float falloffs[2])
+{
+    double z = 0;
+    for (int round = 0; round < 24; round++)
+        z += ldexp(erfc(-z / M_SQRT2) / 2 < fraction ? 8 : -8, -round);
+    const double excess = gamma_quantile(DEGREES / 2.0, z) - 1;
+    return fraction < 1 ? exp(-falloffs[excess > 0] * fabs(excess)) : 0;
+}
+
+static void join_knots(struct table *table, const double weights[KNOTS])
+{
+    for (int i = 0; i < KNOTS - 1; i++) {
+        table->slopes[i] = (float)(weights[i + 1] - weights[i]);
+        table->intercepts[i] = (float)weights[i] - (float)i * table->slopes[i];
+    }
+}
+
+double tables_add_up(uint32_t *distances, struct planes planes)
+{
+    uint64_t total = 0;
+    for (int i = 0; i < TRAINING_DIRECTIONS; i++)
+        for (int y = 0; y < TRAINING_SIDE; y++) {
+            uint32_t *row = distances + i * planes.size + y * planes.pitch, along = 0;
+            for (int x = 0; x < TRAINING_SIDE; x++) {
+                along += row[x];
+                row[x] = along + (y ? row[x - planes.pitch] : 0);
+            }
+            total += along;
+        }
+    return fmax((double)total / (TRAINING_DIRECTIONS * TRAINING_SIDE * TRAINING_SIDE), 1);
+}
+
+/* The corners of a patch in a summed-area table. */
+static uint32_t patch_sum(const uint32_t *corner, int pitch, int patch)
+{
+    return corner[patch * pitch + patch] - corner[patch * pitch] - corner[patch] + corner[0];
+}
+
+void table_fit(struct table *table, const uint32_t *sums, struct planes planes, int patch,
+               double mean, const float falloffs[2])
+{
+    const double width = 16 * mean * patch * patch / BINS, per_width = 1 / width;
+    double below[BINS + 1] = { 0 }; /* the fraction under the start of each bin */
+    int counts[BINS] = { 0 }, total = 0;
+    for (int i = 0; i < TRAINING_DIRECTIONS; i++)
+        for (int y = 0; y < TRAINING_SIDE - patch; y++)
+            for (int x = y % 2; x < TRAINING_SIDE - patch; x += 2, total++) {
+                const uint32_t sum =
+                    patch_sum(sums + i * planes.size + y * planes.pitch + x, planes.pitch, patch);
+                counts[(int)MIN(sum * per_width, BINS - 1)]++;
+            }
+    int least = 0, peak = 0, greatest = 0;
+    for (int i = 0; i < BINS; i++) {
+        below[i + 1] = below[i] + (double)counts[i] / total;
+        least = below[i] < 1e-4 ? i : least;
+        peak = below[i] < PEAK_FRACTION ? i : peak;
+        greatest = counts[i] ? i + 1 : greatest;
+    }
+    const double top = peak + (PEAK_FRACTION - below[peak]) / (below[peak + 1] - below[peak]);
+    const double steps[2] = { (top - least) / PEAK_KNOT,
+                              (greatest - top) / (KNOTS - 1 - PEAK_KNOT) };
+    double weights[KNOTS] = { 0 };
+    for (int i = 0; i < KNOTS - 1; i++) {
+        const double at = fmax(top + (i - PEAK_KNOT) * steps[i > PEAK_KNOT], 0);
+        const int bin = (int)at;
+        weights[i] =
+            table_weight(below[bin] + (at - bin) * (below[bin + 1] - below[bin]), falloffs);
+    }
+    *table = (struct table){ .peak = (float)(top * width),
+                             .below = (float)(per_width / steps[0]),
+                             .above = (float)(per_width / steps[1]) };
+    join_knots(table, weights);
+}
+
+/* A pilot holds little noise, so the more alike, the better: the weight is
+ * 2 exp(-(distance / unit)^1.5). The pixel itself, which has shaped the pilot, counts half. */
+void table_for_pilot(struct table *table, double unit)
+{
+    const double step = PILOT_RANGE / (KNOTS - 1 - PEAK_KNOT);
+    double weights[KNOTS] = { 0 };
+    for (int i = PEAK_KNOT; i < KNOTS - 1; i++)
+        weights[i] = 2 * exp(-pow((i - PEAK_KNOT) * step, 1.5));
+    *table = (struct table){ .above = (float)(1 / (unit * step)) };
+    join_knots(table, weights);
+}
