@@ -34,6 +34,7 @@ make_samples() {
     mkdir -p experiment/day2
     make-sample grey 96 64 1 "$SCRATCH/clean.tif" noisy.tif
     make-sample colour 96 64 1 "$SCRATCH/clean.png" photo.png
+    cp photo.png thumbnail.png
     make-sample camera 256 192 4 "$SCRATCH/clean.tif" stack.tif
     for name in a b day2/c; do cp stack.tif experiment/$name.tif; done
     echo "Stained on Monday." >experiment/notes.txt
