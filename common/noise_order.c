@@ -27,7 +27,7 @@ double select_rank(double *values, size_t count, size_t rank)
 {
     for (uint32_t turn = 1;; turn++) {
         const uint64_t fraction = (uint32_t)(turn * 0x9e3779b9U); /* by the golden ratio */
-        const double pivot = values[fraction * count >> 32];
+        const double pivot = fmin(values[fraction * count >> 32], INFINITY);
         size_t under = partition(values, count, pivot);
         if (rank < under) {
             count = under;

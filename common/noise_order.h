@@ -6,7 +6,8 @@
 
 struct noise_blocks;
 
-/* Reorders `values` and returns the one that sorting would put at `rank`. None may be NaN. */
+/* Reorders `values`, and returns the one that sorting would put at `rank`, with NaN taken for
+ * infinity. */
 double select_rank(double *values, size_t count, size_t rank);
 
 /* Sorts by level. Each level loses up to 2^-21 of its distance from `centre`. */

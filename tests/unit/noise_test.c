@@ -478,6 +478,16 @@ static void ranks_and_sorting_agree(void **state)
     }
 }
 
+static void nan_ranks_last(void **state)
+{
+    (void)state;
+    const double sorted[] = { -1, 2, 2, INFINITY, INFINITY, INFINITY };
+    for (size_t rank = 0; rank < ARRAY_LEN(sorted); rank++) {
+        double values[] = { NAN, 2, INFINITY, -1, NAN, 2 };
+        assert_true(select_rank(values, ARRAY_LEN(values), rank) == sorted[rank]);
+    }
+}
+
 #define noise_test(test) cmocka_unit_test_setup(test, start)
 
 int main(void)
@@ -501,6 +511,7 @@ int main(void)
         noise_test(sparse_photons_are_noise_and_no_border),
         noise_test(dct_powers_follow_the_definition),
         noise_test(ranks_and_sorting_agree),
+        noise_test(nan_ranks_last),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
