@@ -26,8 +26,10 @@ enum {
      * share includes the kernels' scratch. */
     GPU_ROOM = 8,
     CPU_ROOM = 32,
-    MOST_OPEN_INPUTS = 128, /* each may hold five descriptors, of the usual 1024 */
-    SHORTEST_RUN = 4        /* of small inputs that is worth new buffers */
+    /* An input may hold five descriptors. The rest are for the runtime: pocl aborts if it cannot
+     * open a kernel's file. */
+    DESCRIPTORS_PER_INPUT = 8,
+    SHORTEST_RUN = 4 /* of small inputs that is worth new buffers */
 };
 
 struct entry {
@@ -41,6 +43,7 @@ struct loop {
     struct workshop workshop;
     struct desk main_desk, desks[MOST_DESKS];
     int desk_count;
+    long most_open_inputs;
     struct entry *entries;
     size_t count;
     size_t next_shown, next_taken;
@@ -91,8 +94,8 @@ static void run_alone(struct loop *loop)
     conclude(loop, assignment.outcome);
 }
 
-/* How many desks the memory allows for this input. It gets none if it is a pipe, which cannot be
- * read twice, or goes to a stream, which takes its outputs in order. */
+/* How many desks the memory and the descriptors allow for this input. It gets none if it is a pipe,
+ * which cannot be read twice, or goes to a stream, which takes its outputs in order. */
 static int desks_allowed(const struct loop *loop, size_t index)
 {
     if (index >= loop->count || loop->entries[index].was_tried)
@@ -103,7 +106,7 @@ static int desks_allowed(const struct loop *loop, size_t index)
         return 0;
     const uint64_t room = loop->workshop.devices[0]->shares_host_memory ? CPU_ROOM : GPU_ROOM;
     const uint64_t memory = MAX(room * input->bytes, LEAST_DESK_MEMORY);
-    return (int)MIN(loop->main_desk.memory / memory, MOST_DESKS);
+    return (int)MIN((long)MIN(loop->main_desk.memory / memory, MOST_DESKS), loop->most_open_inputs);
 }
 
 static void try_at_desk(struct loop *loop, struct desk *desk, struct entry *entries, size_t count)
@@ -139,7 +142,7 @@ static void try_at_desk(struct loop *loop, struct desk *desk, struct entry *entr
 static size_t take_inputs(struct loop *loop, const struct desk *desk)
 {
     const size_t most = loop->workshop.batch->process_together
-                            ? MIN(MOST_TASKS_TOGETHER, MOST_OPEN_INPUTS / loop->desk_count)
+                            ? MIN(MOST_TASKS_TOGETHER, loop->most_open_inputs / loop->desk_count)
                             : 1;
     size_t count = 0;
     for (uint64_t bytes = 0; count < most && !loop->is_halted &&
@@ -221,6 +224,7 @@ static void run_entries(struct loop *loop)
 static int run_tasks(const struct batch *batch, const struct inputs *inputs)
 {
     struct loop loop = { .workshop = { .batch = batch, .inputs = inputs },
+                         .most_open_inputs = sysconf(_SC_OPEN_MAX) / DESCRIPTORS_PER_INPUT,
                          .entries = allocate(NULL, inputs->count, sizeof *loop.entries),
                          .lock = PTHREAD_MUTEX_INITIALIZER };
     if (!loop.entries)

@@ -33,14 +33,20 @@ static bool find_format(const uint8_t *start, size_t bytes, enum image_format *f
     return false;
 }
 
-struct magic magic_peek(const char *path)
+struct magic magic_peek_fd(int fd)
 {
     struct magic magic = { 0 };
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return magic;
     const ssize_t got = pread(fd, magic.bytes, MAGIC_BYTES, 0);
     magic.count = MAX(got, 0);
+    return magic;
+}
+
+struct magic magic_peek(const char *path)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return (struct magic){ 0 };
+    const struct magic magic = magic_peek_fd(fd);
     close(fd);
     return magic;
 }

@@ -24,6 +24,7 @@ struct image_info {
 
 /* As many of a file's first bytes as can be read without taking them from a pipe, then zeros. */
 struct magic magic_peek(const char *path);
+struct magic magic_peek_fd(int fd);
 
 /* Whether the file starts like an image that reader_open() knows. These report nothing. */
 bool magic_is_image(const struct magic *magic);

@@ -263,3 +263,15 @@ restores() {
         rm -r 150M 1G
     done
 }
+
+@test "fewer tiny files share a job under a low limit on open files" {
+    mkdir in
+    b3d-sample camera u16 60 50 1 1 in/0.tif
+    for i in $(seq 40); do cp in/0.tif "in/$i.tif"; done
+    b3d-compress in -O plenty
+    ulimit -n 72
+    b3d-compress in -O few --stats 2>stats.json
+    diff -r plenty few
+    # Those that shared a job have equal times. Nine may be open, at three desks or more.
+    jq -se 'group_by([.seconds, .kernel_seconds]) | map(length) | max <= 3' stats.json
+}
