@@ -48,6 +48,7 @@ static int start_writer(struct recoding *recoding)
         return -1;
     plan->format = reader_info(plan->source)->format;
     plan->pages = reader_info(plan->source)->pages;
+    plan->memory = recoding->task->memory;
     return collator_open(&recoding->collator, writer_open(plan), header, recoding->walk.pages);
 }
 

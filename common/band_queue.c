@@ -12,15 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Enough to take a GPU's job at once, so that the device can go on to the next. */
-enum { MOST_WAITING_BYTES = 32 << 20 };
-
 struct band_queue {
     const char *name;
     const struct band_coder *coder;
     void *context;
     struct report_scope *scope;
-    size_t threads;
+    size_t threads, room;
     pthread_t foreman;
     bool has_foreman;
     struct band_piece pieces[JOBS_MOST_WORKERS];
@@ -34,7 +31,7 @@ struct band_queue {
 };
 
 struct band_queue *band_queue_open(const char *name, const struct band_coder *coder, void *context,
-                                   int threads)
+                                   int threads, size_t room)
 {
     struct band_queue *queue = allocate(name, 1, sizeof *queue);
     if (queue)
@@ -43,6 +40,7 @@ struct band_queue *band_queue_open(const char *name, const struct band_coder *co
                                       .context = context,
                                       .scope = report_scope,
                                       .threads = MIN(threads, JOBS_MOST_WORKERS),
+                                      .room = room,
                                       .lock = PTHREAD_MUTEX_INITIALIZER,
                                       .added = PTHREAD_COND_INITIALIZER,
                                       .stored = PTHREAD_COND_INITIALIZER,
@@ -136,13 +134,13 @@ int band_queue_add(struct band_queue *queue, struct row_band *band)
     queue->pieces_added += band->piece_count;
     pthread_cond_signal(&queue->added);
     if (!queue->has_foreman &&
-        (queue->pieces_added > queue->threads || queue->bytes > MOST_WAITING_BYTES)) {
+        (queue->pieces_added > queue->threads || queue->bytes > queue->room)) {
         const int error = pthread_create(&queue->foreman, NULL, lead_workers, queue);
         queue->has_foreman = error == 0;
         queue->has_failed |=
             error && fail(queue->name, "cannot start a thread: %s", strerror(error));
     }
-    while (queue->bytes > MOST_WAITING_BYTES && !queue->has_failed)
+    while (queue->bytes > queue->room && !queue->has_failed)
         pthread_cond_wait(&queue->stored, &queue->lock);
     const int status = queue->has_failed ? -1 : 0;
     pthread_mutex_unlock(&queue->lock);

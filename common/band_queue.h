@@ -37,13 +37,15 @@ struct band_coder {
 
 struct band_queue;
 
+/* `room` is for the samples of the bands that are not stored yet. */
 struct band_queue *band_queue_open(const char *name, const struct band_coder *coder, void *context,
-                                   int threads);
+                                   int threads, size_t room);
 
 /* With zeroed samples, for band_queue_add() or free(). */
 struct row_band *row_band_new(const char *name, size_t top, size_t rows, size_t stride);
 
-/* Takes the band over, and waits if many are waiting. Fails once an earlier band has failed. */
+/* Takes the band over, and waits while the room is overfull. Fails once an earlier band has failed.
+ */
 int band_queue_add(struct band_queue *queue, struct row_band *band);
 
 /* Waits until every band is stored. The queue may be used again. */

@@ -258,6 +258,7 @@ int image_plan_make(struct image_plan *plan, struct task *task, struct reader *s
         .source = source,
         .pages = plan->pages,
         .history = plan->history,
+        .memory = task->memory,
     };
     return 0;
 }

@@ -9,6 +9,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    BANDS_PER_THREAD = 4,
+    MEMORY_SHARE = 32,            /* a task may have this many outputs */
+    MOST_WAITING_BYTES = 32 << 20 /* takes a GPU's job at once, so that the device can go on */
+};
+
+static size_t room_for_bands(const struct writer *writer)
+{
+    const size_t least = (size_t)writer->threads * BANDS_PER_THREAD * BAND_BYTES;
+    return MIN(MAX(writer->plan.memory / MEMORY_SHARE, least), MOST_WAITING_BYTES);
+}
+
 struct writer *writer_open(const struct writer_plan *plan)
 {
     struct writer *writer = allocate(plan->name, 1, sizeof *writer);
@@ -21,7 +33,8 @@ struct writer *writer_open(const struct writer_plan *plan)
     writer->file.name = plan->name;
     writer->threads = processor_count();
     writer->format = plan->format == FORMAT_TIFF ? &tiff_format : &png_format;
-    writer->bands = band_queue_open(plan->name, &writer->format->coder, writer, writer->threads);
+    writer->bands = band_queue_open(plan->name, &writer->format->coder, writer, writer->threads,
+                                    room_for_bands(writer));
     if (writer->bands && writer->format->open(writer) == 0)
         return writer;
     writer_close(writer);

@@ -29,6 +29,7 @@ struct writer_plan {
     /* Optional. Has the last word on each page's metadata; needed if the channels change. */
     int (*revise)(void *context, const struct page *page, struct metadata *metadata);
     void *context;
+    size_t memory; /* optional: the task's, a small part of which may hold rows to be compressed */
 };
 
 struct writer;

@@ -6,9 +6,12 @@
 
 #include "scratch.h" /* last, since cmocka makes a macro of fail() */
 
+enum { ROOM = 1000 };
+
 /* A band's top is the number of its first piece. */
 struct ledger {
-    size_t stored, failing;
+    _Atomic size_t stored;
+    size_t failing;
     bool fails_to_store, is_disordered;
 };
 
@@ -35,7 +38,7 @@ static const struct band_coder coder = { compress, store };
 static int add_bands(struct band_queue *queue, int count, size_t *pieces, unsigned short seed[3])
 {
     for (int i = 0; i < count; i++) {
-        struct row_band *band = row_band_new(NULL, *pieces, 1, nrand48(seed) % 30 ? 1 : 33 << 20);
+        struct row_band *band = row_band_new(NULL, *pieces, 1, nrand48(seed) % 30 ? 1 : ROOM + 1);
         band->piece_count = 1 + nrand48(seed) % 3;
         *pieces += band->piece_count;
         if (band_queue_add(queue, band) != 0)
@@ -50,7 +53,7 @@ static void every_piece_is_stored_in_order(void **state)
     unsigned short seed[3] = { 1, 2, 3 };
     for (int turn = 0; turn < 40; turn++) {
         struct ledger ledger = { .failing = SIZE_MAX };
-        struct band_queue *queue = band_queue_open(NULL, &coder, &ledger, 1 + turn);
+        struct band_queue *queue = band_queue_open(NULL, &coder, &ledger, 1 + turn, ROOM);
         size_t pieces = 0;
         for (int round = 0; round < 2; round++) {
             assert_int_equal(add_bands(queue, nrand48(seed) % 30, &pieces, seed), 0);
@@ -68,7 +71,7 @@ static void a_failure_is_passed_on_and_ends_the_storing(void **state)
     unsigned short seed[3] = { 4, 5, 6 };
     for (int turn = 0; turn < 40; turn++) {
         struct ledger ledger = { .failing = nrand48(seed) % 30, .fails_to_store = turn % 2 };
-        struct band_queue *queue = band_queue_open(NULL, &coder, &ledger, 1 + turn / 2);
+        struct band_queue *queue = band_queue_open(NULL, &coder, &ledger, 1 + turn / 2, ROOM);
         size_t pieces = 0;
         assert_true(add_bands(queue, 30, &pieces, seed) != 0 || band_queue_drain(queue) != 0);
         band_queue_close(queue);
@@ -77,11 +80,24 @@ static void a_failure_is_passed_on_and_ends_the_storing(void **state)
     }
 }
 
+static void no_more_waits_than_the_room_holds(void **state)
+{
+    (void)state;
+    struct ledger ledger = { .failing = SIZE_MAX };
+    struct band_queue *queue = band_queue_open(NULL, &coder, &ledger, 8, ROOM);
+    for (size_t i = 0; i < 100; i++) {
+        assert_int_equal(band_queue_add(queue, row_band_new(NULL, i, 1, ROOM / 2)), 0);
+        assert_in_range(i + 1 - ledger.stored, 0, 2);
+    }
+    band_queue_close(queue);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_piece_is_stored_in_order),
         cmocka_unit_test(a_failure_is_passed_on_and_ends_the_storing),
+        cmocka_unit_test(no_more_waits_than_the_room_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
