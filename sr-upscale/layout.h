@@ -60,7 +60,8 @@ enum combination {
     STORE,    /* result = filtered */
     ADD,      /* result = other + filtered */
     SUBTRACT, /* result = other - filtered */
-    SPLIT     /* result = filtered, rest = other - filtered */
+    SPLIT,    /* result = filtered, rest = other - filtered */
+    BOTH      /* result = filtered, rest = other filtered; one operation made both */
 };
 
 /* Output pixel i has its centre at (start + i * step) / 2^32 among `size` input pixels. */

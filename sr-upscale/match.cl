@@ -63,6 +63,14 @@ INLINE __local int *staged_tags(const struct stage *stage)
     return (__local int *)(stage->codes + WINDOW_UNIT * stage->width);
 }
 
+/* Starts a value on its way to a GPU's cache. */
+INLINE void fetch_ahead(__global const float *value)
+{
+#if NVIDIA_PTX && SCHEDULE_GPU
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(value));
+#endif
+}
+
 INLINE void fill_stage(const struct stage *stage, __global float *pool, struct plane records,
                        int top, bool has_more)
 {

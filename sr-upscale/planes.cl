@@ -25,14 +25,6 @@ INLINE int row_going_up(void)
     return SCHEDULE_GPU ? get_num_groups(1) - 1 - get_group_id(1) : get_group_id(1);
 }
 
-/* Starts a value on its way to a GPU's cache. */
-INLINE void fetch_ahead(__global const float *value)
-{
-#if NVIDIA_PTX && SCHEDULE_GPU
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(value));
-#endif
-}
-
 /* `x` and `y` may be vectors. */
 #define RECORD_INDEX(records, x, y)                                                                \
     ((records).offset +                                                                            \

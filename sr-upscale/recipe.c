@@ -43,20 +43,20 @@ static const int *add(struct recipe *recipe, int results, int depth, struct oper
 static const int *apply(struct recipe *recipe, int source, const struct filter filters[2],
                         enum combination combination, int other)
 {
-    return add(recipe, combination == SPLIT ? 2 : 1, 1,
+    return add(recipe, combination == SPLIT || combination == BOTH ? 2 : 1, 1,
                (struct operation){ RESAMPLE, .sources = { source, other },
                                    .filters = { filters[0], filters[1] },
                                    .combination = combination });
 }
 
 /* `width` is in pixels of the coarser side. */
-static int resample(struct recipe *recipe, int source, const struct axis axes[2], enum shape shape,
-                    double width, enum combination combination, int other)
+static const int *resample(struct recipe *recipe, int source, const struct axis axes[2],
+                           enum shape shape, double width, enum combination combination, int other)
 {
     struct filter filters[2];
     for (int i = 0; i < 2; i++)
         filters[i] = (struct filter){ axes[i], shape, width * fmax(axes[i].step, 1) };
-    return *apply(recipe, source, filters, combination, other);
+    return apply(recipe, source, filters, combination, other);
 }
 
 static struct image resize(struct recipe *recipe, struct image source, const int size[2],
@@ -64,24 +64,16 @@ static struct image resize(struct recipe *recipe, struct image source, const int
 {
     const struct axis axes[] = { axis_between(source.size[0], size[0]),
                                  axis_between(source.size[1], size[1]) };
-    return (struct image){ resample(recipe, source.plane, axes, shape, 1, combination, other),
+    return (struct image){ *resample(recipe, source.plane, axes, shape, 1, combination, other),
                            { size[0], size[1] } };
 }
 
-static int smooth(struct recipe *recipe, const struct layer *layer, int source, enum shape shape,
-                  double width)
-{
-    const struct axis axes[] = { axis_between(layer->from.width, layer->from.width),
-                                 axis_between(layer->from.height, layer->from.height) };
-    return resample(recipe, source, axes, shape, width, STORE, 0);
-}
-
-/* Under a tent with a radius of `width` pixels of the coarser side. */
-static int spread(struct recipe *recipe, int source, const int from[2], const int to[2],
-                  double width)
+/* Smooths a plane, and `second` unless that is 0, from one size to another. */
+static const int *smooth(struct recipe *recipe, int first, int second, const int from[2],
+                         const int to[2], enum shape shape, double width)
 {
     const struct axis axes[] = { axis_between(from[0], to[0]), axis_between(from[1], to[1]) };
-    return resample(recipe, source, axes, SHAPE_TENT, width, STORE, 0);
+    return resample(recipe, first, axes, shape, width, second ? BOTH : STORE, second);
 }
 
 /* One plane on its way to its new size. */
@@ -154,8 +146,9 @@ static struct image take_step(const struct enlargement *work, struct image befor
 static int spare_grain(struct recipe *recipe, const struct layer *layer, int sharp, int input)
 {
     const int grain = *add(recipe, 1, 1, (struct operation){ FIND_GRAIN, .sources = { input } });
-    const int mean = smooth(recipe, layer, grain, SHAPE_TENT, NEIGHBOURHOOD);
-    const int plain = resample(recipe, input, layer->axes, SHAPE_LANCZOS, 1, STORE, 0);
+    const int size[] = { layer->from.width, layer->from.height };
+    const int mean = *smooth(recipe, grain, 0, size, size, SHAPE_TENT, NEIGHBOURHOOD);
+    const int plain = *resample(recipe, input, layer->axes, SHAPE_LANCZOS, 1, STORE, 0);
     return *add(recipe, 1, 1,
                 (struct operation){ SPARE_GRAIN, .sources = { sharp, mean, plain },
                                     .axes = { layer->axes[0], layer->axes[1] } });
@@ -198,11 +191,11 @@ static int decode(struct recipe *recipe, const struct layer *layer, int channel,
         add(recipe, has_holes ? 2 : 1, 1, (struct operation){ DECODE, .channel = channel });
     if (!has_holes)
         return decoded[0];
-    const int values = smooth(recipe, layer, decoded[0], SHAPE_SPIKE, 1),
-              presence = smooth(recipe, layer, decoded[1], SHAPE_SPIKE, 1);
-    return *add(
-        recipe, 1, 1,
-        (struct operation){ FILL_HOLES, .sources = { decoded[0], decoded[1], values, presence } });
+    const int size[] = { layer->from.width, layer->from.height };
+    const int *spread = smooth(recipe, decoded[0], decoded[1], size, size, SHAPE_SPIKE, 1);
+    return *add(recipe, 1, 1,
+                (struct operation){ FILL_HOLES,
+                                    .sources = { decoded[0], decoded[1], spread[0], spread[1] } });
 }
 
 /* See limit.cl. The shares are smooth, so they are worked out at half the input's size. */
@@ -217,11 +210,12 @@ static int find_shares(struct recipe *recipe, const struct layer *layer, int res
         *add(recipe, 1, 1,
              (struct operation){ FIND_EXCESS, .sources = { result, bounds.low, bounds.high },
                                  .axes = { axes[0], axes[1] } });
-    struct operation share = { SHARE_EXCESS,
-                               .sources = { spread(recipe, excess, large, half, 1) } };
-    share.sources[1] = spread(recipe, bounds.room_below, size, half, radius);
-    share.sources[2] = spread(recipe, bounds.room_above, size, half, radius);
-    return spread(recipe, *add(recipe, 1, 1, share), half, size, radius);
+    const int cut = *smooth(recipe, excess, 0, large, half, SHAPE_TENT, 1);
+    const int *rooms =
+        smooth(recipe, bounds.room_below, bounds.room_above, size, half, SHAPE_TENT, radius);
+    const int shares = *add(
+        recipe, 1, 1, (struct operation){ SHARE_EXCESS, .sources = { cut, rooms[0], rooms[1] } });
+    return *smooth(recipe, shares, 0, half, size, SHAPE_TENT, radius);
 }
 
 static void encode(struct recipe *recipe, const struct layer *layer, int channel, int result,
@@ -244,7 +238,7 @@ static void enlarge_colour(struct recipe *recipe, const struct method *method,
     const int *planes = add(recipe, 4, 1, mix), luma = planes[0], *tints = planes + 1;
     const int sharp = enlarge(recipe, method, layer, luma, find_bounds(recipe, method, luma));
     for (int i = 0; i < 3; i++) {
-        const int result = resample(recipe, tints[i], layer->axes, SHAPE_INVERSE, 1, ADD, sharp);
+        const int result = *resample(recipe, tints[i], layer->axes, SHAPE_INVERSE, 1, ADD, sharp);
         encode(recipe, layer, i, result, find_bounds(recipe, method, mix.sources[i]));
     }
 }
@@ -267,7 +261,7 @@ void recipe_make(struct recipe *recipe, const struct method *method, const struc
     }
     const struct bounds bounds = find_bounds(recipe, method, input);
     const int result = layer->is_chroma || channel == layer->from.alpha
-                           ? resample(recipe, input, layer->axes, SHAPE_LANCZOS, 1, STORE, 0)
+                           ? *resample(recipe, input, layer->axes, SHAPE_LANCZOS, 1, STORE, 0)
                            : enlarge(recipe, method, layer, input, bounds);
     encode(recipe, layer, 0, result, bounds);
 }

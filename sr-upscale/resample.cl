@@ -89,7 +89,8 @@ INLINE void put_rows(__global float *to, int pitch, const columns rows[RUN_ROWS]
         COLUMNS_AT(to + row * pitch) = rows[row];
 }
 
-/* Work-group: RUN_ROWS rows of `runs` runs of columns, whose source columns fit one strip. */
+/* Work-group: RUN_ROWS rows of `runs` runs of columns, whose source columns fit one strip. With
+ * BOTH, the groups of a second layer take `other`, which is laid out like `source`. */
 __kernel void resample(__global float *pool, struct area area, struct plane result,
                        struct plane rest, struct plane source, struct plane other,
                        __global const int *restrict across_table, struct taps across,
@@ -101,6 +102,7 @@ __kernel void resample(__global float *pool, struct area area, struct plane resu
     const int first = get_group_id(0) * runs, row_run = row_going_up();
     const int end =
         min(first + runs, floor_div(area.right - 1, RUN_COLUMNS) + 1 - across.first_run);
+    const int layer = get_group_id(2);
     int left = INT_MAX, right = 0; /* mirroring turns the starts back at the page's edges */
     const int count =
         SCHEDULE_GPU ? GPU_STRIP / RUN_COLUMNS : end - first; /* loads overlap if fixed */
@@ -111,7 +113,9 @@ __kernel void resample(__global float *pool, struct area area, struct plane resu
     }
     if (SCHEDULE_GPU)
         left &= -COLUMNS;
-    filter_down(strip, AT(source, left, down_table[row_run]), source.pitch, right - left,
+    filter_down(strip,
+                AT(source, left, down_table[row_run]) + layer * (other.offset - source.offset),
+                source.pitch, right - left,
                 (__global const float8 *)(down_table + down.weights) + row_run * down.span,
                 down.span, item, items);
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -127,10 +131,10 @@ __kernel void resample(__global float *pool, struct area area, struct plane resu
         for (int j = 0; j < across.span; j++)
             add_products(sums, strip_column(strip, start + j),
                          COLUMNS_AT(weights + j * RUN_COLUMNS));
-        __global float *to = AT(result, x, y);
-        if (combination == STORE || combination == SPLIT)
+        __global float *to = AT(result, x, y) + layer * (rest.offset - result.offset);
+        if (combination != ADD && combination != SUBTRACT)
             put_rows(to, result.pitch, sums);
-        if (combination != STORE) {
+        if (combination != STORE && combination != BOTH) {
             __global const float *others = AT(other, x, y);
             UNROLL
             for (int row = 0; row < RUN_ROWS; row++)

@@ -81,6 +81,8 @@ static void find_reads(const struct operation *operation, struct area *area,
     switch (operation->action) {
     case RESAMPLE:
         reads[0] = filter_source(operation, *area);
+        if (operation->combination == BOTH)
+            reads[1] = reads[0];
         return;
     case MATCH:
         *area = aligned(*area, BLOCK_COLUMNS, BLOCK_ROWS);
