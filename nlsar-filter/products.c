@@ -62,7 +62,8 @@ static int open_further(struct product *product, struct task *task, const char *
                               .source = format == FORMAT_TIFF ? scene->sources[0].reader : NULL,
                               .pages = plan->pages,
                               .page_count = page_count,
-                              .history = plan->history };
+                              .history = plan->history,
+                              .memory = task->memory };
     return open_writer(product, page_count);
 }
 
