@@ -28,9 +28,14 @@ total() {
 
 # timed COMMAND...: sets wall and leaves stats. Fails if the tool refuses the input.
 timed() {
+    timed_plainly "$@" --stats
+}
+
+# Without --stats, for which NVIDIA's driver takes longer over each launch.
+timed_plainly() {
     local options=() start=$EPOCHREALTIME
     [ "$tool" != nlsar-filter ] || options=(--input amplitude --looks 4)
-    "$@" "${options[@]}" --stats -q 2>stats || return
+    "$@" "${options[@]}" -q 2>stats || return
     wall=$(formula "$EPOCHREALTIME - $start" %.6f)
 }
 
@@ -122,7 +127,8 @@ file_cells() {
     local stack
     timed "$tool" "files-$(usual)/1.tif" -O out -f
     for input in "stack-$(usual).tif" "files-$(usual)"; do
-        fresh "$tool" "$input" -O out
+        rm -rf out
+        timed_plainly "$tool" "$input" -O out
         formula "$wall" '%.2f\n'
         : "${stack:=$wall}"
     done
