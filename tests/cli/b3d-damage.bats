@@ -91,25 +91,20 @@ forge() {
 }
 
 @test "the kernels are clean under oclgrind, on malformed input too" {
-    need_program oclgrind
-    [[ $(ldd "$BUILD/bin/b3d-compress") != *libasan* ]] || skip "oclgrind cannot preload before ASan"
+    need_oclgrind
     b3d-sample extremes u16 259 8 1 1 wide.tif be
     b3d-sample camera i8 35 8 2 1 narrow.tif
     mkdir forged
     lossy -q wide.tif
     b3d-damage forge wide.tif.b3d forged/ 16
     for schedule in cpu gpu; do
-        grind() {
-            CLPIX_SCHEDULE=$schedule oclgrind --data-races --log "$SCRATCH/log" b3d-compress -qf "$@" &&
-                diff "$SCRATCH/log" /dev/null
-        }
-        grind --step 1 "${CAMERA[@]}" wide.tif -o again.b3d
+        export CLPIX_SCHEDULE=$schedule
+        grind b3d-compress -qf --step 1 "${CAMERA[@]}" wide.tif -o again.b3d
         cmp wide.tif.b3d again.b3d
         for method in --preset=best --preset=paper --coder=deflate; do
-            grind $method wide.tif narrow.tif -O out
+            grind b3d-compress -qf $method wide.tif narrow.tif -O out
         done
-        run grind -t forged
+        run grind b3d-compress -q -t forged
         [[ $status == 1 && $output == *"does not restore its samples"* ]]
-        diff "$SCRATCH/log" /dev/null
     done
 }

@@ -83,16 +83,14 @@ fluorescence() {
 }
 
 @test "the kernels are clean under oclgrind, in both schedules" {
-    need_program oclgrind
-    ! ldd "$BUILD/bin/bm3d-denoise" | grep -q libasan || skip "both want to be loaded first"
+    need_oclgrind
     make-sample colour 13 10 2 clean.tif colour.tif
     make-sample grey 9 8 1 clean.tif grey.tif
-    local check=(oclgrind --local-mem-size 49152 --data-races --uniform-writes --log log bm3d-denoise --window 8 -f -o out.tif)
+    export OCLGRIND_LOCAL_MEM_SIZE=49152 OCLGRIND_UNIFORM_WRITES=1
+    local check=(grind bm3d-denoise --window 8 -f -o out.tif)
     for schedule in cpu gpu; do
         export CLPIX_SCHEDULE=$schedule
         "${check[@]}" --preset fast --gain 2 --offset 10 --read-noise 3 --channels joint --temporal 1 colour.tif
-        diff log /dev/null
         "${check[@]}" --preset best --sigma 25 --step 8 grey.tif
-        diff log /dev/null
     done
 }

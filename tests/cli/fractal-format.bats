@@ -90,15 +90,10 @@ make_inputs() {
 }
 
 @test "the kernels are clean under oclgrind, whose portable code gives the same bytes" {
-    need_program oclgrind
-    [[ $(ldd "$BUILD/bin/fractal-encode") != *libasan* ]] || skip "oclgrind cannot preload before ASan"
+    need_oclgrind
     make_inputs 18 17
-    # With one processor there is one worker, and oclgrind can take no more.
-    processor=$(taskset -cp $$ | grep -o '[0-9]*$')
     for schedule in cpu gpu; do
-        everything ground-$schedule env CLPIX_SCHEDULE=$schedule \
-            taskset -c "$processor" oclgrind --data-races --log log
-        diff /dev/null log
+        CLPIX_SCHEDULE=$schedule everything ground-$schedule grind
         diff -r cpu ground-$schedule
     done
 }

@@ -26,6 +26,22 @@ need_program() {
     command -v "$1" >/dev/null || skip "$1 is not installed"
 }
 
+need_oclgrind() {
+    need_program oclgrind
+    [[ $(ldd "$BUILD/bin/b3d-compress") != *libasan* ]] || skip "oclgrind and ASan both want to be loaded first"
+}
+
+# grind COMMAND...: runs it under oclgrind, and fails with 98 if that finds a fault. It can take one
+# thread only, so a tool gets none beyond the one that awaits signals.
+grind() {
+    local status=0
+    # shellcheck disable=SC2016 # for the inner shell
+    oclgrind --data-races --log "$SCRATCH/ground" \
+        sh -c 'FAULT="threads 1" LD_PRELOAD=$0:$LD_PRELOAD exec "$@"' "$BUILD/tests/faults.so" "$@" || status=$?
+    head -20 "$SCRATCH/ground" | diff - /dev/null || return 98
+    return $status
+}
+
 # fails_with STATUS TEXT COMMAND...: the command exits with STATUS and prints one line, which
 # holds TEXT.
 fails_with() {

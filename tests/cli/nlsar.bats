@@ -184,13 +184,11 @@ load nlsar
 }
 
 @test "the kernels are clean under oclgrind, in both schedules" {
-    need_program oclgrind
-    ! ldd "$BUILD/bin/nlsar-filter" | grep -q libasan || skip "both want to be loaded first"
+    need_oclgrind
     make-radar 9 7 a.tif HH border=2 integer=1 gain=99
     make-radar 9 7 b.tif VV
     for schedule in cpu gpu; do
-        CLPIX_SCHEDULE=$schedule oclgrind --local-mem-size 32768 --data-races --uniform-writes --log log \
+        CLPIX_SCHEDULE=$schedule OCLGRIND_UNIFORM_WRITES=1 grind \
             nlsar-filter --preset fast --search 3 --scales 1 a.tif --pair b.tif -f -o out.tif --quicklook look.png
-        head -20 log | diff - /dev/null
     done
 }

@@ -130,12 +130,10 @@ reaches() {
 }
 
 @test "the kernels are clean under oclgrind, in both schedules" {
-    need_program oclgrind
-    ! ldd "$BUILD/bin/sr-upscale" | grep -q libasan || skip "both want to be loaded first"
+    need_oclgrind
     make-sample grey 10 7 1 clean.tif bytes.tif
     recode -f bytes.tif in.tif
     for schedule in cpu gpu; do
-        CLPIX_SCHEDULE=$schedule oclgrind --data-races --log log sr-upscale --size 14x10 -f in.tif -o out.tif
-        diff log /dev/null
+        CLPIX_SCHEDULE=$schedule grind sr-upscale --size 14x10 -f in.tif -o out.tif
     done
 }

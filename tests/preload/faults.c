@@ -8,6 +8,7 @@
  *   cut-mapped N  cut FAULT_FILE to N bytes as it is mapped
  *   rival N       after the first write, run the shell command FAULT_COMMAND
  *   stall N       in a Slurm task, at write N create FAULT_FILE.TASK and await FAULT_FILE.TASK.go
+ *   threads N     fail to start the tool's own threads once N have been started
  *   memory N      fail the creation of OpenCL buffers once N have been made
  *   device N      lose the second device to be given a kernel, or with N = 1 the first
  *   transfer N    let transfers from the device be enqueued, and then fail with error -N
@@ -20,6 +21,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -92,6 +94,18 @@ static bool may_write(int fd)
         return true;
     errno = ENOSPC;
     return false;
+}
+
+int pthread_create(pthread_t *newthread, const pthread_attr_t *attr, void *(*start_routine)(void *),
+                   void *arg)
+{
+    static atomic_long started;
+    Dl_info caller;
+    const bool is_own =
+        dladdr(__builtin_return_address(0), &caller) && !strstr(basename(caller.dli_fname), ".so");
+    if (is_own && fault("threads") >= 0 && started++ >= fault("threads"))
+        return EAGAIN;
+    return REAL(pthread_create)(newthread, attr, start_routine, arg);
 }
 
 ssize_t write(int fd, const void *buf, size_t n)
