@@ -5,7 +5,8 @@
 # paths.sh [start|presets|formats|files|large|devices|sustained]...
 #
 # FRAMES sets the length of the 2048x2048 stacks, FILES the number of small files, TOOLS the tools.
-# `presets` and `formats` take the last of RUNS runs, since pocl ends its compiling in the first.
+# `presets`, `formats` and `devices` take the last of RUNS runs, since pocl ends its compiling in the
+# first.
 # `devices` compares ONE_DEVICE, on ONE_DEVICE_CORES, with MORE_DEVICES;
 # `sustained` needs nvidia-smi;
 # `large` needs GNU time, tiffcp and 10 GB in /dev/shm.
@@ -175,10 +176,10 @@ large() {
 
 device_cells() {
     local one
-    fresh taskset -c "${ONE_DEVICE_CORES:-0-1023}" "$tool" --device "$ONE_DEVICE" "$(usual).tif" -O out
+    warm taskset -c "${ONE_DEVICE_CORES:-0-1023}" "$tool" --device "$ONE_DEVICE" "$(usual).tif" -O out
     one=$(total seconds)
     printf '%s\n' "$(rate)"
-    fresh "$tool" --device "$MORE_DEVICES" "$(usual).tif" -O out
+    warm "$tool" --device "$MORE_DEVICES" "$(usual).tif" -O out
     printf '%s\n' "$(rate)" "$(formula "$one / $(total seconds)" %.2f)"
 }
 
