@@ -3,7 +3,6 @@
 #include "cutter.h"
 #include "decoder.h"
 #include "encoder.h"
-#include "parallel_write.h"
 #include "progress.h"
 
 #include <string.h>
@@ -86,9 +85,8 @@ static int write_chunks(void *context, void *worker)
         if (i + 1 < job->count && job->slots[i + 1]->archiving == slot->archiving)
             continue;
         const size_t size = slot->record_at + HEAD_BYTES + body_bytes(head) - start;
-        if (write_in_parallel(output->fd, output->name, records + start, size, job->threads) != 0)
+        if (output_write(output, records + start, size) != 0)
             return -1;
-        output->bytes += size;
         start += size;
     }
     return 0;

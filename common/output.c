@@ -2,6 +2,8 @@
 #include "output.h"
 
 #include "files.h"
+#include "parallel.h"
+#include "parallel_write.h"
 #include "report.h"
 
 #include <errno.h>
@@ -89,7 +91,7 @@ struct output *output_open(const char *path, unsigned flags, const struct stat *
 int output_write(struct output *output, const void *data, size_t bytes)
 {
     output->bytes += bytes;
-    return file_write(output->fd, output->name, data, bytes);
+    return write_in_parallel(output->fd, output->name, data, bytes, processor_count() / 2);
 }
 
 /* Pipes, most devices and the folders of some file systems have nothing to sync. */
