@@ -9,9 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A CPU may need a hundred times as long as a GPU for a job, and results wait for it. So a device
- * of a slower kind is tried only in a run that has shown itself to be long. */
-enum { JOBS_BEFORE_SLOWER_KINDS = 32 };
+/* Results wait for a slow device's first job, so one of a slower kind is tried only once the run is
+ * twenty times as long as that job may be. A GPU's compute unit does the work of about four of a
+ * CPU's. */
+enum { JOBS_BEFORE_TRIAL = 20 * 4 }; /* if the two devices have equally many units */
 
 /* Each of a GPU's compute units takes about so many pixels at once. */
 enum { PIXELS_PER_UNIT = 4096 };
@@ -201,8 +202,9 @@ static bool admits(void *context, int worker)
         rank += device_index(crew, crew->workers[i]) == device;
     pthread_mutex_lock(&shift->pace_lock);
     const struct pace *pace = &crew->stations[device].pace, *fastest = fastest_pace(shift);
-    const bool is_held_back =
-        device >= crew->ways && pace != fastest && shift->jobs_done < JOBS_BEFORE_SLOWER_KINDS;
+    const bool is_held_back = device >= crew->ways && pace != fastest &&
+                              shift->jobs_done * crew->devices[device]->compute_units <
+                                  (size_t)JOBS_BEFORE_TRIAL * crew->devices[0]->compute_units;
     const bool is_admitted = !is_held_back && pace_admits(pace, rank, fastest, seconds_now());
     pthread_mutex_unlock(&shift->pace_lock);
     return is_admitted;

@@ -102,9 +102,10 @@ fractal() {
     done
     row "encode, \`--bpp 0.25\`" "$rates" fractal-encode --bpp 0.25 -f in.y4m
     row decode "$rates" fractal-encode -d in.y4m.frac -o out.y4m
+    rm in.y4m.frac out.y4m
     rates="1000 * kernels / 12, 12 / seconds"
-    row "encode, 12 frames" "$rates" fractal-encode -f "$city" -o in.y4m.frac
-    row "decode, 12 frames" "$rates" fractal-encode -df in.y4m.frac -o out.y4m
+    row "encode, 12 frames" "$rates" fractal-encode "$city" -o in.y4m.frac
+    row "decode, 12 frames" "$rates" fractal-encode -d in.y4m.frac -o out.y4m
     rm city-* turn in.y4m in.y4m.frac out.y4m
 }
 
