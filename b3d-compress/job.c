@@ -53,13 +53,14 @@ void workload_add(struct workload *workload, const struct header *header)
     workload->stream_bytes += header->stream_bytes;
 }
 
-/* The bytes of jobs that may be under way at once. */
+/* The bytes of jobs that may be under way at once, on the fastest kind of device. A slower kind has
+ * one worker, whose jobs are single chunks. */
 static size_t load_budget(const struct crew *crew, const struct workload *workload, size_t memory)
 {
     if (workload->is_recoded)
         memory -= memory / READER_SHARE;
     size_t budget = SIZE_MAX;
-    for (int i = 0; i < crew->device_count; i++) {
+    for (int i = 0; i < crew->ways; i++) {
         const struct device *device = crew->devices[i];
         const size_t halves = workload->method.coder != CODER_RANS ? DEFLATE_HALVES
                               : device->shares_host_memory         ? DEVICE_HALVES
@@ -83,8 +84,10 @@ static int brief_workers(struct crew *crew, const struct task *task,
     const size_t budget = load_budget(crew, workload, task->memory);
     const size_t affordable =
         MAX(MIN(budget / (CHUNK_BYTES + MODEL_BYTES), (size_t)crew->count), 1);
-    const size_t share = MIN(budget / affordable,
-                             MAX(workload->stream_bytes / FEWEST_GPU_JOBS, LEAST_GPU_JOB_BYTES));
+    const size_t sharers =
+        MIN(affordable, (size_t)(crew->count - (crew->device_count - crew->ways)));
+    const size_t share =
+        MIN(budget / sharers, MAX(workload->stream_bytes / FEWEST_GPU_JOBS, LEAST_GPU_JOB_BYTES));
     const int count =
         (int)MIN(affordable, workload->stream_bytes / full_load_on(crew->devices[0], share) + 1);
     for (int i = 0; i < count; i++) {
@@ -94,7 +97,8 @@ static int brief_workers(struct crew *crew, const struct task *task,
         job->method = workload->method;
         job->is_lossy = workload->is_lossy;
         job->preset = task->batch->preset;
-        job->full_load = full_load_on(device, share);
+        job->full_load =
+            full_load_on(device, device->kind == crew->devices[0]->kind ? share : CHUNK_BYTES / 2);
         job->threads = DIV_UP(processor_count(), MIN(count, 2));
         if (kernels_find(job, workload->duties) != 0)
             return -1;

@@ -54,26 +54,28 @@ static int smaller_piece(int size, int piece)
 }
 
 /* Of --memory, a quarter is the reader's, an eighth holds bands and the rest is scratch. A GPU's
- * scratch is in its own memory, which leaves more for bands. */
-int upscaler_cut(const struct upscaler *upscaler, struct layer *layer, bool is_banded,
-                 const char *name)
+ * scratch is in its own memory, which leaves more for bands, though less if a CPU works beside it.
+ */
+static int cut_for(struct device *const *devices, int count, const struct upscaler *upscaler,
+                   struct layer *layer, bool is_banded, const char *name)
 {
     const struct crew *crew = upscaler->crew;
     const double memory = (double)upscaler->memory;
-    double pool_budget = INFINITY, band_budget = INFINITY;
-    for (int i = 0; i < crew->device_count; i++) {
-        const struct device *device = crew->devices[i];
+    const bool is_led_by_host = crew->devices[0]->shares_host_memory;
+    const double bands = memory * (is_led_by_host ? 0.125 : crew->host_sharers ? 0.4 : 0.75);
+    const size_t host_scratch = (size_t)(memory * (is_led_by_host ? 0.55 : 0.3));
+    double pool_budget = INFINITY, band_budget = bands / crew->count;
+    for (int i = 0; i < count; i++) {
         const double most =
-            fmin((double)device->largest_buffer, 0x1p32) * 0.75; /* 32-bit offsets */
-        const size_t pool = crew_scratch_budget(crew, device, (size_t)(memory * 0.55));
-        const double bands = memory * (device->shares_host_memory ? 0.125 : 0.75);
+            fmin((double)devices[i]->largest_buffer, 0x1p32) * 0.75; /* 32-bit offsets */
+        const size_t pool = crew_scratch_budget(crew, devices[i], host_scratch);
         pool_budget = fmin(pool_budget, fmin((double)pool, most));
-        band_budget = fmin(band_budget, fmin(bands / crew->count, most));
+        band_budget = fmin(band_budget, most);
     }
     const int width = layer->to.width, height = layer->to.height;
     int across = ROUND_UP(DIV_UP(width, DIV_UP(width, LARGEST_TILE)), RUN_COLUMNS);
-    const int bands = ROUND_UP(DIV_UP(height, LARGEST_TILE), is_banded ? crew->ways : 1);
-    int down = ROUND_UP(DIV_UP(height, bands), RUN_COLUMNS);
+    const int band_count = ROUND_UP(DIV_UP(height, LARGEST_TILE), is_banded ? crew->ways : 1);
+    int down = ROUND_UP(DIV_UP(height, band_count), RUN_COLUMNS);
     for (;;) {
         struct tile tile; /* one in the middle, with a halo all round */
         const int left = MAX(width - across, 0) / 2, top = MAX(height - down, 0) / 2;
@@ -101,6 +103,12 @@ int upscaler_cut(const struct upscaler *upscaler, struct layer *layer, bool is_b
                 name, "the work on rows of %d pixels does not fit the budget; give --memory %.0fM",
                 width, ceil(1.25 * excess * memory / (1 << 20)));
     }
+}
+
+int upscaler_cut(const struct upscaler *upscaler, struct layer *layer, bool is_banded,
+                 const char *name)
+{
+    return cut_for(upscaler->crew->devices, upscaler->crew->ways, upscaler, layer, is_banded, name);
 }
 
 int upscaler_reserve(struct band *band, size_t sample_bytes, size_t mask_bytes, size_t result_bytes)
@@ -157,8 +165,14 @@ int upscaler_enlarge(struct upscaler *upscaler, struct band *band, const struct 
     struct scratch *scratch =
         crew_borrow_scratch(upscaler->crew, queue, (size_t)layers->to.width * layers->to.height);
     int enqueued = 0;
-    for (int i = 0; i < count && enqueued == 0; i++)
-        enqueued = enqueue_layer(upscaler, band, scratch, &layers[i], rows);
+    /* A slower kind of device cuts tiles of its own, so that its memory limits no other's. */
+    const bool cuts_anew = queue->device->kind != upscaler->crew->devices[0]->kind;
+    for (int i = 0; i < count && enqueued == 0; i++) {
+        struct layer layer = layers[i];
+        enqueued = (cuts_anew &&
+                    cut_for(&queue->device, 1, upscaler, &layer, false, queue->device->name)) ||
+                   enqueue_layer(upscaler, band, scratch, &layer, rows);
+    }
     if (crew_return_scratch(upscaler->crew, queue) || enqueued ||
         buffer_download(queue, &band->result, band->result_bytes))
         return -1;

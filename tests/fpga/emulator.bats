@@ -111,4 +111,7 @@ filters_alike() {
             jq -e --argjson frames $frames '(.devices[-1].jobs > 0) == ($frames == 400)'
         at_least "$(psnr alone.tif both.tif)" 50
     done
+    sr-upscale --preset fast stack.tif -f -o alone.tif
+    sr-upscale --preset fast stack.tif -f -o both.tif --device "$both" --stats 2>&1 | jq -e '.devices[-1].jobs > 0'
+    at_least "$(psnr alone.tif both.tif)" 50
 }
