@@ -10,9 +10,9 @@
 #include <string.h>
 
 /* Results wait for a slow device's first job, so one of a slower kind is tried only once the run is
- * twenty times as long as that job may be. A GPU's compute unit does the work of about four of a
+ * twenty times as long as that job may be. A GPU's compute unit does the work of up to eight of a
  * CPU's. */
-enum { JOBS_BEFORE_TRIAL = 20 * 4 }; /* if the two devices have equally many units */
+enum { JOBS_BEFORE_TRIAL = 20 * 8 }; /* if the two devices have equally many units */
 
 /* Each of a GPU's compute units takes about so many pixels at once. */
 enum { PIXELS_PER_UNIT = 4096 };
