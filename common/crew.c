@@ -14,6 +14,10 @@
  * CPU's. */
 enum { JOBS_BEFORE_TRIAL = 20 * 8 }; /* if the two devices have equally many units */
 
+/* A first job loads kernels and touches new memory. So the twin of the first device is not judged
+ * until that has been forgotten. */
+enum { JOBS_BEFORE_JUDGING_A_TWIN = 16 };
+
 /* Each of a GPU's compute units takes about so many pixels at once. */
 enum { PIXELS_PER_UNIT = 4096 };
 
@@ -22,6 +26,7 @@ struct station {
     void *scratch;
     pthread_mutex_t scratch_lock;
     struct pace pace;
+    size_t jobs_ever;
     double build_seconds; /* program_build_seconds() when the pace was last told */
 };
 
@@ -169,6 +174,7 @@ static int run_job(void *context, int worker)
     station->build_seconds = build_seconds;
     shift->crew->jobs_done[device_index(shift->crew, queue)]++;
     shift->jobs_done++;
+    station->jobs_ever++;
     pthread_mutex_unlock(&shift->pace_lock);
     return status;
 }
@@ -205,7 +211,11 @@ static bool admits(void *context, int worker)
     const bool is_held_back = device >= crew->ways && pace != fastest &&
                               shift->jobs_done * crew->devices[device]->compute_units <
                                   (size_t)JOBS_BEFORE_TRIAL * crew->devices[0]->compute_units;
-    const bool is_admitted = !is_held_back && pace_admits(pace, rank, fastest, seconds_now());
+    const bool is_new_twin = crew->ways > 1 &&
+                             crew->stations[device].jobs_ever < JOBS_BEFORE_JUDGING_A_TWIN &&
+                             strcmp(crew->devices[device]->name, crew->devices[0]->name) == 0;
+    const bool is_admitted = !is_held_back && ((is_new_twin && rank == 0) ||
+                                               pace_admits(pace, rank, fastest, seconds_now()));
     pthread_mutex_unlock(&shift->pace_lock);
     return is_admitted;
 }
