@@ -198,6 +198,12 @@ static const struct pace *fastest_pace(const struct shift *shift)
     return fastest;
 }
 
+static bool is_new_twin(const struct crew *crew, int device)
+{
+    return crew->ways > 1 && crew->stations[device].jobs_ever < JOBS_BEFORE_JUDGING_A_TWIN &&
+           strcmp(crew->devices[device]->name, crew->devices[0]->name) == 0;
+}
+
 static bool admits(void *context, int worker)
 {
     struct shift *shift = context;
@@ -207,15 +213,13 @@ static bool admits(void *context, int worker)
     for (int i = 0; i < worker; i++)
         rank += device_index(crew, crew->workers[i]) == device;
     pthread_mutex_lock(&shift->pace_lock);
+    const bool is_on_trial = rank == 0 && is_new_twin(crew, device);
     const struct pace *pace = &crew->stations[device].pace, *fastest = fastest_pace(shift);
     const bool is_held_back = device >= crew->ways && pace != fastest &&
                               shift->jobs_done * crew->devices[device]->compute_units <
                                   (size_t)JOBS_BEFORE_TRIAL * crew->devices[0]->compute_units;
-    const bool is_new_twin = crew->ways > 1 &&
-                             crew->stations[device].jobs_ever < JOBS_BEFORE_JUDGING_A_TWIN &&
-                             strcmp(crew->devices[device]->name, crew->devices[0]->name) == 0;
-    const bool is_admitted = !is_held_back && ((is_new_twin && rank == 0) ||
-                                               pace_admits(pace, rank, fastest, seconds_now()));
+    const bool is_admitted =
+        !is_held_back && (is_on_trial || pace_admits(pace, rank, fastest, seconds_now()));
     pthread_mutex_unlock(&shift->pace_lock);
     return is_admitted;
 }
