@@ -21,11 +21,10 @@ static inline bool is_provenance(enum field_id id)
 }
 
 /* Collects in FIELD_PNG_CHUNKS the optional chunks: all, or those that stay true with other pixels.
- * It applies the limits on metadata, and so comes before libpng reads the file. */
-int png_keep_chunks(struct image_file *file, bool keeps_all, struct metadata *metadata);
-
-/* The first run of IDAT chunks, with their heads and checksums. */
-int png_find_data(struct image_file *file, struct extent *data);
+ * `data` becomes the first run of IDAT chunks, with their heads and checksums. This applies the
+ * limits on metadata, and so comes before libpng reads the file. */
+int png_scan_chunks(struct image_file *file, bool keeps_all, struct metadata *metadata,
+                    struct extent *data);
 
 /* The data of each IDAT chunk; and what writing the same pixels anew would lose, or NULL. */
 int png_list_data(struct image_file *file, struct extent **extents, size_t *count);

@@ -190,7 +190,7 @@ static int decode(struct decoder *decoder)
         return -1;
     png_set_read_fn(png, decoder, supply);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_chunk_cache_max(png, 0); /* png_keep_chunks() has counted them */
+    png_set_chunk_cache_max(png, 0); /* png_scan_chunks() has counted them */
     png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
     png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
     png_read_info(png, info);
@@ -225,8 +225,7 @@ int png_load(struct reader *reader)
     if (png_sig_cmp(signature, 0, sizeof signature) != 0)
         return file_damaged(&reader->file, "its signature has changed, as in a transfer as text");
     struct extent data;
-    if (png_keep_chunks(&reader->file, reader->is_skeleton, &reader->metadata) != 0 ||
-        png_find_data(&reader->file, &data) != 0)
+    if (png_scan_chunks(&reader->file, reader->is_skeleton, &reader->metadata, &data) != 0)
         return -1;
     struct decoder *decoder = allocate(reader->file.name, 1, sizeof *decoder);
     if (!decoder)

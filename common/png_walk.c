@@ -55,14 +55,22 @@ static int next_chunk(struct image_file *file, struct walk *walk)
     return walk->end <= file->bytes ? 1 : file_truncated(file);
 }
 
-int png_keep_chunks(struct image_file *file, bool keeps_all, struct metadata *metadata)
+int png_scan_chunks(struct image_file *file, bool keeps_all, struct metadata *metadata,
+                    struct extent *data)
 {
     int status, count = 0;
     uint64_t total = 0;
+    *data = (struct extent){ 0 };
     for (struct walk walk = { .end = SIGNATURE_BYTES }; (status = next_chunk(file, &walk)) > 0;) {
         if (is_among(&walk.head, "fdAT"))
             return file_fail(file,
                              "animated PNG is not supported; save its frames as a TIFF stack");
+        if (is_among(&walk.head, "IDAT")) {
+            if (data->bytes == 0)
+                data->offset = walk.start;
+            if (data->offset + data->bytes == walk.start)
+                data->bytes = walk.end - data->offset;
+        }
         if (!(walk.head.type[0] & LOWER_CASE))
             continue;
         const size_t bytes = walk.end - walk.start;
@@ -80,20 +88,6 @@ int png_keep_chunks(struct image_file *file, bool keeps_all, struct metadata *me
         free(chunk);
         if (status != 0)
             break;
-    }
-    return status;
-}
-
-int png_find_data(struct image_file *file, struct extent *data)
-{
-    int status;
-    *data = (struct extent){ 0 };
-    for (struct walk walk = { .end = SIGNATURE_BYTES }; (status = next_chunk(file, &walk)) > 0;) {
-        if (is_among(&walk.head, "IDAT"))
-            *data =
-                (struct extent){ walk.start - data->bytes, data->bytes + walk.end - walk.start };
-        else if (data->bytes > 0)
-            return 0;
     }
     return status;
 }
