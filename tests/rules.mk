@@ -54,8 +54,12 @@ test: test-programs
 
 # The sanitizers exit with a status of their own, so that no test takes a report for a refusal.
 # LLVM, inside pocl, replaces a thread's signal stack, which ASan would then try to unmap.
+# GCC 12's ASan takes a thread-local block that starts 16 bytes into a page for one of glibc 2.19,
+# reads its bounds from a header that is not there, and crashes in the search for leaks. pocl's
+# compiler has such blocks. They come from malloc, so they are searched without the interceptor too.
 SANITIZING = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
-SANITIZER_OPTIONS = ASAN_OPTIONS=exitcode=99:use_sigaltstack=0:verify_asan_link_order=0 \
+SANITIZER_OPTIONS = \
+    ASAN_OPTIONS=exitcode=99:use_sigaltstack=0:intercept_tls_get_addr=0:verify_asan_link_order=0 \
     UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
     LSAN_OPTIONS=suppressions=$(CURDIR)/tests/runtime-leaks.supp:print_suppressions=0
 
