@@ -98,7 +98,7 @@ static int brief_workers(struct crew *crew, const struct task *task,
         job->is_lossy = workload->is_lossy;
         job->preset = task->batch->preset;
         job->full_load =
-            full_load_on(device, device->kind == crew->devices[0]->kind ? share : CHUNK_BYTES / 2);
+            full_load_on(device, crew_is_slower_kind(crew, device) ? CHUNK_BYTES / 2 : share);
         job->threads = DIV_UP(processor_count(), MIN(count, 2));
         if (kernels_find(job, workload->duties) != 0)
             return -1;

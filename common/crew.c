@@ -97,6 +97,11 @@ int crew_ways(struct device *const *devices, int count)
     return ways;
 }
 
+bool crew_is_slower_kind(const struct crew *crew, const struct device *device)
+{
+    return device->kind != crew->devices[0]->kind;
+}
+
 struct crew *crew_open(const struct crew_kind *kind, struct device *const *devices, int count,
                        int most_workers)
 {

@@ -54,6 +54,9 @@ struct crew {
 /* How many of these devices, which come fastest kind first, are of that kind. */
 int crew_ways(struct device *const *devices, int count);
 
+/* Whether one of the crew's devices is not of the fastest kind, as a CPU beside a GPU. */
+bool crew_is_slower_kind(const struct crew *crew, const struct device *device);
+
 /* Tools get theirs from task_crew(). It has at most `most_workers`, but one for each device. */
 struct crew *crew_open(const struct crew_kind *kind, struct device *const *devices, int count,
                        int most_workers);

@@ -166,7 +166,7 @@ int upscaler_enlarge(struct upscaler *upscaler, struct band *band, const struct 
         crew_borrow_scratch(upscaler->crew, queue, (size_t)layers->to.width * layers->to.height);
     int enqueued = 0;
     /* A slower kind of device cuts tiles of its own, so that its memory limits no other's. */
-    const bool cuts_anew = queue->device->kind != upscaler->crew->devices[0]->kind;
+    const bool cuts_anew = crew_is_slower_kind(upscaler->crew, queue->device);
     for (int i = 0; i < count && enqueued == 0; i++) {
         struct layer layer = layers[i];
         enqueued = (cuts_anew &&
