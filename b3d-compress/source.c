@@ -202,8 +202,10 @@ static int open_file(struct source *source, const struct task *task, bool takes_
     }
     if (source->file.fd < 0 || fstat(source->file.fd, &source->when_opened) != 0)
         return fail(task->name, "cannot open: %s", strerror(errno));
+    if (source->reader)
+        return 0;
     const struct magic magic = magic_peek_fd(source->file.fd);
-    if (source->reader || !magic_is_image(&magic) ||
+    if (!magic_is_image(&magic) ||
         (source->reader = reader_open_fd(source->file.fd, task->name, memory, READER_QUIET)))
         return 0;
     if (task->memory < task->batch->total_memory) /* the batch then tries it again, alone */
