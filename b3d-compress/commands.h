@@ -6,6 +6,15 @@
 #include "camera.h"
 #include "tool.h"
 
+/* The numbers of the bits in task->tallies. */
+enum tally {
+    TALLY_IDENTICAL,
+    TALLY_RECODED,
+    TALLY_WITHIN_BOUND,
+    TALLY_STORED_COMPRESSED,
+    TALLY_STEP_REFUSED
+};
+
 struct compress_options {
     double step; /* 0 for lossless */
     int coder;
@@ -21,6 +30,9 @@ int extract_pages(struct task *task, struct archive *archive, struct range pages
 int test_archive(struct task *task, struct archive *archive);
 int compare_archive(struct task *task, struct archive *archive, const char *original);
 int list_archive(struct task *task, struct archive *archive);
+
+/* Says what a run of compress_files() left undone. */
+void summarise_compression(const struct batch_summary *summary);
 
 /* Fills in the task's --stats. */
 void note_archive(struct task *task, const struct header *header, uint64_t archive_bytes);

@@ -182,6 +182,12 @@ static int process(struct task *task)
     return status;
 }
 
+static void summarise(const struct batch *batch, const struct batch_summary *summary)
+{
+    (void)batch;
+    summarise_compression(summary);
+}
+
 int main(int argc, char **argv)
 {
     files = (struct file_rules){ .select = select_file, .name_output = name_output };
@@ -194,6 +200,7 @@ int main(int argc, char **argv)
         .files = &files,
         .prepare = prepare,
         .process = process,
+        .summarise = summarise,
         .write_designs = write_designs,
     };
     const int status = tool_main(&tool, argc, argv);

@@ -36,6 +36,7 @@ struct entry {
     const struct input *input;
     bool was_tried, has_ended; /* at one of several desks */
     enum outcome outcome;
+    unsigned tallies;
     char *messages;
 };
 
@@ -48,7 +49,7 @@ struct loop {
     size_t count;
     size_t next_shown, next_taken;
     bool is_halted; /* no desk takes another input */
-    bool has_failed;
+    struct batch_summary summary;
     pthread_mutex_t lock;
 };
 
@@ -58,10 +59,13 @@ static double weight_of(const struct input *input)
     return (double)input->bytes + 1;
 }
 
-static void conclude(struct loop *loop, enum outcome outcome)
+static void conclude(struct loop *loop, enum outcome outcome, unsigned tallies)
 {
     progress_end_input(outcome == DONE);
-    loop->has_failed |= outcome == FAILED;
+    loop->summary.done += outcome == DONE;
+    loop->summary.skipped += outcome == SKIPPED;
+    for (int bit = 0; bit < MOST_TALLIES && outcome == DONE; bit++)
+        loop->summary.tallies[bit] += tallies >> bit & 1;
     loop->next_shown++;
 }
 
@@ -75,7 +79,7 @@ static void show_ended(struct loop *loop)
             fputs(entry->messages, stderr);
         }
         free(entry->messages);
-        conclude(loop, entry->outcome);
+        conclude(loop, entry->outcome, entry->tallies);
     }
 }
 
@@ -91,7 +95,7 @@ static void run_alone(struct loop *loop)
     clear_desks(loop);
     progress_next_input(weight_of(assignment.input));
     tasks_run(&loop->main_desk, &assignment, 1);
-    conclude(loop, assignment.outcome);
+    conclude(loop, assignment.outcome, assignment.tallies);
 }
 
 /* How many desks the memory and the descriptors allow for this input. It gets none if it is a pipe,
@@ -117,7 +121,7 @@ static void try_at_desk(struct loop *loop, struct desk *desk, struct entry *entr
     for (size_t i = 0; i < count; i++) {
         assignments[i] =
             (struct assignment){ entries[i].input, open_memstream(&entries[i].messages, &sizes[i]),
-                                 FAILED };
+                                 .outcome = FAILED };
         has_streams &= assignments[i].messages != NULL;
     }
     if (has_streams)
@@ -128,6 +132,7 @@ static void try_at_desk(struct loop *loop, struct desk *desk, struct entry *entr
         FILE *messages = assignments[i].messages;
         const bool has_text = messages && fclose(messages) == 0 && entry->messages;
         entry->outcome = assignments[i].outcome;
+        entry->tallies = assignments[i].tallies;
         entry->has_ended =
             has_text && (entry->outcome != FAILED || workshop_has_failed(&loop->workshop));
         if (!entry->has_ended)
@@ -239,13 +244,17 @@ static int run_tasks(const struct batch *batch, const struct inputs *inputs)
         progress_start(loop.count, weight);
     loop.main_desk = (struct desk){ .workshop = &loop.workshop, .memory = batch->total_memory };
     run_entries(&loop);
-    loop.has_failed |= workshop_has_failed(&loop.workshop);
+    /* This counts the inputs that were never reached too. */
+    loop.summary.failed = loop.count - loop.summary.done - loop.summary.skipped;
+    if (batch->tool->summarise)
+        batch->tool->summarise(batch, &loop.summary);
+    const bool has_failed = loop.summary.failed > 0 || workshop_has_failed(&loop.workshop);
     desk_clear(&loop.main_desk);
     clear_desks(&loop);
     for (int i = 0; i < loop.workshop.device_count; i++)
         device_close(loop.workshop.devices[i]);
     free(loop.entries);
-    return loop.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int refuse_terminal(const struct inputs *inputs)

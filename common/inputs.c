@@ -227,6 +227,7 @@ static int walk(struct inputs *inputs, const struct batch *batch, char *root)
     FTS *tree = fts_open((char *[]){ root, NULL }, FTS_LOGICAL | FTS_NOCHDIR, compare_names);
     if (!tree)
         return add_unreadable(inputs, batch, root, "", errno);
+    const size_t first = inputs->count;
     int status = 0;
     FTSENT *entry;
     while (status == 0 && (errno = 0, entry = fts_read(tree))) {
@@ -236,6 +237,8 @@ static int walk(struct inputs *inputs, const struct batch *batch, char *root)
     if (status == 0 && errno != 0)
         status = add_unreadable(inputs, batch, root, "", errno);
     fts_close(tree);
+    for (size_t i = first; i < inputs->count; i++)
+        inputs->items[i].is_from_folder = true;
     return status;
 }
 

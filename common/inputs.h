@@ -9,7 +9,7 @@ struct input {
     char *partner; /* as in struct task */
     char *output;  /* as in struct task */
     uint64_t bytes;
-    bool is_in_shard;
+    bool is_from_folder, is_in_shard;
     bool has_failed; /* and has been reported */
 };
 

@@ -119,6 +119,7 @@ static enum outcome admit(struct task *task, struct desk *desk, const struct ass
                            .partner = input->partner,
                            .name = strcmp(input->path, "-") == 0 ? "standard input" : input->path,
                            .output = input->output,
+                           .is_from_folder = input->is_from_folder,
                            .memory = desk->memory,
                            .output_flags = batch->output_flags,
                            .bytes_in = input->bytes,
@@ -180,6 +181,7 @@ void tasks_run(struct desk *desk, struct assignment *assignments, size_t count)
     report_scope = NULL;
     const double seconds = working_seconds(desk->workshop) - start;
     for (size_t i = 0; i < count; i++) {
+        assignments[i].tallies = tasks[i].tallies;
         const bool has_share = count == 1 || assignments[i].outcome == DONE;
         if (desk->workshop->batch->stats)
             stats_print(assignments[i].messages, &tasks[i], desk->crew,

@@ -30,6 +30,7 @@ struct assignment {
     const struct input *input;
     FILE *messages; /* the line of --stats goes there too */
     enum outcome outcome;
+    unsigned tallies; /* the task's */
 };
 
 /* Sets the outcomes. More than one assignment needs batch->process_together. */

@@ -18,6 +18,8 @@
 
 enum { EXIT_USAGE = 2, MOST_TOOL_GROUPS = 4, MOST_TASK_OUTPUTS = 32, MOST_TASKS_TOGETHER = 8 };
 
+enum { MOST_TALLIES = 8 };
+
 enum preset { PRESET_FAST, PRESET_DEFAULT, PRESET_BEST, PRESET_PAPER };
 
 /* Where a result goes when there is neither -o nor -O. */
@@ -60,6 +62,7 @@ struct task {
     const char *partner; /* the second path on its line of the list, or NULL */
     const char *name;    /* of the input, for messages */
     const char *output;  /* a path, "-", or NULL with TO_NOWHERE */
+    bool is_from_folder; /* the walk of a folder found it; nobody named it */
 
     size_t memory;         /* this input's part of --memory */
     unsigned output_flags; /* for task_open_output(); they start as the batch's */
@@ -67,6 +70,8 @@ struct task {
     /* For --stats. bytes_in starts as the file's size; committed outputs are added to bytes_out. */
     uint64_t pixels, bytes_in, bytes_out;
     json_t *stats; /* the tool's own fields; stats_text() makes a string of any bytes */
+
+    unsigned tallies; /* the tool's own bits, below 1 << MOST_TALLIES, for the batch_summary */
 
     /* The rest belongs to task.c. */
     struct desk *desk;
@@ -97,6 +102,12 @@ struct file_rules {
     bool takes_pairs; /* a line of a list may name two files */
 };
 
+/* How the inputs of a run, or of its shard, ended. */
+struct batch_summary {
+    size_t done, skipped, failed;
+    size_t tallies[MOST_TALLIES]; /* for each bit of task->tallies, the done tasks that set it */
+};
+
 struct tool {
     const char *name, *summary;
     struct option_group groups[MOST_TOOL_GROUPS + 1];
@@ -105,6 +116,8 @@ struct tool {
     int (*prepare)(struct batch *batch);
     /* The outputs that it opened appear if it returns 0, and are discarded otherwise. */
     int (*process)(struct task *task);
+    /* Optional. Prints the closing lines of a run. */
+    void (*summarise)(const struct batch *batch, const struct batch_summary *summary);
     /* Optional. Writes its streaming designs with design_write(), and brings the FPGA options. */
     int (*write_designs)(const char *folder);
 };
