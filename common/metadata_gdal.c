@@ -22,51 +22,40 @@ struct parse {
     char *current; /* the text that is being read */
 };
 
-static void start_item(void *context, const char *element, const char **attributes)
+static void start_item(void *context, struct xml *xml, const struct xml_element *element)
 {
+    (void)xml;
     static const char *const words[GDAL_TRAITS] = { "Description", "UnitType", "Scale", "Offset",
                                                     "NoDataValue" };
     struct parse *parse = context;
-    if (strcmp(element, "PAMRasterBand") == 0)
-        parse->band = MAX(strtol(xml_attribute(attributes, "band", "0"), NULL, 10), 0) - 1;
-    const bool is_item = strcmp(element, "Item") == 0;
+    if (xml_is(element, "PAMRasterBand"))
+        parse->band = MAX(strtol(xml_attribute(element, "band", "0"), NULL, 10), 0) - 1;
+    const bool is_item = xml_is(element, "Item");
     const long band =
-        is_item ? strtol(xml_attribute(attributes, "sample", "-1"), NULL, 10) : parse->band;
-    const char *word = is_item ? xml_attribute(attributes, "role", "") : element;
+        is_item ? strtol(xml_attribute(element, "sample", "-1"), NULL, 10) : parse->band;
+    const char *word = is_item ? xml_attribute(element, "role", "") : element->name;
     parse->current = NULL;
     for (int trait = 0; trait < GDAL_TRAITS && band >= 0 && band < GDAL_MOST_BANDS; trait++)
         if (strcasecmp(word, words[trait]) == 0)
             parse->current = memset(parse->bands->text[band][trait], 0, GDAL_LONGEST_TEXT);
 }
 
-static void end_item(void *context, const char *element)
+static void end_item(void *context, struct xml *xml, const struct xml_element *element)
 {
+    (void)xml;
     struct parse *parse = context;
+    for (size_t i = 0; parse->current && i < GDAL_LONGEST_TEXT && element->text[i]; i++)
+        parse->current[i] = (char)tolower((unsigned char)element->text[i]);
     parse->current = NULL;
-    if (strcmp(element, "PAMRasterBand") == 0)
+    if (xml_is(element, "PAMRasterBand"))
         parse->band = -1;
-}
-
-static void add_text(void *context, const char *text, int length)
-{
-    char *to = ((struct parse *)context)->current;
-    for (size_t at = to ? strlen(to) : GDAL_LONGEST_TEXT; at < GDAL_LONGEST_TEXT && length > 0;
-         length--)
-        to[at++] = (char)tolower((unsigned char)*text++);
 }
 
 void gdal_read_bands(const char *xml, struct gdal_bands *bands)
 {
-    XML_Parser parser =
-        xml ? XML_ParserCreate("ISO-8859-1") : NULL; /* in which any byte is valid */
-    if (!parser)
-        return;
     struct parse parse = { bands, -1, NULL };
-    XML_SetUserData(parser, &parse);
-    XML_SetElementHandler(parser, start_item, end_item);
-    XML_SetCharacterDataHandler(parser, add_text);
-    XML_Parse(parser, xml, (int)strlen(xml), true);
-    XML_ParserFree(parser);
+    if (xml)
+        xml_read(xml, (struct xml_handlers){ start_item, end_item, &parse });
 }
 
 /* Whether the names differ in one whole word only, and that word tells the two parts apart. */

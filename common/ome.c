@@ -1,4 +1,4 @@
-/* ome.c: finds in OME-XML the place of each page.
+/* ome.c: finds in OME-XML the place of each page, and the references to this file.
  *
  * A TiffData element gives a run of directories, and the place of the first in its Image. In a set
  * of files each holds the XML of all, and a UUID element says which file a run is in. */
@@ -13,15 +13,13 @@
 struct run {
     size_t image;
     int directory, count, first[OME_AXES];
-    bool names_file;
+    bool names_file, is_foreign;
     uint64_t uuid, file_name; /* digests */
 };
 
 struct parse {
     struct ome *ome;
-    XML_Parser parser;
-    int depth;
-    bool in_image, in_uuid;
+    bool in_image, in_run;
     uint64_t uuid;
     struct run *runs;
     size_t run_count;
@@ -41,121 +39,117 @@ bool ome_recognises(const char *description)
     return length >= 4 && strchr("<:", root[length - 4]) && !memcmp(root + length - 3, "OME", 3);
 }
 
-bool ome_is_element(const char *element, const char *name)
+static int number_attribute(const struct xml_element *element, const char *name, int otherwise)
 {
-    const char *colon = strchr(element, ':');
-    return strcmp(colon ? colon + 1 : element, name) == 0;
-}
-
-static int number_attribute(const char **attributes, const char *name, int otherwise)
-{
-    const char *text = xml_attribute(attributes, name, NULL);
+    const char *text = xml_attribute(element, name, NULL);
     const long value = text ? strtol(text, NULL, 10) : -1;
     return value >= 0 && value < INT_MAX ? (int)value : otherwise;
 }
 
-int ome_axis_attribute(const char **attributes, const char *prefix, enum ome_axis axis,
+int ome_axis_attribute(const struct xml_element *element, const char *prefix, enum ome_axis axis,
                        int otherwise)
 {
     char name[16];
     snprintf(name, sizeof name, "%s%c", prefix, "CZT"[axis]);
-    return number_attribute(attributes, name, otherwise);
+    return number_attribute(element, name, otherwise);
 }
 
-static void *grown(struct parse *parse, void *array, size_t count, size_t size)
+static bool add_image(struct ome *ome)
 {
-    void *more = array_grown(array, count, size);
-    if (!more)
-        XML_StopParser(parse->parser, false);
-    return more;
-}
-
-static void add_image(struct parse *parse)
-{
-    struct ome *ome = parse->ome;
-    struct ome_image *images = grown(parse, ome->images, ome->image_count, sizeof *images);
+    struct ome_image *images = array_grown(ome->images, ome->image_count, sizeof *images);
     if (!images)
-        return;
+        return false;
     ome->images = images;
     images[ome->image_count++] =
         (struct ome_image){ { 1, 1, 1 }, { OME_C, OME_Z, OME_T }, 0, false };
-    parse->in_image = true;
+    return true;
 }
 
-static void take_pixels(struct ome_image *image, const char **attributes)
+static void take_pixels(struct ome_image *image, const struct xml_element *element)
 {
-    const char *order = xml_attribute(attributes, "DimensionOrder", NULL);
+    const char *order = xml_attribute(element, "DimensionOrder", NULL);
     const bool is_ordered = order && strlen(order) == 2 + OME_AXES && strchr(order + 2, 'C') &&
                             strchr(order + 2, 'Z') && strchr(order + 2, 'T');
     for (enum ome_axis axis = 0; axis < OME_AXES; axis++) {
-        const int size = ome_axis_attribute(attributes, "Size", axis, 1);
+        const int size = ome_axis_attribute(element, "Size", axis, 1);
         image->size[axis] = MAX(1, size);
         if (is_ordered)
             image->order[strchr(order + 2, "CZT"[axis]) - (order + 2)] = axis;
     }
 }
 
-static void add_run(struct parse *parse, const char **attributes)
+static bool add_run(struct parse *parse, const struct xml_element *element)
 {
-    struct run *runs = grown(parse, parse->runs, parse->run_count, sizeof *runs);
+    struct run *runs = array_grown(parse->runs, parse->run_count, sizeof *runs);
     if (!runs)
-        return;
+        return false;
     parse->runs = runs;
     struct run *run = &runs[parse->run_count++];
-    const int usual_count = xml_attribute(attributes, "IFD", NULL) ? 1 : INT_MAX;
+    const int usual_count = xml_attribute(element, "IFD", NULL) ? 1 : INT_MAX;
     *run = (struct run){ .image = parse->ome->image_count - 1,
-                         .directory = number_attribute(attributes, "IFD", 0),
-                         .count = number_attribute(attributes, "PlaneCount", usual_count) };
+                         .directory = number_attribute(element, "IFD", 0),
+                         .count = number_attribute(element, "PlaneCount", usual_count) };
     for (enum ome_axis axis = 0; axis < OME_AXES; axis++)
-        run->first[axis] = ome_axis_attribute(attributes, "First", axis, 0);
+        run->first[axis] = ome_axis_attribute(element, "First", axis, 0);
     parse->ome->images[run->image].has_tiff_data = true;
+    return true;
 }
 
-/* FNV-1a, over all but white space. Empty text keeps the digest at 0. */
-static uint64_t digest(uint64_t so_far, const char *text, size_t length)
+/* FNV-1a, over all but white space. Empty text gives 0. */
+static uint64_t digest(const char *text)
 {
-    for (size_t i = 0; i < length; i++)
-        if ((unsigned char)text[i] > ' ')
-            so_far = (so_far ^ (unsigned char)text[i]) * 0x100000001b3U;
-    return so_far;
+    uint64_t hash = 0;
+    for (; *text; text++)
+        if ((unsigned char)*text > ' ')
+            hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
+    return hash;
 }
 
-static uint64_t digest_of(const char *text)
+static bool is_run(const struct xml_element *element)
 {
-    return text ? digest(0, text, strlen(text)) : 0;
+    return element->depth == OME_IN_PIXELS && xml_is(element, "TiffData");
 }
 
-static void start_element(void *context, const char *element, const char **attributes)
+static bool is_file_reference(const struct xml_element *element)
+{
+    return element->depth == OME_IN_TIFF_DATA && xml_is(element, "UUID");
+}
+
+static void start_element(void *context, struct xml *xml, const struct xml_element *element)
 {
     struct parse *parse = context;
     struct ome *ome = parse->ome;
-    const int depth = ++parse->depth;
-    if (depth == OME_ROOT)
-        parse->uuid = digest_of(xml_attribute(attributes, "UUID", NULL));
-    if (depth == OME_IMAGE && ome_is_element(element, "Image"))
-        add_image(parse);
+    if (element->depth == OME_ROOT)
+        parse->uuid = digest(xml_attribute(element, "UUID", ""));
+    if (element->depth == OME_IMAGE) {
+        ome->is_binary_only |= xml_is(element, "BinaryOnly");
+        if (xml_is(element, "Image") && !(parse->in_image = add_image(ome)))
+            xml_abort(xml);
+    }
     if (!parse->in_image)
         return;
     struct ome_image *image = &ome->images[ome->image_count - 1];
-    if (depth == OME_PIXELS && ome_is_element(element, "Pixels"))
-        take_pixels(image, attributes);
-    if (depth == OME_IN_PIXELS && ome_is_element(element, "Channel") && image->samples == 0)
-        image->samples = number_attribute(attributes, "SamplesPerPixel", 1);
-    if (depth == OME_IN_PIXELS && ome_is_element(element, "TiffData"))
-        add_run(parse, attributes);
-    if (depth == OME_IN_TIFF_DATA && ome_is_element(element, "UUID") && parse->run_count > 0) {
+    if (element->depth == OME_PIXELS && xml_is(element, "Pixels"))
+        take_pixels(image, element);
+    if (element->depth == OME_IN_PIXELS && image->samples == 0 && xml_is(element, "Channel"))
+        image->samples = number_attribute(element, "SamplesPerPixel", 1);
+    if (is_run(element) && !(parse->in_run = add_run(parse, element)))
+        xml_abort(xml);
+    if (parse->in_run && is_file_reference(element)) {
         struct run *run = &parse->runs[parse->run_count - 1];
-        ome->names_files = run->names_file = parse->in_uuid = true;
-        run->file_name = digest_of(xml_attribute(attributes, "FileName", NULL));
+        ome->names_files = run->names_file = true;
+        run->file_name = digest(xml_attribute(element, "FileName", ""));
     }
 }
 
-static void end_element(void *context, const char *element)
+static void end_element(void *context, struct xml *xml, const struct xml_element *element)
 {
-    (void)element;
+    (void)xml;
     struct parse *parse = context;
-    parse->in_uuid = false;
-    if (parse->depth-- == OME_IMAGE && parse->in_image) {
+    if (parse->in_run && is_file_reference(element))
+        parse->runs[parse->run_count - 1].uuid = digest(element->text);
+    parse->in_run &= element->depth > OME_IN_PIXELS;
+    if (element->depth == OME_IMAGE && parse->in_image) {
         struct ome_image *image = &parse->ome->images[parse->ome->image_count - 1];
         image->samples = MAX(1, image->samples);
         image->size[OME_C] = MAX(1, image->size[OME_C] / image->samples);
@@ -163,62 +157,43 @@ static void end_element(void *context, const char *element)
     }
 }
 
-static void add_text(void *context, const char *text, int length)
+/* This file is known by its UUID, or else by its name, which may be NULL, or else by being the only
+ * one named. Runs that name no file are its own, so one that starts where they do is another's. */
+static void mark_foreign_runs(struct parse *parse, const char *file_name)
 {
-    struct parse *parse = context;
-    if (parse->in_uuid) {
-        struct run *run = &parse->runs[parse->run_count - 1];
-        run->uuid = digest(run->uuid, text, length);
-    }
-}
-
-/* OME-XML has none, and entities would hide elements from ome_rewrite(). */
-static void refuse_doctype(void *context, const char *name, const char *system, const char *public,
-                           int has_subset)
-{
-    (void)name, (void)system, (void)public, (void)has_subset;
-    XML_StopParser(((struct parse *)context)->parser, false);
-}
-
-static enum XML_Error parse_xml(struct parse *parse)
-{
-    struct ome *ome = parse->ome;
-    *parse = (struct parse){ .ome = ome, .runs = parse->runs };
-    ome->image_count = 0;
-    if (!(parse->parser = XML_ParserCreate(ome->encoding)))
-        return XML_ERROR_NO_MEMORY;
-    XML_SetUserData(parse->parser, parse);
-    XML_SetElementHandler(parse->parser, start_element, end_element);
-    XML_SetCharacterDataHandler(parse->parser, add_text);
-    XML_SetStartDoctypeDeclHandler(parse->parser, refuse_doctype);
-    XML_Parse(parse->parser, ome->xml, (int)strlen(ome->xml), true);
-    const enum XML_Error error = XML_GetErrorCode(parse->parser);
-    XML_ParserFree(parse->parser);
-    return error;
-}
-
-/* Empties the runs of other files. This file is known by its UUID, or else by its name, or else by
- * being the only one named. */
-static void drop_foreign_runs(struct parse *parse, const char *path)
-{
-    const uint64_t name = digest_of(basename(path));
+    const uint64_t name = digest(file_name ? file_name : "");
     bool has_uuid = false, has_name = false, names_several = false;
+    int first_unnamed = -1, first_named = INT_MAX;
     const struct run *named = NULL;
-    for (const struct run *run = parse->runs; run < parse->runs + parse->run_count; run++) {
-        if (!run->names_file)
+    for (size_t i = 0; i < parse->run_count; i++) {
+        const struct run *run = &parse->runs[i];
+        if (!run->names_file) {
+            if (first_unnamed < 0 || run->directory < first_unnamed)
+                first_unnamed = run->directory;
             continue;
+        }
+        first_named = MIN(first_named, run->directory);
         has_uuid |= parse->uuid != 0 && run->uuid == parse->uuid;
-        has_name |= run->file_name == name;
+        has_name |= name != 0 && run->file_name == name;
         names_several |= named && (run->uuid != named->uuid || run->file_name != named->file_name);
         named = run;
     }
-    for (struct run *run = parse->runs; run < parse->runs + parse->run_count; run++) {
+    for (size_t i = 0; i < parse->run_count; i++) {
+        struct run *run = &parse->runs[i];
         const bool is_own = has_uuid   ? run->uuid == parse->uuid
                             : has_name ? run->file_name == name
-                                       : !names_several;
-        if (run->names_file && !is_own)
-            run->count = 0;
+                                       : !names_several && first_named != first_unnamed;
+        run->is_foreign = run->names_file && !is_own;
     }
+}
+
+/* Returns NULL, or what is wrong with the XML. */
+static const char *find_runs(struct parse *parse, const char *file_name)
+{
+    const char *fault =
+        xml_read(parse->ome->xml, (struct xml_handlers){ start_element, end_element, parse });
+    mark_foreign_runs(parse, file_name);
+    return fault;
 }
 
 /* The first page whose directory number is not below `number`. */
@@ -270,9 +245,8 @@ static void place_runs(struct tiff_reader *tiff, struct parse *parse)
         tiff->pages[i].series += (int)ome->image_count;
     bool is_complete = true;
     if (parse->run_count > 0) {
-        drop_foreign_runs(parse, file->name);
         for (size_t i = 0; i < parse->run_count; i++)
-            is_complete &= place_run(tiff, ome, &parse->runs[i]);
+            is_complete &= parse->runs[i].is_foreign || place_run(tiff, ome, &parse->runs[i]);
     } else if (ome->image_count > 0) {
         is_complete = place_run(tiff, ome, &(struct run){ .count = INT_MAX });
     }
@@ -291,16 +265,12 @@ struct ome *ome_place_pages(struct tiff_reader *tiff, const char *xml)
         return NULL;
     ome->xml = memcpy(ome + 1, xml, strlen(xml));
     struct parse parse = { .ome = ome };
-    enum XML_Error error = parse_xml(&parse);
-    if (error != XML_ERROR_NONE) { /* some microscopes write a Latin-1 micro sign */
-        ome->encoding = "ISO-8859-1";
-        error = parse_xml(&parse);
-    }
-    if (error == XML_ERROR_NONE) {
+    const char *fault = find_runs(&parse, basename(file->name));
+    if (!fault) {
         place_runs(tiff, &parse);
     } else {
         file_fail(file, "its OME-XML is damaged (%s); repair it, or remove it with tiffset -u 270",
-                  XML_ErrorString(error));
+                  fault);
         ome_free(ome);
         ome = NULL;
     }
@@ -313,4 +283,48 @@ void ome_free(struct ome *ome)
     if (ome)
         free(ome->images);
     free(ome);
+}
+
+struct renaming {
+    const struct parse *parse;
+    const char *name;
+    size_t run_count;
+    bool in_image, in_own_run, is_changed;
+};
+
+static void rename_start(void *context, struct xml *xml, const struct xml_element *element)
+{
+    struct renaming *renaming = context;
+    if (element->depth == OME_IMAGE)
+        renaming->in_image = xml_is(element, "Image");
+    if (element->depth <= OME_IN_PIXELS)
+        renaming->in_own_run = renaming->in_image && is_run(element) &&
+                               !renaming->parse->runs[renaming->run_count++].is_foreign;
+    if (!renaming->in_own_run || !is_file_reference(element) ||
+        (renaming->name && strcmp(xml_attribute(element, "FileName", ""), renaming->name) == 0))
+        return;
+    renaming->is_changed = true;
+    if (renaming->name)
+        xml_set(xml, "FileName", renaming->name);
+    else
+        xml_drop(xml);
+}
+
+int ome_rename(const struct ome *ome, const char *old_name, const char *new_name, char **xml)
+{
+    struct ome scratch = { .xml = ome->xml };
+    struct parse parse = { .ome = &scratch };
+    struct renaming renaming = { &parse,
+                                 .name = new_name && xml_can_hold(new_name) ? new_name : NULL };
+    *xml = NULL;
+    const char *fault = find_runs(&parse, old_name);
+    if (!fault)
+        fault = xml_edit(ome->xml, (struct xml_handlers){ rename_start, NULL, &renaming }, xml);
+    free(parse.runs);
+    free(scratch.images);
+    if (fault || !renaming.is_changed) {
+        free(*xml);
+        *xml = NULL;
+    }
+    return fault ? fail(new_name, "cannot edit the OME-XML: %s", fault) : 0;
 }

@@ -23,11 +23,11 @@ struct ome_image {
 
 struct ome {
     char *xml;
-    const char *encoding; /* NULL for what the XML declares */
     struct ome_image *images;
-    size_t image_count; /* a page with a series below this belongs to that image */
-    bool names_files;   /* TiffData elements name the file that they are in */
-    bool has_planes;    /* in this file */
+    size_t image_count;  /* a page with a series below this belongs to that image */
+    bool names_files;    /* TiffData elements name the file that they are in */
+    bool has_planes;     /* in this file */
+    bool is_binary_only; /* the XML only says which other file describes this one */
 };
 
 /* `description` may be NULL. */
@@ -41,10 +41,15 @@ void ome_free(struct ome *ome);
  * has a directory for each page and mask, unless it keeps all of the source's. */
 int ome_rewrite(const struct writer_plan *plan, bool keeps_directories, struct metadata *metadata);
 
-/* For expat's handlers. */
-bool ome_is_element(const char *element, const char *name);
+/* Sets *xml, which the caller frees, to the whole XML with `new_name` wherever a TiffData element
+ * names this file, or to NULL if nothing would change. The file is known by its UUID, or else by
+ * `old_name`, which may be NULL, or else by being the only one named. If `new_name` is NULL, or XML
+ * cannot hold it, those elements come to name no file, which means their own.
+ * Neither name has a folder. */
+int ome_rename(const struct ome *ome, const char *old_name, const char *new_name, char **xml);
+
 /* The value of an attribute such as SizeC or FirstZ, or `otherwise`. */
-int ome_axis_attribute(const char **attributes, const char *prefix, enum ome_axis axis,
+int ome_axis_attribute(const struct xml_element *element, const char *prefix, enum ome_axis axis,
                        int otherwise);
 
 #endif

@@ -1,6 +1,8 @@
 /* stack_test.c: the axes that OME and ImageJ give to pages, and their metadata in an output. */
 #include "b3d-compress/tiff_amend.h"
+#include "ome.h"
 #include "reader_formats.h"
+#include "tiff_reader.h"
 #include "tiff_sample.h"
 #include "util.h"
 
@@ -141,6 +143,47 @@ static void one_file_of_a_set_comes_to_stand_alone(void **state)
     assert_places("new.tif", "0000 0010");
 }
 
+/* Renames a file with this description, and reads the result as old.tif. NULL is for no change. */
+static void assert_renamed(const char *xml, const char *old_name, const char *new_name,
+                           const char *expected, const char *places)
+{
+    char *renamed;
+    assert_int_equal(ome_rename(&(struct ome){ .xml = (char *)xml }, old_name, new_name, &renamed),
+                     0);
+    assert_string_equal(renamed ? renamed : "no change", expected ? expected : "no change");
+    save_stack(renamed ? renamed : xml, 1);
+    assert_places("old.tif", places);
+    free(renamed);
+}
+
+static void renaming_changes_only_the_references_to_this_file(void **state)
+{
+    (void)state;
+#define SET(root, inside)                                                                          \
+    root IMAGE("a", "XYZCT", 2, 1, 1,                                                              \
+               RUN("", "b") "<TiffData FirstC='1'>" inside "</TiffData>") "</OME>"
+#define NAMED(name) "<UUID FileName=\"" name "\">urn:uuid:a</UUID>"
+#define KNOWN "<OME UUID='urn:uuid:a'>"
+#define LATIN1 "<!--\xb5-->" KNOWN
+    const char *set = SET(KNOWN, NAMED("a.tif"));
+    assert_renamed(set, "b.tif", "<\"\xc3\xa9&\n",
+                   SET(KNOWN, NAMED("&lt;&quot;\xc3\xa9&amp;&#10;")), "0100");
+    assert_renamed(set, NULL, "a.tif", NULL, "0100");
+    assert_renamed(set, NULL, NULL, SET(KNOWN, ""), "0100");
+    assert_renamed(set, NULL, "\xff.tif", SET(KNOWN, ""), "0100");
+    assert_renamed(set, NULL, "\1.tif", SET(KNOWN, ""), "0100");
+    assert_renamed(SET(LATIN1, NAMED("a.tif")), NULL, "\xe2\x82\xac", SET(LATIN1, NAMED("&#8364;")),
+                   "0100");
+    assert_renamed(SET("<OME>", NAMED("a.tif")), "a.tif", "old.tif", SET("<OME>", NAMED("old.tif")),
+                   "0100");
+    assert_renamed(SET("<OME>", NAMED("old.tif")), NULL, "new.tif", NULL, "0100");
+    assert_renamed(
+        "<OME>" IMAGE("a", "XYZCT", 1, 1, 1, "<TiffData>" NAMED("a.tif") "</TiffData>") "</OME>",
+        NULL, "c.tif",
+        "<OME>" IMAGE("a", "XYZCT", 1, 1, 1, "<TiffData>" NAMED("c.tif") "</TiffData>") "</OME>",
+        "0000");
+}
+
 static void mark_first_as_thumbnail(TIFF *tiff, int page)
 {
     TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, page == 0 ? FILETYPE_REDUCEDIMAGE : 0);
@@ -262,6 +305,7 @@ int main(void)
         scratch_test(axes_are_read_and_survive),
         scratch_test(ome_describes_the_new_file),
         scratch_test(one_file_of_a_set_comes_to_stand_alone),
+        scratch_test(renaming_changes_only_the_references_to_this_file),
         scratch_test(directory_numbers_stay_true_around_a_thumbnail),
         scratch_test(metadata_that_does_not_fit_is_not_passed_on),
         scratch_test(a_microscopes_lookup_table_leaves_the_intensities),
