@@ -23,14 +23,19 @@ bool imagej_recognises(const char *description)
     return description && has_key(description, "ImageJ");
 }
 
-size_t imagej_number(const char *description, const char *key)
+const char *imagej_value(const char *description, const char *key)
 {
     for (const char *line = description; *line; line += line_length(line))
-        if (has_key(line, key)) {
-            const long value = strtol(line + strlen(key) + 1, NULL, 10);
-            return value > 0 ? MIN(value, INT32_MAX) : 0;
-        }
-    return 0;
+        if (has_key(line, key))
+            return line + strlen(key) + 1;
+    return NULL;
+}
+
+size_t imagej_number(const char *description, const char *key)
+{
+    const char *text = imagej_value(description, key);
+    const long value = text ? strtol(text, NULL, 10) : 0;
+    return value > 0 ? MIN(value, INT32_MAX) : 0;
 }
 
 bool imagej_describes(const char *description, const struct page *pages, size_t count)

@@ -7,6 +7,9 @@
 /* `description` may be NULL. */
 bool imagej_recognises(const char *description);
 
+/* What follows `key=`, up to the end of the description, or NULL. */
+const char *imagej_value(const char *description, const char *key);
+
 /* The positive value of a key, or 0. */
 size_t imagej_number(const char *description, const char *key);
 

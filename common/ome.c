@@ -50,7 +50,7 @@ int ome_axis_attribute(const struct xml_element *element, const char *prefix, en
                        int otherwise)
 {
     char name[16];
-    snprintf(name, sizeof name, "%s%c", prefix, "CZT"[axis]);
+    snprintf(name, sizeof name, "%s%c", prefix, OME_LETTERS[axis]);
     return number_attribute(element, name, otherwise);
 }
 
@@ -74,7 +74,7 @@ static void take_pixels(struct ome_image *image, const struct xml_element *eleme
         const int size = ome_axis_attribute(element, "Size", axis, 1);
         image->size[axis] = MAX(1, size);
         if (is_ordered)
-            image->order[strchr(order + 2, "CZT"[axis]) - (order + 2)] = axis;
+            image->order[strchr(order + 2, OME_LETTERS[axis]) - (order + 2)] = axis;
     }
 }
 

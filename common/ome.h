@@ -7,9 +7,18 @@
 #include "xml.h"
 
 struct tiff_reader;
+struct writer;
 struct writer_plan;
 
 enum ome_axis { OME_C, OME_Z, OME_T, OME_AXES };
+#define OME_LETTERS "CZT"
+
+static inline int ome_place(const struct page *page, enum ome_axis axis)
+{
+    return (const int[]){ [OME_C] = page->c, [OME_Z] = page->z, [OME_T] = page->t }[axis];
+}
+
+extern const char *const ome_types[SAMPLE_TYPES]; /* NULL where OME has none */
 
 /* The depth of an element, since annotations may reuse any name. */
 enum { OME_ROOT = 1, OME_IMAGE, OME_PIXELS, OME_IN_PIXELS, OME_IN_TIFF_DATA };
@@ -40,6 +49,13 @@ void ome_free(struct ome *ome);
 /* Sets the description to XML that is true of the plan's file, and refers to no other. That file
  * has a directory for each page and mask, unless it keeps all of the source's. */
 int ome_rewrite(const struct writer_plan *plan, bool keeps_directories, struct metadata *metadata);
+
+/* Whether the name ends in .ome.tif or the like, which promises OME-XML. */
+bool ome_is_named(const char *path);
+
+/* Makes the first page's description new OME-XML of the writer's pages. An ImageJ description
+ * becomes the second one, and any other the first Image's. */
+int ome_create(struct writer *writer, struct metadata *metadata);
 
 /* Sets *xml, which the caller frees, to the whole XML with `new_name` wherever a TiffData element
  * names this file, or to NULL if nothing would change. The file is known by its UUID, or else by

@@ -13,6 +13,12 @@
 
 enum { NO_PAGE = -1 };
 
+const char *const ome_types[SAMPLE_TYPES] = {
+    [SAMPLE_U8] = "uint8",  [SAMPLE_I8] = "int8",    [SAMPLE_U16] = "uint16",
+    [SAMPLE_I16] = "int16", [SAMPLE_U32] = "uint32", [SAMPLE_I32] = "int32",
+    [SAMPLE_F32] = "float", [SAMPLE_F64] = "double", [SAMPLE_CF32] = "complex",
+};
+
 /* The part of an Image that is in this file. */
 struct part {
     int first_page;
@@ -52,11 +58,6 @@ static void make_uuid(struct rewrite *rewrite)
              (unsigned)(0x8000 | low >> 50), low & 0xffffffffffffU);
 }
 
-static int place_on(const struct page *page, enum ome_axis axis)
-{
-    return (const int[]){ [OME_C] = page->c, [OME_Z] = page->z, [OME_T] = page->t }[axis];
-}
-
 static void find_parts(struct rewrite *rewrite, bool keeps_directories)
 {
     const struct tiff_reader *tiff = rewrite->tiff;
@@ -70,7 +71,7 @@ static void find_parts(struct rewrite *rewrite, bool keeps_directories)
             continue;
         struct part *part = &rewrite->parts[page->series];
         for (enum ome_axis axis = 0; axis < OME_AXES; axis++) {
-            const int at = place_on(page, axis);
+            const int at = ome_place(page, axis);
             const int end = MAX(at + 1, part->low[axis] + part->size[axis]);
             part->low[axis] = part->first_page == NO_PAGE ? at : MIN(at, part->low[axis]);
             part->size[axis] = end - part->low[axis];
@@ -93,11 +94,6 @@ static void edit_side(struct xml *xml, const struct xml_element *pixels, int axi
 static void edit_pixels(struct rewrite *rewrite, const struct part *part, struct xml *xml,
                         const struct xml_element *element)
 {
-    static const char *const types[SAMPLE_TYPES] = {
-        [SAMPLE_U8] = "uint8",  [SAMPLE_I8] = "int8",    [SAMPLE_U16] = "uint16",
-        [SAMPLE_I16] = "int16", [SAMPLE_U32] = "uint32", [SAMPLE_I32] = "int32",
-        [SAMPLE_F32] = "float", [SAMPLE_F64] = "double", [SAMPLE_CF32] = "complex",
-    };
     const struct page *page = &rewrite->plan->pages[part->first_page];
     const struct tiff_layout *source = &rewrite->tiff->layouts[part->first_page];
     const int samples = source->palette && !rewrite->expands_palettes ? 1 : page->channels;
@@ -106,8 +102,8 @@ static void edit_pixels(struct rewrite *rewrite, const struct part *part, struct
     xml_replace_number(xml, "SizeT", part->size[OME_T]);
     edit_side(xml, element, 0, source->page.width, page->width);
     edit_side(xml, element, 1, source->page.height, page->height);
-    if (types[page->type])
-        xml_replace(xml, "Type", types[page->type]);
+    if (ome_types[page->type])
+        xml_replace(xml, "Type", ome_types[page->type]);
     if (page->type != source->page.type || source->bits < 8)
         xml_replace(xml, "SignificantBits", NULL);
     if (rewrite->expands_palettes && source->palette)
@@ -144,9 +140,9 @@ static bool follows(const struct rewrite *rewrite, const struct part *part, int 
     bool carries = true;
     for (int i = 0; i < OME_AXES; i++) {
         const enum ome_axis axis = rewrite->tiff->ome->images[rewrite->image].order[i];
-        const int next = place_on(&pages[first], axis) - part->low[axis] + carries;
+        const int next = ome_place(&pages[first], axis) - part->low[axis] + carries;
         carries = next == part->size[axis];
-        if (place_on(&pages[second], axis) - part->low[axis] != (carries ? 0 : next))
+        if (ome_place(&pages[second], axis) - part->low[axis] != (carries ? 0 : next))
             return false;
     }
     return !carries;

@@ -4,6 +4,7 @@
  * choice of BigTIFF until the size is known. ImageJ cannot read BigTIFF: past 4 GiB it wants one
  * directory in front of the planes, and their number in the description. */
 #include "imagej.h"
+#include "ome.h"
 #include "tiff_reader.h"
 #include "tiff_writer.h"
 
@@ -214,7 +215,8 @@ static bool suits_imagej(const struct writer *writer, const struct metadata *fir
     const struct tiff_writer *tiff = writer->state;
     const struct tiff_reader *source = writer->plan.source ? writer->plan.source->tiff : NULL;
     const struct page *page = writer->plan.pages;
-    if (!source || source->is_bigtiff || source->ome || metadata_is_georeferenced(first) ||
+    if (!source || source->is_bigtiff || source->ome ||
+        ome_recognises(first->fields[FIELD_DESCRIPTION].data) || metadata_is_georeferenced(first) ||
         source->layouts->is_tiled || sample_info[page->type].is_complex ||
         page->type == SAMPLE_F16 || (page->channels > 1 && !page->is_rgb) ||
         (uint64_t)row_bytes(page) * page->height > INT32_MAX)

@@ -182,6 +182,10 @@ int writer_metadata(struct writer *writer, size_t page, struct metadata *metadat
         return -1;
     if (plan->revise && plan->revise(plan->context, &plan->pages[page], metadata) != 0)
         return -1;
+    if (page == 0 && plan->format == FORMAT_TIFF && plan->path && ome_is_named(plan->path) &&
+        !ome_recognises(metadata->fields[FIELD_DESCRIPTION].data) &&
+        ome_create(writer, metadata) != 0)
+        return -1;
     if (!plan->history)
         return 0;
     gdal_drop_statistics(metadata);

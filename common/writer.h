@@ -17,7 +17,9 @@ struct metadata;
 struct writer_plan {
     int fd;           /* empty and seekable, open for reading and writing; stays the caller's */
     const char *name; /* for messages */
-    const char *path; /* the file's final path, which OME-XML refers to; NULL for a stream */
+    /* The file's final path, or NULL for a stream. OME-XML refers to it, and a TIFF whose name ends
+     * in .ome.tif or the like gets some if the source has none. */
+    const char *path;
     enum image_format format;
     enum compression compression;
     struct reader *source;    /* gives the metadata, the masks and the byte order; may be NULL */

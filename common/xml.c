@@ -232,7 +232,8 @@ static void start_element(void *context, const char *name, const char **attribut
         return;
     xml->change_count = xml->text_bytes = 0;
     xml->text_start = tag_end(xml);
-    xml->handlers.start(xml->handlers.context, xml, &xml->element);
+    if (xml->handlers.start)
+        xml->handlers.start(xml->handlers.context, xml, &xml->element);
     if (xml->change_count > 0 && !xml->dropped_depth)
         put_changed_tag(xml);
 }

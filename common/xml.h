@@ -17,9 +17,10 @@ struct xml_element {
     const char *text; /* at its end: the first 255 bytes since the last tag, less leading space */
 };
 
+/* Either may be NULL. */
 struct xml_handlers {
     void (*start)(void *context, struct xml *xml, const struct xml_element *element);
-    void (*end)(void *context, struct xml *xml, const struct xml_element *element); /* optional */
+    void (*end)(void *context, struct xml *xml, const struct xml_element *element);
     void *context;
 };
 
