@@ -1,6 +1,7 @@
 /* main.c: the command line of b3d-compress. */
 #include "codec.h"
 #include "commands.h"
+#include "extension.h"
 #include "kernels.h"
 #include "reader.h"
 
@@ -62,6 +63,8 @@ static int check_modes(const struct batch *batch)
         return fail(NULL, "-d, -t, -l, --compare and --estimate exclude each other; give one");
     if (option_given(&settings.pages) && (!settings.codec.decompress || settings.codec.test))
         return fail(NULL, "--pages chooses what -d writes; give it with -d");
+    if (option_given(&settings.pages) && extension_check(batch->output_file, NAMED_TIFF) != 0)
+        return -1;
     if (reads_archives() && (compress->step > 0 || option_given(&compress->coder) ||
                              compress->no_verify || camera_options_given(&compress->camera)))
         return fail(NULL, "--step, --coder, --no-verify and the camera options are for "

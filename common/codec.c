@@ -1,6 +1,8 @@
 /* codec.c: the part of the command line that makes a codec behave like zstd. */
 #include "codec.h"
 
+#include "extension.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -17,7 +19,8 @@ int codec_prepare(const struct codec *codec, struct batch *batch, bool only_repo
                          : codec->to_standard_output                ? TO_STANDARD_OUTPUT
                                                                     : TO_INPUT_FOLDER;
     batch->keeps_mode_and_time = true;
-    return 0;
+    const bool encodes = codec_mode_count(codec) == 0 && !only_reports;
+    return encodes ? extension_check(batch->output_file, extension_format(codec->suffix)) : 0;
 }
 
 bool codec_names(const struct codec *codec, const char *path)

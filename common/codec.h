@@ -23,8 +23,8 @@ struct codec {
 /* How many of -d, -t and -l were given. -t may come with -d. */
 int codec_mode_count(const struct codec *codec);
 
-/* Checks -c, and says where outputs go. `only_reports` tells of a mode of the tool's own that, like
- * -t and -l, writes no file. */
+/* Checks -c and the name of a coded file, and says where outputs go. `only_reports` tells of a mode
+ * of the tool's own that, like -t and -l, writes no file. */
 int codec_prepare(const struct codec *codec, struct batch *batch, bool only_reports);
 
 /* Whether the name is something followed by the suffix. */

@@ -2,6 +2,7 @@
  * and the input decide an output's format, type and compression. */
 #include "image_task.h"
 
+#include "extension.h"
 #include "files.h"
 #include "type_check.h"
 #include "util.h"
@@ -10,8 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { FORMAT_UNKNOWN = -1, FORMAT_FOREIGN = -2, FORMAT_Y4M = FORMAT_JPEG + 1 };
 
 static struct image_choices {
     int format, type, compression;
@@ -34,50 +33,29 @@ static bool takes_video;
 static const struct option_spec image_options[] = { FILE_OPTIONS("tiff|png"), { 0 } };
 static const struct option_spec image_and_video_options[] = { FILE_OPTIONS("tiff|png|y4m"), { 0 } };
 
-static const int chosen_formats[] = { FORMAT_TIFF, FORMAT_PNG, FORMAT_Y4M };
+static const enum named_format chosen_formats[] = { NAMED_TIFF, NAMED_PNG, NAMED_Y4M };
 static const enum sample_type chosen_types[] = { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 };
 
-/* An enum image_format, FORMAT_Y4M, FORMAT_FOREIGN for one that this tool neither reads nor
- * writes, or FORMAT_UNKNOWN. */
-static int format_of_name(const char *path)
+static bool is_written(enum named_format format)
 {
-    static const struct {
-        int format;
-        const char *extensions[16];
-    } known[] = {
-        { FORMAT_TIFF, { ".tif", ".tiff", ".btf", ".tf2", ".tf8" } },
-        { FORMAT_PNG, { ".png" } },
-        { FORMAT_JPEG, { ".jpg", ".jpeg", ".jpe", ".jfif" } },
-        { FORMAT_FOREIGN,
-          { ".avif", ".bmp", ".exr", ".fits", ".gif", ".heic", ".jp2", ".jxl", ".pdf", ".pgm",
-            ".pnm", ".ppm", ".tga", ".webp" } },
-        { FORMAT_FOREIGN, { ".avi", ".mkv", ".mov", ".mp4", ".webm" } },
-        { FORMAT_Y4M, { ".y4m" } },
-    };
-    const char *extension = file_extension(path);
-    for (size_t i = 0; i < ARRAY_LEN(known); i++)
-        for (const char *const *candidate = known[i].extensions; *candidate; candidate++)
-            if (strcasecmp(extension, *candidate) == 0)
-                return known[i].format == FORMAT_Y4M && !takes_video ? FORMAT_FOREIGN
-                                                                     : known[i].format;
-    return FORMAT_UNKNOWN;
+    return format == NAMED_TIFF || format == NAMED_PNG || (format == NAMED_Y4M && takes_video);
 }
 
-bool image_name_suits(const char *path, enum image_format format)
+static bool is_read(enum named_format format)
 {
-    const int named = format_of_name(path);
-    return named == FORMAT_UNKNOWN || named == (int)format;
+    return format == NAMED_JPEG || is_written(format);
 }
 
 static int check_output_name(const struct batch *batch)
 {
     const char *path = batch->output_file;
-    const int format = path ? format_of_name(path) : FORMAT_UNKNOWN;
-    if (format == FORMAT_JPEG || format == FORMAT_FOREIGN)
+    const enum named_format named = path ? extension_format(path) : NAMED_NOTHING;
+    if (named == NAMED_NOTHING)
+        return 0;
+    if (!is_written(named))
         return fail(path, "cannot write %s files; end the name in %s", file_extension(path),
                     takes_video ? ".tif, .png or .y4m" : ".tif or .png");
-    if (format != FORMAT_UNKNOWN && option_given(&chosen.format) &&
-        format != chosen_formats[chosen.format])
+    if (option_given(&chosen.format) && named != chosen_formats[chosen.format])
         return fail(path, "the extension contradicts --format; change one of them");
     return 0;
 }
@@ -86,25 +64,26 @@ static int check_output_name(const struct batch *batch)
  * that macOS leaves on shared disks only borrow an image's name. */
 static enum selection select_image(const char *path)
 {
-    const bool has_image_name = format_of_name(path) >= 0 && strncmp(basename(path), "._", 2) != 0;
+    const bool has_image_name =
+        is_read(extension_format(path)) && strncmp(basename(path), "._", 2) != 0;
     return has_image_name || reader_recognises(path) ? SELECT_TAKE : SELECT_FOREIGN;
 }
 
 static char *name_image(const char *input, const char *path)
 {
-    (void)input;
-    const int named = format_of_name(path);
-    int wanted = named == FORMAT_JPEG ? FORMAT_PNG : named;
+    const enum named_format named = extension_format(path);
+    enum named_format wanted = named == NAMED_JPEG ? NAMED_PNG : named;
     if (option_given(&chosen.format))
         wanted = chosen_formats[chosen.format];
+    if (wanted != NAMED_NOTHING && !is_written(wanted)) {
+        fail(input, "cannot write %s files; give --format, which adds its extension to the name",
+             file_extension(path));
+        return NULL;
+    }
     if (wanted == named)
         return allocate_text("%s", path);
-    const size_t stem =
-        named == FORMAT_UNKNOWN ? strlen(path) : (size_t)(file_extension(path) - path);
-    return allocate_text("%.*s%s", (int)stem, path,
-                         wanted == FORMAT_Y4M   ? ".y4m"
-                         : wanted == FORMAT_PNG ? ".png"
-                                                : ".tif");
+    const size_t stem = is_read(named) ? (size_t)(file_extension(path) - path) : strlen(path);
+    return allocate_text("%.*s%s", (int)stem, path, extension_of(wanted));
 }
 
 const struct file_rules image_files = {
@@ -145,13 +124,13 @@ struct reader *image_task_read(struct task *task, size_t memory)
     return count_input(task, reader_open(task->input, memory));
 }
 
-/* What the output's name or else --format asks for, or FORMAT_UNKNOWN. */
-static int wanted_format(const char *output)
+/* What the output's name or else --format asks for, or NAMED_NOTHING. */
+static enum named_format wanted_format(const char *output)
 {
-    const int named = format_of_name(output);
-    if (named == FORMAT_TIFF || named == FORMAT_PNG || named == FORMAT_Y4M)
+    const enum named_format named = extension_format(output);
+    if (is_written(named))
         return named;
-    return option_given(&chosen.format) ? chosen_formats[chosen.format] : FORMAT_UNKNOWN;
+    return option_given(&chosen.format) ? chosen_formats[chosen.format] : NAMED_NOTHING;
 }
 
 bool image_task_has_choices(void)
@@ -162,8 +141,8 @@ bool image_task_has_choices(void)
 
 bool image_task_wants_video(const struct task *task, bool otherwise)
 {
-    const int wanted = wanted_format(task->output);
-    return wanted == FORMAT_UNKNOWN ? otherwise : wanted == FORMAT_Y4M;
+    const enum named_format wanted = wanted_format(task->output);
+    return wanted == NAMED_NOTHING ? otherwise : wanted == NAMED_Y4M;
 }
 
 int image_task_read_either(struct task *task, size_t memory, struct reader **image,
@@ -188,8 +167,8 @@ int image_task_read_either(struct task *task, size_t memory, struct reader **ima
 
 struct output *video_task_open_output(struct task *task)
 {
-    const int wanted = wanted_format(task->output);
-    if ((wanted != FORMAT_UNKNOWN && wanted != FORMAT_Y4M) || option_given(&chosen.type) ||
+    const enum named_format wanted = wanted_format(task->output);
+    if ((wanted != NAMED_NOTHING && wanted != NAMED_Y4M) || option_given(&chosen.type) ||
         option_given(&chosen.compression)) {
         fail(task->name, "a video is written as Y4M of its own depth; end the name in .y4m, and "
                          "leave out --format, --type and --compress");
@@ -231,9 +210,9 @@ int image_plan_history(struct image_plan *plan, const struct batch *batch, const
 
 static enum image_format plan_format(const char *output, enum image_format input)
 {
-    const int wanted = wanted_format(output);
-    if (wanted != FORMAT_UNKNOWN)
-        return wanted;
+    const enum named_format wanted = wanted_format(output);
+    if (wanted != NAMED_NOTHING)
+        return (enum image_format)wanted;
     return input == FORMAT_TIFF ? FORMAT_TIFF : FORMAT_PNG;
 }
 
@@ -241,7 +220,7 @@ int image_plan_make(struct image_plan *plan, struct task *task, struct reader *s
                     const char *findings)
 {
     *plan = (struct image_plan){ 0 };
-    if (wanted_format(task->output) == FORMAT_Y4M)
+    if (wanted_format(task->output) == NAMED_Y4M)
         return fail(task->name, "an image cannot be written as Y4M; choose TIFF or PNG");
     if (plan_pages(plan, source, task->memory / 4) != 0 ||
         image_plan_history(plan, task->batch, findings) != 0)

@@ -19,9 +19,6 @@ int image_task_read_either(struct task *task, size_t memory, struct reader **ima
                            struct y4m_reader **video);
 struct output *video_task_open_output(struct task *task);
 
-/* False if the name's extension promises another format. */
-bool image_name_suits(const char *path, enum image_format format);
-
 /* Whether --format, --type or --compress was given. */
 bool image_task_has_choices(void);
 

@@ -71,7 +71,8 @@ static int prepare(struct batch *batch)
     return codec_prepare(&settings.codec, batch, false);
 }
 
-/* The name of a .frac file is free, but the shared rules need to hear of Y4M all the same. */
+/* codec_prepare() checks the name of a .frac file, but the shared rules need to hear of Y4M all the
+ * same. */
 static int check_output(const struct batch *batch)
 {
     const struct batch unnamed = { 0 };

@@ -1,5 +1,6 @@
 /* main.c: nlsar-filter's options, and what it does with one input. */
 #include "despeckler.h"
+#include "extension.h"
 #include "polsarpro.h"
 #include "sidecars.h"
 #include "speckle_model.h"
@@ -75,10 +76,8 @@ static int check_products(const struct batch *batch)
         are_equal(request.enl, request.quicklook))
         return fail(NULL,
                     "the result, --enl and --quicklook cannot share a file; give each its own");
-    if ((request.enl && !image_name_suits(request.enl, FORMAT_TIFF)) ||
-        (request.quicklook && !image_name_suits(request.quicklook, FORMAT_PNG)))
-        return fail(NULL,
-                    "--enl writes a TIFF and --quicklook a PNG; end their names in .tif and .png");
+    if (extension_check(request.enl, NAMED_TIFF) || extension_check(request.quicklook, NAMED_PNG))
+        return -1;
     return 0;
 }
 
