@@ -10,11 +10,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define SIGNATURE "YUV4MPEG2"
+
+enum {
+    LONGEST_TAGS = Y4M_LONGEST_LINE + 64, /* those read, with a longer size and aspect */
+    FFMPEG_LONGEST_HEADER = 96,           /* with the signature and the newline */
+    FFMPEG_LONGEST_TAGS = FFMPEG_LONGEST_HEADER - sizeof SIGNATURE
+};
 
 bool y4m_recognises(const struct magic *magic)
 {
@@ -226,23 +233,95 @@ void y4m_resize(struct y4m_format *format, int width, int height)
     format->height = height;
 }
 
-int y4m_write_header(struct output *output, const struct y4m_format *format)
+/* The first convergent of the aspect's continued fraction that moves no edge of the picture by more
+ * than 1/16 of a pixel. The last is the aspect itself. */
+static void shorten_aspect(struct y4m_format *format)
 {
-    char line[Y4M_LONGEST_LINE + 64];
-    int length = snprintf(line, sizeof line, SIGNATURE " W%d H%d", format->width, format->height);
+    const double exact = (double)format->aspect[0] / format->aspect[1],
+                 tolerance = 1.0 / 16 / MAX(format->width, format->height);
+    int terms[2] = { 1, 0 }, earlier[2] = { 0, 1 };
+    for (int above = format->aspect[0], below = format->aspect[1], rest; below > 0;
+         above = below, below = rest) {
+        rest = above % below;
+        for (int i = 0; i < 2; i++) {
+            const int next = above / below * terms[i] + earlier[i];
+            earlier[i] = terms[i];
+            terms[i] = next;
+        }
+        if (fabs(terms[0] / exact / terms[1] - 1) <= tolerance)
+            break;
+    }
+    memcpy(format->aspect, terms, sizeof terms);
+}
+
+/* The tags with the present size and aspect, each after a space. Returns their length. */
+static int list_tags(char tags[LONGEST_TAGS], const struct y4m_format *format)
+{
+    int length = snprintf(tags, LONGEST_TAGS, " W%d H%d", format->width, format->height);
     bool owes_aspect = format->aspect[1] != 0;
     for (const char *tag = format->tags; *(tag += strspn(tag, " ")); tag += strcspn(tag, " ")) {
         if (*tag == 'A' && owes_aspect)
-            length += snprintf(line + length, sizeof line - length, " A%d:%d", format->aspect[0],
+            length += snprintf(tags + length, LONGEST_TAGS - length, " A%d:%d", format->aspect[0],
                                format->aspect[1]);
         else if (!strchr(format->aspect[1] ? "WHA" : "WH", *tag))
-            length +=
-                snprintf(line + length, sizeof line - length, " %.*s", (int)strcspn(tag, " "), tag);
+            length += snprintf(tags + length, LONGEST_TAGS - length, " %.*s",
+                               (int)strcspn(tag, " "), tag);
         owes_aspect &= *tag != 'A';
     }
-    line[length++] = '\n';
+    return length;
+}
+
+enum worth { WORTH_REDUNDANT, WORTH_REMARK, WORTH_RANGE, WORTH_ESSENTIAL };
+
+/* `tag` points to the space before one of `tags`. */
+static enum worth worth_of(const char *tags, const char *tag)
+{
+    if (strstr(tag, " XYSCSS=") == tag)
+        return find_tag(tags, " C") ? WORTH_REDUNDANT : WORTH_ESSENTIAL;
+    if (strstr(tag, " XCOLORRANGE=") == tag)
+        return WORTH_RANGE;
+    return strchr("WHFIAC", tag[1]) ? WORTH_ESSENTIAL : WORTH_REMARK;
+}
+
+/* Keeps the tags that fit, those of most worth first, and names the others. */
+static int drop_tags(char tags[LONGEST_TAGS], const char *name)
+{
+    bool is_kept[LONGEST_TAGS] = { false };
+    size_t room = FFMPEG_LONGEST_TAGS;
+    for (int worth = WORTH_ESSENTIAL; worth >= WORTH_REDUNDANT; worth--)
+        for (size_t at = 0, length; tags[at]; at += length) {
+            length = 1 + strcspn(tags + at + 1, " ");
+            if ((int)worth_of(tags, tags + at) != worth)
+                continue;
+            if (length > room && worth == WORTH_ESSENTIAL)
+                return fail(name,
+                            "the header would pass ffmpeg's limit of %d bytes; shorten the "
+                            "input's F, I, A and C tags",
+                            FFMPEG_LONGEST_HEADER);
+            if (length <= room) {
+                memset(is_kept + at, true, length);
+                room -= length;
+            }
+        }
+    char dropped[LONGEST_TAGS], *dropped_end = dropped, *kept_end = tags;
+    for (size_t at = 0; tags[at]; at++)
+        *(is_kept[at] ? kept_end++ : dropped_end++) = tags[at];
+    *kept_end = *dropped_end = 0;
+    warn_user(name, "ffmpeg reads a header of up to %d bytes, so this one leaves out%s",
+              FFMPEG_LONGEST_HEADER, dropped);
+    return 0;
+}
+
+int y4m_write_header(struct output *output, const struct y4m_format *format)
+{
+    struct y4m_format shorter = *format;
+    char tags[LONGEST_TAGS], line[sizeof SIGNATURE "\n" + LONGEST_TAGS];
+    if (list_tags(tags, format) > FFMPEG_LONGEST_TAGS && format->aspect[1])
+        shorten_aspect(&shorter);
+    if (list_tags(tags, &shorter) > FFMPEG_LONGEST_TAGS && drop_tags(tags, output->name) != 0)
+        return -1;
     file_widen_pipe(output->fd);
-    return output_write(output, line, length);
+    return output_write(output, line, snprintf(line, sizeof line, SIGNATURE "%s\n", tags));
 }
 
 int y4m_write_frame(struct output *output, const struct y4m_format *format,

@@ -52,6 +52,8 @@ size_t y4m_frame_bytes(const struct y4m_format *format);
 /* Changes the pixels' aspect too, so that the picture keeps its shape. */
 void y4m_resize(struct y4m_format *format, int width, int height);
 
+/* Stays within the 96 bytes that ffmpeg reads: if need be with a shorter fraction for the aspect,
+ * and then without some tags, which it names. */
 int y4m_write_header(struct output *output, const struct y4m_format *format);
 
 /* May change `samples`. */

@@ -91,3 +91,19 @@ still() {
     fails_with 1 "its own depth" sr-upscale good.y4m --type u16 -o out.y4m
     holds_only . cut.y4m good.y4m huge.y4m interlaced.y4m
 }
+
+@test "ffmpeg reads a header that has grown, from either tool" {
+    need_program ffprobe
+    local tags="F30000:1001 Ip A1:1 C420mpeg2 XYSCSS=420MPEG2 XCOLORRANGE=LIMITED" file
+    { printf 'YUV4MPEG2 W1366 H768 %s\nFRAME\n' "$tags" && head -c $((1366 * 768 * 3 / 2)) /dev/zero; } >wide.y4m
+    sr-upscale --preset fast --scale 1.4 wide.y4m -o a.y4m
+    fractal-encode --preset fast -c wide.y4m | fractal-encode -d --scale 1.4 -o b.y4m
+    for file in a.y4m b.y4m; do
+        [ "$(head -1 $file)" = "YUV4MPEG2 W1912 H1075 $tags" ]
+        ffprobe -v error $file
+    done
+    still "$(printf X%066d 0)" >full.y4m
+    ffprobe -v error full.y4m
+    fails_with 0 "leaves out X000" sr-upscale --preset fast full.y4m -o c.y4m
+    [ "$(head -1 c.y4m)" = "YUV4MPEG2 W12 H8 F25:1 Cmono" ]
+}

@@ -96,6 +96,42 @@ static void resizing_keeps_the_picture_s_shape(void **state)
     assert_file_holds("out.y4m", "YUV4MPEG2 W1440 H1080 A0:0\n");
 }
 
+#define NTSC "F30000:1001 Ip "
+#define TAGS " C420mpeg2 XYSCSS=420MPEG2 XCOLORRANGE=LIMITED"
+#define TEN "0123456789"
+
+static void a_header_stays_within_96_bytes(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *before;
+        int width, height;
+        const char *after, *dropped;
+    } cases[] = {
+        { "W1366 H768 " NTSC "A1:1" TAGS, 1912, 1075, "W1912 H1075 " NTSC "A1:1" TAGS, NULL },
+        { "W1366 H768 F25:1 Ip A1:1" TAGS, 1912, 1075, "W1912 H1075 F25:1 Ip A734225:734208" TAGS,
+          NULL },
+        { "W999 H999 " NTSC "A128:117" TAGS " X1234", 0, 0,
+          "W999 H999 " NTSC "A128:117" TAGS " X1234", NULL },
+        { "W999 H999 " NTSC "A128:117" TAGS " X1234", 1998, 1998,
+          "W1998 H1998 " NTSC "A128:117 C420mpeg2 XCOLORRANGE=LIMITED X1234",
+          "out XYSCSS=420MPEG2\n" },
+        { "W9 H9 X" TEN TEN TEN TEN "1234567 Xb XYSCSS=444 XCOLORRANGE=FULL", 18, 18,
+          "W18 H18 X" TEN TEN TEN TEN "1234567 XYSCSS=444 XCOLORRANGE=FULL", "out Xb\n" },
+    };
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        char line[128];
+        assert_in_range(snprintf(line, sizeof line, "YUV4MPEG2 %s\n", cases[i].before), 0, 96);
+        start_listening();
+        const int status = copy(line, cases[i].width, cases[i].height);
+        const char *said = stop_listening();
+        assert_int_equal(status, 0);
+        assert_true(cases[i].dropped ? strstr(said, cases[i].dropped) != NULL : !*said);
+        assert_in_range(snprintf(line, sizeof line, "YUV4MPEG2 %s\n", cases[i].after), 0, 96);
+        assert_file_holds("out.y4m", line);
+    }
+}
+
 static void damage_is_named(void **state)
 {
     (void)state;
@@ -105,6 +141,7 @@ static void damage_is_named(void **state)
         { "YUV4MPEG2 W2", "truncated" },
         { "YUV4MPEG3 W2 H2\n", "damaged" },
         { endless, "past the limit" },
+        { "YUV4MPEG2 W2 H2 F" TEN TEN TEN TEN TEN TEN TEN TEN ":1\n", "ffmpeg's limit" },
         { "YUV4MPEG2 W2\n", "width and height" },
         { "YUV4MPEG2 W-2 H2\n", "width and height" },
         { "YUV4MPEG2 W2 H99999999999\n", "width and height" },
@@ -130,6 +167,7 @@ int main(void)
         scratch_test(layouts_give_sizes_and_siting),
         scratch_test(a_copy_keeps_every_tag),
         scratch_test(resizing_keeps_the_picture_s_shape),
+        scratch_test(a_header_stays_within_96_bytes),
         scratch_test(damage_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
