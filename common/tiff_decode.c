@@ -55,9 +55,7 @@ int tiff_page_metadata(struct tiff_reader *tiff, size_t page, struct metadata *m
     const int status = layout->is_implied ? tiff_get_appearance(stream, metadata)
                                           : tiff_get_metadata(stream, metadata);
     tiff_return_stream(tiff, stream);
-    if (layout->palette)
-        metadata_drop(metadata, FIELD_LOOKUP_TABLE);
-    return status;
+    return status == 0 ? tiff_layout_revise(layout, tiff->reader->file.name, metadata) : -1;
 }
 
 /* libtiff undoes chroma subsampling only on its way to 8-bit RGBA. */

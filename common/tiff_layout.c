@@ -3,6 +3,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 int tiff_sample_format(enum sample_type type)
@@ -288,13 +289,63 @@ void tiff_layout_prefer_intensities(struct tiff_layout *layout)
     layout->page.is_rgb = false;
 }
 
-void tiff_layout_free(struct tiff_layout *layout)
+static bool is_expanded(const struct tiff_layout *layout)
 {
-    if (layout->is_implied)
+    return layout->palette || sample_scale(layout) > 1;
+}
+
+int tiff_layout_expand_nodata(struct tiff_layout *layout, const char *name)
+{
+    struct page *page = &layout->page;
+    if (!page->has_nodata || !is_expanded(layout))
+        return 0;
+    const double stored = page->nodata;
+    const bool can_occur = stored >= 0 && stored < 1 << layout->bits && stored == floor(stored);
+    page->has_nodata = can_occur && !layout->palette;
+    page->nodata = page->has_nodata ? stored * sample_scale(layout) : 0;
+    if (!can_occur || !layout->palette)
+        return 0;
+    struct tiff_layout *mask = allocate(name, 1, sizeof *mask);
+    if (!mask)
+        return -1;
+    layout->gap_index = (unsigned)stored;
+    *mask = *layout;
+    mask->page = (struct page){ page->width, page->height, 1, SAMPLE_U8, .alpha = -1 };
+    mask->is_index_mask = true;
+    layout->mask = mask;
+    page->has_mask = true;
+    return 0;
+}
+
+int tiff_layout_revise(const struct tiff_layout *layout, const char *name,
+                       struct metadata *metadata)
+{
+    if (layout->palette)
+        metadata_drop(metadata, FIELD_LOOKUP_TABLE);
+    if (!is_expanded(layout))
+        return 0;
+    metadata_drop(metadata, FIELD_GDAL_NODATA);
+    if (!layout->page.has_nodata)
+        return 0;
+    char text[16];
+    const int length = snprintf(text, sizeof text, "%g", layout->page.nodata);
+    return metadata_append(name, metadata, FIELD_GDAL_NODATA, text, length);
+}
+
+static void free_tables(struct tiff_layout *layout)
+{
+    if (layout->is_implied || layout->is_index_mask) /* these borrow them */
         return;
-    if (layout->mask)
-        free(layout->mask->offsets);
-    free(layout->mask);
     free(layout->offsets);
     free(layout->palette);
+}
+
+void tiff_layout_free(struct tiff_layout *layout)
+{
+    free_tables(layout);
+    for (struct tiff_layout *mask = layout->mask, *next; mask; mask = next) {
+        next = mask->mask;
+        free_tables(mask);
+        free(mask);
+    }
 }

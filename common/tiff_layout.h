@@ -28,7 +28,9 @@ struct tiff_layout {
     uint64_t start;          /* of direct data in one piece, which counts as one strip a plane */
     uint64_t *offsets;       /* of each chunk, for direct or sparse data; 0 where it is absent */
     uint8_t (*palette)[3];
-    struct tiff_layout *mask;
+    unsigned gap_index;       /* of the palette: nodata, or else 0; absent chunks hold it */
+    bool is_index_mask;       /* its page's own chunks, read as 0 at gap_index and 255 elsewhere */
+    struct tiff_layout *mask; /* an index mask may have the file's mask here, and both apply */
 };
 
 static inline size_t chunks_across(const struct tiff_layout *layout)
@@ -67,6 +69,12 @@ static inline void swap_stored_samples(const struct tiff_layout *layout, void *r
         swap_byte_order(row, layout->palette ? SAMPLE_U16 : layout->page.type, bytes);
 }
 
+/* Samples of 1, 2 and 4 bits are multiplied by this, to span 8 bits. */
+static inline unsigned sample_scale(const struct tiff_layout *layout)
+{
+    return 8 % layout->bits == 0 ? UINT8_MAX / ((1U << layout->bits) - 1) : 1;
+}
+
 /* Where a chunk of direct data starts, or 0 if it is absent. */
 static inline uint64_t direct_offset(const struct tiff_layout *layout, size_t index)
 {
@@ -87,6 +95,14 @@ int tiff_layout_load(struct reader *reader, struct tiff_stream *stream, struct t
 /* Microscopy programs save 8-bit intensities as a palette image, to show them in green or in fire.
  * If the palette is such a gradient, this makes the page one channel of those intensities. */
 void tiff_layout_prefer_intensities(struct tiff_layout *layout);
+
+/* Makes the page's nodata, which is a stored value, true of the samples as they are read. A palette
+ * gets a mask instead, since any colour or component may belong to other indices too. */
+int tiff_layout_expand_nodata(struct tiff_layout *layout, const char *name);
+
+/* Makes the metadata of the directory true of the samples as they are read. */
+int tiff_layout_revise(const struct tiff_layout *layout, const char *name,
+                       struct metadata *metadata);
 
 void tiff_layout_free(struct tiff_layout *layout);
 

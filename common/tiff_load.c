@@ -157,7 +157,9 @@ static int list_pages(struct tiff_reader *tiff)
         return -1;
     bool needs_cache = false;
     for (size_t i = 0; i < tiff->count; i++) {
-        const struct tiff_layout *layout = &tiff->layouts[i];
+        struct tiff_layout *layout = &tiff->layouts[i];
+        if (tiff_layout_expand_nodata(layout, reader->file.name) != 0)
+            return -1;
         needs_cache |= !layout->is_direct || layout->mask;
         struct page *page = &tiff->pages[i];
         *page = layout->page;

@@ -44,13 +44,16 @@ static void unpack_row(const struct tiff_layout *layout, const uint8_t *row, siz
 {
     const int bits = layout->bits;
     const size_t step = layout->planes;
-    if (layout->palette) {
+    if (layout->is_index_mask) {
+        for (size_t i = 0; i < count; i++)
+            to[i] = sample_at(row, bit + i * bits, bits) == layout->gap_index ? 0 : UINT8_MAX;
+    } else if (layout->palette) {
         for (size_t i = 0; i < count; i++)
             memcpy(to + 3 * i, layout->palette[sample_at(row, bit + i * bits, bits)], 3);
     } else if (bits % 8 == 0) {
         copy_channel(to, step, row, 1, layout->page.type, count);
     } else if (bits < 8) {
-        const unsigned scale = 8 % bits == 0 ? UINT8_MAX / ((1U << bits) - 1) : 1;
+        const unsigned scale = sample_scale(layout);
         for (size_t i = 0; i < count; i++)
             to[i * step] = sample_at(row, bit + i * bits, bits) * scale;
     } else {
@@ -130,9 +133,14 @@ static void fill_piece(const struct tiff_layout *layout, const struct piece *pie
 {
     const union sample nodata = nodata_sample(&layout->page);
     const size_t count = (size_t)piece->part.width * layout->page.channels / layout->planes;
-    for (int y = 0; y < piece->part.height; y++)
-        copy_channel(piece->to + y * piece->to_stride, layout->planes, &nodata, 0,
-                     layout->page.type, count);
+    for (int y = 0; y < piece->part.height; y++) {
+        uint8_t *to = piece->to + y * piece->to_stride;
+        if (layout->palette && !layout->is_index_mask)
+            for (size_t i = 0; i < count; i++)
+                to[i] = layout->palette[layout->gap_index][i % 3];
+        else
+            copy_channel(to, layout->planes, &nodata, 0, layout->page.type, count);
+    }
 }
 
 static int read_chunk(const struct request *request, size_t index)
@@ -180,8 +188,8 @@ static int read_place(void *context, size_t i)
     return 0;
 }
 
-int tiff_read_region(struct tiff_reader *tiff, const struct tiff_layout *layout,
-                     struct region region, void *samples)
+static int read_region(struct tiff_reader *tiff, const struct tiff_layout *layout,
+                       struct region region, void *samples)
 {
     if (region.width == 0 || region.height == 0)
         return 0;
@@ -200,4 +208,20 @@ int tiff_read_region(struct tiff_reader *tiff, const struct tiff_layout *layout,
     const int threads =
         layout->is_direct || worthwhile < 2 ? 1 : (int)MIN(worthwhile, (size_t)processor_count());
     return parallel_for(request.across * down, threads, read_place, &request);
+}
+
+int tiff_read_region(struct tiff_reader *tiff, const struct tiff_layout *layout,
+                     struct region region, void *samples)
+{
+    if (read_region(tiff, layout, region, samples) != 0)
+        return -1;
+    if (!layout->is_index_mask || !layout->mask)
+        return 0;
+    const size_t count = (size_t)region.width * region.height;
+    uint8_t *second = allocate(tiff->reader->file.name, count + 1, 1);
+    const int status = second ? read_region(tiff, layout->mask, region, second) : -1;
+    for (size_t i = 0; i < count && status == 0; i++)
+        ((uint8_t *)samples)[i] &= second[i];
+    free(second);
+    return status;
 }
