@@ -2,6 +2,7 @@
  *
  * stb_image shows no metadata and may fill in what a file lacks, so the markers are walked first:
  * for the size, for the metadata, and to see that the image has an end. */
+#include "exif.h"
 #include "reader_formats.h"
 #include "util.h"
 
@@ -84,7 +85,7 @@ static int take_segment(struct reader *reader, int marker, struct segment segmen
         metadata->resolution[1] = (struct fraction){ number_at(segment.data + 3), 1 };
     }
     if (marker == APP1 && take_title(&segment, "Exif", 1))
-        return metadata_set_exif(name, metadata, segment.data, segment.bytes);
+        return exif_keep(name, metadata, segment.data, segment.bytes);
     if (marker == APP1 && take_title(&segment, "http://ns.adobe.com/xap/1.0/", 0))
         return metadata_append(name, metadata, FIELD_XMP, segment.data, segment.bytes);
     if (marker == APP2 && take_title(&segment, "ICC_PROFILE", 2))
@@ -145,5 +146,6 @@ int jpeg_load(struct reader *reader)
                           walk_markers(reader, data, data + file->bytes) == 0;
     const int status = !is_whole ? -1 : reader->is_skeleton ? 0 : decode(reader, data);
     free(data);
+    exif_take_appearance(&reader->metadata);
     return status;
 }

@@ -1,7 +1,7 @@
 /* metadata.c: the fields that are carried, and their names in each format. */
 #include "metadata.h"
 
-#include "tiff_entries.h"
+#include "report.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -119,27 +119,6 @@ int metadata_describe_channels(const char *name, struct metadata *metadata, cons
             return -1;
     }
     return 0;
-}
-
-static size_t exif_number(const uint8_t *exif, size_t offset, int bytes)
-{
-    return tiff_get_number(exif[0] == 'M', exif + offset, bytes);
-}
-
-int metadata_set_exif(const char *name, struct metadata *metadata, const uint8_t *exif,
-                      size_t bytes)
-{
-    enum { HEADER = 8, ENTRY = 12, VALUE = 8 };
-    if (bytes < HEADER || metadata->fields[FIELD_EXIF].data)
-        return 0;
-    const size_t directory = exif_number(exif, 4, 4);
-    size_t entries = directory <= bytes - 2 ? exif_number(exif, directory, 2) : 0;
-    for (size_t at = directory + 2; entries > 0 && at + ENTRY <= bytes; entries--, at += ENTRY) {
-        const size_t value = exif_number(exif, at + VALUE, 2);
-        if (exif_number(exif, at, 2) == TIFFTAG_ORIENTATION && value <= ORIENTATION_LEFTBOT)
-            metadata->orientation = (int)value;
-    }
-    return metadata_append(name, metadata, FIELD_EXIF, exif, bytes);
 }
 
 int metadata_add_history(const char *name, struct metadata *metadata, const char *line)

@@ -100,10 +100,6 @@ void metadata_free(struct metadata *metadata);
 int metadata_describe_channels(const char *name, struct metadata *metadata,
                                const struct page *page);
 
-/* Keeps an EXIF block, which starts like a TIFF file, and takes the orientation from it. */
-int metadata_set_exif(const char *name, struct metadata *metadata, const uint8_t *exif,
-                      size_t bytes);
-
 /* Adds a line to the history, which also names the software if nothing else does. */
 int metadata_add_history(const char *name, struct metadata *metadata, const char *line);
 

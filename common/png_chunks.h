@@ -30,6 +30,23 @@ int png_scan_chunks(struct image_file *file, bool keeps_all, struct metadata *me
 int png_list_data(struct image_file *file, struct extent **extents, size_t *count);
 const char *png_recoding_loss(struct image_file *file);
 
+/* One of the chunks in FIELD_PNG_CHUNKS. A walk through them starts from zeros. */
+struct carried_chunk {
+    const char *type; /* four letters, with no zero after them */
+    uint8_t *data;
+    size_t length, end;
+};
+
+bool png_next_carried(const struct field *chunks, struct carried_chunk *chunk);
+bool png_chunk_is(const struct carried_chunk *chunk, const char *type);
+bool png_chunk_has_keyword(const struct carried_chunk *chunk, const char *keyword);
+
+/* The first of its type, or zeros. */
+struct carried_chunk png_find_carried(const struct metadata *metadata, const char *type);
+
+/* Names the chunks without which `file`, a TIFF, shows other colours than the input. */
+void png_warn_of_lost_colour(struct image_file *file, const struct metadata *metadata);
+
 /* These write at file->bytes, and advance it. */
 int png_put_chunk(struct image_file *file, const char *type, const void *data, size_t bytes);
 int png_put_metadata(struct image_file *file, const struct metadata *metadata, bool is_colour);

@@ -2,6 +2,7 @@
  *
  * libpng reads the metadata, and the pixels that are interlaced or need expanding. Other pixels go
  * to png_inflate(), and libpng is shown an empty stream in their place. */
+#include "exif.h"
 #include "png_chunks.h"
 #include "png_inflate.h"
 #include "util.h"
@@ -52,7 +53,7 @@ static void on_warning(png_structp png, const char *message)
         file_too_much_metadata(file);
     else if (strstr(message, "memory"))
         file_fail(file, "out of memory for the metadata");
-    else if (fnmatch("@(tEXt|[iz]TXt|iCCP|eXIf): *", message, FNM_EXTMATCH) == 0)
+    else if (fnmatch("@(tEXt|[iz]TXt|iCCP): *", message, FNM_EXTMATCH) == 0)
         file_warn(file, "its metadata has a flaw (%s), so a TIFF may get less of it", message);
     if (file->has_failed)
         png_longjmp(png, 1);
@@ -175,9 +176,10 @@ static int take_fields(struct decoder *decoder)
     if (png_get_iCCP(decoder->png, decoder->info, &title, &method, &data, &bytes) &&
         metadata_append(name, metadata, FIELD_ICC, data, bytes) != 0)
         return -1;
-    if (png_get_eXIf_1(decoder->png, decoder->info, &bytes, &data) &&
-        metadata_set_exif(name, metadata, data, bytes) != 0)
+    const struct carried_chunk exif = png_find_carried(metadata, "eXIf");
+    if (exif_keep(name, metadata, exif.data, exif.length) != 0)
         return -1;
+    exif_take_appearance(metadata);
     return take_texts(decoder);
 }
 
@@ -193,6 +195,10 @@ static int decode(struct decoder *decoder)
     png_set_chunk_cache_max(png, 0); /* png_scan_chunks() has counted them */
     png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
     png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+    /* libpng would discard the profile if sRGB came with it, or gAMA or cHRM disagreed with sRGB.
+     */
+    static const uint8_t unread[][5] = { "sRGB", "gAMA", "cHRM", "eXIf" };
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, *unread, ARRAY_LEN(unread));
     png_read_info(png, info);
 
     const uint32_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);

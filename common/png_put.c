@@ -1,7 +1,6 @@
 /* png_put.c: writes the chunks of a PNG file.
  *
- * From PNG to PNG, metadata is copied as it is; from other formats its chunks are made from fields.
- */
+ * The chunks of a PNG input are copied as they are. Fields that none of them holds make more. */
 #include "png_chunks.h"
 
 #include "util.h"
@@ -121,16 +120,26 @@ static int put_exif(struct image_file *file, const struct metadata *metadata)
     return png_put_chunk(file, "eXIf", block, sizeof block);
 }
 
+static bool carries_text(const struct field *chunks, const char *keyword)
+{
+    for (struct carried_chunk chunk = { 0 }; png_next_carried(chunks, &chunk);)
+        if (png_chunk_has_keyword(&chunk, keyword))
+            return true;
+    return false;
+}
+
 int png_put_metadata(struct image_file *file, const struct metadata *metadata, bool is_colour)
 {
     const struct field *chunks = &metadata->fields[FIELD_PNG_CHUNKS];
-    if (chunks->data ? put(file, chunks->data, chunks->bytes) != 0
-                     : put_profile(file, &metadata->fields[FIELD_ICC], is_colour) != 0 ||
-                           put_resolution(file, metadata) != 0 || put_exif(file, metadata) != 0)
+    if ((chunks->data && put(file, chunks->data, chunks->bytes) != 0) ||
+        (!png_find_carried(metadata, "iCCP").data &&
+         put_profile(file, &metadata->fields[FIELD_ICC], is_colour) != 0) ||
+        (!png_find_carried(metadata, "pHYs").data && put_resolution(file, metadata) != 0) ||
+        (!png_find_carried(metadata, "eXIf").data && put_exif(file, metadata) != 0))
         return -1;
     for (enum field_id id = 0; id < FIELDS; id++) {
-        const char *text = metadata->fields[id].data;
-        if (text && field_info[id].png_keyword && (!chunks->data || is_provenance(id)) &&
+        const char *text = metadata->fields[id].data, *keyword = field_info[id].png_keyword;
+        if (text && keyword && (is_provenance(id) || !carries_text(chunks, keyword)) &&
             put_text(file, id, text) != 0)
             return -1;
     }

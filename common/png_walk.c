@@ -26,7 +26,7 @@ static bool is_among(const struct chunk_head *head, const char *types)
 static bool stays_true(const struct chunk_head *head)
 {
     return (head->type[0] & head->type[3] & LOWER_CASE) ||
-           is_among(head, "cICPiCCPsRGBgAMAcHRMmDCVsCALpCALsTER");
+           is_among(head, "cICPiCCPsRGBgAMAcHRMmDCVcLLIsCALpCALsTER");
 }
 
 static bool holds_provenance(const struct chunk_head *head, const char *data)

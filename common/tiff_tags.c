@@ -6,6 +6,7 @@
  * Three things pass libtiff by, in the directory's own entries. It would round the resolution to a
  * float, ignore a second description, and refuse ImageJ's table of 256 colours for 16-bit data. The
  * last two are written under stand-in tags, which are then renumbered. */
+#include "png_chunks.h"
 #include "tiff_stream.h"
 #include "util.h"
 
@@ -155,7 +156,7 @@ static bool set_field(TIFF *tiff, const struct field_info *info, const struct fi
 bool tiff_set_metadata(struct tiff_stream *stream, const struct metadata *metadata)
 {
     TIFF *tiff = stream->tiff;
-
+    png_warn_of_lost_colour(stream->file, metadata);
     if (metadata_has_resolution(metadata)) {
         for (int axis = 0; axis < 2; axis++)
             TIFFSetField(tiff, resolution_tags[axis], fraction_value(metadata->resolution[axis]));

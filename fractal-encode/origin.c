@@ -1,6 +1,7 @@
 /* origin.c: what an image file held besides its pixels. */
 #include "origin.h"
 
+#include "exif.h"
 #include "files.h"
 #include "skeleton.h"
 #include "tiff_entries.h"
@@ -28,10 +29,8 @@ static int check_page(const char *name, const struct page *page)
                     "or archive it with b3d-compress",
                     sample_info[page->type].name);
     if (page->has_mask || page->has_nodata)
-        return fail(name,
-                    "a lossy code cannot keep its %s; remove that, or archive it with "
-                    "b3d-compress",
-                    page->has_mask ? "mask" : "nodata value");
+        return fail(name, "a lossy code cannot keep its nodata value or mask; remove that, or "
+                          "archive it with b3d-compress");
     if (page->channels - (page->alpha == page->channels - 1) > MOST_PLANES)
         return fail(
             name, "it has %d channels, and a .frac file holds %d and alpha; split them into pages",
@@ -259,6 +258,7 @@ static int get_fields(struct metadata *metadata, struct cursor cursor, const cha
             return -1;
         cursor.at += size;
     }
+    exif_take_appearance(metadata); /* an encoder may have left the resolution there alone */
     return cursor.failed ? frac_damaged(name, "its metadata are not valid") : 0;
 }
 

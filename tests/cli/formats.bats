@@ -175,3 +175,154 @@ gdal_view() {
     grep 'copy.tif c=2 z=3 t=2 0.25 [^n]' imagej.txt
     grep 'single.tif c=1 z=1 t=6' imagej.txt
 }
+
+@test "an output never takes another format's name" {
+    make-sample grey 40 30 1 clean.tif in.tif
+    quick b3d-compress in.tif -o in.b3d
+    quick fractal-encode in.tif -o in.frac
+    local name tool
+    for name in x.{h5,CZI,nd2,jpg,zarr,mrc,nii.gz,mp4,lsm,svs}; do
+        for tool in $TOOLS; do
+            fails_with 2 "$name: " quick "$tool" absent.tif -o "$name"
+        done
+        fails_with 2 "$name: " denoise in.tif --format tiff -o "$name"
+        fails_with 2 "$name: " quick nlsar-filter in.tif -o out.tif --enl "$name"
+        fails_with 2 "$name: " quick nlsar-filter in.tif -o out.tif --quicklook "$name"
+        fails_with 2 "$name: " fractal-encode -d in.frac -o "$name"
+        fails_with 2 "$name: " b3d-compress -d --pages 0 in.b3d -o "$name"
+    done
+    fails_with 2 "cannot write .b3d" denoise in.tif -o x.b3d
+    fails_with 2 "end the name in .tif" b3d-compress -d --pages 0 in.b3d -o x.png
+    fails_with 2 "end the name in .b3d" b3d-compress in.tif -o x.tif
+    fails_with 2 "end the name in .b3d" b3d-compress in.tif -o x.frac
+    fails_with 2 "end the name in .frac" fractal-encode in.tif -o x.png
+    holds_only . clean.tif in.b3d in.frac in.tif
+    b3d-compress -d in.b3d -o in.lsm
+    for name in out out.tmp scan.001 x.v2; do
+        for tool in $TOOLS; do
+            quick "$tool" in.tif -f -o $name
+        done
+    done
+}
+
+@test "under -O, a TIFF with a vendor's extension needs --format" {
+    mkdir in
+    make-sample grey 40 30 1 in/scan.001 in/x.lsm
+    fails_with 1 "in/x.lsm: cannot write .lsm files; give --format" denoise in -O first
+    holds_only first scan.001
+    denoise in -O second --format tiff
+    holds_only second scan.001.tif x.lsm.tif
+    quick fractal-encode in/x.lsm
+    fails_with 1 "give --format" fractal-encode -d in/x.lsm.frac
+}
+
+# with_chunks FILE TYPE:DATA...: the PNG file with more chunks after its header. DATA may hold
+# printf's escapes. gzip ends in the CRC-32 that PNG uses.
+with_chunks() {
+    local chunk bytes
+    head -c33 "$1"
+    for chunk in "${@:2}"; do
+        printf %b "${chunk/:/}" >"$SCRATCH/chunk"
+        bytes=$(($(wc -c <"$SCRATCH/chunk") - 4))
+        printf %b "$(printf '\\x%02x' 0 0 $((bytes / 256)) $((bytes % 256)))"
+        cat "$SCRATCH/chunk"
+        printf %b "$(gzip <"$SCRATCH/chunk" | tail -c8 | od -An -N4 -tx1 | awk '{ print "\\x" $4 "\\x" $3 "\\x" $2 "\\x" $1 }')"
+    done
+    tail -c+34 "$1"
+}
+
+@test "PNG's colour chunks survive together, and a TIFF gets the profile and names the rest" {
+    need_data
+    need_program tiffinfo
+    local file
+    with_chunks "$USERS/iccp_phys.png" 'cICP:\x09\x10\0\x01' 'sRGB:\0' 'gAMA:\0\x01\x86\xa0' \
+        "cHRM:$(printf '\\0\\0ab%.0s' {1..8})" "mDCV:$(printf %024d 0)" cLLI:01234567 >in.png
+    denoise in.png -o a.png
+    quick sr-upscale in.png -o b.png
+    quick fractal-encode -c in.png | fractal-encode -d --scale 2 -o c.png
+    for file in a.png b.png c.png; do
+        cmp -i33 -n$((16 + 13 + 16 + 44 + 36 + 20)) in.png $file
+        [ "$(grep -ao iCCP $file)" = iCCP ]
+    done
+    fails_with 0 "colour chunks (cICP mDCV cLLI)" denoise in.png -o d.tif
+    tiffinfo d.tif | grep 'ICC Profile'
+}
+
+@test "a resolution that is only in EXIF survives, and is rescaled there too" {
+    need_program exiftool
+    need_program ffmpeg
+    make-sample colour 40 30 1 clean.tif noisy.tif
+    recode clean.tif in.png
+    ffmpeg -nostdin -v error -i in.png -vf setsar=1 in.jpg
+    local tags=(-q -n -EXIF:{XResolution=300,YResolution=100,Orientation=6,ExifImageWidth=40}) file
+    exiftool "${tags[@]}" -ExifByteOrder=II -EXIF:ResolutionUnit=2 -XMP-tiff:XResolution=300 in.png
+    exiftool "${tags[@]}" -ExifByteOrder=MM -EXIF:ResolutionUnit=3 -XMP-tiff:XResolution=300 in.jpg
+    for file in png:2:23622 jpg:3:60000; do
+        IFS=: read -r file unit per_metre <<<"$file"
+        quick fractal-encode -f "in.$file" -o in.frac
+        for output in tif png; do
+            quick sr-upscale -f "in.$file" -o a.$output
+            fractal-encode -f -d --scale 2 in.frac -o b.$output
+        done
+        [ "$(exiftool -T -n -EXIF:{{X,Y}Resolution,ResolutionUnit,Orientation} -XMP:XResolution {a,b}.{tif,png} |
+            uniq | xargs)" = "600 200 $unit 6 600" ]
+        [ "$(exiftool -T -PixelsPerUnitX -ExifImageWidth {a,b}.png | uniq | xargs)" = "$per_metre 80" ]
+    done
+}
+
+# indexed FILE BITS NODATA [COLOUR...]: a 32x24 TIFF whose pixels run through 0 to 3, or 0 and 1.
+indexed() {
+    local palette=
+    (($# == 3)) || palette="<ColorTable>$(printf '<Entry %s/>' "${@:4}")</ColorTable>"
+    awk -v n=$(($2 == 1 ? 2 : 4)) 'BEGIN { print "ncols 32\nnrows 24\nxllcorner 0\nyllcorner 0\ncellsize 1"
+        for (i = 0; i < 768; i++) print (int(i / 3) + int(i / 96)) % n }' >grid.asc
+    gdal_translate -q -co NBITS="$2" -co COMPRESS=LZW "<VRTDataset rasterXSize='32' rasterYSize='24'>
+        <VRTRasterBand dataType='Byte' band='1'><NoDataValue>$3</NoDataValue>$palette
+        ${palette:+<ColorInterp>Palette</ColorInterp>}
+        <SimpleSource><SourceFilename>grid.asc</SourceFilename></SimpleSource></VRTRasterBand></VRTDataset>" "$1"
+}
+
+# gaps_of FILE BAND: where GDAL finds data, at 64x48.
+gaps_of() {
+    gdal_translate -q -of ENVI -b "mask,$2" -outsize 64 48 "$1" gaps.raw
+    cksum <gaps.raw
+}
+
+@test "nodata marks the same pixels once a palette or packed samples are expanded" {
+    need_program gdal_translate
+    local colours=('c1="2" c2="9" c3="200"' 'c1="50" c2="60" c3="70"'{,} 'c1="50" c2="255" c3="2"') case output
+    for case in 1:1 2:2 2:255 4:1 4:17 4:0 {2,4,8}:2:palette 2:200:palette; do
+        echo "$case"
+        IFS=: read -r bits nodata palette <<<"$case"
+        indexed in.tif "$bits" "$nodata" ${palette:+"${colours[@]}"}
+        bm3d-denoise --preset fast --sigma 40 -f in.tif -o a.tif
+        quick sr-upscale -f in.tif -o b.tif
+        for output in a.tif b.tif; do
+            [ "$(gaps_of $output 1)" = "$(gaps_of in.tif 1)" ]
+            [ -z "$palette" ] || [ "$(gaps_of $output 3)" = "$(gaps_of in.tif 1)" ]
+        done
+    done
+}
+
+@test "the colour of a palette's nodata index does not reach its neighbours" {
+    need_program gdal_translate
+    indexed in.tif 2 0 'c1="255" c2="255" c3="255"' 'c1="40" c2="40" c3="40"'{,,}
+    quick sr-upscale in.tif -o out.tif
+    gdalinfo -stats out.tif | grep -c 'Minimum=40.000, Maximum=40.000' | grep -x 3
+    fails_with 1 "nodata" fractal-encode in.tif
+}
+
+@test "a microscope's gradient palette keeps nodata as a value, and a mask adds to a palette's" {
+    need_program gdal_translate
+    need_program tiffset
+    indexed in.tif 8 2 'c1="0" c2="'{0..255}'" c3="0"'
+    [[ $(recode -p in.tif) == *"rgb mask" ]]
+    gdal_translate -q --config GDAL_TIFF_INTERNAL_MASK YES -mask 1 in.tif masked.tif
+    recode masked.tif copy.tif
+    gdal_translate -q -b mask copy.tif mask.tif
+    [ "$(recode mask.tif | tr -d '\0' | wc -c)" = "$(grep -cx '[13]' grid.asc)" ]
+    tiffset -s 270 $'ImageJ=1.53t\n' in.tif
+    denoise in.tif -o out.tif
+    [[ $(recode -p out.tif) == "32 24 1 u8 "*"nodata=2 microscope" ]]
+    [ "$(gaps_of out.tif 1)" = "$(gaps_of in.tif 1)" ]
+}

@@ -1,11 +1,14 @@
 /* rescale_test.c: the metadata of a page that has grown from 100x50 to 200x150. */
-#include "rescale.h"
+#include "exif.h"
+#include "tiff_entries.h"
+
 #include "scratch.h"
 #include "util.h"
 
 #include <endian.h>
 #include <libdeflate.h>
 #include <string.h>
+#include <tiff.h>
 
 static struct metadata metadata;
 static const char *dropped;
@@ -117,20 +120,112 @@ static void imagej_loses_its_outlines_and_keeps_its_labels(void **state)
     assert_non_null(dropped);
 }
 
-/* A directory with XResolution, which points to one with PixelYDimension. */
-#define EXIF(resolution, height)                                                                   \
-    "MM\0*\0\0\0\10\0\2\x01\x1a\0\5\0\0\0\1\0\0\0\x22\x87\x69\0\4\0\0\0\1\0\0\0\x2a"               \
-    "\0\0\0" resolution "\0\0\0\1\0\1\xa0\x03" height
+enum { EXIF_BYTES = 108, EXIF_HEIGHT = 84, EXIF_SUBJECT = 96 };
 
-static void exif_follows_and_may_be_cut_short(void **state)
+/* Orientation 6, one fraction of 600/2 for both resolutions, and a directory with PixelYDimension
+ * and SubjectLocation. */
+static void make_exif(uint8_t exif[EXIF_BYTES], bool is_big, int unit)
+{
+    const uint32_t entries[][4] = {
+        { TIFFTAG_ORIENTATION, TIFF_SHORT, 1, 6 },
+        { TIFFTAG_XRESOLUTION, TIFF_RATIONAL, 1, 100 },
+        { TIFFTAG_YRESOLUTION, TIFF_RATIONAL, 1, 100 },
+        { TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, 1, unit },
+        { TIFFTAG_EXIFIFD, TIFF_LONG, 1, 74 },
+        { EXIFTAG_PIXELYDIMENSION, TIFF_SHORT, 1, 50 },
+        { EXIFTAG_SUBJECTLOCATION, TIFF_SHORT, 2, 7 },
+    };
+    memset(exif, 0, EXIF_BYTES);
+    uint8_t *at = mempcpy(exif, is_big ? "MM\0*" : "II*\0", 4);
+    at = tiff_put_number(is_big, tiff_put_number(is_big, at, 4, 8), 2, 5);
+    for (size_t i = 0; i < ARRAY_LEN(entries); i++, at += 4) {
+        if (i == 5)
+            at = tiff_put_number(is_big, at + 4, 2, 2);
+        for (int part = 0; part < 3; part++)
+            at = tiff_put_number(is_big, at, part < 2 ? 2 : 4, entries[i][part]);
+        tiff_put_number(is_big, at, entries[i][1] == TIFF_SHORT ? 2 : 4, entries[i][3]);
+    }
+    tiff_put_number(is_big, exif + EXIF_SUBJECT + 2, 2, 9);
+    tiff_put_number(is_big, tiff_put_number(is_big, at, 4, 600), 4, 2);
+}
+
+static void assert_resolution(double x, double y, int unit)
+{
+    assert_true(fraction_value(metadata.resolution[0]) == x);
+    assert_true(fraction_value(metadata.resolution[1]) == y);
+    assert_int_equal(metadata.resolution_unit, unit);
+}
+
+static void exif_gives_a_resolution_and_follows(void **state)
+{
+    for (int is_big = 0; is_big <= 1; is_big++)
+        for (int unit = RESUNIT_INCH; unit <= RESUNIT_CENTIMETER; unit++, forget(state)) {
+            uint8_t exif[EXIF_BYTES];
+            make_exif(exif, is_big, unit);
+            assert_int_equal(exif_keep("in", &metadata, exif, sizeof exif), 0);
+            exif_take_appearance(&metadata);
+            assert_resolution(300, 300, unit);
+            assert_int_equal(metadata.orientation, 6);
+            rescale();
+            assert_resolution(600, 900, unit);
+            metadata.resolution[0] = (struct fraction){ 0 };
+            exif_take_appearance(&metadata);
+            assert_resolution(600, 900, unit);
+            const uint8_t *after = (const uint8_t *)metadata.fields[FIELD_EXIF].data;
+            assert_int_equal(tiff_get_number(is_big, after + EXIF_HEIGHT, 4), 150);
+            assert_int_equal(tiff_get_number(is_big, after + EXIF_SUBJECT, 2), 14);
+            assert_int_equal(tiff_get_number(is_big, after + EXIF_SUBJECT + 2, 2), 27);
+        }
+}
+
+static void exif_replaces_no_resolution_that_says_something(void **state)
 {
     (void)state;
-    static const char before[] = EXIF("\x48", "\0\3\0\0\0\1\0\x32\0\0");
-    for (size_t bytes = 1; bytes < sizeof before; bytes++) {
-        put(FIELD_EXIF, before, bytes);
-        rescale();
+    static const struct {
+        uint32_t x, y;
+        int unit, exif_unit;
+        bool is_replaced;
+    } cases[] = { { 1, 1, RESUNIT_NONE, RESUNIT_INCH, true },
+                  { 0, 0, RESUNIT_INCH, RESUNIT_INCH, true },
+                  { 2, 1, RESUNIT_NONE, RESUNIT_INCH, false },
+                  { 96, 96, RESUNIT_INCH, RESUNIT_INCH, false },
+                  { 1, 1, RESUNIT_NONE, 5, false } };
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        uint8_t exif[EXIF_BYTES];
+        make_exif(exif, true, cases[i].exif_unit);
+        put(FIELD_EXIF, exif, sizeof exif);
+        metadata.resolution[0] = (struct fraction){ cases[i].x, 1 };
+        metadata.resolution[1] = (struct fraction){ cases[i].y, 1 };
+        metadata.resolution_unit = cases[i].unit;
+        exif_take_appearance(&metadata);
+        if (cases[i].is_replaced)
+            assert_resolution(300, 300, RESUNIT_INCH);
+        else
+            assert_resolution(cases[i].x, cases[i].y, cases[i].unit);
     }
-    assert_field(FIELD_EXIF, BYTES(EXIF("\x90", "\0\4\0\0\0\1\0\0\0\x96")));
+}
+
+static void exif_may_be_cut_short_or_damaged(void **state)
+{
+    uint8_t exif[EXIF_BYTES];
+    make_exif(exif, false, RESUNIT_INCH);
+    for (size_t bytes = 0; bytes < sizeof exif; bytes++, forget(state)) {
+        assert_int_equal(exif_keep("in", &metadata, exif, bytes), 0);
+        exif_take_appearance(&metadata);
+        rescale();
+        assert_false(metadata_has_resolution(&metadata));
+    }
+    for (size_t at = 0; at < sizeof exif; at++)
+        for (int value = 0; value <= UINT8_MAX; value++, forget(state)) {
+            make_exif(exif, value % 2, RESUNIT_INCH);
+            exif[at] = (uint8_t)value;
+            put(FIELD_EXIF, exif, sizeof exif);
+            exif_take_appearance(&metadata);
+            rescale();
+            assert_in_range(metadata.orientation, 0, ORIENTATION_LEFTBOT);
+            assert_in_range(metadata.resolution_unit, 0, RESUNIT_CENTIMETER);
+            assert_memory_equal(metadata.fields[FIELD_EXIF].data, exif, 8);
+        }
 }
 
 static void png_chunks_follow_with_new_checksums(void **state)
@@ -155,7 +250,9 @@ int main(void)
         cmocka_unit_test_teardown(map_positions_stay, forget),
         cmocka_unit_test_teardown(numbers_in_text_follow, forget),
         cmocka_unit_test_teardown(imagej_loses_its_outlines_and_keeps_its_labels, forget),
-        cmocka_unit_test_teardown(exif_follows_and_may_be_cut_short, forget),
+        cmocka_unit_test_teardown(exif_gives_a_resolution_and_follows, forget),
+        cmocka_unit_test_teardown(exif_replaces_no_resolution_that_says_something, forget),
+        cmocka_unit_test_teardown(exif_may_be_cut_short_or_damaged, forget),
         cmocka_unit_test_teardown(png_chunks_follow_with_new_checksums, forget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
