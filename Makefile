@@ -16,15 +16,21 @@ PACKAGES := gcc libc6-dev pkg-config ocl-icd-opencl-dev pocl-opencl-icd libtiff-
 
 LIBRARIES := OpenCL libtiff-4 libpng libdeflate zlib jansson expat stb
 WARNINGS  ?= -Wall -Wextra -Werror
-LANGUAGE   = -std=c11 -D_GNU_SOURCE -Icommon -I. $(shell pkg-config --cflags $(LIBRARIES))
+LANGUAGE   = -std=c11 -D_GNU_SOURCE -Icommon -I. -DEMBED_FOLDER='"$(BUILD)/embed"' \
+             $(shell pkg-config --cflags $(LIBRARIES))
 LINK       = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed -o $@
 LDLIBS     = $(shell pkg-config --libs $(LIBRARIES)) -lm
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
+# $(call files_below,FOLDERS,PATTERNS), at any depth.
+files_below = $(sort $(foreach path,$(wildcard $(addsuffix /*,$(1))), \
+                  $(filter $(2),$(path)) $(call files_below,$(path),$(2))))
+
 TOOLS     := $(patsubst %/main.c,%,$(wildcard */main.c))
 PROGRAMS  := $(addprefix $(BUILD)/bin/,$(TOOLS))
-C_SOURCES := $(wildcard $(addsuffix /*.c,common $(TOOLS) tests/*))
+C_SOURCES := $(call files_below,common $(TOOLS) tests,%.c)
+sources_of = $(filter-out %/main.c,$(filter $(1)/%,$(C_SOURCES)))
 
 .PHONY: all setup setup-fpga fpga-sources clean
 .DELETE_ON_ERROR:
@@ -42,19 +48,21 @@ $(BUILD)/obj/%.o: %.c Makefile | $(filter setup,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP -c $< -o $@
 
+# Objects of different folders may have the same name, so they are appended, not replaced.
 $(BUILD)/lib/%.a:
 	@mkdir -p $(@D)
 	@rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
-$(BUILD)/lib/common.a: $(call objects,$(wildcard common/*.c))
+$(foreach part,common $(TOOLS),$(eval $(BUILD)/lib/$(part).a: $(call objects,$(call sources_of,$(part)))))
 
-# Kernels are embedded by the assembler, where -MMD does not see them.
-define tool_rules
-$(BUILD)/lib/$(1).a: $(call objects,$(filter-out %/main.c,$(wildcard $(1)/*.c)))
-$(call objects,$(wildcard $(1)/*.c)): $(wildcard $(1)/*.cl $(1)/*.h cl/*)
-endef
-$(foreach tool,$(TOOLS),$(eval $(call tool_rules,$(tool))))
+$(BUILD)/embed/%.cl: %.cl cl/embed.awk
+	@mkdir -p $(@D)
+	awk -f cl/embed.awk -v target=$@ -v rules=$@.d $< >$@
+
+# The assembler reads what EMBED() names, where -MMD does not see it. Each pair is FILE.c:FILE.cl.
+EMBEDDINGS := $(shell grep -H '^EMBED[^"]*"' $(C_SOURCES) | sed 's/:[^"]*"/:/; s/".*//')
+$(foreach pair,$(EMBEDDINGS),$(eval $(BUILD)/obj/$(subst .c:,.o: $(BUILD)/embed/,$(pair))))
 
 $(BUILD)/bin/%: $(BUILD)/obj/%/main.o $(BUILD)/lib/%.a $(BUILD)/lib/common.a
 	@mkdir -p $(@D)
@@ -83,4 +91,4 @@ clean:
 	rm -rf $(BUILD)
 
 include packaging/rules.mk tests/rules.mk
--include $(patsubst %.o,%.d,$(call objects,$(C_SOURCES)))
+-include $(patsubst %.o,%.d,$(call objects,$(C_SOURCES))) $(call files_below,$(BUILD)/embed,%.d)

@@ -1,7 +1,7 @@
 /* header.c: what an archive says about itself as a whole. */
 #include "header.h"
 
-#include "kernel_types.h"
+#include "b3d-compress/kernels/kernel_types.h"
 #include "report.h"
 #include "util.h"
 

@@ -7,33 +7,15 @@
 #include "pipeline.h"
 #include "program.h"
 
-EMBED(lanes_source, "cl/lanes.h");
-EMBED(words_source, "b3d-compress/words.cl");
-EMBED(types_source, "b3d-compress/kernel_types.h");
-EMBED(rows_source, "b3d-compress/rows.cl");
-EMBED(predictor_source, "b3d-compress/predictor.cl");
-EMBED(encode_source, "b3d-compress/encode.cl");
-EMBED(decode_source, "b3d-compress/decode.cl");
-EMBED(fifo_source, "cl/fifo.h");
-EMBED(stream_source, "b3d-compress/encode_stream.cl");
-
-static const char *const encoder_sources[] = { lanes_source, words_source,     types_source,
-                                               rows_source,  predictor_source, encode_source,
-                                               NULL };
-static const char *const decoder_sources[] = { lanes_source, words_source,     types_source,
-                                               rows_source,  predictor_source, decode_source,
-                                               NULL };
-
-static const char *const design_sources[] = { lanes_source,  words_source,     types_source,
-                                              rows_source,   predictor_source, encode_source,
-                                              decode_source, fifo_source,      stream_source,
-                                              NULL };
+EMBED(encode_source, "b3d-compress/kernels/encode.cl");
+EMBED(decode_source, "b3d-compress/kernels/decode.cl");
+EMBED(fpga_source, "b3d-compress/kernels/programs/fpga.cl");
 
 #define METHOD_OPTIONS "-DCODER=%d -DREACH=%d"
 
 static struct design design_for(struct method method)
 {
-    struct design design = { .sources = design_sources };
+    struct design design = { .source = fpga_source };
     static const char *const rans_presets[] = { "fast", "default", "best" };
     snprintf(design.name, sizeof design.name, "b3d-compress-%s",
              method.coder == CODER_PAPER ? "paper" : rans_presets[method.reach]);
@@ -52,7 +34,7 @@ int write_designs(const char *folder)
     return 0;
 }
 
-static cl_program program_for(const struct job *job, const char *const *sources)
+static cl_program program_for(const struct job *job, const char *source)
 {
     const struct method method = job->method;
     if (job->streams) {
@@ -61,16 +43,16 @@ static cl_program program_for(const struct job *job, const char *const *sources)
     }
     char options[64];
     snprintf(options, sizeof options, METHOD_OPTIONS, method.coder, method.reach);
-    return program_get(job->queue.device, sources, options);
+    return program_get(job->queue.device, source, options);
 }
 
 int kernels_find(struct job *job, unsigned duties)
 {
     job->streams = job->queue.device->has_channels && job->method.coder != CODER_DEFLATE;
     job->encoder = job->decoder = NULL;
-    if (duties & JOBS_ENCODE && !(job->encoder = program_for(job, encoder_sources)))
+    if (duties & JOBS_ENCODE && !(job->encoder = program_for(job, encode_source)))
         return -1;
-    if (duties & JOBS_DECODE && !(job->decoder = program_for(job, decoder_sources)))
+    if (duties & JOBS_DECODE && !(job->decoder = program_for(job, decode_source)))
         return -1;
     return 0;
 }

@@ -1,6 +1,6 @@
 /* list.c: an archive in words, for -l, --stats and the history of a lossy output. */
+#include "b3d-compress/kernels/kernel_types.h"
 #include "commands.h"
-#include "kernel_types.h"
 #include "util.h"
 
 #include <inttypes.h>

@@ -2,9 +2,9 @@
 #ifndef B3D_MODEL_H
 #define B3D_MODEL_H
 
+#include "b3d-compress/kernels/kernel_types.h"
 #include "bytes.h"
 #include "header.h"
-#include "kernel_types.h"
 
 enum { VALUES = 1 << 16, WEIGHT_ONE = 1 << WEIGHT_BITS };
 

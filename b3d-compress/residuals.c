@@ -4,7 +4,7 @@
  * bytes, the high bytes, and the lengths less one. */
 #include "residuals.h"
 
-#include "kernel_types.h"
+#include "b3d-compress/kernels/kernel_types.h"
 #include "util.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef CLPIX_BM3D_CHANNEL_H
 #define CLPIX_BM3D_CHANNEL_H
 
-#include "layout.h"
+#include "bm3d-denoise/kernels/layout.h"
 #include "noise.h"
 
 /* Fills in all but the page's nodata value. With `may_dither`, an integer result is dithered at

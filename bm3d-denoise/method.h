@@ -2,7 +2,7 @@
 #ifndef CLPIX_BM3D_METHOD_H
 #define CLPIX_BM3D_METHOD_H
 
-#include "layout.h"
+#include "bm3d-denoise/kernels/layout.h"
 #include "request.h"
 
 enum { MOST_PASSES = 2 };

@@ -2,6 +2,7 @@
  *
  * Call these from an INLINE_ON_GPU function: pocl 5 crashes on inline assembly in a kernel's body.
  */
+#include "lanes.h"
 
 #if LANES > 1 && defined(__AVX2__)
 typedef char lane_bytes __attribute__((vector_size(4 * LANES)));

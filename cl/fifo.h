@@ -1,5 +1,7 @@
-/* fifo.h: Intel's channels, which join the single-work-item kernels of a streaming design. It
- * follows the stages' files, since it makes `channel` a keyword again. */
+/* fifo.h: Intel's channels, which join the single-work-item kernels of a streaming design. Include
+ * it after every other file, since it makes `channel` a keyword again. */
+#include "lanes.h"
+
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 #undef channel
 

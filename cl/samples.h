@@ -2,6 +2,8 @@
  *
  * The program is built for one kind of pixel, with the options of common/samples.h: CHANNELS
  * samples of type IN, which become type OUT. A half is carried as a ushort. */
+#include "lanes.h"
+
 #define JOINED(a, b) a##b
 #define JOIN(a, b) JOINED(a, b)
 #define LANES_OF(type) OF_LANES(type)

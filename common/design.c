@@ -18,8 +18,7 @@ enum { SEAL_SIZE = 16 };
 static void name_seal(char seal[SEAL_SIZE], const struct design *design)
 {
     uint32_t crc = libdeflate_crc32(0, design->options, strlen(design->options));
-    for (const char *const *source = design->sources; *source; source++)
-        crc = libdeflate_crc32(crc, *source, strlen(*source));
+    crc = libdeflate_crc32(crc, design->source, strlen(design->source));
     snprintf(seal, SEAL_SIZE, "seal_%08x", crc);
 }
 
@@ -29,7 +28,7 @@ cl_program design_get(struct device *device, const struct design *design)
     if (!device->binary_path) {
         char options[sizeof design->options + 32];
         snprintf(options, sizeof options, "%s -DFIFO_BYTES=250000", design->options);
-        return program_get(device, design->sources, options);
+        return program_get(device, design->source, options);
     }
     cl_program program = program_get_prebuilt(device);
     if (!program)
@@ -54,8 +53,7 @@ static void print_source(FILE *text, const struct design *design)
     for (const char *at = design->options; sscanf(at, " -D%63[^=]=%63s%n", name, value, &used) == 2;
          at += used)
         fprintf(text, "#define %s %s\n", name, value);
-    for (const char *const *source = design->sources; *source; source++)
-        fputs(*source, text);
+    fputs(design->source, text);
     char seal[SEAL_SIZE];
     name_seal(seal, design);
     fprintf(text, "\nSTAGE_KERNEL %s(void) {}\n", seal);

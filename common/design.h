@@ -7,8 +7,8 @@
 
 struct design {
     char name[64];
-    const char *const *sources; /* as for program_get() */
-    char options[512];          /* each reads -DNAME=VALUE */
+    const char *source; /* as for program_get() */
+    char options[512];  /* each reads -DNAME=VALUE */
 };
 
 /* The device's prebuilt binary if it has one, which must come from this design; otherwise the

@@ -17,7 +17,7 @@
 
 struct program {
     struct program *next;
-    const char *const *sources; /* NULL for the prebuilt one */
+    const char *source; /* NULL for the prebuilt one */
     char *options;
     cl_program built;
 };
@@ -121,28 +121,19 @@ static cl_program compile(struct device *device, const char *source, const char 
     return NULL;
 }
 
-static cl_program build(struct device *device, const char *const *sources, const char *own)
+static cl_program build(struct device *device, const char *source, const char *own)
 {
-    /* The key is all that decides the binary: device, driver, options, then the source. */
-    char options[2048], *key = NULL;
+    char options[2048];
     snprintf(options, sizeof options,
              "-cl-std=CL1.2 -w -DSCHEDULE_GPU=%d -DNVIDIA_PTX=%d -DX86_VNNI=%d %s",
              device->schedule == SCHEDULE_GPU, device->is_nvidia, has_vnni(device), own);
-    size_t size;
-    FILE *text = open_memstream(&key, &size);
-    int header = 0;
-    if (text) {
-        header = fprintf(text, "%s\n%s\n%s\n", device->name, device->driver, options);
-        for (; *sources; sources++)
-            fputs(*sources, text);
-    }
-    if (!text || fclose(text) != 0) {
-        fail(NULL, "out of memory");
+    /* All that decides the binary. */
+    char *key = allocate_text("%s\n%s\n%s\n%s", device->name, device->driver, options, source);
+    if (!key)
         return NULL;
-    }
     cl_program program = from_cache(device, key, options);
     if (!program) {
-        program = compile(device, key + header, options);
+        program = compile(device, source, options);
         if (program)
             to_cache(program, key);
     }
@@ -150,34 +141,33 @@ static cl_program build(struct device *device, const char *const *sources, const
     return program;
 }
 
-static cl_program find_or_build(struct device *device, const char *const *sources,
-                                const char *options)
+static cl_program find_or_build(struct device *device, const char *source, const char *options)
 {
     for (const struct program *known = device->programs; known; known = known->next)
-        if (known->sources == sources && strcmp(known->options, options) == 0)
+        if (known->source == source && strcmp(known->options, options) == 0)
             return known->built;
     const size_t options_size = strlen(options) + 1;
     struct program *program = allocate(NULL, 1, sizeof *program + options_size);
     if (!program)
         return NULL;
     const double start = seconds_now();
-    program->built = sources ? build(device, sources, options) : from_file(device);
+    program->built = source ? build(device, source, options) : from_file(device);
     build_seconds = build_seconds + (seconds_now() - start);
     if (!program->built) {
         free(program);
         return NULL;
     }
-    program->sources = sources;
+    program->source = source;
     program->options = memcpy(program + 1, options, options_size);
     program->next = device->programs;
     device->programs = program;
     return program->built;
 }
 
-cl_program program_get(struct device *device, const char *const *sources, const char *options)
+cl_program program_get(struct device *device, const char *source, const char *options)
 {
     pthread_mutex_lock(&programs_lock);
-    cl_program program = find_or_build(device, sources, options);
+    cl_program program = find_or_build(device, source, options);
     pthread_mutex_unlock(&programs_lock);
     return program;
 }

@@ -4,20 +4,19 @@
 
 #include "device.h"
 
-/* Defines `const char symbol[]` as the text of `path`, which is relative to the project's root.
- * The #line makes build logs name the file. */
+/* Defines `const char symbol[]` as the text of `path`, which is relative to the project's root,
+ * with its includes resolved by cl/embed.awk. The Makefile finds it if it starts a line. */
 #define EMBED(symbol, path)                                                                        \
     __asm__(".pushsection .rodata\n" #symbol ":\n"                                                 \
-            ".ascii \"#line 1 \\\"" path "\\\"\\n\"\n"                                             \
-            ".incbin \"" path "\"\n"                                                               \
+            ".incbin \"" EMBED_FOLDER "/" path "\"\n"                                              \
             ".byte 0\n"                                                                            \
             ".popsection");                                                                        \
     extern const char(symbol)[] __attribute__((visibility("hidden")))
 
-/* The program made of `sources` (a static list that ends in NULL) in order, built once a process
- * and cached on disk. Besides `options` it sees SCHEDULE_GPU, NVIDIA_PTX and X86_VNNI, each 0 or
- * 1. The device owns it. */
-cl_program program_get(struct device *device, const char *const *sources, const char *options);
+/* The program made of `source`, a text that outlives the device. It is built once a process and
+ * cached on disk. Besides `options` it sees SCHEDULE_GPU, NVIDIA_PTX and X86_VNNI, each 0 or 1.
+ * The device owns it. */
+cl_program program_get(struct device *device, const char *source, const char *options);
 
 /* The program in the file device->binary_path, loaded once. */
 cl_program program_get_prebuilt(struct device *device);

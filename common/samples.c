@@ -23,10 +23,10 @@ void samples_options(char options[SAMPLE_OPTIONS_SIZE], int channels, enum sampl
              suffix);
 }
 
-cl_program samples_program_get(struct device *device, const char *const *sources, int channels,
+cl_program samples_program_get(struct device *device, const char *source, int channels,
                                enum sample_type in, enum sample_type out)
 {
     char options[SAMPLE_OPTIONS_SIZE];
     samples_options(options, channels, in, out);
-    return program_get(device, sources, options);
+    return program_get(device, source, options);
 }

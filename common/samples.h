@@ -12,7 +12,7 @@ void samples_options(char options[SAMPLE_OPTIONS_SIZE], int channels, enum sampl
                      enum sample_type out);
 
 /* program_get() with those options. */
-cl_program samples_program_get(struct device *device, const char *const *sources, int channels,
+cl_program samples_program_get(struct device *device, const char *source, int channels,
                                enum sample_type in, enum sample_type out);
 
 #endif

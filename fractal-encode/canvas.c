@@ -1,7 +1,7 @@
 /* canvas.c: turns a picture's code into samples on a device. */
 #include "canvas.h"
 
-#include "analysis.h"
+#include "fractal-encode/kernels/analysis.h"
 
 cl_program canvas_program(struct canvas *canvas, enum fractal_program program)
 {

@@ -1,7 +1,7 @@
 /* codebook.c: the paper's search: a pruned codebook of 8x8 domains, met by every 4x4 range. */
 #include "codebook.h"
 
-#include "analysis.h"
+#include "fractal-encode/kernels/analysis.h"
 #include "pipeline.h"
 #include "report.h"
 

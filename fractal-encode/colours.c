@@ -1,7 +1,7 @@
 /* colours.c: between the pixels of an image and the planes of a video frame, by BT.601. */
 #include "colours.h"
 
-#include "code.h"
+#include "fractal-encode/kernels/code.h"
 
 #include <string.h>
 

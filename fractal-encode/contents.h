@@ -2,8 +2,8 @@
 #ifndef FRACTAL_CONTENTS_H
 #define FRACTAL_CONTENTS_H
 
-#include "code.h"
 #include "container.h"
+#include "fractal-encode/kernels/code.h"
 #include "y4m.h"
 
 enum {

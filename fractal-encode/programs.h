@@ -2,7 +2,7 @@
 #ifndef FRACTAL_PROGRAMS_H
 #define FRACTAL_PROGRAMS_H
 
-#include "code.h"
+#include "fractal-encode/kernels/code.h"
 #include "launch.h"
 
 enum fractal_program {

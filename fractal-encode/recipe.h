@@ -4,7 +4,7 @@
 
 #include "syntax.h"
 
-#include "analysis.h"
+#include "fractal-encode/kernels/analysis.h"
 #include "tool.h"
 
 enum picture_role { ROLE_STILL, ROLE_KEY, ROLE_PREDICTED };

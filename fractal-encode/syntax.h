@@ -2,8 +2,8 @@
 #ifndef FRACTAL_SYNTAX_H
 #define FRACTAL_SYNTAX_H
 
-#include "code.h"
 #include "coder.h"
+#include "fractal-encode/kernels/code.h"
 #include "shares.h"
 
 enum { MOST_ROUNDS = 15, MOST_STEP = 16383, MOST_LIMIT = 127, GRID_TREE_BITS = 14 };

@@ -1,7 +1,7 @@
 /* zoom.c: evaluates a picture's code on another grid; zoom.cl and coarse.cl have the methods. */
 #include "zoom.h"
 
-#include "analysis.h"
+#include "fractal-encode/kernels/analysis.h"
 
 /* Launches a kernel over so many columns and rows of each plane. */
 #define LAUNCH_ZOOM(name, columns, rows, ...)                                                      \

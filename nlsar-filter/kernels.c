@@ -3,58 +3,41 @@
 
 #include "program.h"
 
-EMBED(lanes_source, "cl/lanes.h");
-EMBED(layout_source, "nlsar-filter/layout.h");
-EMBED(planes_source, "nlsar-filter/planes.cl");
-EMBED(streams_source, "nlsar-filter/streams.cl");
-EMBED(coding_source, "nlsar-filter/coding.cl");
-EMBED(quicklook_source, "nlsar-filter/quicklook.cl");
-EMBED(matrix_source, "nlsar-filter/matrix.cl");
-EMBED(guide_source, "nlsar-filter/guide.cl");
-EMBED(fringes_source, "nlsar-filter/fringes.cl");
-EMBED(estimate_source, "nlsar-filter/estimate.cl");
-EMBED(weights_source, "nlsar-filter/weights.cl");
-EMBED(distances_source, "nlsar-filter/distances.cl");
-EMBED(sweep_cpu_source, "nlsar-filter/sweep_cpu.cl");
-EMBED(sweep_gpu_source, "nlsar-filter/sweep_gpu.cl");
+EMBED(streams_source, "nlsar-filter/kernels/streams.cl");
+EMBED(guide_source, "nlsar-filter/kernels/programs/guide.cl");
+EMBED(quicklook_source, "nlsar-filter/kernels/quicklook.cl");
+EMBED(fringes_source, "nlsar-filter/kernels/fringes.cl");
+EMBED(sweep_source, "nlsar-filter/kernels/programs/sweep.cl");
 
 enum { OPTIONS_SIZE = 256 };
 
-static cl_program matrix_program(struct device *device, const char *const *sources,
+static cl_program matrix_program(struct device *device, const char *source,
                                  const struct method *method)
 {
     char options[OPTIONS_SIZE];
     snprintf(options, sizeof options, "-DCHANNELS=%d -DFRINGES=%d", method->channels,
              method->fringe_step > 0);
-    return program_get(device, sources, options);
+    return program_get(device, source, options);
 }
 
 cl_program stream_program(struct device *device)
 {
-    static const char *const sources[] = { lanes_source, layout_source, planes_source,
-                                           streams_source, NULL };
-    return program_get(device, sources, "");
+    return program_get(device, streams_source, "");
 }
 
 cl_program guide_program(struct device *device, const struct method *method)
 {
-    static const char *const sources[] = { lanes_source,  layout_source, planes_source,
-                                           matrix_source, coding_source, guide_source,
-                                           NULL };
-    return matrix_program(device, sources, method);
+    return matrix_program(device, guide_source, method);
 }
 
 cl_program quicklook_program(struct device *device, const struct method *method)
 {
-    static const char *const sources[] = { lanes_source,  layout_source,    planes_source,
-                                           matrix_source, quicklook_source, NULL };
-    return matrix_program(device, sources, method);
+    return matrix_program(device, quicklook_source, method);
 }
 
 cl_program fringe_program(struct device *device)
 {
-    static const char *const sources[] = { lanes_source, layout_source, fringes_source, NULL };
-    return program_get(device, sources, "");
+    return program_get(device, fringes_source, "");
 }
 
 /* The floats of one pixel's running sums for one size of patch. */
@@ -98,10 +81,6 @@ static struct grid plan_gpu_sweep(char *options, size_t size, const struct devic
 cl_program sweep_program(struct device *device, const struct method *method,
                          const struct pass *pass, struct area area, struct grid *grid)
 {
-    static const char *const sources[] = {
-        lanes_source,    layout_source,    planes_source,    matrix_source,    weights_source,
-        estimate_source, distances_source, sweep_cpu_source, sweep_gpu_source, NULL
-    };
     char options[OPTIONS_SIZE];
     const int length = snprintf(options, sizeof options, "-DCHANNELS=%d -DFRINGES=%d -DPATCHES=%d",
                                 method->channels, method->fringe_step > 0, pass->patches.count);
@@ -109,5 +88,5 @@ cl_program sweep_program(struct device *device, const struct method *method,
     *grid = device->schedule == SCHEDULE_GPU
                 ? plan_gpu_sweep(options + length, left, device, method, pass, area)
                 : plan_cpu_sweep(options + length, left, method, pass, area);
-    return program_get(device, sources, options);
+    return program_get(device, sweep_source, options);
 }

@@ -3,7 +3,7 @@
 #define CLPIX_NLSAR_REQUEST_H
 
 #include "image.h"
-#include "layout.h"
+#include "nlsar-filter/kernels/layout.h"
 #include "tool.h"
 
 enum { SMALLEST_TRAINING_SIDE = 16 };

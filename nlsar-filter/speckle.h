@@ -2,7 +2,7 @@
 #ifndef CLPIX_NLSAR_SPECKLE_H
 #define CLPIX_NLSAR_SPECKLE_H
 
-#include "layout.h"
+#include "nlsar-filter/kernels/layout.h"
 
 #define MOST_LOOKS 1000.0
 #define MOST_CORRELATION 0.9

@@ -2,7 +2,7 @@
 #ifndef CLPIX_NLSAR_TABLES_H
 #define CLPIX_NLSAR_TABLES_H
 
-#include "layout.h"
+#include "nlsar-filter/kernels/layout.h"
 
 #include <stdint.h>
 

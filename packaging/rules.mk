@@ -1,6 +1,6 @@
 # Installing and packaging.
 PREFIX  ?= /usr/local
-VERSION := $(shell sed -n 's/.*CLPIX_VERSION "\(.*\)"/\1/p' common/version.h)
+VERSION := $(shell sed -n 's/.*CLPIX_VERSION "\(.*\)"/\1/p' $(call files_below,common,%/version.h))
 
 .PHONY: install uninstall dist deb
 

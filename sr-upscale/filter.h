@@ -2,7 +2,7 @@
 #ifndef CLPIX_SR_FILTER_H
 #define CLPIX_SR_FILTER_H
 
-#include "layout.h"
+#include "sr-upscale/kernels/layout.h"
 
 #include <stdbool.h>
 #include <stddef.h>

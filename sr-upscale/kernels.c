@@ -8,22 +8,9 @@
 #include <stdio.h>
 #include <string.h>
 
-EMBED(lanes_source, "cl/lanes.h");
-EMBED(dot_source, "cl/dot.h");
-EMBED(types_source, "cl/samples.h");
-EMBED(layout_source, "sr-upscale/layout.h");
-EMBED(planes_source, "sr-upscale/planes.cl");
-EMBED(spots_source, "sr-upscale/spots.cl");
-EMBED(samples_source, "sr-upscale/samples.cl");
-EMBED(inputs_source, "sr-upscale/inputs.cl");
-EMBED(resample_source, "sr-upscale/resample.cl");
-EMBED(grain_source, "sr-upscale/grain.cl");
-EMBED(limit_source, "sr-upscale/limit.cl");
-EMBED(describe_source, "sr-upscale/describe.cl");
-EMBED(dictionary_source, "sr-upscale/dictionary.cl");
-EMBED(weigh_source, "sr-upscale/weigh.cl");
-EMBED(match_source, "sr-upscale/match.cl");
-EMBED(blend_source, "sr-upscale/blend.cl");
+EMBED(samples_source, "sr-upscale/kernels/samples.cl");
+EMBED(matches_source, "sr-upscale/kernels/programs/matches.cl");
+EMBED(planes_source, "sr-upscale/kernels/programs/planes.cl");
 
 enum { MOST_ARGUMENTS = 16 };
 
@@ -58,28 +45,17 @@ struct call {
 
 static cl_program program_for(const struct call *call)
 {
-    static const char *const for_samples[] = { lanes_source,  types_source, layout_source,
-                                               planes_source, spots_source, samples_source,
-                                               NULL };
-    static const char *const for_matches[] = { lanes_source,  dot_source,   layout_source,
-                                               planes_source, spots_source, describe_source,
-                                               weigh_source,  match_source, blend_source,
-                                               NULL };
-    static const char *const for_planes[] = { lanes_source,      layout_source, planes_source,
-                                              spots_source,      inputs_source, resample_source,
-                                              grain_source,      limit_source,  describe_source,
-                                              dictionary_source, NULL };
     struct device *device = call->band->queue.device;
     const struct layer *layer = call->layer;
     const enum action action = call->operation->action;
     if (action == DECODE || action == ENCODE)
-        return samples_program_get(device, for_samples, layer->from.channels, layer->from.type,
+        return samples_program_get(device, samples_source, layer->from.channels, layer->from.type,
                                    layer->to.type);
     if (action != MATCH && action != BLEND)
-        return program_get(device, for_planes, "");
+        return program_get(device, planes_source, "");
     char options[16];
     snprintf(options, sizeof options, "-DKEPT=%d", call->operation->kept);
-    return program_get(device, for_matches, options);
+    return program_get(device, matches_source, options);
 }
 
 /* The pool, the area and the planes, and then the kernel's own arguments. */

@@ -22,7 +22,6 @@ ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures $(TOOLS) common)
         bench bench-paths lint lint-quick
 
 $(BUILD)/lib/fixtures.a: $(call objects,$(FIXTURES))
-$(call objects,$(wildcard tests/unit/*.c)): $(wildcard cl/* */*.cl tests/unit/*.cl)
 
 # Two tools may give a function the same name. So a test program is linked with one tool: the one
 # whose name starts with its own first word, or else b3d-compress, which looks deepest into files.
@@ -88,7 +87,7 @@ bench: all $(TEST_TOOLS)
 bench-paths: all $(TEST_TOOLS)
 	PATH=$(abspath $(BUILD))/bin:$(abspath $(BUILD))/tests:$$PATH tests/bench/paths.sh
 
-files_like = $(wildcard $(foreach folder,common cl packaging $(TOOLS) tests tests/* tests/golden/*,$(addprefix $(folder)/,$(1))))
+files_like = $(call files_below,common cl packaging $(TOOLS) tests,$(1))
 
 # `make tidy/common/batch.c` checks one file.
 tidy/%: %
@@ -98,9 +97,9 @@ tidy/%: %
 lint: lint-quick $(addprefix tidy/,$(C_SOURCES))
 
 lint-quick:
-	@clang-format --dry-run --Werror $(call files_like,*.c *.h *.cl)
-	shellcheck .ci/run $(call files_like,*.sh *.bash *.bats *.sbatch)
+	@clang-format --dry-run --Werror $(call files_like,%.c %.h %.cl)
+	shellcheck .ci/run $(call files_like,%.sh %.bash %.bats %.sbatch)
 	mandoc -Tlint -Wwarning man/*
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
-	$(PYTHON) -m mypy --strict --ignore-missing-imports $(call files_like,*.py)
+	$(PYTHON) -m mypy --strict --ignore-missing-imports $(call files_like,%.py)

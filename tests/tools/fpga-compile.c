@@ -29,8 +29,7 @@ int main(int argc, char **argv)
     FILE *file = argc == 2 ? fopen(argv[1], "r") : NULL;
     int status = -1;
     if (file && getdelim(&source, &size, '\0', file) > 0 && devices_open(devices, "fpga") > 0) {
-        const char *sources[] = { source, NULL };
-        cl_program program = program_get(devices[0], sources, "-DFIFO_BYTES=250000");
+        cl_program program = program_get(devices[0], source, "-DFIFO_BYTES=250000");
         status = program ? print_binary(program) : -1;
         device_close(devices[0]);
     }

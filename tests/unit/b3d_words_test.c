@@ -1,4 +1,4 @@
-/* b3d_words_test.c: the helpers of b3d-compress/words.cl agree with plain C, at both widths. */
+/* b3d_words_test.c: the helpers of b3d-compress's words.cl agree with plain C, at both widths. */
 #include "buffer.h"
 #include "devices.h"
 #include "program.h"
@@ -8,8 +8,6 @@
 
 #include "scratch.h"
 
-EMBED(lanes_source, "cl/lanes.h");
-EMBED(words_source, "b3d-compress/words.cl");
 EMBED(test_source, "tests/unit/b3d_words_test.cl");
 
 enum { COUNT = 1 << 16, RESULTS = 5, TEAM = 32 };
@@ -41,13 +39,12 @@ static void check_results(const uint32_t *a, const uint32_t *b, const uint32_t *
 
 static void helpers_agree_with_c(void **state)
 {
-    static const char *const sources[] = { lanes_source, words_source, test_source, NULL };
     setenv("CLPIX_SCHEDULE", *state, 1);
     struct device *device = open_test_device();
     assert_non_null(device);
     char options[32];
     snprintf(options, sizeof options, "-DCOUNT=%d", COUNT);
-    cl_program program = program_get(device, sources, options);
+    cl_program program = program_get(device, test_source, options);
     assert_non_null(program);
 
     struct queue queue;

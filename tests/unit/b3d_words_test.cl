@@ -1,4 +1,5 @@
-/* b3d_words_test.cl: applies the helpers of b3d-compress/words.cl to COUNT pairs of words. */
+/* b3d_words_test.cl: applies the helpers of words.cl to COUNT pairs of words. */
+#include "b3d-compress/kernels/words.cl"
 
 kernel void apply(global const uint *in, global uint *out, global ushort *halves)
 {

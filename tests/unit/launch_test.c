@@ -10,18 +10,15 @@
 
 enum { QUEUES = 4, LONG_COUNT = 30000000 };
 
-static const char *const sources[] = {
-    "kernel void count(global volatile uint *sums, uint times)"
-    "{ for (uint i = 0; i < times; i++) sums[get_global_id(0)] += 1; }",
-    NULL
-};
+static const char source[] = "kernel void count(global volatile uint *sums, uint times)"
+                             "{ for (uint i = 0; i < times; i++) sums[get_global_id(0)] += 1; }";
 
 static void start_counting(struct queue *queue, struct buffer *sums, size_t width, cl_uint times)
 {
     const size_t bytes = width * sizeof times;
     const struct grid grid = { .groups = { width } };
     assert_false(buffer_reserve_shared(queue, sums, bytes) || buffer_clear(queue, sums, bytes) ||
-                 LAUNCH(queue, program_get(queue->device, sources, ""), "count", grid,
+                 LAUNCH(queue, program_get(queue->device, source, ""), "count", grid,
                         ARG(sums->memory), ARG(times)) ||
                  buffer_download(queue, sums, bytes));
 }

@@ -1,0 +1,283 @@
+/* words.cl: lanes of 32-bit words. On the CPU schedule a work-group
+ * is one work-item; on the GPU schedule its items are the lanes.
+ *
+ * A `flags` is a truth value for each lane. Its form depends on the width, so only choose(),
+ * take_halves() and put_halves() may look at one. A "pair" is a word that holds two 16-bit
+ * halves, the first in its low bits. */
+#include "cl/lanes.h"
+
+#if SCHEDULE_GPU
+enum { TEAM_LANES = 32 };
+#define FIRST_LANE ((uint)get_local_id(0))
+#define GROUP_LANES ((uint)get_local_size(0))
+#define SYNC_LANES() barrier(CLK_LOCAL_MEM_FENCE)
+#define OVERLAP_LOADS _Pragma("unroll 8")
+#else
+enum { TEAM_LANES = LANES };
+#define FIRST_LANE 0u
+#define GROUP_LANES LANES
+#define SYNC_LANES()
+#define OVERLAP_LOADS
+#endif
+
+typedef OF_LANES(ushort) halves;
+typedef ints flags;
+
+#if !SCHEDULE_GPU && defined __AVX512BW__
+#define WORDS_AVX512 1
+#elif !SCHEDULE_GPU && defined __AVX2__
+#define WORDS_AVX2 1
+#elif SCHEDULE_GPU && NVIDIA_PTX
+#define WORDS_PTX 1
+#endif
+
+/* For a loop of scalar work that the work-group's items share. */
+#define EACH_ITEM(i, count) for (uint i = FIRST_LANE; i < (count); i += GROUP_LANES / LANES)
+
+/* For a loop over the first `count` lanes; `i` is the first of those that one step takes. */
+#define EACH_LANE(i, count) for (uint i = FIRST_LANE; i < (count); i += GROUP_LANES)
+
+/* Lanes at any word, and at any byte. */
+typedef uints __attribute__((aligned(4), may_alias)) loose_words;
+typedef uints __attribute__((aligned(1), may_alias)) packed_words;
+typedef halves __attribute__((aligned(1), may_alias)) packed_halves;
+typedef ushort __attribute__((aligned(1), may_alias)) packed_half;
+typedef ushort __attribute__((may_alias)) half_of_word;
+#define AT(space, pointer) (*(space loose_words *)(pointer))
+
+INLINE uints choose(flags condition, uints yes, uints no)
+{
+    return condition ? yes : no;
+}
+
+/* For values below 2^31, which AVX2 compares in one instruction. */
+INLINE flags is_below(uints a, uints b)
+{
+    return as_ints(a) < as_ints(b);
+}
+
+/* Lane 0 of a lane-wide result, for serial loops. */
+INLINE uint first_of(uints lanes)
+{
+    return LANE(uint, lanes, 0);
+}
+
+/* The numbers of the lanes that start at `first`. */
+INLINE uints lanes_from(uint first)
+{
+    return as_uints(LANE_NUMBERS) + first;
+}
+
+INLINE uints at_most(uints a, uint limit)
+{
+    return min(a, (uints)limit); /* oclgrind misreads a scalar here */
+}
+
+INLINE uints at_least(uints a, uint limit)
+{
+    return max(a, (uints)limit);
+}
+
+/* All ones where the given bit is set. */
+INLINE uints spread_bit(uints a, uint bit)
+{
+    return as_uints(as_ints(a << (31 - bit)) >> 31);
+}
+
+INLINE uints make_pair(uints first, uints second)
+{
+    return bitselect(second << 16, first, (uints)0xFFFFu);
+}
+
+/* For 0 < a < 2^24: floor(log2 a), followed by the `bits` bits after a's leading one. */
+INLINE uints logarithm(uints a, uint bits)
+{
+    return (as_uints(to_floats(as_ints(a))) >> (23 - bits)) - (127u << bits);
+}
+
+/* Divides a < 2^31, where the quotient is below 2^20. A float division is then within 2^-21 of
+ * the truth on any device, so the guess is off by one at most, and the remainder shows it. */
+INLINE uints divide(uints a, uints divisor, uints *remainder)
+{
+    const uints guess = as_uints(to_ints(to_floats(as_ints(a)) / to_floats(as_ints(divisor))));
+    const uints rest = a - guess * divisor;
+    const uints too_high = spread_bit(rest, 31), too_low = spread_bit(divisor - 1u - rest, 31);
+    *remainder = rest + (divisor & too_high) - (divisor & too_low);
+    return guess + too_high - too_low;
+}
+
+/* Multiplies halves as signed numbers, and adds the two products modulo 2^32. */
+INLINE uints dot_pairs(uints pairs, uint weights)
+{
+#if WORDS_AVX512
+    typedef short short32 __attribute__((vector_size(64)));
+    return as_uints(__builtin_ia32_pmaddwd512((short32)pairs, (short32)(uints)weights));
+#elif WORDS_AVX2
+    return as_uints(__builtin_ia32_pmaddwd256(as_short16(pairs), as_short16((uints)weights)));
+#else
+    return as_uints(as_ints(pairs << 16) >> 16) * (uint)(short)weights +
+           as_uints(as_ints(pairs) >> 16) * (uint)((int)weights >> 16);
+#endif
+}
+
+/* results[i] = table[indices[i * stride]], for i below `count` rounded up to whole lanes. Plain
+ * loads are as fast as a CPU's gathers, which some microcode slows down several times. */
+#define LOOK_UP(results, table, indices, stride, count)                                            \
+    do {                                                                                           \
+        global const uint *const table_ = (table);                                                 \
+        OVERLAP_LOADS EACH_LANE (first_, count)                                                    \
+        {                                                                                          \
+            UNROLL                                                                                 \
+            for (size_t i_ = 0; i_ < LANES; i_++)                                                  \
+                (results)[first_ + i_] = table_[(indices)[(first_ + i_) * (stride)]];              \
+        }                                                                                          \
+    } while (0)
+
+/* Replaces `count` sets of indices by their entries. A CPU goes by way of `scratch`. */
+INLINE void gather(uints *lanes, int count, global const uint *table, local uint *scratch)
+{
+#if SCHEDULE_GPU
+    UNROLL
+    for (int i = 0; i < count; i++)
+        lanes[i] = table[lanes[i]];
+#else
+    UNROLL
+    for (int i = 0; i < count; i++)
+        AT(local, scratch + i * LANES) = lanes[i];
+    volatile local const uint *indices = scratch;
+    LOOK_UP(scratch, table, indices, 1, count * LANES);
+    UNROLL
+    for (int i = 0; i < count; i++)
+        lanes[i] = AT(volatile local, scratch + i * LANES);
+#endif
+}
+
+/* Hints that these bytes will soon be read. They need not exist. */
+INLINE void warm_up(global const uchar *bytes, uint count)
+{
+#if WORDS_PTX
+    EACH_ITEM (i, count / 32)
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(bytes + 32 * i));
+#elif WORDS_AVX512 || WORDS_AVX2
+    for (uint i = 0; i < count; i += 64)
+        __builtin_prefetch((const void *)(size_t)(bytes + i));
+#endif
+}
+
+/* A stream of 16-bit halves that a team of TEAM_LANES lanes shares. On the GPU schedule the team
+ * is the work-group, and all of it must make each call. */
+struct half_stream {
+    global ushort *halves;
+    uint at;
+    local uint *votes; /* TEAM_LANES / 4 words */
+};
+
+#if SCHEDULE_GPU
+/* A bit for each lane of the team. */
+INLINE uint vote(const struct half_stream *stream, flags wanted)
+{
+    uint mask = 0;
+#if WORDS_PTX
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+                 : "=r"(mask)
+                 : "r"(wanted));
+#else
+    SYNC_LANES();
+    ((local uchar *)stream->votes)[FIRST_LANE] = wanted;
+    SYNC_LANES();
+    UNROLL
+    for (int i = 0; i < TEAM_LANES / 4; i++)
+        mask |= (stream->votes[i] * 0x01020408u) >> 24 << 4 * i; /* four bytes to four bits */
+#endif
+    return mask;
+}
+
+INLINE uint rank_in(uint mask)
+{
+    return popcount(mask & ((1u << FIRST_LANE) - 1));
+}
+#endif
+
+#if WORDS_AVX2
+/* For each mask of eight lanes, a shuffle in eight nibbles: RANKS numbers the lanes of the mask
+ * from 0, and PACKED moves them to the top. */
+#define RANK(m, i) (((m) >> (i)&1u) * (0x11111110u << 4 * (i)))
+#define RANKS(m)                                                                                   \
+    RANK(m, 0) + RANK(m, 1) + RANK(m, 2) + RANK(m, 3) + RANK(m, 4) + RANK(m, 5) + RANK(m, 6)
+#define PUSH(list, m, i) ((list) >> 4 * ((m) >> (i)&1u) | ((m) >> (i)&1u) * (i) << 28)
+#define PUSH2(list, m, i) PUSH(PUSH(list, m, i), m, (i) + 1)
+#define PACKED(m) PUSH2(PUSH2(PUSH2(PUSH2(0u, m, 0), m, 2), m, 4), m, 6)
+#define LIST4(f, m) f(m), f(m + 1), f(m + 2), f(m + 3)
+#define LIST16(f, m) LIST4(f, m), LIST4(f, m + 4), LIST4(f, m + 8), LIST4(f, m + 12)
+#define LIST64(f, m) LIST16(f, m), LIST16(f, m + 16), LIST16(f, m + 32), LIST16(f, m + 48)
+#define LIST256(f) LIST64(f, 0), LIST64(f, 64), LIST64(f, 128), LIST64(f, 192)
+constant uint ranks[256] = { LIST256(RANKS) }, packed[256] = { LIST256(PACKED) };
+
+INLINE int8 shuffle_by_nibbles(int8 a, uint nibbles)
+{
+    return __builtin_ia32_permvarsi256(a, (int8)nibbles >> 4 * LANE_NUMBERS);
+}
+
+#endif
+
+/* Hands the stream's next halves to the wanted lanes, in order; the other lanes get anything.
+ * May read TEAM_LANES halves, however few are wanted. */
+INLINE uints take_halves(struct half_stream *stream, flags wanted)
+{
+#if SCHEDULE_GPU
+    const uint mask = vote(stream, wanted);
+    const uints result = stream->halves[stream->at + rank_in(mask)];
+    stream->at += popcount(mask);
+    return result;
+#elif WORDS_AVX512
+    const ushort mask = __builtin_ia32_cvtd2mask512(wanted);
+    const halves next = *(global packed_halves *)(stream->halves + stream->at);
+    stream->at += __builtin_popcount(mask);
+    return as_uints(
+        __builtin_ia32_expandsi512_mask(__builtin_convertvector(next, int16), (int16)0, mask));
+#elif WORDS_AVX2
+    const uint mask = __builtin_ia32_movmskps256(as_floats(wanted));
+    const halves next = *(global packed_halves *)(stream->halves + stream->at);
+    stream->at += __builtin_popcount(mask);
+    return as_uints(shuffle_by_nibbles(__builtin_convertvector(next, ints), ranks[mask]));
+#else
+    uints result;
+    UNROLL
+    for (int i = 0; i < LANES; i++) {
+        result[i] = stream->halves[stream->at];
+        stream->at -= wanted[i];
+    }
+    return result;
+#endif
+}
+
+/* The inverse: puts the low halves of the wanted lanes before the stream's position, and moves it
+ * back. May spoil TEAM_LANES halves before the old position, however few are wanted. */
+INLINE void put_halves(struct half_stream *stream, flags wanted, uints values)
+{
+#if SCHEDULE_GPU
+    const uint mask = vote(stream, wanted);
+    stream->at -= popcount(mask);
+    if (wanted)
+        stream->halves[stream->at + rank_in(mask)] = values;
+#elif WORDS_AVX512
+    const ushort mask = __builtin_ia32_cvtd2mask512(wanted);
+    const uint count = __builtin_popcount(mask);
+    const int16 first = __builtin_ia32_compresssi512_mask(as_ints(values), (int16)0, mask);
+    const int16 last = __builtin_ia32_permvarsi512(first, LANE_NUMBERS + (int)count);
+    *(global packed_halves *)(stream->halves + stream->at - LANES) =
+        __builtin_convertvector(last, halves);
+    stream->at -= count;
+#elif WORDS_AVX2
+    const uint mask = __builtin_ia32_movmskps256(as_floats(wanted));
+    *(global packed_halves *)(stream->halves + stream->at - LANES) =
+        __builtin_convertvector(shuffle_by_nibbles(as_ints(values), packed[mask]), halves);
+    stream->at -= __builtin_popcount(mask);
+#else
+    UNROLL
+    for (int i = LANES - 1; i >= 0; i--) {
+        stream->halves[stream->at - 1] = values[i];
+        stream->at += wanted[i];
+    }
+#endif
+}

@@ -1,0 +1,117 @@
+/* layout.h: how a tile lies in device memory. The host and the kernels both include this. */
+#ifndef CLPIX_BM3D_LAYOUT_H
+#define CLPIX_BM3D_LAYOUT_H
+
+#ifdef __OPENCL_VERSION__
+#include "cl/lanes.h" /* it renames `channel` */
+#endif
+
+enum {
+    PATCH = 8,
+    PATCH_AREA = PATCH * PATCH,
+    WIDEST_LANES = 16,
+    LARGEST_WINDOW = 64, /* a displacement has 6 bits an axis */
+    LARGEST_RADIUS = 7,  /* a track has 4 bits for the frame */
+    MOTION_WINDOW = 16,  /* and 4 bits an axis */
+    /* Around the guide, for candidates that are read but lie outside the tile. */
+    GUIDE_MARGIN = LARGEST_WINDOW / 2 + 16,
+    GUIDE_STRIP = 32,
+    CODES_PER_SIGMA = 6, /* in the guide */
+    CELL = 32,           /* side of the squares whose means are kept */
+    BIAS_ENTRIES = 64,   /* of the unbiased inverse's table */
+    BIAS_PER_SIGMA = 4,  /* entries for one unit of the stabilised signal */
+    STREAM_WINDOW = 33,  /* the largest that the streaming design holds */
+    CORRELATION_LAGS = 2 * PATCH - 1
+};
+
+/* Planes of 32-bit elements, ordered by channel and then by frame. Each has at least PATCH spare
+ * rows below its pixels and PATCH spare columns beside them. */
+struct planes {
+    int width, height;
+    int pitch, size; /* elements in a row and in a plane */
+    int channels, frames;
+    int own_frame; /* the one being denoised */
+};
+
+/* The reference patches of a pass: corners at (x + i * step, y + j * step) in the planes. */
+struct references {
+    int x, y, columns, rows;
+};
+
+/* References, one below the other, that are matched together. It pays where they overlap well, and
+ * a GPU lacks the registers. */
+#define STACK_HEIGHT(step, on_gpu) ((on_gpu) || (step) > 5 ? 1 : 4)
+
+/* Distances are in squared codes of the guide. */
+struct matching {
+    int window;
+    int overlap_penalty, motion_penalty, track_bonus;
+};
+
+/* One launch of a filter. */
+struct filtering {
+    struct references references;
+    int first_channel;
+    int match_count;             /* for each reference; the filter may use fewer */
+    float scale;                 /* the square of the threshold */
+    float tilt;                  /* the threshold's relative rise with frequency */
+    float sum_scale, pair_scale; /* further factors for a group's sum and its finest differences */
+    int weighs_variance;         /* see group_weight() */
+    float full_weight;           /* of a group with no noise left in it */
+    int block_columns, block_rows, corner; /* on a CPU: a block of references, and which to take */
+};
+
+/* The noise in each coefficient of a patch's transform. */
+struct spectrum {
+    float limit[PATCH_AREA];    /* what the coefficient's square is weighed against */
+    float variance[PATCH_AREA]; /* relative to white noise */
+};
+
+/* The guide holds, for each pixel, the codes of it and its three right-hand neighbours as one
+ * word. Columns are dealt into `step` phases, so that references side by side, and their
+ * candidates at one displacement, are words side by side. On a GPU each phase is also cut into
+ * strips of GUIDE_STRIP words, so that the distance between rows is a constant of every load. */
+struct guide {
+    int phase_pitch, pitch, size; /* words from one phase, row and frame to the next */
+};
+
+/* Whole rows of a page and of its neighbours in time, in the file's own type. */
+struct band {
+    int width, height; /* of each frame's samples */
+    int top;           /* their first row, in the page */
+    int result_top, result_height;
+    int frames, own_frame;
+    int page; /* its number */
+    int alpha, has_mask;
+};
+
+/* A rectangle of a page. */
+struct box {
+    int left, top, right, bottom;
+};
+
+#ifdef __OPENCL_VERSION__
+typedef long double_bits; /* a device need not have doubles */
+#else
+typedef double double_bits;
+#endif
+
+/* 32-bit integers and doubles need more than a float until the centre is taken off. */
+struct level {
+    double_bits wide;
+    float narrow, padding;
+};
+
+/* Kernels work on the signal u = (sample - centre) / unit, whose variance is
+ * 1 + slope * max(u, knee). */
+struct channel {
+    struct level centre, unit;
+    struct level nodata[2]; /* NaN where there is none */
+    float slope, knee;
+    float redundancy;         /* the squared correlations with other pixels, summed */
+    float dither_below;       /* the signal under which rounding is dithered */
+    float bias[BIAS_ENTRIES]; /* of the stabiliser's algebraic inverse, from the knee upward */
+    float correlation[CORRELATION_LAGS * CORRELATION_LAGS];
+};
+
+#endif

@@ -1,0 +1,53 @@
+/* means.cl: give each cell of the image its mean back.
+ *
+ * The unbiased inverse is only as exact as the noise model, and matching favours patches without
+ * outliers, which lowers skewed noise; at one photon a pixel each costs several percent. So what
+ * the changes in a cell add up to is returned to its pixels, in proportion to their variance. */
+#include "cl/lanes.h"
+#include "layout.h"
+
+/* A sliver of a cell, at the image's edge, has more noise in its mean than bias. */
+#define FEWEST_PIXELS (CELL * CELL / 4)
+
+/* Work-group: one cell of `core`, with an item for each column on a GPU; dimension 2 is the
+ * channel. Columns are summed from the top and then from the left, whatever the schedule. */
+__kernel void keep_means(__global const float *signal, __global const struct channel *channels,
+                         int first_sample, struct box box, struct box core, struct planes planes,
+                         __global float *change)
+{
+    __local floats changes[CELL / LANES], variances[CELL / LANES];
+    const int left = core.left + get_group_id(0) * CELL, top = core.top + get_group_id(1) * CELL;
+    const int width = LESSER(core.right - left, CELL), height = LESSER(core.bottom - top, CELL);
+    const int corner = (get_group_id(2) * planes.frames + planes.own_frame) * planes.size +
+                       (top - box.top) * planes.pitch + left - box.left;
+    __global const struct channel *channel = channels + first_sample + get_group_id(2);
+    const float slope = channel->slope, knee = channel->knee;
+    const int first = get_local_id(0) * LANES, step = get_local_size(0) * LANES;
+    for (int x = first; x < CELL; x += step) {
+        floats change_sum = 0, variance_sum = 0;
+        for (int y = 0; y < height && x < width; y++) {
+            const int at = corner + y * planes.pitch + x;
+            const floats shift = FLOATS_AT(change + at), u = FLOATS_AT(signal + at) + shift;
+            const ints counts = (shift == shift) & (x + LANE_NUMBERS < width);
+            change_sum += counts ? shift : (floats)0;
+            variance_sum += counts ? 1 + slope * GREATER(u, knee) : (floats)0;
+        }
+        changes[x / LANES] = change_sum;
+        variances[x / LANES] = variance_sum;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float excess = 0, variance = 0;
+    for (int x = 0; x < CELL; x++) {
+        excess += ((__local float *)changes)[x];
+        variance += ((__local float *)variances)[x];
+    }
+    const float share = LESSER(1.0f, (float)(width * height) / FEWEST_PIXELS);
+    const float refund = variance > 0 ? share * excess / variance : 0;
+    for (int x = first; x < width; x += step) {
+        for (int y = 0; y < height; y++) {
+            const int at = corner + y * planes.pitch + x;
+            const floats shift = FLOATS_AT(change + at), u = FLOATS_AT(signal + at) + shift;
+            FLOATS_AT(change + at) = shift - refund * (1 + slope * GREATER(u, knee));
+        }
+    }
+}

@@ -1,0 +1,58 @@
+/* analysis.h: what the encoder's kernels find out about a picture, and are told by the host. */
+#ifndef FRACTAL_ANALYSIS_H
+#define FRACTAL_ANALYSIS_H
+
+#include "code.h"
+
+enum {
+    NODES = 85, /* the blocks that a square can have: 64 + 16 + 4 + 1 */
+    FEATURE_WORDS = 5,
+    VECTOR_SLACK = 80, /* elements that a vector may read past the end of an array */
+    TRACKED = 16,      /* the side of the blocks whose motion is searched */
+    PAPER_SCALES = 7,
+    CANDIDATE_BITS = 20, /* a SAD of sixteen bytes takes the other 12 bits of a word */
+    ENTRY_BITS = 17,
+    CHUNK = 64, /* candidates that are searched together, in CHUNK_BYTES */
+    CHUNK_BYTES = 17 * CHUNK,
+    UNROLLED = 24, /* entries that an FPGA compares at once */
+    BANK_ENTRIES = 64,
+    CHIP_ENTRIES = UNROLLED * BANK_ENTRIES
+};
+
+struct node {
+    int sum, energy; /* of the samples, and of their squared distances from the mean */
+    int motion_error, motion_cost; /* the second with the price of the vector */
+    short motion_x, motion_y;
+};
+
+/* The best map of one node from one pool. */
+struct match {
+    struct cell cell;
+    int error;
+};
+
+/* How widely to search. */
+struct effort {
+    int pools; /* bit POOLS * size + pool */
+    int turns; /* of a block: 1, 2 or 4, each of which stands for the opposite one too */
+};
+
+struct motion_effort {
+    int radius; /* of the coarse search, at a quarter of the size */
+    int steps;  /* one in each four bits, in quarter samples */
+    int offers; /* up to 13 vectors that the nodes of a square choose among */
+};
+
+struct prices {
+    int bit;         /* the squared error that one is worth */
+    int rounding;    /* of levels, in 256ths of a step; 128 would be to the nearest */
+    int least_error; /* a node that does this well without a map gets none */
+};
+
+/* The number of words from one of a domain's features to the next. */
+static inline int feature_pitch(int samples)
+{
+    return aligned_up(level_start(samples, 0, SIZES + 1), 16) + VECTOR_SLACK;
+}
+
+#endif

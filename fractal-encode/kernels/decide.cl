@@ -1,0 +1,116 @@
+/* decide.cl: prunes each square's quadtree, for the least error plus the price of the bits.
+ *
+ * The bits are estimates, since the coder's contexts depend on what other squares decide. */
+#include "nodes.cl"
+#include "sixteen.cl"
+#include "team.cl"
+
+enum { SPLIT_BITS = 2, SCALE_BITS = 4, TURN_BITS = 4 };
+
+/* A block that does not move with the rest also spoils its neighbours' predictions. */
+enum { UNMOVED_BITS = 16 };
+
+struct decision {
+    struct cell cell;
+    int cost;
+};
+
+INLINE int whole_log2(int count)
+{
+    return 31 - clz(count);
+}
+
+/* The bits of a mean, from how far it is from those of the blocks before it in the square. */
+INLINE int mean_bits(__global const struct node *nodes, struct place place, int step)
+{
+    const int own = node_at(place.size, place.x, place.y);
+    const int left = place.x ? own - 1 : own, above = place.y ? own - (8 >> place.size) : own;
+    const int others = (left != own) + (above != own);
+    const int twice_distance =
+        (2 * nodes[own].sum - nodes[left].sum - nodes[above].sum) * (others == 1 ? 2 : 1) >>
+        2 * place.size;
+    return others ? 3 + whole_log2(MAGNITUDE(int, twice_distance) / (2 * step) + 1) * 3 / 2 : 5;
+}
+
+INLINE struct decision decide_leaf(struct square square, struct place place,
+                                   __global const struct node *nodes,
+                                   __global const struct match *matches, int pools,
+                                   struct steps steps, struct prices prices, bool is_key)
+{
+    const int i = node_at(place.size, place.x, place.y), size = place.size;
+    const int x = square.x + place.x, y = square.y + place.y;
+    const struct node node = nodes[i];
+    struct decision best = { { 0, 0, 0, 0, 0, 4 * MODE_FLAT + size }, 0 };
+    if (x >= square.plane.width || y >= square.plane.height)
+        return best;
+    const struct decision moved = {
+        { node.motion_x, node.motion_y, 0, 0, 0, 4 * MODE_MOTION + size }, node.motion_cost
+    };
+    const int least_bits = is_key ? 0 : UNMOVED_BITS;
+    if (moved.cost <= least_bits * prices.bit)
+        return moved;
+
+    const int step = mean_step(steps, size), fine_mean = node.sum >> 2 * size;
+    const int mean = mean_at((fine_mean + step / 2) / step, step), miss = fine_mean - 16 * mean;
+    const int mean_cost = ((long)miss * miss << 2 * size >> 4) +
+                          (least_bits + mean_bits(nodes, place, step)) * prices.bit;
+    best.cost = node.energy + mean_cost;
+    pools = unmapped_error(node) > prices.least_error ? pools >> POOLS * size & 15 : 0;
+    for (int pool = 0; pools >> pool; pool++) {
+        if (!(pools >> pool & 1) || matches[i * POOLS + pool].error == NO_CHOICE)
+            continue;
+        const struct match match = matches[i * POOLS + pool];
+        const int places = pool_window(pool, size, x, square.plane.width).count *
+                           pool_window(pool, size, y, square.plane.height).count;
+        const int bits = whole_log2(places + places / 2) +
+                         (pool == POOL_OWN ? SCALE_BITS : SCALE_BITS + TURN_BITS);
+        /* The decoder's domain has errors, which the scale passes on. */
+        const int passed_on =
+            (long)prices.bit * 3 * match.cell.scale * match.cell.scale << size >> 8;
+        const int cost = match.error + passed_on + mean_cost + bits * prices.bit;
+        if (cost < best.cost)
+            best = (struct decision){ match.cell, cost };
+    }
+    best.cell.mean = mean;
+    return moved.cost <= best.cost ? moved : best;
+}
+
+/* decide: team: a square, by nodes and then by cells. Shared memory: each node as a leaf, the cost
+ * of its best subtree, and whether that is split. */
+__kernel void decide(struct shape shape, __global const struct node *nodes,
+                     __global const struct match *matches, int pools, struct steps steps,
+                     struct prices prices, int is_key, __global struct cell *cells)
+{
+    SHARED struct cell leaves[NODES];
+    SHARED int costs[NODES], is_split[NODES];
+    TAKE_SQUARE(square, shape);
+    FOR_TEAM (i, NODES) {
+        const struct place place = node_place(i);
+        const struct decision leaf =
+            place.size == 0 && !is_key
+                ? (struct decision){ { 0 }, NO_CHOICE / 4 }
+                : decide_leaf(square, place, nodes + square.index * NODES,
+                              matches + square.index * NODES * POOLS, pools, steps, prices, is_key);
+        leaves[i] = leaf.cell;
+        costs[i] = leaf.cost;
+        is_split[i] = false;
+    }
+    UNROLL
+    for (int size = 1; size < SIZES; size++) {
+        SYNC_TEAM();
+        FOR_NODES_OF (node, size) {
+            const int split_cost = sum_of_children(costs, node, size) + SPLIT_BITS * prices.bit;
+            is_split[node] = split_cost < costs[node];
+            costs[node] = LESSER(split_cost, costs[node]);
+        }
+    }
+    SYNC_TEAM();
+    FOR_TEAM (i, 64) {
+        const int x = i % 8 * CELL, y = i / 8 * CELL;
+        int node = NODES - 1;
+        UNROLL
+        for (int size = SIZES - 2; size >= 0; size--)
+            node = is_split[node] ? node_at(size, x, y) : node;
+        cells[cell_index(square.plane, square.x + x, square.y + y)] = leaves[node];
+    }
+}

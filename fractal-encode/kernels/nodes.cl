@@ -1,0 +1,57 @@
+/* nodes.cl: the blocks that a square can have, numbered from the smallest size, row by row. */
+#include "analysis.h"
+#include "team.cl"
+
+struct place {
+    int size, x, y; /* within the square */
+};
+
+INLINE int first_node(int size)
+{
+    return (256 - (256 >> 2 * size)) / 3;
+}
+
+/* The node of this size that covers (x, y) of the square. */
+INLINE int node_at(int size, int x, int y)
+{
+    return first_node(size) + (y >> (2 + size) << (3 - size)) + (x >> (2 + size));
+}
+
+INLINE struct place node_place(int node)
+{
+    const int size = (node >= 64) + (node >= 80) + (node >= 84), i = node - first_node(size);
+    const struct place place = { size, (i & (7 >> size)) * CELL << size,
+                                 (i >> (3 - size)) * CELL << size };
+    return place;
+}
+
+INLINE int sum_of_children(SHARED const int *values, int node, int size)
+{
+    const int i = node - first_node(size), row = 16 >> size;
+    values += first_node(size - 1) + (i >> (3 - size)) * 2 * row + (i & (7 >> size)) * 2;
+    return values[0] + values[1] + values[row] + values[row + 1];
+}
+
+#define FOR_NODES_OF(node, size)                                                                   \
+    NO_UNROLL                                                                                      \
+    for (int node = first_node(size) + MEMBER; node < first_node(size + 1); node += TEAM)
+
+/* Given the sums of the cells, fills in those of the larger nodes. It waits for the team. */
+INLINE void sum_up_nodes(SHARED int *sums)
+{
+    UNROLL
+    for (int size = 1; size < SIZES; size++) {
+        SYNC_TEAM();
+        FOR_NODES_OF (node, size)
+            sums[node] = sum_of_children(sums, node, size);
+    }
+    SYNC_TEAM();
+}
+
+/* The error of a node without a map. Only a node above prices.least_error is given one. */
+INLINE int unmapped_error(struct node node)
+{
+    return LESSER(node.energy, node.motion_error);
+}
+
+enum { NO_CHOICE = 1 << 29 }; /* above the error of any block, 1024 * 255^2 < 2^26 */

@@ -1,0 +1,23 @@
+/* pack.cl: planes to a file's samples. */
+#include "packing.cl"
+#include "team.cl"
+
+/* pack: leaves a channel of alpha as it is. Team: a square, by runs. */
+__kernel void pack(struct shape shape, struct packing packing, __global const uchar *picture,
+                   __global uchar *packed)
+{
+    TAKE_SQUARE(square, shape);
+    FOR_TEAM (i, 64) {
+        const int x = square.x + i % 2 * 16, y = square.y + i / 2;
+        const int count = LESSER(square.plane.visible_width - x, 16);
+        if (count <= 0 || y >= square.plane.visible_height)
+            continue;
+        const uchar16 run = channel_run(picture, packing, square, x, y);
+        __global uchar *to = packed + packed_index(shape, packing, square, x, y);
+        if (packing.channels <= 1 && count == 16)
+            vstore16(run, 0, to);
+        else
+            for (int k = 0; k < count; k++)
+                to[k * GREATER(packing.channels, 1)] = LANE(const uchar, run, k);
+    }
+}

@@ -1,0 +1,7 @@
+/* fpga.cl: the streaming design for an FPGA. */
+#include "fractal-encode/kernels/keep.cl"
+#include "fractal-encode/kernels/paint.cl"
+#include "fractal-encode/kernels/unpack.cl"
+
+/* Last, since they include cl/fifo.h. */
+#include "fractal-encode/kernels/paper_stream.cl"

@@ -1,0 +1,192 @@
+/* search.cl: the best domain of each pool for each node.
+ *
+ * A pool is scanned with 4x4 likenesses of the block and of the domains; see scan.cl. The best
+ * of every FINALISTS-th column is then fitted at full size, with its scale quantised. The few
+ * domains of a block's own pool are all fitted. */
+#include "nodes.cl"
+#include "scan.cl"
+#include "sixteen.cl"
+#include "team.cl"
+
+enum { OWN_PLACES = 25 };
+
+/* In sixteenths, and a multiple of the scale's step. More would amplify the domains' own errors. */
+enum { LARGEST_SCALE = 18 };
+
+struct searching {
+    struct likeness likenesses[MOST_TURNS];
+    int keys[POOLS][FINALISTS];
+    struct match fits[OWN_PLACES + (POOLS - 1) * FINALISTS];
+};
+
+/* Gives a map the best scale that is allowed, and returns it with its error. */
+INLINE_ON_GPU struct match fit(struct cell map, __global const uchar *block, int stride,
+                               __global const uchar *half_plane, int sum, int energy,
+                               int scale_step)
+{
+    const int side = CELL << size_of(map), shift = 4 + 2 * size_of(map);
+    int8 products = 0, squares = 0;
+    int4 sums = 0;
+    for (int y = 0; y < side; y += CELL) {
+        for (int x = 0; x < side; x += CELL) {
+            const uchar16 domain = domain_cell(half_plane, stride / 2, map, x, y);
+            const short16 range = widened(aligned_cell_at(block + y * stride + x, stride));
+            products += pair_products(widened(domain), range);
+            squares += pair_products(widened(domain), widened(domain));
+            sums += distances(domain, (uchar16)0);
+        }
+    }
+    const long domain_sum = total4(sums);
+    const int covariance = total8(products) - (domain_sum * sum >> shift);
+    const int variance = total8(squares) - (domain_sum * domain_sum >> shift) + 1;
+    const int step = variance * scale_step; /* variance < 2^24 */
+    const int size =
+        LESSER((16 * MAGNITUDE(int, covariance) + step / 2) / step * scale_step, LARGEST_SCALE);
+    map.scale = covariance < 0 ? -size : size;
+    const long gain = (32 * (long)MAGNITUDE(int, covariance) - (long)size * variance) * size >> 8;
+    const struct match match = { map, size ? GREATER(energy - (int)gain, 0) : NO_CHOICE };
+    return match;
+}
+
+struct quarry {
+    __global const uchar *source, *pyramid, *domains;
+    __global const int *features;
+    struct shape shape;
+    int plane_index, samples, scale_step;
+    struct effort effort;
+};
+
+INLINE int first_fit(int pool)
+{
+    return pool == POOL_OWN ? 0 : OWN_PLACES + (pool - 1) * FINALISTS;
+}
+
+INLINE void scan_pools(SHARED struct searching *state, const struct quarry *quarry,
+                       struct plane plane, int size, int x, int y, int pools)
+{
+    const int stride = plane.stride >> size;
+    __global const uchar *level =
+        size ? quarry->pyramid + level_start(quarry->samples, plane.start, size)
+             : quarry->source + plane.start;
+    const uchar16 cell = aligned_cell_at(level + (y >> size) * stride + (x >> size), stride);
+    FOR_TEAM (i, quarry->effort.turns)
+        state->likenesses[i] = likeness_of(cell, i);
+    FOR_TEAM (i, POOLS * FINALISTS)
+        state->keys[i / FINALISTS][i % FINALISTS] = 0;
+    SYNC_TEAM();
+    /* A fainter domain would need more than the largest scale. */
+    const int least_norm = LESSER(state->likenesses[0].norm * 15 / LARGEST_SCALE + 1, 1023);
+    for (int pool = POOL_NEAR; pool < POOLS; pool++) {
+        if (!(pools >> pool & 1))
+            continue;
+        const struct window across = pool_window(pool, size, x, plane.width);
+        const struct window down = pool_window(pool, size, y, plane.height);
+        const int corner = level_start(quarry->samples, plane.start, size + 1) +
+                           down.first * (stride / 2) + across.first;
+        const struct pool_view view = { quarry->features + corner,
+                                        feature_pitch(quarry->samples),
+                                        stride / 2,
+                                        across.count,
+                                        down.count,
+                                        least_norm };
+        scan_pool(state->keys[pool], state->likenesses, quarry->effort.turns, view);
+    }
+}
+
+/* Fills in the domain and turn of a pool's i-th candidate, if it has one. */
+INLINE bool find_candidate(struct cell *map, SHARED const struct searching *state,
+                           const struct quarry *quarry, struct plane plane, struct window across,
+                           struct window down, int pool, int i)
+{
+    const int size = size_of(*map), key = pool == POOL_OWN ? 0 : state->keys[pool][i];
+    const int column = pool == POOL_OWN ? i % 5 : key & 127;
+    const int row = pool == POOL_OWN ? i / 5 : key >> ROW_SHIFT & 127;
+    map->x = (across.first + column) * across.step;
+    map->y = (down.first + row) * down.step;
+    if (pool == POOL_OWN)
+        return column < across.count && row < down.count;
+    if (key >> TAG_BITS == 0)
+        return false;
+    const int at = level_start(quarry->samples, plane.start, size + 1) +
+                   (down.first + row) * (plane.stride >> (size + 1)) + across.first + column;
+    map->turn = turn_to_domain(state->likenesses, quarry->effort.turns, quarry->features + at,
+                               feature_pitch(quarry->samples));
+    return true;
+}
+
+/* A 4x4 block is its own likeness, so only the best key of a pool needs fitting. */
+INLINE bool is_outranked(SHARED const int *keys, int i)
+{
+    const int8 all = vload8(0, keys);
+    const int4 four = GREATER(all.lo, all.hi);
+    return keys[i] < GREATER(GREATER(four.s0, four.s1), GREATER(four.s2, four.s3));
+}
+
+INLINE_ON_GPU void search_node(SHARED struct searching *state, const struct quarry *quarry, int x,
+                               int y, int size, int sum, int energy, __global struct match *matches)
+{
+    const struct plane plane = plane_of(quarry->shape, quarry->plane_index);
+    const int pools = quarry->effort.pools >> POOLS * size;
+    scan_pools(state, quarry, plane, size, x, y, pools);
+    SYNC_TEAM();
+    for (int pool = 0; pool < POOLS; pool++) {
+        if (!(pools >> pool & 1))
+            continue;
+        const struct window across = pool_window(pool, size, x, plane.width);
+        const struct window down = pool_window(pool, size, y, plane.height);
+        /* Each pool's candidates go to different members. */
+        for (int i = (MEMBER - first_fit(pool)) & (TEAM - 1);
+             i < first_fit(pool + 1) - first_fit(pool); i += TEAM) {
+            SHARED struct match *result = state->fits + first_fit(pool) + i;
+            struct cell map = { 0, 0, 0, 0, 0, 4 * MODE_FRACTAL + size };
+            result->error = NO_CHOICE;
+            if (!(size == 0 && pool != POOL_OWN && is_outranked(state->keys[pool], i)) &&
+                find_candidate(&map, state, quarry, plane, across, down, pool, i))
+                *result = fit(map, quarry->source + sample_index(plane, x, y), plane.stride,
+                              quarry->domains + plane.start / 4, sum, energy, quarry->scale_step);
+        }
+    }
+    SYNC_TEAM();
+    FOR_TEAM (pool, POOLS) {
+        if (!(pools >> pool & 1))
+            continue;
+        int best = first_fit(pool);
+        for (int i = best + 1; i < first_fit(pool + 1); i++)
+            best = state->fits[i].error < state->fits[best].error ? i : best;
+        matches[pool] = state->fits[best];
+    }
+    SYNC_TEAM();
+}
+
+/* search: for the nodes whose unmapped error is above `least` and at most `most`. `pyramid` is the
+ * source's, and `domains` the one that `features` describe.
+ * Team: one node on a GPU, where dimension 2 counts planes and nodes; a square on a CPU. */
+__kernel void search(struct shape shape, __global const uchar *source,
+                     __global const uchar *pyramid, __global const uchar *domains,
+                     __global const int *features, __global const struct node *nodes,
+                     struct effort effort, int scale_step, int least, int most,
+                     __global struct match *matches)
+{
+    SHARED struct searching state;
+    const int teams = SCHEDULE_GPU ? NODES : 1, layer = get_group_id(2);
+    const struct square square = square_at(shape, layer / teams, get_group_id(0), get_group_id(1));
+    if (!square_exists(square))
+        return;
+    const struct quarry quarry = {
+        source,     pyramid, domains, features, shape, layer / teams, picture_samples(shape),
+        scale_step, effort
+    };
+#if SCHEDULE_GPU
+    const int i = layer % NODES;
+#else
+    for (int i = 0; i < NODES; i++)
+#endif
+    {
+        const int index = square.index * NODES + i, error = unmapped_error(nodes[index]);
+        const struct place place = node_place(i);
+        if (error > least && error <= most && effort.pools >> POOLS * place.size & 15 &&
+            square.x + place.x < square.plane.width && square.y + place.y < square.plane.height)
+            search_node(&state, &quarry, square.x + place.x, square.y + place.y, place.size,
+                        nodes[index].sum, nodes[index].energy, matches + index * POOLS);
+    }
+}

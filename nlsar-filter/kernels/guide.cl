@@ -1,0 +1,114 @@
+/* guide.cl: the steps before and after a sweep, pixel by pixel.
+ *
+ * Work-item: along a row of `area`. Intensities are in units of the image's typical one. */
+#include "matrix.cl"
+#include "planes.cl"
+
+#define DARKEST 1e-6f
+#define BRIGHTEST 1e9f     /* its cube is well inside a float's range */
+#define LEAST_VOLUME 1e-5f /* of a determinant over its diagonal's product; rounding blurs less */
+
+/* The Gaussian mean of the neighbours that have data. */
+INLINE struct matrix smoothed(SOURCE samples, SOURCE fringes, struct planes planes, int at,
+                              const struct smoothing *smoothing)
+{
+    const int half_side = smoothing->half_side;
+    struct matrix sum = { 0 };
+    floats total = FLT_MIN;
+    for (int dy = -half_side; dy <= half_side; dy++)
+        for (int dx = -half_side; dx <= half_side; dx++) {
+            const struct turn turn = turn_between(fringes, planes.size, at, 0, dx, dy);
+            const struct matrix m =
+                turned_back(matrix_at(samples + at + dy * planes.pitch + dx, planes.size), turn);
+            const floats tap = smoothing->taps[half_side + dx] * smoothing->taps[half_side + dy];
+            const floats weight = m.at[0] < 0 ? (floats)0 : tap;
+            total += weight;
+            FOR_ELEMENTS (i)
+                sum.at[i] += weight * m.at[i];
+        }
+    FOR_ELEMENTS (i)
+        sum.at[i] = quotient(sum.at[i], total) * (i < CHANNELS ? 1 : smoothing->loading);
+    return sum;
+}
+
+__kernel void make_guide(SOURCE samples, SOURCE fringes, SOURCE pilot, struct planes planes,
+                         struct area area, struct smoothing smoothing, __global float *guide)
+{
+    ALONG_ROW (x, area.width, LANES) {
+        const int at = row_start(planes, area) + x;
+        struct matrix m = smoothed(samples, fringes, planes, at, &smoothing);
+        if (smoothing.pilot_share > 0)
+            FOR_ELEMENTS (i)
+                m.at[i] +=
+                    smoothing.pilot_share * (FLOATS_AT(pilot + at + i * planes.size) - m.at[i]);
+        floats brightest = BRIGHTEST, least = LEAST_VOLUME;
+        FOR_CHANNELS (i)
+            brightest = GREATER(m.at[i], brightest);
+        FOR_ELEMENTS (i)
+            m.at[i] *= quotient(BRIGHTEST, brightest);
+        FOR_CHANNELS (i) {
+            m.at[i] = GREATER(m.at[i], (floats)DARKEST);
+            least *= m.at[i];
+        }
+        set_guide(guide, planes.size, at, m);
+        const floats volume = determinant(m);
+        const floats norm = quotient(1, sqrt((1 << CHANNELS) * GREATER(volume, least)));
+        FLOATS_AT(guide + at + ELEMENTS * planes.size) =
+            FLOATS_AT(samples + at) < 0 ? (floats)0 : norm;
+    }
+}
+
+/* For training: the dissimilarity of each pixel and the one `step` floats on. */
+__kernel void compare(SOURCE guide, struct planes planes, struct area area, int step,
+                      __global int *distances, int plane)
+{
+    ALONG_ROW (x, area.width, LANES) {
+        const int at = row_start(planes, area) + x;
+        INTS_AT(distances + plane * planes.size + at) =
+            dissimilarity(guide, planes.size, at, step, (struct turn){ 1, 0 }, 0);
+    }
+}
+
+INLINE floats span_at(SOURCE pixel, int plane_size)
+{
+    floats span = 0;
+    FOR_CHANNELS (i)
+        span += FLOATS_AT(pixel + i * plane_size);
+    return span;
+}
+
+/* A real point target spreads over its neighbours, and would be averaged with its own flanks. It is
+ * told from a line or an edge by being far brighter than all of a square around it. */
+INLINE ints is_point_target(SOURCE pixel, struct planes planes)
+{
+    const floats limit = span_at(pixel, planes.size) * (1.0f / TARGET_CONTRAST);
+    floats brightest = 0;
+    for (int i = -TARGET_REACH; i < TARGET_REACH && any_lane(brightest < limit); i++) {
+        const int steps[2] = { TARGET_REACH * planes.pitch + i, TARGET_REACH - i * planes.pitch };
+        UNROLL
+        for (int side = 0; side < 4; side++) {
+            const floats span = span_at(pixel + (side < 2 ? 1 : -1) * steps[side % 2], planes.size);
+            brightest = GREATER(span, brightest);
+        }
+    }
+    return (brightest > 0) & (brightest < limit);
+}
+
+/* Divides the blend of matrices and of looks by its total weight, which is the last plane. A
+ * `share` below 1 keeps the rest of the estimate that is there. */
+__kernel void conclude(SOURCE blend, SOURCE samples, struct planes planes, struct area area,
+                       float share, int keeps_targets, __global float *estimate)
+{
+    ALONG_ROW (x, area.width, LANES) {
+        const int at = row_start(planes, area) + x;
+        const floats factor = quotient(share, FLOATS_AT(blend + at + (ELEMENTS + 1) * planes.size));
+        const ints is_kept = keeps_targets ? is_point_target(samples + at, planes) : (ints)0;
+        for (int i = 0, place = at; i <= ELEMENTS; i++, place += planes.size) {
+            const floats earlier =
+                share < 1 ? (1 - share) * FLOATS_AT(estimate + place) : (floats)0;
+            const floats own = i < ELEMENTS ? FLOATS_AT(samples + place) : (floats)1;
+            FLOATS_AT(estimate + place) =
+                is_kept ? own : FLOATS_AT(blend + place) * factor + earlier;
+        }
+    }
+}

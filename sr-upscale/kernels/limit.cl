@@ -1,0 +1,101 @@
+/* limit.cl: no halos. The result stays within bounds that come from the nearby input pixels.
+ *
+ * A thin line was brighter than any input pixel shows, so it may overshoot; a plateau was not, so
+ * it may not. Cutting a dark ring off a bright dot would add light, so what is cut is taken back
+ * from the pixels around, from each in proportion to its distance from the bound. */
+#include "planes.cl"
+#include "spots.cl"
+
+/* The windows around an item's pixels, from (x, top) down: that of pixel i starts at rows[i].
+ * Loaded at once, they let a GPU's compiler share terms between them. */
+#define SIDE (2 * BOUNDS_RADIUS + 1)
+#define WINDOW_ROWS (ITEM_ROWS + SIDE - 1)
+INLINE void load_windows(floats rows[WINDOW_ROWS][SIDE], __global float *pool, struct plane plane,
+                         struct area area, int x, int top)
+{
+    UNROLL
+    for (int i = 0; i < WINDOW_ROWS; i++) {
+        const int y = LESSER(top + i, area.bottom + SIDE - 2) - BOUNDS_RADIUS;
+        UNROLL
+        for (int j = 0; j < SIDE; j++)
+            rows[i][j] = FLOATS_AT(AT(plane, x - BOUNDS_RADIUS, y) + j);
+    }
+}
+
+INLINE floats highest_of_four(const floats values[4])
+{
+    return higher(higher(values[0], values[1]), higher(values[2], values[3]));
+}
+
+/* The highest of the middle 3x3 values, plus its height above all 2x2 squares of the window.
+ * That height stops at zero, so that intensities do not turn negative. It goes row by row, so that
+ * the windows of an item's pixels share most of their terms. */
+INLINE floats upper_bound(const floats values[SIDE][SIDE], float sign)
+{
+    floats peaks[SIDE - 1], plateaus[SIDE - 1];
+    UNROLL
+    for (int y = 1; y < SIDE; y++) {
+        floats pairs[SIDE], squares[SIDE - 1];
+        UNROLL
+        for (int x = 0; x < SIDE; x++) {
+            pairs[x] = lower(sign * values[y - 1][x], sign * values[y][x]);
+            if (x > 0)
+                squares[x - 1] = lower(pairs[x - 1], pairs[x]);
+        }
+        plateaus[y - 1] = highest_of_four(squares);
+        peaks[y - 1] =
+            higher(higher(sign * values[y][1], sign * values[y][2]), sign * values[y][3]);
+    }
+    const floats peak = higher(higher(peaks[0], peaks[1]), peaks[2]),
+                 plateau = highest_of_four(plateaus);
+    const floats bound = peak + higher(peak - plateau, 0);
+    return sign * (peak > 0 ? bound : lower(bound, 0));
+}
+
+/* Work-item, here and below: along a row. */
+__kernel void find_bounds(__global float *pool, struct area area, struct plane low,
+                          struct plane high, struct plane room_below, struct plane room_above,
+                          struct plane input, float lowest, float highest)
+{
+    ALONG_ROW (column, area.right - area.left, LANES) {
+        const int x = area.left + column, top = area.top + get_global_id(1) * ITEM_ROWS;
+        floats rows[WINDOW_ROWS][SIDE];
+        load_windows(rows, pool, input, area, x, top);
+        UNROLL
+        for (int i = 0; i < ITEM_ROWS; i++) {
+            const int y = top + i;
+            const floats floor = higher(upper_bound(rows + i, -1), lowest),
+                         ceiling = lower(upper_bound(rows + i, 1), highest),
+                         own = rows[i + BOUNDS_RADIUS][BOUNDS_RADIUS];
+            if (y < area.bottom) {
+                LANES_AT(low, x, y) = floor;
+                LANES_AT(high, x, y) = ceiling;
+                LANES_AT(room_below, x, y) = own - floor;
+                LANES_AT(room_above, x, y) = ceiling - own;
+            }
+        }
+    }
+}
+
+/* What the bounds cut off. */
+__kernel void find_excess(__global float *pool, struct area area, struct plane excess,
+                          struct plane image, struct plane low, struct plane high,
+                          struct mapping across, struct mapping down)
+{
+    FOR_PIXELS (area) {
+        const floats value = LANES_AT(image, x, y);
+        LANES_AT(excess, x, y) =
+            value - bounded(value, pool, low, high, spot_at(across, down, x, y));
+    }
+}
+
+/* The part of their room that the pixels must give up: towards the floor if it is negative. */
+__kernel void share_excess(__global float *pool, struct area area, struct plane share,
+                           struct plane excess, struct plane room_below, struct plane room_above)
+{
+    FOR_PIXELS (area) {
+        const floats cut = LANES_AT(excess, x, y);
+        const floats room = cut < 0 ? LANES_AT(room_below, x, y) : LANES_AT(room_above, x, y);
+        LANES_AT(share, x, y) = quotient(cut, higher(room, magnitude(cut) + 0x1p-120f));
+    }
+}

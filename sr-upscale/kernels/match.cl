@@ -1,0 +1,238 @@
+/* match.cl: find and weigh KEPT patches of a dictionary for each query.
+ *
+ * A lane is a query, and all the queries of a block meet the same candidate at once, so a
+ * comparison is four dot products, a multiply-add and a maximum. Nothing is sorted: the window's
+ * candidates are dealt into KEPT interleaved classes, and the best of each class is kept. */
+#include "cl/dot.h"
+#include "describe.cl"
+#include "planes.cl"
+#include "weigh.cl"
+
+/* Vectors of queries that share each load of a candidate. */
+#define TOGETHER (SCHEDULE_GPU ? GPU_QUERIES_PER_ITEM : LANES == 8 ? 1 : 2)
+#define SHARE (TOGETHER * LANES)
+
+INLINE int class_of(int x, int y)
+{
+    return KEPT == 1 ? 0 : KEPT == 4 ? x % 2 + y % 2 * 2 : (x + y / 2 * 2) % 4 + y % 2 * 4;
+}
+
+/* Queries `first` onward of the block whose first cell is `corner`. */
+INLINE_ON_GPU void describe_queries(struct description *description, __global float *pool,
+                                    struct plane queries, int2 corner, int first)
+{
+    floats columns[PATCH_SIDE][PATCH_SIDE];
+    __global const float *patch = AT(queries, (corner.x + first % BLOCK_COLUMNS - 1) * CELL_SIDE,
+                                     (corner.y + first / BLOCK_COLUMNS - 1) * CELL_SIDE);
+    UNROLL
+    for (int y = 0; y < PATCH_SIDE; y++, patch += queries.pitch) {
+#if LANES == 1
+        UNROLL
+        for (int x = 0; x < PATCH_SIDE; x++)
+            columns[x][y] = patch[x];
+#elif LANES == 8 /* pixel x of query i is patch[3 i + x] */
+        UNROLL
+        for (int x = 0; x < PATCH_SIDE; x += CELL_SIDE) {
+            const floats a = FLOATS_AT(patch + x), b = FLOATS_AT(patch + x + 8),
+                         c = FLOATS_AT(patch + x + 16);
+            columns[x][y] = (floats)(a.s036, b.s147, c.s25);
+            columns[x + 1][y] = (floats)(a.s147, b.s25, c.s036);
+            columns[x + 2][y] = (floats)(a.s25, b.s036, c.s147);
+        }
+#else            /* the same, for two rows of queries */
+        __global const float *lower = patch + CELL_SIDE * queries.pitch;
+        UNROLL
+        for (int x = 0; x < PATCH_SIDE; x += 2) {
+            const ints picks = LANE_NUMBERS % 8 * CELL_SIDE + LANE_NUMBERS / 8 + x;
+            const floats a =
+                __builtin_ia32_vpermi2varps512(FLOATS_AT(patch), picks, FLOATS_AT(patch + 16));
+            const floats b =
+                __builtin_ia32_vpermi2varps512(FLOATS_AT(lower), picks, FLOATS_AT(lower + 16));
+            columns[x][y] = (floats)(a.lo, b.lo);
+            columns[x + 1][y] = (floats)(a.hi, b.hi);
+        }
+#endif
+    }
+    describe(description, columns);
+}
+
+/* On a GPU, WINDOW_UNIT rows of the candidates of all the group's windows: codes, then tags. */
+struct stage {
+    __local int4 *codes;
+    int left, width;
+};
+
+INLINE __local int *staged_tags(const struct stage *stage)
+{
+    return (__local int *)(stage->codes + WINDOW_UNIT * stage->width);
+}
+
+/* Starts a value on its way to a GPU's cache. */
+INLINE void fetch_ahead(__global const float *value)
+{
+#if NVIDIA_PTX && SCHEDULE_GPU
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(value));
+#endif
+}
+
+INLINE void fill_stage(const struct stage *stage, __global float *pool, struct plane records,
+                       int top, bool has_more)
+{
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int x = get_local_id(0); x < stage->width; x += GPU_GROUP) {
+        UNROLL
+        for (int y = 0; y < WINDOW_UNIT; y++) {
+            __global const int *record =
+                (__global int *)pool + RECORD_INDEX(records, stage->left + x, top + y);
+            stage->codes[y * stage->width + x] = *(__global const int4 *)record;
+            staged_tags(stage)[y * stage->width + x] = record[RECORD_TAG];
+        }
+        for (int y = WINDOW_UNIT; has_more && y < 2 * WINDOW_UNIT; y++)
+            fetch_ahead(pool + RECORD_INDEX(records, stage->left + x, top + y));
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+INLINE_ON_GPU void search_window(ints keys[TOGETHER][KEPT],
+                                 const struct description descriptions[TOGETHER],
+                                 __global float *pool, struct plane records,
+                                 const struct stage *stage, int2 start, int width, int height)
+{
+    ints codes[TOGETHER][CODE_WORDS], best[TOGETHER][KEPT];
+    UNROLL
+    for (int v = 0; v < TOGETHER; v++) {
+        pack_terms(codes[v], descriptions[v].terms, CODE_UNIT / 2, 64);
+        UNROLL
+        for (int k = 0; k < KEPT; k++)
+            best[v][k] = INT_MIN;
+    }
+    for (int top = start.y; top < start.y + height; top += WINDOW_UNIT) {
+#if SCHEDULE_GPU
+        fill_stage(stage, pool, records, top, top + WINDOW_UNIT < start.y + height);
+#endif
+        UNROLL
+        for (int y = 0; y < WINDOW_UNIT; y++) {
+#if SCHEDULE_GPU
+            const int first = y * stage->width + start.x - stage->left;
+            __local const int4 *code = stage->codes + first;
+            __local const int *tag = staged_tags(stage) + first;
+#else
+            __global const int4 *code =
+                (__global int4 *)(pool + RECORD_INDEX(records, start.x, top + y));
+            __global const int *tag = (__global int *)code + RECORD_TAG;
+#endif
+            for (int left = 0; left < width; left += WINDOW_UNIT) {
+                UNROLL
+                for (int x = 0; x < WINDOW_UNIT; x++, code += SCHEDULE_GPU ? 1 : RECORD_WORDS / 4,
+                         tag += SCHEDULE_GPU ? 1 : RECORD_WORDS) {
+                    const int4 words = *code;
+                    const ints candidate[CODE_WORDS] = { words.x, words.y, words.z, words.w };
+                    UNROLL
+                    for (int v = 0; v < TOGETHER; v++) {
+                        const ints dot =
+                            add_dot8(add_dot8(0, codes[v], candidate), codes[v] + 2, candidate + 2);
+                        const ints key = as_ints((as_uints(dot) << 17) + (uint)*tag);
+                        best[v][class_of(x, y)] = GREATER(best[v][class_of(x, y)], key);
+                    }
+                }
+            }
+        }
+    }
+    UNROLL
+    for (int i = 0; i < TOGETHER * KEPT; i++)
+        keys[i / KEPT][i % KEPT] = best[i / KEPT][i % KEPT];
+}
+
+INLINE void fetch_records(floats words[RECORD_WORDS], __global float *pool, ints indices)
+{
+#define RECORD_OF(lane) (*(__global const float8 *)(pool + LANE(int, indices, lane)))
+#if LANES == 1
+    vstore8(RECORD_OF(0), 0, words);
+#else
+    UNROLL
+    for (int i = 0; i < RECORD_WORDS; i++)
+#if LANES == 8
+        words[i] = RECORD_OF(i);
+#else
+        words[i] = (floats)(RECORD_OF(2 * i), RECORD_OF(2 * i + 1));
+#endif
+    turn_records(words, true);
+#endif
+}
+
+INLINE_ON_GPU void write_matches(__global float *pool, struct plane matches, struct plane records,
+                                 struct plane values, const struct search *search,
+                                 const struct description *query, const ints keys[KEPT], int2 start,
+                                 int2 corner, int first)
+{
+    floats found[KEPT][RECORD_WORDS];
+    ints places[KEPT + 1];
+    UNROLL_ON_GPU
+    for (int k = 0; k < KEPT; k++) {
+        const ints x = start.x + (keys[k] - start.x & 255),
+                   y = start.y + ((keys[k] >> 8) - start.y & 255);
+        fetch_records(found[k], pool, RECORD_INDEX(records, x, y));
+        places[k] = values.offset + (y - values.top) * values.pitch + x - values.left;
+    }
+    floats gains[KEPT + 1];
+    weigh(gains, query, found, *search);
+    floats shift = query->mean;
+    UNROLL
+    for (int k = 0; k < KEPT; k++)
+        shift -= gains[k] * found[k][RECORD_MEAN];
+    places[KEPT] = 0;
+    gains[KEPT] = search->replaces ? shift : 0;
+    __global float2 *to = matches_at(pool, matches, KEPT, corner.x + first % BLOCK_COLUMNS,
+                                     corner.y + first / BLOCK_COLUMNS);
+    UNROLL_ON_GPU
+    for (int k = 0; k <= KEPT; k++, to += matches.pitch) {
+        const floats place = as_floats(places[k]), gain = gains[k];
+#if LANES == 1
+        *to = (float2)(place, gain);
+#elif LANES == 8
+        *(__global float16 *)to = (float16)(place, gain).s08192a3b4c5d6e7f;
+#else
+        *(__global float16 *)to = (float16)(place.lo, gain.lo).s08192a3b4c5d6e7f;
+        *(__global float16 *)(to + (KEPT + 1) * matches.pitch) =
+            (float16)(place.hi, gain.hi).s08192a3b4c5d6e7f;
+#endif
+    }
+}
+
+/* Work-item: SHARE queries on a GPU and a block on a CPU, along a row of blocks. `area` is in
+ * cells, and holds whole blocks. The matches point into `values`. Items past the area repeat its
+ * last block without writing, so that all reach the barriers. */
+__kernel void match(__global float *pool, struct area area, struct plane matches,
+                    struct plane queries, struct plane records, struct plane values,
+                    struct search search, __local int4 *staged)
+{
+    const int per_item = SCHEDULE_GPU ? SHARE : BLOCK_QUERIES, number = get_global_id(0) * per_item;
+    const int origin = area.left / BLOCK_COLUMNS, last = area.right / BLOCK_COLUMNS - 1;
+    const int block = origin + number / BLOCK_QUERIES;
+    const int2 corner = { min(block, last) * BLOCK_COLUMNS,
+                          area.top + row_going_up() * BLOCK_ROWS };
+    const int2 start = { window_start(search, 0, min(block, last)),
+                         window_start(search, 1, corner.y / BLOCK_ROWS) };
+    struct stage stage = { staged };
+    if (SCHEDULE_GPU) {
+        const int leader = origin + get_group_id(0) * GPU_BLOCKS;
+        stage.left = window_start(search, 0, leader);
+        stage.width = window_start(search, 0, min(leader + GPU_BLOCKS - 1, last)) +
+                      search.window[0] - stage.left;
+    }
+    for (int done = 0; done < per_item; done += SHARE) {
+        const int first = number % BLOCK_QUERIES + done;
+        struct description descriptions[TOGETHER];
+        ints keys[TOGETHER][KEPT];
+        UNROLL
+        for (int v = 0; v < TOGETHER; v++)
+            describe_queries(&descriptions[v], pool, queries, corner, first + v * LANES);
+        search_window(keys, descriptions, pool, records, &stage, start, search.window[0],
+                      search.window[1]);
+        UNROLL
+        for (int v = 0; v < TOGETHER; v++)
+            if (block <= last)
+                write_matches(pool, matches, records, values, &search, &descriptions[v], keys[v],
+                              start, corner, first + v * LANES);
+    }
+}

@@ -1,0 +1,131 @@
+/* samples.cl: between one channel of a file's samples and a plane. Work-item: along a row. */
+#include "cl/samples.h"
+#include "planes.cl"
+#include "spots.cl"
+
+/* Beyond this a value is a marker, as the largest float often is, and sums of it would overflow. */
+#define LARGEST_VALUE 0x1p100f
+
+#if IS_WIDE
+#define NODATA(view) as_double((view).wide_nodata)
+#else
+#define NODATA(view) (view).nodata
+#endif
+#define IS_MARKER(values, view)                                                                    \
+    (((values) == NODATA(view)) | ((values) != (values)) | ((values) > LARGEST_VALUE) |            \
+     ((values) < -LARGEST_VALUE))
+
+/* What lies before the first pixel mirrors what lies after it. */
+INLINE int unfolded(int i)
+{
+    return i < 0 ? -1 - i : i;
+}
+
+/* Sample `channel` of pixels x onward, mirrored at both ends of the row. */
+INLINE reals read_mirrored(__global const IN *row, int x, int width)
+{
+    if (x >= 0)
+        return read_samples(row, x, width);
+    reals values;
+    for (int lane = 0; lane < LANES; lane++) {
+        reals from = read_samples(row, unfolded(x + lane), width);
+        LANE(REAL, values, lane) = LANE(REAL, from, 0);
+    }
+    return values;
+}
+
+INLINE_ON_GPU floats find_presence(floats *values, reals samples, __global const IN *row,
+                                   __global const uchar *mask, const struct channel_view *view,
+                                   int x)
+{
+    floats presence = to_floats(IS_MARKER(samples, *view) ? (reals)0 : (reals)1);
+    if (view->alpha >= 0) {
+        const floats opacity = to_floats(read_mirrored(row + view->alpha, x, view->width));
+        presence = opacity > 0 ? presence : 0;
+        if (view->is_premultiplied)
+            *values /= opacity;
+    }
+    for (int lane = 0; view->has_mask && lane < LANES; lane++) {
+        if (!mask[mirrored(unfolded(x + lane), view->width)])
+            LANE(float, presence, lane) = 0;
+    }
+    *values = presence > 0 ? *values : 0;
+    return presence;
+}
+
+/* With view.has_holes, `presence` is 1 where there is data, and elsewhere both planes are 0. */
+__kernel void decode(__global float *pool, struct area area, struct plane plane,
+                     struct plane presence, __global const IN *samples, __global const uchar *masks,
+                     struct channel_view view)
+{
+    FOR_PIXELS (area) {
+        const size_t before = (size_t)(mirrored(unfolded(y), view.height) - view.top) * view.width;
+        __global const IN *row = samples + view.start + before * CHANNELS;
+        const reals read = read_mirrored(row + view.channel, x, view.width);
+        floats values = to_floats(read);
+        if (view.has_holes)
+            LANES_AT(presence, x, y) = find_presence(&values, read, row, masks + before, &view, x);
+        LANES_AT(plane, x, y) = values;
+    }
+}
+
+/* Where the nearest input sample is a marker it is copied, and so it is where a result would pass
+ * for nodata. A copy takes them all, since a float would not hold the widest types. */
+INLINE_ON_GPU reals keep_holes(reals values, __global const IN *samples,
+                               const struct channel_view *view, int x, int y)
+{
+    const int row = (2L * y + 1) * view->height / (2L * view->result_height);
+    const long place = (2L * x + 1) * view->width, unit = 2L * view->result_width;
+    const int column = place / unit;
+    reals near = read_samples(
+        samples + view->start + (size_t)(row - view->top) * view->width * CHANNELS + view->channel,
+        column, view->width);
+    reals nearest;
+    for (int lane = 0, pick = 0, rest = place - column * unit; lane < LANES; lane++) {
+        LANE(REAL, nearest, lane) = LANE(REAL, near, pick);
+        rest += 2 * view->width;
+        pick += rest >= unit;
+        rest -= rest >= unit ? unit : 0;
+    }
+    if (view->is_copy)
+        return nearest;
+    return IS_MARKER(nearest, *view) | (values == NODATA(*view)) ? nearest : values;
+}
+
+INLINE_ON_GPU floats read_opacity(__global const OUT *row, int x, int width)
+{
+    READ_LANES(OUT, opacity, row, CHANNELS, x, width)
+#if OUT_IS_HALF
+    return OF_LANES(vload_half)(0, (const half *)&opacity);
+#else
+    return to_floats(opacity);
+#endif
+}
+
+/* Applies the limits of limit.cl. Premultiplied colour needs the alpha to be encoded first. */
+__kernel void encode(__global float *pool, struct area area, struct plane image, struct plane low,
+                     struct plane high, struct plane shares, struct mapping across,
+                     struct mapping down, __global const IN *samples, __global OUT *result,
+                     struct channel_view view, int has_bounds, int has_shares)
+{
+    FOR_PIXELS (area) {
+        __global OUT *row = result + view.result_start +
+                            (size_t)(y - view.result_top) * view.result_width * CHANNELS;
+        floats value = LANES_AT(image, x, y);
+        if (has_bounds) {
+            const struct spot spot = spot_at(across, down, x, y);
+            const floats floor = interpolate(pool, low, spot, TO_GREATER),
+                         ceiling = interpolate(pool, high, spot, TO_LESSER);
+            const floats share = has_shares ? interpolate(pool, shares, spot, LINEAR) : 0;
+            value = between(value, floor, ceiling);
+            value += share * (share < 0 ? value - floor : ceiling - value);
+        }
+        value = LESSER(value, view.ceiling);
+        if (view.is_premultiplied)
+            value *= read_opacity(row + view.alpha, x, view.result_width);
+        reals fitted = fit_output_type(CONVERT(REAL)(value));
+        if (view.has_markers || view.is_copy)
+            fitted = keep_holes(fitted, samples, &view, x, y);
+        write_samples(row + view.channel, x, area.right, fitted);
+    }
+}

@@ -1,0 +1,82 @@
+/* weigh.cl: how much of each match goes into a query's result.
+ *
+ * The weights w are the ridge regression of the query's description q on those of its matches c:
+ *
+ *     (C'C + diag(r)) w = C'q,    r_k = (ridge + mismatch_ridge |q - c_k|^2 / 2) (1 + g_k^2 / 9),
+ *
+ * where g_k is the query's contrast over the match's. The match is added w_k g_k times. A poor
+ * match, or a faint one that would have to be amplified, thus gives little, and no match nothing.
+ */
+#include "describe.cl"
+
+#define IS_PAPER (KEPT == 1)
+#define TRUSTED_GAIN 3.0f
+#define LARGEST_GAIN 1e3f
+
+/* Gaussian elimination on the lower triangle of a positive definite matrix. */
+INLINE void solve(floats matrix[KEPT][KEPT], floats vector[KEPT])
+{
+    UNROLL
+    for (int k = 0; k < KEPT; k++) {
+        matrix[k][k] = quotient(1, matrix[k][k]);
+        UNROLL
+        for (int j = 0; j < KEPT; j++) {
+            if (j <= k)
+                continue;
+            const floats factor = matrix[j][k] * matrix[k][k];
+            UNROLL
+            for (int i = 0; i < KEPT; i++) {
+                if (i > k && i <= j)
+                    matrix[j][i] -= factor * matrix[i][k];
+            }
+            vector[j] -= factor * vector[k];
+        }
+    }
+    UNROLL
+    for (int k = KEPT - 1; k >= 0; k--) {
+        UNROLL
+        for (int j = 0; j < KEPT; j++) {
+            if (j > k)
+                vector[k] -= matrix[j][k] * vector[j];
+        }
+        vector[k] *= matrix[k][k];
+    }
+}
+
+/* A single match is copied as it is, as in the paper. */
+INLINE void weigh(floats gains[KEPT], const struct description *query,
+                  const floats records[KEPT][RECORD_WORDS], struct search search)
+{
+    if (IS_PAPER) {
+        gains[0] = 1;
+        return;
+    }
+    floats products[KEPT][KEPT] = { 0 }, weights[KEPT] = { 0 }, own = 0;
+    UNROLL_ON_GPU
+    for (int i = 0; i < TERMS; i++) {
+        floats terms[KEPT];
+        own += query->terms[i] * query->terms[i];
+        UNROLL
+        for (int k = 0; k < KEPT; k++) {
+            terms[k] = to_floats(code_byte(as_ints(records[k][i / 4]), i % 4)) * (1 / CODE_UNIT);
+            weights[k] += terms[k] * query->terms[i];
+            UNROLL
+            for (int j = 0; j < KEPT; j++) {
+                if (j <= k)
+                    products[k][j] += terms[k] * terms[j];
+            }
+        }
+    }
+    UNROLL
+    for (int k = 0; k < KEPT; k++) {
+        const floats gain = quotient(query->contrast, records[k][RECORD_CONTRAST]);
+        const floats mismatch = (products[k][k] + own) * 0.5f - weights[k];
+        gains[k] = LESSER(gain, LARGEST_GAIN);
+        products[k][k] += (search.ridge + search.mismatch_ridge * mismatch) *
+                          (1 + gains[k] * gains[k] * (1 / (TRUSTED_GAIN * TRUSTED_GAIN)));
+    }
+    solve(products, weights);
+    UNROLL
+    for (int k = 0; k < KEPT; k++)
+        gains[k] *= weights[k];
+}
