@@ -78,17 +78,20 @@ static struct fraction tag_value(const struct exif *exif, uint16_t tag)
     return value_of(exif, find_tag(exif, tag), 0);
 }
 
-int exif_keep(const char *name, struct metadata *metadata, const uint8_t *block, size_t bytes)
+int exif_keep(struct image_file *file, struct metadata *metadata, const uint8_t *block,
+              size_t bytes)
 {
     static const char title[] = "Exif\0"; /* JPEG's, which some programs copy into PNG */
     if (bytes >= sizeof title && memcmp(block, title, sizeof title - 1) == 0) {
         block += sizeof title;
         bytes -= sizeof title;
     }
-    if (metadata->fields[FIELD_EXIF].data || bytes < HEADER ||
-        (memcmp(block, "II*\0", WORD) != 0 && memcmp(block, "MM\0*", WORD) != 0))
+    if (metadata->fields[FIELD_EXIF].data)
         return 0;
-    return metadata_append(name, metadata, FIELD_EXIF, block, bytes);
+    if (bytes >= HEADER && (memcmp(block, "II*\0", WORD) == 0 || memcmp(block, "MM\0*", WORD) == 0))
+        return metadata_append(file->name, metadata, FIELD_EXIF, block, bytes);
+    file_warn(file, "its EXIF block is damaged, so any orientation and resolution in it are lost");
+    return 0;
 }
 
 /* With no unit, a file's resolution is only the pixels' aspect, and 1:1 is written by default. */

@@ -2,10 +2,12 @@
 #ifndef CLPIX_EXIF_H
 #define CLPIX_EXIF_H
 
+#include "image_file.h"
 #include "rescale.h"
 
-/* Keeps the block as FIELD_EXIF, unless there is one already or this is no EXIF block. */
-int exif_keep(const char *name, struct metadata *metadata, const uint8_t *block, size_t bytes);
+/* Keeps the block as FIELD_EXIF, unless there is one already or its header is damaged. */
+int exif_keep(struct image_file *file, struct metadata *metadata, const uint8_t *block,
+              size_t bytes);
 
 /* Takes the orientation from FIELD_EXIF, and the resolution if the file itself gave none. */
 void exif_take_appearance(struct metadata *metadata);

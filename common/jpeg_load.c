@@ -85,7 +85,7 @@ static int take_segment(struct reader *reader, int marker, struct segment segmen
         metadata->resolution[1] = (struct fraction){ number_at(segment.data + 3), 1 };
     }
     if (marker == APP1 && take_title(&segment, "Exif", 1))
-        return exif_keep(name, metadata, segment.data, segment.bytes);
+        return exif_keep(&reader->file, metadata, segment.data, segment.bytes);
     if (marker == APP1 && take_title(&segment, "http://ns.adobe.com/xap/1.0/", 0))
         return metadata_append(name, metadata, FIELD_XMP, segment.data, segment.bytes);
     if (marker == APP2 && take_title(&segment, "ICC_PROFILE", 2))

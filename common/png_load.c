@@ -177,7 +177,7 @@ static int take_fields(struct decoder *decoder)
         metadata_append(name, metadata, FIELD_ICC, data, bytes) != 0)
         return -1;
     const struct carried_chunk exif = png_find_carried(metadata, "eXIf");
-    if (exif_keep(name, metadata, exif.data, exif.length) != 0)
+    if (exif.data && exif_keep(&decoder->reader->file, metadata, exif.data, exif.length) != 0)
         return -1;
     exif_take_appearance(metadata);
     return take_texts(decoder);

@@ -12,6 +12,7 @@
 
 static struct metadata metadata;
 static const char *dropped;
+static struct image_file input = { .name = "in", .is_quiet = true };
 
 static int forget(void **state)
 {
@@ -162,7 +163,7 @@ static void exif_gives_a_resolution_and_follows(void **state)
         for (int unit = RESUNIT_INCH; unit <= RESUNIT_CENTIMETER; unit++, forget(state)) {
             uint8_t exif[EXIF_BYTES];
             make_exif(exif, is_big, unit);
-            assert_int_equal(exif_keep("in", &metadata, exif, sizeof exif), 0);
+            assert_int_equal(exif_keep(&input, &metadata, exif, sizeof exif), 0);
             exif_take_appearance(&metadata);
             assert_resolution(300, 300, unit);
             assert_int_equal(metadata.orientation, 6);
@@ -210,7 +211,7 @@ static void exif_may_be_cut_short_or_damaged(void **state)
     uint8_t exif[EXIF_BYTES];
     make_exif(exif, false, RESUNIT_INCH);
     for (size_t bytes = 0; bytes < sizeof exif; bytes++, forget(state)) {
-        assert_int_equal(exif_keep("in", &metadata, exif, bytes), 0);
+        assert_int_equal(exif_keep(&input, &metadata, exif, bytes), 0);
         exif_take_appearance(&metadata);
         rescale();
         assert_false(metadata_has_resolution(&metadata));
