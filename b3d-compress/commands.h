@@ -18,7 +18,7 @@ enum tally {
 struct compress_options {
     double step; /* 0 for lossless */
     int coder;
-    bool no_verify;
+    bool recode, no_verify;
     struct camera_options camera;
 };
 

@@ -1,126 +1,233 @@
-/* compare.c: how far an archive's pixels are from those of the original. */
+/* compare.c: whether an archive holds all of a file, and how far its pixels are from the file's.
+ *
+ * The original is read as the stream that archiving it would give. Each decoded chunk must equal
+ * its part of that stream, but for samples that a lossy archive may move within their bound. */
 #include "commands.h"
 #include "job.h"
+#include "noise.h"
 #include "patches.h"
 #include "quantiser.h"
-#include "util.h"
+#include "source.h"
+#include "storage.h"
 
+#include <float.h>
+#include <inttypes.h>
+#include <pthread.h>
 #include <string.h>
 
 struct error {
-    double largest, squares;
+    double largest, sum, squares;
+};
+
+struct differences {
+    struct error in_dn, in_deviations;
+    uint64_t beyond_bound; /* samples */
+    bool in_other_bytes;
 };
 
 struct comparison {
     const struct header *header;
-    struct reader *original;
+    struct source original;
     struct noise_model *channels; /* says which camera a sample has; NULL if lossless */
-    struct bytes band;
-    uint64_t samples, beyond_bound;
-    struct error in_dn, in_deviations;
+    pthread_mutex_t lock;         /* guards `total` */
+    struct differences total;
 };
 
-static void add_error(struct error *error, double size)
+static void add_error(struct error *to, struct error more)
 {
-    error->largest = fmax(error->largest, size);
-    error->squares += size * size;
+    to->largest = MAX(to->largest, more.largest);
+    to->sum += more.sum;
+    to->squares += more.squares;
 }
 
-static void compare_sample(struct comparison *comparison, size_t page, int channel,
-                           const uint8_t *was, const uint8_t *is)
+static struct error error_of(double difference)
 {
-    const struct header *header = comparison->header;
-    const enum sample_type type = header->pages[page].type;
-    double aligned, value = 0, size = NAN;
-    if (!sample_info[type].is_complex) {
-        value = sample_value(was, type, 0);
-        size = fabs(sample_value(memcpy(&aligned, is, sample_info[type].bytes), type, 0) - value);
-    }
-    add_error(&comparison->in_dn, isnan(size) ? INFINITY : size);
+    return (struct error){ fabs(difference), difference, difference * difference };
+}
+
+static const struct camera *camera_of(const struct comparison *comparison, size_t page, int channel)
+{
     const struct channel_noise *noise =
         comparison->channels ? noise_of(comparison->channels, page, channel) : NULL;
-    const struct camera *camera =
-        noise ? &header->cameras[noise - comparison->channels->channels] : NULL;
-    add_error(&comparison->in_deviations,
-              camera ? size / camera_deviation(camera, value) : INFINITY);
-    comparison->beyond_bound += !camera || size > quantiser_bound(camera, header->step, value);
+    return noise ? &comparison->header->cameras[noise - comparison->channels->channels] : NULL;
 }
 
-static int compare_patch(void *context, const struct patch *patch)
+static double value_at(const uint8_t *sample, enum sample_type type)
+{
+    double aligned;
+    if (type == SAMPLE_U16)
+        return sample[0] | sample[1] << 8;
+    if (sample_info[type].is_complex)
+        return NAN;
+    return sample_value(memcpy(&aligned, sample, sample_info[type].bytes), type, 0);
+}
+
+/* Adds what one channel of a run has lost. The part of a tile that lies outside its page must keep
+ * the bound too, but is left out of the figures. */
+static void compare_channel(const struct comparison *comparison, const struct chunk *chunk,
+                            const struct run *run, uint32_t channel, const uint8_t *const was_is[2],
+                            struct differences *to)
+{
+    const struct sheet *sheet = &chunk->sheets[run->sheet];
+    const struct page *page = &comparison->header->pages[run->page];
+    const struct camera *camera = camera_of(comparison, run->page, (int)(run->channel + channel));
+    struct differences found = *to;
+    size_t at = run->start + channel * sheet->sample_bytes;
+    for (uint64_t y = run->y; y < run->y + run->rows; y++)
+        for (uint64_t x = run->x; x < run->x + sheet->width; x++, at += sheet_pixel_bytes(sheet)) {
+            const uint8_t *was = was_is[0] + at, *is = was_is[1] + at;
+            if (!camera && memcmp(was, is, sheet->sample_bytes) == 0)
+                continue;
+            const double value = value_at(was, page->type);
+            const double change = value_at(is, page->type) - value;
+            const double deviation = camera ? camera_deviation(camera, value) : 0;
+            found.beyond_bound +=
+                !camera || fabs(change) > quantiser_bound(camera, comparison->header->step, value);
+            if (x >= (uint64_t)page->width || y >= (uint64_t)page->height)
+                continue;
+            add_error(&found.in_dn, error_of(isnan(change) ? INFINITY : change));
+            add_error(&found.in_deviations,
+                      error_of(camera ? change / MAX(deviation, DBL_MIN) : INFINITY));
+        }
+    *to = found;
+}
+
+static int compare_chunk(void *context, const struct chunk *chunk, uint8_t *is, uint8_t *was)
 {
     struct comparison *comparison = context;
-    const struct page *page = &comparison->header->pages[patch->page];
-    const struct region region = patch->region;
-    const size_t sample = sample_info[page->type].bytes, stride = region.width * pixel_bytes(page);
-    bytes_clear(&comparison->band);
-    uint8_t *band = bytes_extend(&comparison->band, region.height * stride);
-    if (!band || reader_read(comparison->original, patch->page, region, band) != 0)
+    const struct header *header = comparison->header;
+    if (source_read(&comparison->original, chunk, was) != 0)
         return -1;
-    comparison->samples += (uint64_t)region.width * region.height * patch->channels;
-    for (int y = 0; y < region.height; y++) {
-        const uint8_t *is = patch->samples + y * patch->stride, *row = band + y * stride;
-        if (patch->channels == page->channels && memcmp(is, row, stride) == 0)
-            continue;
-        for (const uint8_t *pixel = row; pixel < row + stride; pixel += pixel_bytes(page))
-            for (int c = patch->channel; c < patch->channel + patch->channels; c++, is += sample)
-                if (memcmp(is, pixel + c * sample, sample) != 0)
-                    compare_sample(comparison, patch->page, c, pixel + c * sample, is);
+    if (memcmp(was, is, chunk->head.span) == 0)
+        return 0;
+    struct differences found = { 0 };
+    uint32_t end = 0;
+    for (uint32_t i = 0; i < chunk->run_count && header->runs_hold_pages; i++) {
+        const struct run *run = &chunk->runs[i];
+        const struct sheet *sheet = &chunk->sheets[run->sheet];
+        found.in_other_bytes |= memcmp(was + end, is + end, run->start - end) != 0;
+        end = run->start + run_bytes(chunk, run);
+        if (sheet->is_big_endian) {
+            swap_byte_order(was + run->start, header->pages[run->page].type, end - run->start);
+            swap_byte_order(is + run->start, header->pages[run->page].type, end - run->start);
+        }
+        for (uint32_t channel = 0; channel < sheet->channels; channel++)
+            compare_channel(comparison, chunk, run, channel, (const uint8_t *[]){ was, is },
+                            &found);
     }
+    found.in_other_bytes |= memcmp(was + end, is + end, chunk->head.span - end) != 0;
+    pthread_mutex_lock(&comparison->lock);
+    add_error(&comparison->total.in_dn, found.in_dn);
+    add_error(&comparison->total.in_deviations, found.in_deviations);
+    comparison->total.beyond_bound += found.beyond_bound;
+    comparison->total.in_other_bytes |= found.in_other_bytes;
+    pthread_mutex_unlock(&comparison->lock);
     return 0;
 }
 
-static int match_original(struct comparison *comparison, const char *name, const char *original)
+/* Only a recoded or a lossy archive needs the original's pages. */
+static int match_pages(struct comparison *comparison, const char *archive)
 {
     const struct header *header = comparison->header;
-    const bool has_pages = has_pages_of(comparison->original, header);
+    struct source *original = &comparison->original;
+    if (header->step == 0 && header->skeleton_bytes == 0)
+        return 0;
+    if (source_find_pages(original) != 0)
+        return -1;
+    const bool has_pages = original->reader && has_pages_of(original->reader, header);
+    if (has_pages && header->skeleton_bytes > 0) {
+        const char *obstacle = reader_recoding_obstacle(original->reader);
+        if (obstacle)
+            return fail(original->file.name,
+                        "%s cannot give back all its other bytes, since %s; archive it again",
+                        archive, obstacle);
+        if (source_recode(original) != 0)
+            return -1;
+    }
     if (has_pages && header->step > 0 &&
-        !(comparison->channels = noise_model_new(reader_info(comparison->original))))
+        !(comparison->channels = noise_model_new(reader_info(original->reader))))
         return -1;
     if (has_pages && (!comparison->channels || comparison->channels->count == header->camera_count))
         return 0;
-    return fail(name, "%s has other pages or channels; give --compare this archive's original",
-                original);
+    return fail(original->file.name, "differs from %s: it has other pages or channels", archive);
+}
+
+static int match_size(const struct comparison *comparison, const char *archive)
+{
+    const struct header *header = comparison->header, *own = &comparison->original.header;
+    if (own->file_bytes != header->file_bytes)
+        return fail(comparison->original.file.name,
+                    "differs from %s: it has %" PRIu64 " bytes, not %" PRIu64, archive,
+                    own->file_bytes, header->file_bytes);
+    if (own->stream_bytes != header->stream_bytes)
+        return fail(comparison->original.file.name, "differs from %s: it has another layout",
+                    archive);
+    return 0;
 }
 
 static void report_errors(struct task *task, const struct comparison *comparison)
 {
-    const double count = (double)comparison->samples;
+    const struct header *header = comparison->header;
+    const struct error *dn = &comparison->total.in_dn, *sd = &comparison->total.in_deviations;
+    double count = header->page_count == 0;
+    for (const struct page *page = header->pages; page < header->pages + header->page_count; page++)
+        count += (double)page->width * page->height * page->channels;
     const struct {
-        const char *key;
-        double value;
-    } figures[] = { { "max_error_dn", comparison->in_dn.largest },
-                    { "rms_error_dn", sqrt(comparison->in_dn.squares / count) },
-                    { "max_error_sd", comparison->in_deviations.largest },
-                    { "rms_error_sd", sqrt(comparison->in_deviations.squares / count) } };
-    for (size_t i = 0; i < ARRAY_LEN(figures); i++)
-        json_object_set_new(task->stats, figures[i].key,
-                            isfinite(figures[i].value) ? json_real(figures[i].value) : json_null());
-    printf("%s\n  largest error  %.6g DN, %.3f sd\n  RMS error      %.4g DN, %.3f sd\n", task->name,
-           figures[0].value, figures[2].value, figures[1].value, figures[3].value);
+        const char *label, *keys[2];
+        double values[2];
+    } figures[] = {
+        { "largest error", { "max_error_dn", "max_error_sd" }, { dn->largest, sd->largest } },
+        { "RMS error",
+          { "rms_error_dn", "rms_error_sd" },
+          { sqrt(dn->squares / count), sqrt(sd->squares / count) } },
+        { "mean error", { "mean_error_dn", "mean_error_sd" }, { dn->sum / count, sd->sum / count } }
+    };
+    const bool prints = !task->output && !task->is_from_folder;
+    if (prints)
+        printf("%s\n", task->name);
+    for (size_t i = 0; i < ARRAY_LEN(figures); i++) {
+        const double *values = figures[i].values;
+        for (size_t unit = 0; unit < 2; unit++)
+            json_object_set_new(task->stats, figures[i].keys[unit],
+                                isfinite(values[unit]) ? json_real(values[unit]) : json_null());
+        if (prints)
+            printf("  %-15s%.5g DN, %.3f sd\n", figures[i].label, values[0], values[1]);
+    }
+}
+
+static int judge(struct task *task, const struct comparison *comparison)
+{
+    const struct header *header = comparison->header;
+    const struct differences *total = &comparison->total;
+    const char *original = comparison->original.file.name;
+    if (header->runs_hold_pages || !total->in_other_bytes)
+        report_errors(task, comparison);
+    if (total->beyond_bound > 0)
+        return fail(original, "%" PRIu64 " samples differ from %s%s", total->beyond_bound,
+                    task->name, header->step > 0 ? " by more than the bound" : "");
+    if (total->in_other_bytes)
+        return fail(original, "differs from %s%s", task->name,
+                    header->runs_hold_pages ? " outside its pixels" : "");
+    task->tallies |= 1U << (header->step > 0             ? TALLY_WITHIN_BOUND
+                            : header->skeleton_bytes > 0 ? TALLY_RECODED
+                                                         : TALLY_IDENTICAL);
+    return 0;
 }
 
 int compare_archive(struct task *task, struct archive *archive, const char *original)
 {
-    const struct header *header = &archive->header;
-    if (header->page_count == 0)
-        return fail(task->name, "holds no image; restore it and use cmp");
-    struct comparison comparison = { .header = header,
-                                     .original =
-                                         reader_open(original, task->memory / READER_SHARE) };
-    struct patch_walk walk = {
-        header, { 0, header->page_count - 1 }, compare_patch, &comparison, 0
-    };
-    int status = -(!comparison.original || match_original(&comparison, task->name, original) ||
-                   walk_archive(task, archive, &walk));
-    if (status == 0)
-        report_errors(task, &comparison);
-    if (status == 0 && comparison.beyond_bound > 0)
-        status =
-            fail(task->name, "%llu samples differ from %s%s; it is not this archive's original",
-                 (unsigned long long)comparison.beyond_bound, original,
-                 header->step > 0 ? " by more than the bound" : "");
+    struct comparison comparison = { .header = &archive->header,
+                                     .lock = PTHREAD_MUTEX_INITIALIZER };
+    struct source *source = &comparison.original;
+    const char *name = strcmp(original, "-") == 0 ? "standard input" : original;
+    const int status = source_open(source, original, name, task->memory / READER_SHARE) ||
+                       match_pages(&comparison, archive->name) ||
+                       match_size(&comparison, archive->name) ||
+                       inspect_chunks(task, archive, compare_chunk, &comparison) ||
+                       source_check_unchanged(source) || judge(task, &comparison);
+    if (source->has_read_fault)
+        fail(name, "%s", source->read_fault);
     noise_model_free(comparison.channels);
-    reader_close(comparison.original);
-    bytes_free(&comparison.band);
-    return status;
+    source_close(source);
+    return -status;
 }

@@ -3,9 +3,11 @@
 #include "cutter.h"
 #include "decoder.h"
 #include "encoder.h"
+#include "files.h"
 #include "progress.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum { HEADER_LEVEL = 6 };
 
@@ -115,27 +117,117 @@ static int write_record(struct output *output, struct head head, const struct by
     return status;
 }
 
+/* Fails, with the reason, unless the file can be coded as the options ask. */
+static int apply_options(struct archiving *archiving, const struct compress_options *options)
+{
+    struct source *source = &archiving->source;
+    if (source->is_compressed &&
+        (source_check_recoding(source, options->step == 0) != 0 || source_recode(source) != 0))
+        return -1;
+    if (options->step == 0)
+        return 0;
+    if (source_check_editing(source) != 0)
+        return -1;
+    archiving->lossy = lossy_new(source, options->step, &options->camera);
+    return archiving->lossy ? 0 : -1;
+}
+
+/* Falls back on the file's own bytes, since `cause` stands against the options. */
+static int keep_bytes(struct archiving *archiving, const struct compress_options *options,
+                      const char *cause)
+{
+    struct task *task = archiving->task;
+    struct source *source = &archiving->source;
+    const int reason = (int)strcspn(cause, ";"); /* without the remedy */
+    /* A read may have failed for want of memory. The batch then tries the file again, alone. */
+    if ((options->step > 0 && !task->batch->output_folder) ||
+        (source_read_failed(source) && task->memory < task->batch->total_memory))
+        return fail(task->name, "%s", cause);
+    if (options->step > 0) {
+        task->tallies |= 1U << TALLY_STEP_REFUSED;
+        explain(task->name, "archived byte for byte: %.*s", reason, cause);
+    } else {
+        warn_user(task->name, "stored as it is: %.*s", reason, cause);
+    }
+    lossy_free(archiving->lossy);
+    archiving->lossy = NULL;
+    return source_find_pages(source);
+}
+
+static int choose_stream(struct archiving *archiving, const struct compress_options *options)
+{
+    struct source *source = &archiving->source;
+    if (source_find_pages(source) != 0)
+        return -1;
+    const bool is_jpeg = source->reader && reader_info(source->reader)->format == FORMAT_JPEG;
+    if (options->step == 0) {
+        if (*source->fault && source->is_like_image)
+            warn_user(source->file.name,
+                      "archived byte for byte, but not all of it as pixels: %.*s",
+                      (int)strcspn(source->fault, ";"), source->fault);
+        if (*source->fault || !source->is_compressed || is_jpeg)
+            return 0;
+        if (!options->recode) {
+            archiving->task->tallies |= 1U << TALLY_STORED_COMPRESSED;
+            return 0;
+        }
+    }
+    struct report_hold hold;
+    report_hold(&hold);
+    const int status = apply_options(archiving, options);
+    report_release(&hold);
+    return status == 0 ? 0 : keep_bytes(archiving, options, hold.cause);
+}
+
+static int write_header(struct archiving *archiving, const struct compress_options *options)
+{
+    struct source *source = &archiving->source;
+    const enum preset preset = archiving->task->batch->preset;
+    source->header.method = coding_method(preset, options->coder);
+    archiving->cutter =
+        (struct cutter){ .source = source, .lossy = archiving->lossy, .preset = preset };
+    bytes_clear(&archiving->index);
+    header_put(&archiving->index, &source->header);
+    return write_record(archiving->output, (struct head){ .kind = RECORD_HEADER },
+                        &archiving->index);
+}
+
 static int start_archive(struct archiving *archiving, struct task *task,
                          const struct compress_options *options)
 {
     struct source *source = &archiving->source;
     *archiving = (struct archiving){ .task = task };
     task_turn_to(task);
-    if (source_open(source, task, options->step == 0) != 0 ||
-        (options->step > 0 && source->reader &&
-         !(archiving->lossy = lossy_new(source, options->step, &options->camera))))
+    if (source_open(source, task->input, task->name, task->memory / READER_SHARE) != 0 ||
+        choose_stream(archiving, options) != 0)
         return -1;
     task->bytes_in = source->header.file_bytes;
-    source->header.method = coding_method(task->batch->preset, options->coder);
-    archiving->cutter = (struct cutter){ .source = source,
-                                         .lossy = archiving->lossy,
-                                         .preset = task->batch->preset };
-    task->output_flags = OUTPUT_SEQUENTIAL | OUTPUT_DURABLE;
-    if (!(archiving->output = task_open_output(task, task->output)))
-        return -1;
-    header_put(&archiving->index, &source->header);
-    return write_record(archiving->output, (struct head){ .kind = RECORD_HEADER },
-                        &archiving->index);
+    if (source->header.skeleton_bytes == 0) /* or else it may have to start again */
+        task->output_flags |= OUTPUT_SEQUENTIAL;
+    archiving->output = task_open_output(task, task->output);
+    return archiving->output ? write_header(archiving, options) : -1;
+}
+
+static int write_all_chunks(struct archiving *first, struct archiving *end,
+                            const struct compress_options *options)
+{
+    static const struct crew_steps steps = { take_chunks, code_chunks, write_chunks };
+    struct workload workload = { .duties = JOBS_ENCODE | (options->no_verify ? 0 : JOBS_DECODE) };
+    for (const struct archiving *archiving = first; archiving < end; archiving++)
+        workload_add(&workload, &archiving->source.header);
+    return run_jobs(end[-1].task, &workload, &steps, &(struct uncut){ first, end });
+}
+
+/* Damage in compressed pixels shows only when they are decoded. */
+static int start_again(struct archiving *archiving, const struct compress_options *options)
+{
+    struct output *output = archiving->output;
+    output->bytes = 0;
+    if (ftruncate(output->fd, 0) != 0 || lseek(output->fd, 0, SEEK_SET) != 0)
+        return file_fail_write(output->name);
+    return -(keep_bytes(archiving, options, archiving->source.read_fault) ||
+             write_header(archiving, options) ||
+             write_all_chunks(archiving, archiving + 1, options));
 }
 
 static int finish_archive(struct archiving *archiving)
@@ -158,18 +250,17 @@ static int finish_archive(struct archiving *archiving)
 static ssize_t compress_some(struct task *const *tasks, size_t count,
                              const struct compress_options *options)
 {
-    static const struct crew_steps steps = { take_chunks, code_chunks, write_chunks };
     struct archiving all[MOST_TASKS_TOGETHER], *end = all;
-    struct workload workload = { .duties = JOBS_ENCODE | (options->no_verify ? 0 : JOBS_DECODE) };
     uint64_t held = 0;
     int status;
     do {
         status = start_archive(end, tasks[end - all], options);
-        workload_add(&workload, &end->source.header);
         held += header_sample_bytes(&end->source.header, 0, SIZE_MAX);
     } while (++end < all + count && status == 0 && held < tasks[0]->memory / READER_SHARE / 2);
     if (status == 0)
-        status = run_jobs(end[-1].task, &workload, &steps, &(struct uncut){ all, end });
+        status = write_all_chunks(all, end, options);
+    if (status != 0 && count == 1 && *all->source.read_fault)
+        status = start_again(all, options);
     for (struct archiving *archiving = all; archiving < end; archiving++) {
         if (status == 0)
             status = finish_archive(archiving);

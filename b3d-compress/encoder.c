@@ -47,6 +47,21 @@ static void take_checksum(const struct job *job, struct slot *slot)
     head->restored_crc = libdeflate_crc32(0, bytes_of(job, slot), head->span);
 }
 
+/* Deflate takes longest over bytes that are compressed already, which a sample of them shows. */
+static int deflate_gaps(struct slot *slot, int level)
+{
+    enum { WINDOW = 4 << 10, SPACING = 64 << 10, LEAST_SAVING = 64 }; /* one part in that many */
+    const struct bytes *plain = &slot->plain;
+    struct bytes *sample = &slot->payload;
+    bytes_clear(sample);
+    for (size_t end = SPACING; end <= plain->size; end += SPACING)
+        put_bytes(sample, plain->data + end - SPACING / 2, WINDOW);
+    if (sample->failed || bytes_deflate(&slot->gaps, sample->data, sample->size, level) != 0)
+        return -1;
+    const bool is_dense = slot->gaps.size > sample->size - sample->size / LEAST_SAVING;
+    return bytes_deflate(&slot->gaps, plain->data, plain->size, is_dense ? 0 : level);
+}
+
 static int study_chunk(void *context, size_t i)
 {
     const struct job *job = context;
@@ -60,8 +75,7 @@ static int study_chunk(void *context, size_t i)
         chunk_reserve_models(chunk) != 0)
         return -1;
     chunk_gather(chunk, GAPS, bytes_of(job, slot), slot->plain.data);
-    if (bytes_deflate(&slot->gaps, slot->plain.data, slot->plain.size,
-                      chunk->run_count ? effort->metadata_level : effort->bulk_level) != 0)
+    if (deflate_gaps(slot, chunk->run_count ? effort->metadata_level : effort->bulk_level) != 0)
         return -1;
     for (uint32_t model = 0; model < chunk->head.model_count; model++) {
         if (fit_model(chunk, model, bytes_of(job, slot), slot->lossy[model], effort->reach,

@@ -43,10 +43,15 @@ static void put_pages(struct bytes *bytes, const struct page *page, size_t count
 
 void header_put(struct bytes *bytes, const struct header *header)
 {
-    const uint64_t fields[] = { FORMAT_VERSION,          header->method.coder,
-                                header->method.reach,    header->file_bytes,
-                                header->stream_bytes,    header->skeleton_bytes,
-                                header->runs_hold_pages, header->page_count };
+    const uint64_t version = header->skeleton_bytes > 0 ? FORMAT_VERSION : 1;
+    const uint64_t fields[] = { version,
+                                header->method.coder,
+                                header->method.reach,
+                                header->file_bytes,
+                                header->stream_bytes,
+                                header->skeleton_bytes,
+                                header->runs_hold_pages,
+                                header->page_count };
     for (size_t i = 0; i < ARRAY_LEN(fields); i++)
         put_number(bytes, fields[i]);
     for (size_t first = 0, count; first < header->page_count; first += count) {

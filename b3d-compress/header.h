@@ -5,7 +5,9 @@
 #include "bytes.h"
 #include "image.h"
 
-enum { FORMAT_VERSION = 1, MOST_PAGES = 1 << 24 };
+/* Version 2 differs only in how a file is restored from its skeleton, so other archives are still
+ * written as version 1, which more releases read. */
+enum { FORMAT_VERSION = 2, MOST_PAGES = 1 << 24 };
 
 /* How the chunks are coded. */
 struct method {

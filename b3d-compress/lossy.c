@@ -31,9 +31,6 @@ static int check_applies(const struct source *source)
                         "compress it losslessly",
                         i, type->name);
     }
-    if (!header->runs_hold_pages)
-        return fail(source->file.name, "--step cannot apply to it (%s); compress it losslessly",
-                    source->obstacle);
     return 0;
 }
 
@@ -102,17 +99,22 @@ static bool recall_list(struct real_list *list, const char *line, const char *op
     return false;
 }
 
+const char *lossy_history(const struct metadata *metadata)
+{
+    const char *history = metadata->fields[FIELD_HISTORY].data;
+    const char *line = history && strchr(history, '\n') ? strrchr(history, '\n') + 1 : history;
+    return line && strncmp(line, LOSSY_HISTORY, strlen(LOSSY_HISTORY)) == 0 ? line : NULL;
+}
+
 /* A new fit to a restored file would find other levels, and lose more. So a file whose last
  * change was this tool's gets the camera that it records. */
 static int recall_camera(struct camera_options *options, struct reader *reader)
 {
     struct metadata metadata;
     const int status = reader_metadata(reader, 0, &metadata);
-    const char *history = status == 0 ? metadata.fields[FIELD_HISTORY].data : NULL;
-    const char *line = history && strchr(history, '\n') ? strrchr(history, '\n') + 1 : history;
+    const char *line = status == 0 ? lossy_history(&metadata) : NULL;
     struct camera_options recorded = { 0 };
-    if (line && strncmp(line, LOSSY_HISTORY, strlen(LOSSY_HISTORY)) == 0 &&
-        recall_list(&recorded.gain, line, "--gain", DBL_MIN) &&
+    if (line && recall_list(&recorded.gain, line, "--gain", DBL_MIN) &&
         recall_list(&recorded.offset, line, "--offset", -DBL_MAX) &&
         recall_list(&recorded.read_noise, line, "--read-noise", 0)) {
         explain(reader_info(reader)->name, "using the camera that the file records");

@@ -9,6 +9,10 @@
 #define LOSSY_HISTORY "b3d-compress "
 
 struct lossy;
+struct metadata;
+
+/* That line, if it is the last of the history; or NULL. */
+const char *lossy_history(const struct metadata *metadata);
 
 /* Refuses what `step` cannot safely apply to. Records step and cameras in the source's header. */
 struct lossy *lossy_new(struct source *source, double step, const struct camera_options *options);

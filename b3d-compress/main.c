@@ -12,6 +12,7 @@ static struct settings {
     struct codec codec;
     const char *original;
     struct range pages;
+    bool restores_names;
     struct compress_options compress;
 } settings = { .codec.suffix = ".b3d" };
 
@@ -41,6 +42,8 @@ static const struct option_spec mode_options[] = {
 static const struct option_spec compress_options[] = {
     { "step", 0, OPTION_REAL, FIELD(compress.step), "Q", .min = 0.01, .max = 16,
       .help = "lossy: keep levels Q noise standard deviations apart (default: lossless)" },
+    { "recode", 0, OPTION_FLAG, FIELD(compress.recode),
+      .help = "shrink compressed TIFF and PNG too: same pixels and tags, but other bytes" },
     { "coder", 0, OPTION_CHOICE, FIELD(compress.coder), "rans|deflate", .preset = "rans",
       .help = "the entropy coder" },
     { "no-verify", 0, OPTION_FLAG, FIELD(compress.no_verify),
@@ -65,10 +68,11 @@ static int check_modes(const struct batch *batch)
         return fail(NULL, "--pages chooses what -d writes; give it with -d");
     if (option_given(&settings.pages) && extension_check(batch->output_file, NAMED_TIFF) != 0)
         return -1;
-    if (reads_archives() && (compress->step > 0 || option_given(&compress->coder) ||
-                             compress->no_verify || camera_options_given(&compress->camera)))
-        return fail(NULL, "--step, --coder, --no-verify and the camera options are for "
-                          "compressing; leave them out");
+    if (reads_archives() &&
+        (compress->step > 0 || compress->recode || option_given(&compress->coder) ||
+         compress->no_verify || camera_options_given(&compress->camera)))
+        return fail(NULL, "--step, --recode, --coder, --no-verify and the camera options are "
+                          "for compressing; leave them out");
     if (camera_options_given(&compress->camera) && compress->step == 0 && !estimates)
         return fail(NULL, "the camera options matter only to lossy compression; add --step Q");
     if (batch->preset == PRESET_PAPER && option_given(&compress->coder) &&
@@ -88,6 +92,7 @@ static int prepare(struct batch *batch)
         codec_prepare(&settings.codec, batch,
                       settings.original || settings.compress.camera.estimate) != 0)
         return -1;
+    settings.restores_names = batch->output_folder && !option_given(&settings.pages);
     const bool writes = batch->destination != TO_NOWHERE;
     batch->output_flags = reads_archives() ? 0 : OUTPUT_DURABLE;
     batch->process_together = writes && !reads_archives() ? compress_together : NULL;
@@ -123,13 +128,14 @@ static int find_whether_lossy(const char *input, bool *is_lossy)
     return status;
 }
 
-/* Only the original itself may take the original's name. */
+/* A lossy file takes the original's name only in a folder of its own, where the files of a set must
+ * still find each other. */
 static char *name_output(const char *input, const char *path)
 {
     if (!settings.codec.decompress)
         return allocate_text("%s%s", path, settings.codec.suffix);
     bool is_lossy = false;
-    if (find_whether_lossy(input, &is_lossy) != 0)
+    if (!settings.restores_names && find_whether_lossy(input, &is_lossy) != 0)
         return NULL;
     const char *mark = is_lossy ? ".lossy" : "";
     if (!option_given(&settings.pages))

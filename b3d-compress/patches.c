@@ -88,9 +88,16 @@ static int walk_copy(struct task *task, struct archive *archive, struct patch_wa
     const int fd = file_open_scratch(task->name);
     if (fd < 0)
         return -1;
-    struct reader *reader = unpack_to_file(task, archive, fd, SCRATCH_NAME) == 0
-                                ? reader_open_fd(fd, task->name, task->memory / READER_SHARE, 0)
-                                : NULL;
+    struct reader *reader = NULL;
+    if (unpack_to_file(task, archive, fd, SCRATCH_NAME) == 0) {
+        struct report_hold hold; /* the pages that the header lists come before any fault */
+        report_hold(&hold);
+        reader = reader_open_fd(fd, task->name, task->memory / READER_SHARE,
+                                READER_PARTIAL | READER_QUIET);
+        report_release(&hold);
+        if (!reader)
+            fail(task->name, "%s", hold.cause);
+    }
     int status = reader ? 0 : -1;
     if (reader && !has_pages_of(reader, walk->header))
         status =

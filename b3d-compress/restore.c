@@ -1,15 +1,13 @@
 /* restore.c: an archive back to its file, or to a TIFF of some of its pages. */
 #include "collator.h"
 #include "commands.h"
-#include "files.h"
-#include "job.h"
+#include "loss_record.h"
 #include "lossy.h"
-#include "tiff_amend.h"
+#include "rebuild.h"
 #include "util.h"
 #include "version.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Sets `history` to what a lossy output records, to be freed, or to NULL for a lossless one. */
 static int make_history(const struct header *header, char **history)
@@ -29,88 +27,24 @@ static struct output *open_output(struct task *task, bool is_sequential)
     return task_open_output(task, task->output);
 }
 
-/* The stream's skeleton is collected first. It gives the writer its metadata. */
-struct recoding {
-    struct task *task;
-    struct writer_plan plan;
-    struct image_file skeleton;
-    struct collator collator;
-    struct patch_walk walk;
-};
-
-static int start_writer(struct recoding *recoding)
-{
-    const struct header *header = recoding->walk.header;
-    struct writer_plan *plan = &recoding->plan;
-    plan->source = open_skeleton_of(header, &recoding->skeleton, recoding->task->name,
-                                    recoding->task->memory / READER_SHARE);
-    if (!plan->source)
-        return -1;
-    plan->format = reader_info(plan->source)->format;
-    plan->pages = reader_info(plan->source)->pages;
-    plan->memory = recoding->task->memory;
-    return collator_open(&recoding->collator, writer_open(plan), header, recoding->walk.pages);
-}
-
-static int recode_chunk(void *context, const struct chunk *chunk, uint8_t *bytes)
-{
-    struct recoding *recoding = context;
-    struct image_file *skeleton = &recoding->skeleton;
-    const uint64_t missing = recoding->walk.header->skeleton_bytes - skeleton->bytes;
-    const size_t size = MIN(missing, chunk->head.span);
-    if (file_write(skeleton->fd, skeleton->name, bytes, size) != 0)
-        return -1;
-    skeleton->bytes += size;
-    if (size < missing)
-        return 0;
-    if (missing > 0 && start_writer(recoding) != 0)
-        return -1;
-    return walk_chunk(&recoding->walk, chunk, bytes);
-}
-
-static int recode(struct task *task, struct archive *archive, const struct output *output,
-                  const char *history)
-{
-    struct recoding recoding = { .task = task,
-                                 .plan = { .fd = output->fd,
-                                           .name = output->name,
-                                           .path = output->path,
-                                           .compression = COMPRESS_LIKE_INPUT,
-                                           .history = history },
-                                 .skeleton = { .fd = file_open_scratch(task->name),
-                                               .name = SCRATCH_NAME },
-                                 .walk = { &archive->header,
-                                           { 0, archive->header.page_count - 1 },
-                                           collator_put,
-                                           &recoding.collator,
-                                           0 } };
-    if (recoding.skeleton.fd < 0)
-        return -1;
-    const int status = unpack_chunks(task, archive, recode_chunk, &recoding) ||
-                       walk_finish(&recoding.walk, task->name) ||
-                       collator_finish(&recoding.collator);
-    collator_close(&recoding.collator);
-    reader_close(recoding.plan.source);
-    close(recoding.skeleton.fd);
-    return -status;
-}
-
 int restore_file(struct task *task, struct archive *archive)
 {
     const struct header *header = &archive->header;
     char *history;
     if (make_history(header, &history) != 0)
         return -1;
-    struct output *output = open_output(task, !history && header->skeleton_bytes == 0);
+    struct output *output = !history || check_replaceable(task->output) == 0
+                                ? open_output(task, !history && header->skeleton_bytes == 0)
+                                : NULL;
     int status = output ? 0 : -1;
     if (output && header->skeleton_bytes > 0) {
-        status = recode(task, archive, output, history);
+        status = rebuild_file(task, archive, output);
     } else if (output) {
         status = unpack_to_file(task, archive, output->fd, output->name);
         output->bytes = header->stream_bytes;
-        if (status == 0 && history)
-            status = tiff_amend(output->fd, output->name, output->path, history);
     }
+    if (status == 0 && history)
+        status = record_loss(output, task->input, history);
     free(history);
     return status;
 }
@@ -131,6 +65,7 @@ int extract_pages(struct task *task, struct archive *archive, struct range pages
     const struct header *header = &archive->header;
     char *history;
     if (check_pages(archive, pages) != 0 ||
+        (header->step > 0 && check_replaceable(task->output) != 0) ||
         (header->runs_hold_pages && archive_select(archive, pages) != 0) ||
         make_history(header, &history) != 0)
         return -1;

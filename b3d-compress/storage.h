@@ -5,10 +5,6 @@
 #include "reader.h"
 
 struct storage {
-    /* The extents hold the samples themselves, in whole bytes. A tile is stored whole, even past
-     * the edge of the page; the last strip is short. */
-    bool is_plain;
-    bool is_compressed;
     bool is_big_endian;
     bool is_planar;  /* each channel has pieces of its own */
     bool is_palette; /* the file holds one index for each pixel */
@@ -21,13 +17,21 @@ struct storage {
     size_t count;
 };
 
-/* The file, or the copy of a pipe. It stays the reader's. */
-int reader_fd(const struct reader *reader);
-
 int reader_storage(struct reader *reader, size_t page, struct storage *storage);
 
-/* NULL if all that the file holds would survive this: zero the extents, open the rest with
- * READER_SKELETON, and write the same pixels with no history. Otherwise, what would be lost. */
-const char *reader_recoding_loss(struct reader *reader);
+/* Whether the page's extents hold the samples themselves, in whole bytes. A tile is then stored
+ * whole, even past the edge of the page; the last strip is short. */
+bool reader_is_plain(const struct reader *reader, size_t page);
+
+/* Whether any page is. */
+bool reader_is_compressed(const struct reader *reader);
+
+/* Why the pixels cannot be compressed anew with every other byte kept, or NULL. */
+const char *reader_recoding_obstacle(struct reader *reader);
+
+/* Why the samples cannot be given other values, or NULL. `pixels` are the extents that would
+ * change in a file that is not recoded. */
+const char *reader_editing_obstacle(struct reader *reader, const struct extent *pixels,
+                                    size_t count);
 
 #endif

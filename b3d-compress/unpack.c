@@ -2,6 +2,7 @@
 #include "unpack.h"
 
 #include "decoder.h"
+#include "parallel.h"
 #include "parallel_write.h"
 #include "progress.h"
 
@@ -10,6 +11,7 @@ struct unpacking {
     struct head next; /* read, but for its body */
     bool has_next, has_ended;
     chunk_visitor *visit;
+    chunk_inspector *inspect;
     void *context;
     int fd; /* with a name, the file to append the bytes to */
     const char *name;
@@ -54,10 +56,32 @@ static int read_chunks(void *context, void *worker)
     return job->count > 0;
 }
 
+struct inspection {
+    const struct unpacking *unpacking;
+    const struct job *job;
+};
+
+static int inspect_chunk(void *context, size_t i)
+{
+    const struct inspection *inspection = context;
+    const struct job *job = inspection->job;
+    const struct slot *slot = job->slots[i];
+    return inspection->unpacking->inspect(inspection->unpacking->context, &slot->chunk,
+                                          restored_of(job, slot), bytes_of(job, slot));
+}
+
 static int decode_chunks(void *context, void *worker)
 {
-    (void)context;
-    return decode_job(worker);
+    const struct unpacking *unpacking = context;
+    struct job *job = worker;
+    if (decode_job(job) != 0)
+        return -1;
+    if (!unpacking->inspect)
+        return 0;
+    if (job_reserve(job, &job->samples, job->sample_bytes) != 0)
+        return -1;
+    return parallel_for(job->count, job->threads, inspect_chunk,
+                        &(struct inspection){ unpacking, job });
 }
 
 static int visit_chunks(void *context, void *worker)
@@ -91,6 +115,13 @@ int unpack_chunks(struct task *task, struct archive *archive, chunk_visitor *vis
 {
     return unpack(task,
                   &(struct unpacking){ .archive = archive, .visit = visit, .context = context });
+}
+
+int inspect_chunks(struct task *task, struct archive *archive, chunk_inspector *inspect,
+                   void *context)
+{
+    return unpack(
+        task, &(struct unpacking){ .archive = archive, .inspect = inspect, .context = context });
 }
 
 int unpack_to_file(struct task *task, struct archive *archive, int fd, const char *name)

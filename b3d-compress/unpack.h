@@ -12,6 +12,12 @@ typedef int chunk_visitor(void *context, const struct chunk *chunk, uint8_t *byt
 /* `visit` may be NULL. */
 int unpack_chunks(struct task *task, struct archive *archive, chunk_visitor *visit, void *context);
 
+/* The same, but chunks are visited side by side and in any order. `scratch` has a chunk's size. */
+typedef int chunk_inspector(void *context, const struct chunk *chunk, uint8_t *bytes,
+                            uint8_t *scratch);
+int inspect_chunks(struct task *task, struct archive *archive, chunk_inspector *inspect,
+                   void *context);
+
 /* Appends the whole stream to a file. */
 int unpack_to_file(struct task *task, struct archive *archive, int fd, const char *name);
 

@@ -49,6 +49,8 @@ char *codec_decoded_name(const struct codec *codec, const char *input, const cha
     const char *dot = memrchr(name + 1, '.', end - name - 1);
     if (!dot)
         dot = end;
+    if (!extension && dot - name > 4 && strncasecmp(dot - 4, ".ome", 4) == 0)
+        dot -= 4; /* readers know OME-TIFF by both parts of its extension */
     return allocate_text("%.*s%s%.*s", (int)(dot - path), path, mark,
                          (int)(extension ? strlen(extension) : (size_t)(end - dot)),
                          extension ? extension : dot);

@@ -20,7 +20,7 @@ enum { CHEAP_GAP = 4096 };
 
 int file_fail(struct image_file *file, const char *format, ...)
 {
-    if (atomic_exchange(&file->has_failed, true) || file->is_quiet)
+    if (atomic_exchange(&file->has_failed, true))
         return -1;
     char cause[1024];
     va_list arguments;
@@ -110,6 +110,32 @@ int file_write_at(struct image_file *file, const void *data, size_t bytes, uint6
     if (write_all(file->fd, data, bytes, offset))
         return 0;
     return atomic_exchange(&file->has_failed, true) ? -1 : file_fail_write(file->name);
+}
+
+int file_copy_at(struct image_file *to, uint64_t place, struct image_file *from, uint64_t offset,
+                 uint64_t count)
+{
+    uint8_t bytes[1 << 16];
+    for (uint64_t done = 0, size; done < count; done += size) {
+        size = MIN(count - done, sizeof bytes);
+        if (file_read_at(from, bytes, size, offset + done) != 0 ||
+            file_write_at(to, bytes, size, place + done) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+int file_spool(struct image_file *file, const uint8_t *start, size_t bytes)
+{
+    const int stream = file->fd;
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s: its copy in TMPDIR", file->name);
+    file->fd = file_open_scratch(file->name);
+    const bool is_copied = file->fd >= 0 && file_write(file->fd, copy, start, bytes) == 0 &&
+                           file_copy(stream, file->name, file->fd, copy) == 0;
+    close(stream);
+    file->bytes = is_copied ? lseek(file->fd, 0, SEEK_CUR) : 0;
+    return is_copied ? 0 : -1;
 }
 
 int raster_create(struct image_file *owner, struct raster *raster, size_t stride, size_t rows,

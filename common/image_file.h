@@ -12,7 +12,7 @@ struct image_file {
     int fd;
     const char *name;
     uint64_t bytes;
-    bool is_quiet;
+    bool is_quiet; /* file_warn() says nothing */
     atomic_bool has_failed;
 };
 
@@ -26,6 +26,14 @@ int file_too_large(struct image_file *file, const char *what, uint64_t bytes);
 
 int file_read_at(struct image_file *file, void *data, size_t bytes, uint64_t offset);
 int file_write_at(struct image_file *file, const void *data, size_t bytes, uint64_t offset);
+
+/* Copies `count` bytes from `offset` in one file to `place` in another, or elsewhere in the same.
+ */
+int file_copy_at(struct image_file *to, uint64_t place, struct image_file *from, uint64_t offset,
+                 uint64_t count);
+
+/* Replaces a stream, of which `start` has been read, with a temporary copy. */
+int file_spool(struct image_file *file, const uint8_t *start, size_t bytes);
 
 /* Rows of bytes, in memory or else in a file. Failures are reported against `owner`. */
 struct raster {

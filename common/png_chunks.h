@@ -22,13 +22,13 @@ static inline bool is_provenance(enum field_id id)
 
 /* Collects in FIELD_PNG_CHUNKS the optional chunks: all, or those that stay true with other pixels.
  * `data` becomes the first run of IDAT chunks, with their heads and checksums. This applies the
- * limits on metadata, and so comes before libpng reads the file. */
+ * limits on metadata, and so comes before libpng reads the file. `metadata` may be NULL. */
 int png_scan_chunks(struct image_file *file, bool keeps_all, struct metadata *metadata,
                     struct extent *data);
 
-/* The data of each IDAT chunk; and what writing the same pixels anew would lose, or NULL. */
+/* The data of each IDAT chunk; and why other IDAT chunks could not stand in, or NULL. */
 int png_list_data(struct image_file *file, struct extent **extents, size_t *count);
-const char *png_recoding_loss(struct image_file *file);
+const char *png_recoding_obstacle(struct image_file *file);
 
 /* One of the chunks in FIELD_PNG_CHUNKS. A walk through them starts from zeros. */
 struct carried_chunk {

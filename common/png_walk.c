@@ -79,7 +79,7 @@ int png_scan_chunks(struct image_file *file, bool keeps_all, struct metadata *me
         if (++count > MOST_OPTIONAL_CHUNKS)
             return file_fail(file, "its metadata is past the limit of %d chunks; remove some",
                              MOST_OPTIONAL_CHUNKS);
-        if (!keeps_all && !stays_true(&walk.head))
+        if (!metadata || (!keeps_all && !stays_true(&walk.head)))
             continue;
         char *chunk = allocate(file->name, bytes + 1, 1);
         status = chunk ? file_read_at(file, chunk, bytes, walk.start) : -1;
@@ -108,16 +108,29 @@ int png_list_data(struct image_file *file, struct extent **extents, size_t *coun
     return status;
 }
 
-const char *png_recoding_loss(struct image_file *file)
+const char *png_recoding_obstacle(struct image_file *file)
 {
-    enum { DEPTH_OFFSET = 24 };
-    uint8_t depth;
-    if (file_read_at(file, &depth, 1, DEPTH_OFFSET) != 0 || depth < 8)
-        return "the bit depth";
-    struct walk walk = { .end = SIGNATURE_BYTES };
-    while (next_chunk(file, &walk) > 0)
-        if (is_among(&walk.head, "tRNS") ||
-            !(walk.head.type[0] & LOWER_CASE || is_among(&walk.head, "IHDRIDATIEND")))
-            return "a palette or a transparent colour";
-    return is_among(&walk.head, "IEND") && walk.end == file->bytes ? NULL : "data after the image";
+    enum { DEPTH_OFFSET = 24, PALETTE = 3 };
+    struct {
+        uint8_t depth, colour_type, compression, filter, is_interlaced;
+    } header;
+    if (file_read_at(file, &header, sizeof header, DEPTH_OFFSET) != 0 || header.depth < 8 ||
+        header.colour_type == PALETTE)
+        return "its samples are packed, or indices of a palette";
+    if (header.is_interlaced)
+        return "it is interlaced";
+    uint64_t data_end = 0;
+    for (struct walk walk = { .end = SIGNATURE_BYTES }; next_chunk(file, &walk) > 0;) {
+        if (is_among(&walk.head, "tRNS"))
+            return "it has a transparent colour";
+        if (!stays_true(&walk.head) &&
+            !is_among(&walk.head, "IHDRPLTEIDATIENDbKGDhISTsBITsPLTtIMEcLLI"))
+            return "it has a chunk that may depend on how the pixels are compressed";
+        if (!is_among(&walk.head, "IDAT"))
+            continue;
+        if (data_end != 0 && walk.start != data_end)
+            return "other chunks lie among its pixels";
+        data_end = walk.end;
+    }
+    return NULL;
 }

@@ -1,14 +1,12 @@
 /* reader.c: opens a file or spools a pipe, and hands it to the code for its format. */
-#include "files.h"
 #include "reader_formats.h"
 #include "tiff_reader.h"
+#include "trailer.h"
 #include "util.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -80,20 +78,6 @@ int magic_open(struct magic *magic, const char *path, const char *name)
     return fd;
 }
 
-/* Replaces a stream, of which `start` has been read, with a temporary copy. */
-static int spool(struct image_file *file, const uint8_t *start, size_t bytes)
-{
-    const int stream = file->fd;
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s: its copy in TMPDIR", file->name);
-    file->fd = file_open_scratch(file->name);
-    const bool is_copied = file->fd >= 0 && file_write(file->fd, copy, start, bytes) == 0 &&
-                           file_copy(stream, file->name, file->fd, copy) == 0;
-    close(stream);
-    file->bytes = is_copied ? lseek(file->fd, 0, SEEK_CUR) : 0;
-    return is_copied ? 0 : -1;
-}
-
 /* A stream is recognised before it is spooled, so that an endless one is refused at once. */
 static int recognise(struct reader *reader, const struct magic *magic, bool is_stream)
 {
@@ -106,7 +90,7 @@ static int recognise(struct reader *reader, const struct magic *magic, bool is_s
         return file_fail(file, "the file is empty; give a TIFF, PNG or JPEG image");
     if (!find_format(start.bytes, start.count, &reader->info.format))
         return file_fail(file, "not a TIFF, PNG or JPEG image; convert it to one of those");
-    return is_stream ? spool(file, start.bytes, start.count) : 0;
+    return is_stream ? file_spool(file, start.bytes, start.count) : 0;
 }
 
 static int load(struct reader *reader, int fd, const struct magic *magic)
@@ -136,6 +120,7 @@ static struct reader *open_reader(int fd, const struct magic *magic, const char 
     reader->info.name = reader->file.name = memcpy(reader + 1, name, strlen(name) + 1);
     reader->memory = memory;
     reader->is_skeleton = flags & READER_SKELETON;
+    reader->may_be_partial = flags & READER_PARTIAL;
     reader->file.is_quiet = flags & READER_QUIET;
     reader->pixels.fd = -1;
     if (load(reader, fd, magic) != 0) {
@@ -238,9 +223,9 @@ int reader_set_page(struct reader *reader, uint32_t width, uint32_t height, int 
 int reader_metadata(struct reader *reader, size_t page, struct metadata *metadata)
 {
     *metadata = (struct metadata){ 0 };
-    if (reader->tiff)
-        return tiff_page_metadata(reader->tiff, page, metadata);
-    return metadata_copy(reader->file.name, metadata, &reader->metadata);
+    const int status = reader->tiff ? tiff_page_metadata(reader->tiff, page, metadata)
+                                    : metadata_copy(reader->file.name, metadata, &reader->metadata);
+    return status == 0 && page == 0 ? trailer_read(&reader->file, metadata) : status;
 }
 
 int reader_read(struct reader *reader, size_t page, struct region region, void *samples)

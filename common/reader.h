@@ -40,8 +40,11 @@ struct reader *reader_open_after(int fd, const struct magic *magic, const char *
                                  size_t memory);
 
 enum reader_flags {
-    READER_QUIET = 1,    /* opening reports nothing, not even a failure */
-    READER_SKELETON = 2, /* opening looks at no pixels, and none will be read */
+    READER_QUIET = 1,    /* opening gives no warnings */
+    READER_SKELETON = 2, /* opening looks at no pixels; only those of a TIFF can then be read */
+    /* A TIFF that is cut short or damaged gives the whole pages before the fault, as a plain stack.
+     * The fault is still reported. */
+    READER_PARTIAL = 4,
 };
 
 /* The same for a regular file that is open, and stays the caller's. */

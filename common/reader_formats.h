@@ -10,7 +10,7 @@ struct reader {
     struct image_info info;
     struct image_file file;
     size_t memory;
-    bool is_skeleton;
+    bool is_skeleton, may_be_partial;
     struct tiff_reader *tiff;
 
     /* A PNG or JPEG file is one page, decoded on opening. */

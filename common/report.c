@@ -45,9 +45,25 @@ int fail(const char *file, const char *format, ...)
         return -1;
     va_list arguments;
     va_start(arguments, format);
-    print(VERBOSITY_QUIET, file, format, arguments);
+    if (report_scope && report_scope->held_cause)
+        vsnprintf(report_scope->held_cause, CAUSE_BYTES, format, arguments);
+    else
+        print(VERBOSITY_QUIET, file, format, arguments);
     va_end(arguments);
     return -1;
+}
+
+void report_hold(struct report_hold *hold)
+{
+    *hold = (struct report_hold){ .scope = { .stream = report_scope ? report_scope->stream : stderr,
+                                             .held_cause = hold->cause },
+                                  .outer = report_scope };
+    report_scope = &hold->scope;
+}
+
+void report_release(const struct report_hold *hold)
+{
+    report_scope = hold->outer;
 }
 
 void warn_user(const char *file, const char *format, ...)

@@ -21,10 +21,23 @@ void report_setup(const char *tool, enum verbosity verbosity);
 struct report_scope {
     FILE *stream;
     atomic_bool has_failed;
+    char *held_cause; /* or NULL; see report_hold() */
 };
 
 /* The calling thread's scope, or NULL. parallel_for() hands it on to its threads. */
 extern _Thread_local struct report_scope *report_scope;
+
+enum { CAUSE_BYTES = 1024 };
+
+struct report_hold {
+    struct report_scope scope, *outer;
+    char cause[CAUSE_BYTES]; /* empty if nothing failed */
+};
+
+/* For a step whose failure the caller can work around. Between these two calls, the thread's first
+ * failure is not shown and does not count, but is kept in hold->cause. */
+void report_hold(struct report_hold *hold);
+void report_release(const struct report_hold *hold);
 
 /* Shown even with -q. Returns -1, so that a caller can `return fail(...)`. */
 int fail(const char *file, const char *format, ...) PRINTF_LIKE(2, 3);

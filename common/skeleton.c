@@ -8,19 +8,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static int copy(struct image_file *to, uint64_t place, struct image_file *from, uint64_t offset,
-                uint64_t count)
-{
-    uint8_t bytes[1 << 16];
-    for (uint64_t done = 0, size; done < count; done += size) {
-        size = MIN(count - done, sizeof bytes);
-        if (file_read_at(from, bytes, size, offset + done) != 0 ||
-            file_write_at(to, bytes, size, place + done) != 0)
-            return -1;
-    }
-    return 0;
-}
-
 static int compare_extents(const void *left, const void *right)
 {
     const struct extent *a = left, *b = right;
@@ -38,7 +25,7 @@ int skeleton_write(struct image_file *skeleton, struct image_file *file, struct 
             end = MAX(end, holes[i].offset + MIN(holes[i].bytes, file->bytes - holes[i].offset));
         const uint64_t counts[] = { htole64(start - done), htole64(end - start) };
         if (file_write_at(skeleton, counts, sizeof counts, skeleton->bytes) != 0 ||
-            copy(skeleton, skeleton->bytes + sizeof counts, file, done, start - done) != 0)
+            file_copy_at(skeleton, skeleton->bytes + sizeof counts, file, done, start - done) != 0)
             return -1;
         skeleton->bytes += sizeof counts + start - done;
     }
@@ -57,7 +44,7 @@ static int expand(struct image_file *file, struct image_file *skeleton)
         if (kept > MIN(skeleton->bytes - at, file->bytes - done) ||
             hole > file->bytes - done - kept)
             return 1;
-        if (copy(file, done, skeleton, at, kept) != 0)
+        if (file_copy_at(file, done, skeleton, at, kept) != 0)
             return -1;
         at += kept;
         done += kept + hole;
@@ -65,6 +52,12 @@ static int expand(struct image_file *file, struct image_file *skeleton)
     if (at != skeleton->bytes || done != file->bytes)
         return 1;
     return ftruncate(file->fd, (off_t)done) == 0 ? 0 : file_fail_write(file->name);
+}
+
+int skeleton_expand(struct image_file *file, struct image_file *skeleton, const char *name)
+{
+    const int status = expand(file, skeleton);
+    return status > 0 ? fail(name, "its metadata are damaged; copy the file again") : status;
 }
 
 struct reader *skeleton_open(struct image_file *skeleton, uint64_t file_bytes, const char *name,
@@ -75,11 +68,10 @@ struct reader *skeleton_open(struct image_file *skeleton, uint64_t file_bytes, c
                                .bytes = file_bytes };
     if (file.fd < 0)
         return NULL;
-    const int status = expand(&file, skeleton);
     struct reader *reader =
-        status == 0 ? reader_open_fd(file.fd, name, memory, READER_SKELETON) : NULL;
+        skeleton_expand(&file, skeleton, name) == 0
+            ? reader_open_fd(file.fd, name, memory, READER_SKELETON | READER_QUIET)
+            : NULL;
     close(file.fd);
-    if (status > 0)
-        fail(name, "its metadata are damaged; copy the file again");
     return reader;
 }

@@ -13,6 +13,9 @@
 int skeleton_write(struct image_file *skeleton, struct image_file *file, struct extent *holes,
                    size_t count);
 
+/* Fills an empty file of file->bytes with what the skeleton keeps, and zeros in the holes. */
+int skeleton_expand(struct image_file *file, struct image_file *skeleton, const char *name);
+
 /* A reader of the file of `file_bytes` that the skeleton stands for. */
 struct reader *skeleton_open(struct image_file *skeleton, uint64_t file_bytes, const char *name,
                              size_t memory);

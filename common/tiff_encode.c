@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    ZSTD_LEVEL = 3,
+    EFFORTS = 3,
     TURN_BYTES = 1 << 19,  /* of plain rows, which stay in a thread's cache */
     SLAB_BYTES = 16 << 20, /* the same for several threads, which must be started */
 };
@@ -117,8 +117,11 @@ bool tiff_set_coding(TIFF *tiff, const struct tiff_layout *layout)
             TIFFSetField(tiff, TIFFTAG_PREDICTOR, layout->predictor));
 }
 
-static int compress(const struct batch *batch, uint8_t *data, size_t rows, struct band_piece *piece)
+static int compress(const struct batch *batch, uint8_t *data, size_t rows, int effort,
+                    struct band_piece *piece)
 {
+    static const int deflate_levels[EFFORTS] = { DEFLATE_LEVEL, 6, 10 };
+    static const int zstd_levels[EFFORTS] = { 3, 9, 16 };
     const struct tiff_layout *layout = &batch->image->layout;
     struct image_file *file = &batch->writer->file;
     /* The floating-point predictor orders bytes by itself, yet libtiff 4.5 would swap them first.
@@ -134,9 +137,9 @@ static int compress(const struct batch *batch, uint8_t *data, size_t rows, struc
     TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, layout->samples);
     const bool is_set = tiff_set_coding(tiff, layout);
     if (layout->compression == COMPRESSION_ADOBE_DEFLATE)
-        TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, DEFLATE_LEVEL);
+        TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, deflate_levels[effort]);
     if (layout->compression == COMPRESSION_ZSTD)
-        TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, ZSTD_LEVEL);
+        TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, zstd_levels[effort]);
     int status = 0;
     if (is_set &&
         TIFFWriteEncodedStrip(tiff, 0, data, (tmsize_t)(rows * chunk_stride(layout))) >= 0)
@@ -144,7 +147,10 @@ static int compress(const struct batch *batch, uint8_t *data, size_t rows, struc
             (struct extent){ TIFFGetStrileOffset(tiff, 0), TIFFGetStrileByteCount(tiff, 0) };
     else
         status = file_fail(file, "cannot compress: %s; try --compress none", stream->problem);
+    free(piece->memory);
     piece->memory = tiff_stream_close_to_memory(stream);
+    if (status == 0 && layout->is_reversed)
+        TIFFReverseBits(piece->memory + piece->coded.offset, (tmsize_t)piece->coded.bytes);
     return status;
 }
 
@@ -155,28 +161,39 @@ void tiff_describe_band(struct row_band *band, struct tiff_image *image)
 }
 
 /* In a band, the planes of a place follow each other. */
-static size_t chunk_index(const struct tiff_layout *layout, const struct band_piece *piece)
+size_t tiff_chunk_index(const struct tiff_layout *layout, const struct band_piece *piece)
 {
     return piece->index % layout->planes * chunks_in_plane(layout) +
            piece->band->top / layout->chunk_height * chunks_across(layout) +
            piece->index / layout->planes;
 }
 
-int tiff_compress_chunk(void *context, struct band_piece *piece)
+int tiff_compress_within(struct writer *writer, struct band_piece *piece, uint64_t room)
 {
     struct row_band *band = piece->band;
-    const struct batch batch = { context, band->image, band->samples, band->top, band->rows };
+    const struct batch batch = { writer, band->image, band->samples, band->top, band->rows };
     const struct tiff_layout *layout = &batch.image->layout;
-    const size_t index = chunk_index(layout, piece), rows = chunk_rows(layout, index);
-    if (!layout->is_tiled && layout->planes == 1 && layout->bits > 1)
-        return compress(&batch, band->samples, rows, piece);
-    uint8_t *data = allocate(batch.writer->file.name, rows, chunk_stride(layout));
-    if (!data)
-        return -1;
-    gather(&batch, chunk_region(layout, index), piece->index % layout->planes, data);
-    const int status = compress(&batch, data, rows, piece);
-    free(data);
+    const size_t index = tiff_chunk_index(layout, piece), rows = chunk_rows(layout, index);
+    const bool has_levels =
+        layout->compression == COMPRESSION_ADOBE_DEFLATE || layout->compression == COMPRESSION_ZSTD;
+    const int efforts = has_levels && room < UINT64_MAX ? EFFORTS : 1;
+    if (!layout->is_tiled && layout->planes == 1 && layout->bits > 1 && efforts == 1)
+        return compress(&batch, band->samples, rows, 0, piece);
+    int status = 0, effort = 0;
+    do { /* libtiff may change the samples, so each try has its own copy */
+        uint8_t *data = allocate(writer->file.name, rows, chunk_stride(layout));
+        if (!data)
+            return -1;
+        gather(&batch, chunk_region(layout, index), piece->index % layout->planes, data);
+        status = compress(&batch, data, rows, effort, piece);
+        free(data);
+    } while (status == 0 && piece->coded.bytes > room && ++effort < efforts);
     return status;
+}
+
+int tiff_compress_chunk(void *context, struct band_piece *piece)
+{
+    return tiff_compress_within(context, piece, UINT64_MAX);
 }
 
 int tiff_store_chunk(void *context, const struct band_piece *piece)
@@ -184,7 +201,7 @@ int tiff_store_chunk(void *context, const struct band_piece *piece)
     struct image_file *file = &((struct writer *)context)->file;
     struct tiff_image *image = piece->band->image;
     const struct extent place = { file->bytes, piece->coded.bytes };
-    image->chunks[chunk_index(&image->layout, piece)] = place;
+    image->chunks[tiff_chunk_index(&image->layout, piece)] = place;
     file->bytes += place.bytes;
     return file_write_at(file, piece->memory + piece->coded.offset, place.bytes, place.offset);
 }

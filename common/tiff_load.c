@@ -25,9 +25,14 @@ static int add_page(struct tiff_reader *tiff, struct tiff_stream *stream, size_t
 {
     if (make_room(tiff, tiff->count + 1) != 0)
         return -1;
-    struct tiff_layout *layout = &tiff->layouts[tiff->count++];
+    struct tiff_layout *layout = &tiff->layouts[tiff->count];
     *layout = (struct tiff_layout){ .directory_number = number };
-    return tiff_layout_load(tiff->reader, stream, layout);
+    if (tiff_layout_load(tiff->reader, stream, layout) != 0 || stream->file->has_failed) {
+        tiff_layout_free(layout);
+        return -1;
+    }
+    tiff->count++;
+    return 0;
 }
 
 /* GDAL puts a mask of the same size after its page. */
@@ -132,20 +137,21 @@ static int add_implied_pages(struct tiff_reader *tiff, size_t count)
     bool is_end_to_end = first.start != 0 && !first.mask;
     for (size_t i = 1; i < tiff->count && is_end_to_end; i++)
         is_end_to_end = tiff->layouts[i].start == first.start + i * plane;
-    if (!is_end_to_end || count > (file->bytes - first.start) / plane)
-        return file_fail(file,
-                         "the metadata promises %zu planes, but the file is truncated or was cut "
-                         "from a larger stack; copy or save it again",
-                         count);
-    if (count > MOST_PAGES)
+    const size_t held = is_end_to_end ? MIN(count, (file->bytes - first.start) / plane) : 0;
+    if (held > MOST_PAGES)
         return file_fail(file, "a stack is limited to %d planes; split it", MOST_PAGES);
-    if (make_room(tiff, count) != 0)
+    if (make_room(tiff, held) != 0)
         return -1;
-    for (; tiff->count < count; tiff->count++) {
+    for (; tiff->count < held; tiff->count++) {
         tiff->layouts[tiff->count] = first;
         tiff->layouts[tiff->count].is_implied = true;
         tiff->layouts[tiff->count].start += tiff->count * plane;
     }
+    if (held < count)
+        return file_fail(file,
+                         "the metadata promises %zu planes, but the file is truncated or was cut "
+                         "from a larger stack; copy or save it again",
+                         count);
     return 0;
 }
 
@@ -230,6 +236,18 @@ static int find_stack(struct tiff_reader *tiff, struct tiff_stream *stream, cons
     return 0;
 }
 
+/* An acquisition that was aborted may also have its planes end to end behind one directory. */
+static int keep_whole_pages(struct tiff_reader *tiff, const char *description)
+{
+    struct reader *reader = tiff->reader;
+    if (imagej_recognises(description) && !tiff->pages)
+        add_implied_pages(tiff, imagej_number(description, "images")); /* as many as there are */
+    reader->file.has_failed = false;
+    tiff_stream_close(tiff->idle); /* libtiff may have stopped in mid-directory */
+    tiff->idle = NULL;
+    return tiff->pages ? 0 : list_pages(tiff);
+}
+
 int tiff_load(struct reader *reader)
 {
     struct tiff_reader *tiff = reader->tiff = allocate(reader->file.name, 1, sizeof *tiff);
@@ -252,6 +270,8 @@ int tiff_load(struct reader *reader)
         const char *description = first.fields[FIELD_DESCRIPTION].data;
         status = find_stack(tiff, stream, ome_recognises(description) ? description : NULL);
     }
+    if (status != 0 && reader->may_be_partial && tiff->count > 0)
+        status = keep_whole_pages(tiff, first.fields[FIELD_DESCRIPTION].data);
     metadata_free(&first);
     return status;
 }

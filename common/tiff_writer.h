@@ -15,6 +15,7 @@ struct tiff_image {
 struct tiff_writer {
     bool is_big_endian;
     bool is_one_directory; /* ImageJ's form of a stack past 4 GiB */
+    void *extension;       /* the state of a format that builds on this one */
     size_t count;
     struct tiff_image pages[];
 };
@@ -31,5 +32,11 @@ int tiff_put_plain(struct writer *writer, const struct tiff_image *image, uint8_
 void tiff_describe_band(struct row_band *band, struct tiff_image *image);
 int tiff_compress_chunk(void *context, struct band_piece *piece);
 int tiff_store_chunk(void *context, const struct band_piece *piece);
+
+/* Like tiff_compress_chunk(), but tries harder while the chunk is larger than `room`. */
+int tiff_compress_within(struct writer *writer, struct band_piece *piece, uint64_t room);
+
+/* The piece's place in image->chunks. */
+size_t tiff_chunk_index(const struct tiff_layout *layout, const struct band_piece *piece);
 
 #endif

@@ -21,7 +21,7 @@ static size_t room_for_bands(const struct writer *writer)
     return MIN(MAX(writer->plan.memory / MEMORY_SHARE, least), MOST_WAITING_BYTES);
 }
 
-struct writer *writer_open(const struct writer_plan *plan)
+struct writer *writer_open_as(const struct writer_plan *plan, const struct writer_format *format)
 {
     struct writer *writer = allocate(plan->name, 1, sizeof *writer);
     if (!writer)
@@ -32,13 +32,18 @@ struct writer *writer_open(const struct writer_plan *plan)
     writer->file.fd = plan->fd;
     writer->file.name = plan->name;
     writer->threads = processor_count();
-    writer->format = plan->format == FORMAT_TIFF ? &tiff_format : &png_format;
+    writer->format = format;
     writer->bands = band_queue_open(plan->name, &writer->format->coder, writer, writer->threads,
                                     room_for_bands(writer));
     if (writer->bands && writer->format->open(writer) == 0)
         return writer;
     writer_close(writer);
     return NULL;
+}
+
+struct writer *writer_open(const struct writer_plan *plan)
+{
+    return writer_open_as(plan, plan->format == FORMAT_TIFF ? &tiff_format : &png_format);
 }
 
 static int put_in_bands(struct writer *writer, const uint8_t *samples, size_t rows)

@@ -38,6 +38,8 @@ struct writer {
     bool has_warned; /* of metadata that is left out */
 };
 
+struct writer *writer_open_as(const struct writer_plan *plan, const struct writer_format *format);
+
 /* The source's metadata, made true of the output. The caller frees it, even after a failure. */
 int writer_metadata(struct writer *writer, size_t page, struct metadata *metadata);
 

@@ -1,5 +1,5 @@
 /* description_fuzz.c: OME-XML and ImageJ descriptions, on a sound stack of four pages. */
-#include "b3d-compress/tiff_amend.h"
+#include "b3d-compress/loss_record.h"
 #include "fuzz.h"
 #include "tests/unit/tiff_sample.h"
 
@@ -17,7 +17,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     free(description);
     exercise_image("old.tif");
     const int fd = open("old.tif", O_RDWR);
-    tiff_amend(fd, "old.tif", "new.tif", "fuzz");
+    record_loss(&(struct output){ .fd = fd, .name = "old.tif", .path = "new.tif" }, "old.tif.b3d",
+                "fuzz");
     close(fd);
     return 0;
 }

@@ -60,7 +60,8 @@ void exercise_image(const char *path)
         reader_storage(reader, i, &storage);
         free(storage.extents);
     }
-    reader_recoding_loss(reader);
+    reader_recoding_obstacle(reader);
+    reader_editing_obstacle(reader, NULL, 0);
     for (int scale = 1; scale <= 2 && is_small(reader_info(reader)); scale++)
         rewrite(reader, scale);
     reader_close(reader);

@@ -403,7 +403,8 @@ static void decode_chunk(struct record *record, struct decoder decoder, uint8_t 
 /* Returns the size of the stream. */
 static size_t read_header(struct input *fields, struct decoder *decoder)
 {
-    REQUIRE(number(fields) == 1);
+    const size_t version = number(fields);
+    REQUIRE(version == 1 || version == 2);
     decoder->coder = (int)number(fields);
     decoder->reach = (int)number(fields);
     number(fields); /* the original's size */

@@ -1,5 +1,5 @@
 /* stack_test.c: the axes that OME and ImageJ give to pages, and their metadata in an output. */
-#include "b3d-compress/tiff_amend.h"
+#include "b3d-compress/loss_record.h"
 #include "ome.h"
 #include "reader_formats.h"
 #include "tiff_reader.h"
@@ -205,11 +205,15 @@ static void directory_numbers_stay_true_around_a_thumbnail(void **state)
         size_t before_bytes, after_bytes;
         char *before = load_file("old.tif", &before_bytes);
         const int fd = open("old.tif", O_RDWR);
-        assert_int_equal(tiff_amend(fd, "old.tif", "folder/lossy.tif", "the history"), 0);
+        const struct output output = { .fd = fd, .name = "old.tif", .path = "folder/lossy.tif" };
+        assert_int_equal(record_loss(&output, "old.tif.b3d", "the history"), 0);
         close(fd);
         char *after = load_file("old.tif", &after_bytes);
-        const size_t header = i ? 16 : 8;
-        assert_memory_equal(before + header, after + header, before_bytes - header);
+        size_t changed = 0; /* only in the description's count and offset */
+        for (size_t at = 0; at < before_bytes; at++)
+            changed += before[at] != after[at];
+        assert_in_range(changed, 1, 4);
+        assert_memory_equal(before, after, 16);
         assert_non_null(memmem(after, after_bytes, "the history", strlen("the history")));
         assert_non_null(strstr(description_of("old.tif"), "IFD=\"1\""));
         assert_non_null(strstr(description_of("old.tif"), "FileName=\"lossy.tif\""));

@@ -215,7 +215,7 @@ static void plain_extents_hold_the_samples(void **state)
     struct reader *reader = reader_open("a.tif", AMPLE);
     struct storage storage;
     assert_int_equal(reader_storage(reader, 1, &storage), 0);
-    assert_true(storage.is_plain && storage.count == 1 && storage.piece_height == 5);
+    assert_true(reader_is_plain(reader, 1) && storage.count == 1 && storage.piece_height == 5);
     void *want = tiff_sample_region(reader_info(reader)->pages, 1, (struct region){ 0, 0, 7, 5 });
     assert_int_equal(storage.extents->bytes, 7 * 5 * 3);
     assert_memory_equal(file + storage.extents->offset, want, storage.extents->bytes);
@@ -232,9 +232,9 @@ static void assert_skeleton_restores(const char *path)
     char *file = load_file(path, &bytes);
     struct reader *reader = reader_open(path, AMPLE);
     struct storage storage;
-    assert_null(reader_recoding_loss(reader));
+    assert_null(reader_recoding_obstacle(reader));
     assert_int_equal(reader_storage(reader, 0, &storage), 0);
-    assert_true(storage.count > 0 && !storage.is_plain);
+    assert_true(storage.count > 0 && !reader_is_plain(reader, 0));
     for (size_t i = 0; i < storage.count; i++)
         memset(file + storage.extents[i].offset, 0, storage.extents[i].bytes);
     save_file("skeleton", file, bytes);
@@ -265,43 +265,6 @@ static void a_skeleton_and_the_pixels_give_the_file_back(void **state)
     assert_skeleton_restores("b.tif");
 }
 
-static void add_value_range(TIFF *tiff, int page)
-{
-    if (page == 1)
-        TIFFSetField(tiff, TIFFTAG_MAXSAMPLEVALUE, 99);
-}
-
-static void add_thumbnail(TIFF *tiff, int page)
-{
-    if (page == 1)
-        TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, FILETYPE_REDUCEDIMAGE);
-}
-
-static void assert_loses(const char *path, const char *what)
-{
-    struct reader *reader = reader_open(path, AMPLE);
-    const char *loss = reader_recoding_loss(reader);
-    assert_true(loss && strstr(loss, what));
-    reader_close(reader);
-}
-
-static void what_recoding_would_lose_is_named(void **state)
-{
-    (void)state;
-    struct tiff_sample sample = { 30, 20, .pages = 2, .compression = COMPRESSION_LZW,
-                                  .add_tags = add_value_range };
-    tiff_sample_save("a.tif", sample);
-    assert_loses("a.tif", "a tag");
-    sample.add_tags = add_thumbnail;
-    tiff_sample_save("a.tif", sample);
-    assert_loses("a.tif", "thumbnails");
-    assert_int_equal(recode("a.tif", "b.png", COMPRESS_LZW, 9), 0);
-    assert_int_equal(recode("a.tif", "b.tif", COMPRESS_LZW, 9), 0);
-    assert_int_equal(truncate("b.png", 9000) | truncate("b.tif", 9000), 0);
-    assert_loses("b.png", "data after");
-    assert_loses("b.tif", "data outside");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -314,7 +277,6 @@ int main(void)
         scratch_test(a_full_disk_gives_one_line),
         scratch_test(plain_extents_hold_the_samples),
         scratch_test(a_skeleton_and_the_pixels_give_the_file_back),
-        scratch_test(what_recoding_would_lose_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
