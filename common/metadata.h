@@ -117,14 +117,20 @@ struct gdal_bands {
 /* Overwrites the traits that `xml` gives. It is a TIFF's tag, a .aux.xml file, or NULL. */
 void gdal_read_bands(const char *xml, struct gdal_bands *bands);
 
-/* Removes, in place, each element of `xml` whose opening tag starts with `opening` and holds
- * `attribute`. */
-void gdal_drop_elements(char *xml, const char *opening, const char *attribute, const char *closing);
+/* Removes from such XML the statistics and histograms, which describe the input's pixels, and
+ * unless `keeps_bands` all that it says of single bands. Warns once of damaged XML. */
+int gdal_drop_stale(const char *name, struct field *xml, bool keeps_bands, bool *has_warned);
+
+typedef void gdal_namer(const void *context, int band, char name[GDAL_LONGEST_TEXT + 1]);
+
+/* Replaces all that GDAL's tag says of single bands by the names of `count` bands. */
+int gdal_name_bands(const char *name, struct metadata *metadata, int count, gdal_namer *namer,
+                    const void *context);
 
 /* Whether GDAL's band names come in pairs such as i_VV, q_VV or HH_real, HH_imag. */
 bool gdal_names_iq_bands(const char *xml, int channels);
 
 /* Removes GDAL's statistics, which describe the input's pixels. */
-void gdal_drop_statistics(struct metadata *metadata);
+int gdal_drop_statistics(struct metadata *metadata);
 
 #endif

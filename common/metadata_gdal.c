@@ -92,30 +92,72 @@ bool gdal_names_iq_bands(const char *xml, int channels)
     return true;
 }
 
-void gdal_drop_elements(char *xml, const char *opening, const char *attribute, const char *closing)
+struct revision {
+    bool keeps_bands;
+    gdal_namer *namer;
+    const void *context;
+    int name_count;
+};
+
+static void drop_stale(void *context, struct xml *xml, const struct xml_element *element)
 {
-    char *to = xml;
-    const char *from = xml;
-    for (const char *item, *tag_end;
-         (item = strstr(from, opening)) && (tag_end = strchr(item, '>'));) {
-        const char *end = tag_end[-1] == '/' ? tag_end : strstr(tag_end, closing);
-        if (!end)
-            break;
-        end = strchr(end, '>') + 1;
-        const char *kept_end =
-            memmem(item, tag_end - item, attribute, strlen(attribute)) ? item : end;
-        memmove(to, from, kept_end - from);
-        to += kept_end - from;
-        from = end;
-    }
-    memmove(to, from, strlen(from) + 1);
+    const struct revision *revision = context;
+    const bool is_item = xml_is(element, "Item");
+    const char *key = is_item                  ? xml_attribute(element, "name", "")
+                      : xml_is(element, "MDI") ? xml_attribute(element, "key", "")
+                                               : "";
+    const bool is_of_band =
+        is_item ? xml_attribute(element, "sample", NULL) != NULL : xml_is(element, "PAMRasterBand");
+    if (strncmp(key, "STATISTICS_", strlen("STATISTICS_")) == 0 || xml_is(element, "Histograms") ||
+        (is_of_band && !revision->keeps_bands))
+        xml_drop(xml);
 }
 
-void gdal_drop_statistics(struct metadata *metadata)
+static void put_names(void *context, struct xml *xml, const struct xml_element *element)
 {
+    const struct revision *revision = context;
+    for (int band = 0; element->depth == 1 && band < revision->name_count; band++) {
+        char name[GDAL_LONGEST_TEXT + 1];
+        revision->namer(revision->context, band, name);
+        xml_put_markup(xml, "  <Item name=\"DESCRIPTION\" sample=\"%d\" role=\"description\">",
+                       band);
+        xml_put_text(xml, name);
+        xml_put_markup(xml, "</Item>\n");
+    }
+}
+
+int gdal_drop_stale(const char *name, struct field *xml, bool keeps_bands, bool *has_warned)
+{
+    struct revision revision = { .keeps_bands = keeps_bands };
+    const int status =
+        xml_edit_field(name, xml, (struct xml_handlers){ drop_stale, NULL, &revision });
+    if (status == XML_DAMAGED && !*has_warned)
+        warn_user(name, "GDAL's metadata is not well-formed XML, so what it says of the input's "
+                        "bands may remain in the output; check it with gdalinfo");
+    *has_warned |= status == XML_DAMAGED;
+    return MIN(status, 0);
+}
+
+int gdal_drop_statistics(struct metadata *metadata)
+{
+    return gdal_drop_stale(NULL, &metadata->fields[FIELD_GDAL_XML], true, &(bool){ false });
+}
+
+int gdal_name_bands(const char *name, struct metadata *metadata, int count, gdal_namer *namer,
+                    const void *context)
+{
+    static const char empty[] = "<GDALMetadata>\n</GDALMetadata>";
+    struct revision revision = { .namer = namer, .context = context, .name_count = count };
+    const struct xml_handlers handlers = { drop_stale, put_names, &revision };
     struct field *xml = &metadata->fields[FIELD_GDAL_XML];
-    if (!xml->data)
-        return;
-    gdal_drop_elements(xml->data, "<Item ", "name=\"STATISTICS_", "</Item>");
-    xml->bytes = strlen(xml->data);
+    if (xml->data) {
+        const int status = xml_edit_field(name, xml, handlers);
+        if (status != XML_DAMAGED)
+            return status;
+        warn_user(name, "GDAL's metadata is not well-formed XML, and is left out");
+        metadata_drop(metadata, FIELD_GDAL_XML);
+    }
+    return metadata_append(name, metadata, FIELD_GDAL_XML, empty, strlen(empty)) == 0
+               ? xml_edit_field(name, xml, handlers)
+               : -1;
 }

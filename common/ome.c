@@ -129,6 +129,7 @@ static void start_element(void *context, struct xml *xml, const struct xml_eleme
     if (!parse->in_image)
         return;
     struct ome_image *image = &ome->images[ome->image_count - 1];
+    ome->has_outlines |= element->depth == OME_PIXELS && xml_is(element, "ROIRef");
     if (element->depth == OME_PIXELS && xml_is(element, "Pixels"))
         take_pixels(image, element);
     if (element->depth == OME_IN_PIXELS && image->samples == 0 && xml_is(element, "Channel"))

@@ -36,6 +36,7 @@ struct ome {
     size_t image_count;  /* a page with a series below this belongs to that image */
     bool names_files;    /* TiffData elements name the file that they are in */
     bool has_planes;     /* in this file */
+    bool has_outlines;   /* an Image refers to a region of interest */
     bool is_binary_only; /* the XML only says which other file describes this one */
 };
 

@@ -2,6 +2,7 @@
 #include "rescale.h"
 
 #include "imagej.h"
+#include "ome.h"
 #include "report.h"
 #include "tiff_entries.h"
 #include "util.h"
@@ -67,26 +68,23 @@ static int replace_text(const char *name, struct field *field, const char *start
     return 0;
 }
 
-/* Multiplies the number that follows `key`, and any punctuation after it. A fraction's numerator
- * and a count stay whole. */
-static int multiply_number(const char *name, struct field *field, const char *key, double factor,
-                           bool is_whole)
+enum kind { COUNT, PLACE, PIXEL_SIZE };
+enum { NUMBER_BYTES = 32 };
+
+/* Rescales the number at `start`. Returns its end, or NULL if there is none. A count, or a
+ * fraction's numerator, stays whole. */
+static const char *rescale_number(const char *start, enum kind kind, double factor,
+                                  char text[NUMBER_BYTES])
 {
-    const char *start = field->data ? strstr(field->data, key) : NULL;
-    if (!start)
-        return 0;
-    start += strlen(key);
-    start += strspn(start, " \":=>");
-    char *end, text[32];
-    const double value = strtod(start, &end) * factor;
-    snprintf(text, sizeof text, "%.15g", is_whole ? round(value) : value);
-    return end == start ? 0 : replace_text(name, field, start, end, text);
+    char *end;
+    const double value = strtod(start, &end) * (kind == PIXEL_SIZE ? 1 / factor : factor);
+    snprintf(text, NUMBER_BYTES, "%.15g", kind == COUNT ? round(value) : value);
+    return end == start ? NULL : end;
 }
 
-/* The numbers that ImageJ, MetaMorph, Micro-Manager, FEI's microscopes and XMP keep in text. */
+/* The numbers that ImageJ, Micro-Manager and FEI's microscopes keep in text, each after a key. */
 static int rescale_texts(const char *name, struct metadata *metadata, int axis, double factor)
 {
-    enum kind { COUNT, PLACE, PIXEL_SIZE };
     static const struct {
         enum field_id id;
         enum kind kind;
@@ -94,28 +92,92 @@ static int rescale_texts(const char *name, struct metadata *metadata, int axis, 
     } numbers[] = {
         { FIELD_DESCRIPTION, PLACE, { "\nxorigin=", "\nyorigin=" } },
         { FIELD_SECOND_DESCRIPTION, PLACE, { "\nxorigin=", "\nyorigin=" } },
-        { FIELD_DESCRIPTION,
-          COUNT,
-          { "\"pixel-size-x\" type=\"int\" value", "\"pixel-size-y\" type=\"int\" value" } },
-        { FIELD_DESCRIPTION,
-          PIXEL_SIZE,
-          { "\"spatial-calibration-x\" type=\"float\" value",
-            "\"spatial-calibration-y\" type=\"float\" value" } },
         { FIELD_MICRO_MANAGER, COUNT, { "\"Width\"", "\"Height\"" } },
         { FIELD_MICRO_MANAGER, PIXEL_SIZE, { "\"PixelSizeUm\"" } },
         { FIELD_FEI_SEM, COUNT, { "\nResolutionX=", "\nResolutionY=" } },
         { FIELD_FEI_SEM, PIXEL_SIZE, { "\nPixelWidth=", "\nPixelHeight=" } },
-        { FIELD_XMP, COUNT, { "tiff:XResolution", "tiff:YResolution" } },
-        { FIELD_XMP, COUNT, { "tiff:ImageWidth", "tiff:ImageLength" } },
-        { FIELD_XMP, COUNT, { "exif:PixelXDimension", "exif:PixelYDimension" } },
     };
-    for (size_t i = 0; i < ARRAY_LEN(numbers); i++)
-        if (numbers[i].keys[axis] &&
-            multiply_number(name, &metadata->fields[numbers[i].id], numbers[i].keys[axis],
-                            numbers[i].kind == PIXEL_SIZE ? 1 / factor : factor,
-                            numbers[i].kind == COUNT))
+    for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
+        struct field *field = &metadata->fields[numbers[i].id];
+        const char *key = numbers[i].keys[axis];
+        const char *start = key && field->data ? strstr(field->data, key) : NULL;
+        if (!start)
+            continue;
+        start += strlen(key);
+        start += strspn(start, " \":");
+        char text[NUMBER_BYTES];
+        const char *end = rescale_number(start, numbers[i].kind, factor, text);
+        if (end && replace_text(name, field, start, end, text) != 0)
             return -1;
+    }
     return 0;
+}
+
+/* XMP has these as attributes or as elements, and MetaMorph as <prop id="..." value="..."/>. */
+static const struct xml_number {
+    const char *key;
+    enum kind kind;
+    int axis;
+} xml_numbers[] = {
+    { "tiff:XResolution", COUNT, 0 },
+    { "tiff:YResolution", COUNT, 1 },
+    { "tiff:ImageWidth", COUNT, 0 },
+    { "tiff:ImageLength", COUNT, 1 },
+    { "exif:PixelXDimension", COUNT, 0 },
+    { "exif:PixelYDimension", COUNT, 1 },
+    { "pixel-size-x", COUNT, 0 },
+    { "pixel-size-y", COUNT, 1 },
+    { "spatial-calibration-x", PIXEL_SIZE, 0 },
+    { "spatial-calibration-y", PIXEL_SIZE, 1 },
+};
+
+struct xml_rescaling {
+    const struct rescaling *rescaling;
+    char values[ARRAY_LEN(xml_numbers)][2 * NUMBER_BYTES];
+};
+
+/* The new value of number `i`, or NULL if `old` is no number or fraction. */
+static const char *rescale_value(struct xml_rescaling *state, size_t i, const char *old)
+{
+    const struct xml_number *number = &xml_numbers[i];
+    const double factor = rescaling_factor(state->rescaling, number->axis);
+    const char *rest = rescale_number(old, number->kind, factor, state->values[i]);
+    if (!rest || strlen(rest) > NUMBER_BYTES)
+        return NULL;
+    memcpy(strchr(state->values[i], 0), rest, strlen(rest) + 1);
+    return state->values[i];
+}
+
+static void rescale_attributes(void *context, struct xml *xml, const struct xml_element *element)
+{
+    for (size_t i = 0; i < ARRAY_LEN(xml_numbers); i++) {
+        const char *key = xml_numbers[i].key;
+        const char *attribute = strcmp(xml_attribute(element, "id", ""), key) == 0 ? "value" : key;
+        const char *value = rescale_value(context, i, xml_attribute(element, attribute, ""));
+        if (value)
+            xml_set(xml, attribute, value);
+    }
+}
+
+static void rescale_content(void *context, struct xml *xml, const struct xml_element *element)
+{
+    for (size_t i = 0; i < ARRAY_LEN(xml_numbers); i++) {
+        const char *value = strcmp(element->name, xml_numbers[i].key) == 0
+                                ? rescale_value(context, i, element->text)
+                                : NULL;
+        if (value) {
+            xml_drop_text(xml);
+            xml_put_text(xml, value);
+        }
+    }
+}
+
+/* No reader gets past damage in XML, so the numbers behind it may stay. */
+static int rescale_xml(const char *name, struct field *field, const struct rescaling *rescaling)
+{
+    struct xml_rescaling state = { .rescaling = rescaling };
+    const struct xml_handlers handlers = { rescale_attributes, rescale_content, &state };
+    return ome_recognises(field->data) || xml_edit_field(name, field, handlers) >= 0 ? 0 : -1;
 }
 
 /* tifffile reshapes the samples to {"shape": [..., height, width, ...]}. */
@@ -203,6 +265,9 @@ int metadata_rescale(const char *name, struct metadata *metadata, const struct r
         if (rescale_texts(name, metadata, axis, factor))
             return -1;
     }
+    if (rescale_xml(name, &metadata->fields[FIELD_XMP], rescaling) != 0 ||
+        rescale_xml(name, &metadata->fields[FIELD_DESCRIPTION], rescaling) != 0)
+        return -1;
     if (drop_imagej_outlines(metadata))
         *dropped = "ImageJ's selection and overlay";
     if (metadata->fields[FIELD_ZEISS_SEM].data)

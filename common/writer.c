@@ -158,7 +158,7 @@ static int rescale(struct writer *writer, size_t page, struct metadata *metadata
     const char *dropped = NULL;
     const int status = metadata_rescale(writer->plan.name, metadata, &rescaling, &dropped);
     const struct tiff_reader *tiff = writer->plan.source->tiff;
-    if (page == 0 && tiff && tiff->ome && strstr(tiff->ome->xml, "ROIRef "))
+    if (page == 0 && tiff && tiff->ome && tiff->ome->has_outlines)
         dropped = "the OME regions of interest";
     if (dropped && !writer->has_warned)
         warn_user(writer->plan.name, "%s are measured in the input's pixels, and are left out",
@@ -193,6 +193,8 @@ int writer_metadata(struct writer *writer, size_t page, struct metadata *metadat
         return -1;
     if (!plan->history)
         return 0;
-    gdal_drop_statistics(metadata);
+    if (gdal_drop_stale(plan->name, &metadata->fields[FIELD_GDAL_XML], true,
+                        &writer->has_warned_of_gdal) != 0)
+        return -1;
     return page == 0 ? metadata_add_history(plan->name, metadata, plan->history) : 0;
 }

@@ -36,6 +36,7 @@ struct writer {
     struct row_band *band; /* the one being filled, or NULL */
     struct band_queue *bands;
     bool has_warned; /* of metadata that is left out */
+    bool has_warned_of_gdal;
 };
 
 struct writer *writer_open_as(const struct writer_plan *plan, const struct writer_format *format);

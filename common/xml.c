@@ -1,6 +1,7 @@
 /* xml.c: a streaming filter on expat. The input is copied lazily, up to the place of each edit. */
 #include "xml.h"
 
+#include "metadata.h"
 #include "util.h"
 
 #include <assert.h>
@@ -8,6 +9,8 @@
 #include <stdarg.h>
 #include <stdio_ext.h>
 #include <string.h>
+
+static const char no_memory[] = "out of memory";
 
 struct change {
     const char *name, *value;
@@ -286,19 +289,35 @@ static void refuse_doctype(void *context, const char *name, const char *system, 
     xml_abort(context);
 }
 
+/* GDAL nests whole documents, with their declarations, which the parser may see only as other
+ * processing instructions. The real one comes first, or after a byte order mark. */
+static void feed(XML_Parser parser, const char *input)
+{
+    static const char declaration[] = "<?xml ", stand_in[] = "<?xm_ ";
+    const int length = strlen(declaration);
+    for (const char *nested = input + strnlen(input, 4); (nested = strstr(nested, declaration));
+         input = nested += length)
+        if (!XML_Parse(parser, input, (int)(nested - input), false) ||
+            !XML_Parse(parser, stand_in, length, false))
+            return;
+    XML_Parse(parser, input, (int)strlen(input), true);
+}
+
 static const char *parse(struct xml *xml)
 {
     xml->is_utf8 = is_utf8(xml->input);
     if (!(xml->parser = XML_ParserCreate(xml->is_utf8 ? "UTF-8" : "ISO-8859-1")))
-        return XML_ErrorString(XML_ERROR_NO_MEMORY);
+        return no_memory;
     XML_SetUserData(xml->parser, xml);
     XML_SetElementHandler(xml->parser, start_element, end_element);
     XML_SetCharacterDataHandler(xml->parser, add_text);
     XML_SetXmlDeclHandler(xml->parser, take_declaration);
     XML_SetStartDoctypeDeclHandler(xml->parser, refuse_doctype);
-    XML_Parse(xml->parser, xml->input, (int)strlen(xml->input), true);
+    feed(xml->parser, xml->input);
     const enum XML_Error error = XML_GetErrorCode(xml->parser);
     XML_ParserFree(xml->parser);
+    if (error == XML_ERROR_NO_MEMORY)
+        return no_memory;
     return error == XML_ERROR_NONE ? NULL : XML_ErrorString(error);
 }
 
@@ -315,13 +334,33 @@ const char *xml_edit(const char *document, struct xml_handlers handlers, char **
                        .input = document,
                        .out = open_memstream(copy, &bytes) };
     if (!xml.out)
-        return XML_ErrorString(XML_ERROR_NO_MEMORY);
+        return no_memory;
     __fsetlocking(xml.out, FSETLOCKING_BYCALLER);
     const char *fault = parse(&xml);
-    const bool is_whole = fputs(document + xml.copied, xml.out) >= 0 && !ferror(xml.out);
+    const bool is_whole =
+        fault != no_memory && fputs(document + xml.copied, xml.out) >= 0 && !ferror(xml.out);
     if (fclose(xml.out) == 0 && is_whole && *copy)
         return fault;
     free(*copy);
     *copy = NULL;
-    return XML_ErrorString(XML_ERROR_NO_MEMORY);
+    return no_memory;
+}
+
+int xml_edit_field(const char *name, struct field *field, struct xml_handlers handlers)
+{
+    if (!field->data)
+        return 0;
+    char *copy;
+    const char *fault = xml_edit(field->data, handlers, &copy);
+    const size_t old = strlen(field->data), new = copy ? strlen(copy) : 0,
+                 rest = field->bytes - old;
+    char *data = copy ? realloc(copy, new + rest + 1) : NULL;
+    if (!data) {
+        free(copy);
+        return fail(name, "out of memory for the metadata");
+    }
+    memcpy(data + new, field->data + old, rest + 1);
+    free(field->data);
+    *field = (struct field){ data, new + rest };
+    return fault ? XML_DAMAGED : 0;
 }

@@ -8,6 +8,7 @@
 
 #include "report.h"
 
+struct field;
 struct xml;
 
 struct xml_element {
@@ -30,6 +31,11 @@ const char *xml_read(const char *document, struct xml_handlers handlers);
 /* The same, and sets *copy, which the caller frees, or NULL if memory ran out. Whatever the
  * handlers leave alone is copied byte for byte, and so is all that follows a fault. */
 const char *xml_edit(const char *document, struct xml_handlers handlers, char **copy);
+
+/* The same in place, up to the field's first zero byte, if it is present. Returns 0, XML_DAMAGED,
+ * or -1 after a report. `name` is for messages. */
+enum { XML_DAMAGED = 1 };
+int xml_edit_field(const char *name, struct field *field, struct xml_handlers handlers);
 
 /* Whether the element has this name, under any prefix. */
 bool xml_is(const struct xml_element *element, const char *name);

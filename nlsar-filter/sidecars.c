@@ -85,17 +85,16 @@ int sidecar_copy(struct task *task, const char *from, const char *to)
 
 static int copy_xml(struct task *task, const char *from, const char *to, bool keeps_bands)
 {
-    char *xml;
-    int status = sidecar_read(from, &xml);
-    if (status == 0 && xml) {
-        gdal_drop_elements(xml, "<MDI ", "key=\"STATISTICS_", "</MDI>");
-        gdal_drop_elements(xml, "<Histograms", "", "</Histograms>");
-        if (!keeps_bands)
-            gdal_drop_elements(xml, "<PAMRasterBand", "", "</PAMRasterBand>");
-        struct output *output = task_open_output(task, to);
-        status = output ? output_write(output, xml, strlen(xml)) : -1;
+    struct field xml = { 0 };
+    int status = sidecar_read(from, &xml.data);
+    if (status == 0 && xml.data) {
+        xml.bytes = strlen(xml.data);
+        struct output *output = gdal_drop_stale(from, &xml, keeps_bands, &(bool){ false }) == 0
+                                    ? task_open_output(task, to)
+                                    : NULL;
+        status = output ? output_write(output, xml.data, xml.bytes) : -1;
     }
-    free(xml);
+    free(xml.data);
     return status;
 }
 

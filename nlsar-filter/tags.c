@@ -1,6 +1,7 @@
 /* tags.c: where a product's metadata differs from its input's: band names and nodata. */
 #include "tags.h"
 
+#include "ome.h"
 #include "polsarpro.h"
 
 #include <math.h>
@@ -11,21 +12,17 @@ static int add_text(const char *name, struct metadata *metadata, enum field_id i
     return metadata_append(name, metadata, id, text, strlen(text));
 }
 
-static int name_band(const struct product *product, struct metadata *metadata, int band)
+static void name_band(const void *context, int band, char name[GDAL_LONGEST_TEXT + 1])
 {
     static const char *const of_pair[] = { "reflectivity", "phase", "coherence" };
+    const struct product *product = context;
     const struct contents *contents = product->all->contents;
     const bool is_looks = product == product->all->looks, is_element = contents->basis && !is_looks;
-    const char *name = is_looks ? "looks"
-                       : is_element
-                           ? element_name(contents->channels, product_plane(contents, band))
-                       : contents->is_pair ? of_pair[band]
-                                           : "intensity";
-    char item[128];
-    snprintf(item, sizeof item,
-             "  <Item name=\"DESCRIPTION\" sample=\"%d\" role=\"description\">%s%s</Item>\n", band,
-             is_element ? "C" : "", name);
-    return add_text(product->plan.writer.name, metadata, FIELD_GDAL_XML, item);
+    snprintf(name, GDAL_LONGEST_TEXT + 1, "%s%s", is_element ? "C" : "",
+             is_looks            ? "looks"
+             : is_element        ? element_name(contents->channels, product_plane(contents, band))
+             : contents->is_pair ? of_pair[band]
+                                 : "intensity");
 }
 
 /* What the input says of the whole image stays; what it says of its bands is replaced. */
@@ -35,19 +32,11 @@ static int describe_new_bands(void *context, const struct page *page, struct met
     const char *name = product->plan.writer.name,
                *description = metadata->fields[FIELD_DESCRIPTION].data;
     if (description && (strstr(description, "\"shape\":") || strstr(description, "ImageJ=") ||
-                        strstr(description, "<OME")))
+                        ome_recognises(description)))
         metadata_drop(metadata, FIELD_DESCRIPTION);
     metadata_drop(metadata, FIELD_EXTRA_SAMPLES);
     metadata_drop(metadata, FIELD_ICC);
-    struct field *xml = &metadata->fields[FIELD_GDAL_XML];
-    if (xml->data)
-        gdal_drop_elements(xml->data, "<Item ", " sample=", "</Item>");
-    const char *end = xml->data ? strstr(xml->data, "</GDALMetadata>") : NULL;
-    xml->bytes = end ? (size_t)(end - xml->data) : 0;
-    int status = end ? 0 : add_text(name, metadata, FIELD_GDAL_XML, "<GDALMetadata>\n");
-    for (int band = 0; band < page->channels && status == 0; band++)
-        status = name_band(product, metadata, band);
-    if (status || add_text(name, metadata, FIELD_GDAL_XML, "</GDALMetadata>"))
+    if (gdal_name_bands(name, metadata, page->channels, name_band, product) != 0)
         return -1;
     return metadata_describe_channels(name, metadata, page);
 }

@@ -30,7 +30,7 @@ static void rewrite(struct reader *reader, int scale)
     }
     const struct writer_plan plan = { .fd = memfd_create("output", 0),
                                       .name = "output",
-                                      .path = "output",
+                                      .path = "output.ome.tif",
                                       .format =
                                           info->format == FORMAT_TIFF ? FORMAT_TIFF : FORMAT_PNG,
                                       .compression = COMPRESS_NONE,

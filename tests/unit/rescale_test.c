@@ -97,8 +97,9 @@ static void numbers_in_text_follow(void **state)
           "{\"Width\":200,\"Height\": 150,\"PixelSizeUm\":0.065}" },
         { FIELD_FEI_SEM, "[Scan]\r\nPixelWidth=3e-009\r\nPixelHeight=3e-009\r\n",
           "[Scan]\r\nPixelWidth=1.5e-09\r\nPixelHeight=1e-09\r\n" },
-        { FIELD_XMP, "<tiff:XResolution>720/10</tiff:XResolution><a exif:PixelYDimension=\"50\"/>",
-          "<tiff:XResolution>1440/10</tiff:XResolution><a exif:PixelYDimension=\"150\"/>" },
+        { FIELD_XMP,
+          "<r><tiff:XResolution>720/10</tiff:XResolution><a exif:PixelYDimension=\"50\"/></r>",
+          "<r><tiff:XResolution>1440/10</tiff:XResolution><a exif:PixelYDimension=\"150\"/></r>" },
     };
     for (size_t i = 0; i < ARRAY_LEN(texts); i++) {
         put(texts[i].id, texts[i].before, strlen(texts[i].before));

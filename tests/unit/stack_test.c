@@ -96,7 +96,41 @@ static void axes_are_read_and_survive(void **state)
         assert_places("old.tif", cases[i][1]);
         rewritten("new.tif");
         assert_places("new.tif", cases[i][1]);
+        assert_true(ome_recognises(rewritten("new.ome.tif")));
+        assert_places("new.ome.tif", cases[i][1]);
     }
+}
+
+/* Writes four pages with no source. `places` is as for assert_places(). */
+static void assert_created(const char *places, const char *expected)
+{
+    struct page pages[4];
+    for (size_t i = 0; i < ARRAY_LEN(pages); i++, places += strlen("0000 "))
+        pages[i] = (struct page){ 3,
+                                  2,
+                                  1,
+                                  SAMPLE_U8,
+                                  .alpha = -1,
+                                  .series = places[0] - '0',
+                                  .c = places[1] - '0',
+                                  .z = places[2] - '0',
+                                  .t = places[3] - '0' };
+    const struct writer_plan plan = { .path = "new.OME.tf8",
+                                      .pages = pages,
+                                      .page_count = ARRAY_LEN(pages) };
+    assert_int_equal(write_sample(plan, 2), 0);
+    assert_places(plan.path, expected);
+}
+
+static void new_ome_has_the_order_of_the_pages(void **state)
+{
+    (void)state;
+    static const char *const whole[] = { "0000 0010 0100 0110", "0000 0001 0010 0011",
+                                         "0000 0001 0100 0101", "0000 0100 1000 1010" };
+    for (size_t i = 0; i < ARRAY_LEN(whole); i++)
+        assert_created(whole[i], whole[i]);
+    assert_created("0100 0001 0101 0002", "0000 0001 0002 0003");
+    assert_created("0000 0000 0000 0000", "0000 0001 0002 0003");
 }
 
 static void ome_describes_the_new_file(void **state)
@@ -303,16 +337,59 @@ static void band_names_tell_complex_pairs(void **state)
     }
 }
 
+static void name_band(const void *context, int band, char name[GDAL_LONGEST_TEXT + 1])
+{
+    snprintf(name, GDAL_LONGEST_TEXT + 1, "%s%d", (const char *)context, band);
+}
+
+static void gdal_loses_only_what_is_stale(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *before, *after;
+        bool keeps_bands, is_damaged;
+    } cases[] = {
+        { "<G><Item\nname='STATISTICS_A'>1</Item><Item name='a>'>\xb5</Item></G>",
+          "<G><Item name='a>'>\xb5</Item></G>", .keeps_bands = true },
+        { "<G><!--<Item sample='0'>--><Item sample='0'/><Item name=' sample='/></G>",
+          "<G><!--<Item sample='0'>--><Item name=' sample='/></G>", .keeps_bands = false },
+        { "<P><M><?xml version='1.0'?><a/></M><Histograms><b/></Histograms><MDI "
+          "key='STATISTICS_A'/></P>",
+          "<P><M><?xml version='1.0'?><a/></M></P>", .keeps_bands = true },
+        { "<P><PAMRasterBand/><a>&</a></P>", "<P><a>&</a></P>", .is_damaged = true },
+        { "<!DOCTYPE P [<!ENTITY a 'b'>]><P>&a;</P>", "<!DOCTYPE P [<!ENTITY a 'b'>]><P>&a;</P>",
+          .is_damaged = true },
+    };
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        struct field xml = { strdup(cases[i].before), strlen(cases[i].before) };
+        start_listening();
+        const int status = gdal_drop_stale("a", &xml, cases[i].keeps_bands, &(bool){ false });
+        assert_int_equal(strstr(stop_listening(), "not well-formed") != NULL, cases[i].is_damaged);
+        assert_int_equal(status, 0);
+        assert_string_equal(xml.data, cases[i].after);
+        assert_int_equal(xml.bytes, strlen(xml.data));
+        free(xml.data);
+    }
+    struct metadata metadata = { .fields[FIELD_GDAL_XML] = { strdup("<G/>"), strlen("<G/>") } };
+    assert_int_equal(gdal_name_bands("a", &metadata, 1, name_band, "<"), 0);
+    assert_string_equal(
+        metadata.fields[FIELD_GDAL_XML].data,
+        "<G>  <Item name=\"DESCRIPTION\" sample=\"0\" role=\"description\">&lt;0</Item>\n</G>");
+    metadata_free(&metadata);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(axes_are_read_and_survive),
+        scratch_test(new_ome_has_the_order_of_the_pages),
         scratch_test(ome_describes_the_new_file),
         scratch_test(one_file_of_a_set_comes_to_stand_alone),
         scratch_test(renaming_changes_only_the_references_to_this_file),
         scratch_test(directory_numbers_stay_true_around_a_thumbnail),
         scratch_test(metadata_that_does_not_fit_is_not_passed_on),
         scratch_test(a_microscopes_lookup_table_leaves_the_intensities),
+        scratch_test(gdal_loses_only_what_is_stale),
         cmocka_unit_test(band_names_tell_complex_pairs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
