@@ -34,6 +34,9 @@ int list_archive(struct task *task, struct archive *archive);
 /* Says what a run of compress_files() left undone. */
 void summarise_compression(const struct batch_summary *summary);
 
+/* The verdict on a folder, on standard output. */
+void summarise_comparison(const struct batch_summary *summary);
+
 /* Fills in the task's --stats. */
 void note_archive(struct task *task, const struct header *header, uint64_t archive_bytes);
 

@@ -3,14 +3,17 @@
 #include "commands.h"
 #include "extension.h"
 #include "kernels.h"
+#include "mirror.h"
 #include "reader.h"
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 static struct settings {
     struct codec codec;
     const char *original;
+    bool compares_folders;
     struct range pages;
     bool restores_names;
     struct compress_options compress;
@@ -35,7 +38,7 @@ static const struct option_spec mode_options[] = {
       .valid = "A-B with A up to B, counting pages from 0",
       .help = "with -d, write only these pages, counted from 0, as a TIFF" },
     { "compare", 0, OPTION_TEXT, FIELD(original), "ORIGINAL",
-      .help = "show an archive's largest and RMS error against its original" },
+      .help = "check an archive, or a folder of them, against its original" },
     { 0 }
 };
 
@@ -86,6 +89,31 @@ static int compress_together(struct task *const *tasks, size_t count)
     return compress_files(tasks, count, &settings.compress);
 }
 
+static bool is_folder(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISDIR(file.st_mode);
+}
+
+/* Exit status 0 vouches for the whole folder, so no part of it can be chosen. */
+static int gather_compared(struct inputs *inputs, const struct batch *batch, char **operands,
+                           int count)
+{
+    if (settings.compares_folders) {
+        if (count != 1 || batch->list || !*operands[0] || strcmp(operands[0], "-") == 0)
+            return fail(settings.original, "is a folder; give the one folder of its archives");
+        if (batch->shard.count > 1)
+            return fail(NULL, "--compare vouches for a whole folder; leave out --shard");
+        return mirror_gather(inputs, batch, settings.original, operands[0]);
+    }
+    for (int i = 0; i < count; i++)
+        if (is_folder(operands[i]))
+            return fail(settings.original,
+                        "is not a folder, but %s is; compare two folders or two files",
+                        operands[i]);
+    return inputs_gather(inputs, batch, operands, count);
+}
+
 static int prepare(struct batch *batch)
 {
     if (check_modes(batch) != 0 || camera_options_check(&settings.compress.camera) != 0 ||
@@ -94,11 +122,16 @@ static int prepare(struct batch *batch)
         return -1;
     settings.restores_names = batch->output_folder && !option_given(&settings.pages);
     const bool writes = batch->destination != TO_NOWHERE;
-    batch->output_flags = reads_archives() ? 0 : OUTPUT_DURABLE;
-    batch->process_together = writes && !reads_archives() ? compress_together : NULL;
-    files.noun = reads_archives() ? "named *.b3d"
-                 : writes         ? "archived again, since it is an archive"
-                                  : "an image";
+    const bool compresses = writes && !reads_archives();
+    settings.compares_folders = settings.original && is_folder(settings.original);
+    batch->gather = settings.original ? gather_compared : NULL;
+    batch->check_existing = compresses ? mirror_check_existing : NULL;
+    batch->takes_everything = compresses || settings.compares_folders;
+    batch->mirrors_folders =
+        (writes && !option_given(&settings.pages)) || settings.compares_folders;
+    batch->prints_nothing = settings.codec.test || settings.compares_folders;
+    batch->process_together = compresses ? compress_together : NULL;
+    files.noun = reads_archives() ? "named *.b3d" : "an image";
     batch->other_reads[0] = settings.original;
     batch->other_reads[1] = settings.compress.camera.model;
     return 0;
@@ -109,12 +142,14 @@ static enum selection select_file(const char *path)
 {
     if (settings.compress.camera.estimate)
         return reader_recognises(path) ? SELECT_TAKE : SELECT_FOREIGN;
+    if (settings.compares_folders)
+        return SELECT_TAKE;
     if (reads_archives())
         return codec_names(&settings.codec, path) ? SELECT_TAKE : SELECT_FOREIGN;
     if (!codec_names(&settings.codec, path))
         return SELECT_TAKE;
     const struct magic magic = magic_peek(path);
-    return starts_like_archive(magic.bytes) ? SELECT_FOREIGN : SELECT_TAKE;
+    return starts_like_archive(magic.bytes) ? SELECT_OUTPUT : SELECT_TAKE;
 }
 
 static int find_whether_lossy(const char *input, bool *is_lossy)
@@ -163,7 +198,8 @@ static int use_archive(struct task *task, struct archive *archive)
     if (settings.codec.list)
         return list_archive(task, archive);
     if (settings.original)
-        return compare_archive(task, archive, settings.original);
+        return compare_archive(task, archive,
+                               settings.compares_folders ? task->input : settings.original);
     if (option_given(&settings.pages))
         return extract_pages(task, archive, settings.pages);
     return restore_file(task, archive);
@@ -177,7 +213,10 @@ static int process(struct task *task)
         return compress_together(&task, 1);
     struct archive archive;
     const bool has_pages = option_given(&settings.pages);
-    int status = archive_open(&archive, task->input, task->name, has_pages);
+    if (task->partner)
+        task->name = task->partner;
+    int status =
+        archive_open(&archive, task->partner ? task->partner : task->input, task->name, has_pages);
     if (status == 0)
         status = use_archive(task, &archive);
     if (status == 0) {
@@ -194,7 +233,10 @@ static int process(struct task *task)
 static void summarise(const struct batch *batch, const struct batch_summary *summary)
 {
     (void)batch;
-    summarise_compression(summary);
+    if (settings.compares_folders)
+        summarise_comparison(summary);
+    else
+        summarise_compression(summary);
 }
 
 int main(int argc, char **argv)

@@ -15,3 +15,11 @@ void summarise_compression(const struct batch_summary *summary)
                   refused, refused == 1 ? "file, which was" : "files, which were",
                   refused == 1 ? "the reason" : "the reasons");
 }
+
+void summarise_comparison(const struct batch_summary *summary)
+{
+    printf("%zu identical, %zu recoded, %zu within the bound, %zu failed: %s\n",
+           summary->tallies[TALLY_IDENTICAL], summary->tallies[TALLY_RECODED],
+           summary->tallies[TALLY_WITHIN_BOUND], summary->failed,
+           summary->failed ? "keep the originals" : "every file is in the archive");
+}

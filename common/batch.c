@@ -105,8 +105,8 @@ static int desks_allowed(const struct loop *loop, size_t index)
     if (index >= loop->count || loop->entries[index].was_tried)
         return 0;
     const struct input *input = loop->entries[index].input;
-    if (input->bytes == 0 || strcmp(input->path, "-") == 0 || !input->output ||
-        output_is_stream(input->output))
+    if ((input->bytes == 0 && !input->is_from_folder) || strcmp(input->path, "-") == 0 ||
+        (input->output ? output_is_stream(input->output) : !loop->workshop.batch->prints_nothing))
         return 0;
     const uint64_t room = loop->workshop.devices[0]->shares_host_memory ? CPU_ROOM : GPU_ROOM;
     const uint64_t memory = MAX(room * input->bytes, LEAST_DESK_MEMORY);
@@ -226,7 +226,7 @@ static void run_entries(struct loop *loop)
     progress_clear();
 }
 
-static int run_tasks(const struct batch *batch, const struct inputs *inputs)
+static int run_tasks(const struct batch *batch, struct inputs *inputs)
 {
     struct loop loop = { .workshop = { .batch = batch, .inputs = inputs },
                          .most_open_inputs = sysconf(_SC_OPEN_MAX) / DESCRIPTORS_PER_INPUT,
@@ -266,25 +266,38 @@ static int refuse_terminal(const struct inputs *inputs)
     return 0;
 }
 
-static int make_output_folder(const struct batch *batch)
+static int make_output_folders(const struct batch *batch, const struct inputs *inputs)
 {
     if (!batch->output_folder)
         return 0;
+    if (inputs->folder_count > 0)
+        return folders_mirror(batch->output_folder, inputs->folders, inputs->folder_count);
     char *inside = allocate_text("%s/", batch->output_folder);
-    const int status = inside ? output_make_folders(inside, batch->output_flags) : -1;
+    const int status = inside ? folders_make(inside) : -1;
     free(inside);
     return status;
+}
+
+static int run_inputs(const struct batch *batch, struct inputs *inputs)
+{
+    if (inputs->count == 0) {
+        fail(NULL, "found no input; check the folder or the list");
+        return EXIT_FAILURE;
+    }
+    const int made = make_output_folders(batch, inputs);
+    if (made < 0)
+        return EXIT_FAILURE;
+    const int status = run_tasks(batch, inputs);
+    return made == 0 ? status : EXIT_FAILURE;
 }
 
 int batch_run(const struct batch *batch, char **operands, int count)
 {
     struct inputs inputs = { 0 };
     int status = EXIT_USAGE;
-    if (inputs_gather(&inputs, batch, operands, count) == 0 && refuse_terminal(&inputs) == 0) {
-        if (inputs.count == 0)
-            warn_user(NULL, "found no input");
-        status = make_output_folder(batch) == 0 ? run_tasks(batch, &inputs) : EXIT_FAILURE;
-    }
+    if ((batch->gather ? batch->gather : inputs_gather)(&inputs, batch, operands, count) == 0 &&
+        refuse_terminal(&inputs) == 0)
+        status = run_inputs(batch, &inputs);
     inputs_free(&inputs);
     return status;
 }

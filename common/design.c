@@ -69,7 +69,7 @@ int design_write(const struct design *design, const char *folder)
     struct output *output = NULL;
     if (!text || fclose(text) != 0)
         fail(NULL, "out of memory");
-    else if (path && output_make_folders(path, 0) == 0)
+    else if (path && folders_make(path) == 0)
         output = output_open(path, OUTPUT_REPLACE, NULL);
     const int status =
         output && output_write(output, source, size) == 0 ? output_commit(&output, 1) : -1;

@@ -37,9 +37,9 @@ bool inputs_include(const struct inputs *inputs, const struct stat *file)
     return tfind(&identity, &inputs->protected_files, compare_identities) != NULL;
 }
 
-static int protect(struct inputs *inputs, const struct stat *file)
+static int include(struct inputs *inputs, const struct stat *file)
 {
-    if (!(S_ISREG(file->st_mode) || S_ISBLK(file->st_mode)) || inputs_include(inputs, file))
+    if (inputs_include(inputs, file))
         return 0;
     struct identity *identity = allocate(NULL, 1, sizeof *identity);
     if (!identity)
@@ -49,6 +49,11 @@ static int protect(struct inputs *inputs, const struct stat *file)
         return 0;
     free(identity);
     return fail(NULL, "out of memory");
+}
+
+static int protect(struct inputs *inputs, const struct stat *file)
+{
+    return S_ISREG(file->st_mode) || S_ISBLK(file->st_mode) ? include(inputs, file) : 0;
 }
 
 static int stat_input(const char *path, struct stat *file)
@@ -68,8 +73,8 @@ static bool is_in_shard(const struct batch *batch, const char *relative)
            batch->shard.index;
 }
 
-static struct input *append(struct inputs *inputs, const struct batch *batch, const char *path,
-                            const char *relative)
+static struct input *append(struct inputs *inputs, const char *path, const char *relative,
+                            bool is_ours)
 {
     struct input *items = array_grown(inputs->items, inputs->count, sizeof *items);
     if (!items) {
@@ -79,20 +84,30 @@ static struct input *append(struct inputs *inputs, const struct batch *batch, co
     inputs->items = items;
     struct input *input = &inputs->items[inputs->count++];
     *input = (struct input){ .path = allocate_text("%s", path),
-                             .is_in_shard = is_in_shard(batch, relative) };
-    return input->path ? input : NULL;
+                             .relative = allocate_text("%s", relative),
+                             .is_in_shard = is_ours };
+    return input->path && input->relative ? input : NULL;
+}
+
+static int add_failed(struct inputs *inputs, const char *path, const char *relative, bool is_ours)
+{
+    struct input *input = append(inputs, path, relative, is_ours);
+    if (input)
+        input->has_failed = true;
+    return input ? 0 : -1;
+}
+
+int inputs_add_failed(struct inputs *inputs, const char *path)
+{
+    return add_failed(inputs, path, path, true);
 }
 
 static int add_unreadable(struct inputs *inputs, const struct batch *batch, const char *path,
                           const char *relative, int error)
 {
-    struct input *input = append(inputs, batch, path, relative);
-    if (!input)
-        return -1;
-    input->has_failed = true;
-    if (input->is_in_shard)
+    if (is_in_shard(batch, relative))
         fail(path, "cannot open: %s", strerror(error));
-    return 0;
+    return add_failed(inputs, path, relative, is_in_shard(batch, relative));
 }
 
 static char *output_for(const struct batch *batch, const char *path, const char *relative)
@@ -113,7 +128,7 @@ static char *output_for(const struct batch *batch, const char *path, const char 
 static int add_file(struct inputs *inputs, const struct batch *batch, const char *path,
                     const char *relative, const struct stat *file)
 {
-    struct input *input = append(inputs, batch, path, relative);
+    struct input *input = append(inputs, path, relative, is_in_shard(batch, relative));
     if (!input)
         return -1;
     input->bytes = S_ISREG(file->st_mode) ? (uint64_t)file->st_size : 0;
@@ -137,7 +152,7 @@ static int add_bundle(struct inputs *inputs, const struct batch *batch, const ch
     if (batch->output_folder == NULL && batch->destination != TO_NOWHERE &&
         output_is_stream(batch->output_file ? batch->output_file : "-"))
         return fail(path, "its output is a folder too; name that with -o, or give -O DIR");
-    struct input *input = append(inputs, batch, path, relative);
+    struct input *input = append(inputs, path, relative, is_in_shard(batch, relative));
     if (!input)
         return -1;
     if (batch->destination != TO_NOWHERE) {
@@ -175,18 +190,86 @@ static bool is_output_folder(const struct batch *batch, const struct stat *folde
            output.st_dev == folder->st_dev && output.st_ino == folder->st_ino;
 }
 
+static int add_folder(struct inputs *inputs, const FTSENT *entry, const char *relative)
+{
+    struct folder *folders = array_grown(inputs->folders, inputs->folder_count, sizeof *folders);
+    if (!folders)
+        return fail(NULL, "out of memory");
+    inputs->folders = folders;
+    struct folder *folder = &folders[inputs->folder_count++];
+    *folder = (struct folder){ allocate_text("%s", entry->fts_path), allocate_text("%s", relative),
+                               entry->fts_statp->st_mode & ALLPERMS };
+    inputs->has_read_only_folder |= !(folder->mode & S_IWUSR);
+    return folder->path && folder->relative ? include(inputs, entry->fts_statp) : -1;
+}
+
+static void free_folder(struct folder *folder)
+{
+    free(folder->path);
+    free(folder->relative);
+}
+
+static int compare_folders(const void *a, const void *b)
+{
+    return strcmp(((const struct folder *)a)->relative, ((const struct folder *)b)->relative);
+}
+
+/* Folders that share a mirror give it only the permissions that all of them have. */
+static void merge_folders(struct inputs *inputs)
+{
+    if (inputs->folder_count == 0)
+        return;
+    struct folder *last = inputs->folders;
+    qsort(last, inputs->folder_count, sizeof *last, compare_folders);
+    for (struct folder *next = last + 1; next < inputs->folders + inputs->folder_count; next++) {
+        if (compare_folders(last, next) != 0) {
+            *++last = *next;
+            continue;
+        }
+        last->mode = (last->mode & next->mode) | ((last->mode | next->mode) & S_ISVTX);
+        free_folder(next);
+    }
+    inputs->folder_count = last + 1 - inputs->folders;
+}
+
+static int refuse(struct inputs *inputs, const struct batch *batch, const FTSENT *entry,
+                  const char *relative, const char *kind)
+{
+    if (is_in_shard(batch, relative))
+        fail(entry->fts_path, "is %s, which an archive cannot hold; remove it or move it away",
+             kind);
+    return add_failed(inputs, entry->fts_path, relative, is_in_shard(batch, relative));
+}
+
+static bool is_mirrored_in_place(const struct batch *batch, const FTSENT *entry)
+{
+    while (entry->fts_level > FTS_ROOTLEVEL)
+        entry = entry->fts_parent;
+    return is_output_folder(batch, entry->fts_statp);
+}
+
+static enum selection select_entry(const struct batch *batch, const FTSENT *entry)
+{
+    if (entry->fts_info != FTS_F)
+        return SELECT_FOREIGN;
+    if (staging_owns_name(entry->fts_name))
+        return batch->takes_everything ? SELECT_OUTPUT : SELECT_IGNORE;
+    return batch->tool->files->select(entry->fts_path);
+}
+
 static int visit_file(struct inputs *inputs, const struct batch *batch, const FTSENT *entry,
                       const char *relative)
 {
-    if (staging_owns_name(entry->fts_name))
-        return 0;
-    const struct file_rules *rules = batch->tool->files;
     const bool is_regular = entry->fts_info == FTS_F;
-    const enum selection selection = is_regular ? rules->select(entry->fts_path) : SELECT_FOREIGN;
-    if (selection == SELECT_TAKE)
+    if (!is_regular && batch->takes_everything)
+        return refuse(inputs, batch, entry, relative, "a pipe, a socket or a device");
+    const enum selection selection = select_entry(batch, entry);
+    if (selection == SELECT_TAKE ||
+        (selection == SELECT_OUTPUT && !is_mirrored_in_place(batch, entry)))
         return add_file(inputs, batch, entry->fts_path, relative, entry->fts_statp);
     if (selection == SELECT_FOREIGN && is_in_shard(batch, relative))
-        warn_user(entry->fts_path, "skipped: not %s", is_regular ? rules->noun : "a regular file");
+        warn_user(entry->fts_path, "skipped: not %s",
+                  is_regular ? batch->tool->files->noun : "a regular file");
     return 0;
 }
 
@@ -198,12 +281,15 @@ static int visit(struct inputs *inputs, const struct batch *batch, FTS *tree, FT
         if (entry->fts_level > FTS_ROOTLEVEL && is_output_folder(batch, entry->fts_statp))
             return fts_set(tree, entry, FTS_SKIP);
         if (!key_file(batch, entry->fts_path))
-            return 0;
+            return batch->mirrors_folders ? add_folder(inputs, entry, relative) : 0;
         fts_set(tree, entry, FTS_SKIP);
         return add_bundle(inputs, batch, entry->fts_path, relative);
     case FTS_DP:
-    case FTS_DC: /* a link to a folder that is being walked */
         return 0;
+    case FTS_DC:
+        return batch->takes_everything
+                   ? refuse(inputs, batch, entry, relative, "a link to a folder that holds it")
+                   : 0;
     case FTS_SLNONE:
         return add_unreadable(inputs, batch, entry->fts_path, relative, ENOENT);
     case FTS_DNR:
@@ -297,36 +383,26 @@ static int add_listed(void *context, char *path)
     return add_operand(inputs, batch, strcmp(path, "-") == 0 ? file_named_dash : path);
 }
 
-static int compare_outputs(const void *left, const void *right)
-{
-    const struct input *a = left, *b = right;
-    const int order = strcmp(a->output, b->output);
-    return order ? order : strcmp(a->path, b->path);
-}
-
-static int refuse_collisions(const struct inputs *inputs, const struct batch *batch)
+static int refuse_collisions(struct inputs *inputs, const struct batch *batch)
 {
     const bool is_one_each =
         batch->output_folder || (batch->destination != TO_STANDARD_OUTPUT && !batch->output_file);
     if (!is_one_each && inputs->count > 1)
         return fail(NULL, "%zu inputs cannot share one output; give -O DIR", inputs->count);
-    struct input *sorted = allocate(NULL, inputs->count, sizeof *sorted);
-    if (!sorted)
-        return -1;
-    size_t count = 0;
-    for (size_t i = 0; i < inputs->count; i++)
-        if (inputs->items[i].output)
-            sorted[count++] = inputs->items[i];
-    qsort(sorted, count, sizeof *sorted, compare_outputs);
-    int status = 0;
-    for (size_t i = 1; i < count && status == 0; i++)
-        if (strcmp(sorted[i - 1].output, sorted[i].output) == 0)
-            status = fail(sorted[i].output,
-                          "would be the output of both %s and %s; leave one out, rename it, or "
-                          "give a folder that holds both",
-                          sorted[i - 1].path, sorted[i].path);
-    free(sorted);
-    return status;
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct input *input = &inputs->items[i];
+        if (input->output && claims_add(&inputs->claims, input->output, input->path, batch->force))
+            return -1;
+    }
+    const char *named[ARRAY_LEN(batch->other_writes) + 1] = { inputs->count ? inputs->items->output
+                                                                            : NULL };
+    for (size_t i = 1; i < ARRAY_LEN(named); i++) {
+        named[i] = batch->other_writes[i - 1];
+        for (size_t j = 0; j < i && named[i]; j++)
+            if (named[j] && claims_check_distinct(named[i], named[j]) != 0)
+                return -1;
+    }
+    return 0;
 }
 
 int inputs_gather(struct inputs *inputs, const struct batch *batch, char **operands, int count)
@@ -344,6 +420,7 @@ int inputs_gather(struct inputs *inputs, const struct batch *batch, char **opera
     for (size_t i = 0; i < ARRAY_LEN(batch->other_reads); i++)
         if (protect_path(inputs, batch->other_reads[i]) != 0)
             return -1;
+    merge_folders(inputs);
     return refuse_collisions(inputs, batch);
 }
 
@@ -351,9 +428,14 @@ void inputs_free(struct inputs *inputs)
 {
     for (size_t i = 0; i < inputs->count; i++) {
         free(inputs->items[i].path);
+        free(inputs->items[i].relative);
         free(inputs->items[i].partner);
         free(inputs->items[i].output);
     }
     free(inputs->items);
+    for (size_t i = 0; i < inputs->folder_count; i++)
+        free_folder(&inputs->folders[i]);
+    free(inputs->folders);
+    claims_free(&inputs->claims);
     tdestroy(inputs->protected_files, free);
 }

@@ -2,10 +2,12 @@
 #ifndef CLPIX_INPUTS_H
 #define CLPIX_INPUTS_H
 
+#include "claims.h"
 #include "tool.h"
 
 struct input {
-    char *path;    /* or "-" */
+    char *path; /* or "-" */
+    char *relative;
     char *partner; /* as in struct task */
     char *output;  /* as in struct task */
     uint64_t bytes;
@@ -16,13 +18,20 @@ struct input {
 struct inputs {
     struct input *items; /* of every shard */
     size_t count;
+    struct folder *folders; /* with batch->mirrors_folders; one for each relative path, sorted */
+    size_t folder_count;
+    bool has_read_only_folder;
     void *protected_files; /* a tsearch() tree */
+    struct claims claims;
 };
 
 /* Fails only if no work should start: an input that cannot be read is marked and kept. */
 int inputs_gather(struct inputs *inputs, const struct batch *batch, char **operands, int count);
 
-/* Whether this file is one that the run reads, under whatever name. */
+/* Adds an input whose failure has been reported. */
+int inputs_add_failed(struct inputs *inputs, const char *path);
+
+/* Whether this file is one that the run reads, or one of inputs->folders, under whatever name. */
 bool inputs_include(const struct inputs *inputs, const struct stat *file);
 
 void inputs_free(struct inputs *inputs);

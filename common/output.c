@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -65,9 +64,11 @@ static int open_file(struct output *output, const char *path)
         mode = S_IRUSR | S_IWUSR;
     if (!output->path)
         output->path = allocate_text("%s", path);
-    if (!output->path || staging_open(&output->staging, output->path, mode) != 0)
+    if (!output->path ||
+        staging_open(&output->staging, output->path, mode, output->flags & OUTPUT_MIRRORED) != 0)
         return -1;
     output->fd = output->staging.fd;
+    writeback_add(&output->writeback, output->fd);
     return 0;
 }
 
@@ -94,33 +95,6 @@ int output_write(struct output *output, const void *data, size_t bytes)
     return write_in_parallel(output->fd, output->name, data, bytes, processor_count() / 2);
 }
 
-/* Pipes, most devices and the folders of some file systems have nothing to sync. */
-static bool sync_fails(int fd)
-{
-    return fsync(fd) != 0 && errno != EINVAL && errno != EROFS;
-}
-
-static int sync_folder(const char *folder)
-{
-    const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0) { /* a drop box, which can be written but not read */
-        sync();
-        return 0;
-    }
-    const int status = sync_fails(fd) ? file_fail_write(folder) : 0;
-    close(fd);
-    return status;
-}
-
-/* NFS tells of a full disk only when a descriptor is closed, and ours must stay open. */
-static int flush(const struct output *output, int fd)
-{
-    const int copy = dup(fd);
-    if (copy < 0 || close(copy) != 0 || (output->flags & OUTPUT_DURABLE && sync_fails(fd)))
-        return file_fail_write(output->name);
-    return 0;
-}
-
 static void copy_mode_and_time(const struct output *output)
 {
     const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, output->model.st_mtim };
@@ -129,7 +103,7 @@ static void copy_mode_and_time(const struct output *output)
         warn_user(output->name, "cannot keep the mode and time: %s", strerror(errno));
 }
 
-/* All but the naming of a file. */
+/* Puts the last bytes in place, and starts them on their way to the disk. */
 static int complete(struct output *output)
 {
     struct stat file;
@@ -138,37 +112,90 @@ static int complete(struct output *output)
     if (output->path) {
         if (output->has_model)
             copy_mode_and_time(output);
-        return flush(output, output->fd);
-    }
-    if (output->fd != output->stream) {
+        writeback_now(output->fd);
+    } else if (output->fd != output->stream) {
         lseek(output->fd, 0, SEEK_SET);
-        if (file_copy(output->fd, output->name, output->stream, output->name) != 0)
-            return -1;
+        return file_copy(output->fd, output->name, output->stream, output->name);
     }
-    return flush(output, output->stream);
+    return 0;
+}
+
+static int sync_output(struct output *output)
+{
+    return sync_fails(output->path ? output->fd : output->stream) ? file_fail_write(output->name)
+                                                                  : 0;
+}
+
+static void for_each_output(struct output_set *sets, size_t count, int (*step)(struct output *))
+{
+    for (struct output_set *set = sets; set < sets + count; set++) {
+        report_scope = set->scope;
+        for (size_t i = set->count; i-- > 0 && set->status == 0;)
+            set->status = step(set->outputs[i]);
+    }
 }
 
 /* The first output is named last: --skip-existing takes it as proof that the rest are there. */
-int output_commit(struct output *const *outputs, size_t count)
+static int name_files(const struct output_set *set)
 {
-    struct staging **files = allocate(NULL, count, sizeof *files);
+    struct staging **files = allocate(NULL, set->count, sizeof *files);
     if (!files)
         return -1;
-    size_t file_count = 0;
-    unsigned flags = 0;
-    int status = 0;
-    for (size_t i = count; i-- > 0 && status == 0;) {
-        status = complete(outputs[i]);
-        flags = outputs[i]->flags;
-        if (outputs[i]->path)
-            files[file_count++] = &outputs[i]->staging;
-    }
-    if (status == 0)
-        status = staging_publish(files, file_count, flags & OUTPUT_REPLACE);
-    for (size_t i = 0; i < file_count && status == 0 && flags & OUTPUT_DURABLE; i++)
-        status = sync_folder(files[i]->folder);
+    size_t count = 0;
+    for (size_t i = set->count; i-- > 0;)
+        if (set->outputs[i]->path)
+            files[count++] = &set->outputs[i]->staging;
+    const int status =
+        count ? staging_publish(files, count, set->outputs[0]->flags & OUTPUT_REPLACE) : 0;
     free(files);
     return status;
+}
+
+/* `synced` is the folder that was synced last, which neighbours mostly share. */
+static int sync_names(const struct output_set *set, const char **synced)
+{
+    int status = 0;
+    for (size_t i = 0; i < set->count && status == 0; i++) {
+        const struct output *output = set->outputs[i];
+        if (output->path && strcmp(output->staging.folder, *synced) != 0 &&
+            (status = folder_sync(output->staging.folder, output->path)) == 0)
+            *synced = output->staging.folder;
+    }
+    for (size_t i = 0; i < set->count && status != 0; i++)
+        if (set->outputs[i]->path)
+            staging_withdraw(&set->outputs[i]->staging);
+    return status;
+}
+
+void output_commit_sets(struct output_set *sets, size_t count)
+{
+    struct report_scope *scope = report_scope;
+    for_each_output(sets, count, complete);
+    for_each_output(sets, count, sync_output);
+    for (struct output_set *set = sets; set < sets + count; set++) {
+        report_scope = set->scope;
+        if (set->status == 0)
+            set->status = name_files(set);
+    }
+    const char *synced = "";
+    for (struct output_set *set = sets; set < sets + count; set++) {
+        report_scope = set->scope;
+        if (set->status == 0)
+            set->status = sync_names(set, &synced);
+    }
+    report_scope = scope;
+}
+
+int output_fail_taken(const char *name)
+{
+    return fail(name, "another process has just created it; use -f to overwrite it");
+}
+
+int output_commit(struct output *const *outputs, size_t count)
+{
+    struct output_set set = { outputs, count, report_scope, 0 };
+    output_commit_sets(&set, 1);
+    return set.status == OUTPUT_TAKEN ? output_fail_taken(outputs[0]->name) : set.status;
 }
 
 void output_close(struct output *output)
@@ -177,30 +204,10 @@ void output_close(struct output *output)
         close(output->fd);
     if (output->stream >= 0)
         close(output->stream);
+    if (output->path && output->fd >= 0)
+        writeback_remove(&output->writeback);
     staging_close(&output->staging);
     free(output->path);
     free(output->name);
     free(output);
-}
-
-static int make_folder(char *folder, unsigned flags)
-{
-    struct stat existing;
-    if (mkdir(folder, ACCESSPERMS) == 0)
-        return flags & OUTPUT_DURABLE ? sync_folder(dirname(folder)) : 0;
-    const int error = errno == EEXIST ? ENOTDIR : errno;
-    if (stat(folder, &existing) == 0 && S_ISDIR(existing.st_mode))
-        return 0;
-    return fail(folder, "cannot create this folder: %s", strerror(error));
-}
-
-int output_make_folders(const char *path, unsigned flags)
-{
-    int status = 0;
-    for (const char *slash = path; status == 0 && (slash = strchr(slash + 1, '/'));) {
-        char *folder = allocate_text("%.*s", (int)(slash - path), path);
-        status = folder ? make_folder(folder, flags) : -1;
-        free(folder);
-    }
-    return status;
 }

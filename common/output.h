@@ -2,7 +2,9 @@
 #ifndef CLPIX_OUTPUT_H
 #define CLPIX_OUTPUT_H
 
+#include "folders.h"
 #include "staging.h"
+#include "writeback.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,7 +13,7 @@
 enum output_flags {
     OUTPUT_REPLACE = 1,    /* an existing file may be replaced */
     OUTPUT_SEQUENTIAL = 2, /* nothing seeks or reads back, so a stream needs no spool */
-    OUTPUT_DURABLE = 4     /* the file and its folder reach the disk before the commit returns */
+    OUTPUT_MIRRORED = 4    /* its folder may be the mirror of a read-only one */
 };
 
 struct output {
@@ -29,6 +31,7 @@ struct output {
     unsigned flags;
     int stream;
     struct staging staging;
+    struct writeback writeback;
 };
 
 /* Whether `path` is "-", or leads to standard output, a pipe or a device. */
@@ -40,13 +43,26 @@ struct output *output_open(const char *path, unsigned flags, const struct stat *
 /* Appends. */
 int output_write(struct output *output, const void *data, size_t bytes);
 
-/* Makes outputs that have the same flags appear together. */
+/* Makes outputs that have the same flags appear together. Each file reaches the disk before it has
+ * its name, and the name does before this returns. */
 int output_commit(struct output *const *outputs, size_t count);
+
+enum { OUTPUT_TAKEN = 1 };
+
+struct output_set {
+    struct output *const *outputs;
+    size_t count;
+    struct report_scope *scope; /* for its messages */
+    int status; /* 0, -1, or OUTPUT_TAKEN with no report if another process has made one of them */
+};
+
+/* Commits each set whose status is 0, and lets them share their waits for the disk. */
+void output_commit_sets(struct output_set *sets, size_t count);
+
+/* Reports OUTPUT_TAKEN as a failure. */
+int output_fail_taken(const char *name);
 
 /* Leaves no trace of a file that was not committed. */
 void output_close(struct output *output);
-
-/* Creates the missing folders above the last slash of `path`. */
-int output_make_folders(const char *path, unsigned flags);
 
 #endif

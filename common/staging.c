@@ -3,10 +3,12 @@
  * Where the file system has O_TMPFILE, the file has no name until it is whole, so not even SIGKILL
  * leaves anything. Elsewhere (NFS, SMB, exFAT) it is written at a hidden path that follows from
  * its final name, and holds a lock. The signals that can be caught remove it; after SIGKILL, the
- * next run for the same output finds it unlocked and removes it. A nameless file that replaces
+ * next run for the same output finds it unlocked and removes it. A rival for the same output
+ * takes the next of a series of such paths. A nameless file that replaces
  * another passes through the hidden path too, since only rename() replaces atomically. */
 #include "staging.h"
 
+#include "folders.h"
 #include "progress.h"
 #include "report.h"
 #include "util.h"
@@ -25,6 +27,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MOST_RIVALS = 64 };
+
 static const int ending_signals[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
                                       SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU };
 
@@ -39,10 +43,17 @@ static bool names_file(const char *path, int fd)
            named.st_ino == opened.st_ino;
 }
 
+static void remove_name(const struct staging *staging, const char *path)
+{
+    struct write_access access = { .folder = staging->read_only_folder };
+    while (write_access_retries(&access, unlink(path)))
+        continue;
+}
+
 static void remove_hidden(const struct staging *staging)
 {
     if (names_file(staging->hidden_path, staging->fd))
-        unlink(staging->hidden_path);
+        remove_name(staging, staging->hidden_path);
 }
 
 static void *await_signal(void *awaited)
@@ -98,21 +109,25 @@ static bool is_locked_by_another(int fd)
     return flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
-static void remove_abandoned(const char *hidden_path)
+static void remove_abandoned(const struct staging *staging)
 {
+    const char *hidden_path = staging->hidden_path;
     const int fd = open(hidden_path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return;
     if (!is_locked_by_another(fd) && names_file(hidden_path, fd))
-        unlink(hidden_path);
+        remove_name(staging, hidden_path);
     close(fd);
 }
 
-static int link_nameless(int fd, const char *path)
+static int create(const struct staging *staging, const char *path, int flags, mode_t mode)
 {
-    char self[32];
-    snprintf(self, sizeof self, "/proc/self/fd/%d", fd);
-    return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+    struct write_access access = { .folder = staging->read_only_folder };
+    int fd;
+    do
+        fd = open(path, flags | O_RDWR | O_CLOEXEC, mode);
+    while (write_access_retries(&access, fd));
+    return fd;
 }
 
 static void note_hidden(struct staging *staging)
@@ -131,31 +146,44 @@ static int fail_to_create(const struct staging *staging)
     return fail(staging->path, "cannot create: %s", strerror(errno));
 }
 
-static int open_hidden(struct staging *staging, mode_t mode)
+static int choose_hidden_path(struct staging *staging, unsigned rivals)
 {
-    int status = 0;
-    pthread_mutex_lock(&names_lock);
-    staging->fd = open(staging->hidden_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (staging->fd < 0)
-        status = fail_to_create(staging);
-    else
-        note_hidden(staging);
-    pthread_mutex_unlock(&names_lock);
-    return status;
+    const char *path = staging->path, *name = basename(path);
+    free(staging->hidden_path);
+    staging->hidden_path = allocate_text("%.*s.clpix-%08x.part", (int)(name - path), path,
+                                         libdeflate_crc32(rivals, name, strlen(name)));
+    if (!staging->hidden_path)
+        return -1;
+    remove_abandoned(staging);
+    return 0;
 }
 
-int staging_open(struct staging *staging, const char *path, mode_t mode)
+static int open_hidden(struct staging *staging, mode_t mode)
+{
+    for (unsigned rivals = 1;; rivals++) {
+        pthread_mutex_lock(&names_lock);
+        staging->fd = create(staging, staging->hidden_path, O_CREAT | O_EXCL, mode);
+        if (staging->fd >= 0)
+            note_hidden(staging);
+        pthread_mutex_unlock(&names_lock);
+        if (staging->fd >= 0)
+            return 0;
+        if (errno != EEXIST || rivals == MOST_RIVALS)
+            return fail_to_create(staging);
+        if (choose_hidden_path(staging, rivals) != 0)
+            return -1;
+    }
+}
+
+int staging_open(struct staging *staging, const char *path, mode_t mode, bool may_lend)
 {
     *staging = (struct staging){ .fd = -1, .path = path };
-    const char *name = basename(path);
-    staging->folder = allocate_text("%.*s.", (int)(name - path), path);
-    staging->hidden_path = allocate_text("%.*s.clpix-%08x.part", (int)(name - path), path,
-                                         libdeflate_crc32(0, name, strlen(name)));
-    if (!staging->folder || !staging->hidden_path)
+    staging->folder = allocate_text("%.*s.", (int)(basename(path) - path), path);
+    staging->read_only_folder = may_lend ? staging->folder : NULL;
+    if (!staging->folder || choose_hidden_path(staging, 0) != 0)
         return -1;
-    remove_abandoned(staging->hidden_path);
     if (access("/proc/self/fd", F_OK) == 0)
-        staging->fd = open(staging->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+        staging->fd = create(staging, staging->folder, O_TMPFILE, mode);
     if (staging->fd < 0 && open_hidden(staging, mode) != 0)
         return -1;
     if (!is_locked_by_another(staging->fd))
@@ -175,46 +203,65 @@ static int rename_unless_taken(const char *from, const char *to)
     return -1;
 }
 
-/* Returns 0 for a new file and 1 for a replaced one. */
+static int link_nameless(int fd, const char *path)
+{
+    char self[32];
+    snprintf(self, sizeof self, "/proc/self/fd/%d", fd);
+    return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
+/* Only a file at its hidden path can replace another. */
+static int move_to(const struct staging *staging, const char *path, bool replace)
+{
+    struct write_access access = { .folder = staging->read_only_folder };
+    int status;
+    do
+        status = !staging->is_at_hidden_path ? link_nameless(staging->fd, path)
+                 : replace                   ? rename(staging->hidden_path, path)
+                                             : rename_unless_taken(staging->hidden_path, path);
+    while (write_access_retries(&access, status));
+    return status;
+}
+
 static int publish(struct staging *staging, bool replace)
 {
     /* Without working locks, another process may have taken this file for an abandoned one. */
     if (staging->is_at_hidden_path && !names_file(staging->hidden_path, staging->fd))
         return fail(staging->path, "another process is writing it");
-    if ((staging->is_at_hidden_path ? rename_unless_taken(staging->hidden_path, staging->path)
-                                    : link_nameless(staging->fd, staging->path)) == 0)
+    if (move_to(staging, staging->path, false) == 0)
         return 0;
     if (errno != EEXIST)
         return fail_to_create(staging);
     if (!replace)
-        return fail(staging->path, "another process has just created it; use -f to overwrite it");
+        return 1;
     if (!staging->is_at_hidden_path) {
-        if (link_nameless(staging->fd, staging->hidden_path) != 0)
+        if (move_to(staging, staging->hidden_path, false) != 0)
             return fail_to_create(staging);
         note_hidden(staging);
     }
-    if (rename(staging->hidden_path, staging->path) != 0)
+    if (move_to(staging, staging->path, true) != 0)
         return fail(staging->path, "cannot replace: %s", strerror(errno));
-    return 1;
+    staging->has_replaced = true;
+    return 0;
+}
+
+void staging_withdraw(const struct staging *staging)
+{
+    if (!staging->has_replaced)
+        remove_name(staging, staging->path);
 }
 
 int staging_publish(struct staging *const *set, size_t count, bool replace)
 {
-    if (count == 0)
-        return 0;
-    int *outcomes = allocate(set[0]->path, count, sizeof *outcomes);
-    if (!outcomes)
-        return -1;
     pthread_mutex_lock(&names_lock);
     size_t done = 0;
-    while (done < count && (outcomes[done] = publish(set[done], replace)) >= 0)
+    int status = 0;
+    while (done < count && (status = publish(set[done], replace)) == 0)
         done++;
-    for (size_t i = 0; done < count && i < done; i++)
-        if (outcomes[i] == 0)
-            unlink(set[i]->path);
+    while (status != 0 && done > 0)
+        staging_withdraw(set[--done]);
     pthread_mutex_unlock(&names_lock);
-    free(outcomes);
-    return done == count ? 0 : -1;
+    return status;
 }
 
 void staging_close(struct staging *staging)

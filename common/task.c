@@ -73,11 +73,11 @@ static int check_output(const struct task *task, const char *path)
     struct stat file;
     const bool is_standard = strcmp(path, "-") == 0;
     if ((is_standard ? fstat(STDOUT_FILENO, &file) : stat(path, &file)) == 0) {
+        if (S_ISDIR(file.st_mode))
+            return fail(path, "is a folder; give -o a file's name, or -O a folder's");
         if (inputs_include(task->desk->workshop->inputs, &file))
             return fail(is_standard ? "standard output" : path,
                         "is also an input, which is never overwritten; choose another output");
-        if (S_ISDIR(file.st_mode))
-            return fail(path, "is a folder; give -o a file's name, or -O a folder's");
     } else if (errno == ENAMETOOLONG) {
         return fail(path, "the name is too long; choose a shorter one");
     }
@@ -86,14 +86,34 @@ static int check_output(const struct task *task, const char *path)
     return 0;
 }
 
+static bool is_made_already(const struct task *task)
+{
+    return task->output && task->batch->skip_existing && file_exists(task->output);
+}
+
+/* A further output, which admit() has not checked, must be no other task's. */
+static int check_further_output(struct task *task, const char *path)
+{
+    task->has_lost_race = is_made_already(task);
+    if (task->has_lost_race ||
+        claims_add(&task->desk->workshop->inputs->claims, path, task->input, false) != 0)
+        return -1;
+    return check_output(task, path);
+}
+
 struct output *task_open_output(struct task *task, const char *path)
 {
     const struct batch *batch = task->batch;
     assert(task->output_count < MOST_TASK_OUTPUTS);
-    if (path != task->output && check_output(task, path) != 0) /* admit() checked that one */
+    for (size_t i = 0; i < task->output_count; i++)
+        if (task->outputs[i]->path && claims_check_distinct(path, task->outputs[i]->path) != 0)
+            return NULL;
+    if (path != task->output && check_further_output(task, path) != 0)
         return NULL;
-    const unsigned flags = task->output_flags | (batch->force ? OUTPUT_REPLACE : 0);
-    if (batch->output_folder && output_make_folders(path, flags) != 0)
+    const unsigned flags =
+        task->output_flags | (batch->force ? OUTPUT_REPLACE : 0) |
+        (task->desk->workshop->inputs->has_read_only_folder ? OUTPUT_MIRRORED : 0);
+    if (batch->output_folder && folders_make(path) != 0)
         return NULL;
     struct stat input;
     const bool has_model = batch->keeps_mode_and_time && strcmp(task->input, "-") != 0 &&
@@ -107,6 +127,14 @@ struct output *task_open_output(struct task *task, const char *path)
 void task_turn_to(struct task *task)
 {
     report_scope = &task->scope;
+}
+
+static enum outcome skip(struct task *task)
+{
+    if (task->batch->check_existing && task->batch->check_existing(task) != 0)
+        return FAILED;
+    explain(task->name, "skipped: %s exists", task->output);
+    return SKIPPED;
 }
 
 /* DONE stands for a task that is to be processed. */
@@ -129,10 +157,8 @@ static enum outcome admit(struct task *task, struct desk *desk, const struct ass
     task_turn_to(task);
     if (input->has_failed)
         return FAILED;
-    if (task->output && batch->skip_existing && file_exists(task->output)) {
-        explain(task->name, "skipped: %s exists", task->output);
-        return SKIPPED;
-    }
+    if (is_made_already(task))
+        return skip(task);
     return task->output && check_output(task, task->output) != 0 ? FAILED : DONE;
 }
 
@@ -140,19 +166,24 @@ static int process(struct task *const *tasks, size_t count)
 {
     const struct batch *batch = tasks[0]->batch;
     task_turn_to(tasks[0]);
-    if (batch->destination == TO_NOWHERE)
+    if (batch->destination == TO_NOWHERE && !batch->prints_nothing)
         progress_clear(); /* the tool is about to print, perhaps on the same terminal */
     return count > 1 ? batch->process_together(tasks, count) : batch->tool->process(tasks[0]);
 }
 
-static enum outcome deliver(struct task *task, bool is_processed)
+/* `status` is that of the task's output_set. */
+static enum outcome conclude(struct task *task, int status)
 {
     task_turn_to(task);
-    const bool is_done = is_processed && output_commit(task->outputs, task->output_count) == 0;
+    const bool is_done = status == 0;
     for (size_t i = 0; i < task->output_count; i++) {
         task->bytes_out += is_done ? task->outputs[i]->bytes : 0;
         output_close(task->outputs[i]);
     }
+    if ((status == OUTPUT_TAKEN || task->has_lost_race) && is_made_already(task))
+        return skip(task);
+    if (status == OUTPUT_TAKEN)
+        output_fail_taken(task->output);
     if (is_done && task->output)
         explain(task->name, "wrote %s", task->output);
     return is_done ? DONE : FAILED;
@@ -176,8 +207,13 @@ void tasks_run(struct desk *desk, struct assignment *assignments, size_t count)
         if ((assignments[i].outcome = admit(&tasks[i], desk, &assignments[i])) == DONE)
             admitted[admitted_count++] = &tasks[i];
     const bool are_processed = admitted_count > 0 && process(admitted, admitted_count) == 0;
+    struct output_set sets[MOST_TASKS_TOGETHER];
     for (size_t i = 0; i < admitted_count; i++)
-        assignments[admitted[i] - tasks].outcome = deliver(admitted[i], are_processed);
+        sets[i] = (struct output_set){ admitted[i]->outputs, admitted[i]->output_count,
+                                       &admitted[i]->scope, are_processed ? 0 : -1 };
+    output_commit_sets(sets, admitted_count);
+    for (size_t i = 0; i < admitted_count; i++)
+        assignments[admitted[i] - tasks].outcome = conclude(admitted[i], sets[i].status);
     report_scope = NULL;
     const double seconds = working_seconds(desk->workshop) - start;
     for (size_t i = 0; i < count; i++) {

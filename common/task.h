@@ -9,7 +9,7 @@ enum outcome { DONE, SKIPPED, FAILED };
 /* What all the tasks of a run share. */
 struct workshop {
     const struct batch *batch;
-    const struct inputs *inputs;
+    struct inputs *inputs;
     struct device *devices[MOST_DEVICES];
     int device_count; /* 0 until they are opened; -1 if that failed */
     double open_seconds;

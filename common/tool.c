@@ -161,6 +161,7 @@ static int run(const struct tool *tool, int argc, char **argv)
         return EXIT_USAGE;
     if (staging_watch_signals() != 0)
         return EXIT_FAILURE;
+    writeback_start();
     return batch_run(&batch, argv + first_operand, argc - first_operand);
 }
 

@@ -33,6 +33,7 @@ struct shard {
     unsigned index, count;
 };
 
+struct inputs;
 struct task;
 
 /* One run of a tool. */
@@ -47,9 +48,17 @@ struct batch {
 
     /* For tool->prepare to set. */
     enum destination destination;
-    unsigned output_flags;      /* OUTPUT_SEQUENTIAL, OUTPUT_DURABLE */
-    bool keeps_mode_and_time;   /* outputs get the input's */
-    const char *other_reads[3]; /* files named by options, never to be overwritten */
+    unsigned output_flags;       /* OUTPUT_SEQUENTIAL */
+    bool keeps_mode_and_time;    /* outputs get the input's */
+    const char *other_reads[3];  /* files named by options, never to be overwritten */
+    const char *other_writes[2]; /* outputs named by options */
+    bool mirrors_folders;        /* -O gets every folder of a walk, with its mode */
+    bool takes_everything;       /* a walk fails at what is neither a regular file nor a folder */
+    bool prints_nothing;         /* so that tasks with no output may run side by side */
+    /* Optional. Takes the place of inputs_gather(). */
+    int (*gather)(struct inputs *inputs, const struct batch *batch, char **operands, int count);
+    /* Optional. --skip-existing fails an input whose output does not pass this. */
+    int (*check_existing)(struct task *task);
     /* Optional. Does what tool->process does, for several small inputs that then share jobs. If it
      * fails, each of them is tried again alone. */
     int (*process_together)(struct task *const *tasks, size_t count);
@@ -78,10 +87,12 @@ struct task {
     struct report_scope scope;
     struct output *outputs[MOST_TASK_OUTPUTS];
     size_t output_count;
+    bool has_lost_race;
 };
 
 enum selection {
     SELECT_TAKE,
+    SELECT_OUTPUT, /* may be this tool's output, so it is left out if -O is the walked folder */
     SELECT_IGNORE, /* left out in silence */
     SELECT_FOREIGN /* left out, and named in a warning */
 };

@@ -61,21 +61,11 @@ static const struct option_spec product_options[] = {
     { 0 },
 };
 
-static bool are_equal(const char *a, const char *b)
-{
-    return a && b && strcmp(a, b) == 0;
-}
-
 static int check_products(const struct batch *batch)
 {
-    const char *output = batch->output_file ? batch->output_file : "-";
     if ((request.enl || request.quicklook) && (batch->output_folder || request.estimate))
         return fail(
             NULL, "--enl and --quicklook go with one filtered input; leave out -O and --estimate");
-    if (are_equal(request.enl, output) || are_equal(request.quicklook, output) ||
-        are_equal(request.enl, request.quicklook))
-        return fail(NULL,
-                    "the result, --enl and --quicklook cannot share a file; give each its own");
     if (extension_check(request.enl, NAMED_TIFF) || extension_check(request.quicklook, NAMED_PNG))
         return -1;
     return 0;
@@ -94,6 +84,8 @@ static int prepare(struct batch *batch)
     batch->other_reads[0] = request.model;
     batch->other_reads[1] = request.pair;
     batch->other_reads[2] = request.phase;
+    batch->other_writes[0] = request.enl;
+    batch->other_writes[1] = request.quicklook;
     if (check_products(batch))
         return -1;
     return request.model ? speckle_model_load(&saved_model, request.model) : 0;

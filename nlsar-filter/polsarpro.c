@@ -182,9 +182,8 @@ int polsarpro_open_outputs(struct task *task, const struct scene *scene, int cou
     char folder[PATH_MAX], path[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s", (int)(basename(task->output) - task->output - 1),
              task->output);
-    if (output_make_folders(task->output, task->output_flags) ||
-        copy(task, folder, CONFIGURATION, "") || copy(task, folder, MASK, ".bin") ||
-        copy_header(task, folder, MASK))
+    if (folders_make(task->output) || copy(task, folder, CONFIGURATION, "") ||
+        copy(task, folder, MASK, ".bin") || copy_header(task, folder, MASK))
         return -1;
     for (int i = count - 1; i >= 0; i--) {
         const char *file = basename(scene->sources[i].path);

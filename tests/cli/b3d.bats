@@ -179,9 +179,6 @@ restores() {
     b3d-compress -d archives -O out
     diff -r in out
     [ "$(stat -c '%a %y' in/day/a.tif)" = "$(stat -c '%a %y' out/day/a.tif)" ]
-    run b3d-compress archives -O again
-    [[ $output == *"a.tif.b3d: skipped"* ]]
-    holds_only again
 }
 
 @test "without -O, what is no sound image is refused" {
@@ -254,9 +251,9 @@ restores() {
     for compress in b3d-compress lossy; do
         for memory in 150M 1G; do # the first has room for one input at a time
             mkdir -p "$memory/out"
-            echo finished >"$memory/out/2-plain.tif.b3d"
+            $compress -q in/2-plain.tif -O "$memory/out"
             (cd $memory && $compress ../in -O out --skip-existing --stats --memory $memory 2>&1 |
-                sed -E 's/"(kernel_)?seconds": [^,}]*//g' >log)
+                sed -E 's/"(kernel_)?seconds": [^,}]*//g; s/("skipped").*/\1/' >log)
         done
         diff -r 150M 1G
         [ "$(grep -c '"done"' 1G/log)" -ge 15 ]

@@ -39,6 +39,18 @@ prepare() {
     holds_only in/out a.tif b.tif day2/c.png
 }
 
+@test "finding no input is a failure, but an empty shard is not" {
+    mkdir none
+    for tool in $TOOLS; do
+        fails_with 1 "found no input" quick "$tool" -q none -O out
+        fails_with 1 "found no input" quick "$tool" -q --files-from /dev/null -O out
+        [ ! -e out ]
+        quick "$tool" in -O "$SCRATCH/out" --shard 1/1000000
+    done
+    fails_with 1 "found no input" b3d-compress -tq in
+    fails_with 1 "found no input" fractal-encode -tq in
+}
+
 @test "a JPEG becomes a PNG" {
     need_data
     cp "$DATA/formats/users/grey.jpg" in/photo.JPG

@@ -52,6 +52,15 @@ rerun_finishes() {
     done
 }
 
+@test "a failed sync of a file or of its folder fails that input" {
+    for tool in $TOOLS; do
+        for which in 0 1; do
+            fails_with 1 "Input/output error" suffering "unsynced $which" "$tool" in.tif -O out
+            holds_only out
+        done
+    done
+}
+
 @test "a closed pipe is a failure" {
     mkfifo pipe
     for tool in $TOOLS; do
@@ -110,6 +119,15 @@ rerun_finishes() {
         FAULT_COMMAND="$tool $(quick_options "$tool") in.tif -O out" run suffering "rival 1" "$tool" in.tif -O out
         [[ ${#lines[@]} == 1 && $output == *"another process"* ]]
         [ -n "$(ls out)" ]
+        rerun_finishes "$tool"
+    done
+}
+
+@test "under --skip-existing, the loser of that race has skipped its input" {
+    for tool in $TOOLS; do
+        FAULT_COMMAND="$tool $(quick_options "$tool") in.tif -O out" \
+            suffering "rival 1" "$tool" in.tif -O out --skip-existing --stats 2>"$SCRATCH/stats"
+        jq -e '.status == "skipped"' "$SCRATCH/stats"
         rerun_finishes "$tool"
     done
 }

@@ -54,6 +54,53 @@ on_terminal() {
     cmp in.tif copy
 }
 
+@test "two outputs that are one file are refused, however they are spelt" {
+    mkdir sub
+    ln -s . here
+    ln -s out.tif soft.tif
+    for name in ./out.tif sub/../out.tif "$PWD/out.tif" here/out.tif soft.tif; do
+        fails_with 2 "cannot share a file" quick nlsar-filter in.tif -f -o out.tif --enl "$name"
+    done
+    echo old >out.tif
+    ln out.tif hard.tif
+    fails_with 2 "cannot share a file" quick nlsar-filter in.tif -f -o out.tif --enl hard.tif
+    [ "$(cat out.tif)" = old ]
+}
+
+@test "so are the outputs of two inputs" {
+    mkdir -p in/a in/b out/a
+    cp in.tif in/a
+    cp in.tif in/b
+    ln -s a out/b
+    fails_with 2 "both in/a/in.tif and in/b/in.tif" denoise in -O out -f
+    rm out/b
+    mkdir out/b
+    ln -s ../a/in.tif out/b/in.tif
+    fails_with 2 "both in/a/in.tif and in/b/in.tif" denoise in -O out -f
+    echo old >out/a/in.tif
+    ln -f out/a/in.tif out/b/in.tif
+    fails_with 2 "both in/a/in.tif and in/b/in.tif" denoise in -O out -f
+    denoise in -O out --skip-existing
+}
+
+@test "each output is synced, then named, and then its folder is synced" {
+    need_program strace
+    mkdir in
+    for i in $(seq 12); do cp in.tif "in/$i.tif"; done
+    for tool in $TOOLS; do
+        read -ra options < <(quick_options "$tool")
+        ASAN_OPTIONS=detect_leaks=0 strace -qy -ff -e trace=fsync,link,linkat,renameat2 -o "$SCRATCH/$tool" \
+            "$tool" "${options[@]}" in -O "$tool"
+        # A log for each thread, in which no name may outnumber the synced files.
+        awk -v folder="$PWD/$tool" -v name="\"$tool/" '
+            FNR == 1 { faults += unsynced; synced = unsynced = 0 }
+            /^fsync/ && index($0, "<" folder "/") { synced++ }
+            /^fsync/ && index($0, "<" folder ">") { unsynced = 0 }
+            /^(link|rename).*= 0$/ && index($0, name) { named++; unsynced = 1; faults += synced-- < 1 }
+            END { exit faults || unsynced || named != 12 }' "$SCRATCH/$tool".*
+    done
+}
+
 @test "pipes, FIFOs and devices carry the same bytes as files" {
     denoise in.tif -o file.tif
     denoise < <(cat in.tif) | cmp - file.tif

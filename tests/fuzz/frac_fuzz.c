@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct tool tool = { .name = "fuzz", .process = decode };
     static const struct batch batch = { .tool = &tool, .device_choice = "cpu" };
-    static const struct inputs inputs;
+    static struct inputs inputs;
     static struct workshop workshop = { .batch = &batch, .inputs = &inputs };
     static struct desk desk = { .workshop = &workshop, .memory = MEMORY };
     save_with_right_checksums("input", data, size);

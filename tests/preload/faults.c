@@ -4,6 +4,7 @@
  *
  *   signal N      send signal N after the first write
  *   full N        fail writes once N have been made, as on a full disk
+ *   unsynced N    fail to sync the files under out, or with N = 1 that folder
  *   shrink N      before the first write, cut the file FAULT_FILE to N bytes
  *   cut-mapped N  cut FAULT_FILE to N bytes as it is mapped
  *   rival N       after the first write, run the shell command FAULT_COMMAND
@@ -116,6 +117,15 @@ ssize_t write(int fd, const void *buf, size_t n)
 ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 {
     return may_write(fd) ? REAL(pwrite)(fd, buf, n, offset) : -1;
+}
+
+int fsync(int fd)
+{
+    const bool is_file = path_holds(fd, "/out/");
+    if (!path_holds(fd, "/out") || fault("unsynced") != !is_file)
+        return REAL(fsync)(fd);
+    errno = EIO;
+    return -1;
 }
 
 void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)

@@ -19,7 +19,7 @@ static bool is_checking;
 static int prepare(struct batch *batch)
 {
     batch->destination = is_checking ? TO_NOWHERE : TO_INPUT_FOLDER;
-    batch->output_flags = OUTPUT_SEQUENTIAL | OUTPUT_DURABLE;
+    batch->output_flags = OUTPUT_SEQUENTIAL;
     batch->keeps_mode_and_time = true;
     batch->other_reads[0] = "model";
     return 0;
@@ -84,7 +84,7 @@ static int run(const char *command_line)
 
 static void make_tree(void)
 {
-    assert_int_equal(output_make_folders("in/sub/", 0), 0);
+    assert_int_equal(folders_make("in/sub/"), 0);
     scratch_write("in/a", "1");
     scratch_write("in/sub/b", "2");
 }
@@ -154,7 +154,7 @@ static void no_file_that_the_run_reads_is_overwritten(void **state)
 static void the_shard_is_the_crc_of_the_relative_path(void **state)
 {
     (void)state;
-    assert_int_equal(output_make_folders("in/", 0), 0);
+    assert_int_equal(folders_make("in/"), 0);
     scratch_write("in/123456789", "");
     assert_int_equal(run("-t in --shard 262/1000"), 0);
     assert_file_holds("log", "in/123456789\n");

@@ -58,7 +58,7 @@ static void a_file_appears_only_when_committed(void **state)
     (void)state;
     output_close(open_holding("x", 0, "dropped"));
     assert_folder_holds(".", "");
-    struct output *output = open_holding("x", OUTPUT_DURABLE, "kept");
+    struct output *output = open_holding("x", 0, "kept");
     assert_int_not_equal(access("x", F_OK), 0);
     assert_int_equal(commit_and_close(output), 0);
     assert_folder_holds(".", "x ");
@@ -136,7 +136,7 @@ static void a_pipe_is_spooled_unless_the_writer_is_sequential(void **state)
     assert_int_equal(pwrite(output->fd, "A", 1, 0), 1);
     assert_int_equal(read(end, got, sizeof got), -1);
     assert_int_equal(commit_and_close(output), 0);
-    output = open_holding("pipe", OUTPUT_SEQUENTIAL | OUTPUT_DURABLE, "de");
+    output = open_holding("pipe", OUTPUT_SEQUENTIAL, "de");
     assert_int_equal(read(end, got, sizeof got), 5);
     assert_memory_equal(got, "Abcde", 5);
     assert_int_equal(commit_and_close(output), 0);
