@@ -130,7 +130,4 @@ int gdal_name_bands(const char *name, struct metadata *metadata, int count, gdal
 /* Whether GDAL's band names come in pairs such as i_VV, q_VV or HH_real, HH_imag. */
 bool gdal_names_iq_bands(const char *xml, int channels);
 
-/* Removes GDAL's statistics, which describe the input's pixels. */
-int gdal_drop_statistics(struct metadata *metadata);
-
 #endif

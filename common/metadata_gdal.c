@@ -138,11 +138,6 @@ int gdal_drop_stale(const char *name, struct field *xml, bool keeps_bands, bool 
     return MIN(status, 0);
 }
 
-int gdal_drop_statistics(struct metadata *metadata)
-{
-    return gdal_drop_stale(NULL, &metadata->fields[FIELD_GDAL_XML], true, &(bool){ false });
-}
-
 int gdal_name_bands(const char *name, struct metadata *metadata, int count, gdal_namer *namer,
                     const void *context)
 {

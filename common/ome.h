@@ -48,8 +48,8 @@ struct ome *ome_place_pages(struct tiff_reader *tiff, const char *xml);
 void ome_free(struct ome *ome);
 
 /* Sets the description to XML that is true of the plan's file, and refers to no other. That file
- * has a directory for each page and mask, unless it keeps all of the source's. */
-int ome_rewrite(const struct writer_plan *plan, bool keeps_directories, struct metadata *metadata);
+ * has a directory for each page and mask. */
+int ome_rewrite(const struct writer_plan *plan, struct metadata *metadata);
 
 /* Whether the name ends in .ome.tif or the like, which promises OME-XML. */
 bool ome_is_named(const char *path);

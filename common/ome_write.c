@@ -28,7 +28,6 @@ struct part {
 struct rewrite {
     const struct writer_plan *plan;
     const struct tiff_reader *tiff;
-    bool expands_palettes;
     struct part *parts;
     int *next_page; /* of the same Image */
     int *directory; /* of each page, in the output */
@@ -58,13 +57,13 @@ static void make_uuid(struct rewrite *rewrite)
              (unsigned)(0x8000 | low >> 50), low & 0xffffffffffffU);
 }
 
-static void find_parts(struct rewrite *rewrite, bool keeps_directories)
+static void find_parts(struct rewrite *rewrite)
 {
     const struct tiff_reader *tiff = rewrite->tiff;
     for (size_t i = 0; i < tiff->ome->image_count; i++)
         rewrite->parts[i].first_page = NO_PAGE;
     for (size_t i = 0, next = 0; i < tiff->count; next += 1 + tiff->pages[i++].has_mask)
-        rewrite->directory[i] = (int)(keeps_directories ? tiff->layouts[i].directory_number : next);
+        rewrite->directory[i] = (int)next;
     for (int i = (int)tiff->count - 1; i >= 0; i--) {
         const struct page *page = &tiff->pages[i];
         if ((size_t)page->series >= tiff->ome->image_count)
@@ -96,8 +95,7 @@ static void edit_pixels(struct rewrite *rewrite, const struct part *part, struct
 {
     const struct page *page = &rewrite->plan->pages[part->first_page];
     const struct tiff_layout *source = &rewrite->tiff->layouts[part->first_page];
-    const int samples = source->palette && !rewrite->expands_palettes ? 1 : page->channels;
-    xml_replace_number(xml, "SizeC", (double)part->size[OME_C] * samples);
+    xml_replace_number(xml, "SizeC", (double)part->size[OME_C] * page->channels);
     xml_replace_number(xml, "SizeZ", part->size[OME_Z]);
     xml_replace_number(xml, "SizeT", part->size[OME_T]);
     edit_side(xml, element, 0, source->page.width, page->width);
@@ -106,7 +104,7 @@ static void edit_pixels(struct rewrite *rewrite, const struct part *part, struct
         xml_replace(xml, "Type", ome_types[page->type]);
     if (page->type != source->page.type || source->bits < 8)
         xml_replace(xml, "SignificantBits", NULL);
-    if (rewrite->expands_palettes && source->palette)
+    if (source->palette)
         xml_replace(xml, "Interleaved", "true");
 }
 
@@ -115,7 +113,7 @@ static void edit_channel(struct rewrite *rewrite, const struct part *part, struc
     const int channel = rewrite->channel++ - part->low[OME_C];
     if (channel < 0 || channel >= part->size[OME_C])
         xml_drop(xml);
-    else if (rewrite->expands_palettes && rewrite->tiff->layouts[part->first_page].palette)
+    else if (rewrite->tiff->layouts[part->first_page].palette)
         xml_set(xml, "SamplesPerPixel", "3");
 }
 
@@ -236,12 +234,11 @@ static void start_element(void *context, struct xml *xml, const struct xml_eleme
     }
 }
 
-int ome_rewrite(const struct writer_plan *plan, bool keeps_directories, struct metadata *metadata)
+int ome_rewrite(const struct writer_plan *plan, struct metadata *metadata)
 {
     const struct tiff_reader *tiff = plan->source->tiff;
     struct rewrite rewrite = { .plan = plan,
                                .tiff = tiff,
-                               .expands_palettes = !keeps_directories,
                                .parts = calloc(tiff->ome->image_count, sizeof *rewrite.parts),
                                .next_page = calloc(tiff->count, sizeof *rewrite.next_page),
                                .directory = calloc(tiff->count, sizeof *rewrite.directory),
@@ -250,7 +247,7 @@ int ome_rewrite(const struct writer_plan *plan, bool keeps_directories, struct m
     bool is_written = rewrite.parts && rewrite.next_page && rewrite.directory && rewrite.dropped;
     if (is_written) {
         make_uuid(&rewrite);
-        find_parts(&rewrite, keeps_directories);
+        find_parts(&rewrite);
     }
     /* References to an Image come before it, so if any Image goes, they go in a second pass. */
     for (int pass = 0; is_written && pass <= (json_object_size(rewrite.dropped) > 0); pass++) {

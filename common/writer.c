@@ -144,7 +144,7 @@ static int revise_description(const struct writer_plan *plan, size_t page,
     revise_tifffile(&tiff->layouts[page], metadata);
     if (page == 0 && plan->history && plan->format == FORMAT_TIFF && tiff->ome &&
         tiff->ome->has_planes)
-        return ome_rewrite(plan, false, metadata);
+        return ome_rewrite(plan, metadata);
     return 0;
 }
 

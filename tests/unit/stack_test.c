@@ -249,7 +249,7 @@ static void directory_numbers_stay_true_around_a_thumbnail(void **state)
         assert_in_range(changed, 1, 4);
         assert_memory_equal(before, after, 16);
         assert_non_null(memmem(after, after_bytes, "the history", strlen("the history")));
-        assert_non_null(strstr(description_of("old.tif"), "IFD=\"1\""));
+        assert_non_null(strstr(description_of("old.tif"), "IFD='1'"));
         assert_non_null(strstr(description_of("old.tif"), "FileName=\"lossy.tif\""));
         assert_places("old.tif", "0000 0100");
         free(before);
