@@ -1,15 +1,13 @@
 /* cache.c: compiled programs kept on disk, shared safely between concurrent processes.
  *
  * An entry is the whole key, the data and the data's CRC-32. It is renamed into place, so a reader
- * sees all of it or none; the key settles name collisions and the CRC catches a crash's debris. */
+ * sees all of it or none; the key settles name collisions and the CRC catches any damage. */
 #include "cache.h"
 
 #include "files.h"
 
 #include <libdeflate.h>
 
-#include <limits.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,51 +15,53 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FOLDER_MAX = PATH_MAX - 64 };
-
-static char folder[FOLDER_MAX];
+enum place { USER_CACHE, SCRATCH, PLACES };
 
 /* Entries are machine code, so nobody else may be able to write them. */
-static bool claim(const char *parent, const char *name)
+static bool is_private(const char *folder)
 {
     struct stat status;
-    if (snprintf(folder, sizeof folder, "%s/%s", parent, name) >= FOLDER_MAX)
-        return false;
-    mkdir(parent, 0700);
-    mkdir(folder, 0700);
     return stat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-           !(status.st_mode & (S_IWGRP | S_IWOTH)) && access(folder, W_OK | X_OK) == 0;
+           !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-const char *cache_folder(void)
+static bool find_folder(char path[PATH_MAX], enum place place, bool creates)
 {
-    if (*folder)
-        return folder;
     const char *xdg = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    char parent[FOLDER_MAX] = "", private_name[32];
-    if (xdg && *xdg)
-        snprintf(parent, sizeof parent, "%s", xdg);
+    int length = PATH_MAX;
+    if (place == SCRATCH)
+        length = snprintf(path, PATH_MAX, "%s/clpix-%u", file_scratch_folder(), geteuid());
+    else if (xdg && *xdg)
+        length = snprintf(path, PATH_MAX, "%s/clpix", xdg);
     else if (home && *home)
-        snprintf(parent, sizeof parent, "%s/.cache", home);
-    snprintf(private_name, sizeof private_name, "clpix-%u", geteuid());
-    if ((*parent && claim(parent, "clpix")) || claim(file_scratch_folder(), private_name))
-        return folder;
-    *folder = '\0';
-    return NULL;
+        length = snprintf(path, PATH_MAX, "%s/.cache/clpix", home);
+    if (length >= PATH_MAX)
+        return false;
+    if (creates) {
+        char *slash = strrchr(path, '/');
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+        mkdir(path, 0700);
+    }
+    return is_private(path);
 }
 
-static void entry_path(char path[PATH_MAX], const char *key, const char *suffix)
+bool cache_make_folder(char path[PATH_MAX])
 {
-    snprintf(path, PATH_MAX, "%s/%08x%s", folder, libdeflate_crc32(0, key, strlen(key)), suffix);
+    return find_folder(path, USER_CACHE, true);
 }
 
-unsigned char *cache_load(const char *key, size_t *size)
+static bool name_entry(char path[PATH_MAX], const char *folder, const char *key, const char *suffix)
+{
+    return snprintf(path, PATH_MAX, "%s/%08x%s", folder, libdeflate_crc32(0, key, strlen(key)),
+                    suffix) < PATH_MAX;
+}
+
+static unsigned char *load_from(const char *folder, const char *key, size_t *size)
 {
     char path[PATH_MAX];
-    if (!cache_folder())
-        return NULL;
-    entry_path(path, key, ".program");
-    FILE *file = fopen(path, "rbe");
+    FILE *file = name_entry(path, folder, key, ".program") ? fopen(path, "rbe") : NULL;
     if (!file)
         return NULL;
     const size_t key_size = strlen(key) + 1;
@@ -83,21 +83,39 @@ unsigned char *cache_load(const char *key, size_t *size)
     return NULL;
 }
 
-void cache_store(const char *key, const unsigned char *data, size_t size)
+unsigned char *cache_load(const char *key, size_t *size)
+{
+    char folder[PATH_MAX];
+    unsigned char *data = NULL;
+    for (enum place place = 0; place < PLACES && !data; place++)
+        if (find_folder(folder, place, false))
+            data = load_from(folder, key, size);
+    return data;
+}
+
+static bool store_in(const char *folder, const char *key, const unsigned char *data, size_t size)
 {
     char path[PATH_MAX], draft[PATH_MAX];
-    if (!cache_folder())
-        return;
-    entry_path(path, key, ".program");
-    entry_path(draft, key, ".XXXXXX");
+    if (!name_entry(path, folder, key, ".program") || !name_entry(draft, folder, key, ".XXXXXX"))
+        return false;
     const int fd = mkstemp(draft);
     if (fd < 0)
-        return;
+        return false;
     const uint32_t crc = libdeflate_crc32(0, data, size);
     const size_t key_size = strlen(key) + 1;
     const bool is_whole = write(fd, key, key_size) == (ssize_t)key_size &&
                           write(fd, data, size) == (ssize_t)size &&
                           write(fd, &crc, sizeof crc) == sizeof crc;
-    if (close(fd) != 0 || !is_whole || rename(draft, path) != 0)
-        unlink(draft);
+    if (close(fd) == 0 && is_whole && rename(draft, path) == 0)
+        return true;
+    unlink(draft);
+    return false;
+}
+
+void cache_store(const char *key, const unsigned char *data, size_t size)
+{
+    char folder[PATH_MAX];
+    for (enum place place = 0; place < PLACES; place++)
+        if (find_folder(folder, place, true) && store_in(folder, key, data, size))
+            return;
 }

@@ -1,9 +1,9 @@
 /* device_choice.c: the devices of this machine, and those that --device names. */
 #include "device_choice.h"
 
-#include "cache.h"
 #include "parallel.h"
 #include "report.h"
+#include "runtime_folder.h"
 #include "util.h"
 
 #include <stdio.h>
@@ -25,7 +25,7 @@ struct candidates {
     int count;
 };
 
-/* The user's own settings win. */
+/* The user's own settings win, except for pocl's folder. */
 static void configure_runtimes(void)
 {
     char threads[16];
@@ -35,9 +35,8 @@ static void configure_runtimes(void)
     setenv("POCL_SIGFPE_HANDLER", "0", 0);
     /* One compilation then serves every launch, and is the one that program.c caches. */
     setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
-    /* Without a writable cache it finds no device, and does not say why. */
-    if (cache_folder())
-        setenv("POCL_CACHE_DIR", cache_folder(), 0);
+    /* Given a folder that cannot be made, it offers no device. */
+    setenv("POCL_CACHE_DIR", runtime_folder() ? runtime_folder() : "/dev/null/none", 1);
 #ifdef __x86_64__
     /* The FPGA emulator's compiler crashes on a processor that it does not know. */
     setenv("CL_CONFIG_CPU_TARGET_ARCH", __builtin_cpu_supports("avx2") ? "core-avx2" : "corei7", 0);
@@ -69,6 +68,9 @@ static int find_devices(struct candidates *found)
     }
     if (found->count > 0)
         return 0;
+    if (platform_count > 0 && !runtime_folder())
+        return fail(NULL, "no place for the kernels' files; set TMPDIR to a folder that has 32 MiB "
+                          "free and is not mounted noexec");
     return fail(NULL, "no OpenCL device of version 1.2 or later; install pocl-opencl-icd to run on "
                       "the CPU, or the OpenCL "
                       "driver of your GPU");

@@ -3,6 +3,7 @@
 
 #include "cache.h"
 #include "report.h"
+#include "runtime_folder.h"
 #include "util.h"
 
 #include <errno.h>
@@ -14,6 +15,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { COMPILER_ROOM = 2 << 20 }; /* pocl's largest file, the preprocessed source, has 1.3M */
 
 struct program {
     struct program *next;
@@ -45,15 +48,6 @@ static cl_program from_binary(const struct device *device, const unsigned char *
         clReleaseProgram(program);
         return NULL;
     }
-    return program;
-}
-
-static cl_program from_cache(const struct device *device, const char *key, const char *options)
-{
-    size_t size;
-    unsigned char *binary = cache_load(key, &size);
-    cl_program program = binary ? from_binary(device, binary, size, options) : NULL;
-    free(binary);
     return program;
 }
 
@@ -102,8 +96,19 @@ static void report_build_log(const struct device *device, cl_program program)
     free(log);
 }
 
+/* pocl aborts if it cannot write its files. */
+static int check_room(struct device *device, size_t bytes)
+{
+    if (device->kind != DEVICE_CPU || runtime_folder_check_room(bytes) == 0)
+        return 0;
+    device->has_failed = true;
+    return -1;
+}
+
 static cl_program compile(struct device *device, const char *source, const char *options)
 {
+    if (check_room(device, COMPILER_ROOM) != 0)
+        return NULL;
     explain(NULL, "compiling kernels with %s", options);
     cl_int status;
     cl_program program = clCreateProgramWithSource(device->context, 1, &source, NULL, &status);
@@ -131,12 +136,15 @@ static cl_program build(struct device *device, const char *source, const char *o
     char *key = allocate_text("%s\n%s\n%s\n%s", device->name, device->driver, options, source);
     if (!key)
         return NULL;
-    cl_program program = from_cache(device, key, options);
-    if (!program) {
-        program = compile(device, source, options);
-        if (program)
+    size_t size;
+    unsigned char *binary = cache_load(key, &size);
+    cl_program program = NULL;
+    if (!binary || check_room(device, size) == 0) {
+        program = binary ? from_binary(device, binary, size, options) : NULL;
+        if (!program && (program = compile(device, source, options)))
             to_cache(program, key);
     }
+    free(binary);
     free(key);
     return program;
 }

@@ -11,6 +11,7 @@
 #include "folders.h"
 #include "progress.h"
 #include "report.h"
+#include "runtime_folder.h"
 #include "util.h"
 
 #include <libdeflate.h>
@@ -66,6 +67,7 @@ static void *await_signal(void *awaited)
         remove_hidden(file);
     if (ftrylockfile(stderr) == 0)
         progress_clear();
+    runtime_folder_remove();
     signal(number, SIG_DFL);
     pthread_sigmask(SIG_UNBLOCK, awaited, NULL);
     raise(number);

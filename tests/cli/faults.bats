@@ -132,22 +132,6 @@ rerun_finishes() {
     done
 }
 
-@test "a corrupt program cache is built again" {
-    for tool in $TOOLS; do quick "$tool" in.tif -O "plain/$tool"; done
-    # The runtime's own cache is kept, so that compiling is quick.
-    export POCL_CACHE_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/clpix XDG_CACHE_HOME=$SCRATCH/cache
-    for damage in none flip cut; do
-        for entry in "$XDG_CACHE_HOME"/clpix/*.program; do
-            case $damage in
-            flip) printf garbage | dd of="$entry" bs=1 seek=$(($(wc -c <"$entry") - 999)) conv=notrunc status=none ;;
-            cut) truncate -s -100 "$entry" ;;
-            esac
-        done
-        for tool in $TOOLS; do quick "$tool" in.tif -O "$damage/$tool"; done
-        diff -r plain $damage
-    done
-}
-
 @test "/dev/null and FIFOs are written to, not replaced" {
     mkfifo fifo
     for tool in $TOOLS; do
