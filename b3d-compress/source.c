@@ -74,17 +74,16 @@ static void open_reader(struct source *source)
 {
     const struct magic magic = magic_peek_fd(source->file.fd);
     const bool is_jpeg = magic.bytes[0] == 0xFF;
-    source->is_like_image = magic_is_image(&magic);
+    source->is_like_image =
+        magic_is_image(&magic) && !(is_jpeg && source->file.bytes > LARGEST_LISTED_JPEG);
     struct report_hold hold;
     report_hold(&hold);
     source->reader = reader_open_fd(source->file.fd, source->file.name,
                                     is_jpeg ? LARGEST_LISTED_JPEG : source->memory,
                                     READER_QUIET | READER_SKELETON | READER_PARTIAL);
     report_release(&hold);
-    const bool is_large_jpeg = is_jpeg && source->file.bytes > LARGEST_LISTED_JPEG;
-    source->is_like_image &= !is_large_jpeg;
     snprintf(source->fault, sizeof source->fault, "%s",
-             is_large_jpeg ? "it is a JPEG" : hold.cause);
+             source->is_like_image ? hold.cause : "it is not a TIFF or PNG image");
 }
 
 int source_find_pages(struct source *source)

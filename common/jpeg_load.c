@@ -69,7 +69,9 @@ static int take_frame(struct reader *reader, int kind, struct segment frame)
     /* The file, the component planes, a progressive file's 16-bit coefficients, and the result. */
     const uint64_t needed =
         reader->file.bytes + pixels * components * (kind == PROGRESSIVE ? 4 : 2);
-    return needed > reader->memory ? file_too_large(&reader->file, "a JPEG image", needed) : 0;
+    if (needed > reader->memory && !reader->is_skeleton)
+        return file_too_large(&reader->file, "a JPEG image", needed);
+    return 0;
 }
 
 static int take_segment(struct reader *reader, int marker, struct segment segment)

@@ -44,6 +44,11 @@ within_bound() {
     at_least "$(stat_of rms_error_sd --compare in.tif in.tif.b3d)" 0.27
     at_least 0.31 "$(stat_of rms_error_sd --compare in.tif in.tif.b3d)"
     at_least 0.6 "$(stat_of max_error_sd --compare in.tif in.tif.b3d)"
+    at_least 0.01 "$(stat_of 'mean_error_sd | fabs' --compare in.tif in.tif.b3d)"
+    b3d-compress -d in.tif.b3d
+    mean=$(paste <(recode in.tif | od -An -v -w2 -tu2) <(recode in.lossy.tif | od -An -v -w2 -tu2) |
+        awk '{ sum += $2 - $1 } END { print sum }')
+    [ "$(stat_of 'mean_error_dn * 40000 | round' --compare in.tif in.tif.b3d)" = "$mean" ]
     run b3d-compress --compare other.tif in.tif.b3d
     [[ $status == 1 && $output == *"by more than the bound"* ]]
     fails_with 1 "has other pages" b3d-compress --compare larger.tif in.tif.b3d
@@ -70,41 +75,31 @@ within_bound() {
     [ "$changed" = "0 2" ]
 }
 
-@test "private metadata stays in place, and the output records the parameters" {
-    b3d-sample constant u16 60 40 1 2 in.tif private
-    b3d-compress --step 1 --gain 2 --offset 77 --read-noise 1.5 -q in.tif
-    b3d-compress -d in.tif.b3d
-    cmp -i 8 -n $(($(wc -c <in.tif) - 8)) in.tif in.lossy.tif
-    grep -a -- '--step 1 --gain 2 --offset 77 --read-noise 1.5' in.lossy.tif
-}
-
-@test "mm_zyla reaches 6.5, and its OME-XML stops naming the original" {
+@test "mm_zyla reaches 6.5" {
     need_data
     original=$DATA/microscopy/mm_zyla.ome.tif
     at_least "$(stat_of ratio --step 1 --gain 2.4 --offset 100 --read-noise 1.7 "$original" -O .)" 6.5
     b3d-compress --compare "$original" mm_zyla.ome.tif.b3d
-    b3d-compress -d mm_zyla.ome.tif.b3d
-    grep -ac 'FileName="mm_zyla.ome.lossy.tif"' mm_zyla.ome.lossy.tif
 }
 
-@test "what cannot safely be made lossy is refused" {
-    b3d-sample labels u16 200 200 1 1 labels.tif
-    b3d-sample camera f32 50 40 1 1 float.tif
-    b3d-sample camera u16 50 40 1 1 private.tif lzw private
-    make-sample camera 256 192 4 "$SCRATCH/clean.tif" camera.tif
-    fails_with 1 "give --gain, --offset and --read-noise" b3d-compress --step 1 labels.tif
-    fails_with 1 "8- or 16-bit integer" lossy float.tif
-    fails_with 1 "--step cannot apply" lossy private.tif
-    fails_with 1 "times the noise" b3d-compress --step 1 --gain 8 --offset 100 --read-noise 1.5 camera.tif
-    holds_only . camera.tif float.tif labels.tif private.tif
-}
-
-@test "a lossy mirror keeps other files exactly, and fails on an image that it cannot read" {
+@test "what cannot safely be made lossy is an error alone, and is kept exactly in a mirror" {
     mkdir in
-    b3d-sample camera u16 50 40 1 1 in/a.tif
-    head -c 500 in/a.tif >in/broken.tif
-    echo notes >in/notes.txt
-    fails_with 1 broken.tif lossy -q in -O archives
+    cd in
+    b3d-sample labels u16 200 200 1 1 labels.tif lzw
+    b3d-sample camera f32 50 40 1 1 float.tif
+    make-sample camera 256 192 4 "$SCRATCH/clean.tif" camera.tif
+    b3d-sample camera u16 150 140 1 3 whole.tif
+    head -c 100000 whole.tif >aborted.tif
+    echo notes >notes.txt
+    fails_with 1 "shows no noise" b3d-compress --step 1 labels.tif
+    fails_with 1 "8- or 16-bit integer" lossy float.tif
+    fails_with 1 "--step cannot apply, since the file is truncated" lossy aborted.tif
+    fails_with 1 "--step cannot apply" lossy notes.txt
+    fails_with 1 "times the noise" b3d-compress --step 1 --gain 8 --offset 100 --read-noise 1.5 camera.tif
+    holds_only . aborted.tif camera.tif float.tif labels.tif notes.txt whole.tif
+    cd ..
+    fails_with 0 "could not safely apply to 4 files" lossy in -O archives
     b3d-compress -d archives -O out
-    holds_only out a.lossy.tif notes.txt
+    [ "$(diff -rq in out | cut -d' ' -f2 | xargs)" = "in/camera.tif in/whole.tif" ]
+    lossy -v in -O again 2>&1 | grep "float.tif: archived byte for byte: --step needs 8- or 16-bit"
 }

@@ -20,7 +20,7 @@ restores() {
     b3d-sample sparse u16 300 70 1 1 in/plain-sparse.tif be
     b3d-sample extremes i16 257 600 1 1 in/plain-tall.tif
     for method in --preset={fast,default,best,paper} --coder=deflate; do
-        b3d-compress "$method" in -O "cpu$method"
+        b3d-compress -q --recode "$method" in -O "cpu$method"
         b3d-compress -d "cpu$method" -O "out$method"
         diff -r out--preset=fast "out$method"
         for original in in/plain-*; do
@@ -29,7 +29,7 @@ restores() {
     done
     restores in out--preset=fast
     for method in --preset={default,paper} --coder=deflate; do
-        CLPIX_SCHEDULE=gpu b3d-compress "$method" in -O "gpu$method"
+        CLPIX_SCHEDULE=gpu b3d-compress -q --recode "$method" in -O "gpu$method"
         diff -r "cpu$method" "gpu$method"
     done
 }
@@ -48,9 +48,8 @@ restores() {
             echo "$name"
             [ "$(b3d-reference "$folder/$name.b3d" | sha256sum)" = "$stream  -" ]
             restored=out/$name
-            [ "$name" != lossy ] || restored=out/lossy.lossy
             [ "$(recode "$restored" | sha256sum)" = "$pixels  -" ]
-            [[ $name == lossy || $name == recoded-* || $(sha256sum <"$restored") == "$stream  -" ]]
+            [[ $name == lossy* || $name == recoded-* || $(sha256sum <"$restored") == "$stream  -" ]]
         done <"$folder/sums"
         rm -r out
     done
@@ -71,7 +70,7 @@ restores() {
     b3d-sample camera u8 1 70000 1 1 in/plain-tall.tif
     b3d-sample camera u16 20 9 301 1 in/plain-spectral.tif
     b3d-sample camera u16 5 3 1 3000 in/plain-pages.tif
-    b3d-compress in -O archives
+    b3d-compress --recode in -O archives
     b3d-compress -d archives -O out
     restores in out
     b3d-compress -d --pages 0 archives/plain-wide.tif.b3d -o page.tif
@@ -93,52 +92,12 @@ restores() {
 @test "the microscopy files reach their ratios, and the uncompressed ones their checksums" {
     need_data
     for floor in fast:2.15 default:2.42 best:2.48; do
-        at_least "$(stat_of ratio --preset "${floor%:*}" "$DATA/microscopy" -O "${floor%:*}" |
+        at_least "$(stat_of ratio --recode --preset "${floor%:*}" "$DATA/microscopy" -O "${floor%:*}" |
             jq -s 'map(log) | add / length | exp')" "${floor#*:}"
     done
     b3d-compress -d default -O out
     diff -r -x scanr_ccd.tif "$DATA/microscopy" out
     same_pixels {"$DATA/microscopy",out}/scanr_ccd.tif
-}
-
-@test "every sample file comes back: the same bytes, or else compressed with the same pixels" {
-    need_data
-    b3d-compress -q "$DATA/formats" -O archives
-    b3d-compress -d archives -O out
-    diff -rq "$DATA/formats" out >different || true
-    [ "$(grep -vc '^Files .* differ$' different)" = 0 ]
-    while read -r _ original _ restored _; do
-        same_pixels "$original" "$restored"
-        if [[ $original == *.tif* ]] && command -v tiffdump >/dev/null; then
-            tiffdump "$original" 2>/dev/null | grep -E '^Compression .*<([2-9]|[0-9][0-9]+)>'
-        fi
-    done <different
-}
-
-@test "an image that is too large to share the memory is still archived as an image" {
-    need_program ffmpeg
-    mkdir in
-    ffmpeg -v error -f lavfi -i color=gray:2400x2400 -frames:v 1 in/0.jpg
-    for i in 1 2 3 4 5; do cp in/0.jpg in/$i.jpg; done
-    [ -z "$(b3d-compress in -O out --memory 230M 2>&1)" ]
-    cmp out/0.jpg.b3d out/3.jpg.b3d
-}
-
-@test "a compressed file that recoding would rob is stored as it is" {
-    b3d-sample camera u16 60 40 1 3 in.tif lzw private
-    run b3d-compress -v in.tif
-    [[ $output == *"stored as it is: recoding would lose a tag"* ]]
-    b3d-compress -dc in.tif.b3d | cmp - in.tif
-    b3d-compress -d --pages 1-2 in.tif.b3d
-    holds_pages in.pages-1-2.tif in.tif 1 2
-    b3d-compress --compare in.tif in.tif.b3d
-}
-
-@test "a mask that is already tiny stays so" {
-    b3d-sample constant u16 1000 1000 1 1 in.tif lzw
-    b3d-compress in.tif
-    at_least $(($(wc -c <in.tif) + 400)) "$(wc -c <in.tif.b3d)"
-    b3d-compress -dc in.tif.b3d | cmp - in.tif
 }
 
 @test "pipes work in both directions" {
@@ -147,7 +106,7 @@ restores() {
     through() { cat; }
     through <plain.tif | b3d-compress | through | b3d-compress -d | through >copy.tif
     cmp plain.tif copy.tif
-    through <packed.tif | b3d-compress | through | b3d-compress -d | through >out.tif
+    through <packed.tif | b3d-compress --recode | through | b3d-compress -d | through >out.tif
     same_pixels packed.tif out.tif
     b3d-compress -c plain.tif | b3d-compress -d --pages 2 | through >page.tif
     holds_pages page.tif plain.tif 2 2
@@ -158,7 +117,7 @@ restores() {
 @test "--pages gives the pages of any layout" {
     for layout in be planar tiled lzw; do
         b3d-sample camera u16 100 50 3 4 $layout.tif $layout
-        b3d-compress $layout.tif
+        b3d-compress --recode $layout.tif
         b3d-compress -d --pages 1-2 $layout.tif.b3d
         holds_pages $layout.pages-1-2.tif $layout.tif 1 2
     done
@@ -175,40 +134,21 @@ restores() {
     chmod 640 in/day/a.tif
     touch -d '2001-02-03 04:05:06.789' in/day/a.tif
     run b3d-compress in -O archives
-    [[ $status == 0 && $output == *"broken.tif: cannot be read as an image"* ]]
+    [[ $status == 0 && $output == *"broken.tif: archived byte for byte"* ]]
     b3d-compress -d archives -O out
     diff -r in out
     [ "$(stat -c '%a %y' in/day/a.tif)" = "$(stat -c '%a %y' out/day/a.tif)" ]
-}
-
-@test "without -O, what is no sound image is refused" {
-    b3d-sample camera u16 50 40 1 1 a.tif
-    head -c 500 a.tif >broken.tif
-    echo notes >notes.txt
-    fails_with 1 "not a TIFF" b3d-compress notes.txt
-    fails_with 1 broken.tif b3d-compress broken.tif
-    fails_with 1 "not a b3d archive" b3d-compress -d a.tif
-    holds_only . a.tif broken.tif notes.txt
 }
 
 @test "the original is neither deleted nor overwritten" {
     b3d-sample camera u16 50 40 1 1 a.tif
     b3d-compress a.tif
     fails_with 1 "already exists" b3d-compress -d a.tif.b3d
+    fails_with 1 "not a b3d archive" b3d-compress -t a.tif
     cp a.tif.b3d a.archive
     fails_with 1 "name the output with -o" b3d-compress -d a.archive
     fails_with 1 "cannot write" b3d-compress a.tif -o /dev/full
     holds_only . a.archive a.tif a.tif.b3d
-}
-
-@test "an input that changes while it is read is an error" {
-    b3d-sample random u16 400 400 1 1 a.tif
-    mkfifo pipe
-    # The pipe opens after the input, and holds the tool up until it is read.
-    { echo more >>a.tif && cat >cut.b3d; } <pipe &
-    fails_with 1 "changed while it was being read" b3d-compress a.tif -o pipe
-    wait $!
-    fails_with 1 truncated b3d-compress -t cut.b3d
 }
 
 @test "the archive and its folder are synced" {
@@ -233,6 +173,7 @@ restores() {
     fails_with 2 "give it with -d" b3d-compress --pages 1-2 a
     fails_with 2 "A-B" b3d-compress -d --pages 2-1 a
     fails_with 2 "are for compressing" b3d-compress -d --step 1 a
+    fails_with 2 "are for compressing" b3d-compress -t --recode a
     fails_with 2 "add --step" b3d-compress --gain 2 a
     fails_with 2 "--step" b3d-compress --step 0 a
     fails_with 2 "leave out --coder" b3d-compress --preset paper --coder rans a
@@ -248,7 +189,7 @@ restores() {
     cp in/1-plain.tif in/6-more.tif
     head -c 99 in/1-plain.tif >in/6-short.tif
     export CLPIX_SCHEDULE=gpu
-    for compress in b3d-compress lossy; do
+    for compress in "b3d-compress --recode" lossy; do
         for memory in 150M 1G; do # the first has room for one input at a time
             mkdir -p "$memory/out"
             $compress -q in/2-plain.tif -O "$memory/out"

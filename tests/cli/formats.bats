@@ -10,18 +10,6 @@ samples_of() {
     recode "$@" | sha256sum | cut -d' ' -f1
 }
 
-# Opens each file in ImageJ, and compares the samples with ours.
-imagej_agrees() {
-    local jar=/usr/share/java/ij.jar file
-    [ -f "$jar" ] || skip "ImageJ is not installed"
-    java -Djava.awt.headless=true -Duser.home="$PWD" -cp "$jar" \
-        "$BATS_TEST_DIRNAME/ImagejDump.java" "$@" >imagej.txt
-    cat imagej.txt
-    for file; do
-        recode "$file" | cmp - "$file.raw"
-    done
-}
-
 # What GDAL says of a file, except for names, storage and provenance.
 gdal_view() {
     GDAL_PAM_ENABLED=NO gdalinfo -json -checksum "$1" | jq -S '

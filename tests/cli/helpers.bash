@@ -65,6 +65,18 @@ holds_only() {
     diff <(find "$folder" ! -type d -printf '%P\n' | LC_ALL=C sort) <(printf '%s\n' "$@" | sed '/^$/d')
 }
 
+# Opens each file in ImageJ, and compares the samples with ours.
+imagej_agrees() {
+    local jar=/usr/share/java/ij.jar file
+    [ -f "$jar" ] || skip "ImageJ is not installed"
+    java -Djava.awt.headless=true -Duser.home="$PWD" -cp "$jar" \
+        "$BATS_TEST_DIRNAME/ImagejDump.java" "$@" >imagej.txt
+    cat imagej.txt
+    for file; do
+        recode "$file" | cmp - "$file.raw"
+    done
+}
+
 # The quickest real run of a tool, for tests of what all tools share.
 denoise() {
     bm3d-denoise --sigma 10 --preset fast "$@"

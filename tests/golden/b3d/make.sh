@@ -23,16 +23,10 @@ add() {
     rm "$2" restored
 }
 
-golden default 'camera u16 301 20 1 2 private'
-golden fast 'sparse u16 129 24 1 1 be' --preset fast
-golden best 'extremes i16 131 30 1 1' --preset best
-golden paper 'camera u8 259 9 1 1' --preset paper
-golden deflate 'camera i8 50 20 3 1 planar tiled' --coder deflate
-golden float 'camera f32 33 40 2 1 be'
-golden lossy 'extremes u16 140 40 1 1' --step 1 --gain 2 --offset 100 --read-noise 1.5
-golden stored 'random u16 9 9 1 1'
-golden chunks 'labels u16 1500 1500 1 1'
-golden recoded-tiff 'camera u16 40 30 1 2 lzw'
+# Only a recoded file needs version 2.
+golden recoded-tiff 'camera u16 40 30 1 2 lzw private' --recode
+golden recoded-tiles 'camera i16 50 20 3 1 lzw planar tiled be' --recode
+golden lossy 'extremes u16 140 40 1 1 lzw' --step 1 --gain 2 --offset 100 --read-noise 1.5
 make-sample colour 40 30 1 clean.png sample.png
 rm clean.png
-add recoded-png sample.png
+add recoded-png sample.png --recode
