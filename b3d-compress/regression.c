@@ -27,7 +27,7 @@ typedef float eight __attribute__((vector_size(32), aligned(4), may_alias));
 #define ALSO_FOR_AVX2
 #endif
 
-enum { MOST = REGRESSION_MOST_FEATURES, MEDIAN_OF = 63, DOTS = 4 };
+enum { MOST = REGRESSION_MOST_FEATURES, MEDIAN_OF = 63, ROWS = 2, DOTS = 4 };
 
 /* Keeps the equations solvable where features repeat each other, and above rounding in floats. */
 static const double RIDGE = 1e-5;
@@ -68,20 +68,28 @@ float regression_median(const float *values, size_t count)
     return sorted[taken / 2];
 }
 
-/* One sum would wait for its own additions, so several go side by side. */
-static void find_dots(const float *a, const float *const b[DOTS], size_t count, double dots[DOTS])
+/* The weighted dot products of ROWS columns from `row` with DOTS from `column`. One sum would wait
+ * for its own additions, so several go side by side, and they share what is loaded. */
+static void find_dots(const struct regression *problem, const float *const *columns, int row,
+                      int column, double matrix[][MOST + DOTS])
 {
-    eight sums[DOTS] = { 0 };
-    for (size_t i = 0; i < count; i += 8) {
+    eight sums[ROWS][DOTS] = { 0 };
+    for (size_t i = 0; i < problem->count; i += 8) {
+#pragma GCC unroll 2
+        for (int r = 0; r < ROWS; r++) {
+            const eight weighted = EIGHT(problem->weights, i) * EIGHT(columns[row + r], i);
 #pragma GCC unroll 4
-        for (int k = 0; k < DOTS; k++)
-            sums[k] += EIGHT(a, i) * EIGHT(b[k], i);
+            for (int k = 0; k < DOTS; k++)
+                sums[r][k] += weighted * EIGHT(columns[column + k], i);
+        }
     }
-    for (int k = 0; k < DOTS; k++) {
-        dots[k] = 0;
-        for (int lane = 0; lane < 4; lane++)
-            dots[k] += sums[k][lane] + sums[k][lane + 4];
-    }
+    for (int r = 0; r < ROWS; r++)
+        for (int k = 0; k < DOTS; k++) {
+            double dot = 0;
+            for (int lane = 0; lane < 4; lane++)
+                dot += sums[r][k][lane] + sums[r][k][lane + 4];
+            matrix[row + r][column + k] = dot;
+        }
 }
 
 /* Gaussian elimination on the upper triangle; column `size` is the right-hand side. */
@@ -106,20 +114,16 @@ static void eliminate(double matrix[MOST][MOST + DOTS], int size, double *slopes
 
 static void solve_weighted(const struct regression *problem, double *slopes)
 {
-    double matrix[MOST][MOST + DOTS] = { 0 };
+    double matrix[MOST + ROWS][MOST + DOTS] = { 0 };
     const int size = problem->feature_count;
-    const size_t count = problem->count;
-    const float *columns[MOST + DOTS], *weights = problem->weights;
-    float *weighted = problem->scratch;
+    const float *columns[MOST + DOTS];
     for (int column = 0; column < MOST + DOTS; column++)
         columns[column] = column < size ? problem->features[column] : problem->target;
-    for (int row = 0; row < size; row++) {
-        for (size_t i = 0; i < count; i += 8)
-            EIGHT(weighted, i) = EIGHT(weights, i) * EIGHT(columns[row], i);
+    for (int row = 0; row < size; row += ROWS)
         for (int column = row; column <= size; column += DOTS)
-            find_dots(weighted, columns + column, count, &matrix[row][column]);
+            find_dots(problem, columns, row, column, matrix);
+    for (int row = 0; row < size; row++)
         matrix[row][row] *= 1 + RIDGE;
-    }
     eliminate(matrix, size, slopes);
 }
 

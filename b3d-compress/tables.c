@@ -5,6 +5,7 @@
 
 enum {
     FIRST_HIGH_TOKEN = 56, /* residuals from 2^15, which take the second escape */
+    STRIDE = 4,            /* a fixed count, which compilers turn into one vector store */
     LEAST_COUNT = 400,     /* a class with fewer does not repay its table */
     /* A slot costs every symbol 1.44 / SLOTS bits, and an escape costs its own some ten more: a
      * token is worth a slot if it would fill a seventh of it. */
@@ -130,7 +131,12 @@ void tables_fill_slots(const struct pass *pass, uint32_t *slots)
             const uint32_t frequency = pass->frequencies[i][token];
             const uint32_t entry =
                 frequency | lead_of(token) << ENTRY_LEAD_SHIFT | bits_of(token) << ENTRY_BITS_SHIFT;
-            for (uint32_t slot = 0; slot < frequency; slot++)
-                *slots++ = entry | slot << ENTRY_START_SHIFT;
+            uint32_t slot = 0;
+            for (; slot + STRIDE <= frequency; slot += STRIDE)
+                for (uint32_t k = 0; k < STRIDE; k++)
+                    slots[k + (size_t)slot] = entry | (slot + k) << ENTRY_START_SHIFT;
+            for (; slot < frequency; slot++)
+                slots[slot] = entry | slot << ENTRY_START_SHIFT;
+            slots += frequency;
         }
 }

@@ -106,7 +106,7 @@ static int desks_allowed(const struct loop *loop, size_t index)
         return 0;
     const struct input *input = loop->entries[index].input;
     if ((input->bytes == 0 && !input->is_from_folder) || strcmp(input->path, "-") == 0 ||
-        (input->output ? output_is_stream(input->output) : !loop->workshop.batch->prints_nothing))
+        (input->output ? input->goes_to_stream : !loop->workshop.batch->prints_nothing))
         return 0;
     const uint64_t room = loop->workshop.devices[0]->shares_host_memory ? CPU_ROOM : GPU_ROOM;
     const uint64_t memory = MAX(room * input->bytes, LEAST_DESK_MEMORY);

@@ -134,6 +134,7 @@ static int add_file(struct inputs *inputs, const struct batch *batch, const char
     input->bytes = S_ISREG(file->st_mode) ? (uint64_t)file->st_size : 0;
     if (batch->destination != TO_NOWHERE) {
         input->output = output_for(batch, path, relative);
+        input->goes_to_stream = input->output && output_is_stream(input->output);
         input->has_failed = !input->output;
     }
     return protect(inputs, file);

@@ -12,6 +12,7 @@ struct input {
     char *output;  /* as in struct task */
     uint64_t bytes;
     bool is_from_folder, is_in_shard;
+    bool goes_to_stream;
     bool has_failed; /* and has been reported */
 };
 

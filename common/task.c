@@ -65,7 +65,7 @@ void desk_clear(struct desk *desk)
 static bool file_exists(const char *path)
 {
     struct stat file;
-    return !output_is_stream(path) && lstat(path, &file) == 0;
+    return lstat(path, &file) == 0 && !output_is_stream(path);
 }
 
 static int check_output(const struct task *task, const char *path)

@@ -9,12 +9,14 @@
 # first.
 # `devices` compares ONE_DEVICE, on ONE_DEVICE_CORES, with MORE_DEVICES;
 # `sustained` needs nvidia-smi;
+# `files` writes to the disk that holds DISK, by default /var/tmp; the rest work in memory.
 # `large` needs GNU time, tiffcp and 10 GB in /dev/shm.
 set -euo pipefail
 export LC_ALL=C
 : "${FRAMES:=2}" "${FILES:=1000}" "${RUNS:=2}" "${TOOLS:=bm3d-denoise b3d-compress nlsar-filter sr-upscale fractal-encode}"
 work=$(mktemp -dp /dev/shm)
-trap 'rm -r "$work"' EXIT
+disk=$(mktemp -dp "${DISK:-/var/tmp}")
+trap 'rm -r "$work" "$disk"' EXIT
 cd "$work"
 
 # formula EXPRESSION [FORMAT]: awk's arithmetic.
@@ -124,12 +126,12 @@ formats() {
     table format_cells "Mpx/s, \`fast\`" 8-bit 16-bit float "8-bit RGB" deflate zstd LZW PNG pipe
 }
 
+# Nothing is deleted between runs, since ext4 without a journal is then slow to find free inodes.
 file_cells() {
     local stack
     timed "$tool" "files-$(usual)/1.tif" -O out -f
     for input in "stack-$(usual).tif" "files-$(usual)"; do
-        rm -rf out
-        timed_plainly "$tool" "$input" -O out
+        timed_plainly "$tool" "$input" -O "$disk/$tool/$input"
         formula "$wall" '%.2f\n'
         : "${stack:=$wall}"
     done
@@ -143,7 +145,7 @@ files() {
         mkdir files-$type
         seq -f files-$type/%.0f.tif "$FILES" | xargs -n 500 sh -c 'tee "$@" <one.tif >/dev/null' tee
     done
-    table file_cells "$FILES images of 256x256, seconds" "one stack" "a file each" ratio
+    table file_cells "$FILES images of 256x256 to disk, seconds" "one stack" "a file each" ratio
 }
 
 # scaled WIDTH HEIGHT PAGES [COMMAND...]: the command may recode large.tif as recoded.tif.
