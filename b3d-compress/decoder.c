@@ -52,7 +52,7 @@ static int decode_blocks(struct job *job)
                      job_for_chunks(job, unpack_residuals) != 0))
         return -1;
     return buffer_upload(queue, coded, is_rans ? job->record_bytes : job->residual_bytes) ||
-                   LAUNCH(queue, job->decoder, "decode_blocks", job_grid(job, TEAM_ITEMS),
+                   LAUNCH(queue, job->decoder, "decode_blocks", job_grid(job, CODER_ITEMS),
                           ARG(job->plan.memory), ARG(coded->memory), ARG(job->restored.memory)) ||
                    buffer_download(queue, &job->restored, job->sample_bytes) || queue_finish(queue)
                ? -1

@@ -9,7 +9,7 @@
 enum {
     CHUNK_BYTES = 4 << 20, /* what the encoder aims for */
     MOST_JOB_CHUNKS = 64,
-    TEAM_ITEMS = 32,             /* the work-items that code one block on a GPU */
+    CODER_ITEMS = 32,            /* the work-items that code one block on a GPU */
     ROW_ITEMS = BLOCK_WIDTH / 2, /* those that predict its rows */
     READER_SHARE = 4,            /* a reader may hold this fraction of the memory */
     MODEL_BYTES = 1 << 20        /* a bound on a model's memory, with its tables */

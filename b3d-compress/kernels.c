@@ -93,7 +93,7 @@ int encode_symbols(struct job *job)
     static const char *const stages[] = { "fetch", "code" };
     if (job->streams)
         return run_pipelines(job, stages, ARRAY_LEN(stages));
-    return LAUNCH(&job->queue, job->encoder, "encode_symbols", job_grid(job, TEAM_ITEMS),
+    return LAUNCH(&job->queue, job->encoder, "encode_symbols", job_grid(job, CODER_ITEMS),
                   ARG(job->plan.memory), ARG(job->symbols.memory), ARG(job->counts.memory),
                   ARG(job->lengths.memory));
 }

@@ -31,6 +31,7 @@ typedef OF_LANES(uint) uints;
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #define UNROLL_BY_4 _Pragma("unroll 4")
 
 /* A GPU keeps an array in registers only if every index is a constant. On a CPU the array is in
@@ -39,7 +40,7 @@ typedef OF_LANES(uint) uints;
 #define UNROLL_ON_GPU UNROLL
 #define INLINE_ON_GPU INLINE
 #else
-#define UNROLL_ON_GPU _Pragma("nounroll")
+#define UNROLL_ON_GPU NO_UNROLL
 #define INLINE_ON_GPU static __attribute__((noinline))
 #endif
 

@@ -9,11 +9,14 @@
 #define LANES_OF(type) OF_LANES(type)
 #define CONVERT(type) LANES_OF(JOIN(convert_, type))
 
+/* The host gives a value both as a float and as the bits of a double; AS_REAL picks one. */
 #if IS_WIDE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define REAL double
+#define AS_REAL(narrow, wide) as_double(wide)
 #else
 #define REAL float
+#define AS_REAL(narrow, wide) (narrow)
 #endif
 typedef LANES_OF(REAL) reals;
 
@@ -44,6 +47,35 @@ INLINE reals read_samples(__global const IN *row, int x, int width)
     return OF_LANES(vload_half)(0, (const half *)&samples);
 #else
     return CONVERT(REAL)(samples);
+#endif
+}
+
+/* What lies before the first pixel mirrors what lies after it. */
+INLINE int unfolded(int i)
+{
+    return i < 0 ? -1 - i : i;
+}
+
+/* As read_samples(), but mirrored at both ends of the row. */
+INLINE reals read_mirrored(__global const IN *row, int x, int width)
+{
+    if (x >= 0)
+        return read_samples(row, x, width);
+    reals values;
+    for (int lane = 0; lane < LANES; lane++) {
+        reals from = read_samples(row, unfolded(x + lane), width);
+        LANE(REAL, values, lane) = LANE(REAL, from, 0);
+    }
+    return values;
+}
+
+INLINE_ON_GPU floats read_output(__global const OUT *row, int x, int width)
+{
+    READ_LANES(OUT, samples, row, CHANNELS, x, width)
+#if OUT_IS_HALF
+    return OF_LANES(vload_half)(0, (const half *)&samples);
+#else
+    return to_floats(samples);
 #endif
 }
 

@@ -1,8 +1,8 @@
 /* launch.c: a command queue that launches kernels and times them. */
 #include "launch.h"
 
+#include "launch_lock.h"
 #include "report.h"
-#include "widest.h"
 
 #include <string.h>
 
@@ -27,7 +27,7 @@ int queue_open(struct queue *queue, struct device *device)
     queue->commands =
         clCreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &status);
     if (queue->commands)
-        widest_enrol(queue);
+        launch_lock_add_queue(queue);
     return device_check(device, status, "creating a queue");
 }
 
@@ -92,7 +92,7 @@ void queue_close(struct queue *queue)
     for (int i = 0; i < QUEUE_MOST_NAMES; i++)
         if (queue->kernels[i].kernel)
             clReleaseKernel(queue->kernels[i].kernel);
-    widest_withdraw(queue);
+    launch_lock_remove_queue(queue);
     clReleaseCommandQueue(queue->commands);
     *queue = (struct queue){ 0 };
 }
@@ -142,11 +142,11 @@ int launch(struct queue *queue, cl_program program, const char *name, struct gri
         status = clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value);
     cl_event event = NULL;
     if (status == CL_SUCCESS) {
-        const bool is_alone = widest_begin(queue, program, name, global, local);
+        const bool is_exclusive = launch_lock_acquire(queue, program, name, global, local);
         status = clEnqueueNDRangeKernel(queue->commands, kernel, 3, NULL, global, local,
                                         queue->gate != NULL, queue->gate ? &queue->gate : NULL,
                                         needs_events(queue->device) ? &event : NULL);
-        widest_end(queue, is_alone);
+        launch_lock_release(queue, is_exclusive);
     }
     if (device_check(queue->device, status, name))
         return -1;

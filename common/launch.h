@@ -31,7 +31,7 @@ struct queue {
         cl_kernel kernel;
     } kernels[QUEUE_MOST_NAMES];
     size_t kernels_made;
-    LIST_ENTRY(queue) link; /* for widest.c */
+    LIST_ENTRY(queue) link; /* for launch_lock.c */
 };
 
 /* Call before any queue is opened. If they are not wanted, kernels' times may stay 0. */

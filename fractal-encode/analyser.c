@@ -86,10 +86,10 @@ static int find_motion(struct analyser *analyser, const struct recipe *recipe)
                        (size_t)plane.stride * plane.rows / (TRACKED * TRACKED) *
                            sizeof(cl_short2)) ||
         LAUNCH(queue, canvas_program(canvas, PROGRAM_MOTION), "track",
-               team_grid(queue->device, plane, 1), ARG(canvas->shape), ARG(analyser->source.memory),
-               ARG(analyser->pyramid.memory), ARG(canvas->reference.memory),
-               ARG(canvas->reference_pyramid.memory), ARG(earlier), ARG(recipe->motion),
-               ARG(field->memory)))
+               square_grid(queue->device, plane, 1), ARG(canvas->shape),
+               ARG(analyser->source.memory), ARG(analyser->pyramid.memory),
+               ARG(canvas->reference.memory), ARG(canvas->reference_pyramid.memory), ARG(earlier),
+               ARG(recipe->motion), ARG(field->memory)))
         return -1;
     return LAUNCH_ON_SQUARES(canvas, PROGRAM_MOTION, "weigh", ARG(analyser->source.memory),
                              ARG(canvas->reference.memory), ARG(field->memory),

@@ -19,7 +19,7 @@ int canvas_load_programs(struct canvas *canvas, unsigned programs)
 struct grid canvas_grid(const struct canvas *canvas)
 {
     const struct shape shape = canvas->shape;
-    return team_grid(canvas->queue.device, plane_of(shape, 0), shape.planes);
+    return square_grid(canvas->queue.device, plane_of(shape, 0), shape.planes);
 }
 
 size_t packed_bytes(struct shape shape, struct packing packing)

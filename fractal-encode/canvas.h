@@ -17,7 +17,7 @@ struct canvas {
     struct buffer packed;  /* shared: samples as a file has them */
 };
 
-/* Launches a kernel of one of the programs, with a team for each square of each plane. */
+/* Launches a kernel of one of the programs, with a work-group for each square of each plane. */
 #define LAUNCH_ON_SQUARES(canvas, program, name, ...)                                              \
     LAUNCH(&(canvas)->queue, canvas_program(canvas, program), name, canvas_grid(canvas),           \
            ARG((canvas)->shape), __VA_ARGS__)

@@ -113,7 +113,7 @@ static int search_at_once(struct canvas *canvas, const struct plane_search *sear
     struct queue *queue = &canvas->queue;
     const struct picture_code *code = &canvas->sheet->code;
     cl_program program = canvas_program(canvas, PROGRAM_PAPER);
-    const struct grid squares = team_grid(queue->device, plane_of(code->shape, search->plane), 1);
+    const struct grid squares = square_grid(queue->device, plane_of(code->shape, search->plane), 1);
     const struct grid chunks = { { DIV_UP((size_t)search->count, CHUNK), PAPER_SCALES },
                                  { squares.size[0] } };
     if (search->count > 0 &&

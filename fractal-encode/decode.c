@@ -104,7 +104,7 @@ int playback_render(const struct playback *playback, struct decoding_worker *wor
     const struct buffer *picture = zoom_evaluate(&worker->zoom, canvas, zoomed, is_referred_to);
     if (!picture ||
         LAUNCH(queue, canvas_program(canvas, PROGRAM_PACK), "pack",
-               team_grid(queue->device, plane_of(zoomed, 0), zoomed.planes), ARG(zoomed),
+               square_grid(queue->device, plane_of(zoomed, 0), zoomed.planes), ARG(zoomed),
                ARG(packing), ARG(picture->memory), ARG(canvas->packed.memory)) ||
         buffer_download(queue, &canvas->packed, packed_bytes(zoomed, packing)) ||
         queue_finish(queue))

@@ -22,8 +22,8 @@ cl_program fractal_program(struct device *device, enum fractal_program program, 
 
 int fractal_write_designs(const char *folder);
 
-/* A team for each square of the first plane, `layers` times over; see team.cl. */
-static inline struct grid team_grid(const struct device *device, struct plane plane, int layers)
+/* A work-group for each square of the first plane, `layers` times over; see square.cl. */
+static inline struct grid square_grid(const struct device *device, struct plane plane, int layers)
 {
     return (struct grid){ { (size_t)plane.stride / SQUARE, (size_t)plane.rows / SQUARE,
                             (size_t)layers },

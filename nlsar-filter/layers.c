@@ -4,6 +4,7 @@
  * back on the way out. So no determinant leaves a float's range, whatever the data's scale. */
 #include "layers.h"
 
+#include "cl/runtime_samples.h"
 #include "util.h"
 
 #include <float.h>

@@ -1,4 +1,4 @@
-/* decode.cl: coded blocks back to the file's samples. One work-group, a team, takes one block.
+/* decode.cl: coded blocks back to the file's samples. One work-group takes one block.
  *
  * The host has checked where blocks, rows and tables lie, but a stream may hold anything. So every
  * index that comes from one is limited: slots by a mask, classes and codes by a clamp, and the
@@ -25,7 +25,7 @@ INLINE void decode_step(struct source *source, const struct window *window,
     uints entries[PARTS], *states = source->states;
     UNROLL
     for (int part = 0; part < PARTS; part++) {
-        const uint i = first + part * TEAM_LANES + FIRST_LANE;
+        const uint i = first + part * STEP_LANES + FIRST_LANE;
         const uints class =
             at_most(classify(window, i, odd) >> pass->class_shift, pass->highest_class);
         const uints table = at_least(class, pass->lowest_class) - pass->lowest_class;
@@ -36,7 +36,7 @@ INLINE void decode_step(struct source *source, const struct window *window,
     for (int part = 0; part < PARTS; part++) {
         /* For a lane with no sample, a certain token leaves the state as it is. */
         entries[part] =
-            choose(has_sample(block, first + part * TEAM_LANES + FIRST_LANE, odd), entries[part],
+            choose(has_sample(block, first + part * STEP_LANES + FIRST_LANE, odd), entries[part],
                    SLOTS | (states[part] & (SLOTS - 1)) << ENTRY_START_SHIFT);
         states[part] = (entries[part] & ENTRY_FIELD) * (states[part] >> PROBABILITY_BITS) +
                        (entries[part] >> ENTRY_START_SHIFT & ENTRY_FIELD);
@@ -64,7 +64,7 @@ INLINE void restore_pass(struct source *source, const struct window *window,
             decode_step(source, window, block, &pass, plan, first, odd, residuals);
         UNROLL
         for (int part = 0; part < PARTS; part++) {
-            const uint i = first + part * TEAM_LANES + FIRST_LANE;
+            const uint i = first + part * STEP_LANES + FIRST_LANE;
             const uints residual = CODER == CODER_RANS
                                        ? residuals[part]
                                        : AT(local, window->spare + i) >> 16 * odd & 0xFFFFu;
@@ -109,18 +109,18 @@ INLINE void write_codes(const struct window *window, const struct kernel_block *
             make_pair(at_most(codes & 0xFFFFu, last), at_most(codes >> 16, last));
     }
     local half_of_word *values = (local half_of_word *)window->spare;
-    SYNC_LANES();
+    LOCAL_BARRIER();
     LOOK_UP(values, levels, values, 1, 2 * mapped);
-    SYNC_LANES();
+    LOCAL_BARRIER();
     write_row(block, row, mapped ? 0 : CENTRE, mapped ? window->spare : window->above[0]);
-    SYNC_LANES();
+    LOCAL_BARRIER();
 }
 
 kernel void decode_blocks(global const uint *restrict plan, global uchar *restrict coded,
                           global uchar *restrict samples)
 {
     local uint memory[WINDOW_WORDS] __attribute__((aligned(64)));
-    local uint votes[TEAM_LANES / 4];
+    local uint votes[STEP_LANES / 4];
     const struct kernel_block block = ((global const struct kernel_block *)plan)[get_group_id(0)];
     global const struct kernel_model *model = (global const void *)(plan + block.model);
     struct window window = open_window(memory);
@@ -130,7 +130,7 @@ kernel void decode_blocks(global const uint *restrict plan, global uchar *restri
     UNROLL
     for (int step = 0; step < 2 * PARTS; step++) {
         uints *state = source.states + step % PARTS;
-        const flags used = has_sample(&block, step % PARTS * TEAM_LANES + FIRST_LANE, false);
+        const flags used = has_sample(&block, step % PARTS * STEP_LANES + FIRST_LANE, false);
         refill(&source.stream, state, used);
         *state = choose(used, *state, LOWEST_STATE);
     }
@@ -142,7 +142,7 @@ kernel void decode_blocks(global const uint *restrict plan, global uchar *restri
             warm_up(coded + 2 * source.stream.at + BLOCK_WIDTH, BLOCK_WIDTH);
         } else {
             read_residuals(&window, &block, coded, y);
-            SYNC_LANES();
+            LOCAL_BARRIER();
         }
         if (CODER == CODER_PAPER) {
             restore_as_paper(&window, &block, y);

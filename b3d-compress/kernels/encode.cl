@@ -36,7 +36,7 @@ INLINE void read_codes(const struct window *window, const struct kernel_block *b
     const uint mapped = model->level_count ? pairs_of(block) : 0;
     local const half_of_word *values = (local const half_of_word *)window->now;
     read_row(block, row, mapped ? 0 : CENTRE, window->now);
-    SYNC_LANES();
+    LOCAL_BARRIER();
     LOOK_UP(window->evens, plan + model->map, values, 2, mapped);
     LOOK_UP(window->spare, plan + model->map, values + 1, 2, mapped);
     EACH_LANE (i, mapped) {
@@ -44,10 +44,10 @@ INLINE void read_codes(const struct window *window, const struct kernel_block *b
         AT(local, window->now + i) = codes_of(first, second);
         AT(local, window->spare + i) = levels_of(first, second);
     }
-    SYNC_LANES();
+    LOCAL_BARRIER();
     if (model->is_lossy)
         write_row(block, row, 0, window->spare);
-    SYNC_LANES();
+    LOCAL_BARRIER();
 }
 
 INLINE uints symbol_of(uints residual, uints context, flags present)
@@ -196,18 +196,18 @@ INLINE void close_stream(struct half_stream *stream, const struct kernel_block *
     UNROLL
     for (int step = 2 * PARTS - 1; step >= 0; step--)
         spill(stream, states + step % PARTS,
-              has_sample(block, step % PARTS * TEAM_LANES + FIRST_LANE, false));
+              has_sample(block, step % PARTS * STEP_LANES + FIRST_LANE, false));
 }
 
 #if !STREAMS
-/* encode_symbols: a team codes a block's symbols from the last to the first. The stream's length in
- * halves goes to lengths[block]. */
+/* encode_symbols: a work-group codes a block's symbols from the last to the first. The stream's
+ * length in halves goes to lengths[block]. */
 kernel void encode_symbols(global const uint *restrict plan, global uint *all_symbols,
                            global const uint *restrict all_entries, global uint *lengths)
 {
     enum { BATCH = 8 * CODER_LANES };
     local uint batch_entries[BATCH] __attribute__((aligned(64)));
-    local uint votes[TEAM_LANES / 4];
+    local uint votes[STEP_LANES / 4];
     const struct kernel_block block = ((global const struct kernel_block *)plan)[get_group_id(0)];
     global const struct kernel_model *model = (global const void *)(plan + block.model);
     global const uint *table = all_entries + model->counts;
@@ -224,12 +224,12 @@ kernel void encode_symbols(global const uint *restrict plan, global uint *all_sy
             warm_up((global const uchar *)(batch + at - 2 * BATCH), 4 * CODER_LANES);
             UNROLL
             for (int part = 0; part < PARTS; part++) {
-                const uint i = at + part * TEAM_LANES + FIRST_LANE;
+                const uint i = at + part * STEP_LANES + FIRST_LANE;
                 symbols[part] = AT(global, batch + i);
                 entries[part] = AT(local, batch_entries + i);
             }
-#if SCHEDULE_GPU && !WORDS_PTX
-            barrier(CLK_GLOBAL_MEM_FENCE); /* orders the reads before later steps' writes */
+#if !WORDS_PTX
+            GLOBAL_BARRIER(); /* orders the reads before later steps' writes */
 #endif
             encode_step(&stream, states, symbols, entries);
         }
@@ -276,7 +276,7 @@ kernel void find_residuals(global const uint *restrict plan, global uchar *sampl
         read_codes(&window, &block, model, plan, find_row(&block, plan, samples, y));
         if (CODER == CODER_DEFLATE)
             predict_row(&window, &block, model, y, 0);
-        SYNC_LANES();
+        LOCAL_BARRIER();
         EACH_ITEM (x, block.width) {
             const uint residual =
                 CODER == CODER_PAPER ? residual_as_paper(&window, x, y) : half_at(window.spare, x);

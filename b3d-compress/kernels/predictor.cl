@@ -21,7 +21,7 @@ INLINE struct window open_window(local uint *memory)
 {
     EACH_LANE (i, WINDOW_WORDS)
         AT(local, memory + i) = 0;
-    SYNC_LANES();
+    LOCAL_BARRIER();
     local uint *row = memory + ROW_MARGIN;
     return (struct window){ row,
                             { row + ROW_WORDS, row + 2 * ROW_WORDS, row + 3 * ROW_WORDS },
@@ -43,7 +43,7 @@ INLINE void slide_window(struct window *window, uint y, uint pairs)
     window->above[1] = window->above[0];
     window->above[0] = window->now;
     window->now = oldest;
-    SYNC_LANES();
+    LOCAL_BARRIER();
 }
 
 INLINE uints weigh_three(local const uint *pairs, const uint *weights)

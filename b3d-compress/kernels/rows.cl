@@ -11,7 +11,7 @@ enum {
     ROW_WORDS = ROW_PAIRS + ROW_MARGIN,
     ROWS_AHEAD = 4
 };
-enum { PARTS = CODER_LANES / TEAM_LANES, STATE_BITS = 31, LOWEST_STATE = 1 << (STATE_BITS - 16) };
+enum { PARTS = CODER_LANES / STEP_LANES, STATE_BITS = 31, LOWEST_STATE = 1 << (STATE_BITS - 16) };
 #define CENTRE 0x80008000u
 
 INLINE uint pairs_of(const struct kernel_block *block)
@@ -149,10 +149,10 @@ INLINE global uchar *find_row(const struct kernel_block *block, global const uin
 /* Copies the first and the last pair twice outwards, and shows the row to every lane. */
 INLINE void extend_row(local uint *pairs, uint count)
 {
-    SYNC_LANES();
+    LOCAL_BARRIER();
     EACH_ITEM (i, 2) {
         pairs[-1 - (int)i] = pairs[0];
         pairs[count + i] = pairs[count - 1];
     }
-    SYNC_LANES();
+    LOCAL_BARRIER();
 }

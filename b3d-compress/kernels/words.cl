@@ -4,21 +4,18 @@
  * A `flags` is a truth value for each lane. Its form depends on the width, so only choose(),
  * take_halves() and put_halves() may look at one. A "pair" is a word that holds two 16-bit
  * halves, the first in its low bits. */
-#include "cl/lanes.h"
+#include "cl/work_group.h"
 
 #if SCHEDULE_GPU
-enum { TEAM_LANES = 32 };
-#define FIRST_LANE ((uint)get_local_id(0))
+enum { STEP_LANES = 32 };
 #define GROUP_LANES ((uint)get_local_size(0))
-#define SYNC_LANES() barrier(CLK_LOCAL_MEM_FENCE)
 #define OVERLAP_LOADS _Pragma("unroll 8")
 #else
-enum { TEAM_LANES = LANES };
-#define FIRST_LANE 0u
+enum { STEP_LANES = LANES };
 #define GROUP_LANES LANES
-#define SYNC_LANES()
 #define OVERLAP_LOADS
 #endif
+#define FIRST_LANE ((uint)LOCAL_ID)
 
 typedef OF_LANES(ushort) halves;
 typedef ints flags;
@@ -164,16 +161,16 @@ INLINE void warm_up(global const uchar *bytes, uint count)
 #endif
 }
 
-/* A stream of 16-bit halves that a team of TEAM_LANES lanes shares. On the GPU schedule the team
- * is the work-group, and all of it must make each call. */
+/* A stream of 16-bit halves that STEP_LANES lanes share. On the GPU schedule they are the
+ * work-group, and all of it must make each call. */
 struct half_stream {
     global ushort *halves;
     uint at;
-    local uint *votes; /* TEAM_LANES / 4 words */
+    local uint *votes; /* STEP_LANES / 4 words */
 };
 
 #if SCHEDULE_GPU
-/* A bit for each lane of the team. */
+/* A bit for each of the STEP_LANES lanes. */
 INLINE uint vote(const struct half_stream *stream, flags wanted)
 {
     uint mask = 0;
@@ -182,11 +179,11 @@ INLINE uint vote(const struct half_stream *stream, flags wanted)
                  : "=r"(mask)
                  : "r"(wanted));
 #else
-    SYNC_LANES();
+    LOCAL_BARRIER();
     ((local uchar *)stream->votes)[FIRST_LANE] = wanted;
-    SYNC_LANES();
+    LOCAL_BARRIER();
     UNROLL
-    for (int i = 0; i < TEAM_LANES / 4; i++)
+    for (int i = 0; i < STEP_LANES / 4; i++)
         mask |= (stream->votes[i] * 0x01020408u) >> 24 << 4 * i; /* four bytes to four bits */
 #endif
     return mask;
@@ -221,7 +218,7 @@ INLINE int8 shuffle_by_nibbles(int8 a, uint nibbles)
 #endif
 
 /* Hands the stream's next halves to the wanted lanes, in order; the other lanes get anything.
- * May read TEAM_LANES halves, however few are wanted. */
+ * May read STEP_LANES halves, however few are wanted. */
 INLINE uints take_halves(struct half_stream *stream, flags wanted)
 {
 #if SCHEDULE_GPU
@@ -252,7 +249,7 @@ INLINE uints take_halves(struct half_stream *stream, flags wanted)
 }
 
 /* The inverse: puts the low halves of the wanted lanes before the stream's position, and moves it
- * back. May spoil TEAM_LANES halves before the old position, however few are wanted. */
+ * back. May spoil STEP_LANES halves before the old position, however few are wanted. */
 INLINE void put_halves(struct half_stream *stream, flags wanted, uints values)
 {
 #if SCHEDULE_GPU

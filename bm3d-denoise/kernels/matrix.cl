@@ -3,7 +3,7 @@
  * The left side is factored as U' D^-1 U, where U is upper triangular and D is its diagonal.
  * Forming it, factoring and solving all add multiples of rows to BLOCK rows held in registers.
  * A lane is a column. On a GPU each column has a work-item; on a CPU one item takes them all. */
-#include "cl/lanes.h"
+#include "cl/work_group.h"
 #include "layout.h"
 
 #define BLOCK 8
@@ -11,15 +11,11 @@
 #define ROW (SIDE + GREATER(LANES, 4)) /* padded, against conflicts down a column */
 
 #if SCHEDULE_GPU
-#define FOR_COLUMNS(j, from) for (int j = get_local_id(0), once = j >= (from); once; once = 0)
-#define SYNCHRONISE() barrier(CLK_LOCAL_MEM_FENCE)
+#define FOR_COLUMNS(j, from) for (int j = LOCAL_ID, once = j >= (from); once; once = 0)
 #define OWN_COLUMNS 1
-#define SHARED __local
 #else
 #define FOR_COLUMNS(j, from) for (int j = (from) / LANES * LANES; j < SIDE; j += LANES)
-#define SYNCHRONISE()
 #define OWN_COLUMNS (SIDE / LANES)
-#define SHARED __private
 #endif
 
 #define MATRIX(name) SHARED float(*name)[ROW]
@@ -39,7 +35,7 @@ typedef floats held_matrix[OWN_COLUMNS][SIDE];
 
 INLINE_ON_GPU void store_transposed(MATRIX(to), held_matrix from)
 {
-    SYNCHRONISE();
+    LOCAL_BARRIER();
     FOR_COLUMNS (j, 0) {
         UNROLL_ON_GPU
         for (int i = 0; i < SIDE; i += LANES) {
@@ -53,7 +49,7 @@ INLINE_ON_GPU void store_transposed(MATRIX(to), held_matrix from)
                 AT(to, j + l, i) = v[l];
         }
     }
-    SYNCHRONISE();
+    LOCAL_BARRIER();
 }
 
 /* rows[b] += factors[b * stride] * row */
@@ -86,7 +82,7 @@ INLINE void factor_block(SHARED float *u, SHARED float *inverses, MATRIX(x), int
     }
     UNROLL
     for (int b = 0; b < BLOCK; b++) {
-        SYNCHRONISE();
+        LOCAL_BARRIER();
         const float inverse =
             1 / GREATER(ROW_OF(u, i + b)[i + b], ridge); /* no pivot is below it */
         FOR_COLUMNS (j, i) {
@@ -98,7 +94,7 @@ INLINE void factor_block(SHARED float *u, SHARED float *inverses, MATRIX(x), int
         if (get_local_id(0) == 0)
             inverses[i + b] = inverse;
     }
-    SYNCHRONISE();
+    LOCAL_BARRIER();
 }
 
 /* Returns the share of unit noise in Y that Y - m R would keep, roughly: pivot d lets through

@@ -20,7 +20,7 @@
 INLINE_ON_GPU float fetch_centred(held_matrix held, __global const float *image, int pitch,
                                   SHARED const int *corners, SHARED float *totals)
 {
-    SYNCHRONISE();
+    LOCAL_BARRIER();
     FOR_COLUMNS (p, 0) {
         floats total = 0;
         UNROLL
@@ -30,7 +30,7 @@ INLINE_ON_GPU float fetch_centred(held_matrix held, __global const float *image,
         }
         *(SHARED floats *)&totals[p] = total;
     }
-    SYNCHRONISE();
+    LOCAL_BARRIER();
     const float16 sixteen =
         vload16(0, totals) + vload16(1, totals) + vload16(2, totals) + vload16(3, totals);
     const float4 four = sixteen.lo.lo + sixteen.lo.hi + sixteen.hi.lo + sixteen.hi.hi;
@@ -63,7 +63,7 @@ __kernel void filter(FILTER_PARAMETERS)
             for (int k = 0; k < SIDE; k++)
                 AT(work, k, p) = HELD(held, k, p);
         }
-        SYNCHRONISE();
+        LOCAL_BARRIER();
         factor(u, inverses, work, n);
         const float mean = fetch_centred(noise, noisy, pitch, corners, totals);
         store_transposed(work, noise);

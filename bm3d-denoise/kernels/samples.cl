@@ -2,11 +2,7 @@
 #include "cl/samples.h"
 #include "layout.h"
 
-#if IS_WIDE
-#define LEVEL(level) as_double((level).wide)
-#else
-#define LEVEL(level) (level).narrow
-#endif
+#define LEVEL(level) AS_REAL((level).narrow, (level).wide)
 
 /* Further from the centre than this, a float's rounding errors would pass for noise. Such a
  * pixel is a marker, or has no noise to speak of. */

@@ -4,7 +4,7 @@
  * do for single ones. Level 1 is the half-size picture that `paint` makes in every round. */
 #include "nodes.cl"
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 #include "transform.cl"
 
 /* Four times the mean of a domain's 2x2 cells at (x, y) of the half-size picture. At an odd place
@@ -22,14 +22,14 @@ INLINE int window_sum(__global const uchar *means, int stride, int x, int y)
 
 /* paint_cells: one application of the maps at level 2, where a cell is one sample and so the
  * smallest blocks are their means. If `domains` is null they count as flat.
- * Team: a square, by cells. Shared memory: the nodes' sums over their domains. */
+ * Work-group: a square, by cells. Shared memory: the nodes' sums over their domains. */
 __kernel void paint_cells(struct shape shape, __global const struct cell *cells,
                           __global const uchar *domains, __global uchar *picture)
 {
     SHARED int sums[NODES];
     TAKE_SQUARE(square, shape);
     const struct plane plane = square.plane, means = plane_at_level(plane, 2);
-    FOR_TEAM (i, 64) {
+    FOR_WORK_GROUP (i, 64) {
         const int x = i % 8 * CELL, y = i / 8 * CELL;
         const struct cell cell = cells[cell_index(plane, square.x + x, square.y + y)];
         const int last = (CELL << size_of(cell)) - CELL;
@@ -41,7 +41,7 @@ __kernel void paint_cells(struct shape shape, __global const struct cell *cells,
         }
     }
     sum_up_nodes(sums);
-    FOR_TEAM (i, 64) {
+    FOR_WORK_GROUP (i, 64) {
         const int x = i % 8 * CELL, y = i / 8 * CELL;
         const int index = cell_index(plane, square.x + x, square.y + y);
         const struct cell cell = cells[index];
@@ -52,13 +52,13 @@ __kernel void paint_cells(struct shape shape, __global const struct cell *cells,
     }
 }
 
-/* add_coarse_residual: the residual's means, at level 1 or 2. Team: a square, by units. */
+/* add_coarse_residual: the residual's means, at level 1 or 2. Work-group: a square, by units. */
 __kernel void add_coarse_residual(struct shape shape, int level, __global const uchar *coded,
                                   __global const short *levels, int step, __global uchar *picture)
 {
     TAKE_SQUARE(square, shape);
     const struct plane coarse = plane_at_level(square.plane, level);
-    FOR_TEAM (i, 16) {
+    FOR_WORK_GROUP (i, 16) {
         const int x = square.x + i % 4 * UNIT, y = square.y + i / 4 * UNIT;
         const int unit = unit_index(square.plane, x, y);
         if (!coded[unit])

@@ -3,7 +3,7 @@
  * The bits are estimates, since the coder's contexts depend on what other squares decide. */
 #include "nodes.cl"
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 enum { SPLIT_BITS = 2, SCALE_BITS = 4, TURN_BITS = 4 };
 
@@ -75,8 +75,8 @@ INLINE struct decision decide_leaf(struct square square, struct place place,
     return moved.cost <= best.cost ? moved : best;
 }
 
-/* decide: team: a square, by nodes and then by cells. Shared memory: each node as a leaf, the cost
- * of its best subtree, and whether that is split. */
+/* decide: work-group: a square, by nodes and then by cells. Shared memory: each node as a leaf, the
+ * cost of its best subtree, and whether that is split. */
 __kernel void decide(struct shape shape, __global const struct node *nodes,
                      __global const struct match *matches, int pools, struct steps steps,
                      struct prices prices, int is_key, __global struct cell *cells)
@@ -84,7 +84,7 @@ __kernel void decide(struct shape shape, __global const struct node *nodes,
     SHARED struct cell leaves[NODES];
     SHARED int costs[NODES], is_split[NODES];
     TAKE_SQUARE(square, shape);
-    FOR_TEAM (i, NODES) {
+    FOR_WORK_GROUP (i, NODES) {
         const struct place place = node_place(i);
         const struct decision leaf =
             place.size == 0 && !is_key
@@ -97,15 +97,15 @@ __kernel void decide(struct shape shape, __global const struct node *nodes,
     }
     UNROLL
     for (int size = 1; size < SIZES; size++) {
-        SYNC_TEAM();
+        LOCAL_BARRIER();
         FOR_NODES_OF (node, size) {
             const int split_cost = sum_of_children(costs, node, size) + SPLIT_BITS * prices.bit;
             is_split[node] = split_cost < costs[node];
             costs[node] = LESSER(split_cost, costs[node]);
         }
     }
-    SYNC_TEAM();
-    FOR_TEAM (i, 64) {
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (i, 64) {
         const int x = i % 8 * CELL, y = i / 8 * CELL;
         int node = NODES - 1;
         UNROLL

@@ -1,7 +1,7 @@
 /* filters.cl: deblocking, which comes before the residual, and smoothing, which comes after. */
 #include "paint.cl"
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 /* How far into a block the step at its edge is spread: 2 << reach samples. */
 INLINE int reach_of(struct cell cell)
@@ -60,14 +60,14 @@ INLINE short16 axis_correction(__global const uchar *samples, __global const str
 }
 
 /* deblock: spreads each step between two blocks over both. At a level above 0 a cell is 4x4 of its
- * samples, and blocks smaller than that are left alone. Team: a square, by cells. */
+ * samples, and blocks smaller than that are left alone. Work-group: a square, by cells. */
 __kernel void deblock(struct shape shape, int level, __global const struct cell *cells, int limit,
                       __global const uchar *from, __global uchar *picture, __global uchar *halved)
 {
     TAKE_SQUARE(square, shape);
     fetch_square_ahead(from, square);
     const struct plane plane = plane_at_level(square.plane, level);
-    FOR_TEAM (i, 64 >> 2 * level) {
+    FOR_WORK_GROUP (i, 64 >> 2 * level) {
         const int x = (square.x >> level) + (i & (7 >> level)) * CELL;
         const int y = (square.y >> level) + (i >> (3 - level)) * CELL;
         __global const uchar *samples = from + sample_index(plane, x, y);
@@ -97,14 +97,14 @@ INLINE short16 pull(short16 neighbour, short16 centre, short limit)
 
 /* smooth: draws each sample towards those of its eight neighbours that are like it. Only units
  * with a residual change, unless `is_key`: a picture that stands still must not fade.
- * Team: a square, by runs. */
+ * Work-group: a square, by runs. */
 __kernel void smooth(struct shape shape, __global const uchar *coded, int is_key, int limit,
                      __global const uchar *from, __global uchar *to)
 {
     TAKE_SQUARE(square, shape);
     fetch_square_ahead(from, square);
     const struct plane plane = square.plane;
-    FOR_TEAM (i, 64) {
+    FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 2 * 16, y = square.y + i / 2;
         __global const uchar *flags = coded + unit_index(plane, x, y);
         const short left = is_key | flags[0], right = is_key | flags[1];

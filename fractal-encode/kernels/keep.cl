@@ -2,7 +2,7 @@
 #include "pyramid.cl"
 #include "reference.cl"
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 INLINE short16 half_sample(const short16 taps[6])
 {
@@ -18,7 +18,8 @@ enum { STRIP_ROWS = SQUARE };
 #endif
 
 /* interpolate: fills the four phases and the pyramid. The grid has a ring of squares more, for the
- * margins. Team: a square, by strips of 16 columns, down which two windows of six rows slide. */
+ * margins.
+ * Work-group: a square, by strips of 16 columns, down which two windows of six rows slide. */
 __kernel void interpolate(struct shape shape, __global const uchar *picture,
                           __global uchar *reference, __global uchar *pyramid)
 {
@@ -29,7 +30,7 @@ __kernel void interpolate(struct shape shape, __global const uchar *picture,
     if (square.x > plane.stride || square.y > plane.rows)
         return;
     fetch_square_ahead(picture, square);
-    FOR_TEAM (strip, 2 * SQUARE / STRIP_ROWS) {
+    FOR_WORK_GROUP (strip, 2 * SQUARE / STRIP_ROWS) {
         const int x = square.x + strip % 2 * 16, top = square.y + strip / 2 * STRIP_ROWS;
         short16 whole[6] = { 0 }, between[6] = { 0 };
         UNROLL_ON_GPU
@@ -57,5 +58,5 @@ __kernel void interpolate(struct shape shape, __global const uchar *picture,
         shrink_square(rows, shape, square,
                       reference + reference_index(plane, 0, square.x, square.y),
                       reference_stride(plane), pyramid);
-    SYNC_TEAM();
+    LOCAL_BARRIER();
 }

@@ -1,6 +1,6 @@
 /* nodes.cl: the blocks that a square can have, numbered from the smallest size, row by row. */
 #include "analysis.h"
-#include "team.cl"
+#include "square.cl"
 
 struct place {
     int size, x, y; /* within the square */
@@ -34,18 +34,19 @@ INLINE int sum_of_children(SHARED const int *values, int node, int size)
 
 #define FOR_NODES_OF(node, size)                                                                   \
     NO_UNROLL                                                                                      \
-    for (int node = first_node(size) + MEMBER; node < first_node(size + 1); node += TEAM)
+    for (int node = first_node(size) + LOCAL_ID; node < first_node(size + 1);                      \
+         node += WORK_GROUP_SIZE)
 
-/* Given the sums of the cells, fills in those of the larger nodes. It waits for the team. */
+/* Given the sums of the cells, fills in those of the larger nodes. It waits for the work-group. */
 INLINE void sum_up_nodes(SHARED int *sums)
 {
     UNROLL
     for (int size = 1; size < SIZES; size++) {
-        SYNC_TEAM();
+        LOCAL_BARRIER();
         FOR_NODES_OF (node, size)
             sums[node] = sum_of_children(sums, node, size);
     }
-    SYNC_TEAM();
+    LOCAL_BARRIER();
 }
 
 /* The error of a node without a map. Only a node above prices.least_error is given one. */

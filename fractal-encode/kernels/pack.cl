@@ -1,13 +1,13 @@
 /* pack.cl: planes to a file's samples. */
 #include "packing.cl"
-#include "team.cl"
+#include "square.cl"
 
-/* pack: leaves a channel of alpha as it is. Team: a square, by runs. */
+/* pack: leaves a channel of alpha as it is. Work-group: a square, by runs. */
 __kernel void pack(struct shape shape, struct packing packing, __global const uchar *picture,
                    __global uchar *packed)
 {
     TAKE_SQUARE(square, shape);
-    FOR_TEAM (i, 64) {
+    FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 2 * 16, y = square.y + i / 2;
         const int count = LESSER(square.plane.visible_width - x, 16);
         if (count <= 0 || y >= square.plane.visible_height)

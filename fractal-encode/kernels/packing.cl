@@ -1,6 +1,6 @@
 /* packing.cl: between a file's samples and planes. RGB is coded as full-range YCbCr. */
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 /* Where a plane's sample is in the file's arrangement. */
 INLINE int packed_index(struct shape shape, struct packing packing, struct square square, int x,

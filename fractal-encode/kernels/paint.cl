@@ -6,7 +6,7 @@
 #include "nodes.cl"
 #include "reference.cl"
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 INLINE uchar16 mapped(uchar16 domain, int centre, struct cell map)
 {
@@ -43,7 +43,8 @@ INLINE void paint_moved_runs(__global uchar *picture, __global const uchar *refe
 
 /* paint: domains come from the half-size picture `domains`; if that is null they count as flat.
  * `centres` gets four times the mean of each cell's domain.
- * Team: a square, by cells. Shared memory: each cell's part of its domain, and the nodes' sums. */
+ * Work-group: a square, by cells. Shared memory: each cell's part of its domain, and the nodes'
+ * sums. */
 __kernel void paint(struct shape shape, __global const struct cell *cells,
                     __global const uchar *domains, __global const uchar *reference,
                     __global uchar *picture, __global uchar *halved, __global short *centres)
@@ -54,7 +55,7 @@ __kernel void paint(struct shape shape, __global const struct cell *cells,
     const struct plane plane = square.plane;
     if (reference)
         fetch_reference_ahead(reference, square);
-    FOR_TEAM (i, 64) {
+    FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
         const struct cell cell = cells[cell_index(plane, x, y)];
         const int inside = (CELL << size_of(cell)) - 1;
@@ -66,7 +67,7 @@ __kernel void paint(struct shape shape, __global const struct cell *cells,
         }
     }
     sum_up_nodes(sums);
-    FOR_TEAM (i, 64) {
+    FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
         const struct cell cell = cells[cell_index(plane, x, y)];
         const int size = size_of(cell);

@@ -4,7 +4,7 @@
  * their first halves and then their second halves, so that a CPU compares the eight at once. */
 #include "paper.cl"
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 struct chunk {
     uchar8 halves[2 * CHUNK];
@@ -17,8 +17,8 @@ INLINE int half_index(int i)
     return i / 8 * 16 + i % 8;
 }
 
-/* scale_codebook: team: a chunk; dimension 1 is the scale. The last chunk is filled up with copies
- * of the last entry, which lose to it. */
+/* scale_codebook: work-group: a chunk; dimension 1 is the scale. The last chunk is filled up with
+ * copies of the last entry, which lose to it. */
 __kernel void scale_codebook(struct shape shape, int plane_index, __global const uchar *domains,
                              __global const short2 *entries, int first, int count,
                              __global struct chunk *chunks)
@@ -27,20 +27,20 @@ __kernel void scale_codebook(struct shape shape, int plane_index, __global const
     const struct plane plane = plane_of(shape, plane_index);
     const int scale = get_group_id(1), start = get_group_id(0) * CHUNK;
     __global struct chunk *chunk = chunks + scale * get_num_groups(0) + get_group_id(0);
-    FOR_TEAM (i, 2)
+    FOR_WORK_GROUP (i, 2)
         norms[i] = i ? 0 : INT_MAX;
-    SYNC_TEAM();
-    FOR_TEAM (i, CHUNK) {
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (i, CHUNK) {
         const short2 corner = entries[first + LESSER(start + i, count - 1)];
         const uchar16 candidate = paper_candidate(paper_entry(domains, plane, corner), scale);
         const int norm = paper_sad(candidate, (uchar16)128);
         chunk->halves[half_index(i)] = candidate.lo;
         chunk->halves[half_index(i) + 8] = candidate.hi;
-        TEAM_MIN(norms[0], norm);
-        TEAM_MAX(norms[1], norm);
+        ATOMIC_MIN(norms[0], norm);
+        ATOMIC_MAX(norms[1], norm);
     }
-    SYNC_TEAM();
-    FOR_TEAM (i, 1) {
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (i, 1) {
         chunk->least_norm = norms[0];
         chunk->most_norm = norms[1];
         chunk->first_number = paper_number(start, scale);
@@ -164,11 +164,11 @@ INLINE_ON_GPU uint least_key_of(__global const struct chunk *chunk, uchar16 rang
     return least + chunk->first_number;
 }
 
-/* On a GPU all members that have a chunk within reach read the same candidate at the same time. */
+/* On a GPU all items that have a chunk within reach read the same candidate at the same time. */
 INLINE_ON_GPU void search_chunks(SHARED struct ranges *ranges, __global const struct chunk *chunks,
                                  int count)
 {
-    FOR_TEAM (i, 64) {
+    FOR_WORK_GROUP (i, 64) {
         const uchar16 range = ranges->deviations[i];
         uint least = ranges->keys[i];
         const int norm = paper_sad(range, (uchar16)128);
@@ -183,7 +183,7 @@ INLINE_ON_GPU void search_chunks(SHARED struct ranges *ranges, __global const st
 #endif
 
 /* match_codebook: `reference` is the key frame, or null while that is coded.
- * Team: a square, by cells. */
+ * Work-group: a square, by cells. */
 __kernel void match_codebook(struct shape shape, int plane_index, __global const uchar *source,
                              __global const uchar *reference, __global const short2 *entries,
                              int first, int count, __global const struct chunk *chunks,
@@ -193,7 +193,7 @@ __kernel void match_codebook(struct shape shape, int plane_index, __global const
     SHARED uint changes[64];
     const struct square square = square_at(shape, plane_index, get_group_id(0), get_group_id(1));
     const struct plane plane = square.plane;
-    FOR_TEAM (i, 64) {
+    FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
         const uchar16 block = aligned_cell_at(source + sample_index(plane, x, y), plane.stride);
         changes[i] = paper_change(block, reference, plane, x, y);
@@ -203,7 +203,7 @@ __kernel void match_codebook(struct shape shape, int plane_index, __global const
                              : 0;
     }
     search_chunks(&ranges, chunks, (count + CHUNK - 1) / CHUNK * PAPER_SCALES);
-    FOR_TEAM (i, 64) {
+    FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
         const uchar16 block = aligned_cell_at(source + sample_index(plane, x, y), plane.stride);
         cells[cell_index(plane, x, y)] =

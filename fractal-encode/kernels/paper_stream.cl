@@ -7,7 +7,7 @@
  * ranges' keys wait in global memory. */
 #include "paper.cl"
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 #include "cl/fifo.h"
 

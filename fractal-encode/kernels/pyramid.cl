@@ -1,6 +1,6 @@
 /* pyramid.cl: a picture's pyramid, each sample the mean of four at the level before. */
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 INLINE uchar8 halved_runs(uchar16 above, uchar16 below)
 {
@@ -11,17 +11,17 @@ INLINE uchar8 halved_runs(uchar16 above, uchar16 below)
 
 enum { PYRAMID_ROWS = 16 + 8 + 4 + 2 };
 
-/* A team's square, which starts at `picture`, by rows of each level. `rows` gets the levels, one
- * after another. It waits for what the team has written to the picture. */
+/* A work-group's square, which starts at `picture`, by rows of each level. `rows` gets the levels,
+ * one after another. It waits for what the work-group has written to the picture. */
 INLINE void shrink_square(SHARED uchar16 *rows, struct shape shape, struct square square,
                           __global const uchar *picture, int stride, __global uchar *pyramid)
 {
     const struct plane plane = square.plane;
-    SYNC_TEAM_AND_MEMORY();
+    FULL_BARRIER();
     UNROLL
     for (int level = 1; level <= SIZES; level++) {
         const int side = SQUARE >> level, first = SQUARE - 2 * side;
-        FOR_TEAM (y, side) {
+        FOR_WORK_GROUP (y, side) {
             uchar16 row;
             if (level == 1) {
                 __global const uchar *above = picture + 2 * y * stride, *below = above + stride;
@@ -44,6 +44,6 @@ INLINE void shrink_square(SHARED uchar16 *rows, struct shape shape, struct squar
             else
                 ALIGNED(uchar2, to) = row.s01;
         }
-        SYNC_TEAM();
+        LOCAL_BARRIER();
     }
 }

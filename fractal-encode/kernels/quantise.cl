@@ -1,6 +1,6 @@
 /* quantise.cl: chooses the levels of the residual, by rate and distortion. */
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 #include "transform.cl"
 
 /* A bit is worth 0.11 steps squared, here in 65536ths. A unit takes some besides its levels'. */
@@ -57,7 +57,7 @@ INLINE bool choose_levels(__global short *levels, const int8 rows[UNIT], int ste
 }
 
 /* quantise: finds the residual of `picture` against `source`, and adds it as add_residual does.
- * Team: a square, by units. */
+ * Work-group: a square, by units. */
 __kernel void quantise(struct shape shape, __global const uchar *source, __global uchar *picture,
                        int step, int rounding, __global uchar *coded, __global short *levels)
 {
@@ -65,7 +65,7 @@ __kernel void quantise(struct shape shape, __global const uchar *source, __globa
     fetch_square_ahead(source, square);
     fetch_square_ahead(picture, square);
     const struct plane plane = square.plane;
-    FOR_TEAM (i, 16) {
+    FOR_WORK_GROUP (i, 16) {
         const int x = square.x + i % 4 * UNIT, y = square.y + i / 4 * UNIT;
         const int unit = unit_index(plane, x, y);
         int8 rows[UNIT];

@@ -1,13 +1,13 @@
 /* residual.cl: adds the coded residual to what the maps have painted. */
-#include "team.cl"
+#include "square.cl"
 #include "transform.cl"
 
-/* add_residual: team: a square, by units. */
+/* add_residual: work-group: a square, by units. */
 __kernel void add_residual(struct shape shape, __global const uchar *coded,
                            __global const short *levels, int step, __global uchar *picture)
 {
     TAKE_SQUARE(square, shape);
-    FOR_TEAM (i, 16) {
+    FOR_WORK_GROUP (i, 16) {
         const int x = square.x + i % 4 * UNIT, y = square.y + i / 4 * UNIT;
         const int unit = unit_index(square.plane, x, y);
         if (coded[unit])

@@ -6,7 +6,7 @@
 #include "cl/dot.h"
 #include "features.cl"
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 enum { FINALISTS = 8, MOST_TURNS = 4, HALF_TURN = MIRROR_X | MIRROR_Y };
 enum { ROW_SHIFT = 7, TAG_BITS = 14 }; /* a key is a score, a row and a column */
@@ -83,9 +83,9 @@ INLINE int turn_to_domain(SHARED const struct likeness *likenesses, int count,
     return turn_between(best & (TURNS - 1), features[4 * pitch] >> TURN_SHIFT & (TURNS - 1));
 }
 
-#if SCHEDULE_GPU /* the team is 16 columns of 4 rows */
-#define FOR_POOL_COLUMNS(x, count) for (int x = MEMBER % 16; x < (count); x += 16)
-#define FOR_POOL_ROWS(y, count) for (int y = MEMBER / 16; y < (count); y += TEAM / 16)
+#if SCHEDULE_GPU /* the work-group is 16 columns of 4 rows */
+#define FOR_POOL_COLUMNS(x, count) for (int x = LOCAL_ID % 16; x < (count); x += 16)
+#define FOR_POOL_ROWS(y, count) for (int y = LOCAL_ID / 16; y < (count); y += WORK_GROUP_SIZE / 16)
 #else
 #define FOR_POOL_COLUMNS(x, count) for (int x = 0; x < (count); x += LANES)
 #define FOR_POOL_ROWS(y, count) for (int y = 0; y < (count); y++)
@@ -136,7 +136,7 @@ INLINE_ON_GPU void scan_pool(SHARED int *keys, SHARED const struct likeness *lik
                       : count == 2 ? best_keys(likenesses, 2, pool)
                                    : best_keys(likenesses, MOST_TURNS, pool);
 #if SCHEDULE_GPU
-    atomic_max(keys + MEMBER % FINALISTS, best);
+    atomic_max(keys + LOCAL_ID % FINALISTS, best);
 #elif LANES == 16
     vstore8(GREATER(best.lo, best.hi), 0, keys);
 #else

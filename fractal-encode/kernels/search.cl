@@ -6,7 +6,7 @@
 #include "nodes.cl"
 #include "scan.cl"
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 enum { OWN_PLACES = 25 };
 
@@ -69,11 +69,11 @@ INLINE void scan_pools(SHARED struct searching *state, const struct quarry *quar
         size ? quarry->pyramid + level_start(quarry->samples, plane.start, size)
              : quarry->source + plane.start;
     const uchar16 cell = aligned_cell_at(level + (y >> size) * stride + (x >> size), stride);
-    FOR_TEAM (i, quarry->effort.turns)
+    FOR_WORK_GROUP (i, quarry->effort.turns)
         state->likenesses[i] = likeness_of(cell, i);
-    FOR_TEAM (i, POOLS * FINALISTS)
+    FOR_WORK_GROUP (i, POOLS * FINALISTS)
         state->keys[i / FINALISTS][i % FINALISTS] = 0;
-    SYNC_TEAM();
+    LOCAL_BARRIER();
     /* A fainter domain would need more than the largest scale. */
     const int least_norm = LESSER(state->likenesses[0].norm * 15 / LARGEST_SCALE + 1, 1023);
     for (int pool = POOL_NEAR; pool < POOLS; pool++) {
@@ -128,15 +128,15 @@ INLINE_ON_GPU void search_node(SHARED struct searching *state, const struct quar
     const struct plane plane = plane_of(quarry->shape, quarry->plane_index);
     const int pools = quarry->effort.pools >> POOLS * size;
     scan_pools(state, quarry, plane, size, x, y, pools);
-    SYNC_TEAM();
+    LOCAL_BARRIER();
     for (int pool = 0; pool < POOLS; pool++) {
         if (!(pools >> pool & 1))
             continue;
         const struct window across = pool_window(pool, size, x, plane.width);
         const struct window down = pool_window(pool, size, y, plane.height);
-        /* Each pool's candidates go to different members. */
-        for (int i = (MEMBER - first_fit(pool)) & (TEAM - 1);
-             i < first_fit(pool + 1) - first_fit(pool); i += TEAM) {
+        /* Each pool's candidates go to different work-items. */
+        for (int i = (LOCAL_ID - first_fit(pool)) & (WORK_GROUP_SIZE - 1);
+             i < first_fit(pool + 1) - first_fit(pool); i += WORK_GROUP_SIZE) {
             SHARED struct match *result = state->fits + first_fit(pool) + i;
             struct cell map = { 0, 0, 0, 0, 0, 4 * MODE_FRACTAL + size };
             result->error = NO_CHOICE;
@@ -146,8 +146,8 @@ INLINE_ON_GPU void search_node(SHARED struct searching *state, const struct quar
                               quarry->domains + plane.start / 4, sum, energy, quarry->scale_step);
         }
     }
-    SYNC_TEAM();
-    FOR_TEAM (pool, POOLS) {
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (pool, POOLS) {
         if (!(pools >> pool & 1))
             continue;
         int best = first_fit(pool);
@@ -155,12 +155,12 @@ INLINE_ON_GPU void search_node(SHARED struct searching *state, const struct quar
             best = state->fits[i].error < state->fits[best].error ? i : best;
         matches[pool] = state->fits[best];
     }
-    SYNC_TEAM();
+    LOCAL_BARRIER();
 }
 
 /* search: for the nodes whose unmapped error is above `least` and at most `most`. `pyramid` is the
  * source's, and `domains` the one that `features` describe.
- * Team: one node on a GPU, where dimension 2 counts planes and nodes; a square on a CPU. */
+ * Work-group: one node on a GPU, where dimension 2 counts planes and nodes; a square on a CPU. */
 __kernel void search(struct shape shape, __global const uchar *source,
                      __global const uchar *pyramid, __global const uchar *domains,
                      __global const int *features, __global const struct node *nodes,
@@ -168,12 +168,12 @@ __kernel void search(struct shape shape, __global const uchar *source,
                      __global struct match *matches)
 {
     SHARED struct searching state;
-    const int teams = SCHEDULE_GPU ? NODES : 1, layer = get_group_id(2);
-    const struct square square = square_at(shape, layer / teams, get_group_id(0), get_group_id(1));
+    const int groups = SCHEDULE_GPU ? NODES : 1, layer = get_group_id(2);
+    const struct square square = square_at(shape, layer / groups, get_group_id(0), get_group_id(1));
     if (!square_exists(square))
         return;
     const struct quarry quarry = {
-        source,     pyramid, domains, features, shape, layer / teams, picture_samples(shape),
+        source,     pyramid, domains, features, shape, layer / groups, picture_samples(shape),
         scale_step, effort
     };
 #if SCHEDULE_GPU

@@ -1,5 +1,5 @@
 /* sixteen.cl: sixteen samples in a vector: a run along a row, or a 4x4 cell row by row. */
-#include "team.cl"
+#include "square.cl"
 
 #define PLACES (short16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 #define BOUNDED(value, least, most) LESSER(GREATER(value, least), most)

@@ -5,7 +5,7 @@
 #include "analysis.h"
 #include "reference.cl"
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 struct tracking {
     int coarse_key, keys[4];
@@ -48,8 +48,9 @@ INLINE void search_coarsely(SHARED int *key, struct square square, __global cons
         block[i] = (uchar16)(half_run_at(source + (y + 2 * i) * stride + x),
                              half_run_at(source + (y + 2 * i + 1) * stride + x));
     int best = INT_MAX;
-    for (int dy = top + MEMBER / 16; dy < top + rows; dy += GREATER(TEAM / 16, 1)) {
-        for (int dx = left + MEMBER % 16; dx < left + columns; dx += LESSER(TEAM, 16)) {
+    for (int dy = top + LOCAL_ID / 16; dy < top + rows; dy += GREATER(WORK_GROUP_SIZE / 16, 1)) {
+        for (int dx = left + LOCAL_ID % 16; dx < left + columns;
+             dx += LESSER(WORK_GROUP_SIZE, 16)) {
             __global const uchar *moved = reference + (y + dy) * stride + x + dx;
             int4 sum = 0;
             UNROLL
@@ -60,7 +61,7 @@ INLINE void search_coarsely(SHARED int *key, struct square square, __global cons
             best = LESSER(best, cost << 12 | (dy + 32) << 6 | (dx + 32));
         }
     }
-    TEAM_MIN(*key, best);
+    ATOMIC_MIN(*key, best);
 }
 
 /* The eight neighbours; those along the axes come first, and so win ties. */
@@ -83,7 +84,7 @@ INLINE int2 trial_vector(__global const short2 *before, struct plane plane, int 
 }
 
 /* track: `before` is the field of the frame before, or null.
- * Team: a square, by blocks and trials. */
+ * Work-group: a square, by blocks and trials. */
 __kernel void track(struct shape shape, __global const uchar *source, __global const uchar *pyramid,
                     __global const uchar *reference, __global const uchar *reference_pyramid,
                     __global const short2 *before, struct motion_effort effort,
@@ -95,31 +96,31 @@ __kernel void track(struct shape shape, __global const uchar *source, __global c
     fetch_reference_ahead(reference, square);
     const struct plane plane = square.plane;
     const int level = level_start(picture_samples(shape), 0, 2);
-    FOR_TEAM (i, 1)
+    FOR_WORK_GROUP (i, 1)
         state.coarse_key = INT_MAX;
-    SYNC_TEAM();
+    LOCAL_BARRIER();
     search_coarsely(&state.coarse_key, square, pyramid + level, reference_pyramid + level,
                     effort.radius);
-    SYNC_TEAM();
-    FOR_TEAM (block, 4) {
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (block, 4) {
         state.vectors[block] =
             16 * ((int2)(state.coarse_key & 63, state.coarse_key >> 6 & 63) - 32);
         state.keys[block] = INT_MAX;
     }
     /* A key is SAD << 4 | 1 + the trial, or 0 there for the vector that the block has. */
     for (int steps = effort.steps << 4; steps; steps >>= 4) {
-        SYNC_TEAM();
-        FOR_TEAM (i, 32) {
+        LOCAL_BARRIER();
+        FOR_WORK_GROUP (i, 32) {
             const int block = i / 8;
             const int x = square.x + block % 2 * TRACKED, y = square.y + block / 2 * TRACKED;
             const int2 vector =
                 trial_vector(before, plane, x, y, state.vectors[block], steps & 15, i % 8);
             const int distance = moved_distance(source + sample_index(plane, x, y), plane.stride,
                                                 reference, moved_indices(plane, x, y, vector));
-            TEAM_MIN(state.keys[block], distance << 4 | (1 + i % 8));
+            ATOMIC_MIN(state.keys[block], distance << 4 | (1 + i % 8));
         }
-        SYNC_TEAM();
-        FOR_TEAM (block, 4) {
+        LOCAL_BARRIER();
+        FOR_WORK_GROUP (block, 4) {
             const int x = square.x + block % 2 * TRACKED, y = square.y + block / 2 * TRACKED;
             const int trial = state.keys[block] & 15;
             if (trial)
@@ -129,5 +130,5 @@ __kernel void track(struct shape shape, __global const uchar *source, __global c
             field[field_index(plane, x, y)] = convert_short2(state.vectors[block]);
         }
     }
-    SYNC_TEAM();
+    LOCAL_BARRIER();
 }

@@ -3,10 +3,10 @@
 #include "packing.cl"
 #include "pyramid.cl"
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 /* unpack: fills whole squares, repeating the edges; then the pyramid, and the nodes unless those
- * are null. Team: a square, by runs. */
+ * are null. Work-group: a square, by runs. */
 __kernel void unpack(struct shape shape, struct packing packing, __global const uchar *packed,
                      __global uchar *picture, __global uchar *pyramid, __global struct node *nodes)
 {
@@ -18,7 +18,7 @@ __kernel void unpack(struct shape shape, struct packing packing, __global const 
     if (packing.channels <= 1)
         fetch_ahead(packed + packed_index(shape, packing, square, square.x, square.y),
                     plane.visible_width, square);
-    FOR_TEAM (i, 64) {
+    FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 2 * 16, y = square.y + i / 2;
         const int left = LESSER(x, plane.visible_width - 1), count = plane.visible_width - left;
         __global const uchar *from = packed + packed_index(shape, packing, square, left,
@@ -37,21 +37,21 @@ __kernel void unpack(struct shape shape, struct packing packing, __global const 
                   plane.stride, pyramid);
     if (nodes)
         measure_square(sums, squares, square, picture, nodes);
-    SYNC_TEAM();
+    LOCAL_BARRIER();
 }
 
 /* compare: the squared error of each square, in the file's own channels.
- * Team: a square, by runs. */
+ * Work-group: a square, by runs. */
 __kernel void compare(struct shape shape, struct packing packing, __global const uchar *packed,
                       __global const uchar *picture, __global int *errors)
 {
     SHARED int error;
     TAKE_SQUARE(square, shape);
-    FOR_TEAM (i, 1)
+    FOR_WORK_GROUP (i, 1)
         error = 0;
-    SYNC_TEAM();
+    LOCAL_BARRIER();
     int8 squares = 0;
-    FOR_TEAM (i, 64) {
+    FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 2 * 16, y = square.y + i / 2;
         const int count = LESSER(square.plane.visible_width - x, 16);
         if (count <= 0 || y >= square.plane.visible_height)
@@ -63,9 +63,9 @@ __kernel void compare(struct shape shape, struct packing packing, __global const
             (PLACES < (short)count);
         squares += pair_products(differences, differences);
     }
-    TEAM_ADD(error, total8(squares));
-    SYNC_TEAM();
-    FOR_TEAM (i, 1)
+    ATOMIC_ADD(error, total8(squares));
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (i, 1)
         errors[square.index] = error;
-    SYNC_TEAM();
+    LOCAL_BARRIER();
 }

@@ -6,7 +6,7 @@
 #include "nodes.cl"
 #include "reference.cl"
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 #include "track.cl"
 
 enum { PAIRS = 8, MOVING_NODES = NODES - 64 };
@@ -98,7 +98,8 @@ INLINE int2 followed_errors(struct shape shape, __global const uchar *source,
     return errors;
 }
 
-/* weigh: among the first `offers`. Team: a square, by offers and pairs of units, then by nodes. */
+/* weigh: among the first `offers`. Work-group: a square, by offers and pairs of units, then by
+ * nodes. */
 __kernel void weigh(struct shape shape, __global const uchar *source,
                     __global const uchar *reference, __global const short2 *field, int offers,
                     int price, __global struct node *nodes)
@@ -110,21 +111,21 @@ __kernel void weigh(struct shape shape, __global const uchar *source,
     const struct plane plane = square.plane;
     const bool follows = square.plane_index > 0;
     offers = follows ? 1 : offers;
-    FOR_TEAM (i, 16) {
+    FOR_WORK_GROUP (i, 16) {
         const int2 vector = follows || i >= offers ? (int2)0 : offered_vector(field, square, i);
         OFFER(state.x, i) = vector.x;
         OFFER(state.y, i) = vector.y;
         OFFER(state.is_new, i) = -(i < offers);
     }
-    FOR_TEAM (i, 16)
+    FOR_WORK_GROUP (i, 16)
         state.errors[i] = 0;
-    SYNC_TEAM();
-    FOR_TEAM (i, offers)
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (i, offers)
         for (int k = 0; k < i; k++)
             OFFER(state.is_new, i) &= -((OFFER(state.x, k) != OFFER(state.x, i)) |
                                         (OFFER(state.y, k) != OFFER(state.y, i)));
-    SYNC_TEAM();
-    FOR_TEAM (i, offers * PAIRS) {
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (i, offers * PAIRS) {
         const int offer = i / PAIRS, pair = i % PAIRS;
         const int x = square.x + pair % 2 * 16, y = square.y + pair / 2 * UNIT;
         if (!OFFER(state.is_new, offer))
@@ -137,13 +138,13 @@ __kernel void weigh(struct shape shape, __global const uchar *source,
         OFFER(state.errors[2 * pair], offer) = errors.x;
         OFFER(state.errors[2 * pair + 1], offer) = errors.y;
     }
-    SYNC_TEAM();
-    FOR_TEAM (i, 4) {
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (i, 4) {
         SHARED const int16 *units = state.errors + i / 2 * 8 + i % 2 * 2;
         state.errors[16 + i] = units[0] + units[1] + units[4] + units[5];
     }
-    SYNC_TEAM();
-    FOR_TEAM (i, MOVING_NODES) {
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (i, MOVING_NODES) {
         const struct place place = node_place(64 + i);
         if (place.size == SIZES - 1)
             state.errors[i] =
@@ -152,5 +153,5 @@ __kernel void weigh(struct shape shape, __global const uchar *source,
             follows ? (int2)0 : likely_vector(field, plane, square.x + place.x, square.y + place.y);
         choose_offer(nodes + square.index * NODES + 64 + i, &state, i, likely, price);
     }
-    SYNC_TEAM();
+    LOCAL_BARRIER();
 }

@@ -4,7 +4,7 @@
  * filters hold only for whole samples of the coded grid, where they set the picture's mean over
  * each sample. They enter as the smooth correction that brings the iterate to those means. */
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 struct grids {
     struct plane coded, zoomed;

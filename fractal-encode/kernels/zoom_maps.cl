@@ -4,7 +4,7 @@
  * between the centres of four cells, and is taken 4x4 zoomed samples at a time. */
 #include "follow.cl"
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 #include "zoom.cl"
 
 /* Four times a zoomed picture's values at places that are (u, v) from `origin`. */

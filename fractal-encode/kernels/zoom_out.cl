@@ -2,7 +2,7 @@
  *
  * One kernel shortens the columns and writes them as rows, so running it twice does both axes. */
 #include "sixteen.cl"
-#include "team.cl"
+#include "square.cl"
 
 struct columns {
     __global const uchar *from;

@@ -4,14 +4,9 @@
  * table. Four of its entries then give the distance of any patch to its neighbour at d or at -d.
  * The entries are integers that may wrap around, so a distance is exact and does not depend on
  * where the block lies, nor on what the table holds elsewhere. */
+#include "cl/work_group.h"
 #include "matrix.cl"
 #include "planes.cl"
-
-#if SCHEDULE_GPU
-#define SHARED __local
-#else
-#define SHARED __private
-#endif
 
 typedef uints __attribute__((aligned(4))) unaligned_uints;
 #define ENTRIES_AT(pointer) (*(SHARED unaligned_uints *)(pointer))

@@ -41,9 +41,6 @@ enum form {
 /* Why a pixel has no data. */
 enum gap { GAP_ZERO = -1, GAP_NOT_FINITE = -2, GAP_DECLARED = -3 };
 
-/* A type of sample is one of these plus its size in bytes. */
-enum { UNSIGNED_TYPE = 0, SIGNED_TYPE = 16, FLOATING_TYPE = 32 };
-
 enum action {
     ACTION_SET,
     ACTION_ADD,
@@ -53,7 +50,7 @@ enum action {
 
 /* One real number of each pixel in some rows of a file, and the plane that it belongs to. */
 struct stream {
-    int stride, type;
+    int stride, type;    /* as in cl/runtime_samples.h */
     float scale, offset; /* the plane holds scale * sample + offset */
     float nodata;        /* or NaN */
     float lowest, highest;

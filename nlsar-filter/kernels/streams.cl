@@ -2,83 +2,8 @@
  *
  * The type is an argument, so that one program serves all files. `rows` is where the file's rows
  * lie in the planes' coordinates. Work-item: along a row of `area`. */
+#include "cl/runtime_samples.h"
 #include "planes.cl"
-
-#define SAMPLE(type, pointer) (*(__global type *)(pointer))
-
-/* Doubles are taken apart by hand, since not every device has them. */
-INLINE float narrowed(ulong bits)
-{
-    const int exponent = clamp((int)(bits >> 52 & 0x7ff) - (1023 - 127), 0, 255);
-    const uint fraction = exponent > 0 ? (uint)(bits >> 29) & 0x7fffff : 0;
-    return as_float((uint)(bits >> 63) << 31 | exponent << 23 | fraction);
-}
-
-INLINE ulong widened(float value)
-{
-    const ulong bits = as_uint(value), size = bits & 0x7fffffff;
-    return bits >> 31 << 63 | (size >> 23 ? (size << 29) + ((ulong)(1023 - 127) << 52) : 0);
-}
-
-#define READ_EACH(expression)                                                                      \
-    UNROLL_ON_GPU                                                                                  \
-    for (int lane = first; lane < end; lane++, at += stream.stride)                                \
-        lanes[lane] = (expression);                                                                \
-    break
-
-/* Fills the lanes from `first` to before `end`, starting with the sample at `at`. */
-INLINE_ON_GPU void read_lanes(float *lanes, int first, int end, __global const uchar *at,
-                              struct stream stream)
-{
-    switch (stream.type) {
-    case UNSIGNED_TYPE + 1:
-        READ_EACH(*at);
-    case UNSIGNED_TYPE + 2:
-        READ_EACH(SAMPLE(ushort, at));
-    case UNSIGNED_TYPE + 4:
-        READ_EACH(SAMPLE(uint, at));
-    case SIGNED_TYPE + 1:
-        READ_EACH(SAMPLE(char, at));
-    case SIGNED_TYPE + 2:
-        READ_EACH(SAMPLE(short, at));
-    case SIGNED_TYPE + 4:
-        READ_EACH(SAMPLE(int, at));
-    case FLOATING_TYPE + 2:
-        READ_EACH(vload_half(0, (__global const half *)at));
-    case FLOATING_TYPE + 4:
-        READ_EACH(SAMPLE(float, at));
-    default:
-        READ_EACH(narrowed(SAMPLE(ulong, at)));
-    }
-}
-
-#define WRITE_EACH(statement)                                                                      \
-    UNROLL_ON_GPU                                                                                  \
-    for (int lane = 0; lane < count; lane++, at += stream.stride)                                  \
-        (statement);                                                                               \
-    break
-
-INLINE_ON_GPU void write_lanes(const float *lanes, int count, __global uchar *at,
-                               struct stream stream)
-{
-    switch (stream.type) {
-    case UNSIGNED_TYPE + 1:
-    case SIGNED_TYPE + 1:
-        WRITE_EACH(*at = (int)lanes[lane]);
-    case UNSIGNED_TYPE + 2:
-    case SIGNED_TYPE + 2:
-        WRITE_EACH(SAMPLE(ushort, at) = (int)lanes[lane]);
-    case UNSIGNED_TYPE + 4:
-    case SIGNED_TYPE + 4:
-        WRITE_EACH(SAMPLE(uint, at) = (long)lanes[lane]);
-    case FLOATING_TYPE + 2:
-        WRITE_EACH(vstore_half(lanes[lane], 0, (__global half *)at));
-    case FLOATING_TYPE + 4:
-        WRITE_EACH(SAMPLE(float, at) = lanes[lane]);
-    default:
-        WRITE_EACH(SAMPLE(ulong, at) = widened(lanes[lane]));
-    }
-}
 
 INLINE long place_in(struct area rows, struct area area, int x, struct stream stream)
 {
@@ -97,7 +22,8 @@ __kernel void unpack(__global const uchar *file, ulong start, struct stream from
         floats samples = NAN;
         if (is_inside && first < end)
             read_lanes((float *)&samples, LANES > 1 ? first : 0, LANES > 1 ? end : 1,
-                       file + start + place_in(rows, area, x + first, from), from);
+                       file + start + place_in(rows, area, x + first, from), from.stride,
+                       from.type);
         __global float *to = values + from.plane * planes.size + row_start(planes, area) + x;
         floats value = magnitude(samples) <= FLT_MAX ? samples * from.scale + from.offset : NAN;
         if (from.action != ACTION_SET)
@@ -134,10 +60,10 @@ __kernel void pack(SOURCE values, SOURCE samples, struct planes planes, struct a
         __global const uchar *old = file + start + place_in(rows, area, x, from);
         __global uchar *new = result + result_start + place_in(result_rows, area, x, to);
         if (keeps_any)
-            read_lanes((float *)&kept, 0, LANES > 1 ? count : 1, old, from);
+            read_lanes((float *)&kept, 0, LANES > 1 ? count : 1, old, from.stride, from.type);
         const floats lanes =
             gap < 0 ? kept : fitted(FLOATS_AT(values + to.plane * planes.size + at), to);
-        write_lanes((const float *)&lanes, LANES > 1 ? count : 1, new, to);
+        write_lanes((const float *)&lanes, LANES > 1 ? count : 1, new, to.stride, to.type);
         /* A float cannot carry every sample of the wide types. */
         for (int lane = 0; keeps_any && from.type == to.type && lane < count; lane++)
             for (int i = 0; LANE(float, gap, lane) < 0 && i < to.type % SIGNED_TYPE; i++)

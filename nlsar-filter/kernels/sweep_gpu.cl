@@ -11,7 +11,6 @@
 #include "weights.cl"
 
 #if SCHEDULE_GPU
-#define NO_UNROLL _Pragma("unroll 1") /* where it would spill registers */
 #define GROUP_ITEMS (GROUP_WIDTH * GROUP_ROWS)
 #define BLOCK_HEIGHT (SPOTS * GROUP_ROWS)
 #define EXTRA (REACH + 2 * MARGIN + 1)
@@ -83,7 +82,7 @@ INLINE void gather(struct sums sums[SPOTS][PATCHES], const SHARED uint *table, s
                    struct shape shape, const struct curve curves[PATCHES])
 {
     const int halves[PATCHES] = { HALVES }, x = get_local_id(0);
-    NO_UNROLL
+    NO_UNROLL /* it would spill registers */
     for (int sign = 1; sign >= -1; sign -= 2) {
         FOR_SPOTS (spot, y) {
             const int at = place_of(block, x, y);
@@ -130,7 +129,7 @@ sweep_window(SOURCE restrict samples, SOURCE restrict guide, SOURCE restrict fri
         struct curve curves[PATCHES];
         FOR_PATCHES (j)
             curves[j] = curve_of(weights + j);
-        NO_UNROLL
+        NO_UNROLL /* it would spill registers */
         for (int i = 0; i < count; i++)
             gather(sums, tables + i * TABLE_SIZE, block, shape_of(block, offsets + 2 * i), curves);
         next += count;

@@ -6,33 +6,10 @@
 /* Beyond this a value is a marker, as the largest float often is, and sums of it would overflow. */
 #define LARGEST_VALUE 0x1p100f
 
-#if IS_WIDE
-#define NODATA(view) as_double((view).wide_nodata)
-#else
-#define NODATA(view) (view).nodata
-#endif
+#define NODATA(view) AS_REAL((view).nodata, (view).wide_nodata)
 #define IS_MARKER(values, view)                                                                    \
     (((values) == NODATA(view)) | ((values) != (values)) | ((values) > LARGEST_VALUE) |            \
      ((values) < -LARGEST_VALUE))
-
-/* What lies before the first pixel mirrors what lies after it. */
-INLINE int unfolded(int i)
-{
-    return i < 0 ? -1 - i : i;
-}
-
-/* Sample `channel` of pixels x onward, mirrored at both ends of the row. */
-INLINE reals read_mirrored(__global const IN *row, int x, int width)
-{
-    if (x >= 0)
-        return read_samples(row, x, width);
-    reals values;
-    for (int lane = 0; lane < LANES; lane++) {
-        reals from = read_samples(row, unfolded(x + lane), width);
-        LANE(REAL, values, lane) = LANE(REAL, from, 0);
-    }
-    return values;
-}
 
 INLINE_ON_GPU floats find_presence(floats *values, reals samples, __global const IN *row,
                                    __global const uchar *mask, const struct channel_view *view,
@@ -92,16 +69,6 @@ INLINE_ON_GPU reals keep_holes(reals values, __global const IN *samples,
     return IS_MARKER(nearest, *view) | (values == NODATA(*view)) ? nearest : values;
 }
 
-INLINE_ON_GPU floats read_opacity(__global const OUT *row, int x, int width)
-{
-    READ_LANES(OUT, opacity, row, CHANNELS, x, width)
-#if OUT_IS_HALF
-    return OF_LANES(vload_half)(0, (const half *)&opacity);
-#else
-    return to_floats(opacity);
-#endif
-}
-
 /* Applies the limits of limit.cl. Premultiplied colour needs the alpha to be encoded first. */
 __kernel void encode(__global float *pool, struct area area, struct plane image, struct plane low,
                      struct plane high, struct plane shares, struct mapping across,
@@ -122,7 +89,7 @@ __kernel void encode(__global float *pool, struct area area, struct plane image,
         }
         value = LESSER(value, view.ceiling);
         if (view.is_premultiplied)
-            value *= read_opacity(row + view.alpha, x, view.result_width);
+            value *= read_output(row + view.alpha, x, view.result_width);
         reals fitted = fit_output_type(CONVERT(REAL)(value));
         if (view.has_markers || view.is_copy)
             fitted = keep_holes(fitted, samples, &view, x, y);

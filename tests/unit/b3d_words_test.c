@@ -10,7 +10,7 @@
 
 EMBED(test_source, "tests/unit/b3d_words_test.cl");
 
-enum { COUNT = 1 << 16, RESULTS = 5, TEAM = 32 };
+enum { COUNT = 1 << 16, RESULTS = 5, WORK_GROUP_SIZE = 32 };
 
 /* Large quotients, with the remainders at which a float's guess goes wrong. */
 static void draw_divisions(uint32_t *a, uint32_t *b)
@@ -52,11 +52,11 @@ static void helpers_agree_with_c(void **state)
     if (queue_open(&queue, device) ||
         buffer_reserve_shared(&queue, &in, sizeof(uint32_t) * 2 * COUNT) ||
         buffer_reserve_shared(&queue, &out, sizeof(uint32_t) * RESULTS * COUNT) ||
-        buffer_reserve(&queue, &halves, sizeof(uint16_t) * (COUNT + 2 * TEAM)))
+        buffer_reserve(&queue, &halves, sizeof(uint16_t) * (COUNT + 2 * WORK_GROUP_SIZE)))
         abort();
     uint32_t *a = in.host, *b = a + COUNT;
     draw_divisions(a, b);
-    const struct grid grid = { { 1 }, { device->schedule == SCHEDULE_GPU ? TEAM : 1 } };
+    const struct grid grid = { { 1 }, { device->schedule == SCHEDULE_GPU ? WORK_GROUP_SIZE : 1 } };
     assert_false(buffer_upload(&queue, &in, in.size) ||
                  LAUNCH(&queue, program, "apply", grid, ARG(in.memory), ARG(out.memory),
                         ARG(halves.memory)) ||

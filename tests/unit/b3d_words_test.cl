@@ -3,9 +3,9 @@
 
 kernel void apply(global const uint *in, global uint *out, global ushort *halves)
 {
-    local uint votes[TEAM_LANES / 4];
-    struct half_stream stream = { halves, TEAM_LANES + COUNT, votes };
-    for (int i = COUNT - TEAM_LANES + FIRST_LANE; i >= 0; i -= TEAM_LANES) {
+    local uint votes[STEP_LANES / 4];
+    struct half_stream stream = { halves, STEP_LANES + COUNT, votes };
+    for (int i = COUNT - STEP_LANES + FIRST_LANE; i >= 0; i -= STEP_LANES) {
         const uints a = AT(global, in + i), b = AT(global, in + COUNT + i);
         uints rest;
         AT(global, out + i) = divide(a, b, &rest);
@@ -14,9 +14,7 @@ kernel void apply(global const uint *in, global uint *out, global ushort *halves
         AT(global, out + 3 * COUNT + i) = logarithm(b + 3u, 2);
         put_halves(&stream, is_below(b & 7u, 3), a);
     }
-#if SCHEDULE_GPU
-    barrier(CLK_GLOBAL_MEM_FENCE);
-#endif
+    GLOBAL_BARRIER();
     EACH_LANE (i, COUNT) {
         const flags wanted = is_below(AT(global, in + COUNT + i) & 7u, 3);
         AT(global, out + 4 * COUNT + i) = choose(wanted, take_halves(&stream, wanted), 0);

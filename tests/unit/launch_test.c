@@ -31,7 +31,7 @@ static void assert_counted(struct queue *queue, const struct buffer *sums, size_
         assert_int_equal(((const cl_uint *)sums->host)[i], times);
 }
 
-/* See widest.c. */
+/* See launch_lock.c. */
 static void a_wider_grid_may_come_while_narrow_ones_run(void **state)
 {
     (void)state;

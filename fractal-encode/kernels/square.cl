@@ -1,36 +1,11 @@
-/* team.cl: the schedule that most kernels share. A work-group is a team that takes one square of
- * one plane: 64 work-items on a GPU, and a single one that does all their work on a CPU.
+/* square.cl: the schedule that most kernels share. A work-group takes one square of one plane.
  *
- * Teams combine results only by integer sums, minima and maxima, so the schedule cannot show.
- * Where some members skip a kernel's last step, a barrier follows it: in a kernel that may return
- * early, pocl 3 would otherwise send them all the way that the first one goes. */
-#include "cl/lanes.h"
+ * Its items combine results only by integer sums, minima and maxima, so the schedule cannot show.
+ * See cl/work_group.h for why a kernel may end in a barrier. */
+#include "cl/work_group.h"
 #include "code.h"
 
-#if SCHEDULE_GPU
-#define MEMBER ((int)get_local_id(0))
-#define TEAM 64
-#define SHARED __local
-#define SYNC_TEAM() barrier(CLK_LOCAL_MEM_FENCE)
-#define SYNC_TEAM_AND_MEMORY() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-#define TEAM_ADD(place, value) atomic_add(&(place), value)
-#define TEAM_MIN(place, value) atomic_min(&(place), value)
-#define TEAM_MAX(place, value) atomic_max(&(place), value)
-#else
-#define MEMBER 0
-#define TEAM 1
-#define SHARED __private
-#define SYNC_TEAM()
-#define SYNC_TEAM_AND_MEMORY()
-#define TEAM_ADD(place, value) ((place) += (value))
-#define TEAM_MIN(place, value) ((place) = LESSER(place, value))
-#define TEAM_MAX(place, value) ((place) = GREATER(place, value))
-#endif
-
-#define NO_UNROLL _Pragma("nounroll")
-#define FOR_TEAM(i, count)                                                                         \
-    NO_UNROLL                                                                                      \
-    for (int i = MEMBER; i < (count); i += TEAM)
+#define WORK_GROUP_SIZE (SCHEDULE_GPU ? 64 : 1)
 
 struct square {
     struct plane plane;
@@ -46,13 +21,13 @@ INLINE struct square square_at(struct shape shape, int plane_index, int column, 
     return square;
 }
 
-/* The grid is that of the first plane, so a halved plane has teams with nothing to do. */
+/* The grid is that of the first plane, so a halved plane has work-groups with nothing to do. */
 INLINE bool square_exists(struct square square)
 {
     return square.x < square.plane.stride && square.y < square.plane.rows;
 }
 
-/* Starts a kernel: declares the team's square, and leaves if there is none. */
+/* Starts a kernel: declares the work-group's square, and leaves if there is none. */
 #define TAKE_SQUARE(square, shape)                                                                 \
     const struct square square =                                                                   \
         square_at(shape, get_group_id(2), get_group_id(0), get_group_id(1));                       \
