@@ -10,7 +10,7 @@
 #include "slices.cl"
 #include "transforms.cl"
 
-#include "cl/fifo.h"
+#include "match_stream.cl" /* last, since it includes cl/fifo.h */
 
 enum { SLICE_SETS = GROUP / LANES };
 

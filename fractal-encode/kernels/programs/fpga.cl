@@ -3,5 +3,5 @@
 #include "fractal-encode/kernels/paint.cl"
 #include "fractal-encode/kernels/unpack.cl"
 
-/* Last, since they include cl/fifo.h. */
+/* Last, since it includes cl/fifo.h. */
 #include "fractal-encode/kernels/paper_stream.cl"
