@@ -81,10 +81,11 @@ static void compare_channel(const struct comparison *comparison, const struct ch
             const double value = value_at(was, page->type);
             const double change = value_at(is, page->type) - value;
             const double deviation = camera ? camera_deviation(camera, value) : 0;
-            found.beyond_bound +=
-                !camera || fabs(change) > quantiser_bound(camera, comparison->header->step, value);
+            found.beyond_bound += !camera;
             if (x >= (uint64_t)page->width || y >= (uint64_t)page->height)
-                continue;
+                continue; /* a tile's padding takes levels that were chosen for the pixels */
+            found.beyond_bound +=
+                camera && fabs(change) > quantiser_bound(camera, comparison->header->step, value);
             add_error(&found.in_dn, error_of(isnan(change) ? INFINITY : change));
             add_error(&found.in_deviations,
                       error_of(camera ? change / MAX(deviation, DBL_MIN) : INFINITY));

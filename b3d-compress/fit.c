@@ -189,6 +189,7 @@ int fit_model(struct chunk *chunk, uint32_t index, const uint8_t *bytes,
     struct model *model = &chunk->models[index];
     memset(model->passes, 0, sizeof model->passes);
     model->levels.count = levels ? levels->count : 0;
+    model->levels.limits = levels ? levels->limits : NULL;
     if (levels)
         memcpy(model->levels.values, levels->values, levels->count * sizeof *levels->values);
     if (effort.patches == 0)

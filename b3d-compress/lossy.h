@@ -20,7 +20,7 @@ void lossy_free(struct lossy *lossy);
 
 const struct noise_model *lossy_model(const struct lossy *lossy);
 
-/* NULL for alpha, and for a NULL `lossy`: those are coded exactly. */
+/* NULL for alpha, for a plane with no noise, and for a NULL `lossy`: those are coded exactly. */
 const struct levels *lossy_levels(const struct lossy *lossy, size_t page, int channel);
 
 #endif

@@ -77,13 +77,18 @@ void model_get(struct model *model, struct cursor *cursor, struct method method)
         get_pass(&model->passes[pass], cursor, method);
 }
 
+uint32_t levels_limit(const struct levels *levels, uint32_t code)
+{
+    if (code + 1 == levels->count)
+        return VALUES - 1;
+    return levels->limits ? levels->limits[code]
+                          : (levels->values[code] + levels->values[code + 1] - code % 2) / 2;
+}
+
 void levels_fill_map(const struct levels *levels, uint32_t map[VALUES])
 {
     for (uint32_t code = 0, value = 0; code < levels->count; code++) {
-        const uint32_t level = levels->values[code];
-        const uint32_t last = code + 1 < levels->count
-                                  ? (level + levels->values[code + 1] - code % 2) / 2
-                                  : VALUES - 1;
+        const uint32_t level = levels->values[code], last = levels_limit(levels, code);
         while (value <= last)
             map[value++] = code | level << 16;
     }

@@ -8,11 +8,12 @@
 
 enum { VALUES = 1 << 16, WEIGHT_ONE = 1 << WEIGHT_BITS };
 
-/* The values that can be restored, in rising order. A sample's code is the index of the nearest.
+/* The values that can be restored, in rising order. A sample's code is the index of its level.
  * With a count of 0, the code is the value. Signed values have their sign bit inverted. */
 struct levels {
     uint32_t count;
     uint16_t values[VALUES];
+    const uint16_t *limits; /* for encoding: the last value of each code; NULL for the nearest */
 };
 
 struct pass {
@@ -33,8 +34,10 @@ int terms_at(int reach);
 void model_put(struct bytes *bytes, const struct model *model, struct method method);
 void model_get(struct model *model, struct cursor *cursor, struct method method);
 
-/* For each value, its code in the low half and its level in the high half. A value midway between
- * two levels takes the even code. */
+/* The last value that takes a code. Without limits, one midway between two takes the even code. */
+uint32_t levels_limit(const struct levels *levels, uint32_t code);
+
+/* For each value, its code in the low half and its level in the high half. */
 void levels_fill_map(const struct levels *levels, uint32_t map[VALUES]);
 
 #endif

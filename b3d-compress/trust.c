@@ -4,7 +4,10 @@
 #include "report.h"
 #include "util.h"
 
-static const double MOST_EXCESS = 1.5; /* of the given noise over the measured, as sd */
+#include <stdlib.h>
+
+static const double MOST_EXCESS = 1.5;  /* of the given noise over the measured, as sd */
+static const double MOST_SPREAD = 1.75; /* between the pages of one camera, as sd */
 
 /* The largest ratio of standard deviations over the levels that the fit saw. Within reach of a
  * floor at zero the file rightly holds less noise than its camera made. */
@@ -61,5 +64,64 @@ int camera_check_lossy(const struct camera_options *options, const struct noise_
     const int status =
         found && noise_fit(found, reader, NULL) == 0 ? check_excess(options, model, found) : -1;
     noise_model_free(found);
+    return status;
+}
+
+int check_has_noise(const struct noise_model *model, struct page_noise *const *pages)
+{
+    const struct image_info *info = model->info;
+    size_t planes = 0, noisy = 0;
+    for (size_t page = 0; page < info->page_count; page++)
+        for (int sample = 0; sample < info->pages[page].channels; sample++) {
+            planes += sample != info->pages[page].alpha;
+            noisy += pages[page][sample].is_present;
+        }
+    if (noisy == 0)
+        return fail(info->name, "it shows no noise, like labels, a mask or a drawing, or is too "
+                                "small to tell; compress it losslessly");
+    if (noisy < planes)
+        explain(info->name, "%zu of its %zu planes show no noise, and are kept exactly",
+                planes - noisy, planes);
+    return 0;
+}
+
+/* The pages of a channel with the least and the most noise for their brightness. */
+struct extremes {
+    size_t quiet_page, loud_page;
+    double quiet, loud; /* 0 until one is measured */
+};
+
+static void add_page(struct extremes *extremes, size_t page, double measured)
+{
+    if (measured > 0 && (extremes->quiet == 0 || measured < extremes->quiet)) {
+        extremes->quiet = measured;
+        extremes->quiet_page = page;
+    }
+    if (measured > extremes->loud) {
+        extremes->loud = measured;
+        extremes->loud_page = page;
+    }
+}
+
+int check_one_camera(const struct noise_model *model, struct page_noise *const *pages)
+{
+    const struct image_info *info = model->info;
+    struct extremes *channels = allocate(info->name, model->count + 1, sizeof *channels);
+    if (!channels)
+        return -1;
+    for (size_t page = 0; page < info->page_count; page++)
+        for (int sample = 0; sample < info->pages[page].channels; sample++)
+            if (pages[page][sample].is_present)
+                add_page(&channels[noise_of(model, page, sample) - model->channels], page,
+                         pages[page][sample].relative);
+    int status = 0;
+    for (const struct extremes *its = channels; status == 0 && its < channels + model->count; its++)
+        if (MOST_EXCESS * its->quiet < 1 && MOST_SPREAD * its->quiet < its->loud)
+            status = fail(info->name,
+                          "page %zu has %.1f times the noise of page %zu for its brightness, so "
+                          "one camera cannot serve both; give the quieter camera's parameters, "
+                          "or compress losslessly",
+                          its->loud_page, its->loud / its->quiet, its->quiet_page);
+    free(channels);
     return status;
 }

@@ -3,6 +3,7 @@
 
 #include "util.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +56,21 @@ static size_t axis_length(const char *description, const char *key)
     return length ? length : 1;
 }
 
+/* The pages from one place on an axis to the next. "order" lists the axes, the fastest first. */
+static size_t axis_stride(const char *description, char axis)
+{
+    const char *order = imagej_value(description, "order");
+    if (!order || strspn(order, "cztCZT") != 3 || tolower(order[0]) == tolower(order[1]) ||
+        tolower(order[0]) == tolower(order[2]) || tolower(order[1]) == tolower(order[2]))
+        order = "czt";
+    size_t stride = 1;
+    for (int letter; (letter = tolower(*order)) != axis; order++)
+        stride *= axis_length(description, letter == 'c'   ? "channels"
+                                           : letter == 'z' ? "slices"
+                                                           : "frames");
+    return stride;
+}
+
 void imagej_place_pages(const char *description, struct page *pages, size_t count)
 {
     const size_t channels = axis_length(description, "channels");
@@ -62,10 +78,12 @@ void imagej_place_pages(const char *description, struct page *pages, size_t coun
     const size_t frames = axis_length(description, "frames");
     if (count % frames != 0 || count / frames != channels * slices || pages[count - 1].series > 0)
         return;
+    const size_t c = axis_stride(description, 'c'), z = axis_stride(description, 'z');
+    const size_t t = axis_stride(description, 't');
     for (size_t i = 0; i < count; i++) {
-        pages[i].c = (int)(i % channels);
-        pages[i].z = (int)(i / channels % slices);
-        pages[i].t = (int)(i / channels / slices);
+        pages[i].c = (int)(i / c % channels);
+        pages[i].z = (int)(i / z % slices);
+        pages[i].t = (int)(i / t % frames);
     }
 }
 

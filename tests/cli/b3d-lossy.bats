@@ -43,7 +43,7 @@ within_bound() {
     lossy in.tif
     at_least "$(stat_of rms_error_sd --compare in.tif in.tif.b3d)" 0.27
     at_least 0.31 "$(stat_of rms_error_sd --compare in.tif in.tif.b3d)"
-    at_least 0.6 "$(stat_of max_error_sd --compare in.tif in.tif.b3d)"
+    at_least 0.71 "$(stat_of max_error_sd --compare in.tif in.tif.b3d)"
     at_least 0.01 "$(stat_of 'mean_error_sd | fabs' --compare in.tif in.tif.b3d)"
     b3d-compress -d in.tif.b3d
     mean=$(paste <(recode in.tif | od -An -v -w2 -tu2) <(recode in.lossy.tif | od -An -v -w2 -tu2) |

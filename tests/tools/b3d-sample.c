@@ -1,10 +1,13 @@
 /* b3d-sample.c: TIFF files for the tests of b3d-compress.
  *
  * b3d-sample CONTENT TYPE WIDTH HEIGHT CHANNELS PAGES OUTPUT [be] [planar] [tiled] [lzw] [private]
+ *            [zct]
  * b3d-sample draw COUNT    that many seeded layouts, as plain-N.tif and packed-N.tif
  *
  * CONTENT is camera (gain 2, offset 100 or for signed types 0, read noise 1.5), sparse (the same
- * times 8), extremes (the same with zeros and saturated pixels), random, constant or labels. */
+ * times 8), extremes (the same with zeros and saturated pixels), padded (mostly zeros), hot (with
+ * one 4094 and one 4095), loud (gain 16), photons (rare ones), random, or one of drawn_value()'s.
+ * With commas between several, the planes take them in turn. */
 #include "tests/unit/simulation.h"
 #include "tests/unit/tiff_sample.h"
 
@@ -17,20 +20,71 @@ static struct tiff_sample sample;
 static const char *content;
 static unsigned short seed[3] = { 4, 5, 6 };
 
+static double exposure(double gain, double electrons)
+{
+    const double noise = sqrt(electrons + 1.5 * 1.5) * random_gaussian(seed);
+    return round((sample_info[sample.type].lowest < 0 ? 0 : 100) + gain * (electrons + noise));
+}
+
+/* The content of a plane, followed by the rest of the list. */
+static const char *content_of(size_t plane)
+{
+    const char *name = content;
+    for (size_t i = 0; i < plane && strchr(content, ','); i++)
+        name = strchr(name, ',') ? strchr(name, ',') + 1 : content;
+    return name;
+}
+
+static bool is(const char *list, const char *name)
+{
+    return strcspn(list, ",") == strlen(name) && strncmp(list, name, strlen(name)) == 0;
+}
+
+/* NAN unless the content is one with no noise. */
+static double drawn_value(const char *name, int x, int y)
+{
+    const double radius = hypot(x % 13 - 6, y % 11 - 5);
+    const struct {
+        const char *name;
+        double value;
+    } drawings[] = {
+        { "constant", 77 },
+        { "labels", (x / 24 * 7 + y / 24 * 3) % 11 },
+        { "dense-labels", (x / 2 * 7919 + y / 2 * 104729) % 5003 },
+        { "rare-labels", x % 50 < 3 && y % 40 < 3 ? 200 + x / 50 + y / 40 * 9 : 0 },
+        { "points", x % 7 == 3 && y % 5 == 2 ? 1 + x / 7 + y / 5 * 30 : 0 },
+        { "mask", radius < 4 ? 255 : 0 },
+        { "ramp", round(3.7 * x + 1.3 * y) },
+        { "distances", round(100 * radius) },
+        { "lines", (x + y) % 17 == 0 ? 300
+                   : (x - y) % 23 == 0   ? 302
+                                         : 301 },
+    };
+    for (size_t i = 0; i < sizeof drawings / sizeof *drawings; i++)
+        if (is(name, drawings[i].name))
+            return drawings[i].value;
+    return NAN;
+}
+
 static double value_at(size_t page, int x, int y, size_t channel)
 {
     const struct sample_info *type = &sample_info[sample.type];
-    if (strcmp(content, "constant") == 0)
-        return 77;
-    if (strcmp(content, "labels") == 0)
-        return (x / 24 * 7 + y / 24 * 3) % 11;
-    if (strcmp(content, "extremes") == 0 && (x + 3 * y) % 23 < 2)
+    const char *name = content_of(page * sample.channels + channel);
+    const double drawn = is(name, "camera") ? NAN : drawn_value(name, x, y);
+    if (!isnan(drawn))
+        return drawn;
+    if (is(name, "extremes") && (x + 3 * y) % 23 < 2)
         return (x + 3 * y) % 23 ? type->highest : 0;
-    const double range = type->bytes == 1 ? 40 : 300;
-    const double electrons = 2 + range * simulated_scene(x + (int)page, y + 9 * (int)channel);
-    const double noise = sqrt(electrons + 1.5 * 1.5) * random_gaussian(seed);
-    const double value = round((type->lowest < 0 ? 0 : 100) + 2 * (electrons + noise));
-    return fmin(value * (strcmp(content, "sparse") == 0 ? 8 : 1), type->highest);
+    if (is(name, "padded") && x < sample.width * 2 / 3)
+        return 0;
+    if (is(name, "hot") && x < 2 && y == 1)
+        return 4094 + x;
+    const double scene = simulated_scene(x + (int)page, y + 9 * (int)channel);
+    if (is(name, "photons"))
+        return 2 * random_poisson(seed, 0.02 + 0.2 * scene);
+    const double value =
+        exposure(is(name, "loud") ? 16 : 2, 2 + (type->bytes == 1 ? 40 : 300) * scene);
+    return fmin(value * (is(name, "sparse") ? 8 : 1), type->highest);
 }
 
 /* A sample's bytes are asked for in order. */
@@ -97,6 +151,9 @@ int main(int argc, char **argv)
             sample.tile_side = 48;
         if (strcmp(argv[i], "lzw") == 0)
             sample.compression = COMPRESSION_LZW;
+        if (strcmp(argv[i], "zct") == 0) /* for 8 pages */
+            sample.description =
+                "ImageJ=1.54\nimages=8\nchannels=2\nslices=2\nframes=2\norder=zct\n";
         if (strcmp(argv[i], "private") == 0)
             sample.add_tags = add_private_tag;
     }

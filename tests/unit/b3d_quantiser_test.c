@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "scratch.h"
 
@@ -15,6 +16,8 @@ struct case_under_test {
 
 static struct case_under_test tested;
 static uint32_t map[VALUES];
+static uint64_t counts[VALUES]; /* the image's histogram */
+static struct quantiser quantiser;
 
 #define CHECK(condition, value)                                                                    \
     do {                                                                                           \
@@ -24,16 +27,26 @@ static uint32_t map[VALUES];
                      sample_info[tested.type].name, (double)(value));                              \
     } while (0)
 
+static void choose_levels(void)
+{
+    CHECK(quantiser_choose_levels(&quantiser, counts, "test") == 0, 0);
+    levels_fill_map(&quantiser.levels, map);
+}
+
+/* For an image with each value once. */
 static void quantise(double gain, double offset, double read_noise, double step,
                      enum sample_type type)
 {
-    static struct levels levels;
     tested = (struct case_under_test){
         gain, offset, read_noise, step, type, sample_info[type].lowest, sample_info[type].highest
     };
-    const struct camera camera = { gain, offset, pow(gain * read_noise, 2) };
-    CHECK(quantiser_levels(&levels, &camera, step, type, INFINITY, "test") == 0, 0);
-    levels_fill_map(&levels, map);
+    quantiser.camera = (struct camera){ gain, offset, pow(gain * read_noise, 2) };
+    quantiser.step = step;
+    quantiser.type = type;
+    quantiser.nodata = INFINITY;
+    for (int value = 0; value < VALUES; value++)
+        counts[value] = value <= tested.highest - tested.lowest;
+    choose_levels();
 }
 
 static int restored(int value)
@@ -122,6 +135,22 @@ static void check_flat_regions(void)
     }
 }
 
+/* Adds a flat region of about 10^9 pixels to a 16-bit image. */
+static void add_region(double flux)
+{
+    const double spread = fmax(tested.gain * tested.read_noise, 1e-9);
+    double probability = exp(-flux);
+    for (int n = 0; n < 20 + 2 * flux; n++) {
+        const double mean = tested.offset + tested.gain * n;
+        for (int value = (int)(mean - 5 * spread) - 1; value < mean + 5 * spread + 1; value++) {
+            const double share = erf((value + 0.5 - mean) * M_SQRT1_2 / spread) -
+                                 erf((value - 0.5 - mean) * M_SQRT1_2 / spread);
+            counts[MAX(value, 0)] += (uint64_t)(5e8 * probability * share);
+        }
+        probability *= flux / (n + 1);
+    }
+}
+
 static void flat_regions_keep_their_mean(void **state)
 {
     (void)state;
@@ -131,6 +160,9 @@ static void flat_regions_keep_their_mean(void **state)
         const double read_noise = i % 5 ? between(seed, 0.05, 6) : 0;
         quantise(gain, i % 3 ? round(offset) : offset, read_noise,
                  i % 2 ? between(seed, 0.2, 1) : 1, SAMPLE_U16);
+        check_flat_regions();
+        add_region(between(seed, 0.05, 50)); /* whose mean the levels will favour */
+        choose_levels();
         check_flat_regions();
     }
 }
@@ -146,15 +178,71 @@ static void levels_are_a_step_apart(void **state)
     }
 }
 
+/* As a share of the signal. Rounding to the nearest level loses gain * step^2 / 24, which is 1.6%
+ * of this scene's at step 1. */
+static double dim_scene_bias(void)
+{
+    static const double fluxes[] = { 0.2, 0.5, 1, 2, 4, 8 };
+    for (size_t i = 0; i < ARRAY_LEN(fluxes); i++)
+        add_region(fluxes[i]);
+    choose_levels();
+    double change = 0, signal = 0;
+    for (int value = 0; value < VALUES; value++) {
+        change += (double)counts[value] * (restored(value) - value);
+        signal += (double)counts[value] * (value - tested.offset);
+    }
+    return change / signal;
+}
+
+static void a_dim_image_keeps_its_mean(void **state)
+{
+    (void)state;
+    static const double gains[] = { 8, 20, 50 }, read_noises[] = { 0.3, 1, 3 }, steps[] = { 1, 2 };
+    for (int i = 0; i < 18; i++) {
+        quantise(gains[i % 3], 1000, read_noises[i / 3 % 3], steps[i / 9], SAMPLE_U16);
+        const double bias = dim_scene_bias();
+        CHECK(fabs(bias) < 0.002, bias);
+        check_every_value();
+    }
+}
+
+static void saturation_is_exact_and_nothing_is_lost_twice(void **state)
+{
+    (void)state;
+    static const int ceilings[] = { 1023, 2047, 4000, 4094, 4095, 16283, 16383, 32767, 65520 };
+    unsigned short seed[3] = { 7, 8, 9 };
+    for (size_t i = 0; i < 8 * ARRAY_LEN(ceilings); i++) {
+        const int ceiling = ceilings[i % ARRAY_LEN(ceilings)];
+        quantise(between(seed, 0.3, 100), 100, 1.5, between(seed, 0.5, 8), SAMPLE_U16);
+        for (int value = 0; value < VALUES; value++)
+            counts[value] = value < ceiling ? 1 + nrand48(seed) % 1000 : value == ceiling;
+        counts[UINT16_MAX] = i % 2; /* a mark */
+        choose_levels();
+        static uint64_t again[VALUES];
+        memset(again, 0, sizeof again);
+        for (int value = 0; value < VALUES; value++) {
+            CHECK(!counts[value] ||
+                      (value < ceiling ? restored(value) < ceiling : restored(value) == value),
+                  value);
+            again[restored(value)] += counts[value];
+        }
+        CHECK(quantiser.changes_values, ceiling);
+        memcpy(counts, again, sizeof counts);
+        choose_levels();
+        for (int value = 0; value < VALUES; value++)
+            CHECK(!counts[value] || restored(value) == value, value);
+        CHECK(!quantiser.changes_values, ceiling);
+    }
+}
+
 static void nodata_stays_apart(void **state)
 {
     (void)state;
-    static struct levels levels;
-    const struct camera camera = { 2, 0, 400 };
-    assert_int_equal(quantiser_levels(&levels, &camera, 2, SAMPLE_I16, -9999, "test"), 0);
-    levels_fill_map(&levels, map);
-    for (uint32_t value = 0; value < VALUES; value++)
-        assert_int_equal(map[value] >> 16 == 32768 - 9999, value == 32768 - 9999);
+    quantise(2, 0, 10, 2, SAMPLE_I16);
+    quantiser.nodata = -9999;
+    choose_levels();
+    for (int value = INT16_MIN; value <= INT16_MAX; value++)
+        CHECK((restored(value) == -9999) == (value == -9999), value);
 }
 
 int main(void)
@@ -163,6 +251,8 @@ int main(void)
         cmocka_unit_test(bound_holds_for_every_value),
         cmocka_unit_test(flat_regions_keep_their_mean),
         cmocka_unit_test(levels_are_a_step_apart),
+        cmocka_unit_test(a_dim_image_keeps_its_mean),
+        cmocka_unit_test(saturation_is_exact_and_nothing_is_lost_twice),
         cmocka_unit_test(nodata_stays_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
