@@ -47,10 +47,11 @@ static void take_checksum(const struct job *job, struct slot *slot)
     head->restored_crc = libdeflate_crc32(0, bytes_of(job, slot), head->span);
 }
 
-/* Deflate takes longest over bytes that are compressed already, which a sample of them shows. */
+/* Deflate takes longest over bytes that are compressed already, which a sample of them shows.
+ * What little they still give, the quickest level finds too. */
 static int deflate_gaps(struct slot *slot, int level)
 {
-    enum { WINDOW = 4 << 10, SPACING = 64 << 10, LEAST_SAVING = 64 }; /* one part in that many */
+    enum { WINDOW = 4 << 10, SPACING = 64 << 10 };
     const struct bytes *plain = &slot->plain;
     struct bytes *sample = &slot->payload;
     bytes_clear(sample);
@@ -58,8 +59,11 @@ static int deflate_gaps(struct slot *slot, int level)
         put_bytes(sample, plain->data + end - SPACING / 2, WINDOW);
     if (sample->failed || bytes_deflate(&slot->gaps, sample->data, sample->size, level) != 0)
         return -1;
-    const bool is_dense = slot->gaps.size > sample->size - sample->size / LEAST_SAVING;
-    return bytes_deflate(&slot->gaps, plain->data, plain->size, is_dense ? 0 : level);
+    const double shrunk = (double)slot->gaps.size / (double)MAX(sample->size, 1);
+    return bytes_deflate(&slot->gaps, plain->data, plain->size,
+                         shrunk > 0.95   ? 0
+                         : shrunk > 0.85 ? 1
+                                         : level);
 }
 
 static int study_chunk(void *context, size_t i)

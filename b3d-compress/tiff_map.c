@@ -19,6 +19,7 @@ enum {
 };
 
 static const char UNREADABLE[] = "its directories cannot be read";
+static const char DISPUTED[] = "readers disagree on its predictor";
 
 static struct tiff_entry *only_entry(const struct tiff_entries *entries, uint16_t strip_tag,
                                      uint16_t tile_tag)
@@ -101,6 +102,14 @@ static void claim(struct map *map, struct extent extent, bool changes)
     map->end = MAX(map->end, claim.end);
 }
 
+/* Some readers undo a predictor under a codec that has none, and libtiff does not. The codec's own
+ * bytes suit both, but other values in them would be within the bound for only one. */
+static bool has_disputed_predictor(const struct tiff_layout *layout, const struct chunk_tags *tags)
+{
+    const struct tiff_entry *entry = tiff_entry_find(&tags->entries, TIFFTAG_PREDICTOR);
+    return entry && tiff_entry_number(&tags->entries, entry) != layout->predictor;
+}
+
 static const char *coding_obstacle(const struct tiff_layout *layout, const struct chunk_tags *tags)
 {
     const struct sample_info *type = &sample_info[layout->page.type];
@@ -112,20 +121,15 @@ static const char *coding_obstacle(const struct tiff_layout *layout, const struc
         (type->is_complex || (layout->predictor != PREDICTOR_HORIZONTAL &&
                               (layout->predictor != PREDICTOR_FLOATINGPOINT || type->is_integer))))
         return "its predictor is unknown, or does not suit its samples";
+    if (layout->is_tiled &&
+        has_disputed_predictor(layout, tags)) /* it may mix padding into pixels */
+        return DISPUTED;
     if (!tags->offsets || tags->offsets->count != chunks_in_plane(layout) * layout->planes)
         return "its list of strips or tiles is irregular";
     if ((row_bytes(&layout->page) + CHUNK_COPIES * chunk_stride(layout)) * layout->chunk_height >
         MOST_BAND_BYTES)
         return "its strips or tiles are too large";
     return NULL;
-}
-
-/* Some readers undo a predictor under a codec that has none, and libtiff does not. The codec's own
- * bytes suit both, but other values in them would be within the bound for only one. */
-static bool has_disputed_predictor(const struct tiff_layout *layout, const struct chunk_tags *tags)
-{
-    const struct tiff_entry *entry = tiff_entry_find(&tags->entries, TIFFTAG_PREDICTOR);
-    return entry && tiff_entry_number(&tags->entries, entry) != layout->predictor;
 }
 
 static const char *claim_chunks(struct map *map, const struct chunk_tags *tags, bool change)
@@ -156,7 +160,7 @@ static const char *claim_directory(struct map *map, uint64_t directory,
     if (!page)
         return tags->offsets ? claim_chunks(map, tags, false) : NULL;
     if (!map->recodes)
-        return has_disputed_predictor(page, tags) ? "readers disagree on its predictor" : NULL;
+        return has_disputed_predictor(page, tags) ? DISPUTED : NULL;
     const struct tiff_layout listed = listed_layout(page, tags);
     const char *obstacle = coding_obstacle(&listed, tags);
     return obstacle ? obstacle : claim_chunks(map, tags, true);

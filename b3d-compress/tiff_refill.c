@@ -15,7 +15,7 @@
 
 /* A chunk that does not fit leaves its room unused. Where that would be over this part of a hole,
  * the chunk is compressed harder first. */
-enum { WASTED_SHARE = 16 };
+enum { WASTED_SHARE = 3 };
 
 /* Chunks that lay end to end. */
 struct hole {

@@ -11,10 +11,17 @@
 #include <string.h>
 
 enum {
-    EFFORTS = 3,
     TURN_BYTES = 1 << 19,  /* of plain rows, which stay in a thread's cache */
     SLAB_BYTES = 16 << 20, /* the same for several threads, which must be started */
 };
+
+/* The codecs' settings. On noisy samples deflate's level 1 is often as small as 6, and 10 is
+ * smaller than any level of zlib. */
+struct effort {
+    int deflate_level, zstd_level;
+};
+static const struct effort usual_effort = { DEFLATE_LEVEL, 3 };
+static const struct effort rising_efforts[] = { { 1, 3 }, { 4, 9 }, { 10, 16 } };
 
 /* Some rows of an image, from `top` on. */
 struct batch {
@@ -117,11 +124,9 @@ bool tiff_set_coding(TIFF *tiff, const struct tiff_layout *layout)
             TIFFSetField(tiff, TIFFTAG_PREDICTOR, layout->predictor));
 }
 
-static int compress(const struct batch *batch, uint8_t *data, size_t rows, int effort,
+static int compress(const struct batch *batch, uint8_t *data, size_t rows, struct effort effort,
                     struct band_piece *piece)
 {
-    static const int deflate_levels[EFFORTS] = { DEFLATE_LEVEL, 6, 10 };
-    static const int zstd_levels[EFFORTS] = { 3, 9, 16 };
     const struct tiff_layout *layout = &batch->image->layout;
     struct image_file *file = &batch->writer->file;
     /* The floating-point predictor orders bytes by itself, yet libtiff 4.5 would swap them first.
@@ -137,9 +142,9 @@ static int compress(const struct batch *batch, uint8_t *data, size_t rows, int e
     TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, layout->samples);
     const bool is_set = tiff_set_coding(tiff, layout);
     if (layout->compression == COMPRESSION_ADOBE_DEFLATE)
-        TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, deflate_levels[effort]);
+        TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, effort.deflate_level);
     if (layout->compression == COMPRESSION_ZSTD)
-        TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, zstd_levels[effort]);
+        TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, effort.zstd_level);
     int status = 0;
     if (is_set &&
         TIFFWriteEncodedStrip(tiff, 0, data, (tmsize_t)(rows * chunk_stride(layout))) >= 0)
@@ -168,32 +173,39 @@ size_t tiff_chunk_index(const struct tiff_layout *layout, const struct band_piec
            piece->index / layout->planes;
 }
 
-int tiff_compress_within(struct writer *writer, struct band_piece *piece, uint64_t room)
+/* libtiff may change the samples. They are copied first, unless this is the last use of them. */
+static int compress_piece(struct writer *writer, struct band_piece *piece, struct effort effort,
+                          bool is_last_try)
 {
     struct row_band *band = piece->band;
     const struct batch batch = { writer, band->image, band->samples, band->top, band->rows };
     const struct tiff_layout *layout = &batch.image->layout;
     const size_t index = tiff_chunk_index(layout, piece), rows = chunk_rows(layout, index);
-    const bool has_levels =
-        layout->compression == COMPRESSION_ADOBE_DEFLATE || layout->compression == COMPRESSION_ZSTD;
-    const int efforts = has_levels && room < UINT64_MAX ? EFFORTS : 1;
-    if (!layout->is_tiled && layout->planes == 1 && layout->bits > 1 && efforts == 1)
-        return compress(&batch, band->samples, rows, 0, piece);
-    int status = 0, effort = 0;
-    do { /* libtiff may change the samples, so each try has its own copy */
-        uint8_t *data = allocate(writer->file.name, rows, chunk_stride(layout));
-        if (!data)
-            return -1;
-        gather(&batch, chunk_region(layout, index), piece->index % layout->planes, data);
-        status = compress(&batch, data, rows, effort, piece);
-        free(data);
-    } while (status == 0 && piece->coded.bytes > room && ++effort < efforts);
+    if (!layout->is_tiled && layout->planes == 1 && layout->bits > 1 && is_last_try)
+        return compress(&batch, band->samples, rows, effort, piece);
+    uint8_t *data = allocate(writer->file.name, rows, chunk_stride(layout));
+    if (!data)
+        return -1;
+    gather(&batch, chunk_region(layout, index), piece->index % layout->planes, data);
+    const int status = compress(&batch, data, rows, effort, piece);
+    free(data);
     return status;
 }
 
 int tiff_compress_chunk(void *context, struct band_piece *piece)
 {
-    return tiff_compress_within(context, piece, UINT64_MAX);
+    return compress_piece(context, piece, usual_effort, true);
+}
+
+int tiff_compress_within(struct writer *writer, struct band_piece *piece, uint64_t room)
+{
+    const uint16_t codec = ((const struct tiff_image *)piece->band->image)->layout.compression;
+    const bool has_levels = codec == COMPRESSION_ADOBE_DEFLATE || codec == COMPRESSION_ZSTD;
+    const size_t tries = has_levels && room < UINT64_MAX ? ARRAY_LEN(rising_efforts) : 1;
+    for (size_t i = 0; i < tries && (i == 0 || piece->coded.bytes > room); i++)
+        if (compress_piece(writer, piece, rising_efforts[i], i + 1 == tries) != 0)
+            return -1;
+    return 0;
 }
 
 int tiff_store_chunk(void *context, const struct band_piece *piece)

@@ -179,6 +179,10 @@ int tiff_stream_select(struct tiff_stream *stream, uint64_t offset)
     TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &photometric);
     if (compression == COMPRESSION_JPEG && photometric == PHOTOMETRIC_YCBCR)
         TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    /* With libdeflate, libtiff takes a stream that is longer than its strip, as when the last is
+     * padded, and leaves the final pixels unwritten. */
+    if (compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_DEFLATE)
+        TIFFSetField(tiff, TIFFTAG_DEFLATE_SUBCODEC, DEFLATE_SUBCODEC_ZLIB);
     *stream->problem = 0;
     return 0;
 }

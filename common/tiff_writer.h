@@ -33,7 +33,8 @@ void tiff_describe_band(struct row_band *band, struct tiff_image *image);
 int tiff_compress_chunk(void *context, struct band_piece *piece);
 int tiff_store_chunk(void *context, const struct band_piece *piece);
 
-/* Like tiff_compress_chunk(), but tries harder while the chunk is larger than `room`. */
+/* Like tiff_compress_chunk(), but starts quickly, and tries harder while the chunk is larger than
+ * `room`. */
 int tiff_compress_within(struct writer *writer, struct band_piece *piece, uint64_t room);
 
 /* The piece's place in image->chunks. */

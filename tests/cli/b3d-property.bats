@@ -23,7 +23,7 @@ round_trip() {
 }
 
 compare_pairs() {
-    printf '%s\n' "${NAMES[@]}" | xargs -P 2 -I {} b3d-compress --compare in/{} archive/{}.b3d >/dev/null
+    b3d-compress --compare in archive
 }
 
 # The names of the files whose bytes changed.

@@ -32,7 +32,7 @@ same_but_for() {
     need_program tiffcp
     b3d-sample extremes u16 300 400 1 4 plain.tif
     for rows in 4 400; do
-        tiffcp -c zip:2:p12 -r $rows plain.tif $rows.tif
+        tiffcp -c zip:1:p12 -r $rows plain.tif $rows.tif
         echo "the last words" >>$rows.tif
         b3d-compress --recode -c $rows.tif | b3d-compress -d -o $rows.out.tif
         same_pixels plain.tif $rows.out.tif

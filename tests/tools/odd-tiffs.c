@@ -162,6 +162,7 @@ static bool is_ordinary(const struct image *image)
 {
     const int natural_predictor = image->format == SAMPLEFORMAT_IEEEFP ? 3 : 2;
     return image->code != COMPRESSION_NONE && image->code != UNKNOWN_CODE && image->bits % 8 == 0 &&
+           (image->bits < 64 || image->format == SAMPLEFORMAT_IEEEFP) &&
            (image->predictor <= 1 ||
             (image->predictor == natural_predictor && strip_codec_has_predictor(image->code))) &&
            file.layout != PADDED_STRIPS && !file.palette && !file.reversed_bits && !file.sparse &&
