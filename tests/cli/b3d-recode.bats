@@ -30,7 +30,7 @@ same_but_for() {
 
 @test "strips that outgrow their place are appended, and ImageJ reads them" {
     need_program tiffcp
-    b3d-sample extremes u16 300 400 1 4 plain.tif
+    b3d-sample camera u16 300 400 1 4 plain.tif
     for rows in 4 400; do
         tiffcp -c zip:1:p12 -r $rows plain.tif $rows.tif
         echo "the last words" >>$rows.tif
