@@ -4,8 +4,8 @@
  * leave to the caller. */
 #include "archive.h"
 
-#include "report.h"
-#include "util.h"
+#include "base/report.h"
+#include "base/util.h"
 
 #include <errno.h>
 #include <inttypes.h>

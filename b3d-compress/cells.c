@@ -7,7 +7,7 @@
  * spread, in rounds that each allow the mean of any flat region to drift a little further. */
 #include "cells.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,8 +1,8 @@
 /* chunk.c: a stretch of the stream that is coded on its own. */
 #include "chunk.h"
 
-#include "report.h"
-#include "util.h"
+#include "base/report.h"
+#include "base/util.h"
 
 #include <stdlib.h>
 #include <string.h>

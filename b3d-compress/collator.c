@@ -1,8 +1,8 @@
 /* collator.c: hands patches, which come in the archive's order, to a writer, which wants rows. */
 #include "collator.h"
 
-#include "files.h"
-#include "util.h"
+#include "base/file.h"
+#include "base/util.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +32,7 @@ static int append(struct collator *collator, uint8_t *samples, int rows)
 static int open_scratch(struct collator *collator)
 {
     const struct range pages = collator->pages;
-    struct image_file *scratch = &collator->scratch;
+    struct file *scratch = &collator->scratch;
     collator->page_offsets = allocate(NULL, pages.last - pages.first + 1, sizeof(uint64_t));
     if (!collator->page_offsets || (scratch->fd = file_open_scratch(NULL)) < 0)
         return -1;

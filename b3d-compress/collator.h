@@ -2,9 +2,9 @@
 #ifndef B3D_COLLATOR_H
 #define B3D_COLLATOR_H
 
-#include "image_file.h"
+#include "base/file.h"
+#include "image/writer.h"
 #include "patches.h"
-#include "writer.h"
 
 struct collator {
     const struct header *header;
@@ -13,7 +13,7 @@ struct collator {
     size_t page; /* the next row that the writer wants */
     int row;
     /* From the first patch that is out of turn, all wait in a scratch file. */
-    struct image_file scratch;
+    struct file scratch;
     uint64_t *page_offsets;
     struct bytes band;
 };

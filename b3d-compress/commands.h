@@ -3,8 +3,8 @@
 #define B3D_COMMANDS_H
 
 #include "archive.h"
-#include "camera.h"
-#include "tool.h"
+#include "cli/tool.h"
+#include "noise/camera.h"
 
 /* The numbers of the bits in task->tallies. */
 enum tally {

@@ -4,7 +4,7 @@
  * its part of that stream, but for samples that a lossy archive may move within their bound. */
 #include "commands.h"
 #include "job.h"
-#include "noise.h"
+#include "noise/noise.h"
 #include "patches.h"
 #include "quantiser.h"
 #include "source.h"
@@ -221,7 +221,7 @@ int compare_archive(struct task *task, struct archive *archive, const char *orig
                                      .lock = PTHREAD_MUTEX_INITIALIZER };
     struct source *source = &comparison.original;
     const char *name = strcmp(original, "-") == 0 ? "standard input" : original;
-    const int status = source_open(source, original, name, task->memory / READER_SHARE) ||
+    const int status = source_open(source, original, name, task->context->memory / READER_SHARE) ||
                        match_pages(&comparison, archive->name) ||
                        match_size(&comparison, archive->name) ||
                        inspect_chunks(task, archive, compare_chunk, &comparison) ||

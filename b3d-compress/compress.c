@@ -1,10 +1,10 @@
 /* compress.c: each input to its archive. The chunks of several inputs may share a job. */
+#include "base/file.h"
+#include "cli/progress.h"
 #include "commands.h"
 #include "cutter.h"
 #include "decoder.h"
 #include "encoder.h"
-#include "files.h"
-#include "progress.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -80,14 +80,14 @@ static int write_chunks(void *context, void *worker)
         struct slot *slot = job->slots[i];
         struct output *output = slot->archiving->output;
         struct head *head = &slot->chunk.head;
-        head->position = output->bytes + slot->record_at - start;
+        head->position = output->file.bytes + slot->record_at - start;
         head_write(records + slot->record_at, head);
         index_put(&slot->archiving->index, head);
         progress_update((double)(head->offset + head->span) / (double)slot->header->stream_bytes);
         if (i + 1 < job->count && job->slots[i + 1]->archiving == slot->archiving)
             continue;
         const size_t size = slot->record_at + HEAD_BYTES + body_bytes(head) - start;
-        if (output_write(output, records + start, size) != 0)
+        if (file_append(&output->file, records + start, size) != 0)
             return -1;
         start += size;
     }
@@ -100,16 +100,16 @@ static int write_record(struct output *output, struct head head, const struct by
     struct bytes description = { 0 }, record = { 0 };
     int status = -1;
     if (plain->size > MOST_DESCRIPTION / 2)
-        return fail(output->name, "the archive's index is too large; split the input");
+        return fail(output->file.name, "the archive's index is too large; split the input");
     if (!plain->failed &&
         bytes_deflate(&description, plain->data, plain->size, HEADER_LEVEL) == 0) {
-        head.position = output->bytes;
+        head.position = output->file.bytes;
         head.plain_description_bytes = plain->size;
         head.description_bytes = description.size;
         if (bytes_extend(&record, HEAD_BYTES + body_bytes(&head))) {
             body_write(&head, record.data + HEAD_BYTES, &description, &(struct bytes){ 0 });
             head_write(record.data, &head);
-            status = output_write(output, record.data, record.size);
+            status = file_append(&output->file, record.data, record.size);
         }
     }
     bytes_free(&description);
@@ -141,7 +141,7 @@ static int keep_bytes(struct archiving *archiving, const struct compress_options
     const int reason = (int)strcspn(cause, ";"); /* without the remedy */
     /* A read may have failed for want of memory. The batch then tries the file again, alone. */
     if ((options->step > 0 && !task->batch->output_folder) ||
-        (source_read_failed(source) && task->memory < task->batch->total_memory))
+        (source_read_failed(source) && task->context->memory < task->batch->total_memory))
         return fail(task->name, "%s", cause);
     if (options->step > 0) {
         task->tallies |= 1U << TALLY_STEP_REFUSED;
@@ -198,7 +198,7 @@ static int start_archive(struct archiving *archiving, struct task *task,
     struct source *source = &archiving->source;
     *archiving = (struct archiving){ .task = task };
     task_turn_to(task);
-    if (source_open(source, task->input, task->name, task->memory / READER_SHARE) != 0 ||
+    if (source_open(source, task->input, task->name, task->context->memory / READER_SHARE) != 0 ||
         choose_stream(archiving, options) != 0)
         return -1;
     task->bytes_in = source->header.file_bytes;
@@ -211,7 +211,7 @@ static int start_archive(struct archiving *archiving, struct task *task,
 static int write_all_chunks(struct archiving *first, struct archiving *end,
                             const struct compress_options *options)
 {
-    static const struct crew_steps steps = { take_chunks, code_chunks, write_chunks };
+    static const struct pool_steps steps = { take_chunks, code_chunks, write_chunks };
     struct workload workload = { .duties = JOBS_ENCODE | (options->no_verify ? 0 : JOBS_DECODE) };
     for (const struct archiving *archiving = first; archiving < end; archiving++)
         workload_add(&workload, &archiving->source.header);
@@ -222,9 +222,9 @@ static int write_all_chunks(struct archiving *first, struct archiving *end,
 static int start_again(struct archiving *archiving, const struct compress_options *options)
 {
     struct output *output = archiving->output;
-    output->bytes = 0;
-    if (ftruncate(output->fd, 0) != 0 || lseek(output->fd, 0, SEEK_SET) != 0)
-        return file_fail_write(output->name);
+    output->file.bytes = 0;
+    if (ftruncate(output->file.fd, 0) != 0 || lseek(output->file.fd, 0, SEEK_SET) != 0)
+        return file_fail_write(output->file.name);
     return -(keep_bytes(archiving, options, archiving->source.read_fault) ||
              write_header(archiving, options) ||
              write_all_chunks(archiving, archiving + 1, options));
@@ -234,13 +234,13 @@ static int finish_archive(struct archiving *archiving)
 {
     struct task *task = archiving->task;
     struct output *output = archiving->output;
-    const struct head end = { .kind = RECORD_END, .offset = output->bytes };
+    const struct head end = { .kind = RECORD_END, .offset = output->file.bytes };
     task_turn_to(task);
     if (source_check_unchanged(&archiving->source) ||
         write_record(output, (struct head){ .kind = RECORD_INDEX }, &archiving->index) ||
         write_record(output, end, &(struct bytes){ 0 }))
         return -1;
-    note_archive(task, &archiving->source.header, output->bytes);
+    note_archive(task, &archiving->source.header, output->file.bytes);
     if (archiving->lossy)
         json_object_set_new(task->stats, "camera", camera_json(lossy_model(archiving->lossy)));
     return 0;
@@ -256,7 +256,8 @@ static ssize_t compress_some(struct task *const *tasks, size_t count,
     do {
         status = start_archive(end, tasks[end - all], options);
         held += header_sample_bytes(&end->source.header, 0, SIZE_MAX);
-    } while (++end < all + count && status == 0 && held < tasks[0]->memory / READER_SHARE / 2);
+    } while (++end < all + count && status == 0 &&
+             held < tasks[0]->context->memory / READER_SHARE / 2);
     if (status == 0)
         status = write_all_chunks(all, end, options);
     if (status != 0 && count == 1 && *all->source.read_fault)

@@ -1,10 +1,10 @@
 /* fit.c: a model's levels and predictors, chosen from a sample of the planes that it codes. */
 #include "fit.h"
 
+#include "base/report.h"
+#include "base/util.h"
 #include "plane.h"
 #include "regression.h"
-#include "report.h"
-#include "util.h"
 
 #include <math.h>
 #include <stdlib.h>

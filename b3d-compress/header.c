@@ -2,8 +2,8 @@
 #include "header.h"
 
 #include "b3d-compress/kernels/kernel_types.h"
-#include "report.h"
-#include "util.h"
+#include "base/report.h"
+#include "base/util.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef B3D_HEADER_H
 #define B3D_HEADER_H
 
-#include "bytes.h"
-#include "image.h"
+#include "base/bytes.h"
+#include "image/image.h"
 
 /* Version 2 differs only in how a file is restored from its skeleton, so other archives are still
  * written as version 1, which more releases read. */

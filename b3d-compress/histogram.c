@@ -4,10 +4,10 @@
  * their own counts, whose sums do not depend on who took what. */
 #include "histogram.h"
 
+#include "base/parallel.h"
+#include "base/report.h"
+#include "base/util.h"
 #include "model.h"
-#include "parallel.h"
-#include "report.h"
-#include "util.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

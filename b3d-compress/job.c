@@ -1,8 +1,8 @@
 /* job.c: the chunks that go through the device together, and the workers that take them. */
 #include "job.h"
 
+#include "base/parallel.h"
 #include "kernels.h"
-#include "parallel.h"
 
 #include <stdlib.h>
 
@@ -53,15 +53,15 @@ void workload_add(struct workload *workload, const struct header *header)
     workload->stream_bytes += header->stream_bytes;
 }
 
-/* The bytes of jobs that may be under way at once, on the fastest kind of device. A slower kind has
- * one worker, whose jobs are single chunks. */
-static size_t load_budget(const struct crew *crew, const struct workload *workload, size_t memory)
+/* The bytes of jobs that may be under way at once. */
+static size_t load_budget(const struct worker_pool *pool, const struct workload *workload,
+                          size_t memory)
 {
     if (workload->is_recoded)
         memory -= memory / READER_SHARE;
     size_t budget = SIZE_MAX;
-    for (int i = 0; i < crew->ways; i++) {
-        const struct device *device = crew->devices[i];
+    for (int i = 0; i < pool->device_count; i++) {
+        const struct device *device = pool->devices[i];
         const size_t halves = workload->method.coder != CODER_RANS ? DEFLATE_HALVES
                               : device->shares_host_memory         ? DEVICE_HALVES
                                                                    : HOST_HALVES;
@@ -78,27 +78,24 @@ static size_t full_load_on(const struct device *device, size_t share)
 }
 
 /* Returns how many workers the input needs, or -1. */
-static int brief_workers(struct crew *crew, const struct task *task,
+static int brief_workers(struct worker_pool *pool, const struct task *task,
                          const struct workload *workload)
 {
-    const size_t budget = load_budget(crew, workload, task->memory);
+    const size_t budget = load_budget(pool, workload, task->context->memory);
     const size_t affordable =
-        MAX(MIN(budget / (CHUNK_BYTES + MODEL_BYTES), (size_t)crew->count), 1);
-    const size_t sharers =
-        MIN(affordable, (size_t)(crew->count - (crew->device_count - crew->ways)));
-    const size_t share =
-        MIN(budget / sharers, MAX(workload->stream_bytes / FEWEST_GPU_JOBS, LEAST_GPU_JOB_BYTES));
+        MAX(MIN(budget / (CHUNK_BYTES + MODEL_BYTES), (size_t)pool->count), 1);
+    const size_t share = MIN(budget / affordable,
+                             MAX(workload->stream_bytes / FEWEST_GPU_JOBS, LEAST_GPU_JOB_BYTES));
     const int count =
-        (int)MIN(affordable, workload->stream_bytes / full_load_on(crew->devices[0], share) + 1);
+        (int)MIN(affordable, workload->stream_bytes / full_load_on(pool->devices[0], share) + 1);
     for (int i = 0; i < count; i++) {
-        struct job *job = crew->workers[i];
+        struct job *job = pool->workers[i];
         struct device *device = job->queue.device;
         job->name = task->name;
         job->method = workload->method;
         job->is_lossy = workload->is_lossy;
         job->preset = task->batch->preset;
-        job->full_load =
-            full_load_on(device, crew_is_slower_kind(crew, device) ? CHUNK_BYTES / 2 : share);
+        job->full_load = full_load_on(device, share);
         job->threads = DIV_UP(processor_count(), MIN(count, 2));
         if (kernels_find(job, workload->duties) != 0)
             return -1;
@@ -106,16 +103,16 @@ static int brief_workers(struct crew *crew, const struct task *task,
     return count;
 }
 
-int run_jobs(struct task *task, const struct workload *workload, const struct crew_steps *steps,
+int run_jobs(struct task *task, const struct workload *workload, const struct pool_steps *steps,
              void *context)
 {
-    const struct crew_kind kind = { .cpu_workers = MIN(processor_count() + 1, MOST_CPU_WORKERS),
+    const struct pool_spec kind = { .cpu_workers = MIN(processor_count() + 1, MOST_CPU_WORKERS),
                                     .gpu_workers = GPU_WORKERS,
                                     .worker_size = sizeof(struct job),
                                     .release_worker = release_job };
-    struct crew *crew = task_crew(task, &kind);
-    const int count = crew ? brief_workers(crew, task, workload) : -1;
-    return count < 0 ? -1 : crew_run(crew, steps, context, count);
+    struct worker_pool *pool = context_pool(task->context, &kind);
+    const int count = pool ? brief_workers(pool, task, workload) : -1;
+    return count < 0 ? -1 : pool_run(pool, steps, context, count);
 }
 
 void job_clear(struct job *job)

@@ -2,16 +2,15 @@
 #ifndef B3D_JOB_H
 #define B3D_JOB_H
 
-#include "buffer.h"
 #include "chunk.h"
-#include "tool.h"
+#include "cli/tool.h"
+#include "opencl/buffer.h"
 
 enum {
     CHUNK_BYTES = 4 << 20, /* what the encoder aims for */
     MOST_JOB_CHUNKS = 64,
     CODER_ITEMS = 32,            /* the work-items that code one block on a GPU */
     ROW_ITEMS = BLOCK_WIDTH / 2, /* those that predict its rows */
-    READER_SHARE = 4,            /* a reader may hold this fraction of the memory */
     MODEL_BYTES = 1 << 20        /* a bound on a model's memory, with its tables */
 };
 
@@ -73,8 +72,8 @@ struct workload {
 
 void workload_add(struct workload *workload, const struct header *header);
 
-/* Runs the steps on the task's crew, each of whose workers is a struct job. */
-int run_jobs(struct task *task, const struct workload *workload, const struct crew_steps *steps,
+/* Runs the steps on the task's pool, each of whose workers is a struct job. */
+int run_jobs(struct task *task, const struct workload *workload, const struct pool_steps *steps,
              void *context);
 
 void job_clear(struct job *job);

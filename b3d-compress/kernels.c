@@ -2,10 +2,10 @@
  * launches in which they differ. */
 #include "kernels.h"
 
-#include "design.h"
 #include "encoder.h"
-#include "pipeline.h"
-#include "program.h"
+#include "opencl/design.h"
+#include "opencl/pipeline.h"
+#include "opencl/program.h"
 
 EMBED(encode_source, "b3d-compress/kernels/encode.cl");
 EMBED(decode_source, "b3d-compress/kernels/decode.cl");

@@ -1,7 +1,7 @@
 /* list.c: an archive in words, for -l, --stats and the history of a lossy output. */
 #include "b3d-compress/kernels/kernel_types.h"
+#include "base/util.h"
 #include "commands.h"
-#include "util.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

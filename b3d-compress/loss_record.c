@@ -1,10 +1,10 @@
 /* loss_record.c: what marks a restored file as lossy, and tells it from its original. */
 #include "loss_record.h"
 
+#include "image/ome/ome.h"
+#include "image/tiff/tiff_reader.h"
+#include "image/trailer.h"
 #include "lossy.h"
-#include "ome.h"
-#include "tiff_reader.h"
-#include "trailer.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -12,8 +12,7 @@
 #include <unistd.h>
 
 /* Some readers find a file's metadata by fixed offsets, so the directory must stay where it is. */
-static int replace_description(struct image_file *file, const struct tiff_reader *tiff,
-                               const char *xml)
+static int replace_description(struct file *file, const struct tiff_reader *tiff, const char *xml)
 {
     struct tiff_entries entries = { .is_big_endian = tiff->is_big_endian,
                                     .is_bigtiff = tiff->is_bigtiff };
@@ -35,7 +34,7 @@ static int replace_description(struct image_file *file, const struct tiff_reader
 }
 
 /* OME-XML finds its planes by the file's name, and would show those of the original. */
-static int follow_new_name(struct image_file *file, const char *old_name, const char *new_name)
+static int follow_new_name(struct file *file, const char *old_name, const char *new_name)
 {
     struct reader *reader = reader_open_fd(file->fd, file->name, 0, READER_SKELETON | READER_QUIET);
     if (!reader)
@@ -63,9 +62,9 @@ static char *original_name(const char *archive)
 
 int record_loss(const struct output *output, const char *archive, const char *history)
 {
-    struct image_file file = { .fd = output->fd,
-                               .name = output->name,
-                               .bytes = lseek(output->fd, 0, SEEK_END) };
+    struct file file = { .fd = output->file.fd,
+                         .name = output->file.name,
+                         .bytes = lseek(output->file.fd, 0, SEEK_END) };
     const char *new_name = output->path ? basename(output->path) : NULL;
     char *old_name = original_name(archive);
     const int status = !old_name ||

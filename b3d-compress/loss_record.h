@@ -2,7 +2,7 @@
 #ifndef B3D_LOSS_RECORD_H
 #define B3D_LOSS_RECORD_H
 
-#include "output.h"
+#include "cli/output.h"
 
 /* Appends `history` to a finished file. If that is an OME-TIFF whose name is not that of the
  * `archive` less its suffix, it also appends

@@ -1,11 +1,11 @@
 /* lossy.c: from the options and an input to the levels of each of its channels. */
 #include "lossy.h"
 
+#include "base/util.h"
 #include "histogram.h"
+#include "image/reader_formats.h"
 #include "quantiser.h"
-#include "reader_formats.h"
 #include "trust.h"
-#include "util.h"
 
 #include <float.h>
 #include <stdlib.h>

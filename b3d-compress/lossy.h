@@ -2,7 +2,7 @@
 #ifndef B3D_LOSSY_H
 #define B3D_LOSSY_H
 
-#include "camera.h"
+#include "noise/camera.h"
 #include "source.h"
 
 /* How the line starts that a restored lossy file has in its history. */

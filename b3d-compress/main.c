@@ -1,10 +1,10 @@
 /* main.c: the command line of b3d-compress. */
-#include "codec.h"
+#include "cli/codec.h"
 #include "commands.h"
-#include "extension.h"
+#include "image/extension.h"
+#include "image/reader.h"
 #include "kernels.h"
 #include "mirror.h"
-#include "reader.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -183,7 +183,7 @@ static char *name_output(const char *input, const char *path)
 
 static int estimate(struct task *task)
 {
-    struct reader *reader = reader_open(task->input, task->memory);
+    struct reader *reader = reader_open(task->input, task->context->memory);
     struct noise_model *model = reader ? camera_model(&settings.compress.camera, reader) : NULL;
     const int status = model ? camera_print(model, stdout) : -1;
     noise_model_free(model);

@@ -2,7 +2,7 @@
 #ifndef B3D_MIRROR_H
 #define B3D_MIRROR_H
 
-#include "inputs.h"
+#include "cli/inputs.h"
 
 /* Makes each file below `originals` an input whose partner is its archive below `archives`.
  * Whatever has no counterpart there that outlives `originals` becomes an input that has failed. */

@@ -3,7 +3,7 @@
 #define B3D_MODEL_H
 
 #include "b3d-compress/kernels/kernel_types.h"
-#include "bytes.h"
+#include "base/bytes.h"
 #include "header.h"
 
 enum { VALUES = 1 << 16, WEIGHT_ONE = 1 << WEIGHT_BITS };

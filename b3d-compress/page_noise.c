@@ -7,9 +7,9 @@
  * independent, so a pixel is as like the next but one as the next; in labels it is not. */
 #include "page_noise.h"
 
-#include "noise_order.h"
-#include "report.h"
-#include "util.h"
+#include "base/report.h"
+#include "base/util.h"
+#include "noise/noise_order.h"
 
 #include <stdlib.h>
 #include <string.h>

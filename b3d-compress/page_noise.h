@@ -2,8 +2,8 @@
 #ifndef B3D_PAGE_NOISE_H
 #define B3D_PAGE_NOISE_H
 
-#include "bytes.h"
-#include "noise.h"
+#include "base/bytes.h"
+#include "noise/noise.h"
 
 struct page_noise {
     bool is_present; /* whatever the camera; false too where the page is too small to tell */

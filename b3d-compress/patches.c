@@ -1,9 +1,9 @@
 /* patches.c: an archive's contents as parts of pages. */
 #include "patches.h"
 
-#include "files.h"
+#include "base/file.h"
+#include "image/skeleton.h"
 #include "job.h"
-#include "skeleton.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -92,7 +92,7 @@ static int walk_copy(struct task *task, struct archive *archive, struct patch_wa
     if (unpack_to_file(task, archive, fd, SCRATCH_NAME) == 0) {
         struct report_hold hold; /* the pages that the header lists come before any fault */
         report_hold(&hold);
-        reader = reader_open_fd(fd, task->name, task->memory / READER_SHARE,
+        reader = reader_open_fd(fd, task->name, task->context->memory / READER_SHARE,
                                 READER_PARTIAL | READER_QUIET);
         report_release(&hold);
         if (!reader)
@@ -116,7 +116,7 @@ int walk_archive(struct task *task, struct archive *archive, struct patch_walk *
     return unpack_chunks(task, archive, walk_chunk, walk) == 0 ? walk_finish(walk, task->name) : -1;
 }
 
-struct reader *open_skeleton_of(const struct header *header, struct image_file *skeleton,
+struct reader *open_skeleton_of(const struct header *header, struct file *skeleton,
                                 const char *name, size_t memory)
 {
     struct reader *reader = skeleton_open(skeleton, header->file_bytes, name, memory);

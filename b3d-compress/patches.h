@@ -2,8 +2,8 @@
 #ifndef B3D_PATCHES_H
 #define B3D_PATCHES_H
 
-#include "image_file.h"
-#include "reader.h"
+#include "base/file.h"
+#include "image/reader.h"
 #include "unpack.h"
 
 /* Some channels of a region of a page, in the host's byte order. */
@@ -39,7 +39,7 @@ bool has_pages_of(const struct reader *reader, const struct header *header);
 int band_rows(const struct page *page);
 
 /* skeleton_open() for a skeleton that must have the header's pages. */
-struct reader *open_skeleton_of(const struct header *header, struct image_file *skeleton,
+struct reader *open_skeleton_of(const struct header *header, struct file *skeleton,
                                 const char *name, size_t memory);
 
 #endif

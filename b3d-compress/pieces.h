@@ -3,7 +3,7 @@
 #define B3D_PIECES_H
 
 #include "header.h"
-#include "reader.h"
+#include "image/reader.h"
 
 /* Rows of one page that follow each other in the stream. */
 struct piece {

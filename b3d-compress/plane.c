@@ -1,7 +1,7 @@
 /* plane.c: the values of a model's planes, read on the host from a chunk's bytes. */
 #include "plane.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <string.h>
 

@@ -12,9 +12,9 @@
  * that saturates gives nothing greater. */
 #include "quantiser.h"
 
+#include "base/report.h"
+#include "base/util.h"
 #include "cells.h"
-#include "report.h"
-#include "util.h"
 
 #include <math.h>
 #include <stdlib.h>

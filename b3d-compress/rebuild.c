@@ -5,12 +5,12 @@
  * writer carried all their metadata. Those are written from scratch. */
 #include "rebuild.h"
 
+#include "base/file.h"
 #include "collator.h"
-#include "files.h"
+#include "image/png/png_chunks.h"
+#include "image/reader_formats.h"
+#include "image/skeleton.h"
 #include "job.h"
-#include "png_chunks.h"
-#include "reader_formats.h"
-#include "skeleton.h"
 #include "storage.h"
 #include "tiff_refill.h"
 
@@ -18,9 +18,9 @@
 
 struct rebuilding {
     struct task *task;
-    struct image_file file, skeleton;
-    struct reader *outline;     /* of the expanded skeleton */
-    struct image_file bare_png; /* has the pixels and no metadata, if it is open */
+    struct file file, skeleton;
+    struct reader *outline; /* of the expanded skeleton */
+    struct file bare_png;   /* has the pixels and no metadata, if it is open */
     struct collator collator;
     struct patch_walk walk;
 };
@@ -35,7 +35,7 @@ static struct writer *open_writer(struct rebuilding *rebuilding)
                                 .source = rebuilding->outline,
                                 .pages = info->pages,
                                 .page_count = info->page_count,
-                                .memory = rebuilding->task->memory };
+                                .memory = rebuilding->task->context->memory };
     const char *obstacle = reader_recoding_obstacle(rebuilding->outline);
     if (obstacle) {
         explain(info->name, "written with a new layout, since %s", obstacle);
@@ -57,7 +57,7 @@ static int take_chunk(void *context, const struct chunk *chunk, uint8_t *bytes)
     struct rebuilding *rebuilding = context;
     const struct header *header = rebuilding->walk.header;
     const struct task *task = rebuilding->task;
-    struct image_file *skeleton = &rebuilding->skeleton;
+    struct file *skeleton = &rebuilding->skeleton;
     const uint64_t missing = header->skeleton_bytes - skeleton->bytes;
     const size_t size = MIN(missing, chunk->head.span);
     if (file_write(skeleton->fd, skeleton->name, bytes, size) != 0)
@@ -67,7 +67,7 @@ static int take_chunk(void *context, const struct chunk *chunk, uint8_t *bytes)
         return 0;
     if (missing > 0) {
         rebuilding->outline =
-            open_skeleton_of(header, skeleton, task->name, task->memory / READER_SHARE);
+            open_skeleton_of(header, skeleton, task->name, task->context->memory / READER_SHARE);
         if (!rebuilding->outline || collator_open(&rebuilding->collator, open_writer(rebuilding),
                                                   header, rebuilding->walk.pages) != 0)
             return -1;
@@ -78,8 +78,8 @@ static int take_chunk(void *context, const struct chunk *chunk, uint8_t *bytes)
 /* A PNG holds no offsets, so the new IDAT chunks simply stand where the old ones did. */
 static int splice_png(struct rebuilding *rebuilding)
 {
-    struct image_file *file = &rebuilding->file, *bare = &rebuilding->bare_png;
-    struct image_file *outline = &rebuilding->outline->file;
+    struct file *file = &rebuilding->file, *bare = &rebuilding->bare_png;
+    struct file *outline = &rebuilding->outline->file;
     struct extent old, new;
     bare->bytes = lseek(bare->fd, 0, SEEK_END);
     if (png_scan_chunks(outline, false, NULL, &old) != 0 ||
@@ -96,7 +96,7 @@ int rebuild_file(struct task *task, struct archive *archive, const struct output
     const struct header *header = &archive->header;
     struct rebuilding rebuilding = {
         .task = task,
-        .file = { .fd = output->fd, .name = output->name, .bytes = header->file_bytes },
+        .file = { .fd = output->file.fd, .name = output->file.name, .bytes = header->file_bytes },
         .skeleton = { .fd = file_open_scratch(task->name), .name = SCRATCH_NAME },
         .bare_png = { .fd = -1, .name = SCRATCH_NAME },
         .walk = { header, { 0, header->page_count - 1 }, collator_put, &rebuilding.collator, 0 }

@@ -3,7 +3,7 @@
 #define B3D_REBUILD_H
 
 #include "archive.h"
-#include "tool.h"
+#include "cli/tool.h"
 
 int rebuild_file(struct task *task, struct archive *archive, const struct output *output);
 

@@ -1,7 +1,7 @@
 /* record.c: the checksummed frame around each part of an archive. */
 #include "record.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <libdeflate.h>
 

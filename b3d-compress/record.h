@@ -2,7 +2,7 @@
 #ifndef B3D_RECORD_H
 #define B3D_RECORD_H
 
-#include "bytes.h"
+#include "base/bytes.h"
 
 enum {
     HEAD_BYTES = 64,

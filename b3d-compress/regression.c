@@ -7,8 +7,8 @@
  * Every sum has a fixed order and no product is fused, so all hosts find the same slopes. */
 #include "regression.h"
 
-#include "report.h"
-#include "util.h"
+#include "base/report.h"
+#include "base/util.h"
 
 #include <math.h>
 #include <string.h>

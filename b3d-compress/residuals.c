@@ -5,7 +5,7 @@
 #include "residuals.h"
 
 #include "b3d-compress/kernels/kernel_types.h"
-#include "util.h"
+#include "base/util.h"
 
 #include <string.h>
 

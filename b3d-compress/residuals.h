@@ -4,7 +4,7 @@
 #ifndef B3D_RESIDUALS_H
 #define B3D_RESIDUALS_H
 
-#include "bytes.h"
+#include "base/bytes.h"
 
 int residuals_pack(struct bytes *payload, const uint8_t *planes, size_t count, int coder, int level,
                    struct bytes *scratch);

@@ -1,11 +1,11 @@
 /* restore.c: an archive back to its file, or to a TIFF of some of its pages. */
+#include "base/util.h"
+#include "base/version.h"
 #include "collator.h"
 #include "commands.h"
 #include "loss_record.h"
 #include "lossy.h"
 #include "rebuild.h"
-#include "util.h"
-#include "version.h"
 
 #include <stdlib.h>
 
@@ -40,8 +40,8 @@ int restore_file(struct task *task, struct archive *archive)
     if (output && header->skeleton_bytes > 0) {
         status = rebuild_file(task, archive, output);
     } else if (output) {
-        status = unpack_to_file(task, archive, output->fd, output->name);
-        output->bytes = header->stream_bytes;
+        status = unpack_to_file(task, archive, output->file.fd, output->file.name);
+        output->file.bytes = header->stream_bytes;
     }
     if (status == 0 && history)
         status = record_loss(output, task->input, history);
@@ -73,8 +73,8 @@ int extract_pages(struct task *task, struct archive *archive, struct range pages
     struct collator collator = { 0 };
     int status = -1;
     if (output) {
-        const struct writer_plan plan = { .fd = output->fd,
-                                          .name = output->name,
+        const struct writer_plan plan = { .fd = output->file.fd,
+                                          .name = output->file.name,
                                           .path = output->path,
                                           .format = FORMAT_TIFF,
                                           .compression = COMPRESS_NONE,

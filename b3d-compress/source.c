@@ -4,11 +4,11 @@
  * decides how well it compresses. */
 #include "source.h"
 
-#include "files.h"
+#include "base/file.h"
+#include "image/reader_formats.h"
+#include "image/skeleton.h"
 #include "job.h"
 #include "patches.h"
-#include "reader_formats.h"
-#include "skeleton.h"
 #include "storage.h"
 
 #include <errno.h>
@@ -31,7 +31,7 @@ int source_open(struct source *source, const char *path, const char *name, size_
                                .skeleton = { .fd = -1, .name = SCRATCH_NAME },
                                .path = is_standard ? NULL : path,
                                .memory = memory };
-    struct image_file *file = &source->file;
+    struct file *file = &source->file;
     struct stat *status = &source->when_opened;
     file->fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                            : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
@@ -56,7 +56,7 @@ static void forget_pages(struct source *source)
     source->reader = NULL;
     if (source->skeleton.fd >= 0)
         close(source->skeleton.fd);
-    source->skeleton = (struct image_file){ .fd = -1, .name = SCRATCH_NAME };
+    source->skeleton = (struct file){ .fd = -1, .name = SCRATCH_NAME };
     header_free(&source->header);
     source->header.file_bytes = source->header.stream_bytes = source->file.bytes;
     bytes_free(&source->pieces);

@@ -2,14 +2,14 @@
 #ifndef B3D_SOURCE_H
 #define B3D_SOURCE_H
 
+#include "base/file.h"
 #include "chunk.h"
-#include "image_file.h"
 #include "pieces.h"
 
 #include <sys/stat.h>
 
 struct source {
-    struct image_file file, skeleton;
+    struct file file, skeleton;
     const char *path;        /* NULL if `file` is the copy of a stream */
     struct stat when_opened; /* of `file` */
     size_t memory;           /* for the reader */

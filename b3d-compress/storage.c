@@ -1,7 +1,7 @@
 /* storage.c: where a file keeps its pixels, and whether they can be replaced. */
 #include "storage.h"
 
-#include "png_chunks.h"
+#include "image/png/png_chunks.h"
 #include "tiff_map.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef B3D_STORAGE_H
 #define B3D_STORAGE_H
 
-#include "reader.h"
+#include "image/reader.h"
 
 struct storage {
     bool is_big_endian;

@@ -1,7 +1,7 @@
 /* tables.c: from counts of tokens to frequencies, and from frequencies to the kernels' tables. */
 #include "tables.h"
 
-#include "util.h"
+#include "base/util.h"
 
 enum {
     FIRST_HIGH_TOKEN = 56, /* residuals from 2^15, which take the second escape */

@@ -5,7 +5,7 @@
  * no second purpose. */
 #include "tiff_map.h"
 
-#include "bytes.h"
+#include "base/bytes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,7 +52,7 @@ int chunk_tags_load(struct tiff_reader *tiff, uint64_t directory, struct chunk_t
 
 struct extent *chunk_tags_extents(struct tiff_reader *tiff, const struct chunk_tags *tags)
 {
-    struct image_file *file = &tiff->reader->file;
+    struct file *file = &tiff->reader->file;
     const struct tiff_entry *offsets = tags->offsets, *counts = tags->counts;
     uint8_t *values = allocate(file->name, offsets->bytes + counts->bytes, 1);
     struct extent *extents = NULL;
@@ -217,7 +217,7 @@ static bool is_cloud_optimised(struct tiff_reader *tiff)
 {
     static const char mark[] = "GDAL_STRUCTURAL_METADATA";
     char start[16 + sizeof mark];
-    struct image_file *file = &tiff->reader->file;
+    struct file *file = &tiff->reader->file;
     return file->bytes >= sizeof start && file_read_at(file, start, sizeof start, 0) == 0 &&
            memmem(start, sizeof start, mark, strlen(mark));
 }

@@ -3,7 +3,7 @@
 #ifndef B3D_TIFF_MAP_H
 #define B3D_TIFF_MAP_H
 
-#include "tiff_reader.h"
+#include "image/tiff/tiff_reader.h"
 
 /* The two entries of a directory that say where its strips or tiles are. */
 struct chunk_tags {

@@ -5,9 +5,9 @@
  * Only the lists of offsets and sizes are then rewritten. */
 #include "tiff_refill.h"
 
-#include "files.h"
+#include "base/file.h"
+#include "image/tiff/tiff_writer.h"
 #include "tiff_map.h"
-#include "tiff_writer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -166,7 +166,7 @@ static int store_chunk(void *context, const struct band_piece *piece)
 static int store_list(struct writer *writer, const struct tiff_entries *entries,
                       struct tiff_entry *entry, const struct extent *chunks, bool of_offsets)
 {
-    struct image_file *file = &writer->file;
+    struct file *file = &writer->file;
     const int word = tiff_word_bytes(entries);
     uint64_t largest = 0;
     for (size_t i = 0; i < entry->count; i++)
@@ -215,7 +215,7 @@ static int store_lists(struct writer *writer, const struct tiff_image *image)
 static int repeat_ending(struct writer *writer)
 {
     struct tiff_reader *source = refill_of(writer)->source;
-    struct image_file *file = &writer->file, *old = &source->reader->file;
+    struct file *file = &writer->file, *old = &source->reader->file;
     uint64_t start = old->bytes;
     if (file->bytes > old->bytes)
         tiff_recoding_obstacle(source, &start);

@@ -2,7 +2,7 @@
 #ifndef B3D_TIFF_REFILL_H
 #define B3D_TIFF_REFILL_H
 
-#include "writer.h"
+#include "image/writer.h"
 
 /* plan->fd already holds the expanded skeleton, of which plan->source is a reader. The file must
  * have no obstacle to recoding. */

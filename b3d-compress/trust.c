@@ -1,8 +1,8 @@
 /* trust.c: whether a noise model is sound enough for lossy compression. */
 #include "trust.h"
 
-#include "report.h"
-#include "util.h"
+#include "base/report.h"
+#include "base/util.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef B3D_TRUST_H
 #define B3D_TRUST_H
 
-#include "camera.h"
+#include "noise/camera.h"
 #include "page_noise.h"
 
 /* Fails, naming the channel and the options to give, unless lossy compression may rest on

@@ -1,10 +1,10 @@
 /* unpack.c: an archive's contents, decoded and checked, chunk by chunk. */
 #include "unpack.h"
 
+#include "base/parallel.h"
+#include "base/parallel_write.h"
+#include "cli/progress.h"
 #include "decoder.h"
-#include "parallel.h"
-#include "parallel_write.h"
-#include "progress.h"
 
 struct unpacking {
     struct archive *archive;
@@ -105,7 +105,7 @@ static int visit_chunks(void *context, void *worker)
 
 static int unpack(struct task *task, struct unpacking *unpacking)
 {
-    static const struct crew_steps steps = { read_chunks, decode_chunks, visit_chunks };
+    static const struct pool_steps steps = { read_chunks, decode_chunks, visit_chunks };
     struct workload workload = { .duties = JOBS_DECODE };
     workload_add(&workload, &unpacking->archive->header);
     return run_jobs(task, &workload, &steps, unpacking);

@@ -4,7 +4,7 @@
 
 #include "archive.h"
 #include "chunk.h"
-#include "tool.h"
+#include "cli/tool.h"
 
 /* Called in the archive's order, one at a time. It may change the bytes. */
 typedef int chunk_visitor(void *context, const struct chunk *chunk, uint8_t *bytes);

@@ -6,7 +6,7 @@
  * expectation is summed over Poisson counts and Gaussian read noise, all in electrons. */
 #include "channel.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #define CLPIX_BM3D_CHANNEL_H
 
 #include "bm3d-denoise/kernels/layout.h"
-#include "noise.h"
+#include "noise/noise.h"
 
 /* Fills in all but the page's nodata value. With `may_dither`, an integer result is dithered at
  * the levels where plain rounding would move the mean. The unit is 0 if there is no noise. */

@@ -6,9 +6,9 @@
 #include "denoiser.h"
 
 #include "band.h"
-#include "cuts.h"
-#include "progress.h"
+#include "cli/progress.h"
 #include "sequence.h"
+#include "tiling/cuts.h"
 
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ struct worker {
 
 /* The work on one file. */
 struct run {
-    struct crew *crew;
+    struct worker_pool *pool;
     size_t memory;
     const struct prescription *prescription;
     const struct writer_plan *output;
@@ -70,13 +70,13 @@ static int cut_band(const struct run *run, struct band_job *job)
     struct demand demand = { .width = page->width,
                              .height = page->height,
                              .cell = CELL,
-                             .ways = run->info->page_count == 1 ? run->crew->ways : 1,
+                             .ways = run->info->page_count == 1 ? run->pool->device_count : 1,
                              .slack = 2 * GUIDE_MARGIN,
                              .band_pixel_bytes =
                                  (pixel_bytes(page) + page->has_mask) * (size_t)band->frames +
                                  pixel_bytes(&run->output->pages[run->page]),
-                             .band_budget = MIN(memory / 4 / (size_t)run->crew->count, most),
-                             .tile_budget = crew_scratch_budget(run->crew, device, memory / 2) };
+                             .band_budget = MIN(memory / 4 / (size_t)run->pool->count, most),
+                             .tile_budget = pool_scratch_budget(run->pool, device, memory / 2) };
     for (int i = 0; i < job->treatment_count; i++) {
         const struct treatment *treatment = &job->treatments[i];
         demand.halo = MAX(demand.halo, tile_halo(&treatment->method));
@@ -158,11 +158,11 @@ static int denoise_band(void *context, void *worker)
     const size_t bytes = job->band.result_height * row_bytes(page);
     if (load_band(run, worker) || buffer_reserve_shared(&job->queue, &job->result, bytes))
         return -1;
-    void *scratch = crew_borrow_scratch(run->crew, &job->queue, (size_t)page->width * page->height);
+    void *scratch = pool_borrow_scratch(run->pool, &job->queue, (size_t)page->width * page->height);
     queue_begin_series(&job->queue);
     const int enqueued = band_enqueue(job, scratch);
     queue_end_series(&job->queue);
-    if (crew_return_scratch(run->crew, &job->queue) || enqueued ||
+    if (pool_return_scratch(run->pool, &job->queue) || enqueued ||
         buffer_download(&job->queue, &job->result, bytes))
         return -1;
     return queue_finish(&job->queue);
@@ -180,18 +180,18 @@ static int write_band(void *context, void *worker)
 
 /* Several single-core devices keep their cores busy with a worker each. With more, one device would
  * often be left with the last two jobs, which are long. */
-static int workers_wanted(const struct crew *crew)
+static int workers_wanted(const struct worker_pool *pool)
 {
-    const struct device *device = crew->devices[0];
+    const struct device *device = pool->devices[0];
     const bool has_lone_cores = device->kind == DEVICE_CPU && device->compute_units == 1;
-    return has_lone_cores && crew->ways > 1 ? crew->ways : crew->count;
+    return has_lone_cores && pool->device_count > 1 ? pool->device_count : pool->count;
 }
 
-int denoiser_run(struct crew *crew, const struct prescription *prescription,
+int denoiser_run(struct worker_pool *pool, const struct prescription *prescription,
                  const struct writer_plan *output, size_t memory)
 {
-    static const struct crew_steps steps = { next_band, denoise_band, write_band };
-    struct run run = { .crew = crew,
+    static const struct pool_steps steps = { next_band, denoise_band, write_band };
+    struct run run = { .pool = pool,
                        .memory = memory,
                        .prescription = prescription,
                        .output = output,
@@ -199,7 +199,7 @@ int denoiser_run(struct crew *crew, const struct prescription *prescription,
                        .writer = writer_open(output) };
     if (run.writer)
         run.links = sequence_link(run.info, prescription->request->axis);
-    const bool failed = !run.links || crew_run(crew, &steps, &run, workers_wanted(crew)) ||
+    const bool failed = !run.links || pool_run(pool, &steps, &run, workers_wanted(pool)) ||
                         writer_finish(run.writer);
     free(run.links);
     writer_close(run.writer);
@@ -215,9 +215,9 @@ static void release_worker(void *worker)
     free(job->treatments);
 }
 
-const struct crew_kind denoiser_crew = { .cpu_workers = 2,
-                                         .gpu_workers = 6,
-                                         .worker_size = sizeof(struct worker),
-                                         .release_worker = release_worker,
-                                         .scratch_size = sizeof(struct scratch),
-                                         .release_scratch = scratch_release };
+const struct pool_spec denoiser_pool_spec = { .cpu_workers = 2,
+                                              .gpu_workers = 6,
+                                              .worker_size = sizeof(struct worker),
+                                              .release_worker = release_worker,
+                                              .scratch_size = sizeof(struct scratch),
+                                              .release_scratch = scratch_release };

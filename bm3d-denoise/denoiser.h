@@ -2,14 +2,14 @@
 #ifndef CLPIX_BM3D_DENOISER_H
 #define CLPIX_BM3D_DENOISER_H
 
-#include "crew.h"
+#include "image/writer.h"
+#include "tiling/pool.h"
 #include "treatments.h"
-#include "writer.h"
 
-extern const struct crew_kind denoiser_crew;
+extern const struct pool_spec denoiser_pool_spec;
 
 /* Writes the whole output. */
-int denoiser_run(struct crew *crew, const struct prescription *prescription,
+int denoiser_run(struct worker_pool *pool, const struct prescription *prescription,
                  const struct writer_plan *output, size_t memory);
 
 #endif

@@ -3,9 +3,9 @@
  * They are many and small, so that a change of one option compiles little again. */
 #include "kernels.h"
 
-#include "program.h"
-#include "samples.h"
-#include "util.h"
+#include "base/util.h"
+#include "opencl/program.h"
+#include "tiling/samples.h"
 
 EMBED(samples_source, "bm3d-denoise/kernels/samples.cl");
 EMBED(planes_source, "bm3d-denoise/kernels/programs/planes.cl");

@@ -2,9 +2,9 @@
 #ifndef CLPIX_BM3D_KERNELS_H
 #define CLPIX_BM3D_KERNELS_H
 
-#include "design.h"
-#include "image.h"
+#include "image/image.h"
 #include "method.h"
+#include "opencl/design.h"
 
 /* decode, encode and pass_through, for pixels of `channels` samples. */
 cl_program samples_program(struct device *device, int channels, enum sample_type in,

@@ -1,8 +1,8 @@
 /* main.c: bm3d-denoise's options, and what it does with one input. */
-#include "camera.h"
+#include "cli/image_task.h"
 #include "denoiser.h"
-#include "image_task.h"
 #include "kernels.h"
+#include "noise/camera.h"
 
 static struct request request = { .axis = AXIS_EITHER, .channel_mode = CHANNELS_BY_CONTENT };
 static struct camera_options camera;
@@ -86,13 +86,13 @@ static int write_denoised(struct task *task, struct reader *reader, const struct
     if (image_plan_make(&output, task, reader, NULL) ||
         prescription_open(&prescription, &request, noise))
         goto done;
-    struct crew *crew = task_crew(task, &denoiser_crew);
-    if (!crew)
+    struct worker_pool *pool = context_pool(task->context, &denoiser_pool_spec);
+    if (!pool)
         goto done;
     json_object_set_new(
         task->stats, "channels",
         json_string(prescription_is_joint(&prescription, 0) ? "joint" : "separate"));
-    status = denoiser_run(crew, &prescription, &output.writer, task->memory);
+    status = denoiser_run(pool, &prescription, &output.writer, task->context->memory);
 done:
     prescription_close(&prescription);
     image_plan_free(&output);
@@ -101,7 +101,7 @@ done:
 
 static int denoise(struct task *task)
 {
-    struct reader *reader = image_task_read(task, task->memory / 4);
+    struct reader *reader = image_task_read(task, task->context->memory / 4);
     if (!reader)
         return -1;
     int status = -1;

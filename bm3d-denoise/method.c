@@ -1,7 +1,7 @@
 /* method.c: the passes that a preset stands for, and how they follow a channel's noise. */
 #include "method.h"
 
-#include "util.h"
+#include "base/util.h"
 
 /* clang-format off */
 static const struct pass presets[][MOST_PASSES] = {

@@ -2,7 +2,7 @@
 #include "passes.h"
 
 #include "kernels.h"
-#include "pipeline.h"
+#include "opencl/pipeline.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef CLPIX_BM3D_REQUEST_H
 #define CLPIX_BM3D_REQUEST_H
 
-#include "tool.h"
+#include "cli/tool.h"
 
 enum axis { AXIS_Z, AXIS_T, AXIS_EITHER };
 

@@ -1,7 +1,7 @@
 /* sequence.c: each page's neighbours in time or depth. */
 #include "sequence.h"
 
-#include "report.h"
+#include "base/report.h"
 
 #include <stdlib.h>
 

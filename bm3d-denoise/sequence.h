@@ -2,7 +2,7 @@
 #ifndef CLPIX_BM3D_SEQUENCE_H
 #define CLPIX_BM3D_SEQUENCE_H
 
-#include "reader.h"
+#include "image/reader.h"
 #include "request.h"
 
 /* Page numbers; a page with no neighbour on one side names itself there. */

@@ -2,8 +2,8 @@
 #ifndef CLPIX_BM3D_TILE_H
 #define CLPIX_BM3D_TILE_H
 
-#include "buffer.h"
 #include "method.h"
+#include "opencl/buffer.h"
 
 /* Device memory for one tile at a time. */
 struct scratch {

@@ -3,7 +3,7 @@
 #define CLPIX_BM3D_TREATMENTS_H
 
 #include "method.h"
-#include "noise.h"
+#include "noise/noise.h"
 
 /* For one sample, or the three of a colour. A method of no passes copies. */
 struct treatment {

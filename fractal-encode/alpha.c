@@ -1,7 +1,7 @@
 /* alpha.c: opacity, as deflated differences from the row above. */
 #include "alpha.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <stdlib.h>
 

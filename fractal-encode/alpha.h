@@ -4,8 +4,8 @@
 #ifndef FRACTAL_ALPHA_H
 #define FRACTAL_ALPHA_H
 
-#include "bytes.h"
-#include "image.h"
+#include "base/bytes.h"
+#include "image/image.h"
 
 int alpha_deflate(struct bytes *deflated, const uint8_t *pixels, const struct page *page);
 

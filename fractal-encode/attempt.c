@@ -1,7 +1,7 @@
 /* attempt.c: a picture at one quality, from its code to the body of its record. */
 #include "attempt.h"
 
-#include "report.h"
+#include "base/report.h"
 
 int attempt_write(struct attempt *attempt, struct learning *learning, struct cursor extra)
 {

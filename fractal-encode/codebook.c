@@ -1,9 +1,9 @@
 /* codebook.c: the paper's search: a pruned codebook of 8x8 domains, met by every 4x4 range. */
 #include "codebook.h"
 
+#include "base/report.h"
 #include "fractal-encode/kernels/analysis.h"
-#include "pipeline.h"
-#include "report.h"
+#include "opencl/pipeline.h"
 
 #include <math.h>
 #include <stdlib.h>

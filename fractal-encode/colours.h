@@ -2,7 +2,7 @@
 #ifndef FRACTAL_COLOURS_H
 #define FRACTAL_COLOURS_H
 
-#include "y4m.h"
+#include "image/y4m/y4m.h"
 
 /* Rows of grey or RGB, from row `top` on, into a frame of full-range mono or 4:4:4. */
 void rows_into_frame(uint8_t *frame, const struct y4m_format *format, const uint8_t *pixels,

@@ -3,10 +3,10 @@
  * Each checksum covers all bodies so far, so a record that is lost or out of place shows too. */
 #include "container.h"
 
-#include "files.h"
-#include "reader.h"
-#include "report.h"
-#include "util.h"
+#include "base/file.h"
+#include "base/report.h"
+#include "base/util.h"
+#include "image/reader.h"
 
 #include <libdeflate.h>
 
@@ -37,7 +37,7 @@ size_t record_bytes(size_t body_bytes)
 int frac_write_signature(struct frac_writer *writer)
 {
     writer->checksum = libdeflate_crc32(0, signature, sizeof signature);
-    return output_write(writer->output, signature, sizeof signature);
+    return file_append(&writer->output->file, signature, sizeof signature);
 }
 
 int frac_write_records(struct frac_writer *writer, struct bytes *records)
@@ -47,14 +47,14 @@ int frac_write_records(struct frac_writer *writer, struct bytes *records)
     for (struct cursor cursor = cursor_on(records); cursor.at < cursor.end;) {
         const size_t size = get_number(&cursor, 0, LONGEST_RECORD);
         if (cursor.failed)
-            return fail(writer->output->name,
+            return fail(writer->output->file.name,
                         "a picture takes more than 256 MiB; lower the quality");
         writer->checksum = libdeflate_crc32(writer->checksum, cursor.at, size);
         const uint32_t stored = htole32(writer->checksum);
         memcpy(records->data + (cursor.at - records->data) + size, &stored, CHECKSUM_BYTES);
         cursor.at += size + CHECKSUM_BYTES;
     }
-    return output_write(writer->output, records->data, records->size);
+    return file_append(&writer->output->file, records->data, records->size);
 }
 
 int frac_damaged(const char *name, const char *how)

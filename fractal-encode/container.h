@@ -2,8 +2,8 @@
 #ifndef FRACTAL_CONTAINER_H
 #define FRACTAL_CONTAINER_H
 
-#include "bytes.h"
-#include "output.h"
+#include "base/bytes.h"
+#include "cli/output.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 /* contents.c: the first record of a .frac file, which says what the pictures make up. */
 #include "contents.h"
 
-#include "report.h"
-#include "util.h"
+#include "base/report.h"
+#include "base/util.h"
 
 enum { PAGE_IS_RGB = 1, PAGE_HAS_ALPHA = 2, LARGEST_TILE = 2048 };
 
@@ -42,7 +42,7 @@ int contents_write(struct frac_writer *writer, const struct contents *contents)
     const struct bytes *metadata = &contents->metadata;
     int status = metadata->failed || contents->runs.failed ? -1 : 0;
     if (status == 0 && metadata->size > LONGEST_RECORD)
-        status = fail(writer->output->name, "the metadata exceed 256 MiB; split the input");
+        status = fail(writer->output->file.name, "the metadata exceed 256 MiB; split the input");
     if (status == 0)
         status = bytes_deflate(&deflated, metadata->data, metadata->size,
                                metadata->size < 1 << 20 ? 12 : 6);

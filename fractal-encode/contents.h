@@ -4,7 +4,7 @@
 
 #include "container.h"
 #include "fractal-encode/kernels/code.h"
-#include "y4m.h"
+#include "image/y4m/y4m.h"
 
 enum {
     LONGEST_PICTURE_SIDE = 1 << 14,

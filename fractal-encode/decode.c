@@ -1,8 +1,8 @@
 /* decode.c: a .frac file's pictures, from their records to their samples. */
 #include "decode.h"
 
+#include "cli/progress.h"
 #include "playback.h"
-#include "progress.h"
 
 enum { ZOOMED_SAMPLE_BYTES = 4, MOST_ZOOMED_SAMPLES = 1 << 30 };
 
@@ -116,7 +116,7 @@ int playback_render(const struct playback *playback, struct decoding_worker *wor
 static int play(struct playback *playback)
 {
     struct task *task = playback->task;
-    if (!(playback->crew = task_crew(task, &decoding_crew)) ||
+    if (!(playback->pool = context_pool(task->context, &decoding_pool_spec)) ||
         (playback->contents.origin == ORIGIN_Y4M ? play_frames : play_tiles)(playback) ||
         sink_finish(&playback->sink))
         return -1;

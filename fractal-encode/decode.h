@@ -2,8 +2,8 @@
 #ifndef FRACTAL_DECODE_H
 #define FRACTAL_DECODE_H
 
+#include "cli/tool.h"
 #include "contents.h"
-#include "tool.h"
 
 /* Without task->output it only checks the file. */
 int decode_file(struct task *task, double scale);

@@ -72,18 +72,18 @@ static int plan_tiles(const struct playback *playback)
     const size_t zoomed = playback_zoomed_bytes(playback, shape);
     if (!zoomed)
         return 0;
-    const int workers = affordable_workers(playback->task, playback->crew, 1, band,
+    const int workers = affordable_workers(playback->task, playback->pool, 1, band,
                                            playback_device_bytes(shape, zoomed, 1));
     return (int)MIN((uint64_t)workers, image_totals(contents).tiles);
 }
 
 int play_tiles(struct playback *playback)
 {
-    static const struct crew_steps steps = { next_tile, decode_tile, write_tile };
+    static const struct pool_steps steps = { next_tile, decode_tile, write_tile };
     const int workers = plan_tiles(playback);
     if (!workers || sink_open(&playback->sink, playback->task, &playback->reader,
                               &playback->contents, playback->scale))
         return -1;
     playback->task->pixels = image_totals(&playback->contents).pixels;
-    return crew_run(playback->crew, &steps, &(struct tiling){ .playback = playback }, workers);
+    return pool_run(playback->pool, &steps, &(struct tiling){ .playback = playback }, workers);
 }

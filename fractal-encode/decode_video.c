@@ -148,17 +148,18 @@ static int plan_groups(struct screening *screening)
     if (!zoomed)
         return 0;
     screening->zoomed = scaled_shape(contents->frame, playback->scale);
-    screening->run = (int)MIN(MAX(playback->task->memory / 2 / pitch, 1), (size_t)contents->keyint);
+    screening->run =
+        (int)MIN(MAX(playback->task->context->memory / 2 / pitch, 1), (size_t)contents->keyint);
     screening->lanes = affordable_lanes(playback->task, contents->frame);
     const int workers = affordable_workers(
-        playback->task, playback->crew, screening->lanes, pitch * (size_t)screening->run,
+        playback->task, playback->pool, screening->lanes, pitch * (size_t)screening->run,
         playback_device_bytes(contents->frame, zoomed, screening->lanes));
     return screening->run < contents->keyint ? MIN(workers, 1) : workers;
 }
 
 int play_frames(struct playback *playback)
 {
-    static const struct crew_steps steps = { next_frames, decode_frames, write_frames };
+    static const struct pool_steps steps = { next_frames, decode_frames, write_frames };
     struct task *task = playback->task;
     const struct shape frame = playback->contents.frame;
     struct screening screening = { .playback = playback };
@@ -166,7 +167,7 @@ int play_frames(struct playback *playback)
     const bool failed =
         !workers ||
         sink_open(&playback->sink, task, &playback->reader, &playback->contents, playback->scale) ||
-        crew_run(playback->crew, &steps, &screening, workers);
+        pool_run(playback->pool, &steps, &screening, workers);
     bytes_free(&screening.waiting);
     if (failed)
         return -1;

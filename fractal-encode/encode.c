@@ -1,7 +1,7 @@
 /* encode.c: what encoding images and videos have in common: the goal. */
 #include "encode.h"
 
-#include "image_task.h"
+#include "cli/image_task.h"
 
 #include <math.h>
 
@@ -55,7 +55,7 @@ int encode_file(struct task *task, const struct encode_options *options)
     struct reader *image = NULL;
     struct y4m_reader *video = NULL;
     struct yield yield = { 0 };
-    int status = image_task_read_either(task, task->memory / 4, &image, &video);
+    int status = image_task_read_either(task, task->context->memory / 4, &image, &video);
     if (status == 0)
         status = image ? encode_image(task, options, image, &yield)
                        : encode_video(task, options, video, &yield);

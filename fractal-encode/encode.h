@@ -3,9 +3,9 @@
 #define FRACTAL_ENCODE_H
 
 #include "aim.h"
+#include "cli/tool.h"
 #include "contents.h"
-#include "reader.h"
-#include "tool.h"
+#include "image/reader.h"
 #include "yield.h"
 
 /* At most one of `bpp` and `psnr` is above 0. */

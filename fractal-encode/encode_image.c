@@ -5,9 +5,9 @@
 #include "encode.h"
 
 #include "alpha.h"
-#include "files.h"
+#include "base/file.h"
+#include "cli/progress.h"
 #include "origin.h"
-#include "progress.h"
 #include "worker.h"
 
 #include <math.h>
@@ -21,7 +21,7 @@ struct pass {
     struct reader *image;
     struct contents contents;
     struct image_totals totals;
-    struct crew *crew;
+    struct worker_pool *pool;
     int workers;
     pthread_mutex_t first_tile_lock;
     struct frac_writer after_contents, writer;
@@ -101,18 +101,18 @@ static int write_tile(void *context, void *own)
 
 static int run_pass(struct pass *pass, double quality)
 {
-    static const struct crew_steps steps = { next_tile, encode_tile, write_tile };
+    static const struct pool_steps steps = { next_tile, encode_tile, write_tile };
     struct output *output = pass->writer.output;
-    if (output->bytes > pass->contents_bytes &&
-        (ftruncate(output->fd, (off_t)pass->contents_bytes) != 0 ||
-         lseek(output->fd, (off_t)pass->contents_bytes, SEEK_SET) < 0))
-        return file_fail_write(output->name);
-    output->bytes = pass->contents_bytes;
+    if (output->file.bytes > pass->contents_bytes &&
+        (ftruncate(output->file.fd, (off_t)pass->contents_bytes) != 0 ||
+         lseek(output->file.fd, (off_t)pass->contents_bytes, SEEK_SET) < 0))
+        return file_fail_write(output->file.name);
+    output->file.bytes = pass->contents_bytes;
     pass->writer = pass->after_contents;
     pass->quality = quality;
     pass->tile = (struct image_tile){ 0 };
     pass->yield = (struct yield){ 0 };
-    return crew_run(pass->crew, &steps, pass, pass->workers);
+    return pool_run(pass->pool, &steps, pass, pass->workers);
 }
 
 /* Just inside 3% of the bytes, and 0.2 dB. */
@@ -152,20 +152,20 @@ static int start_passes(struct pass *pass)
     if (goal_of(pass->options) == GOAL_QUALITY)
         task->output_flags |= OUTPUT_SEQUENTIAL;
     if (origin_describe(&pass->contents, pass->image) ||
-        !(pass->crew = task_crew(task, &encoding_crew)))
+        !(pass->pool = context_pool(task->context, &encoding_pool_spec)))
         return -1;
     const size_t samples = (size_t)pass->contents.tile_width * pass->contents.tile_height *
                            page_runs(&pass->contents)->page.channels;
     pass->totals = image_totals(&pass->contents);
-    pass->workers = affordable_workers(task, pass->crew, 1, 0, samples * ENCODER_SAMPLE_BYTES);
+    pass->workers = affordable_workers(task, pass->pool, 1, 0, samples * ENCODER_SAMPLE_BYTES);
     if (!pass->workers || !(pass->writer.output = task_open_output(task, task->output)) ||
         contents_write(&pass->writer, &pass->contents))
         return -1;
     pass->workers = (int)MIN((uint64_t)pass->workers, pass->totals.tiles);
     pass->after_contents = pass->writer;
-    pass->contents_bytes = pass->writer.output->bytes;
-    for (int i = 0; i < pass->crew->count; i++)
-        ((struct encoding_worker *)pass->crew->workers[i])->loaded_tile = 0;
+    pass->contents_bytes = pass->writer.output->file.bytes;
+    for (int i = 0; i < pass->pool->count; i++)
+        ((struct encoding_worker *)pass->pool->workers[i])->loaded_tile = 0;
     return 0;
 }
 

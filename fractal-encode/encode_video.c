@@ -5,8 +5,8 @@
  * then one worker takes them all. */
 #include "encode.h"
 
+#include "cli/progress.h"
 #include "feed.h"
-#include "progress.h"
 #include "run.h"
 
 #include <string.h>
@@ -64,20 +64,20 @@ static int check_video(const char *name, const struct y4m_format *format, struct
 /* With a budget, the length of a run shows in the result, so it must not depend on --memory. With
  * --bpp a short last group could not pay for its key frame alone. Returns the number of workers, or
  * 0. */
-static int plan_runs(struct recording *recording, const struct crew *crew)
+static int plan_runs(struct recording *recording, const struct worker_pool *pool)
 {
     struct run_plan *plan = &recording->plan;
     struct feed *feed = &recording->feed;
     const enum goal goal = goal_of(plan->options);
     const int keyint = feed->keyint;
     const size_t pitch = y4m_frame_bytes(&feed->video->format) + sizeof(struct y4m_frame);
-    const size_t room = goal == GOAL_QUALITY ? recording->task->memory / 2 : LARGEST_RUN;
+    const size_t room = goal == GOAL_QUALITY ? recording->task->context->memory / 2 : LARGEST_RUN;
     const int longest = (int)MIN(MAX(room / pitch, 1), (size_t)keyint);
     feed->run = DIV_UP(keyint, DIV_UP(keyint, longest));
     feed->tail = goal == GOAL_BYTES && feed->run == keyint ? keyint / 4 : 0;
     plan->lanes = goal == GOAL_BYTES ? 1 : affordable_lanes(recording->task, plan->shape);
     const int workers = affordable_workers(
-        recording->task, crew, plan->lanes, pitch * (size_t)(feed->run + feed->tail),
+        recording->task, pool, plan->lanes, pitch * (size_t)(feed->run + feed->tail),
         (size_t)picture_samples(plan->shape) *
             (ENCODER_SAMPLE_BYTES + (plan->lanes - 1) * SHEET_SAMPLE_BYTES));
     return feed->run < keyint ? MIN(workers, 1) : workers;
@@ -95,7 +95,7 @@ static int write_contents(struct recording *recording)
     recording->writer.output = task_open_output(task, task->output);
     const int status =
         recording->writer.output ? contents_write(&recording->writer, &contents) : -1;
-    recording->plan.file_bytes = status == 0 ? recording->writer.output->bytes + END_BYTES : 0;
+    recording->plan.file_bytes = status == 0 ? recording->writer.output->file.bytes + END_BYTES : 0;
     contents_free(&contents);
     return status;
 }
@@ -112,7 +112,7 @@ static int write_end(struct recording *recording)
 int encode_video(struct task *task, const struct encode_options *options, struct y4m_reader *video,
                  struct yield *yield)
 {
-    static const struct crew_steps steps = { next_run, encode_run, write_run };
+    static const struct pool_steps steps = { next_run, encode_run, write_run };
     const struct y4m_format *format = &video->format;
     const struct shape shape = { format->width, format->height, format->planes,
                                  format->is_halved[0], format->is_halved[1] };
@@ -121,12 +121,12 @@ int encode_video(struct task *task, const struct encode_options *options, struct
                                    .feed = { .video = video, .keyint = options->keyint } };
     if (check_video(task->name, format, shape) != 0)
         return -1;
-    struct crew *crew = task_crew(task, &encoding_crew);
-    const int workers = crew ? plan_runs(&recording, crew) : 0;
+    struct worker_pool *pool = context_pool(task->context, &encoding_pool_spec);
+    const int workers = pool ? plan_runs(&recording, pool) : 0;
     if (!workers)
         return -1;
     const bool failed = feed_open(&recording.feed) || write_contents(&recording) ||
-                        crew_run(crew, &steps, &recording, workers) || write_end(&recording);
+                        pool_run(pool, &steps, &recording, workers) || write_end(&recording);
     feed_close(&recording.feed);
     task->bytes_in = video->bytes_read;
     *yield = recording.yield;

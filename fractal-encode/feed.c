@@ -1,7 +1,7 @@
 /* feed.c: a video's frames in runs, one for each job, with the key frames marked. */
 #include "feed.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <limits.h>
 

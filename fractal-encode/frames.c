@@ -1,8 +1,8 @@
 /* frames.c: a run of video frames in the host's memory. */
 #include "frames.h"
 
-#include "report.h"
-#include "util.h"
+#include "base/report.h"
+#include "base/util.h"
 
 #include <string.h>
 #include <sys/mman.h>

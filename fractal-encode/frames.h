@@ -2,7 +2,7 @@
 #ifndef FRACTAL_FRAMES_H
 #define FRACTAL_FRAMES_H
 
-#include "y4m.h"
+#include "image/y4m/y4m.h"
 
 struct stored_frame {
     struct y4m_frame line;

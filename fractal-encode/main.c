@@ -1,8 +1,8 @@
 /* main.c: the command line of fractal-encode. */
-#include "codec.h"
+#include "cli/codec.h"
+#include "cli/image_task.h"
 #include "decode.h"
 #include "encode.h"
-#include "image_task.h"
 #include "programs.h"
 
 #include <stdlib.h>

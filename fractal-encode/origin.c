@@ -1,12 +1,12 @@
 /* origin.c: what an image file held besides its pixels. */
 #include "origin.h"
 
-#include "exif.h"
-#include "files.h"
-#include "skeleton.h"
-#include "tiff_entries.h"
-#include "tiff_reader.h"
-#include "util.h"
+#include "base/file.h"
+#include "base/util.h"
+#include "image/metadata/exif.h"
+#include "image/skeleton.h"
+#include "image/tiff/tiff_entries.h"
+#include "image/tiff/tiff_reader.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -137,8 +137,8 @@ static size_t turn_into_gaps(struct extent *extents, size_t count)
 
 static int put_skeleton(struct bytes *metadata, struct reader *image)
 {
-    struct image_file skeleton = { .fd = file_open_scratch(image->info.name),
-                                   .name = "a scratch file in TMPDIR" };
+    struct file skeleton = { .fd = file_open_scratch(image->info.name),
+                             .name = "a scratch file in TMPDIR" };
     struct bytes extents = { 0 };
     int status = skeleton.fd < 0 ? -1 : list_structure(&extents, image);
     struct extent *holes = (struct extent *)extents.data;
@@ -208,9 +208,9 @@ static struct reader *open_skeleton(const struct contents *contents, const char 
 {
     struct cursor cursor = cursor_on(&contents->metadata);
     const uint64_t file_bytes = get_number(&cursor, 0, INT64_MAX / 2);
-    struct image_file skeleton = { .fd = file_open_scratch(name),
-                                   .name = "a scratch file in TMPDIR",
-                                   .bytes = (uint64_t)(cursor.end - cursor.at) };
+    struct file skeleton = { .fd = file_open_scratch(name),
+                             .name = "a scratch file in TMPDIR",
+                             .bytes = (uint64_t)(cursor.end - cursor.at) };
     if (skeleton.fd < 0)
         return NULL;
     struct reader *reader = file_write_at(&skeleton, cursor.at, skeleton.bytes, 0) == 0

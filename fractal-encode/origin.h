@@ -6,7 +6,7 @@
 #define FRACTAL_ORIGIN_H
 
 #include "contents.h"
-#include "reader.h"
+#include "image/reader.h"
 
 /* Refuses pages that the format cannot hold. Free the contents even then. */
 int origin_describe(struct contents *contents, struct reader *image);

@@ -11,7 +11,7 @@ struct playback {
     struct frac_reader reader;
     struct contents contents;
     struct sink sink;
-    struct crew *crew;
+    struct worker_pool *pool;
     uint64_t bytes_done;
     struct shares shares;
 };

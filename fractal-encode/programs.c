@@ -1,8 +1,8 @@
 /* programs.c: the source of each program. */
 #include "programs.h"
 
-#include "design.h"
-#include "program.h"
+#include "opencl/design.h"
+#include "opencl/program.h"
 
 EMBED(paint_source, "fractal-encode/kernels/programs/paint.cl");
 EMBED(keep_source, "fractal-encode/kernels/keep.cl");

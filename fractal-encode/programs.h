@@ -3,7 +3,7 @@
 #define FRACTAL_PROGRAMS_H
 
 #include "fractal-encode/kernels/code.h"
-#include "launch.h"
+#include "opencl/launch.h"
 
 enum fractal_program {
     PROGRAM_PAINT,

@@ -5,7 +5,7 @@
 #ifndef FRACTAL_RANGE_CODER_H
 #define FRACTAL_RANGE_CODER_H
 
-#include "bytes.h"
+#include "base/bytes.h"
 
 /* Settled odds learn at 1 in 2^SETTLED_SHIFT. */
 enum { LEAST_RANGE = 1 << 24, SETTLED = 31, SETTLED_SHIFT = 6 };

@@ -4,8 +4,8 @@
 
 #include "syntax.h"
 
+#include "cli/tool.h"
 #include "fractal-encode/kernels/analysis.h"
-#include "tool.h"
 
 enum picture_role { ROLE_STILL, ROLE_KEY, ROLE_PREDICTED };
 

@@ -2,7 +2,7 @@
  * before it. A pan or noise changes much, but steadily. */
 #include "scenes.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef FRACTAL_SCENES_H
 #define FRACTAL_SCENES_H
 
-#include "bytes.h"
+#include "base/bytes.h"
 
 /* Starts zeroed. */
 struct scene_watch {

@@ -3,7 +3,7 @@
 #ifndef FRACTAL_SHEET_H
 #define FRACTAL_SHEET_H
 
-#include "buffer.h"
+#include "opencl/buffer.h"
 #include "syntax.h"
 
 enum { SHEET_SAMPLE_BYTES = 3 }; /* rounded up */

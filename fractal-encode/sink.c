@@ -1,11 +1,11 @@
 /* sink.c: where decoded tiles and frames go: a TIFF, a PNG or a Y4M file, or nowhere. */
 #include "sink.h"
 
+#include "base/version.h"
 #include "colours.h"
 #include "decode.h"
-#include "metadata.h"
+#include "image/metadata/metadata.h"
 #include "origin.h"
-#include "version.h"
 
 #include <math.h>
 #include <string.h>
@@ -121,7 +121,7 @@ int sink_open(struct sink *sink, struct task *task, struct frac_reader *reader,
     const bool is_video = contents->origin == ORIGIN_Y4M;
     sink->scale = scale;
     if (is_video ? take_video_format(sink, task->name, contents) != 0
-                 : !(sink->source = origin_open(contents, task->name, task->memory / 8)))
+                 : !(sink->source = origin_open(contents, task->name, task->context->memory / 8)))
         return -1;
     if (!task->output)
         return 0;
@@ -133,7 +133,7 @@ int sink_open(struct sink *sink, struct task *task, struct frac_reader *reader,
     if ((!is_video && make_video_format(sink, task->name, contents)) ||
         !(sink->video = video_task_open_output(task)))
         return -1;
-    return y4m_write_header(sink->video, &sink->format);
+    return y4m_write_header(&sink->video->file, &sink->format);
 }
 
 static uint8_t *room_in(struct bytes *bytes, size_t size)
@@ -171,7 +171,8 @@ static int append_to_frame(struct sink *sink, const uint8_t *samples, int top, i
     rows_into_frame(sink->converted.data, format, samples, top, rows);
     if (top + rows < format->height)
         return 0;
-    return y4m_write_frame(sink->video, format, &(struct y4m_frame){ "" }, sink->converted.data);
+    return y4m_write_frame(&sink->video->file, format, &(struct y4m_frame){ "" },
+                           sink->converted.data);
 }
 
 int sink_put_tile(struct sink *sink, const struct image_tile *tile, uint8_t *samples)
@@ -198,7 +199,7 @@ int sink_put_frame(struct sink *sink, const struct y4m_frame *frame, uint8_t *sa
 {
     const struct y4m_format *format = &sink->format;
     if (!sink->writer)
-        return sink->video ? y4m_write_frame(sink->video, format, frame, samples) : 0;
+        return sink->video ? y4m_write_frame(&sink->video->file, format, frame, samples) : 0;
     uint8_t *pixels = room_in(&sink->band, (size_t)format->width * format->height * format->planes);
     if (!pixels)
         return -1;

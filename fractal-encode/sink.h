@@ -2,8 +2,8 @@
 #ifndef FRACTAL_SINK_H
 #define FRACTAL_SINK_H
 
+#include "cli/image_task.h"
 #include "contents.h"
-#include "image_task.h"
 
 /* Starts zeroed. */
 struct sink {

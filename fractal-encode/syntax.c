@@ -1,7 +1,7 @@
 /* syntax.c: a picture's head, and the order of its parts. */
 #include "syntax.h"
 
-#include "report.h"
+#include "base/report.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* syntax_blocks.c: the quadtrees of a plane, and their blocks. */
 #include "syntax.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
  * The odds of each depend on the five beyond it, which are known by then. */
 #include "syntax.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
-/* worker.c: the two kinds of crew, and how much of one a file may use. The range coder runs on the
+/* worker.c: the two kinds of pool, and how much of one a file may use. The range coder runs on the
  * host, so a GPU has a worker for every processor that can keep it fed. */
 #include "worker.h"
 
-#include "parallel.h"
+#include "base/parallel.h"
 
 enum { SMALL_NEED = 256 << 20 }; /* enough for any tile, and granted whatever the budget */
 
@@ -31,26 +31,27 @@ static void release_decoder(void *own)
     frame_store_free(&worker->frames);
 }
 
-const struct crew_kind encoding_crew = { .cpu_workers = 6,
-                                         .gpu_workers = JOBS_MOST_WORKERS,
-                                         .worker_size = sizeof(struct encoding_worker),
-                                         .release_worker = release_encoder };
+const struct pool_spec encoding_pool_spec = { .cpu_workers = 6,
+                                              .gpu_workers = JOBS_MOST_WORKERS,
+                                              .worker_size = sizeof(struct encoding_worker),
+                                              .release_worker = release_encoder };
 
-const struct crew_kind decoding_crew = { .cpu_workers = 6,
-                                         .gpu_workers = JOBS_MOST_WORKERS,
-                                         .worker_size = sizeof(struct decoding_worker),
-                                         .release_worker = release_decoder };
+const struct pool_spec decoding_pool_spec = { .cpu_workers = 6,
+                                              .gpu_workers = JOBS_MOST_WORKERS,
+                                              .worker_size = sizeof(struct decoding_worker),
+                                              .release_worker = release_decoder };
 
 int affordable_lanes(const struct task *task, struct shape frame)
 {
-    const bool fits = (size_t)picture_samples(frame) * ENCODER_SAMPLE_BYTES <= task->memory / 4;
+    const bool fits =
+        (size_t)picture_samples(frame) * ENCODER_SAMPLE_BYTES <= task->context->memory / 4;
     return fits ? MIN(processor_count(), MOST_LANES) : 1;
 }
 
-int affordable_workers(const struct task *task, const struct crew *crew, int lanes, size_t bytes,
-                       size_t device_bytes)
+int affordable_workers(const struct task *task, const struct worker_pool *pool, int lanes,
+                       size_t bytes, size_t device_bytes)
 {
-    const struct device *device = crew->devices[0];
+    const struct device *device = pool->devices[0];
     const size_t need = bytes + (device->shares_host_memory ? device_bytes : device_bytes / 4);
     if (need > MAX(task->batch->total_memory, SMALL_NEED)) {
         fail(task->name, "its pictures do not fit the budget; give --memory %zuM",
@@ -59,7 +60,8 @@ int affordable_workers(const struct task *task, const struct crew *crew, int lan
     }
     const int processors = processor_count();
     const size_t useful =
-        (size_t)MAX(DIV_UP(processors, lanes) + (processors > 1), crew->device_count);
+        (size_t)MAX(DIV_UP(processors, lanes) + (processors > 1), pool->device_count);
     const size_t on_device = device->memory / 2 / MAX(device_bytes, 1);
-    return (int)MAX(MIN(MIN(task->memory / need, on_device), MIN(useful, (size_t)crew->count)), 1);
+    return (int)MAX(
+        MIN(MIN(task->context->memory / need, on_device), MIN(useful, (size_t)pool->count)), 1);
 }

@@ -1,4 +1,4 @@
-/* worker.h: what each worker of a crew keeps from one job to the next. */
+/* worker.h: what each worker of a pool keeps from one job to the next. */
 #ifndef FRACTAL_WORKER_H
 #define FRACTAL_WORKER_H
 
@@ -43,13 +43,13 @@ struct decoding_worker {
     struct frame_store frames;
 };
 
-extern const struct crew_kind encoding_crew, decoding_crew;
+extern const struct pool_spec encoding_pool_spec, decoding_pool_spec;
 
 int affordable_lanes(const struct task *task, struct shape frame);
 
-/* How many of the crew's workers are useful and fit the budget, if each needs `bytes` on the host
+/* How many of the pool's workers are useful and fit the budget, if each needs `bytes` on the host
  * and `device_bytes` on its device; at least one. 0, after a report, if one is far too many. */
-int affordable_workers(const struct task *task, const struct crew *crew, int lanes, size_t bytes,
-                       size_t device_bytes);
+int affordable_workers(const struct task *task, const struct worker_pool *pool, int lanes,
+                       size_t bytes, size_t device_bytes);
 
 #endif

@@ -5,7 +5,7 @@
  * contrast then only rules out those that lie well above the rest. */
 #include "blocks.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* contents.c: what a scene's bands amount to. Where their names leave a doubt, it asks. */
 #include "contents.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <math.h>
 #include <string.h>

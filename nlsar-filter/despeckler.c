@@ -4,9 +4,9 @@
  * write side by side, and take turns at a device's kernels. */
 #include "despeckler.h"
 
-#include "cuts.h"
-#include "progress.h"
+#include "cli/progress.h"
 #include "strip.h"
+#include "tiling/cuts.h"
 
 #include <math.h>
 
@@ -16,7 +16,7 @@ enum {
 };
 
 struct run {
-    struct crew *crew;
+    struct worker_pool *pool;
     size_t memory;
     int workers;
     struct scene *scene;
@@ -33,7 +33,7 @@ static struct demand find_demand(const struct run *run)
     struct demand demand = { .width = scene->width,
                              .height = scene->height,
                              .cell = CELL,
-                             .ways = scene->page_count == 1 ? run->crew->ways : 1 };
+                             .ways = scene->page_count == 1 ? run->pool->device_count : 1 };
     for (int i = 0; i < run->products->contents->layer_count; i++) {
         const struct method *method = &run->layers[i].method;
         demand.halo = MAX(demand.halo, method_halo(method));
@@ -51,7 +51,7 @@ static struct demand find_demand(const struct run *run)
  * host's memory, and the rest holds strips. */
 static size_t host_scratch_budget(const struct run *run)
 {
-    return MIN(run->memory / 2, run->crew->host_sharers * AMPLE_SCRATCH);
+    return MIN(run->memory / 2, run->pool->host_sharers * AMPLE_SCRATCH);
 }
 
 static size_t strips_budget(const struct run *run)
@@ -65,8 +65,8 @@ static int count_workers(const struct run *run)
     const struct demand *demand = &run->demand;
     const size_t fair_strip = demand->band_pixel_bytes * (size_t)demand->width *
                               (size_t)MIN(5 * demand->halo, demand->height);
-    return (int)MIN(MAX(strips_budget(run) / MAX(fair_strip, 1), (size_t)run->crew->ways),
-                    (size_t)run->crew->count);
+    return (int)MIN(MAX(strips_budget(run) / MAX(fair_strip, 1), (size_t)run->pool->device_count),
+                    (size_t)run->pool->count);
 }
 
 static int cut_strip(const struct run *run, struct strip *strip)
@@ -74,7 +74,7 @@ static int cut_strip(const struct run *run, struct strip *strip)
     const struct device *device = strip->queue.device;
     struct demand demand = run->demand;
     demand.band_budget = MIN(strips_budget(run) / (size_t)run->workers, device->largest_buffer);
-    demand.tile_budget = crew_scratch_budget(run->crew, device, host_scratch_budget(run));
+    demand.tile_budget = pool_scratch_budget(run->pool, device, host_scratch_budget(run));
     struct cuts cuts;
     const double shortfall = cuts_choose(&cuts, &demand);
     if (shortfall > 1)
@@ -137,12 +137,12 @@ static int filter_strip(void *context, void *worker)
     if (load_strip(run->scene, strip) ||
         buffer_reserve_shared(&strip->queue, &strip->results, bytes))
         return -1;
-    struct scratch *scratch = crew_borrow_scratch(run->crew, &strip->queue,
+    struct scratch *scratch = pool_borrow_scratch(run->pool, &strip->queue,
                                                   (size_t)run->scene->width * run->scene->height);
     int status = 0;
     for (int i = 0; i < run->products->contents->layer_count && status == 0; i++)
         status = strip_enqueue(strip, scratch, run->products, &run->layers[i]);
-    if (crew_return_scratch(run->crew, &strip->queue) || status ||
+    if (pool_return_scratch(run->pool, &strip->queue) || status ||
         buffer_download(&strip->queue, &strip->results, bytes))
         return -1;
     return queue_finish(&strip->queue);
@@ -173,21 +173,21 @@ static void release_strip(void *worker)
 int despeckle(struct task *task, struct scene *scene, struct products *products,
               const struct layer *layers)
 {
-    static const struct crew_kind kind = { .cpu_workers = 2,
+    static const struct pool_spec kind = { .cpu_workers = 2,
                                            .gpu_workers = 5,
                                            .worker_size = sizeof(struct strip),
                                            .release_worker = release_strip,
                                            .scratch_size = sizeof(struct scratch),
                                            .release_scratch = scratch_free };
-    static const struct crew_steps steps = { next_strip, filter_strip, write_strip };
-    struct run run = { .crew = task_crew(task, &kind),
-                       .memory = task->memory,
+    static const struct pool_steps steps = { next_strip, filter_strip, write_strip };
+    struct run run = { .pool = context_pool(task->context, &kind),
+                       .memory = task->context->memory,
                        .scene = scene,
                        .products = products,
                        .layers = layers };
-    if (!run.crew)
+    if (!run.pool)
         return -1;
     run.demand = find_demand(&run);
     run.workers = count_workers(&run);
-    return crew_run(run.crew, &steps, &run, run.workers) ? -1 : products_finish(products);
+    return pool_run(run.pool, &steps, &run, run.workers) ? -1 : products_finish(products);
 }

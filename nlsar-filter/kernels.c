@@ -1,7 +1,7 @@
 /* kernels.c: the programs, each built when it is first asked for. */
 #include "kernels.h"
 
-#include "program.h"
+#include "opencl/program.h"
 
 EMBED(streams_source, "nlsar-filter/kernels/streams.cl");
 EMBED(guide_source, "nlsar-filter/kernels/programs/guide.cl");

@@ -2,8 +2,8 @@
 #ifndef CLPIX_NLSAR_KERNELS_H
 #define CLPIX_NLSAR_KERNELS_H
 
-#include "launch.h"
 #include "method.h"
+#include "opencl/launch.h"
 
 /* No block of a GPU's sweep is taller or wider than this. A CPU's blocks end with their area. */
 enum { LARGEST_BLOCK = GROUP_WIDTH };

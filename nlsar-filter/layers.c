@@ -4,8 +4,8 @@
  * back on the way out. So no determinant leaves a float's range, whatever the data's scale. */
 #include "layers.h"
 
+#include "base/util.h"
 #include "cl/runtime_samples.h"
-#include "util.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* method.c: the parameters of the filter, from the preset, the kind of data and its speckle. */
 #include "method.h"
 
-#include "util.h"
+#include "base/util.h"
 
 /* Above this correlation, every second neighbour says nearly as much as all of them. */
 #define STRONG_CORRELATION 0.5

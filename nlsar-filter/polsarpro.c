@@ -3,8 +3,8 @@
  * config.txt gives the size, and each file may have an ENVI header that must agree with it. */
 #include "polsarpro.h"
 
+#include "base/util.h"
 #include "sidecars.h"
-#include "util.h"
 
 #include <ctype.h>
 #include <endian.h>

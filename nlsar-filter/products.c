@@ -1,10 +1,10 @@
 /* products.c: the files that one input gives. */
 #include "products.h"
 
+#include "base/util.h"
 #include "polsarpro.h"
 #include "sidecars.h"
 #include "tags.h"
-#include "util.h"
 
 int product_plane(const struct contents *contents, int band)
 {
@@ -54,8 +54,8 @@ static int open_further(struct product *product, struct task *task, const char *
     for (size_t i = 0; i < page_count; i++)
         plan->pages[i] = product->page;
     plan->writer =
-        (struct writer_plan){ .fd = output->fd,
-                              .name = output->name,
+        (struct writer_plan){ .fd = output->file.fd,
+                              .name = output->file.name,
                               .path = output->path,
                               .format = format,
                               .compression = COMPRESS_LIKE_INPUT,
@@ -63,7 +63,7 @@ static int open_further(struct product *product, struct task *task, const char *
                               .pages = plan->pages,
                               .page_count = page_count,
                               .history = plan->history,
-                              .memory = task->memory };
+                              .memory = task->context->memory };
     return open_writer(product, page_count);
 }
 
@@ -140,7 +140,7 @@ int product_append(struct product *product, void *samples, int rows)
     const size_t bytes = (size_t)rows * row_bytes(&product->page);
     if (product->is_swapped)
         swap_byte_order(samples, product->page.type, bytes);
-    return output_write(product->output, samples, bytes);
+    return file_append(&product->output->file, samples, bytes);
 }
 
 int products_finish(struct products *products)

@@ -2,8 +2,8 @@
 #ifndef CLPIX_NLSAR_PRODUCTS_H
 #define CLPIX_NLSAR_PRODUCTS_H
 
+#include "cli/image_task.h"
 #include "contents.h"
-#include "image_task.h"
 
 enum { MOST_PRODUCTS = MOST_ELEMENTS + 2, LARGEST_QUICKLOOK = 4096 };
 

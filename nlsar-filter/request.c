@@ -1,7 +1,7 @@
 /* request.c: the values of the options that have a syntax of their own. */
 #include "request.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 #ifndef CLPIX_NLSAR_REQUEST_H
 #define CLPIX_NLSAR_REQUEST_H
 
-#include "image.h"
+#include "cli/tool.h"
+#include "image/image.h"
 #include "nlsar-filter/kernels/layout.h"
-#include "tool.h"
 
 enum { SMALLEST_TRAINING_SIDE = 16 };
 

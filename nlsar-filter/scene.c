@@ -1,11 +1,11 @@
 /* scene.c: the files of one input, and what they and the options say of each band. */
 #include "scene.h"
 
-#include "image_task.h"
+#include "base/util.h"
+#include "cli/image_task.h"
+#include "image/reader_formats.h"
 #include "polsarpro.h"
-#include "reader_formats.h"
 #include "sidecars.h"
-#include "util.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -181,7 +181,7 @@ int scene_open(struct scene *scene, struct task *task, const struct request *req
         task->pixels = (uint64_t)scene->width * (uint64_t)scene->height;
         return status;
     }
-    const size_t memory = task->memory / 4 / (1 + !!second + !!request->phase);
+    const size_t memory = task->context->memory / 4 / (1 + !!second + !!request->phase);
     if (add_image(scene, image_task_read(task, memory), task->input, request, request->bands))
         return -1;
     if (!second)

@@ -2,10 +2,10 @@
 #ifndef CLPIX_NLSAR_SCENE_H
 #define CLPIX_NLSAR_SCENE_H
 
-#include "image_file.h"
+#include "base/file.h"
+#include "image/metadata/metadata.h"
+#include "image/reader.h"
 #include "labels.h"
-#include "metadata.h"
-#include "reader.h"
 
 /* Three images, each with two masks; or nine elements and a mask. */
 enum { MOST_SOURCES = 10, MOST_BANDS = GDAL_MOST_BANDS + MOST_SOURCES };
@@ -16,7 +16,7 @@ struct source {
     struct reader *reader; /* NULL for bare samples */
     bool is_inner_mask;    /* the reader is an earlier source's */
     char *path;            /* of bare samples */
-    struct image_file bare;
+    struct file bare;
     bool is_swapped;
 };
 

@@ -1,9 +1,9 @@
 /* sidecars.c: the small files beside an image that GDAL reads with it. */
 #include "sidecars.h"
 
-#include "files.h"
-#include "metadata.h"
-#include "util.h"
+#include "base/file.h"
+#include "base/util.h"
+#include "image/metadata/metadata.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -78,7 +78,7 @@ int sidecar_copy(struct task *task, const char *from, const char *to)
     if (fd < 0)
         return is_absent(errno) ? 0 : fail(from, "cannot open: %s", strerror(errno));
     const struct output *output = task_open_output(task, to);
-    const int status = output ? file_copy(fd, from, output->fd, output->name) : -1;
+    const int status = output ? file_copy(fd, from, output->file.fd, output->file.name) : -1;
     close(fd);
     return status;
 }
@@ -92,7 +92,7 @@ static int copy_xml(struct task *task, const char *from, const char *to, bool ke
         struct output *output = gdal_drop_stale(from, &xml, keeps_bands, &(bool){ false }) == 0
                                     ? task_open_output(task, to)
                                     : NULL;
-        status = output ? output_write(output, xml.data, xml.bytes) : -1;
+        status = output ? file_append(&output->file, xml.data, xml.bytes) : -1;
     }
     free(xml.data);
     return status;

@@ -2,7 +2,7 @@
 #ifndef CLPIX_NLSAR_SIDECARS_H
 #define CLPIX_NLSAR_SIDECARS_H
 
-#include "tool.h"
+#include "cli/tool.h"
 
 /* Whether the name is that of a sidecar, and not of an input. */
 bool sidecar_has_name(const char *path);

@@ -4,8 +4,8 @@
  * at lag k is about that at lag 1 to the power k^2. */
 #include "speckle.h"
 
-#include "report.h"
-#include "util.h"
+#include "base/report.h"
+#include "base/util.h"
 
 #include <math.h>
 #include <stdint.h>

@@ -1,8 +1,8 @@
 /* speckle_model.c: the speckle that each layer is filtered for, and its form in JSON. */
 #include "speckle_model.h"
 
-#include "model_file.h"
-#include "util.h"
+#include "base/util.h"
+#include "noise/model_file.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,9 +1,9 @@
 /* survey.c: a first look at a scene, through windows spread evenly over all its pages. */
 #include "survey.h"
 
+#include "base/parallel.h"
+#include "base/util.h"
 #include "blocks.h"
-#include "parallel.h"
-#include "util.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* tables.c: tables of weights, from how unlike patches of pure speckle are. */
 #include "tables.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* tags.c: where a product's metadata differs from its input's: band names and nodata. */
 #include "tags.h"
 
-#include "ome.h"
+#include "image/ome/ome.h"
 #include "polsarpro.h"
 
 #include <math.h>

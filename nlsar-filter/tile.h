@@ -2,8 +2,8 @@
 #ifndef CLPIX_NLSAR_TILE_H
 #define CLPIX_NLSAR_TILE_H
 
-#include "buffer.h"
 #include "kernels.h"
+#include "opencl/buffer.h"
 
 /* A tile's planes have up to so many spare rows and columns beyond its halo. */
 enum { TILE_SLACK = LARGEST_BLOCK + 2 * CELL };

@@ -4,7 +4,7 @@
  * three numbers decide the tables, and a small or slightly textured training area does no harm. */
 #include "training.h"
 
-#include "report.h"
+#include "base/report.h"
 #include "tables.h"
 
 #include <float.h>

@@ -3,8 +3,8 @@
  * The source is mirrored at its ends, which the tables fold in. A pixel's weights add up to 1. */
 #include "filter.h"
 
-#include "report.h"
-#include "util.h"
+#include "base/report.h"
+#include "base/util.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* kernels.c: the launch of each operation of a recipe. */
 #include "kernels.h"
 
-#include "program.h"
-#include "samples.h"
+#include "opencl/program.h"
+#include "tiling/samples.h"
 
 #include <math.h>
 #include <stdio.h>

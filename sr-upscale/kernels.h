@@ -2,7 +2,7 @@
 #ifndef CLPIX_SR_KERNELS_H
 #define CLPIX_SR_KERNELS_H
 
-#include "buffer.h"
+#include "opencl/buffer.h"
 #include "tables.h"
 #include "tile.h"
 

@@ -3,7 +3,7 @@
 #define CLPIX_SR_LAYER_H
 
 #include "filter.h"
-#include "image.h"
+#include "image/image.h"
 
 struct layer {
     struct page from, to;

@@ -1,5 +1,5 @@
 /* main.c: sr-upscale's options, and what it does with one input. */
-#include "image_task.h"
+#include "cli/image_task.h"
 #include "request.h"
 #include "stills.h"
 #include "video.h"
@@ -37,8 +37,9 @@ static int open_upscaler(struct upscaler *upscaler, struct task *task)
     struct method method = method_of(task->batch->preset);
     if (option_given(&settings.radius))
         method.transfer.radius = settings.radius;
-    *upscaler = (struct upscaler){ task_crew(task, &upscaler_crew), method, task->memory };
-    return upscaler->crew ? 0 : -1;
+    *upscaler = (struct upscaler){ context_pool(task->context, &upscaler_pool_spec), method,
+                                   task->context->memory };
+    return upscaler->pool ? 0 : -1;
 }
 
 static void note_size(struct task *task, const struct page *page)
@@ -93,7 +94,7 @@ static int enlarge(struct task *task)
 {
     struct reader *image;
     struct y4m_reader *video;
-    if (image_task_read_either(task, task->memory / 4, &image, &video))
+    if (image_task_read_either(task, task->context->memory / 4, &image, &video))
         return -1;
     const int status = video ? enlarge_video(task, video) : enlarge_image(task, image);
     y4m_close(video);

@@ -2,7 +2,7 @@
 #ifndef CLPIX_SR_METHOD_H
 #define CLPIX_SR_METHOD_H
 
-#include "tool.h"
+#include "cli/tool.h"
 
 /* A key holds a byte of each coordinate, so a window must be at most 256 wide. Its candidates must
  * also fit 32 KiB of local memory. */

@@ -7,7 +7,7 @@
  * Lastly noise is spared (grain.cl) and halos are cut off (limit.cl). */
 #include "recipe.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <assert.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef CLPIX_SR_REQUEST_H
 #define CLPIX_SR_REQUEST_H
 
-#include "image.h"
+#include "image/image.h"
 
 struct request {
     double scale;

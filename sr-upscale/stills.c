@@ -1,7 +1,7 @@
 /* stills.c: a file's pages, in bands that are read, enlarged and written side by side. */
 #include "stills.h"
 
-#include "progress.h"
+#include "cli/progress.h"
 
 #include <math.h>
 
@@ -76,13 +76,13 @@ static int write_band(void *context, void *worker)
 
 int stills_enlarge(struct upscaler *upscaler, const struct writer_plan *output)
 {
-    static const struct crew_steps steps = { next_band, enlarge_band, write_band };
+    static const struct pool_steps steps = { next_band, enlarge_band, write_band };
     struct run run = { .upscaler = upscaler,
                        .output = output,
                        .info = reader_info(output->source),
                        .writer = writer_open(output) };
     const bool failed = !run.writer ||
-                        crew_run(upscaler->crew, &steps, &run, upscaler->crew->count) ||
+                        pool_run(upscaler->pool, &steps, &run, upscaler->pool->count) ||
                         writer_finish(run.writer);
     writer_close(run.writer);
     return failed ? -1 : 0;

@@ -2,8 +2,8 @@
 #ifndef CLPIX_SR_STILLS_H
 #define CLPIX_SR_STILLS_H
 
+#include "image/writer.h"
 #include "upscaler.h"
-#include "writer.h"
 
 /* Writes the whole output, whose pages have the enlarged sizes. */
 int stills_enlarge(struct upscaler *upscaler, const struct writer_plan *output);

@@ -2,8 +2,8 @@
 #ifndef CLPIX_SR_TABLES_H
 #define CLPIX_SR_TABLES_H
 
-#include "device.h"
 #include "filter.h"
+#include "opencl/device.h"
 
 enum { MOST_TABLES = 128 };
 

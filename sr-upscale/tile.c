@@ -4,7 +4,7 @@
  * pixel has the same value in any tile, and each plane has only the halo that it needs. */
 #include "tile.h"
 
-#include "util.h"
+#include "base/util.h"
 
 /* Room around a plane for the lanes, runs and cells that stick out of an area. */
 enum { LINE = RUN_COLUMNS, LEFT_ROOM = LINE, RIGHT_ROOM = 2 * LINE };

@@ -22,12 +22,12 @@ static void release_scratch(struct queue *queue, void *memory)
     tables_release(&scratch->tables);
 }
 
-const struct crew_kind upscaler_crew = { .cpu_workers = 2,
-                                         .gpu_workers = 4,
-                                         .worker_size = sizeof(struct worker),
-                                         .release_worker = release_worker,
-                                         .scratch_size = sizeof(struct scratch),
-                                         .release_scratch = release_scratch };
+const struct pool_spec upscaler_pool_spec = { .cpu_workers = 2,
+                                              .gpu_workers = 4,
+                                              .worker_size = sizeof(struct worker),
+                                              .release_worker = release_worker,
+                                              .scratch_size = sizeof(struct scratch),
+                                              .release_scratch = release_scratch };
 
 /* The first channel's recipe asks for the most: the others are the same or only interpolate. */
 static void plan_first_channel(struct tile *tile, const struct upscaler *upscaler,
@@ -59,22 +59,23 @@ static int smaller_piece(int size, int piece)
 static int cut_for(struct device *const *devices, int count, const struct upscaler *upscaler,
                    struct layer *layer, bool is_banded, const char *name)
 {
-    const struct crew *crew = upscaler->crew;
+    const struct worker_pool *pool = upscaler->pool;
     const double memory = (double)upscaler->memory;
-    const bool is_led_by_host = crew->devices[0]->shares_host_memory;
-    const double bands = memory * (is_led_by_host ? 0.125 : crew->host_sharers ? 0.4 : 0.75);
+    const bool is_led_by_host = pool->devices[0]->shares_host_memory;
+    const double bands = memory * (is_led_by_host ? 0.125 : pool->host_sharers ? 0.4 : 0.75);
     const size_t host_scratch = (size_t)(memory * (is_led_by_host ? 0.55 : 0.3));
-    double pool_budget = INFINITY, band_budget = bands / crew->count;
+    double pool_budget = INFINITY, band_budget = bands / pool->count;
     for (int i = 0; i < count; i++) {
         const double most =
             fmin((double)devices[i]->largest_buffer, 0x1p32) * 0.75; /* 32-bit offsets */
-        const size_t pool = crew_scratch_budget(crew, devices[i], host_scratch);
-        pool_budget = fmin(pool_budget, fmin((double)pool, most));
+        const size_t scratch = pool_scratch_budget(pool, devices[i], host_scratch);
+        pool_budget = fmin(pool_budget, fmin((double)scratch, most));
         band_budget = fmin(band_budget, most);
     }
     const int width = layer->to.width, height = layer->to.height;
     int across = ROUND_UP(DIV_UP(width, DIV_UP(width, LARGEST_TILE)), RUN_COLUMNS);
-    const int band_count = ROUND_UP(DIV_UP(height, LARGEST_TILE), is_banded ? crew->ways : 1);
+    const int band_count =
+        ROUND_UP(DIV_UP(height, LARGEST_TILE), is_banded ? pool->device_count : 1);
     int down = ROUND_UP(DIV_UP(height, band_count), RUN_COLUMNS);
     for (;;) {
         struct tile tile; /* one in the middle, with a halo all round */
@@ -108,7 +109,8 @@ static int cut_for(struct device *const *devices, int count, const struct upscal
 int upscaler_cut(const struct upscaler *upscaler, struct layer *layer, bool is_banded,
                  const char *name)
 {
-    return cut_for(upscaler->crew->devices, upscaler->crew->ways, upscaler, layer, is_banded, name);
+    return cut_for(upscaler->pool->devices, upscaler->pool->device_count, upscaler, layer,
+                   is_banded, name);
 }
 
 int upscaler_reserve(struct band *band, size_t sample_bytes, size_t mask_bytes, size_t result_bytes)
@@ -163,17 +165,11 @@ int upscaler_enlarge(struct upscaler *upscaler, struct band *band, const struct 
         buffer_upload(queue, &band->masks, band->mask_bytes) || queue_finish(queue))
         return -1;
     struct scratch *scratch =
-        crew_borrow_scratch(upscaler->crew, queue, (size_t)layers->to.width * layers->to.height);
+        pool_borrow_scratch(upscaler->pool, queue, (size_t)layers->to.width * layers->to.height);
     int enqueued = 0;
-    /* A slower kind of device cuts tiles of its own, so that its memory limits no other's. */
-    const bool cuts_anew = crew_is_slower_kind(upscaler->crew, queue->device);
-    for (int i = 0; i < count && enqueued == 0; i++) {
-        struct layer layer = layers[i];
-        enqueued = (cuts_anew &&
-                    cut_for(&queue->device, 1, upscaler, &layer, false, queue->device->name)) ||
-                   enqueue_layer(upscaler, band, scratch, &layer, rows);
-    }
-    if (crew_return_scratch(upscaler->crew, queue) || enqueued ||
+    for (int i = 0; i < count && enqueued == 0; i++)
+        enqueued = enqueue_layer(upscaler, band, scratch, &layers[i], rows);
+    if (pool_return_scratch(upscaler->pool, queue) || enqueued ||
         buffer_download(queue, &band->result, band->result_bytes))
         return -1;
     return queue_finish(queue);

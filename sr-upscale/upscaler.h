@@ -2,9 +2,9 @@
 #ifndef CLPIX_SR_UPSCALER_H
 #define CLPIX_SR_UPSCALER_H
 
-#include "crew.h"
+#include "image/y4m/y4m.h"
 #include "kernels.h"
-#include "y4m.h"
+#include "tiling/pool.h"
 
 /* Rows of an output page. */
 struct job {
@@ -21,11 +21,11 @@ struct worker {
     struct y4m_frame frame; /* of a video */
 };
 
-extern const struct crew_kind upscaler_crew;
+extern const struct pool_spec upscaler_pool_spec;
 
 /* The work on one input. */
 struct upscaler {
-    struct crew *crew;
+    struct worker_pool *pool;
     struct method method;
     size_t memory;
 };

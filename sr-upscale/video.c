@@ -4,7 +4,7 @@
  * equal results. */
 #include "video.h"
 
-#include "progress.h"
+#include "cli/progress.h"
 
 #include <math.h>
 
@@ -76,14 +76,14 @@ static int enlarge_frame(void *context, void *worker)
 static int write_frame(void *context, void *worker)
 {
     const struct run *run = context;
-    return y4m_write_frame(run->output, &run->format, &((struct worker *)worker)->frame,
+    return y4m_write_frame(&run->output->file, &run->format, &((struct worker *)worker)->frame,
                            ((struct band *)worker)->result.host);
 }
 
 int video_enlarge(struct upscaler *upscaler, struct y4m_reader *reader, int width, int height,
                   struct output *output, struct task *task)
 {
-    static const struct crew_steps steps = { read_frame, enlarge_frame, write_frame };
+    static const struct pool_steps steps = { read_frame, enlarge_frame, write_frame };
     struct run run = {
         .upscaler = upscaler, .reader = reader, .format = reader->format, .output = output
     };
@@ -91,13 +91,13 @@ int video_enlarge(struct upscaler *upscaler, struct y4m_reader *reader, int widt
     /* Frames are whole in memory, and have the reader's share of it too. */
     const double needed =
         (double)(y4m_frame_bytes(&reader->format) + y4m_frame_bytes(&run.format)) / 0.375;
-    const int workers = (int)fmin((double)upscaler->memory / needed, upscaler->crew->count);
+    const int workers = (int)fmin((double)upscaler->memory / needed, upscaler->pool->count);
     if (workers == 0)
         return fail(reader->name, "a frame does not fit the budget; give --memory %.0fM",
                     ceil(needed / (1 << 20)));
-    if (plan_layers(&run) || y4m_write_header(output, &run.format))
+    if (plan_layers(&run) || y4m_write_header(&output->file, &run.format))
         return -1;
-    const int status = crew_run(upscaler->crew, &steps, &run, workers);
+    const int status = pool_run(upscaler->pool, &steps, &run, workers);
     task->bytes_in = reader->bytes_read;
     task->pixels = reader->frames * reader->format.width * reader->format.height;
     json_object_set_new(task->stats, "frames", json_integer((json_int_t)reader->frames));

@@ -2,9 +2,9 @@
 #ifndef CLPIX_SR_VIDEO_H
 #define CLPIX_SR_VIDEO_H
 
-#include "tool.h"
+#include "cli/tool.h"
+#include "image/y4m/y4m.h"
 #include "upscaler.h"
-#include "y4m.h"
 
 /* Writes the whole output, with frames of the given size. */
 int video_enlarge(struct upscaler *upscaler, struct y4m_reader *reader, int width, int height,

@@ -1,8 +1,9 @@
 /* frac_fuzz.c: a .frac file with its checksums made right, through the whole decoder. */
+#include "cli/task.h"
 #include "fractal-encode/container.h"
 #include "fractal-encode/decode.h"
 #include "fuzz.h"
-#include "task.h"
+#include "opencl/device_choice.h"
 
 #include <unistd.h>
 
@@ -40,10 +41,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const struct tool tool = { .name = "fuzz", .process = decode };
     static const struct batch batch = { .tool = &tool, .device_choice = "cpu" };
     static struct inputs inputs;
-    static struct workshop workshop = { .batch = &batch, .inputs = &inputs };
-    static struct desk desk = { .workshop = &workshop, .memory = MEMORY };
+    static struct batch_state state = { &batch,
+                                        &inputs,
+                                        { .open = devices_open, .choice = "cpu" } };
+    static struct context context = { .devices = &state.devices, .memory = MEMORY };
     save_with_right_checksums("input", data, size);
-    tasks_run(&desk,
+    tasks_run(&state, &context,
               &(struct assignment){ &(struct input){ .path = "input", .output = "/dev/null" },
                                     .messages = stderr },
               1);

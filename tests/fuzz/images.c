@@ -1,8 +1,8 @@
 /* images.c: all that a tool may do with an image, for the targets that make one. */
 #include "b3d-compress/storage.h"
+#include "base/util.h"
 #include "fuzz.h"
-#include "util.h"
-#include "writer.h"
+#include "image/writer.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -1,8 +1,9 @@
 /* y4m_fuzz.c: a Y4M stream, read and written again at another size. */
+#include "cli/output.h"
 #include "fuzz.h"
-#include "reader.h"
+#include "image/reader.h"
+#include "image/y4m/y4m.h"
 #include "tests/unit/tiff_sample.h"
-#include "y4m.h"
 
 #include <unistd.h>
 
@@ -11,11 +12,11 @@ static void copy_frames(struct y4m_reader *reader, struct output *output)
     static uint16_t samples[1 << 16];
     struct y4m_format larger = reader->format;
     y4m_resize(&larger, 3, 5);
-    y4m_write_header(output, &larger);
+    y4m_write_header(&output->file, &larger);
     struct y4m_frame frame;
     while (y4m_frame_bytes(&reader->format) <= sizeof samples &&
            y4m_next_frame(reader, &frame) > 0 && y4m_read_samples(reader, samples) == 0)
-        y4m_write_frame(output, &reader->format, &frame, samples);
+        y4m_write_frame(&output->file, &reader->format, &frame, samples);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

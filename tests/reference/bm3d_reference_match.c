@@ -1,7 +1,7 @@
 /* bm3d_reference_match.c: a group, by measuring every candidate and sorting them all. */
 #include "bm3d_reference.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #include <math.h>
 #include <stdlib.h>

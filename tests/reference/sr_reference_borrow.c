@@ -1,6 +1,6 @@
 /* sr_reference_borrow.c: describe patches, search for their likes, weigh those and blend them. */
+#include "base/util.h"
 #include "sr_reference.h"
-#include "util.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* add-texts.c: puts compressed texts of any size into a PNG file, after its header.
  *
  * add-texts KEYWORD COUNT MIB <INPUT >OUTPUT   each text is that many MiB of the letter a */
-#include "bytes.h"
+#include "base/bytes.h"
 
 #include <endian.h>
 #include <stdio.h>

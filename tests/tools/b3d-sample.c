@@ -56,9 +56,9 @@ static double drawn_value(const char *name, int x, int y)
         { "mask", radius < 4 ? 255 : 0 },
         { "ramp", round(3.7 * x + 1.3 * y) },
         { "distances", round(100 * radius) },
-        { "lines", (x + y) % 17 == 0 ? 300
-                   : (x - y) % 23 == 0   ? 302
-                                         : 301 },
+        { "lines", (x + y) % 17 == 0   ? 300
+                   : (x - y) % 23 == 0 ? 302
+                                       : 301 },
     };
     for (size_t i = 0; i < sizeof drawings / sizeof *drawings; i++)
         if (is(name, drawings[i].name))

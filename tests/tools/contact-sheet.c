@@ -1,7 +1,7 @@
 /* contact-sheet.c: the middles of 8-bit images side by side, each BEFORE above its AFTER.
  *
  * contact-sheet OUTPUT.png BEFORE AFTER [BEFORE AFTER]... */
-#include "report.h"
+#include "base/report.h"
 #include "tests/unit/picture.h"
 
 #include <stdlib.h>

@@ -2,9 +2,9 @@
  * source file.
  *
  * fpga-compile SOURCE >BINARY */
-#include "device_choice.h"
-#include "program.h"
-#include "report.h"
+#include "base/report.h"
+#include "opencl/device_choice.h"
+#include "opencl/program.h"
 
 #include <stdlib.h>
 
@@ -23,15 +23,15 @@ static int print_binary(cl_program program)
 int main(int argc, char **argv)
 {
     report_setup("fpga-compile", VERBOSITY_NORMAL);
-    struct device *devices[MOST_DEVICES];
+    struct device_set set = { .choice = "fpga" };
     char *source = NULL;
     size_t size = 0;
     FILE *file = argc == 2 ? fopen(argv[1], "r") : NULL;
     int status = -1;
-    if (file && getdelim(&source, &size, '\0', file) > 0 && devices_open(devices, "fpga") > 0) {
-        cl_program program = program_get(devices[0], source, "-DFIFO_BYTES=250000");
+    if (file && getdelim(&source, &size, '\0', file) > 0 && devices_open(&set) == 0) {
+        cl_program program = program_get(set.devices[0], source, "-DFIFO_BYTES=250000");
         status = program ? print_binary(program) : -1;
-        device_close(devices[0]);
+        devices_close(&set);
     }
     if (file)
         fclose(file);

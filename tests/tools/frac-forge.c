@@ -3,10 +3,10 @@
  * frac-forge SEED OUTPUT        a valid video of random blocks, steps and levels, over all that
  *                               the format allows
  * frac-forge SEED INPUT OUTPUT  a copy with a few bytes changed, and its checksums made right */
+#include "base/report.h"
+#include "base/util.h"
 #include "fractal-encode/contents.h"
 #include "fractal-encode/syntax.h"
-#include "report.h"
-#include "util.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
  *     Y4M on standard output, with a new scene every CUT frames
  * frac-sample WIDTH HEIGHT PAGES CHANNELS FILE
  *     a PNG or a TIFF; in a PNG of 2 or 4 channels the last is alpha */
-#include "report.h"
+#include "base/report.h"
 #include "tests/unit/picture.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* luma-psnr.c: prints the PSNR of an RGB image as work on super-resolution gives it: of BT.601 luma
  * in the studio range, without a border. */
-#include "report.h"
+#include "base/report.h"
 #include "tests/unit/picture.h"
 
 #include <math.h>

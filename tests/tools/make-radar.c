@@ -4,11 +4,11 @@
  *
  * With P one of HH, HV, VH and VV, a band is P (complex), i_P, q_P, Amplitude_P, Intensity_P or
  * P_db; C11, C12_real and so on; or reflectivity, phase or coherence, of HH and VV. */
-#include "metadata.h"
-#include "report.h"
+#include "base/report.h"
+#include "base/util.h"
+#include "image/metadata/metadata.h"
+#include "image/writer.h"
 #include "tests/unit/radar.h"
-#include "util.h"
-#include "writer.h"
 
 #include <fcntl.h>
 #include <math.h>

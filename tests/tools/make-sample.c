@@ -2,7 +2,7 @@
  *
  * grey and colour are 8-bit, with Gaussian noise of sigma 25. camera is 16-bit, with the noise
  * of the camera below. Pages drift by a pixel each. */
-#include "report.h"
+#include "base/report.h"
 #include "tests/unit/picture.h"
 #include "tests/unit/simulation.h"
 

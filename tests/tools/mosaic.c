@@ -3,9 +3,9 @@
  * mosaic INPUT WIDTH HEIGHT PAGES OUTPUT
  *
  * Neighbouring copies and pages start at different rows, so that no compressor sees a repeat. */
-#include "report.h"
-#include "util.h"
-#include "writer.h"
+#include "base/report.h"
+#include "base/util.h"
+#include "image/writer.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

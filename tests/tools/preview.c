@@ -1,6 +1,6 @@
 /* preview.c: saves an image's first page as an 8-bit PNG, with BLACK to WHITE as its range.
  * With a CHANNEL, counted from 0, it saves that one alone. */
-#include "report.h"
+#include "base/report.h"
 #include "tests/unit/picture.h"
 
 #include <stdlib.h>

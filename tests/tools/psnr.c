@@ -1,6 +1,6 @@
 /* psnr.c: prints the PSNR of an image against a reference in dB, or "inf" if they are equal.
  * The peak is 255 for an 8-bit reference, and otherwise the reference's range of values. */
-#include "report.h"
+#include "base/report.h"
 #include "tests/unit/picture.h"
 
 #include <math.h>

@@ -5,8 +5,8 @@
  *     difference A B [FACTOR]             root mean square of all of B / FACTOR - A, over that of A
  *     zeros FILE                          how many pixels of the first band are 0
  *     indefinite FILE                     how many 3x3 matrices are not positive semi-definite */
-#include "reader.h"
-#include "report.h"
+#include "base/report.h"
+#include "image/reader.h"
 
 #include <complex.h>
 #include <math.h>

@@ -2,10 +2,10 @@
  *
  * recode [-m MEMORY] [-p] INPUT                    the samples, little-endian; -p: a line a page
  * recode [-m MEMORY] [-c CODEC] [-f] INPUT OUTPUT  a TIFF or PNG copy; -f: with float samples */
-#include "files.h"
-#include "report.h"
-#include "util.h"
-#include "writer.h"
+#include "base/file.h"
+#include "base/report.h"
+#include "base/util.h"
+#include "image/writer.h"
 
 #include <endian.h>
 #include <fcntl.h>

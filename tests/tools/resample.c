@@ -1,6 +1,6 @@
 /* resample.c: saves an image's first page at another size, in 8 bits. It reduces with an
  * antialiased cubic, and enlarges with Lanczos. */
-#include "report.h"
+#include "base/report.h"
 #include "tests/reference/sr_reference.h"
 #include "tests/unit/picture.h"
 

@@ -1,6 +1,6 @@
 /* b3d_quantiser_test.c: the promises of --step, for every value and many cameras. */
 #include "b3d-compress/quantiser.h"
-#include "util.h"
+#include "base/util.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* b3d_words_test.c: the helpers of b3d-compress's words.cl agree with plain C, at both widths. */
-#include "buffer.h"
 #include "devices.h"
-#include "program.h"
+#include "opencl/buffer.h"
+#include "opencl/program.h"
 
 #include <stdio.h>
 #include <stdlib.h>

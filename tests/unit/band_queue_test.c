@@ -1,6 +1,6 @@
 /* band_queue_test.c: pieces are stored once and in order, and none after a failure. */
-#include "band_queue.h"
-#include "util.h"
+#include "base/util.h"
+#include "image/band_queue.h"
 
 #include <stdlib.h>
 

@@ -3,9 +3,9 @@
 
 #undef fail /* cmocka's */
 
-#include "files.h"
-#include "stats.h"
-#include "tool.h"
+#include "base/file.h"
+#include "cli/stats.h"
+#include "cli/tool.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -33,7 +33,7 @@ static int copy(struct task *task)
     if (!output)
         return -1;
     const int fd = open(task->input, O_RDONLY);
-    const int status = file_copy(fd, task->name, output->fd, output->name);
+    const int status = file_copy(fd, task->name, output->file.fd, output->file.name);
     close(fd);
     if (!strstr(task->input, "bad"))
         return status;

@@ -1,10 +1,10 @@
 /* bm3d_test.c: what bm3d-denoise promises of whole files, on a reader and a writer that live in
  * memory. */
+#include "base/util.h"
 #include "bm3d-denoise/denoiser.h"
-#include "crews.h"
+#include "pools.h"
 #include "scratch.h"
 #include "simulation.h"
-#include "util.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,7 +84,7 @@ void writer_close(struct writer *writer)
 static int set_up(void **state)
 {
     (void)state;
-    return open_crews(&denoiser_crew, JOBS_MOST_WORKERS);
+    return open_pools(&denoiser_pool_spec, JOBS_MOST_WORKERS);
 }
 
 /* Starts a case: a scene from 0 to 255 that drifts a pixel a page, with white noise of `sigma`. */
@@ -123,7 +123,7 @@ static void denoise_in(enum schedule schedule)
     struct prescription prescription;
     const struct writer_plan plan = { .source = &file, .pages = file.pages };
     assert_int_equal(prescription_open(&prescription, &request, noise), 0);
-    assert_int_equal(denoiser_run(crews[schedule], &prescription, &plan, memory), 0);
+    assert_int_equal(denoiser_run(pools[schedule], &prescription, &plan, memory), 0);
     prescription_close(&prescription);
     noise_model_free(noise);
 }
@@ -423,5 +423,5 @@ int main(void)
         cmocka_unit_test(channels_of_a_hyperstack_are_never_mixed),
         cmocka_unit_test(strength_scales_what_is_removed),
     };
-    return cmocka_run_group_tests(tests, set_up, close_crews);
+    return cmocka_run_group_tests(tests, set_up, close_pools);
 }

@@ -2,13 +2,13 @@
 #ifndef CLPIX_TEST_DEVICES_H
 #define CLPIX_TEST_DEVICES_H
 
-#include "device_choice.h"
+#include "opencl/device_choice.h"
 
 /* What --device auto takes, or NULL. */
 static inline struct device *open_test_device(void)
 {
-    struct device *devices[MOST_DEVICES];
-    return devices_open(devices, "auto") > 0 ? devices[0] : NULL;
+    struct device_set set = { .choice = "auto" };
+    return devices_open(&set) == 0 ? set.devices[0] : NULL;
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* launch_test.c: several queues that launch one kernel at once. */
-#include "buffer.h"
 #include "devices.h"
-#include "program.h"
+#include "opencl/buffer.h"
+#include "opencl/program.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* nlsar_survey_test.c: what nlsar-filter learns before it filters: band names, and speckle. */
+#include "base/util.h"
 #include "nlsar-filter/blocks.h"
 #include "radar.h"
 #include "scratch.h"
-#include "util.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* noise_data_test.c: the noise fit on real images, where ../shared/data has them. */
-#include "noise.h"
+#include "base/util.h"
+#include "noise/noise.h"
 #include "picture.h"
 #include "scratch.h"
 #include "simulation.h"
-#include "util.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 /* noise_test.c: the survey and the fit, on simulated cameras behind a reader that lives in memory.
  */
-#include "noise.h"
-#include "noise_blocks.h"
-#include "noise_order.h"
+#include "base/util.h"
+#include "noise/noise.h"
+#include "noise/noise_blocks.h"
+#include "noise/noise_order.h"
 #include "scratch.h"
 #include "simulation.h"
-#include "util.h"
 
 #include <stdlib.h>
 #include <string.h>

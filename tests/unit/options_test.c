@@ -1,7 +1,7 @@
 /* options_test.c: what an option table accepts, refuses and prints. */
-#include "options.h"
+#include "base/util.h"
+#include "cli/options.h"
 #include "scratch.h"
-#include "util.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* output_test.c: outputs appear whole or not at all, on a local file system and on one that,
  * like NFS, has neither O_TMPFILE nor RENAME_NOREPLACE. */
-#include "output.h"
+#include "base/util.h"
+#include "cli/output.h"
 #include "scratch.h"
-#include "util.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,7 +42,7 @@ static struct output *open_holding(const char *path, unsigned flags, const char 
 {
     struct output *output = output_open(path, flags, NULL);
     assert_non_null(output);
-    assert_int_equal(output_write(output, text, strlen(text)), 0);
+    assert_int_equal(file_append(&output->file, text, strlen(text)), 0);
     return output;
 }
 
@@ -133,7 +133,7 @@ static void a_pipe_is_spooled_unless_the_writer_is_sequential(void **state)
     const int end = open("pipe", O_RDWR | O_NONBLOCK);
     char got[8];
     struct output *output = open_holding("pipe", 0, "abc");
-    assert_int_equal(pwrite(output->fd, "A", 1, 0), 1);
+    assert_int_equal(pwrite(output->file.fd, "A", 1, 0), 1);
     assert_int_equal(read(end, got, sizeof got), -1);
     assert_int_equal(commit_and_close(output), 0);
     output = open_holding("pipe", OUTPUT_SEQUENTIAL, "de");

@@ -1,5 +1,5 @@
 /* parallel_write_test.c: writes that go through a mapping end up as plain ones would. */
-#include "parallel_write.h"
+#include "base/parallel_write.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef CLPIX_PICTURE_H
 #define CLPIX_PICTURE_H
 
-#include "image.h"
+#include "image/image.h"
 
 struct picture {
     int width, height, channels, pages;

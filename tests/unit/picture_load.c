@@ -1,8 +1,8 @@
 /* picture_load.c: reads a whole image. */
 #include "picture.h"
 
-#include "reader.h"
-#include "report.h"
+#include "base/report.h"
+#include "image/reader.h"
 
 #include <stdlib.h>
 

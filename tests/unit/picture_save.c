@@ -1,7 +1,7 @@
 /* picture_save.c: writes a whole image. */
 #include "picture.h"
 
-#include "report.h"
+#include "base/report.h"
 
 #include <png.h>
 #include <tiffio.h>

@@ -1,7 +1,7 @@
 /* png_test.c: files as libpng writes them read back, whichever decoder takes them. */
-#include "reader_formats.h"
+#include "base/util.h"
+#include "image/reader_formats.h"
 #include "tiff_sample.h"
-#include "util.h"
 
 #include <endian.h>
 #include <libdeflate.h>

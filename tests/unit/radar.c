@@ -1,7 +1,7 @@
 /* radar.c: a seeded polarimetric scene. */
 #include "radar.h"
 
-#include "report.h"
+#include "base/report.h"
 #include "simulation.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 /* reader_test.c: any region of any layout, and files that are cut, damaged or not what they claim.
  */
-#include "parallel.h"
-#include "tiff_entries.h"
+#include "base/parallel.h"
+#include "base/util.h"
+#include "image/tiff/tiff_entries.h"
 #include "tiff_sample.h"
-#include "util.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -151,7 +151,7 @@ static void damage_under_a_checksum_is_found(void **state)
 /* Makes a tag of a little-endian file's first directory one LONG. With tag 0, sets the link. */
 static void overwrite(const char *path, uint16_t tag, uint32_t value)
 {
-    struct image_file file = { .fd = open(path, O_RDWR), .name = path };
+    struct file file = { .fd = open(path, O_RDWR), .name = path };
     struct tiff_entries entries = { 0 };
     uint8_t header[8];
     assert_int_equal(file_read_at(&file, header, sizeof header, 0), 0);

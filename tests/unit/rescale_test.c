@@ -1,9 +1,9 @@
 /* rescale_test.c: the metadata of a page that has grown from 100x50 to 200x150. */
-#include "exif.h"
-#include "tiff_entries.h"
+#include "image/metadata/exif.h"
+#include "image/tiff/tiff_entries.h"
 
+#include "base/util.h"
 #include "scratch.h"
-#include "util.h"
 
 #include <endian.h>
 #include <libdeflate.h>
@@ -12,7 +12,7 @@
 
 static struct metadata metadata;
 static const char *dropped;
-static struct image_file input = { .name = "in", .is_quiet = true };
+static struct file input = { .name = "in", .is_quiet = true };
 
 static int forget(void **state)
 {

@@ -1,5 +1,5 @@
 /* sr_test.c: sr-upscale's kernels against the plain reference, and what it promises of any page. */
-#include "crews.h"
+#include "pools.h"
 #include "simulation.h"
 #include "sr-upscale/upscaler.h"
 #include "tests/reference/sr_reference.h"
@@ -29,7 +29,7 @@ static unsigned short seed[3];
 static int set_up(void **state)
 {
     (void)state;
-    return open_crews(&upscaler_crew, 1);
+    return open_pools(&upscaler_pool_spec, 1);
 }
 
 static int samples_of(const struct page *page)
@@ -61,8 +61,8 @@ static void draw(int width, int height, int channels, int new_width, int new_hei
 
 static void enlarge_in(enum schedule schedule, enum preset preset, int tile_side)
 {
-    struct upscaler upscaler = { crews[schedule], method_of(preset), 0 };
-    struct band *band = upscaler.crew->workers[0];
+    struct upscaler upscaler = { pools[schedule], method_of(preset), 0 };
+    struct band *band = upscaler.pool->workers[0];
     const size_t row = row_bytes(&layer.from), new_row = row_bytes(&layer.to);
     layer.tile_width = layer.tile_height = tile_side;
     for (int top = 0; top < layer.to.height; top += tile_side) {
@@ -92,14 +92,14 @@ static void keep_result(void)
 /* Fills the scratch with NaN, so that a value that is read and was never made shows. */
 static void poison(enum schedule schedule)
 {
-    struct queue *queue = crews[schedule]->workers[0];
+    struct queue *queue = pools[schedule]->workers[0];
     const struct scratch *scratch =
-        crew_borrow_scratch(crews[schedule], queue, (size_t)layer.to.width * layer.to.height);
+        pool_borrow_scratch(pools[schedule], queue, (size_t)layer.to.width * layer.to.height);
     const cl_float nan = NAN;
     assert_int_equal(clEnqueueFillBuffer(queue->commands, scratch->pool.memory, &nan, sizeof nan, 0,
                                          scratch->pool.size / 4 * 4, 0, NULL, NULL),
                      CL_SUCCESS);
-    assert_int_equal(crew_return_scratch(crews[schedule], queue), 0);
+    assert_int_equal(pool_return_scratch(pools[schedule], queue), 0);
 }
 
 /* Between `result` and factor * other + offset. */
@@ -396,5 +396,5 @@ int main(void)
         cmocka_unit_test(premultiplied_colour_follows_its_alpha),
         cmocka_unit_test(separate_channels_do_not_mix),
     };
-    return cmocka_run_group_tests(tests, set_up, close_crews);
+    return cmocka_run_group_tests(tests, set_up, close_pools);
 }

@@ -1,10 +1,10 @@
 /* stack_test.c: the axes that OME and ImageJ give to pages, and their metadata in an output. */
 #include "b3d-compress/loss_record.h"
-#include "ome.h"
-#include "reader_formats.h"
-#include "tiff_reader.h"
+#include "base/util.h"
+#include "image/ome/ome.h"
+#include "image/reader_formats.h"
+#include "image/tiff/tiff_reader.h"
 #include "tiff_sample.h"
-#include "util.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -239,7 +239,8 @@ static void directory_numbers_stay_true_around_a_thumbnail(void **state)
         size_t before_bytes, after_bytes;
         char *before = load_file("old.tif", &before_bytes);
         const int fd = open("old.tif", O_RDWR);
-        const struct output output = { .fd = fd, .name = "old.tif", .path = "folder/lossy.tif" };
+        const struct output output = { .file = { .fd = fd, .name = "old.tif" },
+                                       .path = "folder/lossy.tif" };
         assert_int_equal(record_loss(&output, "old.tif.b3d", "the history"), 0);
         close(fd);
         char *after = load_file("old.tif", &after_bytes);

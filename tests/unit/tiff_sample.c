@@ -1,7 +1,7 @@
 /* tiff_sample.c: TIFF files made by plain libtiff, with samples that a test can predict. */
 #include "tiff_sample.h"
 
-#include "tiff_layout.h"
+#include "image/tiff/tiff_layout.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef CLPIX_TIFF_SAMPLE_H
 #define CLPIX_TIFF_SAMPLE_H
 
-#include "writer.h"
+#include "image/writer.h"
 
 #include <tiffio.h>
 

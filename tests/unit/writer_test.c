@@ -1,8 +1,8 @@
 /* writer_test.c: what the writer writes reads back, with the metadata of its source. */
 #include "b3d-compress/storage.h"
-#include "tiff_reader.h"
+#include "image/tiff/tiff_reader.h"
+#include "image/writer_formats.h"
 #include "tiff_sample.h"
-#include "writer_formats.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,8 +1,9 @@
 /* y4m_test.c: headers, frames and damage in Y4M streams. */
+#include "base/util.h"
+#include "cli/output.h"
+#include "image/y4m/y4m.h"
 #include "scratch.h"
 #include "tiff_sample.h"
-#include "util.h"
-#include "y4m.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -29,13 +30,13 @@ static int copy(const char *text, int width, int height)
     struct y4m_format format = reader->format;
     if (width)
         y4m_resize(&format, width, height);
-    int status = y4m_write_header(output, &format);
+    int status = y4m_write_header(&output->file, &format);
     struct y4m_frame frame;
     char samples[64];
     while (status == 0 && (status = y4m_next_frame(reader, &frame)) == 1)
         status = y4m_read_samples(reader, samples)
                      ? -1
-                     : y4m_write_frame(output, &format, &frame, samples);
+                     : y4m_write_frame(&output->file, &format, &frame, samples);
     if (status == 0)
         status = output_commit(&output, 1);
     output_close(output);

@@ -1,0 +1,249 @@
+/* image_task.c: which images a walk takes, what their outputs are called, and how the options
+ * and the input decide an output's format, type and compression. */
+#include "image_task.h"
+
+#include "base/file.h"
+#include "base/util.h"
+#include "base/version.h"
+#include "image/extension.h"
+#include "image/type_check.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct image_choices {
+    int format, type, compression;
+} chosen;
+
+static bool takes_video;
+
+/* The choices are in the order of chosen_formats, chosen_types and enum compression. */
+#define CHOICE(name, field, words, text)                                                           \
+    {                                                                                              \
+        name, 0, OPTION_CHOICE, offsetof(struct image_choices, field), words, .help = (text)       \
+    }
+#define FILE_OPTIONS(formats)                                                                      \
+    CHOICE("format", format, formats,                                                              \
+           "where no extension says it; default: the input's, PNG for JPEG"),                      \
+        CHOICE("type", type, "u8|u16|f32", "sample type, never rescaled; default: the input's"),   \
+        CHOICE("compress", compression, "none|deflate|zstd|lzw",                                   \
+               "TIFF compression; default: the input's, made lossless")
+
+static const struct option_spec image_options[] = { FILE_OPTIONS("tiff|png"), { 0 } };
+static const struct option_spec image_and_video_options[] = { FILE_OPTIONS("tiff|png|y4m"), { 0 } };
+
+static const enum named_format chosen_formats[] = { NAMED_TIFF, NAMED_PNG, NAMED_Y4M };
+static const enum sample_type chosen_types[] = { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 };
+
+static bool is_written(enum named_format format)
+{
+    return format == NAMED_TIFF || format == NAMED_PNG || (format == NAMED_Y4M && takes_video);
+}
+
+static bool is_read(enum named_format format)
+{
+    return format == NAMED_JPEG || is_written(format);
+}
+
+static int check_output_name(const struct batch *batch)
+{
+    const char *path = batch->output_file;
+    const enum named_format named = path ? extension_format(path) : NAMED_NOTHING;
+    if (named == NAMED_NOTHING)
+        return 0;
+    if (!is_written(named))
+        return fail(path, "cannot write %s files; end the name in %s", file_extension(path),
+                    takes_video ? ".tif, .png or .y4m" : ".tif or .png");
+    if (option_given(&chosen.format) && named != chosen_formats[chosen.format])
+        return fail(path, "the extension contradicts --format; change one of them");
+    return 0;
+}
+
+/* A damaged file that is named like an image is taken, so that it fails the run. The ._NAME files
+ * that macOS leaves on shared disks only borrow an image's name. */
+static enum selection select_image(const char *path)
+{
+    const bool has_image_name =
+        is_read(extension_format(path)) && strncmp(basename(path), "._", 2) != 0;
+    return has_image_name || reader_recognises(path) ? SELECT_TAKE : SELECT_FOREIGN;
+}
+
+static char *name_image(const char *input, const char *path)
+{
+    const enum named_format named = extension_format(path);
+    enum named_format wanted = named == NAMED_JPEG ? NAMED_PNG : named;
+    if (option_given(&chosen.format))
+        wanted = chosen_formats[chosen.format];
+    if (wanted != NAMED_NOTHING && !is_written(wanted)) {
+        fail(input, "cannot write %s files; give --format, which adds its extension to the name",
+             file_extension(path));
+        return NULL;
+    }
+    if (wanted == named)
+        return allocate_text("%s", path);
+    const size_t stem = is_read(named) ? (size_t)(file_extension(path) - path) : strlen(path);
+    return allocate_text("%.*s%s", (int)stem, path, extension_of(wanted));
+}
+
+const struct file_rules image_files = {
+    .options = { "Output image", image_options, &chosen },
+    .check = check_output_name,
+    .select = select_image,
+    .noun = "a TIFF, PNG or JPEG image",
+    .name_output = name_image,
+};
+
+static int check_with_video(const struct batch *batch)
+{
+    takes_video = true;
+    return check_output_name(batch);
+}
+
+const struct file_rules image_and_video_files = {
+    .options = { "Output image", image_and_video_options, &chosen },
+    .check = check_with_video,
+    .select = select_image,
+    .noun = "a TIFF, PNG or JPEG image or a Y4M video",
+    .name_output = name_image,
+};
+
+static struct reader *count_input(struct task *task, struct reader *reader)
+{
+    if (!reader)
+        return NULL;
+    const struct image_info *info = reader_info(reader);
+    task->bytes_in = info->file_bytes;
+    for (size_t i = 0; i < info->page_count; i++)
+        task->pixels += (uint64_t)info->pages[i].width * (uint64_t)info->pages[i].height;
+    return reader;
+}
+
+struct reader *image_task_read(struct task *task, size_t memory)
+{
+    return count_input(task, reader_open(task->input, memory));
+}
+
+/* What the output's name or else --format asks for, or NAMED_NOTHING. */
+static enum named_format wanted_format(const char *output)
+{
+    const enum named_format named = extension_format(output);
+    if (is_written(named))
+        return named;
+    return option_given(&chosen.format) ? chosen_formats[chosen.format] : NAMED_NOTHING;
+}
+
+bool image_task_has_choices(void)
+{
+    return option_given(&chosen.format) || option_given(&chosen.type) ||
+           option_given(&chosen.compression);
+}
+
+bool image_task_wants_video(const struct task *task, bool otherwise)
+{
+    const enum named_format wanted = wanted_format(task->output);
+    return wanted == NAMED_NOTHING ? otherwise : wanted == NAMED_Y4M;
+}
+
+int image_task_read_either(struct task *task, size_t memory, struct reader **image,
+                           struct y4m_reader **video)
+{
+    struct magic magic = { 0 };
+    const int fd = magic_open(&magic, task->input, task->name);
+    if (fd < 0)
+        return -1;
+    *video = NULL;
+    *image = NULL;
+    if (y4m_recognises(&magic))
+        *video = y4m_open(fd, task->name);
+    else if (magic.count == 0 || magic_is_image(&magic))
+        *image = count_input(task, reader_open_after(fd, &magic, task->name, memory));
+    else
+        fail(task->name, "not a TIFF, PNG or JPEG image, nor Y4M video; convert it, or pipe a "
+                         "video from ffmpeg -i FILE -f yuv4mpegpipe -");
+    close(fd);
+    return *image || *video ? 0 : -1;
+}
+
+struct output *video_task_open_output(struct task *task)
+{
+    const enum named_format wanted = wanted_format(task->output);
+    if ((wanted != NAMED_NOTHING && wanted != NAMED_Y4M) || option_given(&chosen.type) ||
+        option_given(&chosen.compression)) {
+        fail(task->name, "a video is written as Y4M of its own depth; end the name in .y4m, and "
+                         "leave out --format, --type and --compress");
+        return NULL;
+    }
+    task->output_flags |= OUTPUT_SEQUENTIAL;
+    return task_open_output(task, task->output);
+}
+
+static int plan_pages(struct image_plan *plan, struct reader *source, size_t memory)
+{
+    const struct image_info *info = reader_info(source);
+    plan->pages = allocate(info->name, info->page_count, sizeof *plan->pages);
+    if (!plan->pages)
+        return -1;
+    memcpy(plan->pages, info->pages, info->page_count * sizeof *plan->pages);
+    for (size_t i = 0; i < info->page_count && option_given(&chosen.type); i++) {
+        plan->pages[i].type = chosen_types[chosen.type];
+        if (type_check_page(source, i, plan->pages[i].type, memory) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Names no input, output or device, so that equal runs give equal bytes. */
+int image_plan_history(struct image_plan *plan, const struct batch *batch, const char *findings)
+{
+    size_t length;
+    FILE *text = open_memstream(&plan->history, &length);
+    if (!text)
+        return fail(NULL, "out of memory");
+    fprintf(text, "%s " CLPIX_VERSION " --preset %s", batch->tool->name,
+            preset_name(batch->preset));
+    options_print_values(text, batch->tool->groups);
+    if (findings)
+        fprintf(text, " (%s)", findings);
+    return fclose(text) == 0 ? 0 : fail(NULL, "out of memory");
+}
+
+static enum image_format plan_format(const char *output, enum image_format input)
+{
+    const enum named_format wanted = wanted_format(output);
+    if (wanted != NAMED_NOTHING)
+        return (enum image_format)wanted;
+    return input == FORMAT_TIFF ? FORMAT_TIFF : FORMAT_PNG;
+}
+
+int image_plan_make(struct image_plan *plan, struct task *task, struct reader *source,
+                    const char *findings)
+{
+    *plan = (struct image_plan){ 0 };
+    if (wanted_format(task->output) == NAMED_Y4M)
+        return fail(task->name, "an image cannot be written as Y4M; choose TIFF or PNG");
+    if (plan_pages(plan, source, task->context->memory / 4) != 0 ||
+        image_plan_history(plan, task->batch, findings) != 0)
+        return -1;
+    const struct output *output = task_open_output(task, task->output);
+    if (!output)
+        return -1;
+    plan->writer = (struct writer_plan){
+        .fd = output->file.fd,
+        .name = output->file.name,
+        .path = output->path,
+        .format = plan_format(task->output, reader_info(source)->format),
+        .compression = option_given(&chosen.compression) ? chosen.compression : COMPRESS_LIKE_INPUT,
+        .source = source,
+        .pages = plan->pages,
+        .history = plan->history,
+        .memory = task->context->memory,
+    };
+    return 0;
+}
+
+void image_plan_free(struct image_plan *plan)
+{
+    free(plan->pages);
+    free(plan->history);
+}

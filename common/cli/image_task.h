@@ -1,0 +1,45 @@
+/* image_task.h: the shared command line's part for tools that turn an image into an image. */
+#ifndef CLPIX_IMAGE_TASK_H
+#define CLPIX_IMAGE_TASK_H
+
+#include "image/writer.h"
+#include "image/y4m/y4m.h"
+#include "tool.h"
+
+/* Brings --format, --type and --compress, walks that take images, and the names of outputs. */
+extern const struct file_rules image_files;
+
+/* reader_open() on the task's input, which also fills in pixels and bytes_in. */
+struct reader *image_task_read(struct task *task, size_t memory);
+
+/* For a tool that also turns Y4M into Y4M. Reading sets one of the two readers, and the other to
+ * NULL. The output streams. */
+extern const struct file_rules image_and_video_files;
+int image_task_read_either(struct task *task, size_t memory, struct reader **image,
+                           struct y4m_reader **video);
+struct output *video_task_open_output(struct task *task);
+
+/* Whether --format, --type or --compress was given. */
+bool image_task_has_choices(void);
+
+/* Whether the output's name or else --format asks for Y4M; `otherwise` if neither says. */
+bool image_task_wants_video(const struct task *task, bool otherwise);
+
+struct image_plan {
+    struct writer_plan writer;
+    struct page *pages; /* the input's, with --type applied; the tool may change them further */
+    char *history;
+};
+
+/* Opens the task's output and plans it from the options and `source`, ready for
+ * writer_open(&plan->writer). The history gives the tool, its version, its options and then
+ * `findings` (such as a fitted sigma; may be NULL). Free the plan even if this fails. */
+int image_plan_make(struct image_plan *plan, struct task *task, struct reader *source,
+                    const char *findings);
+
+/* Fills in plan->history alone, for an output that is not planned from an image. */
+int image_plan_history(struct image_plan *plan, const struct batch *batch, const char *findings);
+
+void image_plan_free(struct image_plan *plan);
+
+#endif

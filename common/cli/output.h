@@ -1,0 +1,64 @@
+/* output.h: files that appear whole or not at all, and streams that stand in for them. */
+#ifndef CLPIX_OUTPUT_H
+#define CLPIX_OUTPUT_H
+
+#include "base/parallel_write.h"
+#include "folders.h"
+#include "staging.h"
+#include "writeback.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+enum output_flags {
+    OUTPUT_REPLACE = 1,    /* an existing file may be replaced */
+    OUTPUT_SEQUENTIAL = 2, /* nothing seeks or reads back, so a stream needs no spool */
+    OUTPUT_MIRRORED = 4    /* its folder may be the mirror of a read-only one */
+};
+
+struct output {
+    /* Empty, seekable and open for reading and writing; but with OUTPUT_SEQUENTIAL and no `path`
+     * it is the stream itself. After the commit, its `bytes` are its size. */
+    struct file file;
+    char *path; /* where the file will appear; NULL for standard output, a pipe or a device */
+    /* If has_model, the commit gives a file the permissions and modification time in `model`. */
+    bool has_model;
+    struct stat model;
+
+    /* The rest belongs to output.c. */
+    unsigned flags;
+    int stream;
+    struct staging staging;
+    struct writeback writeback;
+};
+
+/* Whether `path` is "-", or leads to standard output, a pipe or a device. */
+bool output_is_stream(const char *path);
+
+/* `model` may be NULL. */
+struct output *output_open(const char *path, unsigned flags, const struct stat *model);
+
+/* Makes outputs that have the same flags appear together. Each file reaches the disk before it has
+ * its name, and the name does before this returns. */
+int output_commit(struct output *const *outputs, size_t count);
+
+enum { OUTPUT_TAKEN = 1 };
+
+struct output_set {
+    struct output *const *outputs;
+    size_t count;
+    struct report_scope *scope; /* for its messages */
+    int status; /* 0, -1, or OUTPUT_TAKEN with no report if another process has made one of them */
+};
+
+/* Commits each set whose status is 0, and lets them share their waits for the disk. */
+void output_commit_sets(struct output_set *sets, size_t count);
+
+/* Reports OUTPUT_TAKEN as a failure. */
+int output_fail_taken(const char *name);
+
+/* Leaves no trace of a file that was not committed. */
+void output_close(struct output *output);
+
+#endif

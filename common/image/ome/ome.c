@@ -1,0 +1,331 @@
+/* ome.c: finds in OME-XML the place of each page, and the references to this file.
+ *
+ * A TiffData element gives a run of directories, and the place of the first in its Image. In a set
+ * of files each holds the XML of all, and a UUID element says which file a run is in. */
+#include "ome.h"
+
+#include "image/tiff/tiff_reader.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct run {
+    size_t image;
+    int directory, count, first[OME_AXES];
+    bool names_file, is_foreign;
+    uint64_t uuid, file_name; /* digests */
+};
+
+struct parse {
+    struct ome *ome;
+    bool in_image, in_run;
+    uint64_t uuid;
+    struct run *runs;
+    size_t run_count;
+};
+
+bool ome_recognises(const char *description)
+{
+    if (!description)
+        return false;
+    /* Bio-Formats puts a declaration and a comment before the root. */
+    const char *root = strchr(description, '<');
+    if (root && root - description > 8)
+        return false;
+    while (root && (root[1] == '?' || root[1] == '!'))
+        root = strchr(root + 1, '<');
+    const size_t length = root ? strcspn(root, " \t\r\n>") : 0;
+    return length >= 4 && strchr("<:", root[length - 4]) && !memcmp(root + length - 3, "OME", 3);
+}
+
+static int number_attribute(const struct xml_element *element, const char *name, int otherwise)
+{
+    const char *text = xml_attribute(element, name, NULL);
+    const long value = text ? strtol(text, NULL, 10) : -1;
+    return value >= 0 && value < INT_MAX ? (int)value : otherwise;
+}
+
+int ome_axis_attribute(const struct xml_element *element, const char *prefix, enum ome_axis axis,
+                       int otherwise)
+{
+    char name[16];
+    snprintf(name, sizeof name, "%s%c", prefix, OME_LETTERS[axis]);
+    return number_attribute(element, name, otherwise);
+}
+
+static bool add_image(struct ome *ome)
+{
+    struct ome_image *images = array_grown(ome->images, ome->image_count, sizeof *images);
+    if (!images)
+        return false;
+    ome->images = images;
+    images[ome->image_count++] =
+        (struct ome_image){ { 1, 1, 1 }, { OME_C, OME_Z, OME_T }, 0, false };
+    return true;
+}
+
+static void take_pixels(struct ome_image *image, const struct xml_element *element)
+{
+    const char *order = xml_attribute(element, "DimensionOrder", NULL);
+    const bool is_ordered = order && strlen(order) == 2 + OME_AXES && strchr(order + 2, 'C') &&
+                            strchr(order + 2, 'Z') && strchr(order + 2, 'T');
+    for (enum ome_axis axis = 0; axis < OME_AXES; axis++) {
+        const int size = ome_axis_attribute(element, "Size", axis, 1);
+        image->size[axis] = MAX(1, size);
+        if (is_ordered)
+            image->order[strchr(order + 2, OME_LETTERS[axis]) - (order + 2)] = axis;
+    }
+}
+
+static bool add_run(struct parse *parse, const struct xml_element *element)
+{
+    struct run *runs = array_grown(parse->runs, parse->run_count, sizeof *runs);
+    if (!runs)
+        return false;
+    parse->runs = runs;
+    struct run *run = &runs[parse->run_count++];
+    const int usual_count = xml_attribute(element, "IFD", NULL) ? 1 : INT_MAX;
+    *run = (struct run){ .image = parse->ome->image_count - 1,
+                         .directory = number_attribute(element, "IFD", 0),
+                         .count = number_attribute(element, "PlaneCount", usual_count) };
+    for (enum ome_axis axis = 0; axis < OME_AXES; axis++)
+        run->first[axis] = ome_axis_attribute(element, "First", axis, 0);
+    parse->ome->images[run->image].has_tiff_data = true;
+    return true;
+}
+
+/* FNV-1a, over all but white space. Empty text gives 0. */
+static uint64_t digest(const char *text)
+{
+    uint64_t hash = 0;
+    for (; *text; text++)
+        if ((unsigned char)*text > ' ')
+            hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
+    return hash;
+}
+
+static bool is_run(const struct xml_element *element)
+{
+    return element->depth == OME_IN_PIXELS && xml_is(element, "TiffData");
+}
+
+static bool is_file_reference(const struct xml_element *element)
+{
+    return element->depth == OME_IN_TIFF_DATA && xml_is(element, "UUID");
+}
+
+static void start_element(void *context, struct xml *xml, const struct xml_element *element)
+{
+    struct parse *parse = context;
+    struct ome *ome = parse->ome;
+    if (element->depth == OME_ROOT)
+        parse->uuid = digest(xml_attribute(element, "UUID", ""));
+    if (element->depth == OME_IMAGE) {
+        ome->is_binary_only |= xml_is(element, "BinaryOnly");
+        if (xml_is(element, "Image") && !(parse->in_image = add_image(ome)))
+            xml_abort(xml);
+    }
+    if (!parse->in_image)
+        return;
+    struct ome_image *image = &ome->images[ome->image_count - 1];
+    ome->has_outlines |= element->depth == OME_PIXELS && xml_is(element, "ROIRef");
+    if (element->depth == OME_PIXELS && xml_is(element, "Pixels"))
+        take_pixels(image, element);
+    if (element->depth == OME_IN_PIXELS && image->samples == 0 && xml_is(element, "Channel"))
+        image->samples = number_attribute(element, "SamplesPerPixel", 1);
+    if (is_run(element) && !(parse->in_run = add_run(parse, element)))
+        xml_abort(xml);
+    if (parse->in_run && is_file_reference(element)) {
+        struct run *run = &parse->runs[parse->run_count - 1];
+        ome->names_files = run->names_file = true;
+        run->file_name = digest(xml_attribute(element, "FileName", ""));
+    }
+}
+
+static void end_element(void *context, struct xml *xml, const struct xml_element *element)
+{
+    (void)xml;
+    struct parse *parse = context;
+    if (parse->in_run && is_file_reference(element))
+        parse->runs[parse->run_count - 1].uuid = digest(element->text);
+    parse->in_run &= element->depth > OME_IN_PIXELS;
+    if (element->depth == OME_IMAGE && parse->in_image) {
+        struct ome_image *image = &parse->ome->images[parse->ome->image_count - 1];
+        image->samples = MAX(1, image->samples);
+        image->size[OME_C] = MAX(1, image->size[OME_C] / image->samples);
+        parse->in_image = false;
+    }
+}
+
+/* This file is known by its UUID, or else by its name, which may be NULL, or else by being the only
+ * one named. Runs that name no file are its own, so one that starts where they do is another's. */
+static void mark_foreign_runs(struct parse *parse, const char *file_name)
+{
+    const uint64_t name = digest(file_name ? file_name : "");
+    bool has_uuid = false, has_name = false, names_several = false;
+    int first_unnamed = -1, first_named = INT_MAX;
+    const struct run *named = NULL;
+    for (size_t i = 0; i < parse->run_count; i++) {
+        const struct run *run = &parse->runs[i];
+        if (!run->names_file) {
+            if (first_unnamed < 0 || run->directory < first_unnamed)
+                first_unnamed = run->directory;
+            continue;
+        }
+        first_named = MIN(first_named, run->directory);
+        has_uuid |= parse->uuid != 0 && run->uuid == parse->uuid;
+        has_name |= name != 0 && run->file_name == name;
+        names_several |= named && (run->uuid != named->uuid || run->file_name != named->file_name);
+        named = run;
+    }
+    for (size_t i = 0; i < parse->run_count; i++) {
+        struct run *run = &parse->runs[i];
+        const bool is_own = has_uuid   ? run->uuid == parse->uuid
+                            : has_name ? run->file_name == name
+                                       : !names_several && first_named != first_unnamed;
+        run->is_foreign = run->names_file && !is_own;
+    }
+}
+
+/* Returns NULL, or what is wrong with the XML. */
+static const char *find_runs(struct parse *parse, const char *file_name)
+{
+    const char *fault =
+        xml_read(parse->ome->xml, (struct xml_handlers){ start_element, end_element, parse });
+    mark_foreign_runs(parse, file_name);
+    return fault;
+}
+
+/* The first page whose directory number is not below `number`. */
+static size_t find_page(const struct tiff_reader *tiff, size_t number)
+{
+    size_t low = 0;
+    for (size_t high = tiff->count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (tiff->layouts[middle].directory_number < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Returns false if the file ends before the run. */
+static bool place_run(struct tiff_reader *tiff, struct ome *ome, const struct run *run)
+{
+    const struct ome_image *image = &ome->images[run->image];
+    int at[OME_AXES];
+    for (enum ome_axis axis = 0; axis < OME_AXES; axis++)
+        if ((at[axis] = run->first[axis]) >= image->size[axis])
+            return true;
+    size_t index = find_page(tiff, run->directory);
+    for (int left = run->count; left > 0 && at[image->order[2]] < image->size[image->order[2]];
+         left--, index++) {
+        if (index == tiff->count)
+            return false;
+        struct page *page = &tiff->pages[index];
+        if ((size_t)page->series < ome->image_count)
+            break; /* an earlier run has it */
+        ome->has_planes = true;
+        page->series = (int)run->image;
+        page->c = at[OME_C];
+        page->z = at[OME_Z];
+        page->t = at[OME_T];
+        for (int i = 0; ++at[image->order[i]] == image->size[image->order[i]] && i < 2; i++)
+            at[image->order[i]] = 0;
+    }
+    return true;
+}
+
+static void place_runs(struct tiff_reader *tiff, struct parse *parse)
+{
+    const struct file *file = &tiff->reader->file;
+    struct ome *ome = parse->ome;
+    for (size_t i = 0; i < tiff->count; i++)
+        tiff->pages[i].series += (int)ome->image_count;
+    bool is_complete = true;
+    if (parse->run_count > 0) {
+        for (size_t i = 0; i < parse->run_count; i++)
+            is_complete &= parse->runs[i].is_foreign || place_run(tiff, ome, &parse->runs[i]);
+    } else if (ome->image_count > 0) {
+        is_complete = place_run(tiff, ome, &(struct run){ .count = INT_MAX });
+    }
+    if (!is_complete)
+        file_warn(file, "its OME-XML lists more planes than the file holds");
+    if (!ome->has_planes)
+        file_warn(file, "its OME-XML does not describe this file's pages, which are taken as a "
+                        "plain stack; outputs will not carry it");
+}
+
+struct ome *ome_place_pages(struct tiff_reader *tiff, const char *xml)
+{
+    struct file *file = &tiff->reader->file;
+    struct ome *ome = allocate(file->name, 1, sizeof *ome + strlen(xml) + 1);
+    if (!ome)
+        return NULL;
+    ome->xml = memcpy(ome + 1, xml, strlen(xml));
+    struct parse parse = { .ome = ome };
+    const char *fault = find_runs(&parse, basename(file->name));
+    if (!fault) {
+        place_runs(tiff, &parse);
+    } else {
+        file_fail(file, "its OME-XML is damaged (%s); repair it, or remove it with tiffset -u 270",
+                  fault);
+        ome_free(ome);
+        ome = NULL;
+    }
+    free(parse.runs);
+    return ome;
+}
+
+void ome_free(struct ome *ome)
+{
+    if (ome)
+        free(ome->images);
+    free(ome);
+}
+
+struct renaming {
+    const struct parse *parse;
+    const char *name;
+    size_t run_count;
+    bool in_image, in_own_run, is_changed;
+};
+
+static void rename_start(void *context, struct xml *xml, const struct xml_element *element)
+{
+    struct renaming *renaming = context;
+    if (element->depth == OME_IMAGE)
+        renaming->in_image = xml_is(element, "Image");
+    if (element->depth <= OME_IN_PIXELS)
+        renaming->in_own_run = renaming->in_image && is_run(element) &&
+                               !renaming->parse->runs[renaming->run_count++].is_foreign;
+    if (!renaming->in_own_run || !is_file_reference(element) ||
+        (renaming->name && strcmp(xml_attribute(element, "FileName", ""), renaming->name) == 0))
+        return;
+    renaming->is_changed = true;
+    if (renaming->name)
+        xml_set(xml, "FileName", renaming->name);
+    else
+        xml_drop(xml);
+}
+
+int ome_rename(const struct ome *ome, const char *old_name, const char *new_name, char **xml)
+{
+    struct ome scratch = { .xml = ome->xml };
+    struct parse parse = { .ome = &scratch };
+    struct renaming renaming = { &parse,
+                                 .name = new_name && xml_can_hold(new_name) ? new_name : NULL };
+    *xml = NULL;
+    const char *fault = find_runs(&parse, old_name);
+    if (!fault)
+        fault = xml_edit(ome->xml, (struct xml_handlers){ rename_start, NULL, &renaming }, xml);
+    free(parse.runs);
+    free(scratch.images);
+    if (fault || !renaming.is_changed) {
+        free(*xml);
+        *xml = NULL;
+    }
+    return fault ? fail(new_name, "cannot edit the OME-XML: %s", fault) : 0;
+}

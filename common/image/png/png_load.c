@@ -1,0 +1,248 @@
+/* png_load.c: decodes a PNG file once, to memory or past the budget to a temporary file.
+ *
+ * libpng reads the metadata, and the pixels that are interlaced or need expanding. Other pixels go
+ * to png_inflate(), and libpng is shown an empty stream in their place. */
+#include "base/util.h"
+#include "image/metadata/exif.h"
+#include "png_chunks.h"
+#include "png_inflate.h"
+
+#include <endian.h>
+#include <fnmatch.h>
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tiff.h>
+
+enum {
+    BUFFER_BYTES = 1 << 18,
+    DEFLATE_BEST_RATIO = 1032, /* a match of 258 bytes takes at least two bits */
+};
+
+struct decoder {
+    struct reader *reader;
+    png_structp png;
+    png_infop info;
+    uint8_t *rows;
+    struct extent data; /* the IDAT chunks */
+    bool hides_data;
+    int texts_seen;
+    size_t text_bytes; /* in those, inflated */
+    uint64_t offset;   /* in the file, of the byte after the buffer */
+    size_t used, filled;
+    uint8_t buffer[BUFFER_BYTES];
+};
+
+static void on_error(png_structp png, const char *message)
+{
+    struct decoder *decoder = png_get_error_ptr(png);
+    file_damaged(&decoder->reader->file, message);
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, const char *message)
+{
+    /* libpng only warns of a wrong checksum that it meets after the last row. */
+    if (strstr(message, "incorrect data check"))
+        on_error(png, message);
+    /* It also only warns of metadata that it leaves out, as "TYPE: cause". */
+    struct decoder *decoder = png_get_error_ptr(png);
+    struct file *file = &decoder->reader->file;
+    if (fnmatch("[iz]TXt: truncated", message, 0) == 0 ||
+        strstr(message, "exceeds application limits"))
+        metadata_fail_too_large(file);
+    else if (strstr(message, "memory"))
+        file_fail(file, "out of memory for the metadata");
+    else if (fnmatch("@(tEXt|[iz]TXt|iCCP): *", message, FNM_EXTMATCH) == 0)
+        file_warn(file, "its metadata has a flaw (%s), so a TIFF may get less of it", message);
+    if (file->has_failed)
+        png_longjmp(png, 1);
+}
+
+/* libpng's limit is for each chunk, so it is lowered by the texts that have been read. */
+static void limit_next_chunk(struct decoder *decoder)
+{
+    png_textp texts;
+    const int count = png_get_text(decoder->png, decoder->info, &texts, NULL);
+    for (; decoder->texts_seen < count; decoder->texts_seen++)
+        decoder->text_bytes += strlen(texts[decoder->texts_seen].text);
+    png_set_chunk_malloc_max(decoder->png, /* 0 would lift the limit */
+                             MOST_METADATA_BYTES -
+                                 MIN(decoder->text_bytes, MOST_METADATA_BYTES - 1));
+}
+
+/* Once libpng has read the chunks before the data. */
+static bool suits_png_inflate(const struct decoder *decoder)
+{
+    png_const_structp png = decoder->png;
+    png_const_infop info = decoder->info;
+    return png_get_bit_depth(png, info) >= 8 &&
+           png_get_color_type(png, info) != PNG_COLOR_TYPE_PALETTE &&
+           !png_get_valid(png, info, PNG_INFO_tRNS) &&
+           png_get_interlace_type(png, info) == PNG_INTERLACE_NONE &&
+           png_get_rowbytes(png, info) <= LONGEST_INFLATED_ROW;
+}
+
+static int refill(struct decoder *decoder)
+{
+    static const char empty_data[] = "\0\0\0\x08IDAT\x78\x9c\x03\0\0\0\0\x01\x48\x06\x89\xd2";
+    struct file *file = &decoder->reader->file;
+    const uint64_t start = decoder->offset, data = decoder->data.offset;
+    decoder->used = 0;
+    if (start == data && suits_png_inflate(decoder)) {
+        decoder->hides_data = true;
+        decoder->filled = sizeof empty_data - 1;
+        decoder->offset += decoder->data.bytes;
+        memcpy(decoder->buffer, empty_data, decoder->filled);
+        return 0;
+    }
+    decoder->filled = MAX(1, MIN(BUFFER_BYTES, (start < data ? data : file->bytes) - start));
+    decoder->offset += decoder->filled;
+    return file_read_at(file, decoder->buffer, decoder->filled, start);
+}
+
+static void supply(png_structp png, uint8_t *to, size_t bytes)
+{
+    struct decoder *decoder = png_get_io_ptr(png);
+    limit_next_chunk(decoder);
+    while (bytes > 0) {
+        if (decoder->used == decoder->filled && refill(decoder) != 0)
+            png_longjmp(png, 1);
+        const size_t part = MIN(bytes, decoder->filled - decoder->used);
+        to = mempcpy(to, decoder->buffer + decoder->used, part);
+        decoder->used += part;
+        bytes -= part;
+    }
+}
+
+static int decode_pixels(struct decoder *decoder, int passes)
+{
+    struct reader *reader = decoder->reader;
+    const size_t stride = row_bytes(&reader->page), height = reader->page.height;
+    const bool fits = stride * height <= reader->memory;
+    if (!fits && passes > 1)
+        return file_too_large(&reader->file, "an interlaced PNG image", stride * height);
+    if (raster_create(&reader->file, &reader->pixels, stride, height, fits) != 0)
+        return -1;
+    if (fits) {
+        for (size_t y = 0; y < passes * height; y++)
+            png_read_row(decoder->png, reader->pixels.memory + y % height * stride, NULL);
+        return 0;
+    }
+    const size_t rows_at_once = DIV_UP(BUFFER_BYTES, stride);
+    if (!(decoder->rows = allocate(reader->file.name, rows_at_once, stride)))
+        return -1;
+    for (size_t first = 0; first < height; first += rows_at_once) {
+        const size_t rows = MIN(rows_at_once, height - first);
+        for (size_t y = 0; y < rows; y++)
+            png_read_row(decoder->png, decoder->rows + y * stride, NULL);
+        if (raster_put(&reader->file, &reader->pixels, first, rows, decoder->rows) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int take_texts(struct decoder *decoder)
+{
+    struct metadata *metadata = &decoder->reader->metadata;
+    png_textp texts;
+    const int count = png_get_text(decoder->png, decoder->info, &texts, NULL);
+    for (int i = 0; i < count; i++)
+        for (enum field_id id = 0; id < FIELDS; id++) {
+            const char *keyword = field_info[id].png_keyword;
+            if (keyword && strcmp(keyword, texts[i].key) == 0 && !metadata->fields[id].data &&
+                metadata_append(decoder->reader->file.name, metadata, id, texts[i].text,
+                                strlen(texts[i].text)) != 0)
+                return -1;
+        }
+    return 0;
+}
+
+/* Takes what a TIFF file can hold too. */
+static int take_fields(struct decoder *decoder)
+{
+    const char *name = decoder->reader->file.name;
+    struct metadata *metadata = &decoder->reader->metadata;
+    png_uint_32 x, y, bytes;
+    int unit, method;
+    if (png_get_pHYs(decoder->png, decoder->info, &x, &y, &unit)) {
+        const bool is_metric = unit == PNG_RESOLUTION_METER;
+        metadata->resolution[0] = (struct fraction){ x, is_metric ? 100 : 1 };
+        metadata->resolution[1] = (struct fraction){ y, is_metric ? 100 : 1 };
+        metadata->resolution_unit = is_metric ? RESUNIT_CENTIMETER : RESUNIT_NONE;
+    }
+    char *title;
+    uint8_t *data;
+    if (png_get_iCCP(decoder->png, decoder->info, &title, &method, &data, &bytes) &&
+        metadata_append(name, metadata, FIELD_ICC, data, bytes) != 0)
+        return -1;
+    const struct carried_chunk exif = png_find_carried(metadata, "eXIf");
+    if (exif.data && exif_keep(&decoder->reader->file, metadata, exif.data, exif.length) != 0)
+        return -1;
+    exif_take_appearance(metadata);
+    return take_texts(decoder);
+}
+
+static int decode(struct decoder *decoder)
+{
+    struct reader *reader = decoder->reader;
+    png_structp png = decoder->png;
+    png_infop info = decoder->info;
+    if (setjmp(png_jmpbuf(png)))
+        return -1;
+    png_set_read_fn(png, decoder, supply);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_chunk_cache_max(png, 0); /* png_scan_chunks() has counted them */
+    png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
+    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+    /* libpng would discard the profile if sRGB came with it, or gAMA or cHRM disagreed with sRGB.
+     */
+    static const uint8_t unread[][5] = { "sRGB", "gAMA", "cHRM", "eXIf" };
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, *unread, ARRAY_LEN(unread));
+    png_read_info(png, info);
+
+    const uint32_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);
+    if (reader_check_size(reader, width, height, 1) != 0)
+        return -1;
+    if ((uint64_t)png_get_rowbytes(png, info) * height / DEFLATE_BEST_RATIO > reader->file.bytes)
+        return file_truncated(&reader->file);
+    png_set_expand(png);
+    if (BYTE_ORDER == LITTLE_ENDIAN)
+        png_set_swap(png);
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    const enum sample_type type = png_get_bit_depth(png, info) == 16 ? SAMPLE_U16 : SAMPLE_U8;
+    if (reader_set_page(reader, width, height, png_get_channels(png, info), type) != 0)
+        return -1;
+    if (reader->is_skeleton)
+        return 0;
+    if ((decoder->hides_data ? png_inflate(reader, decoder->data)
+                             : decode_pixels(decoder, passes)) != 0)
+        return -1;
+    png_read_end(png, info);
+    return take_fields(decoder);
+}
+
+int png_load(struct reader *reader)
+{
+    uint8_t signature[8];
+    if (file_read_at(&reader->file, signature, sizeof signature, 0) != 0)
+        return -1;
+    if (png_sig_cmp(signature, 0, sizeof signature) != 0)
+        return file_damaged(&reader->file, "its signature has changed, as in a transfer as text");
+    struct extent data;
+    if (png_scan_chunks(&reader->file, reader->is_skeleton, &reader->metadata, &data) != 0)
+        return -1;
+    struct decoder *decoder = allocate(reader->file.name, 1, sizeof *decoder);
+    if (!decoder)
+        return -1;
+    decoder->reader = reader;
+    decoder->data = data;
+    decoder->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, decoder, on_error, on_warning);
+    decoder->info = png_create_info_struct(decoder->png);
+    const int status = decoder->info ? decode(decoder) : file_fail(&reader->file, "out of memory");
+    png_destroy_read_struct(&decoder->png, &decoder->info, NULL);
+    free(decoder->rows);
+    free(decoder);
+    return status;
+}

@@ -1,0 +1,244 @@
+/* reader.c: opens a file or spools a pipe, and hands it to the code for its format. */
+#include "base/util.h"
+#include "image/tiff/tiff_reader.h"
+#include "reader_formats.h"
+#include "trailer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool find_format(const uint8_t *start, size_t bytes, enum image_format *format)
+{
+    static const struct {
+        char magic[MAGIC_BYTES + 1];
+        size_t bytes;
+        enum image_format format;
+    } known[] = {
+        { "II*\0", 4, FORMAT_TIFF },  { "MM\0*", 4, FORMAT_TIFF },
+        { "II+\0", 4, FORMAT_TIFF },  { "MM\0+", 4, FORMAT_TIFF },
+        { "\x89PNG", 4, FORMAT_PNG }, { "\xff\xd8\xff", 3, FORMAT_JPEG },
+    };
+    for (size_t i = 0; i < ARRAY_LEN(known); i++)
+        if (bytes >= known[i].bytes && memcmp(start, known[i].magic, known[i].bytes) == 0) {
+            *format = known[i].format;
+            return true;
+        }
+    return false;
+}
+
+struct magic magic_peek_fd(int fd)
+{
+    struct magic magic = { 0 };
+    const ssize_t got = pread(fd, magic.bytes, MAGIC_BYTES, 0);
+    magic.count = MAX(got, 0);
+    return magic;
+}
+
+struct magic magic_peek(const char *path)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return (struct magic){ 0 };
+    const struct magic magic = magic_peek_fd(fd);
+    close(fd);
+    return magic;
+}
+
+bool magic_is_image(const struct magic *magic)
+{
+    enum image_format format;
+    return find_format(magic->bytes, magic->count, &format);
+}
+
+bool reader_recognises(const char *path)
+{
+    const struct magic magic = magic_peek(path);
+    return magic_is_image(&magic);
+}
+
+int magic_open(struct magic *magic, const char *path, const char *name)
+{
+    const int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                          : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail(name, "cannot open: %s", strerror(errno));
+    magic->count = 0;
+    for (ssize_t got = 1; got > 0 && magic->count < MAGIC_BYTES; magic->count += got) {
+        if ((got = read(fd, magic->bytes + magic->count, MAGIC_BYTES - magic->count)) < 0) {
+            fail(name, "cannot read: %s", strerror(errno));
+            close(fd);
+            return -1;
+        }
+    }
+    return fd;
+}
+
+/* A stream is recognised before it is spooled, so that an endless one is refused at once. */
+static int recognise(struct reader *reader, const struct magic *magic, bool is_stream)
+{
+    struct file *file = &reader->file;
+    const struct magic none = { .count = MIN(MAGIC_BYTES, file->bytes) };
+    struct magic start = magic ? *magic : none;
+    if (!magic && file_read_at(file, start.bytes, start.count, 0) != 0)
+        return -1;
+    if (start.count == 0)
+        return file_fail(file, "the file is empty; give a TIFF, PNG or JPEG image");
+    if (!find_format(start.bytes, start.count, &reader->info.format))
+        return file_fail(file, "not a TIFF, PNG or JPEG image; convert it to one of those");
+    return is_stream ? file_spool(file, start.bytes, start.count) : 0;
+}
+
+static int load(struct reader *reader, int fd, const struct magic *magic)
+{
+    static int (*const loaders[])(struct reader *) = {
+        [FORMAT_TIFF] = tiff_load, [FORMAT_PNG] = png_load, [FORMAT_JPEG] = jpeg_load
+    };
+    struct file *file = &reader->file;
+    struct stat status;
+    if ((file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0 || fstat(file->fd, &status) != 0)
+        return file_fail(file, "cannot open: %s", strerror(errno));
+    file->bytes = status.st_size;
+    const bool is_stream =
+        magic && (!S_ISREG(status.st_mode) || lseek(fd, 0, SEEK_CUR) != (off_t)magic->count);
+    if (recognise(reader, magic, is_stream) != 0)
+        return -1;
+    reader->info.file_bytes = file->bytes;
+    return loaders[reader->info.format](reader);
+}
+
+static struct reader *open_reader(int fd, const struct magic *magic, const char *name,
+                                  size_t memory, unsigned flags)
+{
+    struct reader *reader = allocate(name, 1, sizeof *reader + strlen(name) + 1);
+    if (!reader)
+        return NULL;
+    reader->info.name = reader->file.name = memcpy(reader + 1, name, strlen(name) + 1);
+    reader->memory = memory;
+    reader->is_skeleton = flags & READER_SKELETON;
+    reader->may_be_partial = flags & READER_PARTIAL;
+    reader->file.is_quiet = flags & READER_QUIET;
+    reader->pixels.fd = -1;
+    if (load(reader, fd, magic) != 0) {
+        reader_close(reader);
+        return NULL;
+    }
+    reader->file.is_quiet = false;
+    return reader;
+}
+
+struct reader *reader_open_fd(int fd, const char *name, size_t memory, unsigned flags)
+{
+    return open_reader(fd, NULL, name, memory, flags);
+}
+
+struct reader *reader_open_after(int fd, const struct magic *magic, const char *name, size_t memory)
+{
+    return open_reader(fd, magic, name, memory, 0);
+}
+
+struct reader *reader_open(const char *path, size_t memory)
+{
+    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    struct magic magic = { 0 };
+    const int fd = magic_open(&magic, path, name);
+    if (fd < 0)
+        return NULL;
+    struct reader *reader = reader_open_after(fd, &magic, name, memory);
+    close(fd);
+    return reader;
+}
+
+struct reader *reader_stand_in(const char *name, enum image_format format, const struct page *page,
+                               size_t count, struct metadata *metadata)
+{
+    const size_t name_bytes = strlen(name) + 1;
+    struct reader *reader = allocate(name, 1, sizeof *reader + count * sizeof *page + name_bytes);
+    if (!reader) {
+        metadata_free(metadata);
+        return NULL;
+    }
+    struct page *pages = (struct page *)(reader + 1);
+    for (size_t i = 0; i < count; i++) {
+        pages[i] = *page;
+        pages[i].t = (int)i;
+    }
+    reader->file.name = memcpy(pages + count, name, name_bytes);
+    reader->info = (struct image_info){ reader->file.name, format, 0, count, pages, false };
+    reader->file.fd = reader->pixels.fd = -1;
+    reader->metadata = *metadata;
+    return reader;
+}
+
+void reader_close(struct reader *reader)
+{
+    if (!reader)
+        return;
+    tiff_unload(reader->tiff);
+    raster_free(&reader->pixels);
+    metadata_free(&reader->metadata);
+    if (reader->file.fd >= 0)
+        close(reader->file.fd);
+    free(reader);
+}
+
+const struct image_info *reader_info(const struct reader *reader)
+{
+    return &reader->info;
+}
+
+int reader_check_size(struct reader *reader, uint64_t width, uint64_t height, size_t pixel_bytes)
+{
+    if (width == 0 || height == 0 || pixel_bytes == 0)
+        return file_damaged(&reader->file, "a page has no pixels");
+    if (width > LONGEST_SIDE || height > LONGEST_SIDE || width * pixel_bytes > LONGEST_ROW_BYTES)
+        return file_fail(&reader->file,
+                         "a page of %" PRIu64 "x%" PRIu64 " pixels is past the limit of %d a side "
+                         "and 1 GiB a row; split it, or check the file for damage",
+                         width, height, LONGEST_SIDE);
+    return 0;
+}
+
+int reader_set_page(struct reader *reader, uint32_t width, uint32_t height, int channels,
+                    enum sample_type type)
+{
+    if (reader_check_size(reader, width, height, channels * sample_info[type].bytes) != 0)
+        return -1;
+    const bool has_alpha = channels % 2 == 0;
+    reader->page = (struct page){ .width = (int)width,
+                                  .height = (int)height,
+                                  .channels = channels,
+                                  .type = type,
+                                  .is_rgb = channels >= 3,
+                                  .alpha = has_alpha ? channels - 1 : -1 };
+    reader->info.pages = &reader->page;
+    reader->info.page_count = 1;
+    return metadata_describe_channels(reader->file.name, &reader->metadata, &reader->page);
+}
+
+int reader_metadata(struct reader *reader, size_t page, struct metadata *metadata)
+{
+    *metadata = (struct metadata){ 0 };
+    const int status = reader->tiff ? tiff_page_metadata(reader->tiff, page, metadata)
+                                    : metadata_copy(reader->file.name, metadata, &reader->metadata);
+    return status == 0 && page == 0 ? trailer_read(&reader->file, metadata) : status;
+}
+
+int reader_read(struct reader *reader, size_t page, struct region region, void *samples)
+{
+    if (reader->tiff)
+        return tiff_read_region(reader->tiff, &reader->tiff->layouts[page], region, samples);
+    const size_t pixel = pixel_bytes(&reader->page);
+    const struct byte_window window = { region.x * pixel, region.y, region.width * pixel,
+                                        region.height };
+    return raster_get(&reader->file, &reader->pixels, window, samples, window.bytes);
+}
+
+int reader_read_mask(struct reader *reader, size_t page, struct region region, uint8_t *mask)
+{
+    return tiff_read_region(reader->tiff, reader->tiff->layouts[page].mask, region, mask);
+}

@@ -1,0 +1,178 @@
+/* tiff_decode.c: decodes strips and tiles for the cache, each thread on a libtiff handle of its
+ * own. */
+#include "tiff_inflate.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    SPOOLED_STRIPS = 64, /* the most that stay in temporary files */
+    SPOOL_BYTES = 1 << 20,
+    CHUNK_OVERHEAD = 256,
+};
+
+struct job {
+    struct tiff_reader *tiff;
+    const struct tiff_layout *layout;
+    uint32_t index;
+    size_t stride, rows;
+    bool in_memory;
+};
+
+struct tiff_stream *tiff_borrow_stream(struct tiff_reader *tiff, uint64_t directory)
+{
+    pthread_mutex_lock(&tiff->lock);
+    struct tiff_stream *stream = tiff->idle;
+    if (stream)
+        tiff->idle = stream->next_idle;
+    pthread_mutex_unlock(&tiff->lock);
+    if (!stream)
+        stream = tiff_stream_open(&tiff->reader->file, TIFF_READ_MODE, false);
+    if (!stream || tiff_stream_select(stream, directory) == 0)
+        return stream;
+    tiff_stream_close(stream);
+    return NULL;
+}
+
+void tiff_return_stream(struct tiff_reader *tiff, struct tiff_stream *stream)
+{
+    stream->is_decoding = false;
+    pthread_mutex_lock(&tiff->lock);
+    stream->next_idle = tiff->idle;
+    tiff->idle = stream;
+    pthread_mutex_unlock(&tiff->lock);
+}
+
+int tiff_page_metadata(struct tiff_reader *tiff, size_t page, struct metadata *metadata)
+{
+    const struct tiff_layout *layout = &tiff->layouts[page];
+    metadata->photometric = layout->photometric;
+
+    struct tiff_stream *stream = tiff_borrow_stream(tiff, layout->directory);
+    if (!stream)
+        return -1;
+    const int status = layout->is_implied ? tiff_get_appearance(stream, metadata)
+                                          : tiff_get_metadata(stream, metadata);
+    tiff_return_stream(tiff, stream);
+    return status == 0 ? tiff_layout_revise(layout, tiff->reader->file.name, metadata) : -1;
+}
+
+/* libtiff undoes chroma subsampling only on its way to 8-bit RGBA. */
+static bool decode_ycbcr(struct tiff_stream *stream, const struct job *job, uint8_t *rgb)
+{
+    char message[1024];
+    TIFFRGBAImage image;
+    if (!TIFFRGBAImageBegin(&image, stream->tiff, true, message))
+        return false;
+    const struct region region = chunk_region(job->layout, job->index);
+    image.req_orientation = image.orientation;
+    image.col_offset = region.x;
+    image.row_offset = region.y;
+    uint32_t *rgba = calloc((size_t)region.width * region.height, sizeof *rgba);
+    const bool is_decoded = rgba && TIFFRGBAImageGet(&image, rgba, region.width, region.height);
+    for (size_t y = 0; is_decoded && y < (size_t)region.height; y++)
+        for (size_t x = 0; x < (size_t)region.width; x++) {
+            const uint32_t pixel = rgba[y * region.width + x];
+            const uint8_t colours[] = { TIFFGetR(pixel), TIFFGetG(pixel), TIFFGetB(pixel) };
+            memcpy(rgb + y * job->stride + x * sizeof colours, colours, sizeof colours);
+        }
+    TIFFRGBAImageEnd(&image);
+    free(rgba);
+    return is_decoded;
+}
+
+static int decode_to_memory(const struct job *job, const struct raster *raster)
+{
+    struct tiff_stream *stream = tiff_borrow_stream(job->tiff, job->layout->directory);
+    if (!stream)
+        return -1;
+    stream->is_decoding = true;
+    const tmsize_t bytes = (tmsize_t)(job->stride * job->rows);
+    bool is_decoded;
+    if (job->layout->is_ycbcr)
+        is_decoded = decode_ycbcr(stream, job, raster->memory);
+    else if (job->layout->is_tiled)
+        is_decoded = TIFFReadEncodedTile(stream->tiff, job->index, raster->memory, bytes) == bytes;
+    else
+        is_decoded = TIFFReadEncodedStrip(stream->tiff, job->index, raster->memory, bytes) == bytes;
+    const int status = is_decoded && !*stream->problem ? 0 : tiff_stream_fail(stream);
+    tiff_return_stream(job->tiff, stream);
+    return status;
+}
+
+static int spool_rows(struct tiff_stream *stream, const struct job *job,
+                      const struct raster *raster, uint8_t *buffer, size_t rows_at_once)
+{
+    const size_t top = chunk_region(job->layout, job->index).y;
+    const uint16_t plane = job->index / chunks_in_plane(job->layout);
+    if (TIFFScanlineSize64(stream->tiff) != job->stride)
+        return tiff_stream_fail(stream);
+    stream->is_decoding = true;
+    for (size_t first = 0; first < job->rows; first += rows_at_once) {
+        const size_t rows = MIN(rows_at_once, job->rows - first);
+        for (size_t y = 0; y < rows; y++)
+            if (TIFFReadScanline(stream->tiff, buffer + y * job->stride, top + first + y, plane) <
+                    0 ||
+                *stream->problem)
+                return tiff_stream_fail(stream);
+        if (raster_put(stream->file, raster, first, rows, buffer) != 0)
+            return -1;
+        if (stream->memory)
+            madvise(stream->memory, stream->end, MADV_DONTNEED);
+    }
+    return 0;
+}
+
+/* libtiff wants all of a compressed strip in memory, even to give one row. A mapping of the file
+ * serves, whose pages are given back as the rows go by. */
+static int decode_to_file(const struct job *job, const struct raster *raster)
+{
+    struct file *file = &job->tiff->reader->file;
+    const size_t rows_at_once = DIV_UP(SPOOL_BYTES, job->stride);
+    uint8_t *buffer = allocate(file->name, rows_at_once, job->stride);
+    struct tiff_stream *stream = buffer ? tiff_stream_open(file, "rMcOh", false) : NULL;
+    int status = -1;
+    if (stream && tiff_stream_select(stream, job->layout->directory) == 0)
+        status = spool_rows(stream, job, raster, buffer, rows_at_once);
+    tiff_stream_close(stream);
+    free(buffer);
+    return status;
+}
+
+static int decode(void *context, struct raster *raster)
+{
+    const struct job *job = context;
+    if (raster_create(&job->tiff->reader->file, raster, job->stride, job->rows, job->in_memory) !=
+        0)
+        return -1;
+    if (!tiff_can_inflate(job->layout))
+        return job->in_memory ? decode_to_memory(job, raster) : decode_to_file(job, raster);
+    struct tiff_stream *stream = tiff_borrow_stream(job->tiff, job->layout->directory);
+    if (!stream)
+        return -1;
+    const struct extent stored = { TIFFGetStrileOffset(stream->tiff, job->index),
+                                   TIFFGetStrileByteCount(stream->tiff, job->index) };
+    tiff_return_stream(job->tiff, stream);
+    return tiff_inflate(job->tiff, job->layout, stored, raster, job->rows);
+}
+
+const struct raster *tiff_decode(struct tiff_reader *tiff, const struct tiff_layout *layout,
+                                 size_t index)
+{
+    struct job job = { tiff, layout, index, chunk_stride(layout), chunk_rows(layout, index), true };
+    /* YCbCr passes through 3 stored bytes a pixel and 4 of RGBA on its way to 3. */
+    const size_t bytes = job.stride * job.rows * (layout->is_ycbcr ? 3 : 1);
+    const size_t budget = tiff->reader->memory / 2;
+    const bool comes_in_rows =
+        !layout->is_tiled && !layout->is_ycbcr && layout->compression != COMPRESSION_JBIG;
+    if (comes_in_rows) {
+        job.in_memory = bytes * layout->planes <= budget / 2;
+    } else if (bytes > budget) {
+        file_too_large(&tiff->reader->file, "a tile or strip", 2 * bytes);
+        return NULL;
+    }
+    const size_t cost = job.in_memory ? bytes + CHUNK_OVERHEAD : budget / SPOOLED_STRIPS + 1;
+    return chunk_cache_get(tiff->cache,
+                           &(struct chunk_request){ layout->directory, index, cost, decode, &job });
+}

@@ -1,0 +1,43 @@
+/* tiff_writer.h: the part of a writer that concerns TIFF. */
+#ifndef CLPIX_TIFF_WRITER_H
+#define CLPIX_TIFF_WRITER_H
+
+#include "image/writer_formats.h"
+#include "tiff_layout.h"
+
+/* A directory of the output: a page or a mask. */
+struct tiff_image {
+    struct tiff_layout layout;
+    struct extent *chunks;
+    struct tiff_image *mask;
+};
+
+struct tiff_writer {
+    bool is_big_endian;
+    bool is_one_directory; /* ImageJ's form of a stack past 4 GiB */
+    void *extension;       /* the state of a format that builds on this one */
+    size_t count;
+    struct tiff_image pages[];
+};
+
+/* Sets the tags that say how samples are coded, which are all that a codec needs. */
+bool tiff_set_coding(TIFF *tiff, const struct tiff_layout *layout);
+
+/* Stores uncompressed rows, from `top` on, at the places in image->chunks. */
+int tiff_put_plain(struct writer *writer, const struct tiff_image *image, uint8_t *samples,
+                   size_t top, size_t rows);
+
+/* A band of a compressed image is a row of its chunks. They go to the end of the file, and their
+ * places are noted in image->chunks. The last two make a band_coder. */
+void tiff_describe_band(struct row_band *band, struct tiff_image *image);
+int tiff_compress_chunk(void *context, struct band_piece *piece);
+int tiff_store_chunk(void *context, const struct band_piece *piece);
+
+/* Like tiff_compress_chunk(), but starts quickly, and tries harder while the chunk is larger than
+ * `room`. */
+int tiff_compress_within(struct writer *writer, struct band_piece *piece, uint64_t room);
+
+/* The piece's place in image->chunks. */
+size_t tiff_chunk_index(const struct tiff_layout *layout, const struct band_piece *piece);
+
+#endif

@@ -1,0 +1,200 @@
+/* writer.c: gathers rows into bands, and brings the metadata up to date. */
+#include "base/parallel.h"
+#include "image/metadata/imagej.h"
+#include "image/metadata/rescale.h"
+#include "image/ome/ome.h"
+#include "image/tiff/tiff_reader.h"
+#include "writer_formats.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BANDS_PER_THREAD = 4,
+    MEMORY_SHARE = 32,            /* a task may have this many outputs */
+    MOST_WAITING_BYTES = 32 << 20 /* takes a GPU's job at once, so that the device can go on */
+};
+
+static size_t room_for_bands(const struct writer *writer)
+{
+    const size_t least = (size_t)writer->threads * BANDS_PER_THREAD * BAND_BYTES;
+    return MIN(MAX(writer->plan.memory / MEMORY_SHARE, least), MOST_WAITING_BYTES);
+}
+
+struct writer *writer_open_as(const struct writer_plan *plan, const struct writer_format *format)
+{
+    struct writer *writer = allocate(plan->name, 1, sizeof *writer);
+    if (!writer)
+        return NULL;
+    writer->plan = *plan;
+    if (plan->source)
+        writer->plan.page_count = plan->source->info.page_count;
+    writer->file.fd = plan->fd;
+    writer->file.name = plan->name;
+    writer->threads = processor_count();
+    writer->format = format;
+    writer->bands = band_queue_open(plan->name, &writer->format->coder, writer, writer->threads,
+                                    room_for_bands(writer));
+    if (writer->bands && writer->format->open(writer) == 0)
+        return writer;
+    writer_close(writer);
+    return NULL;
+}
+
+struct writer *writer_open(const struct writer_plan *plan)
+{
+    return writer_open_as(plan, plan->format == FORMAT_TIFF ? &tiff_format : &png_format);
+}
+
+static int put_in_bands(struct writer *writer, const uint8_t *samples, size_t rows)
+{
+    const struct page *page = &writer->plan.pages[writer->page];
+    const size_t stride = row_bytes(page), band_rows = writer->format->band_rows(writer);
+    for (size_t y = writer->row, end = y + rows, taken; y < end; y += taken) {
+        if (!writer->band && !(writer->band = row_band_new(
+                                   writer->file.name, y, MIN(band_rows, page->height - y), stride)))
+            return -1;
+        struct row_band *band = writer->band;
+        taken = MIN(end, band->top + band->rows) - y;
+        memcpy(band->samples + (y - band->top) * stride, samples + (y - writer->row) * stride,
+               taken * stride);
+        if (y + taken < band->top + band->rows)
+            break;
+        if (writer->format->describe_band)
+            writer->format->describe_band(writer, band);
+        writer->band = NULL;
+        if (band_queue_add(writer->bands, band) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+int writer_append(struct writer *writer, void *samples, int rows)
+{
+    if (rows == 0)
+        return 0;
+    const struct page *page = &writer->plan.pages[writer->page];
+    if (writer->page == writer->plan.page_count || writer->row + rows > (size_t)page->height)
+        return file_fail(&writer->file, "internal error: more rows than the page has");
+    const int status = writer->format->band_rows(writer) > 0
+                           ? put_in_bands(writer, samples, rows)
+                           : writer->format->put_plain(writer, samples, rows);
+    writer->row = (writer->row + rows) % page->height;
+    writer->page += writer->row == 0;
+    return status;
+}
+
+int writer_finish(struct writer *writer)
+{
+    if (writer->page < writer->plan.page_count)
+        return file_fail(&writer->file, "internal error: rows are missing");
+    return band_queue_drain(writer->bands) == 0 ? writer->format->finish(writer) : -1;
+}
+
+void writer_close(struct writer *writer)
+{
+    if (!writer)
+        return;
+    band_queue_close(writer->bands);
+    if (writer->state)
+        writer->format->close(writer->state);
+    free(writer->band);
+    free(writer);
+}
+
+/* tifffile reshapes the samples to the JSON in the description. */
+static void revise_tifffile(const struct tiff_layout *layout, struct metadata *metadata)
+{
+    static const char old[] = "\"truncated\": true", new[] = "\"truncated\":false";
+    char *description = metadata->fields[FIELD_DESCRIPTION].data;
+    if (!description || *description != '{' || !strstr(description, "\"shape\":"))
+        return;
+    char *flag = strstr(description, old);
+    if (flag)
+        memcpy(flag, new, sizeof new - 1);
+    if (layout->palette || layout->is_ycbcr)
+        metadata_drop(metadata, FIELD_DESCRIPTION);
+}
+
+static void revise_imagej(const struct writer_plan *plan, struct metadata *metadata,
+                          enum field_id id)
+{
+    struct field *description = &metadata->fields[id];
+    if (imagej_recognises(description->data) &&
+        !imagej_describes(description->data, plan->pages, plan->page_count)) {
+        description->bytes = imagej_drop_counts(description->data);
+        metadata_drop(metadata, FIELD_IMAGEJ_SIZES);
+        metadata_drop(metadata, FIELD_IMAGEJ_BLOCKS);
+    }
+}
+
+static int revise_description(const struct writer_plan *plan, size_t page,
+                              struct metadata *metadata)
+{
+    const struct tiff_reader *tiff = plan->source->tiff;
+    struct field *description = &metadata->fields[FIELD_DESCRIPTION];
+    if (plan->history && ome_recognises(description->data))
+        metadata_drop(metadata, FIELD_DESCRIPTION);
+    if (page == 0) {
+        revise_imagej(plan, metadata, FIELD_DESCRIPTION);
+        revise_imagej(plan, metadata, FIELD_SECOND_DESCRIPTION);
+    }
+    if (!tiff)
+        return 0;
+    revise_tifffile(&tiff->layouts[page], metadata);
+    if (page == 0 && plan->history && plan->format == FORMAT_TIFF && tiff->ome &&
+        tiff->ome->has_planes)
+        return ome_rewrite(plan, metadata);
+    return 0;
+}
+
+static int rescale(struct writer *writer, size_t page, struct metadata *metadata)
+{
+    const struct page *from = &writer->plan.source->info.pages[page],
+                      *to = &writer->plan.pages[page];
+    if (from->width == to->width && from->height == to->height)
+        return 0;
+    const struct rescaling rescaling = { { from->width, from->height }, { to->width, to->height } };
+    const char *dropped = NULL;
+    const int status = metadata_rescale(writer->plan.name, metadata, &rescaling, &dropped);
+    const struct tiff_reader *tiff = writer->plan.source->tiff;
+    if (page == 0 && tiff && tiff->ome && tiff->ome->has_outlines)
+        dropped = "the OME regions of interest";
+    if (dropped && !writer->has_warned)
+        warn_user(writer->plan.name, "%s are measured in the input's pixels, and are left out",
+                  dropped);
+    writer->has_warned |= dropped != NULL;
+    return status;
+}
+
+int writer_metadata(struct writer *writer, size_t page, struct metadata *metadata)
+{
+    const struct writer_plan *plan = &writer->plan;
+    if (!plan->source) {
+        *metadata = (struct metadata){ 0 };
+        if (metadata_describe_channels(plan->name, metadata, &plan->pages[page]) != 0)
+            return -1;
+    } else if (reader_metadata(plan->source, page, metadata) != 0 ||
+               revise_description(plan, page, metadata) != 0) {
+        return -1;
+    }
+    if (plan->source && plan->pages[page].type != plan->source->info.pages[page].type) {
+        metadata_drop(metadata, FIELD_LOOKUP_TABLE);
+        if (metadata->photometric == PHOTOMETRIC_PALETTE)
+            metadata->photometric = PHOTOMETRIC_MINISBLACK;
+    }
+    if (plan->source && rescale(writer, page, metadata) != 0)
+        return -1;
+    if (plan->revise && plan->revise(plan->context, &plan->pages[page], metadata) != 0)
+        return -1;
+    if (page == 0 && plan->format == FORMAT_TIFF && plan->path && ome_is_named(plan->path) &&
+        !ome_recognises(metadata->fields[FIELD_DESCRIPTION].data) &&
+        ome_create(writer, metadata) != 0)
+        return -1;
+    if (!plan->history)
+        return 0;
+    if (gdal_drop_stale(plan->name, &metadata->fields[FIELD_GDAL_XML], true,
+                        &writer->has_warned_of_gdal) != 0)
+        return -1;
+    return page == 0 ? metadata_add_history(plan->name, metadata, plan->history) : 0;
+}

@@ -1,0 +1,47 @@
+/* noise_curve.h: the noise's variance at each level of signal, and the line through it. */
+#ifndef CLPIX_NOISE_CURVE_H
+#define CLPIX_NOISE_CURVE_H
+
+#include "base/util.h"
+#include "noise_blocks.h"
+
+enum { CURVE_MOST_POINTS = 40 };
+
+struct curve_point {
+    double level, variance;
+    double error;                 /* relative, with an allowance for texture */
+    double blocks;                /* how many hold only noise at fine scales */
+    double at_lowest, at_highest; /* share of its pixels */
+    double scatter;               /* of its blocks' variances, relative to that of pure noise */
+    double weight;                /* in the line's fit */
+};
+
+struct noise_curve {
+    size_t count;
+    struct curve_point points[CURVE_MOST_POINTS]; /* by rising level */
+    /* variance = max(base + gain * (level - points[0].level), floor) */
+    double base, gain, floor;
+    double gain_error;
+    double misfit; /* the points' typical distance from the line, in their own errors */
+    bool clipped_low;
+};
+
+/* Measures the points, for noise whose DCT coefficients have `spectrum` times the variance of a
+ * pixel. There is at least one point for one block or more. */
+void curve_measure(struct noise_curve *curve, const struct noise_blocks *blocks,
+                   const double spectrum[BLOCK_AREA]);
+
+/* Fits the line. The gain is 0 unless the points show it to be positive. */
+void curve_fit(struct noise_curve *curve, const struct noise_blocks *blocks, double lowest);
+
+static inline double curve_line(const struct noise_curve *curve, double level)
+{
+    return curve->base + curve->gain * (level - curve->points[0].level);
+}
+
+static inline double curve_variance(const struct noise_curve *curve, double level)
+{
+    return MAX(curve_line(curve, level), curve->floor);
+}
+
+#endif

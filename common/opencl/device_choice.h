@@ -1,0 +1,25 @@
+/* device_choice.h: the devices of this machine, and those that --device names. Finding them sets
+ * environment variables for the runtime, so do it before starting threads. */
+#ifndef CLPIX_DEVICE_CHOICE_H
+#define CLPIX_DEVICE_CHOICE_H
+
+#include "device.h"
+
+#define DEVICE_CHOICES "auto, cpu, gpu, fpga, all or PLATFORM:DEVICE[,...] from --list-devices"
+
+/* Whether `choice` has one of the forms of DEVICE_CHOICES. Reports nothing. */
+bool device_choice_is_valid(const char *choice);
+
+/* A device_set's `open`. Of the devices that its choice names, it takes those of the fastest kind.
+ */
+int devices_open(struct device_set *set);
+
+/* Whether opening failed, or one of the devices has since. */
+bool devices_have_failed(const struct device_set *set);
+
+void devices_close(struct device_set *set);
+
+/* Prints one line for each device on standard output. */
+int device_list(void);
+
+#endif

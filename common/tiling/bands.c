@@ -1,0 +1,159 @@
+/* bands.c: the driver that takes a filter over the pages of an image, in bands with halos. */
+#include "bands.h"
+
+#include "base/report.h"
+#include "base/util.h"
+
+#include <math.h>
+
+/* The work on one image. */
+struct driver {
+    struct context *context;
+    const struct band_filter *filter;
+    void *state;
+    const struct page *pages;
+    size_t page_count;
+    int workers;
+    size_t page; /* where the next band starts */
+    int row;
+};
+
+/* A quarter of the memory is the readers'. Up to half is the scratch of devices that work in the
+ * host's memory; a GPU's is in its own. The rest holds bands, which kernels index with 32 bits. */
+struct band_budget band_budget(const struct context *context, const struct band_filter *filter,
+                               const struct device *device, int workers)
+{
+    const struct worker_pool *pool = context->pool;
+    const size_t memory = context->memory;
+    const size_t ample = filter->ample_scratch ? filter->ample_scratch : memory;
+    const size_t host_scratch = MIN(memory / 2, pool->host_sharers * ample);
+    const size_t bands = memory - memory / READER_SHARE - host_scratch;
+    return (struct band_budget){ .band = MIN(bands / (size_t)workers,
+                                             MIN(device->largest_buffer, (size_t)4 << 30)),
+                                 .scratch = pool_scratch_budget(pool, device, host_scratch),
+                                 .memory = memory,
+                                 .ways = pool->device_count };
+}
+
+int band_cut(struct band *band, const struct band_budget *budget, struct demand demand,
+             const char *name)
+{
+    demand.band_budget = budget->band;
+    demand.tile_budget = budget->scratch;
+    demand.ways = budget->ways;
+    struct cuts cuts;
+    const double shortfall = cuts_choose(&cuts, &demand);
+    if (shortfall > 1)
+        return fail(name, "rows of %d pixels do not fit the budget; give --memory %.0fM",
+                    demand.width, ceil(shortfall * (double)budget->memory / (1 << 20)) + 1);
+    band->result_height = MIN(cuts.band_height, demand.height - band->result_top);
+    band->top = MAX(band->result_top - demand.halo, 0);
+    band->height =
+        MIN(band->result_top + band->result_height + demand.halo, demand.height) - band->top;
+    band->tile_width = cuts.tile_width;
+    return 0;
+}
+
+int band_reserve(struct band *band, size_t sample_bytes, size_t mask_bytes, size_t result_bytes)
+{
+    band->sample_bytes = sample_bytes;
+    band->mask_bytes = mask_bytes;
+    band->result_bytes = result_bytes;
+    if (buffer_reserve_shared(&band->queue, &band->samples, sample_bytes) != 0 ||
+        buffer_reserve_shared(&band->queue, &band->masks, mask_bytes) != 0)
+        return -1;
+    return buffer_reserve_shared(&band->queue, &band->result, result_bytes);
+}
+
+int band_read(struct band *band, struct reader *reader, const size_t *pages, size_t count,
+              const struct page *output)
+{
+    const struct page *page = &reader_info(reader)->pages[band->page];
+    const struct region region = { 0, band->top, page->width, band->height };
+    const size_t bytes = band->height * row_bytes(page);
+    const size_t mask_bytes = page->has_mask ? (size_t)band->height * page->width : 0;
+    if (band_reserve(band, count * bytes, count * mask_bytes,
+                     band->result_height * row_bytes(output)) != 0)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        if (reader_read(reader, pages[i], region, (char *)band->samples.host + i * bytes) != 0 ||
+            (page->has_mask && reader_read_mask(reader, pages[i], region,
+                                                (uint8_t *)band->masks.host + i * mask_bytes) != 0))
+            return -1;
+    return 0;
+}
+
+int band_process(struct worker_pool *pool, const struct band_filter *filter, void *state,
+                 struct band *band, size_t page_pixels)
+{
+    struct queue *queue = &band->queue;
+    if (buffer_upload(queue, &band->samples, band->sample_bytes) != 0 ||
+        buffer_upload(queue, &band->masks, band->mask_bytes) != 0 || queue_finish(queue) != 0)
+        return -1;
+    const int status = filter->enqueue(state, band, pool_borrow_scratch(pool, queue, page_pixels));
+    if (pool_return_scratch(pool, queue) != 0 || status != 0 ||
+        buffer_download(queue, &band->result, band->result_bytes) != 0)
+        return -1;
+    return queue_finish(queue);
+}
+
+void band_release(void *worker)
+{
+    struct band *band = worker;
+    buffer_release(&band->queue, &band->samples);
+    buffer_release(&band->queue, &band->masks);
+    buffer_release(&band->queue, &band->result);
+}
+
+static int next_band(void *context, void *worker)
+{
+    struct driver *driver = context;
+    struct band *band = worker;
+    if (driver->page == driver->page_count)
+        return 0;
+    struct band_budget budget =
+        band_budget(driver->context, driver->filter, band->queue.device, driver->workers);
+    if (driver->page_count > 1) /* the devices take a page each */
+        budget.ways = 1;
+    band->page = driver->page;
+    band->result_top = driver->row;
+    if (driver->filter->cut(driver->state, band, &budget) != 0)
+        return -1;
+    driver->row = (driver->row + band->result_height) % driver->pages[band->page].height;
+    driver->page += driver->row == 0;
+    return 1;
+}
+
+static int run_band(void *context, void *worker)
+{
+    const struct driver *driver = context;
+    struct band *band = worker;
+    const struct page *page = &driver->pages[band->page];
+    if (driver->filter->read(driver->state, band) != 0)
+        return -1;
+    return band_process(driver->context->pool, driver->filter, driver->state, band,
+                        (size_t)page->width * page->height);
+}
+
+static int commit_band(void *context, void *worker)
+{
+    const struct driver *driver = context;
+    struct band *band = worker;
+    const double of_page =
+        (double)(band->result_top + band->result_height) / driver->pages[band->page].height;
+    context_progress(driver->context, ((double)band->page + of_page) / (double)driver->page_count);
+    return driver->filter->write(driver->state, band);
+}
+
+int bands_run(struct context *context, const struct band_filter *filter, void *state,
+              const struct page *pages, size_t page_count, int workers)
+{
+    static const struct pool_steps steps = { next_band, run_band, commit_band };
+    struct driver driver = { .context = context,
+                             .filter = filter,
+                             .state = state,
+                             .pages = pages,
+                             .page_count = page_count,
+                             .workers = MIN(workers, context->pool->count) };
+    return pool_run(context->pool, &steps, &driver, driver.workers);
+}

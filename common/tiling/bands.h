@@ -1,0 +1,71 @@
+/* bands.h: the driver that takes a filter over the pages of an image, in bands with halos.
+ *
+ * A band is whole rows, because that is what a writer takes. Workers read, transfer and write their
+ * bands side by side, and take turns at a device's kernels, which fill it and share one scratch. */
+#ifndef CLPIX_BANDS_H
+#define CLPIX_BANDS_H
+
+#include "context.h"
+#include "cuts.h"
+#include "image/reader.h"
+#include "opencl/buffer.h"
+
+/* A filter's worker begins with this. */
+struct band {
+    struct queue queue;
+    size_t page;
+    int top, height;               /* of the input's rows, with the halo */
+    int result_top, result_height; /* of the output's rows */
+    int tile_width;                /* of the parts in which the scratch holds it */
+    struct buffer samples, masks, result;
+    size_t sample_bytes, mask_bytes, result_bytes;
+};
+
+/* What --memory allows one band, and its device's scratch. */
+struct band_budget {
+    size_t band, scratch;
+    size_t memory; /* all of the context's, for messages */
+    int ways;      /* a page is cut into a multiple of this, so that every device has work */
+};
+
+struct band_filter {
+    struct pool_spec spec;
+    size_t ample_scratch; /* optional: more than this gains a CPU nothing */
+    /* Given the band's page and result_top, sets its other rows and its tile's width. One at a
+     * time, in order. */
+    int (*cut)(void *state, struct band *band, const struct band_budget *budget);
+    /* Reserves the band's buffers, and fills the host's side of its samples and masks. */
+    int (*read)(void *state, struct band *band);
+    /* Enqueues all that leads from those to the result. */
+    int (*enqueue)(void *state, struct band *band, void *scratch);
+    /* One at a time, in order. */
+    int (*write)(void *state, struct band *band);
+};
+
+/* Divides the memory that the readers leave between `workers` bands and the scratch on `device`. */
+struct band_budget band_budget(const struct context *context, const struct band_filter *filter,
+                               const struct device *device, int workers);
+
+/* Makes `pages` of the output, on at most `workers` of the pool that context_pool() gave. */
+int bands_run(struct context *context, const struct band_filter *filter, void *state,
+              const struct page *pages, size_t page_count, int workers);
+
+/* For `cut`, where the output has the input's size. `name` is for messages. */
+int band_cut(struct band *band, const struct band_budget *budget, struct demand demand,
+             const char *name);
+
+/* For `read`. The second reserves for and reads the band's rows of several pages, which are alike,
+ * one after another. */
+int band_reserve(struct band *band, size_t sample_bytes, size_t mask_bytes, size_t result_bytes);
+int band_read(struct band *band, struct reader *reader, const size_t *pages, size_t count,
+              const struct page *output);
+
+/* What the driver does between `read` and `write`, for a caller with a loop of its own, as over
+ * the frames of a video. */
+int band_process(struct worker_pool *pool, const struct band_filter *filter, void *state,
+                 struct band *band, size_t page_pixels);
+
+/* For the pool's release_worker. */
+void band_release(void *worker);
+
+#endif

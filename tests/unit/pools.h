@@ -1,0 +1,15 @@
+/* pools.h: a tool's pool in each schedule, on the device that tests of kernels run on. */
+#ifndef CLPIX_TEST_POOLS_H
+#define CLPIX_TEST_POOLS_H
+
+#include "tiling/pool.h"
+
+/* By enum schedule. */
+extern struct worker_pool *pools[2];
+
+int open_pools(const struct pool_spec *kind, int most_workers);
+
+/* A cmocka teardown. */
+int close_pools(void **state);
+
+#endif
