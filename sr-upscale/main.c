@@ -1,8 +1,8 @@
 /* main.c: sr-upscale's options, and what it does with one input. */
 #include "cli/image_task.h"
 #include "request.h"
-#include "stills.h"
-#include "video.h"
+#include "sr-upscale/core/upscale.h"
+#include "sr-upscale/core/video.h"
 
 static struct settings {
     struct request request;

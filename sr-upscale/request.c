@@ -1,7 +1,7 @@
 /* request.c: the size that the user asked for. */
 #include "request.h"
 
-#include "method.h"
+#include "sr-upscale/core/params.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -4,7 +4,7 @@
  * The sum is held to the bounds of limit.cl. Otherwise each step would make a stroke thinner and
  * darker, and back-projection would make up for that with a halo. */
 #include "planes.cl"
-#include "spots.cl"
+#include "interpolate.cl"
 #include "weigh.cl"
 
 /* A row of a patch on a CPU, and one pixel of it on a GPU. */

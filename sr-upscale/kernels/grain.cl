@@ -4,7 +4,7 @@
  * a reduction is much weaker there. The grain of a pixel is checkerboard / (checkerboard + slopes):
  * near 0 on an edge, about 0.35 in the finest real texture, and 0.5 in noise. */
 #include "planes.cl"
-#include "spots.cl"
+#include "interpolate.cl"
 
 #define TEXTURE_GRAIN 0.27f
 #define NOISE_GRAIN 0.4f

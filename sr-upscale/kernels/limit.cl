@@ -4,7 +4,7 @@
  * it may not. Cutting a dark ring off a bright dot would add light, so what is cut is taken back
  * from the pixels around, from each in proportion to its distance from the bound. */
 #include "planes.cl"
-#include "spots.cl"
+#include "interpolate.cl"
 
 /* The windows around an item's pixels, from (x, top) down: that of pixel i starts at rows[i].
  * Loaded at once, they let a GPU's compiler share terms between them. */

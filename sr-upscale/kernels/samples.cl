@@ -1,7 +1,7 @@
 /* samples.cl: between one channel of a file's samples and a plane. Work-item: along a row. */
 #include "cl/samples.h"
 #include "planes.cl"
-#include "spots.cl"
+#include "interpolate.cl"
 
 /* Beyond this a value is a marker, as the largest float often is, and sums of it would overflow. */
 #define LARGEST_VALUE 0x1p100f

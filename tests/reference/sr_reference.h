@@ -4,7 +4,7 @@
 #ifndef CLPIX_SR_REFERENCE_H
 #define CLPIX_SR_REFERENCE_H
 
-#include "sr-upscale/method.h"
+#include "sr-upscale/core/params.h"
 
 /* Patches overlap the edges, so every sheet also has values this far outside. */
 enum { SHEET_MARGIN = 18 };

@@ -1,7 +1,7 @@
 /* sr_test.c: sr-upscale's kernels against the plain reference, and what it promises of any page. */
 #include "pools.h"
 #include "simulation.h"
-#include "sr-upscale/upscaler.h"
+#include "sr-upscale/core/tiling.h"
 #include "tests/reference/sr_reference.h"
 
 #include "scratch.h" /* last, since cmocka has a macro fail() */

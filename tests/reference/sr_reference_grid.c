@@ -1,4 +1,4 @@
-/* sr_reference_sheet.c: planes of doubles, and linear filters on them. */
+/* sr_reference_grid.c: planes of doubles, and linear filters on them. */
 #include "sr_reference.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* spots.cl: planes of the input's size, read at the pixels of a larger one. */
+/* interpolate.cl: planes of the input's size, read at the pixels of a larger one. */
 #include "planes.cl"
 
 /* Lane l lies `across` of the way from column x + picks[l] to the next, and `down` below row y. */

@@ -1,9 +1,9 @@
-/* recipe.h: the method for one channel or one colour image, as a list of operations on planes. */
-#ifndef CLPIX_SR_RECIPE_H
-#define CLPIX_SR_RECIPE_H
+/* graph.h: the method for one channel or one colour image, as a list of operations on planes. */
+#ifndef CLPIX_SR_GRAPH_H
+#define CLPIX_SR_GRAPH_H
 
 #include "layer.h"
-#include "method.h"
+#include "params.h"
 
 enum { MOST_OPERATIONS = 200, MOST_PLANES = 256, MOST_OPERANDS = 5 };
 

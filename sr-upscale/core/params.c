@@ -1,5 +1,5 @@
-/* method.c: the presets. */
-#include "method.h"
+/* params.c: the presets. */
+#include "params.h"
 
 #include <math.h>
 

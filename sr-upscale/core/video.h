@@ -4,7 +4,7 @@
 
 #include "cli/tool.h"
 #include "image/y4m/y4m.h"
-#include "upscaler.h"
+#include "tiling.h"
 
 /* Writes the whole output, with frames of the given size. */
 int video_enlarge(struct upscaler *upscaler, struct y4m_reader *reader, int width, int height,

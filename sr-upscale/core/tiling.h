@@ -1,6 +1,6 @@
-/* upscaler.h: layers through the device, tile by tile, for several workers. */
-#ifndef CLPIX_SR_UPSCALER_H
-#define CLPIX_SR_UPSCALER_H
+/* tiling.h: layers through the device, tile by tile, for several workers. */
+#ifndef CLPIX_SR_TILING_H
+#define CLPIX_SR_TILING_H
 
 #include "image/y4m/y4m.h"
 #include "kernels.h"

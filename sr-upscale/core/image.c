@@ -1,5 +1,5 @@
-/* stills.c: a file's pages, in bands that are read, enlarged and written side by side. */
-#include "stills.h"
+/* image.c: a file's pages, in bands that are read, enlarged and written side by side. */
+#include "upscale.h"
 
 #include "cli/progress.h"
 

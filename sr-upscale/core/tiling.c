@@ -1,5 +1,5 @@
-/* upscaler.c: layers through the device, tile by tile, for several workers. */
-#include "upscaler.h"
+/* tiling.c: layers through the device, tile by tile, for several workers. */
+#include "tiling.h"
 
 #include <math.h>
 #include <stdlib.h>

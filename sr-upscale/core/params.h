@@ -1,6 +1,6 @@
-/* method.h: the presets. */
-#ifndef CLPIX_SR_METHOD_H
-#define CLPIX_SR_METHOD_H
+/* params.h: the presets. */
+#ifndef CLPIX_SR_PARAMS_H
+#define CLPIX_SR_PARAMS_H
 
 #include "cli/tool.h"
 

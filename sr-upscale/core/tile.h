@@ -2,7 +2,7 @@
 #ifndef CLPIX_SR_TILE_H
 #define CLPIX_SR_TILE_H
 
-#include "recipe.h"
+#include "graph.h"
 
 struct tile {
     struct area areas[MOST_OPERATIONS]; /* that each operation makes */

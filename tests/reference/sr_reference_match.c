@@ -1,4 +1,4 @@
-/* sr_reference_borrow.c: describe patches, search for their likes, weigh those and blend them. */
+/* sr_reference_match.c: describe patches, search for their likes, weigh those and blend them. */
 #include "base/util.h"
 #include "sr_reference.h"
 

@@ -1,11 +1,11 @@
-/* recipe.c: the method, as a list of operations on planes.
+/* graph.c: the method, as a list of operations on planes.
  *
  * A step enlarges the estimate with Lanczos, which leaves it blurred. The estimate itself, blurred
  * as much, shows what such patches lack: its high frequencies are copied from the most similar
  * ones. A refinement then replaces each patch by a fit from its likes at the same scale, whose
  * errors differ. After each of those, back-projection restores agreement with the input.
  * Lastly noise is spared (grain.cl) and halos are cut off (limit.cl). */
-#include "recipe.h"
+#include "graph.h"
 
 #include "base/util.h"
 
