@@ -2,7 +2,7 @@
 #ifndef FRACTAL_ATTEMPT_H
 #define FRACTAL_ATTEMPT_H
 
-#include "sheet.h"
+#include "fractal-encode/core/code_buffer.h"
 
 /* Starts zeroed. */
 struct attempt {

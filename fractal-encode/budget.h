@@ -6,7 +6,7 @@
 #ifndef FRACTAL_BUDGET_H
 #define FRACTAL_BUDGET_H
 
-#include "aim.h"
+#include "fractal-encode/encode/rate_control.h"
 
 struct budget {
     enum goal goal;

@@ -1,7 +1,7 @@
 /* describe.c: what -l prints. */
-#include "decode.h"
+#include "fractal-encode/decode/decode.h"
 
-#include "syntax.h"
+#include "fractal-encode/format/syntax.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 /* main.c: the command line of fractal-encode. */
 #include "cli/codec.h"
 #include "cli/image_task.h"
-#include "decode.h"
-#include "encode.h"
-#include "programs.h"
+#include "fractal-encode/core/programs.h"
+#include "fractal-encode/decode/decode.h"
+#include "fractal-encode/encode/encode.h"
 
 #include <stdlib.h>
 #include <string.h>

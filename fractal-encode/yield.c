@@ -1,7 +1,7 @@
 /* yield.c: what a part of a file came to. */
 #include "yield.h"
 
-#include "container.h"
+#include "fractal-encode/format/container.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
  * Maps and residual are linear but for clamping, so they hold for means over such samples as they
  * do for single ones. Level 1 is the half-size picture that `paint` makes in every round. */
 #include "nodes.cl"
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 #include "transform.cl"
 

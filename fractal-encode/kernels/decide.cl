@@ -2,7 +2,7 @@
  *
  * The bits are estimates, since the coder's contexts depend on what other squares decide. */
 #include "nodes.cl"
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 
 enum { SPLIT_BITS = 2, SCALE_BITS = 4, TURN_BITS = 4 };

@@ -8,7 +8,7 @@
  * samples that lie opposite each other; stretched to +-63 and raised by 64. The fifth is
  * norm << 21 | turn << 18 | 2^23 / the norm of what was stretched. */
 #include "analysis.h"
-#include "sixteen.cl"
+#include "vectors.cl"
 
 enum { NORM_SHIFT = 21, TURN_SHIFT = 18 };
 

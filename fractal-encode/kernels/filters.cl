@@ -1,6 +1,6 @@
 /* filters.cl: deblocking, which comes before the residual, and smoothing, which comes after. */
-#include "paint.cl"
-#include "sixteen.cl"
+#include "predict.cl"
+#include "vectors.cl"
 #include "square.cl"
 
 /* How far into a block the step at its edge is spread: 2 << reach samples. */

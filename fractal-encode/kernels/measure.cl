@@ -1,6 +1,6 @@
 /* measure.cl: the sum and the energy of each node. */
 #include "nodes.cl"
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 
 /* A work-group's square, by nodes. `sums` and `squares` get those of the nodes' samples. */

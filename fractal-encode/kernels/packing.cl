@@ -1,5 +1,5 @@
 /* packing.cl: between a file's samples and planes. RGB is coded as full-range YCbCr. */
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 
 /* Where a plane's sample is in the file's arrangement. */

@@ -5,7 +5,7 @@
  * Deviations from a mean are held as bytes around 128. */
 #include "analysis.h"
 #include "reference.cl"
-#include "sixteen.cl"
+#include "vectors.cl"
 
 /* In quarters: 1, 3/4, 1/2, 1/4, -1/4, -1/2, -3/4. */
 INLINE int paper_scale(int index)

@@ -3,7 +3,7 @@
  * The scaled candidates are made once, scale by scale, in chunks. Within a chunk, each eight lie as
  * their first halves and then their second halves, so that a CPU compares the eight at once. */
 #include "paper.cl"
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 
 struct chunk {

@@ -6,7 +6,7 @@
  * all seven scales. A codebook larger than the chip's takes several passes, between which the
  * ranges' keys wait in global memory. */
 #include "paper.cl"
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 
 #include "cl/fifo.h"

@@ -1,5 +1,5 @@
 /* pyramid.cl: a picture's pyramid, each sample the mean of four at the level before. */
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 
 INLINE uchar8 halved_runs(uchar16 above, uchar16 below)

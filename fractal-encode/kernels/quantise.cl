@@ -1,5 +1,5 @@
 /* quantise.cl: chooses the levels of the residual, by rate and distortion. */
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 #include "transform.cl"
 

@@ -2,7 +2,7 @@
  *
  * It is stored at the four half-sample phases, with margins. A quarter sample is the mean of two
  * of those. */
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 
 INLINE int reference_stride(struct plane plane)

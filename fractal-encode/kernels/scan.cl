@@ -5,7 +5,7 @@
  * differences and S of the sums give two correlations at once, and the better is D + |S|. */
 #include "cl/dot.h"
 #include "features.cl"
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 
 enum { FINALISTS = 8, MOST_TURNS = 4, HALF_TURN = MIRROR_X | MIRROR_Y };

@@ -5,7 +5,7 @@
  * domains of a block's own pool are all fitted. */
 #include "nodes.cl"
 #include "scan.cl"
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 
 enum { OWN_PLACES = 25 };

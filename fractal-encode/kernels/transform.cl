@@ -2,7 +2,7 @@
  *
  * The basis is 512 cos(k pi / 16), which is 1024 times the orthonormal one. Coefficients are in
  * sixteenths, and lie transposed: row u, column v. */
-#include "sixteen.cl"
+#include "vectors.cl"
 
 enum { COS1 = 502, COS2 = 473, COS3 = 426, COS4 = 362, COS5 = 284, COS6 = 196, COS7 = 100 };
 

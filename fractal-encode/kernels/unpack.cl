@@ -2,7 +2,7 @@
 #include "measure.cl"
 #include "packing.cl"
 #include "pyramid.cl"
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 
 /* unpack: fills whole squares, repeating the edges; then the pyramid, and the nodes unless those

@@ -3,7 +3,7 @@
  * The maps hold at any size, so they are iterated on the new grid itself. The residual and the
  * filters hold only for whole samples of the coded grid, where they set the picture's mean over
  * each sample. They enter as the smooth correction that brings the iterate to those means. */
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 
 struct grids {

@@ -3,7 +3,7 @@
  * In place of deblocking, the blocks of the four nearest cells are blended. A patch is the area
  * between the centres of four cells, and is taken 4x4 zoomed samples at a time. */
 #include "follow.cl"
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 #include "zoom.cl"
 

@@ -1,7 +1,7 @@
 /* zoom_out.cl: from the grid of a level to any that is no finer, by means over areas.
  *
  * One kernel shortens the columns and writes them as rows, so running it twice does both axes. */
-#include "sixteen.cl"
+#include "vectors.cl"
 #include "square.cl"
 
 struct columns {

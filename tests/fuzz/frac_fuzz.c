@@ -1,7 +1,7 @@
 /* frac_fuzz.c: a .frac file with its checksums made right, through the whole decoder. */
 #include "cli/task.h"
-#include "fractal-encode/container.h"
-#include "fractal-encode/decode.h"
+#include "fractal-encode/decode/decode.h"
+#include "fractal-encode/format/container.h"
 #include "fuzz.h"
 #include "opencl/device_choice.h"
 

@@ -5,8 +5,8 @@
  * frac-forge SEED INPUT OUTPUT  a copy with a few bytes changed, and its checksums made right */
 #include "base/report.h"
 #include "base/util.h"
-#include "fractal-encode/contents.h"
-#include "fractal-encode/syntax.h"
+#include "fractal-encode/format/header.h"
+#include "fractal-encode/format/syntax.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* fractal_coder_test.c: what the range coder is given comes back, whatever the odds. */
-#include "fractal-encode/coder.h"
+#include "fractal-encode/format/coder.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* fpga.cl: the streaming design for an FPGA. */
-#include "fractal-encode/kernels/keep.cl"
-#include "fractal-encode/kernels/paint.cl"
+#include "fractal-encode/kernels/interpolate.cl"
+#include "fractal-encode/kernels/predict.cl"
 #include "fractal-encode/kernels/unpack.cl"
 
 /* Last, since it includes cl/fifo.h. */

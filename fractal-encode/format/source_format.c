@@ -1,0 +1,276 @@
+/* source_format.c: what an image file held besides its pixels. */
+#include "source_format.h"
+
+#include "base/file.h"
+#include "base/util.h"
+#include "image/metadata/exif.h"
+#include "image/skeleton.h"
+#include "image/tiff/tiff_entries.h"
+#include "image/tiff/tiff_reader.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Tiles are coded apart. A row of them is what the decoder must hold. */
+enum { LONGEST_TILE_SIDE = 1024, LARGEST_BAND = 1 << 26 };
+
+/* In the order of their codes in the format, after the one for the orientation and resolution. */
+static const enum field_id carried_fields[] = {
+    FIELD_TITLE,    FIELD_DESCRIPTION, FIELD_MAKE,   FIELD_MODEL,     FIELD_PAGE_NAME,
+    FIELD_SOFTWARE, FIELD_DATE,        FIELD_ARTIST, FIELD_COPYRIGHT, FIELD_HISTORY,
+    FIELD_XMP,      FIELD_IPTC,        FIELD_ICC,    FIELD_EXIF,      FIELD_PNG_CHUNKS
+};
+
+static int check_page(const char *name, const struct page *page)
+{
+    if (page->type != SAMPLE_U8)
+        return fail(name,
+                    "its samples are %s, and a .frac file holds only u8; convert it to 8 bits, "
+                    "or archive it with b3d-compress",
+                    sample_info[page->type].name);
+    if (page->has_mask || page->has_nodata)
+        return fail(name, "a lossy code cannot keep its nodata value or mask; remove that, or "
+                          "archive it with b3d-compress");
+    if (page->channels - (page->alpha == page->channels - 1) > MOST_PLANES)
+        return fail(
+            name, "it has %d channels, and a .frac file holds %d and alpha; split them into pages",
+            page->channels, MOST_PLANES);
+    return 0;
+}
+
+/* Alpha in any but the last channel is coded like the other channels. */
+static struct page coded_layout(const struct page *page)
+{
+    return (struct page){
+        page->width,
+        page->height,
+        page->channels,
+        page->type,
+        page->is_rgb,
+        .alpha = page->alpha > 0 && page->alpha == page->channels - 1 ? page->alpha : -1
+    };
+}
+
+static bool has_layout(const struct page *page, const struct page *layout)
+{
+    const struct page own = coded_layout(page);
+    return same_shape(&own, layout) && own.is_rgb == layout->is_rgb && own.alpha == layout->alpha;
+}
+
+/* The shortest side that needs no more tiles than `longest` does, so that none is a sliver. */
+static int even_tile_side(int length, int longest)
+{
+    return ROUND_UP(DIV_UP(length, DIV_UP(length, longest)), SQUARE);
+}
+
+static int describe_pages(struct contents *contents, const struct image_info *info)
+{
+    struct page_run run = { coded_layout(info->pages), 0 };
+    int width = 1, height = 1;
+    size_t row = 1;
+    for (const struct page *page = info->pages; page < info->pages + info->page_count; page++) {
+        if (check_page(info->name, page) != 0)
+            return -1;
+        if (!has_layout(page, &run.page)) {
+            put_bytes(&contents->runs, &run, sizeof run);
+            run = (struct page_run){ coded_layout(page), 0 };
+        }
+        run.count++;
+        width = MAX(width, page->width);
+        height = MAX(height, page->height);
+        row = MAX(row, row_bytes(page));
+    }
+    put_bytes(&contents->runs, &run, sizeof run);
+    const int rows = bounded((int)(LARGEST_BAND / row) & -SQUARE, SQUARE, LONGEST_TILE_SIDE);
+    contents->tile_width = even_tile_side(width, LONGEST_TILE_SIDE);
+    contents->tile_height = even_tile_side(height, rows);
+    return contents->runs.failed ? -1 : 0;
+}
+
+static int by_offset(const void *left, const void *right)
+{
+    const struct extent *a = left, *b = right;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+/* Lists the header, the directories and their values, and an empty extent at the file's end. */
+static int list_structure(struct bytes *extents, struct reader *image)
+{
+    const struct tiff_reader *tiff = image->tiff;
+    put_bytes(extents, &(struct extent){ 0, tiff->is_bigtiff ? 16 : 8 }, sizeof(struct extent));
+    uint64_t directory = tiff->first_directory;
+    for (size_t i = 0; i < tiff->directory_count; i++) {
+        struct tiff_entries entries = { .is_big_endian = tiff->is_big_endian,
+                                        .is_bigtiff = tiff->is_bigtiff };
+        const int status = tiff_entries_load(&image->file, directory, &entries);
+        put_bytes(extents, &(struct extent){ directory, tiff_entries_bytes(&entries) },
+                  sizeof(struct extent));
+        for (const struct tiff_entry *entry = entries.items;
+             status == 0 && entry < entries.items + entries.count; entry++)
+            if (!entry->is_inline && entry->place < image->file.bytes &&
+                entry->bytes <= image->file.bytes - entry->place)
+                put_bytes(extents, &(struct extent){ entry->place, entry->bytes },
+                          sizeof(struct extent));
+        free(entries.items);
+        if (status != 0)
+            return -1;
+        directory = entries.next;
+    }
+    put_bytes(extents, &(struct extent){ image->file.bytes, 0 }, sizeof(struct extent));
+    return extents->failed ? -1 : 0;
+}
+
+/* Replaces extents with the gaps before them, and returns how many there are. */
+static size_t turn_into_gaps(struct extent *extents, size_t count)
+{
+    qsort(extents, count, sizeof *extents, by_offset);
+    size_t gaps = 0;
+    uint64_t end = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct extent kept = extents[i];
+        if (kept.offset > end)
+            extents[gaps++] = (struct extent){ end, kept.offset - end };
+        end = MAX(end, kept.offset + kept.bytes);
+    }
+    return gaps;
+}
+
+static int put_skeleton(struct bytes *metadata, struct reader *image)
+{
+    struct file skeleton = { .fd = file_open_scratch(image->info.name),
+                             .name = "a scratch file in TMPDIR" };
+    struct bytes extents = { 0 };
+    int status = skeleton.fd < 0 ? -1 : list_structure(&extents, image);
+    struct extent *holes = (struct extent *)extents.data;
+    if (status == 0)
+        status = skeleton_write(&skeleton, &image->file, holes,
+                                turn_into_gaps(holes, extents.size / sizeof *holes));
+    if (status == 0 && skeleton.bytes > LONGEST_RECORD)
+        status = fail(image->info.name, "its metadata exceed 256 MiB; split it");
+    put_number(metadata, image->file.bytes);
+    uint8_t *bytes = status == 0 ? bytes_extend(metadata, skeleton.bytes) : NULL;
+    status = bytes ? file_read_at(&skeleton, bytes, skeleton.bytes, 0) : -1;
+    bytes_free(&extents);
+    if (skeleton.fd >= 0)
+        close(skeleton.fd);
+    return status;
+}
+
+static void put_fields(struct bytes *bytes, const struct metadata *metadata)
+{
+    if (metadata->orientation || metadata_has_resolution(metadata)) {
+        put_number(bytes, 0);
+        put_number(bytes, (uint64_t)metadata->orientation);
+        put_number(bytes, (uint64_t)metadata->resolution_unit);
+        for (int axis = 0; axis < 2; axis++) {
+            put_number(bytes, metadata->resolution[axis].numerator);
+            put_number(bytes, metadata->resolution[axis].denominator);
+        }
+    }
+    for (size_t i = 0; i < ARRAY_LEN(carried_fields); i++) {
+        const struct field *field = &metadata->fields[carried_fields[i]];
+        if (!field->data)
+            continue;
+        put_number(bytes, i + 1);
+        put_number(bytes, field->bytes);
+        put_bytes(bytes, field->data, field->bytes);
+    }
+}
+
+int origin_describe(struct contents *contents, struct reader *image)
+{
+    static const enum origin origins[] = {
+        [FORMAT_TIFF] = ORIGIN_TIFF, [FORMAT_PNG] = ORIGIN_PNG, [FORMAT_JPEG] = ORIGIN_JPEG
+    };
+    *contents = (struct contents){ .origin = origins[image->info.format] };
+    if (describe_pages(contents, &image->info) != 0)
+        return -1;
+    if (image->tiff)
+        return put_skeleton(&contents->metadata, image);
+    put_fields(&contents->metadata, &image->metadata);
+    return 0;
+}
+
+static bool has_pages(const struct image_info *info, const struct contents *contents)
+{
+    const struct page *page = info->pages;
+    if (info->format != FORMAT_TIFF || info->page_count != image_totals(contents).pages)
+        return false;
+    for (size_t i = 0; i < page_run_count(contents); i++)
+        for (size_t k = 0; k < page_runs(contents)[i].count; k++, page++)
+            if (page->has_mask || !has_layout(page, &page_runs(contents)[i].page))
+                return false;
+    return true;
+}
+
+static struct reader *open_skeleton(const struct contents *contents, const char *name,
+                                    size_t memory)
+{
+    struct cursor cursor = cursor_on(&contents->metadata);
+    const uint64_t file_bytes = get_number(&cursor, 0, INT64_MAX / 2);
+    struct file skeleton = { .fd = file_open_scratch(name),
+                             .name = "a scratch file in TMPDIR",
+                             .bytes = (uint64_t)(cursor.end - cursor.at) };
+    if (skeleton.fd < 0)
+        return NULL;
+    struct reader *reader = file_write_at(&skeleton, cursor.at, skeleton.bytes, 0) == 0
+                                ? skeleton_open(&skeleton, file_bytes, name, memory)
+                                : NULL;
+    close(skeleton.fd);
+    if (!reader || has_pages(&reader->info, contents))
+        return reader;
+    reader_close(reader);
+    frac_damaged(name, "its metadata do not fit its pages");
+    return NULL;
+}
+
+/* The writer walks through PNG chunks by their lengths, without looking for the end. */
+static bool are_whole_chunks(const uint8_t *chunks, size_t size)
+{
+    enum { FRAME_BYTES = 12 }; /* the length, the type and the CRC */
+    uint64_t at = 0;
+    while (at + FRAME_BYTES <= size)
+        at += FRAME_BYTES + tiff_get_number(true, chunks + at, 4);
+    return at == size;
+}
+
+static int get_fields(struct metadata *metadata, struct cursor cursor, const char *name)
+{
+    for (uint64_t least = 0; cursor.at < cursor.end && !cursor.failed;) {
+        const uint64_t code = get_number(&cursor, least, ARRAY_LEN(carried_fields));
+        least = code + 1;
+        if (code == 0) {
+            metadata->orientation = (int)get_number(&cursor, 0, 8);
+            metadata->resolution_unit = (int)get_number(&cursor, 0, 3);
+            for (int axis = 0; axis < 2; axis++) {
+                metadata->resolution[axis].numerator = (uint32_t)get_number(&cursor, 0, UINT32_MAX);
+                metadata->resolution[axis].denominator =
+                    (uint32_t)get_number(&cursor, 0, UINT32_MAX);
+            }
+            continue;
+        }
+        const size_t size = get_number(&cursor, 0, LONGEST_RECORD);
+        if (!expect(&cursor, size <= (size_t)(cursor.end - cursor.at)))
+            break;
+        const enum field_id id = carried_fields[code - 1];
+        expect(&cursor, id != FIELD_PNG_CHUNKS || are_whole_chunks(cursor.at, size));
+        if (metadata_append(name, metadata, id, cursor.at, size) != 0)
+            return -1;
+        cursor.at += size;
+    }
+    exif_take_appearance(metadata); /* an encoder may have left the resolution there alone */
+    return cursor.failed ? frac_damaged(name, "its metadata are not valid") : 0;
+}
+
+struct reader *origin_open(const struct contents *contents, const char *name, size_t memory)
+{
+    if (contents->origin == ORIGIN_TIFF)
+        return open_skeleton(contents, name, memory);
+    const struct page *page = &page_runs(contents)->page;
+    struct metadata metadata = { 0 };
+    if (metadata_describe_channels(name, &metadata, page) == 0 &&
+        get_fields(&metadata, cursor_on(&contents->metadata), name) == 0)
+        return reader_stand_in(name, FORMAT_PNG, page, 1, &metadata);
+    metadata_free(&metadata);
+    return NULL;
+}

@@ -1,0 +1,62 @@
+/* interpolate.cl: turns a finished picture into the reference of the next. */
+#include "pyramid.cl"
+#include "reference.cl"
+#include "vectors.cl"
+#include "square.cl"
+
+INLINE short16 half_sample(const short16 taps[6])
+{
+    const short16 sum =
+        taps[0] + taps[5] - (short)5 * (taps[1] + taps[4]) + (short)20 * (taps[2] + taps[3]);
+    return BOUNDED((sum + (short)16) >> 5, (short16)0, (short16)255);
+}
+
+#if SCHEDULE_GPU
+enum { STRIP_ROWS = 1 };
+#else
+enum { STRIP_ROWS = SQUARE };
+#endif
+
+/* interpolate: fills the four phases and the pyramid. The grid has a ring of squares more, for the
+ * margins.
+ * Work-group: a square, by strips of 16 columns, down which two windows of six rows slide. */
+__kernel void interpolate(struct shape shape, __global const uchar *picture,
+                          __global uchar *reference, __global uchar *pyramid)
+{
+    SHARED uchar16 rows[PYRAMID_ROWS];
+    const struct square square =
+        square_at(shape, get_group_id(2), (int)get_group_id(0) - 1, (int)get_group_id(1) - 1);
+    const struct plane plane = square.plane;
+    if (square.x > plane.stride || square.y > plane.rows)
+        return;
+    fetch_square_ahead(picture, square);
+    FOR_WORK_GROUP (strip, 2 * SQUARE / STRIP_ROWS) {
+        const int x = square.x + strip % 2 * 16, top = square.y + strip / 2 * STRIP_ROWS;
+        short16 whole[6] = { 0 }, between[6] = { 0 };
+        UNROLL_ON_GPU
+        for (int row = -5; row < STRIP_ROWS; row++) {
+            short16 taps[6];
+            UNROLL
+            for (int i = 0; i < 6; i++)
+                taps[i] = extended_run_at(picture, plane, x + i - 2, top + row + 3);
+            UNROLL
+            for (int i = 0; i < 6; i++) {
+                whole[i] = i < 5 ? whole[i + 1] : taps[2];
+                between[i] = i < 5 ? between[i + 1] : half_sample(taps);
+            }
+            if (row < 0)
+                continue;
+            const short16 phases[4] = { whole[2], between[2], half_sample(whole),
+                                        half_sample(between) };
+            UNROLL
+            for (int phase = 0; phase < 4; phase++)
+                ALIGNED(uchar16, reference + reference_index(plane, phase, x, top + row)) =
+                    CONVERT(uchar16, phases[phase]);
+        }
+    }
+    if (square.x >= 0 && square.y >= 0 && square_exists(square))
+        shrink_square(rows, shape, square,
+                      reference + reference_index(plane, 0, square.x, square.y),
+                      reference_stride(plane), pyramid);
+    LOCAL_BARRIER();
+}

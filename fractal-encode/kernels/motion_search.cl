@@ -1,0 +1,134 @@
+/* motion_search.cl: a motion vector for each 16x16 block of the first plane, by SAD.
+ *
+ * A block starts from the best of its square's coarse vector, no motion, and the vectors around it
+ * in the frame before. It then steps to the best of its eight neighbours, in ever smaller steps. */
+#include "analysis.h"
+#include "reference.cl"
+#include "vectors.cl"
+#include "square.cl"
+
+struct tracking {
+    int coarse_key, keys[4];
+    int2 vectors[4];
+};
+
+INLINE int field_index(struct plane plane, int x, int y)
+{
+    return BOUNDED(y, 0, plane.rows - 1) / TRACKED * (plane.stride / TRACKED) +
+           BOUNDED(x, 0, plane.stride - 1) / TRACKED;
+}
+
+INLINE int2 field_vector(__global const short2 *field, struct plane plane, int x, int y)
+{
+    return convert_int2(field[field_index(plane, x, y)]);
+}
+
+INLINE_ON_GPU int moved_distance(__global const uchar *block, int stride,
+                                 __global const uchar *reference, int2 at)
+{
+    int4 sum = 0;
+    UNROLL_BY_4
+    for (int y = 0; y < TRACKED; y++)
+        sum += distances(ALIGNED(uchar16, block + y * stride),
+                         moved_run(reference, at, y * (stride + 2 * MARGIN)));
+    return total4(sum);
+}
+
+/* Matches the square at level 2, where it is 8x8, within `radius`. Short vectors win ties. */
+INLINE void search_coarsely(SHARED int *key, struct square square, __global const uchar *source,
+                            __global const uchar *reference, int radius)
+{
+    const int stride = square.plane.stride / 4, x = square.x / 4, y = square.y / 4;
+    const int left = GREATER(-radius, -x), top = GREATER(-radius, -y);
+    const int columns = LESSER(radius, stride - 8 - x) - left + 1;
+    const int rows = LESSER(radius, square.plane.rows / 4 - 8 - y) - top + 1;
+    uchar16 block[4];
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        block[i] = (uchar16)(half_run_at(source + (y + 2 * i) * stride + x),
+                             half_run_at(source + (y + 2 * i + 1) * stride + x));
+    int best = INT_MAX;
+    for (int dy = top + LOCAL_ID / 16; dy < top + rows; dy += GREATER(WORK_GROUP_SIZE / 16, 1)) {
+        for (int dx = left + LOCAL_ID % 16; dx < left + columns;
+             dx += LESSER(WORK_GROUP_SIZE, 16)) {
+            __global const uchar *moved = reference + (y + dy) * stride + x + dx;
+            int4 sum = 0;
+            UNROLL
+            for (int i = 0; i < 4; i++)
+                sum += distances(block[i], (uchar16)(half_run_at(moved + 2 * i * stride),
+                                                     half_run_at(moved + (2 * i + 1) * stride)));
+            const int cost = total4(sum) + 2 * (MAGNITUDE(int, dx) + MAGNITUDE(int, dy));
+            best = LESSER(best, cost << 12 | (dy + 32) << 6 | (dx + 32));
+        }
+    }
+    ATOMIC_MIN(*key, best);
+}
+
+/* The eight neighbours; those along the axes come first, and so win ties. */
+INLINE int2 direction(int i)
+{
+    return (int2)((0x2258 >> 2 * i & 3) - 1, (0x0a85 >> 2 * i & 3) - 1);
+}
+
+/* The i-th of the eight vectors that the block at (x, y) tries in a round. A step of 0 is the
+ * first round, for which `centre` is the coarse vector. */
+INLINE int2 trial_vector(__global const short2 *before, struct plane plane, int x, int y,
+                         int2 centre, int step, int i)
+{
+    if (step > 0)
+        return BOUNDED(centre + step * direction(i), -LONGEST_VECTOR, LONGEST_VECTOR);
+    if (i < 2 || !before)
+        return i ? centre : (int2)0;
+    const int2 away = i == 2 ? (int2)0 : TRACKED * direction(i - 3);
+    return field_vector(before, plane, x + away.x, y + away.y);
+}
+
+/* track: `before` is the field of the frame before, or null.
+ * Work-group: a square, by blocks and trials. */
+__kernel void track(struct shape shape, __global const uchar *source, __global const uchar *pyramid,
+                    __global const uchar *reference, __global const uchar *reference_pyramid,
+                    __global const short2 *before, struct motion_effort effort,
+                    __global short2 *field)
+{
+    SHARED struct tracking state;
+    TAKE_SQUARE(square, shape);
+    fetch_square_ahead(source, square);
+    fetch_reference_ahead(reference, square);
+    const struct plane plane = square.plane;
+    const int level = level_start(picture_samples(shape), 0, 2);
+    FOR_WORK_GROUP (i, 1)
+        state.coarse_key = INT_MAX;
+    LOCAL_BARRIER();
+    search_coarsely(&state.coarse_key, square, pyramid + level, reference_pyramid + level,
+                    effort.radius);
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (block, 4) {
+        state.vectors[block] =
+            16 * ((int2)(state.coarse_key & 63, state.coarse_key >> 6 & 63) - 32);
+        state.keys[block] = INT_MAX;
+    }
+    /* A key is SAD << 4 | 1 + the trial, or 0 there for the vector that the block has. */
+    for (int steps = effort.steps << 4; steps; steps >>= 4) {
+        LOCAL_BARRIER();
+        FOR_WORK_GROUP (i, 32) {
+            const int block = i / 8;
+            const int x = square.x + block % 2 * TRACKED, y = square.y + block / 2 * TRACKED;
+            const int2 vector =
+                trial_vector(before, plane, x, y, state.vectors[block], steps & 15, i % 8);
+            const int distance = moved_distance(source + sample_index(plane, x, y), plane.stride,
+                                                reference, moved_indices(plane, x, y, vector));
+            ATOMIC_MIN(state.keys[block], distance << 4 | (1 + i % 8));
+        }
+        LOCAL_BARRIER();
+        FOR_WORK_GROUP (block, 4) {
+            const int x = square.x + block % 2 * TRACKED, y = square.y + block / 2 * TRACKED;
+            const int trial = state.keys[block] & 15;
+            if (trial)
+                state.vectors[block] =
+                    trial_vector(before, plane, x, y, state.vectors[block], steps & 15, trial - 1);
+            state.keys[block] &= ~15;
+            field[field_index(plane, x, y)] = convert_short2(state.vectors[block]);
+        }
+    }
+    LOCAL_BARRIER();
+}
