@@ -22,10 +22,10 @@ static const struct effort {
     uint32_t block_rows;            /* each block pays for its top row and its coders' states */
     int metadata_level, bulk_level; /* of deflate */
 } efforts[] = {
-    [PRESET_FAST] = { 0, { 64, 1 }, 1, 512, 4, 1 },
-    [PRESET_DEFAULT] = { 1, { 256, 2 }, 1, 512, 9, 4 },
-    [PRESET_BEST] = { 2, { 2048, 4 }, 0, 8192, 12, 9 },
-    [PRESET_PAPER] = { 0, { 0, 0 }, 0, 512, 6, 6 },
+    [PRESET_FAST] = { 0, { 128, 192, 1 }, 1, 512, 4, 1 },
+    [PRESET_DEFAULT] = { 1, { 256, 768, 2 }, 1, 512, 9, 4 },
+    [PRESET_BEST] = { 2, { 3072, 3072, 4 }, 0, 8192, 12, 9 },
+    [PRESET_PAPER] = { 0, { 0, 0, 0 }, 0, 512, 6, 6 },
 };
 
 struct method coding_method(enum preset preset, int coder)

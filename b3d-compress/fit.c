@@ -11,23 +11,25 @@
 #include <string.h>
 
 enum {
-    PATCH_PAIRS = 8,
+    PATCH_PAIRS = REGRESSION_LANES,
     PATCH_MARGIN = 4, /* samples */
     PATCH_WIDTH = 2 * PATCH_PAIRS + 2 * PATCH_MARGIN,
     PATCH_ROWS = 4,
+    SAMPLES_PER_PATCH = 256,
     CENTRE = VALUES / 2,
     BASE_TAP = 2, /* the even sample of the pair above */
-    ODD_TERM = 3,
-    FAR_ODD_TERM = 12
+    ODD_TERM = 3
 };
 
 /* Beyond this typical residual, a prediction's fraction says less than the residuals' skew. */
 static const double MIRROR_BELOW = 2.5;
 
-/* values[0] is the row to predict, and the others are those above it. */
+/* The row to predict, and then those above it. */
 struct patch {
-    uint16_t values[PATCH_ROWS][PATCH_WIDTH + 2]; /* the last word read may pass the margin */
+    uint16_t values[PATCH_ROWS * PATCH_WIDTH];
 };
+
+typedef int32_t pair_words __attribute__((vector_size(PATCH_PAIRS * sizeof(int32_t))));
 
 /* Each term's row, and its two samples' distances from the even sample of the pair. */
 static const int taps[MOST_TERMS][3] = { { 1, -2, -1 }, { 1, 0, 1 }, { 1, 2, 3 },   { 0, 0, 2 },
@@ -53,7 +55,7 @@ static size_t take_patches(struct patch *patches, size_t wanted, struct plane pl
             const int x = 2 * (int)((uint32_t)(i * 0x9E3779B9U) * starts >> 32);
             for (int up = 0; up <= reach + 1; up++)
                 plane_read(&plane, bytes, MAX(y - up, 0), x - PATCH_MARGIN, PATCH_WIDTH,
-                           patches[i].values[up]);
+                           patches[i].values + (ptrdiff_t)up * PATCH_WIDTH);
         }
         passed = end;
     }
@@ -66,12 +68,12 @@ static bool seems_sparse(const struct patch *patches, size_t count, uint8_t seen
     enum { MOST_SEEN = 16, LEAST_EVIDENCE = 200 }; /* the cap keeps one spike from deciding */
     for (size_t i = 0; i < count; i++)
         for (int x = PATCH_MARGIN; x < PATCH_WIDTH - PATCH_MARGIN; x++)
-            seen[patches[i].values[0][x]] += seen[patches[i].values[0][x]] < MOST_SEEN;
+            seen[patches[i].values[x]] += seen[patches[i].values[x]] < MOST_SEEN;
     uint64_t equal = 0, adjacent = 0;
     for (size_t i = 0; i < count; i++)
         for (int x = PATCH_MARGIN; x < PATCH_WIDTH - PATCH_MARGIN; x++) {
-            equal += seen[patches[i].values[0][x]] - 1;
-            adjacent += seen[patches[i].values[0][x] + 1];
+            equal += seen[patches[i].values[x]] - 1;
+            adjacent += seen[patches[i].values[x] + 1];
         }
     return equal > LEAST_EVIDENCE && 10 * adjacent < 8 * equal;
 }
@@ -86,37 +88,52 @@ static void list_levels(struct levels *levels, const uint8_t seen[VALUES])
         levels->count = 0;
 }
 
-/* The tap's value for a pair is at twice the pair's number. */
-static const uint16_t *tap_values(const struct patch *patch, int tap)
+/* Where in a patch the first pair has this tap. */
+static int tap_offset(int tap)
 {
-    return &patch->values[taps[tap / 2][0]][PATCH_MARGIN + taps[tap / 2][1 + tap % 2]];
+    return taps[tap / 2][0] * PATCH_WIDTH + PATCH_MARGIN + taps[tap / 2][1 + tap % 2];
 }
 
 /* Of two samples that are read as a word, the first is the low half. */
-static void subtract(float *restrict differences, const uint16_t *restrict values,
-                     const int *restrict base)
+static void subtract(regression_lanes *differences, const uint16_t *values, const pair_words *base)
 {
-    uint32_t pairs[PATCH_PAIRS];
-    memcpy(pairs, values, sizeof pairs);
-    for (int pair = 0; pair < PATCH_PAIRS; pair++)
-        differences[pair] = (float)((int)(pairs[pair] & 0xFFFF) - base[pair]);
+    pair_words pairs;
+    memcpy(&pairs, values, sizeof pairs);
+    *differences = __builtin_convertvector((pairs & 0xFFFF) - *base, regression_lanes);
 }
 
-/* Regresses the sample on the base tap's distance from `middle`, the other taps' distances from
- * the base tap, and a constant. Small differences keep their precision in floats. */
-static void pose(struct regression *problem, const struct patch *patches, const int *used, int odd,
+/* Gives each difference its tap. Those in the rows above come first, and are all that the even
+ * pass has. The first in the row itself is the even sample, and the odd sample ends the list. */
+static void choose_columns(struct regression *problem, int used[REGRESSION_MOST_COLUMNS], int reach)
+{
+    int count = REGRESSION_FIRST_DIFFERENCE;
+    for (int pass = PASS_EVEN; pass <= PASS_ODD; pass++) {
+        for (int tap = 0; tap < 2 * terms_at(reach); tap++)
+            if (tap != BASE_TAP && (taps[tap / 2][0] == 0) == (pass == PASS_ODD))
+                used[count++] = tap;
+        problem->targets[pass] = count;
+    }
+}
+
+/* The columns are a constant, the base tap's distance from `middle`, and the other samples'
+ * distances from the base tap. Small differences keep their precision in floats. */
+static void pose(const struct regression *problem, const struct patch *patches, const int *used,
                  int middle)
 {
-    for (size_t i = 0, at = 0; at < problem->count; i++, at += PATCH_PAIRS) {
-        int base[PATCH_PAIRS];
-        for (int pair = 0; pair < PATCH_PAIRS; pair++) {
-            base[pair] = tap_values(&patches[i], BASE_TAP)[2 * pair];
-            problem->features[0][at + pair] = 1;
-            problem->features[1][at + pair] = (float)(base[pair] - middle);
-        }
-        subtract(problem->target + at, &patches[i].values[0][PATCH_MARGIN + odd], base);
-        for (int feature = REGRESSION_FIRST_DIFFERENCE; feature < problem->feature_count; feature++)
-            subtract(problem->features[feature] + at, tap_values(&patches[i], used[feature]), base);
+    const int last = problem->targets[PASS_ODD];
+    ptrdiff_t offsets[REGRESSION_MOST_COLUMNS];
+    for (int column = REGRESSION_FIRST_DIFFERENCE; column < last; column++)
+        offsets[column] = tap_offset(used[column]);
+    offsets[last] = PATCH_MARGIN + 1;
+    regression_lanes *group = problem->table;
+    for (size_t i = 0; i < problem->groups; i++, group += last + 1) {
+        pair_words base;
+        memcpy(&base, patches[i].values + tap_offset(BASE_TAP), sizeof base);
+        base &= 0xFFFF;
+        group[0] = (regression_lanes){ 0 } + 1;
+        group[1] = __builtin_convertvector(base - middle, regression_lanes);
+        for (int column = REGRESSION_FIRST_DIFFERENCE; column <= last; column++)
+            subtract(&group[column], patches[i].values + offsets[column], &base);
     }
 }
 
@@ -125,42 +142,46 @@ static int16_t to_weight(double real)
     return (int16_t)lround(fmin(fmax(real, INT16_MIN), INT16_MAX));
 }
 
-static void fit_pass(struct pass *pass, struct regression *problem, const struct patch *patches,
-                     int odd, int middle, int reach, int rounds)
+static void set_pass(struct pass *pass, const struct regression_fit *fit, const int *used,
+                     int target, int middle)
 {
-    int used[REGRESSION_MOST_FEATURES] = { 0 };
-    problem->feature_count = REGRESSION_FIRST_DIFFERENCE;
-    for (int tap = 0; tap < 2 * terms_at(reach); tap++)
-        if (tap != BASE_TAP && (odd || (tap / 2 != ODD_TERM && tap / 2 != FAR_ODD_TERM)))
-            used[problem->feature_count++] = tap;
-    pose(problem, patches, used, odd, middle);
-    double slopes[REGRESSION_MOST_FEATURES];
-    pass->is_mirrored = regression_solve(problem, rounds, slopes) < MIRROR_BELOW;
-
+    const float *slopes = fit->slopes;
+    pass->is_mirrored = fit->typical_residual < MIRROR_BELOW;
     int others = 0;
-    for (int feature = REGRESSION_FIRST_DIFFERENCE; feature < problem->feature_count; feature++) {
-        const int16_t weight = to_weight(WEIGHT_ONE * slopes[feature]);
-        pass->weights[used[feature] / 2][used[feature] % 2] = weight;
+    for (int column = REGRESSION_FIRST_DIFFERENCE; column < target; column++) {
+        const int16_t weight = to_weight(WEIGHT_ONE * slopes[column]);
+        pass->weights[used[column] / 2][used[column] % 2] = weight;
         others += weight;
     }
-    const int16_t base = to_weight(WEIGHT_ONE * (1 + slopes[1]) - others);
+    const int16_t base = to_weight(WEIGHT_ONE * (1.0 + slopes[1]) - others);
     pass->weights[BASE_TAP / 2][BASE_TAP % 2] = base;
     const int64_t constant = llround(WEIGHT_ONE * (fmin(fmax(slopes[0], -VALUES), VALUES) + 0.5));
     pass->bias = (uint32_t)(constant + (int64_t)(WEIGHT_ONE - base - others) * (middle - CENTRE));
 }
 
+static int find_middle(const struct patch *patches, size_t count)
+{
+    float values[REGRESSION_MEDIAN_OF];
+    for (size_t i = 0; i < ARRAY_LEN(values); i++)
+        values[i] = patches[i * count / ARRAY_LEN(values)].values[PATCH_MARGIN];
+    return (int)regression_median(values);
+}
+
 static int fit_passes(struct model *model, const struct patch *patches, size_t count, int reach,
                       int rounds)
 {
-    struct regression *problem = regression_new(count * PATCH_PAIRS);
-    if (!problem)
+    struct regression problem = { .groups = count };
+    int used[REGRESSION_MOST_COLUMNS] = { 0 };
+    choose_columns(&problem, used, reach);
+    if (regression_allocate(&problem) != 0)
         return -1;
-    for (size_t i = 0; i < count; i++)
-        problem->target[i] = patches[i].values[0][PATCH_MARGIN];
-    const int middle = (int)regression_median(problem->target, count);
-    fit_pass(&model->passes[PASS_EVEN], problem, patches, 0, middle, reach, rounds);
-    fit_pass(&model->passes[PASS_ODD], problem, patches, 1, middle, reach, rounds);
-    free(problem);
+    const int middle = find_middle(patches, count);
+    pose(&problem, patches, used, middle);
+    struct regression_fit fits[REGRESSION_TARGETS];
+    regression_solve(&problem, rounds, fits);
+    free(problem.table);
+    for (int pass = PASS_EVEN; pass <= PASS_ODD; pass++)
+        set_pass(&model->passes[pass], &fits[pass], used, problem.targets[pass], middle);
 
     struct pass *top = model->passes + PASS_TOP;
     top[PASS_EVEN].bias = (uint32_t)(middle - CENTRE) << WEIGHT_BITS;
@@ -176,9 +197,8 @@ static int encode_patches(struct patch *patches, size_t count, const struct leve
         return -1;
     levels_fill_map(levels, map);
     for (size_t i = 0; i < count; i++)
-        for (int up = 0; up < PATCH_ROWS; up++)
-            for (int x = 0; x < PATCH_WIDTH; x++)
-                patches[i].values[up][x] = (uint16_t)map[patches[i].values[up][x]];
+        for (size_t k = 0; k < ARRAY_LEN(patches[i].values); k++)
+            patches[i].values[k] = (uint16_t)map[patches[i].values[k]];
     free(map);
     return 0;
 }
@@ -192,13 +212,15 @@ int fit_model(struct chunk *chunk, uint32_t index, const uint8_t *bytes,
     model->levels.limits = levels ? levels->limits : NULL;
     if (levels)
         memcpy(model->levels.values, levels->values, levels->count * sizeof *levels->values);
-    if (effort.patches == 0)
+    if (effort.rounds == 0)
         return 0;
-    struct patch *patches = allocate(NULL, effort.patches, sizeof *patches);
+    const size_t share = chunk->sample_count / chunk->head.model_count / SAMPLES_PER_PATCH;
+    const size_t wanted = MIN(MAX(share, effort.least_patches), effort.most_patches);
+    struct patch *patches = allocate(NULL, wanted, sizeof *patches);
     if (!patches)
         return -1;
     const struct plane planes = { .chunk = chunk, .model = index };
-    const size_t count = take_patches(patches, effort.patches, planes, bytes, reach);
+    const size_t count = take_patches(patches, wanted, planes, bytes, reach);
     uint8_t seen[VALUES + 1] = { 0 };
     if (!levels && seems_sparse(patches, count, seen)) {
         planes_mark_values(planes, bytes, seen);

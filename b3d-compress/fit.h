@@ -4,8 +4,9 @@
 
 #include "chunk.h"
 
+/* A patch gives both passes eight samples. More of them pay only where there is more to code. */
 struct fit_effort {
-    int patches; /* each gives both passes eight samples */
+    size_t least_patches, most_patches;
     int rounds;
 };
 

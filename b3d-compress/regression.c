@@ -1,8 +1,14 @@
-/* regression.c: the linear predictor that makes the logarithms of the residuals small.
+/* regression.c: the linear predictors that make the logarithms of the residuals small.
  *
  * A residual costs about the logarithm of its size, so plain least squares would serve the few
  * bright pixels at the cost of the many dark ones. The first round weighs each sample by the
- * inverse of its neighbourhood's variance; later ones also by its last residual.
+ * inverse square of its neighbourhood's roughness; later ones also by its last residual.
+ *
+ * With columns X, weights W and residuals r, a round adds to the slopes the solution s of
+ * X'WX s = X'Wr. Most of the work is in the matrix, which only steers the step. So it is summed
+ * once, with the mean of the targets' weights: each target's matrix is then the leading part of
+ * the next one's, and one elimination serves all. The first round has the whole way to go, so there
+ * the targets have the same weights, which makes its step exact.
  *
  * Every sum has a fixed order and no product is fused, so all hosts find the same slopes. */
 #include "regression.h"
@@ -11,14 +17,18 @@
 #include "base/util.h"
 
 #include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF /* as GCC has it in ISO C */
 #endif
 
-typedef float eight __attribute__((vector_size(32), aligned(4), may_alias));
-#define EIGHT(array, i) (*(eight *)((array) + (i)))
+typedef regression_lanes floats;
+typedef int32_t ints __attribute__((vector_size(sizeof(floats))));
+#define SIZES(values) ((floats)((ints)(values)&INT32_MAX))
 
 /* A second copy of a function, and of all it calls, that the loader picks where it can run. */
 #ifdef __x86_64__
@@ -27,135 +37,216 @@ typedef float eight __attribute__((vector_size(32), aligned(4), may_alias));
 #define ALSO_FOR_AVX2
 #endif
 
-enum { MOST = REGRESSION_MOST_FEATURES, MEDIAN_OF = 63, ROWS = 2, DOTS = 4 };
+enum {
+    LANES = REGRESSION_LANES,
+    TARGETS = REGRESSION_TARGETS,
+    MOST = REGRESSION_MOST_COLUMNS,
+    MEDIAN_OF = REGRESSION_MEDIAN_OF,
+    ROWS = 2,
+    DOTS = 4,
+    SLACK = DOTS - ROWS, /* columns by which a block of products may pass the last */
+    TILE = 32, /* groups that stay in the first cache while all their products are summed */
+    /* A first round that others follow skips groups, the more the more there are. */
+    ROUGH_GROUPS = 64,
+    ROUGH_STEP = 3
+};
 
-/* Keeps the equations solvable where features repeat each other, and above rounding in floats. */
+typedef double equations[MOST][MOST + TARGETS];
+
+/* Keeps the equations solvable where columns repeat each other, and above rounding in floats. */
 static const double RIDGE = 1e-5;
 
-/* The arrays start on cache lines, but not a power of two apart: they are used in step, and would
- * all compete for one set of the cache. */
-struct regression *regression_new(size_t count)
+/* Reweighting overstates the cost's curvature, so its steps fall short by about this factor. */
+static const double RELAXATION = 1.5;
+
+/* What a round's weights follow from. */
+struct weighting {
+    const struct regression_fit *fits; /* of the round before */
+    float least_roughness;
+    bool is_first;
+};
+
+static int columns_of(const struct regression *problem)
 {
-    enum { LINE = 64 };
-    const size_t head = ROUND_UP(sizeof(struct regression), LINE);
-    const size_t pitch = (DIV_UP(count * sizeof(float), LINE) | 1) * LINE / sizeof(float);
-    struct regression *problem = aligned_alloc(LINE, head + (MOST + 4) * pitch * sizeof(float));
-    if (!problem) {
-        fail(NULL, "out of memory");
-        return NULL;
-    }
-    float *next = (float *)problem + head / sizeof(float);
-    *problem = (struct regression){ .count = count, .target = next };
-    problem->roughness = next += pitch;
-    problem->weights = next += pitch;
-    problem->scratch = next += pitch;
-    for (int i = 0; i < MOST; i++)
-        problem->features[i] = next += pitch;
-    return problem;
+    return problem->targets[TARGETS - 1] + 1;
 }
 
-float regression_median(const float *values, size_t count)
+int regression_allocate(struct regression *problem)
 {
-    float sorted[MEDIAN_OF] = { 0 };
-    const size_t taken = MIN(count, MEDIAN_OF);
-    for (size_t i = 0; i < taken; i++) {
-        const float size = fabsf(values[i * count / taken]);
-        size_t place = i;
-        for (; place > 0 && sorted[place - 1] > size; place--)
-            sorted[place] = sorted[place - 1];
-        sorted[place] = size;
-    }
-    return sorted[taken / 2];
+    const size_t count = problem->groups * columns_of(problem);
+    problem->table = aligned_alloc(sizeof(floats), (count + SLACK) * sizeof(floats));
+    if (!problem->table)
+        return fail(NULL, "out of memory; try a smaller --memory");
+    memset(problem->table + count, 0, SLACK * sizeof(floats));
+    return 0;
 }
 
-/* The weighted dot products of ROWS columns from `row` with DOTS from `column`. One sum would wait
+static const floats *group_at(const struct regression *problem, size_t group)
+{
+    return problem->table + group * columns_of(problem);
+}
+
+/* The median is the largest size that at most half of the sizes are below. */
+float regression_median(const float values[MEDIAN_OF])
+{
+    float median = 0;
+    for (int i = 0; i < MEDIAN_OF; i++) {
+        int below = 0;
+        for (int k = 0; k < MEDIAN_OF; k++)
+            below += fabsf(values[k]) < fabsf(values[i]);
+        median = MAX(median, fabsf(values[i]) * (float)(below <= MEDIAN_OF / 2));
+    }
+    return median;
+}
+
+static void find_residuals(floats *residuals, const floats *group, int target, const float *slopes)
+{
+    floats rest = group[target];
+#pragma GCC unroll 4
+    for (int column = 0; column < target; column++)
+        rest -= slopes[column] * group[column];
+    *residuals = rest;
+}
+
+static float typical_residual(const struct regression *problem, int target, const float *slopes)
+{
+    float values[MEDIAN_OF];
+    for (size_t i = 0; i < MEDIAN_OF; i++) {
+        floats residuals;
+        find_residuals(&residuals, group_at(problem, i * problem->groups / MEDIAN_OF), target,
+                       slopes);
+        values[i] = residuals[i % LANES];
+    }
+    return regression_median(values);
+}
+
+/* Adds a group's share of each target's gradient, and gives the mean of the targets' weights. */
+static void weigh(floats *mean, floats gradients[][MOST], const struct regression *problem,
+                  const floats *group, const struct weighting *by)
+{
+    floats sum = { 0 }, both = { 0 };
+    for (int i = 0, next = REGRESSION_FIRST_DIFFERENCE; i < TARGETS; i++) {
+        const int known = problem->targets[by->is_first ? 0 : i];
+#pragma GCC unroll 4
+        for (; next < known; next++)
+            sum += SIZES(group[next]);
+        const floats roughness =
+            sum / (float)(next - REGRESSION_FIRST_DIFFERENCE) + by->least_roughness;
+        floats residuals;
+        find_residuals(&residuals, group, problem->targets[i], by->fits[i].slopes);
+        const float least = by->fits[i].typical_residual + 0.5F;
+        const floats twice_larger = SIZES(residuals) + least + SIZES(SIZES(residuals) - least);
+        const floats weights = 1 / (roughness * (by->is_first ? roughness : twice_larger));
+        const floats weighted = weights * residuals;
+#pragma GCC unroll 4
+        for (int column = 0; column < problem->targets[i]; column++)
+            gradients[i][column] += weighted * group[column];
+        both += weights;
+    }
+    *mean = both / TARGETS;
+}
+
+/* Adds the weighted products of ROWS columns from `row` with DOTS from `column`. One sum would wait
  * for its own additions, so several go side by side, and they share what is loaded. */
-static void find_dots(const struct regression *problem, const float *const *columns, int row,
-                      int column, double matrix[][MOST + DOTS])
+static void add_products(floats totals[][MOST + SLACK], const floats *tile, size_t pitch,
+                         const floats *weights, size_t count, int row, int column)
 {
-    eight sums[ROWS][DOTS] = { 0 };
-    for (size_t i = 0; i < problem->count; i += 8) {
+    floats sums[ROWS][DOTS];
+#pragma GCC unroll 8
+    for (int i = 0; i < ROWS * DOTS; i++)
+        sums[i / DOTS][i % DOTS] = totals[row + i / DOTS][column + i % DOTS];
+    for (size_t i = 0; i < count; i++, tile += pitch)
 #pragma GCC unroll 2
         for (int r = 0; r < ROWS; r++) {
-            const eight weighted = EIGHT(problem->weights, i) * EIGHT(columns[row + r], i);
+            const floats weighted = weights[i] * tile[row + r];
 #pragma GCC unroll 4
             for (int k = 0; k < DOTS; k++)
-                sums[r][k] += weighted * EIGHT(columns[column + k], i);
+                sums[r][k] += weighted * tile[column + k];
         }
-    }
-    for (int r = 0; r < ROWS; r++)
-        for (int k = 0; k < DOTS; k++) {
-            double dot = 0;
-            for (int lane = 0; lane < 4; lane++)
-                dot += sums[r][k][lane] + sums[r][k][lane + 4];
-            matrix[row + r][column + k] = dot;
-        }
+#pragma GCC unroll 8
+    for (int i = 0; i < ROWS * DOTS; i++)
+        totals[row + i / DOTS][column + i % DOTS] = sums[i / DOTS][i % DOTS];
 }
 
-/* Gaussian elimination on the upper triangle; column `size` is the right-hand side. */
-static void eliminate(double matrix[MOST][MOST + DOTS], int size, double *slopes)
+static double sum_of(const floats *lanes)
+{
+    double sum = 0;
+    for (int lane = 0; lane < LANES / 2; lane++)
+        sum += (*lanes)[lane] + (*lanes)[lane + LANES / 2];
+    return sum;
+}
+
+/* The upper triangle of the matrix, and the gradients to its right, from one group in `step`. */
+static void find_equations(equations matrix, const struct regression *problem, size_t step,
+                           const struct weighting *by)
+{
+    const int size = problem->targets[TARGETS - 1];
+    floats totals[MOST][MOST + SLACK], gradients[TARGETS][MOST] = { 0 };
+    for (int row = 0; row <= size; row++)
+        memset(totals[row], 0, (columns_of(problem) + SLACK) * sizeof(floats));
+    for (size_t first = 0; first < problem->groups; first += TILE * step) {
+        const size_t count = MIN(DIV_UP(problem->groups - first, step), TILE);
+        floats weights[TILE];
+        for (size_t i = 0; i < count; i++)
+            weigh(&weights[i], gradients, problem, group_at(problem, first + i * step), by);
+        for (int row = 0; row < size; row += ROWS)
+            for (int column = row; column < size; column += DOTS)
+                add_products(totals, group_at(problem, first), step * columns_of(problem), weights,
+                             count, row, column);
+    }
+    for (int row = 0; row < size; row++) {
+        for (int column = row; column < size; column++)
+            matrix[row][column] = sum_of(&totals[row][column]);
+        matrix[row][row] *= 1 + RIDGE;
+        for (int i = 0; i < TARGETS; i++)
+            matrix[row][size + i] = sum_of(&gradients[i][row]);
+    }
+}
+
+/* Gaussian elimination on the upper triangle. */
+static void eliminate(equations matrix, int size)
 {
     for (int pivot = 0; pivot < size; pivot++) {
         if (!(matrix[pivot][pivot] > 0))
-            matrix[pivot][pivot] = INFINITY; /* the feature adds nothing, and gets no slope */
+            matrix[pivot][pivot] = INFINITY; /* the column adds nothing, and gets no slope */
         for (int row = pivot + 1; row < size; row++) {
             const double factor = matrix[pivot][row] / matrix[pivot][pivot];
-            for (int column = row; column <= size; column++)
+            for (int column = row; column < size + TARGETS; column++)
                 matrix[row][column] -= factor * matrix[pivot][column];
         }
     }
+}
+
+/* Solves the first `size` equations for the right-hand side in column `side`. */
+static void add_step(float *slopes, double factor, equations matrix, int size, int side)
+{
+    double steps[MOST];
     for (int row = size - 1; row >= 0; row--) {
-        double rest = matrix[row][size];
+        double rest = matrix[row][side];
         for (int column = row + 1; column < size; column++)
-            rest -= matrix[row][column] * slopes[column];
-        slopes[row] = rest / matrix[row][row];
+            rest -= matrix[row][column] * steps[column];
+        steps[row] = rest / matrix[row][row];
+        slopes[row] += (float)(factor * steps[row]);
     }
 }
 
-static void solve_weighted(const struct regression *problem, double *slopes)
+ALSO_FOR_AVX2 void regression_solve(const struct regression *problem, int rounds,
+                                    struct regression_fit fits[TARGETS])
 {
-    double matrix[MOST + ROWS][MOST + DOTS] = { 0 };
-    const int size = problem->feature_count;
-    const float *columns[MOST + DOTS];
-    for (int column = 0; column < MOST + DOTS; column++)
-        columns[column] = column < size ? problem->features[column] : problem->target;
-    for (int row = 0; row < size; row += ROWS)
-        for (int column = row; column <= size; column += DOTS)
-            find_dots(problem, columns, row, column, matrix);
-    for (int row = 0; row < size; row++)
-        matrix[row][row] *= 1 + RIDGE;
-    eliminate(matrix, size, slopes);
-}
-
-static void find_residuals(const struct regression *problem, const double *slopes)
-{
-    memcpy(problem->scratch, problem->target, problem->count * sizeof(float));
-    for (int feature = 0; feature < problem->feature_count; feature++) {
-        const float slope = (float)slopes[feature];
-        for (size_t i = 0; i < problem->count; i += 8)
-            EIGHT(problem->scratch, i) -= slope * EIGHT(problem->features[feature], i);
-    }
-}
-
-ALSO_FOR_AVX2 double regression_solve(struct regression *problem, int rounds, double *slopes)
-{
-    const float difference = regression_median(problem->target, problem->count);
-    const float differences = (float)(problem->feature_count - REGRESSION_FIRST_DIFFERENCE);
-    for (size_t i = 0; i < problem->count; i += 8) {
-        eight sum = { 0 };
-        for (int feature = REGRESSION_FIRST_DIFFERENCE; feature < problem->feature_count; feature++)
-            sum += EIGHT(problem->features[feature], i) * EIGHT(problem->features[feature], i);
-        EIGHT(problem->roughness, i) = sum / differences + (1 + difference * difference);
-        EIGHT(problem->weights, i) = 1 / EIGHT(problem->roughness, i);
-    }
-    for (int round = 1;; round++) {
-        solve_weighted(problem, slopes);
-        find_residuals(problem, slopes);
-        const float typical = regression_median(problem->scratch, problem->count);
-        if (round == rounds)
-            return typical;
-        for (size_t i = 0; i < problem->count; i++)
-            problem->weights[i] = 1 / (sqrtf(problem->roughness[i]) *
-                                       MAX(fabsf(problem->scratch[i]), typical + 0.5F));
+    const int size = problem->targets[TARGETS - 1];
+    memset(fits, 0, TARGETS * sizeof *fits);
+    const float difference = typical_residual(problem, problem->targets[0], fits[0].slopes);
+    struct weighting by = { fits, .least_roughness = 0.5F + 0.4F * difference, .is_first = true };
+    for (int round = 1; round <= rounds; round++, by.is_first = false) {
+        const bool is_rough = by.is_first && rounds > 1;
+        equations matrix;
+        find_equations(matrix, problem,
+                       is_rough ? MIN(DIV_UP(problem->groups, ROUGH_GROUPS), ROUGH_STEP) : 1, &by);
+        eliminate(matrix, size);
+        for (int i = 0; i < TARGETS; i++) {
+            const int target = problem->targets[i];
+            add_step(fits[i].slopes, by.is_first ? 1 : RELAXATION, matrix, target, size + i);
+            fits[i].typical_residual = typical_residual(problem, target, fits[i].slopes);
+        }
     }
 }

@@ -1,29 +1,42 @@
-/* regression.h: the linear predictor that makes the logarithms of the residuals small. */
+/* regression.h: the linear predictors that make the logarithms of the residuals small. */
 #ifndef B3D_REGRESSION_H
 #define B3D_REGRESSION_H
 
 #include <stddef.h>
 
 enum {
-    REGRESSION_MOST_FEATURES = 27,
-    /* Features from this one on are differences between neighbours, which show the local noise. */
+    REGRESSION_LANES = 8,
+    REGRESSION_TARGETS = 2,
+    REGRESSION_MOST_COLUMNS = 28,
+    /* Columns from this one on are differences between neighbours, which show the local noise. */
     REGRESSION_FIRST_DIFFERENCE = 2
 };
 
+/* One column of a group of samples. */
+typedef float regression_lanes __attribute__((vector_size(REGRESSION_LANES * sizeof(float))));
+
+/* Each target is a column, and is regressed on all the columns before it. The last target is the
+ * last column, and the number of columns is even. */
 struct regression {
-    size_t count; /* a multiple of 8 */
-    int feature_count;
-    float *features[REGRESSION_MOST_FEATURES], *target;
-    float *roughness, *weights, *scratch;
+    regression_lanes *table; /* group by group, and within each column by column */
+    size_t groups;
+    int targets[REGRESSION_TARGETS];
 };
 
-/* To be freed with free(). */
-struct regression *regression_new(size_t count);
+struct regression_fit {
+    float slopes[REGRESSION_MOST_COLUMNS];
+    float typical_residual;
+};
 
-/* Returns the size of a typical residual. */
-double regression_solve(struct regression *problem, int rounds, double *slopes);
+/* Needs the groups and the targets. The table is to be freed with free(). */
+int regression_allocate(struct regression *problem);
 
-/* The median size of a few dozen of the values. */
-float regression_median(const float *values, size_t count);
+void regression_solve(const struct regression *problem, int rounds,
+                      struct regression_fit fits[REGRESSION_TARGETS]);
+
+enum { REGRESSION_MEDIAN_OF = 64 };
+
+/* The median of the values' sizes. */
+float regression_median(const float values[REGRESSION_MEDIAN_OF]);
 
 #endif

@@ -4,9 +4,10 @@
 #include "base/util.h"
 
 enum {
-    FIRST_HIGH_TOKEN = 56, /* residuals from 2^15, which take the second escape */
-    STRIDE = 4,            /* a fixed count, which compilers turn into one vector store */
-    LEAST_COUNT = 400,     /* a class with fewer does not repay its table */
+    FIRST_HIGH_TOKEN = 56,     /* residuals from 2^15, which take the second escape */
+    STRIDE = 4,                /* a fixed count, which compilers turn into one vector store */
+    LEAST_COUNT = 700,         /* a class with fewer does not repay its table */
+    LEAST_SAMPLED_COUNT = 400, /* where each token that was counted stands for several */
     /* A slot costs every symbol 1.44 / SLOTS bits, and an escape costs its own some ten more: a
      * token is worth a slot if it would fill a seventh of it. */
     RARITY = 7
@@ -82,10 +83,11 @@ static void choose_frequencies(struct pass *pass, const uint32_t *counts, uint32
     uint32_t merged[CLASSES][TOKENS] = { 0 };
     for (uint32_t i = 0; i < classes; i++)
         add_counts(merged[i >> pass->class_shift], counts + i * CONTEXT_WORDS);
+    const uint32_t least = are_complete ? LEAST_COUNT : LEAST_SAMPLED_COUNT;
     uint32_t low = 0, high = (classes - 1) >> pass->class_shift;
-    for (; low < high && sum_of(merged[low]) < LEAST_COUNT; low++)
+    for (; low < high && sum_of(merged[low]) < least; low++)
         add_counts(merged[low + 1], merged[low]);
-    for (; low < high && sum_of(merged[high]) < LEAST_COUNT; high--)
+    for (; low < high && sum_of(merged[high]) < least; high--)
         add_counts(merged[high - 1], merged[high]);
     pass->lowest_class = low;
     pass->highest_class = high;
