@@ -1,10 +1,10 @@
 /* main.c: nlsar-filter's options, and what it does with one input. */
 #include "base/util.h"
-#include "despeckler.h"
+#include "nlsar-filter/core/despeckler.h"
 #include "image/extension.h"
 #include "polsarpro.h"
 #include "sidecars.h"
-#include "speckle_model.h"
+#include "nlsar-filter/core/speckle_model.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef CLPIX_NLSAR_POLSARPRO_H
 #define CLPIX_NLSAR_POLSARPRO_H
 
-#include "scene.h"
+#include "nlsar-filter/core/scene.h"
 
 /* The elements' names after the letter of the basis, in the order of their planes. */
 const char *element_name(int channels, int plane);

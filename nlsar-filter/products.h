@@ -3,7 +3,7 @@
 #define CLPIX_NLSAR_PRODUCTS_H
 
 #include "cli/image_task.h"
-#include "contents.h"
+#include "nlsar-filter/core/contents.h"
 
 enum { MOST_PRODUCTS = MOST_ELEMENTS + 2, LARGEST_QUICKLOOK = 4096 };
 

@@ -2,7 +2,7 @@
 #ifndef CLPIX_NLSAR_REFERENCE_H
 #define CLPIX_NLSAR_REFERENCE_H
 
-#include "nlsar-filter/tile.h"
+#include "nlsar-filter/core/tile.h"
 
 #include <complex.h>
 

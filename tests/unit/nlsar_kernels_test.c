@@ -1,8 +1,8 @@
 /* nlsar_kernels_test.c: the kernels against the plain C reference, on the default device, in both
  * schedules; and the trained tables against the law that they are to follow. */
 #include "devices.h"
-#include "nlsar-filter/tables.h"
-#include "nlsar-filter/training.h"
+#include "nlsar-filter/core/tables.h"
+#include "nlsar-filter/core/training.h"
 #include "radar.h"
 #include "scratch.h"
 #include "tests/reference/nlsar_reference.h"

@@ -1,6 +1,6 @@
 /* nlsar_survey_test.c: what nlsar-filter learns before it filters: band names, and speckle. */
 #include "base/util.h"
-#include "nlsar-filter/blocks.h"
+#include "nlsar-filter/core/blocks.h"
 #include "radar.h"
 #include "scratch.h"
 

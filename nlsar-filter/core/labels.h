@@ -2,7 +2,7 @@
 #ifndef CLPIX_NLSAR_LABELS_H
 #define CLPIX_NLSAR_LABELS_H
 
-#include "request.h"
+#include "nlsar-filter/request.h"
 
 enum piece { PIECE_WHOLE, PIECE_REAL, PIECE_IMAGINARY };
 

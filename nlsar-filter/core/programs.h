@@ -1,6 +1,6 @@
-/* kernels.h: the programs, each built when it is first asked for. NULL is a reported failure. */
-#ifndef CLPIX_NLSAR_KERNELS_H
-#define CLPIX_NLSAR_KERNELS_H
+/* programs.h: the programs, each built when it is first asked for. NULL is a reported failure. */
+#ifndef CLPIX_NLSAR_PROGRAMS_H
+#define CLPIX_NLSAR_PROGRAMS_H
 
 #include "method.h"
 #include "opencl/launch.h"

@@ -1,5 +1,5 @@
-/* kernels.c: the programs, each built when it is first asked for. */
-#include "kernels.h"
+/* programs.c: the programs, each built when it is first asked for. */
+#include "programs.h"
 
 #include "opencl/program.h"
 

@@ -2,7 +2,7 @@
 #ifndef CLPIX_NLSAR_TILE_H
 #define CLPIX_NLSAR_TILE_H
 
-#include "kernels.h"
+#include "programs.h"
 #include "opencl/buffer.h"
 
 /* A tile's planes have up to so many spare rows and columns beyond its halo. */

@@ -1,5 +1,5 @@
-/* scene.c: the files of one input, and what they and the options say of each band. */
-#include "scene.h"
+/* input.c: the files of one input, and what they and the options say of each band. */
+#include "nlsar-filter/core/scene.h"
 
 #include "base/util.h"
 #include "cli/image_task.h"

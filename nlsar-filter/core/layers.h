@@ -3,7 +3,7 @@
 #define CLPIX_NLSAR_LAYERS_H
 
 #include "method.h"
-#include "products.h"
+#include "nlsar-filter/products.h"
 #include "survey.h"
 
 /* A stream, and where its first sample lies in a pixel of one source or product. */
