@@ -42,7 +42,7 @@ def ratios(folder: Path) -> str:
     columns: dict[str, list[float]] = {}
     for option in ("fast", "default", "best", "paper", "deflate"):
         kind = "--coder" if option == "deflate" else "--preset"
-        stats = run(TOOL, kind, option, *files, "-O", folder).stats
+        stats = run(TOOL, "--recode", kind, option, *files, "-O", folder).stats
         columns[option] = [line["ratio"] for line in stats]
     peers: dict[str, Callable[[Array], Sized]] = {
         "Blosc2": blosc,
