@@ -1,7 +1,7 @@
 /* main.c: bm3d-denoise's options, and what it does with one input. */
+#include "bm3d-denoise/core/denoise.h"
+#include "bm3d-denoise/core/programs.h"
 #include "cli/image_task.h"
-#include "denoiser.h"
-#include "kernels.h"
 #include "noise/camera.h"
 
 static struct request request = { .axis = AXIS_EITHER, .channel_mode = CHANNELS_BY_CONTENT };

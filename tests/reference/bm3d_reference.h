@@ -3,7 +3,7 @@
 #ifndef CLPIX_BM3D_REFERENCE_H
 #define CLPIX_BM3D_REFERENCE_H
 
-#include "bm3d-denoise/method.h"
+#include "bm3d-denoise/core/method.h"
 
 struct bm3d_problem {
     struct planes planes; /* the layout of all three arrays */

@@ -1,7 +1,7 @@
 /* bm3d_kernels_test.c: each pass of the kernels against the plain C reference, on the default
  * device, in both schedules. A second pass is given the kernels' own first estimate, since a
  * rounding in that estimate may change which patches match. */
-#include "bm3d-denoise/passes.h"
+#include "bm3d-denoise/core/passes.h"
 #include "devices.h"
 #include "scratch.h"
 #include "simulation.h"

@@ -1,7 +1,7 @@
 /* bm3d_test.c: what bm3d-denoise promises of whole files, on a reader and a writer that live in
  * memory. */
 #include "base/util.h"
-#include "bm3d-denoise/denoiser.h"
+#include "bm3d-denoise/core/denoise.h"
 #include "pools.h"
 #include "scratch.h"
 #include "simulation.h"

@@ -1,6 +1,6 @@
-/* kernels.h: the programs, each built when it is first asked for. */
-#ifndef CLPIX_BM3D_KERNELS_H
-#define CLPIX_BM3D_KERNELS_H
+/* programs.h: the programs, each built when it is first asked for. */
+#ifndef CLPIX_BM3D_PROGRAMS_H
+#define CLPIX_BM3D_PROGRAMS_H
 
 #include "image/image.h"
 #include "method.h"

@@ -1,6 +1,6 @@
-/* request.h: what the user asks for. */
-#ifndef CLPIX_BM3D_REQUEST_H
-#define CLPIX_BM3D_REQUEST_H
+/* params.h: what the user asks for. */
+#ifndef CLPIX_BM3D_PARAMS_H
+#define CLPIX_BM3D_PARAMS_H
 
 #include "cli/tool.h"
 

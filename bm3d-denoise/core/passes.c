@@ -1,8 +1,8 @@
 /* passes.c: BM3D itself, on planes whose noise has variance 1. */
 #include "passes.h"
 
-#include "kernels.h"
 #include "opencl/pipeline.h"
+#include "programs.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
-/* treatments.h: what is done to each sample of a page's pixels. */
-#ifndef CLPIX_BM3D_TREATMENTS_H
-#define CLPIX_BM3D_TREATMENTS_H
+/* plan.h: what is done to each sample of a page's pixels. */
+#ifndef CLPIX_BM3D_PLAN_H
+#define CLPIX_BM3D_PLAN_H
 
 #include "method.h"
 #include "noise/noise.h"

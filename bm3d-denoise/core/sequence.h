@@ -3,7 +3,7 @@
 #define CLPIX_BM3D_SEQUENCE_H
 
 #include "image/reader.h"
-#include "request.h"
+#include "params.h"
 
 /* Page numbers; a page with no neighbour on one side names itself there. */
 struct neighbours {

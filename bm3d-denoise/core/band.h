@@ -2,8 +2,8 @@
 #ifndef CLPIX_BM3D_BAND_H
 #define CLPIX_BM3D_BAND_H
 
+#include "plan.h"
 #include "tile.h"
-#include "treatments.h"
 
 struct band_job {
     struct queue queue;

@@ -1,9 +1,9 @@
-/* denoiser.c: a file's pages through the device, in bands that are read and written meanwhile.
+/* denoise.c: a file's pages through the device, in bands that are read and written meanwhile.
  *
  * A job is a band of whole rows, because that is what a writer takes. Workers read, transfer and
  * write side by side, and take turns at the kernels, which fill the device and share one scratch.
  */
-#include "denoiser.h"
+#include "denoise.h"
 
 #include "band.h"
 #include "cli/progress.h"

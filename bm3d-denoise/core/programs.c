@@ -1,7 +1,7 @@
-/* kernels.c: the programs, each built when it is first asked for.
+/* programs.c: the programs, each built when it is first asked for.
  *
  * They are many and small, so that a change of one option compiles little again. */
-#include "kernels.h"
+#include "programs.h"
 
 #include "base/util.h"
 #include "opencl/program.h"

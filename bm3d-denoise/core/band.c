@@ -4,8 +4,8 @@
  * that can affect it, so where the cuts fall does not show in the result. */
 #include "band.h"
 
-#include "kernels.h"
 #include "passes.h"
+#include "programs.h"
 
 static cl_program program_for_samples(const struct band_job *job)
 {

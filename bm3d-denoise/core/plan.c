@@ -1,5 +1,5 @@
-/* treatments.c: what is done to each sample of a page's pixels. */
-#include "treatments.h"
+/* plan.c: what is done to each sample of a page's pixels. */
+#include "plan.h"
 
 #include "channel.h"
 

@@ -1,10 +1,10 @@
-/* denoiser.h: a file's pages through the devices, in bands that are read and written meanwhile. */
-#ifndef CLPIX_BM3D_DENOISER_H
-#define CLPIX_BM3D_DENOISER_H
+/* denoise.h: a file's pages through the devices, in bands that are read and written meanwhile. */
+#ifndef CLPIX_BM3D_DENOISE_H
+#define CLPIX_BM3D_DENOISE_H
 
 #include "image/writer.h"
+#include "plan.h"
 #include "tiling/pool.h"
-#include "treatments.h"
 
 extern const struct pool_spec denoiser_pool_spec;
 

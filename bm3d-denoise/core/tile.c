@@ -1,7 +1,7 @@
 /* tile.c: where a tile and its halo lie, and the device memory that they take. */
 #include "tile.h"
 
-#include "kernels.h"
+#include "programs.h"
 
 cl_program tile_program(const struct tile *tile)
 {

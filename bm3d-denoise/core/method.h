@@ -3,7 +3,7 @@
 #define CLPIX_BM3D_METHOD_H
 
 #include "bm3d-denoise/kernels/layout.h"
-#include "request.h"
+#include "params.h"
 
 enum { MOST_PASSES = 2 };
 
