@@ -18,15 +18,17 @@ struct driver {
     int row;
 };
 
-/* A quarter of the memory is the readers'. Up to half is the scratch of devices that work in the
- * host's memory; a GPU's is in its own. The rest holds bands, which kernels index with 32 bits. */
+/* A quarter of the memory is the readers'. Up to the filter's share is the scratch of devices that
+ * work in the host's memory; a GPU's is in its own. The rest holds bands, which kernels index with
+ * 32 bits. */
 struct band_budget band_budget(const struct context *context, const struct band_filter *filter,
                                const struct device *device, int workers)
 {
     const struct worker_pool *pool = context->pool;
     const size_t memory = context->memory;
     const size_t ample = filter->ample_scratch ? filter->ample_scratch : memory;
-    const size_t host_scratch = MIN(memory / 2, pool->host_sharers * ample);
+    const double share = filter->scratch_share > 0 ? filter->scratch_share : 0.5;
+    const size_t host_scratch = MIN((size_t)(share * (double)memory), pool->host_sharers * ample);
     const size_t bands = memory - memory / READER_SHARE - host_scratch;
     return (struct band_budget){ .band = MIN(bands / (size_t)workers,
                                              MIN(device->largest_buffer, (size_t)4 << 30)),
