@@ -1,10 +1,12 @@
 /* context.c: a core's workers, opened when it first needs them. */
 #include "context.h"
 
+#include <string.h>
+
 struct worker_pool *context_pool(struct context *context, const struct pool_spec *spec)
 {
     struct device_set *set = context->devices;
-    if (context->pool && context->pool->spec.release_worker != spec->release_worker)
+    if (context->pool && memcmp(&context->pool->spec, spec, sizeof *spec) != 0)
         context_release(context); /* they are another core's */
     if (context->pool)
         return context->pool;
