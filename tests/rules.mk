@@ -98,6 +98,8 @@ lint: lint-quick $(addprefix tidy/,$(C_SOURCES))
 
 lint-quick:
 	@clang-format --dry-run --Werror $(call files_like,%.c %.h %.cl)
+	@! grep -nE 'assert_(float|double)_' $(call files_below,tests,%.c %.h) || \
+	    { echo "these pass NaN; use assert_near()" >&2; exit 1; }
 	shellcheck .ci/run $(call files_like,%.sh %.bash %.bats %.sbatch)
 	mandoc -Tlint -Wwarning man/*
 	$(PYTHON) -m ruff check .

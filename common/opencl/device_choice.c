@@ -10,20 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PLATFORMS = 16, MOST_FOUND = 64 };
+enum { MOST_PLATFORMS = 16 };
 
 static const char *const kind_names[] = { "gpu", "cpu", "fpga" };
-
-struct candidate {
-    struct device device;
-    char address[24]; /* PLATFORM:DEVICE */
-    bool is_chosen;
-};
-
-struct candidates {
-    struct candidate items[MOST_FOUND];
-    int count;
-};
 
 /* The user's own settings win, except for pocl's folder. */
 static void configure_runtimes(void)
@@ -43,9 +32,9 @@ static void configure_runtimes(void)
 #endif
 }
 
-/* Having none is a failure. */
-static int find_devices(struct candidates *found)
+int devices_find(struct found_devices *found)
 {
+    found->count = 0;
     configure_runtimes();
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count = 0;
@@ -57,7 +46,8 @@ static int find_devices(struct candidates *found)
         if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_FOUND, ids, &id_count))
             continue;
         for (cl_uint d = 0; d < id_count && found->count < MOST_FOUND; d++) {
-            struct candidate *candidate = &found->items[found->count];
+            struct found_device *candidate = &found->items[found->count];
+            candidate->is_chosen = false;
             device_describe(&candidate->device, ids[d]);
             snprintf(candidate->address, sizeof candidate->address, "%u:%u", p, d);
             if (candidate->device.is_outdated)
@@ -82,11 +72,12 @@ static bool is_word(const char *text, size_t length, const char *word)
 }
 
 /* Marks up to `most` devices of the kind or address that starts `name`; returns how many. */
-static int mark(struct candidates *found, const char *name, int most)
+static int mark(struct found_devices *found, const char *name, int most)
 {
     const size_t length = strcspn(name, ",");
     int count = 0;
-    for (struct candidate *c = found->items; c < found->items + found->count && count < most; c++) {
+    for (struct found_device *c = found->items; c < found->items + found->count && count < most;
+         c++) {
         if (is_word(name, length, kind_names[c->device.kind]) ||
             is_word(name, length, c->address)) {
             c->is_chosen = true;
@@ -96,7 +87,7 @@ static int mark(struct candidates *found, const char *name, int most)
     return count;
 }
 
-static int choose(struct candidates *found, const char *choice)
+static int choose(struct found_devices *found, const char *choice)
 {
     const bool wants_all = strcmp(choice, "all") == 0;
     if (wants_all || strcmp(choice, "auto") == 0) {
@@ -130,13 +121,13 @@ bool device_choice_is_valid(const char *choice)
 }
 
 /* A slower kind of device adds next to nothing, and every later result would wait for its jobs. */
-static int open_fastest(struct device_set *set, const struct candidates *found)
+static int open_fastest(struct device_set *set, const struct found_devices *found)
 {
-    const struct candidate *end = found->items + found->count;
+    const struct found_device *end = found->items + found->count;
     enum device_kind fastest = DEVICE_FPGA;
-    for (const struct candidate *c = found->items; c < end; c++)
+    for (const struct found_device *c = found->items; c < end; c++)
         fastest = c->is_chosen ? MIN(fastest, c->device.kind) : fastest;
-    for (const struct candidate *c = found->items; c < end; c++) {
+    for (const struct found_device *c = found->items; c < end; c++) {
         if (c->is_chosen && c->device.kind != fastest)
             warn_user(NULL, "leaving out %s, %s: only the fastest kind of device, %s, is used",
                       c->address, c->device.name, kind_names[fastest]);
@@ -158,8 +149,8 @@ static int open_fastest(struct device_set *set, const struct candidates *found)
 int devices_open(struct device_set *set)
 {
     const double start = seconds_now();
-    struct candidates found = { 0 };
-    set->has_failed = find_devices(&found) != 0 || choose(&found, set->choice) != 0 ||
+    struct found_devices found;
+    set->has_failed = devices_find(&found) != 0 || choose(&found, set->choice) != 0 ||
                       open_fastest(set, &found) != 0;
     set->open_seconds = seconds_now() - start;
     if (set->has_failed)
@@ -183,10 +174,10 @@ void devices_close(struct device_set *set)
 
 int device_list(void)
 {
-    struct candidates found = { 0 };
-    if (find_devices(&found) != 0)
+    struct found_devices found;
+    if (devices_find(&found) != 0)
         return -1;
-    for (const struct candidate *c = found.items; c < found.items + found.count; c++)
+    for (const struct found_device *c = found.items; c < found.items + found.count; c++)
         printf("%s\t%s\t%s\t%zu MiB\n", c->address, kind_names[c->device.kind], c->device.name,
                c->device.memory >> 20);
     return 0;

@@ -7,6 +7,22 @@
 
 #define DEVICE_CHOICES "auto, cpu, gpu, fpga, all or PLATFORM:DEVICE[,...] from --list-devices"
 
+enum { MOST_FOUND = 64 };
+
+struct found_device {
+    struct device device; /* described, not open */
+    char address[24];     /* PLATFORM:DEVICE */
+    bool is_chosen;
+};
+
+struct found_devices {
+    struct found_device items[MOST_FOUND];
+    int count;
+};
+
+/* Every usable device. Having none is a failure. */
+int devices_find(struct found_devices *found);
+
 /* Whether `choice` has one of the forms of DEVICE_CHOICES. Reports nothing. */
 bool device_choice_is_valid(const char *choice);
 

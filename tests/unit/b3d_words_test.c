@@ -39,7 +39,7 @@ static void check_results(const uint32_t *a, const uint32_t *b, const uint32_t *
 
 static void helpers_agree_with_c(void **state)
 {
-    setenv("CLPIX_SCHEDULE", *state, 1);
+    (void)state;
     struct device *device = open_test_device();
     assert_non_null(device);
     char options[32];
@@ -72,7 +72,6 @@ static void helpers_agree_with_c(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = { cmocka_unit_test_prestate(helpers_agree_with_c, "cpu"),
-                                        cmocka_unit_test_prestate(helpers_agree_with_c, "gpu") };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest tests[] = { cmocka_unit_test(helpers_agree_with_c) };
+    return run_kernel_tests(tests, NULL, NULL);
 }

@@ -194,9 +194,5 @@ int main(void)
         cmocka_unit_test(paper),
         cmocka_unit_test(neighbouring_frames),
     };
-    setenv("CLPIX_SCHEDULE", "cpu", 1);
-    const int failures =
-        cmocka_run_group_tests_name("cpu schedule", tests, open_bench, close_bench);
-    setenv("CLPIX_SCHEDULE", "gpu", 1);
-    return failures + cmocka_run_group_tests_name("gpu schedule", tests, open_bench, close_bench);
+    return run_kernel_tests(tests, open_bench, close_bench);
 }

@@ -232,7 +232,7 @@ static void scale_offset_and_type_do_not_matter(void **state)
         for (size_t i = 0; i < count; i++)
             result[i] = (result[i] - cases[c].offset) / cases[c].scale;
         first = c ? first : psnr();
-        assert_float_equal(psnr(), first, 0.05);
+        assert_near(psnr(), first, 0.05);
     }
     assert_at_least(first, 30);
 }
@@ -278,7 +278,7 @@ static void pixels_without_data_stay_and_do_not_spread(void **state)
         for (size_t i = 0; i < count; i++)
             assert_true(!isnan(clean[i]) || result[i] == noisy[i] || (m == 0 && isnan(result[i])));
         first = m ? first : psnr();
-        assert_float_equal(psnr(), first, 0.2);
+        assert_near(psnr(), first, 0.2);
     }
     assert_at_least(first, 38);
 }
@@ -297,7 +297,7 @@ static void hot_pixels_and_huge_edges_do_no_harm(void **state)
             }
             denoise();
             for (size_t i = 0; i < count; i++)
-                assert_float_equal(result[i], clean[i], 6);
+                assert_near(result[i], clean[i], 6);
             assert_at_least(psnr(), psnr_of(noisy, 0, count) - 0.1);
         }
     }
@@ -322,7 +322,7 @@ static void means_are_kept_down_to_one_photon(void **state)
                 before += noisy[at] - cameras[c].offset;
                 after += result[at] - cameras[c].offset;
             }
-            assert_float_equal(after / before, 1, 0.005);
+            assert_near(after / before, 1, 0.005);
         }
     }
 }
@@ -423,5 +423,5 @@ int main(void)
         cmocka_unit_test(channels_of_a_hyperstack_are_never_mixed),
         cmocka_unit_test(strength_scales_what_is_removed),
     };
-    return cmocka_run_group_tests(tests, set_up, close_pools);
+    return run_device_tests(tests, set_up, close_pools);
 }

@@ -1,14 +1,24 @@
-/* devices.h: the device that tests of kernels run on. */
+/* devices.h: tests of kernels run on every device present. */
 #ifndef CLPIX_TEST_DEVICES_H
 #define CLPIX_TEST_DEVICES_H
 
+#include "base/util.h"
 #include "opencl/device_choice.h"
 
-/* What --device auto takes, or NULL. */
-static inline struct device *open_test_device(void)
-{
-    struct device_set set = { .choice = "auto" };
-    return devices_open(&set) == 0 ? set.devices[0] : NULL;
-}
+struct CMUnitTest;
+
+/* Runs a cmocka group once for each device and schedule; returns the number of failures. */
+#define run_kernel_tests(tests, set_up, tear_down)                                                 \
+    run_on_devices(tests, ARRAY_LEN(tests), set_up, tear_down, true)
+
+/* The same once for each device, for tests that open both schedules, as open_pools() does. */
+#define run_device_tests(tests, set_up, tear_down)                                                 \
+    run_on_devices(tests, ARRAY_LEN(tests), set_up, tear_down, false)
+
+int run_on_devices(const struct CMUnitTest *tests, size_t count, int (*set_up)(void **),
+                   int (*tear_down)(void **), bool in_each_schedule);
+
+/* The device whose turn it is, in the schedule of CLPIX_SCHEDULE, or NULL. */
+struct device *open_test_device(void);
 
 #endif

@@ -35,7 +35,6 @@ static void assert_counted(struct queue *queue, const struct buffer *sums, size_
 static void a_wider_grid_may_come_while_narrow_ones_run(void **state)
 {
     (void)state;
-    setenv("POCL_MAX_PTHREAD_COUNT", "8", 1);
     struct device *device = open_test_device();
     assert_non_null(device);
     const cl_uint long_count = device->kind == DEVICE_CPU ? LONG_COUNT : 1;
@@ -61,5 +60,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = { cmocka_unit_test(
         a_wider_grid_may_come_while_narrow_ones_run) };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    setenv("POCL_MAX_PTHREAD_COUNT", "8", 1);
+    return run_kernel_tests(tests, NULL, NULL);
 }

@@ -205,7 +205,7 @@ static void weights_follow_the_chi_square_law(void **state)
     static const double law[][2] = { { 0.01, 0.2928 }, { 0.1, 0.4743 },  { 0.5, 0.9601 },
                                      { 0.9, 0.4501 },  { 0.99, 0.2046 }, { 1, 0 } };
     for (size_t i = 0; i < ARRAY_LEN(law); i++)
-        assert_float_equal(table_weight(law[i][0], (float[]){ 3, 3 }), law[i][1], 0.002);
+        assert_near(table_weight(law[i][0], (float[]){ 3, 3 }), law[i][1], 0.002);
 }
 
 /* Speckle from another generator than training's: 52.7% of its patches should lie below the peak.
@@ -232,7 +232,7 @@ static void tables_peak_at_the_middle_of_other_speckle(void **state)
             below += distance < sweep->tables[1].peak;
         }
         free(echoes);
-        assert_float_equal((double)below / total, 0.527, 0.05);
+        assert_near((double)below / total, 0.527, 0.05);
     }
 }
 
@@ -248,9 +248,5 @@ int main(void)
         cmocka_unit_test(weights_follow_the_chi_square_law),
         cmocka_unit_test(tables_peak_at_the_middle_of_other_speckle),
     };
-    unsetenv("CLPIX_SCHEDULE");
-    const int failures =
-        cmocka_run_group_tests_name("own schedule", tests, open_bench, close_bench);
-    setenv("CLPIX_SCHEDULE", "gpu", 1);
-    return failures + cmocka_run_group_tests_name("gpu schedule", tests, open_bench, close_bench);
+    return run_kernel_tests(tests, open_bench, close_bench);
 }

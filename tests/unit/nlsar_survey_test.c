@@ -76,9 +76,9 @@ static void speckle_is_measured_where_the_scene_is_plain(void **state)
         const int looks = 1 + seed % 2 * 4, blur = seed / 2 * 2;
         const struct findings found = survey_textured(seed, looks, blur);
         assert_in_range(found.area, 8 * BLOCK_SIDE * BLOCK_SIDE, 3 * BLOCK_SIDE * SIDE);
-        assert_float_equal(found.speckle.looks / looks, 1, 0.1);
+        assert_near(found.speckle.looks / looks, 1, 0.1);
         for (int axis = 0; axis < 2; axis++)
-            assert_float_equal(found.speckle.correlation[axis], pow(blur / (blur + 1.0), 2), 0.04);
+            assert_near(found.speckle.correlation[axis], pow(blur / (blur + 1.0), 2), 0.04);
     }
 }
 

@@ -56,8 +56,8 @@ static void raw_camera_files_are_trusted(void **state)
     const struct channel_noise zyla = fit(data_file("microscopy/", "mm_zyla", ".ome.tif"));
     assert_int_equal(zyla.verdict, NOISE_TRUSTED);
     for (int value = 110; value < 5000; value *= 3) /* gain 2.4, offset 100, 4.1 DN in the dark */
-        assert_float_equal(sqrt(noise_variance(&zyla, value) / (2.4 * (value - 100) + 4.1 * 4.1)),
-                           1, 0.07);
+        assert_near(sqrt(noise_variance(&zyla, value) / (2.4 * (value - 100) + 4.1 * 4.1)), 1,
+                    0.07);
 }
 
 static void set12_is_nearly_clean_and_shows_added_noise(void **state)
@@ -73,7 +73,7 @@ static void set12_is_nearly_clean_and_shows_added_noise(void **state)
         clean += sqrt(noise_variance(&noise, noise.survey.median)) / SET12;
         noise = fit_with_noise(path, 25);
         assert_true(noise.is_white && noise.gain == 0);
-        assert_float_equal(sqrt(noise.read_variance), 25, 0.75);
+        assert_near(sqrt(noise.read_variance), 25, 0.75);
     }
     assert_true(clean < 2.2);
 }
@@ -99,11 +99,11 @@ static void fluorescence_noise_matches_noisy_minus_truth(void **state)
             measured += pow(noisy.values[k] - truth.values[k], 2);
             predicted += noise_variance(&noise, noisy.values[k]);
         }
-        assert_float_equal(sqrt(predicted / measured), 1, 0.07);
+        assert_near(sqrt(predicted / measured), 1, 0.07);
         free(noisy.values);
         free(truth.values);
     }
-    assert_float_equal(noise.correlation[NOISE_REACH][NOISE_REACH + 1], 0.57, 0.08);
+    assert_near(noise.correlation[NOISE_REACH][NOISE_REACH + 1], 0.57, 0.08);
 }
 
 static void colour_and_borders_are_recognised(void **state)

@@ -94,12 +94,6 @@ static struct channel_noise fit(const struct noise_given *given)
     return noise;
 }
 
-static void assert_near(double got, double wanted, double tolerance)
-{
-    if (!(fabs(got - wanted) <= tolerance))
-        fail_msg("%g is not within %g of %g", got, tolerance, wanted);
-}
-
 static void assert_camera(struct channel_noise noise, struct simulated_camera camera,
                           double darkest, double brightest)
 {

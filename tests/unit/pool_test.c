@@ -2,9 +2,7 @@
 #include "devices.h"
 #include "tiling/pool.h"
 
-#include <stdlib.h>
-
-#include "scratch.h"
+#include "assertions.h"
 
 static int scratches_released;
 
@@ -34,30 +32,28 @@ static bool take_turns(struct worker_pool *pool, size_t page_pixels)
 static void only_small_pages_on_a_gpu_get_a_scratch_each(void **state)
 {
     (void)state;
-    static const struct pool_spec kind = { .cpu_workers = 2,
+    static const struct pool_spec spec = { .cpu_workers = 2,
                                            .gpu_workers = 2,
                                            .worker_size = sizeof(struct queue),
                                            .release_worker = release_worker,
                                            .scratch_size = sizeof(bool),
                                            .release_scratch = release_scratch };
-    for (int is_gpu = 0; is_gpu < 2; is_gpu++) {
-        setenv("CLPIX_SCHEDULE", is_gpu ? "gpu" : "cpu", 1);
-        struct device *device = open_test_device();
-        assert_non_null(device);
-        struct worker_pool *pool = pool_open(&kind, &device, 1, 2);
-        assert_non_null(pool);
-        assert_int_equal(take_turns(pool, 1000), !is_gpu);
-        assert_true(take_turns(pool, 100000000));
-        scratches_released = 0;
-        pool_close(pool);
-        assert_int_equal(scratches_released, is_gpu ? 3 : 1);
-        device_close(device);
-    }
+    struct device *device = open_test_device();
+    assert_non_null(device);
+    const bool is_gpu = device->schedule == SCHEDULE_GPU;
+    struct worker_pool *pool = pool_open(&spec, &device, 1, 2);
+    assert_non_null(pool);
+    assert_int_equal(take_turns(pool, 1000), !is_gpu);
+    assert_true(take_turns(pool, 100000000));
+    scratches_released = 0;
+    pool_close(pool);
+    assert_int_equal(scratches_released, is_gpu ? 3 : 1);
+    device_close(device);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = { cmocka_unit_test(
         only_small_pages_on_a_gpu_get_a_scratch_each) };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_kernel_tests(tests, NULL, NULL);
 }

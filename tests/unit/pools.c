@@ -1,7 +1,7 @@
-/* pools.c: a tool's pool in each schedule, on the device that tests of kernels run on. */
+/* pools.c: a tool's pool in each schedule, on the device under test. */
 #include "pools.h"
 
-#include "devices.h"
+#include <stdlib.h>
 
 struct worker_pool *pools[2];
 static struct device *devices[2];
@@ -24,6 +24,8 @@ int close_pools(void **state)
     for (int i = SCHEDULE_CPU; i <= SCHEDULE_GPU; i++) {
         pool_close(pools[i]);
         device_close(devices[i]);
+        pools[i] = NULL;
+        devices[i] = NULL;
     }
     return 0;
 }

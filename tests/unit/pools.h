@@ -1,7 +1,8 @@
-/* pools.h: a tool's pool in each schedule, on the device that tests of kernels run on. */
+/* pools.h: a tool's pool in each schedule, on the device under test. */
 #ifndef CLPIX_TEST_POOLS_H
 #define CLPIX_TEST_POOLS_H
 
+#include "devices.h"
 #include "tiling/pool.h"
 
 /* By enum schedule. */

@@ -2,12 +2,7 @@
 #ifndef CLPIX_SCRATCH_H
 #define CLPIX_SCRATCH_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "assertions.h"
 
 #define scratch_test(test) cmocka_unit_test_setup_teardown(test, scratch_enter, scratch_leave)
 

@@ -396,5 +396,5 @@ int main(void)
         cmocka_unit_test(premultiplied_colour_follows_its_alpha),
         cmocka_unit_test(separate_channels_do_not_mix),
     };
-    return cmocka_run_group_tests(tests, set_up, close_pools);
+    return run_device_tests(tests, set_up, close_pools);
 }
