@@ -32,15 +32,19 @@ all_refused() {
     b3d-sample camera u16 1100 1000 1 3 in.tif
     b3d-compress in.tif -o sound.b3d
     size=$(wc -c <sound.b3d)
-    cp sound.b3d body.b3d && flip body.b3d $((size / 2))
+    cp sound.b3d body.b3d
+    flip body.b3d $((size / 2))
     fails_with 1 "(pages 1-1) fails its checksum" b3d-compress -d body.b3d
     fails_with 1 "(pages 1-1)" b3d-compress -d --pages 0-2 body.b3d
     holds_only . body.b3d in.tif sound.b3d
 
     head=$(b3d-compress -t body.b3d 2>&1 | grep -oE 'byte [0-9]+')
-    cp sound.b3d head.b3d && flip head.b3d "${head#byte }"
-    cp sound.b3d header.b3d && flip header.b3d 70
-    cp head.b3d index.b3d && flip index.b3d $((size - 70))
+    cp sound.b3d head.b3d
+    flip head.b3d "${head#byte }"
+    cp sound.b3d header.b3d
+    flip header.b3d 70
+    cp head.b3d index.b3d
+    flip index.b3d $((size - 70))
     for archive in body head header index; do
         b3d-compress -d --pages 2 $archive.b3d
         holds_pages $archive.pages-2-2.tif in.tif 2 2
@@ -56,7 +60,8 @@ all_refused() {
 
 @test "a sound chunk of another archive is not taken for this one's" {
     b3d-sample random u8 40 40 1 1 a.tif
-    cp a.tif b.tif && flip b.tif 100
+    cp a.tif b.tif
+    flip b.tif 100
     b3d-compress a.tif b.tif
     index=$(od -An -tu8 -j $(($(wc -c <a.tif.b3d) - 32)) -N8 a.tif.b3d)
     { head -c $((index)) b.tif.b3d && tail -c +$((index + 1)) a.tif.b3d; } >mixed.b3d

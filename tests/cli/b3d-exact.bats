@@ -31,7 +31,7 @@ comes_back() {
     need_program ffmpeg
     ffmpeg -v error -f lavfi -i color=gray:8000x6000 -frames:v 1 large.jpg
     comes_back large.jpg
-    [ -z "$(b3d-compress --memory 1M large.jpg 2>&1)" ]
+    is_silent b3d-compress --memory 1M large.jpg
     cmp large.jpg.b3d "$SCRATCH/archive.b3d"
     b3d-compress -l large.jpg.b3d | grep "1 page of 8000x6000"
 }
@@ -51,7 +51,7 @@ comes_back() {
     for i in 1 2 3 4 5 6; do b3d-sample camera u16 60 40 1 2 in/$i.tif lzw; done
     b3d-sample camera u16 60 40 1 2 in/plain.tif
     fails_with 0 "6 compressed TIFF or PNG files were stored as they are; --recode" b3d-compress in -O out
-    [ -z "$(b3d-compress in/plain.tif 2>&1)" ]
+    is_silent b3d-compress in/plain.tif
     b3d-compress -d --pages 1 out/1.tif.b3d -o page.tif
     holds_pages page.tif in/1.tif 1 1
 }

@@ -15,7 +15,8 @@ round_trip() {
 # changed INPUT SAMPLES COUNT: which of COUNT parts of back.tif differ, if they take turns with that
 # many 16-bit samples each.
 changed() {
-    cmp -l <(recode "$1") <(recode back.tif) |
+    { recode "$1" >before && recode back.tif >after; } || echo unreadable
+    cmp -l before after |
         awk -v samples="$2" -v count="$3" '{ print int(($1 - 1) / 2 / samples) % count }' | sort -nu | xargs
 }
 

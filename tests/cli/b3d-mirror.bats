@@ -43,8 +43,8 @@ refused() {
     [ "$(b3d-compress --compare exp/ archive)" = "8 identical, 0 recoded, 0 within the bound, 0 failed: every file is in the archive" ]
     (umask 077 && b3d-compress -d archive -O back)
     diff -r exp back
-    diff <(modes exp) <(modes archive)
-    diff <(modes exp) <(modes back)
+    same_by modes exp archive
+    same_by modes exp back
 }
 
 @test "the closing line counts each kind of archive once" {
@@ -135,11 +135,11 @@ refused() {
             shards[shard]=$!
         done
         for shard in "${shards[@]}"; do wait "$shard"; done
-        diff <(modes exp) <(modes archive)
+        same_by modes exp archive
     done
     unprivileged b3d-compress -d archive -O back
     diff -r exp back
-    diff <(modes exp) <(modes back)
+    same_by modes exp back
 }
 
 @test "a private folder's mirror is private from the start" {
@@ -165,7 +165,7 @@ refused() {
 @test "--skip-existing fails an input that its archive no longer matches" {
     b3d-compress exp -O archive
     touch exp/a.tif
-    [ -z "$(b3d-compress exp -O archive --skip-existing 2>&1)" ]
+    is_silent b3d-compress exp -O archive --skip-existing
     for change in "flip exp/a.tif 3000" "truncate -s +1 exp/a.tif" "truncate -s -9 archive/a.tif.b3d" \
         "cp exp/day/notes.txt archive/a.tif.b3d"; do
         b3d-compress exp -O archive -f

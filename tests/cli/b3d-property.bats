@@ -19,7 +19,7 @@ prepare() {
 round_trip() {
     b3d-compress "$@" in -O archive
     b3d-compress -d archive -O out
-    diff <(ls in) <(ls out)
+    same_by ls in out
 }
 
 compare_pairs() {

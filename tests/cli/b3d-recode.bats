@@ -20,7 +20,7 @@ same_but_for() {
     recode noisy.png a.png
     for file in a.tif a.png; do
         echo "a block that nothing points to" >>$file
-        [ -z "$(b3d-compress --recode $file 2>&1)" ]
+        is_silent b3d-compress --recode $file
         is_recoded $file.b3d
         # The codecs that wrote these are the ones that restore them.
         b3d-compress -dc $file.b3d | cmp - $file
@@ -68,6 +68,7 @@ same_but_for() {
     b3d-compress -q --recode "$DATA/formats" "$DATA/cases/archive" -O archives
     b3d-compress -d archives -O out
     for folder in formats cases/archive; do
+        [ -d "$DATA/$folder" ]
         while read -r name; do
             cmp -s "$DATA/$folder/$name" "out/$name" || same_pixels "$DATA/$folder/$name" "out/$name"
         done < <(find "$DATA/$folder" -type f -printf '%P\n')
@@ -77,7 +78,7 @@ same_but_for() {
         is_recoded archives/odd/$name.tif.b3d
     done
     for name in trailing_block.tif unlinked_frames.tif; do
-        cmp <(tail -c 2000 "$DATA/cases/archive/odd/$name") <(tail -c 2000 out/odd/$name)
+        same_by tail -c 2000 "$DATA/cases/archive/odd/$name" out/odd/$name
     done
     fails_with 1 "readers disagree on its predictor" lossy "$DATA/cases/archive/odd/packbits_predictor.tif" -o a.b3d
 }
@@ -117,7 +118,7 @@ same_but_for() {
     b3d-sample camera u16 100 80 1 1 in/a.tif
     recode in/a.tif in/b.png
     cp -r in originals
-    [ -z "$(lossy in -O archives 2>&1)" ]
+    is_silent lossy in -O archives
     run b3d-compress -df archives -O in
     [[ $status == 1 && $output == *"a.tif: is not a lossy restore"*"b.png: is not a lossy restore"* ]]
     ln -s in/a.tif link.tif

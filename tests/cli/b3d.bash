@@ -7,7 +7,7 @@ lossy() {
 }
 
 same_pixels() {
-    cmp <(recode "$1") <(recode "$2") && diff <(recode -p "$1") <(recode -p "$2")
+    same_by recode "$1" "$2" && same_by recode -p "$1" "$2"
 }
 
 # stat_of FIELD ARGUMENT...: that field of --stats, for each input.
@@ -24,7 +24,9 @@ flip() {
 
 # holds_pages OUTPUT ORIGINAL FIRST LAST, for an original whose pages are alike.
 holds_pages() {
-    local page=$(($(recode "$2" | wc -c) / $(recode -p "$2" | wc -l)))
+    local page
     recode "$2" >"$SCRATCH/samples"
-    cmp <(recode "$1") <(dd if="$SCRATCH/samples" bs=$page skip="$3" count=$(($4 - $3 + 1)) status=none)
+    recode "$1" >"$SCRATCH/pages"
+    page=$(($(wc -c <"$SCRATCH/samples") / $(recode -p "$2" | wc -l)))
+    dd if="$SCRATCH/samples" bs=$page skip="$3" count=$(($4 - $3 + 1)) status=none | cmp - "$SCRATCH/pages"
 }

@@ -74,7 +74,7 @@ restores() {
     b3d-compress -d archives -O out
     restores in out
     b3d-compress -d --pages 0 archives/plain-wide.tif.b3d -o page.tif
-    cmp <(recode page.tif) <(recode in/plain-wide.tif)
+    same_by recode page.tif in/plain-wide.tif
 }
 
 @test "random data grows by under 1%, a constant stack shrinks 200 times, and holes cost nothing" {
@@ -110,7 +110,9 @@ restores() {
     same_pixels packed.tif out.tif
     b3d-compress -c plain.tif | b3d-compress -d --pages 2 | through >page.tif
     holds_pages page.tif plain.tif 2 2
-    diff <(b3d-compress -c plain.tif | b3d-compress -l) <(b3d-compress plain.tif && b3d-compress -l <plain.tif.b3d)
+    b3d-compress plain.tif
+    b3d-compress -l <plain.tif.b3d >list
+    b3d-compress -c plain.tif | b3d-compress -l | diff - list
     holds_only "$TMPDIR"
 }
 

@@ -24,7 +24,7 @@ prepare() {
     [ "$status" = 0 ]
     [[ ${lines[0]} == *"in/._a.tif: skipped"* && ${lines[1]} == *"in/notes.txt: skipped"* ]]
     holds_only out a.tif b.lsm day2/c.png
-    [ -z "$(denoise in -O out -fq 2>&1)" ]
+    is_silent denoise in -O out -fq
 }
 
 @test "a damaged image fails the run, and the rest is done" {

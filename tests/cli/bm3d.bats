@@ -59,7 +59,7 @@ fluorescence() {
     need_data
     for name in imagej_hyperstack_be.tif geo_f32_nan.tif int16_negative.tif rgba16_hidden_colour.png; do
         bm3d-denoise --sigma 0 "$DATA/formats/users/$name" -o "$name"
-        cmp <(recode "$DATA/formats/users/$name") <(recode "$name")
+        same_by recode "$DATA/formats/users/$name" "$name"
     done
     for name in sar_cint16.tif sar_iq_two_band.tif; do
         fails_with 1 complex denoise "$DATA/formats/users/$name" -o out.tif

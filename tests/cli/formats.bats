@@ -7,7 +7,7 @@ FORMATS=$DATA/formats
 USERS=$FORMATS/users
 
 samples_of() {
-    recode "$@" | sha256sum | cut -d' ' -f1
+    recode "$@" >"$SCRATCH/samples" && sha256sum <"$SCRATCH/samples" | cut -d' ' -f1
 }
 
 # What GDAL says of a file, except for names, storage and provenance.
@@ -70,12 +70,12 @@ gdal_view() {
     local file
     for file in "$USERS"/{geo_gcps,geo_f32_nan,sar_db,sar_cint16,sar_iq_two_band,cog_overviews_mask}.tif; do
         recode "$file" copy.tif
-        diff <(gdal_view "$file") <(gdal_view copy.tif)
+        same_by gdal_view "$file" copy.tif
         if grep -q STATISTICS copy.tif; then false; fi
     done
     gdal_translate -q -b mask "$file" want.tif
     gdal_translate -q -b mask copy.tif got.tif
-    [ "$(samples_of want.tif)" = "$(samples_of got.tif)" ]
+    same_by recode want.tif got.tif
 }
 
 @test "Micro-Manager's two descriptions and its JSON survive" {
@@ -112,7 +112,8 @@ gdal_view() {
     fails_with 1 "premultiplied" recode "$FORMATS/tiff/pillow-tiff_16bit_RGBa.tiff" a.png
     local white=$FORMATS/tiff/libtiff-miniswhite-1c-1b.tiff
     recode "$white" a.png
-    cmp <(recode a.png) <(recode "$white" | LC_ALL=C tr '\0\377' '\377\0')
+    recode a.png >samples
+    recode "$white" | LC_ALL=C tr '\0\377' '\377\0' | cmp - samples
 }
 
 @test "a cut JPEG or ImageJ stack is refused, as is what must be loaded whole and does not fit" {
@@ -128,8 +129,8 @@ gdal_view() {
 
 @test "input may be a pipe, which leaves nothing behind" {
     make-sample camera 40 30 3 clean.tif noisy.tif
-    [ "$(samples_of - < <(cat noisy.tif))" = "$(samples_of noisy.tif)" ]
-    [ "$(samples_of <(cat noisy.tif))" = "$(samples_of - <noisy.tif)" ]
+    same_by recode - noisy.tif < <(cat noisy.tif)
+    same_by recode <(cat noisy.tif) - <noisy.tif
     holds_only "$TMPDIR"
     fails_with 1 "standard input: not a TIFF" recode - < <(yes)
     fails_with 1 "empty" recode - </dev/null
@@ -272,8 +273,13 @@ indexed() {
 
 # gaps_of FILE BAND: where GDAL finds data, at 64x48.
 gaps_of() {
-    gdal_translate -q -of ENVI -b "mask,$2" -outsize 64 48 "$1" gaps.raw
-    cksum <gaps.raw
+    gdal_translate -q -of ENVI -b "mask,$2" -outsize 64 48 "$1" gaps.raw && cksum <gaps.raw
+}
+
+# same_gaps FILE BAND: they are those of in.tif.
+same_gaps() {
+    local wanted
+    wanted=$(gaps_of in.tif 1) && [ "$(gaps_of "$@")" = "$wanted" ]
 }
 
 @test "nodata marks the same pixels once a palette or packed samples are expanded" {
@@ -286,8 +292,8 @@ gaps_of() {
         bm3d-denoise --preset fast --sigma 40 -f in.tif -o a.tif
         quick sr-upscale -f in.tif -o b.tif
         for output in a.tif b.tif; do
-            [ "$(gaps_of $output 1)" = "$(gaps_of in.tif 1)" ]
-            [ -z "$palette" ] || [ "$(gaps_of $output 3)" = "$(gaps_of in.tif 1)" ]
+            same_gaps $output 1
+            [ -z "$palette" ] || same_gaps $output 3
         done
     done
 }
@@ -312,5 +318,5 @@ gaps_of() {
     tiffset -s 270 $'ImageJ=1.53t\n' in.tif
     denoise in.tif -o out.tif
     [[ $(recode -p out.tif) == "32 24 1 u8 "*"nodata=2 microscope" ]]
-    [ "$(gaps_of out.tif 1)" = "$(gaps_of in.tif 1)" ]
+    same_gaps out.tif 1
 }

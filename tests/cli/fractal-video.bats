@@ -11,7 +11,7 @@ load fractal
         frac-sample "$width" "$height" "$frames" "$layout" >in.y4m
         said=$(field '.psnr // 999' --preset "$preset" in.y4m)
         decodes_as_the_manual_says in.y4m.frac
-        diff <(head -1 in.y4m) <(head -1 "$SCRATCH/decoded")
+        same_by head -1 in.y4m "$SCRATCH/decoded"
         grep -aq 'FRAME XNOTE=second$' "$SCRATCH/decoded"
         measured=$(video_psnr in.y4m "$SCRATCH/decoded")
         near "${measured/inf/999}" "$said" 0.001

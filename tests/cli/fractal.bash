@@ -55,7 +55,7 @@ shrinks() {
 # near A B TOLERANCE
 near() {
     echo "$1 should be within $3 of $2"
-    jq -en "($1) - ($2) | fabs <= $3"
+    at_most "$(jq -n "($1) - ($2) | fabs")" "$3"
 }
 
 # decoded CODE [OPTION...]: the video or the bare pixels, as frac-reference writes them.

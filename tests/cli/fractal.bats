@@ -61,7 +61,7 @@ load fractal
         fractal-encode -f --quality 20 in.png
         decodes_as_the_manual_says in.png.frac
         alpha() { recode "$1" | od -An -v -tu1 -w$channels | awk '{ print $NF }'; }
-        diff <(alpha in.png) <(alpha "$SCRATCH/decoded")
+        same_by alpha in.png "$SCRATCH/decoded"
         [ "$(alpha in.png | sort -u | wc -l)" -gt 50 ]
         fractal-encode -df --scale 2 in.png.frac -o large.png
         near "$(alpha large.png | jq -s 'add / length')" "$(alpha in.png | jq -s 'add / length')" 0.5
@@ -145,8 +145,10 @@ load fractal
     while read -r file; do
         original=$DATA/formats/${file/.lossy/}
         [ -e "$original" ] || continue
-        diff <(recode -p "$original" 2>&1 | grep -v '^recode') <(recode -p "back/$file" 2>&1 | grep -v '^recode')
+        same_by recode -p "$original" "back/$file"
+        compared=$((${compared:-0} + 1))
     done < <(find back -type f -printf '%P\n')
+    ((compared > 50))
     grep -q gAMA back/png/g04n2c08.lossy.png
     grep -q eXIf back/png/exif2c08.lossy.png
     grep -q pHYs back/png/cdun2c08.lossy.png

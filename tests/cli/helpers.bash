@@ -55,7 +55,35 @@ fails_with() {
 # at_least VALUE FLOOR, for real numbers; "inf" is above all of them.
 at_least() {
     echo "$1 should be at least $2"
-    [ "$1" = inf ] || awk -v value="$1" -v floor="$2" 'BEGIN { exit !(value ~ /^-?[0-9.]/ && value + 0 >= floor + 0) }'
+    [ "$1" = inf ] || awk -v value="$1" -v floor="$2" \
+        'BEGIN { exit !(value ~ /^-?[0-9.]/ && floor ~ /^-?[0-9.]/ && value + 0 >= floor + 0) }'
+}
+
+at_most() {
+    at_least "$2" "$1"
+}
+
+# It fails if it has no result. jq 1.6 passes an empty input, even with -e.
+jq() {
+    local said status=0
+    said=$(command jq "$@") || status=$?
+    [ -n "$said" ] && printf '%s\n' "$said" && return $status
+}
+
+# same_by COMMAND... A B: the command succeeds on A and on B, and prints the same, which is not
+# nothing. `cmp <(COMMAND A) <(COMMAND B)` would pass if both failed.
+same_by() (
+    set -o pipefail
+    "${@:1:$#-2}" "${@: -2:1}" >"$SCRATCH/first" && "${@:1:$#-2}" "${@: -1}" >"$SCRATCH/second" &&
+        [ -s "$SCRATCH/first" ] && diff "$SCRATCH/first" "$SCRATCH/second"
+)
+
+# is_silent COMMAND...: it succeeds and prints nothing.
+is_silent() {
+    local said status=0
+    said=$("$@" 2>&1) || status=$?
+    echo "exit $status: $said"
+    [[ $status == 0 && -z $said ]]
 }
 
 # holds_only FOLDER [FILE...]: these are all the files below FOLDER, hidden ones too, in order.

@@ -74,7 +74,8 @@ georeferencing() {
     [ "$(band_names out.tif)" = C11,C12_real,C12_imag,C22 ]
     within_db "$(radar-measure mean intensity out.tif 0 0 0 64 64)" 1 0.3
     within_db "$(radar-measure mean intensity out.tif 3 0 0 64 64)" 0.1 0.3
-    [ "$(sample look.png 0 9 9)" = "$(sample look.png 2 9 9)" ]
+    red=$(sample look.png 0 9 9)
+    [ "$(sample look.png 2 9 9)" = "$red" ]
 }
 
 @test "a quicklook shows brightness, and phase as hue" {
@@ -118,11 +119,14 @@ georeferencing() {
 
 @test "a damaged folder is refused, and a mask or a big-endian file in one is honoured" {
     make-radar 48 40 C2 C11,C12_real,C12_imag,C22 looks=3
-    cp -r C2 short && truncate -s -4 short/C22.bin
+    cp -r C2 short
+    truncate -s -4 short/C22.bin
     fails_with 1 "48x40 floats need" nlsar-filter short -o out
-    cp -r C2 partial && rm partial/C12_imag.bin
+    cp -r C2 partial
+    rm partial/C12_imag.bin
     fails_with 1 "needs every element" nlsar-filter partial -o out
-    cp -r C2 sizeless && echo Nrow >sizeless/config.txt
+    cp -r C2 sizeless
+    echo Nrow >sizeless/config.txt
     fails_with 1 "no Nrow and Ncol" nlsar-filter sizeless -o out
     { head -c 192 /dev/zero && tail -c +193 C2/C11.bin; } >C2/mask_valid_pixels.bin
     cp -r C2 swapped
@@ -143,13 +147,14 @@ georeferencing() {
     gdal_translate -q "${map[@]}" -co TILED=YES -co COMPRESS=DEFLATE slc.tif tags.tif
     gdal_translate -q -a_srs EPSG:4326 -gcp 0 0 7 50 -gcp 64 0 8 50 -gcp 0 48 7 49 slc.tif points.tif
     gdal_translate -q "${map[@]}" -co PROFILE=BASELINE -co TFW=YES slc.tif beside.tif
-    mkdir in && mv tags.* points.* beside.* in
+    mkdir in
+    mv tags.* points.* beside.* in
     nlsar-filter in -O out 2>said
     diff said /dev/null
     for name in tags points beside; do
         nlsar-filter in/$name.tif --pair slc.tif -o pair-$name.tif --enl enl-$name.tif
         for output in out/$name.tif pair-$name.tif enl-$name.tif; do
-            diff <(georeferencing in/$name.tif) <(georeferencing "$output")
+            same_by georeferencing in/$name.tif "$output"
         done
     done
     [ "$(gdalinfo -json pair-beside.tif | jq -c '[.bands[].description]')" = '["reflectivity","phase","coherence"]' ]

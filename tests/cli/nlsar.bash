@@ -3,11 +3,6 @@
 # shellcheck disable=SC2034
 SAR=$DATA/sar C3=C11,C12_real,C12_imag,C13_real,C13_imag,C22,C23_real,C23_imag,C33
 
-at_most() {
-    echo "$1 should be at most $2"
-    awk -v value="$1" -v most="$2" 'BEGIN { exit !(value ~ /^-?[0-9.]/ && value + 0 <= most + 0) }'
-}
-
 # within_db A B DECIBELS
 within_db() {
     at_most "$(jq -n "10 * ($1 / $2 | log10) | fabs")" "$3"

@@ -147,7 +147,7 @@ load nlsar
     nlsar-filter --type f32 dark.tif -o out.tif
     [ "$(radar-measure zeros out.tif)" = 0 ]
     nlsar-filter --nodata 0 dark.tif -o declared.tif
-    [ "$(radar-measure zeros declared.tif)" = "$(radar-measure zeros dark.tif)" ]
+    same_by radar-measure zeros declared.tif dark.tif
     make-radar 96 96 db.tif HH_db border=20
     nlsar-filter db.tif -o db-out.tif
     [ "$(sample db-out.tif 0 19 50)" != 0 ]

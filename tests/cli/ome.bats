@@ -50,7 +50,8 @@ says() {
         'PhysicalSizeX="0.125" PhysicalSizeXUnit="µm" PhysicalSizeY="0.1"' \
         'PhysicalSizeZ="300" PhysicalSizeZUnit="nm" TimeIncrement="2.5" TimeIncrementUnit="min"'
     tiffdump a.ome.tif | grep -A1 'ImageDescription.*<?xml' | grep 'ImageDescription.*ImageJ='
-    diff <(recode -p stack.tif | grep -o ' c=.*') <(recode -p a.ome.tif | grep -o ' c=.*')
+    axes() { recode -p "$1" | grep -o ' c=.*'; }
+    same_by axes stack.tif a.ome.tif
 }
 
 @test "other text becomes the Image's description, and only a metric resolution is a scale" {

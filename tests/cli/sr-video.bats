@@ -32,7 +32,7 @@ still() {
         pattern $format 100x76 3 | tee small.y4m | sr-upscale --preset fast | cat >large.y4m
         ffmpeg -nostdin -v error -y -i small.y4m -strict -1 \
             -vf "scale=200x152:in_h_chr_pos=$(siting $format):out_h_chr_pos=$(siting $format)" bicubic.y4m
-        cmp <(head -1 truth.y4m) <(head -1 large.y4m)
+        same_by head -1 truth.y4m large.y4m
         [ "$(wc -c <large.y4m)" = "$(wc -c <truth.y4m)" ]
         at_least "$(worst_plane truth.y4m large.y4m)" "$(worst_plane truth.y4m bicubic.y4m)"
     done

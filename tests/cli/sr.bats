@@ -112,10 +112,11 @@ reaches() {
     need_program gdalinfo
     local facts='[.cornerCoordinates, .coordinateSystem, .bands[0].noDataValue, .bands[0].mask.flags,
                   .bands[0].metadata[""].STATISTICS_VALID_PERCENT]'
+    map_facts() { gdalinfo -json -stats "$1" | jq "$facts"; }
     for name in geo_f32_nan.tif sar_db.tif cog_overviews_mask.tif; do
         cp "$USERS/$name" .
         enlarge --scale 4 $name -o large-$name
-        diff <(gdalinfo -json -stats $name | jq "$facts") <(gdalinfo -json -stats large-$name | jq "$facts")
+        same_by map_facts $name large-$name
     done
 }
 
@@ -123,7 +124,8 @@ reaches() {
     need_data
     enlarge --scale 8 "$USERS"/size_{1x1,3x200}.png -O .
     [ "$(shape size_1x1.png), $(shape size_3x200.png)" = "8 8 3 u8, 24 1600 1 u8" ]
-    cmp <(recode "$USERS/size_1x1.png") <(recode size_1x1.png | tail -c3)
+    recode "$USERS/size_1x1.png" >pixel
+    recode size_1x1.png | tail -c3 | cmp - pixel
     for name in sar_cint16.tif sar_iq_two_band.tif; do
         fails_with 1 complex enlarge "$USERS/$name" -o out.tif
     done

@@ -20,7 +20,7 @@ on_both() {
 # filters_alike CLEAN
 filters_alike() {
     at_least "$(psnr cpu.out fpga.out)" 50
-    jq -ne "$(psnr "$1" cpu.out) - $(psnr "$1" fpga.out) | fabs <= 0.02"
+    at_most "$(jq -n "$(psnr "$1" cpu.out) - $(psnr "$1" fpga.out) | fabs")" 0.02
 }
 
 @test "auto and all never take the emulator" {
