@@ -25,8 +25,7 @@ flip() {
 # holds_pages OUTPUT ORIGINAL FIRST LAST, for an original whose pages are alike.
 holds_pages() {
     local page
-    recode "$2" >"$SCRATCH/samples"
-    recode "$1" >"$SCRATCH/pages"
+    recode "$2" >"$SCRATCH/samples" && recode "$1" >"$SCRATCH/pages" || return
     page=$(($(wc -c <"$SCRATCH/samples") / $(recode -p "$2" | wc -l)))
     dd if="$SCRATCH/samples" bs=$page skip="$3" count=$(($4 - $3 + 1)) status=none | cmp - "$SCRATCH/pages"
 }

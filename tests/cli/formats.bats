@@ -130,7 +130,8 @@ gdal_view() {
 @test "input may be a pipe, which leaves nothing behind" {
     make-sample camera 40 30 3 clean.tif noisy.tif
     same_by recode - noisy.tif < <(cat noisy.tif)
-    same_by recode <(cat noisy.tif) - <noisy.tif
+    recode <(cat noisy.tif) >samples
+    recode - <noisy.tif | cmp - samples
     holds_only "$TMPDIR"
     fails_with 1 "standard input: not a TIFF" recode - < <(yes)
     fails_with 1 "empty" recode - </dev/null
