@@ -3,7 +3,7 @@
 
 #include "base/util.h"
 #include "histogram.h"
-#include "image/reader_formats.h"
+#include "image/backend.h"
 #include "quantiser.h"
 #include "trust.h"
 

@@ -7,8 +7,8 @@
 
 #include "base/file.h"
 #include "collator.h"
+#include "image/backend.h"
 #include "image/png/png_chunks.h"
-#include "image/reader_formats.h"
 #include "image/skeleton.h"
 #include "job.h"
 #include "storage.h"

@@ -5,7 +5,7 @@
 #include "source.h"
 
 #include "base/file.h"
-#include "image/reader_formats.h"
+#include "image/backend.h"
 #include "image/skeleton.h"
 #include "job.h"
 #include "patches.h"

@@ -88,44 +88,10 @@ static int find_holes(struct writer *writer)
     return 0;
 }
 
-static int open_refill(struct writer *writer)
-{
-    struct tiff_reader *source = writer->plan.source->tiff;
-    struct tiff_writer *tiff = writer->state =
-        allocate(writer->file.name, 1, sizeof *tiff + source->count * sizeof *tiff->pages);
-    if (!tiff || !(tiff->extension = allocate(writer->file.name, 1, sizeof(struct refill))))
-        return -1;
-    tiff->is_big_endian = source->is_big_endian;
-    uint64_t largest = writer->file.bytes = source->reader->file.bytes;
-    for (; tiff->count < source->count; tiff->count++) {
-        if (load_page(source, tiff->count, &tiff->pages[tiff->count]) != 0)
-            return -1;
-        largest += row_bytes(&source->pages[tiff->count]) * source->pages[tiff->count].height;
-    }
-    *refill_of(writer) =
-        (struct refill){ source, .is_tight = !source->is_bigtiff && largest > UINT32_MAX };
-    return find_holes(writer);
-}
-
-static struct tiff_image *current_image(const struct writer *writer)
-{
-    return &((struct tiff_writer *)writer->state)->pages[writer->page];
-}
-
-static size_t band_rows(const struct writer *writer)
-{
-    return current_image(writer)->layout.chunk_height;
-}
-
-static void describe_band(struct writer *writer, struct row_band *band)
-{
-    tiff_describe_band(band, current_image(writer));
-}
-
 /* The old place of a piece, until it is stored. A sparse file's absent chunks have no bytes. */
-static struct extent *place_of(const struct band_piece *piece)
+static struct extent *place_of(const struct strip_piece *piece)
 {
-    struct tiff_image *image = piece->band->image;
+    struct tiff_image *image = piece->strip->layout.image;
     return &image->chunks[tiff_chunk_index(&image->layout, piece)];
 }
 
@@ -135,7 +101,7 @@ static struct hole *hole_of(const struct refill *refill, const struct extent *ol
     return bsearch(&key, refill->holes, refill->hole_count, sizeof key, compare_holes);
 }
 
-static int compress_chunk(void *context, struct band_piece *piece)
+static int compress_chunk(void *context, struct strip_piece *piece)
 {
     const struct refill *refill = refill_of(context);
     const struct extent *old = place_of(piece);
@@ -147,7 +113,7 @@ static int compress_chunk(void *context, struct band_piece *piece)
     return tiff_compress_within(context, piece, should_fit ? old->bytes : UINT64_MAX);
 }
 
-static int store_chunk(void *context, const struct band_piece *piece)
+static int store_chunk(void *context, const struct strip_piece *piece)
 {
     struct writer *writer = context;
     struct extent *place = place_of(piece);
@@ -160,6 +126,31 @@ static int store_chunk(void *context, const struct band_piece *piece)
     hole->next += place->bytes;
     return file_write_at(&writer->file, piece->memory + piece->coded.offset, place->bytes,
                          place->offset);
+}
+
+static int open_refill(struct writer *writer)
+{
+    struct tiff_reader *source = writer->plan.source->tiff;
+    static const struct strip_coder coder = { compress_chunk, store_chunk };
+    struct tiff_writer *tiff = tiff_writer_new(writer, &coder);
+    if (!tiff || !(tiff->extension = allocate(writer->file.name, 1, sizeof(struct refill))))
+        return -1;
+    tiff->is_big_endian = source->is_big_endian;
+    uint64_t largest = writer->file.bytes = source->reader->file.bytes;
+    for (size_t page = 0; page < tiff->count; page++) {
+        if (load_page(source, page, &tiff->pages[page]) != 0)
+            return -1;
+        largest += row_bytes(&source->pages[page]) * source->pages[page].height;
+    }
+    *refill_of(writer) =
+        (struct refill){ source, .is_tight = !source->is_bigtiff && largest > UINT32_MAX };
+    return find_holes(writer);
+}
+
+static int append(struct writer *writer, uint8_t *samples, size_t rows)
+{
+    struct tiff_writer *tiff = writer->state;
+    return tiff_queue_rows(writer, &tiff->pages[writer->page], samples, writer->row, rows);
 }
 
 /* Rewrites a list where it is, or appends it with a wider type if its values have outgrown that. */
@@ -228,6 +219,8 @@ static int repeat_ending(struct writer *writer)
 static int finish(struct writer *writer)
 {
     const struct tiff_writer *tiff = writer->state;
+    if (strip_queue_drain(tiff->strips) != 0)
+        return -1;
     for (size_t page = 0; page < tiff->count; page++)
         if (store_lists(writer, &tiff->pages[page]) != 0)
             return -1;
@@ -237,19 +230,14 @@ static int finish(struct writer *writer)
 static void close_refill(void *state)
 {
     struct refill *refill = ((struct tiff_writer *)state)->extension;
+    tiff_writer_backend.close(state); /* first, since it stops the threads that use the holes */
     if (refill)
         free(refill->holes);
     free(refill);
-    tiff_format.close(state);
 }
 
 struct writer *tiff_refill_open(const struct writer_plan *plan)
 {
-    static const struct writer_format format = { .open = open_refill,
-                                                 .band_rows = band_rows,
-                                                 .describe_band = describe_band,
-                                                 .coder = { compress_chunk, store_chunk },
-                                                 .finish = finish,
-                                                 .close = close_refill };
-    return writer_open_as(plan, &format);
+    static const struct writer_backend backend = { open_refill, append, finish, close_refill };
+    return writer_open_as(plan, &backend);
 }

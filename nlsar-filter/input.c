@@ -3,7 +3,7 @@
 
 #include "base/util.h"
 #include "cli/image_task.h"
-#include "image/reader_formats.h"
+#include "image/backend.h"
 #include "polsarpro.h"
 #include "sidecars.h"
 

@@ -1,7 +1,7 @@
 /* reader.c: opens a file or spools a pipe, and hands it to the code for its format. */
+#include "backend.h"
 #include "base/util.h"
 #include "image/tiff/tiff_reader.h"
-#include "reader_formats.h"
 #include "trailer.h"
 
 #include <errno.h>
@@ -111,18 +111,27 @@ static int load(struct reader *reader, int fd, const struct magic *magic)
     return loaders[reader->info.format](reader);
 }
 
-static struct reader *open_reader(int fd, const struct magic *magic, const char *name,
-                                  size_t memory, unsigned flags)
+struct reader *reader_new(const char *name, const struct reader_backend *backend)
 {
     struct reader *reader = allocate(name, 1, sizeof *reader + strlen(name) + 1);
     if (!reader)
         return NULL;
     reader->info.name = reader->file.name = memcpy(reader + 1, name, strlen(name) + 1);
+    reader->file.fd = reader->pixels.fd = -1;
+    reader->backend = backend;
+    return reader;
+}
+
+static struct reader *open_reader(int fd, const struct magic *magic, const char *name,
+                                  size_t memory, unsigned flags)
+{
+    struct reader *reader = reader_new(name, NULL);
+    if (!reader)
+        return NULL;
     reader->memory = memory;
     reader->is_skeleton = flags & READER_SKELETON;
     reader->may_be_partial = flags & READER_PARTIAL;
     reader->file.is_quiet = flags & READER_QUIET;
-    reader->pixels.fd = -1;
     if (load(reader, fd, magic) != 0) {
         reader_close(reader);
         return NULL;
@@ -178,6 +187,8 @@ void reader_close(struct reader *reader)
 {
     if (!reader)
         return;
+    if (reader->state)
+        reader->backend->close(reader->state);
     tiff_unload(reader->tiff);
     raster_free(&reader->pixels);
     metadata_free(&reader->metadata);
@@ -223,6 +234,10 @@ int reader_set_page(struct reader *reader, uint32_t width, uint32_t height, int 
 int reader_metadata(struct reader *reader, size_t page, struct metadata *metadata)
 {
     *metadata = (struct metadata){ 0 };
+    if (reader->backend)
+        return reader->backend->metadata ? reader->backend->metadata(reader, page, metadata)
+                                         : metadata_describe_channels(reader->info.name, metadata,
+                                                                      &reader->info.pages[page]);
     const int status = reader->tiff ? tiff_page_metadata(reader->tiff, page, metadata)
                                     : metadata_copy(reader->file.name, metadata, &reader->metadata);
     return status == 0 && page == 0 ? trailer_read(&reader->file, metadata) : status;
@@ -230,6 +245,8 @@ int reader_metadata(struct reader *reader, size_t page, struct metadata *metadat
 
 int reader_read(struct reader *reader, size_t page, struct region region, void *samples)
 {
+    if (reader->backend)
+        return reader->backend->read(reader, page, region, samples);
     if (reader->tiff)
         return tiff_read_region(reader->tiff, &reader->tiff->layouts[page], region, samples);
     const size_t pixel = pixel_bytes(&reader->page);
@@ -240,5 +257,7 @@ int reader_read(struct reader *reader, size_t page, struct region region, void *
 
 int reader_read_mask(struct reader *reader, size_t page, struct region region, uint8_t *mask)
 {
+    if (reader->backend)
+        return reader->backend->read_mask(reader, page, region, mask);
     return tiff_read_region(reader->tiff, reader->tiff->layouts[page].mask, region, mask);
 }

@@ -1,27 +1,15 @@
-/* writer.c: gathers rows into bands, and brings the metadata up to date. */
+/* writer.c: hands rows to the backend of a format, and brings the metadata up to date. */
+#include "backend.h"
 #include "base/parallel.h"
 #include "image/metadata/imagej.h"
 #include "image/metadata/rescale.h"
 #include "image/ome/ome.h"
 #include "image/tiff/tiff_reader.h"
-#include "writer_formats.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    BANDS_PER_THREAD = 4,
-    MEMORY_SHARE = 32,            /* a task may have this many outputs */
-    MOST_WAITING_BYTES = 32 << 20 /* takes a GPU's job at once, so that the device can go on */
-};
-
-static size_t room_for_bands(const struct writer *writer)
-{
-    const size_t least = (size_t)writer->threads * BANDS_PER_THREAD * BAND_BYTES;
-    return MIN(MAX(writer->plan.memory / MEMORY_SHARE, least), MOST_WAITING_BYTES);
-}
-
-struct writer *writer_open_as(const struct writer_plan *plan, const struct writer_format *format)
+struct writer *writer_open_as(const struct writer_plan *plan, const struct writer_backend *backend)
 {
     struct writer *writer = allocate(plan->name, 1, sizeof *writer);
     if (!writer)
@@ -32,10 +20,8 @@ struct writer *writer_open_as(const struct writer_plan *plan, const struct write
     writer->file.fd = plan->fd;
     writer->file.name = plan->name;
     writer->threads = processor_count();
-    writer->format = format;
-    writer->bands = band_queue_open(plan->name, &writer->format->coder, writer, writer->threads,
-                                    room_for_bands(writer));
-    if (writer->bands && writer->format->open(writer) == 0)
+    writer->backend = backend;
+    if (!backend->open || backend->open(writer) == 0)
         return writer;
     writer_close(writer);
     return NULL;
@@ -43,30 +29,13 @@ struct writer *writer_open_as(const struct writer_plan *plan, const struct write
 
 struct writer *writer_open(const struct writer_plan *plan)
 {
-    return writer_open_as(plan, plan->format == FORMAT_TIFF ? &tiff_format : &png_format);
+    return writer_open_as(plan,
+                          plan->format == FORMAT_TIFF ? &tiff_writer_backend : &png_writer_backend);
 }
 
-static int put_in_bands(struct writer *writer, const uint8_t *samples, size_t rows)
+const struct page *writer_pages(const struct writer *writer)
 {
-    const struct page *page = &writer->plan.pages[writer->page];
-    const size_t stride = row_bytes(page), band_rows = writer->format->band_rows(writer);
-    for (size_t y = writer->row, end = y + rows, taken; y < end; y += taken) {
-        if (!writer->band && !(writer->band = row_band_new(
-                                   writer->file.name, y, MIN(band_rows, page->height - y), stride)))
-            return -1;
-        struct row_band *band = writer->band;
-        taken = MIN(end, band->top + band->rows) - y;
-        memcpy(band->samples + (y - band->top) * stride, samples + (y - writer->row) * stride,
-               taken * stride);
-        if (y + taken < band->top + band->rows)
-            break;
-        if (writer->format->describe_band)
-            writer->format->describe_band(writer, band);
-        writer->band = NULL;
-        if (band_queue_add(writer->bands, band) != 0)
-            return -1;
-    }
-    return 0;
+    return writer->plan.pages;
 }
 
 int writer_append(struct writer *writer, void *samples, int rows)
@@ -76,9 +45,7 @@ int writer_append(struct writer *writer, void *samples, int rows)
     const struct page *page = &writer->plan.pages[writer->page];
     if (writer->page == writer->plan.page_count || writer->row + rows > (size_t)page->height)
         return file_fail(&writer->file, "internal error: more rows than the page has");
-    const int status = writer->format->band_rows(writer) > 0
-                           ? put_in_bands(writer, samples, rows)
-                           : writer->format->put_plain(writer, samples, rows);
+    const int status = writer->backend->append(writer, samples, rows);
     writer->row = (writer->row + rows) % page->height;
     writer->page += writer->row == 0;
     return status;
@@ -88,17 +55,13 @@ int writer_finish(struct writer *writer)
 {
     if (writer->page < writer->plan.page_count)
         return file_fail(&writer->file, "internal error: rows are missing");
-    return band_queue_drain(writer->bands) == 0 ? writer->format->finish(writer) : -1;
+    return writer->backend->finish ? writer->backend->finish(writer) : 0;
 }
 
 void writer_close(struct writer *writer)
 {
-    if (!writer)
-        return;
-    band_queue_close(writer->bands);
-    if (writer->state)
-        writer->format->close(writer->state);
-    free(writer->band);
+    if (writer && writer->state && writer->backend->close)
+        writer->backend->close(writer->state);
     free(writer);
 }
 

@@ -39,6 +39,9 @@ struct writer;
 /* Refuses, before any pixel is written, a format that cannot hold the plan. */
 struct writer *writer_open(const struct writer_plan *plan);
 
+/* Those of the plan. */
+const struct page *writer_pages(const struct writer *writer);
+
 /* Appends whole rows, page after page; one call stays within one page. May change `samples`. */
 int writer_append(struct writer *writer, void *samples, int rows);
 

@@ -1,6 +1,6 @@
 /* png_test.c: files as libpng writes them read back, whichever decoder takes them. */
 #include "base/util.h"
-#include "image/reader_formats.h"
+#include "image/backend.h"
 #include "tiff_sample.h"
 
 #include <endian.h>

@@ -1,8 +1,8 @@
 /* stack_test.c: the axes that OME and ImageJ give to pages, and their metadata in an output. */
 #include "b3d-compress/loss_record.h"
 #include "base/util.h"
+#include "image/backend.h"
 #include "image/ome/ome.h"
-#include "image/reader_formats.h"
 #include "image/tiff/tiff_reader.h"
 #include "tiff_sample.h"
 

@@ -1,7 +1,7 @@
 /* writer_test.c: what the writer writes reads back, with the metadata of its source. */
 #include "b3d-compress/storage.h"
+#include "image/backend.h"
 #include "image/tiff/tiff_reader.h"
-#include "image/writer_formats.h"
 #include "tiff_sample.h"
 
 #include <fcntl.h>
@@ -107,7 +107,7 @@ static void many_threads_write_to_tmpfs(void **state)
     }
 }
 
-/* The larger ones have several bands, whose deflate streams end on all sorts of bits. */
+/* The larger ones have several strips, whose deflate streams end on all sorts of bits. */
 static void png_of_any_shape_reads_back(void **state)
 {
     (void)state;

@@ -3,8 +3,8 @@
  * stb_image shows no metadata and may fill in what a file lacks, so the markers are walked first:
  * for the size, for the metadata, and to see that the image has an end. */
 #include "base/util.h"
+#include "image/backend.h"
 #include "image/metadata/exif.h"
-#include "image/reader_formats.h"
 
 #include <limits.h>
 #include <stb_image.h>

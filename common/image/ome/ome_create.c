@@ -3,9 +3,9 @@
  * Each run of like pages in one series becomes an Image. Its TiffData elements name no file, so the
  * output can be renamed. */
 #include "base/file.h"
+#include "image/backend.h"
 #include "image/metadata/imagej.h"
 #include "image/tiff/tiff_reader.h"
-#include "image/writer_formats.h"
 #include "ome.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #ifndef CLPIX_PNG_INFLATE_H
 #define CLPIX_PNG_INFLATE_H
 
-#include "image/reader_formats.h"
+#include "image/backend.h"
 
 enum { LONGEST_INFLATED_ROW = 1 << 18 }; /* bytes; some thirty rows are held at once */
 

@@ -1,10 +1,11 @@
-/* png_write.c: filters and deflates bands of rows, and joins them into one zlib stream.
+/* png_write.c: filters and deflates strips of rows, and joins them into one zlib stream.
  *
  * Rows take the Paeth filter. On photographs it is close to the best choice for each row, and
- * having no choice to make lets the compiler turn it into vector code. A band's first row looks
- * only to the left, so that it needs nothing from the band above. */
+ * having no choice to make lets the compiler turn it into vector code. A strip's first row looks
+ * only to the left, so that it needs nothing from the strip above. */
 #include "base/util.h"
-#include "image/writer_formats.h"
+#include "image/backend.h"
+#include "image/strip_queue.h"
 #include "png_chunks.h"
 #include "png_filter.h"
 
@@ -25,12 +26,8 @@ enum {
 struct png_state {
     bool is_inverted; /* the source's 0 is white */
     uint32_t adler;
+    struct strip_queue *strips;
 };
-
-static size_t band_rows(const struct writer *writer)
-{
-    return DIV_UP(BAND_BYTES, row_bytes(writer->plan.pages));
-}
 
 static void stage_row(const struct writer *writer, uint8_t *to, const uint8_t *from)
 {
@@ -46,13 +43,13 @@ static void stage_row(const struct writer *writer, uint8_t *to, const uint8_t *f
 }
 
 /* `staged` is two zeroed rows with their margins. Below zeros, Paeth's filter is Sub. */
-static void filter_band(const struct writer *writer, const struct row_band *band, uint8_t *staged,
-                        uint8_t *to)
+static void filter_strip(const struct writer *writer, const struct strip *strip, uint8_t *staged,
+                         uint8_t *to)
 {
     const size_t stride = row_bytes(writer->plan.pages);
     uint8_t *const pair[] = { staged + MARGIN, staged + MARGIN + stride + FILTER_LANES + MARGIN };
-    for (size_t y = 0; y < band->rows; y++, to += stride) {
-        stage_row(writer, pair[y % 2], band->samples + y * stride);
+    for (size_t y = 0; y < strip->rows; y++, to += stride) {
+        stage_row(writer, pair[y % 2], strip->samples + y * stride);
         *to++ = y > 0 ? PNG_FILTER_VALUE_PAETH : PNG_FILTER_VALUE_SUB;
         png_filter_paeth(to, pair[y % 2], pair[1 - y % 2], stride, pixel_bytes(writer->plan.pages));
     }
@@ -85,20 +82,20 @@ static size_t leave_open(uint8_t *data, size_t bytes, uint8_t *scratch, size_t s
     return aligned + sizeof no_bytes;
 }
 
-static size_t filtered_bytes(const struct writer *writer, const struct row_band *band)
+static size_t filtered_bytes(const struct writer *writer, const struct strip *strip)
 {
-    return band->rows * (1 + row_bytes(writer->plan.pages));
+    return strip->rows * (1 + row_bytes(writer->plan.pages));
 }
 
-static bool is_last(const struct writer *writer, const struct row_band *band)
+static bool is_last(const struct writer *writer, const struct strip *strip)
 {
-    return band->top + band->rows == (size_t)writer->plan.pages->height;
+    return strip->top + strip->rows == (size_t)writer->plan.pages->height;
 }
 
-static int deflate_band(void *context, struct band_piece *piece)
+static int deflate_strip(void *context, struct strip_piece *piece)
 {
     struct writer *writer = context;
-    const size_t bytes = filtered_bytes(writer, piece->band);
+    const size_t bytes = filtered_bytes(writer, piece->strip);
     const size_t room = libdeflate_deflate_compress_bound(NULL, bytes);
     uint8_t *staged = calloc(2, MARGIN + row_bytes(writer->plan.pages) + FILTER_LANES);
     uint8_t *filtered = malloc(bytes + FILTER_LANES);
@@ -107,10 +104,10 @@ static int deflate_band(void *context, struct band_piece *piece)
     piece->memory = malloc(ZLIB_HEADER + room + TAIL);
     if (staged && filtered && compressor && piece->memory) {
         uint8_t *blocks = piece->memory + ZLIB_HEADER;
-        filter_band(writer, piece->band, staged, filtered);
+        filter_strip(writer, piece->strip, staged, filtered);
         piece->checksum = libdeflate_adler32(1, filtered, bytes);
         length = libdeflate_deflate_compress(compressor, filtered, bytes, blocks, room);
-        if (!is_last(writer, piece->band))
+        if (!is_last(writer, piece->strip))
             length = leave_open(blocks, length, filtered, bytes + FILTER_LANES);
     }
     libdeflate_free_compressor(compressor);
@@ -120,19 +117,19 @@ static int deflate_band(void *context, struct band_piece *piece)
     return length > 0 ? 0 : file_fail(&writer->file, "out of memory; try a smaller --memory");
 }
 
-static int store_band(void *context, const struct band_piece *piece)
+static int store_strip(void *context, const struct strip_piece *piece)
 {
     static const uint8_t header[ZLIB_HEADER] = { 0x78, 0x5e }; /* deflate, 32 KiB window, fast */
     struct writer *writer = context;
     struct png_state *state = writer->state;
-    const struct row_band *band = piece->band;
+    const struct strip *strip = piece->strip;
     state->adler =
-        adler32_combine(state->adler, piece->checksum, (z_off_t)filtered_bytes(writer, band));
+        adler32_combine(state->adler, piece->checksum, (z_off_t)filtered_bytes(writer, strip));
     const uint32_t checksum = htobe32(state->adler);
     uint8_t *start = piece->memory + piece->coded.offset, *end = start + piece->coded.bytes;
-    if (band->top == 0)
+    if (strip->top == 0)
         start = memcpy(start - sizeof header, header, sizeof header);
-    if (is_last(writer, band))
+    if (is_last(writer, strip))
         end = mempcpy(end, &checksum, sizeof checksum);
     return png_put_chunk(&writer->file, "IDAT", start, end - start);
 }
@@ -170,6 +167,11 @@ static int start_file(struct writer *writer, const struct metadata *metadata)
         return -1;
     state->is_inverted = metadata->photometric == PHOTOMETRIC_MINISWHITE;
     state->adler = 1;
+    static const struct strip_coder coder = { deflate_strip, store_strip };
+    state->strips =
+        strip_queue_open(writer->file.name, &coder, writer, writer->threads, writer->plan.memory);
+    if (!state->strips)
+        return -1;
 
     const bool is_colour = page->channels >= 3;
     uint8_t header[13] = {
@@ -196,13 +198,24 @@ static int open_png(struct writer *writer)
     return status;
 }
 
-static int finish(struct writer *writer)
+static int append(struct writer *writer, uint8_t *samples, size_t rows)
 {
-    return png_put_chunk(&writer->file, "IEND", "", 0);
+    const struct png_state *state = writer->state;
+    const struct page *page = writer->plan.pages;
+    const struct strip_layout layout = { NULL, page, DIV_UP(STRIP_BYTES, row_bytes(page)), 1 };
+    return strip_queue_append(state->strips, &layout, samples, writer->row, rows);
 }
 
-const struct writer_format png_format = { .open = open_png,
-                                          .band_rows = band_rows,
-                                          .coder = { deflate_band, store_band },
-                                          .finish = finish,
-                                          .close = free };
+static int finish(struct writer *writer)
+{
+    const struct png_state *state = writer->state;
+    return strip_queue_drain(state->strips) == 0 ? png_put_chunk(&writer->file, "IEND", "", 0) : -1;
+}
+
+static void close_png(void *state)
+{
+    strip_queue_close(((struct png_state *)state)->strips);
+    free(state);
+}
+
+const struct writer_backend png_writer_backend = { open_png, append, finish, close_png };

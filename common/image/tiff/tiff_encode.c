@@ -125,7 +125,7 @@ bool tiff_set_coding(TIFF *tiff, const struct tiff_layout *layout)
 }
 
 static int compress(const struct batch *batch, uint8_t *data, size_t rows, struct effort effort,
-                    struct band_piece *piece)
+                    struct strip_piece *piece)
 {
     const struct tiff_layout *layout = &batch->image->layout;
     struct file *file = &batch->writer->file;
@@ -159,30 +159,35 @@ static int compress(const struct batch *batch, uint8_t *data, size_t rows, struc
     return status;
 }
 
-void tiff_describe_band(struct row_band *band, struct tiff_image *image)
+int tiff_queue_rows(struct writer *writer, struct tiff_image *image, const uint8_t *samples,
+                    size_t top, size_t rows)
 {
-    band->image = image;
-    band->piece_count = chunks_across(&image->layout) * image->layout.planes;
+    const struct tiff_layout *layout = &image->layout;
+    const struct strip_layout strips = { image, &layout->page, layout->chunk_height,
+                                         chunks_across(layout) * layout->planes };
+    return strip_queue_append(((struct tiff_writer *)writer->state)->strips, &strips, samples, top,
+                              rows);
 }
 
-/* In a band, the planes of a place follow each other. */
-size_t tiff_chunk_index(const struct tiff_layout *layout, const struct band_piece *piece)
+/* In a strip, the planes of a place follow each other. */
+size_t tiff_chunk_index(const struct tiff_layout *layout, const struct strip_piece *piece)
 {
     return piece->index % layout->planes * chunks_in_plane(layout) +
-           piece->band->top / layout->chunk_height * chunks_across(layout) +
+           piece->strip->top / layout->chunk_height * chunks_across(layout) +
            piece->index / layout->planes;
 }
 
 /* libtiff may change the samples. They are copied first, unless this is the last use of them. */
-static int compress_piece(struct writer *writer, struct band_piece *piece, struct effort effort,
+static int compress_piece(struct writer *writer, struct strip_piece *piece, struct effort effort,
                           bool is_last_try)
 {
-    struct row_band *band = piece->band;
-    const struct batch batch = { writer, band->image, band->samples, band->top, band->rows };
+    struct strip *strip = piece->strip;
+    const struct batch batch = { writer, strip->layout.image, strip->samples, strip->top,
+                                 strip->rows };
     const struct tiff_layout *layout = &batch.image->layout;
     const size_t index = tiff_chunk_index(layout, piece), rows = chunk_rows(layout, index);
     if (!layout->is_tiled && layout->planes == 1 && layout->bits > 1 && is_last_try)
-        return compress(&batch, band->samples, rows, effort, piece);
+        return compress(&batch, strip->samples, rows, effort, piece);
     uint8_t *data = allocate(writer->file.name, rows, chunk_stride(layout));
     if (!data)
         return -1;
@@ -192,14 +197,15 @@ static int compress_piece(struct writer *writer, struct band_piece *piece, struc
     return status;
 }
 
-int tiff_compress_chunk(void *context, struct band_piece *piece)
+int tiff_compress_chunk(void *context, struct strip_piece *piece)
 {
     return compress_piece(context, piece, usual_effort, true);
 }
 
-int tiff_compress_within(struct writer *writer, struct band_piece *piece, uint64_t room)
+int tiff_compress_within(struct writer *writer, struct strip_piece *piece, uint64_t room)
 {
-    const uint16_t codec = ((const struct tiff_image *)piece->band->image)->layout.compression;
+    const uint16_t codec =
+        ((const struct tiff_image *)piece->strip->layout.image)->layout.compression;
     const bool has_levels = codec == COMPRESSION_ADOBE_DEFLATE || codec == COMPRESSION_ZSTD;
     const size_t tries = has_levels && room < UINT64_MAX ? ARRAY_LEN(rising_efforts) : 1;
     for (size_t i = 0; i < tries && (i == 0 || piece->coded.bytes > room); i++)
@@ -208,10 +214,10 @@ int tiff_compress_within(struct writer *writer, struct band_piece *piece, uint64
     return 0;
 }
 
-int tiff_store_chunk(void *context, const struct band_piece *piece)
+int tiff_store_chunk(void *context, const struct strip_piece *piece)
 {
     struct file *file = &((struct writer *)context)->file;
-    struct tiff_image *image = piece->band->image;
+    struct tiff_image *image = piece->strip->layout.image;
     const struct extent place = { file->bytes, piece->coded.bytes };
     image->chunks[tiff_chunk_index(&image->layout, piece)] = place;
     file->bytes += place.bytes;

@@ -5,7 +5,7 @@
 #define CLPIX_TIFF_LAYOUT_H
 
 #include "base/util.h"
-#include "image/reader_formats.h"
+#include "image/backend.h"
 #include "tiff_stream.h"
 
 struct tiff_layout {

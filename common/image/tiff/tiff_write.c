@@ -72,7 +72,7 @@ static int plan_chunks(struct writer *writer, struct tiff_image *image,
     else if (is_plain && (uint64_t)chunk_stride(layout) * page->height <= largest_strip)
         layout->chunk_height = page->height;
     else
-        layout->chunk_height = (int)MIN(DIV_UP(BAND_BYTES, row_bytes(page)), (size_t)page->height);
+        layout->chunk_height = (int)MIN(DIV_UP(STRIP_BYTES, row_bytes(page)), (size_t)page->height);
     image->chunks = allocate(writer->file.name, chunks_in_plane(layout) * layout->planes,
                              sizeof *image->chunks);
     return image->chunks ? 0 : -1;
@@ -264,15 +264,25 @@ static int plan_file(struct writer *writer, const struct metadata *first)
     return 0;
 }
 
+struct tiff_writer *tiff_writer_new(struct writer *writer, const struct strip_coder *coder)
+{
+    const struct writer_plan *plan = &writer->plan;
+    struct tiff_writer *tiff = writer->state =
+        allocate(plan->name, 1, sizeof *tiff + plan->page_count * sizeof *tiff->pages);
+    if (!tiff)
+        return NULL;
+    tiff->count = plan->page_count;
+    tiff->strips = strip_queue_open(plan->name, coder, writer, writer->threads, plan->memory);
+    return tiff->strips ? tiff : NULL;
+}
+
 static int open_tiff(struct writer *writer)
 {
+    static const struct strip_coder coder = { tiff_compress_chunk, tiff_store_chunk };
     const struct reader *source = writer->plan.source;
-    const size_t count = writer->plan.page_count;
-    struct tiff_writer *tiff =
-        allocate(writer->file.name, 1, sizeof *tiff + count * sizeof *tiff->pages);
-    if (!(writer->state = tiff))
+    struct tiff_writer *tiff = tiff_writer_new(writer, &coder);
+    if (!tiff)
         return -1;
-    tiff->count = count;
     tiff->is_big_endian = source && source->tiff && source->tiff->is_big_endian;
     struct metadata first;
     const int status = writer_metadata(writer, 0, &first) == 0 ? plan_file(writer, &first) : -1;
@@ -280,25 +290,12 @@ static int open_tiff(struct writer *writer)
     return status;
 }
 
-static struct tiff_image *current_image(const struct writer *writer)
+static int append(struct writer *writer, uint8_t *samples, size_t rows)
 {
-    return &((struct tiff_writer *)writer->state)->pages[writer->page];
-}
-
-static size_t band_rows(const struct writer *writer)
-{
-    const struct tiff_layout *layout = &current_image(writer)->layout;
-    return layout->compression == COMPRESSION_NONE ? 0 : layout->chunk_height;
-}
-
-static int put_plain(struct writer *writer, uint8_t *samples, size_t rows)
-{
-    return tiff_put_plain(writer, current_image(writer), samples, writer->row, rows);
-}
-
-static void describe_band(struct writer *writer, struct row_band *band)
-{
-    tiff_describe_band(band, current_image(writer));
+    struct tiff_image *image = &((struct tiff_writer *)writer->state)->pages[writer->page];
+    return image->layout.compression == COMPRESSION_NONE
+               ? tiff_put_plain(writer, image, samples, writer->row, rows)
+               : tiff_queue_rows(writer, image, samples, writer->row, rows);
 }
 
 static int nearest_source(int i, int from, int to)
@@ -332,18 +329,15 @@ static int copy_mask(struct writer *writer, size_t page, struct tiff_image *mask
 {
     const struct page *shape = &mask->layout.page;
     const int step = mask->layout.chunk_height;
-    for (int y = 0; y < shape->height; y += step) {
+    uint8_t *rows = allocate(writer->file.name, step, shape->width);
+    int status = rows ? 0 : -1;
+    for (int y = 0; y < shape->height && status == 0; y += step) {
         const struct region region = { 0, y, shape->width, MIN(step, shape->height - y) };
-        struct row_band *band = row_band_new(writer->file.name, y, region.height, shape->width);
-        if (!band || read_enlarged_mask(writer->plan.source, page, shape, region, band->samples)) {
-            free(band);
-            return -1;
-        }
-        tiff_describe_band(band, mask);
-        if (band_queue_add(writer->bands, band) != 0)
-            return -1;
+        if ((status = read_enlarged_mask(writer->plan.source, page, shape, region, rows)) == 0)
+            status = tiff_queue_rows(writer, mask, rows, y, region.height);
     }
-    return 0;
+    free(rows);
+    return status;
 }
 
 static int finish(struct writer *writer)
@@ -352,7 +346,7 @@ static int finish(struct writer *writer)
     for (size_t i = 0; i < tiff->count; i++)
         if (tiff->pages[i].mask && copy_mask(writer, i, tiff->pages[i].mask) != 0)
             return -1;
-    if (band_queue_drain(writer->bands) != 0)
+    if (strip_queue_drain(tiff->strips) != 0)
         return -1;
     uint64_t end = tiff->is_one_directory ? HEADER_BYTES : writer->file.bytes;
     const int status = end < UINT32_MAX ? put_directories(writer, false, &end) : TOO_LARGE;
@@ -366,6 +360,7 @@ static int finish(struct writer *writer)
 static void close_tiff(void *state)
 {
     struct tiff_writer *tiff = state;
+    strip_queue_close(tiff->strips);
     for (struct tiff_image *image = tiff->pages; image < tiff->pages + tiff->count; image++) {
         if (image->mask)
             free(image->mask->chunks);
@@ -375,10 +370,4 @@ static void close_tiff(void *state)
     free(tiff);
 }
 
-const struct writer_format tiff_format = { .open = open_tiff,
-                                           .band_rows = band_rows,
-                                           .put_plain = put_plain,
-                                           .describe_band = describe_band,
-                                           .coder = { tiff_compress_chunk, tiff_store_chunk },
-                                           .finish = finish,
-                                           .close = close_tiff };
+const struct writer_backend tiff_writer_backend = { open_tiff, append, finish, close_tiff };

@@ -2,7 +2,8 @@
 #ifndef CLPIX_TIFF_WRITER_H
 #define CLPIX_TIFF_WRITER_H
 
-#include "image/writer_formats.h"
+#include "image/backend.h"
+#include "image/strip_queue.h"
 #include "tiff_layout.h"
 
 /* A directory of the output: a page or a mask. */
@@ -16,6 +17,7 @@ struct tiff_writer {
     bool is_big_endian;
     bool is_one_directory; /* ImageJ's form of a stack past 4 GiB */
     void *extension;       /* the state of a format that builds on this one */
+    struct strip_queue *strips;
     size_t count;
     struct tiff_image pages[];
 };
@@ -27,17 +29,23 @@ bool tiff_set_coding(TIFF *tiff, const struct tiff_layout *layout);
 int tiff_put_plain(struct writer *writer, const struct tiff_image *image, uint8_t *samples,
                    size_t top, size_t rows);
 
-/* A band of a compressed image is a row of its chunks. They go to the end of the file, and their
- * places are noted in image->chunks. The last two make a band_coder. */
-void tiff_describe_band(struct row_band *band, struct tiff_image *image);
-int tiff_compress_chunk(void *context, struct band_piece *piece);
-int tiff_store_chunk(void *context, const struct band_piece *piece);
+/* Gives the writer a state of zeroed pages, with a queue for their strips. */
+struct tiff_writer *tiff_writer_new(struct writer *writer, const struct strip_coder *coder);
+
+/* Hands rows of a compressed image to the queue. */
+int tiff_queue_rows(struct writer *writer, struct tiff_image *image, const uint8_t *samples,
+                    size_t top, size_t rows);
+
+/* These make a strip_coder, whose context is the writer. The chunks go to the end of the file, and
+ * their places are noted in image->chunks. */
+int tiff_compress_chunk(void *context, struct strip_piece *piece);
+int tiff_store_chunk(void *context, const struct strip_piece *piece);
 
 /* Like tiff_compress_chunk(), but starts quickly, and tries harder while the chunk is larger than
  * `room`. */
-int tiff_compress_within(struct writer *writer, struct band_piece *piece, uint64_t room);
+int tiff_compress_within(struct writer *writer, struct strip_piece *piece, uint64_t room);
 
 /* The piece's place in image->chunks. */
-size_t tiff_chunk_index(const struct tiff_layout *layout, const struct band_piece *piece);
+size_t tiff_chunk_index(const struct tiff_layout *layout, const struct strip_piece *piece);
 
 #endif
