@@ -1,5 +1,6 @@
 /* compress.c: each input to its archive. The chunks of several inputs may share a job. */
 #include "base/file.h"
+#include "cli/camera_options.h"
 #include "cli/progress.h"
 #include "commands.h"
 #include "cutter.h"

@@ -24,14 +24,12 @@ static struct design design_for(struct method method)
     return design;
 }
 
-int write_designs(const char *folder)
+size_t list_designs(struct design designs[MOST_DESIGNS])
 {
-    for (enum preset preset = PRESET_FAST; preset <= PRESET_PAPER; preset++) {
-        const struct design design = design_for(coding_method(preset, CODER_RANS));
-        if (design_write(&design, folder) != 0)
-            return -1;
-    }
-    return 0;
+    size_t count = 0;
+    for (enum preset preset = PRESET_FAST; preset <= PRESET_PAPER; preset++)
+        designs[count++] = design_for(coding_method(preset, CODER_RANS));
+    return count;
 }
 
 static cl_program program_for(const struct job *job, const char *source)

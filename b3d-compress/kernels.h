@@ -3,6 +3,7 @@
 #define B3D_KERNELS_H
 
 #include "job.h"
+#include "opencl/design.h"
 
 /* Sets job->encoder and job->decoder, each to NULL unless `duties` asks for it, and job->streams.
  */
@@ -15,7 +16,7 @@ int find_symbols(struct job *job);
 /* From symbols to rANS streams, in their place, with their lengths in job->lengths. */
 int encode_symbols(struct job *job);
 
-/* Writes the design of each preset. */
-int write_designs(const char *folder);
+/* Lists the design of each preset. */
+size_t list_designs(struct design designs[MOST_DESIGNS]);
 
 #endif

@@ -1,4 +1,5 @@
 /* main.c: the command line of b3d-compress. */
+#include "cli/camera_options.h"
 #include "cli/codec.h"
 #include "commands.h"
 #include "image/extension.h"
@@ -252,7 +253,7 @@ int main(int argc, char **argv)
         .prepare = prepare,
         .process = process,
         .summarise = summarise,
-        .write_designs = write_designs,
+        .list_designs = list_designs,
     };
     const int status = tool_main(&tool, argc, argv);
     camera_options_free(&settings.compress.camera);

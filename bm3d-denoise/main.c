@@ -1,8 +1,8 @@
 /* main.c: bm3d-denoise's options, and what it does with one input. */
 #include "bm3d-denoise/core/denoise.h"
 #include "bm3d-denoise/core/programs.h"
+#include "cli/camera_options.h"
 #include "cli/image_task.h"
-#include "noise/camera.h"
 
 static struct request request = { .axis = AXIS_EITHER, .channel_mode = CHANNELS_BY_CONTENT };
 static struct camera_options camera;
@@ -130,7 +130,7 @@ int main(int argc, char **argv)
         .files = &image_files,
         .prepare = prepare,
         .process = denoise,
-        .write_designs = write_designs,
+        .list_designs = list_designs,
     };
     const int status = tool_main(&tool, argc, argv);
     camera_options_free(&camera);

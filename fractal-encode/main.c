@@ -139,7 +139,7 @@ int main(int argc, char **argv)
         .files = &files,
         .prepare = prepare,
         .process = process,
-        .write_designs = fractal_write_designs
+        .list_designs = fractal_list_designs
     };
     return tool_main(&tool, argc, argv);
 }

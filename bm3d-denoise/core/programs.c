@@ -71,15 +71,12 @@ struct design design_for(int channels, enum sample_type in, enum sample_type out
     return design;
 }
 
-int write_designs(const char *folder)
+size_t list_designs(struct design designs[MOST_DESIGNS])
 {
     static const enum sample_type types[] = { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 };
-    for (int channels = 1; channels <= 4; channels++) {
-        for (size_t i = 0; i < ARRAY_LEN(types); i++) {
-            const struct design design = design_for(channels, types[i], types[i]);
-            if (design_write(&design, folder) != 0)
-                return -1;
-        }
-    }
-    return 0;
+    size_t count = 0;
+    for (int channels = 1; channels <= 4; channels++)
+        for (size_t i = 0; i < ARRAY_LEN(types); i++)
+            designs[count++] = design_for(channels, types[i], types[i]);
+    return count;
 }

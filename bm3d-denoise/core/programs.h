@@ -28,7 +28,7 @@ bool design_serves(const struct method *method);
 /* The streaming design. It has the kernels of the first two programs too. */
 struct design design_for(int channels, enum sample_type in, enum sample_type out);
 
-/* Writes the designs for the usual kinds of pixel. */
-int write_designs(const char *folder);
+/* Lists the designs for the usual kinds of pixel. */
+size_t list_designs(struct design designs[MOST_DESIGNS]);
 
 #endif

@@ -27,4 +27,11 @@ static inline double seconds_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+enum { MOST_REALS = 64 };
+
+struct real_list {
+    int count;
+    double values[MOST_REALS];
+};
+
 #endif

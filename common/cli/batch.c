@@ -12,7 +12,6 @@
 #include "base/parallel.h"
 #include "opencl/device_choice.h"
 #include "progress.h"
-#include "task.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,8 +1,28 @@
-/* batch.h: the loop that takes a tool through its inputs. */
+/* batch.h: the loop over a run's inputs (batch.c), and the steps for each one (task.c). */
 #ifndef CLPIX_BATCH_H
 #define CLPIX_BATCH_H
 
-#include "tool.h"
+#include "inputs.h"
+
+enum outcome { DONE, SKIPPED, FAILED };
+
+/* What all the tasks of a run share. */
+struct batch_state {
+    const struct batch *batch;
+    struct inputs *inputs;
+    struct device_set devices;
+};
+
+struct assignment {
+    const struct input *input;
+    FILE *messages; /* the line of --stats goes there too */
+    enum outcome outcome;
+    unsigned tallies; /* the task's */
+};
+
+/* Sets the outcomes. More than one assignment needs batch->process_together. */
+void tasks_run(struct batch_state *state, struct context *context, struct assignment *assignments,
+               size_t count);
 
 /* Returns the exit status. */
 int batch_run(const struct batch *batch, char **operands, int count);

@@ -6,7 +6,6 @@
 #include "inputs.h"
 
 #include "base/util.h"
-#include "name_list.h"
 
 #include <libdeflate.h>
 

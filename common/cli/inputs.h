@@ -37,4 +37,14 @@ bool inputs_include(const struct inputs *inputs, const struct stat *file);
 
 void inputs_free(struct inputs *inputs);
 
+/* The list of --files-from, in name_list.c. A visitor may change the name. */
+typedef int name_visitor(void *context, char *name);
+
+/* Visits each name in the file at `path`, or in standard input for "-", until a visit fails. */
+int list_read(const char *path, bool has_nuls, name_visitor *visit, void *context);
+
+/* Ends the first of two names on a line, and returns the second; or NULL. A tab always parts them,
+ * and blanks or a comma do where the first part exists. */
+char *list_split_pair(char *line);
+
 #endif

@@ -1,5 +1,5 @@
 /* name_list.c: a list of file names, as people and programs save it. */
-#include "name_list.h"
+#include "inputs.h"
 
 #include "base/report.h"
 

@@ -2,6 +2,8 @@
 #ifndef CLPIX_OPTIONS_H
 #define CLPIX_OPTIONS_H
 
+#include "base/util.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -17,13 +19,6 @@ enum option_kind {
     OPTION_CHOICE,       /* int or enum: the word's place in `value`, which reads "one|two" */
     OPTION_TEXT,         /* const char *, never empty */
     OPTION_CUSTOM        /* whatever `parse` fills */
-};
-
-enum { MOST_REALS = 64 };
-
-struct real_list {
-    int count;
-    double values[MOST_REALS];
 };
 
 /* A table ends with an entry that has no name. */

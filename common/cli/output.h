@@ -5,10 +5,10 @@
 #include "base/parallel_write.h"
 #include "folders.h"
 #include "staging.h"
-#include "writeback.h"
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/queue.h>
 #include <sys/stat.h>
 
 enum output_flags {
@@ -16,6 +16,22 @@ enum output_flags {
     OUTPUT_SEQUENTIAL = 2, /* nothing seeks or reads back, so a stream needs no spool */
     OUTPUT_MIRRORED = 4    /* its folder may be the mirror of a read-only one */
 };
+
+/* A large file that writeback.c sends to the disk while it is still being written. It must not
+ * move between writeback_add() and writeback_remove(). */
+struct writeback {
+    int fd;
+    LIST_ENTRY(writeback) link;
+};
+
+/* Starts the thread that does it. Without one, the final sync only takes longer. */
+void writeback_start(void);
+
+void writeback_add(struct writeback *file, int fd);
+void writeback_remove(struct writeback *file);
+
+/* Starts to write what the file holds, and does not wait. A later fsync() reports any failure. */
+void writeback_now(int fd);
 
 struct output {
     /* Empty, seekable and open for reading and writing; but with OUTPUT_SEQUENTIAL and no `path`

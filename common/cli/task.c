@@ -1,5 +1,5 @@
 /* task.c: one input's way through a tool, and what the tool may ask for on it. */
-#include "task.h"
+#include "batch.h"
 
 #include "opencl/program.h"
 #include "progress.h"

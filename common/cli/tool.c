@@ -124,6 +124,33 @@ static int prepare(struct batch *batch)
     return tool->files->check ? tool->files->check(batch) : 0;
 }
 
+static int write_text(const char *path, const char *text)
+{
+    struct output *output =
+        folders_make(path) == 0 ? output_open(path, OUTPUT_REPLACE, NULL) : NULL;
+    if (!output)
+        return -1;
+    const int status =
+        file_append(&output->file, text, strlen(text)) == 0 ? output_commit(&output, 1) : -1;
+    output_close(output);
+    return status;
+}
+
+static int write_designs(const struct tool *tool, const char *folder)
+{
+    struct design designs[MOST_DESIGNS];
+    const size_t count = tool->list_designs(designs);
+    int status = 0;
+    for (size_t i = 0; i < count && status == 0; i++) {
+        char *path = allocate_text("%s/%s.cl", folder, designs[i].name);
+        char *source = path ? design_source(&designs[i]) : NULL;
+        status = source ? write_text(path, source) : -1;
+        free(source);
+        free(path);
+    }
+    return status;
+}
+
 static int run(const struct tool *tool, int argc, char **argv)
 {
     struct batch batch = { .tool = tool };
@@ -135,7 +162,7 @@ static int run(const struct tool *tool, int argc, char **argv)
     if (tool->files->options.table)
         *group++ = tool->files->options;
     *group++ = (struct option_group){ "Running", run_options, &batch };
-    if (tool->write_designs)
+    if (tool->list_designs)
         *group++ = (struct option_group){ "FPGA", fpga_options, &batch };
     *group = (struct option_group){ "Information", question_options, &asked };
 
@@ -155,8 +182,8 @@ static int run(const struct tool *tool, int argc, char **argv)
     }
     if (asked.list_devices)
         return device_list() == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
-    if (batch.fpga_sources && tool->write_designs)
-        return tool->write_designs(batch.fpga_sources) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (batch.fpga_sources && tool->list_designs)
+        return write_designs(tool, batch.fpga_sources) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
     if (prepare(&batch) != 0)
         return EXIT_USAGE;
     if (staging_watch_signals() != 0)

@@ -10,6 +10,7 @@
 #define CLPIX_TOOL_H
 
 #include "base/report.h"
+#include "opencl/design.h"
 #include "options.h"
 #include "output.h"
 #include "tiling/context.h"
@@ -127,8 +128,8 @@ struct tool {
     int (*process)(struct task *task);
     /* Optional. Prints the closing lines of a run. */
     void (*summarise)(const struct batch *batch, const struct batch_summary *summary);
-    /* Optional. Writes its streaming designs with design_write(), and brings the FPGA options. */
-    int (*write_designs)(const char *folder);
+    /* Optional. Lists its streaming designs and returns their number. Brings the FPGA options. */
+    size_t (*list_designs)(struct design designs[MOST_DESIGNS]);
 };
 
 const char *preset_name(enum preset preset);

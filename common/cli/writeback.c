@@ -2,7 +2,7 @@
  *
  * Linux would hold gigabytes back for half a minute, and the sync at the end would then wait for
  * all of them. A thread of its own serves every writer, however that uses its descriptor. */
-#include "writeback.h"
+#include "output.h"
 
 #include <fcntl.h>
 #include <pthread.h>

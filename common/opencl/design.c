@@ -5,7 +5,6 @@
 #include "design.h"
 
 #include "base/report.h"
-#include "cli/output.h"
 #include "program.h"
 
 #include <libdeflate.h>
@@ -59,23 +58,16 @@ static void print_source(FILE *text, const struct design *design)
     fprintf(text, "\nSTAGE_KERNEL %s(void) {}\n", seal);
 }
 
-int design_write(const struct design *design, const char *folder)
+char *design_source(const struct design *design)
 {
-    char *source = NULL, *path = allocate_text("%s/%s.cl", folder, design->name);
+    char *source = NULL;
     size_t size;
     FILE *text = open_memstream(&source, &size);
     if (text)
         print_source(text, design);
-    struct output *output = NULL;
-    if (!text || fclose(text) != 0)
-        fail(NULL, "out of memory");
-    else if (path && folders_make(path) == 0)
-        output = output_open(path, OUTPUT_REPLACE, NULL);
-    const int status =
-        output && file_append(&output->file, source, size) == 0 ? output_commit(&output, 1) : -1;
-    if (output)
-        output_close(output);
+    if (text && fclose(text) == 0)
+        return source;
     free(source);
-    free(path);
-    return status;
+    fail(NULL, "out of memory");
+    return NULL;
 }

@@ -5,6 +5,8 @@
 
 #include "device.h"
 
+enum { MOST_DESIGNS = 16 }; /* of one tool */
+
 struct design {
     char name[64];
     const char *source; /* as for program_get() */
@@ -15,7 +17,7 @@ struct design {
  * design is compiled. */
 cl_program design_get(struct device *device, const struct design *design);
 
-/* Writes the design as one self-contained file, FOLDER/NAME.cl. */
-int design_write(const struct design *design, const char *folder);
+/* The design as one self-contained source file, to be freed; or NULL. */
+char *design_source(const struct design *design);
 
 #endif

@@ -30,7 +30,8 @@ cl_program fractal_program(struct device *device, enum fractal_program program, 
     return streams ? design_get(device, &paper_design) : program_get(device, sources[program], "");
 }
 
-int fractal_write_designs(const char *folder)
+size_t fractal_list_designs(struct design designs[MOST_DESIGNS])
 {
-    return design_write(&paper_design, folder);
+    designs[0] = paper_design;
+    return 1;
 }

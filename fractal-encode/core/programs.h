@@ -3,6 +3,7 @@
 #define FRACTAL_PROGRAMS_H
 
 #include "fractal-encode/kernels/code.h"
+#include "opencl/design.h"
 #include "opencl/launch.h"
 
 enum fractal_program {
@@ -20,7 +21,7 @@ enum fractal_program {
 /* With `streams` every one of them is the design for an FPGA. */
 cl_program fractal_program(struct device *device, enum fractal_program program, bool streams);
 
-int fractal_write_designs(const char *folder);
+size_t fractal_list_designs(struct design designs[MOST_DESIGNS]);
 
 /* A work-group for each square of the first plane, `layers` times over; see square.cl. */
 static inline struct grid square_grid(const struct device *device, struct plane plane, int layers)

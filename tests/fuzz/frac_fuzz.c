@@ -1,5 +1,5 @@
 /* frac_fuzz.c: a .frac file with its checksums made right, through the whole decoder. */
-#include "cli/task.h"
+#include "cli/batch.h"
 #include "fractal-encode/decode/decode.h"
 #include "fractal-encode/format/container.h"
 #include "fuzz.h"

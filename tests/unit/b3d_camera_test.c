@@ -1,6 +1,7 @@
 /* b3d_camera_test.c: the camera options, model files, and the checks before lossy compression. */
 #include "b3d-compress/trust.h"
 #include "base/util.h"
+#include "cli/camera_options.h"
 #include "picture.h"
 #include "scratch.h"
 #include "simulation.h"

@@ -1,10 +1,10 @@
 /* camera_json.c: a noise model as JSON, and back. */
-#include "camera.h"
+#include "camera_options.h"
 
 #include "base/report.h"
 #include "base/util.h"
-#include "cli/stats.h"
-#include "model_file.h"
+#include "noise/model_file.h"
+#include "stats.h"
 
 #include <errno.h>
 #include <stdlib.h>
