@@ -1,6 +1,6 @@
 # make test            the unit and command-line tests
 # make test-sanitized  the same under AddressSanitizer and UndefinedBehaviorSanitizer
-# make test-fpga       the tools on Intel's FPGA emulator, after make setup-fpga
+# make test-fpga       the tools and the kernel tests on Intel's FPGA emulator, after make setup-fpga
 # make test-slurm      job arrays on a Slurm of its own; as root, with slurm-wlm and munge
 # make test-install    the tarball, a git clone and the .deb, which it installs and removes; as root
 # make fuzz            each of FUZZ_TARGETS for FUZZ_SECONDS; needs clang and its libFuzzer
@@ -12,14 +12,20 @@ FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_MAIN    ?= $(call objects,tests/fuzz/replay.c)
 
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
+# Tags of bats tests that cannot run on this machine or in this build, and so are not started.
+LEFT_OUT ?=
+
+UNIT_SOURCES := $(call files_below,tests/unit,%_test.c)
+BATS_FILES   := $(call files_below,tests/cli tests/checks,%.bats)
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(UNIT_SOURCES))
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tests/%,$(wildcard tests/tools/*.c))
 FUZZERS    := $(patsubst %,$(BUILD)/tests/%_fuzz,$(FUZZ_TARGETS))
-FIXTURES   := $(filter-out %_test.c,$(wildcard tests/unit/*.c tests/reference/*.c)) tests/fuzz/images.c
+FIXTURES   := $(filter-out %_test.c,$(call files_below,tests/unit tests/reference,%.c)) tests/fuzz/images.c
 ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures $(TOOLS) common)
 
 .PHONY: test-programs test test-sanitized test-fpga test-slurm test-install fuzzers fuzz demo \
-        bench bench-paths lint lint-quick
+        bench bench-paths lint lint-quick lint-layout lint-cores
 
 $(BUILD)/lib/fixtures.a: $(call objects,$(FIXTURES))
 
@@ -46,10 +52,11 @@ $(BUILD)/tests/faults.so: tests/preload/faults.c | $(filter setup,$(MAKECMDGOALS
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(FUZZERS) $(BUILD)/tests/faults.so
 
 TESTING = XDG_CACHE_HOME=$(abspath $(BUILD))/cache CLPIX_BUILD=$(abspath $(BUILD))
+BATS    = bats $(if $(strip $(LEFT_OUT)),--filter-tags $(shell echo $(LEFT_OUT:%=!%) | tr ' ' ,))
 
 # Most of the time goes on compiling kernels, which takes one core, so files run side by side.
 test: test-programs
-	@$(TESTING) parallel --will-cite ::: $(UNIT_TESTS) $(patsubst %,'bats %',$(wildcard tests/cli/*.bats))
+	@$(TESTING) parallel --will-cite ::: $(UNIT_TESTS) $(patsubst %,'$(BATS) %',$(BATS_FILES))
 
 # The sanitizers exit with a status of their own, so that no test takes a report for a refusal.
 # LLVM, inside pocl, replaces a thread's signal stack, which ASan would then try to unmap.
@@ -62,8 +69,10 @@ SANITIZER_OPTIONS = \
     UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
     LSAN_OPTIONS=suppressions=$(CURDIR)/tests/runtime-leaks.supp:print_suppressions=0
 
+# oclgrind and ASan both want to be loaded first.
 test-sanitized:
-	$(SANITIZER_OPTIONS) $(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZING)'
+	$(SANITIZER_OPTIONS) $(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZING)' \
+	    LEFT_OUT='$(LEFT_OUT) oclgrind'
 
 test-fpga: test-programs fpga-sources
 	$(TESTING) OCL_ICD_VENDORS=$(abspath $(FPGA_HOME))/vendors bats tests/fpga
@@ -89,12 +98,20 @@ bench-paths: all $(TEST_TOOLS)
 
 files_like = $(call files_below,common cl packaging $(TOOLS) tests,$(1))
 
-# `make tidy/common/batch.c` checks one file.
+# `make tidy/common/cli/batch.c` checks one file.
 tidy/%: %
 	@echo clang-tidy $<
 	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -Wno-missing-field-initializers -fno-caret-diagnostics
 
-lint: lint-quick $(addprefix tidy/,$(C_SOURCES))
+lint: lint-quick lint-layout lint-cores $(addprefix tidy/,$(C_SOURCES))
+
+lint-layout:
+	@tests/checks/layout.sh cl common $(TOOLS) tests
+
+CORE_SOURCES := $(call files_below,$(wildcard $(TOOLS:%=%/*)),%.c)
+
+lint-cores: $(call objects,$(CORE_SOURCES))
+	@tests/checks/cores.sh $^
 
 lint-quick:
 	@clang-format --dry-run --Werror $(call files_like,%.c %.h %.cl)

@@ -7,7 +7,7 @@
 # FRAMES sets the length of the 2048x2048 stacks, FILES the number of small files, TOOLS the tools.
 # `presets`, `formats` and `devices` take the last of RUNS runs, since pocl ends its compiling in the
 # first.
-# `devices` compares ONE_DEVICE, on ONE_DEVICE_CORES, with MORE_DEVICES;
+# `devices` compares ONE_DEVICE, on ONE_DEVICE_CORES, with MORE_DEVICES of the same kind;
 # `sustained` needs nvidia-smi;
 # `files` writes to the disk that holds DISK, by default /var/tmp; the rest work in memory.
 # `large` needs GNU time, tiffcp and 10 GB in /dev/shm.

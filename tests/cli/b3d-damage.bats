@@ -95,6 +95,7 @@ forge() {
     [ "$(sha256sum out/default* | cut -d' ' -f1 | sort -u)" = "$original" ]
 }
 
+# bats test_tags=oclgrind
 @test "the kernels are clean under oclgrind, on malformed input too" {
     need_oclgrind
     b3d-sample extremes u16 259 8 1 1 wide.tif be

@@ -34,6 +34,7 @@ restores() {
     done
 }
 
+# bats test_tags=avx2
 @test "pocl's AVX2 kernels write the same bytes" {
     grep -qw avx2 /proc/cpuinfo || skip "this processor has no AVX2"
     b3d-sample extremes u16 515 70 1 2 in.tif

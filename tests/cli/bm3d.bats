@@ -82,6 +82,7 @@ fluorescence() {
         sed 's/inf/60/' | mean_of)" 40
 }
 
+# bats test_tags=oclgrind
 @test "the kernels are clean under oclgrind, in both schedules" {
     need_oclgrind
     make-sample colour 13 10 2 clean.tif colour.tif

@@ -90,6 +90,7 @@ start_waiting() {
     [ "$(find "$CACHE" -type f | wc -l)" = 1 ]
 }
 
+# bats test_tags=mounts
 @test "what a full cache cannot take is kept in TMPDIR" {
     need_mounts
     full="mount -t tmpfs -o size=16k none $XDG_CACHE_HOME"
@@ -97,6 +98,7 @@ start_waiting() {
     succeeds loading mounted "$full"
 }
 
+# bats test_tags=mounts
 @test "a read-only cache is read, and a damaged entry of it is bypassed" {
     need_mounts
     read_only="mount --bind -o ro $XDG_CACHE_HOME $XDG_CACHE_HOME"
@@ -114,6 +116,7 @@ start_waiting() {
     succeeds compiling
 }
 
+# bats test_tags=mounts
 @test "pocl works in TMPDIR or in the cache where /dev/shm cannot serve, and leaves nothing" {
     need_mounts
     succeeds compiling mounted "$NO_SHM"
@@ -122,6 +125,7 @@ start_waiting() {
     [ -z "$(find "$TMPDIR" "$CACHE" -mindepth 1 ! -name '*.program')" ]
 }
 
+# bats test_tags=mounts
 @test "no room anywhere is an error of one line" {
     need_mounts
     fails_with 1 "set TMPDIR" mounted "$NO_SHM; mount -t tmpfs -o size=16k none $TMPDIR; export XDG_CACHE_HOME=$TMPDIR" \

@@ -4,9 +4,9 @@
 load helpers
 
 prepare() {
-    export POCL_DEVICES="pthread pthread"
-    BOTH=$(bm3d-denoise --list-devices | awk '$3 ~ /^(pthread|cpu)-/ { print $1 }' | paste -sd,)
-    [[ $BOTH == *,* ]] || skip "pocl is not installed"
+    export POCL_DEVICES="pthread pthread" OCL_ICD_VENDORS=pocl.icd
+    [ -e /etc/OpenCL/vendors/pocl.icd ] || skip "pocl is not installed"
+    BOTH=0:0,0:1
 }
 
 # same_on_both TOOL ARGUMENT...
@@ -51,12 +51,25 @@ same_on_both() {
     done
 }
 
+# first_is_gpu N COMMAND...: to the command, the first device is a GPU with OpenCL C 1.N.
+first_is_gpu() {
+    FAULT="outdated $1" LD_PRELOAD=$BUILD/tests/faults.so "${@:2}"
+}
+
 @test "a GPU that lacks OpenCL C 1.2 is passed over" {
     make-sample grey 24 16 1 "$SCRATCH/clean.tif" in.tif
-    [[ $BOTH == 0:0,* && $(bm3d-denoise --list-devices | wc -l) == 2 ]] || skip "pocl is not alone"
-    export LD_PRELOAD=$BUILD/tests/faults.so
-    [[ $(FAULT="outdated 2" bm3d-denoise --list-devices) == *gpu* ]]
-    FAULT="outdated 1" denoise --stats in.tif -o out.tif 2>&1 | jq -e '.schedule == "cpu"'
+    [[ $(first_is_gpu 2 bm3d-denoise --list-devices) == *gpu* ]]
+    first_is_gpu 1 denoise --stats in.tif -o out.tif 2>&1 | jq -e '.schedule == "cpu"'
+}
+
+@test "of a GPU and a CPU only the GPU works, and the run says so" {
+    make-sample grey 24 16 1 "$SCRATCH/clean.tif" in.tif
+    for order in 0:0,0:1 0:1,0:0; do
+        fails_with 0 "leaving out 0:1" first_is_gpu 2 quick b3d-compress --device $order -f in.tif
+        first_is_gpu 2 quick b3d-compress --device $order -qf --stats in.tif 2>&1 |
+            jq -e '.schedule == "gpu" and .devices == null'
+    done
+    is_silent quick b3d-compress --device "$BOTH" -f in.tif
 }
 
 @test "a list with an absent device is an error" {

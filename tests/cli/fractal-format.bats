@@ -89,6 +89,7 @@ make_inputs() {
     diff -r cpu gpu
 }
 
+# bats test_tags=oclgrind
 @test "the kernels are clean under oclgrind, whose portable code gives the same bytes" {
     need_oclgrind
     make_inputs 18 17

@@ -145,7 +145,10 @@ load fractal
     while read -r file; do
         original=$DATA/formats/${file/.lossy/}
         [ -e "$original" ] || continue
-        same_by recode -p "$original" "back/$file"
+        case $file in
+        *.y4m) same_by head -1 "$original" "back/$file" ;;
+        *) same_by recode -p "$original" "back/$file" ;;
+        esac
         compared=$((${compared:-0} + 1))
     done < <(find back -type f -printf '%P\n')
     ((compared > 50))

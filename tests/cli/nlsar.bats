@@ -183,6 +183,7 @@ load nlsar
     done
 }
 
+# bats test_tags=oclgrind
 @test "the kernels are clean under oclgrind, in both schedules" {
     need_oclgrind
     make-radar 9 7 a.tif HH border=2 integer=1 gain=99

@@ -131,6 +131,7 @@ reaches() {
     done
 }
 
+# bats test_tags=oclgrind
 @test "the kernels are clean under oclgrind, in both schedules" {
     need_oclgrind
     make-sample grey 10 7 1 clean.tif bytes.tif

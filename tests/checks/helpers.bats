@@ -2,8 +2,8 @@
 # The comparisons that other tests rely on can fail.
 
 bats_require_minimum_version 1.5.0
-load helpers
-load b3d
+load ../cli/helpers
+load ../cli/b3d
 
 @test "two failures are not the same, and neither are two empty outputs" {
     make-sample grey 8 8 1 a.tif b.tif
