@@ -4,10 +4,10 @@
 #include "polsarpro.h"
 
 #include "base/util.h"
+#include "image/raw/raw.h"
 #include "sidecars.h"
 
 #include <ctype.h>
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -21,7 +21,7 @@
 
 enum { ENVI_FLOAT = 4 };
 
-const char *element_name(int channels, int plane)
+const char *nlsar_element_name(int channels, int plane)
 {
     static const char *const two[] = { "11", "22", "12_real", "12_imag" };
     static const char *const three[] = { "11",      "22",      "33",      "12_real", "12_imag",
@@ -44,7 +44,7 @@ static bool holds(const char *folder, char basis, const char *element)
     return access(join(path, folder, (char[]){ basis, '\0' }, element), F_OK) == 0;
 }
 
-const char *polsarpro_key_file(const char *folder)
+const char *nlsar_polsarpro_key_file(const char *folder)
 {
     return holds(folder, 'T', "11.bin")   ? "T11.bin"
            : holds(folder, 'C', "11.bin") ? "C11.bin"
@@ -69,15 +69,15 @@ static long header_number(const char *text, const char *key, long otherwise)
 static int read_header(const char *folder, const char *name, char **text)
 {
     char path[PATH_MAX];
-    if (sidecar_read(join(path, folder, name, ".bin.hdr"), text))
+    if (nlsar_sidecar_read(join(path, folder, name, ".bin.hdr"), text))
         return -1;
-    return *text ? 0 : sidecar_read(join(path, folder, name, ".hdr"), text);
+    return *text ? 0 : nlsar_sidecar_read(join(path, folder, name, ".hdr"), text);
 }
 
-static int find_size(struct scene *scene, const char *folder, const char *first)
+static int find_size(struct nlsar_scene *scene, const char *folder, const char *first)
 {
     char path[PATH_MAX], *configuration = NULL, *header = NULL;
-    const bool failed = sidecar_read(join(path, folder, CONFIGURATION, ""), &configuration) ||
+    const bool failed = nlsar_sidecar_read(join(path, folder, CONFIGURATION, ""), &configuration) ||
                         read_header(folder, first, &header);
     const long width = header_number(configuration, "Ncol", header_number(header, "samples", 0));
     const long height = header_number(configuration, "Nrow", header_number(header, "lines", 0));
@@ -93,79 +93,77 @@ static int find_size(struct scene *scene, const char *folder, const char *first)
     return 0;
 }
 
-static int check_header(const struct scene *scene, struct source *source, const char *header)
+static int check_header(const struct image_info *info, const char *header)
 {
-    source->is_swapped =
-        (header_number(header, "byte order", 0) == 1) != (BYTE_ORDER == BIG_ENDIAN);
-    if (header_number(header, "samples", scene->width) != scene->width ||
-        header_number(header, "lines", scene->height) != scene->height)
-        return fail(source->path,
+    const struct page *page = info->pages;
+    if (header_number(header, "samples", page->width) != page->width ||
+        header_number(header, "lines", page->height) != page->height)
+        return fail(info->name,
                     "its header gives another size than %dx%d; correct it or " CONFIGURATION,
-                    scene->width, scene->height);
+                    page->width, page->height);
     if (header_number(header, "data type", ENVI_FLOAT) != ENVI_FLOAT ||
         header_number(header, "bands", 1) != 1 || header_number(header, "header offset", 0) != 0)
-        return fail(source->path,
+        return fail(info->name,
                     "its header does not describe one band of bare float32; export it again");
-    const uint64_t bytes = (uint64_t)row_bytes(&source->page) * (uint64_t)scene->height;
-    if (source->bare.bytes != bytes)
-        return fail(source->path,
+    const uint64_t bytes = (uint64_t)row_bytes(page) * (uint64_t)page->height;
+    if (info->file_bytes != bytes)
+        return fail(info->name,
                     "holds %" PRIu64 " bytes, but %dx%d floats need %" PRIu64
                     "; copy it again, or correct " CONFIGURATION,
-                    source->bare.bytes, scene->width, scene->height, bytes);
+                    info->file_bytes, page->width, page->height, bytes);
     return 0;
 }
 
-static int add_file(struct scene *scene, const char *folder, const char *name,
-                    const struct request *request)
+static int add_file(struct nlsar_scene *scene, const char *folder, const char *name,
+                    const char *header)
 {
-    char path[PATH_MAX], *header = NULL;
+    char path[PATH_MAX];
     const int fd = open(join(path, folder, name, ".bin"), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return fail(path, "cannot open: %s; the folder needs every element", strerror(errno));
-    scene->bands[scene->band_count++] = (struct band){ .source = scene->source_count,
-                                                       .label = label_parse(name, strlen(name)),
-                                                       .scale = 1,
-                                                       .has_nodata = request->has_nodata,
-                                                       .nodata = request->nodata,
-                                                       .is_mask = strcmp(name, MASK) == 0 };
-    struct source *source = &scene->sources[scene->source_count++];
-    source->page = (struct page){ scene->width, scene->height, 1, SAMPLE_F32, .alpha = -1 };
-    source->bare.fd = fd;
-    source->bare.bytes = (uint64_t)lseek(fd, 0, SEEK_END);
-    source->bare.name = source->path = allocate_text("%s", path);
-    const bool failed =
-        !source->path || read_header(folder, name, &header) || check_header(scene, source, header);
+    const struct page page = { scene->width, scene->height, 1, SAMPLE_F32, .alpha = -1 };
+    struct reader *reader =
+        raw_reader_open(fd, path, &page, header_number(header, "byte order", 0) == 1);
+    struct nlsar_channel *channel = nlsar_scene_add_image(scene, reader);
+    if (!channel)
+        return -1;
+    channel->label = nlsar_label_parse(name, strlen(name));
+    channel->is_mask = strcmp(name, MASK) == 0;
+    return check_header(reader_info(reader), header);
+}
+
+static int add_element(struct nlsar_scene *scene, const char *folder, const char *name)
+{
+    char *header = NULL;
+    const bool failed = read_header(folder, name, &header) || add_file(scene, folder, name, header);
     free(header);
     return failed ? -1 : 0;
 }
 
-int polsarpro_open(struct scene *scene, const char *folder, const struct request *request)
+int nlsar_polsarpro_open(struct nlsar_scene *scene, const char *folder)
 {
-    const char basis = *polsarpro_key_file(folder);
+    const char basis = *nlsar_polsarpro_key_file(folder);
     const bool is_full = holds(folder, basis, "33.bin") || holds(folder, basis, "13_real.bin") ||
                          holds(folder, basis, "23_real.bin");
     const int channels = is_full ? 3 : 2;
-    scene->is_folder = true;
-    scene->page_count = 1;
     if (holds(folder, basis, "44.bin"))
         return fail(folder, "its matrices are larger than 3x3; convert them to %c3", basis);
     for (int i = 0; i < channels * channels; i++) {
         char name[16];
-        snprintf(name, sizeof name, "%c%s", basis, element_name(channels, i));
-        if ((i == 0 && find_size(scene, folder, name)) || add_file(scene, folder, name, request))
+        snprintf(name, sizeof name, "%c%s", basis, nlsar_element_name(channels, i));
+        if ((i == 0 && find_size(scene, folder, name)) || add_element(scene, folder, name))
             return -1;
     }
     char path[PATH_MAX];
-    return access(join(path, folder, MASK, ".bin"), F_OK) == 0
-               ? add_file(scene, folder, MASK, request)
-               : 0;
+    return access(join(path, folder, MASK, ".bin"), F_OK) == 0 ? add_element(scene, folder, MASK)
+                                                               : 0;
 }
 
 static int copy(struct task *task, const char *folder, const char *name, const char *ending)
 {
     char from[PATH_MAX], to[PATH_MAX];
-    return sidecar_copy(task, join(from, task->input, name, ending),
-                        join(to, folder, name, ending));
+    return nlsar_sidecar_copy(task, join(from, task->input, name, ending),
+                              join(to, folder, name, ending));
 }
 
 static int copy_header(struct task *task, const char *folder, const char *name)
@@ -176,8 +174,8 @@ static int copy_header(struct task *task, const char *folder, const char *name)
 }
 
 /* The key file comes last, so that it marks a finished folder. */
-int polsarpro_open_outputs(struct task *task, const struct scene *scene, int count,
-                           struct output **outputs)
+int nlsar_polsarpro_create(struct task *task, const struct nlsar_scene *scene, int count,
+                           struct writer **writers)
 {
     char folder[PATH_MAX], path[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s", (int)(basename(task->output) - task->output - 1),
@@ -186,11 +184,19 @@ int polsarpro_open_outputs(struct task *task, const struct scene *scene, int cou
         copy(task, folder, MASK, ".bin") || copy_header(task, folder, MASK))
         return -1;
     for (int i = count - 1; i >= 0; i--) {
-        const char *file = basename(scene->sources[i].path);
+        struct reader *source = scene->sources[i].reader;
+        const char *file = basename(reader_info(source)->name);
+        const struct output *output;
         char name[16];
         snprintf(name, sizeof name, "%.*s", (int)strcspn(file, "."), file);
         if (copy_header(task, folder, name) ||
-            !(outputs[i] = task_open_output(task, join(path, folder, file, ""))))
+            !(output = task_open_output(task, join(path, folder, file, ""))))
+            return -1;
+        writers[i] = raw_writer_open(&(struct writer_plan){ .fd = output->file.fd,
+                                                            .name = output->file.name,
+                                                            .source = source,
+                                                            .pages = reader_info(source)->pages });
+        if (!writers[i])
             return -1;
     }
     return 0;

@@ -20,7 +20,7 @@ static int parse_numbers(const char *text, int *numbers, int most)
     return 0;
 }
 
-static bool parse_sizes(const char *text, struct sizes *sizes, int least, int most)
+static bool parse_sizes(const char *text, struct nlsar_sizes *sizes, int least, int most)
 {
     sizes->count = parse_numbers(text, sizes->values, MOST_PATCHES);
     for (int i = 0; i < sizes->count; least = sizes->values[i++] + 1)
@@ -29,25 +29,25 @@ static bool parse_sizes(const char *text, struct sizes *sizes, int least, int mo
     return sizes->count > 0;
 }
 
-bool request_parse_patches(const char *text, void *field)
+bool nlsar_parse_patches(const char *text, void *field)
 {
     return parse_sizes(text, field, 1, LARGEST_PATCH);
 }
 
-bool request_parse_scales(const char *text, void *field)
+bool nlsar_parse_scales(const char *text, void *field)
 {
     return parse_sizes(text, field, 1, LARGEST_SCALE);
 }
 
-bool request_parse_search(const char *text, void *field)
+bool nlsar_parse_search(const char *text, void *field)
 {
-    struct sizes sizes = { 0 };
+    struct nlsar_sizes sizes = { 0 };
     const bool is_valid = parse_sizes(text, &sizes, 3, 2 * LARGEST_RADIUS + 1) && sizes.count == 1;
     *(int *)field = sizes.values[0];
     return is_valid;
 }
 
-bool request_parse_rectangle(const char *text, void *field)
+bool nlsar_parse_rectangle(const char *text, void *field)
 {
     int n[4] = { 0 };
     const bool is_valid =
@@ -56,7 +56,7 @@ bool request_parse_rectangle(const char *text, void *field)
     return is_valid;
 }
 
-bool request_parse_nodata(const char *text, void *field)
+bool nlsar_parse_nodata(const char *text, void *field)
 {
     char *end;
     *(double *)field = strtod(text, &end);

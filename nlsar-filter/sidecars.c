@@ -32,7 +32,7 @@ static bool ends_in(const char *path, const char *ending)
     return length > tail && strcasecmp(path + length - tail, ending) == 0;
 }
 
-bool sidecar_has_name(const char *path)
+bool nlsar_sidecar_has_name(const char *path)
 {
     bool found = ends_in(path, ".ovr");
     for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
@@ -45,7 +45,7 @@ static bool is_absent(int error)
     return error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG;
 }
 
-int sidecar_read(const char *path, char **text)
+int nlsar_sidecar_read(const char *path, char **text)
 {
     *text = NULL;
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -64,15 +64,15 @@ int sidecar_read(const char *path, char **text)
     return status;
 }
 
-int sidecar_read_xml(const char *image, char **text)
+int nlsar_sidecar_read_xml(const char *image, char **text)
 {
     char *path = allocate_text("%s" XML_ENDING, image);
-    const int status = path ? sidecar_read(path, text) : -1;
+    const int status = path ? nlsar_sidecar_read(path, text) : -1;
     free(path);
     return status;
 }
 
-int sidecar_copy(struct task *task, const char *from, const char *to)
+int nlsar_sidecar_copy(struct task *task, const char *from, const char *to)
 {
     const int fd = open(from, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
@@ -83,13 +83,13 @@ int sidecar_copy(struct task *task, const char *from, const char *to)
     return status;
 }
 
-static int copy_xml(struct task *task, const char *from, const char *to, bool keeps_bands)
+static int copy_xml(struct task *task, const char *from, const char *to, bool keeps_channels)
 {
     struct field xml = { 0 };
-    int status = sidecar_read(from, &xml.data);
+    int status = nlsar_sidecar_read(from, &xml.data);
     if (status == 0 && xml.data) {
         xml.bytes = strlen(xml.data);
-        struct output *output = gdal_drop_stale(from, &xml, keeps_bands, &(bool){ false }) == 0
+        struct output *output = gdal_drop_stale(from, &xml, keeps_channels, &(bool){ false }) == 0
                                     ? task_open_output(task, to)
                                     : NULL;
         status = output ? file_append(&output->file, xml.data, xml.bytes) : -1;
@@ -106,7 +106,7 @@ static char *name_beside(const char *image, const struct kind *kind, const char 
 
 /* Returns 1 if the input has such a file. */
 static int carry(struct task *task, const char *output, const struct kind *kind, const char *ending,
-                 bool keeps_bands)
+                 bool keeps_channels)
 {
     /* Only this ending suits every format. */
     const bool is_renamed =
@@ -120,14 +120,15 @@ static int carry(struct task *task, const char *output, const struct kind *kind,
     if (status > 0 && output_is_stream(output))
         warn_user(from, "cannot follow the image into a stream; write to a file to keep it");
     else if (status > 0 && !is_shared &&
-             (kind == kinds ? copy_xml(task, from, to, keeps_bands) : sidecar_copy(task, from, to)))
+             (kind == kinds ? copy_xml(task, from, to, keeps_channels)
+                            : nlsar_sidecar_copy(task, from, to)))
         status = -1;
     free(from);
     free(to);
     return status;
 }
 
-int sidecars_carry(struct task *task, const char *output, bool keeps_bands)
+int nlsar_sidecars_carry(struct task *task, const char *output, bool keeps_channels)
 {
     bool has_world_file = false;
     for (const struct kind *kind = kinds; kind < kinds + ARRAY_LEN(kinds); kind++) {
@@ -136,9 +137,9 @@ int sidecars_carry(struct task *task, const char *output, bool keeps_bands)
         char capitals[16] = { 0 };
         for (size_t i = 0; kind->ending[i]; i++)
             capitals[i] = (char)toupper((unsigned char)kind->ending[i]);
-        int found = carry(task, output, kind, kind->ending, keeps_bands);
+        int found = carry(task, output, kind, kind->ending, keeps_channels);
         if (found == 0)
-            found = carry(task, output, kind, capitals, keeps_bands);
+            found = carry(task, output, kind, capitals, keeps_channels);
         if (found < 0)
             return -1;
         has_world_file |= found && kind->is_world_file;

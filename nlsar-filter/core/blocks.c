@@ -56,7 +56,7 @@ static bool find_mean(const float *intensities, int pitch, int width, int height
 }
 
 /* Returns whether the channel varies. */
-static bool add_channel(struct block *block, const float *intensities, int pitch, int width,
+static bool add_channel(struct nlsar_block *block, const float *intensities, int pitch, int width,
                         int height, double mean, float share)
 {
     float deviations[PADDED * PADDED] = { 0 };
@@ -80,9 +80,10 @@ static bool add_channel(struct block *block, const float *intensities, int pitch
     return true;
 }
 
-struct block block_measure(const float *intensities, int pitch, int width, int height, int channels)
+struct nlsar_block nlsar_block_measure(const float *intensities, int pitch, int width, int height,
+                                       int channels)
 {
-    struct block block = { 0 };
+    struct nlsar_block block = { 0 };
     bool is_usable = MIN(width, height) >= SMALLEST_TRAINING_SIDE;
     for (int i = 0; i < channels; i++, intensities += height * pitch) {
         is_usable &= find_mean(intensities, pitch, width, height, &block.means[i]);
@@ -95,91 +96,93 @@ struct block block_measure(const float *intensities, int pitch, int width, int h
 
 static int compare_means(const void *left, const void *right, void *channel)
 {
-    const double a = ((const struct block *)left)->means[*(int *)channel];
-    const double b = ((const struct block *)right)->means[*(int *)channel];
+    const double a = ((const struct nlsar_block *)left)->means[*(int *)channel];
+    const double b = ((const struct nlsar_block *)right)->means[*(int *)channel];
     return (a > b) - (a < b);
 }
 
 static int compare_contrasts(const void *left, const void *right)
 {
-    const float a = ((const struct block *)left)->contrast,
-                b = ((const struct block *)right)->contrast;
+    const float a = ((const struct nlsar_block *)left)->contrast,
+                b = ((const struct nlsar_block *)right)->contrast;
     return (a > b) - (a < b);
 }
 
-static void find_brightness(struct findings *findings, struct block *blocks, size_t count,
-                            int channel)
+static void find_brightness(struct nlsar_statistics *statistics, struct nlsar_block *blocks,
+                            size_t count, int channel)
 {
     qsort_r(blocks, count, sizeof *blocks, compare_means, &channel);
     for (; count > 0 && blocks->means[channel] == 0; count--)
         blocks++;
-    findings->has_data |= count > 0;
-    findings->channels[channel] =
-        count == 0 ? (struct brightness){ 1, 1, 1 }
-                   : (struct brightness){ blocks[count / 50].means[channel],
-                                          blocks[count / 2].means[channel],
-                                          blocks[count - 1 - count / 50].means[channel] };
+    statistics->has_data |= count > 0;
+    statistics->channels[channel] =
+        count == 0 ? (struct nlsar_brightness){ 1, 1, 1 }
+                   : (struct nlsar_brightness){ blocks[count / 50].means[channel],
+                                                blocks[count / 2].means[channel],
+                                                blocks[count - 1 - count / 50].means[channel] };
 }
 
-static bool is_whole(const struct block *block)
+static bool is_whole(const struct nlsar_block *block)
 {
     return block->area > 0;
 }
 
-static bool is_plausible(const struct block *block)
+static bool is_plausible(const struct nlsar_block *block)
 {
     return block->contrast < MOST_CONTRAST && block->texture < MOST_TEXTURE;
 }
 
 /* A measured correlation scatters more, the fewer independent samples a block holds. */
-static bool is_homogeneous(const struct block *block)
+static bool is_homogeneous(const struct nlsar_block *block)
 {
-    const struct speckle own = { 1,
-                                 { fmin(fmax(block->correlation[0], 0), MOST_CORRELATION),
-                                   fmin(fmax(block->correlation[1], 0), MOST_CORRELATION) } };
-    const double scatter = sqrt(speckle_area(&own, (int[]){ 1, 1 }) / block->area);
+    const struct nlsar_speckle own = { 1,
+                                       { fmin(fmax(block->correlation[0], 0), MOST_CORRELATION),
+                                         fmin(fmax(block->correlation[1], 0), MOST_CORRELATION) } };
+    const double scatter = sqrt(nlsar_speckle_area(&own, (int[]){ 1, 1 }) / block->area);
     return block->texture < LEAST_TEXTURE + 0.75 * scatter;
 }
 
 /* Moves those that pass to the front, and returns how many they are. */
-static size_t choose(struct block *blocks, size_t count, bool (*passes)(const struct block *))
+static size_t choose(struct nlsar_block *blocks, size_t count,
+                     bool (*passes)(const struct nlsar_block *))
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (passes(&blocks[i])) {
-            const struct block other = blocks[kept];
+            const struct nlsar_block other = blocks[kept];
             blocks[kept++] = blocks[i];
             blocks[i] = other;
         }
     return kept;
 }
 
-void blocks_conclude(struct findings *findings, struct block *blocks, size_t count, int channels,
-                     bool takes_all)
+void nlsar_blocks_summarise(struct nlsar_statistics *statistics, struct nlsar_block *blocks,
+                            size_t count, int channels, bool is_training_area)
 {
-    *findings = (struct findings){ 0 };
+    *statistics = (struct nlsar_statistics){ 0 };
     for (int channel = 0; channel < channels; channel++)
-        find_brightness(findings, blocks, count, channel);
+        find_brightness(statistics, blocks, count, channel);
     const size_t whole = choose(blocks, count, is_whole);
-    const size_t plausible = takes_all ? whole : choose(blocks, whole, is_plausible);
+    const size_t plausible = is_training_area ? whole : choose(blocks, whole, is_plausible);
     if (plausible == 0)
         return;
-    const size_t pure = takes_all ? whole : choose(blocks, plausible, is_homogeneous);
+    const size_t pure = is_training_area ? whole : choose(blocks, plausible, is_homogeneous);
     const bool has_pure = pure * LUCKY_SHARE > whole;
     const size_t kept = has_pure ? pure : plausible;
     qsort(blocks, kept, sizeof *blocks, compare_contrasts);
     const float most =
-        takes_all ? INFINITY
-                  : CONTRAST_SPREAD * blocks[has_pure ? kept / 4 : kept / LUCKY_SHARE].contrast;
+        is_training_area
+            ? INFINITY
+            : CONTRAST_SPREAD * blocks[has_pure ? kept / 4 : kept / LUCKY_SHARE].contrast;
     double contrast = 0, correlation[2] = { 0 };
-    for (const struct block *block = blocks; block < blocks + kept && block->contrast <= most;
+    for (const struct nlsar_block *block = blocks; block < blocks + kept && block->contrast <= most;
          block++) {
-        findings->area += block->area;
+        statistics->area += block->area;
         contrast += (double)block->contrast * block->area;
         for (int axis = 0; axis < 2; axis++)
             correlation[axis] += (double)block->correlation[axis] * block->area;
     }
-    findings->speckle =
-        (struct speckle){ findings->area / contrast,
-                          { correlation[0] / findings->area, correlation[1] / findings->area } };
+    statistics->speckle = (struct nlsar_speckle){ statistics->area / contrast,
+                                                  { correlation[0] / statistics->area,
+                                                    correlation[1] / statistics->area } };
 }

@@ -6,7 +6,7 @@
 
 enum { BLOCK_SIDE = 32 };
 
-struct block {
+struct nlsar_block {
     double means[MOST_CHANNELS]; /* of the pixels with data; 0 if there are none */
     int area;                    /* 0 if a gap or a flat channel makes the rest meaningless */
     /* Means over the channels. */
@@ -17,11 +17,11 @@ struct block {
 
 /* Each channel has `height` rows that start `pitch` apart, and is followed by the next. NaN is a
  * gap. */
-struct block block_measure(const float *intensities, int pitch, int width, int height,
-                           int channels);
+struct nlsar_block nlsar_block_measure(const float *intensities, int pitch, int width, int height,
+                                       int channels);
 
-/* Reorders the blocks. With `takes_all`, any that is whole counts as homogeneous. */
-void blocks_conclude(struct findings *findings, struct block *blocks, size_t count, int channels,
-                     bool takes_all);
+/* Reorders the blocks. In a training area, any that is whole counts as homogeneous. */
+void nlsar_blocks_summarise(struct nlsar_statistics *statistics, struct nlsar_block *blocks,
+                            size_t count, int channels, bool is_training_area);
 
 #endif

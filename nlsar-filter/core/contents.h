@@ -1,14 +1,15 @@
-/* contents.h: what a scene's bands amount to: layers of matrices, each filtered on its own. */
+/* contents.h: what a scene's channels amount to: layers of matrices, each filtered on its own. */
 #ifndef CLPIX_NLSAR_CONTENTS_H
 #define CLPIX_NLSAR_CONTENTS_H
 
+#include "parameters.h"
 #include "scene.h"
 
-enum { EVERY_LAYER = -1 };
+enum { EVERY_LAYER = -1, MOST_LAYERS = MOST_SCENE_CHANNELS };
 
 /* One real number of each pixel of a source. */
-struct part {
-    const struct band *band;
+struct nlsar_part {
+    const struct nlsar_channel *channel;
     int number; /* in a pixel, where a complex sample counts as two */
     int layer;  /* masks belong to EVERY_LAYER, and copies to the first */
     int plane;  /* of the values that coding.cl takes */
@@ -16,27 +17,29 @@ struct part {
     double weight;
 };
 
-/* Only detected bands make more than one layer. */
-struct contents {
-    int layer_count, channels;
-    enum form forms[MOST_BANDS]; /* of each layer */
+/* Only detected channels make more than one layer. */
+struct nlsar_contents {
+    int layer_count;
+    int channels;                 /* of a matrix: its rows */
+    enum form forms[MOST_LAYERS]; /* of each layer */
     bool is_pair;
     char basis;        /* 'c' or 't' for polarimetry, else 0 */
     bool keeps_layout; /* each sample of the input has its place in the output */
     bool has_nodata;
-    double nodata;          /* the first that a band declares */
+    double nodata;          /* the first that a channel declares */
     bool zero_means_nodata; /* of whole matrices, since one part alone may well be zero */
     int part_count;
-    struct part parts[3 * MOST_BANDS]; /* a plane is set before it is added to or masked */
+    struct nlsar_part
+        parts[3 * MOST_SCENE_CHANNELS]; /* a plane is set before it is added to or masked */
 };
 
-int contents_find(struct contents *contents, const struct scene *scene,
-                  const struct request *request);
+int nlsar_contents_find(struct nlsar_contents *contents, const struct nlsar_scene *scene,
+                        const struct nlsar_parameters *parameters);
 
-/* For --stats: "amplitude", "slc", "insar", "c3" and so on. */
-const char *contents_kind(const struct contents *contents);
+/* "amplitude", "slc", "insar", "c3" and so on. */
+const char *nlsar_contents_kind(const struct nlsar_contents *contents);
 
 /* The sample that marks a gap in this part alone, or NaN. */
-double part_nodata(const struct contents *contents, const struct part *part);
+double nlsar_part_nodata(const struct nlsar_contents *contents, const struct nlsar_part *part);
 
 #endif

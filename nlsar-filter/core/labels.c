@@ -1,4 +1,4 @@
-/* labels.c: what a band's name says of it, word by word. */
+/* labels.c: what a channel's name says of it, word by word. */
 #include "labels.h"
 
 #include <ctype.h>
@@ -14,7 +14,7 @@ static bool is_among(const char *word, const char *list)
     return false;
 }
 
-static void read_word(struct label *label, const char *word)
+static void read_word(struct nlsar_label *label, const char *word)
 {
     static const char *const antennas[ANTENNAS] = { "",
                                                     " hh s11 rh ch ",
@@ -48,9 +48,9 @@ static void read_word(struct label *label, const char *word)
                            is_among(word, " other elevation dem latitude longitude ");
 }
 
-struct label label_parse(const char *name, size_t length)
+struct nlsar_label nlsar_label_parse(const char *name, size_t length)
 {
-    struct label label = { .form = FORM_UNKNOWN };
+    struct nlsar_label label = { .form = FORM_UNKNOWN };
     char word[64];
     size_t used = 0;
     for (size_t i = 0; i <= length; i++) {

@@ -1,18 +1,21 @@
-/* labels.h: what a band's name says of it. */
+/* labels.h: what a channel's name says of it. */
 #ifndef CLPIX_NLSAR_LABELS_H
 #define CLPIX_NLSAR_LABELS_H
 
-#include "nlsar-filter/request.h"
+#include "nlsar-filter/kernels/layout.h"
 
-enum piece { PIECE_WHOLE, PIECE_REAL, PIECE_IMAGINARY };
+#include <stdbool.h>
+#include <stddef.h>
+
+enum nlsar_piece { PIECE_WHOLE, PIECE_REAL, PIECE_IMAGINARY };
 
 /* In the order in which they enter a scattering vector. */
-enum antenna { ANTENNA_UNKNOWN, HH, VV, HV, VH, FIRST_PASS, SECOND_PASS, ANTENNAS };
+enum nlsar_antenna { ANTENNA_UNKNOWN, HH, VV, HV, VH, FIRST_PASS, SECOND_PASS, ANTENNAS };
 
-struct label {
+struct nlsar_label {
     enum form form; /* amplitude, intensity, dB or unknown */
-    enum piece piece;
-    enum antenna antenna;
+    enum nlsar_piece piece;
+    enum nlsar_antenna antenna;
     char basis;      /* 'c' or 't' for an element of a matrix, else 0 */
     int row, column; /* of that element, from 0 */
     bool is_phase;
@@ -20,6 +23,6 @@ struct label {
 };
 
 /* Reads `length` characters, such as "Sigma0_VV_db", "q_IW1_VH" or "T12_real", in any case. */
-struct label label_parse(const char *name, size_t length);
+struct nlsar_label nlsar_label_parse(const char *name, size_t length);
 
 #endif

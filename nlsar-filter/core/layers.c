@@ -13,10 +13,11 @@
 #define QUICKLOOK_HEADROOM 2.5 /* beyond the darkest and brightest blocks' means */
 
 struct planner {
-    struct layer *layer;
+    struct nlsar_layer *layer;
     int index;
-    const struct products *products;
-    const struct contents *contents;
+    const struct nlsar_scene *scene;
+    const struct page *const *products;
+    const struct nlsar_contents *contents;
     double gains[MOST_CHANNELS]; /* of the amplitudes */
 };
 
@@ -28,7 +29,7 @@ static double element_gain(const struct planner *planner, int plane)
                             : gains[entry / 2] * gains[MIN(entry + 1, 2)];
 }
 
-static struct route route_to(int file, const struct page *page, int number, int plane)
+static struct nlsar_file_stream stream_in(int file, const struct page *page, int number, int plane)
 {
     const struct sample_info *info = &sample_info[page->type];
     const int bytes = (int)info->bytes >> info->is_complex;
@@ -36,94 +37,97 @@ static struct route route_to(int file, const struct page *page, int number, int 
                        : info->lowest < 0 ? SIGNED_TYPE
                                           : UNSIGNED_TYPE;
     const float highest = (float)fmin(info->highest, FLT_MAX);
-    return (struct route){ file,
-                           number * bytes,
-                           { .stride = (int)pixel_bytes(page),
-                             .type = family + bytes,
-                             .scale = 1,
-                             .nodata = NAN,
-                             .lowest = (float)fmax(info->lowest, -FLT_MAX),
-                             .highest = highest > info->highest ? nextafterf(highest, 0) : highest,
-                             .plane = plane } };
+    return (struct nlsar_file_stream){ file,
+                                       number * bytes,
+                                       { .stride = (int)pixel_bytes(page),
+                                         .type = family + bytes,
+                                         .scale = 1,
+                                         .nodata = NAN,
+                                         .lowest = (float)fmax(info->lowest, -FLT_MAX),
+                                         .highest = highest > info->highest ? nextafterf(highest, 0)
+                                                                            : highest,
+                                         .plane = plane } };
 }
 
-static struct route route_part(const struct planner *planner, const struct part *part,
-                               const struct page *page)
+static struct nlsar_file_stream stream_of_part(const struct planner *planner,
+                                               const struct nlsar_part *part,
+                                               const struct page *page)
 {
-    const struct band *band = part->band;
+    const struct nlsar_channel *channel = part->channel;
     const enum form form = planner->contents->forms[planner->index];
-    struct route route = route_to(band->source, page, part->number, part->plane);
-    route.stream.action = part->action;
-    route.stream.nodata = (float)part_nodata(planner->contents, part);
+    struct nlsar_file_stream located = stream_in(channel->source, page, part->number, part->plane);
+    located.stream.action = part->action;
+    located.stream.nodata = (float)nlsar_part_nodata(planner->contents, part);
     if (part->action == ACTION_MASK || part->action == ACTION_COPY)
-        return route;
+        return located;
     double gain = 1, shift = 0;
     if (form == FORM_COMPLEX)
         gain = part->weight * planner->gains[part->plane / 2];
-    else if (form == FORM_DB && !band->label.is_phase)
+    else if (form == FORM_DB && !channel->label.is_phase)
         shift = 20 * log10(planner->gains[part->plane]);
-    else if (!band->label.is_phase)
+    else if (!channel->label.is_phase)
         gain = form == FORM_AMPLITUDE ? planner->gains[part->plane]
                                       : element_gain(planner, part->plane);
-    route.stream.scale = (float)(gain * band->scale);
-    route.stream.offset = (float)(gain * band->offset + shift);
-    return route;
+    located.stream.scale = (float)(gain * channel->scale);
+    located.stream.offset = (float)(gain * channel->offset + shift);
+    return located;
 }
 
-static void add_new_band(const struct planner *planner, const struct product *product, int band,
-                         int plane, double gain)
+static void add_new_channel(const struct planner *planner, int product, int channel, int plane,
+                            double gain)
 {
-    struct layer *layer = planner->layer;
-    struct route to =
-        route_to((int)(product - planner->products->items), &product->page, band, plane);
+    struct nlsar_layer *layer = planner->layer;
+    struct nlsar_file_stream to = stream_in(product, planner->products[product], channel, plane);
     to.stream.scale = (float)gain;
     to.stream.nodata = planner->contents->has_nodata ? (float)planner->contents->nodata : NAN;
-    layer->outputs[layer->output_count++] = (struct delivery){ .to = to };
+    layer->outputs[layer->output_count++] = (struct nlsar_output_stream){ .to = to };
 }
 
-static void plan_routes(const struct planner *planner)
+static void plan_streams(const struct planner *planner)
 {
-    const struct contents *contents = planner->contents;
-    const struct products *products = planner->products;
-    struct layer *layer = planner->layer;
-    for (const struct part *part = contents->parts; part < contents->parts + contents->part_count;
-         part++) {
+    const struct nlsar_contents *contents = planner->contents;
+    const struct page *const *products = planner->products;
+    struct nlsar_layer *layer = planner->layer;
+    for (const struct nlsar_part *part = contents->parts;
+         part < contents->parts + contents->part_count; part++) {
         if (part->layer != planner->index && part->layer != EVERY_LAYER)
             continue;
-        const int source = part->band->source;
-        const struct route from = route_part(planner, part, &products->scene->sources[source].page);
+        const int source = part->channel->source;
+        const struct nlsar_file_stream from =
+            stream_of_part(planner, part, &planner->scene->sources[source].page);
         if (part->action != ACTION_COPY)
             layer->inputs[layer->input_count++] = from;
         if (contents->keeps_layout && part->action != ACTION_MASK)
             layer->outputs[layer->output_count++] =
-                (struct delivery){ route_part(planner, part, &products->items[source].page), from };
+                (struct nlsar_output_stream){ stream_of_part(planner, part, products[source]),
+                                              from };
     }
-    for (int band = 0; !contents->keeps_layout && band < products->items->page.channels; band++) {
-        const int plane = product_plane(contents, band);
-        add_new_band(planner, products->items, band, plane,
-                     contents->is_pair ? 1 : element_gain(planner, plane));
+    for (int channel = 0; !contents->keeps_layout && channel < products[0]->channels; channel++) {
+        const int plane = nlsar_result_plane(contents, channel);
+        add_new_channel(planner, 0, channel, plane,
+                        contents->is_pair ? 1 : element_gain(planner, plane));
     }
-    if (products->looks)
-        add_new_band(planner, products->looks, planner->index,
-                     contents->channels * contents->channels, 1);
+    if (products[PRODUCT_LOOKS])
+        add_new_channel(planner, PRODUCT_LOOKS, planner->index,
+                        contents->channels * contents->channels, 1);
 }
 
 /* Two channels show as magenta and green, and three in Pauli's colours: red for double bounce,
  * green for volume and blue for surface scattering. */
-static struct palette plan_palette(const struct planner *planner, const struct findings *findings)
+static struct palette plan_palette(const struct planner *planner,
+                                   const struct nlsar_statistics *statistics)
 {
-    const struct contents *contents = planner->contents;
-    const struct product *quicklook = planner->products->quicklook;
-    struct palette palette = { .colours = quicklook->page.channels,
+    const struct nlsar_contents *contents = planner->contents;
+    struct palette palette = { .colours = planner->products[PRODUCT_QUICKLOOK]->channels,
                                .is_pair = contents->is_pair,
-                               .step = quicklook->step };
+                               .step = nlsar_product_step(planner->scene, PRODUCT_QUICKLOOK) };
     for (int colour = 0; colour < palette.colours; colour++) {
-        palette.painted |= (colour % contents->layer_count == planner->index) << colour;
+        palette.colour_bits |= (colour % contents->layer_count == planner->index) << colour;
         const bool is_coherency = contents->channels == 3 && contents->basis == 't';
         const int channel = contents->is_pair ? 0
                             : is_coherency    ? (colour + 1) % 3
                                               : colour % MIN(contents->channels, 2);
-        const struct brightness *brightness = &findings->channels[channel];
+        const struct nlsar_brightness *brightness = &statistics->channels[channel];
         const double black = brightness->low / QUICKLOOK_HEADROOM,
                      white = brightness->high * QUICKLOOK_HEADROOM;
         float *weights = palette.weights[colour];
@@ -139,17 +143,19 @@ static struct palette plan_palette(const struct planner *planner, const struct f
     return palette;
 }
 
-void layer_plan(struct layer *layer, int index, const struct products *products,
-                const struct request *request, const struct findings *findings,
-                struct speckle speckle)
+void nlsar_layer_plan(struct nlsar_layer *layer, int index, const struct nlsar_analysis *analysis,
+                      const struct page *const products[MOST_PRODUCTS])
 {
-    const struct contents *contents = products->contents;
+    const struct nlsar_contents *contents = &analysis->contents;
+    const struct nlsar_statistics *statistics = &analysis->statistics[index];
+    const struct nlsar_speckle speckle = analysis->model.layers[index];
     const enum form form = contents->forms[index];
-    struct planner planner = { layer, index, products, contents, { 1, 1, 1 } };
+    struct planner planner = { layer, index, analysis->scene, products, contents, { 1, 1, 1 } };
     for (int i = 0; i < contents->channels; i++)
-        planner.gains[i] = exp2(-round(log2(findings->channels[i].median) / 2));
-    *layer =
-        (struct layer){ .method = method_choose(request, contents, &speckle), .speckle = speckle };
+        planner.gains[i] = exp2(-round(log2(statistics->channels[i].median) / 2));
+    *layer = (struct nlsar_layer){
+        .method = nlsar_method_choose(analysis->parameters, contents, &speckle), .speckle = speckle
+    };
     layer->coding = (struct coding){
         .form = form,
         .is_pair = contents->is_pair,
@@ -159,9 +165,10 @@ void layer_plan(struct layer *layer, int index, const struct products *products,
         .halves = { (float)(0.5 / pow(planner.gains[0], 2)),
                     (float)(0.5 / pow(planner.gains[1], 2)) },
         .looks = (float)speckle.looks,
-        .worth = (float)(speckle.looks / speckle_area(&speckle, layer->method.spacing))
+        .neighbour_looks =
+            (float)(speckle.looks / nlsar_speckle_area(&speckle, layer->method.spacing))
     };
-    plan_routes(&planner);
-    if (products->quicklook)
-        layer->palette = plan_palette(&planner, findings);
+    plan_streams(&planner);
+    if (products[PRODUCT_QUICKLOOK])
+        layer->palette = plan_palette(&planner, statistics);
 }

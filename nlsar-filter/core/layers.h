@@ -3,32 +3,31 @@
 #define CLPIX_NLSAR_LAYERS_H
 
 #include "method.h"
-#include "nlsar-filter/products.h"
-#include "survey.h"
+#include "products.h"
 
 /* A stream, and where its first sample lies in a pixel of one source or product. */
-struct route {
+struct nlsar_file_stream {
     int file, offset;
     struct stream stream;
 };
 
 /* `kept` has a stride of 0 if no sample of the input belongs in this place. */
-struct delivery {
-    struct route to, kept;
+struct nlsar_output_stream {
+    struct nlsar_file_stream to, kept;
 };
 
-struct layer {
-    struct method method;
-    struct speckle speckle;
+struct nlsar_layer {
+    struct nlsar_method method;
+    struct nlsar_speckle speckle;
     struct coding coding;
     struct palette palette;
     int input_count, output_count;
-    struct route inputs[MOST_ELEMENTS + MOST_SOURCES];
-    struct delivery outputs[2 * MOST_BANDS];
+    struct nlsar_file_stream inputs[MOST_ELEMENTS + MOST_SOURCES];
+    struct nlsar_output_stream outputs[2 * MOST_SCENE_CHANNELS];
 };
 
-void layer_plan(struct layer *layer, int index, const struct products *products,
-                const struct request *request, const struct findings *findings,
-                struct speckle speckle);
+/* `products` has a page for each product, or NULL for one that is not wanted. */
+void nlsar_layer_plan(struct nlsar_layer *layer, int index, const struct nlsar_analysis *analysis,
+                      const struct page *const products[MOST_PRODUCTS]);
 
 #endif

@@ -1,7 +1,9 @@
-/* programs.c: the programs, each built when it is first asked for. */
+/* programs.c: the OpenCL programs, each built when it is first asked for. */
 #include "programs.h"
 
 #include "opencl/program.h"
+
+#include <stdio.h>
 
 EMBED(streams_source, "nlsar-filter/kernels/streams.cl");
 EMBED(guide_source, "nlsar-filter/kernels/programs/guide.cl");
@@ -12,7 +14,7 @@ EMBED(sweep_source, "nlsar-filter/kernels/programs/sweep.cl");
 enum { OPTIONS_SIZE = 256 };
 
 static cl_program matrix_program(struct device *device, const char *source,
-                                 const struct method *method)
+                                 const struct nlsar_method *method)
 {
     char options[OPTIONS_SIZE];
     snprintf(options, sizeof options, "-DCHANNELS=%d -DFRINGES=%d", method->channels,
@@ -20,35 +22,35 @@ static cl_program matrix_program(struct device *device, const char *source,
     return program_get(device, source, options);
 }
 
-cl_program stream_program(struct device *device)
+cl_program nlsar_stream_program(struct device *device)
 {
     return program_get(device, streams_source, "");
 }
 
-cl_program guide_program(struct device *device, const struct method *method)
+cl_program nlsar_guide_program(struct device *device, const struct nlsar_method *method)
 {
     return matrix_program(device, guide_source, method);
 }
 
-cl_program quicklook_program(struct device *device, const struct method *method)
+cl_program nlsar_quicklook_program(struct device *device, const struct nlsar_method *method)
 {
     return matrix_program(device, quicklook_source, method);
 }
 
-cl_program fringe_program(struct device *device)
+cl_program nlsar_fringe_program(struct device *device)
 {
     return program_get(device, fringes_source, "");
 }
 
 /* The floats of one pixel's running sums for one size of patch. */
-static int sum_words(const struct method *method)
+static int sum_words(const struct nlsar_method *method)
 {
     return 2 + method->channels * (method->channels + 1);
 }
 
 /* A thread's stack holds the sums of a block, and may have only 2 MiB. */
-static struct grid plan_cpu_sweep(char *options, size_t size, const struct method *method,
-                                  const struct pass *pass, struct area area)
+static struct grid plan_cpu_sweep(char *options, size_t size, const struct nlsar_method *method,
+                                  const struct nlsar_pass *pass, struct area area)
 {
     const int rows = pass->patches.count * sum_words(method) <= 40 ? 64 : 32;
     snprintf(options, size, " -DITEM_ROWS=%d -DSUM_WORDS=%d", rows, sum_words(method));
@@ -58,28 +60,29 @@ static struct grid plan_cpu_sweep(char *options, size_t size, const struct metho
 /* An item takes as many pixels as leave their sums in 128 registers. Where that is few, the tables'
  * borders outweigh the block, unless a group may be larger and have more local memory. */
 static struct grid plan_gpu_sweep(char *options, size_t size, const struct device *device,
-                                  const struct method *method, const struct pass *pass,
+                                  const struct nlsar_method *method, const struct nlsar_pass *pass,
                                   struct area area)
 {
-    const struct sizes *patches = &pass->patches;
+    const struct nlsar_sizes *patches = &pass->patches;
     const int sums = patches->count * sum_words(method);
-    const int spots = sums <= 20 ? 4 : sums <= 42 ? 2 : 1;
-    const bool is_large = device->is_nvidia && spots < 4;
+    const int item_pixels = sums <= 20 ? 4 : sums <= 42 ? 2 : 1;
+    const bool is_large = device->is_nvidia && item_pixels < 4;
     const int rows = is_large ? 16 : 8;
-    int length =
-        snprintf(options, size,
-                 "%s -DSPOTS=%d -DGROUP_ROWS=%d -DLOCAL_BYTES=%d -DREACH=%d -DMARGIN=%d -DHALVES=",
-                 device->is_nvidia ? " -cl-denorms-are-zero -cl-nv-maxrregcount=128" : "", spots,
-                 rows, (is_large ? 47 : 31) << 10, window_reach(method, pass),
-                 patches->values[patches->count - 1] / 2);
+    int length = snprintf(
+        options, size,
+        "%s -DITEM_PIXELS=%d -DGROUP_ROWS=%d -DLOCAL_BYTES=%d -DREACH=%d -DMARGIN=%d -DHALVES=",
+        device->is_nvidia ? " -cl-denorms-are-zero -cl-nv-maxrregcount=128" : "", item_pixels, rows,
+        (is_large ? 47 : 31) << 10, nlsar_window_reach(method, pass),
+        patches->values[patches->count - 1] / 2);
     for (int i = 0; i < patches->count; i++)
         length += snprintf(options + length, size - length, "%d,", patches->values[i] / 2);
-    return (struct grid){ { DIV_UP(area.width, GROUP_WIDTH), DIV_UP(area.height, spots * rows) },
-                          { GROUP_WIDTH, rows } };
+    return (
+        struct grid){ { DIV_UP(area.width, GROUP_WIDTH), DIV_UP(area.height, item_pixels * rows) },
+                      { GROUP_WIDTH, rows } };
 }
 
-cl_program sweep_program(struct device *device, const struct method *method,
-                         const struct pass *pass, struct area area, struct grid *grid)
+cl_program nlsar_sweep_program(struct device *device, const struct nlsar_method *method,
+                               const struct nlsar_pass *pass, struct area area, struct grid *grid)
 {
     char options[OPTIONS_SIZE];
     const int length = snprintf(options, sizeof options, "-DCHANNELS=%d -DFRINGES=%d -DPATCHES=%d",

@@ -1,49 +1,53 @@
-/* scene.h: the files of one input, and their bands. */
+/* scene.h: the images of one input, and what is known of each of their channels. */
 #ifndef CLPIX_NLSAR_SCENE_H
 #define CLPIX_NLSAR_SCENE_H
 
-#include "base/file.h"
-#include "image/metadata/metadata.h"
 #include "image/reader.h"
 #include "labels.h"
 
-/* Three images, each with two masks; or nine elements and a mask. */
-enum { MOST_SOURCES = 10, MOST_BANDS = GDAL_MOST_BANDS + MOST_SOURCES };
-
-/* An image, its inner mask, or a file of bare samples. */
-struct source {
-    struct page page;
-    struct reader *reader; /* NULL for bare samples */
-    bool is_inner_mask;    /* the reader is an earlier source's */
-    char *path;            /* of bare samples */
-    struct file bare;
-    bool is_swapped;
+enum {
+    MOST_SOURCES = 10, /* three images, each with two masks; or nine elements and a mask */
+    MOST_IMAGE_CHANNELS = 64,
+    MOST_SCENE_CHANNELS = MOST_IMAGE_CHANNELS + MOST_SOURCES
 };
 
-struct band {
+/* An image, or the mask inside one. */
+struct nlsar_source {
+    struct page page;
+    struct reader *reader;
+    bool is_inner_mask; /* the reader is an earlier source's */
+};
+
+/* What GDAL calls a band. */
+struct nlsar_channel {
     int source, index;
-    struct label label;
+    struct nlsar_label label;
     double scale, offset; /* the value is scale * sample + offset */
     bool has_nodata;
     double nodata;
     bool is_mask; /* a zero says that the pixel has no data */
 };
 
-struct scene {
-    const char *name;
+/* Starts zeroed, but for its name. */
+struct nlsar_scene {
+    const char *name;                   /* for messages */
+    bool has_two_files, has_phase_file; /* of an interferometric pair */
     int width, height;
     size_t page_count;
-    bool is_folder, has_two_files;
-    int source_count, band_count;
-    struct source sources[MOST_SOURCES];
-    struct band bands[MOST_BANDS];
+    int source_count, channel_count;
+    struct nlsar_source sources[MOST_SOURCES];
+    struct nlsar_channel channels[MOST_SCENE_CHANNELS];
 };
 
-/* Close the scene even if this fails. */
-int scene_open(struct scene *scene, struct task *task, const struct request *request);
-void scene_close(struct scene *scene);
+/* These take over the reader, and fail if it is NULL. The first returns the image's channels, for
+ * the caller to label, or NULL. */
+struct nlsar_channel *nlsar_scene_add_image(struct nlsar_scene *scene, struct reader *reader);
+int nlsar_scene_add_mask(struct nlsar_scene *scene, struct reader *reader);
+
+void nlsar_scene_close(struct nlsar_scene *scene);
 
 /* Threads may call this at once. */
-int source_read(struct source *source, size_t page, struct region region, void *samples);
+int nlsar_source_read(const struct nlsar_source *source, size_t page, struct region region,
+                      void *samples);
 
 #endif

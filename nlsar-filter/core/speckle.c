@@ -37,7 +37,7 @@ struct generator {
     float *white[2], *smeared;
 };
 
-double speckle_area(const struct speckle *speckle, const int spacing[2])
+double nlsar_speckle_area(const struct nlsar_speckle *speckle, const int spacing[2])
 {
     double area = 1;
     for (int axis = 0; axis < 2; axis++) {
@@ -131,8 +131,8 @@ static double last_weight(double looks)
     return looks > n ? (n - sqrt(n * looks * (n + 1 - looks))) / (looks - 1) : 0;
 }
 
-int speckle_simulate(const struct speckle *speckle, int channels, int side, struct planes planes,
-                     float *samples)
+int nlsar_speckle_simulate(const struct nlsar_speckle *speckle, int channels, int side,
+                           struct planes planes, float *samples)
 {
     const int padded = side + 2 * LONGEST_HALF, size = padded * padded;
     float *memory = allocate(NULL, (size_t)(3 + 2 * channels) * size, sizeof *memory);

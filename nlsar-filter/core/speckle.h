@@ -7,16 +7,16 @@
 #define MOST_LOOKS 1000.0
 #define MOST_CORRELATION 0.9
 
-struct speckle {
+struct nlsar_speckle {
     double looks;          /* mean^2 / variance of the intensity; 1 to MOST_LOOKS */
     double correlation[2]; /* of neighbouring intensities along x and y; 0 to MOST_CORRELATION */
 };
 
 /* How many pixels, `spacing` apart along x and y, make one independent look. */
-double speckle_area(const struct speckle *speckle, const int spacing[2]);
+double nlsar_speckle_area(const struct nlsar_speckle *speckle, const int spacing[2]);
 
 /* Fills the planes' first `side` rows and columns, always alike, with a mean intensity of 1. */
-int speckle_simulate(const struct speckle *speckle, int channels, int side, struct planes planes,
-                     float *samples);
+int nlsar_speckle_simulate(const struct nlsar_speckle *speckle, int channels, int side,
+                           struct planes planes, float *samples);
 
 #endif

@@ -1,12 +1,14 @@
-/* survey.c: a first look at a scene, through windows spread evenly over all its pages. */
+/* survey.c: a scene's brightness and speckle, from windows spread evenly over all its pages. */
 #include "survey.h"
 
 #include "base/parallel.h"
+#include "base/report.h"
 #include "base/util.h"
 #include "blocks.h"
 
 #include <float.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
@@ -19,14 +21,14 @@ enum {
 };
 
 struct survey {
-    struct scene *scene;
-    const struct contents *contents;
+    const struct nlsar_scene *scene;
+    const struct nlsar_contents *contents;
     struct region region;
     int width, height, blocks_across; /* of a window */
     int across, down, pages;          /* how many windows */
     size_t block_count;               /* of each layer */
-    struct block *blocks;
-    atomic_long positives[MOST_BANDS], negatives[MOST_BANDS];
+    struct nlsar_block *blocks;
+    atomic_long positives[MOST_LAYERS], negatives[MOST_LAYERS];
 };
 
 /* What one thread works in. */
@@ -43,19 +45,20 @@ static int spread(int index, int count, int last)
     return count > 1 ? (int)((int64_t)index * last / (count - 1)) : last / 2;
 }
 
-static void add_part(struct window *window, const struct survey *survey, const struct part *part)
+static void add_part(struct window *window, const struct survey *survey,
+                     const struct nlsar_part *part)
 {
-    const struct band *band = part->band;
-    const struct page *page = &survey->scene->sources[band->source].page;
+    const struct nlsar_channel *channel = part->channel;
+    const struct page *page = &survey->scene->sources[channel->source].page;
     const size_t stride = (size_t)page->channels << sample_info[page->type].is_complex;
-    const float nodata = (float)part_nodata(survey->contents, part);
+    const float nodata = (float)nlsar_part_nodata(survey->contents, part);
     const double weight = part->action == ACTION_MASK ? 0 : part->weight;
     for (int i = 0; i < window->size; i++) {
         const double sample =
-            sample_value(window->samples[band->source], page->type, i * stride + part->number);
+            sample_value(window->samples[channel->source], page->type, i * stride + part->number);
         double *value = &window->values[i][part->plane];
         *value = (part->action == ACTION_SET ? 0 : *value) +
-                 weight * (band->scale * sample + band->offset);
+                 weight * (channel->scale * sample + channel->offset);
         if ((float)sample == nodata || !isfinite(sample))
             *value = NAN;
     }
@@ -63,10 +66,10 @@ static void add_part(struct window *window, const struct survey *survey, const s
 
 static void find_intensities(struct window *window, struct survey *survey, int layer)
 {
-    const struct contents *contents = survey->contents;
+    const struct nlsar_contents *contents = survey->contents;
     const enum form form = contents->forms[layer];
-    for (const struct part *part = contents->parts; part < contents->parts + contents->part_count;
-         part++)
+    for (const struct nlsar_part *part = contents->parts;
+         part < contents->parts + contents->part_count; part++)
         if ((part->layer == layer || part->layer == EVERY_LAYER) && part->action != ACTION_COPY &&
             part->plane < (form == FORM_COMPLEX ? 2 : 1) * contents->channels)
             add_part(window, survey, part);
@@ -88,10 +91,10 @@ static void find_intensities(struct window *window, struct survey *survey, int l
     survey->negatives[layer] += negatives;
 }
 
-static int look_through(void *context, size_t number)
+static int measure_window(void *context, size_t number)
 {
     struct survey *survey = context;
-    struct scene *scene = survey->scene;
+    const struct nlsar_scene *scene = survey->scene;
     const int index = (int)number, width = survey->width, height = survey->height;
     const int page =
         spread(index / survey->across / survey->down, survey->pages, (int)scene->page_count - 1);
@@ -109,17 +112,18 @@ static int look_through(void *context, size_t number)
     for (int i = 0; i < scene->source_count && status == 0; i++) {
         window->samples[i] =
             allocate(scene->name, (size_t)window->size, pixel_bytes(&scene->sources[i].page));
-        status = window->samples[i]
-                     ? source_read(&scene->sources[i], (size_t)page, region, window->samples[i])
-                     : -1;
+        status = window->samples[i] ? nlsar_source_read(&scene->sources[i], (size_t)page, region,
+                                                        window->samples[i])
+                                    : -1;
     }
     const int side = MIN(width, BLOCK_SIDE);
     for (int layer = 0; layer < survey->contents->layer_count && status == 0; layer++) {
         find_intensities(window, survey, layer);
         for (int i = 0; i < survey->blocks_across; i++)
             survey->blocks[layer * survey->block_count + number * survey->blocks_across + i] =
-                block_measure(window->intensities + spread(i, survey->blocks_across, width - side),
-                              width, side, height, survey->contents->channels);
+                nlsar_block_measure(window->intensities +
+                                        spread(i, survey->blocks_across, width - side),
+                                    width, side, height, survey->contents->channels);
     }
     for (int i = 0; i < scene->source_count; i++)
         free(window->samples[i]);
@@ -141,9 +145,9 @@ static int check_signs(const struct survey *survey)
     return 0;
 }
 
-static int survey_region(struct findings *findings, struct scene *scene,
-                         const struct contents *contents, struct region region, int most_windows,
-                         bool takes_all)
+static int survey_region(struct nlsar_statistics *statistics, const struct nlsar_scene *scene,
+                         const struct nlsar_contents *contents, struct region region,
+                         int most_windows, bool is_training_area)
 {
     struct survey survey = { .scene = scene,
                              .contents = contents,
@@ -161,48 +165,49 @@ static int survey_region(struct findings *findings, struct scene *scene,
                              sizeof *survey.blocks);
     const int threads = MIN(DIV_UP(windows, WINDOWS_PER_THREAD), processor_count());
     const bool failed = !survey.blocks ||
-                        parallel_for((size_t)windows, threads, look_through, &survey) ||
+                        parallel_for((size_t)windows, threads, measure_window, &survey) ||
                         check_signs(&survey);
     for (int layer = 0; layer < contents->layer_count && !failed; layer++)
-        blocks_conclude(&findings[layer], survey.blocks + layer * survey.block_count,
-                        survey.block_count, contents->channels, takes_all);
+        nlsar_blocks_summarise(&statistics[layer], survey.blocks + layer * survey.block_count,
+                               survey.block_count, contents->channels, is_training_area);
     free(survey.blocks);
     return failed ? -1 : 0;
 }
 
-static int survey_training_area(struct findings *findings, struct scene *scene,
-                                const struct contents *contents, struct region train)
+static int survey_training_area(struct nlsar_statistics *statistics,
+                                const struct nlsar_scene *scene,
+                                const struct nlsar_contents *contents, struct region train)
 {
     if (train.width > scene->width - train.x || train.height > scene->height - train.y)
         return fail(scene->name,
                     "--train reaches past its %dx%d pixels; give X,Y,W,H from 0 at the top left",
                     scene->width, scene->height);
-    struct findings inside[MOST_BANDS];
+    struct nlsar_statistics inside[MOST_LAYERS];
     if (survey_region(inside, scene, contents, train, FEW_WINDOWS, true))
         return -1;
     for (int layer = 0; layer < contents->layer_count; layer++) {
         if (inside[layer].area == 0)
             return fail(scene->name,
                         "the --train area is constant or has gaps; choose plain speckle");
-        findings[layer].area = inside[layer].area;
-        findings[layer].speckle = inside[layer].speckle;
+        statistics[layer].area = inside[layer].area;
+        statistics[layer].speckle = inside[layer].speckle;
     }
     return 0;
 }
 
-int survey_scene(struct findings *findings, struct scene *scene, const struct contents *contents,
-                 struct region train)
+int nlsar_survey_scene(struct nlsar_statistics *statistics, const struct nlsar_scene *scene,
+                       const struct nlsar_contents *contents, struct region train)
 {
     const struct region all = { 0, 0, scene->width, scene->height };
-    if (survey_region(findings, scene, contents, all, FEW_WINDOWS, false))
+    if (survey_region(statistics, scene, contents, all, FEW_WINDOWS, false))
         return -1;
     bool is_enough = true;
     for (int layer = 0; layer < contents->layer_count; layer++)
-        is_enough &= findings[layer].area > 0;
+        is_enough &= statistics[layer].area > 0;
     const bool is_large = (double)all.width * all.height * (double)scene->page_count >
                           FEW_WINDOWS * WINDOW_SIZE / 2.0;
     if (!is_enough && is_large &&
-        survey_region(findings, scene, contents, all, MANY_WINDOWS, false))
+        survey_region(statistics, scene, contents, all, MANY_WINDOWS, false))
         return -1;
-    return train.width ? survey_training_area(findings, scene, contents, train) : 0;
+    return train.width ? survey_training_area(statistics, scene, contents, train) : 0;
 }

@@ -14,17 +14,17 @@ enum {
 #define PILOT_RANGE 3.5      /* units at which the weights of a second pass end */
 
 /* By Wilson and Hilferty's approximation. */
-double gamma_quantile(double shape, double z)
+double nlsar_gamma_quantile(double shape, double z)
 {
     return pow(fmax(1 - 1 / (9 * shape) + z / (3 * sqrt(shape)), 0), 3);
 }
 
-double table_weight(double fraction, const float falloffs[2])
+double nlsar_table_weight(double fraction, const float falloffs[2])
 {
     double z = 0;
     for (int round = 0; round < 24; round++)
         z += ldexp(erfc(-z / M_SQRT2) / 2 < fraction ? 8 : -8, -round);
-    const double excess = gamma_quantile(DEGREES / 2.0, z) - 1;
+    const double excess = nlsar_gamma_quantile(DEGREES / 2.0, z) - 1;
     return fraction < 1 ? exp(-falloffs[excess > 0] * fabs(excess)) : 0;
 }
 
@@ -36,7 +36,7 @@ static void join_knots(struct table *table, const double weights[KNOTS])
     }
 }
 
-double tables_add_up(uint32_t *distances, struct planes planes)
+double nlsar_tables_add_up(uint32_t *distances, struct planes planes)
 {
     uint64_t total = 0;
     for (int i = 0; i < TRAINING_DIRECTIONS; i++)
@@ -57,8 +57,8 @@ static uint32_t patch_sum(const uint32_t *corner, int pitch, int patch)
     return corner[patch * pitch + patch] - corner[patch * pitch] - corner[patch] + corner[0];
 }
 
-void table_fit(struct table *table, const uint32_t *sums, struct planes planes, int patch,
-               double mean, const float falloffs[2])
+void nlsar_table_fit(struct table *table, const uint32_t *sums, struct planes planes, int patch,
+                     double mean, const float falloffs[2])
 {
     const double width = 16 * mean * patch * patch / BINS, per_width = 1 / width;
     double below[BINS + 1] = { 0 }; /* the fraction under the start of each bin */
@@ -85,7 +85,7 @@ void table_fit(struct table *table, const uint32_t *sums, struct planes planes, 
         const double at = fmax(top + (i - PEAK_KNOT) * steps[i > PEAK_KNOT], 0);
         const int bin = (int)at;
         weights[i] =
-            table_weight(below[bin] + (at - bin) * (below[bin + 1] - below[bin]), falloffs);
+            nlsar_table_weight(below[bin] + (at - bin) * (below[bin + 1] - below[bin]), falloffs);
     }
     *table = (struct table){ .peak = (float)(top * width),
                              .below = (float)(per_width / steps[0]),
@@ -95,7 +95,7 @@ void table_fit(struct table *table, const uint32_t *sums, struct planes planes, 
 
 /* A pilot holds little noise, so the more alike, the better: the weight is
  * 2 exp(-(distance / unit)^1.5). The pixel itself, which has shaped the pilot, counts half. */
-void table_for_pilot(struct table *table, double unit)
+void nlsar_table_for_pilot(struct table *table, double unit)
 {
     const double step = PILOT_RANGE / (KNOTS - 1 - PEAK_KNOT);
     double weights[KNOTS] = { 0 };

@@ -10,19 +10,19 @@
 enum { TRAINING_SIDE = 160, TRAINING_DIRECTIONS = 4 };
 
 /* The quantile, over the mean, of a gamma law at z standard deviations. */
-double gamma_quantile(double shape, double z);
+double nlsar_gamma_quantile(double shape, double z);
 
 /* The weight of a distance that `fraction` of those between patches of pure speckle lie below. */
-double table_weight(double fraction, const float falloffs[2]);
+double nlsar_table_weight(double fraction, const float falloffs[2]);
 
 /* Turns the planes of dissimilarities into summed-area tables, and returns their mean. */
-double tables_add_up(uint32_t *distances, struct planes planes);
+double nlsar_tables_add_up(uint32_t *distances, struct planes planes);
 
 /* From those `sums` and their `mean`, for patches of side `patch`. */
-void table_fit(struct table *table, const uint32_t *sums, struct planes planes, int patch,
-               double mean, const float falloffs[2]);
+void nlsar_table_fit(struct table *table, const uint32_t *sums, struct planes planes, int patch,
+                     double mean, const float falloffs[2]);
 
 /* For a second pass, whose weights fall with the distance in this unit. */
-void table_for_pilot(struct table *table, double unit);
+void nlsar_table_for_pilot(struct table *table, double unit);
 
 #endif

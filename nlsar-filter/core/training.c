@@ -34,17 +34,17 @@ static void list_offsets(struct sweep *sweep, int radius, const int spacing[2])
     }
 }
 
-static int compare_speckle(const struct recipe *recipe, struct queue *queue,
-                           struct scratch *scratch, const struct tile *tile, int scale)
+static int compare_speckle(const struct nlsar_trained_method *trained, struct queue *queue,
+                           struct nlsar_scratch *scratch, const struct nlsar_tile *tile, int scale)
 {
     static const int directions[TRAINING_DIRECTIONS][2] = {
         { 1, 0 }, { 0, 1 }, { 1, 1 }, { -1, 1 }
     };
-    if (tile_enqueue_guide(queue, scratch, recipe, tile, APART, scale, 0))
+    if (nlsar_tile_enqueue_guide(queue, scratch, trained, tile, APART, scale, 0))
         return -1;
     for (int i = 0; i < TRAINING_DIRECTIONS; i++) {
         const int step = APART * (directions[i][0] + directions[i][1] * tile->planes.pitch);
-        if (LAUNCH(queue, guide_program(queue->device, &recipe->method), "compare",
+        if (LAUNCH(queue, nlsar_guide_program(queue->device, &trained->method), "compare",
                    row_grid(queue->device, TRAINING_SIDE, TRAINING_SIDE, 1),
                    ARG(scratch->guide.memory), ARG(tile->planes), ARG(tile->core), ARG(step),
                    ARG(tile->estimate->memory), ARG(i)))
@@ -56,28 +56,28 @@ static int compare_speckle(const struct recipe *recipe, struct queue *queue,
     return queue_finish(queue);
 }
 
-static void fit_sweep(struct sweep *sweep, const struct recipe *recipe, const struct pass *pass,
-                      const struct tile *tile)
+static void fit_sweep(struct sweep *sweep, const struct nlsar_trained_method *trained,
+                      const struct nlsar_pass *pass, const struct nlsar_tile *tile)
 {
-    const struct method *method = &recipe->method;
-    const double looks = recipe->speckle.looks;
+    const struct nlsar_method *method = &trained->method;
+    const double looks = trained->speckle.looks;
     uint32_t *sums = (uint32_t *)tile->estimate->host + HALO * tile->planes.pitch + HALO;
-    const double mean = tables_add_up(sums, tile->planes);
-    *sweep =
-        (struct sweep){ .unknown = (int)(pass->pilot_share > 0 ? pass->leniency * mean / 2 : mean),
-                        .speckle_variance = (float)(pass->tolerance / looks),
-                        .outlier =
-                            method->keeps_targets ? (float)gamma_quantile(looks, RARE) : INFINITY,
-                        .squarings = pass->squarings,
-                        .reach = window_reach(method, pass) };
+    const double mean = nlsar_tables_add_up(sums, tile->planes);
+    *sweep = (struct sweep){
+        .unknown = (int)(pass->pilot_share > 0 ? pass->distance_unit * mean / 2 : mean),
+        .speckle_variance = (float)(pass->tolerance / looks),
+        .outlier = method->keeps_targets ? (float)nlsar_gamma_quantile(looks, RARE) : INFINITY,
+        .squarings = pass->squarings,
+        .reach = nlsar_window_reach(method, pass)
+    };
     list_offsets(sweep, pass->radius, method->spacing);
     for (int i = 0; i < pass->patches.count; i++) {
         const int patch = pass->patches.values[i];
         sweep->halves[i] = patch / 2;
         if (pass->pilot_share > 0)
-            table_for_pilot(&sweep->tables[i], pass->leniency * mean * patch * patch);
+            nlsar_table_for_pilot(&sweep->tables[i], pass->distance_unit * mean * patch * patch);
         else
-            table_fit(&sweep->tables[i], sums, tile->planes, patch, mean, method->falloffs);
+            nlsar_table_fit(&sweep->tables[i], sums, tile->planes, patch, mean, method->falloffs);
     }
 }
 
@@ -92,57 +92,60 @@ static void drop_coherence(struct planes planes, float *samples)
     }
 }
 
-static int train(struct recipe *recipe, struct queue *queue, struct scratch *scratch)
+static int train(struct nlsar_trained_method *trained, struct queue *queue,
+                 struct nlsar_scratch *scratch)
 {
-    const struct method *method = &recipe->method;
-    struct tile tile = { .samples = &scratch->speckle, .estimate = &scratch->distances };
-    tile_lay_out(&tile, TRAINING_SIDE, TRAINING_SIDE, HALO);
+    const struct nlsar_method *method = &trained->method;
+    struct nlsar_tile tile = { .samples = &scratch->speckle, .estimate = &scratch->distances };
+    nlsar_tile_lay_out(&tile, TRAINING_SIDE, TRAINING_SIDE, HALO);
     const size_t plane_bytes = sizeof(cl_float) * tile.planes.size;
     const size_t sample_bytes = plane_bytes * method->channels * method->channels;
-    if (buffer_reserve_shared(queue, &recipe->sweeps, MOST_SWEEPS * sizeof(struct sweep)) ||
+    if (buffer_reserve_shared(queue, &trained->sweeps, MOST_SWEEPS * sizeof(struct sweep)) ||
         buffer_reserve_shared(queue, tile.samples, sample_bytes) ||
         buffer_reserve_shared(queue, tile.estimate, TRAINING_DIRECTIONS * plane_bytes) ||
-        speckle_simulate(&recipe->speckle, method->channels, TRAINING_SIDE + 2 * HALO, tile.planes,
-                         tile.samples->host))
+        nlsar_speckle_simulate(&trained->speckle, method->channels, TRAINING_SIDE + 2 * HALO,
+                               tile.planes, tile.samples->host))
         return -1;
-    if (method->has_rank_one && method->channels == 2 && recipe->speckle.looks > 1)
+    if (method->has_rank_one && method->channels == 2 && trained->speckle.looks > 1)
         drop_coherence(tile.planes, tile.samples->host);
     if (buffer_upload(queue, tile.samples, sample_bytes) ||
-        tile_enqueue_no_fringes(queue, scratch, &tile))
+        nlsar_tile_enqueue_no_fringes(queue, scratch, &tile))
         return -1;
-    struct sweep *sweep = recipe->sweeps.host;
-    for (const struct pass *pass = method->passes; pass < method->passes + method->pass_count;
+    struct sweep *sweep = trained->sweeps.host;
+    for (const struct nlsar_pass *pass = method->passes; pass < method->passes + method->pass_count;
          pass++)
         for (int i = 0; i < pass->scales.count; i++, sweep++) {
-            if (compare_speckle(recipe, queue, scratch, &tile, pass->scales.values[i]))
+            if (compare_speckle(trained, queue, scratch, &tile, pass->scales.values[i]))
                 return -1;
-            fit_sweep(sweep, recipe, pass, &tile);
+            fit_sweep(sweep, trained, pass, &tile);
             sweep->is_first = i == 0;
         }
-    return buffer_upload(queue, &recipe->sweeps, recipe->sweeps.size) ? -1 : queue_finish(queue);
+    return buffer_upload(queue, &trained->sweeps, trained->sweeps.size) ? -1 : queue_finish(queue);
 }
 
-static bool serves(const struct recipe *recipe, const struct method *method,
-                   const struct speckle *speckle)
+static bool is_trained_for(const struct nlsar_trained_method *trained,
+                           const struct nlsar_method *method, const struct nlsar_speckle *speckle)
 {
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c) */
-    return memcmp(&recipe->method, method, sizeof *method) == 0 &&
-           recipe->speckle.looks == speckle->looks &&
-           recipe->speckle.correlation[0] == speckle->correlation[0] &&
-           recipe->speckle.correlation[1] == speckle->correlation[1];
+    return memcmp(&trained->method, method, sizeof *method) == 0 &&
+           trained->speckle.looks == speckle->looks &&
+           trained->speckle.correlation[0] == speckle->correlation[0] &&
+           trained->speckle.correlation[1] == speckle->correlation[1];
 }
 
-const struct recipe *recipe_get(struct queue *queue, struct scratch *scratch,
-                                const struct method *method, const struct speckle *speckle)
+const struct nlsar_trained_method *nlsar_train(struct queue *queue, struct nlsar_scratch *scratch,
+                                               const struct nlsar_method *method,
+                                               const struct nlsar_speckle *speckle)
 {
-    for (int i = 0; i < KEPT_RECIPES; i++)
-        if (serves(&scratch->recipes[i], method, speckle))
-            return &scratch->recipes[i];
-    struct recipe *recipe = &scratch->recipes[scratch->recipes_trained++ % KEPT_RECIPES];
-    recipe->method = *method;
-    recipe->speckle = *speckle;
-    if (queue_finish(queue) == 0 && train(recipe, queue, scratch) == 0)
-        return recipe;
-    recipe->speckle.looks = 0;
+    for (int i = 0; i < KEPT_METHODS; i++)
+        if (is_trained_for(&scratch->trained[i], method, speckle))
+            return &scratch->trained[i];
+    struct nlsar_trained_method *trained =
+        &scratch->trained[scratch->trained_count++ % KEPT_METHODS];
+    trained->method = *method;
+    trained->speckle = *speckle;
+    if (queue_finish(queue) == 0 && train(trained, queue, scratch) == 0)
+        return trained;
+    trained->speckle.looks = 0;
     return NULL;
 }

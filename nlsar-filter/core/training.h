@@ -6,7 +6,8 @@
 
 /* The method with tables for this speckle, trained now unless the scratch still has them. It stays
  * valid until the next call. */
-const struct recipe *recipe_get(struct queue *queue, struct scratch *scratch,
-                                const struct method *method, const struct speckle *speckle);
+const struct nlsar_trained_method *nlsar_train(struct queue *queue, struct nlsar_scratch *scratch,
+                                               const struct nlsar_method *method,
+                                               const struct nlsar_speckle *speckle);
 
 #endif

@@ -4,8 +4,8 @@
 #include "matrix.cl"
 #include "planes.cl"
 
-#define ABSURD 1e15f /* times the typical intensity; its square fits a float */
-#define ABSURD_DB 150
+#define LARGEST_VALUE 1e15f /* times the typical intensity; its square fits a float */
+#define LARGEST_DB 150
 #define MOST_NEGATIVE -1e2f /* that subtracting thermal noise can leave */
 #define DB_PER_DOUBLING 3.0103f
 
@@ -17,7 +17,7 @@ enum { HAS_DATA, IS_ZERO, IS_GAP };
 INLINE floats intensity_of(floats value, int form)
 {
     if (form == FORM_DB)
-        return value < -ABSURD_DB ? (floats)NAN : exp2(value * (1 / DB_PER_DOUBLING));
+        return value < -LARGEST_DB ? (floats)NAN : exp2(value * (1 / DB_PER_DOUBLING));
     if (form == FORM_AMPLITUDE)
         return value < 0 ? (floats)NAN : value * value;
     return value < MOST_NEGATIVE ? (floats)NAN : value < 0 ? (floats)FLT_MIN : value;
@@ -67,7 +67,7 @@ __kernel void form_matrices(SOURCE values, struct planes planes, struct area are
         floats size = 0;
         FOR_ELEMENTS (i)
             size += magnitude(m.at[i]);
-        gap = (gap < 0) | (size < ABSURD) ? gap : (floats)GAP_NOT_FINITE;
+        gap = (gap < 0) | (size < LARGEST_VALUE) ? gap : (floats)GAP_NOT_FINITE;
         FOR_ELEMENTS (i)
             FLOATS_AT(samples + at + i * planes.size) = gap < 0 ? (i ? (floats)0 : gap) : m.at[i];
         const floats power = coding.is_pair ? LESSER(m.at[0], m.at[CHANNELS - 1]) : size;
@@ -144,8 +144,8 @@ INLINE struct matrix made_definite(struct matrix m)
 #endif
 
 /* In place. A pair leaves reflectivity, phase and coherence; the last plane becomes looks. */
-__kernel void express(__global float *estimate, struct planes planes, struct area area,
-                      struct coding coding)
+__kernel void convert_matrices(__global float *estimate, struct planes planes, struct area area,
+                               struct coding coding)
 {
     ALONG_ROW (x, area.width, LANES) {
         __global float *pixel = estimate + row_start(planes, area) + x;
@@ -171,6 +171,6 @@ __kernel void express(__global float *estimate, struct planes planes, struct are
         FOR_ELEMENTS (i)
             FLOATS_AT(pixel + i * planes.size) = m.at[i];
         pixel += ELEMENTS * planes.size;
-        FLOATS_AT(pixel) = coding.looks + coding.worth * (FLOATS_AT(pixel) - 1);
+        FLOATS_AT(pixel) = coding.looks + coding.neighbour_looks * (FLOATS_AT(pixel) - 1);
     }
 }

@@ -45,15 +45,16 @@ INLINE int place_of(struct block block, int x, int y)
 }
 
 /* From the pixel `at` to the one at sign * d. */
-INLINE struct turn turn_at(struct block block, struct shape shape, int at, int sign)
+INLINE struct phasor phasor_at(struct block block, struct shape shape, int at, int sign)
 {
-    return turn_between(block.fringes, block.planes.size, at, sign * shape.step, sign * shape.dx,
-                        sign * shape.dy);
+    return fringe_phasor(block.fringes, block.planes.size, at, sign * shape.step, sign * shape.dx,
+                         sign * shape.dy);
 }
 
-INLINE uints entry_at(struct block block, struct shape shape, int at, struct turn turn, int unknown)
+INLINE uints entry_at(struct block block, struct shape shape, int at, struct phasor phasor,
+                      int unknown)
 {
-    return as_uints(dissimilarity(block.guide, block.planes.size, at, shape.step, turn, unknown));
+    return as_uints(dissimilarity(block.guide, block.planes.size, at, shape.step, phasor, unknown));
 }
 
 /* `above` is in the table's row before the patch and `last` in its last row, both at its middle. */

@@ -32,26 +32,26 @@ INLINE void add_neighbour(struct sums *sums, floats weight, struct matrix neighb
 /* The weighted mean, pulled back to the pixel by the share of its variance that speckle does not
  * explain. That alone would halve a bright target that has one dark match, which is why a pixel
  * too bright to be the speckle of its matches gets no candidate from them. */
-INLINE void offer(struct blend *blend, const struct sums *sums, struct matrix own,
-                  __global const struct sweep *sweep)
+INLINE void add_candidate(struct blend *blend, const struct sums *sums, struct matrix own,
+                          __global const struct sweep *sweep)
 {
     const floats share = quotient(1, 1 + sums->weights); /* of the pixel itself */
     struct matrix mean;
     FOR_ELEMENTS (i)
         mean.at[i] = (sums->matrices.at[i] + own.at[i]) * share;
-    floats pull = 0, is_speckle = 1;
+    floats shrinkage = 0, is_speckle = 1;
     FOR_CHANNELS (i) {
         const floats square = mean.at[i] * mean.at[i];
         const floats variance = (sums->squares[i] + own.at[i] * own.at[i]) * share - square;
         const floats excess = variance - square * sweep->speckle_variance;
         const floats bias = excess > 1e-30f ? quotient(excess, variance) : (floats)0;
-        pull = GREATER(bias, pull);
+        shrinkage = GREATER(bias, shrinkage);
         is_speckle = own.at[i] * sums->weights > sweep->outlier * sums->matrices.at[i] ? (floats)0
                                                                                        : is_speckle;
     }
-    const floats rest = (1 - pull) * share;
-    const floats looks =
-        quotient(is_speckle, rest * rest * sums->squared_weights + (pull + rest) * (pull + rest));
+    const floats rest = (1 - shrinkage) * share;
+    const floats looks = quotient(is_speckle, rest * rest * sums->squared_weights +
+                                                  (shrinkage + rest) * (shrinkage + rest));
     floats weight = looks, kept = 1;
     UNROLL
     for (int i = 0; i < MOST_SQUARINGS; i++)
@@ -61,16 +61,16 @@ INLINE void offer(struct blend *blend, const struct sums *sums, struct matrix ow
         kept = 1 - weight;
     }
     FOR_ELEMENTS (i)
-        blend->matrix.at[i] =
-            kept * blend->matrix.at[i] + weight * ((1 - pull) * mean.at[i] + pull * own.at[i]);
+        blend->matrix.at[i] = kept * blend->matrix.at[i] +
+                              weight * ((1 - shrinkage) * mean.at[i] + shrinkage * own.at[i]);
     blend->looks = kept * blend->looks + weight * looks;
     blend->total = kept * blend->total + weight;
 }
 
 /* `planes` holds the blend. */
-INLINE_ON_GPU void offer_ring(const struct sums sums[PATCHES], SOURCE pixel, int plane_size,
-                              bool is_first, __global const struct sweep *sweep,
-                              __global float *planes)
+INLINE_ON_GPU void add_ring_candidates(const struct sums sums[PATCHES], SOURCE pixel,
+                                       int plane_size, bool is_first,
+                                       __global const struct sweep *sweep, __global float *planes)
 {
     const struct matrix own = matrix_at(pixel, plane_size);
     struct blend blend = { own, 1, 1 };
@@ -80,7 +80,7 @@ INLINE_ON_GPU void offer_ring(const struct sums sums[PATCHES], SOURCE pixel, int
                                 FLOATS_AT(planes + (ELEMENTS + 1) * plane_size) };
     UNROLL_ON_GPU
     for (int j = 0; j < PATCHES; j++)
-        offer(&blend, &sums[j], own, sweep);
+        add_candidate(&blend, &sums[j], own, sweep);
     FOR_ELEMENTS (i)
         FLOATS_AT(planes + i * plane_size) = blend.matrix.at[i];
     FLOATS_AT(planes + ELEMENTS * plane_size) = blend.looks;

@@ -2,7 +2,7 @@
  *
  * At each node of a grid it is the peak of the spectrum of the phase, in a block under a Hann
  * window. A peak that noise could have made, or one too near zero to tell from a step in the phase,
- * counts as no fringes. `waves` holds window(n) cos(2 pi k n / N) at [n][k], then the sines. */
+ * counts as no fringes. `dft_basis` holds window(n) cos(2 pi k n / N) at [n][k], then the sines. */
 #include "cl/lanes.h"
 #include "layout.h"
 
@@ -25,7 +25,7 @@ __kernel void take_phase(__global const float *samples, struct planes planes, in
 
 /* Work-item: along a row of spectra, N bins for each node. Blocks above each other share these. */
 __kernel void transform_rows(__global const float *phasors, struct planes planes,
-                             struct nodes nodes, __global const float *waves,
+                             struct nodes nodes, __global const float *dft_basis,
                              __global float *spectra)
 {
     const int y = get_global_id(1);
@@ -36,7 +36,8 @@ __kernel void transform_rows(__global const float *phasors, struct planes planes
         floats sums[4] = { 0, 0, 0, 0 };
         UNROLL_BY_4
         for (int n = 0; n < N; n++) {
-            const floats c = FLOATS_AT(waves + n * N + k), s = FLOATS_AT(waves + (N + n) * N + k);
+            const floats c = FLOATS_AT(dft_basis + n * N + k),
+                         s = FLOATS_AT(dft_basis + (N + n) * N + k);
             sums[0] += re[n] * c;
             sums[1] += im[n] * s;
             sums[2] += im[n] * c;
@@ -60,7 +61,7 @@ INLINE float refined(int bin, float before, float peak, float after)
 /* Work-group: one node. Its items share out the columns of the spectrum, and the first one then
  * picks the peak, with ties going to the lowest bin. Rows k and -k come from the same products. */
 __kernel void find_peaks(__global const float *spectra, struct nodes nodes,
-                         __global const float *waves, __global float2 *frequencies)
+                         __global const float *dft_basis, __global float2 *frequencies)
 {
     __local floats powers[N * N / LANES], tops[N / LANES], totals[N / LANES];
     const int stride = nodes.columns * 2 * N;
@@ -76,7 +77,7 @@ __kernel void find_peaks(__global const float *spectra, struct nodes nodes,
             floats sums[4] = { 0, 0, 0, 0 };
             UNROLL
             for (int n = 0; n < N; n++) {
-                const float c = waves[n * N + k], s = waves[(N + n) * N + k];
+                const float c = dft_basis[n * N + k], s = dft_basis[(N + n) * N + k];
                 sums[0] += re[n] * c;
                 sums[1] += im[n] * s;
                 sums[2] += im[n] * c;

@@ -5,8 +5,8 @@
 #include "planes.cl"
 
 #define DARKEST 1e-6f
-#define BRIGHTEST 1e9f     /* its cube is well inside a float's range */
-#define LEAST_VOLUME 1e-5f /* of a determinant over its diagonal's product; rounding blurs less */
+#define BRIGHTEST 1e9f          /* its cube is well inside a float's range */
+#define LEAST_DETERMINANT 1e-5f /* over its diagonal's product; above what rounding leaves */
 
 /* The Gaussian mean of the neighbours that have data. */
 INLINE struct matrix smoothed(SOURCE samples, SOURCE fringes, struct planes planes, int at,
@@ -17,9 +17,9 @@ INLINE struct matrix smoothed(SOURCE samples, SOURCE fringes, struct planes plan
     floats total = FLT_MIN;
     for (int dy = -half_side; dy <= half_side; dy++)
         for (int dx = -half_side; dx <= half_side; dx++) {
-            const struct turn turn = turn_between(fringes, planes.size, at, 0, dx, dy);
-            const struct matrix m =
-                turned_back(matrix_at(samples + at + dy * planes.pitch + dx, planes.size), turn);
+            const struct phasor phasor = fringe_phasor(fringes, planes.size, at, 0, dx, dy);
+            const struct matrix m = without_fringes(
+                matrix_at(samples + at + dy * planes.pitch + dx, planes.size), phasor);
             const floats tap = smoothing->taps[half_side + dx] * smoothing->taps[half_side + dy];
             const floats weight = m.at[0] < 0 ? (floats)0 : tap;
             total += weight;
@@ -41,7 +41,7 @@ __kernel void make_guide(SOURCE samples, SOURCE fringes, SOURCE pilot, struct pl
             FOR_ELEMENTS (i)
                 m.at[i] +=
                     smoothing.pilot_share * (FLOATS_AT(pilot + at + i * planes.size) - m.at[i]);
-        floats brightest = BRIGHTEST, least = LEAST_VOLUME;
+        floats brightest = BRIGHTEST, least = LEAST_DETERMINANT;
         FOR_CHANNELS (i)
             brightest = GREATER(m.at[i], brightest);
         FOR_ELEMENTS (i)
@@ -51,8 +51,8 @@ __kernel void make_guide(SOURCE samples, SOURCE fringes, SOURCE pilot, struct pl
             least *= m.at[i];
         }
         set_guide(guide, planes.size, at, m);
-        const floats volume = determinant(m);
-        const floats norm = quotient(1, sqrt((1 << CHANNELS) * GREATER(volume, least)));
+        const floats det = determinant(m);
+        const floats norm = quotient(1, sqrt((1 << CHANNELS) * GREATER(det, least)));
         FLOATS_AT(guide + at + ELEMENTS * planes.size) =
             FLOATS_AT(samples + at) < 0 ? (floats)0 : norm;
     }
@@ -65,7 +65,7 @@ __kernel void compare(SOURCE guide, struct planes planes, struct area area, int 
     ALONG_ROW (x, area.width, LANES) {
         const int at = row_start(planes, area) + x;
         INTS_AT(distances + plane * planes.size + at) =
-            dissimilarity(guide, planes.size, at, step, (struct turn){ 1, 0 }, 0);
+            dissimilarity(guide, planes.size, at, step, (struct phasor){ 1, 0 }, 0);
     }
 }
 
@@ -96,8 +96,8 @@ INLINE ints is_point_target(SOURCE pixel, struct planes planes)
 
 /* Divides the blend of matrices and of looks by its total weight, which is the last plane. A
  * `share` below 1 keeps the rest of the estimate that is there. */
-__kernel void conclude(SOURCE blend, SOURCE samples, struct planes planes, struct area area,
-                       float share, int keeps_targets, __global float *estimate)
+__kernel void normalise_blend(SOURCE blend, SOURCE samples, struct planes planes, struct area area,
+                              float share, int keeps_targets, __global float *estimate)
 {
     ALONG_ROW (x, area.width, LANES) {
         const int at = row_start(planes, area) + x;

@@ -60,16 +60,16 @@ struct stream {
 /* How planes of values become matrices and back. */
 struct coding {
     int form, is_pair;
-    int zero_run;       /* the shortest run of zeros that is a gap, or 0 */
-    float halves[2];    /* of a pair: each intensity's share in the reflectivity */
-    float looks, worth; /* of the pixel itself, and of each neighbour */
+    int zero_run;                 /* the shortest run of zeros that is a gap, or 0 */
+    float halves[2];              /* of a pair: each intensity's share in the reflectivity */
+    float looks, neighbour_looks; /* of the pixel itself, and those that a neighbour adds */
 };
 
 /* A quicklook's colour is the logarithm of a weighted sum of a matrix's planes. */
 struct palette {
     float weights[3][MOST_ELEMENTS]; /* a sum of 1 is black */
     float contrasts[3];              /* the share of full brightness for a doubling */
-    int colours, painted;            /* how many a pixel has; a bit for each that is to be set */
+    int colours, colour_bits;        /* how many a pixel has; a bit for each that is to be set */
     int is_pair, step;               /* every step-th pixel is shown */
 };
 

@@ -1,7 +1,7 @@
 /* matrix.cl: covariance matrices, and how unlike two of them are.
  *
  * The program is built for CHANNELS channels. With FRINGES, which needs two, the entry 12 of a
- * neighbour is turned back by the phase that the local fringes add on the way there. */
+ * neighbour is rotated back by the phase that the local fringes add on the way there. */
 #include "planes.cl"
 
 #define ELEMENTS (CHANNELS * CHANNELS)
@@ -73,17 +73,17 @@ INLINE floats determinant(struct matrix m)
 }
 
 /* The phase that fringes add between two pixels. */
-struct turn {
+struct phasor {
     floats cosine, sine;
 };
 
 /* From the pixel `at` to the one `step` floats and (dx, dy) pixels away. The polynomials are good
  * to 0.0003. */
-INLINE struct turn turn_between(SOURCE fringes, int plane_size, int at, int step, float dx,
-                                float dy)
+INLINE struct phasor fringe_phasor(SOURCE fringes, int plane_size, int at, int step, float dx,
+                                   float dy)
 {
     if (!FRINGES)
-        return (struct turn){ 1, 0 };
+        return (struct phasor){ 1, 0 };
 #if LANES == 1
     const float2 both = ((__global float2 *)fringes)[at] + ((__global float2 *)fringes)[at + step];
     const float turns = dx * both.x + dy * both.y;
@@ -94,27 +94,28 @@ INLINE struct turn turn_between(SOURCE fringes, int plane_size, int at, int step
         dy * (FLOATS_AT(fringes + plane_size) + FLOATS_AT(fringes + plane_size + step));
 #endif
 #if LANES == 1
-    return (struct turn){ native_cos(2 * M_PI_F * turns), native_sin(2 * M_PI_F * turns) };
+    return (struct phasor){ native_cos(2 * M_PI_F * turns), native_sin(2 * M_PI_F * turns) };
 #else
     const floats t = turns - (turns + 0x1.8p23f - 0x1.8p23f), u = t * t;
-    return (
-        struct turn){ 1 + u * (-19.733126f + u * (64.702847f + u * (u * 45.918177f - 82.558119f))),
-                      t * (6.278552f + u * (-41.091038f + u * (77.908656f - u * 56.036477f))) };
+    return (struct phasor){
+        1 + u * (-19.733126f + u * (64.702847f + u * (u * 45.918177f - 82.558119f))),
+        t * (6.278552f + u * (-41.091038f + u * (77.908656f - u * 56.036477f)))
+    };
 #endif
 }
 
-INLINE struct matrix turned_back(struct matrix m, struct turn turn)
+INLINE struct matrix without_fringes(struct matrix m, struct phasor phasor)
 {
 #if FRINGES
     const floats re = m.at[2], im = m.at[3];
-    m.at[2] = re * turn.cosine + im * turn.sine;
-    m.at[3] = im * turn.cosine - re * turn.sine;
+    m.at[2] = re * phasor.cosine + im * phasor.sine;
+    m.at[3] = im * phasor.cosine - re * phasor.sine;
 #endif
     return m;
 }
 
 /* In fixed point, for a value of 1 or more, to 0.04%. A float's own bits are its logarithm but for
- * a bulge between the powers of 2. */
+ * a smooth correction between the powers of 2. */
 INLINE ints binary_log(floats value)
 {
     const float unit = 1 << DISTANCE_BITS;
@@ -122,20 +123,21 @@ INLINE ints binary_log(floats value)
     return nearest_int(native_log2(value) * unit);
 #else
     const floats m = as_floats((as_ints(value) & 0x7fffff) | as_int(1.0f)) - 1;
-    const floats bulge =
+    const floats correction =
         m * (0.4421482f * unit +
              m * (-0.7020827f * unit + m * (0.3673493f * unit - m * (0.1078237f * unit))));
-    return (as_ints(value) >> (23 - DISTANCE_BITS)) - (127 << DISTANCE_BITS) + nearest_int(bulge);
+    return (as_ints(value) >> (23 - DISTANCE_BITS)) - (127 << DISTANCE_BITS) +
+           nearest_int(correction);
 #endif
 }
 
 /* log2 of det((A + B) / 2) / sqrt(det A det B), in fixed point, so that sums over patches are exact
  * in any order. It is at most 2^22, and so the largest patch's fits 31 bits. A guide's last plane
  * holds 1 / sqrt(det(2 A)), or 0 for a pixel with no data. */
-INLINE ints dissimilarity(SOURCE guide, int plane_size, int at, int step, struct turn turn,
+INLINE ints dissimilarity(SOURCE guide, int plane_size, int at, int step, struct phasor phasor,
                           int unknown)
 {
-    struct matrix sum = turned_back(guide_at(guide, plane_size, at + step), turn);
+    struct matrix sum = without_fringes(guide_at(guide, plane_size, at + step), phasor);
     const struct matrix own = guide_at(guide, plane_size, at);
     FOR_ELEMENTS (i)
         sum.at[i] += own.at[i];

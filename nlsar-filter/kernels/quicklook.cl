@@ -5,9 +5,9 @@
 #include "matrix.cl"
 #include "planes.cl"
 
-__kernel void paint(SOURCE estimate, SOURCE samples, struct planes planes, int first,
-                    struct palette palette, struct area shown, int picture_width,
-                    __global uchar *result, ulong start)
+__kernel void draw_quicklook(SOURCE estimate, SOURCE samples, struct planes planes, int first,
+                             struct palette palette, struct area shown, int picture_width,
+                             __global uchar *result, ulong start)
 {
     const int y = get_global_id(1);
     __global uchar *row =
@@ -15,10 +15,10 @@ __kernel void paint(SOURCE estimate, SOURCE samples, struct planes planes, int f
     ALONG_ROW (x, shown.width, LANES) {
         const int count = LESSER(shown.width - x, LANES);
         struct matrix m = { 0 };
-        floats is_lit = 0;
+        floats has_data = 0;
         for (int lane = 0; lane < count; lane++) {
             const int at = first + (y * planes.pitch + x + lane) * palette.step;
-            LANE(float, is_lit, lane) = samples[at] >= 0;
+            LANE(float, has_data, lane) = samples[at] >= 0;
             FOR_ELEMENTS (i)
                 LANE(float, m.at[i], lane) = estimate[at + i * planes.size];
         }
@@ -38,8 +38,8 @@ __kernel void paint(SOURCE estimate, SOURCE samples, struct planes planes, int f
                 level = (0.35f + 0.65f * level) * (1 - (length - along) / 2);
             }
 #endif
-            const ints byte = is_lit > 0 ? nearest_int(255 * level) : (ints)0;
-            for (int lane = 0; lane < count && palette.painted >> colour & 1; lane++)
+            const ints byte = has_data > 0 ? nearest_int(255 * level) : (ints)0;
+            for (int lane = 0; lane < count && palette.colour_bits >> colour & 1; lane++)
                 row[(x + lane) * palette.colours + colour] = LANE(int, byte, lane);
         }
     }

@@ -45,7 +45,7 @@ INLINE floats fitted(floats value, struct stream to)
 }
 
 /* A pixel with no data keeps the sample of `from`. If that has no stride, the output has other
- * bands than the input, and the kind of gap decides. */
+ * channels than the input, and the kind of gap decides. */
 __kernel void pack(SOURCE values, SOURCE samples, struct planes planes, struct area area,
                    __global const uchar *file, ulong start, struct stream from, struct area rows,
                    __global uchar *result, ulong result_start, struct stream to,

@@ -1,7 +1,7 @@
 /* sweep_cpu.cl: one walk over the search window on a CPU, for PATCHES sizes of patch at once.
  *
  * Work-item: a block of ITEM_WIDTH x ITEM_ROWS pixels, whose running sums it keeps. It takes a
- * batch of offsets down the block, a band of rows at a time. For each offset it weighs every pair
+ * batch of offsets down the block, a few rows at a time. For each offset it weighs every pair
  * of pixels once, and both pixels then gather that weight, with their sums in registers. Only the
  * rows that are still needed are kept, so that they stay in the cache. */
 #include "distances.cl"
@@ -11,7 +11,7 @@
 #include "weights.cl"
 
 #if !SCHEDULE_GPU
-#define BAND_ROWS 4
+#define STEP_ROWS 4
 #define PITCH ((ITEM_WIDTH + LARGEST_REACH + LARGEST_PATCH + CELL - 1) / CELL * CELL)
 #define BATCH_SPACE 98304 /* floats; one offset needs at most 42,000 */
 #define MOST_IN_BATCH 20
@@ -39,12 +39,12 @@ INLINE struct rows take_rows(float *space, int *used, int top, int count, int si
 
 #define ROW_FLOATS(pointer) (*(unaligned_floats *)(pointer))
 
-/* What is known of the pairs of a pixel and the one at an offset. A row of turns has the cosines
+/* What is known of the pairs of a pixel and the one at an offset. A row of phasors has the cosines
  * and then the sines, in the table's columns. A row of weights has each size of patch in turn, and
  * starts margin + 1 columns later. */
 struct pairs {
     struct shape shape;
-    struct rows table, turns, weights;
+    struct rows table, phasors, weights;
 };
 
 /* Returns how many floats they take. */
@@ -52,10 +52,10 @@ INLINE int lay_out_pairs(struct pairs *pairs, struct block block, __global const
                          float *space)
 {
     const struct shape shape = pairs->shape = shape_of(block, offset);
-    const int rows = BAND_ROWS + shape.dy;
+    const int rows = STEP_ROWS + shape.dy;
     int used = 0;
     pairs->table = take_rows(space, &used, shape.top, 2 * block.margin + 2, PITCH);
-    pairs->turns = take_rows(space, &used, shape.top, rows + block.margin, FRINGES * 2 * PITCH);
+    pairs->phasors = take_rows(space, &used, shape.top, rows + block.margin, FRINGES * 2 * PITCH);
     pairs->weights = take_rows(space, &used, shape.top, rows, PATCHES * PITCH);
     return used;
 }
@@ -85,15 +85,15 @@ INLINE void add_table_row(const struct pairs *pairs, struct block block, int y, 
     const struct shape shape = pairs->shape;
     const int at = place_of(block, shape.left, y);
     const float *above = row_at(pairs->table, y - 1);
-    float *row = row_at(pairs->table, y), *turns = row_at(pairs->turns, y);
+    float *row = row_at(pairs->table, y), *phasors = row_at(pairs->phasors, y);
     for (int x = 0; FRINGES && x < shape.width; x += LANES) {
-        const struct turn turn = turn_at(block, shape, at + x, 1);
-        ROW_FLOATS(turns + x) = turn.cosine;
-        ROW_FLOATS(turns + PITCH + x) = turn.sine;
+        const struct phasor phasor = phasor_at(block, shape, at + x, 1);
+        ROW_FLOATS(phasors + x) = phasor.cosine;
+        ROW_FLOATS(phasors + PITCH + x) = phasor.sine;
     }
     for (int x = 0; x < shape.width; x += LANES) {
-        const struct turn turn = { ROW_FLOATS(turns + x), ROW_FLOATS(turns + PITCH + x) };
-        ENTRIES_AT(row + x) = entry_at(block, shape, at + x, turn, unknown);
+        const struct phasor phasor = { ROW_FLOATS(phasors + x), ROW_FLOATS(phasors + PITCH + x) };
+        ENTRIES_AT(row + x) = entry_at(block, shape, at + x, phasor, unknown);
     }
     uints along = 0;
     for (int x = 0; x < shape.width; x += LANES) {
@@ -119,7 +119,7 @@ INLINE void weigh_row(const struct pairs *pairs, int margin, int y,
 }
 
 /* Makes the weights that the block's rows from `top` to before `bottom` still lack. */
-static __attribute__((noinline)) void weigh_band(const struct pairs *pairs,
+static __attribute__((noinline)) void weigh_rows(const struct pairs *pairs,
                                                  const struct block *block, int top, int bottom,
                                                  __global const struct sweep *sweep)
 {
@@ -136,7 +136,7 @@ static __attribute__((noinline)) void weigh_band(const struct pairs *pairs,
 
 /* Where the first pixel of a row finds one of its neighbours, and the pair that they make. */
 struct neighbour {
-    const float *weights, *turns;
+    const float *weights, *phasors;
     long at;
 };
 
@@ -146,7 +146,7 @@ INLINE struct neighbour neighbour_of(const struct pairs *pairs, const struct blo
     const struct shape shape = pairs->shape;
     const int column = -shape.left - (sign < 0) * shape.dx, row = y - (sign < 0) * shape.dy;
     return (struct neighbour){ row_at(pairs->weights, row) + column - block->margin - 1,
-                               row_at(pairs->turns, row) + column,
+                               row_at(pairs->phasors, row) + column,
                                place_of(*block, 0, y) + sign * shape.step };
 }
 
@@ -163,10 +163,10 @@ INLINE void gather(struct sums sums[PATCHES], int first, const struct neighbour 
     for (const struct neighbour *next = neighbours; next < neighbours + 2 * count;) {
         UNROLL
         for (int sign = 1; sign >= -1; sign -= 2, next++) {
-            const struct turn turn = { ROW_FLOATS(next->turns + x),
-                                       sign * ROW_FLOATS(next->turns + PITCH + x) };
+            const struct phasor phasor = { ROW_FLOATS(next->phasors + x),
+                                           sign * ROW_FLOATS(next->phasors + PITCH + x) };
             const struct matrix m =
-                turned_back(matrix_at(samples + x + next->at, plane_size), turn);
+                without_fringes(matrix_at(samples + x + next->at, plane_size), phasor);
             FOR_HELD(j)
             {
                 const floats weight = ROW_FLOATS(next->weights + j * PITCH + x);
@@ -212,15 +212,15 @@ walk(const struct block *block, __global const struct sweep *sweep, __global flo
         }
         const bool ends_ring = next + count == sweep->ring_ends[ring];
         for (int y = 0; y < block->height; y++) {
-            for (int i = 0; y % BAND_ROWS == 0 && i < count; i++)
-                weigh_band(batch + i, block, y, LESSER(y + BAND_ROWS, block->height), sweep);
+            for (int i = 0; y % STEP_ROWS == 0 && i < count; i++)
+                weigh_rows(batch + i, block, y, LESSER(y + STEP_ROWS, block->height), sweep);
             for (int x = 0; next == 0 && x < block->width; x += LANES)
                 FOR_PATCHES (j)
                     sums[y][x / LANES][j] = (struct sums){ 0 };
             gather_row(sums[y], batch, count, block, y);
             for (int x = 0, at = place_of(*block, 0, y); ends_ring && x < block->width; x += LANES)
-                offer_ring(sums[y][x / LANES], block->samples + at + x, block->planes.size,
-                           ring == 0 && sweep->is_first, sweep, blend + at + x);
+                add_ring_candidates(sums[y][x / LANES], block->samples + at + x, block->planes.size,
+                                    ring == 0 && sweep->is_first, sweep, blend + at + x);
         }
         ring += ends_ring;
     }

@@ -1,9 +1,9 @@
 /* sweep_gpu.cl: one walk over the search window on a GPU, for PATCHES sizes of patch at once.
  *
- * Work-group: a block of pixels, SPOTS for each item, which keeps their running sums in registers.
- * The group makes the tables of a few offsets at a time in local memory, and each pixel then weighs
- * its neighbours from them. The program is built for the HALVES of the patches' sides and the REACH
- * of the window, so that a patch's corners lie at constant distances from one address. */
+ * Work-group: a block of pixels, ITEM_PIXELS for each item, which keeps their running sums in
+ * registers. The group makes the tables of a few offsets at a time in local memory, and each pixel
+ * then weighs its neighbours from them. The program is built for the HALVES of the patches' sides
+ * and the REACH of the window, so that a patch's corners lie at fixed offsets from one address. */
 #include "distances.cl"
 #include "estimate.cl"
 #include "matrix.cl"
@@ -12,7 +12,7 @@
 
 #if SCHEDULE_GPU
 #define GROUP_ITEMS (GROUP_WIDTH * GROUP_ROWS)
-#define BLOCK_HEIGHT (SPOTS * GROUP_ROWS)
+#define BLOCK_HEIGHT (ITEM_PIXELS * GROUP_ROWS)
 #define EXTRA (REACH + 2 * MARGIN + 1)
 
 /* An odd number of fours, so that items that take a row each meet in no bank. */
@@ -49,7 +49,7 @@ INLINE void add_down(SHARED uint *tables, struct block block, __global const int
         *entry = 0;
 #pragma unroll 2
     for (int y = 0; y < rows; y++, at += way * block.planes.pitch) {
-        sum += way * entry_at(block, shape, at, turn_at(block, shape, at, 1), unknown);
+        sum += way * entry_at(block, shape, at, phasor_at(block, shape, at, 1), unknown);
         *(entry += way * PITCH) = sum;
     }
 }
@@ -73,28 +73,28 @@ INLINE void add_across(SHARED uint *tables, int count, int item)
 }
 
 /* Runs the statement that follows for each of an item's rows y in the block. */
-#define FOR_SPOTS(spot, y)                                                                         \
+#define FOR_ITEM_PIXELS(pixel, y)                                                                  \
     UNROLL                                                                                         \
-    for (int spot = 0, y = get_local_id(1); spot < SPOTS; spot++, y += GROUP_ROWS)
+    for (int pixel = 0, y = get_local_id(1); pixel < ITEM_PIXELS; pixel++, y += GROUP_ROWS)
 
 /* Adds the neighbours at d and -d of the item's pixels. */
-INLINE void gather(struct sums sums[SPOTS][PATCHES], const SHARED uint *table, struct block block,
-                   struct shape shape, const struct curve curves[PATCHES])
+INLINE void gather(struct sums sums[ITEM_PIXELS][PATCHES], const SHARED uint *table,
+                   struct block block, struct shape shape, const struct curve curves[PATCHES])
 {
     const int halves[PATCHES] = { HALVES }, x = get_local_id(0);
     NO_UNROLL /* it would spill registers */
     for (int sign = 1; sign >= -1; sign -= 2) {
-        FOR_SPOTS (spot, y) {
+        FOR_ITEM_PIXELS (pixel, y) {
             const int at = place_of(block, x, y);
             const SHARED uint *middle = table + (y - shape.top) * PITCH + x - shape.left;
-            const struct matrix neighbour =
-                turned_back(matrix_at(block.samples + at + sign * shape.step, block.planes.size),
-                            turn_at(block, shape, at, sign));
+            const struct matrix neighbour = without_fringes(
+                matrix_at(block.samples + at + sign * shape.step, block.planes.size),
+                phasor_at(block, shape, at, sign));
             FOR_PATCHES (j) {
                 const ints distance = patch_distance(middle - (halves[j] + 1) * PITCH,
                                                      middle + halves[j] * PITCH, halves[j]);
-                add_neighbour(&sums[spot][j], weight_of(distance, curves + j, neighbour.at[0] >= 0),
-                              neighbour);
+                add_neighbour(&sums[pixel][j],
+                              weight_of(distance, curves + j, neighbour.at[0] >= 0), neighbour);
             }
         }
         table -= shape.dy * PITCH + shape.dx;
@@ -117,7 +117,7 @@ sweep_window(SOURCE restrict samples, SOURCE restrict guide, SOURCE restrict fri
                                  corner,  GROUP_WIDTH, BLOCK_HEIGHT, MARGIN };
     if (item < PATCHES)
         weights[item] = sweep->tables[item];
-    struct sums sums[SPOTS][PATCHES] = { 0 };
+    struct sums sums[ITEM_PIXELS][PATCHES] = { 0 };
     /* One flat loop, since pocl takes minutes to compile barriers in nested ones. */
     for (int ring = 0, next = 0; ring < sweep->ring_count;) {
         const int count = LESSER(sweep->ring_ends[ring] - next, TABLES);
@@ -134,10 +134,10 @@ sweep_window(SOURCE restrict samples, SOURCE restrict guide, SOURCE restrict fri
             gather(sums, tables + i * TABLE_SIZE, block, shape_of(block, offsets + 2 * i), curves);
         next += count;
         if (next == sweep->ring_ends[ring]) {
-            FOR_SPOTS (spot, y) {
+            FOR_ITEM_PIXELS (pixel, y) {
                 const int at = place_of(block, get_local_id(0), y);
-                offer_ring(sums[spot], samples + at, planes.size, ring == 0 && sweep->is_first,
-                           sweep, blend + at);
+                add_ring_candidates(sums[pixel], samples + at, planes.size,
+                                    ring == 0 && sweep->is_first, sweep, blend + at);
             }
             ring++;
         }

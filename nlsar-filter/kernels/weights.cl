@@ -46,8 +46,8 @@ INLINE floats weight_of(ints distance, const struct curve *curve, bool has_data)
     const floats excess = to_floats(distance - curve->peak);
     const float start = has_data ? PEAK_KNOT * KNOT_STEP : FLT_MAX;
 #if LANES == 1
-    const float way = excess * curve->slope + (fabs(excess) * curve->bend + start);
-    const float position = fmin(fmax(way, 0.0f), 1.0f) * (KNOTS - 1);
+    const float unclamped = excess * curve->slope + (fabs(excess) * curve->bend + start);
+    const float position = fmin(fmax(unclamped, 0.0f), 1.0f) * (KNOTS - 1);
 #else
     floats position = excess * curve->slope + (magnitude(excess) * curve->bend + start);
     position = GREATER(position, (floats)0);

@@ -2,7 +2,6 @@
  * ENVI header of its first element. */
 #include "fuzz.h"
 #include "nlsar-filter/polsarpro.h"
-#include "nlsar-filter/request.h"
 #include "tests/unit/tiff_sample.h"
 
 #include <string.h>
@@ -17,9 +16,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const size_t first = feed ? (size_t)(feed - data) : size, second = first + (feed != NULL);
     save_file("config.txt", data, first);
     save_file("C11.bin.hdr", data + second, size - second);
-    struct scene scene = { .name = "folder" };
-    if (polsarpro_open(&scene, ".", &(struct request){ 0 }) == 0)
-        source_read(scene.sources, 0, (struct region){ 0, 0, scene.width, scene.height }, samples);
-    scene_close(&scene);
+    struct nlsar_scene scene = { .name = "folder" };
+    if (nlsar_polsarpro_open(&scene, ".") == 0)
+        nlsar_source_read(scene.sources, 0, (struct region){ 0, 0, scene.width, scene.height },
+                          samples);
+    nlsar_scene_close(&scene);
     return 0;
 }

@@ -23,19 +23,19 @@ static struct radar_pixel *pixel_at(const struct radar_image *image, int x, int 
 /* The block's corner is (left, top). */
 static void find_spectrum(const struct radar_image *image, int left, int top, double power[N][N])
 {
-    double complex rows[N][N] = { 0 }, waves[N][N];
+    double complex rows[N][N] = { 0 }, dft_basis[N][N];
     FOR_ENTRIES (k, n, N)
-        waves[k][n] = pow(sin(M_PI * (n + 0.5) / N), 2) * cexp(-2 * M_PI * I * k * n / N);
+        dft_basis[k][n] = pow(sin(M_PI * (n + 0.5) / N), 2) * cexp(-2 * M_PI * I * k * n / N);
     FOR_ENTRIES (y, x, N) {
         const struct radar_pixel *pixel = pixel_at(image, left + x, top + y);
         const double complex phasor = pixel ? pixel->at[0][1] / (cabs(pixel->at[0][1]) + 1e-15) : 0;
         for (int k = 0; k < N; k++)
-            rows[y][k] += phasor * waves[k][x];
+            rows[y][k] += phasor * dft_basis[k][x];
     }
     FOR_ENTRIES (l, k, N) {
         double complex sum = 0;
         for (int y = 0; y < N; y++)
-            sum += rows[y][k] * waves[l][y];
+            sum += rows[y][k] * dft_basis[l][y];
         power[l][k] = creal(sum * conj(sum));
     }
 }
@@ -46,8 +46,8 @@ static double refined(int bin, double before, double peak, double after)
     return ((bin < N / 2 ? bin : bin - N) + (fabs(shift) <= 0.5 ? shift : 0)) / N;
 }
 
-static void add_node(const struct recipe *recipe, const struct radar_image *image, int left,
-                     int top)
+static void add_node(const struct nlsar_trained_method *trained, const struct radar_image *image,
+                     int left, int top)
 {
     double power[N][N], mean = 0;
     find_spectrum(image, left, top, power);
@@ -59,10 +59,10 @@ static void add_node(const struct recipe *recipe, const struct radar_image *imag
             y = l;
         }
     }
-    const double peak = power[y][x], step = recipe->method.fringe_step;
+    const double peak = power[y][x], step = trained->method.fringe_step;
     const double f[2] = { refined(x, power[y][(x + N - 1) % N], peak, power[y][(x + 1) % N]),
                           refined(y, power[(y + N - 1) % N][x], peak, power[(y + 1) % N][x]) };
-    if (peak <= fringe_threshold(&recipe->speckle) * mean || hypot(f[0], f[1]) <= 1.0 / 64)
+    if (peak <= nlsar_fringe_threshold(&trained->speckle) * mean || hypot(f[0], f[1]) <= 1.0 / 64)
         return;
     FOR_ENTRIES (v, u, N) {
         struct radar_pixel *pixel = pixel_at(image, left + u, top + v);
@@ -74,8 +74,8 @@ static void add_node(const struct recipe *recipe, const struct radar_image *imag
 }
 
 /* The pixel `to` as it would be without the fringes between `from` and it, (dx, dy) further on. */
-static struct radar_pixel seen_from(const struct radar_pixel *from, struct radar_pixel to, int dx,
-                                    int dy)
+static struct radar_pixel without_fringes(const struct radar_pixel *from, struct radar_pixel to,
+                                          int dx, int dy)
 {
     const double turns = (dx * (from->frequency[0] + to.frequency[0]) +
                           dy * (from->frequency[1] + to.frequency[1])) /
@@ -100,7 +100,7 @@ static struct radar_pixel smoothed(const struct radar_image *image, int x, int y
             continue;
         struct radar_pixel other = *pixel_at(image, x + dx, y + dy);
         memcpy(other.frequency, own->frequency, sizeof other.frequency);
-        other = seen_from(own, other, dx, dy);
+        other = without_fringes(own, other, dx, dy);
         const double weight = exp(-M_PI * (dx * dx + dy * dy) / pow(scale / 2.0, 2));
         total += weight;
         FOR_ENTRIES (i, j, image->channels)
@@ -130,7 +130,7 @@ static double dissimilarity(const struct radar_image *guide, int x, int y, int d
     const struct radar_pixel *a = pixel_at(guide, x, y), *b = pixel_at(guide, x + dx, y + dy);
     if (!a || !b)
         return unknown;
-    struct radar_pixel mean = seen_from(a, *b, dx, dy);
+    struct radar_pixel mean = without_fringes(a, *b, dx, dy);
     FOR_ENTRIES (i, j, guide->channels)
         mean.at[i][j] = (mean.at[i][j] + a->at[i][j]) / 2;
     const int n = guide->channels;
@@ -148,9 +148,9 @@ static double weight_of(const struct table *table, double distance)
 
 /* The images of one sweep. `pairs` holds the dissimilarities of each pixel and its neighbour at one
  * offset, with a margin of LARGEST_PATCH. */
-struct walk {
-    const struct method *method;
-    const struct pass *pass;
+struct sweep_images {
+    const struct nlsar_method *method;
+    const struct nlsar_pass *pass;
     const struct sweep *sweep;
     const struct radar_image *input, *guide;
     double *pairs;
@@ -160,26 +160,26 @@ struct walk {
     } (*totals)[MOST_PATCHES];
 };
 
-static void add_offset(const struct walk *walk, int dx, int dy)
+static void add_offset(const struct sweep_images *images, int dx, int dy)
 {
-    const struct radar_image *input = walk->input;
+    const struct radar_image *input = images->input;
     const int pitch = input->width + 2 * LARGEST_PATCH;
     for (int i = 0; i < pitch * (input->height + 2 * LARGEST_PATCH); i++)
-        walk->pairs[i] = dissimilarity(walk->guide, i % pitch - LARGEST_PATCH,
-                                       i / pitch - LARGEST_PATCH, dx, dy, walk->sweep->unknown);
+        images->pairs[i] = dissimilarity(images->guide, i % pitch - LARGEST_PATCH,
+                                         i / pitch - LARGEST_PATCH, dx, dy, images->sweep->unknown);
     for (int at = 0; at < input->width * input->height; at++) {
         const int x = at % input->width, y = at / input->width;
         if (!pixel_at(input, x, y) || !pixel_at(input, x + dx, y + dy))
             continue;
         const struct radar_pixel other =
-            seen_from(pixel_at(input, x, y), *pixel_at(input, x + dx, y + dy), dx, dy);
-        for (int p = 0; p < walk->pass->patches.count; p++) {
-            const int side = walk->pass->patches.values[p], corner = LARGEST_PATCH - side / 2;
+            without_fringes(pixel_at(input, x, y), *pixel_at(input, x + dx, y + dy), dx, dy);
+        for (int p = 0; p < images->pass->patches.count; p++) {
+            const int side = images->pass->patches.values[p], corner = LARGEST_PATCH - side / 2;
             double distance = 0;
             FOR_ENTRIES (v, u, side)
-                distance += walk->pairs[(corner + y + v) * pitch + corner + x + u];
-            const double weight = dx || dy ? weight_of(&walk->sweep->tables[p], distance) : 1;
-            struct totals *totals = &walk->totals[at][p];
+                distance += images->pairs[(corner + y + v) * pitch + corner + x + u];
+            const double weight = dx || dy ? weight_of(&images->sweep->tables[p], distance) : 1;
+            struct totals *totals = &images->totals[at][p];
             totals->weights += weight;
             totals->squared_weights += weight * weight;
             FOR_ENTRIES (i, j, input->channels) {
@@ -191,21 +191,21 @@ static void add_offset(const struct walk *walk, int dx, int dy)
 }
 
 /* The mean with its bias reduced; it has no looks if the pixel is a target among its matches. */
-static struct radar_pixel candidate(const struct walk *walk, const struct totals *totals,
+static struct radar_pixel candidate(const struct sweep_images *images, const struct totals *totals,
                                     struct radar_pixel own)
 {
     const double sum = totals->weights;
     double alpha = 0;
     bool is_target = false;
-    for (int i = 0; i < walk->input->channels; i++) {
+    for (int i = 0; i < images->input->channels; i++) {
         const double mean = creal(totals->matrices[i][i]) / sum, intensity = creal(own.at[i][i]);
         const double variance = totals->squares[i] / sum - mean * mean;
-        alpha = fmax(alpha,
-                     variance > 0 ? 1 - mean * mean * walk->sweep->speckle_variance / variance : 0);
+        alpha = fmax(
+            alpha, variance > 0 ? 1 - mean * mean * images->sweep->speckle_variance / variance : 0);
         is_target |=
-            sum > 1 && intensity > walk->sweep->outlier * (mean * sum - intensity) / (sum - 1);
+            sum > 1 && intensity > images->sweep->outlier * (mean * sum - intensity) / (sum - 1);
     }
-    FOR_ENTRIES (i, j, walk->input->channels)
+    FOR_ENTRIES (i, j, images->input->channels)
         own.at[i][j] = (1 - alpha) * totals->matrices[i][j] / sum + alpha * own.at[i][j];
     const double plain_looks = sum * sum / totals->squared_weights;
     own.looks =
@@ -216,47 +216,50 @@ static struct radar_pixel candidate(const struct walk *walk, const struct totals
 }
 
 /* `blend` is the mean of the candidates so far, and `total` their weight. */
-static void offer(struct radar_pixel *blend, double *total, struct radar_pixel offered,
-                  int squarings)
+static void add_candidate(struct radar_pixel *blend, double *total, struct radar_pixel candidate,
+                          int squarings)
 {
-    const double weight = pow(offered.looks, exp2(squarings));
+    const double weight = pow(candidate.looks, exp2(squarings));
     *total += weight;
-    const double share = squarings < 0 ? offered.looks > blend->looks : weight / *total;
+    const double share = squarings < 0 ? candidate.looks > blend->looks : weight / *total;
     FOR_ENTRIES (i, j, MOST_CHANNELS)
-        blend->at[i][j] += share * (offered.at[i][j] - blend->at[i][j]);
-    blend->looks += share * (offered.looks - blend->looks);
+        blend->at[i][j] += share * (candidate.at[i][j] - blend->at[i][j]);
+    blend->looks += share * (candidate.looks - blend->looks);
 }
 
-static void walk_window(const struct walk *walk, struct radar_pixel *blend, double *weights)
+static void sweep_window(const struct sweep_images *images, struct radar_pixel *blend,
+                         double *weights)
 {
-    const struct radar_image *input = walk->input;
+    const struct radar_image *input = images->input;
     const int count = input->width * input->height;
-    memset(walk->totals, 0, count * sizeof *walk->totals);
-    for (int ring = 0; ring <= walk->pass->radius; ring++) {
+    memset(images->totals, 0, count * sizeof *images->totals);
+    for (int ring = 0; ring <= images->pass->radius; ring++) {
         for (int dy = -ring; dy <= ring; dy++)
             for (int dx = -ring; dx <= ring; dx++)
                 if (lround(hypot(dx, dy)) == ring)
-                    add_offset(walk, dx * walk->method->spacing[0], dy * walk->method->spacing[1]);
+                    add_offset(images, dx * images->method->spacing[0],
+                               dy * images->method->spacing[1]);
         for (int at = 0; at < count && ring > 0; at++)
-            for (int p = 0; p < walk->pass->patches.count && input->pixels[at].has_data; p++)
-                offer(&blend[at], &weights[at],
-                      candidate(walk, &walk->totals[at][p], input->pixels[at]),
-                      walk->pass->squarings);
+            for (int p = 0; p < images->pass->patches.count && input->pixels[at].has_data; p++)
+                add_candidate(&blend[at], &weights[at],
+                              candidate(images, &images->totals[at][p], input->pixels[at]),
+                              images->pass->squarings);
     }
 }
 
-static void make_guide(const struct recipe *recipe, const struct walk *walk, int scale,
+static void make_guide(const struct nlsar_trained_method *trained,
+                       const struct sweep_images *images, int scale,
                        const struct radar_pixel *pilot)
 {
-    const struct radar_image *input = walk->input;
-    const double looks = recipe->method.has_rank_one ? 1 : recipe->speckle.looks;
+    const struct radar_image *input = images->input;
+    const double looks = trained->method.has_rank_one ? 1 : trained->speckle.looks;
     const double loading = fmin(cbrt(looks / input->channels), 0.995);
     for (int at = 0; at < input->width * input->height; at++) {
-        struct radar_pixel *guide = &walk->guide->pixels[at];
+        struct radar_pixel *guide = &images->guide->pixels[at];
         if (input->pixels[at].has_data)
             *guide = smoothed(input, at % input->width, at / input->width, scale, loading);
         FOR_ENTRIES (i, j, input->channels)
-            guide->at[i][j] += walk->pass->pilot_share * (pilot[at].at[i][j] - guide->at[i][j]);
+            guide->at[i][j] += images->pass->pilot_share * (pilot[at].at[i][j] - guide->at[i][j]);
     }
 }
 
@@ -276,61 +279,61 @@ static bool is_point_target(const struct radar_image *image, int x, int y)
     return brightest > 0 && span_at(image, x, y) > TARGET_CONTRAST * brightest;
 }
 
-static void run_passes(const struct recipe *recipe, struct walk walk, struct radar_pixel *blend,
-                       double *weights, struct radar_pixel *result)
+static void run_passes(const struct nlsar_trained_method *trained, struct sweep_images images,
+                       struct radar_pixel *blend, double *weights, struct radar_pixel *result)
 {
-    const int count = walk.input->width * walk.input->height;
-    for (walk.pass = walk.method->passes; walk.pass < walk.method->passes + walk.method->pass_count;
-         walk.pass++) {
+    const int count = images.input->width * images.input->height;
+    for (images.pass = images.method->passes;
+         images.pass < images.method->passes + images.method->pass_count; images.pass++) {
         for (int at = 0; at < count; at++) {
-            blend[at] = walk.input->pixels[at];
+            blend[at] = images.input->pixels[at];
             blend[at].looks = weights[at] = 1;
         }
-        for (int i = 0; i < walk.pass->scales.count; i++, walk.sweep++) {
-            make_guide(recipe, &walk, walk.pass->scales.values[i], result);
-            walk_window(&walk, blend, weights);
+        for (int i = 0; i < images.pass->scales.count; i++, images.sweep++) {
+            make_guide(trained, &images, images.pass->scales.values[i], result);
+            sweep_window(&images, blend, weights);
         }
         for (int at = 0; at < count; at++) {
             FOR_ENTRIES (i, j, MOST_CHANNELS)
                 result[at].at[i][j] +=
-                    walk.pass->share * (blend[at].at[i][j] - result[at].at[i][j]);
-            result[at].looks += walk.pass->share * (blend[at].looks - result[at].looks);
-            if (walk.method->keeps_targets &&
-                is_point_target(walk.input, at % walk.input->width, at / walk.input->width)) {
-                result[at] = walk.input->pixels[at];
+                    images.pass->share * (blend[at].at[i][j] - result[at].at[i][j]);
+            result[at].looks += images.pass->share * (blend[at].looks - result[at].looks);
+            if (images.method->keeps_targets &&
+                is_point_target(images.input, at % images.input->width, at / images.input->width)) {
+                result[at] = images.input->pixels[at];
                 result[at].looks = 1;
             }
         }
     }
 }
 
-int nlsar_reference(const struct recipe *recipe, const struct radar_image *input,
+int nlsar_reference(const struct nlsar_trained_method *trained, const struct radar_image *input,
                     struct radar_pixel *result)
 {
-    const int step = recipe->method.fringe_step, width = input->width, height = input->height;
+    const int step = trained->method.fringe_step, width = input->width, height = input->height;
     for (int top = -N; step && top < height; top += step)
         for (int left = -N; left < width; left += step)
-            add_node(recipe, input, left, top);
+            add_node(trained, input, left, top);
     const size_t count = (size_t)width * height;
     memcpy(result, input->pixels, count * sizeof *result);
     const struct radar_image guide = { width, height, input->channels,
                                        calloc(count, sizeof *result) };
-    const struct walk walk = { .method = &recipe->method,
-                               .sweep = recipe->sweeps.host,
-                               .input = input,
-                               .guide = &guide,
-                               .pairs = calloc((size_t)(width + 2 * LARGEST_PATCH) *
-                                                   (height + 2 * LARGEST_PATCH),
-                                               sizeof(double)),
-                               .totals = calloc(count, sizeof *walk.totals) };
+    const struct sweep_images images = { .method = &trained->method,
+                                         .sweep = trained->sweeps.host,
+                                         .input = input,
+                                         .guide = &guide,
+                                         .pairs = calloc((size_t)(width + 2 * LARGEST_PATCH) *
+                                                             (height + 2 * LARGEST_PATCH),
+                                                         sizeof(double)),
+                                         .totals = calloc(count, sizeof *images.totals) };
     struct radar_pixel *blend = calloc(count, sizeof *blend);
     double *weights = calloc(count, sizeof *weights);
-    const bool has_memory = guide.pixels && walk.pairs && walk.totals && blend && weights;
+    const bool has_memory = guide.pixels && images.pairs && images.totals && blend && weights;
     if (has_memory)
-        run_passes(recipe, walk, blend, weights, result);
+        run_passes(trained, images, blend, weights, result);
     free(guide.pixels);
-    free(walk.pairs);
-    free(walk.totals);
+    free(images.pairs);
+    free(images.totals);
     free(blend);
     free(weights);
     return has_memory ? 0 : -1;

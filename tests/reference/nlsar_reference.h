@@ -19,7 +19,7 @@ struct radar_image {
 };
 
 /* Sets the input's frequencies, and fills `result`. The recipe gives the trained tables. */
-int nlsar_reference(const struct recipe *recipe, const struct radar_image *input,
+int nlsar_reference(const struct nlsar_trained_method *trained, const struct radar_image *input,
                     struct radar_pixel *result);
 
 #endif

@@ -43,16 +43,16 @@ static const char *const setting_names[SETTINGS] = { "left", "top",    "seed",  
                                                      "fill", "nodata", "integer", "named",
                                                      "pages" };
 
-struct order {
+struct arguments {
     double settings[SETTINGS];
     struct page page;
     char *names[MOST_NAMES];
-    struct echo *echoes;
+    struct radar_sample *drawn;
 };
 
-static double complex band_value(const char *name, const struct echo *echo, double gain)
+static double complex channel_value(const char *name, const struct radar_sample *pixel, double gain)
 {
-    const double complex(*c)[3] = echo->matrix;
+    const double complex(*c)[3] = pixel->matrix;
     if (*name == 'C') {
         const double complex element = gain * gain * c[name[1] - '1'][name[2] - '1'];
         return strstr(name, "imag") ? cimag(element) : creal(element);
@@ -68,17 +68,18 @@ static double complex band_value(const char *name, const struct echo *echo, doub
     const double intensity = gain * gain * creal(c[channel][channel]);
     if (*name == 'A' || *name == 'I' || strstr(name, "db"))
         return *name == 'A' ? sqrt(intensity) : *name == 'I' ? intensity : 10 * log10(intensity);
-    return *name == 'q' ? gain * cimag(echo->vector[channel]) : gain * echo->vector[channel];
+    return *name == 'q' ? gain * cimag(pixel->vector[channel]) : gain * pixel->vector[channel];
 }
 
-static void store(const struct order *order, int at, int band, void *samples, size_t index)
+static void store(const struct arguments *arguments, int at, int channel, void *samples,
+                  size_t index)
 {
-    const double *settings = order->settings;
-    const struct sample_info *info = &sample_info[order->page.type];
+    const double *settings = arguments->settings;
+    const struct sample_info *info = &sample_info[arguments->page.type];
     const double complex value =
-        at % order->page.width < settings[BORDER]
+        at % arguments->page.width < settings[BORDER]
             ? settings[FILL]
-            : band_value(order->names[band], &order->echoes[at], settings[GAIN]);
+            : channel_value(arguments->names[channel], &arguments->drawn[at], settings[GAIN]);
     for (int i = 0; i <= info->is_complex; i++) {
         const double part = i ? cimag(value) : creal(value);
         if (info->is_integer)
@@ -90,36 +91,38 @@ static void store(const struct order *order, int at, int band, void *samples, si
 
 static int describe(void *context, const struct page *page, struct metadata *metadata)
 {
-    const struct order *order = context;
+    const struct arguments *arguments = context;
     char text[2048];
-    int length = snprintf(text, sizeof text, "%g", order->settings[FILL]);
-    if (order->settings[NODATA] && metadata_append(NULL, metadata, FIELD_GDAL_NODATA, text, length))
+    int length = snprintf(text, sizeof text, "%g", arguments->settings[FILL]);
+    if (arguments->settings[NODATA] &&
+        metadata_append(NULL, metadata, FIELD_GDAL_NODATA, text, length))
         return -1;
     length = snprintf(text, sizeof text, "<GDALMetadata>");
     for (int i = 0; i < page->channels; i++)
         length +=
             snprintf(text + length, sizeof text - length,
                      "<Item name=\"DESCRIPTION\" sample=\"%d\" role=\"description\">%.32s</Item>",
-                     i, order->names[i]);
+                     i, arguments->names[i]);
     length += snprintf(text + length, sizeof text - length, "</GDALMetadata>");
-    return order->settings[NAMED] ? metadata_append(NULL, metadata, FIELD_GDAL_XML, text, length)
-                                  : 0;
+    return arguments->settings[NAMED]
+               ? metadata_append(NULL, metadata, FIELD_GDAL_XML, text, length)
+               : 0;
 }
 
-static int save_tiff(struct order *order, const char *path, void *samples)
+static int save_tiff(struct arguments *arguments, const char *path, void *samples)
 {
-    const struct page *page = &order->page, pages[] = { *page, *page };
+    const struct page *page = &arguments->page, pages[] = { *page, *page };
     const int fd = open(path, O_RDWR | O_CREAT | O_TRUNC, 0666);
     const struct writer_plan plan = { fd,
                                       path,
                                       .compression = COMPRESS_NONE,
                                       .pages = pages,
-                                      .page_count = order->settings[PAGES] > 1 ? 2 : 1,
+                                      .page_count = arguments->settings[PAGES] > 1 ? 2 : 1,
                                       .revise = describe,
-                                      .context = order };
+                                      .context = arguments };
     struct writer *writer = writer_open(&plan);
     for (int i = 0; i < page->width * page->height * page->channels; i++)
-        store(order, i / page->channels, i % page->channels, samples, i);
+        store(arguments, i / page->channels, i % page->channels, samples, i);
     int status = writer ? 0 : -1;
     for (size_t i = 0; i < plan.page_count && status == 0; i++)
         status = writer_append(writer, samples, page->height);
@@ -138,24 +141,24 @@ static int save_file(const char *folder, const char *name, const char *ending, c
     return file && fclose(file) == 0 && is_written ? 0 : fail(folder, "cannot write %s", name);
 }
 
-static int save_folder(const struct order *order, const char *folder, float *samples)
+static int save_folder(const struct arguments *arguments, const char *folder, float *samples)
 {
-    const int width = order->page.width, height = order->page.height;
+    const int width = arguments->page.width, height = arguments->page.height;
     char text[128];
     mkdir(folder, 0777);
     int status = save_file(
         folder, "config", ".txt", text,
         snprintf(text, sizeof text, "Nrow\r\n%d\r\n---------\r\nNcol\r\n%d\r\n", height, width));
-    for (int band = 0; band < order->page.channels && status == 0; band++) {
+    for (int channel = 0; channel < arguments->page.channels && status == 0; channel++) {
         for (int at = 0; at < width * height; at++)
-            store(order, at, band, samples, at);
-        status = save_file(folder, order->names[band], ".bin", samples,
+            store(arguments, at, channel, samples, at);
+        status = save_file(folder, arguments->names[channel], ".bin", samples,
                            sizeof *samples * width * height);
     }
     return status;
 }
 
-static int read_order(struct order *order, int argc, char **argv)
+static int read_arguments(struct arguments *arguments, int argc, char **argv)
 {
     if (argc < 5)
         return fail(NULL, "give WIDTH HEIGHT OUTPUT BAND,BAND... [SETTING=NUMBER...]");
@@ -166,17 +169,17 @@ static int read_order(struct order *order, int argc, char **argv)
             i++;
         if (i == SETTINGS || !*word)
             return fail(NULL, "%s is no setting", name);
-        order->settings[i] = strtod(*word, NULL);
+        arguments->settings[i] = strtod(*word, NULL);
     }
-    struct page *page = &order->page;
+    struct page *page = &arguments->page;
     *page = (struct page){ (int)strtol(argv[1], NULL, 10), (int)strtol(argv[2], NULL, 10),
                            .alpha = -1 };
     const bool is_complex = strcspn(argv[4], ",") == 2;
-    page->type = order->settings[INTEGER] ? (is_complex ? SAMPLE_CI16 : SAMPLE_U16)
-                 : is_complex             ? SAMPLE_CF32
-                                          : SAMPLE_F32;
+    page->type = arguments->settings[INTEGER] ? (is_complex ? SAMPLE_CI16 : SAMPLE_U16)
+                 : is_complex                 ? SAMPLE_CF32
+                                              : SAMPLE_F32;
     do
-        order->names[page->channels++] = strsep(&argv[4], ",");
+        arguments->names[page->channels++] = strsep(&argv[4], ",");
     while (argv[4] && page->channels < MOST_NAMES);
     return 0;
 }
@@ -184,18 +187,18 @@ static int read_order(struct order *order, int argc, char **argv)
 int main(int argc, char **argv)
 {
     report_setup("make-radar", VERBOSITY_NORMAL);
-    struct order order = { .settings = { [LOOKS] = 1, [GAIN] = 1, [NAMED] = 1 } };
-    if (read_order(&order, argc, argv))
+    struct arguments arguments = { .settings = { [LOOKS] = 1, [GAIN] = 1, [NAMED] = 1 } };
+    if (read_arguments(&arguments, argc, argv))
         return EXIT_FAILURE;
-    const double *s = order.settings;
-    order.echoes = radar_draw(&(struct radar_scene){ (int)s[LEFT], (int)s[TOP], order.page.width,
-                                                     order.page.height, (int)s[SEED], (int)s[LOOKS],
-                                                     (int)s[BLUR], s[TARGET] != 0 });
-    void *samples = allocate(NULL, order.page.height, row_bytes(&order.page));
-    const bool failed = !order.echoes || !samples ||
-                        (strstr(argv[3], ".tif") ? save_tiff(&order, argv[3], samples)
-                                                 : save_folder(&order, argv[3], samples));
-    free(order.echoes);
+    const double *s = arguments.settings;
+    arguments.drawn = radar_draw(&(struct radar_scene){
+        (int)s[LEFT], (int)s[TOP], arguments.page.width, arguments.page.height, (int)s[SEED],
+        (int)s[LOOKS], (int)s[BLUR], s[TARGET] != 0 });
+    void *samples = allocate(NULL, arguments.page.height, row_bytes(&arguments.page));
+    const bool failed = !arguments.drawn || !samples ||
+                        (strstr(argv[3], ".tif") ? save_tiff(&arguments, argv[3], samples)
+                                                 : save_folder(&arguments, argv[3], samples));
+    free(arguments.drawn);
     free(samples);
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -38,11 +38,11 @@ static int load(struct raw *raw, const char *path)
 }
 
 /* Of a complex sample, the intensity. */
-static double value_at(const struct raw *raw, size_t pixel, size_t band)
+static double value_at(const struct raw *raw, size_t pixel, size_t channel)
 {
     const struct page *page = &raw->page;
-    const size_t index =
-        (band / page->channels * raw->pixels + pixel) * page->channels + band % page->channels;
+    const size_t index = (channel / page->channels * raw->pixels + pixel) * page->channels +
+                         channel % page->channels;
     if (!sample_info[page->type].is_complex)
         return sample_value(raw->samples, page->type, index);
     return pow(sample_value(raw->samples, page->type, 2 * index), 2) +
@@ -70,22 +70,22 @@ static double moment(const struct raw *raw, char **argv, int power)
     return sum / (double)count;
 }
 
-static double error(const struct raw *a, size_t band, const struct raw *b, size_t other,
+static double error(const struct raw *a, size_t channel, const struct raw *b, size_t other,
                     double period)
 {
     double sum = 0;
     for (size_t i = 0; i < a->pixels; i++)
-        sum += pow(remainder(value_at(a, i, band) - value_at(b, i, other), period), 2);
+        sum += pow(remainder(value_at(a, i, channel) - value_at(b, i, other), period), 2);
     return sqrt(sum / (double)a->pixels);
 }
 
 static double difference(const struct raw *a, const struct raw *b, double factor)
 {
     double errors = 0, squares = 0;
-    for (size_t band = 0; band < a->page.channels * a->page_count; band++)
+    for (size_t channel = 0; channel < a->page.channels * a->page_count; channel++)
         for (size_t i = 0; i < a->pixels; i++) {
-            errors += pow(value_at(b, i, band) / factor - value_at(a, i, band), 2);
-            squares += pow(value_at(a, i, band), 2);
+            errors += pow(value_at(b, i, channel) / factor - value_at(a, i, channel), 2);
+            squares += pow(value_at(a, i, channel), 2);
         }
     return sqrt(errors / squares);
 }
@@ -95,8 +95,8 @@ static double count_indefinite(const struct raw *raw)
     double count = 0;
     for (size_t i = 0; i < raw->pixels; i++) {
         double v[9];
-        for (int band = 0; band < 9; band++)
-            v[band] = value_at(raw, i, band);
+        for (int channel = 0; channel < 9; channel++)
+            v[channel] = value_at(raw, i, channel);
         const double complex c12 = v[1] + I * v[2], c13 = v[3] + I * v[4], c23 = v[6] + I * v[7];
         const double a = v[5] - pow(cabs(c12), 2) / v[0], b = v[8] - pow(cabs(c13), 2) / v[0];
         count +=

@@ -1,4 +1,4 @@
-/* nlsar_survey_test.c: what nlsar-filter learns before it filters: band names, and speckle. */
+/* nlsar_survey_test.c: what nlsar-filter learns before it filters: channel names, and speckle. */
 #include "base/util.h"
 #include "nlsar-filter/core/blocks.h"
 #include "radar.h"
@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct label label_of(const char *name)
+static struct nlsar_label label_of(const char *name)
 {
-    return label_parse(name, strlen(name));
+    return nlsar_label_parse(name, strlen(name));
 }
 
 static void names_give_units_only_where_they_are_plain(void **state)
@@ -35,7 +35,7 @@ static void names_give_units_only_where_they_are_plain(void **state)
 static void names_give_parts_antennas_and_elements(void **state)
 {
     (void)state;
-    struct label label = label_of("q_IW1_VH");
+    struct nlsar_label label = label_of("q_IW1_VH");
     assert_true(label.piece == PIECE_IMAGINARY && label.antenna == VH && !label.basis);
     label = label_of("i_VV_slv1_12Jan2020");
     assert_true(label.piece == PIECE_REAL && label.antenna == SECOND_PASS);
@@ -49,24 +49,24 @@ static void names_give_parts_antennas_and_elements(void **state)
 enum { SIDE = 8 * BLOCK_SIDE, BLOCKS = 8 * 8 };
 
 /* All but the first three rows of blocks are striped. */
-static struct findings survey_textured(int seed, int looks, int blur)
+static struct nlsar_statistics survey_textured(int seed, int looks, int blur)
 {
-    struct echo *echoes =
+    struct radar_sample *samples =
         radar_draw(&(struct radar_scene){ 0, 0, SIDE, SIDE, seed, looks, .blur = blur });
     float *intensities = test_malloc(sizeof *intensities * SIDE * SIDE);
-    assert_non_null(echoes);
+    assert_non_null(samples);
     for (int at = 0; at < SIDE * SIDE; at++)
-        intensities[at] = (float)(creal(echoes[at].matrix[0][0]) *
+        intensities[at] = (float)(creal(samples[at].matrix[0][0]) *
                                   (at < 3 * BLOCK_SIDE * SIDE ? 1 : exp(sin(at % SIDE / 4.0))));
-    struct block blocks[BLOCKS];
+    struct nlsar_block blocks[BLOCKS];
     for (int i = 0; i < BLOCKS; i++)
-        blocks[i] = block_measure(intensities + (i / 8 * SIDE + i % 8) * BLOCK_SIDE, SIDE,
-                                  BLOCK_SIDE, BLOCK_SIDE, 1);
-    struct findings findings;
-    blocks_conclude(&findings, blocks, BLOCKS, 1, false);
+        blocks[i] = nlsar_block_measure(intensities + (i / 8 * SIDE + i % 8) * BLOCK_SIDE, SIDE,
+                                        BLOCK_SIDE, BLOCK_SIDE, 1);
+    struct nlsar_statistics statistics;
+    nlsar_blocks_summarise(&statistics, blocks, BLOCKS, 1, false);
     test_free(intensities);
-    free(echoes);
-    return findings;
+    free(samples);
+    return statistics;
 }
 
 static void speckle_is_measured_where_the_scene_is_plain(void **state)
@@ -74,7 +74,7 @@ static void speckle_is_measured_where_the_scene_is_plain(void **state)
     (void)state;
     for (int seed = 0; seed < 6; seed++) {
         const int looks = 1 + seed % 2 * 4, blur = seed / 2 * 2;
-        const struct findings found = survey_textured(seed, looks, blur);
+        const struct nlsar_statistics found = survey_textured(seed, looks, blur);
         assert_in_range(found.area, 8 * BLOCK_SIDE * BLOCK_SIDE, 3 * BLOCK_SIDE * SIDE);
         assert_near(found.speckle.looks / looks, 1, 0.1);
         for (int axis = 0; axis < 2; axis++)

@@ -51,37 +51,37 @@ static void draw_noise(const struct radar_scene *scene, unsigned short seed[3],
 }
 
 static void add_look(const struct radar_scene *scene, double complex (*noise)[3],
-                     struct echo *echoes)
+                     struct radar_sample *samples)
 {
     for (int at = 0; at < scene->width * scene->height; at++) {
         const int x = scene->left + at % scene->width, y = scene->top + at / scene->width;
         const bool is_target = scene->has_target && x == TARGET && y == TARGET;
         double complex root[3][3] = { 0 };
         find_root(x % PERIOD, y % PERIOD, root);
-        struct echo *echo = &echoes[at];
+        struct radar_sample *sample = &samples[at];
         for (int i = 0; i < 3; i++)
-            echo->vector[i] = is_target ? 10 * hypot(cabs(root[i][0]), i ? cabs(root[i][i]) : 0)
-                                        : root[i][0] * noise[at][0] + root[i][1] * noise[at][1] +
-                                              root[i][2] * noise[at][2];
+            sample->vector[i] = is_target ? 10 * hypot(cabs(root[i][0]), i ? cabs(root[i][i]) : 0)
+                                          : root[i][0] * noise[at][0] + root[i][1] * noise[at][1] +
+                                                root[i][2] * noise[at][2];
         for (int i = 0; i < 9; i++) {
             const double complex *a = root[i / 3], *b = root[i % 3];
-            echo->matrix[i / 3][i % 3] +=
-                scene->looks ? echo->vector[i / 3] * conj(echo->vector[i % 3]) / scene->looks
+            sample->matrix[i / 3][i % 3] +=
+                scene->looks ? sample->vector[i / 3] * conj(sample->vector[i % 3]) / scene->looks
                              : a[0] * conj(b[0]) + a[1] * conj(b[1]) + a[2] * conj(b[2]);
         }
     }
 }
 
-struct echo *radar_draw(const struct radar_scene *scene)
+struct radar_sample *radar_draw(const struct radar_scene *scene)
 {
     const size_t count = (size_t)scene->width * scene->height;
     unsigned short seed[3] = { 7, scene->seed, 11 };
     double complex(*noise)[3] = allocate(NULL, count, sizeof *noise);
-    struct echo *echoes = noise ? allocate(NULL, count, sizeof *echoes) : NULL;
-    for (int look = 0; echoes && (look == 0 || look < scene->looks); look++) {
+    struct radar_sample *samples = noise ? allocate(NULL, count, sizeof *samples) : NULL;
+    for (int look = 0; samples && (look == 0 || look < scene->looks); look++) {
         draw_noise(scene, seed, noise);
-        add_look(scene, noise, echoes);
+        add_look(scene, noise, samples);
     }
     free(noise);
-    return echoes;
+    return samples;
 }

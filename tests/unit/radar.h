@@ -15,12 +15,12 @@ struct radar_scene {
     bool has_target;              /* a steady point 20 dB above its surroundings, at (40, 40) */
 };
 
-struct echo {
+struct radar_sample {
     double complex vector[3];    /* HH, sqrt 2 HV and VV of the last look */
     double complex matrix[3][3]; /* the mean over the looks */
 };
 
 /* Row by row, for the caller to free; or NULL after a report. */
-struct echo *radar_draw(const struct radar_scene *scene);
+struct radar_sample *radar_draw(const struct radar_scene *scene);
 
 #endif

@@ -1,0 +1,25 @@
+/* analysis.h: what a scene holds, and the speckle that each layer is filtered for. */
+#ifndef CLPIX_NLSAR_ANALYSIS_H
+#define CLPIX_NLSAR_ANALYSIS_H
+
+#include "survey.h"
+
+struct nlsar_speckle_model {
+    int count;
+    struct nlsar_speckle layers[MOST_LAYERS];
+    int areas[MOST_LAYERS]; /* the pixels that each was measured on */
+};
+
+struct nlsar_analysis {
+    const struct nlsar_scene *scene;
+    const struct nlsar_parameters *parameters;
+    struct nlsar_contents contents;
+    struct nlsar_statistics statistics[MOST_LAYERS];
+    struct nlsar_speckle_model model;
+};
+
+/* Needs no device. The scene and the parameters must outlive the analysis. */
+int nlsar_analyse(struct nlsar_analysis *analysis, const struct nlsar_scene *scene,
+                  const struct nlsar_parameters *parameters);
+
+#endif

@@ -1,0 +1,151 @@
+/* outputs.c: the files that one input gives, and where their metadata differs from the input's. */
+#include "outputs.h"
+
+#include "cli/image_task.h"
+#include "image/ome/ome.h"
+#include "nlsar-filter/core/filter.h"
+#include "polsarpro.h"
+#include "sidecars.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A product that is written as one image. */
+struct image_output {
+    const struct nlsar_analysis *analysis;
+    int product;
+    struct image_plan plan;
+};
+
+static void name_channel(const void *context, int channel, char name[GDAL_LONGEST_TEXT + 1])
+{
+    static const char *const of_pair[] = { "reflectivity", "phase", "coherence" };
+    const struct image_output *output = context;
+    const struct nlsar_contents *contents = &output->analysis->contents;
+    const bool is_looks = output->product == PRODUCT_LOOKS,
+               is_element = contents->basis && !is_looks;
+    snprintf(name, GDAL_LONGEST_TEXT + 1, "%s%s", is_element ? "C" : "",
+             is_looks ? "looks"
+             : is_element
+                 ? nlsar_element_name(contents->channels, nlsar_result_plane(contents, channel))
+             : contents->is_pair ? of_pair[channel]
+                                 : "intensity");
+}
+
+/* What the input says of the whole image stays; what it says of its channels is replaced. */
+static int describe_new_channels(void *context, const struct page *page, struct metadata *metadata)
+{
+    const struct image_output *output = context;
+    const char *name = output->plan.writer.name,
+               *description = metadata->fields[FIELD_DESCRIPTION].data;
+    if (description && (strstr(description, "\"shape\":") || strstr(description, "ImageJ=") ||
+                        ome_recognises(description)))
+        metadata_drop(metadata, FIELD_DESCRIPTION);
+    metadata_drop(metadata, FIELD_EXTRA_SAMPLES);
+    metadata_drop(metadata, FIELD_ICC);
+    if (gdal_name_bands(name, metadata, page->channels, name_channel, output) != 0)
+        return -1;
+    return metadata_describe_channels(name, metadata, page);
+}
+
+static int revise_metadata(void *context, const struct page *page, struct metadata *metadata)
+{
+    const struct image_output *output = context;
+    const struct nlsar_contents *contents = &output->analysis->contents;
+    const struct page *old = &output->analysis->scene->sources[0].page;
+    if (contents->has_nodata && output->plan.writer.format == FORMAT_TIFF &&
+        !(old->has_nodata &&
+          (old->nodata == contents->nodata || (isnan(old->nodata) && isnan(contents->nodata))))) {
+        char number[32];
+        snprintf(number, sizeof number, "%.17g", contents->nodata);
+        metadata_drop(metadata, FIELD_GDAL_NODATA);
+        if (metadata_append(output->plan.writer.name, metadata, FIELD_GDAL_NODATA, number,
+                            strlen(number)))
+            return -1;
+    }
+    const bool has_new_channels = !contents->keeps_layout || output->product == PRODUCT_LOOKS;
+    return has_new_channels ? describe_new_channels(context, page, metadata) : 0;
+}
+
+/* The looks, or the quicklook. */
+static struct writer *open_further(struct image_output *output, struct task *task, const char *path,
+                                   const char *model)
+{
+    const struct nlsar_scene *scene = output->analysis->scene;
+    const bool is_looks = output->product == PRODUCT_LOOKS;
+    const size_t page_count = is_looks ? scene->page_count : 1;
+    struct image_plan *plan = &output->plan;
+    const struct output *file;
+    if ((is_looks && nlsar_sidecars_carry(task, path, false)) ||
+        !(plan->pages = allocate(path, page_count, sizeof *plan->pages)) ||
+        image_plan_history(plan, task->batch, model) || !(file = task_open_output(task, path)))
+        return NULL;
+    for (size_t i = 0; i < page_count; i++)
+        plan->pages[i] = nlsar_product_page(output->analysis, output->product);
+    plan->writer = (struct writer_plan){ .fd = file->file.fd,
+                                         .name = file->file.name,
+                                         .path = file->path,
+                                         .format = is_looks ? FORMAT_TIFF : FORMAT_PNG,
+                                         .compression = COMPRESS_LIKE_INPUT,
+                                         .source = is_looks ? scene->sources[0].reader : NULL,
+                                         .pages = plan->pages,
+                                         .page_count = page_count,
+                                         .history = plan->history,
+                                         .revise = is_looks ? revise_metadata : NULL,
+                                         .context = output,
+                                         .memory = task->context->memory };
+    return writer_open(&plan->writer);
+}
+
+static struct writer *open_result(struct image_output *output, struct task *task, const char *model)
+{
+    const struct nlsar_scene *scene = output->analysis->scene;
+    const struct nlsar_contents *contents = &output->analysis->contents;
+    struct image_plan *plan = &output->plan;
+    if (nlsar_sidecars_carry(task, task->output, contents->keeps_layout) ||
+        image_plan_make(plan, task, scene->sources[0].reader, model))
+        return NULL;
+    const enum sample_type old = scene->sources[0].page.type, chosen = plan->pages->type;
+    const bool is_detected = contents->channels == 1 && contents->keeps_layout;
+    if (!is_detected && chosen != old && chosen != SAMPLE_F32) {
+        fail(scene->name, "its result needs floats; leave out --type");
+        return NULL;
+    }
+    const struct page result = nlsar_product_page(output->analysis, output->product);
+    /* Each page keeps its place in a stack. */
+    for (struct page *page = plan->pages; page < plan->pages + scene->page_count; page++) {
+        page->type = is_detected || result.type == SAMPLE_F64 ? chosen : result.type;
+        page->channels = result.channels;
+        page->is_rgb = result.is_rgb;
+        page->alpha = result.alpha;
+    }
+    plan->writer.revise = revise_metadata;
+    plan->writer.context = output;
+    return writer_open(&plan->writer);
+}
+
+/* The output whose presence --skip-existing tests is opened last, and so appears last. */
+int nlsar_write_outputs(struct task *task, const struct nlsar_analysis *analysis,
+                        const struct nlsar_request *request, const char *model)
+{
+    struct image_output result = { .analysis = analysis };
+    struct image_output looks = { .analysis = analysis, .product = PRODUCT_LOOKS };
+    struct image_output quicklook = { .analysis = analysis, .product = PRODUCT_QUICKLOOK };
+    struct writer *writers[MOST_PRODUCTS] = { 0 };
+    const int elements = analysis->contents.channels * analysis->contents.channels;
+    const bool failed =
+        (request->enl &&
+         !(writers[PRODUCT_LOOKS] = open_further(&looks, task, request->enl, model))) ||
+        (request->quicklook && !(writers[PRODUCT_QUICKLOOK] =
+                                     open_further(&quicklook, task, request->quicklook, model))) ||
+        (nlsar_polsarpro_key_file(task->input)
+             ? nlsar_polsarpro_create(task, analysis->scene, elements, writers) != 0
+             : !(writers[0] = open_result(&result, task, model))) ||
+        nlsar_filter(task->context, analysis, writers);
+    for (int i = 0; i < MOST_PRODUCTS; i++)
+        writer_close(writers[i]);
+    image_plan_free(&result.plan);
+    image_plan_free(&looks.plan);
+    image_plan_free(&quicklook.plan);
+    return failed ? -1 : 0;
+}
