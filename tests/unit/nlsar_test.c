@@ -28,10 +28,10 @@ static int close_devices(void **state)
     return 0;
 }
 
-static struct radar_sample *draw(int seed)
+static struct radar_sample *draw(int height, int seed)
 {
     struct radar_sample *samples =
-        radar_draw(&(struct radar_scene){ 0, 0, WIDTH, HEIGHT, seed, .looks = 1 });
+        radar_draw(&(struct radar_scene){ 0, 0, WIDTH, height, seed, .looks = 1 });
     assert_non_null(samples);
     return samples;
 }
@@ -71,7 +71,7 @@ static void pages_keep_their_means_and_masked_pixels(void **state)
     struct page pages[PAGES];
     for (int page = 0; page < PAGES; page++) {
         pages[page] = (struct page){ WIDTH, HEIGHT, 1, SAMPLE_F32, .alpha = -1, .has_mask = true };
-        struct radar_sample *samples = draw(page);
+        struct radar_sample *samples = draw(HEIGHT, page);
         for (int at = 0; at < PIXELS; at++) {
             masks[page][at] = at != MASKED;
             input[page][at] =
@@ -100,18 +100,19 @@ static void pages_keep_their_means_and_masked_pixels(void **state)
     }
 }
 
-/* The scene has a coherence of 0.7 and a phase of 0.5. */
+/* The flat part has a coherence of 0.7 and a phase of 0.5. */
 static void a_pair_is_the_same_in_any_memory(void **state)
 {
-    static const struct page page = { WIDTH, HEIGHT, 1, SAMPLE_CF32, .alpha = -1 };
-    static float complex images[2][PIXELS];
-    static float results[2][PIXELS][3];
-    struct radar_sample *samples = draw(2);
-    for (int at = 0; at < PIXELS; at++)
+    enum { TALL = 3 * HEIGHT }; /* several times the halo */
+    static const struct page page = { WIDTH, TALL, 1, SAMPLE_CF32, .alpha = -1 };
+    static float complex images[2][WIDTH * TALL];
+    static float results[2][WIDTH * TALL][3];
+    struct radar_sample *samples = draw(TALL, 2);
+    for (int at = 0; at < WIDTH * TALL; at++)
         for (int i = 0; i < 2; i++)
             images[i][at] = (float complex)samples[at].vector[2 * i];
     free(samples);
-    const size_t memories[2] = { AMPLE_MEMORY, 22 << 20 };
+    const size_t memories[2] = { AMPLE_MEMORY, 28 << 20 };
     size_t bands[2];
     for (int run = 0; run < 2; run++) {
         struct nlsar_scene scene = { .name = "pair", .has_two_files = true };
