@@ -1,4 +1,5 @@
 /* list.c: an archive in words, for -l, --stats and the history of a lossy output. */
+#include "b3d-compress/core/history.h"
 #include "b3d-compress/kernels/kernel_types.h"
 #include "base/util.h"
 #include "commands.h"
@@ -26,35 +27,6 @@ void note_archive(struct task *task, const struct header *header, uint64_t archi
         json_pack("{s:s, s:f, s:s, s:I, s:f}", "mode", header->step > 0 ? "lossy" : "lossless",
                   "step", header->step, "coder", coder_names[header->method.coder], "pages",
                   (json_int_t)header->page_count, "ratio", ratio_of(header, archive_bytes)));
-}
-
-static double read_noise_of(const struct camera *camera)
-{
-    return camera->gain > 0 ? sqrt(camera->read_variance) / camera->gain : 0;
-}
-
-char *lossy_options(const struct header *header)
-{
-    static const char *const names[] = { "gain", "offset", "read-noise" };
-    char *text = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    if (stream) {
-        fprintf(stream, "--step %.15g", header->step);
-        for (size_t field = 0; field < ARRAY_LEN(names); field++)
-            for (size_t i = 0; i < header->camera_count; i++) {
-                const struct camera *camera = &header->cameras[i];
-                const double values[] = { camera->gain, camera->offset, read_noise_of(camera) };
-                if (i == 0)
-                    fprintf(stream, " --%s", names[field]);
-                fprintf(stream, "%c%.15g", i ? ',' : ' ', values[field]);
-            }
-    }
-    if (stream && fclose(stream) == 0)
-        return text;
-    free(text);
-    fail(NULL, "out of memory");
-    return NULL;
 }
 
 static void print_shapes(const struct header *header)
@@ -88,7 +60,7 @@ static int print_mode(const struct header *header)
         const struct camera *camera = &header->cameras[i];
         printf("  camera    channel %zu: gain %.4g DN per electron, offset %.6g DN, "
                "read noise %.4g electrons\n",
-               i, camera->gain, camera->offset, read_noise_of(camera));
+               i, camera->gain, camera->offset, camera_read_noise(camera));
     }
     char *options = lossy_options(header);
     if (options)
@@ -97,7 +69,7 @@ static int print_mode(const struct header *header)
     return options ? 0 : -1;
 }
 
-int list_archive(struct task *task, struct archive *archive)
+int command_list(struct task *task, struct archive *archive)
 {
     const struct header *header = &archive->header;
     struct head head;

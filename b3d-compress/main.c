@@ -1,10 +1,11 @@
 /* main.c: the command line of b3d-compress. */
+#include "b3d-compress/core/kernels.h"
+#include "b3d-compress/decode/restore.h"
 #include "cli/camera_options.h"
 #include "cli/codec.h"
 #include "commands.h"
 #include "image/extension.h"
 #include "image/reader.h"
-#include "kernels.h"
 #include "mirror.h"
 
 #include <ctype.h>
@@ -87,7 +88,7 @@ static int check_modes(const struct batch *batch)
 
 static int compress_together(struct task *const *tasks, size_t count)
 {
-    return compress_files(tasks, count, &settings.compress);
+    return command_compress(tasks, count, &settings.compress);
 }
 
 static bool is_folder(const char *path)
@@ -121,6 +122,8 @@ static int prepare(struct batch *batch)
         codec_prepare(&settings.codec, batch,
                       settings.original || settings.compress.camera.estimate) != 0)
         return -1;
+    settings.compress.preset = batch->preset;
+    settings.compress.keeps_refused = batch->output_folder != NULL;
     settings.restores_names = batch->output_folder && !option_given(&settings.pages);
     const bool writes = batch->destination != TO_NOWHERE;
     const bool compresses = writes && !reads_archives();
@@ -195,15 +198,15 @@ static int estimate(struct task *task)
 static int use_archive(struct task *task, struct archive *archive)
 {
     if (settings.codec.test)
-        return test_archive(task, archive);
+        return test_archive(task->context, archive);
     if (settings.codec.list)
-        return list_archive(task, archive);
+        return command_list(task, archive);
     if (settings.original)
-        return compare_archive(task, archive,
+        return command_compare(task, archive,
                                settings.compares_folders ? task->input : settings.original);
     if (option_given(&settings.pages))
-        return extract_pages(task, archive, settings.pages);
-    return restore_file(task, archive);
+        return command_extract(task, archive, settings.pages);
+    return command_restore(task, archive);
 }
 
 static int process(struct task *task)

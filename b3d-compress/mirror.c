@@ -5,7 +5,7 @@
  * way ends, so it is followed here a name at a time. */
 #include "mirror.h"
 
-#include "commands.h"
+#include "b3d-compress/decode/compare.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -184,19 +184,15 @@ static int check_against(struct task *task, struct archive *archive)
         if (is_untouched_since(&input, &output) && has_end_record(task->output, output.stx_size))
             return 0;
     }
-    task->name = task->output;
-    task->is_from_folder = true; /* so that no figures are printed */
-    return compare_archive(task, archive, task->input);
+    return compare_archive(task->context, archive, task->input, &(struct pixel_errors){ 0 });
 }
 
 int mirror_check_existing(struct task *task)
 {
-    const char *name = task->name;
     struct archive archive;
     int status = archive_open(&archive, task->output, task->output, false);
     if (status == 0)
         status = check_against(task, &archive);
     archive_close(&archive);
-    task->name = name;
     return status;
 }

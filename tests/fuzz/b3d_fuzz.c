@@ -2,10 +2,10 @@
  *
  * Checksums and deflate would stop nearly every plain mutation, so most change one record's
  * description or head and write the archive anew. */
-#include "b3d-compress/archive.h"
-#include "b3d-compress/chunk.h"
-#include "b3d-compress/residuals.h"
-#include "b3d-compress/tables.h"
+#include "b3d-compress/format/archive.h"
+#include "b3d-compress/format/chunk.h"
+#include "b3d-compress/format/residuals.h"
+#include "b3d-compress/format/tables.h"
 #include "fuzz.h"
 #include "tests/unit/b3d_forge.h"
 #include "tests/unit/tiff_sample.h"

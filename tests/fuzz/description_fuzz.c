@@ -1,5 +1,5 @@
 /* description_fuzz.c: OME-XML and ImageJ descriptions, on a sound stack of four pages. */
-#include "b3d-compress/loss_record.h"
+#include "b3d-compress/decode/loss_record.h"
 #include "fuzz.h"
 #include "image/ome/ome.h"
 #include "tests/unit/tiff_sample.h"
@@ -33,8 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     free(description);
     exercise_image("old.tif");
     const int fd = open("old.tif", O_RDWR);
-    record_loss(&(struct output){ .file = { .fd = fd, .name = "old.tif" }, .path = "new.tif" },
-                "old.tif.b3d", "fuzz");
+    record_loss(&(struct file){ .fd = fd, .name = "old.tif" }, "new.tif", "old.tif.b3d", "fuzz");
     close(fd);
     return 0;
 }

@@ -1,5 +1,5 @@
 /* images.c: all that a tool may do with an image, for the targets that make one. */
-#include "b3d-compress/storage.h"
+#include "b3d-compress/core/storage.h"
 #include "base/util.h"
 #include "fuzz.h"
 #include "image/writer.h"
@@ -8,21 +8,21 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MEMORY = 16 << 20, MOST_PAGES = 16, PAGE_BYTES = 1 << 16 };
+enum { MEMORY = 16 << 20, PAGES_TRIED = 16, PAGE_BYTES = 1 << 16 };
 
 static bool is_small(const struct image_info *info)
 {
     for (size_t i = 0; i < info->page_count; i++)
         if (row_bytes(&info->pages[i]) > PAGE_BYTES / (size_t)info->pages[i].height)
             return false;
-    return info->page_count <= MOST_PAGES;
+    return info->page_count <= PAGES_TRIED;
 }
 
 static void rewrite(struct reader *reader, int scale)
 {
     static uint8_t samples[4 * PAGE_BYTES];
     const struct image_info *info = reader_info(reader);
-    struct page pages[MOST_PAGES];
+    struct page pages[PAGES_TRIED];
     for (size_t i = 0; i < info->page_count; i++) {
         pages[i] = info->pages[i];
         pages[i].width *= scale;
@@ -55,7 +55,7 @@ void exercise_image(const char *path)
     struct reader *reader = reader_open(path, MEMORY);
     if (!reader)
         return;
-    for (size_t i = 0; i < MIN(reader_info(reader)->page_count, MOST_PAGES); i++) {
+    for (size_t i = 0; i < MIN(reader_info(reader)->page_count, PAGES_TRIED); i++) {
         struct storage storage;
         reader_storage(reader, i, &storage);
         free(storage.extents);

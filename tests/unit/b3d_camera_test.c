@@ -1,5 +1,5 @@
 /* b3d_camera_test.c: the camera options, model files, and the checks before lossy compression. */
-#include "b3d-compress/trust.h"
+#include "b3d-compress/encode/lossy/trust.h"
 #include "base/util.h"
 #include "cli/camera_options.h"
 #include "picture.h"

@@ -1,7 +1,7 @@
 /* b3d_forge.c: an archive with one record changed, under right checksums. */
 #include "b3d_forge.h"
 
-#include "b3d-compress/archive.h"
+#include "b3d-compress/format/archive.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef CLPIX_B3D_FORGE_H
 #define CLPIX_B3D_FORGE_H
 
-#include "b3d-compress/record.h"
+#include "b3d-compress/format/record.h"
 
 typedef void record_forger(struct head *head, uint8_t *payload, struct bytes *description);
 

@@ -1,6 +1,6 @@
 /* b3d_model_test.c: the encoder's tables can code every residual, and its audit misses nothing. */
-#include "b3d-compress/plane.h"
-#include "b3d-compress/tables.h"
+#include "b3d-compress/encode/plane.h"
+#include "b3d-compress/format/tables.h"
 
 #include <stdlib.h>
 #include <string.h>

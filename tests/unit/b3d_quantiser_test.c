@@ -1,5 +1,5 @@
 /* b3d_quantiser_test.c: the promises of --step, for every value and many cameras. */
-#include "b3d-compress/quantiser.h"
+#include "b3d-compress/encode/lossy/quantiser.h"
 #include "base/util.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* stack_test.c: the axes that OME and ImageJ give to pages, and their metadata in an output. */
-#include "b3d-compress/loss_record.h"
+#include "b3d-compress/decode/loss_record.h"
 #include "base/util.h"
 #include "image/backend.h"
 #include "image/ome/ome.h"
@@ -239,9 +239,8 @@ static void directory_numbers_stay_true_around_a_thumbnail(void **state)
         size_t before_bytes, after_bytes;
         char *before = load_file("old.tif", &before_bytes);
         const int fd = open("old.tif", O_RDWR);
-        const struct output output = { .file = { .fd = fd, .name = "old.tif" },
-                                       .path = "folder/lossy.tif" };
-        assert_int_equal(record_loss(&output, "old.tif.b3d", "the history"), 0);
+        struct file file = { .fd = fd, .name = "old.tif" };
+        assert_int_equal(record_loss(&file, "folder/lossy.tif", "old.tif.b3d", "the history"), 0);
         close(fd);
         char *after = load_file("old.tif", &after_bytes);
         size_t changed = 0; /* only in the description's count and offset */

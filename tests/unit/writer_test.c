@@ -1,5 +1,5 @@
 /* writer_test.c: what the writer writes reads back, with the metadata of its source. */
-#include "b3d-compress/storage.h"
+#include "b3d-compress/core/storage.h"
 #include "image/backend.h"
 #include "image/tiff/tiff_reader.h"
 #include "tiff_sample.h"

@@ -1,0 +1,182 @@
+/* plan.c: a job's chunks as the kernels read them, in one array of words. */
+#include "plan.h"
+
+#include "b3d-compress/format/tables.h"
+
+enum {
+    BLOCK_WORDS = sizeof(struct kernel_block) / sizeof(uint32_t),
+    MODEL_WORDS = sizeof(struct kernel_model) / sizeof(uint32_t),
+    COUNTED_SAMPLES = 1 << 17 /* of each model: enough for SLOTS */
+};
+
+uint32_t plan_count_every(const struct job *job, const struct chunk *chunk)
+{
+    if (job->method.reach == MOST_REACH)
+        return 1;
+    /* Odd, so that both rows of a colour mosaic are seen. */
+    return chunk->sample_count / chunk->head.model_count / COUNTED_SAMPLES / 2 * 2 + 1;
+}
+
+static struct kernel_block *blocks_of(const struct job *job, const struct slot *slot)
+{
+    return (struct kernel_block *)job->plan.host + slot->first_block;
+}
+
+void plan_place_streams(struct job *job, const struct slot *slot)
+{
+    struct kernel_block *blocks = blocks_of(job, slot);
+    uint32_t at = slot->record_at + HEAD_BYTES;
+    for (uint32_t i = 0; i < slot->chunk.block_count; i++) {
+        blocks[i].coded[0] = at;
+        at += slot->chunk.is_stored ? 0 : 2 * slot->chunk.stream_halves[i];
+        blocks[i].coded[1] = at;
+    }
+}
+
+/* In the format's order: sheets, their planes, and each plane's blocks like text. */
+static void write_blocks(const struct job *job, const struct slot *slot)
+{
+    const struct chunk *chunk = &slot->chunk;
+    struct kernel_block *block = blocks_of(job, slot);
+    uint32_t symbols = slot->symbols_at, residuals = slot->residuals_at;
+    for (const struct sheet *sheet = chunk->sheets; sheet < chunk->sheets + chunk->sheet_count;
+         sheet++) {
+        const uint32_t stride = sheet_pixel_bytes(sheet), word = sheet_word_bytes(sheet);
+        for (uint32_t plane = 0; plane < sheet_planes(sheet); plane++)
+            for (uint32_t y = 0; y < sheet->rows; y += sheet->block_rows)
+                for (uint32_t x = 0; x < sheet->width; x += BLOCK_WIDTH, block++) {
+                    *block = (struct kernel_block){
+                        .model = slot->plan_at + chunk->row_count +
+                                 chunk->plane_models[sheet->first_plane + plane] * MODEL_WORDS,
+                        .row_starts = slot->plan_at + sheet->first_row + y,
+                        .width = MIN(sheet->width - x, BLOCK_WIDTH),
+                        .rows = MIN(sheet->rows - y, sheet->block_rows),
+                        .offset = x * stride + plane * word,
+                        .stride = stride,
+                        .is_wide = word == 2,
+                        .is_big_endian = sheet->is_big_endian,
+                        .sign = (uint32_t)sheet->is_signed << (8 * word - 1),
+                        .symbols = symbols,
+                        .coded = { residuals, residuals + chunk->sample_count }
+                    };
+                    symbols += ROUND_UP(block->width, ROW_UNIT) * block->rows + SYMBOL_SLACK;
+                    residuals += block->width * block->rows;
+                }
+    }
+}
+
+static size_t map_words(const struct model *model, enum direction direction)
+{
+    return model->levels.count && direction == ENCODING ? VALUES : model->levels.count;
+}
+
+static size_t slot_words(const struct job *job, const struct pass *pass, enum direction direction)
+{
+    const bool has_slots = direction == DECODING && job->method.coder == CODER_RANS;
+    return has_slots ? tables_slot_count(pass) : 0;
+}
+
+static void write_pass(struct kernel_pass *out, const struct pass *pass, uint32_t tables)
+{
+    *out = (struct kernel_pass){ .bias = pass->bias,
+                                 .mirror = pass->is_mirrored ? UINT32_MAX : 0,
+                                 .class_shift = pass->class_shift,
+                                 .lowest_class = pass->lowest_class,
+                                 .highest_class = pass->highest_class,
+                                 .tables = tables };
+    for (int term = 0; term < MOST_TERMS; term++)
+        out->weights[term] =
+            (uint16_t)pass->weights[term][0] | (uint32_t)(uint16_t)pass->weights[term][1] << 16;
+}
+
+static void write_chunk(struct job *job, const struct slot *slot, enum direction direction)
+{
+    const struct chunk *chunk = &slot->chunk;
+    uint32_t *plan = job->plan.host;
+    size_t at = slot->plan_at;
+    write_blocks(job, slot);
+    for (uint32_t row = 0; row < chunk->row_count; row++)
+        plan[at++] = slot->samples_at + chunk->row_starts[row];
+    struct kernel_model *out = (struct kernel_model *)(plan + at);
+    at += chunk->head.model_count * MODEL_WORDS;
+    for (uint32_t i = 0; i < chunk->head.model_count; i++, out++) {
+        const struct model *model = &chunk->models[i];
+        *out = (struct kernel_model){ .level_count = model->levels.count,
+                                      .map = at,
+                                      .counts = (slot->first_model + i) * COUNT_WORDS,
+                                      .count_every = plan_count_every(job, chunk),
+                                      .is_lossy = slot->lossy[i] != NULL };
+        if (direction == ENCODING)
+            levels_fill_map(&model->levels, plan + at);
+        else
+            for (uint32_t code = 0; code < model->levels.count; code++)
+                plan[at + code] = model->levels.values[code];
+        at += map_words(model, direction);
+        for (int pass = 0; pass < PASSES; pass++) {
+            const size_t words = slot_words(job, &model->passes[pass], direction);
+            write_pass(&out->passes[pass], &model->passes[pass], at);
+            if (words)
+                tables_fill_slots(&model->passes[pass], plan + at);
+            at += words;
+        }
+    }
+}
+
+static int write_for_encoder(void *context, size_t i)
+{
+    struct job *job = context;
+    if (!job->slots[i]->chunk.is_stored)
+        write_chunk(job, job->slots[i], ENCODING);
+    return 0;
+}
+
+static int write_for_decoder(void *context, size_t i)
+{
+    struct job *job = context;
+    if (job->slots[i]->chunk.is_stored)
+        return 0;
+    write_chunk(job, job->slots[i], DECODING);
+    if (job->method.coder == CODER_RANS)
+        plan_place_streams(job, job->slots[i]);
+    return 0;
+}
+
+/* Gives a chunk its places, and returns the words that it needs in the plan. */
+static size_t place(struct job *job, struct slot *slot, enum direction direction)
+{
+    const struct chunk *chunk = &slot->chunk;
+    slot->first_block = job->block_count;
+    slot->first_model = job->model_count;
+    slot->symbols_at = job->symbol_count;
+    slot->residuals_at = job->residual_bytes;
+    if (chunk->is_stored)
+        return 0;
+    job->block_count += chunk->block_count;
+    job->model_count += chunk->head.model_count;
+    job->residual_bytes += 2 * (size_t)chunk->sample_count;
+    job->symbol_count += (size_t)chunk->block_count * SYMBOL_SLACK;
+    for (uint32_t i = 0; i < chunk->sheet_count; i++)
+        job->symbol_count += chunk->sheets[i].rows * sheet_row_samples(&chunk->sheets[i]);
+    size_t words = chunk->row_count;
+    for (uint32_t i = 0; i < chunk->head.model_count; i++) {
+        words += MODEL_WORDS + map_words(&chunk->models[i], direction);
+        for (int pass = 0; pass < PASSES; pass++)
+            words += slot_words(job, &chunk->models[i].passes[pass], direction);
+    }
+    return words;
+}
+
+int plan_send(struct job *job, enum direction direction)
+{
+    size_t words[MOST_JOB_CHUNKS];
+    job->block_count = job->model_count = job->symbol_count = job->residual_bytes = 0;
+    for (size_t i = 0; i < job->count; i++)
+        words[i] = place(job, job->slots[i], direction);
+    size_t at = job->block_count * BLOCK_WORDS;
+    for (size_t i = 0; i < job->count; at += words[i++])
+        job->slots[i]->plan_at = at;
+    if (job_reserve(job, &job->plan, at * sizeof(uint32_t)) != 0 ||
+        job_for_chunks(job, direction == ENCODING ? write_for_encoder : write_for_decoder) != 0)
+        return -1;
+    return buffer_upload(&job->queue, &job->plan, at * sizeof(uint32_t));
+}

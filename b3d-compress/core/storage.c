@@ -1,0 +1,103 @@
+/* storage.c: where a file keeps its pixels, and whether they can be replaced. */
+#include "storage.h"
+
+#include "image/png/png_chunks.h"
+#include "image/skeleton.h"
+#include "tiff_map.h"
+
+#include <stdlib.h>
+
+static int list_chunks(struct tiff_reader *tiff, const struct tiff_layout *layout,
+                       struct storage *storage)
+{
+    struct tiff_stream *stream = NULL;
+    if (!layout->is_direct && !(stream = tiff_borrow_stream(tiff, layout->directory)))
+        return -1;
+    for (size_t i = 0; i < storage->count; i++) {
+        struct extent *extent = &storage->extents[i];
+        if (stream) {
+            extent->offset = TIFFGetStrileOffset(stream->tiff, i);
+            extent->bytes = TIFFGetStrileByteCount(stream->tiff, i);
+        } else {
+            extent->offset = direct_offset(layout, i);
+            extent->bytes =
+                extent->offset ? (uint64_t)chunk_rows(layout, i) * chunk_stride(layout) : 0;
+        }
+    }
+    if (stream)
+        tiff_return_stream(tiff, stream);
+    return 0;
+}
+
+int reader_storage(struct reader *reader, size_t page, struct storage *storage)
+{
+    const struct page *shape = &reader->info.pages[page];
+    *storage = (struct storage){ .bits = 8 * (int)sample_info[shape->type].bytes,
+                                 .piece_width = shape->width,
+                                 .piece_height = shape->height };
+    if (reader->info.format == FORMAT_PNG)
+        return png_list_data(&reader->file, &storage->extents, &storage->count);
+    if (!reader->tiff)
+        return 0;
+    const struct tiff_layout *layout = &reader->tiff->layouts[page];
+    *storage = (struct storage){ .is_big_endian = reader->tiff->is_big_endian,
+                                 .is_planar = layout->planes > 1,
+                                 .is_palette = layout->palette != NULL,
+                                 .is_tiled = layout->is_tiled,
+                                 .bits = layout->bits,
+                                 .piece_width = layout->chunk_width,
+                                 .piece_height = layout->chunk_height,
+                                 .count = chunks_in_plane(layout) * layout->planes };
+    storage->extents = allocate(reader->file.name, storage->count, sizeof *storage->extents);
+    return storage->extents ? list_chunks(reader->tiff, layout, storage) : -1;
+}
+
+const char *reader_recoding_obstacle(struct reader *reader)
+{
+    if (reader->info.format == FORMAT_JPEG)
+        return "it is a JPEG";
+    return reader->tiff ? tiff_recoding_obstacle(reader->tiff, NULL)
+                        : png_recoding_obstacle(&reader->file);
+}
+
+const char *reader_editing_obstacle(struct reader *reader, const struct extent *pixels,
+                                    size_t count)
+{
+    return reader->tiff ? tiff_editing_obstacle(reader->tiff, pixels, count) : NULL;
+}
+
+bool reader_is_compressed(const struct reader *reader)
+{
+    for (size_t page = 0; reader->tiff && page < reader->tiff->count; page++)
+        if (reader->tiff->layouts[page].compression != COMPRESSION_NONE)
+            return true;
+    return !reader->tiff;
+}
+
+bool reader_is_plain(const struct reader *reader, size_t page)
+{
+    const struct tiff_layout *layout = reader->tiff ? &reader->tiff->layouts[page] : NULL;
+    return layout && layout->is_direct && layout->bits % 8 == 0;
+}
+
+bool has_pages_of(const struct reader *reader, const struct header *header)
+{
+    const struct image_info *info = reader_info(reader);
+    if (info->page_count != header->page_count)
+        return false;
+    for (size_t i = 0; i < info->page_count; i++)
+        if (!same_shape(&info->pages[i], &header->pages[i]))
+            return false;
+    return true;
+}
+
+struct reader *open_skeleton_of(const struct header *header, struct file *skeleton,
+                                const char *name, size_t memory)
+{
+    struct reader *reader = skeleton_open(skeleton, header->file_bytes, name, memory);
+    if (!reader || has_pages_of(reader, header))
+        return reader;
+    fail(name, "its metadata do not fit its pages; extract those with -d --pages");
+    reader_close(reader);
+    return NULL;
+}

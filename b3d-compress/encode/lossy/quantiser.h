@@ -1,0 +1,31 @@
+/* quantiser.h: the levels that lossy compression keeps. */
+#ifndef B3D_QUANTISER_H
+#define B3D_QUANTISER_H
+
+#include "b3d-compress/format/model.h"
+
+double camera_deviation(const struct camera *camera, double value);
+
+/* The most that `value` may change: step / 2 * deviation + gain * step^2 / 16 + 0.5. */
+double quantiser_bound(const struct camera *camera, double step, double value);
+
+struct quantiser {
+    struct camera camera;
+    double step;
+    enum sample_type type; /* 8- or 16-bit integers */
+    double nodata;         /* INFINITY for none */
+
+    /* Set by quantiser_choose_levels(). */
+    struct levels levels;
+    uint16_t limits[VALUES];
+    bool changes_values;
+};
+
+/* Chooses levels for an image that has counts[v] samples of the type's v-th value; they serve no
+ * other. Every sample keeps the bound, and their mean is kept as nearly as the bound allows. Zero,
+ * the type's ends, nodata and the greatest other value are restored exactly, and nothing else
+ * becomes one of them. */
+int quantiser_choose_levels(struct quantiser *quantiser, const uint64_t counts[VALUES],
+                            const char *name);
+
+#endif
