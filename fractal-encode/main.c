@@ -2,8 +2,7 @@
 #include "cli/codec.h"
 #include "cli/image_task.h"
 #include "fractal-encode/core/programs.h"
-#include "fractal-encode/decode/decode.h"
-#include "fractal-encode/encode/encode.h"
+#include "tasks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +10,8 @@
 static struct settings {
     struct codec codec;
     double scale;
-    struct encode_options encode;
+    struct frac_encode_params encode;
+    int keyint;
 } settings = { .codec.suffix = ".frac" };
 
 #define FIELD(name) offsetof(struct settings, name)
@@ -25,13 +25,13 @@ static const struct option_spec mode_options[] = {
 
 static const struct option_spec encoding_options[] = {
     { "quality", 0, OPTION_REAL, FIELD(encode.quality), "Q", .min = 0, .max = 100, .preset = "50",
-      .help = "higher is finer; 11 more halve the quantiser's step" },
+      .help = "higher is finer; raising it by 11 halves the quantiser's step" },
     { "bpp", 0, OPTION_REAL, FIELD(encode.bpp), "B", .min = 0.0001, .max = 64,
       .help = "the most bits for each pixel, counting the whole file" },
     { "psnr", 0, OPTION_REAL, FIELD(encode.psnr), "DB", .min = 5, .max = 100,
       .help = "the least PSNR, over all samples" },
-    { "keyint", 0, OPTION_INT, FIELD(encode.keyint), "N", .min = 1, .max = LONGEST_GROUP,
-      .preset = "48", .help = "a video has a key frame every N frames, and at cuts" },
+    { "keyint", 0, OPTION_INT, FIELD(keyint), "N", .min = 1, .max = LONGEST_GROUP, .preset = "48",
+      .help = "a video has a key frame every N frames, and at cuts" },
     { "prune", 0, OPTION_REAL, FIELD(encode.prune), "R", .min = 0, .max = 1, .preset = "0.8",
       .help = "with --preset paper, drop domains that correlate above R with one in the codebook" },
     { 0 }
@@ -51,14 +51,15 @@ static bool decodes(void)
 
 static int prepare(struct batch *batch)
 {
-    const struct encode_options *encode = &settings.encode;
-    const int goals =
+    const struct frac_encode_params *encode = &settings.encode;
+    const int targets =
         option_given(&encode->quality) + option_given(&encode->bpp) + option_given(&encode->psnr);
     if (codec_mode_count(&settings.codec) > 1)
         return fail(NULL, "-d, -t and -l exclude each other; give one");
-    if (goals > 1)
+    if (targets > 1)
         return fail(NULL, "--quality, --bpp and --psnr exclude each other; give one");
-    if (reads_codes() && (goals || option_given(&encode->keyint) || option_given(&encode->prune)))
+    if (reads_codes() &&
+        (targets || option_given(&settings.keyint) || option_given(&encode->prune)))
         return fail(
             NULL,
             "--quality, --bpp, --psnr, --keyint and --prune are for encoding; leave them out");
@@ -67,12 +68,14 @@ static int prepare(struct batch *batch)
     if (!decodes() && (option_given(&settings.scale) || image_task_has_choices()))
         return fail(
             NULL, "--scale, --format, --type and --compress say what -d writes; give them with -d");
+    settings.encode.preset = batch->preset;
+    settings.encode.memory_limit = batch->total_memory;
     files.noun = reads_codes() ? "named *.frac" : image_and_video_files.noun;
     return codec_prepare(&settings.codec, batch, false);
 }
 
-/* codec_prepare() checks the name of a .frac file, but the shared rules need to hear of Y4M all the
- * same. */
+/* codec_prepare() checks the name of a .frac file. The shared check runs even so, without a name,
+ * since it also makes walks take Y4M files. */
 static int check_output(const struct batch *batch)
 {
     const struct batch unnamed = { 0 };
@@ -87,15 +90,12 @@ static enum selection select_file(const char *path)
     return codec_names(&settings.codec, path) ? SELECT_IGNORE : image_and_video_files.select(path);
 }
 
-static int find_origin(const char *input, enum origin *origin)
+static int find_source(const char *input, enum frac_source *source)
 {
-    struct frac_reader reader = { 0 };
-    struct contents contents = { 0 };
-    const bool failed = codec_check_rereadable(input) || frac_open(&reader, input, input, false) ||
-                        contents_read(&reader, &contents);
-    *origin = contents.origin;
-    contents_free(&contents);
-    frac_close(&reader);
+    struct frac_input code = { 0 };
+    const bool failed = codec_check_rereadable(input) || frac_open_path(&code, input, input);
+    *source = code.header.source;
+    frac_input_close(&code);
     return failed ? -1 : 0;
 }
 
@@ -103,15 +103,15 @@ static int find_origin(const char *input, enum origin *origin)
 static char *name_output(const char *input, const char *path)
 {
     static const char *const extensions[] = { ".png", ".tif", ".png", ".y4m" };
-    enum origin origin;
+    enum frac_source source;
     if (!decodes())
         return allocate_text("%s%s", path, settings.codec.suffix);
-    if (find_origin(input, &origin) != 0)
+    if (find_source(input, &source) != 0)
         return NULL;
     char *marked = codec_decoded_name(&settings.codec, input, path, ".lossy", NULL);
     if (marked && strcmp(strrchr(marked, '.'), ".lossy") == 0) {
         free(marked);
-        marked = codec_decoded_name(&settings.codec, input, path, ".lossy", extensions[origin]);
+        marked = codec_decoded_name(&settings.codec, input, path, ".lossy", extensions[source]);
     }
     char *name = marked ? image_and_video_files.name_output(input, marked) : NULL;
     free(marked);
@@ -121,8 +121,9 @@ static char *name_output(const char *input, const char *path)
 static int process(struct task *task)
 {
     if (settings.codec.list)
-        return describe_file(task);
-    return reads_codes() ? decode_file(task, settings.scale) : encode_file(task, &settings.encode);
+        return frac_list_task(task);
+    return reads_codes() ? frac_decode_task(task, settings.scale)
+                         : frac_encode_task(task, &settings.encode, settings.keyint);
 }
 
 int main(int argc, char **argv)
@@ -139,7 +140,7 @@ int main(int argc, char **argv)
         .files = &files,
         .prepare = prepare,
         .process = process,
-        .list_designs = fractal_list_designs
+        .list_designs = frac_list_designs
     };
     return tool_main(&tool, argc, argv);
 }

@@ -1,4 +1,4 @@
-/* frame_buffer.c: a run of video frames in the host's memory. */
+/* frame_buffer.c: consecutive video frames in the host's memory. */
 #include "frame_buffer.h"
 
 #include "base/report.h"
@@ -8,36 +8,37 @@
 #include <sys/mman.h>
 
 /* Without huge pages, the faults of a first use cost more than reading the frames. */
-int frame_store_reserve(struct frame_store *store, const char *name, size_t frame_bytes, int count)
+int frac_frames_reserve(struct frac_frame_buffer *frames, const char *name, size_t frame_bytes,
+                        int count)
 {
-    const size_t pitch = ROUND_UP(sizeof(struct stored_frame) + frame_bytes, 64);
+    const size_t pitch = ROUND_UP(sizeof(struct frac_frame) + frame_bytes, 64);
     const size_t size = pitch * (size_t)MAX(count, 1);
-    if (size > store->size) {
-        frame_store_free(store);
+    if (size > frames->size) {
+        frac_frames_free(frames);
         void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED)
             return fail(name, "out of memory for %d frames; try a smaller --memory", count);
         madvise(memory, size, MADV_HUGEPAGE);
-        store->memory = memory;
-        store->size = size;
+        frames->memory = memory;
+        frames->size = size;
     }
-    store->pitch = pitch;
-    store->count = 0;
+    frames->pitch = pitch;
+    frames->count = 0;
     return 0;
 }
 
-void frame_store_free(struct frame_store *store)
+void frac_frames_free(struct frac_frame_buffer *frames)
 {
-    if (store->memory)
-        munmap(store->memory, store->size);
-    *store = (struct frame_store){ 0 };
+    if (frames->memory)
+        munmap(frames->memory, frames->size);
+    *frames = (struct frac_frame_buffer){ 0 };
 }
 
-void frame_store_move(struct frame_store *to, struct frame_store *from, int first)
+void frac_frames_move(struct frac_frame_buffer *to, struct frac_frame_buffer *from, int first)
 {
     if (from->count <= first)
         return;
-    memcpy(stored_frame(to, to->count), stored_frame(from, first),
+    memcpy(frame_at(to, to->count), frame_at(from, first),
            (size_t)(from->count - first) * from->pitch);
     to->count += from->count - first;
     from->count = first;

@@ -3,176 +3,219 @@
 
 #include "fractal-encode/kernels/analysis.h"
 
-cl_program canvas_program(struct canvas *canvas, enum fractal_program program)
+static size_t cell_bytes(struct frac_shape shape)
 {
-    return fractal_program(canvas->queue.device, program, canvas->streams);
+    return (size_t)picture_samples(shape) / (CELL * CELL) * sizeof(struct frac_cell);
 }
 
-int canvas_load_programs(struct canvas *canvas, unsigned programs)
+static size_t unit_count(struct frac_shape shape)
 {
-    for (enum fractal_program program = 0; programs >> program; program++)
-        if (programs >> program & 1 && !canvas_program(canvas, program))
+    return (size_t)picture_samples(shape) / (UNIT * UNIT);
+}
+
+int frac_code_reserve(struct queue *queue, struct frac_device_code *code, struct frac_shape shape)
+{
+    if (buffer_reserve_shared(queue, &code->cells, cell_bytes(shape)) ||
+        buffer_reserve_shared(queue, &code->coded, unit_count(shape)) ||
+        buffer_reserve_shared(queue, &code->levels,
+                              unit_count(shape) * sizeof(int16_t[UNIT][UNIT])))
+        return -1;
+    code->host.shape = shape;
+    code->host.cells = code->cells.host;
+    code->host.coded = code->coded.host;
+    code->host.levels = code->levels.host;
+    return 0;
+}
+
+int frac_code_transfer(struct queue *queue, const struct frac_device_code *code,
+                       int (*transfer)(struct queue *, const struct buffer *, size_t))
+{
+    const struct frac_shape shape = code->host.shape;
+    const size_t units = code->host.header.steps.residual ? unit_count(shape) : 0;
+    const bool failed = transfer(queue, &code->cells, cell_bytes(shape)) ||
+                        transfer(queue, &code->coded, units) ||
+                        transfer(queue, &code->levels, units * sizeof(int16_t[UNIT][UNIT]));
+    return failed ? -1 : 0;
+}
+
+void frac_code_release(struct queue *queue, struct frac_device_code *code)
+{
+    buffer_release(queue, &code->cells);
+    buffer_release(queue, &code->coded);
+    buffer_release(queue, &code->levels);
+}
+
+cl_program frac_recon_program(struct frac_recon *recon, enum frac_program program)
+{
+    return frac_program(recon->queue.device, program, recon->streams);
+}
+
+int frac_recon_load_programs(struct frac_recon *recon, unsigned programs)
+{
+    for (enum frac_program program = 0; programs >> program; program++)
+        if (programs >> program & 1 && !frac_recon_program(recon, program))
             return -1;
     return 0;
 }
 
-struct grid canvas_grid(const struct canvas *canvas)
+struct grid frac_recon_grid(const struct frac_recon *recon)
 {
-    const struct shape shape = canvas->shape;
-    return square_grid(canvas->queue.device, plane_of(shape, 0), shape.planes);
+    const struct frac_shape shape = recon->shape;
+    return square_grid(recon->queue.device, plane_of(shape, 0), shape.planes);
 }
 
-size_t packed_bytes(struct shape shape, struct packing packing)
+size_t frac_packed_bytes(struct frac_shape shape, struct frac_packing packing)
 {
     const size_t first = (size_t)shape.width * shape.height;
-    const struct plane other = plane_of(shape, 1);
+    const struct frac_plane other = plane_of(shape, 1);
     if (packing.channels)
         return first * packing.channels;
     return first + (size_t)(shape.planes - 1) * other.visible_width * other.visible_height;
 }
 
-size_t pyramid_bytes(struct shape shape)
+size_t frac_pyramid_bytes(struct frac_shape shape)
 {
     return (size_t)feature_pitch(picture_samples(shape));
 }
 
-int canvas_shape(struct canvas *canvas, struct shape shape)
+int frac_recon_reserve(struct frac_recon *recon, struct frac_shape shape)
 {
-    struct queue *queue = &canvas->queue;
+    struct queue *queue = &recon->queue;
     const size_t samples = (size_t)picture_samples(shape);
-    if (buffer_reserve(queue, &canvas->picture, samples + VECTOR_SLACK) ||
-        buffer_reserve(queue, &canvas->spare, samples + VECTOR_SLACK) ||
-        buffer_reserve(queue, &canvas->halves[0], samples / 4) ||
-        buffer_reserve(queue, &canvas->halves[1], samples / 4) ||
-        buffer_reserve(queue, &canvas->centres, samples / 16 * sizeof(int16_t)))
+    if (buffer_reserve(queue, &recon->picture, samples + VECTOR_SLACK) ||
+        buffer_reserve(queue, &recon->spare, samples + VECTOR_SLACK) ||
+        buffer_reserve(queue, &recon->halves[0], samples / 4) ||
+        buffer_reserve(queue, &recon->halves[1], samples / 4) ||
+        buffer_reserve(queue, &recon->centres, samples / 16 * sizeof(int16_t)))
         return -1;
-    canvas->shape = shape;
+    recon->shape = shape;
     return 0;
 }
 
-void canvas_release(struct canvas *canvas)
+void frac_recon_release(struct frac_recon *recon)
 {
-    struct buffer *const buffers[] = { &canvas->picture,           &canvas->spare,
-                                       &canvas->halves[0],         &canvas->halves[1],
-                                       &canvas->reference,         &canvas->centres,
-                                       &canvas->reference_pyramid, &canvas->packed };
+    struct buffer *const buffers[] = { &recon->picture,           &recon->spare,
+                                       &recon->halves[0],         &recon->halves[1],
+                                       &recon->reference,         &recon->centres,
+                                       &recon->reference_pyramid, &recon->packed };
     for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
-        buffer_release(&canvas->queue, buffers[i]);
+        buffer_release(&recon->queue, buffers[i]);
 }
 
 /* A kernel has written to `spare`. */
-static int take_spare(struct canvas *canvas, int status)
+static int swap_spare(struct frac_recon *recon, int status)
 {
-    const struct buffer filtered = canvas->spare;
-    canvas->spare = canvas->picture;
-    canvas->picture = filtered;
+    const struct buffer filtered = recon->spare;
+    recon->spare = recon->picture;
+    recon->picture = filtered;
     return status;
 }
 
-static int apply_maps(struct canvas *canvas, cl_mem domains, cl_mem picture, cl_mem halved)
+static int apply_maps(struct frac_recon *recon, cl_mem domains, cl_mem picture, cl_mem halved)
 {
     cl_mem reference =
-        canvas->sheet->code.head.flags & PICTURE_IS_KEY ? NULL : canvas->reference.memory;
-    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "paint", ARG(canvas->sheet->cells.memory),
+        recon->code->host.header.flags & PICTURE_IS_KEY ? NULL : recon->reference.memory;
+    return LAUNCH_ON_SQUARES(recon, PROGRAM_RECONSTRUCT, "predict", ARG(recon->code->cells.memory),
                              ARG(domains), ARG(reference), ARG(picture), ARG(halved),
-                             ARG(canvas->centres.memory));
+                             ARG(recon->centres.memory));
 }
 
-static int deblock(struct canvas *canvas, int level, cl_mem picture, cl_mem halved)
+static int deblock(struct frac_recon *recon, int level, cl_mem picture, cl_mem halved)
 {
-    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "deblock", ARG(level),
-                             ARG(canvas->sheet->cells.memory),
-                             ARG(canvas->sheet->code.head.steps.deblock),
-                             ARG(canvas->picture.memory), ARG(picture), ARG(halved));
+    return LAUNCH_ON_SQUARES(recon, PROGRAM_RECONSTRUCT, "deblock", ARG(level),
+                             ARG(recon->code->cells.memory),
+                             ARG(recon->code->host.header.steps.deblock),
+                             ARG(recon->picture.memory), ARG(picture), ARG(halved));
 }
 
-static int deblock_result(struct canvas *canvas, int level)
+static int deblock_result(struct frac_recon *recon, int level)
 {
-    return canvas->sheet->code.head.steps.deblock
-               ? take_spare(canvas, deblock(canvas, level, canvas->spare.memory, NULL))
+    return recon->code->host.header.steps.deblock
+               ? swap_spare(recon, deblock(recon, level, recon->spare.memory, NULL))
                : 0;
 }
 
-/* The last round is deblocked, since its blocks' edges would show in every domain. */
-int canvas_paint(struct canvas *canvas)
+/* The last iteration is deblocked, since its blocks' edges would show in every domain. */
+int frac_recon_predict(struct frac_recon *recon)
 {
-    const struct picture_head *head = &canvas->sheet->code.head;
-    cl_mem domains = head->flags & PICTURE_IS_KEY ? NULL : canvas->reference_pyramid.memory;
-    for (int round = 1; round <= head->rounds; round++) {
-        cl_mem halved = canvas->halves[round % 2].memory;
-        if (round == head->rounds && head->steps.deblock
-                ? apply_maps(canvas, domains, canvas->picture.memory, NULL) ||
-                      deblock(canvas, 0, NULL, halved)
-                : apply_maps(canvas, domains, NULL, halved))
+    const struct frac_picture_header *header = &recon->code->host.header;
+    cl_mem domains = header->flags & PICTURE_IS_KEY ? NULL : recon->reference_pyramid.memory;
+    for (int iteration = 1; iteration <= header->iterations; iteration++) {
+        cl_mem halved = recon->halves[iteration % 2].memory;
+        if (iteration == header->iterations && header->steps.deblock
+                ? apply_maps(recon, domains, recon->picture.memory, NULL) ||
+                      deblock(recon, 0, NULL, halved)
+                : apply_maps(recon, domains, NULL, halved))
             return -1;
         domains = halved;
     }
-    if (apply_maps(canvas, domains, canvas->picture.memory, NULL) != 0)
+    if (apply_maps(recon, domains, recon->picture.memory, NULL) != 0)
         return -1;
-    return deblock_result(canvas, 0);
+    return deblock_result(recon, 0);
 }
 
-int canvas_add_residual(struct canvas *canvas)
+int frac_recon_add_residual(struct frac_recon *recon)
 {
-    const int step = canvas->sheet->code.head.steps.residual;
+    const int step = recon->code->host.header.steps.residual;
     if (!step)
         return 0;
-    return LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "add_residual",
-                             ARG(canvas->sheet->coded.memory), ARG(canvas->sheet->levels.memory),
-                             ARG(step), ARG(canvas->picture.memory));
+    return LAUNCH_ON_SQUARES(recon, PROGRAM_RECONSTRUCT, "add_residual",
+                             ARG(recon->code->coded.memory), ARG(recon->code->levels.memory),
+                             ARG(step), ARG(recon->picture.memory));
 }
 
-int canvas_smooth(struct canvas *canvas)
+int frac_recon_smooth(struct frac_recon *recon)
 {
-    const struct picture_head *head = &canvas->sheet->code.head;
-    const int is_key = head->flags & PICTURE_IS_KEY;
-    if (!head->steps.residual || !head->steps.smooth)
+    const struct frac_picture_header *header = &recon->code->host.header;
+    const int is_key = header->flags & PICTURE_IS_KEY;
+    if (!header->steps.residual || !header->steps.smooth)
         return 0;
-    return take_spare(
-        canvas, LAUNCH_ON_SQUARES(canvas, PROGRAM_PAINT, "smooth", ARG(canvas->sheet->coded.memory),
-                                  ARG(is_key), ARG(head->steps.smooth), ARG(canvas->picture.memory),
-                                  ARG(canvas->spare.memory)));
+    return swap_spare(recon,
+                      LAUNCH_ON_SQUARES(recon, PROGRAM_RECONSTRUCT, "smooth",
+                                        ARG(recon->code->coded.memory), ARG(is_key),
+                                        ARG(header->steps.smooth), ARG(recon->picture.memory),
+                                        ARG(recon->spare.memory)));
 }
 
-static int apply_maps_coarsely(struct canvas *canvas, int level, cl_mem domains)
+static int apply_maps_coarsely(struct frac_recon *recon, int level, cl_mem domains)
 {
     if (level == 1)
-        return apply_maps(canvas, domains, NULL, canvas->spare.memory);
-    return LAUNCH_ON_SQUARES(canvas, PROGRAM_COARSE, "paint_cells",
-                             ARG(canvas->sheet->cells.memory), ARG(domains),
-                             ARG(canvas->spare.memory));
+        return apply_maps(recon, domains, NULL, recon->spare.memory);
+    return LAUNCH_ON_SQUARES(recon, PROGRAM_ZOOM_OUT, "predict_cells",
+                             ARG(recon->code->cells.memory), ARG(domains),
+                             ARG(recon->spare.memory));
 }
 
-/* Each round adds an octave of detail, and level 2 has one less. Smoothing is left out: it hardly
- * changes means. */
-int canvas_paint_coarsely(struct canvas *canvas, int level)
+/* Each iteration adds an octave of detail, and level 2 has one less. Smoothing is left out: it
+ * hardly changes means. */
+int frac_recon_coarsely(struct frac_recon *recon, int level)
 {
-    const struct sheet *sheet = canvas->sheet;
-    const struct picture_head *head = &sheet->code.head;
-    for (int round = 0; round <= head->rounds + 1 - level; round++)
-        if (take_spare(canvas,
-                       apply_maps_coarsely(canvas, level, round ? canvas->picture.memory : NULL)))
+    const struct frac_device_code *code = recon->code;
+    const struct frac_picture_header *header = &code->host.header;
+    for (int iteration = 0; iteration <= header->iterations + 1 - level; iteration++)
+        if (swap_spare(recon,
+                       apply_maps_coarsely(recon, level, iteration ? recon->picture.memory : NULL)))
             return -1;
-    if (deblock_result(canvas, level) != 0)
+    if (deblock_result(recon, level) != 0)
         return -1;
-    if (!head->steps.residual)
+    if (!header->steps.residual)
         return 0;
-    return LAUNCH_ON_SQUARES(canvas, PROGRAM_COARSE, "add_coarse_residual", ARG(level),
-                             ARG(sheet->coded.memory), ARG(sheet->levels.memory),
-                             ARG(head->steps.residual), ARG(canvas->picture.memory));
+    return LAUNCH_ON_SQUARES(recon, PROGRAM_ZOOM_OUT, "add_coarse_residual", ARG(level),
+                             ARG(code->coded.memory), ARG(code->levels.memory),
+                             ARG(header->steps.residual), ARG(recon->picture.memory));
 }
 
-int canvas_keep(struct canvas *canvas)
+int frac_recon_update_reference(struct frac_recon *recon)
 {
-    const struct shape shape = canvas->shape;
-    struct grid grid = canvas_grid(canvas);
+    const struct frac_shape shape = recon->shape;
+    struct grid grid = frac_recon_grid(recon);
     grid.groups[0] += 2 * MARGIN / SQUARE;
     grid.groups[1] += 2 * MARGIN / SQUARE;
-    if (buffer_reserve(&canvas->queue, &canvas->reference,
+    if (buffer_reserve(&recon->queue, &recon->reference,
                        (size_t)plane_of(shape, shape.planes).reference_start) ||
-        buffer_reserve(&canvas->queue, &canvas->reference_pyramid, pyramid_bytes(shape)))
+        buffer_reserve(&recon->queue, &recon->reference_pyramid, frac_pyramid_bytes(shape)))
         return -1;
-    return LAUNCH(&canvas->queue, canvas_program(canvas, PROGRAM_KEEP), "interpolate", grid,
-                  ARG(shape), ARG(canvas->picture.memory), ARG(canvas->reference.memory),
-                  ARG(canvas->reference_pyramid.memory));
+    return LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_REFERENCE), "interpolate", grid,
+                  ARG(shape), ARG(recon->picture.memory), ARG(recon->reference.memory),
+                  ARG(recon->reference_pyramid.memory));
 }

@@ -1,16 +1,32 @@
 /* reconstruct.h: turns a picture's code into samples on a device. The encoder runs the very same
- * steps, so it refers to what the decoder has, and cannot drift. */
+ * steps, so its references are the decoder's, and cannot drift. */
 #ifndef FRACTAL_RECONSTRUCT_H
 #define FRACTAL_RECONSTRUCT_H
 
-#include "code_buffer.h"
+#include "fractal-encode/format/syntax.h"
+#include "opencl/buffer.h"
 #include "programs.h"
 
-struct canvas {
+/* A picture's code where both the host and a device can reach it. Starts zeroed. */
+struct frac_device_code {
+    struct frac_code host; /* points into the buffers */
+    struct buffer cells, coded, levels;
+};
+
+/* Makes room for pictures of this shape. */
+int frac_code_reserve(struct queue *queue, struct frac_device_code *code, struct frac_shape shape);
+
+/* `transfer` is buffer_upload() or buffer_download(). */
+int frac_code_transfer(struct queue *queue, const struct frac_device_code *code,
+                       int (*transfer)(struct queue *, const struct buffer *, size_t));
+
+void frac_code_release(struct queue *queue, struct frac_device_code *code);
+
+struct frac_recon {
     struct queue queue;
     bool streams; /* every kernel comes from the design for an FPGA */
-    struct shape shape;
-    const struct sheet *sheet; /* the code to paint, which is on the device */
+    struct frac_shape shape;
+    const struct frac_device_code *code; /* which has been uploaded */
     struct buffer picture, spare, halves[2];
     struct buffer reference, reference_pyramid;
     struct buffer centres; /* of each cell's domain, for a zoom */
@@ -18,35 +34,35 @@ struct canvas {
 };
 
 /* Launches a kernel of one of the programs, with a work-group for each square of each plane. */
-#define LAUNCH_ON_SQUARES(canvas, program, name, ...)                                              \
-    LAUNCH(&(canvas)->queue, canvas_program(canvas, program), name, canvas_grid(canvas),           \
-           ARG((canvas)->shape), __VA_ARGS__)
+#define LAUNCH_ON_SQUARES(recon, program, name, ...)                                               \
+    LAUNCH(&(recon)->queue, frac_recon_program(recon, program), name, frac_recon_grid(recon),      \
+           ARG((recon)->shape), __VA_ARGS__)
 
-cl_program canvas_program(struct canvas *canvas, enum fractal_program program);
+cl_program frac_recon_program(struct frac_recon *recon, enum frac_program program);
 
 /* Loads the programs whose bits are set. Loading counts as start-up, so it is done before any work:
  * work that ran beside it would be missing from the seconds of --stats. */
-int canvas_load_programs(struct canvas *canvas, unsigned programs);
+int frac_recon_load_programs(struct frac_recon *recon, unsigned programs);
 
-struct grid canvas_grid(const struct canvas *canvas);
+struct grid frac_recon_grid(const struct frac_recon *recon);
 
-size_t packed_bytes(struct shape shape, struct packing packing);
-size_t pyramid_bytes(struct shape shape);
+size_t frac_packed_bytes(struct frac_shape shape, struct frac_packing packing);
+size_t frac_pyramid_bytes(struct frac_shape shape);
 
 /* Makes room for pictures of this shape. */
-int canvas_shape(struct canvas *canvas, struct shape shape);
-void canvas_release(struct canvas *canvas);
+int frac_recon_reserve(struct frac_recon *recon, struct frac_shape shape);
+void frac_recon_release(struct frac_recon *recon);
 
-/* The rest only enqueue. In this order, each leaving its result in `picture`. Painting includes
+/* The rest only enqueue. In this order, each leaving its result in `picture`. Prediction includes
  * deblocking. */
-int canvas_paint(struct canvas *canvas);
-int canvas_add_residual(struct canvas *canvas);
-int canvas_smooth(struct canvas *canvas);
+int frac_recon_predict(struct frac_recon *recon);
+int frac_recon_add_residual(struct frac_recon *recon);
+int frac_recon_smooth(struct frac_recon *recon);
 
 /* In place of those three, for a key picture: leaves it at level 1 or 2; see plane_at_level(). */
-int canvas_paint_coarsely(struct canvas *canvas, int level);
+int frac_recon_coarsely(struct frac_recon *recon, int level);
 
 /* Makes the finished picture the reference. */
-int canvas_keep(struct canvas *canvas);
+int frac_recon_update_reference(struct frac_recon *recon);
 
 #endif

@@ -1,55 +1,32 @@
-/* workers.h: what each worker of a pool keeps from one job to the next. */
+/* workers.h: how many workers a file may use, and how many frames each has in flight.
+ *
+ * The range coder runs on the host, so a GPU has a worker for every processor that can keep it
+ * busy. */
 #ifndef FRACTAL_WORKERS_H
 #define FRACTAL_WORKERS_H
 
-#include "fractal-encode/decode/zoom.h"
-#include "fractal-encode/encode/analyser.h"
-#include "fractal-encode/format/header.h"
-#include "fractal-encode/yield.h"
-#include "frame_buffer.h"
+#include "fractal-encode/kernels/code.h"
+#include "tiling/context.h"
 
-/* A worker takes a video's frames through lanes by turns: the host codes one lane's frame while the
- * device works on the other's. An image uses only the first. */
-enum { MOST_LANES = 2 };
+enum { CPU_WORKERS = 6 };
 
-/* What a worker takes for each sample, with one lane; rounded up. */
-enum { ENCODER_SAMPLE_BYTES = 28, DECODER_SAMPLE_BYTES = 12 };
+/* A worker has a slot for each frame in flight: the host codes the bits of one while the device
+ * works on the other. An image uses only the first. */
+enum { MOST_SLOTS = 2 };
 
-struct encoding_worker {
-    struct analyser analyser;
-    struct attempt attempts[MOST_LANES];
-    struct learning learning;
-    struct bytes records; /* of the job */
-    struct yield yield;
+/* What a worker takes for each sample with one slot, and what a further slot adds; rounded up. */
+enum { ENCODER_SAMPLE_BYTES = 28, DECODER_SAMPLE_BYTES = 12, SLOT_SAMPLE_BYTES = 3 };
 
-    struct image_tile tile;
-    uint64_t loaded_tile; /* its number, or 0 */
-    struct bytes alpha;
+int frac_slot_count(const struct context *context, struct frac_shape frame);
 
-    struct frame_store frames;
+struct frac_worker_needs {
+    int slots;
+    size_t host_bytes, device_bytes;
 };
 
-struct decoding_worker {
-    struct canvas canvas;
-    struct zoom zoom;
-    struct sheet sheets[MOST_LANES];
-    struct syntax *syntax; /* NULL until the first job */
-    unsigned key_flags;    /* of the last key picture; 0 if there is nothing to refer to */
-    struct bytes bodies;   /* of the job's records, end to end */
-    struct bytes ends;     /* a size_t for each */
-    struct shares shares;
-
-    struct image_tile tile;
-    struct frame_store frames;
-};
-
-extern const struct pool_spec encoding_pool_spec, decoding_pool_spec;
-
-int affordable_lanes(const struct task *task, struct shape frame);
-
-/* How many of the pool's workers are useful and fit the budget, if each needs `bytes` on the host
- * and `device_bytes` on its device; at least one. 0, after a report, if one is far too many. */
-int affordable_workers(const struct task *task, const struct worker_pool *pool, int lanes,
-                       size_t bytes, size_t device_bytes);
+/* How many workers of the context's pool are useful and fit its memory; at least one. 0, after a
+ * report against `name`, if one alone exceeds `memory_limit`. */
+int frac_worker_count(const struct context *context, struct frac_worker_needs needs,
+                      size_t memory_limit, const char *name);
 
 #endif

@@ -12,8 +12,8 @@ static uint8_t nearest_byte(float value)
     return (uint8_t)bounded((int)(value + 0.5F), 0, 255);
 }
 
-void rows_into_frame(uint8_t *frame, const struct y4m_format *format, const uint8_t *pixels,
-                     int top, int rows)
+void frac_rows_to_frame(uint8_t *frame, const struct y4m_format *format, const uint8_t *pixels,
+                        int top, int rows)
 {
     const size_t width = (size_t)format->width, plane = width * format->height;
     frame += top * width;
@@ -50,7 +50,7 @@ static float along_row(const uint8_t *row, struct between place)
     return (float)row[place.first] + place.part * (float)(row[place.second] - row[place.first]);
 }
 
-void frame_into_pixels(uint8_t *pixels, const struct y4m_format *format, const uint8_t *frame)
+void frac_frame_to_pixels(uint8_t *pixels, const struct y4m_format *format, const uint8_t *frame)
 {
     const size_t count = (size_t)format->width * format->height;
     if (format->planes == 1) {

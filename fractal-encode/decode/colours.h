@@ -5,10 +5,10 @@
 #include "image/y4m/y4m.h"
 
 /* Rows of grey or RGB, from row `top` on, into a frame of full-range mono or 4:4:4. */
-void rows_into_frame(uint8_t *frame, const struct y4m_format *format, const uint8_t *pixels,
-                     int top, int rows);
+void frac_rows_to_frame(uint8_t *frame, const struct y4m_format *format, const uint8_t *pixels,
+                        int top, int rows);
 
 /* Colour has the limited range unless the tags say otherwise. Mono stays as it is. */
-void frame_into_pixels(uint8_t *pixels, const struct y4m_format *format, const uint8_t *frame);
+void frac_frame_to_pixels(uint8_t *pixels, const struct y4m_format *format, const uint8_t *frame);
 
 #endif

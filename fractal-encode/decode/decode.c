@@ -1,139 +1,156 @@
 /* decode.c: a .frac file's pictures, from their records to their samples. */
-#include "decode.h"
-
-#include "cli/progress.h"
 #include "decoder.h"
 
 enum { ZOOMED_SAMPLE_BYTES = 4, MOST_ZOOMED_SAMPLES = 1 << 30 };
 
-size_t playback_zoomed_bytes(const struct playback *playback, struct shape shape)
+size_t frac_zoomed_bytes(const struct frac_decoder *decoder, struct frac_shape shape)
 {
-    const double samples = picture_samples(shape) * playback->scale * playback->scale;
+    const double samples = picture_samples(shape) * decoder->params->scale * decoder->params->scale;
     if (samples < MOST_ZOOMED_SAMPLES)
         return (size_t)samples + 1;
-    fail(playback->task->name,
+    fail(decoder->reader->name,
          "a picture at --scale %g is past the limit of 2^30 samples; give a smaller one",
-         playback->scale);
+         decoder->params->scale);
     return 0;
 }
 
-size_t playback_device_bytes(struct shape shape, size_t zoomed_bytes, int lanes)
+size_t frac_decoder_device_bytes(struct frac_shape shape, size_t zoomed_bytes, int slots)
 {
     return (size_t)picture_samples(shape) *
-               (DECODER_SAMPLE_BYTES + (lanes - 1) * SHEET_SAMPLE_BYTES) +
+               (DECODER_SAMPLE_BYTES + (slots - 1) * SLOT_SAMPLE_BYTES) +
            zoomed_bytes * ZOOMED_SAMPLE_BYTES;
 }
 
-void playback_start_job(struct decoding_worker *worker)
+void frac_decoder_start_job(struct frac_decode_worker *worker)
 {
     bytes_clear(&worker->bodies);
     bytes_clear(&worker->ends);
-    worker->shares = (struct shares){ 0 };
+    worker->modes = (struct frac_mode_stats){ 0 };
 }
 
-void playback_count_job(struct playback *playback, const struct decoding_worker *worker)
+void frac_decoder_count_job(struct frac_decoder *decoder, const struct frac_decode_worker *worker)
 {
-    shares_add(&playback->shares, &worker->shares);
-    playback->bytes_done += worker->bodies.size;
-    if (playback->reader.file_bytes)
-        progress_update((double)playback->bytes_done / (double)playback->reader.file_bytes);
+    frac_mode_stats_add(&decoder->stats->modes, &worker->modes);
+    decoder->bytes_done += worker->bodies.size;
+    if (decoder->reader->file_bytes)
+        context_progress(decoder->context,
+                         (double)decoder->bytes_done / (double)decoder->reader->file_bytes);
 }
 
-int playback_prepare(const struct playback *playback, struct decoding_worker *worker,
-                     struct shape shape, int lanes)
+int frac_decoder_prepare(const struct frac_decoder *decoder, struct frac_decode_worker *worker,
+                         struct frac_shape shape, int slots)
 {
-    struct canvas *canvas = &worker->canvas;
-    const unsigned programs =
-        1U << PROGRAM_PAINT | 1U << PROGRAM_PACK | (playback->contents.keyint > 1) << PROGRAM_KEEP |
-        (playback->scale > 1) << PROGRAM_ZOOM | (playback->scale < 1) << PROGRAM_COARSE;
-    if (!worker->syntax)
-        worker->syntax = allocate(playback->task->name, 1, sizeof *worker->syntax);
-    if (!worker->syntax || canvas_load_programs(canvas, programs))
+    struct frac_recon *recon = &worker->recon;
+    const unsigned programs = 1U << PROGRAM_RECONSTRUCT | 1U << PROGRAM_PACK |
+                              (decoder->header->keyint > 1) << PROGRAM_REFERENCE |
+                              (decoder->params->scale > 1) << PROGRAM_ZOOM_IN |
+                              (decoder->params->scale < 1) << PROGRAM_ZOOM_OUT;
+    if (!worker->models)
+        worker->models = allocate(decoder->reader->name, 1, sizeof *worker->models);
+    if (!worker->models || frac_recon_load_programs(recon, programs))
         return -1;
-    for (int i = 0; i < lanes; i++)
-        if (sheet_shape(&canvas->queue, &worker->sheets[i], shape) != 0)
+    for (int i = 0; i < slots; i++)
+        if (frac_code_reserve(&recon->queue, &worker->codes[i], shape) != 0)
             return -1;
-    return canvas_shape(canvas, shape);
+    return frac_recon_reserve(recon, shape);
 }
 
-/* A predicted picture needs a key picture that was kept, and that has its kind of domains. */
-static bool follows_its_key(struct decoding_worker *worker, unsigned flags)
+/* A predicted picture needs a key picture that is a reference, and has its kind of domains. */
+static bool follows_its_key(struct frac_decode_worker *worker, unsigned flags)
 {
     if (flags & PICTURE_IS_KEY) {
         worker->key_flags = flags;
         return true;
     }
-    return worker->key_flags & PICTURE_IS_KEPT &&
+    return worker->key_flags & PICTURE_IS_REFERENCE &&
            !((flags ^ worker->key_flags) & PICTURE_USES_GRID);
 }
 
-static bool is_parsed(struct decoding_worker *worker, struct picture_code *code, struct cursor body,
+static bool is_parsed(struct frac_decode_worker *worker, struct frac_code *code, struct cursor body,
                       struct cursor *extra)
 {
-    code->head = picture_head_read(&body);
+    code->header = frac_picture_header_read(&body);
     const size_t size =
-        code->head.flags & PICTURE_HAS_EXTRA ? get_number(&body, 1, LONGEST_RECORD) : 0;
+        code->header.flags & PICTURE_HAS_EXTRA ? get_number(&body, 1, LONGEST_RECORD) : 0;
     if (!expect(&body, size <= (size_t)(body.end - body.at)) ||
-        !follows_its_key(worker, code->head.flags))
+        !follows_its_key(worker, code->header.flags))
         return false;
     *extra = (struct cursor){ body.at, body.at + size, false };
     body.at += size;
-    syntax_start(worker->syntax, worker->syntax, code->head.flags);
-    return picture_read(body, worker->syntax, code, &worker->shares);
+    frac_models_start(worker->models, worker->models, code->header.flags);
+    return frac_picture_read(body, worker->models, code, &worker->modes);
 }
 
-int playback_parse(const struct playback *playback, struct decoding_worker *worker,
-                   struct sheet *sheet, struct cursor body, struct cursor *extra)
+int frac_decoder_parse(const struct frac_decoder *decoder, struct frac_decode_worker *worker,
+                       struct frac_device_code *code, struct cursor body, struct cursor *extra)
 {
-    return is_parsed(worker, &sheet->code, body, extra)
+    return is_parsed(worker, &code->host, body, extra)
                ? 0
-               : frac_damaged(playback->task->name, "a picture's code is not valid");
+               : frac_damaged(decoder->reader->name, "a picture's code is not valid");
 }
 
-int playback_render(const struct playback *playback, struct decoding_worker *worker,
-                    const struct sheet *sheet, struct shape zoomed, struct packing packing)
+int frac_decoder_render(const struct frac_decoder *decoder, struct frac_decode_worker *worker,
+                        const struct frac_device_code *code, struct frac_shape zoomed,
+                        struct frac_packing packing)
 {
-    struct canvas *canvas = &worker->canvas;
-    struct queue *queue = &canvas->queue;
+    struct frac_recon *recon = &worker->recon;
+    struct queue *queue = &recon->queue;
     const bool is_referred_to =
-        sheet->code.head.flags & PICTURE_IS_KEPT && playback->contents.keyint > 1;
-    canvas->sheet = sheet;
-    if (buffer_reserve_shared(queue, &canvas->packed, packed_bytes(zoomed, packing)) ||
-        sheet_move(queue, sheet, buffer_upload))
+        code->host.header.flags & PICTURE_IS_REFERENCE && decoder->header->keyint > 1;
+    recon->code = code;
+    if (buffer_reserve_shared(queue, &recon->packed, frac_packed_bytes(zoomed, packing)) ||
+        frac_code_transfer(queue, code, buffer_upload))
         return -1;
-    const struct buffer *picture = zoom_evaluate(&worker->zoom, canvas, zoomed, is_referred_to);
+    const struct buffer *picture = frac_zoom_evaluate(&worker->zoom, recon, zoomed, is_referred_to);
     if (!picture ||
-        LAUNCH(queue, canvas_program(canvas, PROGRAM_PACK), "pack",
+        LAUNCH(queue, frac_recon_program(recon, PROGRAM_PACK), "pack",
                square_grid(queue->device, plane_of(zoomed, 0), zoomed.planes), ARG(zoomed),
-               ARG(packing), ARG(picture->memory), ARG(canvas->packed.memory)) ||
-        buffer_download(queue, &canvas->packed, packed_bytes(zoomed, packing)) ||
+               ARG(packing), ARG(picture->memory), ARG(recon->packed.memory)) ||
+        buffer_download(queue, &recon->packed, frac_packed_bytes(zoomed, packing)) ||
         queue_finish(queue))
         return -1;
     /* This touches neither the code nor the samples, so nothing waits for it. */
-    return is_referred_to ? canvas_keep(canvas) : 0;
+    return is_referred_to ? frac_recon_update_reference(recon) : 0;
 }
 
-static int play(struct playback *playback)
+static void release_worker(void *own)
 {
-    struct task *task = playback->task;
-    if (!(playback->pool = context_pool(task->context, &decoding_pool_spec)) ||
-        (playback->contents.origin == ORIGIN_Y4M ? play_frames : play_tiles)(playback) ||
-        sink_finish(&playback->sink))
+    struct frac_decode_worker *worker = own;
+    for (int i = 0; i < MOST_SLOTS; i++)
+        frac_code_release(&worker->recon.queue, &worker->codes[i]);
+    frac_zoom_release(&worker->zoom, &worker->recon.queue);
+    frac_recon_release(&worker->recon);
+    free(worker->models);
+    bytes_free(&worker->bodies);
+    bytes_free(&worker->ends);
+    frac_frames_free(&worker->frames);
+}
+
+int frac_decode(struct context *context, const struct frac_decode_params *params,
+                struct frac_input *input, struct writer *image, struct file *video,
+                struct frac_decode_stats *stats)
+{
+    static const struct pool_spec pool = { .cpu_workers = CPU_WORKERS,
+                                           .gpu_workers = JOBS_MOST_WORKERS,
+                                           .worker_size = sizeof(struct frac_decode_worker),
+                                           .release_worker = release_worker };
+    struct frac_decoder decoder = {
+        .context = context,
+        .params = params,
+        .reader = &input->reader,
+        .header = &input->header,
+        .output = { .scale = params->scale, .writer = image, .video = video },
+        .stats = stats
+    };
+    struct frac_output *output = &decoder.output;
+    const bool is_video = input->header.source == SOURCE_Y4M;
+    *stats = (struct frac_decode_stats){ 0 };
+    if (((is_video || video) && frac_video_format(&output->format, input, params->scale)) ||
+        !context_pool(context, &pool))
         return -1;
-    task->bytes_in = playback->reader.bytes_read;
-    shares_note(task->stats, &playback->shares);
-    return 0;
-}
-
-int decode_file(struct task *task, double scale)
-{
-    struct playback playback = { .task = task, .scale = scale };
-    /* A stack is planned from its number of pages, which a video tells only at its end. */
-    const bool may_count = task->output && !image_task_wants_video(task, true);
-    const bool failed = frac_open(&playback.reader, task->input, task->name, may_count) ||
-                        contents_read(&playback.reader, &playback.contents) || play(&playback);
-    sink_close(&playback.sink);
-    contents_free(&playback.contents);
-    frac_close(&playback.reader);
+    const bool failed = (is_video ? frac_decode_frames : frac_decode_tiles)(&decoder) ||
+                        (image && writer_finish(image));
+    bytes_free(&output->tile_row);
+    bytes_free(&output->converted);
     return failed ? -1 : 0;
 }

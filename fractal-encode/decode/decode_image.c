@@ -3,87 +3,89 @@
 
 #include "fractal-encode/format/alpha.h"
 
-struct tiling {
-    struct playback *playback;
-    struct image_tile tile;
+struct image_decoder {
+    struct frac_decoder *decoder;
+    struct frac_tile tile;
 };
 
 static int next_tile(void *context, void *own)
 {
-    struct tiling *tiling = context;
-    struct playback *playback = tiling->playback;
-    struct decoding_worker *worker = own;
-    if (!image_tile_next(&tiling->tile, &playback->contents))
-        return frac_expect_end(&playback->reader);
-    playback_start_job(worker);
-    worker->tile = tiling->tile;
+    struct image_decoder *image = context;
+    struct frac_decoder *decoder = image->decoder;
+    struct frac_decode_worker *worker = own;
+    if (!frac_tile_next(&image->tile, decoder->header))
+        return frac_expect_end(decoder->reader);
+    frac_decoder_start_job(worker);
+    worker->tile = image->tile;
     const bool failed =
-        !bytes_extend(&worker->bodies, 0) || frac_read_record(&playback->reader, &worker->bodies);
+        !bytes_extend(&worker->bodies, 0) || frac_read_record(decoder->reader, &worker->bodies);
     return failed ? -1 : 1;
 }
 
 static int decode_tile(void *context, void *own)
 {
-    const struct playback *playback = ((const struct tiling *)context)->playback;
-    struct decoding_worker *worker = own;
-    const struct image_tile *tile = &worker->tile;
-    const struct region region = scaled_region(tile, playback->scale);
-    struct shape zoomed = image_tile_shape(tile);
+    const struct frac_decoder *decoder = ((const struct image_decoder *)context)->decoder;
+    struct frac_decode_worker *worker = own;
+    const struct frac_tile *tile = &worker->tile;
+    const struct region region = frac_scaled_region(tile, decoder->params->scale);
+    struct frac_shape zoomed = frac_tile_shape(tile);
     struct page layout = tile->layout;
     struct cursor alpha = { 0 };
     worker->key_flags = 0;
-    if (playback_prepare(playback, worker, zoomed, 1) ||
-        playback_parse(playback, worker, worker->sheets, cursor_on(&worker->bodies), &alpha))
+    if (frac_decoder_prepare(decoder, worker, zoomed, 1) ||
+        frac_decoder_parse(decoder, worker, worker->codes, cursor_on(&worker->bodies), &alpha))
         return -1;
     if (region.width == 0 || region.height == 0)
         return 0;
     layout.width = zoomed.width = region.width;
     layout.height = zoomed.height = region.height;
-    if (playback_render(playback, worker, worker->sheets, zoomed, page_packing(&layout)) != 0)
+    if (frac_decoder_render(decoder, worker, worker->codes, zoomed, page_packing(&layout)) != 0)
         return -1;
-    const int status =
-        layout.alpha >= 0 ? alpha_inflate(worker->canvas.packed.host, &layout, alpha, &tile->region)
-                          : alpha.at != alpha.end;
-    return status > 0 ? frac_damaged(playback->task->name, "its alpha is not valid") : status;
+    const int status = layout.alpha >= 0 ? frac_alpha_inflate(worker->recon.packed.host, &layout,
+                                                              alpha, &tile->region)
+                                         : alpha.at != alpha.end;
+    return status > 0 ? frac_damaged(decoder->reader->name, "its alpha is not valid") : status;
 }
 
 static int write_tile(void *context, void *own)
 {
-    struct playback *playback = ((struct tiling *)context)->playback;
-    struct decoding_worker *worker = own;
-    playback_count_job(playback, worker);
-    return sink_put_tile(&playback->sink, &worker->tile, worker->canvas.packed.host);
+    struct frac_decoder *decoder = ((struct image_decoder *)context)->decoder;
+    struct frac_decode_worker *worker = own;
+    frac_decoder_count_job(decoder, worker);
+    return frac_output_tile(&decoder->output, &worker->tile, worker->recon.packed.host);
 }
 
-/* Returns the number of workers, or 0. The sink holds a band of tiles. */
-static int plan_tiles(const struct playback *playback)
+/* Returns the number of workers, or 0. The output holds a row of tiles. */
+static int plan_tiles(const struct frac_decoder *decoder)
 {
-    const struct contents *contents = &playback->contents;
-    struct shape shape = { 1, 1, 1, 0, 0 };
-    size_t band = 0;
-    for (size_t i = 0; i < page_run_count(contents); i++) {
-        const struct page *page = &page_runs(contents)[i].page;
-        shape.width = MAX(shape.width, MIN(page->width, contents->tile_width));
-        shape.height = MAX(shape.height, MIN(page->height, contents->tile_height));
+    const struct frac_header *header = decoder->header;
+    struct frac_shape shape = { 1, 1, 1, 0, 0 };
+    size_t tile_row = 0;
+    for (size_t i = 0; i < page_run_count(header); i++) {
+        const struct page *page = &page_runs(header)[i].page;
+        shape.width = MAX(shape.width, MIN(page->width, header->tile_width));
+        shape.height = MAX(shape.height, MIN(page->height, header->tile_height));
         shape.planes = MAX(shape.planes, MIN(page->channels, MOST_PLANES));
-        band = MAX(band, (size_t)((double)row_bytes(page) * shape.height * playback->scale *
-                                  playback->scale));
+        tile_row = MAX(tile_row, (size_t)((double)row_bytes(page) * shape.height *
+                                          decoder->params->scale * decoder->params->scale));
     }
-    const size_t zoomed = playback_zoomed_bytes(playback, shape);
+    const size_t zoomed = frac_zoomed_bytes(decoder, shape);
     if (!zoomed)
         return 0;
-    const int workers = affordable_workers(playback->task, playback->pool, 1, band,
-                                           playback_device_bytes(shape, zoomed, 1));
-    return (int)MIN((uint64_t)workers, image_totals(contents).tiles);
+    const struct frac_worker_needs needs = { 1, tile_row,
+                                             frac_decoder_device_bytes(shape, zoomed, 1) };
+    const int workers = frac_worker_count(decoder->context, needs, decoder->params->memory_limit,
+                                          decoder->reader->name);
+    return (int)MIN((uint64_t)workers, frac_totals(header).tiles);
 }
 
-int play_tiles(struct playback *playback)
+int frac_decode_tiles(struct frac_decoder *decoder)
 {
     static const struct pool_steps steps = { next_tile, decode_tile, write_tile };
-    const int workers = plan_tiles(playback);
-    if (!workers || sink_open(&playback->sink, playback->task, &playback->reader,
-                              &playback->contents, playback->scale))
+    const int workers = plan_tiles(decoder);
+    if (!workers || frac_output_start(&decoder->output))
         return -1;
-    playback->task->pixels = image_totals(&playback->contents).pixels;
-    return pool_run(playback->pool, &steps, &(struct tiling){ .playback = playback }, workers);
+    decoder->stats->pixels = frac_totals(decoder->header).pixels;
+    return pool_run(decoder->context->pool, &steps, &(struct image_decoder){ .decoder = decoder },
+                    workers);
 }

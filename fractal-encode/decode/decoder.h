@@ -1,44 +1,60 @@
-/* decoder.h: what decoding tiles and decoding frames have in common. */
+/* decoder.h: what the decoders of images and of video share. */
 #ifndef FRACTAL_DECODER_H
 #define FRACTAL_DECODER_H
 
+#include "decode.h"
+#include "fractal-encode/core/frame_buffer.h"
 #include "fractal-encode/core/workers.h"
 #include "output.h"
+#include "zoom.h"
 
-struct playback {
-    struct task *task;
-    double scale;
-    struct frac_reader reader;
-    struct contents contents;
-    struct sink sink;
-    struct worker_pool *pool;
-    uint64_t bytes_done;
-    struct shares shares;
+struct frac_decode_worker {
+    struct frac_recon recon;
+    struct frac_zoom zoom;
+    struct frac_device_code codes[MOST_SLOTS];
+    struct frac_models *models; /* NULL until the first job */
+    unsigned key_flags;         /* of the last key picture; 0 if there is nothing to refer to */
+    struct bytes bodies;        /* of the job's records, end to end */
+    struct bytes ends;          /* a size_t for each */
+    struct frac_mode_stats modes;
+
+    struct frac_tile tile;
+    struct frac_frame_buffer frames;
 };
 
-/* These open the sink, and run the jobs. */
-int play_tiles(struct playback *playback);
-int play_frames(struct playback *playback);
+struct frac_decoder {
+    const struct context *context;
+    const struct frac_decode_params *params;
+    struct frac_reader *reader;
+    const struct frac_header *header;
+    struct frac_output output;
+    uint64_t bytes_done;
+    struct frac_decode_stats *stats;
+};
+
+int frac_decode_tiles(struct frac_decoder *decoder);
+int frac_decode_frames(struct frac_decoder *decoder);
 
 /* The bytes that a picture of this shape has at the scale; 0, after a report, if too many. */
-size_t playback_zoomed_bytes(const struct playback *playback, struct shape shape);
+size_t frac_zoomed_bytes(const struct frac_decoder *decoder, struct frac_shape shape);
 
 /* What a worker needs on its device for such pictures. */
-size_t playback_device_bytes(struct shape shape, size_t zoomed_bytes, int lanes);
+size_t frac_decoder_device_bytes(struct frac_shape shape, size_t zoomed_bytes, int slots);
 
-void playback_start_job(struct decoding_worker *worker);
-void playback_count_job(struct playback *playback, const struct decoding_worker *worker);
+void frac_decoder_start_job(struct frac_decode_worker *worker);
+void frac_decoder_count_job(struct frac_decoder *decoder, const struct frac_decode_worker *worker);
 
 /* Makes a worker ready for pictures of this shape. */
-int playback_prepare(const struct playback *playback, struct decoding_worker *worker,
-                     struct shape shape, int lanes);
+int frac_decoder_prepare(const struct frac_decoder *decoder, struct frac_decode_worker *worker,
+                         struct frac_shape shape, int slots);
 
-/* The host's part: leaves the code in the sheet, and the picture's extra bytes in `extra`. */
-int playback_parse(const struct playback *playback, struct decoding_worker *worker,
-                   struct sheet *sheet, struct cursor body, struct cursor *extra);
+/* The host's part: fills in the code, and leaves the picture's extra bytes in `extra`. */
+int frac_decoder_parse(const struct frac_decoder *decoder, struct frac_decode_worker *worker,
+                       struct frac_device_code *code, struct cursor body, struct cursor *extra);
 
-/* The device's part: leaves the samples in the canvas's packed.host. */
-int playback_render(const struct playback *playback, struct decoding_worker *worker,
-                    const struct sheet *sheet, struct shape zoomed, struct packing packing);
+/* The device's part: leaves the samples in worker->recon.packed.host. */
+int frac_decoder_render(const struct frac_decoder *decoder, struct frac_decode_worker *worker,
+                        const struct frac_device_code *code, struct frac_shape zoomed,
+                        struct frac_packing packing);
 
 #endif

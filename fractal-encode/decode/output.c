@@ -1,26 +1,24 @@
-/* output.c: where decoded tiles and frames go: a TIFF, a PNG or a Y4M file, or nowhere. */
+/* output.c: decoded tiles and frames into the rows of an image or the frames of a Y4M file. */
 #include "output.h"
 
-#include "base/version.h"
 #include "colours.h"
-#include "decode.h"
 #include "fractal-encode/format/source_format.h"
 #include "image/metadata/metadata.h"
 
 #include <math.h>
 #include <string.h>
 
-static int scaled_length(int length, double scale)
+int frac_scaled_length(int length, double scale)
 {
     return (int)fmax(round(length * scale), 1);
 }
 
 static int scaled_edge(int edge, int length, double scale)
 {
-    return (int)(((int64_t)edge * scaled_length(length, scale) + length / 2) / length);
+    return (int)(((int64_t)edge * frac_scaled_length(length, scale) + length / 2) / length);
 }
 
-struct region scaled_region(const struct image_tile *tile, double scale)
+struct region frac_scaled_region(const struct frac_tile *tile, double scale)
 {
     const struct region region = tile->region;
     const int width = tile->layout.width, height = tile->layout.height;
@@ -29,14 +27,14 @@ struct region scaled_region(const struct image_tile *tile, double scale)
                             scaled_edge(region.y + region.height, height, scale) - y };
 }
 
-struct shape scaled_shape(struct shape shape, double scale)
+struct frac_shape frac_scaled_shape(struct frac_shape shape, double scale)
 {
-    shape.width = scaled_length(shape.width, scale);
-    shape.height = scaled_length(shape.height, scale);
+    shape.width = frac_scaled_length(shape.width, scale);
+    shape.height = frac_scaled_length(shape.height, scale);
     return shape;
 }
 
-bool copy_tags(char tags[Y4M_LONGEST_LINE], struct cursor bytes)
+bool frac_copy_tags(char tags[Y4M_LONGEST_LINE], struct cursor bytes)
 {
     const size_t size = (size_t)(bytes.end - bytes.at);
     if (size >= Y4M_LONGEST_LINE || (size > 0 && *bytes.at != ' '))
@@ -45,11 +43,11 @@ bool copy_tags(char tags[Y4M_LONGEST_LINE], struct cursor bytes)
     return strcspn(tags, "\n") == size;
 }
 
-static int take_video_format(struct sink *sink, const char *name, const struct contents *contents)
+static int stored_video_format(struct y4m_format *format, double scale, const char *name,
+                               const struct frac_header *header)
 {
-    const struct shape frame = contents->frame, zoomed = scaled_shape(frame, sink->scale);
-    struct y4m_format *format = &sink->format;
-    if (!copy_tags(format->tags, cursor_on(&contents->metadata)))
+    const struct frac_shape frame = header->frame, zoomed = frac_scaled_shape(frame, scale);
+    if (!frac_copy_tags(format->tags, cursor_on(&header->metadata)))
         return frac_damaged(name, "its tags are not valid");
     if (y4m_parse_tags(format, name) != 0)
         return -1;
@@ -63,30 +61,42 @@ static int take_video_format(struct sink *sink, const char *name, const struct c
     return 0;
 }
 
-/* Pages become frames of full-range 4:4:4 or mono. */
-static int make_video_format(struct sink *sink, const char *name, const struct contents *contents)
+static int video_format_of_pages(struct y4m_format *format, double scale, const char *name,
+                                 const struct frac_header *header)
 {
-    const struct page *page = &page_runs(contents)->page;
-    if (page_run_count(contents) > 1 || page->channels != (page->is_rgb ? 3 : 1))
+    const struct page *page = &page_runs(header)->page;
+    if (page_run_count(header) > 1 || page->channels != (page->is_rgb ? 3 : 1))
         return fail(name,
                     "Y4M holds grey or RGB pages of one size, without alpha; choose TIFF or PNG");
-    snprintf(sink->format.tags, sizeof sink->format.tags,
-             " W%d H%d F25:1 Ip A0:0 C%s XCOLORRANGE=FULL", scaled_length(page->width, sink->scale),
-             scaled_length(page->height, sink->scale), page->is_rgb ? "444" : "mono");
-    return y4m_parse_tags(&sink->format, name);
+    snprintf(format->tags, sizeof format->tags, " W%d H%d F25:1 Ip A0:0 C%s XCOLORRANGE=FULL",
+             frac_scaled_length(page->width, scale), frac_scaled_length(page->height, scale),
+             page->is_rgb ? "444" : "mono");
+    return y4m_parse_tags(format, name);
 }
 
-/* Frames become pages of RGB or grey. */
-static struct reader *stand_in_for_video(const char *name, struct frac_reader *reader,
-                                         const struct contents *contents)
+int frac_video_format(struct y4m_format *format, const struct frac_input *input, double scale)
 {
-    const struct frac_reader start = *reader;
-    const struct shape frame = contents->frame;
+    const struct frac_header *header = &input->header;
+    *format = (struct y4m_format){ 0 };
+    return header->source == SOURCE_Y4M
+               ? stored_video_format(format, scale, input->reader.name, header)
+               : video_format_of_pages(format, scale, input->reader.name, header);
+}
+
+struct reader *frac_open_metadata(struct frac_input *input, size_t memory)
+{
+    const struct frac_header *header = &input->header;
+    const char *name = input->reader.name;
+    if (header->source != SOURCE_Y4M)
+        return frac_image_metadata(header, name, memory);
+    const struct frac_shape frame = header->frame;
     const struct page page = { frame.width, frame.height,      frame.planes,
                                SAMPLE_U8,   frame.planes == 3, .alpha = -1 };
     struct metadata metadata = { 0 };
     uint64_t frames, keys;
-    if (count_pictures(reader, contents, &frames, &keys) || frac_return_to(reader, &start))
+    struct frac_reader start;
+    if (frac_mark(&input->reader, &start) || frac_count_pictures(input, &frames, &keys) ||
+        frac_rewind(&input->reader, &start))
         return NULL;
     if (frames == 0 || frames > MOST_STACK_PAGES) {
         fail(name, "a stack holds from 1 to %d frames; choose Y4M", MOST_STACK_PAGES);
@@ -97,43 +107,9 @@ static struct reader *stand_in_for_video(const char *name, struct frac_reader *r
     return reader_stand_in(name, FORMAT_TIFF, &page, frames, &metadata);
 }
 
-static int open_writer(struct sink *sink, struct task *task)
+int frac_output_start(struct frac_output *output)
 {
-    if (image_plan_make(&sink->plan, task, sink->source, NULL) != 0)
-        return -1;
-    for (size_t i = 0; i < reader_info(sink->source)->page_count; i++) {
-        struct page *page = &sink->plan.pages[i];
-        page->width = scaled_length(page->width, sink->scale);
-        page->height = scaled_length(page->height, sink->scale);
-        if (page->width > LONGEST_SIDE || page->height > LONGEST_SIDE)
-            return fail(task->name, "--scale %g takes a page past %d a side; give a smaller one",
-                        sink->scale, LONGEST_SIDE);
-    }
-    snprintf(sink->history, sizeof sink->history,
-             "fractal-encode " CLPIX_VERSION " -d --scale %g (from a lossy code)", sink->scale);
-    sink->plan.writer.history = sink->history;
-    return (sink->writer = writer_open(&sink->plan.writer)) ? 0 : -1;
-}
-
-int sink_open(struct sink *sink, struct task *task, struct frac_reader *reader,
-              const struct contents *contents, double scale)
-{
-    const bool is_video = contents->origin == ORIGIN_Y4M;
-    sink->scale = scale;
-    if (is_video ? take_video_format(sink, task->name, contents) != 0
-                 : !(sink->source = origin_open(contents, task->name, task->context->memory / 8)))
-        return -1;
-    if (!task->output)
-        return 0;
-    if (!image_task_wants_video(task, is_video)) {
-        if (is_video && !(sink->source = stand_in_for_video(task->name, reader, contents)))
-            return -1;
-        return open_writer(sink, task);
-    }
-    if ((!is_video && make_video_format(sink, task->name, contents)) ||
-        !(sink->video = video_task_open_output(task)))
-        return -1;
-    return y4m_write_header(&sink->video->file, &sink->format);
+    return output->video ? y4m_write_header(output->video, &output->format) : 0;
 }
 
 static uint8_t *room_in(struct bytes *bytes, size_t size)
@@ -142,13 +118,14 @@ static uint8_t *room_in(struct bytes *bytes, size_t size)
     return bytes_extend(bytes, size);
 }
 
-/* Widens the samples, if --type asks for that. */
-static int append_rows(struct sink *sink, const struct page *page, uint8_t *samples, int rows)
+/* Widens the samples, if the writer's pages ask for that. */
+static int append_rows(struct frac_output *output, const struct page *page, uint8_t *samples,
+                       int rows)
 {
     const size_t count = (size_t)page->width * page->channels;
     if (page->type == SAMPLE_U8)
-        return writer_append(sink->writer, samples, rows);
-    void *wide = room_in(&sink->converted, row_bytes(page));
+        return writer_append(output->writer, samples, rows);
+    void *wide = room_in(&output->converted, row_bytes(page));
     for (int y = 0; y < rows; y++, samples += count) {
         for (size_t i = 0; wide && i < count; i++) {
             if (page->type == SAMPLE_U16)
@@ -156,67 +133,55 @@ static int append_rows(struct sink *sink, const struct page *page, uint8_t *samp
             else
                 ((float *)wide)[i] = samples[i];
         }
-        if (!wide || writer_append(sink->writer, wide, 1) != 0)
+        if (!wide || writer_append(output->writer, wide, 1) != 0)
             return -1;
     }
     return 0;
 }
 
 /* Y4M wants a page's planes one after another, so the whole page is gathered. */
-static int append_to_frame(struct sink *sink, const uint8_t *samples, int top, int rows)
+static int append_to_frame(struct frac_output *output, const uint8_t *samples, int top, int rows)
 {
-    const struct y4m_format *format = &sink->format;
-    if (top == 0 && !room_in(&sink->converted, y4m_frame_bytes(format)))
+    const struct y4m_format *format = &output->format;
+    if (top == 0 && !room_in(&output->converted, y4m_frame_bytes(format)))
         return -1;
-    rows_into_frame(sink->converted.data, format, samples, top, rows);
+    frac_rows_to_frame(output->converted.data, format, samples, top, rows);
     if (top + rows < format->height)
         return 0;
-    return y4m_write_frame(&sink->video->file, format, &(struct y4m_frame){ "" },
-                           sink->converted.data);
+    return y4m_write_frame(output->video, format, &(struct y4m_frame){ "" },
+                           output->converted.data);
 }
 
-int sink_put_tile(struct sink *sink, const struct image_tile *tile, uint8_t *samples)
+int frac_output_tile(struct frac_output *output, const struct frac_tile *tile, uint8_t *samples)
 {
-    const struct region region = scaled_region(tile, sink->scale);
+    const struct region region = frac_scaled_region(tile, output->scale);
     const size_t pixel = (size_t)tile->layout.channels, row = pixel * region.width;
-    const int width = scaled_length(tile->layout.width, sink->scale);
-    if ((!sink->writer && !sink->video) || region.width == 0 || region.height == 0)
+    const int width = frac_scaled_length(tile->layout.width, output->scale);
+    if ((!output->writer && !output->video) || region.width == 0 || region.height == 0)
         return 0;
     if (region.width < width) {
-        if (region.x == 0 && !room_in(&sink->band, pixel * width * region.height))
+        if (region.x == 0 && !room_in(&output->tile_row, pixel * width * region.height))
             return -1;
         for (size_t y = 0; y < (size_t)region.height; y++)
-            memcpy(sink->band.data + (y * width + region.x) * pixel, samples + y * row, row);
+            memcpy(output->tile_row.data + (y * width + region.x) * pixel, samples + y * row, row);
         if (region.x + region.width < width)
             return 0;
-        samples = sink->band.data;
+        samples = output->tile_row.data;
     }
-    return sink->video ? append_to_frame(sink, samples, region.y, region.height)
-                       : append_rows(sink, &sink->plan.pages[tile->page], samples, region.height);
+    return output->video ? append_to_frame(output, samples, region.y, region.height)
+                         : append_rows(output, &writer_pages(output->writer)[tile->page], samples,
+                                       region.height);
 }
 
-int sink_put_frame(struct sink *sink, const struct y4m_frame *frame, uint8_t *samples)
+int frac_output_frame(struct frac_output *output, const struct y4m_frame *frame, uint8_t *samples)
 {
-    const struct y4m_format *format = &sink->format;
-    if (!sink->writer)
-        return sink->video ? y4m_write_frame(&sink->video->file, format, frame, samples) : 0;
-    uint8_t *pixels = room_in(&sink->band, (size_t)format->width * format->height * format->planes);
+    const struct y4m_format *format = &output->format;
+    if (!output->writer)
+        return output->video ? y4m_write_frame(output->video, format, frame, samples) : 0;
+    uint8_t *pixels =
+        room_in(&output->tile_row, (size_t)format->width * format->height * format->planes);
     if (!pixels)
         return -1;
-    frame_into_pixels(pixels, format, samples);
-    return append_rows(sink, sink->plan.pages, pixels, format->height);
-}
-
-int sink_finish(struct sink *sink)
-{
-    return sink->writer ? writer_finish(sink->writer) : 0;
-}
-
-void sink_close(struct sink *sink)
-{
-    writer_close(sink->writer);
-    image_plan_free(&sink->plan);
-    reader_close(sink->source);
-    bytes_free(&sink->band);
-    bytes_free(&sink->converted);
+    frac_frame_to_pixels(pixels, format, samples);
+    return append_rows(output, writer_pages(output->writer), pixels, format->height);
 }

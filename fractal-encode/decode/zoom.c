@@ -1,93 +1,97 @@
-/* zoom.c: evaluates a picture's code on another grid; zoom.cl and coarse.cl have the methods. */
+/* zoom.c: evaluates a picture's code on another grid; zoom_in.cl and zoom_out.cl have the methods.
+ */
 #include "zoom.h"
 
 #include "fractal-encode/kernels/analysis.h"
 
 /* Launches a kernel over so many columns and rows of each plane. */
 #define LAUNCH_ZOOM(name, columns, rows, ...)                                                      \
-    LAUNCH(&canvas->queue, canvas_program(canvas, PROGRAM_ZOOM), name,                             \
-           row_grid(canvas->queue.device, columns, rows, zoomed.planes), ARG(canvas->shape),       \
+    LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_ZOOM_IN), name,                        \
+           row_grid(recon->queue.device, columns, rows, zoomed.planes), ARG(recon->shape),         \
            ARG(zoomed), __VA_ARGS__)
 
-static bool is_finer(struct shape zoomed, struct shape shape)
+static bool is_finer(struct frac_shape zoomed, struct frac_shape shape)
 {
     return zoomed.width > shape.width || zoomed.height > shape.height;
 }
 
 /* `iterate` may be NULL. */
-static int correct(struct zoom *zoom, struct canvas *canvas, struct shape zoomed, cl_mem iterate)
+static int correct(struct frac_zoom *zoom, struct frac_recon *recon, struct frac_shape zoomed,
+                   cl_mem iterate)
 {
-    if (LAUNCH_ZOOM("zoom_miss", canvas->shape.width, canvas->shape.height,
-                    ARG(canvas->picture.memory), ARG(iterate), ARG(zoom->misses.memory)) != 0)
+    if (LAUNCH_ZOOM("zoom_error", recon->shape.width, recon->shape.height,
+                    ARG(recon->picture.memory), ARG(iterate), ARG(zoom->corrections.memory)) != 0)
         return -1;
     return LAUNCH_ZOOM("zoom_correct", DIV_UP(zoomed.width, 16), zoomed.height,
-                       ARG(zoom->misses.memory), ARG(iterate), ARG(zoom->picture.memory));
+                       ARG(zoom->corrections.memory), ARG(iterate), ARG(zoom->picture.memory));
 }
 
-static int iterate(struct zoom *zoom, struct canvas *canvas, struct shape zoomed, cl_mem from)
+static int iterate(struct frac_zoom *zoom, struct frac_recon *recon, struct frac_shape zoomed,
+                   cl_mem from)
 {
-    const struct plane plane = plane_of(canvas->shape, 0);
+    const struct frac_plane plane = plane_of(recon->shape, 0);
     if (LAUNCH_ZOOM("zoom_maps", plane.width / CELL + 1, plane.height / CELL + 1,
-                    ARG(canvas->sheet->cells.memory), ARG(canvas->centres.memory), ARG(from),
+                    ARG(recon->code->cells.memory), ARG(recon->centres.memory), ARG(from),
                     ARG(zoom->mapped.memory)) != 0)
         return -1;
-    return correct(zoom, canvas, zoomed, zoom->mapped.memory);
+    return correct(zoom, recon, zoomed, zoom->mapped.memory);
 }
 
-/* A key picture gains an octave with each round, from a start that has none beyond its own. */
-static int zoom_key(struct zoom *zoom, struct canvas *canvas, struct shape zoomed)
+/* A key picture gains an octave with each iteration, from a start that has none beyond its own. */
+static int zoom_key(struct frac_zoom *zoom, struct frac_recon *recon, struct frac_shape zoomed)
 {
-    int status = correct(zoom, canvas, zoomed, NULL);
-    for (struct shape reached = canvas->shape; status == 0 && is_finer(zoomed, reached);) {
-        status = iterate(zoom, canvas, zoomed, zoom->picture.memory);
+    int status = correct(zoom, recon, zoomed, NULL);
+    for (struct frac_shape reached = recon->shape; status == 0 && is_finer(zoomed, reached);) {
+        status = iterate(zoom, recon, zoomed, zoom->picture.memory);
         reached.width *= 2;
         reached.height *= 2;
     }
     return status;
 }
 
-static int zoom_in(struct zoom *zoom, struct canvas *canvas, struct shape zoomed)
+static int zoom_in(struct frac_zoom *zoom, struct frac_recon *recon, struct frac_shape zoomed)
 {
-    const size_t samples = (size_t)picture_samples(canvas->shape) + VECTOR_SLACK;
-    if (buffer_reserve(&canvas->queue, &zoom->mapped,
+    const size_t samples = (size_t)picture_samples(recon->shape) + VECTOR_SLACK;
+    if (buffer_reserve(&recon->queue, &zoom->mapped,
                        (size_t)picture_samples(zoomed) + VECTOR_SLACK) ||
-        buffer_reserve(&canvas->queue, &zoom->misses, samples * sizeof(int16_t)))
+        buffer_reserve(&recon->queue, &zoom->corrections, samples * sizeof(int16_t)))
         return -1;
-    return canvas->sheet->code.head.flags & PICTURE_IS_KEY
-               ? zoom_key(zoom, canvas, zoomed)
-               : iterate(zoom, canvas, zoomed, zoom->reference.memory);
+    return recon->code->host.header.flags & PICTURE_IS_KEY
+               ? zoom_key(zoom, recon, zoomed)
+               : iterate(zoom, recon, zoomed, zoom->reference.memory);
 }
 
-static int zoom_out_pass(struct canvas *canvas, struct shape zoomed, int level, int is_second,
-                         cl_mem from, cl_mem to)
+static int zoom_out_pass(struct frac_recon *recon, struct frac_shape zoomed, int level,
+                         int is_second, cl_mem from, cl_mem to)
 {
-    const int columns = is_second ? zoomed.height : DIV_UP(canvas->shape.width, 1 << level);
-    return LAUNCH(&canvas->queue, canvas_program(canvas, PROGRAM_COARSE), "zoom_out",
-                  row_grid(canvas->queue.device, is_second ? zoomed.width : zoomed.height,
+    const int columns = is_second ? zoomed.height : DIV_UP(recon->shape.width, 1 << level);
+    return LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_ZOOM_OUT), "zoom_out",
+                  row_grid(recon->queue.device, is_second ? zoomed.width : zoomed.height,
                            DIV_UP(columns, 16), zoomed.planes),
-                  ARG(canvas->shape), ARG(zoomed), ARG(level), ARG(is_second), ARG(from), ARG(to));
+                  ARG(recon->shape), ARG(zoomed), ARG(level), ARG(is_second), ARG(from), ARG(to));
 }
 
-/* The canvas has the picture at that level. */
-static int zoom_out(struct zoom *zoom, struct canvas *canvas, struct shape zoomed, int level)
+/* `recon` has the picture at that level. */
+static int zoom_out(struct frac_zoom *zoom, struct frac_recon *recon, struct frac_shape zoomed,
+                    int level)
 {
     const size_t samples =
-        (size_t)zoomed.planes * turned_plane_samples(canvas->shape, zoomed, level);
+        (size_t)zoomed.planes * transposed_plane_samples(recon->shape, zoomed, level);
     const bool failed =
-        buffer_reserve(&canvas->queue, &zoom->mapped, samples) ||
-        zoom_out_pass(canvas, zoomed, level, false, canvas->picture.memory, zoom->mapped.memory) ||
-        zoom_out_pass(canvas, zoomed, level, true, zoom->mapped.memory, zoom->picture.memory);
+        buffer_reserve(&recon->queue, &zoom->mapped, samples) ||
+        zoom_out_pass(recon, zoomed, level, false, recon->picture.memory, zoom->mapped.memory) ||
+        zoom_out_pass(recon, zoomed, level, true, zoom->mapped.memory, zoom->picture.memory);
     return failed ? -1 : 0;
 }
 
-/* A level does not know what lies within its samples. So the wanted ones must be made of whole
+/* A level has no detail within its samples. So the wanted ones must be made of whole
  * samples, or be so much larger that the parts matter little. */
 static bool level_serves(int level, int length, int wanted)
 {
     return length % (wanted << level) == 0 || wanted <= DIV_UP(length, 1 << 2 * level);
 }
 
-static int coarsest_level(struct shape shape, struct shape zoomed)
+static int coarsest_level(struct frac_shape shape, struct frac_shape zoomed)
 {
     int level = 2;
     while (level > 0 && !(level_serves(level, shape.width, zoomed.width) &&
@@ -98,37 +102,38 @@ static int coarsest_level(struct shape shape, struct shape zoomed)
 
 /* Motion at quarter samples needs detail that a coarse grid lacks, and the errors would add up from
  * frame to frame. So a picture that moves, or is moved, is evaluated at its coded size. */
-const struct buffer *zoom_evaluate(struct zoom *zoom, struct canvas *canvas, struct shape zoomed,
-                                   bool is_referred_to)
+const struct buffer *frac_zoom_evaluate(struct frac_zoom *zoom, struct frac_recon *recon,
+                                        struct frac_shape zoomed, bool is_referred_to)
 {
-    const bool stands_alone = canvas->sheet->code.head.flags & PICTURE_IS_KEY && !is_referred_to;
+    const bool stands_alone = recon->code->host.header.flags & PICTURE_IS_KEY && !is_referred_to;
     const bool is_coded_size =
-        zoomed.width == canvas->shape.width && zoomed.height == canvas->shape.height;
-    const int level = stands_alone && !is_coded_size ? coarsest_level(canvas->shape, zoomed) : 0;
-    if (level ? canvas_paint_coarsely(canvas, level)
-              : canvas_paint(canvas) || canvas_add_residual(canvas) || canvas_smooth(canvas))
+        zoomed.width == recon->shape.width && zoomed.height == recon->shape.height;
+    const int level = stands_alone && !is_coded_size ? coarsest_level(recon->shape, zoomed) : 0;
+    if (level ? frac_recon_coarsely(recon, level)
+              : frac_recon_predict(recon) || frac_recon_add_residual(recon) ||
+                    frac_recon_smooth(recon))
         return NULL;
     if (is_coded_size)
-        return &canvas->picture;
-    if (buffer_reserve(&canvas->queue, &zoom->picture,
+        return &recon->picture;
+    if (buffer_reserve(&recon->queue, &zoom->picture,
                        (size_t)picture_samples(zoomed) + VECTOR_SLACK))
         return NULL;
-    if (!is_finer(zoomed, canvas->shape))
-        return zoom_out(zoom, canvas, zoomed, level) ? NULL : &zoom->picture;
-    if (zoom_in(zoom, canvas, zoomed) != 0)
+    if (!is_finer(zoomed, recon->shape))
+        return zoom_out(zoom, recon, zoomed, level) ? NULL : &zoom->picture;
+    if (zoom_in(zoom, recon, zoomed) != 0)
         return NULL;
     if (!is_referred_to)
         return &zoom->picture;
-    const struct buffer kept = zoom->picture;
+    const struct buffer latest = zoom->picture;
     zoom->picture = zoom->reference;
-    zoom->reference = kept;
+    zoom->reference = latest;
     return &zoom->reference;
 }
 
-void zoom_release(struct zoom *zoom, struct queue *queue)
+void frac_zoom_release(struct frac_zoom *zoom, struct queue *queue)
 {
     buffer_release(queue, &zoom->picture);
     buffer_release(queue, &zoom->mapped);
     buffer_release(queue, &zoom->reference);
-    buffer_release(queue, &zoom->misses);
+    buffer_release(queue, &zoom->corrections);
 }

@@ -5,15 +5,15 @@
 #include "fractal-encode/core/reconstruct.h"
 
 /* Starts zeroed. */
-struct zoom {
-    struct buffer picture, mapped, reference, misses;
+struct frac_zoom {
+    struct buffer picture, mapped, reference, corrections;
 };
 
-/* Enqueues the evaluation of the canvas's sheet. Returns the buffer that will hold the picture, or
- * NULL. If later pictures refer to this one, the canvas gets it too, at the coded size. */
-const struct buffer *zoom_evaluate(struct zoom *zoom, struct canvas *canvas, struct shape zoomed,
-                                   bool is_referred_to);
+/* Enqueues the evaluation of recon->code. Returns the buffer that will hold the picture, or
+ * NULL. If later pictures refer to this one, `recon` gets it too, at the coded size. */
+const struct buffer *frac_zoom_evaluate(struct frac_zoom *zoom, struct frac_recon *recon,
+                                        struct frac_shape zoomed, bool is_referred_to);
 
-void zoom_release(struct zoom *zoom, struct queue *queue);
+void frac_zoom_release(struct frac_zoom *zoom, struct queue *queue);
 
 #endif

@@ -3,38 +3,40 @@
 #define FRACTAL_ANALYSER_H
 
 #include "codebook.h"
-#include "fractal-encode/attempt.h"
+
 #include "presets.h"
 
-struct analyser {
-    struct canvas canvas;
+struct frac_analyser {
+    struct frac_recon recon;
 
     /* The rest belongs to analyser.c. */
     enum preset preset;
     double prune;
-    struct packing packing;
-    enum picture_role role;
+    struct frac_packing packing;
+    enum frac_picture_type type;
     int searched_above;   /* nodes with a larger error have their matches */
     bool is_prepared;     /* what does not depend on the quality has been done */
     bool has_field;       /* the picture before was predicted */
     bool has_key_entries; /* the codebook is that of the reference */
     struct buffer source, pyramid, nodes, features, matches, fields[2], errors;
-    struct codebook codebook;
+    struct frac_codebook codebook;
 };
 
-/* Makes room. The samples of each picture then go to canvas.packed.host. */
-int analyser_prepare(struct analyser *analyser, struct shape shape, struct packing packing,
-                     enum preset preset, double prune);
+/* Makes room. The samples of each picture then go to recon.packed.host. */
+int frac_analyser_prepare(struct frac_analyser *analyser, struct frac_shape shape,
+                          struct frac_packing packing, enum preset preset, double prune);
 
 /* Takes the samples as the next picture. */
-int analyser_load(struct analyser *analyser, enum picture_role role);
+int frac_analyser_load(struct frac_analyser *analyser, enum frac_picture_type type);
 
-/* Fills in an attempt's sheet and errors, any number of times. The search is not repeated. */
-int analyser_try(struct analyser *analyser, struct attempt *attempt, double quality);
+/* Finds the code, and the squared error of each plane or channel as it will be decoded. It may be
+ * called at any number of qualities; the search is not repeated. */
+int frac_analyse(struct frac_analyser *analyser, double quality, struct frac_device_code *code,
+                 uint64_t errors[MOST_PLANES]);
 
-/* Makes the last attempt the one that later pictures build on. */
-int analyser_accept(struct analyser *analyser);
+/* Makes the last result the one that later pictures refer to. */
+int frac_analyser_accept(struct frac_analyser *analyser);
 
-void analyser_release(struct analyser *analyser);
+void frac_analyser_release(struct frac_analyser *analyser);
 
 #endif

@@ -1,4 +1,4 @@
-/* codebook.c: the paper's search: a pruned codebook of 8x8 domains, met by every 4x4 range. */
+/* codebook.c: the paper's search of a pruned codebook of 8x8 domains for every 4x4 range. */
 #include "codebook.h"
 
 #include "base/report.h"
@@ -59,7 +59,7 @@ static bool is_redundant(const struct domain *own, const struct domain *kept, in
 /* No scale is above 1, so of two domains that are alike the stronger is kept. Returns the number of
  * entries. */
 static int prune_plane(cl_short2 *entries, struct domain *domains, const uint8_t *half_plane,
-                       struct plane plane, double prune)
+                       struct frac_plane plane, double prune)
 {
     int all = 0, count = 0;
     for (int y = 0; y + CELL <= plane.height / 2; y += CELL)
@@ -77,11 +77,11 @@ static int prune_plane(cl_short2 *entries, struct domain *domains, const uint8_t
     return count;
 }
 
-int codebook_prune(struct codebook *codebook, struct canvas *canvas, const struct buffer *pyramid,
-                   double prune)
+int frac_codebook_prune(struct frac_codebook *codebook, struct frac_recon *recon,
+                        const struct buffer *pyramid, double prune)
 {
-    struct queue *queue = &canvas->queue;
-    const struct shape shape = canvas->shape;
+    struct queue *queue = &recon->queue;
+    const struct frac_shape shape = recon->shape;
     const size_t samples = (size_t)picture_samples(shape), most = samples / 64;
     if (buffer_reserve_shared(queue, &codebook->entries, most * sizeof(cl_short2)) ||
         buffer_download(queue, pyramid, samples / 4) || queue_finish(queue))
@@ -90,7 +90,7 @@ int codebook_prune(struct codebook *codebook, struct canvas *canvas, const struc
     if (!domains)
         return -1;
     for (int i = 0; i < shape.planes; i++) {
-        const struct plane plane = plane_of(shape, i);
+        const struct frac_plane plane = plane_of(shape, i);
         codebook->first[i + 1] =
             codebook->first[i] +
             prune_plane((cl_short2 *)codebook->entries.host + codebook->first[i], domains,
@@ -108,11 +108,11 @@ struct plane_search {
 };
 
 /* The scratch holds the scaled candidates. */
-static int search_at_once(struct canvas *canvas, const struct plane_search *search)
+static int search_at_once(struct frac_recon *recon, const struct plane_search *search)
 {
-    struct queue *queue = &canvas->queue;
-    const struct picture_code *code = &canvas->sheet->code;
-    cl_program program = canvas_program(canvas, PROGRAM_PAPER);
+    struct queue *queue = &recon->queue;
+    const struct frac_code *code = &recon->code->host;
+    cl_program program = frac_recon_program(recon, PROGRAM_PAPER);
     const struct grid squares = square_grid(queue->device, plane_of(code->shape, search->plane), 1);
     const struct grid chunks = { { DIV_UP((size_t)search->count, CHUNK), PAPER_SCALES },
                                  { squares.size[0] } };
@@ -124,14 +124,14 @@ static int search_at_once(struct canvas *canvas, const struct plane_search *sear
     return LAUNCH(queue, program, "match_codebook", squares, ARG(code->shape), ARG(search->plane),
                   ARG(search->source), ARG(search->reference), ARG(search->entries),
                   ARG(search->first), ARG(search->count), ARG(search->scratch),
-                  ARG(code->head.steps), ARG(search->tolerance), ARG(canvas->sheet->cells.memory));
+                  ARG(code->header.steps), ARG(search->tolerance), ARG(recon->code->cells.memory));
 }
 
 /* The scratch holds the ranges' keys. */
-static int search_in_stream(struct canvas *canvas, const struct plane_search *search)
+static int search_in_stream(struct frac_recon *recon, const struct plane_search *search)
 {
     for (int done = 0; done < MAX(search->count, 1); done += CHIP_ENTRIES) {
-        const struct argument arguments[] = { ARG(canvas->shape),
+        const struct argument arguments[] = { ARG(recon->shape),
                                               ARG(search->plane),
                                               ARG(search->source),
                                               ARG(search->reference),
@@ -140,28 +140,28 @@ static int search_in_stream(struct canvas *canvas, const struct plane_search *se
                                               ARG(search->first),
                                               ARG(search->count),
                                               ARG(done),
-                                              ARG(canvas->sheet->code.head.steps),
+                                              ARG(recon->code->host.header.steps),
                                               ARG(search->tolerance),
                                               ARG(search->scratch),
-                                              ARG(canvas->sheet->cells.memory),
+                                              ARG(recon->code->cells.memory),
                                               { 0 } };
         const struct stage stages[] = { { "feed_ranges", arguments },
                                         { "search_ranges", arguments },
                                         { "write_cells", arguments } };
-        if (pipeline_run(&canvas->queue, canvas_program(canvas, PROGRAM_PAPER), stages,
+        if (pipeline_run(&recon->queue, frac_recon_program(recon, PROGRAM_PAPER), stages,
                          ARRAY_LEN(stages)) != 0)
             return -1;
     }
     return 0;
 }
 
-int codebook_search(struct codebook *codebook, struct canvas *canvas, const struct buffer *source,
-                    const struct buffer *pyramid, int tolerance)
+int frac_codebook_search(struct frac_codebook *codebook, struct frac_recon *recon,
+                         const struct buffer *source, const struct buffer *pyramid, int tolerance)
 {
-    const struct picture_code *code = &canvas->sheet->code;
+    const struct frac_code *code = &recon->code->host;
     /* The keys need less: a word for each cell. */
     const size_t chunks = DIV_UP((size_t)picture_samples(code->shape) / 64, CHUNK) * PAPER_SCALES;
-    if (buffer_reserve(&canvas->queue, &codebook->scratch, chunks * CHUNK_BYTES) != 0)
+    if (buffer_reserve(&recon->queue, &codebook->scratch, chunks * CHUNK_BYTES) != 0)
         return -1;
     for (int i = 0; i < code->shape.planes; i++) {
         const struct plane_search search = { i,
@@ -169,13 +169,13 @@ int codebook_search(struct codebook *codebook, struct canvas *canvas, const stru
                                              codebook->first[i + 1] - codebook->first[i],
                                              tolerance,
                                              source->memory,
-                                             code->head.flags & PICTURE_IS_KEY
+                                             code->header.flags & PICTURE_IS_KEY
                                                  ? NULL
-                                                 : canvas->reference.memory,
+                                                 : recon->reference.memory,
                                              pyramid->memory,
                                              codebook->entries.memory,
                                              codebook->scratch.memory };
-        if ((canvas->streams ? search_in_stream : search_at_once)(canvas, &search) != 0)
+        if ((recon->streams ? search_in_stream : search_at_once)(recon, &search) != 0)
             return -1;
     }
     return 0;

@@ -1,34 +1,39 @@
-/* encode.h: an image or a video into a .frac file. */
+/* encode.h: the encoder: an image, a stack or a video into a .frac file. */
 #ifndef FRACTAL_ENCODE_H
 #define FRACTAL_ENCODE_H
 
-#include "cli/tool.h"
-#include "fractal-encode/format/header.h"
-#include "fractal-encode/yield.h"
-#include "image/reader.h"
-#include "rate_control.h"
+#include "fractal-encode/format/source_format.h"
+#include "fractal-encode/format/syntax.h"
+#include "tiling/context.h"
 
-/* At most one of `bpp` and `psnr` is above 0. */
-struct encode_options {
-    double quality, bpp, psnr, prune;
-    int keyint;
+struct frac_encode_params {
+    enum preset preset;
+    double quality, bpp, psnr; /* at most one of the last two is above 0, and then is the target */
+    double prune;              /* see frac_codebook_prune() */
+    /* A picture that needs more than the context's memory may take this much; past it, it is
+     * refused. */
+    size_t memory_limit;
 };
 
-int encode_file(struct task *task, const struct encode_options *options);
-int encode_image(struct task *task, const struct encode_options *options, struct reader *image,
-                 struct yield *yield);
-int encode_video(struct task *task, const struct encode_options *options, struct y4m_reader *video,
-                 struct yield *yield);
+struct frac_encode_stats {
+    uint64_t bytes, pixels, pictures, key_pictures;
+    uint64_t errors[MOST_PLANES], samples[MOST_PLANES]; /* squared errors, as it will be decoded */
+    double quality_sum;                                 /* over the pictures */
+    struct frac_mode_stats modes;
+};
 
-enum goal goal_of(const struct encode_options *options);
+/* `header` comes from frac_describe_image(). With a target, `file` is written several times, and
+ * must be a regular one. */
+int frac_encode_image(struct context *context, const struct frac_encode_params *params,
+                      const struct frac_header *header, struct reader *image, struct file *file,
+                      struct frac_encode_stats *stats);
 
-/* The most bytes or squared error that the options allow for so many pixels and samples. */
-double goal_limit(const struct encode_options *options, double pixels, double samples);
+/* `header` comes from frac_describe_video(). */
+int frac_encode_video(struct context *context, const struct frac_encode_params *params,
+                      const struct frac_header *header, struct y4m_reader *video, struct file *file,
+                      struct frac_encode_stats *stats);
 
-/* Where to start looking for the quality. */
-double goal_first_quality(const struct encode_options *options);
-
-/* What the goal limits. */
-double goal_measure(enum goal goal, uint64_t bytes, const uint64_t errors[MOST_PLANES]);
+/* Over the first so many planes. Infinite if nothing was lost. */
+double frac_psnr(const struct frac_encode_stats *stats, int planes);
 
 #endif

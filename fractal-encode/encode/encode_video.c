@@ -1,135 +1,92 @@
 /* encode_video.c: a video, in one pass over its input.
  *
- * A job is a group of --keyint frames. It starts with a key frame and has a budget of its own, so
+ * A job is a group of pictures: keyint frames, from a key frame on. It has a budget of its own, so
  * it needs nothing from any other. Only a group too large to hold is cut into several jobs, and
  * then one worker takes them all. */
-#include "encode.h"
+#include "encoder.h"
 
-#include "cli/progress.h"
-#include "gop.h"
-#include "lookahead.h"
+#include "rate_control.h"
 
-#include <string.h>
+enum { MOST_JOB_BYTES = 1 << 28 };
 
-enum { LARGEST_RUN = 1 << 28, END_BYTES = 5 };
-
-struct recording {
-    struct task *task;
-    struct run_plan plan;
-    struct feed feed;
-    struct frac_writer writer;
-    struct yield yield;
-};
-
-static int next_run(void *context, void *own)
+static int next_gop(void *context, void *own)
 {
-    struct recording *recording = context;
-    struct encoding_worker *worker = own;
-    return feed_start_run(&recording->feed, &worker->frames);
+    struct frac_video_encoder *video = context;
+    struct frac_encode_worker *worker = own;
+    return frac_lookahead_start(&video->lookahead, &worker->frames);
 }
 
-static int encode_run(void *context, void *own)
+static int encode_gop(void *context, void *own)
 {
-    struct recording *recording = context;
-    return run_encode(&recording->plan, &recording->feed, own);
+    return frac_encode_gop(context, own);
 }
 
-static int write_run(void *context, void *own)
+static int write_gop(void *context, void *own)
 {
-    struct recording *recording = context;
-    struct encoding_worker *worker = own;
-    yield_add(&recording->yield, &worker->yield);
-    const struct y4m_reader *video = recording->feed.video;
-    if (video->file_bytes)
-        progress_update((double)recording->yield.pictures *
-                        (double)y4m_frame_bytes(&video->format) / (double)video->file_bytes);
-    return frac_write_records(&recording->writer, &worker->records);
+    struct frac_video_encoder *video = context;
+    struct frac_encode_worker *worker = own;
+    frac_stats_add(video->stats, &worker->stats);
+    const struct y4m_reader *input = video->lookahead.video;
+    if (input->file_bytes)
+        context_progress(video->context, (double)video->stats->pictures *
+                                             (double)y4m_frame_bytes(&input->format) /
+                                             (double)input->file_bytes);
+    return frac_write_records(&video->writer, &worker->records);
 }
 
-static int check_video(const char *name, const struct y4m_format *format, struct shape shape)
+/* With a target, the length of a job shows in the result, so it must not depend on the memory. With
+ * a target rate, a short last group's budget would not cover its key frame. Returns the number of
+ * workers, or 0. */
+static int plan_jobs(struct frac_video_encoder *video)
 {
-    if (format->bits != 8)
-        return fail(name,
-                    "its samples have %d bits, and a .frac file holds only 8; convert it, as "
-                    "with ffmpeg -pix_fmt yuv420p",
-                    format->bits);
-    if (!shape_is_allowed(shape))
-        return fail(name,
-                    "frames of %dx%d are past the limit of %d a side and 2^26 samples; crop or "
-                    "scale the video",
-                    shape.width, shape.height, LONGEST_PICTURE_SIDE);
-    return 0;
-}
-
-/* With a budget, the length of a run shows in the result, so it must not depend on --memory. With
- * --bpp a short last group could not pay for its key frame alone. Returns the number of workers, or
- * 0. */
-static int plan_runs(struct recording *recording, const struct worker_pool *pool)
-{
-    struct run_plan *plan = &recording->plan;
-    struct feed *feed = &recording->feed;
-    const enum goal goal = goal_of(plan->options);
-    const int keyint = feed->keyint;
-    const size_t pitch = y4m_frame_bytes(&feed->video->format) + sizeof(struct y4m_frame);
-    const size_t room = goal == GOAL_QUALITY ? recording->task->context->memory / 2 : LARGEST_RUN;
+    struct frac_lookahead *lookahead = &video->lookahead;
+    const enum frac_target target = frac_target_of(video->params);
+    const int keyint = lookahead->keyint;
+    const size_t pitch = y4m_frame_bytes(&lookahead->video->format) + sizeof(struct y4m_frame);
+    const size_t room = target == TARGET_QUALITY ? video->context->memory / 2 : MOST_JOB_BYTES;
     const int longest = (int)MIN(MAX(room / pitch, 1), (size_t)keyint);
-    feed->run = DIV_UP(keyint, DIV_UP(keyint, longest));
-    feed->tail = goal == GOAL_BYTES && feed->run == keyint ? keyint / 4 : 0;
-    plan->lanes = goal == GOAL_BYTES ? 1 : affordable_lanes(recording->task, plan->shape);
-    const int workers = affordable_workers(
-        recording->task, pool, plan->lanes, pitch * (size_t)(feed->run + feed->tail),
-        (size_t)picture_samples(plan->shape) *
-            (ENCODER_SAMPLE_BYTES + (plan->lanes - 1) * SHEET_SAMPLE_BYTES));
-    return feed->run < keyint ? MIN(workers, 1) : workers;
+    const int frames = lookahead->job_frames = DIV_UP(keyint, DIV_UP(keyint, longest));
+    lookahead->tail = target == TARGET_BYTES && frames == keyint ? keyint / 4 : 0;
+    video->slots = target == TARGET_BYTES ? 1 : frac_slot_count(video->context, video->shape);
+    const struct frac_worker_needs needs = {
+        .slots = video->slots,
+        .host_bytes = pitch * (size_t)(frames + lookahead->tail),
+        .device_bytes = (size_t)picture_samples(video->shape) *
+                        (ENCODER_SAMPLE_BYTES + (video->slots - 1) * SLOT_SAMPLE_BYTES)
+    };
+    const int workers = frac_worker_count(video->context, needs, video->params->memory_limit,
+                                          lookahead->video->name);
+    return frames < keyint ? MIN(workers, 1) : workers;
 }
 
-static int write_contents(struct recording *recording)
-{
-    struct task *task = recording->task;
-    struct contents contents = { .origin = ORIGIN_Y4M,
-                                 .frame = recording->plan.shape,
-                                 .keyint = recording->feed.keyint };
-    const char *tags = recording->feed.video->format.tags;
-    put_bytes(&contents.metadata, tags, strlen(tags));
-    task->output_flags |= OUTPUT_SEQUENTIAL;
-    recording->writer.output = task_open_output(task, task->output);
-    const int status =
-        recording->writer.output ? contents_write(&recording->writer, &contents) : -1;
-    recording->plan.file_bytes = status == 0 ? recording->writer.output->file.bytes + END_BYTES : 0;
-    contents_free(&contents);
-    return status;
-}
-
-static int write_end(struct recording *recording)
+static int write_end(struct frac_writer *writer)
 {
     struct bytes record = { 0 };
-    record_append(&record, &(struct bytes){ 0 });
-    const int status = frac_write_records(&recording->writer, &record);
+    frac_record_append(&record, &(struct bytes){ 0 });
+    const int status = frac_write_records(writer, &record);
     bytes_free(&record);
     return status;
 }
 
-int encode_video(struct task *task, const struct encode_options *options, struct y4m_reader *video,
-                 struct yield *yield)
+int frac_encode_video(struct context *context, const struct frac_encode_params *params,
+                      const struct frac_header *header, struct y4m_reader *video, struct file *file,
+                      struct frac_encode_stats *stats)
 {
-    static const struct pool_steps steps = { next_run, encode_run, write_run };
-    const struct y4m_format *format = &video->format;
-    const struct shape shape = { format->width, format->height, format->planes,
-                                 format->is_halved[0], format->is_halved[1] };
-    struct recording recording = { .task = task,
-                                   .plan = { .task = task, .options = options, .shape = shape },
-                                   .feed = { .video = video, .keyint = options->keyint } };
-    if (check_video(task->name, format, shape) != 0)
+    static const struct pool_steps steps = { next_gop, encode_gop, write_gop };
+    struct frac_video_encoder encoder = { .context = context,
+                                          .params = params,
+                                          .shape = header->frame,
+                                          .lookahead = { .video = video, .keyint = header->keyint },
+                                          .writer.file = file,
+                                          .stats = stats };
+    const int workers = context_pool(context, &frac_encoder_pool) ? plan_jobs(&encoder) : 0;
+    if (!workers || frac_header_write(&encoder.writer, header))
         return -1;
-    struct worker_pool *pool = context_pool(task->context, &encoding_pool_spec);
-    const int workers = pool ? plan_runs(&recording, pool) : 0;
-    if (!workers)
-        return -1;
-    const bool failed = feed_open(&recording.feed) || write_contents(&recording) ||
-                        pool_run(pool, &steps, &recording, workers) || write_end(&recording);
-    feed_close(&recording.feed);
-    task->bytes_in = video->bytes_read;
-    *yield = recording.yield;
-    yield->bytes += recording.plan.file_bytes;
+    encoder.file_bytes = file->bytes + frac_record_bytes(0);
+    *stats = (struct frac_encode_stats){ .bytes = encoder.file_bytes };
+    const bool failed = frac_lookahead_open(&encoder.lookahead) ||
+                        pool_run(context->pool, &steps, &encoder, workers) ||
+                        write_end(&encoder.writer);
+    frac_lookahead_close(&encoder.lookahead);
     return failed ? -1 : 0;
 }

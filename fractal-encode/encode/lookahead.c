@@ -1,98 +1,149 @@
-/* lookahead.c: a video's frames in runs, one for each job, with the key frames marked. */
+/* lookahead.c: reads a video's frames for one job after another, and decides which are key frames.
+ */
 #include "lookahead.h"
 
 #include "base/util.h"
 
 #include <limits.h>
 
-int feed_open(struct feed *feed)
+int frac_lookahead_open(struct frac_lookahead *lookahead)
 {
-    pthread_mutex_init(&feed->lock, NULL);
-    pthread_cond_init(&feed->has_read, NULL);
-    return frame_store_reserve(&feed->ahead, feed->video->name,
-                               y4m_frame_bytes(&feed->video->format), feed->tail);
+    pthread_mutex_init(&lookahead->lock, NULL);
+    pthread_cond_init(&lookahead->has_read, NULL);
+    return frac_frames_reserve(&lookahead->ahead, lookahead->video->name,
+                               y4m_frame_bytes(&lookahead->video->format), lookahead->tail);
 }
 
-void feed_close(struct feed *feed)
+void frac_lookahead_close(struct frac_lookahead *lookahead)
 {
-    pthread_mutex_destroy(&feed->lock);
-    pthread_cond_destroy(&feed->has_read);
-    frame_store_free(&feed->ahead);
-    scene_watch_free(&feed->watch);
+    pthread_mutex_destroy(&lookahead->lock);
+    pthread_cond_destroy(&lookahead->has_read);
+    frac_frames_free(&lookahead->ahead);
+    bytes_free(&lookahead->thumbnails[0]);
+    bytes_free(&lookahead->thumbnails[1]);
+}
+
+enum { BLOCK = 16, BLOCK_ROWS = 4 }; /* a thumbnail's sample is the mean of some rows of a block */
+
+static void make_thumbnail(uint8_t *thumbnail, const uint8_t *samples, int width, int height)
+{
+    for (int y = 0; y + BLOCK <= height; y += BLOCK) {
+        for (int x = 0; x + BLOCK <= width; x += BLOCK) {
+            int sum = 0;
+            for (int row = 0; row < BLOCK; row += BLOCK / BLOCK_ROWS)
+                for (int i = 0; i < BLOCK; i++)
+                    sum += samples[(size_t)(y + row) * width + x + i];
+            *thumbnail++ = (uint8_t)(sum / (BLOCK * BLOCK_ROWS));
+        }
+    }
+}
+
+/* Returns 1 for a key frame, 0 for another, or -1. A scene cut is a change that is large beside the
+ * frame's own contrast, and beside the change before it. A pan or noise changes much, but steadily.
+ */
+static int is_key_frame(struct frac_lookahead *lookahead, const uint8_t *samples, bool is_due)
+{
+    const int width = lookahead->video->format.width, height = lookahead->video->format.height;
+    const size_t count = (size_t)(width / BLOCK) * (height / BLOCK);
+    struct bytes next = lookahead->thumbnails[1];
+    bytes_clear(&next);
+    uint8_t *now = bytes_extend(&next, count);
+    lookahead->thumbnails[1] = lookahead->thumbnails[0];
+    lookahead->thumbnails[0] = next;
+    if (!now)
+        return -1;
+    make_thumbnail(now, samples, width, height);
+    const double change_before = lookahead->change;
+    lookahead->change = -1;
+    if (is_due || count == 0)
+        return is_due;
+    const uint8_t *before = lookahead->thumbnails[1].data;
+    int64_t change = 0, contrast = 0;
+    for (size_t i = 0; i < count; i++) {
+        change += abs(now[i] - before[i]);
+        contrast += abs(now[i] - now[i - (i > 0)]);
+    }
+    lookahead->change = (double)change / (double)count;
+    const bool is_sudden =
+        change_before >= 0 ? lookahead->change > 2.5 * change_before : change > 2 * contrast;
+    return is_sudden && change > contrast && lookahead->change > 8;
 }
 
 /* Returns as y4m_next_frame() does. The paper's coder is given key frames at cuts too. */
-static int read_frame(struct feed *feed, struct stored_frame *frame)
+static int read_frame(struct frac_lookahead *lookahead, struct frac_frame *frame)
 {
-    struct y4m_reader *video = feed->video;
-    const bool is_due = video->frames % (uint64_t)feed->keyint == 0;
+    struct y4m_reader *video = lookahead->video;
+    const bool is_due = video->frames % (uint64_t)lookahead->keyint == 0;
     const int found = y4m_next_frame(video, &frame->line);
     if (found <= 0)
         return found;
     if (y4m_read_samples(video, frame->samples) != 0)
         return -1;
-    const int starts = scene_watch_look(&feed->watch, frame->samples, video->format.width,
-                                        video->format.height, is_due);
-    frame->is_key = starts > 0;
-    return starts < 0 ? -1 : 1;
+    const int is_key = is_key_frame(lookahead, frame->samples, is_due);
+    frame->is_key = is_key > 0;
+    return is_key < 0 ? -1 : 1;
 }
 
 /* The lock is held, but not while reading. */
-static void fill_further(struct feed *feed)
+static void fill_further(struct frac_lookahead *lookahead)
 {
-    struct frame_store *store = feed->filling;
-    feed->is_reading = true;
-    pthread_mutex_unlock(&feed->lock);
-    const int found = read_frame(feed, stored_frame(store, store->count));
-    pthread_mutex_lock(&feed->lock);
-    feed->is_reading = false;
-    store->count += found > 0;
-    feed->has_ended = found <= 0;
-    feed->failed = found < 0 ? store : NULL;
-    if (feed->has_ended || store->count == feed->wanted + feed->tail)
-        feed->filling = NULL;
-    if (!feed->has_ended && !feed->filling)
-        frame_store_move(&feed->ahead, store, feed->wanted);
-    pthread_cond_broadcast(&feed->has_read);
+    struct frac_frame_buffer *frames = lookahead->filling;
+    lookahead->is_reading = true;
+    pthread_mutex_unlock(&lookahead->lock);
+    const int found = read_frame(lookahead, frame_at(frames, frames->count));
+    pthread_mutex_lock(&lookahead->lock);
+    lookahead->is_reading = false;
+    frames->count += found > 0;
+    lookahead->has_ended = found <= 0;
+    lookahead->failed = found < 0 ? frames : NULL;
+    if (lookahead->has_ended || frames->count == lookahead->wanted + lookahead->tail)
+        lookahead->filling = NULL;
+    if (!lookahead->has_ended && !lookahead->filling)
+        frac_frames_move(&lookahead->ahead, frames, lookahead->wanted);
+    pthread_cond_broadcast(&lookahead->has_read);
 }
 
 /* The lock is held. */
-static void fill_past(struct feed *feed, const struct frame_store *store, int index)
+static void fill_past(struct frac_lookahead *lookahead, const struct frac_frame_buffer *frames,
+                      int index)
 {
-    while (store && feed->filling == store && (feed->tail || store->count <= index)) {
-        if (feed->is_reading)
-            pthread_cond_wait(&feed->has_read, &feed->lock);
+    while (frames && lookahead->filling == frames && (lookahead->tail || frames->count <= index)) {
+        if (lookahead->is_reading)
+            pthread_cond_wait(&lookahead->has_read, &lookahead->lock);
         else
-            fill_further(feed);
+            fill_further(lookahead);
     }
 }
 
-int feed_await(struct feed *feed, const struct frame_store *store, int index)
+int frac_lookahead_await(struct frac_lookahead *lookahead, const struct frac_frame_buffer *frames,
+                         int index)
 {
-    pthread_mutex_lock(&feed->lock);
-    fill_past(feed, store, index);
-    const int found = feed->failed == store ? -1 : index < store->count;
-    pthread_mutex_unlock(&feed->lock);
+    pthread_mutex_lock(&lookahead->lock);
+    fill_past(lookahead, frames, index);
+    const int found = lookahead->failed == frames ? -1 : index < frames->count;
+    pthread_mutex_unlock(&lookahead->lock);
     return found;
 }
 
-static int start_filling(struct feed *feed, struct frame_store *store)
+static int start_filling(struct frac_lookahead *lookahead, struct frac_frame_buffer *frames)
 {
-    if (frame_store_reserve(store, feed->video->name, y4m_frame_bytes(&feed->video->format),
-                            feed->run + feed->tail) != 0)
+    if (frac_frames_reserve(frames, lookahead->video->name,
+                            y4m_frame_bytes(&lookahead->video->format),
+                            lookahead->job_frames + lookahead->tail) != 0)
         return -1;
-    frame_store_move(store, &feed->ahead, 0);
-    store->first = feed->video->frames - (uint64_t)store->count;
-    feed->wanted = MIN(feed->run, feed->keyint - (int)(store->first % (uint64_t)feed->keyint));
-    feed->filling = store;
+    frac_frames_move(frames, &lookahead->ahead, 0);
+    frames->first = lookahead->video->frames - (uint64_t)frames->count;
+    lookahead->wanted = MIN(lookahead->job_frames,
+                            lookahead->keyint - (int)(frames->first % (uint64_t)lookahead->keyint));
+    lookahead->filling = frames;
     return 1;
 }
 
-int feed_start_run(struct feed *feed, struct frame_store *store)
+int frac_lookahead_start(struct frac_lookahead *lookahead, struct frac_frame_buffer *frames)
 {
-    pthread_mutex_lock(&feed->lock);
-    fill_past(feed, feed->filling, INT_MAX);
-    const int status = feed->has_ended ? 0 : start_filling(feed, store);
-    pthread_mutex_unlock(&feed->lock);
-    return status > 0 ? feed_await(feed, store, 0) : status;
+    pthread_mutex_lock(&lookahead->lock);
+    fill_past(lookahead, lookahead->filling, INT_MAX);
+    const int status = lookahead->has_ended ? 0 : start_filling(lookahead, frames);
+    pthread_mutex_unlock(&lookahead->lock);
+    return status > 0 ? frac_lookahead_await(lookahead, frames, 0) : status;
 }

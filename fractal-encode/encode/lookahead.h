@@ -1,43 +1,46 @@
-/* lookahead.h: a video's frames in runs, one for each job, with the key frames marked.
+/* lookahead.h: reads a video's frames for one job after another, and decides which are key frames.
  *
  * A job starts as soon as its first frame is there. The rest is read by whoever waits for it: the
- * job itself, or the worker that wants the next run. So reading overlaps coding within a run. */
+ * job itself, or the worker that wants the next job. So reading overlaps coding within a job. */
 #ifndef FRACTAL_LOOKAHEAD_H
 #define FRACTAL_LOOKAHEAD_H
 
+#include "base/bytes.h"
 #include "fractal-encode/core/frame_buffer.h"
-#include "fractal-encode/scenes.h"
 
 #include <pthread.h>
 
-struct feed {
+struct frac_lookahead {
     struct y4m_reader *video;
     int keyint;
-    int run; /* the most frames in one; none goes past a multiple of keyint */
-    /* A last group of up to this many frames joins the run before it. To know, they are read ahead,
-     * so with a tail a run is handed out whole. */
+    int job_frames; /* at most; no job goes past a multiple of keyint */
+    /* A last group of up to this many frames joins the job before it. To know, they are read ahead,
+     * so with a tail a job starts only when it has all its frames. */
     int tail;
 
-    /* The rest belongs to feed.c. */
+    /* The rest belongs to lookahead.c. */
     pthread_mutex_t lock;
     pthread_cond_t has_read;
     bool is_reading, has_ended;
-    struct frame_store *filling; /* NULL once the last run that was started is whole */
-    const struct frame_store *failed;
+    struct frac_frame_buffer
+        *filling; /* NULL once the last job that was started has all its frames */
+    const struct frac_frame_buffer *failed;
     int wanted; /* of `filling`, without the tail */
-    struct frame_store ahead;
-    struct scene_watch watch;
+    struct frac_frame_buffer ahead;
+    struct bytes thumbnails[2]; /* of the last frame, and room for the next */
+    double change;              /* between the last two frames, or -1 */
 };
 
-/* For a feed whose first fields are set and whose others are zeroed. Close it even on failure. */
-int feed_open(struct feed *feed);
-void feed_close(struct feed *feed);
+/* Set the first fields, and zero the others. Close it even on failure. */
+int frac_lookahead_open(struct frac_lookahead *lookahead);
+void frac_lookahead_close(struct frac_lookahead *lookahead);
 
-/* Starts the next run in `store`. Returns 1, 0 at the video's end, or -1. One thread at a time. */
-int feed_start_run(struct feed *feed, struct frame_store *store);
+/* Starts the next job in `frames`. Returns 1, 0 at the video's end, or -1. One thread at a time. */
+int frac_lookahead_start(struct frac_lookahead *lookahead, struct frac_frame_buffer *frames);
 
-/* Returns 1 once the run has that frame, 0 once it is whole without it, or -1. Only then may its
+/* Returns 1 once the job has that frame, 0 if it ends before, or -1. Only then may its
  * count be read. */
-int feed_await(struct feed *feed, const struct frame_store *store, int index);
+int frac_lookahead_await(struct frac_lookahead *lookahead, const struct frac_frame_buffer *frames,
+                         int index);
 
 #endif

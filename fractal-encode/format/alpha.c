@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-int alpha_deflate(struct bytes *deflated, const uint8_t *pixels, const struct page *page)
+int frac_alpha_deflate(struct bytes *deflated, const uint8_t *pixels, const struct page *page)
 {
     const size_t width = (size_t)page->width, count = width * page->height,
                  step = (size_t)page->channels;
@@ -61,8 +61,8 @@ static void resize(uint8_t *pixels, const struct page *page, const uint8_t *alph
     }
 }
 
-int alpha_inflate(uint8_t *pixels, const struct page *page, struct cursor deflated,
-                  const struct region *stored)
+int frac_alpha_inflate(uint8_t *pixels, const struct page *page, struct cursor deflated,
+                       const struct region *stored)
 {
     const size_t width = (size_t)stored->width, count = width * stored->height;
     struct bytes plain = { 0 };

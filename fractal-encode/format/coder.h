@@ -9,11 +9,11 @@
 
 enum { LONGEST_EXPONENT = 15 };
 
-struct number_odds {
-    struct odds is_longer[LONGEST_EXPONENT], first_digit[LONGEST_EXPONENT + 1];
+struct number_model {
+    struct bit_model is_longer[LONGEST_EXPONENT], first_bit[LONGEST_EXPONENT + 1];
 };
 
-struct coder {
+struct frac_coder {
     bool decodes;
     struct range_decoder decoder;
     struct range_encoder encoder;
@@ -24,7 +24,7 @@ struct coder {
 #define FLATTENED __attribute__((flatten))
 #define BOTH_WAYS(result, function, coder, ...)                                                    \
     do {                                                                                           \
-        struct coder copy = *(coder);                                                              \
+        struct frac_coder copy = *(coder);                                                         \
         if (copy.decodes) {                                                                        \
             copy.decodes = true;                                                                   \
             (result) = function(&copy, __VA_ARGS__);                                               \
@@ -35,69 +35,68 @@ struct coder {
         *(coder) = copy;                                                                           \
     } while (false)
 
-static inline int64_t coder_bits(const struct coder *coder)
+static inline int64_t coder_bits(const struct frac_coder *coder)
 {
     return coder->decodes ? range_decoder_bits(&coder->decoder)
                           : range_encoder_bits(&coder->encoder);
 }
 
-static inline bool code_flag(struct coder *coder, struct odds *odds, bool value)
+static inline bool code_flag(struct frac_coder *coder, struct bit_model *model, bool value)
 {
-    return coder->decodes ? range_decode_flag(&coder->decoder, odds)
-                          : range_encode_flag(&coder->encoder, odds, value);
+    return coder->decodes ? range_decode_flag(&coder->decoder, model)
+                          : range_encode_flag(&coder->encoder, model, value);
 }
 
-static inline int code_digit(struct coder *coder, struct odds *odds, int value)
+static inline int code_bit(struct frac_coder *coder, struct bit_model *model, int value)
 {
-    const struct odds before = *odds;
+    const struct bit_model before = *model;
     if (coder->decodes)
-        value = range_decode_digit(&coder->decoder, odds_bound(before, coder->decoder.range));
+        value = range_decode_bit(&coder->decoder, split_point(before, coder->decoder.range));
     else
-        range_encode_digit(&coder->encoder, before, value);
-    *odds = odds_after(before, value);
+        range_encode_bit(&coder->encoder, before, value);
+    *model = updated_model(before, value);
     return value;
 }
 
-static inline int code_even_digit(struct coder *coder, int value)
+static inline int code_bypass_bit(struct frac_coder *coder, int value)
 {
     if (coder->decodes)
-        return range_decode_digit(&coder->decoder, coder->decoder.range >> 1);
-    range_encode_digit(&coder->encoder, (struct odds){ 0 }, value);
+        return range_decode_bit(&coder->decoder, coder->decoder.range >> 1);
+    range_encode_bit(&coder->encoder, (struct bit_model){ 0 }, value);
     return value;
 }
 
 /* Gives `size` the sign of `value`, which is coded unless the size is 0. */
-static inline int code_sign(struct coder *coder, int size, int value)
+static inline int code_sign(struct frac_coder *coder, int size, int value)
 {
-    const int is_negative = size ? code_even_digit(coder, value < 0) : 0;
+    const int is_negative = size ? code_bypass_bit(coder, value < 0) : 0;
     return (size ^ -is_negative) + is_negative;
 }
 
-/* A value of `bits` bits, the highest first. `tree` has 1 << bits odds. */
-static inline int code_tree(struct coder *coder, struct odds *tree, int bits, int value)
+/* A value of `bits` bits, the highest first. `tree` has 1 << bits models. */
+static inline int code_tree(struct frac_coder *coder, struct bit_model *tree, int bits, int value)
 {
     const int leaves = 1 << bits;
     if (!coder->decodes) {
         for (int i = bits - 1; i >= 0; i--)
-            code_digit(coder, &tree[(value | leaves) >> (i + 1)], value >> i & 1);
+            code_bit(coder, &tree[(value | leaves) >> (i + 1)], value >> i & 1);
         return value;
     }
-    /* The chances of both children are fetched while their parent is decoded. */
+    /* The probabilities of both children are fetched while their parent is decoded. */
     int node = 1;
-    for (struct odds odds = { tree[1].lean, 0 }; node < leaves;) {
-        const struct odds *children = &tree[2 * node & (leaves - 1)];
-        const int first = children[0].lean, change = children[1].lean - first;
-        const int digit =
-            range_decode_digit(&coder->decoder, odds_bound(odds, coder->decoder.range));
-        odds.lean = (int16_t)(first + (change & -digit));
-        tree[node] = odds_after(tree[node], digit);
-        node = 2 * node + digit;
+    for (struct bit_model model = { tree[1].bias, 0 }; node < leaves;) {
+        const struct bit_model *children = &tree[2 * node & (leaves - 1)];
+        const int first = children[0].bias, change = children[1].bias - first;
+        const int bit = range_decode_bit(&coder->decoder, split_point(model, coder->decoder.range));
+        model.bias = (int16_t)(first + (change & -bit));
+        tree[node] = updated_model(tree[node], bit);
+        node = 2 * node + bit;
     }
     return node - leaves;
 }
 
 /* One of `count` values that are all as likely, for a count of up to 65536. */
-static inline int code_uniform(struct coder *coder, int count, int value)
+static inline int code_uniform(struct frac_coder *coder, int count, int value)
 {
     if (coder->decodes)
         return range_decode_uniform(&coder->decoder, count);
@@ -105,25 +104,25 @@ static inline int code_uniform(struct coder *coder, int count, int value)
     return value;
 }
 
-/* From 0 to 65534. It is value + 1 in binary: the number of digits after the leading 1, in unary,
+/* From 0 to 65534. It is value + 1 in binary: the number of bits after the leading 1, in unary,
  * and then those. */
-static inline int code_number(struct coder *coder, struct number_odds *odds, int value)
+static inline int code_number(struct frac_coder *coder, struct number_model *model, int value)
 {
     int digits = 0;
     while (digits < LONGEST_EXPONENT &&
-           code_flag(coder, &odds->is_longer[digits], (value + 1) >> (digits + 1) != 0))
+           code_flag(coder, &model->is_longer[digits], (value + 1) >> (digits + 1) != 0))
         digits++;
     if (digits == 0)
         return 0;
-    int number = 2 + code_digit(coder, &odds->first_digit[digits], (value + 1) >> (digits - 1) & 1);
+    int number = 2 + code_bit(coder, &model->first_bit[digits], (value + 1) >> (digits - 1) & 1);
     for (int i = digits - 2; i >= 0; i--)
-        number = 2 * number + code_even_digit(coder, (value + 1) >> i & 1);
+        number = 2 * number + code_bypass_bit(coder, (value + 1) >> i & 1);
     return number - 1;
 }
 
-static inline int code_signed(struct coder *coder, struct number_odds *odds, int value)
+static inline int code_signed(struct frac_coder *coder, struct number_model *model, int value)
 {
-    return code_sign(coder, code_number(coder, odds, value < 0 ? -value : value), value);
+    return code_sign(coder, code_number(coder, model, value < 0 ? -value : value), value);
 }
 
 #endif

@@ -3,30 +3,31 @@
  * Each checksum covers all bodies so far, so a record that is lost or out of place shows too. */
 #include "container.h"
 
-#include "base/file.h"
+#include "base/parallel_write.h"
 #include "base/report.h"
 #include "base/util.h"
-#include "image/reader.h"
 
 #include <libdeflate.h>
 
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { CHECKSUM_BYTES = 4, READ_AT_ONCE = 1 << 20 };
 
 static const uint8_t signature[MAGIC_BYTES + 1] = { 0x89, 'F', 'R', 'C', FRAC_VERSION };
 
-void record_append(struct bytes *records, const struct bytes *body)
+void frac_record_append(struct bytes *records, const struct bytes *body)
 {
     put_number(records, body->size);
     put_bytes(records, body->data, body->size);
     bytes_extend(records, CHECKSUM_BYTES);
 }
 
-size_t record_bytes(size_t body_bytes)
+size_t frac_record_bytes(size_t body_bytes)
 {
     size_t bytes = 1 + body_bytes + CHECKSUM_BYTES;
     while (body_bytes >>= 7)
@@ -37,7 +38,7 @@ size_t record_bytes(size_t body_bytes)
 int frac_write_signature(struct frac_writer *writer)
 {
     writer->checksum = libdeflate_crc32(0, signature, sizeof signature);
-    return file_append(&writer->output->file, signature, sizeof signature);
+    return file_append(writer->file, signature, sizeof signature);
 }
 
 int frac_write_records(struct frac_writer *writer, struct bytes *records)
@@ -47,14 +48,13 @@ int frac_write_records(struct frac_writer *writer, struct bytes *records)
     for (struct cursor cursor = cursor_on(records); cursor.at < cursor.end;) {
         const size_t size = get_number(&cursor, 0, LONGEST_RECORD);
         if (cursor.failed)
-            return fail(writer->output->file.name,
-                        "a picture takes more than 256 MiB; lower the quality");
+            return fail(writer->file->name, "a picture takes more than 256 MiB; lower the quality");
         writer->checksum = libdeflate_crc32(writer->checksum, cursor.at, size);
         const uint32_t stored = htole32(writer->checksum);
         memcpy(records->data + (cursor.at - records->data) + size, &stored, CHECKSUM_BYTES);
         cursor.at += size + CHECKSUM_BYTES;
     }
-    return file_append(&writer->output->file, records->data, records->size);
+    return file_append(writer->file, records->data, records->size);
 }
 
 int frac_damaged(const char *name, const char *how)
@@ -73,41 +73,30 @@ static int read_bytes(struct frac_reader *reader, void *data, size_t count)
                               "copy it again");
 }
 
-/* Replaces a pipe with a copy of what is left of it. */
-static int spool_pipe(int pipe, const char *name)
+/* Takes over `fd`. */
+static FILE *open_stream(int fd, const char *name)
 {
-    const int copy = file_open_scratch(name);
-    const bool is_copied = copy >= 0 &&
-                           file_copy(pipe, name, copy, "a scratch file in TMPDIR") == 0 &&
-                           lseek(copy, 0, SEEK_SET) == 0;
-    close(pipe);
-    if (!is_copied && copy >= 0)
-        close(copy);
-    return is_copied ? copy : -1;
+    FILE *stream = fd < 0 ? NULL : fdopen(fd, "rb");
+    if (!stream)
+        fail(name, "cannot open: %s", strerror(errno));
+    if (!stream && fd >= 0)
+        close(fd);
+    return stream;
 }
 
-int frac_open(struct frac_reader *reader, const char *path, const char *name, bool seeks)
+int frac_reader_open(struct frac_reader *reader, const struct file *file, const struct magic *magic)
 {
+    const char *name = file->name;
     *reader = (struct frac_reader){ .name = name, .bytes_read = MAGIC_BYTES };
-    struct magic magic;
-    int fd = magic_open(&magic, path, name);
-    if (fd < 0)
-        return -1;
-    if (magic.count < MAGIC_BYTES || memcmp(magic.bytes, signature, MAGIC_BYTES) != 0) {
-        close(fd);
+    if (magic->count < MAGIC_BYTES || memcmp(magic->bytes, signature, MAGIC_BYTES) != 0)
         return fail(
             name,
             "not a .frac file, or its start is damaged; to encode it, leave out -d, -t and -l");
-    }
-    struct stat file;
-    if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode))
-        reader->file_bytes = (uint64_t)file.st_size;
-    else if (seeks && (fd = spool_pipe(fd, name)) < 0)
+    struct stat status;
+    if (fstat(file->fd, &status) == 0 && S_ISREG(status.st_mode))
+        reader->file_bytes = (uint64_t)status.st_size;
+    if (!(reader->stream = open_stream(fcntl(file->fd, F_DUPFD_CLOEXEC, 0), name)))
         return -1;
-    if (!(reader->stream = fdopen(fd, "rb"))) {
-        close(fd);
-        return fail(name, "out of memory");
-    }
     uint8_t version;
     if (read_bytes(reader, &version, 1) != 0)
         return -1;
@@ -120,7 +109,7 @@ int frac_open(struct frac_reader *reader, const char *path, const char *name, bo
     return 0;
 }
 
-void frac_close(struct frac_reader *reader)
+void frac_reader_close(struct frac_reader *reader)
 {
     if (reader->stream)
         fclose(reader->stream);
@@ -163,10 +152,36 @@ int frac_expect_end(struct frac_reader *reader)
     return getc(reader->stream) == EOF ? 0 : frac_damaged(reader->name, "data follow its end");
 }
 
-int frac_return_to(struct frac_reader *reader, const struct frac_reader *earlier)
+/* Replaces a pipe with a copy of what is left of it. */
+static int spool_pipe(struct frac_reader *reader)
 {
-    const off_t back = (off_t)(reader->bytes_read - earlier->bytes_read);
-    *reader = *earlier;
+    struct file copy = { .fd = file_open_scratch(reader->name), .name = SCRATCH_NAME };
+    FILE *pipe = reader->stream, *stream = copy.fd < 0 ? NULL : open_stream(copy.fd, reader->name);
+    if (!stream)
+        return -1;
+    reader->stream = stream;
+    uint8_t block[1 << 16];
+    int status = 0;
+    for (size_t count; status == 0 && (count = fread(block, 1, sizeof block, pipe)) > 0;
+         copy.bytes += count)
+        status = file_write_at(&copy, block, count, copy.bytes);
+    if (status == 0 && ferror(pipe))
+        status = fail(reader->name, "cannot read: %s", strerror(errno));
+    fclose(pipe);
+    return status;
+}
+
+int frac_mark(struct frac_reader *reader, struct frac_reader *mark)
+{
+    const int status = reader->file_bytes ? 0 : spool_pipe(reader);
+    *mark = *reader;
+    return status;
+}
+
+int frac_rewind(struct frac_reader *reader, const struct frac_reader *mark)
+{
+    const off_t back = (off_t)(reader->bytes_read - mark->bytes_read);
+    *reader = *mark;
     if (fseeko(reader->stream, -back, SEEK_CUR) != 0)
         return fail(reader->name, "cannot read: %s", strerror(errno));
     return 0;

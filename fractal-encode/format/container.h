@@ -3,20 +3,21 @@
 #define FRACTAL_CONTAINER_H
 
 #include "base/bytes.h"
-#include "cli/output.h"
+#include "base/file.h"
+#include "image/image.h"
 
 #include <stdio.h>
 
 enum { FRAC_VERSION = 1, LONGEST_RECORD = 1 << 28 };
 
 /* Appends a record to `records`, with room for its checksum. */
-void record_append(struct bytes *records, const struct bytes *body);
+void frac_record_append(struct bytes *records, const struct bytes *body);
 
 /* How many bytes a body of this size takes in the file. */
-size_t record_bytes(size_t body_bytes);
+size_t frac_record_bytes(size_t body_bytes);
 
 struct frac_writer {
-    struct output *output;
+    struct file *file;
     uint32_t checksum; /* of all bodies so far */
 };
 
@@ -33,9 +34,11 @@ struct frac_reader {
     uint32_t checksum;
 };
 
-/* With `seeks`, a pipe is copied to a scratch file first. Close the reader even after a failure. */
-int frac_open(struct frac_reader *reader, const char *path, const char *name, bool seeks);
-void frac_close(struct frac_reader *reader);
+/* Reads on from `magic`, which has been taken from the file. That may be a pipe, and stays the
+ * caller's. Close the reader even after a failure. */
+int frac_reader_open(struct frac_reader *reader, const struct file *file,
+                     const struct magic *magic);
+void frac_reader_close(struct frac_reader *reader);
 
 /* Appends the next record's body, once its checksum has been found right. */
 int frac_read_record(struct frac_reader *reader, struct bytes *body);
@@ -43,8 +46,10 @@ int frac_read_record(struct frac_reader *reader, struct bytes *body);
 /* Fails unless the file ends here. */
 int frac_expect_end(struct frac_reader *reader);
 
-/* Goes back to where a copy of the reader was taken. */
-int frac_return_to(struct frac_reader *reader, const struct frac_reader *earlier);
+/* frac_rewind() goes back to where frac_mark() was called. Marking a pipe copies the rest of it to
+ * a scratch file. */
+int frac_mark(struct frac_reader *reader, struct frac_reader *mark);
+int frac_rewind(struct frac_reader *reader, const struct frac_reader *mark);
 
 int frac_damaged(const char *name, const char *how);
 

@@ -13,50 +13,62 @@ enum {
     LONGEST_GROUP = 1 << 20
 };
 
-enum origin { ORIGIN_PNG, ORIGIN_TIFF, ORIGIN_JPEG, ORIGIN_Y4M, ORIGINS };
+enum frac_source { SOURCE_PNG, SOURCE_TIFF, SOURCE_JPEG, SOURCE_Y4M, SOURCES };
 
-/* Pages in a row that are alike. Of `page`, the size, the channels, is_rgb and alpha count. */
-struct page_run {
+/* Consecutive pages that are alike. Of `page`, only the size, channels, is_rgb and alpha are used.
+ */
+struct frac_page_run {
     struct page page;
     size_t count;
 };
 
-struct contents {
-    enum origin origin;
+struct frac_header {
+    enum frac_source source;
     int tile_width, tile_height; /* of images */
-    struct bytes runs;           /* of struct page_run */
-    struct shape frame;          /* of a video */
+    struct bytes runs;           /* of struct frac_page_run */
+    struct frac_shape frame;     /* of a video */
     int keyint;
-    /* Not deflated. For a video the tags of its header line; else see origin.h. */
+    /* Not deflated. For a video the tags of its header line; else see source_format.h. */
     struct bytes metadata;
 };
 
-/* These two fail with a report. Free the contents even then. */
-int contents_write(struct frac_writer *writer, const struct contents *contents);
-int contents_read(struct frac_reader *reader, struct contents *contents);
-void contents_free(struct contents *contents);
+int frac_header_write(struct frac_writer *writer, const struct frac_header *header);
+void frac_header_free(struct frac_header *header);
+
+/* A .frac file that is open at its first picture. */
+struct frac_input {
+    struct frac_reader reader;
+    struct frac_header header;
+};
+
+/* The arguments are those of frac_reader_open(). Close the input even after a failure. */
+int frac_input_open(struct frac_input *input, const struct file *file, const struct magic *magic);
+void frac_input_close(struct frac_input *input);
+
+/* Reads to the end of the file, checking the checksums but decoding nothing. */
+int frac_count_pictures(struct frac_input *input, uint64_t *pictures, uint64_t *key_pictures);
 
 /* Whether a picture of this shape is within the format's limits. */
-bool shape_is_allowed(struct shape shape);
+bool frac_shape_is_allowed(struct frac_shape shape);
 
-static inline const struct page_run *page_runs(const struct contents *contents)
+static inline const struct frac_page_run *page_runs(const struct frac_header *header)
 {
-    return (const struct page_run *)contents->runs.data;
+    return (const struct frac_page_run *)header->runs.data;
 }
 
-static inline size_t page_run_count(const struct contents *contents)
+static inline size_t page_run_count(const struct frac_header *header)
 {
-    return contents->runs.size / sizeof(struct page_run);
+    return header->runs.size / sizeof(struct frac_page_run);
 }
 
-struct image_totals {
+struct frac_totals {
     uint64_t pages, pixels, samples, tiles;
 };
 
-struct image_totals image_totals(const struct contents *contents);
+struct frac_totals frac_totals(const struct frac_header *header);
 
 /* One picture of an image. It starts zeroed, before the first. */
-struct image_tile {
+struct frac_tile {
     uint64_t number; /* from 1 */
     size_t run, page, page_in_run;
     struct page layout;
@@ -64,14 +76,14 @@ struct image_tile {
 };
 
 /* Steps through the pages, and each page row by row. Returns false after the last tile. */
-bool image_tile_next(struct image_tile *tile, const struct contents *contents);
+bool frac_tile_next(struct frac_tile *tile, const struct frac_header *header);
 
 /* Alpha is not among the planes. */
-struct shape image_tile_shape(const struct image_tile *tile);
+struct frac_shape frac_tile_shape(const struct frac_tile *tile);
 
-static inline struct packing page_packing(const struct page *page)
+static inline struct frac_packing page_packing(const struct page *page)
 {
-    return (struct packing){ page->channels, page->is_rgb };
+    return (struct frac_packing){ page->channels, page->is_rgb };
 }
 
 #endif

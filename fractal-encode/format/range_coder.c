@@ -3,14 +3,15 @@
 
 enum { LEAST_ROOM = 4096 };
 
-/* In 32768ths. Odds learn as a count of the bits seen would, and settle at about 1 in 64. */
+/* In 32768ths. A model adapts as a count of the bits seen would, down to about 1 in 64. */
 #define RATE(seen) (32768 / (3 + (seen) + (seen) * (seen) / 32))
 #define FOUR_RATES(seen) RATE(seen), RATE((seen) + 1), RATE((seen) + 2), RATE((seen) + 3)
-const uint16_t learning_rates[SETTLED + 1] = { FOUR_RATES(0),  FOUR_RATES(4),  FOUR_RATES(8),
-                                               FOUR_RATES(12), FOUR_RATES(16), FOUR_RATES(20),
-                                               FOUR_RATES(24), FOUR_RATES(28) };
+const uint16_t frac_adaptation_rates[STEADY_COUNT + 1] = { FOUR_RATES(0),  FOUR_RATES(4),
+                                                           FOUR_RATES(8),  FOUR_RATES(12),
+                                                           FOUR_RATES(16), FOUR_RATES(20),
+                                                           FOUR_RATES(24), FOUR_RATES(28) };
 
-uint8_t *range_encoder_grow(struct bytes *out, const uint8_t *next)
+uint8_t *frac_range_encoder_grow(struct bytes *out, const uint8_t *next)
 {
     const size_t start = out->size, used = (size_t)(next - out->data);
     const bool has_room = bytes_extend(out, 2 * (used - start) + LEAST_ROOM);
@@ -18,7 +19,7 @@ uint8_t *range_encoder_grow(struct bytes *out, const uint8_t *next)
     return out->data + (has_room ? used : start);
 }
 
-int range_encoder_start(struct range_encoder *encoder, struct bytes *out)
+int frac_range_encoder_start(struct range_encoder *encoder, struct bytes *out)
 {
     uint8_t *first = bytes_extend(out, LEAST_ROOM);
     if (!first)
@@ -29,7 +30,7 @@ int range_encoder_start(struct range_encoder *encoder, struct bytes *out)
 }
 
 /* The range is at least 2^24, so it holds a code whose last three bytes are zeros. */
-void range_encoder_finish(struct range_encoder encoder)
+void frac_range_encoder_finish(struct range_encoder encoder)
 {
     struct bytes *out = encoder.out;
     encoder.low += LEAST_RANGE - 1;

@@ -1,44 +1,44 @@
 /* range_coder.h: the adaptive binary range coder of frac(5), inline so that it stays in registers.
  *
- * A flag and a digit are the same in the file. A flag is for a caller that branches on it anyway,
- * and takes that branch early. A digit takes none, since no processor could foresee it. */
+ * A flag and a bit are the same in the file. A flag is for a caller that branches on it anyway, and
+ * takes that branch early. A bit is coded without branches, which would be mispredicted. */
 #ifndef FRACTAL_RANGE_CODER_H
 #define FRACTAL_RANGE_CODER_H
 
 #include "base/bytes.h"
 
-/* Settled odds learn at 1 in 2^SETTLED_SHIFT. */
-enum { LEAST_RANGE = 1 << 24, SETTLED = 31, SETTLED_SHIFT = 6 };
+/* After STEADY_COUNT bits, a model adapts at the steady rate of 1 in 2^STEADY_SHIFT. */
+enum { LEAST_RANGE = 1 << 24, STEADY_COUNT = 31, STEADY_SHIFT = 6 };
 
-/* Starts zeroed. The chance of a 0 is (32768 + lean) / 65536. */
-struct odds {
-    int16_t lean;
-    uint16_t seen; /* up to SETTLED */
+/* Starts zeroed. The probability of a 0 is (32768 + bias) / 65536. */
+struct bit_model {
+    int16_t bias;
+    uint16_t seen; /* up to STEADY_COUNT */
 };
 
-extern const uint16_t learning_rates[SETTLED + 1];
+extern const uint16_t frac_adaptation_rates[STEADY_COUNT + 1];
 
-static inline struct odds odds_after(struct odds odds, int bit)
+static inline struct bit_model updated_model(struct bit_model model, int bit)
 {
-    const int pull = (32704 - odds.lean - (65408 & -bit)) * learning_rates[odds.seen];
-    return (struct odds){ (int16_t)(odds.lean + (pull >> 15)),
-                          (uint16_t)(odds.seen + (odds.seen < SETTLED)) };
+    const int pull = (32704 - model.bias - (65408 & -bit)) * frac_adaptation_rates[model.seen];
+    return (struct bit_model){ (int16_t)(model.bias + (pull >> 15)),
+                               (uint16_t)(model.seen + (model.seen < STEADY_COUNT)) };
 }
 
-/* The same, with a short cut for odds that have settled, as nearly all of a flag's have. */
-static inline void odds_learn_flag(struct odds *odds, int bit)
+/* The same, with a short cut for the steady rate, which nearly all models of flags have reached. */
+static inline void update_flag_model(struct bit_model *model, int bit)
 {
-    if (__builtin_expect(odds->seen == SETTLED, true))
-        odds->lean =
-            (int16_t)(odds->lean + (((bit ? -32704 : 32704) - odds->lean) >> SETTLED_SHIFT));
+    if (__builtin_expect(model->seen == STEADY_COUNT, true))
+        model->bias =
+            (int16_t)(model->bias + (((bit ? -32704 : 32704) - model->bias) >> STEADY_SHIFT));
     else
-        *odds = odds_after(*odds, bit);
+        *model = updated_model(*model, bit);
 }
 
 /* A 0 has this much of the range, from its start. */
-static inline uint32_t odds_bound(struct odds odds, uint32_t range)
+static inline uint32_t split_point(struct bit_model model, uint32_t range)
 {
-    return (uint32_t)(range * (uint64_t)(32768 + (int64_t)odds.lean) >> 16);
+    return (uint32_t)(range * (uint64_t)(32768 + (int64_t)model.bias) >> 16);
 }
 
 struct range_encoder {
@@ -49,11 +49,11 @@ struct range_encoder {
 };
 
 /* Appends to `out`, which must hold a byte already: a carry of 0 is added to it. */
-int range_encoder_start(struct range_encoder *encoder, struct bytes *out);
-void range_encoder_finish(struct range_encoder encoder);
+int frac_range_encoder_start(struct range_encoder *encoder, struct bytes *out);
+void frac_range_encoder_finish(struct range_encoder encoder);
 
 /* Returns where `next` is after making room beyond it. Without memory, it starts over. */
-uint8_t *range_encoder_grow(struct bytes *out, const uint8_t *next);
+uint8_t *frac_range_encoder_grow(struct bytes *out, const uint8_t *next);
 
 /* How many bits have been written, to within one, plus a constant. */
 static inline int64_t range_encoder_bits(const struct range_encoder *encoder)
@@ -72,7 +72,7 @@ static inline void range_encoder_put_byte(struct range_encoder *encoder)
     *encoder->next++ = (uint8_t)(encoder->low >> 24);
     encoder->low = (uint32_t)(encoder->low << 8);
     if (__builtin_expect(encoder->next == encoder->limit, false)) {
-        encoder->next = range_encoder_grow(encoder->out, encoder->next);
+        encoder->next = frac_range_encoder_grow(encoder->out, encoder->next);
         encoder->limit = encoder->out->data + encoder->out->capacity;
     }
 }
@@ -87,25 +87,27 @@ static inline void range_encoder_narrow(struct range_encoder *encoder, uint32_t 
         range_encoder_put_byte(encoder);
 }
 
-/* A 1 leaves range - bound, which is the product with its own chance, rounded up. So either way the
- * next range waits only for one product. */
-static inline void range_encode_digit(struct range_encoder *encoder, struct odds odds, int digit)
+/* A 1 leaves range - bound, which is the product with its own probability, rounded up. So either
+ * way the next range waits only for one product. */
+static inline void range_encode_bit(struct range_encoder *encoder, struct bit_model model, int bit)
 {
-    const int is_one = -digit;
-    const uint32_t chance = (uint32_t)(32768 + (odds.lean ^ is_one) + digit);
-    const uint32_t range = (uint32_t)(((uint64_t)encoder->range * chance + (uint16_t)is_one) >> 16);
+    const int is_one = -bit;
+    const uint32_t probability = (uint32_t)(32768 + (model.bias ^ is_one) + bit);
+    const uint32_t range =
+        (uint32_t)(((uint64_t)encoder->range * probability + (uint16_t)is_one) >> 16);
     range_encoder_narrow(encoder, (encoder->range - range) & (uint32_t)is_one, range);
 }
 
-static inline bool range_encode_flag(struct range_encoder *encoder, struct odds *odds, bool flag)
+static inline bool range_encode_flag(struct range_encoder *encoder, struct bit_model *model,
+                                     bool flag)
 {
-    const uint32_t bound = odds_bound(*odds, encoder->range);
+    const uint32_t bound = split_point(*model, encoder->range);
     if (!flag) {
-        odds_learn_flag(odds, 0);
+        update_flag_model(model, 0);
         range_encoder_narrow(encoder, 0, bound);
         return false;
     }
-    odds_learn_flag(odds, 1);
+    update_flag_model(model, 1);
     range_encoder_narrow(encoder, bound, encoder->range - bound);
     return true;
 }
@@ -144,7 +146,7 @@ static inline int64_t range_decoder_bits(const struct range_decoder *decoder)
     return 8 * decoder->place + __builtin_clz(decoder->range);
 }
 
-static inline void range_decoder_widen(struct range_decoder *decoder)
+static inline void range_decoder_normalise(struct range_decoder *decoder)
 {
     while (__builtin_expect(decoder->range < LEAST_RANGE, false)) {
         decoder->range <<= 8;
@@ -153,28 +155,28 @@ static inline void range_decoder_widen(struct range_decoder *decoder)
 }
 
 /* A 0 has the first `bound` of the range. */
-static inline int range_decode_digit(struct range_decoder *decoder, uint32_t bound)
+static inline int range_decode_bit(struct range_decoder *decoder, uint32_t bound)
 {
     const uint32_t is_one = -(uint32_t)(decoder->code >= bound);
     decoder->code -= bound & is_one;
     decoder->range = bound + ((decoder->range - 2 * bound) & is_one);
-    range_decoder_widen(decoder);
+    range_decoder_normalise(decoder);
     return (int)(is_one & 1);
 }
 
-static inline bool range_decode_flag(struct range_decoder *decoder, struct odds *odds)
+static inline bool range_decode_flag(struct range_decoder *decoder, struct bit_model *model)
 {
-    const uint32_t bound = odds_bound(*odds, decoder->range);
+    const uint32_t bound = split_point(*model, decoder->range);
     if (decoder->code < bound) {
         decoder->range = bound;
-        odds_learn_flag(odds, 0);
-        range_decoder_widen(decoder);
+        update_flag_model(model, 0);
+        range_decoder_normalise(decoder);
         return false;
     }
     decoder->code -= bound;
     decoder->range -= bound;
-    odds_learn_flag(odds, 1);
-    range_decoder_widen(decoder);
+    update_flag_model(model, 1);
+    range_decoder_normalise(decoder);
     return true;
 }
 
@@ -185,7 +187,7 @@ static inline int range_decode_uniform(struct range_decoder *decoder, int count)
     decoder->is_broken |= found != value;
     decoder->code -= part * value;
     decoder->range = part;
-    range_decoder_widen(decoder);
+    range_decoder_normalise(decoder);
     return (int)value;
 }
 

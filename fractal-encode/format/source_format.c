@@ -1,4 +1,4 @@
-/* source_format.c: what an image file held besides its pixels. */
+/* source_format.c: what the source file held besides its pixels. */
 #include "source_format.h"
 
 #include "base/file.h"
@@ -9,10 +9,11 @@
 #include "image/tiff/tiff_reader.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Tiles are coded apart. A row of them is what the decoder must hold. */
-enum { LONGEST_TILE_SIDE = 1024, LARGEST_BAND = 1 << 26 };
+enum { LONGEST_TILE_SIDE = 1024, LARGEST_TILE_ROW = 1 << 26 };
 
 /* In the order of their codes in the format, after the one for the orientation and resolution. */
 static const enum field_id carried_fields[] = {
@@ -63,28 +64,28 @@ static int even_tile_side(int length, int longest)
     return ROUND_UP(DIV_UP(length, DIV_UP(length, longest)), SQUARE);
 }
 
-static int describe_pages(struct contents *contents, const struct image_info *info)
+static int describe_pages(struct frac_header *header, const struct image_info *info)
 {
-    struct page_run run = { coded_layout(info->pages), 0 };
+    struct frac_page_run run = { coded_layout(info->pages), 0 };
     int width = 1, height = 1;
     size_t row = 1;
     for (const struct page *page = info->pages; page < info->pages + info->page_count; page++) {
         if (check_page(info->name, page) != 0)
             return -1;
         if (!has_layout(page, &run.page)) {
-            put_bytes(&contents->runs, &run, sizeof run);
-            run = (struct page_run){ coded_layout(page), 0 };
+            put_bytes(&header->runs, &run, sizeof run);
+            run = (struct frac_page_run){ coded_layout(page), 0 };
         }
         run.count++;
         width = MAX(width, page->width);
         height = MAX(height, page->height);
         row = MAX(row, row_bytes(page));
     }
-    put_bytes(&contents->runs, &run, sizeof run);
-    const int rows = bounded((int)(LARGEST_BAND / row) & -SQUARE, SQUARE, LONGEST_TILE_SIDE);
-    contents->tile_width = even_tile_side(width, LONGEST_TILE_SIDE);
-    contents->tile_height = even_tile_side(height, rows);
-    return contents->runs.failed ? -1 : 0;
+    put_bytes(&header->runs, &run, sizeof run);
+    const int rows = bounded((int)(LARGEST_TILE_ROW / row) & -SQUARE, SQUARE, LONGEST_TILE_SIDE);
+    header->tile_width = even_tile_side(width, LONGEST_TILE_SIDE);
+    header->tile_height = even_tile_side(height, rows);
+    return header->runs.failed ? -1 : 0;
 }
 
 static int by_offset(const void *left, const void *right)
@@ -177,36 +178,56 @@ static void put_fields(struct bytes *bytes, const struct metadata *metadata)
     }
 }
 
-int origin_describe(struct contents *contents, struct reader *image)
+int frac_describe_image(struct frac_header *header, struct reader *image)
 {
-    static const enum origin origins[] = {
-        [FORMAT_TIFF] = ORIGIN_TIFF, [FORMAT_PNG] = ORIGIN_PNG, [FORMAT_JPEG] = ORIGIN_JPEG
+    static const enum frac_source sources[] = {
+        [FORMAT_TIFF] = SOURCE_TIFF, [FORMAT_PNG] = SOURCE_PNG, [FORMAT_JPEG] = SOURCE_JPEG
     };
-    *contents = (struct contents){ .origin = origins[image->info.format] };
-    if (describe_pages(contents, &image->info) != 0)
+    *header = (struct frac_header){ .source = sources[image->info.format] };
+    if (describe_pages(header, &image->info) != 0)
         return -1;
     if (image->tiff)
-        return put_skeleton(&contents->metadata, image);
-    put_fields(&contents->metadata, &image->metadata);
+        return put_skeleton(&header->metadata, image);
+    put_fields(&header->metadata, &image->metadata);
     return 0;
 }
 
-static bool has_pages(const struct image_info *info, const struct contents *contents)
+int frac_describe_video(struct frac_header *header, const struct y4m_reader *video, int keyint)
+{
+    const struct y4m_format *format = &video->format;
+    const struct frac_shape shape = { format->width, format->height, format->planes,
+                                      format->is_halved[0], format->is_halved[1] };
+    *header = (struct frac_header){ .source = SOURCE_Y4M, .frame = shape, .keyint = keyint };
+    if (format->bits != 8)
+        return fail(video->name,
+                    "its samples have %d bits, and a .frac file holds only 8; convert it, as "
+                    "with ffmpeg -pix_fmt yuv420p",
+                    format->bits);
+    if (!frac_shape_is_allowed(shape))
+        return fail(video->name,
+                    "frames of %dx%d are past the limit of %d a side and 2^26 samples; crop or "
+                    "scale the video",
+                    shape.width, shape.height, LONGEST_PICTURE_SIDE);
+    put_bytes(&header->metadata, format->tags, strlen(format->tags));
+    return header->metadata.failed ? -1 : 0;
+}
+
+static bool has_pages(const struct image_info *info, const struct frac_header *header)
 {
     const struct page *page = info->pages;
-    if (info->format != FORMAT_TIFF || info->page_count != image_totals(contents).pages)
+    if (info->format != FORMAT_TIFF || info->page_count != frac_totals(header).pages)
         return false;
-    for (size_t i = 0; i < page_run_count(contents); i++)
-        for (size_t k = 0; k < page_runs(contents)[i].count; k++, page++)
-            if (page->has_mask || !has_layout(page, &page_runs(contents)[i].page))
+    for (size_t i = 0; i < page_run_count(header); i++)
+        for (size_t k = 0; k < page_runs(header)[i].count; k++, page++)
+            if (page->has_mask || !has_layout(page, &page_runs(header)[i].page))
                 return false;
     return true;
 }
 
-static struct reader *open_skeleton(const struct contents *contents, const char *name,
+static struct reader *open_skeleton(const struct frac_header *header, const char *name,
                                     size_t memory)
 {
-    struct cursor cursor = cursor_on(&contents->metadata);
+    struct cursor cursor = cursor_on(&header->metadata);
     const uint64_t file_bytes = get_number(&cursor, 0, INT64_MAX / 2);
     struct file skeleton = { .fd = file_open_scratch(name),
                              .name = "a scratch file in TMPDIR",
@@ -217,7 +238,7 @@ static struct reader *open_skeleton(const struct contents *contents, const char 
                                 ? skeleton_open(&skeleton, file_bytes, name, memory)
                                 : NULL;
     close(skeleton.fd);
-    if (!reader || has_pages(&reader->info, contents))
+    if (!reader || has_pages(&reader->info, header))
         return reader;
     reader_close(reader);
     frac_damaged(name, "its metadata do not fit its pages");
@@ -262,14 +283,15 @@ static int get_fields(struct metadata *metadata, struct cursor cursor, const cha
     return cursor.failed ? frac_damaged(name, "its metadata are not valid") : 0;
 }
 
-struct reader *origin_open(const struct contents *contents, const char *name, size_t memory)
+struct reader *frac_image_metadata(const struct frac_header *header, const char *name,
+                                   size_t memory)
 {
-    if (contents->origin == ORIGIN_TIFF)
-        return open_skeleton(contents, name, memory);
-    const struct page *page = &page_runs(contents)->page;
+    if (header->source == SOURCE_TIFF)
+        return open_skeleton(header, name, memory);
+    const struct page *page = &page_runs(header)->page;
     struct metadata metadata = { 0 };
     if (metadata_describe_channels(name, &metadata, page) == 0 &&
-        get_fields(&metadata, cursor_on(&contents->metadata), name) == 0)
+        get_fields(&metadata, cursor_on(&header->metadata), name) == 0)
         return reader_stand_in(name, FORMAT_PNG, page, 1, &metadata);
     metadata_free(&metadata);
     return NULL;

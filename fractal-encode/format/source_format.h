@@ -1,4 +1,4 @@
-/* source_format.h: what an image file held besides its pixels, into a .frac file's contents and out
+/* source_format.h: what the source file held besides its pixels, into a .frac file's header and out
  * again.
  *
  * A TIFF leaves its skeleton, so that the writer can carry all that it would from the file itself.
@@ -9,10 +9,12 @@
 #include "header.h"
 #include "image/reader.h"
 
-/* Refuses pages that the format cannot hold. Free the contents even then. */
-int origin_describe(struct contents *contents, struct reader *image);
+/* These refuse what the format cannot hold. Free the header even then. */
+int frac_describe_image(struct frac_header *header, struct reader *image);
+int frac_describe_video(struct frac_header *header, const struct y4m_reader *video, int keyint);
 
 /* A reader without pixels that has the pages and the metadata, to be a writer's source. */
-struct reader *origin_open(const struct contents *contents, const char *name, size_t memory);
+struct reader *frac_image_metadata(const struct frac_header *header, const char *name,
+                                   size_t memory);
 
 #endif

@@ -6,32 +6,32 @@
 #include <stdlib.h>
 
 /* What depends only on the size of a block. */
-struct scheme {
+struct size_constants {
     int mean_step, top_mean; /* the second is an index */
     int grid_columns, grid_places;
 };
 
-struct walk {
-    struct coder *coder;
-    struct block_odds *odds;
-    struct odds *grid;
-    const struct picture_code *code;
-    struct plane plane;
+struct plane_coder {
+    struct frac_coder *coder;
+    struct block_models *model;
+    struct bit_model *grid;
+    const struct frac_code *code;
+    struct frac_plane plane;
     int across; /* cells in a row */
-    bool follows, is_valid;
-    const struct scheme *schemes;
+    bool derives_vectors, is_valid;
+    const struct size_constants *by_size;
     int scale_bits;
     int last_mean;
-    struct cell last_moved;
-    struct shares *shares;
+    struct frac_cell last_moved;
+    struct frac_mode_stats *modes;
     int64_t counted_bits;
 };
 
 /* A block, and the cells beside its first. Those outside the plane are NULL. */
 struct block {
     int x, y, size;
-    struct cell *first;
-    const struct cell *left, *above, *corner;
+    struct frac_cell *first;
+    const struct frac_cell *left, *above, *corner;
 };
 
 static int neighbours_in_mode(const struct block *block, int mode)
@@ -41,43 +41,44 @@ static int neighbours_in_mode(const struct block *block, int mode)
 }
 
 /* Returns whether the vector is the predicted one. */
-static bool code_vector(struct walk *walk, const struct block *block, struct cell *cell)
+static bool code_vector(struct plane_coder *state, const struct block *block,
+                        struct frac_cell *cell)
 {
-    const struct cell *near[] = { block->left, block->above, block->corner };
+    const struct frac_cell *near[] = { block->left, block->above, block->corner };
     for (size_t i = 0; i < ARRAY_LEN(near); i++)
         if (!near[i] || mode_of(*near[i]) != MODE_MOTION)
-            near[i] = &walk->last_moved;
+            near[i] = &state->last_moved;
     int x = median_of(near[0]->x, near[1]->x, near[2]->x);
     int y = median_of(near[0]->y, near[1]->y, near[2]->y);
-    const bool is_skipped =
-        code_flag(walk->coder, &walk->odds->is_skipped[block->size], cell->x == x && cell->y == y);
+    const bool is_skipped = code_flag(state->coder, &state->model->is_skipped[block->size],
+                                      cell->x == x && cell->y == y);
     if (!is_skipped) {
-        const int change = code_signed(walk->coder, &walk->odds->vector[0], cell->x - x);
+        const int change = code_signed(state->coder, &state->model->vector[0], cell->x - x);
         x += change;
-        y += code_signed(walk->coder, &walk->odds->vector[change ? 0 : 1], cell->y - y);
+        y += code_signed(state->coder, &state->model->vector[change ? 0 : 1], cell->y - y);
     }
-    walk->is_valid &= abs(x) <= LONGEST_VECTOR && abs(y) <= LONGEST_VECTOR;
+    state->is_valid &= abs(x) <= LONGEST_VECTOR && abs(y) <= LONGEST_VECTOR;
     cell->x = (short)x;
     cell->y = (short)y;
-    walk->last_moved = *cell;
+    state->last_moved = *cell;
     return is_skipped;
 }
 
 /* Sixteen times the mean along one side of a block, or -1 if all of that side moves. */
-static int side_mean(const struct cell *cells, int step, int size)
+static int side_mean(const struct frac_cell *cells, int step, int size)
 {
     if (cells && size == 0)
         return mode_of(*cells) != MODE_MOTION ? 16 * cells->mean : -1;
     int sum = 0, count = 0;
     for (int i = 0; cells && i < 1 << size; i++) {
-        const struct cell cell = cells[i * step];
+        const struct frac_cell cell = cells[i * step];
         sum += mode_of(cell) != MODE_MOTION ? cell.mean : 0;
         count += mode_of(cell) != MODE_MOTION;
     }
     return count == 1 << size ? 16 * sum >> size : count ? 16 * sum / count : -1;
 }
 
-/* A cell that lies wholly outside the plane says nothing. */
+/* A cell that lies wholly outside the plane is not used. */
 static int inside_size(int at, int size, int length)
 {
     while (size > 0 && at + (CELL << size) > length)
@@ -85,15 +86,15 @@ static int inside_size(int at, int size, int length)
     return size;
 }
 
-static void code_mean(struct walk *walk, const struct block *block, struct cell *cell)
+static void code_mean(struct plane_coder *state, const struct block *block, struct frac_cell *cell)
 {
-    const int step = walk->schemes[block->size].mean_step,
-              top = walk->schemes[block->size].top_mean;
-    const int left = side_mean(block->left, walk->across,
-                               inside_size(block->y, block->size, walk->plane.height));
+    const int step = state->by_size[block->size].mean_step,
+              top = state->by_size[block->size].top_mean;
+    const int left = side_mean(block->left, state->across,
+                               inside_size(block->y, block->size, state->plane.height));
     const int above =
-        side_mean(block->above, 1, inside_size(block->x, block->size, walk->plane.width));
-    int predicted = left >= 0 ? left : above >= 0 ? above : 16 * walk->last_mean, context = 3;
+        side_mean(block->above, 1, inside_size(block->x, block->size, state->plane.width));
+    int predicted = left >= 0 ? left : above >= 0 ? above : 16 * state->last_mean, context = 3;
     if (left >= 0 && above >= 0 && block->corner) {
         const int corner =
             mode_of(*block->corner) == MODE_MOTION ? (left + above) / 2 : 16 * block->corner->mean;
@@ -103,10 +104,10 @@ static void code_mean(struct walk *walk, const struct block *block, struct cell 
     }
     predicted = (predicted + step / 2) / step;
     int index = cell->mean == 255 ? top : (16 * cell->mean + step / 2) / step;
-    index = predicted +
-            code_signed(walk->coder, &walk->odds->mean[mode_of(*cell)][context], index - predicted);
-    walk->is_valid &= index >= 0 && index <= top;
-    walk->last_mean = cell->mean = (uint8_t)mean_at(bounded(index, 0, top), step);
+    index = predicted + code_signed(state->coder, &state->model->mean[mode_of(*cell)][context],
+                                    index - predicted);
+    state->is_valid &= index >= 0 && index <= top;
+    state->last_mean = cell->mean = (uint8_t)mean_at(bounded(index, 0, top), step);
 }
 
 static int bits_for(int count)
@@ -114,140 +115,148 @@ static int bits_for(int count)
     return count > 1 ? 32 - __builtin_clz((unsigned)count - 1) : 0;
 }
 
-/* Domains that lie side by side, as the paper's codebook does. The odds learn which are in use. */
-static void code_grid_place(struct walk *walk, struct cell *cell)
+/* Domains that lie side by side, as the paper's codebook does. The models adapt to which are in
+ * use. */
+static void code_grid_place(struct plane_coder *state, struct frac_cell *cell)
 {
     const int size = size_of(*cell), side = CELL << size;
-    const int columns = walk->schemes[size].grid_columns, count = walk->schemes[size].grid_places;
+    const int columns = state->by_size[size].grid_columns, count = state->by_size[size].grid_places;
     const int rest = MAX(bits_for(count) - GRID_TREE_BITS, 0);
     const int wanted = cell->y / side * columns + cell->x / side;
-    int index = code_tree(walk->coder, walk->grid, bits_for(count) - rest, wanted >> rest) << rest;
+    int index = code_tree(state->coder, state->grid, bits_for(count) - rest, wanted >> rest)
+                << rest;
     if (rest)
-        index += code_uniform(walk->coder, 1 << rest, wanted & ((1 << rest) - 1));
-    walk->is_valid &= index < count;
+        index += code_uniform(state->coder, 1 << rest, wanted & ((1 << rest) - 1));
+    state->is_valid &= index < count;
     cell->x = (short)(index % columns * side);
     cell->y = (short)(index / columns * side);
 }
 
-static int place_in(struct window window, int at)
+static int place_in(struct pool_axis window, int at)
 {
     const int index = (at >> __builtin_ctz((unsigned)window.step)) - window.first;
     return (at & (window.step - 1)) == 0 && index >= 0 && index < window.count ? index : -1;
 }
 
 /* Returns the pool, which is the first that has the domain. */
-static enum pool code_pool_place(struct walk *walk, const struct block *block, struct cell *cell)
+static enum pool code_pool_place(struct plane_coder *state, const struct block *block,
+                                 struct frac_cell *cell)
 {
-    struct coder *coder = walk->coder;
+    struct frac_coder *coder = state->coder;
     for (enum pool pool = 0;; pool++) {
-        const struct window across = pool_window(pool, block->size, block->x, walk->plane.width);
-        const struct window down = pool_window(pool, block->size, block->y, walk->plane.height);
+        const struct pool_axis across =
+            pool_window(pool, block->size, block->x, state->plane.width);
+        const struct pool_axis down = pool_window(pool, block->size, block->y, state->plane.height);
         int column = place_in(across, cell->x), row = place_in(down, cell->y);
-        const bool has_it = column >= 0 && row >= 0 && (pool != POOL_OWN || cell->turn == 0);
-        if (pool < POOLS - 1 && !code_flag(coder, &walk->odds->pool[block->size][pool], has_it))
+        const bool has_it = column >= 0 && row >= 0 && (pool != POOL_OWN || cell->isometry == 0);
+        if (pool < POOLS - 1 && !code_flag(coder, &state->model->pool[block->size][pool], has_it))
             continue;
         if (pool == POOL_OWN) {
-            const int index = code_tree(coder, walk->odds->own, 5, 5 * row + column);
+            const int index = code_tree(coder, state->model->own, 5, 5 * row + column);
             column = index % 5;
             row = index / 5;
         } else if (pool == POOL_NEAR) {
-            column = code_tree(coder, walk->odds->near[0], 4, column);
-            row = code_tree(coder, walk->odds->near[1], 4, row);
+            column = code_tree(coder, state->model->near[0], 4, column);
+            row = code_tree(coder, state->model->near[1], 4, row);
         } else {
             column = code_uniform(coder, across.count, column);
             row = code_uniform(coder, down.count, row);
         }
-        walk->is_valid &= column < across.count && row < down.count;
+        state->is_valid &= column < across.count && row < down.count;
         cell->x = (short)((across.first + column) * across.step);
         cell->y = (short)((down.first + row) * down.step);
         return pool;
     }
 }
 
-static void code_map(struct walk *walk, const struct block *block, struct cell *cell)
+static void code_map(struct plane_coder *state, const struct block *block, struct frac_cell *cell)
 {
-    struct block_odds *odds = walk->odds;
+    struct block_models *model = state->model;
     enum pool pool = POOL_FAR;
-    if (walk->code->head.flags & PICTURE_USES_GRID) {
-        code_grid_place(walk, cell);
+    if (state->code->header.flags & PICTURE_USES_GRID) {
+        code_grid_place(state, cell);
     } else {
-        pool = code_pool_place(walk, block, cell);
+        pool = code_pool_place(state, block, cell);
         if (pool != POOL_OWN)
-            cell->turn =
-                (uint8_t)code_tree(walk->coder, odds->turn[pool != POOL_NEAR], 3, cell->turn);
+            cell->isometry = (uint8_t)code_tree(state->coder, model->isometry[pool != POOL_NEAR], 3,
+                                                cell->isometry);
     }
-    const int step = walk->code->head.steps.scale, is_own = pool == POOL_OWN;
-    const int size = step * (1 + code_tree(walk->coder, odds->scale[is_own][block->size],
-                                           walk->scale_bits, abs(cell->scale) / step - 1));
-    walk->is_valid &= size <= MOST_SCALE;
-    const int is_negative = code_digit(walk->coder, &odds->is_negative[is_own], cell->scale < 0);
+    const int step = state->code->header.steps.scale, is_own = pool == POOL_OWN;
+    const int size = step * (1 + code_tree(state->coder, model->scale[is_own][block->size],
+                                           state->scale_bits, abs(cell->scale) / step - 1));
+    state->is_valid &= size <= MOST_SCALE;
+    const int is_negative = code_bit(state->coder, &model->is_negative[is_own], cell->scale < 0);
     cell->scale = (int8_t)(size * (1 - 2 * is_negative));
 }
 
-static enum share code_leaf(struct walk *walk, const struct block *block, struct cell *cell)
+static enum frac_stats_class code_leaf(struct plane_coder *state, const struct block *block,
+                                       struct frac_cell *cell)
 {
-    struct block_odds *odds = walk->odds;
+    struct block_models *model = state->model;
     const int size = block->size;
-    if (!(walk->code->head.flags & PICTURE_IS_KEY) &&
-        code_flag(walk->coder, &odds->moves[size][neighbours_in_mode(block, MODE_MOTION)],
+    if (!(state->code->header.flags & PICTURE_IS_KEY) &&
+        code_flag(state->coder, &model->moves[size][neighbours_in_mode(block, MODE_MOTION)],
                   mode_of(*cell) == MODE_MOTION)) {
         cell->kind = (uint8_t)(4 * MODE_MOTION + size);
-        return walk->follows || code_vector(walk, block, cell) ? SHARE_SKIP : SHARE_MOTION;
+        return state->derives_vectors || code_vector(state, block, cell) ? CLASS_SKIP
+                                                                         : CLASS_MOTION;
     }
     const bool is_mapped =
-        MIN(walk->plane.width, walk->plane.height) >= 2 * CELL << size &&
-        code_flag(walk->coder, &odds->is_mapped[size][neighbours_in_mode(block, MODE_FRACTAL)],
+        MIN(state->plane.width, state->plane.height) >= 2 * CELL << size &&
+        code_flag(state->coder, &model->is_mapped[size][neighbours_in_mode(block, MODE_FRACTAL)],
                   mode_of(*cell) == MODE_FRACTAL);
     cell->kind = (uint8_t)(4 * (is_mapped ? MODE_FRACTAL : MODE_FLAT) + size);
-    code_mean(walk, block, cell);
+    code_mean(state, block, cell);
     if (is_mapped)
-        code_map(walk, block, cell);
-    return is_mapped ? SHARE_FRACTAL : SHARE_FLAT;
+        code_map(state, block, cell);
+    return is_mapped ? CLASS_FRACTAL : CLASS_FLAT;
 }
 
-static void fill_block(const struct walk *walk, const struct block *block, struct cell cell)
+static void fill_block(const struct plane_coder *state, const struct block *block,
+                       struct frac_cell cell)
 {
-    struct cell *row = block->first;
+    struct frac_cell *row = block->first;
     *row = cell;
-    for (int y = 0; block->size > 0 && y < 1 << block->size; y++, row += walk->across)
+    for (int y = 0; block->size > 0 && y < 1 << block->size; y++, row += state->across)
         for (int x = 0; x < 1 << block->size; x += 2)
             row[x] = row[x + 1] = cell;
 }
 
-static bool code_split(struct walk *walk, const struct block *block, struct cell cell)
+static bool code_split(struct plane_coder *state, const struct block *block, struct frac_cell cell)
 {
     const int finer = (block->left && size_of(*block->left) < block->size) +
                       (block->above && size_of(*block->above) < block->size);
-    return code_flag(walk->coder, &walk->odds->split[block->size][finer],
+    return code_flag(state->coder, &state->model->split[block->size][finer],
                      size_of(cell) < block->size);
 }
 
-/* Codes the node's first block, and returns its size. Its share of the bits includes the splits
+/* Codes the node's first block, and returns its size. Its bits include the splits
  * that led to it. */
-static int code_first_block(struct walk *walk, int x, int y, int size)
+static int code_first_block(struct plane_coder *state, int x, int y, int size)
 {
-    struct cell *first = walk->code->cells + cell_index(walk->plane, x, y);
+    struct frac_cell *first = state->code->cells + cell_index(state->plane, x, y);
     struct block block = { x,
                            y,
                            size,
                            first,
                            x ? first - 1 : NULL,
-                           y ? first - walk->across : NULL,
-                           x && y ? first - walk->across - 1 : NULL };
-    struct cell cell = walk->coder->decodes ? (struct cell){ .kind = (uint8_t)size } : *first;
-    if (x < walk->plane.width && y < walk->plane.height) {
-        while (block.size > 0 && code_split(walk, &block, cell))
+                           y ? first - state->across : NULL,
+                           x && y ? first - state->across - 1 : NULL };
+    struct frac_cell cell =
+        state->coder->decodes ? (struct frac_cell){ .kind = (uint8_t)size } : *first;
+    if (x < state->plane.width && y < state->plane.height) {
+        while (block.size > 0 && code_split(state, &block, cell))
             block.size--;
-        const enum share share = code_leaf(walk, &block, &cell);
+        const enum frac_stats_class class = code_leaf(state, &block, &cell);
         const int side = CELL << block.size;
-        const int64_t bits = coder_bits(walk->coder);
-        walk->shares->bits[share] += (uint64_t)(bits - walk->counted_bits);
-        walk->counted_bits = bits;
-        walk->shares->samples[share] += (uint64_t)(MIN(side, walk->plane.visible_width - x) *
-                                                   MIN(side, walk->plane.visible_height - y));
+        const int64_t bits = coder_bits(state->coder);
+        state->modes->bits[class] += (uint64_t)(bits - state->counted_bits);
+        state->counted_bits = bits;
+        state->modes->samples[class] += (uint64_t)(MIN(side, state->plane.visible_width - x) *
+                                                   MIN(side, state->plane.visible_height - y));
     }
-    if (walk->coder->decodes)
-        fill_block(walk, &block, cell);
+    if (state->coder->decodes)
+        fill_block(state, &block, cell);
     return block.size;
 }
 
@@ -258,50 +267,51 @@ static int even_bits_of(int value)
 
 /* The quadtree visits the cells in the order of their interleaved coordinates. After a block comes
  * the largest node that starts at the next cell. */
-static void code_square(struct walk *walk, int x, int y)
+static void code_square(struct plane_coder *state, int x, int y)
 {
     enum { CELLS = SQUARE * SQUARE / (CELL * CELL) };
     for (int i = 0; i < CELLS;)
-        i += 1 << 2 * code_first_block(walk, x + CELL * even_bits_of(i),
+        i += 1 << 2 * code_first_block(state, x + CELL * even_bits_of(i),
                                        y + CELL * even_bits_of(i >> 1),
                                        __builtin_ctz((unsigned)i | CELLS) / 2);
 }
 
-static bool walk_plane(struct coder *coder, struct syntax *syntax, const struct picture_code *code,
-                       int plane, struct shares *shares)
+static bool code_plane(struct frac_coder *coder, struct frac_models *models,
+                       const struct frac_code *code, int plane, struct frac_mode_stats *modes)
 {
-    const struct picture_code own = *code; /* which no store can alias */
-    struct scheme schemes[SIZES];
-    struct walk walk = { .coder = coder,
-                         .schemes = schemes,
-                         .odds = &syntax->blocks[plane > 0],
-                         .grid = syntax->grid[plane > 0],
-                         .code = &own,
-                         .plane = plane_of(code->shape, plane),
-                         .follows = plane > 0,
-                         .is_valid = true,
-                         .last_mean = 128,
-                         .shares = shares,
-                         .counted_bits = coder_bits(coder) };
-    walk.across = walk.plane.stride / CELL;
-    walk.scale_bits = bits_for(MOST_SCALE / own.head.steps.scale);
+    const struct frac_code own = *code; /* which no store can alias */
+    struct size_constants by_size[SIZES];
+    struct plane_coder state = { .coder = coder,
+                                 .by_size = by_size,
+                                 .model = &models->blocks[plane > 0],
+                                 .grid = models->grid[plane > 0],
+                                 .code = &own,
+                                 .plane = plane_of(code->shape, plane),
+                                 .derives_vectors = plane > 0,
+                                 .is_valid = true,
+                                 .last_mean = 128,
+                                 .modes = modes,
+                                 .counted_bits = coder_bits(coder) };
+    state.across = state.plane.stride / CELL;
+    state.scale_bits = bits_for(MOST_SCALE / own.header.steps.scale);
     for (int size = 0; size < SIZES; size++) {
-        const int step = mean_step(own.head.steps, size),
-                  columns = domain_count(walk.plane.width, size, 2 + size);
-        schemes[size] =
-            (struct scheme){ step, DIV_UP(255 * 16, step), columns,
-                             columns * domain_count(walk.plane.height, size, 2 + size) };
+        const int step = mean_step(own.header.steps, size),
+                  columns = domain_count(state.plane.width, size, 2 + size);
+        by_size[size] =
+            (struct size_constants){ step, DIV_UP(255 * 16, step), columns,
+                                     columns * domain_count(state.plane.height, size, 2 + size) };
     }
-    for (int y = 0; y < walk.plane.rows && walk.is_valid; y += SQUARE)
-        for (int x = 0; x < walk.plane.stride; x += SQUARE)
-            code_square(&walk, x, y);
-    return walk.is_valid;
+    for (int y = 0; y < state.plane.rows && state.is_valid; y += SQUARE)
+        for (int x = 0; x < state.plane.stride; x += SQUARE)
+            code_square(&state, x, y);
+    return state.is_valid;
 }
 
-FLATTENED bool code_blocks(struct coder *coder, struct syntax *syntax,
-                           const struct picture_code *code, int plane, struct shares *shares)
+FLATTENED bool frac_code_blocks(struct frac_coder *coder, struct frac_models *models,
+                                const struct frac_code *code, int plane,
+                                struct frac_mode_stats *modes)
 {
     bool is_valid;
-    BOTH_WAYS(is_valid, walk_plane, coder, syntax, code, plane, shares);
+    BOTH_WAYS(is_valid, code_plane, coder, models, code, plane, modes);
     return is_valid;
 }

@@ -1,7 +1,7 @@
 /* syntax_levels.c: the residual of a plane.
  *
  * A unit's levels are coded from the last nonzero one back to the first, along the antidiagonals.
- * The odds of each depend on the five beyond it, which are known by then. */
+ * The context of each depends on the five beyond it, which are known by then. */
 #include "syntax.h"
 
 #include "base/util.h"
@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEVELS = UNIT * UNIT, BUSY = 12, BUSIEST = 36, LAST_CONTEXT = 5 };
+enum { LEVELS = UNIT * UNIT, LARGE_SUM = 12, MOST_SUM = 36, LAST_CONTEXT = 5 };
 
 /* Antidiagonal by antidiagonal, each by rising row; in octal, so row and column. */
 static const uint8_t scan[LEVELS] = { 000, 001, 010, 002, 011, 020, 003, 012, 021, 030, 004,
@@ -27,16 +27,17 @@ static const int16_t ranks[LEVELS] = { 0,  1,  3,  6,  10, 15, 21, 28, 2,  4,  7
                                        52, 56, 59, 61, 35, 42, 48, 53, 57, 60, 62, 63 };
 
 /* min(sum / 2, 4), which a compiler would turn into a branch. */
-static const uint8_t halves[5 * BUSIEST + 2] = {
-    0, 0, 1, 1, 2, 2, 3, 3, [8 ... 5 * BUSIEST + 1] = 4
-};
-static const uint8_t bands[LEVELS] = { 0, [1 ... 5] = 1, [6 ... 20] = 2, [21 ... 63] = 3 };
+static const uint8_t halves[5 * MOST_SUM + 2] = { 0, 0, 1,
+                                                  1, 2, 2,
+                                                  3, 3, [8 ... 5 * MOST_SUM + 1] = 4 };
+static const uint8_t zones[LEVELS] = { 0, [1 ... 5] = 1, [6 ... 20] = 2, [21 ... 63] = 3 };
 
-/* Adds a size to the sums of the five levels that it lies beyond. No odds tell a size above BUSIEST
- * from that, so a byte holds a sum. A step past the left edge lands on a level that is done. */
+/* Adds a size to the sums of the five levels that it lies beyond. No context tells a size above
+ * MOST_SUM from that, so a byte holds a sum. A step past the left edge lands on a level that is
+ * done. */
 static void add_to_sums(uint8_t *own, int size)
 {
-    const uint8_t part = (uint8_t)MIN(size, BUSIEST);
+    const uint8_t part = (uint8_t)MIN(size, MOST_SUM);
     own[-1] += part;
     own[-2] += part;
     own[-UNIT] += part;
@@ -45,13 +46,14 @@ static void add_to_sums(uint8_t *own, int size)
 }
 
 /* The size of a nonzero level. */
-static int code_size(struct coder *coder, struct level_odds *odds, int context, int near, int size)
+static int code_size(struct frac_coder *coder, struct level_models *model, int context, int near,
+                     int size)
 {
-    if (!code_flag(coder, &odds->is_above[0][context], size > 1))
+    if (!code_flag(coder, &model->is_above[0][context], size > 1))
         return 1;
-    if (!code_flag(coder, &odds->is_above[1][context], size > 2))
+    if (!code_flag(coder, &model->is_above[1][context], size > 2))
         return 2;
-    return 3 + code_number(coder, &odds->rest[(near >= BUSY) + (near >= BUSIEST)], size - 3);
+    return 3 + code_number(coder, &model->rest[(near >= LARGE_SUM) + (near >= MOST_SUM)], size - 3);
 }
 
 static int last_nonzero(const int16_t levels[LEVELS])
@@ -64,15 +66,15 @@ static int last_nonzero(const int16_t levels[LEVELS])
     return last;
 }
 
-static bool code_unit(struct coder *coder, struct level_odds *odds, int16_t levels[LEVELS])
+static bool code_unit(struct frac_coder *coder, struct level_models *model, int16_t levels[LEVELS])
 {
     if (coder->decodes)
         memset(levels, 0, LEVELS * sizeof *levels);
     uint8_t padded_sums[2 * UNIT + LEVELS] = { 0 }, *sums = padded_sums + 2 * UNIT;
-    int i = code_tree(coder, odds->last, 6, coder->decodes ? 0 : last_nonzero(levels));
+    int i = code_tree(coder, model->last, 6, coder->decodes ? 0 : last_nonzero(levels));
     for (int context = LAST_CONTEXT, near = 0, all = 0;; context = halves[near]) {
         int16_t *level = &levels[scan[i]];
-        const int size = code_size(coder, odds, context, near, abs(*level));
+        const int size = code_size(coder, model, context, near, abs(*level));
         add_to_sums(&sums[scan[i]], size);
         const int found = code_sign(coder, size, *level);
         if (coder->decodes)
@@ -82,12 +84,14 @@ static bool code_unit(struct coder *coder, struct level_odds *odds, int16_t leve
             if (--i < 0)
                 return all <= MOST_LEVEL;
             near = sums[scan[i]];
-        } while (!code_flag(coder, &odds->is_nonzero[bands[i]][halves[near + 1]], levels[scan[i]]));
+        } while (
+            !code_flag(coder, &model->is_nonzero[zones[i]][halves[near + 1]], levels[scan[i]]));
     }
 }
 
-static bool walk_units(struct coder *coder, struct level_odds *odds,
-                       const struct picture_code *code, struct plane plane, struct shares *shares)
+static bool code_units(struct frac_coder *coder, struct level_models *model,
+                       const struct frac_code *code, struct frac_plane plane,
+                       struct frac_mode_stats *modes)
 {
     const int64_t first_bit = coder_bits(coder);
     const int across = plane.stride / UNIT;
@@ -95,30 +99,31 @@ static bool walk_units(struct coder *coder, struct level_odds *odds,
         memset(code->coded + unit_index(plane, 0, 0), 0, (size_t)across * (plane.rows / UNIT));
     bool is_valid = true;
     for (int y = 0; y < plane.height; y += UNIT) {
-        const struct cell *cell = code->cells + cell_index(plane, 0, y);
+        const struct frac_cell *cell = code->cells + cell_index(plane, 0, y);
         uint8_t *coded = code->coded + unit_index(plane, 0, y);
         int16_t *levels = code->levels + (size_t)unit_index(plane, 0, y) * LEVELS;
         for (int x = 0; x < plane.width; x += UNIT, cell += 2, coded++, levels += LEVELS) {
             const int kind = (size_of(*cell) >= 2) << (mode_of(*cell) != MODE_FLAT);
             const int near = (x ? coded[-1] : 0) + (y ? coded[-across] : 0);
-            if (!code_flag(coder, &odds->is_coded[kind][near], *coded))
+            if (!code_flag(coder, &model->is_coded[kind][near], *coded))
                 continue;
             if (coder->decodes)
                 *coded = true;
-            is_valid &= code_unit(coder, odds, levels);
-            shares->samples[SHARE_RESIDUAL] += (uint64_t)(MIN(UNIT, plane.visible_width - x) *
-                                                          MIN(UNIT, plane.visible_height - y));
+            is_valid &= code_unit(coder, model, levels);
+            modes->samples[CLASS_RESIDUAL] += (uint64_t)(MIN(UNIT, plane.visible_width - x) *
+                                                         MIN(UNIT, plane.visible_height - y));
         }
     }
-    shares->bits[SHARE_RESIDUAL] += (uint64_t)(coder_bits(coder) - first_bit);
+    modes->bits[CLASS_RESIDUAL] += (uint64_t)(coder_bits(coder) - first_bit);
     return is_valid;
 }
 
-FLATTENED bool code_levels(struct coder *coder, struct syntax *syntax,
-                           const struct picture_code *code, int plane, struct shares *shares)
+FLATTENED bool frac_code_levels(struct frac_coder *coder, struct frac_models *models,
+                                const struct frac_code *code, int plane,
+                                struct frac_mode_stats *modes)
 {
     bool is_valid;
-    BOTH_WAYS(is_valid, walk_units, coder, &syntax->levels[plane > 0], code,
-              plane_of(code->shape, plane), shares);
+    BOTH_WAYS(is_valid, code_units, coder, &models->levels[plane > 0], code,
+              plane_of(code->shape, plane), modes);
     return is_valid;
 }

@@ -8,7 +8,7 @@ enum {
     NODES = 85, /* the blocks that a square can have: 64 + 16 + 4 + 1 */
     FEATURE_WORDS = 5,
     VECTOR_SLACK = 80, /* elements that a vector may read past the end of an array */
-    TRACKED = 16,      /* the side of the blocks whose motion is searched */
+    MOTION_BLOCK = 16, /* the side of the blocks whose motion is searched */
     PAPER_SCALES = 7,
     CANDIDATE_BITS = 20, /* a SAD of sixteen bytes takes the other 12 bits of a word */
     ENTRY_BITS = 17,
@@ -19,34 +19,35 @@ enum {
     CHIP_ENTRIES = UNROLLED * BANK_ENTRIES
 };
 
-struct node {
+struct tree_node {
     int sum, energy; /* of the samples, and of their squared distances from the mean */
-    int motion_error, motion_cost; /* the second with the price of the vector */
+    int motion_error, motion_cost; /* the cost includes the bits of the vector */
     short motion_x, motion_y;
 };
 
 /* The best map of one node from one pool. */
-struct match {
-    struct cell cell;
+struct domain_match {
+    struct frac_cell cell;
     int error;
 };
 
-/* How widely to search. */
-struct effort {
-    int pools; /* bit POOLS * size + pool */
-    int turns; /* of a block: 1, 2 or 4, each of which stands for the opposite one too */
+/* How widely to search for domains. */
+struct domain_effort {
+    int pools;      /* bit POOLS * size + pool */
+    int isometries; /* of a block: 1, 2 or 4, each of which stands for the opposite one too */
 };
 
 struct motion_effort {
-    int radius; /* of the coarse search, at a quarter of the size */
-    int steps;  /* one in each four bits, in quarter samples */
-    int offers; /* up to 13 vectors that the nodes of a square choose among */
+    int radius;     /* of the coarse search, at a quarter of the size */
+    int steps;      /* of refinement, in quarter samples: four bits each, the first lowest */
+    int candidates; /* up to 13 vectors that the nodes of a square choose among */
 };
 
-struct prices {
-    int bit;         /* the squared error that one is worth */
-    int rounding;    /* of levels, in 256ths of a step; 128 would be to the nearest */
-    int least_error; /* a node that does this well without a map gets none */
+/* The rate-distortion cost of a choice is its squared error plus lambda times its bits. */
+struct rd_params {
+    int lambda;           /* the squared error that a bit is worth */
+    int rounding;         /* of levels, in 256ths of a step; 128 would be to the nearest */
+    int search_threshold; /* a node with no more error than this gets no map */
 };
 
 /* The number of words from one of a domain's features to the next. */

@@ -18,11 +18,11 @@ enum {
 };
 
 /* Planes after the first are halved along an axis whose shift is 1. */
-struct shape {
+struct frac_shape {
     int width, height, planes, shift_x, shift_y;
 };
 
-struct plane {
+struct frac_plane {
     int visible_width, visible_height;
     int width, height; /* in whole cells; this much is coded */
     int stride, rows;  /* in whole squares; this much is stored */
@@ -31,7 +31,7 @@ struct plane {
 };
 
 /* How the samples of a file are arranged: plane after plane if `channels` is 0. */
-struct packing {
+struct frac_packing {
     int channels, is_rgb;
 };
 
@@ -39,18 +39,18 @@ enum mode { MODE_FLAT, MODE_FRACTAL, MODE_MOTION };
 
 /* The bits of an isometry, which takes a place in a block to one in its domain. The transposition
  * comes first. */
-enum { MIRROR_X = 1, MIRROR_Y = 2, TRANSPOSE = 4, TURNS = 8 };
+enum { MIRROR_X = 1, MIRROR_Y = 2, TRANSPOSE = 4, ISOMETRIES = 8 };
 
-struct __attribute__((aligned(8))) cell {
+struct __attribute__((aligned(8))) frac_cell {
     short x, y; /* a domain's corner in the half-size picture, or a vector */
     unsigned char mean;
     signed char scale; /* in sixteenths */
-    unsigned char turn;
+    unsigned char isometry;
     unsigned char kind; /* 4 * mode + size */
 };
 
 /* What a picture's code is quantised and filtered with. */
-struct steps {
+struct frac_steps {
     int mean;     /* of a 4x4 block, in sixteenths; it halves with each larger size */
     int scale;    /* in sixteenths */
     int residual; /* in sixteenths; 0 for none */
@@ -61,16 +61,16 @@ struct steps {
 enum pool { POOL_OWN, POOL_NEAR, POOL_MIDDLE, POOL_FAR, POOLS };
 
 /* One axis of a pool: `count` places from first * step on, in the half-size picture. */
-struct window {
+struct pool_axis {
     int first, count, step;
 };
 
-static inline int mode_of(struct cell cell)
+static inline int mode_of(struct frac_cell cell)
 {
     return cell.kind >> 2;
 }
 
-static inline int size_of(struct cell cell)
+static inline int size_of(struct frac_cell cell)
 {
     return cell.kind & 3;
 }
@@ -98,19 +98,19 @@ static inline int phase_samples(int stride, int rows)
 }
 
 /* With `index` equal to shape.planes, the starts are the sizes of a whole picture. */
-static inline struct plane plane_of(struct shape shape, int index)
+static inline struct frac_plane plane_of(struct frac_shape shape, int index)
 {
     const int shift_x = index ? shape.shift_x : 0, shift_y = index ? shape.shift_y : 0;
     const int width = (shape.width + shift_x) >> shift_x;
     const int height = (shape.height + shift_y) >> shift_y;
-    struct plane plane = { width,
-                           height,
-                           aligned_up(width, CELL),
-                           aligned_up(height, CELL),
-                           aligned_up(width, SQUARE),
-                           aligned_up(height, SQUARE),
-                           0,
-                           0 };
+    struct frac_plane plane = { width,
+                                height,
+                                aligned_up(width, CELL),
+                                aligned_up(height, CELL),
+                                aligned_up(width, SQUARE),
+                                aligned_up(height, SQUARE),
+                                0,
+                                0 };
     if (index > 0) {
         const int stride = aligned_up(shape.width, SQUARE), rows = aligned_up(shape.height, SQUARE);
         plane.start = stride * rows + (index - 1) * plane.stride * plane.rows;
@@ -120,28 +120,29 @@ static inline struct plane plane_of(struct shape shape, int index)
     return plane;
 }
 
-static inline int picture_samples(struct shape shape)
+static inline int picture_samples(struct frac_shape shape)
 {
     return plane_of(shape, shape.planes).start;
 }
 
 /* A plane of the picture in which each sample is the mean of 2^level by 2^level. */
-static inline struct plane plane_at_level(struct plane plane, int level)
+static inline struct frac_plane plane_at_level(struct frac_plane plane, int level)
 {
     const int spare = (1 << level) - 1;
-    const struct plane coarse = { (plane.visible_width + spare) >> level,
-                                  (plane.visible_height + spare) >> level,
-                                  plane.width >> level,
-                                  plane.height >> level,
-                                  plane.stride >> level,
-                                  plane.rows >> level,
-                                  plane.start >> 2 * level,
-                                  0 };
+    const struct frac_plane coarse = { (plane.visible_width + spare) >> level,
+                                       (plane.visible_height + spare) >> level,
+                                       plane.width >> level,
+                                       plane.height >> level,
+                                       plane.stride >> level,
+                                       plane.rows >> level,
+                                       plane.start >> 2 * level,
+                                       0 };
     return coarse;
 }
 
 /* The room for each plane between the two passes of zoom_out. */
-static inline int turned_plane_samples(struct shape shape, struct shape zoomed, int level)
+static inline int transposed_plane_samples(struct frac_shape shape, struct frac_shape zoomed,
+                                           int level)
 {
     return (plane_of(shape, 0).stride >> level) * plane_of(zoomed, 0).rows;
 }
@@ -153,17 +154,17 @@ static inline int level_start(int samples, int start, int level)
     return (samples - (samples >> 2 * (level - 1))) / 3 + (start >> 2 * level);
 }
 
-static inline int cell_index(struct plane plane, int x, int y)
+static inline int cell_index(struct frac_plane plane, int x, int y)
 {
     return (plane.start >> 4) + (y >> 2) * (plane.stride >> 2) + (x >> 2);
 }
 
-static inline int unit_index(struct plane plane, int x, int y)
+static inline int unit_index(struct frac_plane plane, int x, int y)
 {
     return (plane.start >> 6) + (y >> 3) * (plane.stride >> 3) + (x >> 3);
 }
 
-static inline int mean_step(struct steps steps, int size)
+static inline int mean_step(struct frac_steps steps, int size)
 {
     return steps.mean >> size > 16 ? steps.mean >> size : 16;
 }
@@ -182,14 +183,14 @@ static inline int domain_count(int length, int size, int shift)
 
 /* For the block that starts at `at`. The window is centred on the domain that is centred on the
  * block, unless that would take it outside the plane. */
-static inline struct window pool_window(int pool, int size, int at, int length)
+static inline struct pool_axis pool_window(int pool, int size, int at, int length)
 {
     const int shift = pool == POOL_OWN && size > 0 ? size - 1 : size;
     const int wanted = pool == POOL_OWN ? 5 : pool == POOL_NEAR ? 16 : 32 << (pool - POOL_NEAR);
     const int all = domain_count(length, size, shift), count = wanted < all ? wanted : all;
     const int centre = (at / 2 - (1 << size)) >> shift;
-    const struct window window = { bounded(centre - wanted / 2, 0, all - count), count,
-                                   1 << shift };
+    const struct pool_axis window = { bounded(centre - wanted / 2, 0, all - count), count,
+                                      1 << shift };
     return window;
 }
 

@@ -1,17 +1,17 @@
-/* decide.cl: prunes each square's quadtree, for the least error plus the price of the bits.
+/* decide.cl: prunes each square's quadtree, for the least rate-distortion cost.
  *
  * The bits are estimates, since the coder's contexts depend on what other squares decide. */
 #include "nodes.cl"
-#include "vectors.cl"
 #include "square.cl"
+#include "vectors.cl"
 
-enum { SPLIT_BITS = 2, SCALE_BITS = 4, TURN_BITS = 4 };
+enum { SPLIT_BITS = 2, SCALE_BITS = 4, ISOMETRY_BITS = 4 };
 
 /* A block that does not move with the rest also spoils its neighbours' predictions. */
 enum { UNMOVED_BITS = 16 };
 
 struct decision {
-    struct cell cell;
+    struct frac_cell cell;
     int cost;
 };
 
@@ -21,7 +21,7 @@ INLINE int whole_log2(int count)
 }
 
 /* The bits of a mean, from how far it is from those of the blocks before it in the square. */
-INLINE int mean_bits(__global const struct node *nodes, struct place place, int step)
+INLINE int mean_bits(__global const struct tree_node *nodes, struct place place, int step)
 {
     const int own = node_at(place.size, place.x, place.y);
     const int left = place.x ? own - 1 : own, above = place.y ? own - (8 >> place.size) : own;
@@ -33,13 +33,13 @@ INLINE int mean_bits(__global const struct node *nodes, struct place place, int 
 }
 
 INLINE struct decision decide_leaf(struct square square, struct place place,
-                                   __global const struct node *nodes,
-                                   __global const struct match *matches, int pools,
-                                   struct steps steps, struct prices prices, bool is_key)
+                                   __global const struct tree_node *nodes,
+                                   __global const struct domain_match *matches, int pools,
+                                   struct frac_steps steps, struct rd_params rd, bool is_key)
 {
     const int i = node_at(place.size, place.x, place.y), size = place.size;
     const int x = square.x + place.x, y = square.y + place.y;
-    const struct node node = nodes[i];
+    const struct tree_node node = nodes[i];
     struct decision best = { { 0, 0, 0, 0, 0, 4 * MODE_FLAT + size }, 0 };
     if (x >= square.plane.width || y >= square.plane.height)
         return best;
@@ -47,27 +47,28 @@ INLINE struct decision decide_leaf(struct square square, struct place place,
         { node.motion_x, node.motion_y, 0, 0, 0, 4 * MODE_MOTION + size }, node.motion_cost
     };
     const int least_bits = is_key ? 0 : UNMOVED_BITS;
-    if (moved.cost <= least_bits * prices.bit)
+    if (moved.cost <= least_bits * rd.lambda)
         return moved;
 
     const int step = mean_step(steps, size), fine_mean = node.sum >> 2 * size;
-    const int mean = mean_at((fine_mean + step / 2) / step, step), miss = fine_mean - 16 * mean;
-    const int mean_cost = ((long)miss * miss << 2 * size >> 4) +
-                          (least_bits + mean_bits(nodes, place, step)) * prices.bit;
+    const int mean = mean_at((fine_mean + step / 2) / step, step),
+              mean_error = fine_mean - 16 * mean;
+    const int mean_cost = ((long)mean_error * mean_error << 2 * size >> 4) +
+                          (least_bits + mean_bits(nodes, place, step)) * rd.lambda;
     best.cost = node.energy + mean_cost;
-    pools = unmapped_error(node) > prices.least_error ? pools >> POOLS * size & 15 : 0;
+    pools = unmapped_error(node) > rd.search_threshold ? pools >> POOLS * size & 15 : 0;
     for (int pool = 0; pools >> pool; pool++) {
         if (!(pools >> pool & 1) || matches[i * POOLS + pool].error == NO_CHOICE)
             continue;
-        const struct match match = matches[i * POOLS + pool];
+        const struct domain_match match = matches[i * POOLS + pool];
         const int places = pool_window(pool, size, x, square.plane.width).count *
                            pool_window(pool, size, y, square.plane.height).count;
         const int bits = whole_log2(places + places / 2) +
-                         (pool == POOL_OWN ? SCALE_BITS : SCALE_BITS + TURN_BITS);
+                         (pool == POOL_OWN ? SCALE_BITS : SCALE_BITS + ISOMETRY_BITS);
         /* The decoder's domain has errors, which the scale passes on. */
-        const int passed_on =
-            (long)prices.bit * 3 * match.cell.scale * match.cell.scale << size >> 8;
-        const int cost = match.error + passed_on + mean_cost + bits * prices.bit;
+        const int propagated =
+            (long)rd.lambda * 3 * match.cell.scale * match.cell.scale << size >> 8;
+        const int cost = match.error + propagated + mean_cost + bits * rd.lambda;
         if (cost < best.cost)
             best = (struct decision){ match.cell, cost };
     }
@@ -77,11 +78,12 @@ INLINE struct decision decide_leaf(struct square square, struct place place,
 
 /* decide: work-group: a square, by nodes and then by cells. Shared memory: each node as a leaf, the
  * cost of its best subtree, and whether that is split. */
-__kernel void decide(struct shape shape, __global const struct node *nodes,
-                     __global const struct match *matches, int pools, struct steps steps,
-                     struct prices prices, int is_key, __global struct cell *cells)
+__kernel void decide(struct frac_shape shape, __global const struct tree_node *nodes,
+                     __global const struct domain_match *matches, int pools,
+                     struct frac_steps steps, struct rd_params rd, int is_key,
+                     __global struct frac_cell *cells)
 {
-    SHARED struct cell leaves[NODES];
+    SHARED struct frac_cell leaves[NODES];
     SHARED int costs[NODES], is_split[NODES];
     TAKE_SQUARE(square, shape);
     FOR_WORK_GROUP (i, NODES) {
@@ -90,7 +92,7 @@ __kernel void decide(struct shape shape, __global const struct node *nodes,
             place.size == 0 && !is_key
                 ? (struct decision){ { 0 }, NO_CHOICE / 4 }
                 : decide_leaf(square, place, nodes + square.index * NODES,
-                              matches + square.index * NODES * POOLS, pools, steps, prices, is_key);
+                              matches + square.index * NODES * POOLS, pools, steps, rd, is_key);
         leaves[i] = leaf.cell;
         costs[i] = leaf.cost;
         is_split[i] = false;
@@ -99,7 +101,7 @@ __kernel void decide(struct shape shape, __global const struct node *nodes,
     for (int size = 1; size < SIZES; size++) {
         LOCAL_BARRIER();
         FOR_NODES_OF (node, size) {
-            const int split_cost = sum_of_children(costs, node, size) + SPLIT_BITS * prices.bit;
+            const int split_cost = sum_of_children(costs, node, size) + SPLIT_BITS * rd.lambda;
             is_split[node] = split_cost < costs[node];
             costs[node] = LESSER(split_cost, costs[node]);
         }

@@ -1,16 +1,16 @@
 /* features.cl: domains in the form that the search compares.
  *
  * At level size + 1 of a pyramid, the domains for blocks of that size are the 4x4 windows. Each is
- * turned so that it brightens most to the right, and less downwards. That sorts it into one of
- * eight classes: a block is then tried in the turns that suit the class, not in all.
+ * oriented so that it brightens most to the right, and less downwards. That sorts it into one of
+ * eight classes: a block is then tried in the isometries that suit the class, not in all.
  *
- * Four words hold it folded: without its mean, the eight differences and then the eight sums of
- * samples that lie opposite each other; stretched to +-63 and raised by 64. The fifth is
- * norm << 21 | turn << 18 | 2^23 / the norm of what was stretched. */
+ * Four words hold it folded about its centre: without its mean, the eight differences and then the
+ * eight sums of samples that lie opposite each other; stretched to +-63 and raised by 64. The fifth
+ * is norm << 21 | isometry << 18 | 2^23 / the norm of what was stretched. */
 #include "analysis.h"
 #include "vectors.cl"
 
-enum { NORM_SHIFT = 21, TURN_SHIFT = 18 };
+enum { NORM_SHIFT = 21, ISOMETRY_SHIFT = 18 };
 
 /* Floats give these to within 1 on any device; integers then make them exact. */
 INLINE ints exact_root(ints square)
@@ -30,9 +30,9 @@ INLINE ints exact_quotient(int dividend, ints divisor)
 INLINE ints lanes_at(__global const uchar *samples)
 {
 #if LANES == 16
-    return CONVERT(int16, run_at(samples));
+    return CONVERT(int16, span_at(samples));
 #elif LANES == 8
-    return CONVERT(int8, half_run_at(samples));
+    return CONVERT(int8, half_span_at(samples));
 #else
     return *samples;
 #endif
@@ -45,7 +45,7 @@ INLINE void swap_where(ints condition, ints *a, ints *b)
     *b = condition ? first : *b;
 }
 
-/* Turns the windows into their class, and returns the turn. */
+/* Orients the windows into their class, and returns the isometry. */
 INLINE ints orient(ints values[16])
 {
     ints right = 0, down = 0;
@@ -70,13 +70,13 @@ INLINE ints orient(ints values[16])
     return (mirrors_x & MIRROR_X) | (mirrors_y & 1) * MIRROR_Y | (transposes & 1) * TRANSPOSE;
 }
 
-INLINE void describe_windows(ints words[FEATURE_WORDS], __global const uchar *samples, int stride)
+INLINE void window_features(ints words[FEATURE_WORDS], __global const uchar *samples, int stride)
 {
     ints values[16], folded[16], sum = 0, peak = 1, energy = 0, stretched_energy = 0;
     UNROLL
     for (int i = 0; i < 16; i++)
         sum += values[i] = lanes_at(samples + i / 4 * stride + i % 4);
-    const ints turn = orient(values);
+    const ints isometry = orient(values);
     UNROLL
     for (int i = 0; i < 16; i++) {
         const ints first = values[i % 8], opposite = values[15 - i % 8];
@@ -92,14 +92,14 @@ INLINE void describe_windows(ints words[FEATURE_WORDS], __global const uchar *sa
         words[i / 4] = (i % 4 ? words[i / 4] : 0) | (value + 64) << i % 4 * 8;
     }
     const ints weight = exact_quotient(1 << 27, GREATER(exact_root(stretched_energy << 8), 1000));
-    words[4] = exact_root(energy >> 9) << NORM_SHIFT | turn << TURN_SHIFT | weight;
+    words[4] = exact_root(energy >> 9) << NORM_SHIFT | isometry << ISOMETRY_SHIFT | weight;
 }
 
-/* describe: the domains of one size, laid out as their level is. Work-items: see ALONG_ROW. */
-__kernel void describe(struct shape shape, __global const uchar *pyramid, int size,
-                       __global int *features)
+/* find_features: the domains of one size, laid out as their level is. Work-items: see ALONG_ROW. */
+__kernel void find_features(struct frac_shape shape, __global const uchar *pyramid, int size,
+                            __global int *features)
 {
-    const struct plane plane = plane_of(shape, get_global_id(2));
+    const struct frac_plane plane = plane_of(shape, get_global_id(2));
     const int y = get_global_id(1), stride = plane.stride >> (size + 1);
     if (y >= domain_count(plane.height, size, size))
         return;
@@ -107,7 +107,7 @@ __kernel void describe(struct shape shape, __global const uchar *pyramid, int si
     const int row = level_start(samples, plane.start, size + 1) + y * stride;
     ALONG_ROW (x, count, LANES) {
         ints words[FEATURE_WORDS];
-        describe_windows(words, pyramid + row + x, stride);
+        window_features(words, pyramid + row + x, stride);
         UNROLL
         for (int i = 0; i < FEATURE_WORDS; i++) {
             __global int *to = features + i * feature_pitch(samples) + row + x;

@@ -1,29 +1,30 @@
 /* filters.cl: deblocking, which comes before the residual, and smoothing, which comes after. */
 #include "predict.cl"
-#include "vectors.cl"
 #include "square.cl"
+#include "vectors.cl"
 
 /* How far into a block the step at its edge is spread: 2 << reach samples. */
-INLINE int reach_of(struct cell cell)
+INLINE int reach_of(struct frac_cell cell)
 {
     return mode_of(cell) == MODE_MOTION ? 0 : size_of(cell) >> (mode_of(cell) == MODE_FRACTAL);
 }
 
-INLINE bool move_together(struct cell a, struct cell b)
+INLINE bool move_together(struct frac_cell a, struct frac_cell b)
 {
     return mode_of(a) == MODE_MOTION && mode_of(b) == MODE_MOTION &&
            MAGNITUDE(int, a.x - b.x) < 2 && MAGNITUDE(int, a.y - b.y) < 2;
 }
 
-/* The correction of a cell, in 128ths, for one edge of its block. `astride` has two samples from
- * each side of the edge in each row; `depths` are the distances of the cell's samples from it.
+/* The correction of a cell, in 128ths, for one edge of its block. `across_edge` has two samples
+ * from each side of the edge in each row; `depths` are the distances of the cell's samples from it.
  * The block that reaches further takes more of the step. A coarser level takes the ramp at the
  * centres of its samples. */
-INLINE short16 edge_correction(short16 astride, short16 depths, struct cell own, struct cell other,
-                               int limit, int level)
+INLINE short16 edge_correction(short16 across_edge, short16 depths, struct frac_cell own,
+                               struct frac_cell other, int limit, int level)
 {
-    const short16 twice_step = (short)3 * (astride.s22226666aaaaeeee - astride.s111155559999dddd) -
-                               (astride.s33337777bbbbffff - astride.s000044448888cccc);
+    const short16 twice_step =
+        (short)3 * (across_edge.s22226666aaaaeeee - across_edge.s111155559999dddd) -
+        (across_edge.s33337777bbbbffff - across_edge.s000044448888cccc);
     const int reach = reach_of(own);
     const short16 ramp =
         GREATER((short)(4 << reach) - ((depths + depths + (short)1) << level), (short16)0);
@@ -32,12 +33,12 @@ INLINE short16 edge_correction(short16 astride, short16 depths, struct cell own,
 }
 
 /* The same for both edges along one axis, transposed if that is the vertical one. */
-INLINE short16 axis_correction(__global const uchar *samples, __global const struct cell *cells,
-                               int stride, int at, int length, bool is_vertical, int limit,
-                               int level)
+INLINE short16 axis_correction(__global const uchar *samples,
+                               __global const struct frac_cell *cells, int stride, int at,
+                               int length, bool is_vertical, int limit, int level)
 {
     const short16 places = (short16)(0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3);
-    const struct cell own = *cells;
+    const struct frac_cell own = *cells;
     const int side = CELL << size_of(own) >> level, before = at & (side - 1), after = side - before;
     const int sample_step = is_vertical ? stride : 1,
               cell_step = is_vertical ? (stride << level) / CELL : 1;
@@ -47,12 +48,12 @@ INLINE short16 axis_correction(__global const uchar *samples, __global const str
         const int edge = is_far ? after : -before, depth = is_far ? after - CELL : before;
         if (at + edge == 0 || at + edge + 1 >= length || depth << level >= 2 << reach_of(own))
             continue;
-        const struct cell other = cells[((edge >> (2 - level)) - !is_far) * cell_step];
+        const struct frac_cell other = cells[((edge >> (2 - level)) - !is_far) * cell_step];
         if (move_together(own, other))
             continue;
-        const uchar16 astride = cell_at(samples + (edge - 2) * sample_step, stride);
+        const uchar16 across_edge = cell_at(samples + (edge - 2) * sample_step, stride);
         const short16 part = edge_correction(
-            widened(is_vertical ? astride.s048c159d26ae37bf : astride),
+            widened(is_vertical ? across_edge.s048c159d26ae37bf : across_edge),
             (is_far ? (short)3 - places : places) + (short)depth, own, other, limit, level);
         correction += is_far ? part : -part;
     }
@@ -61,17 +62,19 @@ INLINE short16 axis_correction(__global const uchar *samples, __global const str
 
 /* deblock: spreads each step between two blocks over both. At a level above 0 a cell is 4x4 of its
  * samples, and blocks smaller than that are left alone. Work-group: a square, by cells. */
-__kernel void deblock(struct shape shape, int level, __global const struct cell *cells, int limit,
-                      __global const uchar *from, __global uchar *picture, __global uchar *halved)
+__kernel void deblock(struct frac_shape shape, int level, __global const struct frac_cell *cells,
+                      int limit, __global const uchar *from, __global uchar *picture,
+                      __global uchar *halved)
 {
     TAKE_SQUARE(square, shape);
-    fetch_square_ahead(from, square);
-    const struct plane plane = plane_at_level(square.plane, level);
+    prefetch_square(from, square);
+    const struct frac_plane plane = plane_at_level(square.plane, level);
     FOR_WORK_GROUP (i, 64 >> 2 * level) {
         const int x = (square.x >> level) + (i & (7 >> level)) * CELL;
         const int y = (square.y >> level) + (i >> (3 - level)) * CELL;
         __global const uchar *samples = from + sample_index(plane, x, y);
-        __global const struct cell *own = cells + cell_index(square.plane, x << level, y << level);
+        __global const struct frac_cell *own =
+            cells + cell_index(square.plane, x << level, y << level);
         short16 sum = 32;
         if (x < plane.width && y < plane.height && size_of(*own) >= level) {
             sum +=
@@ -81,8 +84,8 @@ __kernel void deblock(struct shape shape, int level, __global const struct cell 
                        .s048c159d26ae37bf >>
                    1;
         }
-        put_painted(picture, halved, plane, x, y,
-                    narrowed(widened(aligned_cell_at(samples, plane.stride)) + (sum >> 6)));
+        store_cell(picture, halved, plane, x, y,
+                   narrowed(widened(aligned_cell_at(samples, plane.stride)) + (sum >> 6)));
     }
 }
 
@@ -95,32 +98,32 @@ INLINE short16 pull(short16 neighbour, short16 centre, short limit)
     return BOUNDED(difference, -most, most);
 }
 
-/* smooth: draws each sample towards those of its eight neighbours that are like it. Only units
+/* smooth: moves each sample towards those of its eight neighbours that are like it. Only units
  * with a residual change, unless `is_key`: a picture that stands still must not fade.
- * Work-group: a square, by runs. */
-__kernel void smooth(struct shape shape, __global const uchar *coded, int is_key, int limit,
+ * Work-group: a square, by spans. */
+__kernel void smooth(struct frac_shape shape, __global const uchar *coded, int is_key, int limit,
                      __global const uchar *from, __global uchar *to)
 {
     TAKE_SQUARE(square, shape);
-    fetch_square_ahead(from, square);
-    const struct plane plane = square.plane;
+    prefetch_square(from, square);
+    const struct frac_plane plane = square.plane;
     FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 2 * 16, y = square.y + i / 2;
         __global const uchar *flags = coded + unit_index(plane, x, y);
         const short left = is_key | flags[0], right = is_key | flags[1];
-        uchar16 run = ALIGNED(uchar16, from + sample_index(plane, x, y));
+        uchar16 span = ALIGNED(uchar16, from + sample_index(plane, x, y));
         if (left | right) {
-            const short16 centre = widened(run);
+            const short16 centre = widened(span);
             short16 sum = 0;
             UNROLL
             for (int k = 0; k < 9; k++)
                 if (k != 4)
-                    sum += pull(extended_run_at(from, plane, x + k % 3 - 1, y + k / 3 - 1), centre,
+                    sum += pull(extended_span_at(from, plane, x + k % 3 - 1, y + k / 3 - 1), centre,
                                 limit) *
                            (short)(k % 2 ? 4 : 1);
-            run = narrowed(centre +
-                           ((sum + (short)16) >> 5) * (short16)((short8)left, (short8)right));
+            span = narrowed(centre +
+                            ((sum + (short)16) >> 5) * (short16)((short8)left, (short8)right));
         }
-        ALIGNED(uchar16, to + sample_index(plane, x, y)) = run;
+        ALIGNED(uchar16, to + sample_index(plane, x, y)) = span;
     }
 }

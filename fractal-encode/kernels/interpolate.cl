@@ -1,8 +1,8 @@
-/* interpolate.cl: turns a finished picture into the reference of the next. */
+/* interpolate.cl: makes the reference picture from a reconstructed one. */
 #include "pyramid.cl"
 #include "reference.cl"
-#include "vectors.cl"
 #include "square.cl"
+#include "vectors.cl"
 
 INLINE short16 half_sample(const short16 taps[6])
 {
@@ -20,16 +20,16 @@ enum { STRIP_ROWS = SQUARE };
 /* interpolate: fills the four phases and the pyramid. The grid has a ring of squares more, for the
  * margins.
  * Work-group: a square, by strips of 16 columns, down which two windows of six rows slide. */
-__kernel void interpolate(struct shape shape, __global const uchar *picture,
+__kernel void interpolate(struct frac_shape shape, __global const uchar *picture,
                           __global uchar *reference, __global uchar *pyramid)
 {
     SHARED uchar16 rows[PYRAMID_ROWS];
     const struct square square =
         square_at(shape, get_group_id(2), (int)get_group_id(0) - 1, (int)get_group_id(1) - 1);
-    const struct plane plane = square.plane;
+    const struct frac_plane plane = square.plane;
     if (square.x > plane.stride || square.y > plane.rows)
         return;
-    fetch_square_ahead(picture, square);
+    prefetch_square(picture, square);
     FOR_WORK_GROUP (strip, 2 * SQUARE / STRIP_ROWS) {
         const int x = square.x + strip % 2 * 16, top = square.y + strip / 2 * STRIP_ROWS;
         short16 whole[6] = { 0 }, between[6] = { 0 };
@@ -38,7 +38,7 @@ __kernel void interpolate(struct shape shape, __global const uchar *picture,
             short16 taps[6];
             UNROLL
             for (int i = 0; i < 6; i++)
-                taps[i] = extended_run_at(picture, plane, x + i - 2, top + row + 3);
+                taps[i] = extended_span_at(picture, plane, x + i - 2, top + row + 3);
             UNROLL
             for (int i = 0; i < 6; i++) {
                 whole[i] = i < 5 ? whole[i + 1] : taps[2];

@@ -1,32 +1,32 @@
-/* motion_decide.cl: gives each node from 8x8 up the vector that serves it best, with its error and bits.
+/* motion_decide.cl: gives each node from 8x8 up the vector of least rate-distortion cost.
  *
- * The choice is among the tracked vectors in and around the square, which evens out the field. The
- * offers are the elements of an int16. */
-#include "follow.cl"
+ * The candidates are the vectors found in and around the square, which evens out the field. They
+ * are the elements of an int16. */
+#include "motion_search.cl"
 #include "nodes.cl"
 #include "reference.cl"
-#include "vectors.cl"
 #include "square.cl"
-#include "motion_search.cl"
+#include "vectors.cl"
 
 enum { PAIRS = 8, MOVING_NODES = NODES - 64 };
 
-struct weighing {
+struct candidates {
     int16 x, y, is_new;
     int16 errors[MOVING_NODES];
 };
 
-#define OFFER(vector, i) (((SHARED int *)&(vector))[i])
+#define CANDIDATE(vector, i) (((SHARED int *)&(vector))[i])
 
 /* The square's four blocks, the four to its left and above, the four to its right and below, and no
  * motion. */
-INLINE int2 offered_vector(__global const short2 *field, struct square square, int i)
+INLINE int2 candidate_vector(__global const short2 *field, struct square square, int i)
 {
     if (i >= 12)
         return 0;
     const int along = i % 2, across = i < 4 ? i / 2 : i < 8 ? -1 : 2;
     const int2 at = i < 4 || i & 2 ? (int2)(along, across) : (int2)(across, along);
-    return field_vector(field, square.plane, square.x + at.x * TRACKED, square.y + at.y * TRACKED);
+    return field_vector(field, square.plane, square.x + at.x * MOTION_BLOCK,
+                        square.y + at.y * MOTION_BLOCK);
 }
 
 /* The squared errors of two units side by side, at a place that moved_indices() gave. */
@@ -38,7 +38,7 @@ INLINE int2 moved_errors(__global const uchar *source, int stride, __global cons
     UNROLL
     for (int row = 0; row < UNIT; row++) {
         const short16 differences =
-            widened(ALIGNED(uchar16, source)) - widened(averaged(run_at(a), run_at(b)));
+            widened(ALIGNED(uchar16, source)) - widened(averaged(span_at(a), span_at(b)));
         squares += pair_products(differences, differences);
         source += stride;
         a += stride + 2 * MARGIN;
@@ -49,7 +49,7 @@ INLINE int2 moved_errors(__global const uchar *source, int stride, __global cons
 }
 
 /* What the coder is likely to predict for a block. */
-INLINE int2 likely_vector(__global const short2 *field, struct plane plane, int x, int y)
+INLINE int2 predicted_vector(__global const short2 *field, struct frac_plane plane, int x, int y)
 {
     const int2 a = field_vector(field, plane, x - 1, y), b = field_vector(field, plane, x, y - 1),
                c = field_vector(field, plane, x - 1, y - 1);
@@ -62,35 +62,35 @@ INLINE int16 signed_bits(int16 values)
     return 2 * (as_int16(CONVERT(float16, 2 * MAGNITUDE(int16, values) + 1)) >> 23) - 253;
 }
 
-INLINE void choose_offer(__global struct node *node, SHARED const struct weighing *state, int index,
-                         int2 likely, int price)
+INLINE void choose_candidate(__global struct tree_node *node, SHARED const struct candidates *state,
+                             int index, int2 predicted, int lambda)
 {
     const int16 numbers = CONVERT(int16, PLACES);
-    const int16 x = state->x - likely.x, y = state->y - likely.y;
+    const int16 x = state->x - predicted.x, y = state->y - predicted.y;
     const int16 bits = signed_bits(x) + signed_bits(y) + ((x | y) != 0 ? (int16)2 : (int16)-1);
     const int16 keys =
-        state->is_new ? (state->errors[index] + bits * price) << 4 | numbers : (int16)INT_MAX;
+        state->is_new ? (state->errors[index] + bits * lambda) << 4 | numbers : (int16)INT_MAX;
     const int8 eight = LESSER(keys.lo, keys.hi);
     const int4 four = LESSER(eight.lo, eight.hi);
     const int2 two = LESSER(four.lo, four.hi);
     const int key = LESSER(two.x, two.y), best = key & 15;
-    node->motion_error = OFFER(state->errors[index], best);
+    node->motion_error = CANDIDATE(state->errors[index], best);
     node->motion_cost = key >> 4;
-    node->motion_x = OFFER(state->x, best);
-    node->motion_y = OFFER(state->y, best);
+    node->motion_x = CANDIDATE(state->x, best);
+    node->motion_y = CANDIDATE(state->y, best);
 }
 
-/* A later plane has one offer: to follow the first. */
-INLINE int2 followed_errors(struct shape shape, __global const uchar *source,
-                            __global const uchar *reference, __global const short2 *field,
-                            struct plane plane, int x, int y)
+/* A later plane has one candidate: the vectors that it derives from the first. */
+INLINE int2 derived_errors(struct frac_shape shape, __global const uchar *source,
+                           __global const uchar *reference, __global const short2 *field,
+                           struct frac_plane plane, int x, int y)
 {
     int2 errors;
     UNROLL_ON_GPU
     for (int unit = 0; unit < 2; unit++) {
         const int2 at = first_plane_place(shape, x + unit * UNIT, y);
         const int2 vector =
-            followed_vector(shape, field_vector(field, plane_of(shape, 0), at.x, at.y));
+            derived_vector(shape, field_vector(field, plane_of(shape, 0), at.x, at.y));
         const int2 both =
             moved_errors(source, plane.stride, reference, moved_indices(plane, x, y, vector));
         errors = (int2)(unit ? errors.x : both.x, both.y);
@@ -98,45 +98,46 @@ INLINE int2 followed_errors(struct shape shape, __global const uchar *source,
     return errors;
 }
 
-/* weigh: among the first `offers`. Work-group: a square, by offers and pairs of units, then by
- * nodes. */
-__kernel void weigh(struct shape shape, __global const uchar *source,
-                    __global const uchar *reference, __global const short2 *field, int offers,
-                    int price, __global struct node *nodes)
+/* decide_motion: among the first `candidates`. Work-group: a square, by candidates and pairs of
+ * units, then by nodes. */
+__kernel void decide_motion(struct frac_shape shape, __global const uchar *source,
+                            __global const uchar *reference, __global const short2 *field,
+                            int candidates, int lambda, __global struct tree_node *nodes)
 {
-    SHARED struct weighing state;
+    SHARED struct candidates state;
     TAKE_SQUARE(square, shape);
-    fetch_square_ahead(source, square);
-    fetch_reference_ahead(reference, square);
-    const struct plane plane = square.plane;
-    const bool follows = square.plane_index > 0;
-    offers = follows ? 1 : offers;
+    prefetch_square(source, square);
+    prefetch_reference(reference, square);
+    const struct frac_plane plane = square.plane;
+    const bool is_derived = square.plane_index > 0;
+    candidates = is_derived ? 1 : candidates;
     FOR_WORK_GROUP (i, 16) {
-        const int2 vector = follows || i >= offers ? (int2)0 : offered_vector(field, square, i);
-        OFFER(state.x, i) = vector.x;
-        OFFER(state.y, i) = vector.y;
-        OFFER(state.is_new, i) = -(i < offers);
+        const int2 vector =
+            is_derived || i >= candidates ? (int2)0 : candidate_vector(field, square, i);
+        CANDIDATE(state.x, i) = vector.x;
+        CANDIDATE(state.y, i) = vector.y;
+        CANDIDATE(state.is_new, i) = -(i < candidates);
     }
     FOR_WORK_GROUP (i, 16)
         state.errors[i] = 0;
     LOCAL_BARRIER();
-    FOR_WORK_GROUP (i, offers)
+    FOR_WORK_GROUP (i, candidates)
         for (int k = 0; k < i; k++)
-            OFFER(state.is_new, i) &= -((OFFER(state.x, k) != OFFER(state.x, i)) |
-                                        (OFFER(state.y, k) != OFFER(state.y, i)));
+            CANDIDATE(state.is_new, i) &= -((CANDIDATE(state.x, k) != CANDIDATE(state.x, i)) |
+                                            (CANDIDATE(state.y, k) != CANDIDATE(state.y, i)));
     LOCAL_BARRIER();
-    FOR_WORK_GROUP (i, offers * PAIRS) {
-        const int offer = i / PAIRS, pair = i % PAIRS;
+    FOR_WORK_GROUP (i, candidates * PAIRS) {
+        const int candidate = i / PAIRS, pair = i % PAIRS;
         const int x = square.x + pair % 2 * 16, y = square.y + pair / 2 * UNIT;
-        if (!OFFER(state.is_new, offer))
+        if (!CANDIDATE(state.is_new, candidate))
             continue;
         __global const uchar *block = source + sample_index(plane, x, y);
-        const int2 vector = (int2)(OFFER(state.x, offer), OFFER(state.y, offer));
-        const int2 errors = follows ? followed_errors(shape, block, reference, field, plane, x, y)
-                                    : moved_errors(block, plane.stride, reference,
-                                                   moved_indices(plane, x, y, vector));
-        OFFER(state.errors[2 * pair], offer) = errors.x;
-        OFFER(state.errors[2 * pair + 1], offer) = errors.y;
+        const int2 vector = (int2)(CANDIDATE(state.x, candidate), CANDIDATE(state.y, candidate));
+        const int2 errors = is_derived ? derived_errors(shape, block, reference, field, plane, x, y)
+                                       : moved_errors(block, plane.stride, reference,
+                                                      moved_indices(plane, x, y, vector));
+        CANDIDATE(state.errors[2 * pair], candidate) = errors.x;
+        CANDIDATE(state.errors[2 * pair + 1], candidate) = errors.y;
     }
     LOCAL_BARRIER();
     FOR_WORK_GROUP (i, 4) {
@@ -149,9 +150,10 @@ __kernel void weigh(struct shape shape, __global const uchar *source,
         if (place.size == SIZES - 1)
             state.errors[i] =
                 state.errors[16] + state.errors[17] + state.errors[18] + state.errors[19];
-        const int2 likely =
-            follows ? (int2)0 : likely_vector(field, plane, square.x + place.x, square.y + place.y);
-        choose_offer(nodes + square.index * NODES + 64 + i, &state, i, likely, price);
+        const int2 predicted =
+            is_derived ? (int2)0
+                       : predicted_vector(field, plane, square.x + place.x, square.y + place.y);
+        choose_candidate(nodes + square.index * NODES + 64 + i, &state, i, predicted, lambda);
     }
     LOCAL_BARRIER();
 }

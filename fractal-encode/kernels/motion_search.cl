@@ -4,21 +4,21 @@
  * in the frame before. It then steps to the best of its eight neighbours, in ever smaller steps. */
 #include "analysis.h"
 #include "reference.cl"
-#include "vectors.cl"
 #include "square.cl"
+#include "vectors.cl"
 
-struct tracking {
+struct motion_search {
     int coarse_key, keys[4];
     int2 vectors[4];
 };
 
-INLINE int field_index(struct plane plane, int x, int y)
+INLINE int field_index(struct frac_plane plane, int x, int y)
 {
-    return BOUNDED(y, 0, plane.rows - 1) / TRACKED * (plane.stride / TRACKED) +
-           BOUNDED(x, 0, plane.stride - 1) / TRACKED;
+    return BOUNDED(y, 0, plane.rows - 1) / MOTION_BLOCK * (plane.stride / MOTION_BLOCK) +
+           BOUNDED(x, 0, plane.stride - 1) / MOTION_BLOCK;
 }
 
-INLINE int2 field_vector(__global const short2 *field, struct plane plane, int x, int y)
+INLINE int2 field_vector(__global const short2 *field, struct frac_plane plane, int x, int y)
 {
     return convert_int2(field[field_index(plane, x, y)]);
 }
@@ -28,9 +28,9 @@ INLINE_ON_GPU int moved_distance(__global const uchar *block, int stride,
 {
     int4 sum = 0;
     UNROLL_BY_4
-    for (int y = 0; y < TRACKED; y++)
+    for (int y = 0; y < MOTION_BLOCK; y++)
         sum += distances(ALIGNED(uchar16, block + y * stride),
-                         moved_run(reference, at, y * (stride + 2 * MARGIN)));
+                         moved_span(reference, at, y * (stride + 2 * MARGIN)));
     return total4(sum);
 }
 
@@ -45,8 +45,8 @@ INLINE void search_coarsely(SHARED int *key, struct square square, __global cons
     uchar16 block[4];
     UNROLL
     for (int i = 0; i < 4; i++)
-        block[i] = (uchar16)(half_run_at(source + (y + 2 * i) * stride + x),
-                             half_run_at(source + (y + 2 * i + 1) * stride + x));
+        block[i] = (uchar16)(half_span_at(source + (y + 2 * i) * stride + x),
+                             half_span_at(source + (y + 2 * i + 1) * stride + x));
     int best = INT_MAX;
     for (int dy = top + LOCAL_ID / 16; dy < top + rows; dy += GREATER(WORK_GROUP_SIZE / 16, 1)) {
         for (int dx = left + LOCAL_ID % 16; dx < left + columns;
@@ -55,8 +55,8 @@ INLINE void search_coarsely(SHARED int *key, struct square square, __global cons
             int4 sum = 0;
             UNROLL
             for (int i = 0; i < 4; i++)
-                sum += distances(block[i], (uchar16)(half_run_at(moved + 2 * i * stride),
-                                                     half_run_at(moved + (2 * i + 1) * stride)));
+                sum += distances(block[i], (uchar16)(half_span_at(moved + 2 * i * stride),
+                                                     half_span_at(moved + (2 * i + 1) * stride)));
             const int cost = total4(sum) + 2 * (MAGNITUDE(int, dx) + MAGNITUDE(int, dy));
             best = LESSER(best, cost << 12 | (dy + 32) << 6 | (dx + 32));
         }
@@ -72,29 +72,29 @@ INLINE int2 direction(int i)
 
 /* The i-th of the eight vectors that the block at (x, y) tries in a round. A step of 0 is the
  * first round, for which `centre` is the coarse vector. */
-INLINE int2 trial_vector(__global const short2 *before, struct plane plane, int x, int y,
+INLINE int2 trial_vector(__global const short2 *before, struct frac_plane plane, int x, int y,
                          int2 centre, int step, int i)
 {
     if (step > 0)
         return BOUNDED(centre + step * direction(i), -LONGEST_VECTOR, LONGEST_VECTOR);
     if (i < 2 || !before)
         return i ? centre : (int2)0;
-    const int2 away = i == 2 ? (int2)0 : TRACKED * direction(i - 3);
+    const int2 away = i == 2 ? (int2)0 : MOTION_BLOCK * direction(i - 3);
     return field_vector(before, plane, x + away.x, y + away.y);
 }
 
-/* track: `before` is the field of the frame before, or null.
+/* search_motion: `before` is the field of the frame before, or null.
  * Work-group: a square, by blocks and trials. */
-__kernel void track(struct shape shape, __global const uchar *source, __global const uchar *pyramid,
-                    __global const uchar *reference, __global const uchar *reference_pyramid,
-                    __global const short2 *before, struct motion_effort effort,
-                    __global short2 *field)
+__kernel void search_motion(struct frac_shape shape, __global const uchar *source,
+                            __global const uchar *pyramid, __global const uchar *reference,
+                            __global const uchar *reference_pyramid, __global const short2 *before,
+                            struct motion_effort effort, __global short2 *field)
 {
-    SHARED struct tracking state;
+    SHARED struct motion_search state;
     TAKE_SQUARE(square, shape);
-    fetch_square_ahead(source, square);
-    fetch_reference_ahead(reference, square);
-    const struct plane plane = square.plane;
+    prefetch_square(source, square);
+    prefetch_reference(reference, square);
+    const struct frac_plane plane = square.plane;
     const int level = level_start(picture_samples(shape), 0, 2);
     FOR_WORK_GROUP (i, 1)
         state.coarse_key = INT_MAX;
@@ -112,7 +112,8 @@ __kernel void track(struct shape shape, __global const uchar *source, __global c
         LOCAL_BARRIER();
         FOR_WORK_GROUP (i, 32) {
             const int block = i / 8;
-            const int x = square.x + block % 2 * TRACKED, y = square.y + block / 2 * TRACKED;
+            const int x = square.x + block % 2 * MOTION_BLOCK,
+                      y = square.y + block / 2 * MOTION_BLOCK;
             const int2 vector =
                 trial_vector(before, plane, x, y, state.vectors[block], steps & 15, i % 8);
             const int distance = moved_distance(source + sample_index(plane, x, y), plane.stride,
@@ -121,7 +122,8 @@ __kernel void track(struct shape shape, __global const uchar *source, __global c
         }
         LOCAL_BARRIER();
         FOR_WORK_GROUP (block, 4) {
-            const int x = square.x + block % 2 * TRACKED, y = square.y + block / 2 * TRACKED;
+            const int x = square.x + block % 2 * MOTION_BLOCK,
+                      y = square.y + block / 2 * MOTION_BLOCK;
             const int trial = state.keys[block] & 15;
             if (trial)
                 state.vectors[block] =

@@ -49,8 +49,8 @@ INLINE void sum_up_nodes(SHARED int *sums)
     LOCAL_BARRIER();
 }
 
-/* The error of a node without a map. Only a node above prices.least_error is given one. */
-INLINE int unmapped_error(struct node node)
+/* The error of a node without a map. Only a node above rd.search_threshold is given one. */
+INLINE int unmapped_error(struct tree_node node)
 {
     return LESSER(node.energy, node.motion_error);
 }

@@ -2,9 +2,9 @@
 #include "packing.cl"
 #include "square.cl"
 
-/* pack: leaves a channel of alpha as it is. Work-group: a square, by runs. */
-__kernel void pack(struct shape shape, struct packing packing, __global const uchar *picture,
-                   __global uchar *packed)
+/* pack: leaves a channel of alpha as it is. Work-group: a square, by spans. */
+__kernel void pack(struct frac_shape shape, struct frac_packing packing,
+                   __global const uchar *picture, __global uchar *packed)
 {
     TAKE_SQUARE(square, shape);
     FOR_WORK_GROUP (i, 64) {
@@ -12,12 +12,12 @@ __kernel void pack(struct shape shape, struct packing packing, __global const uc
         const int count = LESSER(square.plane.visible_width - x, 16);
         if (count <= 0 || y >= square.plane.visible_height)
             continue;
-        const uchar16 run = channel_run(picture, packing, square, x, y);
+        const uchar16 span = channel_span(picture, packing, square, x, y);
         __global uchar *to = packed + packed_index(shape, packing, square, x, y);
         if (packing.channels <= 1 && count == 16)
-            vstore16(run, 0, to);
+            vstore16(span, 0, to);
         else
             for (int k = 0; k < count; k++)
-                to[k * GREATER(packing.channels, 1)] = LANE(const uchar, run, k);
+                to[k * GREATER(packing.channels, 1)] = LANE(const uchar, span, k);
     }
 }

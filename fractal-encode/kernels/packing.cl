@@ -1,12 +1,12 @@
 /* packing.cl: between a file's samples and planes. RGB is coded as full-range YCbCr. */
-#include "vectors.cl"
 #include "square.cl"
+#include "vectors.cl"
 
 /* Where a plane's sample is in the file's arrangement. */
-INLINE int packed_index(struct shape shape, struct packing packing, struct square square, int x,
-                        int y)
+INLINE int packed_index(struct frac_shape shape, struct frac_packing packing, struct square square,
+                        int x, int y)
 {
-    const struct plane plane = square.plane;
+    const struct frac_plane plane = square.plane;
     const int index = square.plane_index, place = y * plane.visible_width + x;
     if (packing.channels)
         return place * packing.channels + index;
@@ -16,15 +16,15 @@ INLINE int packed_index(struct shape shape, struct packing packing, struct squar
 }
 
 /* `count` samples that are `step` apart, and then the last one again. */
-INLINE uchar16 spaced_run(__global const uchar *samples, int step, int count)
+INLINE uchar16 strided_span(__global const uchar *samples, int step, int count)
 {
     if (step <= 1 && count >= 16)
-        return run_at(samples);
-    uchar16 run;
+        return span_at(samples);
+    uchar16 span;
     UNROLL
     for (int i = 0; i < 16; i++)
-        LANE(uchar, run, i) = samples[LESSER(i, count - 1) * GREATER(step, 1)];
-    return run;
+        LANE(uchar, span, i) = samples[LESSER(i, count - 1) * GREATER(step, 1)];
+    return span;
 }
 
 /* In 65536ths, each row followed by its offset. */
@@ -35,27 +35,28 @@ __constant int4 to_rgb[3] = { (int4)(65536, 0, 91881, -128 * 91881),
                               (int4)(65536, -22554, -46802, 128 * (22554 + 46802)),
                               (int4)(65536, 116130, 0, -128 * 116130) };
 
-INLINE uchar16 mixed(int4 weights, uchar16 a, uchar16 b, uchar16 c)
+INLINE uchar16 convert_colour(int4 weights, uchar16 a, uchar16 b, uchar16 c)
 {
     const int16 sum = weights.s0 * CONVERT(int16, a) + weights.s1 * CONVERT(int16, b) +
                       weights.s2 * CONVERT(int16, c) + weights.s3;
     return narrowed(CONVERT(short16, (sum + 32768) >> 16));
 }
 
-INLINE bool is_mixed(struct packing packing, struct square square)
+INLINE bool is_colour(struct frac_packing packing, struct square square)
 {
     return packing.is_rgb && square.plane_index < 3;
 }
 
-/* A run of the channel that has the square's plane's number. */
-INLINE uchar16 channel_run(__global const uchar *picture, struct packing packing,
-                           struct square square, int x, int y)
+/* A span of the channel that has the square's plane's number. */
+INLINE uchar16 channel_span(__global const uchar *picture, struct frac_packing packing,
+                            struct square square, int x, int y)
 {
-    const struct plane plane = square.plane;
-    if (!is_mixed(packing, square))
+    const struct frac_plane plane = square.plane;
+    if (!is_colour(packing, square))
         return ALIGNED(uchar16, picture + sample_index(plane, x, y));
     const int samples = plane.stride * plane.rows;
     picture += y * plane.stride + x;
-    return mixed(to_rgb[square.plane_index], ALIGNED(uchar16, picture),
-                 ALIGNED(uchar16, picture + samples), ALIGNED(uchar16, picture + 2 * samples));
+    return convert_colour(to_rgb[square.plane_index], ALIGNED(uchar16, picture),
+                          ALIGNED(uchar16, picture + samples),
+                          ALIGNED(uchar16, picture + 2 * samples));
 }

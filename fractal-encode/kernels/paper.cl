@@ -1,7 +1,7 @@
 /* paper.cl: the arithmetic of the paper's search, stage by stage, for any schedule.
  *
- * Every 4x4 range meets every entry of the codebook at seven scales. Each candidate gets a key of
- * its SAD, scale and entry, and the least key wins, so the order of the comparisons cannot show.
+ * Every 4x4 range is compared with every entry of the codebook at seven scales. Each candidate gets
+ * a key of its SAD, scale and entry, and the least key wins, whatever the order of the comparisons.
  * Deviations from a mean are held as bytes around 128. */
 #include "analysis.h"
 #include "reference.cl"
@@ -56,13 +56,12 @@ INLINE uint paper_key(uint sad, uint number)
 }
 
 /* The code of a range, from the winning key; or flat, from an empty codebook. */
-INLINE struct cell paper_cell(uchar16 block, uint key, __global const short2 *entries, int count,
-                              struct steps steps)
+INLINE struct frac_cell paper_cell(uchar16 block, uint key, __global const short2 *entries,
+                                   int count, struct frac_steps steps)
 {
     const int step = mean_step(steps, 0), entry = key & ((1 << ENTRY_BITS) - 1);
-    struct cell cell = {
-        0, 0, mean_at((sum_of(block) + step / 2) / step, step), 0, 0, 4 * MODE_FLAT
-    };
+    struct frac_cell cell = { 0, 0, mean_at((sum_of(block) + step / 2) / step, step),
+                              0, 0, 4 * MODE_FLAT };
     if (count > 0) {
         cell.x = entries[entry].x;
         cell.y = entries[entry].y;
@@ -80,8 +79,8 @@ INLINE bool paper_is_unchanged(uint key_frame_sad, uint key, int tolerance)
 }
 
 /* The SAD from the key frame's block. `reference` is null while the key frame is coded. */
-INLINE uint paper_change(uchar16 block, __global const uchar *reference, struct plane plane, int x,
-                         int y)
+INLINE uint paper_change(uchar16 block, __global const uchar *reference, struct frac_plane plane,
+                         int x, int y)
 {
     if (!reference)
         return UINT_MAX;
@@ -89,19 +88,21 @@ INLINE uint paper_change(uchar16 block, __global const uchar *reference, struct 
                                             reference_stride(plane)));
 }
 
-INLINE bool paper_needs_search(struct plane plane, int x, int y, uint change, int tolerance)
+INLINE bool paper_needs_search(struct frac_plane plane, int x, int y, uint change, int tolerance)
 {
     return x < plane.width && y < plane.height && !paper_is_unchanged(change, 0, tolerance);
 }
 
 /* The code of a range that is unchanged, or outside the plane. */
-INLINE struct cell paper_idle_cell(bool has_reference)
+INLINE struct frac_cell paper_skipped_cell(bool has_reference)
 {
-    const struct cell cell = { 0, 0, 0, 0, 0, has_reference ? 4 * MODE_MOTION : 4 * MODE_FLAT };
+    const struct frac_cell cell = {
+        0, 0, 0, 0, 0, has_reference ? 4 * MODE_MOTION : 4 * MODE_FLAT
+    };
     return cell;
 }
 
-INLINE uchar16 paper_entry(__global const uchar *domains, struct plane plane, short2 at)
+INLINE uchar16 paper_entry(__global const uchar *domains, struct frac_plane plane, short2 at)
 {
     return aligned_cell_at(domains + plane.start / 4 + at.y * (plane.stride / 2) + at.x,
                            plane.stride / 2);

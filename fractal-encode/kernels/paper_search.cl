@@ -3,8 +3,8 @@
  * The scaled candidates are made once, scale by scale, in chunks. Within a chunk, each eight lie as
  * their first halves and then their second halves, so that a CPU compares the eight at once. */
 #include "paper.cl"
-#include "vectors.cl"
 #include "square.cl"
+#include "vectors.cl"
 
 struct chunk {
     uchar8 halves[2 * CHUNK];
@@ -19,12 +19,12 @@ INLINE int half_index(int i)
 
 /* scale_codebook: work-group: a chunk; dimension 1 is the scale. The last chunk is filled up with
  * copies of the last entry, which lose to it. */
-__kernel void scale_codebook(struct shape shape, int plane_index, __global const uchar *domains,
-                             __global const short2 *entries, int first, int count,
-                             __global struct chunk *chunks)
+__kernel void scale_codebook(struct frac_shape shape, int plane_index,
+                             __global const uchar *domains, __global const short2 *entries,
+                             int first, int count, __global struct chunk *chunks)
 {
     SHARED int norms[2];
-    const struct plane plane = plane_of(shape, plane_index);
+    const struct frac_plane plane = plane_of(shape, plane_index);
     const int scale = get_group_id(1), start = get_group_id(0) * CHUNK;
     __global struct chunk *chunk = chunks + scale * get_num_groups(0) + get_group_id(0);
     FOR_WORK_GROUP (i, 2)
@@ -53,7 +53,7 @@ struct ranges {
     uint keys[64];
 };
 
-#if SIXTEEN_X86 && __clang_major__ >= 14
+#if VECTORS_X86 && __clang_major__ >= 14
 #if LANES == 16
 typedef ulong8 eights;
 #define sums_of_eight __builtin_ia32_psadbw512
@@ -184,15 +184,16 @@ INLINE_ON_GPU void search_chunks(SHARED struct ranges *ranges, __global const st
 
 /* match_codebook: `reference` is the key frame, or null while that is coded.
  * Work-group: a square, by cells. */
-__kernel void match_codebook(struct shape shape, int plane_index, __global const uchar *source,
+__kernel void match_codebook(struct frac_shape shape, int plane_index, __global const uchar *source,
                              __global const uchar *reference, __global const short2 *entries,
                              int first, int count, __global const struct chunk *chunks,
-                             struct steps steps, int tolerance, __global struct cell *cells)
+                             struct frac_steps steps, int tolerance,
+                             __global struct frac_cell *cells)
 {
     SHARED struct ranges ranges;
     SHARED uint changes[64];
     const struct square square = square_at(shape, plane_index, get_group_id(0), get_group_id(1));
-    const struct plane plane = square.plane;
+    const struct frac_plane plane = square.plane;
     FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
         const uchar16 block = aligned_cell_at(source + sample_index(plane, x, y), plane.stride);
@@ -210,6 +211,6 @@ __kernel void match_codebook(struct shape shape, int plane_index, __global const
             paper_needs_search(plane, x, y, changes[i], tolerance) &&
                     !paper_is_unchanged(changes[i], ranges.keys[i], tolerance)
                 ? paper_cell(block, ranges.keys[i], entries + first, count, steps)
-                : paper_idle_cell(reference != 0);
+                : paper_skipped_cell(reference != 0);
     }
 }

@@ -2,13 +2,19 @@
  *
  *     feed_ranges -> search_ranges -> write_cells
  *
- * The codebook lies on the chip. Each cycle, search_ranges meets one range with UNROLLED entries at
- * all seven scales. A codebook larger than the chip's takes several passes, between which the
- * ranges' keys wait in global memory. */
+ * The codebook lies on the chip. Each cycle, search_ranges compares one range with UNROLLED entries
+ * at all seven scales. A codebook larger than the chip's takes several passes, between which the
+ * ranges' keys wait in global memory.
+ *
+ * An FPGA holds one design at a time, so this one includes the encoder's other kernels. */
+#include "interpolate.cl"
 #include "paper.cl"
-#include "vectors.cl"
+#include "predict.cl"
 #include "square.cl"
+#include "unpack.cl"
+#include "vectors.cl"
 
+/* Last, since it makes `channel` a keyword. */
 #include "cl/fifo.h"
 
 struct range {
@@ -21,11 +27,11 @@ FIFO(struct range, to_write);
 
 /* All three kernels take these. A pass covers the entries from `done` on. */
 #define PASS_PARAMETERS                                                                            \
-    struct shape shape, int plane_index, __global const uchar *restrict source,                    \
+    struct frac_shape shape, int plane_index, __global const uchar *restrict source,               \
         __global const uchar *restrict reference, __global const uchar *restrict domains,          \
         __global const short2 *restrict entries, int first, int count, int done,                   \
-        struct steps steps, int tolerance, __global uint *keys,                                    \
-        __global struct cell *restrict cells
+        struct frac_steps steps, int tolerance, __global uint *keys,                               \
+        __global struct frac_cell *restrict cells
 
 #define FOR_PLANE_CELLS(x, y, plane)                                                               \
     for (int y = 0; y < (plane).rows; y += CELL)                                                   \
@@ -33,7 +39,7 @@ FIFO(struct range, to_write);
 
 STAGE_KERNEL feed_ranges(PASS_PARAMETERS)
 {
-    const struct plane plane = plane_of(shape, plane_index);
+    const struct frac_plane plane = plane_of(shape, plane_index);
     FOR_PLANE_CELLS (x, y, plane) {
         struct range range;
         range.block = aligned_cell_at(source + sample_index(plane, x, y), plane.stride);
@@ -46,7 +52,7 @@ STAGE_KERNEL feed_ranges(PASS_PARAMETERS)
 STAGE_KERNEL search_ranges(PASS_PARAMETERS)
 {
     __local uchar16 codebook[BANK_ENTRIES][UNROLLED];
-    const struct plane plane = plane_of(shape, plane_index);
+    const struct frac_plane plane = plane_of(shape, plane_index);
     const int held = LESSER(count - done, CHIP_ENTRIES), rows = (held + UNROLLED - 1) / UNROLLED;
     /* The last row is filled up with copies of the first entry, which lose to it. */
     for (int i = 0; i < rows * UNROLLED; i++)
@@ -73,7 +79,7 @@ STAGE_KERNEL search_ranges(PASS_PARAMETERS)
 
 STAGE_KERNEL write_cells(PASS_PARAMETERS)
 {
-    const struct plane plane = plane_of(shape, plane_index);
+    const struct frac_plane plane = plane_of(shape, plane_index);
     FOR_PLANE_CELLS (x, y, plane) {
         const struct range range = RECEIVE(to_write);
         const bool was_searched = paper_needs_search(plane, x, y, range.change, tolerance);
@@ -81,6 +87,6 @@ STAGE_KERNEL write_cells(PASS_PARAMETERS)
         cells[cell_index(plane, x, y)] =
             was_searched && !paper_is_unchanged(range.change, range.key, tolerance)
                 ? paper_cell(range.block, range.key, entries + first, count, steps)
-                : paper_idle_cell(reference != 0);
+                : paper_skipped_cell(reference != 0);
     }
 }

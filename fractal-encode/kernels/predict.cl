@@ -1,22 +1,21 @@
-/* predict.cl: one application of a picture's maps.
+/* predict.cl: one application of a picture's maps and motion vectors.
  *
- * A map sends a block's mean, and takes only the deviations from its domain. So each application
+ * A map codes a block's mean, and takes only the deviations from its domain. So each application
  * adds an octave of detail to the picture of means, whatever the scales are. */
-#include "follow.cl"
 #include "nodes.cl"
 #include "reference.cl"
-#include "vectors.cl"
 #include "square.cl"
+#include "vectors.cl"
 
-INLINE uchar16 mapped(uchar16 domain, int centre, struct cell map)
+INLINE uchar16 mapped(uchar16 domain, int centre, struct frac_cell map)
 {
     const short16 deviations = (widened(domain) << 2) - (short)centre;
     return narrowed(((deviations * (short)map.scale + (short)32) >> 6) + (short)map.mean);
 }
 
 /* Stores a cell in `picture`, or if that is null in the half-size picture `halved`. */
-INLINE void put_painted(__global uchar *picture, __global uchar *halved, struct plane plane, int x,
-                        int y, uchar16 cell)
+INLINE void store_cell(__global uchar *picture, __global uchar *halved, struct frac_plane plane,
+                       int x, int y, uchar16 cell)
 {
     if (picture) {
         put_cell(picture + sample_index(plane, x, y), plane.stride, cell);
@@ -30,34 +29,34 @@ INLINE void put_painted(__global uchar *picture, __global uchar *halved, struct 
     ALIGNED(ushort, halved + plane.stride / 2) = rows.y;
 }
 
-/* Paints four cells side by side that move together. */
-INLINE void paint_moved_runs(__global uchar *picture, __global const uchar *reference,
-                             struct plane plane, int x, int y, int2 vector)
+/* Predicts four cells side by side that move together. */
+INLINE void predict_moved_spans(__global uchar *picture, __global const uchar *reference,
+                                struct frac_plane plane, int x, int y, int2 vector)
 {
     const int2 at = moved_indices(plane, x, y, vector);
     UNROLL
     for (int row = 0; row < CELL; row++)
         ALIGNED(uchar16, picture + sample_index(plane, x, y + row)) =
-            moved_run(reference, at, row * reference_stride(plane));
+            moved_span(reference, at, row * reference_stride(plane));
 }
 
-/* paint: domains come from the half-size picture `domains`; if that is null they count as flat.
+/* predict: domains come from the half-size picture `domains`; if that is null they count as flat.
  * `centres` gets four times the mean of each cell's domain.
  * Work-group: a square, by cells. Shared memory: each cell's part of its domain, and the nodes'
  * sums. */
-__kernel void paint(struct shape shape, __global const struct cell *cells,
-                    __global const uchar *domains, __global const uchar *reference,
-                    __global uchar *picture, __global uchar *halved, __global short *centres)
+__kernel void predict(struct frac_shape shape, __global const struct frac_cell *cells,
+                      __global const uchar *domains, __global const uchar *reference,
+                      __global uchar *picture, __global uchar *halved, __global short *centres)
 {
     SHARED uchar16 parts[64];
     SHARED int sums[NODES];
     TAKE_SQUARE(square, shape);
-    const struct plane plane = square.plane;
+    const struct frac_plane plane = square.plane;
     if (reference)
-        fetch_reference_ahead(reference, square);
+        prefetch_reference(reference, square);
     FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
-        const struct cell cell = cells[cell_index(plane, x, y)];
+        const struct frac_cell cell = cells[cell_index(plane, x, y)];
         const int inside = (CELL << size_of(cell)) - 1;
         sums[i] = 0;
         if (mode_of(cell) == MODE_FRACTAL && domains) {
@@ -69,12 +68,12 @@ __kernel void paint(struct shape shape, __global const struct cell *cells,
     sum_up_nodes(sums);
     FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
-        const struct cell cell = cells[cell_index(plane, x, y)];
+        const struct frac_cell cell = cells[cell_index(plane, x, y)];
         const int size = size_of(cell);
         uchar16 samples = cell.mean;
         if (mode_of(cell) == MODE_MOTION && square.plane_index == 0 && size >= 2) {
             if (i % 4 == 0)
-                paint_moved_runs(picture, reference, plane, x, y, (int2)(cell.x, cell.y));
+                predict_moved_spans(picture, reference, plane, x, y, (int2)(cell.x, cell.y));
             continue;
         }
         if (mode_of(cell) == MODE_MOTION) {
@@ -86,6 +85,6 @@ __kernel void paint(struct shape shape, __global const struct cell *cells,
             samples = mapped(parts[i], centre, cell);
             centres[cell_index(plane, x, y)] = centre;
         }
-        put_painted(picture, halved, plane, x, y, samples);
+        store_cell(picture, halved, plane, x, y, samples);
     }
 }

@@ -1,14 +1,14 @@
 /* quantise.cl: chooses the levels of the residual, by rate and distortion. */
-#include "vectors.cl"
 #include "square.cl"
 #include "transform.cl"
+#include "vectors.cl"
 
 /* A bit is worth 0.11 steps squared, here in 65536ths. A unit takes some besides its levels'. */
-enum { BIT_PRICE = 7200, UNIT_BITS = 3 };
+enum { LAMBDA = 7200, UNIT_BITS = 3 };
 
 /* Leaves the differences, with zeros outside the plane, in `rows`. Returns their energy. */
 INLINE int load_differences(int8 rows[UNIT], __global const uchar *source,
-                            __global const uchar *picture, struct plane plane, int x, int y)
+                            __global const uchar *picture, struct frac_plane plane, int x, int y)
 {
     const int8 is_inside = (int8)((int4)-1, (int4)(-(x + CELL < plane.width)));
     int8 squares = 0;
@@ -40,31 +40,32 @@ INLINE bool choose_levels(__global short *levels, const int8 rows[UNIT], int ste
         const int8 around = (i > 0 ? is_large[i - 1] : (int8)(2, 2, 0, 0, 0, 0, 0, 0)) +
                             (i < UNIT - 1 ? is_large[i + 1] : (int8)0);
         const int8 column = around + is_large[i];
-        const int8 company =
+        const int8 neighbours =
             around + (int8)(0, column.s012, column.s3456) + (int8)(column.s1234, column.s567, 0);
         const int8 distance = (int8)(0, 1, 2, 3, 4, 5, 6, 7) + i;
-        const int8 least = company > 2   ? (int8)155
-                           : company > 0 ? 175 + 2 * distance
-                                         : 195 + 4 * distance;
+        const int8 least = neighbours > 2   ? (int8)155
+                           : neighbours > 0 ? 175 + 2 * distance
+                                            : 195 + 4 * distance;
         const int8 level =
             in_steps[i] < least ? (int8)0 : LESSER((in_steps[i] + rounding) >> 8, (int8)MOST_LEVEL);
         const int8 size = LESSER(in_steps[i], (int8)2047), error = in_steps[i] - (level << 8);
         gain += level > 0 ? size * size - error * error : (int8)0;
-        bits += level > 0 ? 4 + (company > 0 ? (int8)0 : 1 + distance / 2) : (int8)0;
+        bits += level > 0 ? 4 + (neighbours > 0 ? (int8)0 : 1 + distance / 2) : (int8)0;
         ALIGNED(short8, levels + i * UNIT) = CONVERT(short8, rows[i] < 0 ? -level : level);
     }
-    return total8(gain) > (total8(bits) + UNIT_BITS) * BIT_PRICE;
+    return total8(gain) > (total8(bits) + UNIT_BITS) * LAMBDA;
 }
 
 /* quantise: finds the residual of `picture` against `source`, and adds it as add_residual does.
  * Work-group: a square, by units. */
-__kernel void quantise(struct shape shape, __global const uchar *source, __global uchar *picture,
-                       int step, int rounding, __global uchar *coded, __global short *levels)
+__kernel void quantise(struct frac_shape shape, __global const uchar *source,
+                       __global uchar *picture, int step, int rounding, __global uchar *coded,
+                       __global short *levels)
 {
     TAKE_SQUARE(square, shape);
-    fetch_square_ahead(source, square);
-    fetch_square_ahead(picture, square);
-    const struct plane plane = square.plane;
+    prefetch_square(source, square);
+    prefetch_square(picture, square);
+    const struct frac_plane plane = square.plane;
     FOR_WORK_GROUP (i, 16) {
         const int x = square.x + i % 4 * UNIT, y = square.y + i / 4 * UNIT;
         const int unit = unit_index(plane, x, y);

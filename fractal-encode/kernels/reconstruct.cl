@@ -1,9 +1,11 @@
-/* reconstruct.cl: adds the coded residual to what the maps have painted. */
+/* reconstruct.cl: the decoding of a picture at its own size: prediction, filters and residual. */
+#include "filters.cl"
+#include "predict.cl"
 #include "square.cl"
 #include "transform.cl"
 
 /* add_residual: work-group: a square, by units. */
-__kernel void add_residual(struct shape shape, __global const uchar *coded,
+__kernel void add_residual(struct frac_shape shape, __global const uchar *coded,
                            __global const short *levels, int step, __global uchar *picture)
 {
     TAKE_SQUARE(square, shape);

@@ -1,16 +1,16 @@
-/* reference.cl: reading the picture that motion refers to, at quarter samples.
+/* reference.cl: motion compensation: reading the reference picture at quarter samples.
  *
  * It is stored at the four half-sample phases, with margins. A quarter sample is the mean of two
  * of those. */
-#include "vectors.cl"
 #include "square.cl"
+#include "vectors.cl"
 
-INLINE int reference_stride(struct plane plane)
+INLINE int reference_stride(struct frac_plane plane)
 {
     return plane.stride + 2 * MARGIN;
 }
 
-INLINE int reference_index(struct plane plane, int phase, int x, int y)
+INLINE int reference_index(struct frac_plane plane, int phase, int x, int y)
 {
     return plane.reference_start + phase * phase_samples(plane.stride, plane.rows) +
            (y + MARGIN) * reference_stride(plane) + x + MARGIN;
@@ -18,7 +18,7 @@ INLINE int reference_index(struct plane plane, int phase, int x, int y)
 
 /* Three samples past an edge every phase is constant, so moving a block of up to 16x16 from further
  * out into the margin changes nothing. */
-INLINE int half_sample_index(struct plane plane, int x, int y)
+INLINE int half_sample_index(struct frac_plane plane, int x, int y)
 {
     return reference_index(plane, (x & 1) + 2 * (y & 1), BOUNDED(x >> 1, -24, plane.width + 8),
                            BOUNDED(y >> 1, -24, plane.height + 8));
@@ -26,7 +26,7 @@ INLINE int half_sample_index(struct plane plane, int x, int y)
 
 /* The two blocks to average for the one at (x, y), moved by `vector`. Of the two diagonals, the one
  * whose ends were each filtered once is taken. */
-INLINE int2 moved_indices(struct plane plane, int x, int y, int2 vector)
+INLINE int2 moved_indices(struct frac_plane plane, int x, int y, int2 vector)
 {
     x = 4 * x + vector.x;
     y = 4 * y + vector.y;
@@ -35,7 +35,7 @@ INLINE int2 moved_indices(struct plane plane, int x, int y, int2 vector)
                   half_sample_index(plane, (x + 1) >> 1, ((y + 1) >> 1) - crosses));
 }
 
-INLINE uchar16 moved_cell(__global const uchar *reference, struct plane plane, int x, int y,
+INLINE uchar16 moved_cell(__global const uchar *reference, struct frac_plane plane, int x, int y,
                           int2 vector)
 {
     const int2 at = moved_indices(plane, x, y, vector);
@@ -43,16 +43,41 @@ INLINE uchar16 moved_cell(__global const uchar *reference, struct plane plane, i
                     cell_at(reference + at.y, reference_stride(plane)));
 }
 
-INLINE uchar16 moved_run(__global const uchar *reference, int2 at, int offset)
+INLINE uchar16 moved_span(__global const uchar *reference, int2 at, int offset)
 {
-    return averaged(run_at(reference + at.x + offset), run_at(reference + at.y + offset));
+    return averaged(span_at(reference + at.x + offset), span_at(reference + at.y + offset));
 }
 
 /* The phases around a square some way to the right, for small vectors. */
-INLINE void fetch_reference_ahead(__global const uchar *reference, struct square square)
+INLINE void prefetch_reference(__global const uchar *reference, struct square square)
 {
     UNROLL
     for (int phase = 0; phase < 4; phase++)
-        fetch_ahead(reference + reference_index(square.plane, phase, square.x, square.y),
-                    reference_stride(square.plane), square);
+        prefetch_rows(reference + reference_index(square.plane, phase, square.x, square.y),
+                      reference_stride(square.plane), square);
+}
+
+/* The later planes code no vectors, but derive them from those of the first. */
+INLINE int2 first_plane_place(struct frac_shape shape, int x, int y)
+{
+    const struct frac_plane first = plane_of(shape, 0);
+    return (int2)(LESSER(x << shape.shift_x, first.width - CELL),
+                  LESSER(y << shape.shift_y, first.height - CELL));
+}
+
+INLINE int2 derived_vector(struct frac_shape shape, int2 vector)
+{
+    return (int2)(shape.shift_x ? vector.x / 2 : vector.x, shape.shift_y ? vector.y / 2 : vector.y);
+}
+
+/* The vector of a moving cell, whose corner is (x, y). */
+INLINE int2 vector_of(__global const struct frac_cell *cells, struct frac_shape shape,
+                      int plane_index, struct frac_cell cell, int x, int y)
+{
+    if (plane_index == 0)
+        return (int2)(cell.x, cell.y);
+    const int2 at = first_plane_place(shape, x, y);
+    const struct frac_cell first = cells[cell_index(plane_of(shape, 0), at.x, at.y)];
+    return mode_of(first) == MODE_MOTION ? derived_vector(shape, (int2)(first.x, first.y))
+                                         : (int2)0;
 }

@@ -1,26 +1,26 @@
-/* scan.cl: the domains of a pool that correlate best with a block, by their 4x4 likenesses.
+/* scan.cl: the domains of a pool that correlate best with a block, by 4x4 descriptors.
  *
- * A block that is turned halfway round and negated keeps the differences of opposite samples, and
+ * A block that is rotated by 180 degrees and negated keeps the differences of opposite samples, and
  * has their sums negated. So with both sides folded as features.cl says, the products D of the
  * differences and S of the sums give two correlations at once, and the better is D + |S|. */
 #include "cl/dot.h"
 #include "features.cl"
-#include "vectors.cl"
 #include "square.cl"
+#include "vectors.cl"
 
-enum { FINALISTS = 8, MOST_TURNS = 4, HALF_TURN = MIRROR_X | MIRROR_Y };
+enum { SHORTLIST = 8, MOST_ISOMETRIES = 4, HALF_TURN = MIRROR_X | MIRROR_Y };
 enum { ROW_SHIFT = 7, TAG_BITS = 14 }; /* a key is a score, a row and a column */
 
-/* A block in one turn. */
-struct likeness {
+/* A block, shrunk to 4x4, in one isometry. */
+struct descriptor {
     int4 words;     /* folded, as signed bytes of norm 124 */
     int offsets[2]; /* take the domains' 64 out of the two products */
-    int turn, norm;
+    int isometry, norm;
 };
 
 /* Choice 0 puts the block in the domains' class, 1 just across the nearer of the class's borders, 2
  * across the other, and 3 across both. */
-INLINE int chosen_turn(uchar16 cell, int choice)
+INLINE int chosen_isometry(uchar16 cell, int choice)
 {
     const short16 slope = (short16)(-3, -1, 1, 3, -3, -1, 1, 3, -3, -1, 1, 3, -3, -1, 1, 3);
     const int right = total8(pair_products(widened(cell), slope));
@@ -38,35 +38,35 @@ INLINE int chosen_turn(uchar16 cell, int choice)
 }
 
 /* Folding lengthens a vector by the root of 2, which takes 88 to 124. */
-INLINE struct likeness likeness_of(uchar16 cell, int choice)
+INLINE struct descriptor descriptor_of(uchar16 cell, int choice)
 {
-    const int turn = chosen_turn(cell, choice);
-    const short16 values = (widened(turned(cell, turn)) << 4) - (short)sum_of(cell);
+    const int isometry = chosen_isometry(cell, choice);
+    const short16 values = (widened(apply_isometry(cell, isometry)) << 4) - (short)sum_of(cell);
     const short16 folded = (short16)(values.lo - values.sfedcba98, values.lo + values.sfedcba98);
     const ints root = exact_root(total8(pair_products(values, values)));
     const int norm = GREATER(LANE(const int, root, 0), 1);
     const short16 unit =
         CONVERT(short16, (CONVERT(int16, folded) * ((88 << 16) / norm) + 32768) >> 16);
     const int8 offsets = pair_products(unit, (short16)(-64));
-    const struct likeness likeness = {
-        as_int4(CONVERT(uchar16, unit)), { total4(offsets.lo), total4(offsets.hi) }, turn, norm >> 4
-    };
-    return likeness;
+    const struct descriptor descriptor = { as_int4(CONVERT(uchar16, unit)),
+                                           { total4(offsets.lo), total4(offsets.hi) },
+                                           isometry,
+                                           norm >> 4 };
+    return descriptor;
 }
 
-/* The turn from a block to a domain, given those that make the two alike. A transposition between
- * them swaps the mirrors of the block. */
-INLINE int turn_between(int block, int domain)
+/* The isometry from a block to a domain, given those that make the two alike. A transposition
+ * between them swaps the mirrors of the block. */
+INLINE int isometry_between(int block, int domain)
 {
     const int transposes = (block ^ domain) & TRANSPOSE;
     const int mirrors = (transposes ? 0x3120 : 0x3210) >> 4 * (block & 3) & 3;
     return transposes | ((domain & 3) ^ mirrors);
 }
 
-/* The turn from the block to the domain whose features these are, by the likeness that fits best.
- */
-INLINE int turn_to_domain(SHARED const struct likeness *likenesses, int count,
-                          __global const int *features, int pitch)
+/* The isometry from the block to the domain with these features, by the best descriptor. */
+INLINE int isometry_to_domain(SHARED const struct descriptor *descriptors, int count,
+                              __global const int *features, int pitch)
 {
     const int4 words =
         (int4)(features[0], features[pitch], features[2 * pitch], features[3 * pitch]);
@@ -74,13 +74,14 @@ INLINE int turn_to_domain(SHARED const struct likeness *likenesses, int count,
     int best = INT_MIN;
     for (int i = 0; i < count; i++) {
         const int8 products =
-            pair_products(domain, CONVERT(short16, as_char16(likenesses[i].words)));
+            pair_products(domain, CONVERT(short16, as_char16(descriptors[i].words)));
         const int sums = total4(products.hi);
-        const int key = (total4(products.lo) + MAGNITUDE(int, sums)) * TURNS +
-                        (likenesses[i].turn ^ (sums < 0 ? HALF_TURN : 0));
+        const int key = (total4(products.lo) + MAGNITUDE(int, sums)) * ISOMETRIES +
+                        (descriptors[i].isometry ^ (sums < 0 ? HALF_TURN : 0));
         best = GREATER(best, key);
     }
-    return turn_between(best & (TURNS - 1), features[4 * pitch] >> TURN_SHIFT & (TURNS - 1));
+    return isometry_between(best & (ISOMETRIES - 1),
+                            features[4 * pitch] >> ISOMETRY_SHIFT & (ISOMETRIES - 1));
 }
 
 #if SCHEDULE_GPU /* the work-group is 16 columns of 4 rows */
@@ -97,13 +98,13 @@ struct pool_view {
     int pitch, stride, columns, rows, least_norm;
 };
 
-/* `count` is a constant, so that the likenesses stay in registers. */
-INLINE ints best_keys(SHARED const struct likeness *likenesses, int count, struct pool_view pool)
+/* `count` is a constant, so that the descriptors stay in registers. */
+INLINE ints best_keys(SHARED const struct descriptor *descriptors, int count, struct pool_view pool)
 {
-    ints blocks[MOST_TURNS][6], best = 0;
+    ints blocks[MOST_ISOMETRIES][6], best = 0;
     UNROLL
     for (int i = 0; i < 6 * count; i++)
-        blocks[i / 6][i % 6] = ((SHARED const int *)(likenesses + i / 6))[i % 6];
+        blocks[i / 6][i % 6] = ((SHARED const int *)(descriptors + i / 6))[i % 6];
     FOR_POOL_ROWS (y, pool.rows) {
         FOR_POOL_COLUMNS (x, pool.columns) {
             ints domain[FEATURE_WORDS], most = 0;
@@ -117,7 +118,7 @@ INLINE ints best_keys(SHARED const struct likeness *likenesses, int count, struc
                 most = i ? GREATER(most, both) : both;
             }
             const ints score =
-                as_ints(as_uints(most) * as_uints(domain[4] & ((1 << TURN_SHIFT) - 1)));
+                as_ints(as_uints(most) * as_uints(domain[4] & ((1 << ISOMETRY_SHIFT) - 1)));
             const ints column = LANE_NUMBERS + x;
             const ints key = (score & -(1 << TAG_BITS)) | column | y << ROW_SHIFT;
             best = (domain[4] >= pool.least_norm << NORM_SHIFT) & (column < pool.columns)
@@ -128,15 +129,15 @@ INLINE ints best_keys(SHARED const struct likeness *likenesses, int count, struc
     return best;
 }
 
-/* Raises `keys`, which start at 0, to the best of every FINALISTS-th column. */
-INLINE_ON_GPU void scan_pool(SHARED int *keys, SHARED const struct likeness *likenesses, int count,
-                             struct pool_view pool)
+/* Raises `keys`, which start at 0, to the best of every SHORTLIST-th column. */
+INLINE_ON_GPU void scan_pool(SHARED int *keys, SHARED const struct descriptor *descriptors,
+                             int count, struct pool_view pool)
 {
-    const ints best = count == 1   ? best_keys(likenesses, 1, pool)
-                      : count == 2 ? best_keys(likenesses, 2, pool)
-                                   : best_keys(likenesses, MOST_TURNS, pool);
+    const ints best = count == 1   ? best_keys(descriptors, 1, pool)
+                      : count == 2 ? best_keys(descriptors, 2, pool)
+                                   : best_keys(descriptors, MOST_ISOMETRIES, pool);
 #if SCHEDULE_GPU
-    atomic_max(keys + LOCAL_ID % FINALISTS, best);
+    atomic_max(keys + LOCAL_ID % SHORTLIST, best);
 #elif LANES == 16
     vstore8(GREATER(best.lo, best.hi), 0, keys);
 #else

@@ -1,28 +1,28 @@
 /* search.cl: the best domain of each pool for each node.
  *
- * A pool is scanned with 4x4 likenesses of the block and of the domains; see scan.cl. The best
- * of every FINALISTS-th column is then fitted at full size, with its scale quantised. The few
+ * A pool is scanned with 4x4 descriptors of the block and of the domains; see scan.cl. The best
+ * of every SHORTLIST-th column is then fitted at full size, with its scale quantised. The few
  * domains of a block's own pool are all fitted. */
 #include "nodes.cl"
 #include "scan.cl"
-#include "vectors.cl"
 #include "square.cl"
+#include "vectors.cl"
 
 enum { OWN_PLACES = 25 };
 
 /* In sixteenths, and a multiple of the scale's step. More would amplify the domains' own errors. */
 enum { LARGEST_SCALE = 18 };
 
-struct searching {
-    struct likeness likenesses[MOST_TURNS];
-    int keys[POOLS][FINALISTS];
-    struct match fits[OWN_PLACES + (POOLS - 1) * FINALISTS];
+struct search_state {
+    struct descriptor descriptors[MOST_ISOMETRIES];
+    int keys[POOLS][SHORTLIST];
+    struct domain_match fits[OWN_PLACES + (POOLS - 1) * SHORTLIST];
 };
 
 /* Gives a map the best scale that is allowed, and returns it with its error. */
-INLINE_ON_GPU struct match fit(struct cell map, __global const uchar *block, int stride,
-                               __global const uchar *half_plane, int sum, int energy,
-                               int scale_step)
+INLINE_ON_GPU struct domain_match fit(struct frac_cell map, __global const uchar *block, int stride,
+                                      __global const uchar *half_plane, int sum, int energy,
+                                      int scale_step)
 {
     const int side = CELL << size_of(map), shift = 4 + 2 * size_of(map);
     int8 products = 0, squares = 0;
@@ -44,59 +44,58 @@ INLINE_ON_GPU struct match fit(struct cell map, __global const uchar *block, int
         LESSER((16 * MAGNITUDE(int, covariance) + step / 2) / step * scale_step, LARGEST_SCALE);
     map.scale = covariance < 0 ? -size : size;
     const long gain = (32 * (long)MAGNITUDE(int, covariance) - (long)size * variance) * size >> 8;
-    const struct match match = { map, size ? GREATER(energy - (int)gain, 0) : NO_CHOICE };
+    const struct domain_match match = { map, size ? GREATER(energy - (int)gain, 0) : NO_CHOICE };
     return match;
 }
 
-struct quarry {
+struct search_inputs {
     __global const uchar *source, *pyramid, *domains;
     __global const int *features;
-    struct shape shape;
+    struct frac_shape shape;
     int plane_index, samples, scale_step;
-    struct effort effort;
+    struct domain_effort effort;
 };
 
 INLINE int first_fit(int pool)
 {
-    return pool == POOL_OWN ? 0 : OWN_PLACES + (pool - 1) * FINALISTS;
+    return pool == POOL_OWN ? 0 : OWN_PLACES + (pool - 1) * SHORTLIST;
 }
 
-INLINE void scan_pools(SHARED struct searching *state, const struct quarry *quarry,
-                       struct plane plane, int size, int x, int y, int pools)
+INLINE void scan_pools(SHARED struct search_state *state, const struct search_inputs *in,
+                       struct frac_plane plane, int size, int x, int y, int pools)
 {
     const int stride = plane.stride >> size;
     __global const uchar *level =
-        size ? quarry->pyramid + level_start(quarry->samples, plane.start, size)
-             : quarry->source + plane.start;
+        size ? in->pyramid + level_start(in->samples, plane.start, size) : in->source + plane.start;
     const uchar16 cell = aligned_cell_at(level + (y >> size) * stride + (x >> size), stride);
-    FOR_WORK_GROUP (i, quarry->effort.turns)
-        state->likenesses[i] = likeness_of(cell, i);
-    FOR_WORK_GROUP (i, POOLS * FINALISTS)
-        state->keys[i / FINALISTS][i % FINALISTS] = 0;
+    FOR_WORK_GROUP (i, in->effort.isometries)
+        state->descriptors[i] = descriptor_of(cell, i);
+    FOR_WORK_GROUP (i, POOLS * SHORTLIST)
+        state->keys[i / SHORTLIST][i % SHORTLIST] = 0;
     LOCAL_BARRIER();
     /* A fainter domain would need more than the largest scale. */
-    const int least_norm = LESSER(state->likenesses[0].norm * 15 / LARGEST_SCALE + 1, 1023);
+    const int least_norm = LESSER(state->descriptors[0].norm * 15 / LARGEST_SCALE + 1, 1023);
     for (int pool = POOL_NEAR; pool < POOLS; pool++) {
         if (!(pools >> pool & 1))
             continue;
-        const struct window across = pool_window(pool, size, x, plane.width);
-        const struct window down = pool_window(pool, size, y, plane.height);
-        const int corner = level_start(quarry->samples, plane.start, size + 1) +
+        const struct pool_axis across = pool_window(pool, size, x, plane.width);
+        const struct pool_axis down = pool_window(pool, size, y, plane.height);
+        const int corner = level_start(in->samples, plane.start, size + 1) +
                            down.first * (stride / 2) + across.first;
-        const struct pool_view view = { quarry->features + corner,
-                                        feature_pitch(quarry->samples),
+        const struct pool_view view = { in->features + corner,
+                                        feature_pitch(in->samples),
                                         stride / 2,
                                         across.count,
                                         down.count,
                                         least_norm };
-        scan_pool(state->keys[pool], state->likenesses, quarry->effort.turns, view);
+        scan_pool(state->keys[pool], state->descriptors, in->effort.isometries, view);
     }
 }
 
-/* Fills in the domain and turn of a pool's i-th candidate, if it has one. */
-INLINE bool find_candidate(struct cell *map, SHARED const struct searching *state,
-                           const struct quarry *quarry, struct plane plane, struct window across,
-                           struct window down, int pool, int i)
+/* Fills in the domain and isometry of a pool's i-th candidate, if it has one. */
+INLINE bool find_candidate(struct frac_cell *map, SHARED const struct search_state *state,
+                           const struct search_inputs *in, struct frac_plane plane,
+                           struct pool_axis across, struct pool_axis down, int pool, int i)
 {
     const int size = size_of(*map), key = pool == POOL_OWN ? 0 : state->keys[pool][i];
     const int column = pool == POOL_OWN ? i % 5 : key & 127;
@@ -107,14 +106,14 @@ INLINE bool find_candidate(struct cell *map, SHARED const struct searching *stat
         return column < across.count && row < down.count;
     if (key >> TAG_BITS == 0)
         return false;
-    const int at = level_start(quarry->samples, plane.start, size + 1) +
+    const int at = level_start(in->samples, plane.start, size + 1) +
                    (down.first + row) * (plane.stride >> (size + 1)) + across.first + column;
-    map->turn = turn_to_domain(state->likenesses, quarry->effort.turns, quarry->features + at,
-                               feature_pitch(quarry->samples));
+    map->isometry = isometry_to_domain(state->descriptors, in->effort.isometries, in->features + at,
+                                       feature_pitch(in->samples));
     return true;
 }
 
-/* A 4x4 block is its own likeness, so only the best key of a pool needs fitting. */
+/* A 4x4 block is its own descriptor, so only the best key of a pool needs fitting. */
 INLINE bool is_outranked(SHARED const int *keys, int i)
 {
     const int8 all = vload8(0, keys);
@@ -122,28 +121,29 @@ INLINE bool is_outranked(SHARED const int *keys, int i)
     return keys[i] < GREATER(GREATER(four.s0, four.s1), GREATER(four.s2, four.s3));
 }
 
-INLINE_ON_GPU void search_node(SHARED struct searching *state, const struct quarry *quarry, int x,
-                               int y, int size, int sum, int energy, __global struct match *matches)
+INLINE_ON_GPU void search_node(SHARED struct search_state *state, const struct search_inputs *in,
+                               int x, int y, int size, int sum, int energy,
+                               __global struct domain_match *matches)
 {
-    const struct plane plane = plane_of(quarry->shape, quarry->plane_index);
-    const int pools = quarry->effort.pools >> POOLS * size;
-    scan_pools(state, quarry, plane, size, x, y, pools);
+    const struct frac_plane plane = plane_of(in->shape, in->plane_index);
+    const int pools = in->effort.pools >> POOLS * size;
+    scan_pools(state, in, plane, size, x, y, pools);
     LOCAL_BARRIER();
     for (int pool = 0; pool < POOLS; pool++) {
         if (!(pools >> pool & 1))
             continue;
-        const struct window across = pool_window(pool, size, x, plane.width);
-        const struct window down = pool_window(pool, size, y, plane.height);
+        const struct pool_axis across = pool_window(pool, size, x, plane.width);
+        const struct pool_axis down = pool_window(pool, size, y, plane.height);
         /* Each pool's candidates go to different work-items. */
         for (int i = (LOCAL_ID - first_fit(pool)) & (WORK_GROUP_SIZE - 1);
              i < first_fit(pool + 1) - first_fit(pool); i += WORK_GROUP_SIZE) {
-            SHARED struct match *result = state->fits + first_fit(pool) + i;
-            struct cell map = { 0, 0, 0, 0, 0, 4 * MODE_FRACTAL + size };
+            SHARED struct domain_match *result = state->fits + first_fit(pool) + i;
+            struct frac_cell map = { 0, 0, 0, 0, 0, 4 * MODE_FRACTAL + size };
             result->error = NO_CHOICE;
             if (!(size == 0 && pool != POOL_OWN && is_outranked(state->keys[pool], i)) &&
-                find_candidate(&map, state, quarry, plane, across, down, pool, i))
-                *result = fit(map, quarry->source + sample_index(plane, x, y), plane.stride,
-                              quarry->domains + plane.start / 4, sum, energy, quarry->scale_step);
+                find_candidate(&map, state, in, plane, across, down, pool, i))
+                *result = fit(map, in->source + sample_index(plane, x, y), plane.stride,
+                              in->domains + plane.start / 4, sum, energy, in->scale_step);
         }
     }
     LOCAL_BARRIER();
@@ -161,18 +161,18 @@ INLINE_ON_GPU void search_node(SHARED struct searching *state, const struct quar
 /* search: for the nodes whose unmapped error is above `least` and at most `most`. `pyramid` is the
  * source's, and `domains` the one that `features` describe.
  * Work-group: one node on a GPU, where dimension 2 counts planes and nodes; a square on a CPU. */
-__kernel void search(struct shape shape, __global const uchar *source,
+__kernel void search(struct frac_shape shape, __global const uchar *source,
                      __global const uchar *pyramid, __global const uchar *domains,
-                     __global const int *features, __global const struct node *nodes,
-                     struct effort effort, int scale_step, int least, int most,
-                     __global struct match *matches)
+                     __global const int *features, __global const struct tree_node *nodes,
+                     struct domain_effort effort, int scale_step, int least, int most,
+                     __global struct domain_match *matches)
 {
-    SHARED struct searching state;
+    SHARED struct search_state state;
     const int groups = SCHEDULE_GPU ? NODES : 1, layer = get_group_id(2);
     const struct square square = square_at(shape, layer / groups, get_group_id(0), get_group_id(1));
     if (!square_exists(square))
         return;
-    const struct quarry quarry = {
+    const struct search_inputs in = {
         source,     pyramid, domains, features, shape, layer / groups, picture_samples(shape),
         scale_step, effort
     };
@@ -186,7 +186,7 @@ __kernel void search(struct shape shape, __global const uchar *source,
         const struct place place = node_place(i);
         if (error > least && error <= most && effort.pools >> POOLS * place.size & 15 &&
             square.x + place.x < square.plane.width && square.y + place.y < square.plane.height)
-            search_node(&state, &quarry, square.x + place.x, square.y + place.y, place.size,
+            search_node(&state, &in, square.x + place.x, square.y + place.y, place.size,
                         nodes[index].sum, nodes[index].energy, matches + index * POOLS);
     }
 }

@@ -1,21 +1,21 @@
 /* square.cl: the schedule that most kernels share. A work-group takes one square of one plane.
  *
- * Its items combine results only by integer sums, minima and maxima, so the schedule cannot show.
- * See cl/work_group.h for why a kernel may end in a barrier. */
+ * Its items combine results only by integer sums, minima and maxima, so the result does not depend
+ * on the schedule. See cl/work_group.h for why a kernel may end in a barrier. */
 #include "cl/work_group.h"
 #include "code.h"
 
 #define WORK_GROUP_SIZE (SCHEDULE_GPU ? 64 : 1)
 
 struct square {
-    struct plane plane;
+    struct frac_plane plane;
     int plane_index, x, y;
     int index; /* among the picture's squares */
 };
 
-INLINE struct square square_at(struct shape shape, int plane_index, int column, int row)
+INLINE struct square square_at(struct frac_shape shape, int plane_index, int column, int row)
 {
-    const struct plane plane = plane_of(shape, plane_index);
+    const struct frac_plane plane = plane_of(shape, plane_index);
     const struct square square = { plane, plane_index, column * SQUARE, row * SQUARE,
                                    (plane.start >> 10) + row * (plane.stride >> 5) + column };
     return square;
@@ -34,14 +34,14 @@ INLINE bool square_exists(struct square square)
     if (!square_exists(square))                                                                    \
     return
 
-INLINE int sample_index(struct plane plane, int x, int y)
+INLINE int sample_index(struct frac_plane plane, int x, int y)
 {
     return plane.start + y * plane.stride + x;
 }
 
-/* A processor does not foresee a walk down the rows of a square. This asks for the rows of one some
+/* A CPU does not prefetch down the rows of a square. This asks for the rows of one some
  * way to the right; each square asks for half, since a cache line serves two. */
-INLINE void fetch_ahead(__global const uchar *corner, int stride, struct square square)
+INLINE void prefetch_rows(__global const uchar *corner, int stride, struct square square)
 {
 #if defined(__AVX2__) && !SCHEDULE_GPU
     corner += (square.x & SQUARE ? SQUARE / 2 * stride - SQUARE : 0) + 4 * SQUARE;
@@ -51,8 +51,8 @@ INLINE void fetch_ahead(__global const uchar *corner, int stride, struct square 
 #endif
 }
 
-INLINE void fetch_square_ahead(__global const uchar *picture, struct square square)
+INLINE void prefetch_square(__global const uchar *picture, struct square square)
 {
-    fetch_ahead(picture + sample_index(square.plane, square.x, square.y), square.plane.stride,
-                square);
+    prefetch_rows(picture + sample_index(square.plane, square.x, square.y), square.plane.stride,
+                  square);
 }

@@ -1,37 +1,60 @@
 /* unpack.cl: a file's samples to planes, and how far a picture is from them. */
-#include "measure.cl"
+#include "nodes.cl"
 #include "packing.cl"
 #include "pyramid.cl"
-#include "vectors.cl"
 #include "square.cl"
+#include "vectors.cl"
+
+/* A work-group's square, by nodes. `sums` and `squares` get those of the nodes' samples. */
+INLINE void measure_square(SHARED int *sums, SHARED int *squares, struct square square,
+                           __global const uchar *source, __global struct tree_node *nodes)
+{
+    FOR_WORK_GROUP (i, 64) {
+        const int at = sample_index(square.plane, square.x + i % 8 * CELL, square.y + i / 8 * CELL);
+        const uchar16 cell = aligned_cell_at(source + at, square.plane.stride);
+        sums[i] = sum_of(cell);
+        squares[i] = total8(pair_products(widened(cell), widened(cell)));
+    }
+    sum_up_nodes(sums);
+    sum_up_nodes(squares);
+    FOR_WORK_GROUP (node, NODES) {
+        const int shift = 4 + 2 * node_place(node).size;
+        const int energy = squares[node] - ((long)sums[node] * sums[node] >> shift);
+        const struct tree_node measured = { sums[node], energy, NO_CHOICE, NO_CHOICE, 0, 0 };
+        nodes[square.index * NODES + node] = measured;
+    }
+    LOCAL_BARRIER();
+}
 
 /* unpack: fills whole squares, repeating the edges; then the pyramid, and the nodes unless those
- * are null. Work-group: a square, by runs. */
-__kernel void unpack(struct shape shape, struct packing packing, __global const uchar *packed,
-                     __global uchar *picture, __global uchar *pyramid, __global struct node *nodes)
+ * are null. Work-group: a square, by spans. */
+__kernel void unpack(struct frac_shape shape, struct frac_packing packing,
+                     __global const uchar *packed, __global uchar *picture, __global uchar *pyramid,
+                     __global struct tree_node *nodes)
 {
     SHARED uchar16 rows[PYRAMID_ROWS];
     SHARED int sums[NODES], squares[NODES];
     TAKE_SQUARE(square, shape);
-    const struct plane plane = square.plane;
-    fetch_square_ahead(picture, square);
+    const struct frac_plane plane = square.plane;
+    prefetch_square(picture, square);
     if (packing.channels <= 1)
-        fetch_ahead(packed + packed_index(shape, packing, square, square.x, square.y),
-                    plane.visible_width, square);
+        prefetch_rows(packed + packed_index(shape, packing, square, square.x, square.y),
+                      plane.visible_width, square);
     FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 2 * 16, y = square.y + i / 2;
         const int left = LESSER(x, plane.visible_width - 1), count = plane.visible_width - left;
         __global const uchar *from = packed + packed_index(shape, packing, square, left,
                                                            LESSER(y, plane.visible_height - 1));
-        const bool mixes = is_mixed(packing, square);
-        uchar16 runs[3];
+        const bool converts = is_colour(packing, square);
+        uchar16 spans[3];
         UNROLL_ON_GPU
         for (int k = 0; k < 3; k++)
-            if (k == 0 || mixes)
-                runs[k] = spaced_run(from + (mixes ? k - square.plane_index : 0), packing.channels,
-                                     count);
+            if (k == 0 || converts)
+                spans[k] = strided_span(from + (converts ? k - square.plane_index : 0),
+                                        packing.channels, count);
         ALIGNED(uchar16, picture + sample_index(plane, x, y)) =
-            mixes ? mixed(to_ycbcr[square.plane_index], runs[0], runs[1], runs[2]) : runs[0];
+            converts ? convert_colour(to_ycbcr[square.plane_index], spans[0], spans[1], spans[2])
+                     : spans[0];
     }
     shrink_square(rows, shape, square, picture + sample_index(plane, square.x, square.y),
                   plane.stride, pyramid);
@@ -41,9 +64,10 @@ __kernel void unpack(struct shape shape, struct packing packing, __global const 
 }
 
 /* compare: the squared error of each square, in the file's own channels.
- * Work-group: a square, by runs. */
-__kernel void compare(struct shape shape, struct packing packing, __global const uchar *packed,
-                      __global const uchar *picture, __global int *errors)
+ * Work-group: a square, by spans. */
+__kernel void compare(struct frac_shape shape, struct frac_packing packing,
+                      __global const uchar *packed, __global const uchar *picture,
+                      __global int *errors)
 {
     SHARED int error;
     TAKE_SQUARE(square, shape);
@@ -56,10 +80,10 @@ __kernel void compare(struct shape shape, struct packing packing, __global const
         const int count = LESSER(square.plane.visible_width - x, 16);
         if (count <= 0 || y >= square.plane.visible_height)
             continue;
-        const uchar16 wanted = spaced_run(packed + packed_index(shape, packing, square, x, y),
-                                          packing.channels, count);
+        const uchar16 wanted = strided_span(packed + packed_index(shape, packing, square, x, y),
+                                            packing.channels, count);
         const short16 differences =
-            (widened(channel_run(picture, packing, square, x, y)) - widened(wanted)) &
+            (widened(channel_span(picture, packing, square, x, y)) - widened(wanted)) &
             (PLACES < (short)count);
         squares += pair_products(differences, differences);
     }

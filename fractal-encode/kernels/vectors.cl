@@ -1,26 +1,26 @@
-/* vectors.cl: sixteen samples in a vector: a run along a row, or a 4x4 cell row by row. */
+/* vectors.cl: 16 samples in a vector: a span along a row, or a 4x4 cell row by row. */
 #include "square.cl"
 
 #define PLACES (short16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 #define BOUNDED(value, least, most) LESSER(GREATER(value, least), most)
 
 #if defined(__AVX2__) && !SCHEDULE_GPU
-#define SIXTEEN_X86 1
+#define VECTORS_X86 1
 typedef char x86_bytes __attribute__((vector_size(16)));
 typedef short x86_shorts __attribute__((vector_size(32)));
-typedef uchar16 __attribute__((aligned(1), may_alias)) loose_run;
-typedef uchar8 __attribute__((aligned(1), may_alias)) loose_half_run;
-typedef uint __attribute__((aligned(1), may_alias)) loose_word;
+typedef uchar16 __attribute__((aligned(1), may_alias)) unaligned_span;
+typedef uchar8 __attribute__((aligned(1), may_alias)) unaligned_half_span;
+typedef uint __attribute__((aligned(1), may_alias)) unaligned_word;
 #define CONVERT(type, value) __builtin_convertvector(value, type)
 #define MAGNITUDE(type, value) GREATER(value, -(value))
-#define run_at(samples) (*(__global const loose_run *)(samples))
-#define half_run_at(samples) (*(__global const loose_half_run *)(samples))
-#define word_at(samples) (*(__global const loose_word *)(samples))
+#define span_at(samples) (*(__global const unaligned_span *)(samples))
+#define half_span_at(samples) (*(__global const unaligned_half_span *)(samples))
+#define word_at(samples) (*(__global const unaligned_word *)(samples))
 #else
 #define CONVERT(type, value) convert_##type(value)
 #define MAGNITUDE(type, value) as_##type(abs(value))
-#define run_at(samples) vload16(0, samples)
-#define half_run_at(samples) vload8(0, samples)
+#define span_at(samples) vload16(0, samples)
+#define half_span_at(samples) vload8(0, samples)
 #define word_at(samples) as_uint(vload4(0, samples))
 #endif
 
@@ -56,72 +56,74 @@ INLINE void put_cell(__global uchar *samples, int stride, uchar16 cell)
     ALIGNED(uint, samples + 3 * stride) = rows.s3;
 }
 
-/* A run of a plane that goes on for ever with the samples at its edges. */
-INLINE short16 extended_run_at(__global const uchar *picture, struct plane plane, int x, int y)
+/* A span of a plane that is extended by repeating the samples at its edges. */
+INLINE short16 extended_span_at(__global const uchar *picture, struct frac_plane plane, int x,
+                                int y)
 {
     __global const uchar *row = picture + sample_index(plane, 0, BOUNDED(y, 0, plane.height - 1));
     if (x >= 0 && x + 16 <= plane.width)
-        return widened(run_at(row + x));
+        return widened(span_at(row + x));
     const int from = BOUNDED(x, 0, plane.width - 1);
     const short16 last = (short16)(LESSER(plane.width - 1 - from, 15));
     const short16 wanted = BOUNDED(PLACES + (short)LESSER(x, 0), (short16)0, last);
-#if SIXTEEN_X86
+#if VECTORS_X86
     return widened(as_uchar16(
-        __builtin_ia32_pshufb128(__builtin_astype(run_at(row + from), x86_bytes),
+        __builtin_ia32_pshufb128(__builtin_astype(span_at(row + from), x86_bytes),
                                  __builtin_astype(CONVERT(uchar16, wanted), x86_bytes))));
 #else
-    short16 run;
+    short16 span;
     UNROLL
     for (int i = 0; i < 16; i++)
-        LANE(short, run, i) = row[from + LANE(const short, wanted, i)];
-    return run;
+        LANE(short, span, i) = row[from + LANE(const short, wanted, i)];
+    return span;
 #endif
 }
 
-#if SIXTEEN_X86
-#define TURN_ORDERS(ROW, MIRRORED) (uchar16)(ROW(0), ROW(1), ROW(2), ROW(3)) ^ (uchar)(MIRRORED)
+#if VECTORS_X86
+#define ISOMETRY_ORDER(ROW, MIRRORED) (uchar16)(ROW(0), ROW(1), ROW(2), ROW(3)) ^ (uchar)(MIRRORED)
 #define ALONG(y) 4 * y, 4 * y + 1, 4 * y + 2, 4 * y + 3
 #define ACROSS(y) y, y + 4, y + 8, y + 12
-__constant uchar16 turn_orders[TURNS] = { TURN_ORDERS(ALONG, 0),   TURN_ORDERS(ALONG, 3),
-                                          TURN_ORDERS(ALONG, 12),  TURN_ORDERS(ALONG, 15),
-                                          TURN_ORDERS(ACROSS, 0),  TURN_ORDERS(ACROSS, 3),
-                                          TURN_ORDERS(ACROSS, 12), TURN_ORDERS(ACROSS, 15) };
+__constant uchar16 isometry_orders[ISOMETRIES] = {
+    ISOMETRY_ORDER(ALONG, 0),   ISOMETRY_ORDER(ALONG, 3),  ISOMETRY_ORDER(ALONG, 12),
+    ISOMETRY_ORDER(ALONG, 15),  ISOMETRY_ORDER(ACROSS, 0), ISOMETRY_ORDER(ACROSS, 3),
+    ISOMETRY_ORDER(ACROSS, 12), ISOMETRY_ORDER(ACROSS, 15)
+};
 #endif
 
-INLINE uchar16 turned(uchar16 cell, int turn)
+INLINE uchar16 apply_isometry(uchar16 cell, int isometry)
 {
-#if SIXTEEN_X86
-    return as_uchar16(__builtin_ia32_pshufb128(__builtin_astype(cell, x86_bytes),
-                                               __builtin_astype(turn_orders[turn], x86_bytes)));
+#if VECTORS_X86
+    return as_uchar16(__builtin_ia32_pshufb128(
+        __builtin_astype(cell, x86_bytes), __builtin_astype(isometry_orders[isometry], x86_bytes)));
 #else
-    if (turn & MIRROR_X)
+    if (isometry & MIRROR_X)
         cell = cell.s32107654ba98fedc;
-    if (turn & MIRROR_Y)
+    if (isometry & MIRROR_Y)
         cell = cell.scdef89ab45670123;
-    return turn & TRANSPOSE ? cell.s048c159d26ae37bf : cell;
+    return isometry & TRANSPOSE ? cell.s048c159d26ae37bf : cell;
 #endif
 }
 
-/* Where `turn` takes (x, y), for coordinates that run from 0 to `last`. */
-INLINE int2 turned_place(int x, int y, int last, int turn)
+/* Where `isometry` takes (x, y), for coordinates that run from 0 to `last`. */
+INLINE int2 isometry_place(int x, int y, int last, int isometry)
 {
-    const int u = turn & TRANSPOSE ? y : x, v = turn & TRANSPOSE ? x : y;
-    return (int2)(turn & MIRROR_X ? last - u : u, turn & MIRROR_Y ? last - v : v);
+    const int u = isometry & TRANSPOSE ? y : x, v = isometry & TRANSPOSE ? x : y;
+    return (int2)(isometry & MIRROR_X ? last - u : u, isometry & MIRROR_Y ? last - v : v);
 }
 
 /* What a map puts in the cell at (x, y) of its block, before scaling. */
-INLINE uchar16 domain_cell(__global const uchar *half_plane, int stride, struct cell map, int x,
-                           int y)
+INLINE uchar16 domain_cell(__global const uchar *half_plane, int stride, struct frac_cell map,
+                           int x, int y)
 {
-    const int2 from = turned_place(x, y, (CELL << size_of(map)) - CELL, map.turn);
-    return turned(cell_at(half_plane + (map.y + from.y) * stride + map.x + from.x, stride),
-                  map.turn);
+    const int2 from = isometry_place(x, y, (CELL << size_of(map)) - CELL, map.isometry);
+    return apply_isometry(cell_at(half_plane + (map.y + from.y) * stride + map.x + from.x, stride),
+                          map.isometry);
 }
 
 /* The sums of the products of neighbouring pairs. */
 INLINE int8 pair_products(short16 a, short16 b)
 {
-#if SIXTEEN_X86
+#if VECTORS_X86
     return as_int8(__builtin_ia32_pmaddwd256(__builtin_astype(a, x86_shorts),
                                              __builtin_astype(b, x86_shorts)));
 #else
@@ -143,7 +145,7 @@ INLINE int total8(int8 values)
 /* The sum of absolute differences, spread over the elements. */
 INLINE int4 distances(uchar16 a, uchar16 b)
 {
-#if SIXTEEN_X86
+#if VECTORS_X86
     return as_int4(
         __builtin_ia32_psadbw128(__builtin_astype(a, x86_bytes), __builtin_astype(b, x86_bytes)));
 #else
@@ -169,7 +171,7 @@ INLINE int16 pairs_at(__global const uchar *samples, int16 indices)
     UNROLL
     for (int i = 0; i < 16; i++) {
         __global const uchar *pair = samples + LANE(int, indices, i);
-#if SIXTEEN_X86
+#if VECTORS_X86
         LANE(int, pairs, i) = word_at(pair);
 #else
         LANE(int, pairs, i) = pair[0] | pair[1] << 8;
@@ -179,9 +181,9 @@ INLINE int16 pairs_at(__global const uchar *samples, int16 indices)
 }
 
 /* The elements of two vectors at indices below 32. */
-INLINE int16 picked(const int16 table[2], int16 indices)
+INLINE int16 table_lookup(const int16 table[2], int16 indices)
 {
-#if SIXTEEN_X86 && LANES == 16
+#if VECTORS_X86 && LANES == 16
     return __builtin_ia32_vpermi2vard512(table[0], indices, table[1]);
 #else
     int16 elements;

@@ -1,8 +1,90 @@
-/* zoom_out.cl: from the grid of a level to any that is no finer, by means over areas.
+/* zoom_out.cl: the code on a coarser grid.
  *
- * One kernel shortens the columns and writes them as rows, so running it twice does both axes. */
-#include "vectors.cl"
+ * Maps and residual are linear but for clamping, so they hold for means over 2x2 and 4x4 samples
+ * (levels 1 and 2) as they do for single ones. Level 1 is the half-size picture that `predict`
+ * makes in every iteration. The grid of a level is then resampled by means over areas. */
+#include "nodes.cl"
 #include "square.cl"
+#include "transform.cl"
+#include "vectors.cl"
+
+/* Four times the mean of a domain's 2x2 cells at (x, y) of the half-size picture. At an odd place
+ * the window straddles cells, so two that are a cell apart are averaged. */
+INLINE int window_sum(__global const uchar *means, int stride, int x, int y)
+{
+    int sum = 0;
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+        __global const uchar *at = means + ((y + i) >> 1) * stride + ((x + i) >> 1);
+        sum += at[0] + at[1] + at[stride] + at[stride + 1];
+    }
+    return (sum + 1) >> 1;
+}
+
+/* predict_cells: one application of the maps at level 2, where a cell is one sample and so the
+ * smallest blocks are their means. If `domains` is null they count as flat.
+ * Work-group: a square, by cells. Shared memory: the nodes' sums over their domains. */
+__kernel void predict_cells(struct frac_shape shape, __global const struct frac_cell *cells,
+                            __global const uchar *domains, __global uchar *picture)
+{
+    SHARED int sums[NODES];
+    TAKE_SQUARE(square, shape);
+    const struct frac_plane plane = square.plane, means = plane_at_level(plane, 2);
+    FOR_WORK_GROUP (i, 64) {
+        const int x = i % 8 * CELL, y = i / 8 * CELL;
+        const struct frac_cell cell = cells[cell_index(plane, square.x + x, square.y + y)];
+        const int last = (CELL << size_of(cell)) - CELL;
+        sums[i] = 0;
+        if (domains && cell.kind > 4 * MODE_FRACTAL) {
+            const int2 from = isometry_place(x & last, y & last, last, cell.isometry);
+            sums[i] =
+                window_sum(domains + means.start, means.stride, cell.x + from.x, cell.y + from.y);
+        }
+    }
+    sum_up_nodes(sums);
+    FOR_WORK_GROUP (i, 64) {
+        const int x = i % 8 * CELL, y = i / 8 * CELL;
+        const int index = cell_index(plane, square.x + x, square.y + y);
+        const struct frac_cell cell = cells[index];
+        const int size = size_of(cell), shift = 2 * size;
+        const int deviation = (sums[i] << shift) - sums[node_at(size, x, y)];
+        picture[index] =
+            bounded(cell.mean + ((deviation * cell.scale + (32 << shift)) >> (6 + shift)), 0, 255);
+    }
+}
+
+/* add_coarse_residual: the residual's means, at level 1 or 2. Work-group: a square, by units. */
+__kernel void add_coarse_residual(struct frac_shape shape, int level, __global const uchar *coded,
+                                  __global const short *levels, int step, __global uchar *picture)
+{
+    TAKE_SQUARE(square, shape);
+    const struct frac_plane coarse = plane_at_level(square.plane, level);
+    FOR_WORK_GROUP (i, 16) {
+        const int x = square.x + i % 4 * UNIT, y = square.y + i / 4 * UNIT;
+        const int unit = unit_index(square.plane, x, y);
+        if (!coded[unit])
+            continue;
+        __global uchar *samples = picture + sample_index(coarse, x >> level, y >> level);
+        int8 rows[UNIT];
+        find_residual(rows, levels + unit * UNIT * UNIT, step);
+        const short16 above = CONVERT(short16, (int16)(rows[0] + rows[1], rows[2] + rows[3]));
+        const short16 below = CONVERT(short16, (int16)(rows[4] + rows[5], rows[6] + rows[7]));
+        const short16 fours = (short16)(above.even + above.odd, below.even + below.odd);
+        if (level == 1) { /* rounding down makes up for the halving, which rounded up */
+            put_cell(samples, coarse.stride,
+                     narrowed(widened(aligned_cell_at(samples, coarse.stride)) +
+                              ((fours + (short)1) >> 2)));
+            continue;
+        }
+        const int4 sums = CONVERT(int4, fours.s028a) + CONVERT(int4, fours.s139b) +
+                          CONVERT(int4, fours.s46ce) + CONVERT(int4, fours.s57df);
+        UNROLL
+        for (int k = 0; k < 4; k++) {
+            __global uchar *sample = samples + k / 2 * coarse.stride + k % 2;
+            *sample = bounded(*sample + ((LANE(const int, sums, k) + 8) >> 4), 0, 255);
+        }
+    }
+}
 
 struct columns {
     __global const uchar *from;
@@ -12,12 +94,12 @@ struct columns {
 INLINE int16 row_at(struct columns columns, int y)
 {
     return CONVERT(int16,
-                   run_at(columns.from + BOUNDED(y, 0, columns.length - 1) * columns.stride));
+                   span_at(columns.from + BOUNDED(y, 0, columns.length - 1) * columns.stride));
 }
 
 /* A sample of a coarse grid stands for several that are not alike. Its neighbours give their slope,
  * by which the part before a place, in 256ths, has this much less than its share of the sum. */
-INLINE int16 shortfall(struct columns columns, int place, int width)
+INLINE int16 slope_correction(struct columns columns, int place, int width)
 {
     const int part = place & 255, y = place >> 8;
     return (row_at(columns, y + 1) - row_at(columns, y - 1)) * (64 * part * (256 - part) / width);
@@ -35,24 +117,26 @@ INLINE int16 means_between(struct columns columns, int top, int bottom, bool has
         given = due;
     }
     if (has_slopes && (top | bottom) & 255)
-        sum += shortfall(columns, top, width) - shortfall(columns, bottom, width);
+        sum += slope_correction(columns, top, width) - slope_correction(columns, bottom, width);
     return sum;
 }
 
-/* zoom_out: the first pass rounds halves up and the second down, which leaves no bias.
+/* zoom_out: shortens the columns and writes them as rows, so running it twice does both axes. The
+ * first pass rounds halves up and the second down, which leaves no bias.
  * Work-items: see ALONG_ROW, over the new samples of a strip of 16 columns. */
-__kernel void zoom_out(struct shape shape, struct shape zoomed_shape, int level, int is_second,
-                       __global const uchar *from, __global uchar *to)
+__kernel void zoom_out(struct frac_shape shape, struct frac_shape zoomed_shape, int level,
+                       int is_second, __global const uchar *from, __global uchar *to)
 {
     const int index = get_global_id(2), x = 16 * get_global_id(1);
-    const struct plane coded = plane_of(shape, index), zoomed = plane_of(zoomed_shape, index);
-    const struct plane coarse = plane_at_level(coded, level);
-    const struct plane between = { .visible_width = zoomed.visible_height,
-                                   .visible_height = coarse.visible_width,
-                                   .stride = zoomed.rows,
-                                   .start =
-                                       index * turned_plane_samples(shape, zoomed_shape, level) };
-    const struct plane source = is_second ? between : coarse, target = is_second ? zoomed : between;
+    const struct frac_plane coded = plane_of(shape, index), zoomed = plane_of(zoomed_shape, index);
+    const struct frac_plane coarse = plane_at_level(coded, level);
+    const struct frac_plane between = { .visible_width = zoomed.visible_height,
+                                        .visible_height = coarse.visible_width,
+                                        .stride = zoomed.rows,
+                                        .start = index * transposed_plane_samples(
+                                                             shape, zoomed_shape, level) };
+    const struct frac_plane source = is_second ? between : coarse,
+                            target = is_second ? zoomed : between;
     const struct columns columns = { from + source.start + x, source.stride,
                                      source.visible_height };
     const long length = (is_second ? coded.visible_width : coded.visible_height) << (8 - level);

@@ -94,7 +94,7 @@ make_inputs() {
     need_oclgrind
     make_inputs 18 17
     for schedule in cpu gpu; do
-        CLPIX_SCHEDULE=$schedule everything ground-$schedule grind
-        diff -r cpu ground-$schedule
+        CLPIX_SCHEDULE=$schedule everything oclgrind-$schedule grind
+        diff -r cpu oclgrind-$schedule
     done
 }

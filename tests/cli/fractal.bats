@@ -109,15 +109,15 @@ load fractal
     frac-sample 91 67 1 3 odd.png
     fractal-encode even.png odd.png
     shrinks even.png.frac 0.5 add_coarse_residual 45
-    shrinks even.png.frac 0.25 paint_cells 45
+    shrinks even.png.frac 0.25 predict_cells 45
     shrinks even.png.frac 0.7 smooth 53
     shrinks odd.png.frac 0.5 smooth 50
     shrinks odd.png.frac 0.22 add_coarse_residual 45
-    shrinks odd.png.frac 0.06 paint_cells 45
+    shrinks odd.png.frac 0.06 predict_cells 45
     # With few bits there are large blocks, hardly any residual, and much deblocking.
     fractal-encode -f --quality 25 even.png
     shrinks even.png.frac 0.5 add_coarse_residual 38
-    shrinks even.png.frac 0.25 paint_cells 38
+    shrinks even.png.frac 0.25 predict_cells 38
 }
 
 @test "any --scale gives the size that it says, over tiles too, and the same picture" {

@@ -1,15 +1,14 @@
 /* frac_fuzz.c: a .frac file with its checksums made right, through the whole decoder. */
-#include "cli/batch.h"
 #include "fractal-encode/decode/decode.h"
-#include "fractal-encode/format/container.h"
 #include "fuzz.h"
 #include "opencl/device_choice.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { SIGNATURE_BYTES = 5, MEMORY = 16 << 20 };
 
-static void save_with_right_checksums(const char *path, const uint8_t *data, size_t size)
+static int write_with_right_checksums(struct file *file, const uint8_t *data, size_t size)
 {
     struct bytes records = { 0 }, body = { 0 };
     struct cursor cursor = { data + MIN(size, SIGNATURE_BYTES), data + size, false };
@@ -19,36 +18,57 @@ static void save_with_right_checksums(const char *path, const uint8_t *data, siz
             break;
         bytes_clear(&body);
         put_bytes(&body, cursor.at, MIN(claimed, (size_t)(cursor.end - cursor.at)));
-        record_append(&records, &body);
+        frac_record_append(&records, &body);
         cursor.at += MIN(body.size + sizeof(uint32_t), (size_t)(cursor.end - cursor.at));
     }
-    unlink(path);
-    struct frac_writer writer = { .output = output_open(path, 0, NULL) };
-    if (frac_write_signature(&writer) == 0 && frac_write_records(&writer, &records) == 0)
-        output_commit(&writer.output, 1);
-    output_close(writer.output);
+    struct frac_writer writer = { .file = file };
+    const bool failed = frac_write_signature(&writer) || frac_write_records(&writer, &records);
     bytes_free(&records);
     bytes_free(&body);
+    return failed ? -1 : 0;
 }
 
-static int decode(struct task *task)
+/* An image goes through a writer of its own format, so that its metadata are parsed too. */
+static void decode(struct frac_input *input, struct file *output)
 {
-    return decode_file(task, 1);
+    static struct device_set devices = { .open = devices_open, .choice = "cpu" };
+    static struct context context = { .devices = &devices, .memory = MEMORY };
+    const struct frac_decode_params params = { .scale = 1, .memory_limit = MEMORY };
+    struct frac_decode_stats stats;
+    if (input->header.source == SOURCE_Y4M) {
+        frac_decode(&context, &params, input, NULL, output, &stats);
+        return;
+    }
+    struct reader *metadata = frac_open_metadata(input, MEMORY);
+    if (!metadata)
+        return;
+    const struct writer_plan plan = { .fd = output->fd,
+                                      .name = output->name,
+                                      .format = reader_info(metadata)->format,
+                                      .compression = COMPRESS_LIKE_INPUT,
+                                      .source = metadata,
+                                      .pages = reader_info(metadata)->pages,
+                                      .history = "fuzz",
+                                      .memory = MEMORY };
+    struct writer *writer = writer_open(&plan);
+    if (writer)
+        frac_decode(&context, &params, input, writer, NULL, &stats);
+    writer_close(writer);
+    reader_close(metadata);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct tool tool = { .name = "fuzz", .process = decode };
-    static const struct batch batch = { .tool = &tool, .device_choice = "cpu" };
-    static struct inputs inputs;
-    static struct batch_state state = { &batch,
-                                        &inputs,
-                                        { .open = devices_open, .choice = "cpu" } };
-    static struct context context = { .devices = &state.devices, .memory = MEMORY };
-    save_with_right_checksums("input", data, size);
-    tasks_run(&state, &context,
-              &(struct assignment){ &(struct input){ .path = "input", .output = "/dev/null" },
-                                    .messages = stderr },
-              1);
+    struct file code = { .fd = memfd_create("input", 0), .name = "input" };
+    struct file output = { .fd = memfd_create("output", 0), .name = "output" };
+    struct magic magic = { .count = MAGIC_BYTES };
+    struct frac_input input = { 0 };
+    if (write_with_right_checksums(&code, data, size) == 0 && lseek(code.fd, 0, SEEK_SET) == 0 &&
+        read(code.fd, magic.bytes, MAGIC_BYTES) == MAGIC_BYTES &&
+        frac_input_open(&input, &code, &magic) == 0)
+        decode(&input, &output);
+    frac_input_close(&input);
+    close(code.fd);
+    close(output.fd);
     return 0;
 }

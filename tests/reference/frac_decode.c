@@ -17,7 +17,7 @@ struct decoder {
     uLong checksum;
     const char *fault; /* the first; after one, numbers come out as their least */
     FILE *out;
-    struct frac_picture picture;
+    struct reference_picture picture;
     int key_flags;
 };
 
@@ -25,7 +25,7 @@ struct run {
     int count, width, height, channels, traits;
 };
 
-void *frac_zeros(size_t count, size_t size)
+void *frac_reference_zeros(size_t count, size_t size)
 {
     void *memory = calloc(count + 1, size);
     if (!memory)
@@ -76,7 +76,7 @@ static struct span record(struct decoder *d)
 /* Returns `size` bytes and a zero, to be freed. */
 static uint8_t *inflated(struct decoder *d, struct span span, int size)
 {
-    uint8_t *plain = frac_zeros(size, 1);
+    uint8_t *plain = frac_reference_zeros(size, 1);
     z_stream stream = { (Bytef *)span.at, span.end - span.at, .next_out = plain,
                         .avail_out = size + 1 };
     const bool is_whole =
@@ -89,35 +89,37 @@ static uint8_t *inflated(struct decoder *d, struct span span, int size)
     return plain;
 }
 
-static void make_planes(struct frac_picture *picture, int width, int height, int count)
+static void make_planes(struct reference_picture *picture, int width, int height, int count)
 {
     picture->count = count;
     for (int i = 0; i < 4; i++) {
-        struct frac_plane *plane = &picture->planes[i];
+        struct reference_plane *plane = &picture->planes[i];
         free(plane->blocks);
         free(plane->units);
         free(plane->samples);
         free(plane->reference);
-        *plane = (struct frac_plane){ .width = i && picture->shift_x ? (width + 1) / 2 : width,
+        *plane =
+            (struct reference_plane){ .width = i && picture->shift_x ? (width + 1) / 2 : width,
                                       .height = i && picture->shift_y ? (height + 1) / 2 : height };
         if (i >= count)
             continue;
         plane->w = (plane->width + 3) / 4 * 4;
         plane->h = (plane->height + 3) / 4 * 4;
-        plane->blocks = frac_zeros(plane->w / 4 * (plane->h / 4), sizeof *plane->blocks);
-        plane->units = frac_zeros((plane->w + 7) / 8 * ((plane->h + 7) / 8), sizeof *plane->units);
-        plane->samples = frac_zeros(plane->w, plane->h);
-        plane->reference = frac_zeros(plane->w, plane->h);
+        plane->blocks = frac_reference_zeros(plane->w / 4 * (plane->h / 4), sizeof *plane->blocks);
+        plane->units =
+            frac_reference_zeros((plane->w + 7) / 8 * ((plane->h + 7) / 8), sizeof *plane->units);
+        plane->samples = frac_reference_zeros(plane->w, plane->h);
+        plane->reference = frac_reference_zeros(plane->w, plane->h);
     }
 }
 
 /* Returns its extra bytes. */
 static struct span decode_picture(struct decoder *d, struct span body)
 {
-    struct frac_picture *picture = &d->picture;
+    struct reference_picture *picture = &d->picture;
     picture->flags = number(d, &body, 0, 15);
     const int is_key = picture->flags & FRAC_KEY;
-    picture->rounds = number(d, &body, is_key, 15 * is_key);
+    picture->iterations = number(d, &body, is_key, 15 * is_key);
     picture->mean_step = number(d, &body, 16, 16383);
     picture->scale_step = number(d, &body, 1, 8);
     picture->residual_step = number(d, &body, 0, 16383);
@@ -127,20 +129,20 @@ static struct span decode_picture(struct decoder *d, struct span body)
         take(d, &body, picture->flags & FRAC_EXTRA ? number(d, &body, 1, 1 << 28) : 0);
     if (is_key) {
         d->key_flags = picture->flags;
-        memset(picture->contexts, 0, frac_contexts_size);
+        memset(picture->contexts, 0, frac_reference_contexts_size);
     }
     if (require(d,
-                is_key || (d->key_flags & FRAC_KEPT &&
+                is_key || (d->key_flags & FRAC_REFERENCE &&
                            (d->key_flags & FRAC_GRID) == (picture->flags & FRAC_GRID)),
                 "there is no reference") &&
-        require(d, frac_parse(picture, body.at, body.end), "a code is not valid"))
-        frac_reconstruct(picture);
+        require(d, frac_reference_parse(picture, body.at, body.end), "a code is not valid"))
+        frac_reference_reconstruct(picture);
     return extra;
 }
 
 static void decode_video(struct decoder *d, struct span contents)
 {
-    struct frac_picture *picture = &d->picture;
+    struct reference_picture *picture = &d->picture;
     const int width = number(d, &contents, 1, 16384), height = number(d, &contents, 1, 16384);
     const int planes = number(d, &contents, 1, 3);
     picture->shift_x = number(d, &contents, 0, planes == 3);
@@ -156,8 +158,8 @@ static void decode_video(struct decoder *d, struct span contents)
         since_key = picture->flags & FRAC_KEY ? 0 : since_key + 1;
         require(d, since_key < keyint, "a key picture is overdue");
         fprintf(d->out, "FRAME%.*s\n", (int)(extra.end - extra.at), (const char *)extra.at);
-        for (const struct frac_plane *plane = picture->planes; plane < picture->planes + planes;
-             plane++)
+        for (const struct reference_plane *plane = picture->planes;
+             plane < picture->planes + planes; plane++)
             for (int y = 0; y < plane->height; y++)
                 fwrite(plane->samples + y * plane->w, 1, plane->width, d->out);
     }
@@ -210,7 +212,7 @@ static void decode_images(struct decoder *d, struct span contents)
         require(d, planes >= (run.traits & 1 ? 3 : 1) && planes <= 4, "the channels are wrong");
         for (int page = 0; page < run.count && !d->fault; page++) {
             const size_t size = (size_t)run.width * run.height * run.channels;
-            uint8_t *pixels = frac_zeros(size, 1);
+            uint8_t *pixels = frac_reference_zeros(size, 1);
             for (int y = 0; y < run.height && !d->fault; y += tile_height)
                 for (int x = 0; x < run.width && !d->fault; x += tile_width)
                     decode_tile(d, &run, pixels + ((size_t)y * run.width + x) * run.channels,
@@ -226,7 +228,7 @@ const char *frac_reference_decode(const uint8_t *file, size_t size, FILE *out)
     if (size < 5 || memcmp(file, "\211FRC\1", 5) != 0)
         return "not version 1";
     struct decoder d = { { file + 5, file + size }, crc32(0, file, 5), .out = out };
-    d.picture.contexts = frac_zeros(frac_contexts_size, 1);
+    d.picture.contexts = frac_reference_zeros(frac_reference_contexts_size, 1);
     struct span contents = record(&d);
     if (number(&d, &contents, 0, 3) == 3)
         decode_video(&d, contents);

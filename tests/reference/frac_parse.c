@@ -5,29 +5,30 @@
 #include <sys/param.h>
 
 struct context {
-    int lean, seen;
+    int bias, seen;
 };
 
 struct counter {
     struct context longer[15], first[16];
 };
 
-struct frac_contexts {
+struct reference_contexts {
     struct context split[4][3], moves[4][3], mapped[4][3], skipped[4], pool[4][3];
-    struct context grid[1 << 14], own[32], near[2][16], turn[2][8], scale[2][4][32], negative[2];
+    struct context grid[1 << 14], own[32], near[2][16], isometry[2][8], scale[2][4][32],
+        negative[2];
     struct context coded[3][3], last[64], nonzero[4][5], above[2][6];
     struct counter vector[2], mean[2][4], rest[3];
 };
 
-const size_t frac_contexts_size = 2 * sizeof(struct frac_contexts);
+const size_t frac_reference_contexts_size = 2 * sizeof(struct reference_contexts);
 
 struct parser {
     const uint8_t *at, *end;
     uint32_t range, code;
     bool is_valid;
-    const struct frac_picture *picture;
-    const struct frac_plane *plane;
-    struct frac_contexts *c;
+    const struct reference_picture *picture;
+    const struct reference_plane *plane;
+    struct reference_contexts *c;
     int last_mean, last_vx, last_vy;
 };
 
@@ -63,9 +64,9 @@ static int even(struct parser *p)
 
 static int bit(struct parser *p, struct context *c)
 {
-    const int result = decide(p, (uint32_t)((uint64_t)p->range * (32768 + c->lean) >> 16));
+    const int result = decide(p, (uint32_t)((uint64_t)p->range * (32768 + c->bias) >> 16));
     const int rate = 32768 / (3 + c->seen + c->seen * c->seen / 32);
-    c->lean += ((result ? -32704 : 32704) - c->lean) * rate >> 15;
+    c->bias += ((result ? -32704 : 32704) - c->bias) * rate >> 15;
     c->seen = MIN(c->seen + 1, 31);
     return result;
 }
@@ -116,11 +117,12 @@ static int median(const int v[3])
     return v[0] + v[1] + v[2] - MIN(MIN(v[0], v[1]), v[2]) - MAX(MAX(v[0], v[1]), v[2]);
 }
 
-static void parse_vector(struct parser *p, struct frac_block *b)
+static void parse_vector(struct parser *p, struct reference_block *b)
 {
     int xs[3], ys[3];
     for (int i = 0; i < 3; i++) {
-        const struct frac_block *near = frac_block_at(p->plane, b->x - (i != 1), b->y - (i != 0));
+        const struct reference_block *near =
+            frac_block_at(p->plane, b->x - (i != 1), b->y - (i != 0));
         const bool counts = near && near->mode == FRAC_MOVING;
         xs[i] = counts ? near->vx : p->last_vx;
         ys[i] = counts ? near->vy : p->last_vy;
@@ -138,14 +140,14 @@ static void parse_vector(struct parser *p, struct frac_block *b)
 }
 
 /* -1 if it is missing. */
-static int side(const struct parser *p, const struct frac_block *b, bool is_left)
+static int side(const struct parser *p, const struct reference_block *b, bool is_left)
 {
     int t = b->s, sum = 0, number = 0;
     while (t > 0 && (is_left ? b->y + (4 << t) > p->plane->h : b->x + (4 << t) > p->plane->w))
         t--;
     for (int i = 0; i < 4 << t; i += 4) {
-        const struct frac_block *near = is_left ? frac_block_at(p->plane, b->x - 1, b->y + i)
-                                                : frac_block_at(p->plane, b->x + i, b->y - 1);
+        const struct reference_block *near = is_left ? frac_block_at(p->plane, b->x - 1, b->y + i)
+                                                     : frac_block_at(p->plane, b->x + i, b->y - 1);
         if (near && near->mode != FRAC_MOVING) {
             sum += near->mean;
             number++;
@@ -154,12 +156,12 @@ static int side(const struct parser *p, const struct frac_block *b, bool is_left
     return number ? 16 * sum / number : -1;
 }
 
-static void parse_mean(struct parser *p, struct frac_block *b)
+static void parse_mean(struct parser *p, struct reference_block *b)
 {
     const int step = MAX(p->picture->mean_step >> b->s, 16);
     const int left = side(p, b, true), above = side(p, b, false);
     int predicted = MAX(left, above) >= 0 ? MAX(left, above) : 16 * p->last_mean, c = 3;
-    const struct frac_block *block = frac_block_at(p->plane, b->x - 1, b->y - 1);
+    const struct reference_block *block = frac_block_at(p->plane, b->x - 1, b->y - 1);
     if (left >= 0 && above >= 0 && block) {
         const int corner = block->mode == FRAC_MOVING ? (left + above) / 2 : 16 * block->mean;
         const int e = abs(left - corner) + abs(above - corner);
@@ -177,7 +179,7 @@ static int places(int z, int n, int g)
     return (z / 2 - n) / g + 1;
 }
 
-static void parse_grid(struct parser *p, struct frac_block *b)
+static void parse_grid(struct parser *p, struct reference_block *b)
 {
     const int n = 4 << b->s, columns = places(p->plane->w, n, n);
     const int all = columns * places(p->plane->h, n, n), r = MAX(bits(all) - 14, 0);
@@ -189,7 +191,7 @@ static void parse_grid(struct parser *p, struct frac_block *b)
     b->dy = i / columns * n;
 }
 
-static int parse_pool(struct parser *p, struct frac_block *b)
+static int parse_pool(struct parser *p, struct reference_block *b)
 {
     static const int widths[] = { 5, 16, 64, 128 };
     int pool = 0, column, row;
@@ -205,7 +207,7 @@ static int parse_pool(struct parser *p, struct frac_block *b)
     } else {
         column = pool == 1 ? tree(p, p->c->near[0], 4) : uniform(p, columns);
         row = pool == 1 ? tree(p, p->c->near[1], 4) : uniform(p, rows);
-        b->turn = tree(p, p->c->turn[pool > 1], 3);
+        b->isometry = tree(p, p->c->isometry[pool > 1], 3);
     }
     p->is_valid &= column < columns && row < rows;
     b->dx = (frac_clamp((b->x / 2 - n / 4) / g - w / 2, 0, across - columns) + column) * g;
@@ -213,7 +215,7 @@ static int parse_pool(struct parser *p, struct frac_block *b)
     return pool;
 }
 
-static void parse_map(struct parser *p, struct frac_block *b)
+static void parse_map(struct parser *p, struct reference_block *b)
 {
     int o = 0;
     if (p->picture->flags & FRAC_GRID)
@@ -229,12 +231,12 @@ static void parse_map(struct parser *p, struct frac_block *b)
 
 static void parse_block(struct parser *p, int x, int y, int s)
 {
-    const struct frac_plane *plane = p->plane;
+    const struct reference_plane *plane = p->plane;
     if (x >= plane->w || y >= plane->h || !p->is_valid)
         return;
     int finer = 0, modes[3] = { 0 };
     for (int i = 0; i < 2; i++) {
-        const struct frac_block *near = frac_block_at(plane, x - i, y - !i);
+        const struct reference_block *near = frac_block_at(plane, x - i, y - !i);
         if (near) {
             finer += near->s < s;
             modes[near->mode]++;
@@ -246,7 +248,7 @@ static void parse_block(struct parser *p, int x, int y, int s)
             parse_block(p, x + i % 2 * n / 2, y + i / 2 * n / 2, s - 1);
         return;
     }
-    struct frac_block b = { .x = x, .y = y, .s = s };
+    struct reference_block b = { .x = x, .y = y, .s = s };
     if (!(p->picture->flags & FRAC_KEY) && bit(p, &p->c->moves[s][modes[FRAC_MOVING]]))
         b.mode = FRAC_MOVING;
     else if (plane->w >= 2 * n && plane->h >= 2 * n && bit(p, &p->c->mapped[s][modes[FRAC_MAPPED]]))
@@ -262,18 +264,18 @@ static void parse_block(struct parser *p, int x, int y, int s)
             plane->blocks[j / 4 * (plane->w / 4) + i / 4] = b;
 }
 
-static int size_at(const struct frac_unit *unit, int u, int v)
+static int size_at(const struct reference_unit *unit, int u, int v)
 {
     return u < 8 && v < 8 ? MIN(abs(unit->q[u][v]), 255) : 0;
 }
 
-static int parse_level(struct parser *p, const struct frac_unit *unit, int u, int v, int i,
+static int parse_level(struct parser *p, const struct reference_unit *unit, int u, int v, int i,
                        int last)
 {
     const int near = size_at(unit, u, v + 1) + size_at(unit, u, v + 2) + size_at(unit, u + 1, v) +
                      size_at(unit, u + 1, v + 1) + size_at(unit, u + 2, v);
-    const int band = (i > 0) + (i > 5) + (i > 20), c = i == last ? 5 : MIN(near / 2, 4);
-    if (i < last && !bit(p, &p->c->nonzero[band][MIN((near + 1) / 2, 4)]))
+    const int zone = (i > 0) + (i > 5) + (i > 20), c = i == last ? 5 : MIN(near / 2, 4);
+    if (i < last && !bit(p, &p->c->nonzero[zone][MIN((near + 1) / 2, 4)]))
         return 0;
     const int level = !bit(p, &p->c->above[0][c]) ? 1
                       : !bit(p, &p->c->above[1][c])
@@ -285,13 +287,13 @@ static int parse_level(struct parser *p, const struct frac_unit *unit, int u, in
 
 static void parse_unit(struct parser *p, int x, int y)
 {
-    const struct frac_plane *plane = p->plane;
-    const struct frac_block *b = &plane->blocks[y / 4 * (plane->w / 4) + x / 4];
-    struct frac_unit *unit = frac_unit_at(plane, x, y);
+    const struct reference_plane *plane = p->plane;
+    const struct reference_block *b = &plane->blocks[y / 4 * (plane->w / 4) + x / 4];
+    struct reference_unit *unit = frac_unit_at(plane, x, y);
     const int m = (x > 0 && frac_unit_at(plane, x - 8, y)->coded) +
                   (y > 0 && frac_unit_at(plane, x, y - 8)->coded);
     const int k = b->s < 2 ? 0 : b->mode == FRAC_FLAT ? 1 : 2;
-    *unit = (struct frac_unit){ .coded = bit(p, &p->c->coded[k][m]) };
+    *unit = (struct reference_unit){ .coded = bit(p, &p->c->coded[k][m]) };
     if (!unit->coded)
         return;
     const int last = tree(p, p->c->last, 6);
@@ -301,7 +303,8 @@ static void parse_unit(struct parser *p, int x, int y)
                 unit->q[u][sum - u] = parse_level(p, unit, u, sum - u, i, last);
 }
 
-bool frac_parse(struct frac_picture *picture, const uint8_t *bytes, const uint8_t *end)
+bool frac_reference_parse(struct reference_picture *picture, const uint8_t *bytes,
+                          const uint8_t *end)
 {
     struct parser p = { bytes, end, UINT32_MAX, .is_valid = true, .picture = picture };
     for (int i = 0; i < 4; i++)

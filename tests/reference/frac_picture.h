@@ -6,43 +6,44 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { FRAC_KEY = 1, FRAC_KEPT = 2, FRAC_GRID = 4, FRAC_EXTRA = 8 };
+enum { FRAC_KEY = 1, FRAC_REFERENCE = 2, FRAC_GRID = 4, FRAC_EXTRA = 8 };
 
-struct frac_block {
+struct reference_block {
     enum { FRAC_FLAT, FRAC_MAPPED, FRAC_MOVING } mode;
     int x, y, s;
-    int mean, dx, dy, turn, scale, vx, vy;
+    int mean, dx, dy, isometry, scale, vx, vy;
 };
 
-struct frac_unit {
+struct reference_unit {
     bool coded;
     int q[8][8];
 };
 
-struct frac_plane {
-    int width, height, w, h;   /* w and h are the manual's W and H */
-    struct frac_block *blocks; /* the one that holds each cell */
-    struct frac_unit *units;
+struct reference_plane {
+    int width, height, w, h;        /* w and h are the manual's W and H */
+    struct reference_block *blocks; /* the one that holds each cell */
+    struct reference_unit *units;
     uint8_t *samples, *reference; /* w by h */
 };
 
-struct frac_picture {
-    int flags, rounds, mean_step, scale_step, residual_step, deblock, smooth;
+struct reference_picture {
+    int flags, iterations, mean_step, scale_step, residual_step, deblock, smooth;
     int count, shift_x, shift_y;
-    struct frac_plane planes[4];
-    struct frac_contexts *contexts; /* two sets */
+    struct reference_plane planes[4];
+    struct reference_contexts *contexts; /* two sets */
 };
 
-extern const size_t frac_contexts_size; /* of both sets */
+extern const size_t frac_reference_contexts_size; /* of both sets */
 
 /* Fills in the blocks and units. Returns whether they are valid. */
-bool frac_parse(struct frac_picture *picture, const uint8_t *bytes, const uint8_t *end);
+bool frac_reference_parse(struct reference_picture *picture, const uint8_t *bytes,
+                          const uint8_t *end);
 
 /* Fills in the samples. */
-void frac_reconstruct(const struct frac_picture *picture);
+void frac_reference_reconstruct(const struct reference_picture *picture);
 
 /* Zeroed memory; it does not return without. */
-void *frac_zeros(size_t count, size_t size);
+void *frac_reference_zeros(size_t count, size_t size);
 
 static inline int frac_clamp(int v, int a, int b)
 {
@@ -55,13 +56,14 @@ static inline uint8_t frac_byte(int v)
 }
 
 /* NULL outside the plane. */
-static inline struct frac_block *frac_block_at(const struct frac_plane *plane, int x, int y)
+static inline struct reference_block *frac_block_at(const struct reference_plane *plane, int x,
+                                                    int y)
 {
     const bool is_inside = x >= 0 && y >= 0 && x < plane->w && y < plane->h;
     return is_inside ? &plane->blocks[y / 4 * (plane->w / 4) + x / 4] : NULL;
 }
 
-static inline struct frac_unit *frac_unit_at(const struct frac_plane *plane, int x, int y)
+static inline struct reference_unit *frac_unit_at(const struct reference_plane *plane, int x, int y)
 {
     return &plane->units[y / 8 * ((plane->w + 7) / 8) + x / 8];
 }

@@ -6,25 +6,25 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* A plane goes on for ever with the samples at its edges. */
-static int at(const struct frac_plane *plane, const uint8_t *samples, int x, int y)
+/* A plane is extended by repeating the samples at its edges. */
+static int at(const struct reference_plane *plane, const uint8_t *samples, int x, int y)
 {
     return samples[frac_clamp(y, 0, plane->h - 1) * plane->w + frac_clamp(x, 0, plane->w - 1)];
 }
 
-static const struct frac_block *block_of(const struct frac_plane *plane, int x, int y)
+static const struct reference_block *block_of(const struct reference_plane *plane, int x, int y)
 {
     return &plane->blocks[y / 4 * (plane->w / 4) + x / 4];
 }
 
-static int half_at(const struct frac_plane *plane, const uint8_t *samples, int x, int y)
+static int half_at(const struct reference_plane *plane, const uint8_t *samples, int x, int y)
 {
     return (at(plane, samples, 2 * x, 2 * y) + at(plane, samples, 2 * x + 1, 2 * y) +
             at(plane, samples, 2 * x, 2 * y + 1) + at(plane, samples, 2 * x + 1, 2 * y + 1) + 2) >>
            2;
 }
 
-static int half_sample(const struct frac_plane *plane, int x, int y)
+static int half_sample(const struct reference_plane *plane, int x, int y)
 {
     static const int taps[] = { 1, -5, 20, 20, -5, 1 };
     if (x % 2 == 0 && y % 2 == 0)
@@ -36,14 +36,14 @@ static int half_sample(const struct frac_plane *plane, int x, int y)
     return frac_byte(sum >> 5);
 }
 
-static int moved_sample(const struct frac_picture *picture, const struct frac_plane *plane, int x,
-                        int y)
+static int moved_sample(const struct reference_picture *picture,
+                        const struct reference_plane *plane, int x, int y)
 {
-    const struct frac_plane *first = picture->planes;
+    const struct reference_plane *first = picture->planes;
     const int shift_x = plane == first ? 0 : picture->shift_x,
               shift_y = plane == first ? 0 : picture->shift_y;
-    const struct frac_block *leader = block_of(first, MIN(x / 4 * 4 << shift_x, first->w - 4),
-                                               MIN(y / 4 * 4 << shift_y, first->h - 4));
+    const struct reference_block *leader = block_of(first, MIN(x / 4 * 4 << shift_x, first->w - 4),
+                                                    MIN(y / 4 * 4 << shift_y, first->h - 4));
     const int a = 4 * x + leader->vx / (1 << shift_x), b = 4 * y + leader->vy / (1 << shift_y);
     const int k = a % 2 && b % 2 && ((a >> 1) + (b >> 1)) % 2 == 0;
     return (half_sample(plane, a >> 1, (b >> 1) + k) +
@@ -52,8 +52,9 @@ static int moved_sample(const struct frac_picture *picture, const struct frac_pl
 }
 
 /* Domains come from the half of `from`. */
-static void paint_block(const struct frac_picture *picture, const struct frac_plane *plane,
-                        const struct frac_block *b, const uint8_t *from)
+static void predict_block(const struct reference_picture *picture,
+                          const struct reference_plane *plane, const struct reference_block *b,
+                          const uint8_t *from)
 {
     const int n = 4 << b->s;
     int sum = 0;
@@ -62,9 +63,9 @@ static void paint_block(const struct frac_picture *picture, const struct frac_pl
     const int centre = (sum + n * n / 8) >> (2 + 2 * b->s);
     for (int j = 0; j < MIN(n, plane->h - b->y); j++) {
         for (int i = 0; i < MIN(n, plane->w - b->x); i++) {
-            int u = b->turn & 4 ? j : i, v = b->turn & 4 ? i : j, sample = b->mean;
-            u = b->turn & 1 ? n - 1 - u : u;
-            v = b->turn & 2 ? n - 1 - v : v;
+            int u = b->isometry & 4 ? j : i, v = b->isometry & 4 ? i : j, sample = b->mean;
+            u = b->isometry & 1 ? n - 1 - u : u;
+            v = b->isometry & 2 ? n - 1 - v : v;
             if (b->mode == FRAC_MAPPED)
                 sample +=
                     ((4 * half_at(plane, from, b->dx + u, b->dy + v) - centre) * b->scale + 32) >>
@@ -76,29 +77,29 @@ static void paint_block(const struct frac_picture *picture, const struct frac_pl
     }
 }
 
-static void paint(const struct frac_picture *picture, const struct frac_plane *plane,
-                  const uint8_t *from)
+static void predict(const struct reference_picture *picture, const struct reference_plane *plane,
+                    const uint8_t *from)
 {
     for (int y = 0; y < plane->h; y += 4)
         for (int x = 0; x < plane->w; x += 4)
             if (block_of(plane, x, y)->x == x && block_of(plane, x, y)->y == y)
-                paint_block(picture, plane, block_of(plane, x, y), from);
+                predict_block(picture, plane, block_of(plane, x, y), from);
 }
 
-static int reach(const struct frac_block *b)
+static int reach(const struct reference_block *b)
 {
     return b->mode == FRAC_FLAT ? b->s : b->mode == FRAC_MAPPED ? b->s >> 1 : 0;
 }
 
 /* The term of the near or the far edge along x, or along y if `down` is 1. */
-static int edge_term(const struct frac_plane *plane, const uint8_t *p, int limit, int x, int y,
+static int edge_term(const struct reference_plane *plane, const uint8_t *p, int limit, int x, int y,
                      int down, int is_far)
 {
-    const struct frac_block *b = block_of(plane, x, y);
+    const struct reference_block *b = block_of(plane, x, y);
     const int own = down ? y : x, e = (down ? b->y : b->x) + is_far * (4 << b->s);
     if (e == 0 || e >= (down ? plane->h : plane->w))
         return 0;
-    const struct frac_block *other =
+    const struct reference_block *other =
         down ? block_of(plane, x, e - !is_far) : block_of(plane, e - !is_far, y);
     if (b->mode == FRAC_MOVING && other->mode == FRAC_MOVING && abs(b->vx - other->vx) < 2 &&
         abs(b->vy - other->vy) < 2)
@@ -112,7 +113,7 @@ static int edge_term(const struct frac_plane *plane, const uint8_t *p, int limit
            (MAX((4 << r) - 1 - 2 * d, 0) * (5 + r - reach(other)) >> r);
 }
 
-static void deblock(const struct frac_plane *plane, const uint8_t *p, int limit)
+static void deblock(const struct reference_plane *plane, const uint8_t *p, int limit)
 {
     for (int y = 0; y < plane->h; y++) {
         for (int x = 0; x < plane->w; x++) {
@@ -126,9 +127,9 @@ static void deblock(const struct frac_plane *plane, const uint8_t *p, int limit)
     }
 }
 
-static void add_unit(const struct frac_plane *plane, int x, int y, int step)
+static void add_unit(const struct reference_plane *plane, int x, int y, int step)
 {
-    const struct frac_unit *unit = frac_unit_at(plane, x, y);
+    const struct reference_unit *unit = frac_unit_at(plane, x, y);
     int basis[8][8], t[8][8];
     for (int k = 0; k < 8; k++)
         for (int i = 0; i < 8; i++)
@@ -152,7 +153,8 @@ static void add_unit(const struct frac_plane *plane, int x, int y, int step)
     }
 }
 
-static uint8_t smoothed(const struct frac_plane *plane, const uint8_t *p, int smooth, int x, int y)
+static uint8_t smoothed(const struct reference_plane *plane, const uint8_t *p, int smooth, int x,
+                        int y)
 {
     int sum = 16;
     for (int j = -1; j <= 1; j++) {
@@ -165,16 +167,17 @@ static uint8_t smoothed(const struct frac_plane *plane, const uint8_t *p, int sm
     return frac_byte(at(plane, p, x, y) + (sum >> 5));
 }
 
-static void reconstruct_plane(const struct frac_picture *picture, const struct frac_plane *plane)
+static void reconstruct_plane(const struct reference_picture *picture,
+                              const struct reference_plane *plane)
 {
     const size_t size = (size_t)plane->w * plane->h;
     const bool is_key = picture->flags & FRAC_KEY;
-    uint8_t *before = frac_zeros(size, 1);
-    paint(picture, plane, is_key ? before : plane->reference);
-    for (int round = 1; round <= picture->rounds; round++) {
-        if (round == picture->rounds)
+    uint8_t *before = frac_reference_zeros(size, 1);
+    predict(picture, plane, is_key ? before : plane->reference);
+    for (int iteration = 1; iteration <= picture->iterations; iteration++) {
+        if (iteration == picture->iterations)
             deblock(plane, memcpy(before, plane->samples, size), picture->deblock);
-        paint(picture, plane, memcpy(before, plane->samples, size));
+        predict(picture, plane, memcpy(before, plane->samples, size));
     }
     deblock(plane, memcpy(before, plane->samples, size), picture->deblock);
     for (int y = 0; y < plane->h && picture->residual_step; y += 8)
@@ -187,11 +190,11 @@ static void reconstruct_plane(const struct frac_picture *picture, const struct f
             if (is_key || frac_unit_at(plane, x, y)->coded)
                 plane->samples[y * plane->w + x] = smoothed(plane, before, picture->smooth, x, y);
     free(before);
-    if (picture->flags & FRAC_KEPT)
+    if (picture->flags & FRAC_REFERENCE)
         memcpy(plane->reference, plane->samples, size);
 }
 
-void frac_reconstruct(const struct frac_picture *picture)
+void frac_reference_reconstruct(const struct reference_picture *picture)
 {
     for (int i = 0; i < picture->count; i++)
         reconstruct_plane(picture, &picture->planes[i]);

@@ -5,11 +5,14 @@
  * frac-forge SEED INPUT OUTPUT  a copy with a few bytes changed, and its checksums made right */
 #include "base/report.h"
 #include "base/util.h"
+#include "cli/output.h"
 #include "fractal-encode/format/header.h"
 #include "fractal-encode/format/syntax.h"
+#include "image/reader.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { FRAMES = 6 };
 
@@ -31,25 +34,26 @@ static int pick_signed(int usual, int most)
     return (2 * pick(0, 1) - 1) * pick_size(usual, most);
 }
 
-static void forge_map(struct cell *cell, const struct picture_head *head, struct plane plane, int x,
-                      int y)
+static void forge_map(struct frac_cell *cell, const struct frac_picture_header *header,
+                      struct frac_plane plane, int x, int y)
 {
     const int size = size_of(*cell), pool = pick(0, POOLS - 1);
-    struct window across = pool_window(pool, size, x, plane.width),
-                  down = pool_window(pool, size, y, plane.height);
-    if (head->flags & PICTURE_USES_GRID) {
-        across = (struct window){ 0, domain_count(plane.width, size, 2 + size), CELL << size };
-        down = (struct window){ 0, domain_count(plane.height, size, 2 + size), CELL << size };
+    struct pool_axis across = pool_window(pool, size, x, plane.width),
+                     down = pool_window(pool, size, y, plane.height);
+    if (header->flags & PICTURE_USES_GRID) {
+        across = (struct pool_axis){ 0, domain_count(plane.width, size, 2 + size), CELL << size };
+        down = (struct pool_axis){ 0, domain_count(plane.height, size, 2 + size), CELL << size };
     } else if (pool != POOL_OWN) {
-        cell->turn = (uint8_t)pick(0, TURNS - 1);
+        cell->isometry = (uint8_t)pick(0, ISOMETRIES - 1);
     }
     cell->x = (short)((across.first + pick(0, across.count - 1)) * across.step);
     cell->y = (short)((down.first + pick(0, down.count - 1)) * down.step);
-    cell->scale = (int8_t)(head->steps.scale *
-                           pick_signed(16 / head->steps.scale, MOST_SCALE / head->steps.scale));
+    cell->scale = (int8_t)(header->steps.scale *
+                           pick_signed(16 / header->steps.scale, MOST_SCALE / header->steps.scale));
 }
 
-static void forge_block(const struct picture_code *code, struct plane plane, int x, int y, int size)
+static void forge_block(const struct frac_code *code, struct frac_plane plane, int x, int y,
+                        int size)
 {
     const int side = CELL << size;
     if (size > 0 && pick(0, 2)) {
@@ -57,16 +61,16 @@ static void forge_block(const struct picture_code *code, struct plane plane, int
             forge_block(code, plane, x + i % 2 * side / 2, y + i / 2 * side / 2, size - 1);
         return;
     }
-    int mode = pick(0, code->head.flags & PICTURE_IS_KEY ? 1 : 3);
+    int mode = pick(0, code->header.flags & PICTURE_IS_KEY ? 1 : 3);
     mode = mode == MODE_FRACTAL && MIN(plane.width, plane.height) < 2 * side
                ? MODE_FLAT
                : MIN(mode, MODE_MOTION);
-    struct cell cell = { .kind = (uint8_t)(4 * mode + size) };
-    const int step = mean_step(code->head.steps, size);
+    struct frac_cell cell = { .kind = (uint8_t)(4 * mode + size) };
+    const int step = mean_step(code->header.steps, size);
     if (mode != MODE_MOTION)
         cell.mean = (uint8_t)mean_at(pick(0, DIV_UP(255 * 16, step)), step);
     if (mode == MODE_FRACTAL)
-        forge_map(&cell, &code->head, plane, x, y);
+        forge_map(&cell, &code->header, plane, x, y);
     if (mode == MODE_MOTION && plane.start == 0 && pick(0, 2)) {
         cell.x = (short)pick_signed(pick_size(4, 200), LONGEST_VECTOR);
         cell.y = (short)pick_signed(pick_size(4, 200), LONGEST_VECTOR);
@@ -75,19 +79,19 @@ static void forge_block(const struct picture_code *code, struct plane plane, int
         code->cells[cell_index(plane, x + (i >> size) * CELL, y + i % (1 << size) * CELL)] = cell;
 }
 
-static void forge_code(struct picture_code *code, unsigned flags)
+static void forge_code(struct frac_code *code, unsigned flags)
 {
-    code->head =
-        (struct picture_head){ .flags = flags,
-                               .rounds = flags & PICTURE_IS_KEY ? pick_size(4, MOST_ROUNDS) : 0 };
-    struct steps *steps = &code->head.steps;
+    code->header = (struct frac_picture_header){
+        .flags = flags, .iterations = flags & PICTURE_IS_KEY ? pick_size(4, MOST_ITERATIONS) : 0
+    };
+    struct frac_steps *steps = &code->header.steps;
     steps->mean = 15 + pick_size(300, MOST_STEP - 15);
     steps->scale = pick(1, 8);
     steps->residual = pick(0, 4) ? pick_size(200, MOST_STEP) : 0;
     steps->deblock = pick(0, 4) ? pick(1, MOST_LIMIT) : 0;
     steps->smooth = pick(0, 4) ? pick(1, MOST_LIMIT) : 0;
     for (int i = 0; i < code->shape.planes; i++) {
-        const struct plane plane = plane_of(code->shape, i);
+        const struct frac_plane plane = plane_of(code->shape, i);
         for (int y = 0; y < plane.rows; y += SQUARE)
             for (int x = 0; x < plane.stride; x += SQUARE)
                 forge_block(code, plane, x, y, SIZES - 1);
@@ -101,21 +105,21 @@ static void forge_code(struct picture_code *code, unsigned flags)
     }
 }
 
-static void forge_frames(struct bytes *records, struct picture_code *code, struct syntax *syntax)
+static void forge_frames(struct bytes *records, struct frac_code *code, struct frac_models *models)
 {
     struct bytes body = { 0 };
     for (unsigned frame = 0, grid = 0; frame < FRAMES; frame++) {
         const bool is_key = frame % 4 == 0;
         grid = !is_key ? grid : pick(0, 3) ? 0 : PICTURE_USES_GRID;
         forge_code(code, grid | (is_key ? PICTURE_IS_KEY : 0) |
-                             (is_key || pick(0, 2) ? PICTURE_IS_KEPT : 0));
-        syntax_start(syntax, syntax, code->head.flags);
-        records->failed |=
-            picture_write(&body, syntax, code, (struct cursor){ 0 }, &(struct shares){ 0 }) != 0;
-        record_append(records, &body);
+                             (is_key || pick(0, 2) ? PICTURE_IS_REFERENCE : 0));
+        frac_models_start(models, models, code->header.flags);
+        records->failed |= frac_picture_write(&body, models, code, (struct cursor){ 0 },
+                                              &(struct frac_mode_stats){ 0 }) != 0;
+        frac_record_append(records, &body);
         bytes_clear(&body);
     }
-    record_append(records, &body);
+    frac_record_append(records, &body);
     bytes_free(&body);
 }
 
@@ -124,46 +128,51 @@ static int forge_video(struct frac_writer *writer, struct bytes *records)
     static const char *const layouts[] = { "444", "422", "420jpeg", "mono" };
     const int layout = pick(0, 3), width = pick(1, 40 << pick(0, 3)),
               height = pick(1, 40 << pick(0, 2));
-    const struct shape shape = { width, height, layout == 3 ? 1 : 3, layout == 1 || layout == 2,
-                                 layout == 2 };
+    const struct frac_shape shape = { width, height, layout == 3 ? 1 : 3,
+                                      layout == 1 || layout == 2, layout == 2 };
     const size_t samples = (size_t)picture_samples(shape);
-    struct contents contents = { .origin = ORIGIN_Y4M, .frame = shape, .keyint = 4 };
+    struct frac_header header = { .source = SOURCE_Y4M, .frame = shape, .keyint = 4 };
     char tags[64];
-    put_bytes(&contents.metadata, tags,
+    put_bytes(&header.metadata, tags,
               (size_t)snprintf(tags, sizeof tags, " W%d H%d C%s", width, height, layouts[layout]));
-    struct picture_code code = { .shape = shape,
-                                 .cells = allocate(NULL, samples / 16, sizeof *code.cells),
-                                 .coded = allocate(NULL, samples / 64, 1),
-                                 .levels = allocate(NULL, samples, sizeof *code.levels) };
-    struct syntax *syntax = allocate(NULL, 1, sizeof *syntax);
+    struct frac_code code = { .shape = shape,
+                              .cells = allocate(NULL, samples / 16, sizeof *code.cells),
+                              .coded = allocate(NULL, samples / 64, 1),
+                              .levels = allocate(NULL, samples, sizeof *code.levels) };
+    struct frac_models *models = allocate(NULL, 1, sizeof *models);
     const int status =
-        code.cells && code.coded && code.levels && syntax ? contents_write(writer, &contents) : -1;
+        code.cells && code.coded && code.levels && models ? frac_header_write(writer, &header) : -1;
     if (status == 0)
-        forge_frames(records, &code, syntax);
-    free(syntax);
+        forge_frames(records, &code, models);
+    free(models);
     free(code.cells);
     free(code.coded);
     free(code.levels);
-    contents_free(&contents);
+    frac_header_free(&header);
     return status;
 }
 
 static int mutate(struct frac_writer *writer, struct bytes *records, const char *path)
 {
+    struct magic magic;
+    const struct file file = { .fd = magic_open(&magic, path, path), .name = path };
+    if (file.fd < 0)
+        return -1;
     struct frac_reader reader;
     struct bytes body = { 0 };
-    int status = frac_open(&reader, path, path, false) || frac_write_signature(writer);
+    int status = frac_reader_open(&reader, &file, &magic) || frac_write_signature(writer);
     while (status == 0 && reader.bytes_read < reader.file_bytes) {
         status = frac_read_record(&reader, &body);
         if (body.size > 0 && pick(0, records->size ? 1 : 5) == 0)
             body.data[pick(0, 2) ? pick(0, (int)body.size - 1)
                                  : pick(0, (int)MIN(body.size - 1, 9))] ^=
                 (uint8_t)(1 << pick(0, 7));
-        record_append(records, &body);
+        frac_record_append(records, &body);
         bytes_clear(&body);
     }
     bytes_free(&body);
-    frac_close(&reader);
+    frac_reader_close(&reader);
+    close(file.fd);
     return status;
 }
 
@@ -173,14 +182,16 @@ int main(int argc, char **argv)
     if (argc < 3 || argc > 4)
         return -fail(NULL, "give SEED [INPUT] OUTPUT");
     seed[1] = (unsigned short)strtol(argv[1], NULL, 10);
-    struct frac_writer writer = { .output = output_open(argv[argc - 1], OUTPUT_REPLACE, NULL) };
+    struct output *output = output_open(argv[argc - 1], OUTPUT_REPLACE, NULL);
+    if (!output)
+        return 1;
+    struct frac_writer writer = { .file = &output->file };
     struct bytes records = { 0 };
     const bool failed =
-        !writer.output ||
+
         (argc == 3 ? forge_video(&writer, &records) : mutate(&writer, &records, argv[2])) ||
-        frac_write_records(&writer, &records) || output_commit(&writer.output, 1);
-    if (writer.output)
-        output_close(writer.output);
+        frac_write_records(&writer, &records) || output_commit(&output, 1);
+    output_close(output);
     bytes_free(&records);
     return failed;
 }
