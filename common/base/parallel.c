@@ -25,9 +25,13 @@ static atomic_int sharers = 1;
 
 int processor_count(void)
 {
-    cpu_set_t allowed;
-    const bool fits = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-    return DIV_UP(fits ? CPU_COUNT(&allowed) : (int)sysconf(_SC_NPROCESSORS_ONLN), sharers);
+    static atomic_int count; /* asked for at every write, so it is kept */
+    if (count == 0) {
+        cpu_set_t allowed;
+        const bool fits = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+        count = fits ? CPU_COUNT(&allowed) : (int)sysconf(_SC_NPROCESSORS_ONLN);
+    }
+    return DIV_UP(count, sharers);
 }
 
 void processors_share_among(int inputs)

@@ -19,25 +19,30 @@ struct claim {
     const char *claimant;
 };
 
-/* As realpath(), for a path of which any part may be missing. To be freed. */
-static char *resolve(const char *path, int links)
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* As realpath(), for a path of which any part may be missing. To be freed. `folder`, unless NULL,
+ * is the answer for the path's folder. */
+static char *resolve(const char *path, const char *folder, int links)
 {
     const char *name = basename(path);
     int length = (int)(name - path);
     char text[PATH_MAX] = "";
     if (links < MOST_LINKS && readlink(path, text, sizeof text - 1) > 0) {
         char *target = allocate_text("%.*s%s", *text == '/' ? 0 : length, path, text);
-        char *resolved = target ? resolve(target, links + 1) : NULL;
+        char *resolved = target ? resolve(target, NULL, links + 1) : NULL;
         free(target);
         return resolved;
     }
     char *resolved;
-    if (length == 0) {
+    if (folder) {
+        resolved = allocate_text("%s", folder);
+    } else if (length == 0) {
         resolved = allocate_text("%s", getcwd(text, sizeof text) && text[1] ? text : "");
     } else {
-        char *folder = allocate_text("%.*s", length - 1, path);
-        resolved = folder && *folder ? resolve(folder, links) : allocate_text("%s", "");
-        free(folder);
+        char *parent = allocate_text("%.*s", length - 1, path);
+        resolved = parent && *parent ? resolve(parent, NULL, links) : allocate_text("%s", "");
+        free(parent);
     }
     if (!resolved || !*name || strcmp(name, ".") == 0)
         return resolved;
@@ -47,6 +52,23 @@ static char *resolve(const char *path, int links)
                        : allocate_text("%s/%s", resolved, name);
     free(resolved);
     return joined;
+}
+
+static char *resolve_claim(struct claims *claims, const char *path)
+{
+    char *folder = allocate_text("%.*s.", (int)(basename(path) - path), path);
+    if (!folder)
+        return NULL;
+    pthread_mutex_lock(&lock);
+    if (!claims->folder || strcmp(folder, claims->folder) != 0) {
+        free(claims->resolved_folder);
+        claims->resolved_folder = resolve(folder, NULL, 0);
+    }
+    free(claims->folder);
+    claims->folder = folder;
+    char *resolved = resolve(path, claims->resolved_folder, 0);
+    pthread_mutex_unlock(&lock);
+    return resolved;
 }
 
 static int compare_claims(const void *left, const void *right)
@@ -63,7 +85,6 @@ static void free_claim(void *claim)
 /* Takes over `key`. */
 static int add_key(struct claims *claims, char *key, const char *path, const char *claimant)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     struct claim *claim = key ? allocate(path, 1, sizeof *claim) : NULL;
     if (!claim) {
         free(key);
@@ -99,7 +120,7 @@ int claims_add(struct claims *claims, const char *path, const char *claimant, bo
     const bool exists = stat(spelt_out(path), &file) == 0;
     if (exists && S_ISCHR(file.st_mode))
         return 0;
-    if (add_key(claims, resolve(spelt_out(path), 0), path, claimant) != 0)
+    if (add_key(claims, resolve_claim(claims, spelt_out(path)), path, claimant) != 0)
         return -1;
     if (!exists || !by_inode)
         return 0;
@@ -114,7 +135,8 @@ int claims_check_distinct(const char *path, const char *other)
     if (stat(spelt_out(path), &a) == 0 && stat(spelt_out(other), &b) == 0) {
         are_one = a.st_dev == b.st_dev && a.st_ino == b.st_ino && !S_ISCHR(a.st_mode);
     } else {
-        char *first = resolve(spelt_out(path), 0), *second = resolve(spelt_out(other), 0);
+        char *first = resolve(spelt_out(path), NULL, 0),
+             *second = resolve(spelt_out(other), NULL, 0);
         are_one = !first || !second || strcmp(first, second) == 0;
         free(first);
         free(second);
@@ -128,4 +150,6 @@ int claims_check_distinct(const char *path, const char *other)
 void claims_free(struct claims *claims)
 {
     tdestroy(claims->tree, free_claim);
+    free(claims->folder);
+    free(claims->resolved_folder);
 }

@@ -7,6 +7,7 @@
 /* All zero is empty. */
 struct claims {
     void *tree;
+    char *folder, *resolved_folder; /* of the last claim, which the next mostly shares */
 };
 
 /* Fails if another claimant has this file. Claimants are told apart by address and named in the
