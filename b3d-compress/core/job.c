@@ -13,6 +13,7 @@ enum {
     HOST_HALVES = 7,
     DEVICE_HALVES = 16,
     DEFLATE_HALVES = 24,
+    MODEL_LOAD = MODEL_BYTES / HOST_HALVES * 2, /* the bytes of a job that need as much memory */
     /* A GPU is busy only with hundreds of blocks at once. But pinning a job's memory takes as long
      * as several jobs do, so a shorter input has smaller ones. Three workers read, compute and
      * write.
@@ -137,7 +138,7 @@ void job_add(struct job *job, size_t load)
     const struct head *head = &slot->chunk.head;
     slot->samples_at = job->sample_bytes;
     job->sample_bytes += head->span;
-    job->load += MAX(MAX(head->span, load), head->model_count * MODEL_BYTES);
+    job->load += MAX(MAX(head->span, load), head->model_count * MODEL_LOAD);
 }
 
 int job_for_chunks(struct job *job, int (*body)(void *job, size_t i))

@@ -117,8 +117,8 @@ static void choose_columns(struct regression *problem, int used[REGRESSION_MOST_
 
 /* The columns are a constant, the base tap's distance from `middle`, and the other samples'
  * distances from the base tap. Small differences keep their precision in floats. */
-static void pose(const struct regression *problem, const struct patch *patches, const int *used,
-                 int middle)
+ALSO_FOR_AVX2 static void pose(const struct regression *problem, const struct patch *patches,
+                               const int *used, int middle)
 {
     const int last = problem->targets[PASS_ODD];
     ptrdiff_t offsets[REGRESSION_MOST_COLUMNS];

@@ -30,13 +30,6 @@ typedef regression_lanes floats;
 typedef int32_t ints __attribute__((vector_size(sizeof(floats))));
 #define SIZES(values) ((floats)((ints)(values)&INT32_MAX))
 
-/* A second copy of a function, and of all it calls, that the loader picks where it can run. */
-#ifdef __x86_64__
-#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default"), flatten))
-#else
-#define ALSO_FOR_AVX2
-#endif
-
 enum {
     LANES = REGRESSION_LANES,
     TARGETS = REGRESSION_TARGETS,

@@ -3,6 +3,8 @@
 
 #include "base/util.h"
 
+#include <string.h>
+
 enum {
     FIRST_HIGH_TOKEN = 56,     /* residuals from 2^15, which take the second escape */
     STRIDE = 4,                /* a fixed count, which compilers turn into one vector store */
@@ -28,17 +30,18 @@ static int escape_for(int token)
     return FIRST_ESCAPE + (token >= FIRST_HIGH_TOKEN);
 }
 
-static uint64_t sum_of(const uint32_t *counts)
+/* A context is padded with zeros to a length that compilers turn into whole vectors. */
+static uint32_t sum_of(const uint32_t *counts)
 {
-    uint64_t sum = 0;
-    for (int token = 0; token < TOKENS; token++)
+    uint32_t sum = 0;
+    for (int token = 0; token < CONTEXT_WORDS; token++)
         sum += counts[token];
     return sum;
 }
 
-static void add_counts(uint32_t *sums, const uint32_t *counts)
+static void add_counts(uint32_t *restrict sums, const uint32_t *restrict counts)
 {
-    for (int token = 0; token < TOKENS; token++)
+    for (int token = 0; token < CONTEXT_WORDS; token++)
         sums[token] += counts[token];
 }
 
@@ -80,7 +83,7 @@ static void normalise(uint16_t *frequencies, uint32_t *counts, bool are_complete
 static void choose_frequencies(struct pass *pass, const uint32_t *counts, uint32_t classes,
                                bool are_complete)
 {
-    uint32_t merged[CLASSES][TOKENS] = { 0 };
+    uint32_t merged[CLASSES][CONTEXT_WORDS] = { 0 };
     for (uint32_t i = 0; i < classes; i++)
         add_counts(merged[i >> pass->class_shift], counts + i * CONTEXT_WORDS);
     const uint32_t least = are_complete ? LEAST_COUNT : LEAST_SAMPLED_COUNT;
@@ -113,9 +116,14 @@ void tables_from_counts(struct model *model, uint32_t counts[COUNT_WORDS], bool 
         const bool is_top = pass >= model->passes + PASS_TOP; /* always counted */
         const uint32_t classes = is_top ? 1 : CLASSES;
         choose_frequencies(pass, context, classes, are_complete || is_top);
-        for (uint32_t i = 0; i < classes; i++, context += CONTEXT_WORDS) {
-            const uint32_t table = MAX(i >> pass->class_shift, pass->lowest_class);
-            fill_entries(pass->frequencies[MIN(table, pass->highest_class)], context);
+        for (uint32_t i = 0, last = CLASSES; i < classes; i++, context += CONTEXT_WORDS) {
+            const uint32_t table =
+                MIN(MAX(i >> pass->class_shift, pass->lowest_class), pass->highest_class);
+            if (table == last)
+                memcpy(context, context - CONTEXT_WORDS, TOKENS * sizeof *context);
+            else
+                fill_entries(pass->frequencies[table], context);
+            last = table;
         }
     }
     counts[IDLE_CONTEXT * CONTEXT_WORDS] = SLOTS; /* a certain token leaves the state as it is */
