@@ -13,7 +13,7 @@ enum {
     HOST_HALVES = 7,
     DEVICE_HALVES = 16,
     DEFLATE_HALVES = 24,
-    MODEL_LOAD = MODEL_BYTES / HOST_HALVES * 2, /* the bytes of a job that need as much memory */
+    MODEL_LOAD = MODEL_BYTES / 2, /* bytes of a job that need more memory than a model does */
     /* A GPU is busy only with hundreds of blocks at once. But pinning a job's memory takes as long
      * as several jobs do, so a shorter input has smaller ones. Three workers read, compute and
      * write.

@@ -197,7 +197,9 @@ static void run_side_by_side(struct loop *loop, int contexts)
 /* The first input that needs the devices runs alone, and opens them. */
 static int contexts_for_next_inputs(const struct loop *loop)
 {
-    int contexts = loop->state.devices.count > 0 ? processor_count() + 2 : 0;
+    /* These cover for contexts that wait for the disk, which takes longer over a group's syncs. */
+    const int spare = loop->state.batch->process_together ? 4 : 2;
+    int contexts = loop->state.devices.count > 0 ? processor_count() + spare : 0;
     for (size_t i = 0; i < SHORTEST_RUN && contexts > 0; i++) {
         const int allowed = contexts_allowed(loop, loop->next_shown + i);
         contexts = MIN(contexts, allowed);
