@@ -117,8 +117,8 @@ static void choose_columns(struct regression *problem, int used[REGRESSION_MOST_
 
 /* The columns are a constant, the base tap's distance from `middle`, and the other samples'
  * distances from the base tap. Small differences keep their precision in floats. */
-ALSO_FOR_AVX2 static void pose(const struct regression *problem, const struct patch *patches,
-                               const int *used, int middle)
+static void pose(const struct regression *problem, const struct patch *patches, const int *used,
+                 int middle)
 {
     const int last = problem->targets[PASS_ODD];
     ptrdiff_t offsets[REGRESSION_MOST_COLUMNS];
@@ -162,8 +162,10 @@ static void set_pass(struct pass *pass, const struct regression_fit *fit, const 
 static int find_middle(const struct patch *patches, size_t count)
 {
     float values[REGRESSION_MEDIAN_OF];
-    for (size_t i = 0; i < ARRAY_LEN(values); i++)
-        values[i] = patches[i * count / ARRAY_LEN(values)].values[PATCH_MARGIN];
+    for (size_t i = 0; i < REGRESSION_MEDIAN_OF; i++) {
+        const struct patch *patch = &patches[i * count / REGRESSION_MEDIAN_OF];
+        values[i] = patch->values[PATCH_MARGIN];
+    }
     return (int)regression_median(values);
 }
 

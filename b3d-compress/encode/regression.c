@@ -16,6 +16,7 @@
 #include "base/report.h"
 #include "base/util.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,6 +30,13 @@
 typedef regression_lanes floats;
 typedef int32_t ints __attribute__((vector_size(sizeof(floats))));
 #define SIZES(values) ((floats)((ints)(values)&INT32_MAX))
+
+/* A second copy of a function, and of all it calls, that the loader picks where it can run. */
+#ifdef __x86_64__
+#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default"), flatten))
+#else
+#define ALSO_FOR_AVX2
+#endif
 
 enum {
     LANES = REGRESSION_LANES,
@@ -148,7 +156,7 @@ static void add_products(floats totals[][MOST + SLACK], const floats *tile, size
 #pragma GCC unroll 8
     for (int i = 0; i < ROWS * DOTS; i++)
         sums[i / DOTS][i % DOTS] = totals[row + i / DOTS][column + i % DOTS];
-    for (size_t i = 0; i < count; i++, tile += pitch)
+    for (size_t i = 0; i < count; i++, tile += pitch) {
 #pragma GCC unroll 2
         for (int r = 0; r < ROWS; r++) {
             const floats weighted = weights[i] * tile[row + r];
@@ -156,6 +164,7 @@ static void add_products(floats totals[][MOST + SLACK], const floats *tile, size
             for (int k = 0; k < DOTS; k++)
                 sums[r][k] += weighted * tile[column + k];
         }
+    }
 #pragma GCC unroll 8
     for (int i = 0; i < ROWS * DOTS; i++)
         totals[row + i / DOTS][column + i % DOTS] = sums[i / DOTS][i % DOTS];
@@ -227,12 +236,13 @@ ALSO_FOR_AVX2 void regression_solve(const struct regression *problem, int rounds
                                     struct regression_fit fits[TARGETS])
 {
     const int size = problem->targets[TARGETS - 1];
+    assert(problem->targets[0] <= size && size < MOST);
     memset(fits, 0, TARGETS * sizeof *fits);
     const float difference = typical_residual(problem, problem->targets[0], fits[0].slopes);
     struct weighting by = { fits, .least_roughness = 0.5F + 0.4F * difference, .is_first = true };
     for (int round = 1; round <= rounds; round++, by.is_first = false) {
         const bool is_rough = by.is_first && rounds > 1;
-        equations matrix;
+        equations matrix = { 0 };
         find_equations(matrix, problem,
                        is_rough ? MIN(DIV_UP(problem->groups, ROUGH_GROUPS), ROUGH_STEP) : 1, &by);
         eliminate(matrix, size);

@@ -12,13 +12,6 @@
 #define DIV_UP(value, unit) (((value) + (unit)-1) / (unit))
 #define ROUND_UP(value, unit) (DIV_UP(value, unit) * (unit))
 
-/* A second copy of a function, and of all it calls, that the loader picks where it can run. */
-#ifdef __x86_64__
-#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default"), flatten))
-#else
-#define ALSO_FOR_AVX2
-#endif
-
 /* `array` with room for element `count`, or NULL. Its room is taken to be a power of two, as it is
  * if it started as NULL and has grown only here. */
 static inline void *array_grown(void *array, size_t count, size_t size)
