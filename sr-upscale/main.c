@@ -1,45 +1,62 @@
 /* main.c: sr-upscale's options, and what it does with one input. */
 #include "cli/image_task.h"
-#include "request.h"
 #include "sr-upscale/core/upscale.h"
-#include "sr-upscale/core/video.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
 
 static struct settings {
-    struct request request;
-    int radius;
+    double scale;
+    int size[2], radius;
+    struct sr_params params; /* the preset's, with the radius */
 } settings;
+
+/* Reads WxH into an int[2]. */
+static bool parse_size(const char *text, void *size)
+{
+    for (int i = 0; i < 2; i++) {
+        char *end;
+        const long side = strtol(text, &end, 10);
+        if (!isdigit((unsigned char)*text) || side < 1 || side > LONGEST_SIDE ||
+            tolower((unsigned char)*end) != (i ? 0 : 'x'))
+            return false;
+        ((int *)size)[i] = (int)side;
+        text = end + 1;
+    }
+    return true;
+}
 
 #define FIELD(name) offsetof(struct settings, name)
 
 static const struct option_spec enlarging_options[] = {
-    { "scale", 0, OPTION_REAL, FIELD(request.scale), "F", 1, LARGEST_SCALE,
+    { "scale", 0, OPTION_REAL, FIELD(scale), "F", 1, SR_LARGEST_SCALE,
       .help = "how many times wider and taller; default: 2" },
-    { "size", 0, OPTION_CUSTOM, FIELD(request.size), "WxH",
-      .help = "the exact size instead, in pixels", .parse = request_parse_size,
-      .valid = "a width and a height, such as 3840x2160" },
-    { "radius", 0, OPTION_INT, FIELD(radius), "R", 1, LARGEST_SEARCH_RADIUS,
+    { "size", 0, OPTION_CUSTOM, FIELD(size), "WxH", .help = "the exact size instead, in pixels",
+      .parse = parse_size, .valid = "a width and a height, such as 3840x2160" },
+    { "radius", 0, OPTION_INT, FIELD(radius), "R", 1, SR_LARGEST_RADIUS,
       .help = "pixels searched each way for detail; default: the preset's" },
     { 0 },
 };
 
 static int prepare(struct batch *batch)
 {
-    (void)batch;
-    if (!option_given(&settings.request.scale))
-        settings.request.scale = 2;
-    else if (option_given(&settings.request.size))
+    settings.params = sr_presets[batch->preset];
+    if (option_given(&settings.radius))
+        settings.params.transfer.radius = settings.radius;
+    if (!option_given(&settings.scale))
+        settings.scale = 2;
+    else if (option_given(&settings.size))
         return fail(NULL, "--scale and --size exclude each other; give one of them");
     return 0;
 }
 
-static int open_upscaler(struct upscaler *upscaler, struct task *task)
+static int resize_page(struct page *page, const char *name)
 {
-    struct method method = method_of(task->batch->preset);
-    if (option_given(&settings.radius))
-        method.transfer.radius = settings.radius;
-    *upscaler = (struct upscaler){ context_pool(task->context, &upscaler_pool_spec), method,
-                                   task->context->memory };
-    return upscaler->pool ? 0 : -1;
+    if (option_given(&settings.size))
+        return sr_resize_page(page, settings.size[0], settings.size[1], name);
+    return sr_resize_page(page, (int)lround(page->width * settings.scale),
+                          (int)lround(page->height * settings.scale), name);
 }
 
 static void note_size(struct task *task, const struct page *page)
@@ -48,27 +65,18 @@ static void note_size(struct task *task, const struct page *page)
     json_object_set_new(task->stats, "height", json_integer(page->height));
 }
 
-static int resize_pages(struct page *pages, const struct image_info *info)
-{
-    for (size_t i = 0; i < info->page_count; i++) {
-        if (sample_info[pages[i].type].is_complex || pages[i].is_iq)
-            return fail(info->name, "its samples are complex, and their phase would not survive; "
-                                    "convert it to amplitude or dB first");
-        if (request_resize(&settings.request, &pages[i], info->name))
-            return -1;
-    }
-    return 0;
-}
-
 static int enlarge_image(struct task *task, struct reader *reader)
 {
+    const struct image_info *info = reader_info(reader);
     struct image_plan plan;
-    struct upscaler upscaler;
-    int status = -1;
-    if (image_plan_make(&plan, task, reader, NULL) == 0 &&
-        resize_pages(plan.pages, reader_info(reader)) == 0 && open_upscaler(&upscaler, task) == 0) {
+    int status = image_plan_make(&plan, task, reader, NULL);
+    for (size_t i = 0; status == 0 && i < info->page_count; i++)
+        status = resize_page(&plan.pages[i], info->name);
+    if (status == 0) {
         note_size(task, plan.pages);
-        status = stills_enlarge(&upscaler, &plan.writer);
+        struct writer *writer = writer_open(&plan.writer);
+        status = writer ? sr_upscale_image(task->context, &settings.params, reader, writer) : -1;
+        writer_close(writer);
     }
     image_plan_free(&plan);
     return status;
@@ -76,25 +84,26 @@ static int enlarge_image(struct task *task, struct reader *reader)
 
 static int enlarge_video(struct task *task, struct y4m_reader *reader)
 {
-    if (reader->format.is_interlaced)
-        return fail(reader->name, "the video is interlaced, and its fields would mix; deinterlace "
-                                  "it first, as with ffmpeg -vf bwdif");
     struct page luma = y4m_plane(&reader->format, 0);
-    if (request_resize(&settings.request, &luma, reader->name))
+    if (resize_page(&luma, reader->name))
         return -1;
-    struct upscaler upscaler;
     struct output *output = video_task_open_output(task);
-    if (!output || open_upscaler(&upscaler, task))
+    if (!output)
         return -1;
     note_size(task, &luma);
-    return video_enlarge(&upscaler, reader, luma.width, luma.height, output, task);
+    const int status = sr_upscale_video(task->context, &settings.params, reader, luma.width,
+                                        luma.height, &output->file);
+    task->bytes_in = reader->bytes_read;
+    task->pixels = reader->frames * reader->format.width * reader->format.height;
+    json_object_set_new(task->stats, "frames", json_integer((json_int_t)reader->frames));
+    return status;
 }
 
 static int enlarge(struct task *task)
 {
     struct reader *image;
     struct y4m_reader *video;
-    if (image_task_read_either(task, task->context->memory / 4, &image, &video))
+    if (image_task_read_either(task, task->context->memory / READER_SHARE, &image, &video))
         return -1;
     const int status = video ? enlarge_video(task, video) : enlarge_image(task, image);
     y4m_close(video);

@@ -30,8 +30,7 @@ struct band_budget {
 
 struct band_filter {
     struct pool_spec spec;
-    double
-        scratch_share; /* optional: the most that a CPU's scratch takes of the memory, if not 0.5 */
+    double scratch_share; /* optional: a CPU's scratch may take this part of memory; else half */
     size_t ample_scratch; /* optional: more than this gains a CPU nothing */
     /* Given the band's page and result_top, sets its other rows and its tile's width. One at a
      * time, in order. */

@@ -9,36 +9,36 @@
 #include <limits.h>
 #include <math.h>
 
-enum { LOBES = 3, BOOST_RADIUS = 3, SPIKE_RADIUS = 24, MOST_TAPS = 96 };
+enum { LOBES = 3, SHARPEN_RADIUS = 3, POWER_LAW_RADIUS = 24, MOST_TAPS = 96 };
 
-struct axis axis_between(int from, int to)
+struct sr_axis sr_axis_between(int from, int to)
 {
     const double step = (double)from / to;
-    return (struct axis){ from, to, step, (step - 1) / 2 };
+    return (struct sr_axis){ from, to, step, (step - 1) / 2 };
 }
 
-struct mapping axis_mapping(struct axis axis)
+struct mapping sr_axis_mapping(struct sr_axis axis)
 {
     return (struct mapping){ lround(axis.offset * 0x1p32), lround(axis.step * 0x1p32), axis.from };
 }
 
-struct runs runs_covering(int length, int begin, int end)
+struct sr_runs sr_runs_covering(int length, int begin, int end)
 {
     const int first = floor_div(begin, length);
-    return (struct runs){ length, first, floor_div(end - 1, length) + 1 - first };
+    return (struct sr_runs){ length, first, floor_div(end - 1, length) + 1 - first };
 }
 
-static double radius_of(const struct filter *filter)
+static double radius_of(const struct sr_filter *filter)
 {
     static const int radii[] = { [SHAPE_LANCZOS] = LOBES,
-                                 [SHAPE_INVERSE] = LOBES + BOOST_RADIUS,
+                                 [SHAPE_SHARP_LANCZOS] = LOBES + SHARPEN_RADIUS,
                                  [SHAPE_CUBIC] = 2,
                                  [SHAPE_TENT] = 1,
-                                 [SHAPE_SPIKE] = SPIKE_RADIUS };
+                                 [SHAPE_POWER_LAW] = POWER_LAW_RADIUS };
     return radii[filter->shape] * filter->width;
 }
 
-static float height_at(enum shape shape, float x)
+static float shape_value(enum sr_shape shape, float x)
 {
     const float pi = (float)M_PI, fall = 1 / ((1 + x) * (1 + x));
     switch (shape) {
@@ -48,8 +48,8 @@ static float height_at(enum shape shape, float x)
                        : 0;
     case SHAPE_TENT:
         return x < 1 ? 1 - x : 0;
-    case SHAPE_SPIKE:
-        return x < SPIKE_RADIUS ? fall * fall * fall : 0;
+    case SHAPE_POWER_LAW:
+        return x < POWER_LAW_RADIUS ? fall * fall * fall : 0;
     default:
         if (x == truncf(x))
             return x == 0 ? 1 : 0;
@@ -57,26 +57,26 @@ static float height_at(enum shape shape, float x)
     }
 }
 
-static int first_tap(const struct filter *filter, int pixel)
+static int first_tap(const struct sr_filter *filter, int pixel)
 {
     return (int)floor(pixel * filter->axis.step + filter->axis.offset - radius_of(filter)) + 1;
 }
 
-static int tap_count(const struct filter *filter)
+static int tap_count(const struct sr_filter *filter)
 {
     return (int)ceil(2 * radius_of(filter));
 }
 
 /* Lanczos and then a cubic reduction have a response of about 1 / (1 + 0.85 sin^6(pi f)), unless
  * the ratio is near 1, where they change little. The binomial below is that sixth power. */
-static void boost(float *weights, int count, double step)
+static void sharpen(float *weights, int count, double step)
 {
     static const float binomial[] = { -1, 6, -15, 20, -15, 6, -1 };
     const float amount = 0.85F / 64 * (float)fmin(2.5 * (1 / step - 1), 1);
     float added[MOST_TAPS] = { 0 };
-    for (int i = BOOST_RADIUS; i < count - BOOST_RADIUS; i++)
-        for (int j = -BOOST_RADIUS; j <= BOOST_RADIUS; j++)
-            added[i + j] += amount * binomial[j + BOOST_RADIUS] * weights[i];
+    for (int i = SHARPEN_RADIUS; i < count - SHARPEN_RADIUS; i++)
+        for (int j = -SHARPEN_RADIUS; j <= SHARPEN_RADIUS; j++)
+            added[i + j] += amount * binomial[j + SHARPEN_RADIUS] * weights[i];
     for (int i = 0; i < count; i++)
         weights[i] += added[i];
 }
@@ -89,13 +89,14 @@ static int mirrored(int i, int size)
     return i < size ? i : 2 * size - 1 - i;
 }
 
-int filter_span(const struct filter *filter, int length)
+/* How many source pixels each run reads. */
+static int filter_span(const struct sr_filter *filter, int length)
 {
     return MIN((int)ceil((length - 1) * filter->axis.step + 1e-6) + tap_count(filter),
                filter->axis.from);
 }
 
-static int run_start(const struct filter *filter, int length, int run)
+static int run_start(const struct sr_filter *filter, int length, int run)
 {
     const int first = first_tap(filter, run * length), size = filter->axis.from;
     const int last = first_tap(filter, run * length + length - 1) + tap_count(filter) - 1;
@@ -105,7 +106,7 @@ static int run_start(const struct filter *filter, int length, int run)
     return start;
 }
 
-void filter_reach(const struct filter *filter, struct runs runs, int *begin, int *end)
+void sr_filter_reach(const struct sr_filter *filter, struct sr_runs runs, int *begin, int *end)
 {
     int lowest = INT_MAX, highest = 0;
     for (int run = runs.first; run < runs.first + runs.count; run++) {
@@ -118,7 +119,7 @@ void filter_reach(const struct filter *filter, struct runs runs, int *begin, int
 }
 
 /* Adds the weight of source pixel i to column[(i - start) * stride]. */
-static void put_weights(const struct filter *filter, int pixel, int start, float *column,
+static void put_weights(const struct sr_filter *filter, int pixel, int start, float *column,
                         size_t stride)
 {
     const int first = first_tap(filter, pixel), count = tap_count(filter);
@@ -126,19 +127,19 @@ static void put_weights(const struct filter *filter, int pixel, int start, float
     float weights[MOST_TAPS] = { 0 };
     double sum = 0;
     for (int i = 0; i < count; i++) {
-        weights[i] = height_at(filter->shape, (float)(fabs(first + i - centre) / filter->width));
+        weights[i] = shape_value(filter->shape, (float)(fabs(first + i - centre) / filter->width));
         sum += weights[i];
     }
-    if (filter->shape == SHAPE_INVERSE)
-        boost(weights, count, filter->axis.step);
+    if (filter->shape == SHAPE_SHARP_LANCZOS)
+        sharpen(weights, count, filter->axis.step);
     const double scale = 1 / sum;
     for (int i = 0; i < count; i++)
         column[(mirrored(first + i, filter->axis.from) - start) * stride] +=
             (float)(weights[i] * scale);
 }
 
-void *filter_tabulate(const struct filter *filter, struct runs runs, struct taps *taps,
-                      size_t *bytes)
+void *sr_filter_tabulate(const struct sr_filter *filter, struct sr_runs runs, struct taps *taps,
+                         size_t *bytes)
 {
     *taps = (struct taps){ runs.first, filter_span(filter, runs.length),
                            ROUND_UP(runs.count, RUN_COLUMNS) };

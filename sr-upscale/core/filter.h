@@ -8,44 +8,41 @@
 #include <stddef.h>
 
 /* Of `to` pixels, pixel i has its centre at i * step + offset among `from` pixels. */
-struct axis {
+struct sr_axis {
     int from, to;
     double step, offset;
 };
 
 /* With the outer edges of both rows of pixels aligned. */
-struct axis axis_between(int from, int to);
-struct mapping axis_mapping(struct axis axis);
+struct sr_axis sr_axis_between(int from, int to);
+struct mapping sr_axis_mapping(struct sr_axis axis);
 
-enum shape {
+enum sr_shape {
     SHAPE_LANCZOS,
-    SHAPE_INVERSE, /* Lanczos, sharpened until SHAPE_CUBIC reduces its result to its source */
-    SHAPE_CUBIC,   /* Catmull-Rom */
+    SHAPE_SHARP_LANCZOS, /* Lanczos, sharpened until SHAPE_CUBIC reduces its result to its source */
+    SHAPE_CUBIC,         /* Catmull-Rom */
     SHAPE_TENT,
-    SHAPE_SPIKE /* falls steeply but reaches far */
+    SHAPE_POWER_LAW /* (1 + x)^-6, which falls steeply but reaches far */
 };
 
-struct filter {
-    struct axis axis;
-    enum shape shape;
+struct sr_filter {
+    struct sr_axis axis;
+    enum sr_shape shape;
     double width; /* by which the shape is stretched */
 };
 
-/* The runs of `length` pixels that cover those from `begin` to `end`. */
-struct runs {
+/* The runs of `length` consecutive pixels that cover those from `begin` to `end`. */
+struct sr_runs {
     int length, first, count;
 };
 
-struct runs runs_covering(int length, int begin, int end);
-
-/* How many source pixels each run reads. */
-int filter_span(const struct filter *filter, int length);
+struct sr_runs sr_runs_covering(int length, int begin, int end);
 
 /* Sets `begin` and `end` around all that the runs read. */
-void filter_reach(const struct filter *filter, struct runs runs, int *begin, int *end);
+void sr_filter_reach(const struct sr_filter *filter, struct sr_runs runs, int *begin, int *end);
 
 /* The table, for the caller to free, and its size in bytes. */
-void *filter_tabulate(const struct filter *filter, struct runs runs, struct taps *taps,
-                      size_t *bytes);
+void *sr_filter_tabulate(const struct sr_filter *filter, struct sr_runs runs, struct taps *taps,
+                         size_t *bytes);
 
 #endif

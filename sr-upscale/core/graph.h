@@ -3,12 +3,10 @@
 #define CLPIX_SR_GRAPH_H
 
 #include "layer.h"
-#include "params.h"
 
 enum { MOST_OPERATIONS = 200, MOST_PLANES = 256, MOST_OPERANDS = 5 };
 
-/* Each is a kernel. */
-enum action {
+enum sr_kernel {
     DECODE,
     FILL_HOLES,
     FIND_LUMA,
@@ -16,8 +14,8 @@ enum action {
     MAKE_DICTIONARY,
     MATCH,
     BLEND,
-    FIND_GRAIN,
-    SPARE_GRAIN,
+    MEASURE_NOISE,
+    INTERPOLATE_NOISE,
     FIND_BOUNDS,
     FIND_EXCESS,
     SHARE_EXCESS,
@@ -25,25 +23,24 @@ enum action {
 };
 
 /* Planes are numbered from 1, and each is written once. 0 stands for one that is not used. */
-struct operation {
-    enum action action;
+struct sr_operation {
+    enum sr_kernel kernel;
     int results[MOST_OPERANDS], sources[MOST_OPERANDS]; /* in the order that the kernel takes */
-    int channel;              /* DECODE, ENCODE: counted from the recipe's first */
-    struct filter filters[2]; /* RESAMPLE */
+    int channel;                 /* DECODE, ENCODE: counted from the graph's first */
+    struct sr_filter filters[2]; /* RESAMPLE */
     enum combination combination;
-    struct axis axes[2]; /* from the input to the result, where spots.cl reads some sources */
-    int kept;            /* MATCH, BLEND */
+    struct sr_axis axes[2]; /* from the input to the result, for interpolate.cl */
+    int match_count;        /* MATCH, BLEND */
     struct search search;
 };
 
-struct recipe {
+struct sr_graph {
     int channels, operation_count, plane_count;
-    struct operation operations[MOST_OPERATIONS];
+    struct sr_operation operations[MOST_OPERATIONS];
     int depths[MOST_PLANES]; /* words in an element */
 };
 
 /* For the channels from `channel` on that are enlarged together. */
-void recipe_make(struct recipe *recipe, const struct method *method, const struct layer *layer,
-                 int channel);
+void sr_graph_build(struct sr_graph *graph, const struct sr_layer *layer, int channel);
 
 #endif

@@ -1,89 +1,74 @@
-/* image.c: a file's pages, in bands that are read, enlarged and written side by side. */
+/* image.c: the pages of an image, as a filter for the band driver. A band is one row of tiles. */
 #include "upscale.h"
 
-#include "cli/progress.h"
+#include "base/util.h"
+#include "tiling.h"
 
 #include <math.h>
 
-struct run {
-    struct upscaler *upscaler;
-    const struct writer_plan *output;
-    const struct image_info *info;
+struct image_state {
+    const struct sr_params *params;
+    struct reader *reader;
     struct writer *writer;
-    struct job next;
+    struct sr_layer layer;       /* of the page that is being cut */
+    const struct device *device; /* for which its tiles were chosen */
 };
 
-static int start_page(struct run *run)
+static struct sr_layer page_layer(const struct image_state *image, size_t page)
 {
-    const struct page *from = &run->info->pages[run->next.page],
-                      *to = &run->output->pages[run->next.page];
+    const struct image_info *info = reader_info(image->reader);
+    const struct page *from = &info->pages[page], *to = &writer_pages(image->writer)[page];
     /* A microscope's red, green and blue are separate stains, whose detail must not mix. */
-    run->next.layer = (struct layer){ .from = *from,
-                                      .to = *to,
-                                      .axes = { axis_between(from->width, to->width),
-                                                axis_between(from->height, to->height) },
-                                      .is_colour = from->is_rgb && !run->info->from_microscope,
-                                      .ceiling = INFINITY };
-    return upscaler_cut(run->upscaler, &run->next.layer, true, run->info->name);
+    return (struct sr_layer){ .params = image->params,
+                              .from = *from,
+                              .to = *to,
+                              .axes = { sr_axis_between(from->width, to->width),
+                                        sr_axis_between(from->height, to->height) },
+                              .is_colour = from->is_rgb && !info->from_microscope,
+                              .ceiling = INFINITY };
 }
 
-static int next_band(void *context, void *worker)
+static int cut_band(void *state, struct band *band, const struct band_budget *budget)
 {
-    struct run *run = context;
-    struct job *next = &run->next;
-    if (next->page == run->info->page_count)
-        return 0;
-    if (next->top == 0 && start_page(run))
-        return -1;
-    next->rows = MIN(next->layer.tile_height, next->layer.to.height - next->top);
-    ((struct worker *)worker)->job = *next;
-    next->top += next->rows;
-    if (next->top == next->layer.to.height) {
-        next->page++;
-        next->top = 0;
+    struct image_state *image = state;
+    struct sr_layer *layer = &image->layer;
+    if (band->result_top == 0 || band->queue.device != image->device) {
+        *layer = page_layer(image, band->page);
+        image->device = band->queue.device;
+        if (sr_choose_tiles(layer, budget, image->device, reader_info(image->reader)->name))
+            return -1;
     }
-    return 1;
+    struct sr_worker *worker = (struct sr_worker *)band;
+    worker->layers[0] = *layer;
+    worker->layer_count = 1;
+    band->result_height = MIN(layer->tile_height, layer->to.height - band->result_top);
+    sr_find_input_rows(band, layer);
+    return 0;
 }
 
-static int enlarge_band(void *context, void *worker)
+static int read_band(void *state, struct band *band)
 {
-    const struct run *run = context;
-    const struct job *job = &((struct worker *)worker)->job;
-    const struct page *from = &job->layer.from;
-    struct band *band = worker;
-    struct reader *reader = run->output->source;
-    const struct region source =
-        upscaler_source(run->upscaler, &job->layer, job->top, job->top + job->rows);
-    band->top = source.y;
-    band->result_top = job->top;
-    if (upscaler_reserve(band, source.height * row_bytes(from),
-                         from->has_mask ? (size_t)source.height * source.width : 0,
-                         job->rows * row_bytes(&job->layer.to)) ||
-        reader_read(reader, job->page, source, band->samples.host) ||
-        (from->has_mask && reader_read_mask(reader, job->page, source, band->masks.host)))
+    const struct image_state *image = state;
+    return band_read(band, image->reader, &band->page, 1, &writer_pages(image->writer)[band->page]);
+}
+
+static int write_band(void *state, struct band *band)
+{
+    const struct image_state *image = state;
+    return writer_append(image->writer, band->result.host, band->result_height);
+}
+
+int sr_upscale_image(struct context *context, const struct sr_params *params, struct reader *reader,
+                     struct writer *writer)
+{
+    struct band_filter filter = sr_band_filter;
+    filter.cut = cut_band;
+    filter.read = read_band;
+    filter.write = write_band;
+    struct image_state image = { .params = params, .reader = reader, .writer = writer };
+    const struct worker_pool *pool = context_pool(context, &filter.spec);
+    if (!pool || bands_run(context, &filter, &image, writer_pages(writer),
+                           reader_info(reader)->page_count, pool->count))
         return -1;
-    return upscaler_enlarge(run->upscaler, band, &job->layer, 1, job->rows);
-}
-
-static int write_band(void *context, void *worker)
-{
-    const struct run *run = context;
-    const struct job *job = &((struct worker *)worker)->job;
-    const double of_page = (double)(job->top + job->rows) / job->layer.to.height;
-    progress_update(((double)job->page + of_page) / (double)run->info->page_count);
-    return writer_append(run->writer, ((struct band *)worker)->result.host, job->rows);
-}
-
-int stills_enlarge(struct upscaler *upscaler, const struct writer_plan *output)
-{
-    static const struct pool_steps steps = { next_band, enlarge_band, write_band };
-    struct run run = { .upscaler = upscaler,
-                       .output = output,
-                       .info = reader_info(output->source),
-                       .writer = writer_open(output) };
-    const bool failed = !run.writer ||
-                        pool_run(upscaler->pool, &steps, &run, upscaler->pool->count) ||
-                        writer_finish(run.writer);
-    writer_close(run.writer);
-    return failed ? -1 : 0;
+    return writer_finish(writer);
 }

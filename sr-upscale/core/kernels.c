@@ -1,4 +1,4 @@
-/* kernels.c: the launch of each operation of a recipe. */
+/* kernels.c: the launch of each operation of a graph. */
 #include "kernels.h"
 
 #include "opencl/program.h"
@@ -25,62 +25,64 @@ static const struct {
     [MAKE_DICTIONARY] = { "make_dictionary", 1, 1 },
     [MATCH] = { "match", 1, 3 },
     [BLEND] = { "blend", 1, 5 },
-    [FIND_GRAIN] = { "find_grain", 1, 1 },
-    [SPARE_GRAIN] = { "spare_grain", 1, 3 },
+    [MEASURE_NOISE] = { "measure_noise", 1, 1 },
+    [INTERPOLATE_NOISE] = { "interpolate_noise", 1, 3 },
     [FIND_BOUNDS] = { "find_bounds", 4, 1 },
     [FIND_EXCESS] = { "find_excess", 1, 3 },
     [SHARE_EXCESS] = { "share_excess", 1, 3 },
     [ENCODE] = { "encode", 0, 4 },
 };
 
-/* One operation on its way to the queue. */
-struct call {
+/* One operation, for one tile of one channel. */
+struct kernel_call {
     struct band *band;
-    struct scratch *scratch;
-    const struct layer *layer;
-    const struct operation *operation;
+    struct sr_scratch *scratch;
+    const struct sr_layer *layer;
+    const struct sr_operation *operation;
     struct area area;
     int channel;
 };
 
-static cl_program program_for(const struct call *call)
+static cl_program program_for(const struct kernel_call *call)
 {
     struct device *device = call->band->queue.device;
-    const struct layer *layer = call->layer;
-    const enum action action = call->operation->action;
-    if (action == DECODE || action == ENCODE)
+    const struct sr_layer *layer = call->layer;
+    const enum sr_kernel kernel = call->operation->kernel;
+    if (kernel == DECODE || kernel == ENCODE)
         return samples_program_get(device, samples_source, layer->from.channels, layer->from.type,
                                    layer->to.type);
-    if (action != MATCH && action != BLEND)
+    if (kernel != MATCH && kernel != BLEND)
         return program_get(device, planes_source, "");
     char options[16];
-    snprintf(options, sizeof options, "-DKEPT=%d", call->operation->kept);
+    snprintf(options, sizeof options, "-DMATCHES=%d", call->operation->match_count);
     return program_get(device, matches_source, options);
 }
 
-/* The pool, the area and the planes, and then the kernel's own arguments. */
-#define RUN(call, grid, ...) run(call, grid, (const struct argument[]){ __VA_ARGS__, { 0, NULL } })
+/* The arena, the area and the planes, and then the kernel's own arguments. */
+#define LAUNCH_WITH(call, grid, ...)                                                               \
+    launch_kernel(call, grid, (const struct argument[]){ __VA_ARGS__, { 0, NULL } })
 
-static int run(const struct call *call, struct grid grid, const struct argument *own)
+static int launch_kernel(const struct kernel_call *call, struct grid grid,
+                         const struct argument *own)
 {
-    const struct operation *operation = call->operation;
+    const struct sr_operation *operation = call->operation;
     const struct plane *planes = call->scratch->tile.planes;
-    struct argument arguments[MOST_ARGUMENTS] = { ARG(call->scratch->pool.memory),
+    struct argument arguments[MOST_ARGUMENTS] = { ARG(call->scratch->arena.memory),
                                                   ARG(call->area) };
     int count = 2;
-    for (int i = 0; i < kernels[operation->action].results; i++)
+    for (int i = 0; i < kernels[operation->kernel].results; i++)
         arguments[count++] = ARG(planes[operation->results[i]]);
-    for (int i = 0; i < kernels[operation->action].sources; i++)
+    for (int i = 0; i < kernels[operation->kernel].sources; i++)
         arguments[count++] = ARG(planes[operation->sources[i]]);
     while (own && own->size)
         arguments[count++] = *own++;
-    return launch(&call->band->queue, program_for(call), kernels[operation->action].name, grid,
+    return launch(&call->band->queue, program_for(call), kernels[operation->kernel].name, grid,
                   arguments);
 }
 
-static struct channel_view view_of(const struct call *call)
+static struct channel_view view_of(const struct kernel_call *call)
 {
-    const struct layer *layer = call->layer;
+    const struct sr_layer *layer = call->layer;
     const struct page *page = &layer->from;
     const bool has_alpha = page->alpha >= 0 && call->channel != page->alpha;
     struct channel_view view = { .start = (long)layer->start,
@@ -95,9 +97,9 @@ static struct channel_view view_of(const struct call *call)
                                  .alpha = has_alpha ? page->alpha : -1,
                                  .is_premultiplied = has_alpha && page->is_premultiplied,
                                  .has_mask = page->has_mask,
-                                 .is_copy = layer_is_copy(layer),
-                                 .has_markers = layer_has_markers(layer, call->channel),
-                                 .has_holes = layer_has_holes(layer, call->channel),
+                                 .is_copy = sr_layer_is_copy(layer),
+                                 .has_sentinels = sr_layer_has_sentinels(layer, call->channel),
+                                 .has_holes = sr_layer_has_holes(layer, call->channel),
                                  .ceiling = layer->ceiling };
     const double wide = page->has_nodata ? page->nodata : NAN;
     memcpy(&view.wide_nodata, &wide, sizeof wide);
@@ -105,16 +107,17 @@ static struct channel_view view_of(const struct call *call)
     return view;
 }
 
-static int run_resample(const struct call *call, bool is_gpu)
+static int launch_resample(const struct kernel_call *call, bool is_gpu)
 {
-    const struct filter *filters = call->operation->filters;
+    const struct sr_filter *filters = call->operation->filters;
     struct device *device = call->band->queue.device;
-    struct tables *tables = &call->scratch->tables;
-    tables_trim(tables);
-    const struct table *across = tables_get(
-        tables, device, &filters[0], runs_covering(RUN_COLUMNS, call->area.left, call->area.right));
-    const struct table *down = tables_get(
-        tables, device, &filters[1], runs_covering(RUN_ROWS, call->area.top, call->area.bottom));
+    struct sr_tables *tables = &call->scratch->tables;
+    sr_tables_trim(tables);
+    const struct sr_table *across =
+        sr_tables_get(tables, device, &filters[0],
+                      sr_runs_covering(RUN_COLUMNS, call->area.left, call->area.right));
+    const struct sr_table *down = sr_tables_get(
+        tables, device, &filters[1], sr_runs_covering(RUN_ROWS, call->area.top, call->area.bottom));
     if (!across || !down)
         return -1;
     /* As many runs as the strip holds the source of, which on a GPU starts at a whole vector. */
@@ -127,11 +130,11 @@ static int run_resample(const struct call *call, bool is_gpu)
     const struct grid grid = { { DIV_UP(across->runs.count, runs), down->runs.count,
                                  combination == BOTH ? 2 : 1 },
                                { is_gpu ? GPU_STRIP / GPU_COLUMNS : 1 } };
-    return RUN(call, grid, ARG(across->memory), ARG(across->taps), ARG(down->memory),
-               ARG(down->taps), ARG(runs), ARG(combination));
+    return LAUNCH_WITH(call, grid, ARG(across->memory), ARG(across->taps), ARG(down->memory),
+                       ARG(down->taps), ARG(runs), ARG(combination));
 }
 
-static int run_match(const struct call *call, bool is_gpu)
+static int launch_match(const struct kernel_call *call, bool is_gpu)
 {
     const struct area area = call->area;
     const struct grid grid = { { DIV_UP((area.right - area.left) / BLOCK_COLUMNS,
@@ -142,68 +145,69 @@ static int run_match(const struct call *call, bool is_gpu)
     const size_t width =
         (GPU_BLOCKS - 1) * BLOCK_COLUMNS * CELL_SIDE + call->operation->search.window[0];
     const struct argument stage = { width * WINDOW_UNIT * (CODE_WORDS + 1) * sizeof(cl_int), NULL };
-    return RUN(call, grid, ARG(call->operation->search), stage);
+    return LAUNCH_WITH(call, grid, ARG(call->operation->search), stage);
 }
 
-static int run_operation(const struct call *call)
+static int launch_operation(const struct kernel_call *call)
 {
-    const struct operation *operation = call->operation;
-    const struct layer *layer = call->layer;
+    const struct sr_operation *operation = call->operation;
+    const struct sr_layer *layer = call->layer;
     const struct band *band = call->band;
     const bool is_gpu = band->queue.device->schedule == SCHEDULE_GPU;
     const int width = call->area.right - call->area.left,
               height = call->area.bottom - call->area.top;
     const struct grid rows =
         row_grid(band->queue.device, width, DIV_UP(height, is_gpu ? GPU_ROWS : 1), 1);
-    const struct mapping across = axis_mapping(operation->axes[0]),
-                         down = axis_mapping(operation->axes[1]);
+    const struct mapping across = sr_axis_mapping(operation->axes[0]),
+                         down = sr_axis_mapping(operation->axes[1]);
     const struct channel_view view = view_of(call);
-    switch (operation->action) {
+    switch (operation->kernel) {
     case DECODE:
-        return RUN(call, rows, ARG(band->samples.memory), ARG(band->masks.memory), ARG(view));
+        return LAUNCH_WITH(call, rows, ARG(band->samples.memory), ARG(band->masks.memory),
+                           ARG(view));
     case RESAMPLE:
-        return run_resample(call, is_gpu);
+        return launch_resample(call, is_gpu);
     case MATCH:
-        return run_match(call, is_gpu);
+        return launch_match(call, is_gpu);
     case BLEND:
-        return RUN(call, row_grid(band->queue.device, width, height / CELL_SIDE, 1), ARG(across),
-                   ARG(down), ARG(operation->search.replaces));
+        return LAUNCH_WITH(call, row_grid(band->queue.device, width, height / CELL_SIDE, 1),
+                           ARG(across), ARG(down), ARG(operation->search.replaces));
     case FIND_BOUNDS: {
         const struct sample_info *type = &sample_info[layer->to.type];
-        const bool is_free = !type->is_integer || view.is_premultiplied;
-        const float lowest = is_free ? -INFINITY : (float)type->lowest,
-                    highest = is_free ? INFINITY : fminf((float)type->highest, layer->ceiling);
-        return RUN(call, rows, ARG(lowest), ARG(highest));
+        const bool is_unbounded = !type->is_integer || view.is_premultiplied;
+        const float lowest = is_unbounded ? -INFINITY : (float)type->lowest,
+                    highest = is_unbounded ? INFINITY : fminf((float)type->highest, layer->ceiling);
+        return LAUNCH_WITH(call, rows, ARG(lowest), ARG(highest));
     }
-    case SPARE_GRAIN:
+    case INTERPOLATE_NOISE:
     case FIND_EXCESS:
-        return RUN(call, rows, ARG(across), ARG(down));
+        return LAUNCH_WITH(call, rows, ARG(across), ARG(down));
     case ENCODE: {
         const int has_bounds = operation->sources[1] != 0, has_shares = operation->sources[3] != 0;
-        return RUN(call, rows, ARG(across), ARG(down), ARG(band->samples.memory),
-                   ARG(band->result.memory), ARG(view), ARG(has_bounds), ARG(has_shares));
+        return LAUNCH_WITH(call, rows, ARG(across), ARG(down), ARG(band->samples.memory),
+                           ARG(band->result.memory), ARG(view), ARG(has_bounds), ARG(has_shares));
     }
     default:
-        return run(call, rows, NULL);
+        return launch_kernel(call, rows, NULL);
     }
 }
 
-int kernels_enqueue(struct band *band, struct scratch *scratch, const struct layer *layer,
-                    int channel)
+int sr_kernels_enqueue(struct band *band, struct sr_scratch *scratch, const struct sr_layer *layer,
+                       int channel)
 {
-    /* With some to spare, since the next tile may be aligned less well. */
-    const size_t bytes = scratch->tile.pool_words * sizeof(cl_float);
-    if (bytes > scratch->pool.size &&
-        buffer_reserve(&band->queue, &scratch->pool, bytes + bytes / 16))
+    /* A little more, since the next tile may be aligned less well. */
+    const size_t bytes = scratch->tile.arena_words * sizeof(cl_float);
+    if (bytes > scratch->arena.size &&
+        buffer_reserve(&band->queue, &scratch->arena, bytes + bytes / 16))
         return -1;
     int status = 0;
     queue_begin_series(&band->queue);
-    for (int i = 0; i < scratch->recipe.operation_count && status == 0; i++) {
-        const struct operation *operation = &scratch->recipe.operations[i];
-        const struct call call = {
+    for (int i = 0; i < scratch->graph.operation_count && status == 0; i++) {
+        const struct sr_operation *operation = &scratch->graph.operations[i];
+        const struct kernel_call call = {
             band, scratch, layer, operation, scratch->tile.areas[i], channel + operation->channel
         };
-        status = run_operation(&call);
+        status = launch_operation(&call);
     }
     queue_end_series(&band->queue);
     return status;

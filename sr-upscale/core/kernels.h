@@ -1,29 +1,21 @@
-/* kernels.h: the launch of each operation of a recipe. */
+/* kernels.h: the launch of each operation of a graph. */
 #ifndef CLPIX_SR_KERNELS_H
 #define CLPIX_SR_KERNELS_H
 
-#include "opencl/buffer.h"
 #include "tables.h"
 #include "tile.h"
+#include "tiling/bands.h"
 
-/* Rows of a layer on the device, before and after. */
-struct band {
-    struct queue queue;
-    struct buffer samples, masks, result;
-    size_t sample_bytes, mask_bytes, result_bytes; /* in use */
-    int top, result_top;                           /* the first rows in them */
+/* The working memory of one tile at a time. */
+struct sr_scratch {
+    struct buffer arena; /* holds all the planes */
+    struct sr_tables tables;
+    struct sr_graph graph;
+    struct sr_tile tile;
 };
 
-/* What one tile at a time works in. */
-struct scratch {
-    struct buffer pool;
-    struct tables tables;
-    struct recipe recipe;
-    struct tile tile;
-};
-
-/* Enqueues scratch->recipe for scratch->tile, on the layer's channels from `channel` on. */
-int kernels_enqueue(struct band *band, struct scratch *scratch, const struct layer *layer,
-                    int channel);
+/* Enqueues scratch->graph for scratch->tile, on the layer's channels from `channel` on. */
+int sr_kernels_enqueue(struct band *band, struct sr_scratch *scratch, const struct sr_layer *layer,
+                       int channel);
 
 #endif

@@ -3,35 +3,36 @@
 #define CLPIX_SR_LAYER_H
 
 #include "filter.h"
-#include "image/image.h"
+#include "params.h"
 
-struct layer {
+struct sr_layer {
+    const struct sr_params *params;
     struct page from, to;
-    struct axis axes[2];
+    struct sr_axis axes[2];
     bool is_colour;             /* the first three channels share the detail of their luma */
     bool is_chroma;             /* of video; like alpha, it is only interpolated */
     float ceiling;              /* of the values, if it is below that of their type */
-    size_t start, result_start; /* in the job's buffers, in samples */
+    size_t start, result_start; /* in the band's buffers, in samples */
     int tile_width, tile_height;
 };
 
-static inline bool layer_is_copy(const struct layer *layer)
+static inline bool sr_layer_is_copy(const struct sr_layer *layer)
 {
     return layer->axes[0].step == 1 && layer->axes[1].step == 1;
 }
 
-/* Whether a sample may be NaN or nodata. */
-static inline bool layer_has_markers(const struct layer *layer, int channel)
+/* Whether a sample may be a sentinel: NaN, infinite or nodata. */
+static inline bool sr_layer_has_sentinels(const struct sr_layer *layer, int channel)
 {
     return channel != layer->from.alpha &&
            (layer->from.has_nodata || !sample_info[layer->from.type].is_integer);
 }
 
-/* Whether a pixel may be that, masked or transparent. */
-static inline bool layer_has_holes(const struct layer *layer, int channel)
+/* Whether a pixel may be a hole: a sentinel, masked or transparent. */
+static inline bool sr_layer_has_holes(const struct sr_layer *layer, int channel)
 {
     const struct page *page = &layer->from;
-    return layer_has_markers(layer, channel) ||
+    return sr_layer_has_sentinels(layer, channel) ||
            (channel != page->alpha && (page->has_mask || page->alpha >= 0));
 }
 

@@ -1,37 +1,66 @@
-/* params.c: the presets. */
+/* params.c: the method's parameters and presets, and the sizes that it can make. */
 #include "params.h"
+
+#include "base/report.h"
 
 #include <math.h>
 
-struct method method_of(enum preset preset)
-{
-    static const struct method methods[] = {
-        [PRESET_FAST] = { .step = M_SQRT2, .blur_power = 1.33, .transfer = { 6, 4, 0.05F, 2 } },
-        [PRESET_DEFAULT] = { .step = M_SQRT2,
-                             .blur_power = 1.55,
-                             .transfer = { 16, 4, 0.03F, 1 },
-                             .refinement = { 10, 8, 0.1F, 0.3F } },
-        [PRESET_BEST] = { .step = 1.26,
-                          .blur_power = 1.6,
-                          .transfer = { 48, 8, 0.05F, 1 },
-                          .refinement = { 32, 8, 0.03F, 0.3F } },
-        [PRESET_PAPER] = { .is_paper = true,
-                           .step = 1.25,
-                           .blur_power = 1.2,
-                           .transfer = { 4, 1 } },
-    };
-    return methods[preset];
-}
+const struct sr_params sr_presets[] = {
+    [PRESET_FAST] = {
+        .step = M_SQRT2,
+        .blur_power = 1.33,
+        .transfer = { .radius = 6, .match_count = 4, .ridge = 0.05F, .mismatch_ridge = 2 },
+    },
+    [PRESET_DEFAULT] = {
+        .step = M_SQRT2,
+        .blur_power = 1.55,
+        .transfer = { .radius = 16, .match_count = 4, .ridge = 0.03F, .mismatch_ridge = 1 },
+        .refinement = { .radius = 10, .match_count = 8, .ridge = 0.1F, .mismatch_ridge = 0.3F },
+    },
+    [PRESET_BEST] = {
+        .step = 1.26,
+        .blur_power = 1.6,
+        .transfer = { .radius = 48, .match_count = 8, .ridge = 0.05F, .mismatch_ridge = 1 },
+        .refinement = { .radius = 32, .match_count = 8, .ridge = 0.03F, .mismatch_ridge = 0.3F },
+    },
+    [PRESET_PAPER] = {
+        .is_paper = true,
+        .step = 1.25,
+        .blur_power = 1.2,
+        .transfer = { .radius = 4, .match_count = 1 },
+    },
+};
 
-int method_step_count(const struct method *method, double scale)
+int sr_step_count(const struct sr_params *params, double scale)
 {
     /* The allowance keeps a size that was rounded up from costing one more step. */
-    const double steps = log(scale) / log(method->step);
+    const double steps = log(scale) / log(params->step);
     return scale > 1 ? (int)fmax(ceil(steps - 0.05), 1) : 0;
 }
 
-double method_step_scale(const struct method *method, double scale, int step, int count)
+double sr_step_scale(const struct sr_params *params, double scale, int step, int count)
 {
-    return method->is_paper && step < count ? fmin(pow(method->step, step), scale)
+    return params->is_paper && step < count ? fmin(pow(params->step, step), scale)
                                             : pow(scale, (double)step / count);
+}
+
+int sr_resize_page(struct page *page, int width, int height, const char *name)
+{
+    if (sample_info[page->type].is_complex || page->is_iq)
+        return fail(name, "its samples are complex, and their phase would not survive; "
+                          "convert it to amplitude or dB first");
+    if (width < page->width || height < page->height || width > SR_LARGEST_SCALE * page->width ||
+        height > SR_LARGEST_SCALE * page->height)
+        return fail(
+            name,
+            "%dx%d cannot become %dx%d; give a --size with each side 1 to %d times the input's",
+            page->width, page->height, width, height, SR_LARGEST_SCALE);
+    if (width > LONGEST_SIDE || height > LONGEST_SIDE ||
+        width * pixel_bytes(page) > LONGEST_ROW_BYTES)
+        return fail(name,
+                    "%dx%d is past the limit of %d a side and 1 GiB a row; give a smaller --scale",
+                    width, height, LONGEST_SIDE);
+    page->width = width;
+    page->height = height;
+    return 0;
 }

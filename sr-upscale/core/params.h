@@ -1,33 +1,38 @@
-/* params.h: the presets. */
+/* params.h: the method's parameters and presets, and the sizes that it can make. */
 #ifndef CLPIX_SR_PARAMS_H
 #define CLPIX_SR_PARAMS_H
 
-#include "cli/tool.h"
+#include "image/image.h"
+#include "tiling/context.h"
 
-/* A key holds a byte of each coordinate, so a window must be at most 256 wide. Its candidates must
- * also fit 32 KiB of local memory. */
-enum { LARGEST_SCALE = 8, LARGEST_SEARCH_RADIUS = 100 };
+/* A match's key holds a byte of each coordinate, so a window must be at most 256 wide. Its
+ * candidates must also fit 32 KiB of local memory. */
+enum { SR_LARGEST_SCALE = 8, SR_LARGEST_RADIUS = 100 };
 
 /* One search, and the regression on its matches; see weigh.cl. */
-struct pass {
-    int radius; /* in pixels of the plane that is searched */
-    int kept;   /* 1, 4 or 8 */
+struct sr_pass {
+    int radius;      /* in pixels of the plane that is searched */
+    int match_count; /* 1, 4 or 8 */
     float ridge, mismatch_ridge;
 };
 
-struct method {
+struct sr_params {
     bool is_paper;
     double step; /* the largest ratio of one step */
     /* A step of ratio r finds its low frequencies with a cubic that is r^blur_power pixels wide. */
     double blur_power;
-    struct pass transfer;   /* of high frequencies, from the step before */
-    struct pass refinement; /* among the patches of the step itself; zeros for none */
+    struct sr_pass transfer;   /* of high frequencies, from the step before */
+    struct sr_pass refinement; /* among the patches of the step itself; zeros for none */
 };
 
-struct method method_of(enum preset preset);
+/* By enum preset. */
+extern const struct sr_params sr_presets[];
 
 /* How many steps lead to `scale`, and the scale after one of them. */
-int method_step_count(const struct method *method, double scale);
-double method_step_scale(const struct method *method, double scale, int step, int count);
+int sr_step_count(const struct sr_params *params, double scale);
+double sr_step_scale(const struct sr_params *params, double scale, int step, int count);
+
+/* Gives the page a new size, or says why it cannot be enlarged to that. `name` is for messages. */
+int sr_resize_page(struct page *page, int width, int height, const char *name);
 
 #endif

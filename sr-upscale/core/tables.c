@@ -5,24 +5,25 @@
 
 enum { MOST_BYTES = 24 << 20 };
 
-static bool is_for(const struct table *table, const struct filter *filter, struct runs runs)
+static bool is_for(const struct sr_table *table, const struct sr_filter *filter,
+                   struct sr_runs runs)
 {
-    const struct filter *own = &table->filter;
+    const struct sr_filter *own = &table->filter;
     return own->shape == filter->shape && own->width == filter->width &&
            own->axis.from == filter->axis.from && own->axis.step == filter->axis.step &&
            own->axis.offset == filter->axis.offset && table->runs.length == runs.length &&
            table->runs.first == runs.first && table->runs.count == runs.count;
 }
 
-const struct table *tables_get(struct tables *tables, struct device *device,
-                               const struct filter *filter, struct runs runs)
+const struct sr_table *sr_tables_get(struct sr_tables *tables, struct device *device,
+                                     const struct sr_filter *filter, struct sr_runs runs)
 {
-    struct table *table = tables->items;
+    struct sr_table *table = tables->items;
     for (; table < tables->items + tables->count; table++)
         if (is_for(table, filter, runs))
             return table;
-    *table = (struct table){ .filter = *filter, .runs = runs };
-    void *words = filter_tabulate(filter, runs, &table->taps, &table->bytes);
+    *table = (struct sr_table){ .filter = *filter, .runs = runs };
+    void *words = sr_filter_tabulate(filter, runs, &table->taps, &table->bytes);
     if (!words)
         return NULL;
     cl_int status;
@@ -36,14 +37,14 @@ const struct table *tables_get(struct tables *tables, struct device *device,
     return table;
 }
 
-void tables_trim(struct tables *tables)
+void sr_tables_trim(struct sr_tables *tables)
 {
     if (tables->count + 2 > MOST_TABLES || tables->bytes > MOST_BYTES)
-        tables_release(tables);
+        sr_tables_release(tables);
 }
 
 /* A buffer outlives its release until the kernels that use it have run. */
-void tables_release(struct tables *tables)
+void sr_tables_release(struct sr_tables *tables)
 {
     while (tables->count > 0)
         clReleaseMemObject(tables->items[--tables->count].memory);

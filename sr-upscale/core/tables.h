@@ -7,26 +7,26 @@
 
 enum { MOST_TABLES = 128 };
 
-struct table {
-    struct filter filter;
-    struct runs runs;
+struct sr_table {
+    struct sr_filter filter;
+    struct sr_runs runs;
     struct taps taps;
     cl_mem memory;
     size_t bytes;
 };
 
 /* Starts zeroed. */
-struct tables {
+struct sr_tables {
     int count;
     size_t bytes;
-    struct table items[MOST_TABLES];
+    struct sr_table items[MOST_TABLES];
 };
 
-/* The table is good until the next tables_trim(), which leaves room for two more. */
-const struct table *tables_get(struct tables *tables, struct device *device,
-                               const struct filter *filter, struct runs runs);
-void tables_trim(struct tables *tables);
+/* The table is good until the next sr_tables_trim(), which leaves room for two more. */
+const struct sr_table *sr_tables_get(struct sr_tables *tables, struct device *device,
+                                     const struct sr_filter *filter, struct sr_runs runs);
+void sr_tables_trim(struct sr_tables *tables);
 
-void tables_release(struct tables *tables);
+void sr_tables_release(struct sr_tables *tables);
 
 #endif

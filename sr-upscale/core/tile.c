@@ -1,4 +1,4 @@
-/* tile.c: what a recipe must compute for one area of the output, and where its planes go.
+/* tile.c: what a graph must compute for one area of the output, and where its planes go.
  *
  * The area is traced back through the operations, each of which asks for all that it reads. So a
  * pixel has the same value in any tile, and each plane has only the halo that it needs. */
@@ -30,8 +30,8 @@ static struct area scaled(struct area area, int across, int down)
                           area.bottom * down };
 }
 
-/* The pieces of the given size that the area touches. */
-static struct area pieces(struct area area, int width, int height)
+/* The blocks of the given size that the area touches. */
+static struct area blocks_covering(struct area area, int width, int height)
 {
     return (struct area){ floor_div(area.left, width), floor_div(area.top, height),
                           floor_div(area.right - 1, width) + 1,
@@ -40,31 +40,31 @@ static struct area pieces(struct area area, int width, int height)
 
 static struct area aligned(struct area area, int width, int height)
 {
-    return scaled(pieces(area, width, height), width, height);
+    return scaled(blocks_covering(area, width, height), width, height);
 }
 
-static struct area filter_source(const struct operation *operation, struct area area)
+static struct area filter_source(const struct sr_operation *operation, struct area area)
 {
     struct area source;
-    filter_reach(&operation->filters[0], runs_covering(RUN_COLUMNS, area.left, area.right),
-                 &source.left, &source.right);
-    filter_reach(&operation->filters[1], runs_covering(RUN_ROWS, area.top, area.bottom),
-                 &source.top, &source.bottom);
+    sr_filter_reach(&operation->filters[0], sr_runs_covering(RUN_COLUMNS, area.left, area.right),
+                    &source.left, &source.right);
+    sr_filter_reach(&operation->filters[1], sr_runs_covering(RUN_ROWS, area.top, area.bottom),
+                    &source.top, &source.bottom);
     return source;
 }
 
 static struct area windows(struct search search, struct area cells)
 {
-    const struct area blocks = pieces(cells, BLOCK_COLUMNS, BLOCK_ROWS);
+    const struct area blocks = blocks_covering(cells, BLOCK_COLUMNS, BLOCK_ROWS);
     return (struct area){ window_start(search, 0, blocks.left), window_start(search, 1, blocks.top),
                           window_start(search, 0, blocks.right - 1) + search.window[0],
                           window_start(search, 1, blocks.bottom - 1) + search.window[1] };
 }
 
-/* The input pixels that spots.cl reads for an area of the output. */
-static struct area spots(const struct axis axes[2], struct area area)
+/* The input pixels that interpolate.cl reads for an area of the output. */
+static struct area interpolated(const struct sr_axis axes[2], struct area area)
 {
-    const struct mapping across = axis_mapping(axes[0]), down = axis_mapping(axes[1]);
+    const struct mapping across = sr_axis_mapping(axes[0]), down = sr_axis_mapping(axes[1]);
     const struct area corners = { mapped_position(across, area.left).pixel,
                                   mapped_position(down, area.top).pixel,
                                   mapped_position(across, area.right - 1).pixel,
@@ -73,12 +73,12 @@ static struct area spots(const struct axis axes[2], struct area area)
 }
 
 /* Widens `area` to what the kernel takes, and sets what it reads of each source. */
-static void find_reads(const struct operation *operation, struct area *area,
+static void find_reads(const struct sr_operation *operation, struct area *area,
                        struct area reads[MOST_OPERANDS])
 {
     for (int i = 0; i < MOST_OPERANDS; i++)
         reads[i] = *area;
-    switch (operation->action) {
+    switch (operation->kernel) {
     case RESAMPLE:
         reads[0] = filter_source(operation, *area);
         if (operation->combination == BOTH)
@@ -91,24 +91,24 @@ static void find_reads(const struct operation *operation, struct area *area,
         reads[2] = grown(reads[1], 0, PATCH_SIDE - 1);
         return;
     case BLEND: /* the match has asked for the values */
-        reads[0] = grown(pieces(*area, CELL_SIDE, CELL_SIDE), 0, 1);
+        reads[0] = grown(blocks_covering(*area, CELL_SIDE, CELL_SIDE), 0, 1);
         reads[1] = (struct area){ 0 };
         *area = aligned(*area, CELL_SIDE, CELL_SIDE);
-        reads[3] = reads[4] = spots(operation->axes, *area);
+        reads[3] = reads[4] = interpolated(operation->axes, *area);
         return;
     case MAKE_DICTIONARY:
         reads[0] = grown(*area, 0, PATCH_SIDE - 1);
         break;
-    case SPARE_GRAIN:
-        reads[1] = spots(operation->axes, *area);
+    case INTERPOLATE_NOISE:
+        reads[1] = interpolated(operation->axes, *area);
         break;
-    case FIND_GRAIN:
+    case MEASURE_NOISE:
     case FIND_BOUNDS:
         reads[0] = grown(*area, BOUNDS_RADIUS, BOUNDS_RADIUS);
         break;
     case FIND_EXCESS:
     case ENCODE:
-        reads[1] = reads[2] = reads[3] = spots(operation->axes, *area);
+        reads[1] = reads[2] = reads[3] = interpolated(operation->axes, *area);
         break;
     default:
         break;
@@ -116,67 +116,69 @@ static void find_reads(const struct operation *operation, struct area *area,
     area->left = floor_div(area->left, LINE) * LINE;
 }
 
-/* A plane's stay in the pool. */
-struct stay {
+/* What is needed of a plane, the last operation that reads it, and its place in the arena. */
+struct allocation {
     struct area need;
     int last_use;
     size_t offset, words;
 };
 
-/* At the lowest offset where it meets no plane that operation `now` or a later one uses. */
-static void place(struct tile *tile, struct stay *stays, int plane, int depth, int now)
+/* Puts a plane at the lowest offset where it overlaps none that operation `now` or a later one
+ * uses. */
+static void place(struct sr_tile *tile, struct allocation *allocations, int plane, int depth,
+                  int now)
 {
-    struct stay *stay = &stays[plane];
-    struct area room = grown(stay->need, CELL_SIDE - 1, CELL_SIDE - 1);
+    struct allocation *own = &allocations[plane];
+    struct area room = grown(own->need, CELL_SIDE - 1, CELL_SIDE - 1);
     room.left -= LEFT_ROOM;
     room.right += RIGHT_ROOM;
     room = aligned(room, LINE, RUN_ROWS);
     /* An odd number of cache lines, so that the rows of a patch do not compete for one set. */
     const int pitch = ((room.right - room.left) / LINE | 1) * LINE;
-    stay->words = (size_t)pitch * (room.bottom - room.top) * depth;
+    own->words = (size_t)pitch * (room.bottom - room.top) * depth;
     for (int other = 1; other < plane; other++) {
-        const struct stay *taken = &stays[other];
-        if (taken->last_use >= now && stay->offset < taken->offset + taken->words &&
-            taken->offset < stay->offset + stay->words) {
-            stay->offset = taken->offset + taken->words;
+        const struct allocation *taken = &allocations[other];
+        if (taken->last_use >= now && own->offset < taken->offset + taken->words &&
+            taken->offset < own->offset + own->words) {
+            own->offset = taken->offset + taken->words;
             other = 0;
         }
     }
-    tile->planes[plane] = (struct plane){ (int)stay->offset, room.left, room.top, pitch };
-    tile->pool_words = MAX(tile->pool_words, stay->offset + stay->words);
+    tile->planes[plane] = (struct plane){ (int)own->offset, room.left, room.top, pitch };
+    tile->arena_words = MAX(tile->arena_words, own->offset + own->words);
 }
 
-void tile_plan(struct tile *tile, const struct recipe *recipe, const struct layer *layer,
-               struct area area)
+void sr_tile_plan(struct sr_tile *tile, const struct sr_graph *graph, const struct sr_layer *layer,
+                  struct area area)
 {
-    struct stay stays[MOST_PLANES] = { 0 };
+    struct allocation allocations[MOST_PLANES] = { 0 };
     struct area input = { 0 };
-    for (int i = recipe->operation_count - 1; i >= 0; i--) {
-        const struct operation *operation = &recipe->operations[i];
-        struct area made = operation->action == ENCODE ? area : (struct area){ 0 },
+    for (int i = graph->operation_count - 1; i >= 0; i--) {
+        const struct sr_operation *operation = &graph->operations[i];
+        struct area made = operation->kernel == ENCODE ? area : (struct area){ 0 },
                     reads[MOST_OPERANDS];
         for (int j = 0; j < MOST_OPERANDS && operation->results[j]; j++)
-            include(&made, stays[operation->results[j]].need);
+            include(&made, allocations[operation->results[j]].need);
         for (int j = 0; j < MOST_OPERANDS && operation->results[j]; j++)
-            stays[operation->results[j]].need =
-                operation->action == MATCH ? aligned(made, BLOCK_COLUMNS, BLOCK_ROWS) : made;
+            allocations[operation->results[j]].need =
+                operation->kernel == MATCH ? aligned(made, BLOCK_COLUMNS, BLOCK_ROWS) : made;
         find_reads(operation, &made, reads);
         tile->areas[i] = made;
         for (int j = 0; j < MOST_OPERANDS; j++) {
-            struct stay *source = &stays[operation->sources[j]];
+            struct allocation *source = &allocations[operation->sources[j]];
             include(&source->need, reads[j]);
             source->last_use = MAX(source->last_use, i);
         }
-        if (operation->action == DECODE)
+        if (operation->kernel == DECODE)
             include(&input, made);
     }
     const int height = layer->from.height; /* rows beyond the page are mirrored into it */
     tile->top = MAX(MIN(input.top, 2 * height - input.bottom), 0);
     tile->bottom = MIN(MAX(input.bottom, -input.top), height);
 
-    tile->pool_words = 0;
+    tile->arena_words = 0;
     tile->planes[0] = (struct plane){ 0 };
-    for (int i = 0; i < recipe->operation_count; i++)
-        for (int j = 0, plane; j < MOST_OPERANDS && (plane = recipe->operations[i].results[j]); j++)
-            place(tile, stays, plane, recipe->depths[plane], i);
+    for (int i = 0; i < graph->operation_count; i++)
+        for (int j = 0, plane; j < MOST_OPERANDS && (plane = graph->operations[i].results[j]); j++)
+            place(tile, allocations, plane, graph->depths[plane], i);
 }

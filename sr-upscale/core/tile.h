@@ -1,18 +1,18 @@
-/* tile.h: what a recipe must compute for one area of the output, and where its planes go. */
+/* tile.h: what a graph must compute for one area of the output, and where its planes go. */
 #ifndef CLPIX_SR_TILE_H
 #define CLPIX_SR_TILE_H
 
 #include "graph.h"
 
-struct tile {
+struct sr_tile {
     struct area areas[MOST_OPERATIONS]; /* that each operation makes */
     struct plane planes[MOST_PLANES];
-    size_t pool_words;
+    size_t arena_words;
     int top, bottom; /* the input rows that are read */
 };
 
-/* The planes' offsets are valid only if pool_words is below 2^31. */
-void tile_plan(struct tile *tile, const struct recipe *recipe, const struct layer *layer,
-               struct area area);
+/* The planes' offsets are valid only if arena_words is below 2^31. */
+void sr_tile_plan(struct sr_tile *tile, const struct sr_graph *graph, const struct sr_layer *layer,
+                  struct area area);
 
 #endif

@@ -1,49 +1,38 @@
-/* tiling.c: layers through the device, tile by tile, for several workers. */
+/* tiling.c: the size of a layer's tiles, and a band's way through the device, tile by tile. */
 #include "tiling.h"
 
+#include "base/report.h"
+#include "base/util.h"
+#include "kernels.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 /* GPUs allow 65,535 work-groups down a grid, and the filters' tables grow with a tile's sides. */
 enum { SMALLEST_TILE = 128, LARGEST_TILE = 8192 };
 
-static void release_worker(void *worker)
+/* Halos are wide, so the scratch gets more of the memory than usual. */
+#define SCRATCH_SHARE 0.625
+
+/* The planes of the tile that is measured may take this much of the scratch, and of the device's
+ * largest buffer. The rest is for the filters' tables, and for tiles that are aligned less well. */
+#define PLANES_PER_SCRATCH 0.88
+#define PLANES_PER_BUFFER 0.75
+
+/* The first channel's graph asks for the most: the others are the same or only interpolate. */
+static void plan_first_channel(struct sr_tile *tile, const struct sr_layer *layer, struct area area)
 {
-    struct band *band = worker;
-    buffer_release(&band->queue, &band->samples);
-    buffer_release(&band->queue, &band->masks);
-    buffer_release(&band->queue, &band->result);
+    struct sr_graph graph;
+    sr_graph_build(&graph, layer, 0);
+    sr_tile_plan(tile, &graph, layer, area);
 }
 
-static void release_scratch(struct queue *queue, void *memory)
+void sr_find_input_rows(struct band *band, const struct sr_layer *layer)
 {
-    struct scratch *scratch = memory;
-    buffer_release(queue, &scratch->pool);
-    tables_release(&scratch->tables);
-}
-
-const struct pool_spec upscaler_pool_spec = { .cpu_workers = 2,
-                                              .gpu_workers = 4,
-                                              .worker_size = sizeof(struct worker),
-                                              .release_worker = release_worker,
-                                              .scratch_size = sizeof(struct scratch),
-                                              .release_scratch = release_scratch };
-
-/* The first channel's recipe asks for the most: the others are the same or only interpolate. */
-static void plan_first_channel(struct tile *tile, const struct upscaler *upscaler,
-                               const struct layer *layer, struct area area)
-{
-    struct recipe recipe;
-    recipe_make(&recipe, &upscaler->method, layer, 0);
-    tile_plan(tile, &recipe, layer, area);
-}
-
-struct region upscaler_source(const struct upscaler *upscaler, const struct layer *layer, int top,
-                              int bottom)
-{
-    struct tile tile;
-    plan_first_channel(&tile, upscaler, layer, (struct area){ 0, top, 1, bottom });
-    return (struct region){ 0, tile.top, layer->from.width, tile.bottom - tile.top };
+    struct sr_tile tile;
+    const int bottom = band->result_top + band->result_height;
+    plan_first_channel(&tile, layer, (struct area){ 0, band->result_top, 1, bottom });
+    band->top = tile.top;
+    band->height = tile.bottom - tile.top;
 }
 
 /* The next smaller size of equal pieces. */
@@ -53,43 +42,29 @@ static int smaller_piece(int size, int piece)
     return MIN(ROUND_UP(DIV_UP(size, count + 1 + count / 8), RUN_COLUMNS), piece - RUN_COLUMNS);
 }
 
-/* Of --memory, a quarter is the reader's, an eighth holds bands and the rest is scratch. A GPU's
- * scratch is in its own memory, which leaves more for bands, though less if a CPU works beside it.
- */
-static int cut_for(struct device *const *devices, int count, const struct upscaler *upscaler,
-                   struct layer *layer, bool is_banded, const char *name)
+/* Each plane has a halo of its own, so a size is tried by planning a tile in the page's middle. */
+int sr_choose_tiles(struct sr_layer *layer, const struct band_budget *budget,
+                    const struct device *device, const char *name)
 {
-    const struct worker_pool *pool = upscaler->pool;
-    const double memory = (double)upscaler->memory;
-    const bool is_led_by_host = pool->devices[0]->shares_host_memory;
-    const double bands = memory * (is_led_by_host ? 0.125 : pool->host_sharers ? 0.4 : 0.75);
-    const size_t host_scratch = (size_t)(memory * (is_led_by_host ? 0.55 : 0.3));
-    double pool_budget = INFINITY, band_budget = bands / pool->count;
-    for (int i = 0; i < count; i++) {
-        const double most =
-            fmin((double)devices[i]->largest_buffer, 0x1p32) * 0.75; /* 32-bit offsets */
-        const size_t scratch = pool_scratch_budget(pool, devices[i], host_scratch);
-        pool_budget = fmin(pool_budget, fmin((double)scratch, most));
-        band_budget = fmin(band_budget, most);
-    }
+    const double arena_budget = fmin(PLANES_PER_SCRATCH * (double)budget->scratch,
+                                     PLANES_PER_BUFFER * (double)device->largest_buffer);
+    const struct page *from = &layer->from;
+    const size_t input_row_bytes = row_bytes(from) + (from->has_mask ? from->width : 0);
     const int width = layer->to.width, height = layer->to.height;
+    const int band_count = ROUND_UP(DIV_UP(height, LARGEST_TILE), budget->ways);
     int across = ROUND_UP(DIV_UP(width, DIV_UP(width, LARGEST_TILE)), RUN_COLUMNS);
-    const int band_count =
-        ROUND_UP(DIV_UP(height, LARGEST_TILE), is_banded ? pool->device_count : 1);
     int down = ROUND_UP(DIV_UP(height, band_count), RUN_COLUMNS);
     for (;;) {
-        struct tile tile; /* one in the middle, with a halo all round */
+        struct sr_tile tile;
         const int left = MAX(width - across, 0) / 2, top = MAX(height - down, 0) / 2;
         plan_first_channel(
-            &tile, upscaler, layer,
+            &tile, layer,
             (struct area){ left, top, MIN(left + across, width), MIN(top + down, height) });
         const size_t band_bytes =
-            (tile.bottom - tile.top) *
-                (row_bytes(&layer->from) + (size_t)layer->from.has_mask * layer->from.width) +
-            MIN(down, height) * row_bytes(&layer->to);
-        const double band_excess = is_banded ? (double)band_bytes / band_budget : 0;
+            (tile.bottom - tile.top) * input_row_bytes + MIN(down, height) * row_bytes(&layer->to);
+        const double band_excess = (double)band_bytes / (double)budget->band;
         const double excess =
-            fmax(band_excess, (double)tile.pool_words * sizeof(cl_float) / pool_budget);
+            fmax(band_excess, (double)tile.arena_words * sizeof(cl_float) / arena_budget);
         layer->tile_width = across;
         layer->tile_height = down;
         if (excess <= 1)
@@ -102,40 +77,23 @@ static int cut_for(struct device *const *devices, int count, const struct upscal
         else
             return fail(
                 name, "the work on rows of %d pixels does not fit the budget; give --memory %.0fM",
-                width, ceil(1.25 * excess * memory / (1 << 20)));
+                width, ceil(1.25 * excess * (double)budget->memory / (1 << 20)));
     }
 }
 
-int upscaler_cut(const struct upscaler *upscaler, struct layer *layer, bool is_banded,
-                 const char *name)
+/* For the channels from `channel` on that are enlarged together. */
+static int enqueue_channels(struct band *band, struct sr_scratch *scratch,
+                            const struct sr_layer *layer, int channel)
 {
-    return cut_for(upscaler->pool->devices, upscaler->pool->device_count, upscaler, layer,
-                   is_banded, name);
-}
-
-int upscaler_reserve(struct band *band, size_t sample_bytes, size_t mask_bytes, size_t result_bytes)
-{
-    band->sample_bytes = sample_bytes;
-    band->mask_bytes = mask_bytes;
-    band->result_bytes = result_bytes;
-    if (buffer_reserve_shared(&band->queue, &band->samples, sample_bytes) ||
-        buffer_reserve_shared(&band->queue, &band->masks, mask_bytes))
-        return -1;
-    return buffer_reserve_shared(&band->queue, &band->result, result_bytes);
-}
-
-static int enqueue_channels(const struct upscaler *upscaler, struct band *band,
-                            struct scratch *scratch, const struct layer *layer, int channel,
-                            int rows)
-{
-    const int bottom = MIN(band->result_top + rows, layer->to.height), width = layer->to.width;
-    recipe_make(&scratch->recipe, &upscaler->method, layer, channel);
+    const int bottom = MIN(band->result_top + band->result_height, layer->to.height);
+    const int width = layer->to.width;
+    sr_graph_build(&scratch->graph, layer, channel);
     for (int y = band->result_top; y < bottom; y += layer->tile_height) {
         for (int x = 0; x < width; x += layer->tile_width) {
             const struct area area = { x, y, MIN(x + layer->tile_width, width),
                                        MIN(y + layer->tile_height, bottom) };
-            tile_plan(&scratch->tile, &scratch->recipe, layer, area);
-            if (kernels_enqueue(band, scratch, layer, channel))
+            sr_tile_plan(&scratch->tile, &scratch->graph, layer, area);
+            if (sr_kernels_enqueue(band, scratch, layer, channel))
                 return -1;
         }
     }
@@ -143,34 +101,44 @@ static int enqueue_channels(const struct upscaler *upscaler, struct band *band,
 }
 
 /* Alpha comes first, since premultiplied colour is multiplied by it. */
-static int enqueue_layer(const struct upscaler *upscaler, struct band *band,
-                         struct scratch *scratch, const struct layer *layer, int rows)
+static int enqueue_layer(struct band *band, struct sr_scratch *scratch,
+                         const struct sr_layer *layer)
 {
     const int alpha = layer->from.alpha;
-    if (alpha >= 0 && enqueue_channels(upscaler, band, scratch, layer, alpha, rows))
+    if (alpha >= 0 && enqueue_channels(band, scratch, layer, alpha))
         return -1;
     for (int channel = 0; channel < layer->from.channels;) {
-        if (channel != alpha && enqueue_channels(upscaler, band, scratch, layer, channel, rows))
+        if (channel != alpha && enqueue_channels(band, scratch, layer, channel))
             return -1;
-        channel += channel == alpha ? 1 : scratch->recipe.channels;
+        channel += channel == alpha ? 1 : scratch->graph.channels;
     }
     return 0;
 }
 
-int upscaler_enlarge(struct upscaler *upscaler, struct band *band, const struct layer *layers,
-                     int count, int rows)
+static int enqueue_band(void *state, struct band *band, void *scratch)
 {
-    struct queue *queue = &band->queue;
-    if (buffer_upload(queue, &band->samples, band->sample_bytes) ||
-        buffer_upload(queue, &band->masks, band->mask_bytes) || queue_finish(queue))
-        return -1;
-    struct scratch *scratch =
-        pool_borrow_scratch(upscaler->pool, queue, (size_t)layers->to.width * layers->to.height);
-    int enqueued = 0;
-    for (int i = 0; i < count && enqueued == 0; i++)
-        enqueued = enqueue_layer(upscaler, band, scratch, &layers[i], rows);
-    if (pool_return_scratch(upscaler->pool, queue) || enqueued ||
-        buffer_download(queue, &band->result, band->result_bytes))
-        return -1;
-    return queue_finish(queue);
+    (void)state;
+    const struct sr_worker *worker = (struct sr_worker *)band;
+    for (int i = 0; i < worker->layer_count; i++)
+        if (enqueue_layer(band, scratch, &worker->layers[i]))
+            return -1;
+    return 0;
 }
+
+static void release_scratch(struct queue *queue, void *memory)
+{
+    struct sr_scratch *scratch = memory;
+    buffer_release(queue, &scratch->arena);
+    sr_tables_release(&scratch->tables);
+}
+
+const struct band_filter sr_band_filter = {
+    .spec = { .cpu_workers = 2,
+              .gpu_workers = 4,
+              .worker_size = sizeof(struct sr_worker),
+              .release_worker = band_release,
+              .scratch_size = sizeof(struct sr_scratch),
+              .release_scratch = release_scratch },
+    .scratch_share = SCRATCH_SHARE,
+    .enqueue = enqueue_band,
+};

@@ -1,50 +1,28 @@
-/* tiling.h: layers through the device, tile by tile, for several workers. */
+/* tiling.h: the size of a layer's tiles, and a band's way through the device, tile by tile. */
 #ifndef CLPIX_SR_TILING_H
 #define CLPIX_SR_TILING_H
 
 #include "image/y4m/y4m.h"
-#include "kernels.h"
-#include "tiling/pool.h"
+#include "layer.h"
+#include "tiling/bands.h"
 
-/* Rows of an output page. */
-struct job {
-    struct layer layer;
-    size_t page;
-    int top, rows;
-};
-
-/* Workers read, transfer and write side by side, and take turns at the kernels, which fill the
- * device. */
-struct worker {
+/* A band of an image has one layer. A frame of video is one band, with a layer for each plane. */
+struct sr_worker {
     struct band band;
-    struct job job;         /* of an image */
-    struct y4m_frame frame; /* of a video */
+    struct sr_layer layers[Y4M_MOST_PLANES];
+    int layer_count;
+    struct y4m_frame frame;
 };
 
-extern const struct pool_spec upscaler_pool_spec;
+/* What images and video share: all but `cut`, `read` and `write`. It takes no state. */
+extern const struct band_filter sr_band_filter;
 
-/* The work on one input. */
-struct upscaler {
-    struct worker_pool *pool;
-    struct method method;
-    size_t memory;
-};
+/* Sets the layer's tile size, so that a tile fits the scratch on `device` and a row of tiles fits a
+ * band. `name` is for messages. */
+int sr_choose_tiles(struct sr_layer *layer, const struct band_budget *budget,
+                    const struct device *device, const char *name);
 
-/* Sets the layer's tile size so that the scratch fits its share of the memory; and with `is_banded`
- * so that a band for each worker fits theirs. `name` is for messages. */
-int upscaler_cut(const struct upscaler *upscaler, struct layer *layer, bool is_banded,
-                 const char *name);
-
-/* The input rows that decide the output rows from `top` to `bottom`. */
-struct region upscaler_source(const struct upscaler *upscaler, const struct layer *layer, int top,
-                              int bottom);
-
-/* Makes room in a band. */
-int upscaler_reserve(struct band *band, size_t sample_bytes, size_t mask_bytes,
-                     size_t result_bytes);
-
-/* From band->samples.host to band->result.host, for at most `rows` rows of each layer. */
-int upscaler_enlarge(struct upscaler *upscaler, struct band *band, const struct layer *layers,
-                     int count, int rows);
+/* Sets the input rows that decide the band's result. */
+void sr_find_input_rows(struct band *band, const struct sr_layer *layer);
 
 #endif

@@ -2,36 +2,38 @@
  *
  * Each frame is enlarged from itself alone, by a method with no randomness, so equal frames give
  * equal results. */
-#include "video.h"
+#include "upscale.h"
 
-#include "cli/progress.h"
+#include "base/report.h"
+#include "tiling.h"
 
 #include <math.h>
 
-struct run {
-    struct upscaler *upscaler;
+struct video_state {
+    struct context *context;
     struct y4m_reader *reader;
     struct y4m_format format; /* of the output */
-    struct output *output;
-    struct layer layers[Y4M_MOST_PLANES];
+    struct file *output;
+    struct sr_layer layers[Y4M_MOST_PLANES];
 };
 
 /* Chroma follows the luma's scale, whichever way its own size was rounded. Where its samples sit on
  * the first of two luma pixels, they do so in the output too. */
-static struct axis plane_axis(int from, int to, struct axis luma, bool is_cosited)
+static struct sr_axis plane_axis(int from, int to, struct sr_axis luma, bool is_cosited)
 {
-    return (struct axis){ from, to, luma.step, is_cosited ? luma.offset / 2 : luma.offset };
+    return (struct sr_axis){ from, to, luma.step, is_cosited ? luma.offset / 2 : luma.offset };
 }
 
-static int plan_layers(struct run *run)
+static void plan_layers(struct video_state *video, const struct sr_params *params)
 {
-    const struct y4m_format *format = &run->reader->format;
-    const struct axis luma[] = { axis_between(format->width, run->format.width),
-                                 axis_between(format->height, run->format.height) };
+    const struct y4m_format *format = &video->reader->format;
+    const struct sr_axis luma[] = { sr_axis_between(format->width, video->format.width),
+                                    sr_axis_between(format->height, video->format.height) };
     size_t start = 0, result_start = 0;
     for (int i = 0; i < format->planes; i++) {
-        const struct page from = y4m_plane(format, i), to = y4m_plane(&run->format, i);
-        run->layers[i] = (struct layer){
+        const struct page from = y4m_plane(format, i), to = y4m_plane(&video->format, i);
+        video->layers[i] = (struct sr_layer){
+            .params = params,
             .from = from,
             .to = to,
             .axes = { plane_axis(from.width, to.width, luma[0], i > 0 && format->is_cosited[0]),
@@ -43,63 +45,85 @@ static int plan_layers(struct run *run)
         };
         start += (size_t)from.width * from.height;
         result_start += (size_t)to.width * to.height;
-        if (upscaler_cut(run->upscaler, &run->layers[i], false, run->reader->name))
+    }
+}
+
+/* Gives a worker the layers, with tiles that fit its device. Only the scratch limits them, since a
+ * band holds the whole frame anyway. */
+static int prepare_worker(struct sr_worker *worker, const struct video_state *video)
+{
+    struct band *band = &worker->band;
+    struct band_budget budget = band_budget(video->context, &sr_band_filter, band->queue.device, 1);
+    budget.band = SIZE_MAX;
+    budget.ways = 1;
+    band->top = band->result_top = 0;
+    band->result_height = video->format.height;
+    worker->layer_count = video->format.planes;
+    for (int i = 0; i < worker->layer_count; i++) {
+        worker->layers[i] = video->layers[i];
+        if (sr_choose_tiles(&worker->layers[i], &budget, band->queue.device, video->reader->name))
             return -1;
     }
     return 0;
 }
 
-static int read_frame(void *context, void *worker)
+static int read_frame(void *state, void *worker)
 {
-    struct run *run = context;
+    const struct video_state *video = state;
+    struct y4m_reader *reader = video->reader;
     struct band *band = worker;
-    const int found = y4m_next_frame(run->reader, &((struct worker *)worker)->frame);
+    const int found = y4m_next_frame(reader, &((struct sr_worker *)worker)->frame);
     if (found <= 0)
         return found;
-    band->top = band->result_top = 0;
-    if (upscaler_reserve(band, y4m_frame_bytes(&run->reader->format), 0,
-                         y4m_frame_bytes(&run->format)) ||
-        y4m_read_samples(run->reader, band->samples.host))
+    if (band_reserve(band, y4m_frame_bytes(&reader->format), 0, y4m_frame_bytes(&video->format)) ||
+        y4m_read_samples(reader, band->samples.host))
         return -1;
-    if (run->reader->file_bytes > 0)
-        progress_update((double)run->reader->bytes_read / (double)run->reader->file_bytes);
+    if (reader->file_bytes > 0)
+        context_progress(video->context, (double)reader->bytes_read / (double)reader->file_bytes);
     return 1;
 }
 
-static int enlarge_frame(void *context, void *worker)
+static int enlarge_frame(void *state, void *worker)
 {
-    const struct run *run = context;
-    return upscaler_enlarge(run->upscaler, worker, run->layers, run->format.planes,
-                            run->format.height);
+    const struct video_state *video = state;
+    return band_process(video->context->pool, &sr_band_filter, NULL, worker,
+                        (size_t)video->format.width * video->format.height);
 }
 
-static int write_frame(void *context, void *worker)
+static int write_frame(void *state, void *worker)
 {
-    const struct run *run = context;
-    return y4m_write_frame(&run->output->file, &run->format, &((struct worker *)worker)->frame,
-                           ((struct band *)worker)->result.host);
+    const struct video_state *video = state;
+    const struct sr_worker *own = worker;
+    return y4m_write_frame(video->output, &video->format, &own->frame, own->band.result.host);
 }
 
-int video_enlarge(struct upscaler *upscaler, struct y4m_reader *reader, int width, int height,
-                  struct output *output, struct task *task)
+int sr_upscale_video(struct context *context, const struct sr_params *params,
+                     struct y4m_reader *reader, int width, int height, struct file *output)
 {
     static const struct pool_steps steps = { read_frame, enlarge_frame, write_frame };
-    struct run run = {
-        .upscaler = upscaler, .reader = reader, .format = reader->format, .output = output
+    if (reader->format.is_interlaced)
+        return fail(reader->name, "the video is interlaced, and its fields would mix; deinterlace "
+                                  "it first, as with ffmpeg -vf bwdif");
+    struct worker_pool *pool = context_pool(context, &sr_band_filter.spec);
+    if (!pool)
+        return -1;
+    struct video_state video = {
+        .context = context, .reader = reader, .format = reader->format, .output = output
     };
-    y4m_resize(&run.format, width, height);
+    y4m_resize(&video.format, width, height);
     /* Frames are whole in memory, and have the reader's share of it too. */
+    const double share = 1 - sr_band_filter.scratch_share;
     const double needed =
-        (double)(y4m_frame_bytes(&reader->format) + y4m_frame_bytes(&run.format)) / 0.375;
-    const int workers = (int)fmin((double)upscaler->memory / needed, upscaler->pool->count);
+        (double)(y4m_frame_bytes(&reader->format) + y4m_frame_bytes(&video.format)) / share;
+    const int workers = (int)fmin((double)context->memory / needed, pool->count);
     if (workers == 0)
         return fail(reader->name, "a frame does not fit the budget; give --memory %.0fM",
                     ceil(needed / (1 << 20)));
-    if (plan_layers(&run) || y4m_write_header(&output->file, &run.format))
+    plan_layers(&video, params);
+    for (int i = 0; i < workers; i++)
+        if (prepare_worker(pool->workers[i], &video))
+            return -1;
+    if (y4m_write_header(output, &video.format))
         return -1;
-    const int status = pool_run(upscaler->pool, &steps, &run, workers);
-    task->bytes_in = reader->bytes_read;
-    task->pixels = reader->frames * reader->format.width * reader->format.height;
-    json_object_set_new(task->stats, "frames", json_integer((json_int_t)reader->frames));
-    return status;
+    return pool_run(pool, &steps, &video, workers);
 }

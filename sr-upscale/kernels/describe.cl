@@ -14,7 +14,7 @@
 #define CIRCLE_RADIUS 0.387f
 #define CODE_UNIT 126.0f
 
-struct description {
+struct descriptor {
     floats terms[TERMS], contrast, mean;
 };
 
@@ -40,7 +40,7 @@ INLINE void project(const floats in[PATCH_SIDE], floats out[ORDERS])
 #define MEAN_PER_TERM (1 / (1.7882f * 1.7882f))
 
 /* Like sin(pi t) for t = turn / 2^31, from two parabolas. */
-INLINE floats wave(uints turn)
+INLINE floats parabolic_sine(uints turn)
 {
     const floats t = to_floats(as_ints(turn)) * 0x1p-31f;
     return 4 * t * (1 - magnitude(t));
@@ -56,9 +56,9 @@ INLINE floats square_root(floats value)
 }
 
 /* `columns` holds the patch, column by column. */
-INLINE void describe(struct description *description, const floats columns[PATCH_SIDE][PATCH_SIDE])
+INLINE void describe(struct descriptor *descriptor, const floats columns[PATCH_SIDE][PATCH_SIDE])
 {
-    floats halfway[ORDERS][PATCH_SIDE], *terms = description->terms;
+    floats halfway[ORDERS][PATCH_SIDE], *terms = descriptor->terms;
     UNROLL
     for (int x = 0; x < PATCH_SIDE; x++) {
         floats orders[ORDERS];
@@ -74,14 +74,14 @@ INLINE void describe(struct description *description, const floats columns[PATCH
         UNROLL
         for (int u = 0; u < ORDERS; u++) {
             if (u + v == 0)
-                description->mean = orders[u] * MEAN_PER_TERM;
+                descriptor->mean = orders[u] * MEAN_PER_TERM;
             else if (u + v < ORDERS)
                 terms[v * (2 * ORDERS + 1 - v) / 2 + u - 1] = orders[u];
         }
     }
     /* Scaled before they are squared, which could overflow. What is below the rounding error of the
      * mean is no shape, and gives a short vector. */
-    floats size = magnitude(description->mean) * 0x1p-18f + 0x1p-120f, squares = 1e-3f;
+    floats size = magnitude(descriptor->mean) * 0x1p-18f + 0x1p-120f, squares = 1e-3f;
     UNROLL
     for (int i = 0; i < SHAPE_TERMS; i++)
         size += magnitude(terms[i]);
@@ -95,10 +95,10 @@ INLINE void describe(struct description *description, const floats columns[PATCH
     UNROLL
     for (int i = 0; i < SHAPE_TERMS; i++)
         terms[i] *= scale;
-    description->contrast = length * size;
-    const uints turn = as_uints(description->contrast) << 5; /* a float's bits are its logarithm */
-    terms[SHAPE_TERMS] = CIRCLE_RADIUS * wave(turn);
-    terms[SHAPE_TERMS + 1] = CIRCLE_RADIUS * wave(turn + (1u << 30));
+    descriptor->contrast = length * size;
+    const uints turn = as_uints(descriptor->contrast) << 5; /* a float's bits are its logarithm */
+    terms[SHAPE_TERMS] = CIRCLE_RADIUS * parabolic_sine(turn);
+    terms[SHAPE_TERMS + 1] = CIRCLE_RADIUS * parabolic_sine(turn + (1u << 30));
 }
 
 /* The terms as bytes, round(unit * term) + offset. */

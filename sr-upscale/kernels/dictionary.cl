@@ -8,7 +8,7 @@
 #include "describe.cl"
 #include "planes.cl"
 
-INLINE_ON_GPU void record_patches(__global float *pool, struct plane records, struct plane guide,
+INLINE_ON_GPU void record_patches(__global float *arena, struct plane records, struct plane guide,
                                   int x, int y)
 {
     floats columns[PATCH_SIDE][PATCH_SIDE];
@@ -16,14 +16,14 @@ INLINE_ON_GPU void record_patches(__global float *pool, struct plane records, st
     for (int i = 0; i < PATCH_SIDE * PATCH_SIDE; i++)
         columns[i % PATCH_SIDE][i / PATCH_SIDE] =
             LANES_AT(guide, x + i % PATCH_SIDE, y + i / PATCH_SIDE);
-    struct description description;
-    describe(&description, columns);
+    struct descriptor descriptor;
+    describe(&descriptor, columns);
     ints code[CODE_WORDS];
-    pack_terms(code, description.terms, CODE_UNIT, 0);
+    pack_terms(code, descriptor.terms, CODE_UNIT, 0);
     floats penalty = 0;
     UNROLL
     for (int i = 0; i < TERMS; i++) {
-        const floats c = description.terms[i] * CODE_UNIT + 0x1.8p23f - 0x1.8p23f;
+        const floats c = descriptor.terms[i] * CODE_UNIT + 0x1.8p23f - 0x1.8p23f;
         penalty += c * (c + 256);
     }
     const ints tag = as_ints(as_uints(-(to_ints(penalty) >> 1)) << 16) | (y & 255) << 8 |
@@ -33,13 +33,13 @@ INLINE_ON_GPU void record_patches(__global float *pool, struct plane records, st
                                      as_floats(code[2]),
                                      as_floats(code[3]),
                                      [RECORD_TAG] = as_floats(tag),
-                                     [RECORD_CONTRAST] = description.contrast,
-                                     [RECORD_MEAN] = description.mean };
-    __global float *to = pool + RECORD_INDEX(records, x, y);
+                                     [RECORD_CONTRAST] = descriptor.contrast,
+                                     [RECORD_MEAN] = descriptor.mean };
+    __global float *to = arena + RECORD_INDEX(records, x, y);
 #if LANES == 1
     *(__global float8 *)to = vload8(0, vectors);
 #else
-    turn_records(vectors, false);
+    transpose_records(vectors, false);
     UNROLL
     for (int i = 0; i < RECORD_WORDS; i++)
         FLOATS_AT(to + i * LANES) = vectors[i];
@@ -47,9 +47,9 @@ INLINE_ON_GPU void record_patches(__global float *pool, struct plane records, st
 }
 
 /* Work-item: along a row of the patches' top left corners. */
-__kernel void make_dictionary(__global float *pool, struct area area, struct plane records,
+__kernel void make_dictionary(__global float *arena, struct area area, struct plane records,
                               struct plane guide)
 {
     FOR_PIXELS (area)
-        record_patches(pool, records, guide, x, y);
+        record_patches(arena, records, guide, x, y);
 }

@@ -30,7 +30,8 @@ enum {
     RECORD_MEAN,
     RECORD_WORDS = 8,
 
-    /* A filter makes runs of this many rows or columns, each from one span of its source. */
+    /* A filter makes runs of this many consecutive rows or columns, each from one span of its
+     * source. */
     RUN_ROWS = 8,
     RUN_COLUMNS = 16,
     LONGEST_SPAN = 288, /* which a run of a reduction by 16 stays under */
@@ -40,7 +41,7 @@ enum {
     GPU_STRIP = 256,
     GPU_COLUMNS = 4,
 
-    BOUNDS_RADIUS = 2, /* of the windows of limit.cl and grain.cl */
+    BOUNDS_RADIUS = 2, /* of the windows of limit.cl and noise.cl */
 };
 
 /* Right and bottom lie outside. Coordinates count from the page's corner at the plane's own scale,
@@ -49,7 +50,7 @@ struct area {
     int left, top, right, bottom;
 };
 
-/* Where a plane lies in the pool, in words. `offset` is that of the element at (left, top). */
+/* Where a plane lies in the arena, in words. `offset` is that of the element at (left, top). */
 struct plane {
     int offset, left, top, pitch;
 };
@@ -65,7 +66,7 @@ enum combination {
     ADD,      /* result = other + filtered */
     SUBTRACT, /* result = other - filtered */
     SPLIT,    /* result = filtered, rest = other - filtered */
-    BOTH      /* result = filtered, rest = other filtered; one operation made both */
+    BOTH      /* result = filtered, rest = other filtered; source and other are laid out alike */
 };
 
 /* Output pixel i has its centre at (start + i * step) / 2^32 among `size` input pixels. */
@@ -86,10 +87,10 @@ struct channel_view {
     int width, height, top;   /* of the page; the band's first row */
     int result_width, result_height, result_top;
     int channel, alpha, is_premultiplied, has_mask, is_copy;
-    int has_markers; /* a sample may be NaN or nodata */
-    int has_holes;   /* a pixel may be that, or masked, or transparent */
-    float nodata;    /* or NaN */
-    float ceiling;   /* for samples that use only some of their bits */
+    int has_sentinels; /* a sample may be NaN or nodata */
+    int has_holes;     /* a pixel may be that, or masked, or transparent */
+    float nodata;      /* or NaN */
+    float ceiling;     /* for samples that use only some of their bits */
 };
 
 static inline int floor_div(int value, int unit)
@@ -109,7 +110,7 @@ static inline int window_start(struct search search, int axis, int block)
     return start < 0 || last < 0 ? 0 : start < last ? start : last;
 }
 
-/* A pixel, and the way to the next in 1/65536. */
+/* A pixel, and the distance beyond it in 1/65536 of a pixel. */
 struct position {
     int pixel, fraction;
 };

@@ -3,14 +3,14 @@
  * A thin line was brighter than any input pixel shows, so it may overshoot; a plateau was not, so
  * it may not. Cutting a dark ring off a bright dot would add light, so what is cut is taken back
  * from the pixels around, from each in proportion to its distance from the bound. */
-#include "planes.cl"
 #include "interpolate.cl"
+#include "planes.cl"
 
 /* The windows around an item's pixels, from (x, top) down: that of pixel i starts at rows[i].
  * Loaded at once, they let a GPU's compiler share terms between them. */
 #define SIDE (2 * BOUNDS_RADIUS + 1)
 #define WINDOW_ROWS (ITEM_ROWS + SIDE - 1)
-INLINE void load_windows(floats rows[WINDOW_ROWS][SIDE], __global float *pool, struct plane plane,
+INLINE void load_windows(floats rows[WINDOW_ROWS][SIDE], __global float *arena, struct plane plane,
                          struct area area, int x, int top)
 {
     UNROLL
@@ -53,14 +53,14 @@ INLINE floats upper_bound(const floats values[SIDE][SIDE], float sign)
 }
 
 /* Work-item, here and below: along a row. */
-__kernel void find_bounds(__global float *pool, struct area area, struct plane low,
-                          struct plane high, struct plane room_below, struct plane room_above,
+__kernel void find_bounds(__global float *arena, struct area area, struct plane low,
+                          struct plane high, struct plane footroom, struct plane headroom,
                           struct plane input, float lowest, float highest)
 {
     ALONG_ROW (column, area.right - area.left, LANES) {
         const int x = area.left + column, top = area.top + get_global_id(1) * ITEM_ROWS;
         floats rows[WINDOW_ROWS][SIDE];
-        load_windows(rows, pool, input, area, x, top);
+        load_windows(rows, arena, input, area, x, top);
         UNROLL
         for (int i = 0; i < ITEM_ROWS; i++) {
             const int y = top + i;
@@ -70,32 +70,33 @@ __kernel void find_bounds(__global float *pool, struct area area, struct plane l
             if (y < area.bottom) {
                 LANES_AT(low, x, y) = floor;
                 LANES_AT(high, x, y) = ceiling;
-                LANES_AT(room_below, x, y) = own - floor;
-                LANES_AT(room_above, x, y) = ceiling - own;
+                LANES_AT(footroom, x, y) = own - floor;
+                LANES_AT(headroom, x, y) = ceiling - own;
             }
         }
     }
 }
 
 /* What the bounds cut off. */
-__kernel void find_excess(__global float *pool, struct area area, struct plane excess,
+__kernel void find_excess(__global float *arena, struct area area, struct plane excess,
                           struct plane image, struct plane low, struct plane high,
                           struct mapping across, struct mapping down)
 {
     FOR_PIXELS (area) {
         const floats value = LANES_AT(image, x, y);
         LANES_AT(excess, x, y) =
-            value - bounded(value, pool, low, high, spot_at(across, down, x, y));
+            value - bounded(value, arena, low, high, input_point_at(across, down, x, y));
     }
 }
 
-/* The part of their room that the pixels must give up: towards the floor if it is negative. */
-__kernel void share_excess(__global float *pool, struct area area, struct plane share,
-                           struct plane excess, struct plane room_below, struct plane room_above)
+/* The fraction of their headroom by which pixels rise, or if negative, of their footroom by which
+ * they fall. */
+__kernel void share_excess(__global float *arena, struct area area, struct plane share,
+                           struct plane excess, struct plane footroom, struct plane headroom)
 {
     FOR_PIXELS (area) {
         const floats cut = LANES_AT(excess, x, y);
-        const floats room = cut < 0 ? LANES_AT(room_below, x, y) : LANES_AT(room_above, x, y);
+        const floats room = cut < 0 ? LANES_AT(footroom, x, y) : LANES_AT(headroom, x, y);
         LANES_AT(share, x, y) = quotient(cut, higher(room, magnitude(cut) + 0x1p-120f));
     }
 }

@@ -1,24 +1,24 @@
-/* match.cl: find and weigh KEPT patches of a dictionary for each query.
+/* match.cl: find and weigh MATCHES patches of a dictionary for each query.
  *
  * A lane is a query, and all the queries of a block meet the same candidate at once, so a
  * comparison is four dot products, a multiply-add and a maximum. Nothing is sorted: the window's
- * candidates are dealt into KEPT interleaved classes, and the best of each class is kept. */
+ * candidates are divided into MATCHES interleaved classes, and the best of each class is kept. */
 #include "cl/dot.h"
 #include "describe.cl"
 #include "planes.cl"
 #include "weigh.cl"
 
 /* Vectors of queries that share each load of a candidate. */
-#define TOGETHER (SCHEDULE_GPU ? GPU_QUERIES_PER_ITEM : LANES == 8 ? 1 : 2)
-#define SHARE (TOGETHER * LANES)
+#define QUERY_VECTORS (SCHEDULE_GPU ? GPU_QUERIES_PER_ITEM : LANES == 8 ? 1 : 2)
+#define QUERIES_AT_ONCE (QUERY_VECTORS * LANES)
 
 INLINE int class_of(int x, int y)
 {
-    return KEPT == 1 ? 0 : KEPT == 4 ? x % 2 + y % 2 * 2 : (x + y / 2 * 2) % 4 + y % 2 * 4;
+    return MATCHES == 1 ? 0 : MATCHES == 4 ? x % 2 + y % 2 * 2 : (x + y / 2 * 2) % 4 + y % 2 * 4;
 }
 
 /* Queries `first` onward of the block whose first cell is `corner`. */
-INLINE_ON_GPU void describe_queries(struct description *description, __global float *pool,
+INLINE_ON_GPU void describe_queries(struct descriptor *descriptor, __global float *arena,
                                     struct plane queries, int2 corner, int first)
 {
     floats columns[PATCH_SIDE][PATCH_SIDE];
@@ -53,7 +53,7 @@ INLINE_ON_GPU void describe_queries(struct description *description, __global fl
         }
 #endif
     }
-    describe(description, columns);
+    describe(descriptor, columns);
 }
 
 /* On a GPU, WINDOW_UNIT rows of the candidates of all the group's windows: codes, then tags. */
@@ -68,14 +68,14 @@ INLINE __local int *staged_tags(const struct stage *stage)
 }
 
 /* Starts a value on its way to a GPU's cache. */
-INLINE void fetch_ahead(__global const float *value)
+INLINE void prefetch_l2(__global const float *value)
 {
 #if NVIDIA_PTX && SCHEDULE_GPU
     asm volatile("prefetch.global.L2 [%0];" ::"l"(value));
 #endif
 }
 
-INLINE void fill_stage(const struct stage *stage, __global float *pool, struct plane records,
+INLINE void fill_stage(const struct stage *stage, __global float *arena, struct plane records,
                        int top, bool has_more)
 {
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -83,32 +83,32 @@ INLINE void fill_stage(const struct stage *stage, __global float *pool, struct p
         UNROLL
         for (int y = 0; y < WINDOW_UNIT; y++) {
             __global const int *record =
-                (__global int *)pool + RECORD_INDEX(records, stage->left + x, top + y);
+                (__global int *)arena + RECORD_INDEX(records, stage->left + x, top + y);
             stage->codes[y * stage->width + x] = *(__global const int4 *)record;
             staged_tags(stage)[y * stage->width + x] = record[RECORD_TAG];
         }
         for (int y = WINDOW_UNIT; has_more && y < 2 * WINDOW_UNIT; y++)
-            fetch_ahead(pool + RECORD_INDEX(records, stage->left + x, top + y));
+            prefetch_l2(arena + RECORD_INDEX(records, stage->left + x, top + y));
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-INLINE_ON_GPU void search_window(ints keys[TOGETHER][KEPT],
-                                 const struct description descriptions[TOGETHER],
-                                 __global float *pool, struct plane records,
+INLINE_ON_GPU void search_window(ints keys[QUERY_VECTORS][MATCHES],
+                                 const struct descriptor descriptors[QUERY_VECTORS],
+                                 __global float *arena, struct plane records,
                                  const struct stage *stage, int2 start, int width, int height)
 {
-    ints codes[TOGETHER][CODE_WORDS], best[TOGETHER][KEPT];
+    ints codes[QUERY_VECTORS][CODE_WORDS], best[QUERY_VECTORS][MATCHES];
     UNROLL
-    for (int v = 0; v < TOGETHER; v++) {
-        pack_terms(codes[v], descriptions[v].terms, CODE_UNIT / 2, 64);
+    for (int v = 0; v < QUERY_VECTORS; v++) {
+        pack_terms(codes[v], descriptors[v].terms, CODE_UNIT / 2, 64);
         UNROLL
-        for (int k = 0; k < KEPT; k++)
+        for (int k = 0; k < MATCHES; k++)
             best[v][k] = INT_MIN;
     }
     for (int top = start.y; top < start.y + height; top += WINDOW_UNIT) {
 #if SCHEDULE_GPU
-        fill_stage(stage, pool, records, top, top + WINDOW_UNIT < start.y + height);
+        fill_stage(stage, arena, records, top, top + WINDOW_UNIT < start.y + height);
 #endif
         UNROLL
         for (int y = 0; y < WINDOW_UNIT; y++) {
@@ -118,7 +118,7 @@ INLINE_ON_GPU void search_window(ints keys[TOGETHER][KEPT],
             __local const int *tag = staged_tags(stage) + first;
 #else
             __global const int4 *code =
-                (__global int4 *)(pool + RECORD_INDEX(records, start.x, top + y));
+                (__global int4 *)(arena + RECORD_INDEX(records, start.x, top + y));
             __global const int *tag = (__global int *)code + RECORD_TAG;
 #endif
             for (int left = 0; left < width; left += WINDOW_UNIT) {
@@ -128,7 +128,7 @@ INLINE_ON_GPU void search_window(ints keys[TOGETHER][KEPT],
                     const int4 words = *code;
                     const ints candidate[CODE_WORDS] = { words.x, words.y, words.z, words.w };
                     UNROLL
-                    for (int v = 0; v < TOGETHER; v++) {
+                    for (int v = 0; v < QUERY_VECTORS; v++) {
                         const ints dot =
                             add_dot8(add_dot8(0, codes[v], candidate), codes[v] + 2, candidate + 2);
                         const ints key = as_ints((as_uints(dot) << 17) + (uint)*tag);
@@ -139,13 +139,13 @@ INLINE_ON_GPU void search_window(ints keys[TOGETHER][KEPT],
         }
     }
     UNROLL
-    for (int i = 0; i < TOGETHER * KEPT; i++)
-        keys[i / KEPT][i % KEPT] = best[i / KEPT][i % KEPT];
+    for (int i = 0; i < QUERY_VECTORS * MATCHES; i++)
+        keys[i / MATCHES][i % MATCHES] = best[i / MATCHES][i % MATCHES];
 }
 
-INLINE void fetch_records(floats words[RECORD_WORDS], __global float *pool, ints indices)
+INLINE void fetch_records(floats words[RECORD_WORDS], __global float *arena, ints indices)
 {
-#define RECORD_OF(lane) (*(__global const float8 *)(pool + LANE(int, indices, lane)))
+#define RECORD_OF(lane) (*(__global const float8 *)(arena + LANE(int, indices, lane)))
 #if LANES == 1
     vstore8(RECORD_OF(0), 0, words);
 #else
@@ -156,36 +156,36 @@ INLINE void fetch_records(floats words[RECORD_WORDS], __global float *pool, ints
 #else
         words[i] = (floats)(RECORD_OF(2 * i), RECORD_OF(2 * i + 1));
 #endif
-    turn_records(words, true);
+    transpose_records(words, true);
 #endif
 }
 
-INLINE_ON_GPU void write_matches(__global float *pool, struct plane matches, struct plane records,
+INLINE_ON_GPU void write_matches(__global float *arena, struct plane matches, struct plane records,
                                  struct plane values, const struct search *search,
-                                 const struct description *query, const ints keys[KEPT], int2 start,
-                                 int2 corner, int first)
+                                 const struct descriptor *query, const ints keys[MATCHES],
+                                 int2 start, int2 corner, int first)
 {
-    floats found[KEPT][RECORD_WORDS];
-    ints places[KEPT + 1];
+    floats found[MATCHES][RECORD_WORDS];
+    ints places[MATCHES + 1];
     UNROLL_ON_GPU
-    for (int k = 0; k < KEPT; k++) {
+    for (int k = 0; k < MATCHES; k++) {
         const ints x = start.x + (keys[k] - start.x & 255),
                    y = start.y + ((keys[k] >> 8) - start.y & 255);
-        fetch_records(found[k], pool, RECORD_INDEX(records, x, y));
+        fetch_records(found[k], arena, RECORD_INDEX(records, x, y));
         places[k] = values.offset + (y - values.top) * values.pitch + x - values.left;
     }
-    floats gains[KEPT + 1];
+    floats gains[MATCHES + 1];
     weigh(gains, query, found, *search);
     floats shift = query->mean;
     UNROLL
-    for (int k = 0; k < KEPT; k++)
+    for (int k = 0; k < MATCHES; k++)
         shift -= gains[k] * found[k][RECORD_MEAN];
-    places[KEPT] = 0;
-    gains[KEPT] = search->replaces ? shift : 0;
-    __global float2 *to = matches_at(pool, matches, KEPT, corner.x + first % BLOCK_COLUMNS,
+    places[MATCHES] = 0;
+    gains[MATCHES] = search->replaces ? shift : 0;
+    __global float2 *to = matches_at(arena, matches, MATCHES, corner.x + first % BLOCK_COLUMNS,
                                      corner.y + first / BLOCK_COLUMNS);
     UNROLL_ON_GPU
-    for (int k = 0; k <= KEPT; k++, to += matches.pitch) {
+    for (int k = 0; k <= MATCHES; k++, to += matches.pitch) {
         const floats place = as_floats(places[k]), gain = gains[k];
 #if LANES == 1
         *to = (float2)(place, gain);
@@ -193,46 +193,47 @@ INLINE_ON_GPU void write_matches(__global float *pool, struct plane matches, str
         *(__global float16 *)to = (float16)(place, gain).s08192a3b4c5d6e7f;
 #else
         *(__global float16 *)to = (float16)(place.lo, gain.lo).s08192a3b4c5d6e7f;
-        *(__global float16 *)(to + (KEPT + 1) * matches.pitch) =
+        *(__global float16 *)(to + (MATCHES + 1) * matches.pitch) =
             (float16)(place.hi, gain.hi).s08192a3b4c5d6e7f;
 #endif
     }
 }
 
-/* Work-item: SHARE queries on a GPU and a block on a CPU, along a row of blocks. `area` is in
- * cells, and holds whole blocks. The matches point into `values`. Items past the area repeat its
- * last block without writing, so that all reach the barriers. */
-__kernel void match(__global float *pool, struct area area, struct plane matches,
+/* Work-item: QUERIES_AT_ONCE queries on a GPU and a block on a CPU, along a row of blocks. `area`
+ * is in cells, and holds whole blocks. The matches point into `values`. Items past the area repeat
+ * its last block without writing, so that all reach the barriers. */
+__kernel void match(__global float *arena, struct area area, struct plane matches,
                     struct plane queries, struct plane records, struct plane values,
                     struct search search, __local int4 *staged)
 {
-    const int per_item = SCHEDULE_GPU ? SHARE : BLOCK_QUERIES, number = get_global_id(0) * per_item;
+    const int per_item = SCHEDULE_GPU ? QUERIES_AT_ONCE : BLOCK_QUERIES,
+              number = get_global_id(0) * per_item;
     const int origin = area.left / BLOCK_COLUMNS, last = area.right / BLOCK_COLUMNS - 1;
     const int block = origin + number / BLOCK_QUERIES;
     const int2 corner = { min(block, last) * BLOCK_COLUMNS,
-                          area.top + row_going_up() * BLOCK_ROWS };
+                          area.top + reversed_group_row() * BLOCK_ROWS };
     const int2 start = { window_start(search, 0, min(block, last)),
                          window_start(search, 1, corner.y / BLOCK_ROWS) };
     struct stage stage = { staged };
     if (SCHEDULE_GPU) {
-        const int leader = origin + get_group_id(0) * GPU_BLOCKS;
-        stage.left = window_start(search, 0, leader);
-        stage.width = window_start(search, 0, min(leader + GPU_BLOCKS - 1, last)) +
+        const int first_block = origin + get_group_id(0) * GPU_BLOCKS;
+        stage.left = window_start(search, 0, first_block);
+        stage.width = window_start(search, 0, min(first_block + GPU_BLOCKS - 1, last)) +
                       search.window[0] - stage.left;
     }
-    for (int done = 0; done < per_item; done += SHARE) {
+    for (int done = 0; done < per_item; done += QUERIES_AT_ONCE) {
         const int first = number % BLOCK_QUERIES + done;
-        struct description descriptions[TOGETHER];
-        ints keys[TOGETHER][KEPT];
+        struct descriptor descriptors[QUERY_VECTORS];
+        ints keys[QUERY_VECTORS][MATCHES];
         UNROLL
-        for (int v = 0; v < TOGETHER; v++)
-            describe_queries(&descriptions[v], pool, queries, corner, first + v * LANES);
-        search_window(keys, descriptions, pool, records, &stage, start, search.window[0],
+        for (int v = 0; v < QUERY_VECTORS; v++)
+            describe_queries(&descriptors[v], arena, queries, corner, first + v * LANES);
+        search_window(keys, descriptors, arena, records, &stage, start, search.window[0],
                       search.window[1]);
         UNROLL
-        for (int v = 0; v < TOGETHER; v++)
+        for (int v = 0; v < QUERY_VECTORS; v++)
             if (block <= last)
-                write_matches(pool, matches, records, values, &search, &descriptions[v], keys[v],
+                write_matches(arena, matches, records, values, &search, &descriptors[v], keys[v],
                               start, corner, first + v * LANES);
     }
 }

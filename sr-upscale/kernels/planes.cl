@@ -1,14 +1,14 @@
-/* planes.cl: how kernels reach the planes in the pool.
+/* planes.cl: how kernels reach the planes, which all lie in one buffer, the arena.
  *
- * Every kernel takes the pool, the area that it is to make, the planes that it writes and the
+ * Every kernel takes the arena, the area that it is to make, the planes that it writes and the
  * planes that it reads. Lanes may run past an area, into room that each plane has for them. */
 #include "cl/lanes.h"
 #include "layout.h"
 
 /* The sum wraps around, so that all but the last term can be worked out before a loop over rows. */
 #define AT(plane, x, y)                                                                            \
-    (pool + as_int((plane).offset - (plane).left + (x) - (uint)(plane).top * (plane).pitch +       \
-                   (uint)(y) * (plane).pitch))
+    (arena + as_int((plane).offset - (plane).left + (x) - (uint)(plane).top * (plane).pitch +      \
+                    (uint)(y) * (plane).pitch))
 #define LANES_AT(plane, x, y) FLOATS_AT(AT(plane, x, y))
 
 /* Defines x and y for a kernel that row_grid() launches over `area`. On a GPU a work-item takes
@@ -22,7 +22,7 @@
 
 /* The number of a group's row, counted from the last on a GPU. Kernels that take turns at going
  * down and up start on what the one before has left in the cache. */
-INLINE int row_going_up(void)
+INLINE int reversed_group_row(void)
 {
     return SCHEDULE_GPU ? get_num_groups(1) - 1 - get_group_id(1) : get_group_id(1);
 }
@@ -32,37 +32,37 @@ INLINE int row_going_up(void)
     ((records).offset +                                                                            \
      (((y) - (records).top) * (records).pitch + (x) - (records).left) * RECORD_WORDS)
 
-/* Between LANES records end to end and a vector for each of their words. */
-INLINE void turn_records(floats vectors[RECORD_WORDS], bool to_words)
+/* Converts between LANES consecutive records and one vector for each of their words. */
+INLINE void transpose_records(floats vectors[RECORD_WORDS], bool to_words)
 {
 #if LANES == 8
     transpose(vectors);
 #elif LANES == 16
     UNROLL
     for (int round = 1; round < RECORD_WORDS; round *= 2) {
-        floats turned[RECORD_WORDS];
+        floats next[RECORD_WORDS];
         UNROLL
         for (int i = 0, j = RECORD_WORDS / 2; j < RECORD_WORDS; i++, j++) {
             if (to_words) {
-                turned[i] = (floats)(vectors[2 * i].even, vectors[2 * i + 1].even);
-                turned[j] = (floats)(vectors[2 * i].odd, vectors[2 * i + 1].odd);
+                next[i] = (floats)(vectors[2 * i].even, vectors[2 * i + 1].even);
+                next[j] = (floats)(vectors[2 * i].odd, vectors[2 * i + 1].odd);
             } else {
-                turned[2 * i] = (floats)(vectors[i].lo, vectors[j].lo).s08192a3b4c5d6e7f;
-                turned[2 * i + 1] = (floats)(vectors[i].hi, vectors[j].hi).s08192a3b4c5d6e7f;
+                next[2 * i] = (floats)(vectors[i].lo, vectors[j].lo).s08192a3b4c5d6e7f;
+                next[2 * i + 1] = (floats)(vectors[i].hi, vectors[j].hi).s08192a3b4c5d6e7f;
             }
         }
         UNROLL
         for (int i = 0; i < RECORD_WORDS; i++)
-            vectors[i] = turned[i];
+            vectors[i] = next[i];
     }
 #endif
 }
 
-/* A query's result: for each match its place in the pool and its gain, then a constant to add. Each
- * of these pairs has a row of its own. */
-INLINE __global float2 *matches_at(__global float *pool, struct plane matches, int kept, int column,
-                                   int row)
+/* A query's result: for each match its place in the arena and its gain, then a constant to add.
+ * Each of these pairs has a row of its own. */
+INLINE __global float2 *matches_at(__global float *arena, struct plane matches, int match_count,
+                                   int column, int row)
 {
-    return (__global float2 *)(pool + matches.offset) +
-           ((row - matches.top) * (kept + 1) * matches.pitch + column - matches.left);
+    return (__global float2 *)(arena + matches.offset) +
+           ((row - matches.top) * (match_count + 1) * matches.pitch + column - matches.left);
 }

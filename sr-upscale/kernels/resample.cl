@@ -1,6 +1,6 @@
 /* resample.cl: any separable linear filter, with or without a change of size.
  *
- * Along each axis the filter is a banded matrix, cut into dense pieces that the host tabulates.
+ * Along each axis the filter is a sparse matrix, cut into dense pieces that the host tabulates.
  * Both axes are then the same small product, RUN_ROWS scalars by a vector, and no lane is ever
  * gathered. Runs are anchored to the page, so each sum has the same terms in the same order in any
  * tile. */
@@ -91,8 +91,8 @@ INLINE void put_rows(__global float *to, int pitch, const columns rows[RUN_ROWS]
 }
 
 /* Work-group: RUN_ROWS rows of `runs` runs of columns, whose source columns fit one strip. With
- * BOTH, the groups of a second layer take `other`, which is laid out like `source`. */
-__kernel void resample(__global float *pool, struct area area, struct plane result,
+ * BOTH, the groups at z = 1 take `other`, which is laid out like `source`. */
+__kernel void resample(__global float *arena, struct area area, struct plane result,
                        struct plane rest, struct plane source, struct plane other,
                        __global const int *restrict across_table, struct taps across,
                        __global const int *restrict down_table, struct taps down, int runs,
@@ -100,10 +100,10 @@ __kernel void resample(__global float *pool, struct area area, struct plane resu
 {
     __local float strip[STRIP_SIZE] __attribute__((aligned(64)));
     const int item = get_local_id(0), items = get_local_size(0);
-    const int first = get_group_id(0) * runs, row_run = row_going_up();
+    const int first = get_group_id(0) * runs, row_run = reversed_group_row();
     const int end =
         min(first + runs, floor_div(area.right - 1, RUN_COLUMNS) + 1 - across.first_run);
-    const int layer = get_group_id(2);
+    const int is_second = get_group_id(2);
     int left = INT_MAX, right = 0; /* mirroring turns the starts back at the page's edges */
     const int count =
         SCHEDULE_GPU ? GPU_STRIP / RUN_COLUMNS : end - first; /* loads overlap if fixed */
@@ -115,7 +115,7 @@ __kernel void resample(__global float *pool, struct area area, struct plane resu
     if (SCHEDULE_GPU)
         left &= -COLUMNS;
     filter_down(strip,
-                AT(source, left, down_table[row_run]) + layer * (other.offset - source.offset),
+                AT(source, left, down_table[row_run]) + is_second * (other.offset - source.offset),
                 source.pitch, right - left,
                 (__global const float8 *)(down_table + down.weights) + row_run * down.span,
                 down.span, item, items);
@@ -132,7 +132,7 @@ __kernel void resample(__global float *pool, struct area area, struct plane resu
         for (int j = 0; j < across.span; j++)
             add_products(sums, strip_column(strip, start + j),
                          COLUMNS_AT(weights + j * RUN_COLUMNS));
-        __global float *to = AT(result, x, y) + layer * (rest.offset - result.offset);
+        __global float *to = AT(result, x, y) + is_second * (rest.offset - result.offset);
         if (combination != ADD && combination != SUBTRACT)
             put_rows(to, result.pitch, sums);
         if (combination != STORE && combination != BOTH) {

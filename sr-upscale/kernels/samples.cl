@@ -1,38 +1,39 @@
 /* samples.cl: between one channel of a file's samples and a plane. Work-item: along a row. */
 #include "cl/samples.h"
-#include "planes.cl"
 #include "interpolate.cl"
+#include "planes.cl"
 
-/* Beyond this a value is a marker, as the largest float often is, and sums of it would overflow. */
+/* Beyond this a value is a sentinel, as the largest float often is, and sums of it would overflow.
+ */
 #define LARGEST_VALUE 0x1p100f
 
 #define NODATA(view) AS_REAL((view).nodata, (view).wide_nodata)
-#define IS_MARKER(values, view)                                                                    \
+#define IS_SENTINEL(values, view)                                                                  \
     (((values) == NODATA(view)) | ((values) != (values)) | ((values) > LARGEST_VALUE) |            \
      ((values) < -LARGEST_VALUE))
 
-INLINE_ON_GPU floats find_presence(floats *values, reals samples, __global const IN *row,
+INLINE_ON_GPU floats find_validity(floats *values, reals samples, __global const IN *row,
                                    __global const uchar *mask, const struct channel_view *view,
                                    int x)
 {
-    floats presence = to_floats(IS_MARKER(samples, *view) ? (reals)0 : (reals)1);
+    floats validity = to_floats(IS_SENTINEL(samples, *view) ? (reals)0 : (reals)1);
     if (view->alpha >= 0) {
         const floats opacity = to_floats(read_mirrored(row + view->alpha, x, view->width));
-        presence = opacity > 0 ? presence : 0;
+        validity = opacity > 0 ? validity : 0;
         if (view->is_premultiplied)
             *values /= opacity;
     }
     for (int lane = 0; view->has_mask && lane < LANES; lane++) {
         if (!mask[mirrored(unfolded(x + lane), view->width)])
-            LANE(float, presence, lane) = 0;
+            LANE(float, validity, lane) = 0;
     }
-    *values = presence > 0 ? *values : 0;
-    return presence;
+    *values = validity > 0 ? *values : 0;
+    return validity;
 }
 
-/* With view.has_holes, `presence` is 1 where there is data, and elsewhere both planes are 0. */
-__kernel void decode(__global float *pool, struct area area, struct plane plane,
-                     struct plane presence, __global const IN *samples, __global const uchar *masks,
+/* With view.has_holes, `validity` is 1 where there is data, and elsewhere both planes are 0. */
+__kernel void decode(__global float *arena, struct area area, struct plane plane,
+                     struct plane validity, __global const IN *samples, __global const uchar *masks,
                      struct channel_view view)
 {
     FOR_PIXELS (area) {
@@ -41,15 +42,15 @@ __kernel void decode(__global float *pool, struct area area, struct plane plane,
         const reals read = read_mirrored(row + view.channel, x, view.width);
         floats values = to_floats(read);
         if (view.has_holes)
-            LANES_AT(presence, x, y) = find_presence(&values, read, row, masks + before, &view, x);
+            LANES_AT(validity, x, y) = find_validity(&values, read, row, masks + before, &view, x);
         LANES_AT(plane, x, y) = values;
     }
 }
 
-/* Where the nearest input sample is a marker it is copied, and so it is where a result would pass
+/* Where the nearest input sample is a sentinel it is copied, and so it is where a result would pass
  * for nodata. A copy takes them all, since a float would not hold the widest types. */
-INLINE_ON_GPU reals keep_holes(reals values, __global const IN *samples,
-                               const struct channel_view *view, int x, int y)
+INLINE_ON_GPU reals keep_sentinels(reals values, __global const IN *samples,
+                                   const struct channel_view *view, int x, int y)
 {
     const int row = (2L * y + 1) * view->height / (2L * view->result_height);
     const long place = (2L * x + 1) * view->width, unit = 2L * view->result_width;
@@ -66,11 +67,11 @@ INLINE_ON_GPU reals keep_holes(reals values, __global const IN *samples,
     }
     if (view->is_copy)
         return nearest;
-    return IS_MARKER(nearest, *view) | (values == NODATA(*view)) ? nearest : values;
+    return IS_SENTINEL(nearest, *view) | (values == NODATA(*view)) ? nearest : values;
 }
 
 /* Applies the limits of limit.cl. Premultiplied colour needs the alpha to be encoded first. */
-__kernel void encode(__global float *pool, struct area area, struct plane image, struct plane low,
+__kernel void encode(__global float *arena, struct area area, struct plane image, struct plane low,
                      struct plane high, struct plane shares, struct mapping across,
                      struct mapping down, __global const IN *samples, __global OUT *result,
                      struct channel_view view, int has_bounds, int has_shares)
@@ -80,10 +81,10 @@ __kernel void encode(__global float *pool, struct area area, struct plane image,
                             (size_t)(y - view.result_top) * view.result_width * CHANNELS;
         floats value = LANES_AT(image, x, y);
         if (has_bounds) {
-            const struct spot spot = spot_at(across, down, x, y);
-            const floats floor = interpolate(pool, low, spot, TO_GREATER),
-                         ceiling = interpolate(pool, high, spot, TO_LESSER);
-            const floats share = has_shares ? interpolate(pool, shares, spot, LINEAR) : 0;
+            const struct input_point point = input_point_at(across, down, x, y);
+            const floats floor = interpolate(arena, low, point, TO_GREATER),
+                         ceiling = interpolate(arena, high, point, TO_LESSER);
+            const floats share = has_shares ? interpolate(arena, shares, point, LINEAR) : 0;
             value = between(value, floor, ceiling);
             value += share * (share < 0 ? value - floor : ceiling - value);
         }
@@ -91,8 +92,8 @@ __kernel void encode(__global float *pool, struct area area, struct plane image,
         if (view.is_premultiplied)
             value *= read_output(row + view.alpha, x, view.result_width);
         reals fitted = fit_output_type(CONVERT(REAL)(value));
-        if (view.has_markers || view.is_copy)
-            fitted = keep_holes(fitted, samples, &view, x, y);
+        if (view.has_sentinels || view.is_copy)
+            fitted = keep_sentinels(fitted, samples, &view, x, y);
         write_samples(row + view.channel, x, area.right, fitted);
     }
 }

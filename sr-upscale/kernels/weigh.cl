@@ -1,6 +1,6 @@
 /* weigh.cl: how much of each match goes into a query's result.
  *
- * The weights w are the ridge regression of the query's description q on those of its matches c:
+ * The weights w are the ridge regression of the query's descriptor q on those of its matches c:
  *
  *     (C'C + diag(r)) w = C'q,    r_k = (ridge + mismatch_ridge |q - c_k|^2 / 2) (1 + g_k^2 / 9),
  *
@@ -9,23 +9,23 @@
  */
 #include "describe.cl"
 
-#define IS_PAPER (KEPT == 1)
+#define IS_PAPER (MATCHES == 1)
 #define TRUSTED_GAIN 3.0f
 #define LARGEST_GAIN 1e3f
 
 /* Gaussian elimination on the lower triangle of a positive definite matrix. */
-INLINE void solve(floats matrix[KEPT][KEPT], floats vector[KEPT])
+INLINE void solve(floats matrix[MATCHES][MATCHES], floats vector[MATCHES])
 {
     UNROLL
-    for (int k = 0; k < KEPT; k++) {
+    for (int k = 0; k < MATCHES; k++) {
         matrix[k][k] = quotient(1, matrix[k][k]);
         UNROLL
-        for (int j = 0; j < KEPT; j++) {
+        for (int j = 0; j < MATCHES; j++) {
             if (j <= k)
                 continue;
             const floats factor = matrix[j][k] * matrix[k][k];
             UNROLL
-            for (int i = 0; i < KEPT; i++) {
+            for (int i = 0; i < MATCHES; i++) {
                 if (i > k && i <= j)
                     matrix[j][i] -= factor * matrix[i][k];
             }
@@ -33,9 +33,9 @@ INLINE void solve(floats matrix[KEPT][KEPT], floats vector[KEPT])
         }
     }
     UNROLL
-    for (int k = KEPT - 1; k >= 0; k--) {
+    for (int k = MATCHES - 1; k >= 0; k--) {
         UNROLL
-        for (int j = 0; j < KEPT; j++) {
+        for (int j = 0; j < MATCHES; j++) {
             if (j > k)
                 vector[k] -= matrix[j][k] * vector[j];
         }
@@ -44,31 +44,31 @@ INLINE void solve(floats matrix[KEPT][KEPT], floats vector[KEPT])
 }
 
 /* A single match is copied as it is, as in the paper. */
-INLINE void weigh(floats gains[KEPT], const struct description *query,
-                  const floats records[KEPT][RECORD_WORDS], struct search search)
+INLINE void weigh(floats gains[MATCHES], const struct descriptor *query,
+                  const floats records[MATCHES][RECORD_WORDS], struct search search)
 {
     if (IS_PAPER) {
         gains[0] = 1;
         return;
     }
-    floats products[KEPT][KEPT] = { 0 }, weights[KEPT] = { 0 }, own = 0;
+    floats products[MATCHES][MATCHES] = { 0 }, weights[MATCHES] = { 0 }, own = 0;
     UNROLL_ON_GPU
     for (int i = 0; i < TERMS; i++) {
-        floats terms[KEPT];
+        floats terms[MATCHES];
         own += query->terms[i] * query->terms[i];
         UNROLL
-        for (int k = 0; k < KEPT; k++) {
+        for (int k = 0; k < MATCHES; k++) {
             terms[k] = to_floats(code_byte(as_ints(records[k][i / 4]), i % 4)) * (1 / CODE_UNIT);
             weights[k] += terms[k] * query->terms[i];
             UNROLL
-            for (int j = 0; j < KEPT; j++) {
+            for (int j = 0; j < MATCHES; j++) {
                 if (j <= k)
                     products[k][j] += terms[k] * terms[j];
             }
         }
     }
     UNROLL
-    for (int k = 0; k < KEPT; k++) {
+    for (int k = 0; k < MATCHES; k++) {
         const floats gain = quotient(query->contrast, records[k][RECORD_CONTRAST]);
         const floats mismatch = (products[k][k] + own) * 0.5f - weights[k];
         gains[k] = LESSER(gain, LARGEST_GAIN);
@@ -77,6 +77,6 @@ INLINE void weigh(floats gains[KEPT], const struct description *query,
     }
     solve(products, weights);
     UNROLL
-    for (int k = 0; k < KEPT; k++)
+    for (int k = 0; k < MATCHES; k++)
         gains[k] *= weights[k];
 }

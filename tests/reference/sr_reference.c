@@ -3,68 +3,69 @@
 
 #include <math.h>
 
-static struct sheet back_project(const struct method *method, struct sheet estimate,
-                                 struct sheet input)
+static struct sr_array back_project(const struct sr_params *params, struct sr_array estimate,
+                                    struct sr_array input)
 {
-    const struct sheet error =
-        sheet_add(input, -1, sheet_resize(estimate, input.width, input.height, CUBIC));
-    return sheet_add(estimate, 1,
-                     sheet_resize(error, estimate.width, estimate.height,
-                                  method->is_paper ? LANCZOS : SHARP_LANCZOS));
+    const struct sr_array error =
+        sr_array_add(input, -1, sr_array_resize(estimate, input.width, input.height, CUBIC));
+    return sr_array_add(estimate, 1,
+                        sr_array_resize(error, estimate.width, estimate.height,
+                                        params->is_paper ? LANCZOS : SHARP_LANCZOS));
 }
 
-static struct sheet settle(const struct method *method, struct sheet estimate, struct sheet input)
+static struct sr_array constrain(const struct sr_params *params, struct sr_array estimate,
+                                 struct sr_array input)
 {
-    return back_project(method, method->is_paper ? estimate : sr_reference_bound(estimate, input),
+    return back_project(params, params->is_paper ? estimate : sr_reference_bound(estimate, input),
                         input);
 }
 
-static struct sheet take_step(const struct method *method, struct sheet before, int width,
-                              int height, struct sheet input)
+static struct sr_array take_step(const struct sr_params *params, struct sr_array before, int width,
+                                 int height, struct sr_array input)
 {
-    const double blur[] = { pow((double)width / before.width, method->blur_power),
-                            pow((double)height / before.height, method->blur_power) };
-    const struct sheet low = sheet_filter(before, before.width, before.height, CUBIC, blur);
-    struct sheet estimate = sheet_resize(before, width, height, LANCZOS);
-    estimate = sr_reference_borrow(&method->transfer, estimate, low, sheet_add(before, -1, low));
-    estimate = settle(method, estimate, input);
-    if (method->refinement.kept == 0)
+    const double blur[] = { pow((double)width / before.width, params->blur_power),
+                            pow((double)height / before.height, params->blur_power) };
+    const struct sr_array low = sr_array_filter(before, before.width, before.height, CUBIC, blur);
+    struct sr_array estimate = sr_array_resize(before, width, height, LANCZOS);
+    estimate = sr_reference_match(&params->transfer, estimate, low, sr_array_add(before, -1, low));
+    estimate = constrain(params, estimate, input);
+    if (params->refinement.match_count == 0)
         return estimate;
-    return settle(method, sr_reference_borrow(&method->refinement, estimate, estimate, estimate),
-                  input);
+    return constrain(params, sr_reference_match(&params->refinement, estimate, estimate, estimate),
+                     input);
 }
 
-static struct sheet enlarge(const struct method *method, struct sheet input, const int to[2])
+static struct sr_array enlarge(const struct sr_params *params, struct sr_array input,
+                               const int to[2])
 {
     const double across = (double)to[0] / input.width, down = (double)to[1] / input.height;
-    const int steps = method_step_count(method, fmax(across, down));
-    struct sheet estimate = input;
+    const int steps = sr_step_count(params, fmax(across, down));
+    struct sr_array estimate = input;
     for (int step = 1; step <= steps; step++)
         estimate = take_step(
-            method, estimate,
-            (int)lround(input.width * method_step_scale(method, across, step, steps)),
-            (int)lround(input.height * method_step_scale(method, down, step, steps)), input);
+            params, estimate, (int)lround(input.width * sr_step_scale(params, across, step, steps)),
+            (int)lround(input.height * sr_step_scale(params, down, step, steps)), input);
     if (fmax(across, down) < 1.4)
-        estimate = back_project(method, back_project(method, estimate, input), input);
-    return method->is_paper ? estimate : sr_reference_spare_grain(estimate, input);
+        estimate = back_project(params, back_project(params, estimate, input), input);
+    return params->is_paper ? estimate : sr_reference_interpolate_noise(estimate, input);
 }
 
 void sr_reference(float *result, const int to[2], const float *samples, const int from[2],
-                  int channels, const struct method *method)
+                  int channels, const struct sr_params *params)
 {
     static const double shares[] = { 0.299, 0.587, 0.114 };
-    struct sheet luma = sheet_new(from[0], from[1]);
+    struct sr_array luma = sr_array_new(from[0], from[1]);
     for (int c = 0; c < channels; c++)
-        luma = sheet_add(luma, channels == 3 ? shares[c] : 1,
-                         sheet_read(samples + c, from[0], from[1], channels));
-    const struct sheet sharp = enlarge(method, luma, to);
+        luma = sr_array_add(luma, channels == 3 ? shares[c] : 1,
+                            sr_array_read(samples + c, from[0], from[1], channels));
+    const struct sr_array sharp = enlarge(params, luma, to);
     for (int c = 0; c < channels; c++) {
-        const struct sheet input = sheet_read(samples + c, from[0], from[1], channels);
-        const struct sheet tint =
-            sheet_resize(sheet_add(input, -1, luma), to[0], to[1], SHARP_LANCZOS);
-        const struct sheet large = sheet_add(sharp, 1, tint);
-        sheet_write(method->is_paper ? large : sr_reference_bound_keeping_light(large, input),
-                    result + c, channels);
+        const struct sr_array input = sr_array_read(samples + c, from[0], from[1], channels);
+        const struct sr_array difference =
+            sr_array_resize(sr_array_add(input, -1, luma), to[0], to[1], SHARP_LANCZOS);
+        const struct sr_array large = sr_array_add(sharp, 1, difference);
+        sr_array_write(params->is_paper ? large : sr_reference_bound_keeping_light(large, input),
+                       result + c, channels);
     }
-    sheets_free();
+    sr_arrays_free();
 }

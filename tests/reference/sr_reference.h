@@ -6,55 +6,56 @@
 
 #include "sr-upscale/core/params.h"
 
-/* Patches overlap the edges, so every sheet also has values this far outside. */
-enum { SHEET_MARGIN = 18 };
+/* Patches overlap the edges, so every array also has values this far outside. */
+enum { ARRAY_MARGIN = 18 };
 
-struct sheet {
+struct sr_array {
     int width, height;
     double *values;
 };
 
-static inline double *sheet_at(struct sheet sheet, int x, int y)
+static inline double *sr_array_at(struct sr_array array, int x, int y)
 {
-    const ptrdiff_t pitch = sheet.width + 2 * SHEET_MARGIN;
-    return sheet.values + (y + SHEET_MARGIN) * pitch + x + SHEET_MARGIN;
+    const ptrdiff_t pitch = array.width + 2 * ARRAY_MARGIN;
+    return array.values + (y + ARRAY_MARGIN) * pitch + x + ARRAY_MARGIN;
 }
 
-/* Defines x and y, and takes them over a sheet and `margin` pixels around it. */
-#define FOR_SHEET(sheet, margin)                                                                   \
-    for (int y = -(margin); y < (sheet).height + (margin); y++)                                    \
-        for (int x = -(margin); x < (sheet).width + (margin); x++)
+/* Defines x and y, and takes them over an array and `margin` pixels around it. */
+#define FOR_ARRAY(array, margin)                                                                   \
+    for (int y = -(margin); y < (array).height + (margin); y++)                                    \
+        for (int x = -(margin); x < (array).width + (margin); x++)
 
-/* Sheets start as zeros, and last until sheets_free(). */
-struct sheet sheet_new(int width, int height);
-void sheets_free(void);
+/* Arrays start as zeros, and last until sr_arrays_free(). */
+struct sr_array sr_array_new(int width, int height);
+void sr_arrays_free(void);
 
 /* From and to every `channels`th float. The margin is the mirror image. */
-struct sheet sheet_read(const float *samples, int width, int height, int channels);
-void sheet_write(struct sheet sheet, float *samples, int channels);
+struct sr_array sr_array_read(const float *samples, int width, int height, int channels);
+void sr_array_write(struct sr_array array, float *samples, int channels);
 
 /* a + factor * b */
-struct sheet sheet_add(struct sheet a, double factor, struct sheet b);
+struct sr_array sr_array_add(struct sr_array a, double factor, struct sr_array b);
 
-enum sheet_filter { LANCZOS, SHARP_LANCZOS, CUBIC, TENT };
+enum sr_array_filter { LANCZOS, SHARP_LANCZOS, CUBIC, TENT };
 
 /* A filter is stretched by `stretch` along x and y, and further where it reduces. */
-struct sheet sheet_filter(struct sheet from, int width, int height, enum sheet_filter filter,
-                          const double stretch[2]);
-struct sheet sheet_resize(struct sheet from, int width, int height, enum sheet_filter filter);
+struct sr_array sr_array_filter(struct sr_array from, int width, int height,
+                                enum sr_array_filter filter, const double stretch[2]);
+struct sr_array sr_array_resize(struct sr_array from, int width, int height,
+                                enum sr_array_filter filter);
 
 /* Rebuilds `queries` from the patches of `values` that lie where `guide` looks like them. With
- * `values` the same sheet as `guide` they replace the queries, and otherwise they are added. */
-struct sheet sr_reference_borrow(const struct pass *pass, struct sheet queries, struct sheet guide,
-                                 struct sheet values);
+ * `values` the same array as `guide` they replace the queries, and otherwise they are added. */
+struct sr_array sr_reference_match(const struct sr_pass *pass, struct sr_array queries,
+                                   struct sr_array guide, struct sr_array values);
 
-/* Each takes a sheet that was enlarged from `input`. */
-struct sheet sr_reference_bound(struct sheet large, struct sheet input);
-struct sheet sr_reference_bound_keeping_light(struct sheet large, struct sheet input);
-struct sheet sr_reference_spare_grain(struct sheet large, struct sheet input);
+/* Each takes an array that was enlarged from `input`. */
+struct sr_array sr_reference_bound(struct sr_array large, struct sr_array input);
+struct sr_array sr_reference_bound_keeping_light(struct sr_array large, struct sr_array input);
+struct sr_array sr_reference_interpolate_noise(struct sr_array large, struct sr_array input);
 
 /* For one channel or for red, green and blue. Sizes are { width, height }. */
 void sr_reference(float *result, const int to[2], const float *samples, const int from[2],
-                  int channels, const struct method *method);
+                  int channels, const struct sr_params *params);
 
 #endif

@@ -1,4 +1,4 @@
-/* sr_reference_match.c: describe patches, search for their likes, weigh those and blend them. */
+/* sr_reference_match.c: describe patches, search for similar ones, weigh those and blend them. */
 #include "base/util.h"
 #include "sr_reference.h"
 
@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CELL = 3, PATCH = 6, ORDERS = 5, SHAPE_TERMS = 14, TERMS = 16, MOST_KEPT = 8 };
+enum { CELL = 3, PATCH = 6, ORDERS = 5, SHAPE_TERMS = 14, TERMS = 16, MOST_MATCHES = 8 };
 
 struct patch {
     int x, y; /* the top left corner */
@@ -24,29 +24,29 @@ static double basis(int order, int i)
     return i < CELL ? halves[order][i] : halves[order][PATCH - 1 - i] * (order % 2 ? -1 : 1);
 }
 
-static double coefficient(struct sheet sheet, int left, int top, int u, int v)
+static double coefficient(struct sr_array array, int left, int top, int u, int v)
 {
     double sum = 0;
     for (int y = 0; y < PATCH; y++)
         for (int x = 0; x < PATCH; x++)
-            sum += basis(u, x) * basis(v, y) * *sheet_at(sheet, left + x, top + y);
+            sum += basis(u, x) * basis(v, y) * *sr_array_at(array, left + x, top + y);
     return sum;
 }
 
 /* Two parabolas that have a period of 1, like a sine. */
-static double wave(double turns)
+static double parabolic_sine(double turns)
 {
     const double t = 2 * (turns - round(turns));
     return 4 * t * (1 - fabs(t));
 }
 
-static struct patch describe(struct sheet sheet, int x, int y, double unit)
+static struct patch describe(struct sr_array array, int x, int y, double unit)
 {
-    struct patch patch = { x, y, .mean = coefficient(sheet, x, y, 0, 0) / (1.7882 * 1.7882) };
+    struct patch patch = { x, y, .mean = coefficient(array, x, y, 0, 0) / (1.7882 * 1.7882) };
     double size = fabs(patch.mean) * 0x1p-18 + 0x1p-120, squares = 0;
     for (int v = 0, i = 0; v < ORDERS; v++) {
         for (int u = v == 0; u + v < ORDERS; u++, i++) {
-            patch.terms[i] = coefficient(sheet, x, y, u, v);
+            patch.terms[i] = coefficient(array, x, y, u, v);
             size += fabs(patch.terms[i]);
             squares += patch.terms[i] * patch.terms[i];
         }
@@ -57,8 +57,8 @@ static struct patch describe(struct sheet sheet, int x, int y, double unit)
     int exponent; /* the logarithm is linear within each octave */
     const double fraction = frexp(patch.contrast, &exponent);
     const double turns = (exponent + 2 * fraction - 3) / 16;
-    patch.terms[SHAPE_TERMS] = 0.387 * wave(turns);
-    patch.terms[SHAPE_TERMS + 1] = 0.387 * wave(turns + 0.25);
+    patch.terms[SHAPE_TERMS] = 0.387 * parabolic_sine(turns);
+    patch.terms[SHAPE_TERMS + 1] = 0.387 * parabolic_sine(turns + 0.25);
     for (int i = 0; i < TERMS; i++)
         patch.code[i] = (int)lrint(unit * patch.terms[i]);
     return patch;
@@ -88,20 +88,20 @@ static long rank(const struct patch *query, const struct patch *candidate)
     return (2 * dot - squares / 2) * 65536 + candidate->y % 256 * 256 + candidate->x % 256;
 }
 
-static int class_of(int kept, int x, int y)
+static int class_of(int match_count, int x, int y)
 {
     static const int of_eight[4][4] = {
         { 0, 1, 2, 3 }, { 4, 5, 6, 7 }, { 2, 3, 0, 1 }, { 6, 7, 4, 5 }
     };
-    return kept == 8 ? of_eight[y % 4][x % 4] : kept == 4 ? x % 2 + y % 2 * 2 : 0;
+    return match_count == 8 ? of_eight[y % 4][x % 4] : match_count == 4 ? x % 2 + y % 2 * 2 : 0;
 }
 
 /* Ridge regression of the query on its matches, by Gauss-Jordan elimination. */
-static void find_gains(double gains[], const struct pass *pass, const struct patch *query,
+static void find_gains(double gains[], const struct sr_pass *pass, const struct patch *query,
                        const struct patch matches[])
 {
-    const int count = pass->kept;
-    double system[MOST_KEPT][MOST_KEPT + 1] = { { 0 } };
+    const int count = pass->match_count;
+    double system[MOST_MATCHES][MOST_MATCHES + 1] = { { 0 } };
     for (int k = 0; k < count; k++) {
         double distance = 0;
         for (int i = 0; i < TERMS; i++) {
@@ -127,18 +127,18 @@ static void find_gains(double gains[], const struct pass *pass, const struct pat
 }
 
 /* `dictionary` has a patch for each pixel of the guide, with rows of `pitch`. */
-static void search(struct patch matches[], int kept, const struct patch *query,
+static void search(struct patch matches[], int match_count, const struct patch *query,
                    const struct patch *dictionary, int pitch, const int across[2],
                    const int down[2])
 {
-    long best[MOST_KEPT];
-    for (int k = 0; k < MOST_KEPT; k++)
+    long best[MOST_MATCHES];
+    for (int k = 0; k < MOST_MATCHES; k++)
         best[k] = LONG_MIN;
     for (int y = 0; y < down[1]; y++) {
         for (int x = 0; x < across[1]; x++) {
             const struct patch *candidate = &dictionary[(down[0] + y) * pitch + across[0] + x];
             const long score = rank(query, candidate);
-            const int k = class_of(kept, x, y);
+            const int k = class_of(match_count, x, y);
             if (score > best[k]) {
                 best[k] = score;
                 matches[k] = *candidate;
@@ -147,26 +147,26 @@ static void search(struct patch matches[], int kept, const struct patch *query,
     }
 }
 
-static void add_patch(struct sheet result, const struct pass *pass, const struct patch *query,
-                      const struct patch matches[], struct sheet values, bool replaces)
+static void add_patch(struct sr_array result, const struct sr_pass *pass, const struct patch *query,
+                      const struct patch matches[], struct sr_array values, bool replaces)
 {
     static const double taper[PATCH] = { 0.32, 0.5, 0.68, 0.68, 0.5, 0.32 };
-    double gains[MOST_KEPT];
+    double gains[MOST_MATCHES];
     find_gains(gains, pass, query, matches);
     for (int y = 0; y < PATCH; y++) {
         for (int x = 0; x < PATCH; x++) {
             double value = replaces ? query->mean : 0;
-            for (int k = 0; k < pass->kept; k++)
-                value += gains[k] * (*sheet_at(values, matches[k].x + x, matches[k].y + y) -
+            for (int k = 0; k < pass->match_count; k++)
+                value += gains[k] * (*sr_array_at(values, matches[k].x + x, matches[k].y + y) -
                                      (replaces ? matches[k].mean : 0));
-            *sheet_at(result, query->x + x, query->y + y) +=
-                value * (pass->kept == 1 ? 0.25 : taper[x] * taper[y]);
+            *sr_array_at(result, query->x + x, query->y + y) +=
+                value * (pass->match_count == 1 ? 0.25 : taper[x] * taper[y]);
         }
     }
 }
 
-struct sheet sr_reference_borrow(const struct pass *pass, struct sheet queries, struct sheet guide,
-                                 struct sheet values)
+struct sr_array sr_reference_match(const struct sr_pass *pass, struct sr_array queries,
+                                   struct sr_array guide, struct sr_array values)
 {
     const bool replaces = values.values == guide.values;
     const int pitch = guide.width + CELL, rows = guide.height + CELL;
@@ -175,18 +175,18 @@ struct sheet sr_reference_borrow(const struct pass *pass, struct sheet queries, 
         abort();
     for (int i = 0; i < pitch * rows; i++)
         dictionary[i] = describe(guide, i % pitch, i / pitch, 126);
-    const struct sheet result = sheet_new(queries.width, queries.height);
+    const struct sr_array result = sr_array_new(queries.width, queries.height);
     for (int row = -CELL; row <= queries.height / CELL + CELL + 1; row++) {
         for (int column = -CELL; column <= queries.width / CELL + CELL + 1; column++) {
             const struct patch query = describe(queries, CELL * (column - 1), CELL * (row - 1), 63);
-            struct patch matches[MOST_KEPT] = { { 0 } };
+            struct patch matches[MOST_MATCHES] = { { 0 } };
             int across[2], down[2];
             find_window(across, column, 8, queries.width, guide.width, pass->radius);
             find_window(down, row, 4, queries.height, guide.height, pass->radius);
-            search(matches, pass->kept, &query, dictionary, pitch, across, down);
+            search(matches, pass->match_count, &query, dictionary, pitch, across, down);
             add_patch(result, pass, &query, matches, values, replaces);
         }
     }
     free(dictionary);
-    return replaces ? result : sheet_add(queries, 1, result);
+    return replaces ? result : sr_array_add(queries, 1, result);
 }

@@ -15,11 +15,11 @@ static int save_resized(const struct picture *from, double factor, const char *p
     if (!to.values)
         return -1;
     for (int c = 0; c < from->channels; c++) {
-        const struct sheet sheet =
-            sheet_read(from->values + c, from->width, from->height, from->channels);
-        sheet_write(sheet_resize(sheet, to.width, to.height, factor < 1 ? CUBIC : LANCZOS),
-                    to.values + c, to.channels);
-        sheets_free();
+        const struct sr_array array =
+            sr_array_read(from->values + c, from->width, from->height, from->channels);
+        sr_array_write(sr_array_resize(array, to.width, to.height, factor < 1 ? CUBIC : LANCZOS),
+                       to.values + c, to.channels);
+        sr_arrays_free();
     }
     const int status = picture_save(&to, path);
     free(to.values);
