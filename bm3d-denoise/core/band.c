@@ -4,107 +4,118 @@
  * that can affect it, so where the cuts fall does not show in the result. */
 #include "band.h"
 
-#include "passes.h"
 #include "programs.h"
 
-static cl_program program_for_samples(const struct band_job *job)
-{
-    return job->design
-               ? job->design
-               : samples_program(job->queue.device, job->sample_count, job->type, job->result_type);
-}
+/* What the kernels of samples.cl need. */
+struct conversion {
+    const struct band *band;
+    struct band_layout layout;
+    cl_program program;
+};
 
-static int enqueue_entry(const struct tile *tile, const struct band_job *job)
+static int enqueue_decode(const struct bm3d_tile *tile, const struct conversion *conversion)
 {
     const struct planes planes = tile->planes;
-    const struct scratch *scratch = tile->scratch;
-    struct device *device = tile->queue->device;
-    if (LAUNCH(tile->queue, program_for_samples(job), "decode",
-               row_grid(device, planes.width, planes.height, planes.channels * planes.frames),
-               ARG(job->samples.memory), ARG(job->masks.memory), ARG(job->band),
-               ARG(tile->channels), ARG(tile->first_sample), ARG(tile->box), ARG(planes),
-               ARG(scratch->signal.memory)))
-        return -1;
-    return LAUNCH(tile->queue, tile_program(tile), "stabilise",
-                  row_grid(device, planes.width, planes.height, planes.frames),
-                  ARG(scratch->signal.memory), ARG(tile->channels), ARG(tile->first_sample),
-                  ARG(planes), ARG(scratch->noisy.memory));
+    const struct band *band = conversion->band;
+    return LAUNCH(
+        tile->queue, conversion->program, "decode",
+        row_grid(tile->queue->device, planes.width, planes.height, planes.channels * planes.frames),
+        ARG(band->samples.memory), ARG(band->masks.memory), ARG(conversion->layout),
+        ARG(tile->channels), ARG(tile->first_sample), ARG(tile->box), ARG(planes),
+        ARG(tile->scratch->signal.memory));
 }
 
-static int enqueue_exit(const struct tile *tile, const struct band_job *job)
+/* Corrects the change to each cell for its mean, and adds it to the samples. */
+static int enqueue_encode(const struct bm3d_tile *tile, const struct conversion *conversion)
 {
     const struct planes planes = tile->planes;
-    const struct scratch *scratch = tile->scratch;
-    struct device *device = tile->queue->device;
-    const int width = tile->core.right - tile->core.left,
-              height = tile->core.bottom - tile->core.top;
+    const struct bm3d_scratch *scratch = tile->scratch;
+    const struct band *band = conversion->band;
+    const struct device *device = tile->queue->device;
+    const struct box interior = tile->interior;
+    const int width = interior.right - interior.left, height = interior.bottom - interior.top;
     const struct grid cells = { { DIV_UP(width, CELL), DIV_UP(height, CELL), planes.channels },
                                 { device->schedule == SCHEDULE_GPU ? CELL : 1 } };
-    if (LAUNCH(tile->queue, tile_program(tile), "destabilise",
-               row_grid(device, planes.width, planes.height, 1), ARG(scratch->signal.memory),
-               ARG(scratch->noisy.memory), ARG(tile->channels), ARG(tile->first_sample),
+    if (LAUNCH(tile->queue, tile->program, "keep_means", cells, ARG(scratch->signal.memory),
+               ARG(tile->channels), ARG(tile->first_sample), ARG(tile->box), ARG(interior),
                ARG(planes), ARG(scratch->estimate.memory)))
         return -1;
-    if (LAUNCH(tile->queue, tile_program(tile), "keep_means", cells, ARG(scratch->signal.memory),
-               ARG(tile->channels), ARG(tile->first_sample), ARG(tile->box), ARG(tile->core),
-               ARG(planes), ARG(scratch->estimate.memory)))
-        return -1;
-    return LAUNCH(tile->queue, program_for_samples(job), "encode",
-                  row_grid(device, width, height, planes.channels), ARG(job->samples.memory),
-                  ARG(job->band), ARG(tile->channels), ARG(tile->first_sample), ARG(tile->box),
-                  ARG(tile->core), ARG(planes), ARG(scratch->estimate.memory),
-                  ARG(job->result.memory));
+    return LAUNCH(tile->queue, conversion->program, "encode",
+                  row_grid(device, width, height, planes.channels), ARG(band->samples.memory),
+                  ARG(conversion->layout), ARG(tile->channels), ARG(tile->first_sample),
+                  ARG(tile->box), ARG(interior), ARG(planes), ARG(scratch->estimate.memory),
+                  ARG(band->result.memory));
 }
 
-static int enqueue_tiles(struct band_job *job, const struct treatment *treatment,
-                         struct scratch *scratch)
+static int enqueue_tiles(struct bm3d_tile *tile, const struct conversion *conversion)
 {
-    const struct band *band = &job->band;
-    struct tile tile = { .queue = &job->queue,
-                         .method = &treatment->method,
-                         .scratch = scratch,
-                         .design = job->design,
-                         .channels = job->channels.memory,
-                         .first_sample = treatment->sample,
-                         .page = { 0, 0, band->width, job->page_height } };
-    for (int left = 0; left < band->width; left += job->tile_width) {
-        tile.core = (struct box){ left, band->result_top, MIN(left + job->tile_width, band->width),
-                                  band->result_top + band->result_height };
-        if (tile_place(&tile, band, treatment->count) || enqueue_entry(&tile, job) ||
-            passes_enqueue(&tile) || enqueue_exit(&tile, job))
+    const struct band *band = conversion->band;
+    const struct band_layout *layout = &conversion->layout;
+    tile->program = tile->streams ? conversion->program : bm3d_planes_program(band->queue.device);
+    for (int left = 0; left < layout->width; left += band->tile_width) {
+        const struct box interior = { left, band->result_top,
+                                      MIN(left + band->tile_width, layout->width),
+                                      band->result_top + band->result_height };
+        if (bm3d_tile_place(tile, interior, layout->frames, layout->own_frame) ||
+            enqueue_decode(tile, conversion) || bm3d_enqueue_stabilise(tile) ||
+            bm3d_enqueue_passes(tile) || bm3d_enqueue_destabilise(tile) ||
+            enqueue_encode(tile, conversion))
             return -1;
     }
     return 0;
 }
 
-static int enqueue_copy(struct band_job *job, int sample)
+static int enqueue_copy(const struct bm3d_tile *tile, const struct conversion *conversion)
 {
-    return LAUNCH(&job->queue, program_for_samples(job), "pass_through",
-                  row_grid(job->queue.device, job->band.width, job->band.result_height, 1),
-                  ARG(job->samples.memory), ARG(job->band), ARG(sample), ARG(job->result.memory));
+    const struct band *band = conversion->band;
+    return LAUNCH(tile->queue, conversion->program, "pass_through",
+                  row_grid(tile->queue->device, conversion->layout.width, band->result_height, 1),
+                  ARG(band->samples.memory), ARG(conversion->layout), ARG(tile->first_sample),
+                  ARG(band->result.memory));
 }
 
-static int choose_design(struct band_job *job)
+static bool can_stream(const struct bm3d_worker *worker, const struct bm3d_plan *plan)
 {
-    job->design = NULL;
-    if (!job->queue.device->has_channels)
-        return 0;
-    for (int i = 0; i < job->treatment_count; i++)
-        if (!design_serves(&job->treatments[i].method))
-            return 0;
-    const struct design design = design_for(job->sample_count, job->type, job->result_type);
-    job->design = design_get(job->queue.device, &design);
-    return job->design ? 0 : -1;
+    bool can = worker->band.queue.device->has_channels;
+    struct bm3d_method method;
+    for (int sample = 0; can && sample < worker->input->channels; sample += method.channels) {
+        method = bm3d_plan_method(plan, worker->band.page, sample);
+        can = bm3d_design_serves(&method);
+    }
+    return can;
 }
 
-int band_enqueue(struct band_job *job, struct scratch *scratch)
+int bm3d_band_enqueue(struct bm3d_worker *worker, const struct bm3d_plan *plan,
+                      struct bm3d_scratch *scratch)
 {
-    if (choose_design(job) != 0)
+    struct band *band = &worker->band;
+    const struct page *page = worker->input;
+    struct bm3d_tile tile = { .queue = &band->queue,
+                              .scratch = scratch,
+                              .streams = can_stream(worker, plan),
+                              .channels = worker->channels.memory,
+                              .page_width = page->width,
+                              .page_height = page->height };
+    const struct conversion conversion = {
+        .band = band,
+        .layout = { .width = page->width,
+                    .height = band->height,
+                    .top = band->top,
+                    .result_top = band->result_top,
+                    .frames = worker->frames.count,
+                    .own_frame = worker->frames.own,
+                    .page = (int)band->page,
+                    .alpha = page->alpha,
+                    .has_mask = page->has_mask },
+        .program = (tile.streams ? bm3d_streaming_program : bm3d_samples_program)(
+            band->queue.device, page->channels, page->type, worker->output->type)
+    };
+    if (!conversion.program)
         return -1;
-    for (int i = 0; i < job->treatment_count; i++) {
-        const struct treatment *treatment = &job->treatments[i];
-        if (treatment->method.pass_count > 0 ? enqueue_tiles(job, treatment, scratch)
-                                             : enqueue_copy(job, treatment->sample))
+    for (; tile.first_sample < page->channels; tile.first_sample += tile.method.channels) {
+        tile.method = bm3d_plan_method(plan, band->page, tile.first_sample);
+        if (tile.method.pass_count > 0 ? enqueue_tiles(&tile, &conversion)
+                                       : enqueue_copy(&tile, &conversion))
             return -1;
     }
     return 0;

@@ -3,20 +3,19 @@
 #define CLPIX_BM3D_BAND_H
 
 #include "plan.h"
+#include "sequence.h"
 #include "tile.h"
+#include "tiling/bands.h"
 
-struct band_job {
-    struct queue queue;
-    enum sample_type type, result_type;
-    cl_program design; /* as in struct tile */
-    struct buffer samples, masks, channels, result;
+struct bm3d_worker {
     struct band band;
-    int page_height, tile_width;
-    int sample_count, treatment_count;
-    struct treatment *treatments;
+    const struct page *input, *output;
+    struct bm3d_frames frames; /* whose rows the band holds */
+    struct buffer channels;    /* a struct channel for each sample of a pixel */
 };
 
-/* Enqueues all that leads from job->samples to job->result. */
-int band_enqueue(struct band_job *job, struct scratch *scratch);
+/* Enqueues all that leads from the band's samples to its result. */
+int bm3d_band_enqueue(struct bm3d_worker *worker, const struct bm3d_plan *plan,
+                      struct bm3d_scratch *scratch);
 
 #endif

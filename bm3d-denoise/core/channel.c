@@ -13,6 +13,11 @@
 /* Anscombe's constant, which makes the variance flattest at low counts. */
 static const double anscombe = 3.0 / 8;
 
+static struct level level_of(double value)
+{
+    return (struct level){ .wide = value, .narrow = (float)value };
+}
+
 /* Counted from the offset. `dark` is the variance there, with Anscombe's constant. */
 static double stabilised(double electrons, double dark)
 {
@@ -54,10 +59,10 @@ static void tabulate_bias(double bias[BIAS_ENTRIES], double read_variance)
             if (mean >= GAUSSIAN_FROM) {
                 expected = blurred(mean, sqrt(mean + read_variance), dark);
             } else {
-                double chance = exp(-mean);
+                double probability = exp(-mean);
                 for (int count = 0; count < 3 * mean + 20 && count < COUNTS; count++) {
-                    expected += chance * at_count[count];
-                    chance *= mean / (count + 1);
+                    expected += probability * at_count[count];
+                    probability *= mean / (count + 1);
                 }
             }
             bias[i] = mean - algebraic_inverse(expected, dark);
@@ -86,7 +91,8 @@ static void set_correlation(struct channel *channel, const double (*correlation)
     }
 }
 
-void channel_from_noise(struct channel *channel, const struct channel_noise *noise, bool may_dither)
+void bm3d_channel_from_noise(struct channel *channel, const struct channel_noise *noise,
+                             bool may_dither)
 {
     const double gain = noise->gain;
     const double centre =
@@ -110,7 +116,7 @@ void channel_from_noise(struct channel *channel, const struct channel_noise *noi
         channel->bias[i] = (float)(bias[i] * gain / unit);
 }
 
-/* How far apart in a side of `size` pixels are those that its mirrored patch shows at i and j. */
+/* The lag between the pixels at i and j of a patch that mirrors a side of `size` pixels. */
 static int true_lag(int i, int j, int size)
 {
     i %= 2 * size;
@@ -118,8 +124,11 @@ static int true_lag(int i, int j, int size)
     return MIN(j, 2 * size - 1 - j) - MIN(i, 2 * size - 1 - i);
 }
 
-void channel_allow_for_mirrors(struct channel *channel, int width, int height)
+void bm3d_channel_for_page(struct channel *channel, const struct page *page)
 {
+    if (page->has_nodata)
+        channel->nodata[0] = level_of(page->nodata);
+    const int width = page->width, height = page->height;
     if (width >= PATCH && height >= PATCH)
         return;
     enum { ZERO = PATCH - 1 };

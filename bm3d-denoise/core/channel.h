@@ -5,17 +5,13 @@
 #include "bm3d-denoise/kernels/layout.h"
 #include "noise/noise.h"
 
-/* Fills in all but the page's nodata value. With `may_dither`, an integer result is dithered at
+/* With `may_dither`, an integer result is dithered at
  * the levels where plain rounding would move the mean. The unit is 0 if there is no noise. */
-void channel_from_noise(struct channel *channel, const struct channel_noise *noise,
-                        bool may_dither);
+void bm3d_channel_from_noise(struct channel *channel, const struct channel_noise *noise,
+                             bool may_dither);
 
-/* A page smaller than a patch is mirrored to fill one, which repeats its noise. */
-void channel_allow_for_mirrors(struct channel *channel, int width, int height);
-
-static inline struct level level_of(double value)
-{
-    return (struct level){ .wide = value, .narrow = (float)value };
-}
+/* Adds what depends on the page: its nodata value, and the correlation that a page smaller than a
+ * patch gets from being mirrored to fill one. */
+void bm3d_channel_for_page(struct channel *channel, const struct page *page);
 
 #endif

@@ -1,15 +1,43 @@
-/* denoise.h: a file's pages through the devices, in bands that are read and written meanwhile. */
+/* denoise.h: BM3D on every page of an image. This is all that a caller of the core needs. */
 #ifndef CLPIX_BM3D_DENOISE_H
 #define CLPIX_BM3D_DENOISE_H
 
 #include "image/writer.h"
-#include "plan.h"
-#include "tiling/pool.h"
+#include "noise/noise.h"
+#include "opencl/design.h"
+#include "tiling/context.h"
 
-extern const struct pool_spec denoiser_pool_spec;
+/* Along which a page's neighbours lie. The last is time, if the image has it. */
+enum bm3d_axis { BM3D_AXIS_Z, BM3D_AXIS_T, BM3D_AXIS_EITHER };
 
-/* Writes the whole output. */
-int denoiser_run(struct worker_pool *pool, const struct prescription *prescription,
-                 const struct writer_plan *output, size_t memory);
+/* Whether the first three samples are filtered as one colour. The last does so in photographs. */
+enum bm3d_channel_mode { BM3D_JOINT, BM3D_SEPARATE, BM3D_BY_CONTENT };
+
+/* The manual gives the ranges, under the options of the same names. */
+struct bm3d_params {
+    enum preset preset;
+    const struct noise_model *camera; /* optional: a surveyed model of the reader's noise */
+    double sigma;                     /* without one: of white noise, or NAN to fit a camera */
+    double strength;
+    int temporal; /* neighbouring pages each way */
+    enum bm3d_axis axis;
+    enum bm3d_channel_mode channel_mode;
+    int step, window, group, steps; /* 0 for the preset's */
+};
+
+struct bm3d_result {
+    /* That of the first page; BM3D_BY_CONTENT after a failure that came before the choice. */
+    enum bm3d_channel_mode channel_mode;
+};
+
+/* Refuses what bm3d_denoise() would, for a caller that has yet to fit a model or open a writer. */
+int bm3d_check(const struct bm3d_params *params, const struct image_info *info);
+
+/* Appends every page to the writer and finishes it. Its pages are the reader's, in any type. */
+int bm3d_denoise(struct context *context, const struct bm3d_params *params, struct reader *reader,
+                 struct writer *writer, struct bm3d_result *result);
+
+/* Lists the streaming designs for the usual kinds of pixel. */
+size_t bm3d_list_designs(struct design designs[MOST_DESIGNS]);
 
 #endif

@@ -1,129 +1,154 @@
-/* method.c: the passes that a preset stands for, and how they follow a channel's noise. */
+/* method.c: the passes that denoise a channel, from the preset, its noise and the parameters.
+ *
+ * All presets but the paper's differ from it in two ways. The sum of a group holds more signal than
+ * the differences between pairs of like patches do, so it is shrunk less (sum_scale) and they more
+ * (pair_scale). And thresholding's count of the coefficients that it keeps is too rough to weigh
+ * groups by in full (weighs_variance). */
 #include "method.h"
 
-#include "base/util.h"
-
 /* clang-format off */
-static const struct pass presets[][MOST_PASSES] = {
-    /*                   wavelet hadamard step window groups thresholds */
-    [PRESET_FAST] = {
-        { SHRINK_HARD,   true,   false,   7,   16,    8,  4,  2.9f,  3.4f,  .overlap_penalty = 0 },
-        { SHRINK_WIENER, false,  false,   6,   16,    8,  4,  0.8f,  1,     .overlap_penalty = 0 } },
-    [PRESET_DEFAULT] = {
-        { SHRINK_HARD,   true,   false,   3,   48,    16, 8,  2.9f,  3.4f,  .overlap_penalty = 0 },
-        { SHRINK_WIENER, false,  false,   3,   48,    16, 8,  0.77f, 0.95f, .overlap_penalty = 1.5f } },
-    [PRESET_BEST] = {
-        { SHRINK_HARD,   true,   false,   3,   48,    32, 16, 2.85f, 3.3f,  .overlap_penalty = 0 },
-        { SHRINK_RIDGE,  false,  false,   5,   48,    64, 32, 0.58f, 0.95f, .overlap_penalty = 0 } },
-    [PRESET_PAPER] = {
-        { SHRINK_HARD,   false,  true,    3,   33,    16, 16, 2.7f,  2.7f,  .overlap_penalty = 0 },
-        { SHRINK_WIENER, false,  true,    3,   33,    16, 16, 1,     1,     .overlap_penalty = 0 } },
-};
-/* clang-format on */
-
-/* Above this redundancy, noise does not pass for white. */
-static const float nearly_white = 0.25f;
-
-/* The sum of a group holds more signal than the differences between pairs of like patches do, so
- * it is best shrunk less and they more. And thresholding's count of the coefficients that it keeps
- * is too rough to weigh groups by in full. */
-static void improve_on_paper(struct pass *pass)
-{
-    pass->weighs_variance = pass->shrinkage != SHRINK_HARD;
-    pass->sum_scale = pass->shrinkage == SHRINK_HARD ? 0.85f : 1;
-    pass->pair_scale = pass->shrinkage == SHRINK_HARD ? 1.15f : 1.3f;
-}
+static const struct bm3d_pass
+    fast_first = {
+        .shrinkage = BM3D_HARD, .wavelet = true, .step = 7, .window = 16,
+        .group = 8, .colour_group = 4, .threshold = 2.9f, .colour_threshold = 3.4f,
+        .sum_scale = 0.85f, .pair_scale = 1.15f },
+    fast_second = {
+        .shrinkage = BM3D_WIENER, .step = 6, .window = 16,
+        .group = 8, .colour_group = 4, .threshold = 0.8f, .colour_threshold = 1,
+        .sum_scale = 1, .pair_scale = 1.3f, .weighs_variance = true },
+    default_first = {
+        .shrinkage = BM3D_HARD, .wavelet = true, .step = 3, .window = 48,
+        .group = 16, .colour_group = 8, .threshold = 2.9f, .colour_threshold = 3.4f,
+        .sum_scale = 0.85f, .pair_scale = 1.15f },
+    default_second = {
+        .shrinkage = BM3D_WIENER, .step = 3, .window = 48, .overlap_penalty = 1.5f,
+        .group = 16, .colour_group = 8, .threshold = 0.77f, .colour_threshold = 0.95f,
+        .sum_scale = 1, .pair_scale = 1.3f, .weighs_variance = true },
+    best_first = {
+        .shrinkage = BM3D_HARD, .wavelet = true, .step = 3, .window = 48,
+        .group = 32, .colour_group = 16, .threshold = 2.85f, .colour_threshold = 3.3f,
+        .sum_scale = 0.85f, .pair_scale = 1.15f },
+    best_second = {
+        .shrinkage = BM3D_RIDGE, .step = 5, .window = 48,
+        .group = 64, .colour_group = 32, .threshold = 0.58f, .colour_threshold = 0.95f,
+        .sum_scale = 1, .pair_scale = 1.3f, .weighs_variance = true },
+    paper_first = {
+        .shrinkage = BM3D_HARD, .hadamard = true, .step = 3, .window = 33,
+        .group = 16, .colour_group = 16, .threshold = 2.7f, .colour_threshold = 2.7f,
+        .sum_scale = 1, .pair_scale = 1, .weighs_variance = true },
+    paper_second = {
+        .shrinkage = BM3D_WIENER, .hadamard = true, .step = 3, .window = 33,
+        .group = 16, .colour_group = 16, .threshold = 1, .colour_threshold = 1,
+        .sum_scale = 1, .pair_scale = 1, .weighs_variance = true };
 
 /* A detector's noise has longer tails than Gaussian noise, even when stabilised, and lies on images
  * that the optics have smoothed. So the first pass spares coarse detail and cuts more of the fine,
- * and the second filters harder, in larger groups from nearer by. */
-static void allow_for_detector(struct pass *pass, enum preset preset)
-{
-    if (pass->shrinkage == SHRINK_HARD) {
-        if (preset != PRESET_FAST) { /* whose small groups gain nothing by it */
-            pass->threshold *= 0.76f;
-            pass->colour_threshold *= 0.76f;
-            pass->tilt = 0.057f;
-        }
-        return;
-    }
-    pass->threshold *= pass->shrinkage == SHRINK_RIDGE ? 1.33f : 1.2f;
-    pass->weighs_variance = false;
-    if (preset == PRESET_DEFAULT) {
-        pass->step = 4;
-        pass->window = 32;
-        pass->group = 32;
-        pass->colour_group = 16;
-    }
-}
+ * which gains nothing in the fast preset's small groups. The second filters harder, and in the
+ * default preset in larger groups from nearer by. */
+static const struct bm3d_pass
+    fast_second_detector = {
+        .shrinkage = BM3D_WIENER, .step = 6, .window = 16,
+        .group = 8, .colour_group = 4, .threshold = 0.8f * 1.2f, .colour_threshold = 1,
+        .sum_scale = 1, .pair_scale = 1.3f },
+    default_first_detector = {
+        .shrinkage = BM3D_HARD, .wavelet = true, .step = 3, .window = 48,
+        .group = 16, .colour_group = 8, .threshold = 2.9f * 0.76f, .colour_threshold = 3.4f * 0.76f,
+        .sum_scale = 0.85f, .pair_scale = 1.15f, .tilt = 0.057f },
+    default_second_detector = {
+        .shrinkage = BM3D_WIENER, .step = 4, .window = 32, .overlap_penalty = 1.5f,
+        .group = 32, .colour_group = 16, .threshold = 0.77f * 1.2f, .colour_threshold = 0.95f,
+        .sum_scale = 1, .pair_scale = 1.3f },
+    best_first_detector = {
+        .shrinkage = BM3D_HARD, .wavelet = true, .step = 3, .window = 48, .group = 32,
+        .colour_group = 16, .threshold = 2.85f * 0.76f, .colour_threshold = 3.3f * 0.76f,
+        .sum_scale = 0.85f, .pair_scale = 1.15f, .tilt = 0.057f },
+    best_second_detector = {
+        .shrinkage = BM3D_RIDGE, .step = 5, .window = 48,
+        .group = 64, .colour_group = 32, .threshold = 0.58f * 1.33f, .colour_threshold = 0.95f,
+        .sum_scale = 1, .pair_scale = 1.3f },
+    best_second_correlated = { /* the ridge filter assumes white noise */
+        .shrinkage = BM3D_WIENER, .step = 3, .window = 48,
+        .group = 32, .colour_group = 32, .threshold = 0.95f, .colour_threshold = 0.95f,
+        .sum_scale = 1, .pair_scale = 1.3f };
 
-/* A patch of correlated noise has few degrees of freedom, so the search finds patches with the same
+/* The passes for each kind of noise: white, growing with the signal, and correlated. */
+static const struct preset_passes {
+    const struct bm3d_pass *white[MOST_PASSES], *detector[MOST_PASSES], *correlated[MOST_PASSES];
+} presets[] = {
+    [PRESET_FAST]    = { .white      = { &fast_first, &fast_second },
+                         .detector   = { &fast_first, &fast_second_detector },
+                         .correlated = { &fast_first, &fast_second_detector } },
+    [PRESET_DEFAULT] = { .white      = { &default_first, &default_second },
+                         .detector   = { &default_first_detector, &default_second_detector },
+                         .correlated = { &default_first_detector, &default_second_detector } },
+    [PRESET_BEST]    = { .white      = { &best_first, &best_second },
+                         .detector   = { &best_first_detector, &best_second_detector },
+                         .correlated = { &best_first_detector, &best_second_correlated } },
+    [PRESET_PAPER]   = { .white      = { &paper_first, &paper_second },
+                         .detector   = { &paper_first, &paper_second },
+                         .correlated = { &paper_first, &paper_second } },
+};
+/* clang-format on */
+
+/* What every preset adds to its first pass, which matches noisy patches, and to its second.
+ *
+ * A patch of correlated noise has few degrees of freedom, so the search finds patches with the same
  * noise, which then piles up in the group's sum; and patches share noise from further apart. The
- * factors were fitted on blurred Gaussian noise and on a widefield camera's. */
-static void allow_for_correlation(struct pass *pass, float redundancy)
+ * two slopes, per unit of redundancy, were fitted on blurred Gaussian noise and on a widefield
+ * camera's. */
+static const struct {
+    float sum_scale_slope, overlap_penalty_slope;
+    float motion_penalty, track_bonus; /* with neighbouring frames */
+} additions[MOST_PASSES] = {
+    { .sum_scale_slope = 2.5f,
+      .overlap_penalty_slope = 12,
+      .motion_penalty = 10,
+      .track_bonus = 100 },
+    { .sum_scale_slope = 1, .overlap_penalty_slope = 3, .motion_penalty = 0.5f, .track_bonus = 20 },
+};
+
+/* Noise counts as correlated above the first redundancy; the slopes hold up to the second. */
+static const float nearly_white = 0.25f, largest_redundancy = 3;
+
+/* A larger window adds nothing once there are other frames. */
+enum { LARGEST_TEMPORAL_WINDOW = 32 };
+
+static struct bm3d_pass pass_for(const struct bm3d_params *params, const struct channel *channel,
+                                 int index)
 {
-    const bool is_hard = pass->shrinkage == SHRINK_HARD;
-    pass->sum_scale += (is_hard ? 2.5f : 1) * MIN(redundancy, 3);
-    pass->overlap_penalty += (is_hard ? 12 : 3) * MIN(redundancy, 3);
-    if (pass->shrinkage == SHRINK_RIDGE && redundancy > nearly_white) {
-        pass->shrinkage = SHRINK_WIENER; /* the ridge knows white noise only */
-        pass->group = pass->colour_group;
-        pass->step = 3;
-        pass->threshold = pass->colour_threshold;
+    const struct preset_passes *preset = &presets[params->preset];
+    struct bm3d_pass pass = channel->redundancy > nearly_white ? *preset->correlated[index]
+                            : channel->slope > 0               ? *preset->detector[index]
+                                                               : *preset->white[index];
+    const float redundancy = MIN(channel->redundancy, largest_redundancy);
+    pass.sum_scale += additions[index].sum_scale_slope * redundancy;
+    pass.overlap_penalty += additions[index].overlap_penalty_slope * redundancy;
+    pass.bundle = 1;
+    if (params->temporal > 0) {
+        pass.bundle = params->temporal == 1 ? 2 : 4;
+        pass.window = MIN(pass.window, LARGEST_TEMPORAL_WINDOW);
+        pass.motion_window = MOTION_WINDOW;
+        pass.motion_penalty = additions[index].motion_penalty;
+        pass.track_bonus = additions[index].track_bonus;
     }
+    if (params->step)
+        pass.step = params->step;
+    if (params->window)
+        pass.window = params->window;
+    if (params->group && pass.shrinkage != BM3D_RIDGE)
+        pass.group = pass.colour_group = params->group;
+    pass.threshold *= (float)params->strength;
+    pass.colour_threshold *= (float)params->strength;
+    return pass;
 }
 
-static void add_neighbours(struct pass *pass, int radius)
+struct bm3d_method bm3d_method_for(const struct bm3d_params *params, const struct channel *channel,
+                                   int channels)
 {
-    const bool sees_noise = pass->shrinkage == SHRINK_HARD;
-    pass->bundle = radius == 1 ? 2 : 4;
-    pass->window = MIN(pass->window, 32); /* more adds nothing once there are other frames */
-    pass->motion_window = MOTION_WINDOW;
-    pass->motion_penalty = sees_noise ? 10 : 0.5f;
-    pass->track_bonus = sees_noise ? 100 : 20;
-}
-
-static void obey(struct pass *pass, const struct request *request)
-{
-    if (request->step)
-        pass->step = request->step;
-    if (request->window)
-        pass->window = request->window;
-    if (request->group && pass->shrinkage != SHRINK_RIDGE)
-        pass->group = pass->colour_group = request->group;
-    pass->threshold *= (float)request->strength;
-    pass->colour_threshold *= (float)request->strength;
-}
-
-struct method method_for(const struct request *request, const struct channel *channel)
-{
-    struct method method = { .strength = (float)request->strength,
-                             .pass_count = request->steps ? request->steps : MOST_PASSES };
-    for (int i = 0; i < method.pass_count; i++) {
-        struct pass *pass = &method.passes[i];
-        *pass = presets[request->preset][i];
-        pass->sum_scale = pass->pair_scale = 1;
-        pass->weighs_variance = true;
-        pass->bundle = 1;
-        if (request->preset != PRESET_PAPER) {
-            improve_on_paper(pass);
-            if (channel->slope > 0 || channel->redundancy > nearly_white)
-                allow_for_detector(pass, request->preset);
-        }
-        allow_for_correlation(pass, channel->redundancy);
-        if (request->radius > 0)
-            add_neighbours(pass, request->radius);
-        obey(pass, request);
-    }
+    struct bm3d_method method = { .channels = channels,
+                                  .strength = (float)params->strength,
+                                  .pass_count = params->steps ? params->steps : MOST_PASSES };
+    for (int i = 0; i < method.pass_count; i++)
+        method.passes[i] = pass_for(params, channel, i);
     return method;
-}
-
-int pass_span(const struct pass *pass)
-{
-    return pass->window / 2 * 2 + pass->motion_window;
-}
-
-int pass_reach(const struct pass *pass)
-{
-    return pass_span(pass) + PATCH - 1;
 }

@@ -1,18 +1,16 @@
-/* method.h: the passes that a preset stands for, and how they follow a channel's noise. */
+/* method.h: the passes that denoise a channel, from the preset, its noise and the parameters. */
 #ifndef CLPIX_BM3D_METHOD_H
 #define CLPIX_BM3D_METHOD_H
 
 #include "bm3d-denoise/kernels/layout.h"
-#include "params.h"
+#include "denoise.h"
 
-enum { MOST_PASSES = 2 };
-
-enum shrinkage { SHRINK_HARD, SHRINK_WIENER, SHRINK_RIDGE };
+enum bm3d_shrinkage { BM3D_HARD, BM3D_WIENER, BM3D_RIDGE };
 
 /* One round of matching, filtering and aggregation. Thresholds are in standard deviations of the
  * noise; penalties are added to a patch's squared distance, in variances. See match.cl. */
-struct pass {
-    enum shrinkage shrinkage;
+struct bm3d_pass {
+    enum bm3d_shrinkage shrinkage;
     bool wavelet;  /* bior1.5 within patches, else the DCT */
     bool hadamard; /* along groups, else Haar */
     int step, window;
@@ -26,18 +24,33 @@ struct pass {
     float motion_penalty, track_bonus;
 };
 
-struct method {
+struct bm3d_method {
+    int channels; /* that are filtered together: 1, or the 3 of a colour */
     float strength;
-    int pass_count;
-    struct pass passes[MOST_PASSES];
+    int pass_count; /* 0 copies the samples */
+    struct bm3d_pass passes[MOST_PASSES];
 };
 
-struct method method_for(const struct request *request, const struct channel *channel);
+/* `channel` is the first of the `channels`. */
+struct bm3d_method bm3d_method_for(const struct bm3d_params *params, const struct channel *channel,
+                                   int channels);
 
 /* An even width that holds every displacement within a group. */
-int pass_span(const struct pass *pass);
+static inline int bm3d_pass_span(const struct bm3d_pass *pass)
+{
+    return pass->window / 2 * 2 + pass->motion_window;
+}
 
 /* How far from a pixel a pass may read to estimate it. */
-int pass_reach(const struct pass *pass);
+static inline int bm3d_pass_reach(const struct bm3d_pass *pass)
+{
+    return bm3d_pass_span(pass) + PATCH - 1;
+}
+
+/* The corner of the last reference patch along a side of `size` pixels. */
+static inline int bm3d_last_reference(const struct bm3d_pass *pass, int size)
+{
+    return ROUND_UP(MAX(size - PATCH, 0), pass->step);
+}
 
 #endif

@@ -1,66 +1,63 @@
-/* plan.c: what is done to each sample of a page's pixels. */
+/* plan.c: how each sample of a page's pixels is denoised, given the noise and the parameters. */
 #include "plan.h"
 
+#include "base/report.h"
 #include "channel.h"
 
 #include <stdlib.h>
 
-int prescription_open(struct prescription *prescription, const struct request *request,
-                      const struct noise_model *noise)
+int bm3d_plan_make(struct bm3d_plan *plan, const struct bm3d_params *params,
+                   const struct noise_model *noise)
 {
     struct channel *channels = allocate(noise->info->name, noise->count, sizeof *channels);
-    *prescription = (struct prescription){ request, noise, channels };
+    *plan = (struct bm3d_plan){ params, noise, channels };
+    const bool is_camera = params->camera || isnan(params->sigma);
     for (size_t i = 0; channels && i < noise->count; i++)
-        channel_from_noise(&channels[i], &noise->channels[i], isnan(request->sigma));
+        bm3d_channel_from_noise(&channels[i], &noise->channels[i], is_camera);
     return channels ? 0 : -1;
 }
 
-void prescription_close(struct prescription *prescription)
+void bm3d_plan_free(struct bm3d_plan *plan)
 {
-    free(prescription->channels);
+    free(plan->channels);
 }
 
 /* NULL for a sample that is to be copied. */
-static const struct channel *channel_of(const struct prescription *prescription, size_t page,
-                                        int sample)
+static const struct channel *channel_of(const struct bm3d_plan *plan, size_t page, int sample)
 {
-    const struct channel_noise *noise = noise_of(prescription->noise, page, sample);
-    if (!noise || prescription->request->strength == 0)
+    const struct channel_noise *noise = noise_of(plan->noise, page, sample);
+    if (!noise || plan->params->strength == 0)
         return NULL;
-    const struct channel *channel = &prescription->channels[noise - prescription->noise->channels];
+    const struct channel *channel = &plan->channels[noise - plan->noise->channels];
     return channel->unit.wide > 0 ? channel : NULL;
 }
 
-bool prescription_is_joint(const struct prescription *prescription, size_t page)
+bool bm3d_plan_is_joint(const struct bm3d_plan *plan, size_t page)
 {
-    const enum channel_mode mode = prescription->request->channel_mode;
-    if (mode == CHANNELS_SEPARATE || prescription->noise->info->pages[page].channels < 3)
+    const enum bm3d_channel_mode mode = plan->params->channel_mode;
+    if (mode == BM3D_SEPARATE || plan->noise->info->pages[page].channels < 3)
         return false;
     for (int sample = 0; sample < 3; sample++)
-        if (!channel_of(prescription, page, sample))
+        if (!channel_of(plan, page, sample))
             return false;
-    return mode == CHANNELS_JOINT || noise_of(prescription->noise, page, 0)->survey.is_colour;
+    return mode == BM3D_JOINT || noise_of(plan->noise, page, 0)->survey.is_colour;
 }
 
-int prescribe(const struct prescription *prescription, size_t page, struct treatment *treatments,
-              struct channel *channels)
+struct bm3d_method bm3d_plan_method(const struct bm3d_plan *plan, size_t page, int sample)
 {
-    const struct page *shape = &prescription->noise->info->pages[page];
-    const bool is_joint = prescription_is_joint(prescription, page);
-    int count = 0;
+    const struct channel *channel = channel_of(plan, page, sample);
+    if (!channel)
+        return (struct bm3d_method){ .channels = 1, .pass_count = 0 };
+    const int channels = sample == 0 && bm3d_plan_is_joint(plan, page) ? 3 : 1;
+    return bm3d_method_for(plan->params, channel, channels);
+}
+
+void bm3d_plan_channels(const struct bm3d_plan *plan, size_t page, struct channel *channels)
+{
+    const struct page *shape = &plan->noise->info->pages[page];
     for (int sample = 0; sample < shape->channels; sample++) {
-        const struct channel *channel = channel_of(prescription, page, sample);
+        const struct channel *channel = channel_of(plan, page, sample);
         channels[sample] = channel ? *channel : (struct channel){ 0 };
-        channel_allow_for_mirrors(&channels[sample], shape->width, shape->height);
-        if (shape->has_nodata)
-            channels[sample].nodata[0] = level_of(shape->nodata);
-        if (is_joint && (sample == 1 || sample == 2))
-            continue;
-        treatments[count] =
-            (struct treatment){ .sample = sample, .count = is_joint && sample == 0 ? 3 : 1 };
-        if (channel)
-            treatments[count].method = method_for(prescription->request, channel);
-        count++;
+        bm3d_channel_for_page(&channels[sample], shape);
     }
-    return count;
 }

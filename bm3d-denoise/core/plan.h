@@ -1,32 +1,26 @@
-/* plan.h: what is done to each sample of a page's pixels. */
+/* plan.h: how each sample of a page's pixels is denoised, given the noise and the parameters. */
 #ifndef CLPIX_BM3D_PLAN_H
 #define CLPIX_BM3D_PLAN_H
 
 #include "method.h"
-#include "noise/noise.h"
 
-/* For one sample, or the three of a colour. A method of no passes copies. */
-struct treatment {
-    int sample, count;
-    struct method method;
-};
-
-/* A file's noise and what to do about it. */
-struct prescription {
-    const struct request *request;
+struct bm3d_plan {
+    const struct bm3d_params *params;
     const struct noise_model *noise;
     struct channel *channels; /* one for each of the model's */
 };
 
-int prescription_open(struct prescription *prescription, const struct request *request,
-                      const struct noise_model *noise);
-void prescription_close(struct prescription *prescription);
+int bm3d_plan_make(struct bm3d_plan *plan, const struct bm3d_params *params,
+                   const struct noise_model *noise);
+void bm3d_plan_free(struct bm3d_plan *plan);
 
 /* Whether the page's first three samples are filtered together. */
-bool prescription_is_joint(const struct prescription *prescription, size_t page);
+bool bm3d_plan_is_joint(const struct bm3d_plan *plan, size_t page);
 
-/* Both arrays have room for every sample of the page's pixels. Returns the number of treatments. */
-int prescribe(const struct prescription *prescription, size_t page, struct treatment *treatments,
-              struct channel *channels);
+/* The method for `sample` and for those after it that are filtered with it. */
+struct bm3d_method bm3d_plan_method(const struct bm3d_plan *plan, size_t page, int sample);
+
+/* Fills in one channel for each sample of the page's pixels. */
+void bm3d_plan_channels(const struct bm3d_plan *plan, size_t page, struct channel *channels);
 
 #endif

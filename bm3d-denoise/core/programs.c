@@ -7,6 +7,8 @@
 #include "opencl/program.h"
 #include "tiling/samples.h"
 
+#include <stdio.h>
+
 EMBED(samples_source, "bm3d-denoise/kernels/samples.cl");
 EMBED(planes_source, "bm3d-denoise/kernels/programs/planes.cl");
 EMBED(match_source, "bm3d-denoise/kernels/match.cl");
@@ -16,18 +18,18 @@ EMBED(fpga_source, "bm3d-denoise/kernels/programs/fpga.cl");
 
 enum { OPTIONS_SIZE = 512, STREAM_STEP = 3, STREAM_GROUP = 16 };
 
-cl_program samples_program(struct device *device, int channels, enum sample_type in,
-                           enum sample_type out)
+cl_program bm3d_samples_program(struct device *device, int channels, enum sample_type in,
+                                enum sample_type out)
 {
     return samples_program_get(device, samples_source, channels, in, out);
 }
 
-cl_program planes_program(struct device *device)
+cl_program bm3d_planes_program(struct device *device)
 {
     return program_get(device, planes_source, "");
 }
 
-cl_program match_program(struct device *device, const struct pass *pass)
+cl_program bm3d_match_program(struct device *device, const struct bm3d_pass *pass)
 {
     char options[OPTIONS_SIZE];
     snprintf(options, sizeof options, "-DSTEP=%d -DGROUP=%d -DBUNDLE=%d", pass->step, pass->group,
@@ -35,22 +37,22 @@ cl_program match_program(struct device *device, const struct pass *pass)
     return program_get(device, match_source, options);
 }
 
-cl_program filter_program(struct device *device, const struct pass *pass, int group)
+cl_program bm3d_filter_program(struct device *device, const struct bm3d_pass *pass, int group)
 {
     char options[OPTIONS_SIZE];
     snprintf(options, sizeof options, "-DGROUP=%d -DWIENER=%d -DWAVELET=%d -DHADAMARD=%d", group,
-             pass->shrinkage != SHRINK_HARD, pass->wavelet, pass->hadamard);
+             pass->shrinkage != BM3D_HARD, pass->wavelet, pass->hadamard);
     return program_get(device, filter_source, options);
 }
 
-cl_program ridge_program(struct device *device)
+cl_program bm3d_ridge_program(struct device *device)
 {
     return program_get(device, ridge_source, "");
 }
 
-bool design_serves(const struct method *method)
+bool bm3d_design_serves(const struct bm3d_method *method)
 {
-    for (const struct pass *pass = method->passes; pass < method->passes + method->pass_count;
+    for (const struct bm3d_pass *pass = method->passes; pass < method->passes + method->pass_count;
          pass++)
         if (!pass->hadamard || pass->bundle > 1 || pass->step != STREAM_STEP ||
             pass->group != STREAM_GROUP || pass->window > STREAM_WINDOW)
@@ -58,7 +60,7 @@ bool design_serves(const struct method *method)
     return true;
 }
 
-struct design design_for(int channels, enum sample_type in, enum sample_type out)
+static struct design design_for(int channels, enum sample_type in, enum sample_type out)
 {
     struct design design = { .source = fpga_source };
     char options[SAMPLE_OPTIONS_SIZE];
@@ -71,7 +73,14 @@ struct design design_for(int channels, enum sample_type in, enum sample_type out
     return design;
 }
 
-size_t list_designs(struct design designs[MOST_DESIGNS])
+cl_program bm3d_streaming_program(struct device *device, int channels, enum sample_type in,
+                                  enum sample_type out)
+{
+    const struct design design = design_for(channels, in, out);
+    return design_get(device, &design);
+}
+
+size_t bm3d_list_designs(struct design designs[MOST_DESIGNS])
 {
     static const enum sample_type types[] = { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 };
     size_t count = 0;

@@ -34,24 +34,24 @@ static bool are_alike(const struct page *a, const struct page *b)
     return same_shape(a, b) && a->alpha == b->alpha && a->has_mask == b->has_mask;
 }
 
-static enum axis choose_axis(const struct image_info *info, enum axis wanted)
+static enum bm3d_axis choose_axis(const struct image_info *info, enum bm3d_axis wanted)
 {
-    bool has[] = { [AXIS_Z] = false, [AXIS_T] = false };
+    bool has[] = { [BM3D_AXIS_Z] = false, [BM3D_AXIS_T] = false };
     for (size_t i = 0; i < info->page_count; i++) {
-        has[AXIS_Z] |= info->pages[i].z > 0;
-        has[AXIS_T] |= info->pages[i].t > 0;
+        has[BM3D_AXIS_Z] |= info->pages[i].z > 0;
+        has[BM3D_AXIS_T] |= info->pages[i].t > 0;
     }
     /* A file with one axis is often labelled with the wrong one, or with none. */
-    if (has[AXIS_Z] != has[AXIS_T] || wanted == AXIS_EITHER)
-        return has[AXIS_T] ? AXIS_T : AXIS_Z;
+    if (has[BM3D_AXIS_Z] != has[BM3D_AXIS_T] || wanted == BM3D_AXIS_EITHER)
+        return has[BM3D_AXIS_T] ? BM3D_AXIS_T : BM3D_AXIS_Z;
     return wanted;
 }
 
-struct neighbours *sequence_link(const struct image_info *info, enum axis axis)
+struct bm3d_neighbours *bm3d_find_neighbours(const struct image_info *info, enum bm3d_axis axis)
 {
     const size_t count = info->page_count;
     struct place *places = allocate(info->name, count, sizeof *places);
-    struct neighbours *links = places ? allocate(info->name, count, sizeof *links) : NULL;
+    struct bm3d_neighbours *links = places ? allocate(info->name, count, sizeof *links) : NULL;
     if (!links) {
         free(places);
         return NULL;
@@ -59,10 +59,11 @@ struct neighbours *sequence_link(const struct image_info *info, enum axis axis)
     axis = choose_axis(info, axis);
     for (size_t i = 0; i < count; i++) {
         const struct page *page = &info->pages[i];
-        places[i] = (struct place){ { page->series, page->c, axis == AXIS_T ? page->z : page->t,
-                                      axis == AXIS_T ? page->t : page->z },
-                                    i };
-        links[i] = (struct neighbours){ i, i };
+        places[i] =
+            (struct place){ { page->series, page->c, axis == BM3D_AXIS_T ? page->z : page->t,
+                              axis == BM3D_AXIS_T ? page->t : page->z },
+                            i };
+        links[i] = (struct bm3d_neighbours){ i, i };
     }
     qsort(places, count, sizeof *places, compare_places);
     for (size_t i = 1; i < count; i++) {
@@ -75,4 +76,17 @@ struct neighbours *sequence_link(const struct image_info *info, enum axis axis)
     }
     free(places);
     return links;
+}
+
+struct bm3d_frames bm3d_frames(const struct bm3d_neighbours *links, size_t page, int radius)
+{
+    struct bm3d_frames frames = { 0 };
+    for (; frames.own < radius && links[page].before != page; frames.own++)
+        page = links[page].before;
+    frames.pages[frames.count++] = page;
+    while (frames.count <= frames.own + radius && links[page].after != page) {
+        page = links[page].after;
+        frames.pages[frames.count++] = page;
+    }
+    return frames;
 }

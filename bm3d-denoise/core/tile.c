@@ -1,49 +1,37 @@
 /* tile.c: where a tile and its halo lie, and the device memory that they take. */
 #include "tile.h"
 
-#include "programs.h"
-
-cl_program tile_program(const struct tile *tile)
+int bm3d_tile_halo(const struct bm3d_method *method)
 {
-    return tile->design ? tile->design : planes_program(tile->queue->device);
-}
-
-int last_reference(const struct pass *pass, int size)
-{
-    return ROUND_UP(MAX(size - PATCH, 0), pass->step);
-}
-
-int tile_halo(const struct method *method)
-{
-    int halo = 2 * PATCH; /* for the stand-ins of pixels without data */
+    int halo = 2 * PATCH; /* for filling in pixels without data */
     for (int i = 0; i < method->pass_count; i++)
-        halo += pass_reach(&method->passes[i]);
+        halo += bm3d_pass_reach(&method->passes[i]);
     return halo;
 }
 
-size_t tile_bytes_per_pixel(const struct method *method, int channels, int frames)
+size_t bm3d_tile_pixel_bytes(const struct bm3d_method *method, int frames)
 {
     int matches = 0;
     for (int i = 0; i < method->pass_count; i++) {
-        const struct pass *pass = &method->passes[i];
+        const struct bm3d_pass *pass = &method->passes[i];
         matches = MAX(matches, DIV_UP(pass->group, pass->step * pass->step));
     }
     /* Five planes for each channel of each frame, and a guide for each frame. */
-    return sizeof(cl_int) * (size_t)((5 * channels + 1) * frames + matches);
+    return sizeof(cl_int) * (size_t)((5 * method->channels + 1) * frames + matches);
 }
 
-static void place_planes(struct tile *tile, const struct band *band, int channels)
+static void place_planes(struct bm3d_tile *tile, int frames, int own_frame)
 {
-    const struct method *method = tile->method;
-    const int halo = tile_halo(method);
+    const struct bm3d_method *method = &tile->method;
+    const int halo = bm3d_tile_halo(method);
     int right = 0, bottom = 0; /* the page is mirrored outward until the last references fit */
     for (int i = 0; i < method->pass_count; i++) {
-        right = MAX(right, last_reference(&method->passes[i], tile->page.right) + PATCH);
-        bottom = MAX(bottom, last_reference(&method->passes[i], tile->page.bottom) + PATCH);
+        right = MAX(right, bm3d_last_reference(&method->passes[i], tile->page_width) + PATCH);
+        bottom = MAX(bottom, bm3d_last_reference(&method->passes[i], tile->page_height) + PATCH);
     }
-    tile->box =
-        (struct box){ MAX(tile->core.left - halo, 0), MAX(tile->core.top - halo, 0),
-                      MIN(tile->core.right + halo, right), MIN(tile->core.bottom + halo, bottom) };
+    tile->box = (struct box){ MAX(tile->interior.left - halo, 0), MAX(tile->interior.top - halo, 0),
+                              MIN(tile->interior.right + halo, right),
+                              MIN(tile->interior.bottom + halo, bottom) };
     const int width = tile->box.right - tile->box.left, height = tile->box.bottom - tile->box.top;
     /* An odd number of cache lines, so that the rows of a patch do not compete for one set. */
     const int pitch = (DIV_UP(width + PATCH + WIDEST_LANES, WIDEST_LANES) | 1) * WIDEST_LANES;
@@ -51,15 +39,16 @@ static void place_planes(struct tile *tile, const struct band *band, int channel
                                     .height = height,
                                     .pitch = pitch,
                                     .size = pitch * (height + PATCH),
-                                    .channels = channels,
-                                    .frames = band->frames,
-                                    .own_frame = band->own_frame };
+                                    .channels = method->channels,
+                                    .frames = frames,
+                                    .own_frame = own_frame };
 }
 
-int tile_place(struct tile *tile, const struct band *band, int channels)
+int bm3d_tile_place(struct bm3d_tile *tile, struct box interior, int frames, int own_frame)
 {
-    place_planes(tile, band, channels);
-    struct scratch *scratch = tile->scratch;
+    tile->interior = interior;
+    place_planes(tile, frames, own_frame);
+    struct bm3d_scratch *scratch = tile->scratch;
     struct buffer *const buffers[] = { &scratch->signal, &scratch->noisy, &scratch->estimate,
                                        &scratch->sums, &scratch->weights };
     const struct planes *planes = &tile->planes;
@@ -70,9 +59,9 @@ int tile_place(struct tile *tile, const struct band *band, int channels)
     return buffer_reserve(tile->queue, &scratch->spectrum, sizeof(struct spectrum));
 }
 
-void scratch_release(struct queue *queue, void *memory)
+void bm3d_scratch_release(struct queue *queue, void *memory)
 {
-    struct scratch *scratch = memory;
+    struct bm3d_scratch *scratch = memory;
     struct buffer *const buffers[] = { &scratch->signal,  &scratch->noisy,   &scratch->estimate,
                                        &scratch->sums,    &scratch->weights, &scratch->guide,
                                        &scratch->matches, &scratch->spectrum };

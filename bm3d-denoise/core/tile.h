@@ -1,4 +1,4 @@
-/* tile.h: where a tile and its halo lie, and the device memory that they take. */
+/* tile.h: a part of a page as planes of floats on the device, and the stages that work on them. */
 #ifndef CLPIX_BM3D_TILE_H
 #define CLPIX_BM3D_TILE_H
 
@@ -6,39 +6,41 @@
 #include "opencl/buffer.h"
 
 /* Device memory for one tile at a time. */
-struct scratch {
+struct bm3d_scratch {
     struct buffer signal, noisy, estimate, sums, weights, guide, matches, spectrum;
 };
 
-/* One or three channels of a part of a page, on their way through the kernels. */
-struct tile {
+struct bm3d_tile {
     struct queue *queue;
-    const struct method *method;
-    struct scratch *scratch;
-    cl_program design; /* holds every kernel if the tile streams; else NULL */
-    cl_mem channels;   /* a struct channel for each sample of a pixel */
+    struct bm3d_scratch *scratch;
+    struct bm3d_method method;
+    bool streams;       /* through an FPGA's pipeline */
+    cl_program program; /* of the kernels on whole planes; if the tile streams, of all */
+    cl_mem channels;    /* a struct channel for each sample of a pixel */
     int first_sample;
-    struct box page;
-    struct box box;  /* what the planes cover */
-    struct box core; /* what they are to yield */
+    int page_width, page_height;
+
+    /* From bm3d_tile_place(). */
+    struct box interior; /* the pixels whose result is wanted */
+    struct box box;      /* those and their halo, which the planes cover */
     struct planes planes;
 };
 
-/* The program of the kernels that work pixel by pixel. */
-cl_program tile_program(const struct tile *tile);
-
-/* The corner of the last reference along a side of `size` pixels. */
-int last_reference(const struct pass *pass, int size);
-
 /* The pixels around a tile that decide its result. */
-int tile_halo(const struct method *method);
+int bm3d_tile_halo(const struct bm3d_method *method);
 
 /* The scratch memory that a pixel of a tile or its halo needs. */
-size_t tile_bytes_per_pixel(const struct method *method, int channels, int frames);
+size_t bm3d_tile_pixel_bytes(const struct bm3d_method *method, int frames);
 
-/* Fills in `box` and `planes` around the core, and makes room for the planes. */
-int tile_place(struct tile *tile, const struct band *band, int channels);
+/* Lays the planes out around `interior`, and makes room for them. */
+int bm3d_tile_place(struct bm3d_tile *tile, struct box interior, int frames, int own_frame);
 
-void scratch_release(struct queue *queue, void *memory);
+/* The stages, in order. They lead from the scratch's signal to `noisy`, whose noise has variance 1;
+ * from that to `estimate`; and from that to the change to the signal, which takes its place. */
+int bm3d_enqueue_stabilise(const struct bm3d_tile *tile);
+int bm3d_enqueue_passes(const struct bm3d_tile *tile);
+int bm3d_enqueue_destabilise(const struct bm3d_tile *tile);
+
+void bm3d_scratch_release(struct queue *queue, void *memory);
 
 #endif

@@ -33,7 +33,7 @@ __kernel void subtract_noise(__global const float *noisy, __global const int *su
                 const int k = PATCH - 1 - j;
                 const ints alike = INTS_AT(above + j) + INTS_AT(above + k) + INTS_AT(below + j) +
                                    INTS_AT(below + k);
-                weight += taper[i] * taper[j] * to_floats(alike);
+                weight += kaiser[i] * kaiser[j] * to_floats(alike);
             }
         }
         const floats noise = ratios(to_floats(INTS_AT(sums + row + x)), GREATER(weight, 0.125f));

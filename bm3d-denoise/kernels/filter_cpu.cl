@@ -36,14 +36,14 @@ __kernel void filter(FILTER_PARAMETERS)
         gather(slices, noisy, planes.pitch, corners);
         if (WIENER)
             gather(pilots, pilot, planes.pitch, corners);
-        floats left_in[BATCH / LANES];
+        floats residual[BATCH / LANES];
         UNROLL_ON_GPU
         for (int i = 0; i < BATCH / LANES; i++)
-            left_in[i] = extract_noise(slices[i], WIENER ? pilots[i] : slices[i],
-                                       (i * LANES + LANE_NUMBERS) % GROUP, filtering, spectrum);
+            residual[i] = extract_noise(slices[i], WIENER ? pilots[i] : slices[i],
+                                        (i * LANES + LANE_NUMBERS) % GROUP, filtering, spectrum);
         UNROLL
         for (int g = 0; g < BATCH / GROUP; g++) {
-            const float sum = sum_of_group(&LANE(float, left_in, g *GROUP));
+            const float sum = sum_of_group(&LANE(float, residual, g *GROUP));
             weight[g] = column + g < right ? group_weight(sum, spectrum, filtering) : 0;
         }
         scatter(slices, sums, planes.pitch, corners, weight);

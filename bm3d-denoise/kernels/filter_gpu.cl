@@ -40,7 +40,7 @@ INLINE void gather(float slice[PATCH_AREA], __global const float *restrict pixel
 __kernel __attribute__((reqd_work_group_size(BATCH, 1, 1))) void filter(FILTER_PARAMETERS)
 {
     __local float exchange[BATCH * EXCHANGE_PITCH];
-    __local float left_in[BATCH] __attribute__((aligned(16)));
+    __local float residual[BATCH] __attribute__((aligned(16)));
     __local int corners[BATCH] __attribute__((aligned(16)));
     const int item = get_local_id(0), column = get_group_id(0) * (BATCH / GROUP);
     const int pixel = part_offset(item, planes.pitch);
@@ -48,13 +48,14 @@ __kernel __attribute__((reqd_work_group_size(BATCH, 1, 1))) void filter(FILTER_P
         corner_of(matches, planes, filtering, column + item / GROUP, get_group_id(1), item % GROUP);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    float slice[PATCH_AREA], guess[PATCH_AREA];
+    float slice[PATCH_AREA], pilot_values[PATCH_AREA];
 #if WIENER
-    gather(guess, pilot + pixel, corners, exchange, item);
+    gather(pilot_values, pilot + pixel, corners, exchange, item);
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
     gather(slice, noisy + pixel, corners, exchange, item);
-    left_in[item] = extract_noise(slice, WIENER ? guess : slice, item % GROUP, filtering, spectrum);
+    residual[item] =
+        extract_noise(slice, WIENER ? pilot_values : slice, item % GROUP, filtering, spectrum);
     UNROLL
     for (int i = 0; i < PATCH_AREA; i += PATCH)
         inverse8(slice + i);
@@ -68,7 +69,7 @@ __kernel __attribute__((reqd_work_group_size(BATCH, 1, 1))) void filter(FILTER_P
         UNROLL
         for (int k = 0; k < GROUP; k++) {
             v[k] = exchange[(g * GROUP + k) * EXCHANGE_PITCH + item];
-            shares[k] = left_in[g * GROUP + k];
+            shares[k] = residual[g * GROUP + k];
         }
         const int weight = group_weight(sum_of_group(shares), spectrum, filtering);
         const float window = window_of_part(item) * weight;

@@ -67,19 +67,19 @@ STAGE_KERNEL shrink_groups(__global const struct spectrum *restrict spectrum, st
                            struct filtering filtering, int is_wiener)
 {
     for (int group = 0; group < group_count(filtering.references) * planes.channels; group++) {
-        floats left_in[SLICE_SETS] = { 0 };
+        floats residual[SLICE_SETS] = { 0 };
         for (int i = 0; i < SLICE_SETS * PATCH; i++) {
             struct coefficients column = RECEIVE(to_shrink);
-            left_in[i / PATCH] = shrink_column(column.noisy, column.pilot, i % PATCH,
-                                               i / PATCH * LANES + LANE_NUMBERS, filtering,
-                                               spectrum, is_wiener, left_in[i / PATCH]);
+            residual[i / PATCH] = shrink_column(column.noisy, column.pilot, i % PATCH,
+                                                i / PATCH * LANES + LANE_NUMBERS, filtering,
+                                                spectrum, is_wiener, residual[i / PATCH]);
             struct noise_column result;
             UNROLL
             for (int v = 0; v < PATCH; v++)
                 result.noise[v] = column.noisy[v];
             SEND(to_invert, result);
         }
-        SEND(variance_to_aggregate, sum_of_group(&LANE(float, left_in, 0)));
+        SEND(variance_to_aggregate, sum_of_group(&LANE(float, residual, 0)));
     }
 }
 

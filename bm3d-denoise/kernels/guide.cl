@@ -3,14 +3,14 @@
  * A code is the signal in steps of a fraction of the noise, folded back and forth over 0..127.
  * Folding keeps the small differences that matching is about at any brightness, where scaling to
  * the image's range would lose them beside one hot pixel. Patches that fold onto each other differ
- * by whole bands, which the filter keeps as it keeps any large coefficient. */
+ * by whole folds, which the filter keeps as it keeps any large coefficient. */
 #include "cl/lanes.h"
 #include "layout.h"
 
 INLINE ints guide_code(floats value)
 {
-    const ints turn = (nearest_int(value * (float)CODES_PER_SIGMA) + 64) & 255;
-    return LESSER(turn, 255 - turn);
+    const ints phase = (nearest_int(value * (float)CODES_PER_SIGMA) + 64) & 255;
+    return LESSER(phase, 255 - phase);
 }
 
 #define GUIDE_PITCH(guide) (SCHEDULE_GPU ? GUIDE_STRIP : (guide).pitch)

@@ -9,6 +9,7 @@
 enum {
     PATCH = 8,
     PATCH_AREA = PATCH * PATCH,
+    MOST_PASSES = 2,
     WIDEST_LANES = 16,
     LARGEST_WINDOW = 64, /* a displacement has 6 bits an axis */
     LARGEST_RADIUS = 7,  /* a track has 4 bits for the frame */
@@ -58,7 +59,7 @@ struct filtering {
     float sum_scale, pair_scale; /* further factors for a group's sum and its finest differences */
     int weighs_variance;         /* see group_weight() */
     float full_weight;           /* of a group with no noise left in it */
-    int block_columns, block_rows, corner; /* on a CPU: a block of references, and which to take */
+    int block_columns, block_rows, parity; /* on a CPU; see FOR_EACH_REFERENCE */
 };
 
 /* The noise in each coefficient of a patch's transform. */
@@ -68,18 +69,18 @@ struct spectrum {
 };
 
 /* The guide holds, for each pixel, the codes of it and its three right-hand neighbours as one
- * word. Columns are dealt into `step` phases, so that references side by side, and their
+ * word. Columns are split into `step` phases, so that references side by side, and their
  * candidates at one displacement, are words side by side. On a GPU each phase is also cut into
  * strips of GUIDE_STRIP words, so that the distance between rows is a constant of every load. */
 struct guide {
     int phase_pitch, pitch, size; /* words from one phase, row and frame to the next */
 };
 
-/* Whole rows of a page and of its neighbours in time, in the file's own type. */
-struct band {
+/* A band of a page and the same of its neighbours, one after another, in the file's own type. */
+struct band_layout {
     int width, height; /* of each frame's samples */
     int top;           /* their first row, in the page */
-    int result_top, result_height;
+    int result_top;    /* that of the result */
     int frames, own_frame;
     int page; /* its number */
     int alpha, has_mask;

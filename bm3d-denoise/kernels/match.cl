@@ -8,9 +8,9 @@
 #include "ranking.cl"
 
 /* Goes from the middle of a range outward, since the best matches tend to be near. */
-INLINE int from_middle(int turn, int count)
+INLINE int from_middle(int index, int count)
 {
-    return count / 2 + (turn % 2 ? -(turn + 1) / 2 : turn / 2);
+    return count / 2 + (index % 2 ? -(index + 1) / 2 : index / 2);
 }
 
 INLINE_ON_GPU void search(struct ranking *restrict rankings, const struct stack *restrict stack,
@@ -30,8 +30,9 @@ INLINE_ON_GPU void search(struct ranking *restrict rankings, const struct stack 
             measure_column(stack, words, guide, x + dx, y + dy, keys);
             UNROLL_ON_GPU
             for (int s = 0; s < STACK; s++)
-                offer(&rankings[s], keys[s], column_at(planes, window, x, y + s * STEP, dx, dy),
-                      matching.overlap_penalty);
+                ranking_add(&rankings[s], keys[s],
+                            column_at(planes, window, x, y + s * STEP, dx, dy),
+                            matching.overlap_penalty);
         }
     }
     UNROLL
@@ -40,13 +41,13 @@ INLINE_ON_GPU void search(struct ranking *restrict rankings, const struct stack 
 }
 
 /* Where the references have gone in a frame `apart` from their own; the tracks stay sorted. Of many
- * candidates some resemble the noise, so motion has a price, and in a flat image there is none. */
-INLINE_ON_GPU void follow(uints tracks[STACK][BUNDLE], const struct stack *restrict stack,
-                          __global const int *words, struct guide guide, struct planes planes,
-                          struct matching matching, int x, int y, int apart)
+ * candidates some resemble the noise, so motion is penalised, and a flat image shows none. */
+INLINE_ON_GPU void track_motion(uints tracks[STACK][BUNDLE], const struct stack *restrict stack,
+                                __global const int *words, struct guide guide, struct planes planes,
+                                struct matching matching, int x, int y, int apart)
 {
     const struct window window = window_at(planes, y, MOTION_WINDOW);
-    const int price = matching.motion_penalty / GREATER(apart, -apart);
+    const int penalty = matching.motion_penalty / GREATER(apart, -apart);
     uints best[STACK];
     UNROLL
     for (int s = 0; s < STACK; s++)
@@ -60,7 +61,7 @@ INLINE_ON_GPU void follow(uints tracks[STACK][BUNDLE], const struct stack *restr
             UNROLL
             for (int i = 0; i < COLUMN; i++) {
                 const uint cost =
-                    price * (GREATER(dx, -dx) + GREATER(column.dy + i, -column.dy - i));
+                    penalty * (GREATER(dx, -dx) + GREATER(column.dy + i, -column.dy - i));
                 const uints key =
                     key_of(keys[s][i] + cost, column, i, TRACK_BITS) | (column.rows >> i & 1) - 1;
                 best[s] = LESSER(best[s], key);
@@ -104,8 +105,8 @@ __kernel void match(__global const int *words, struct guide guide, struct planes
         tracks[i / BUNDLE][i % BUNDLE] = NO_MATCH;
     for (int frame = 0; BUNDLE > 1 && frame < planes.frames; frame++)
         if (frame != planes.own_frame)
-            follow(tracks, &stack, words + frame * guide.size, guide, planes, matching, x, y,
-                   frame - planes.own_frame);
+            track_motion(tracks, &stack, words + frame * guide.size, guide, planes, matching, x, y,
+                         frame - planes.own_frame);
     UNROLL
     for (int s = 0; s < STACK; s++) {
         if (row + s < references.rows)

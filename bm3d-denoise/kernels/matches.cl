@@ -27,15 +27,15 @@ INLINE int corner_of(__global const int *matches, struct planes planes, struct f
 }
 
 /* Loops over a work-group's references, `count` of a row at a time. A GPU's has just those. A
- * CPU's has a block wider and taller than the search window. Blocks go in four launches, as the
- * corners of a 2x2 pattern, so that no two threads ever add to one pixel. */
+ * CPU's has a block wider and taller than the search window. Blocks go in four launches, by the
+ * parity of their column and row, so that no two threads ever add to one pixel. */
 #if SCHEDULE_GPU
 #define FOR_EACH_REFERENCE(column, row, filtering, count)                                          \
     for (int column = get_group_id(0) * (count), row = get_group_id(1), once = 1; once; once = 0)
 #else
 #define FOR_EACH_REFERENCE(column, row, filtering, count)                                          \
-    const int left = (2 * get_group_id(0) + (filtering).corner % 2) * (filtering).block_columns;   \
-    const int top = (2 * get_group_id(1) + (filtering).corner / 2) * (filtering).block_rows;       \
+    const int left = (2 * get_group_id(0) + (filtering).parity % 2) * (filtering).block_columns;   \
+    const int top = (2 * get_group_id(1) + (filtering).parity / 2) * (filtering).block_rows;       \
     const int right = LESSER(left + (filtering).block_columns, (filtering).references.columns);    \
     const int bottom = LESSER(top + (filtering).block_rows, (filtering).references.rows);          \
     for (int row = top; row < bottom; row++)                                                       \

@@ -9,15 +9,17 @@
 /* A sliver of a cell, at the image's edge, has more noise in its mean than bias. */
 #define FEWEST_PIXELS (CELL * CELL / 4)
 
-/* Work-group: one cell of `core`, with an item for each column on a GPU; dimension 2 is the
+/* Work-group: one cell of `interior`, with an item for each column on a GPU; dimension 2 is the
  * channel. Columns are summed from the top and then from the left, whatever the schedule. */
 __kernel void keep_means(__global const float *signal, __global const struct channel *channels,
-                         int first_sample, struct box box, struct box core, struct planes planes,
-                         __global float *change)
+                         int first_sample, struct box box, struct box interior,
+                         struct planes planes, __global float *change)
 {
     __local floats changes[CELL / LANES], variances[CELL / LANES];
-    const int left = core.left + get_group_id(0) * CELL, top = core.top + get_group_id(1) * CELL;
-    const int width = LESSER(core.right - left, CELL), height = LESSER(core.bottom - top, CELL);
+    const int left = interior.left + get_group_id(0) * CELL;
+    const int top = interior.top + get_group_id(1) * CELL;
+    const int width = LESSER(interior.right - left, CELL);
+    const int height = LESSER(interior.bottom - top, CELL);
     const int corner = (get_group_id(2) * planes.frames + planes.own_frame) * planes.size +
                        (top - box.top) * planes.pitch + left - box.left;
     __global const struct channel *channel = channels + first_sample + get_group_id(2);
@@ -27,9 +29,9 @@ __kernel void keep_means(__global const float *signal, __global const struct cha
         floats change_sum = 0, variance_sum = 0;
         for (int y = 0; y < height && x < width; y++) {
             const int at = corner + y * planes.pitch + x;
-            const floats shift = FLOATS_AT(change + at), u = FLOATS_AT(signal + at) + shift;
-            const ints counts = (shift == shift) & (x + LANE_NUMBERS < width);
-            change_sum += counts ? shift : (floats)0;
+            const floats delta = FLOATS_AT(change + at), u = FLOATS_AT(signal + at) + delta;
+            const ints counts = (delta == delta) & (x + LANE_NUMBERS < width);
+            change_sum += counts ? delta : (floats)0;
             variance_sum += counts ? 1 + slope * GREATER(u, knee) : (floats)0;
         }
         changes[x / LANES] = change_sum;
@@ -42,12 +44,12 @@ __kernel void keep_means(__global const float *signal, __global const struct cha
         variance += ((__local float *)variances)[x];
     }
     const float share = LESSER(1.0f, (float)(width * height) / FEWEST_PIXELS);
-    const float refund = variance > 0 ? share * excess / variance : 0;
+    const float correction = variance > 0 ? share * excess / variance : 0;
     for (int x = first; x < width; x += step) {
         for (int y = 0; y < height; y++) {
             const int at = corner + y * planes.pitch + x;
-            const floats shift = FLOATS_AT(change + at), u = FLOATS_AT(signal + at) + shift;
-            FLOATS_AT(change + at) = shift - refund * (1 + slope * GREATER(u, knee));
+            const floats delta = FLOATS_AT(change + at), u = FLOATS_AT(signal + at) + delta;
+            FLOATS_AT(change + at) = delta - correction * (1 + slope * GREATER(u, knee));
         }
     }
 }

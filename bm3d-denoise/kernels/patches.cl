@@ -6,8 +6,8 @@
 #include "layout.h"
 
 /* Kaiser's window with beta 2: how much each row and column of a patch counts. */
-__constant float taper[PATCH] = { 0.43867f, 0.68132f, 0.87684f, 0.98582f,
-                                  0.98582f, 0.87684f, 0.68132f, 0.43867f };
+__constant float kaiser[PATCH] = { 0.43867f, 0.68132f, 0.87684f, 0.98582f,
+                                   0.98582f, 0.87684f, 0.68132f, 0.43867f };
 
 typedef float8 __attribute__((aligned(4))) row_of_floats;
 typedef int8 __attribute__((aligned(4))) row_of_ints;
@@ -35,12 +35,12 @@ INLINE floats load_part(__global const float *at, int pitch)
 INLINE floats window_of_part(uint first)
 {
 #if LANES == 1
-    return taper[first % PATCH] * taper[first / PATCH];
+    return kaiser[first % PATCH] * kaiser[first / PATCH];
 #elif LANES == 8
-    return vload8(0, taper) * taper[first / PATCH];
+    return vload8(0, kaiser) * kaiser[first / PATCH];
 #else
-    return (floats)(vload8(0, taper) * taper[first / PATCH],
-                    vload8(0, taper) * taper[first / PATCH + 1]);
+    return (floats)(vload8(0, kaiser) * kaiser[first / PATCH],
+                    vload8(0, kaiser) * kaiser[first / PATCH + 1]);
 #endif
 }
 

@@ -48,7 +48,8 @@ struct ranking {
     uints best[GROUP];
 };
 
-INLINE void offer(struct ranking *ranking, uints keys[COLUMN], struct column column, int penalty)
+INLINE void ranking_add(struct ranking *ranking, uints keys[COLUMN], struct column column,
+                        int penalty)
 {
     if (penalty && column.dx > -PATCH && column.dx < PATCH) {
         UNROLL
@@ -68,7 +69,7 @@ struct ranking {
     int count;
 };
 
-INLINE_ON_GPU void admit(uints *restrict best, const uints *restrict waiting)
+INLINE_ON_GPU void merge_waiting(uints *restrict best, const uints *restrict waiting)
 {
     uints keys[COLUMN];
     UNROLL
@@ -77,8 +78,8 @@ INLINE_ON_GPU void admit(uints *restrict best, const uints *restrict waiting)
     keep_best(best, keys);
 }
 
-INLINE void offer(struct ranking *ranking, const uints distances[COLUMN], struct column column,
-                  int penalty)
+INLINE void ranking_add(struct ranking *ranking, const uints distances[COLUMN],
+                        struct column column, int penalty)
 {
     const ints bound = column.inside & as_ints(DISTANCE(ranking->best[GROUP - 1]) + 1);
     uint rows = 0;
@@ -94,7 +95,7 @@ INLINE void offer(struct ranking *ranking, const uints distances[COLUMN], struct
     }
     if (count >= COLUMN) {
         count -= COLUMN;
-        admit(ranking->best, ranking->waiting + count);
+        merge_waiting(ranking->best, ranking->waiting + count);
     }
     ranking->count = count;
 }
@@ -115,6 +116,6 @@ INLINE void ranking_finish(struct ranking *ranking)
 #if !SCHEDULE_GPU
     for (int i = ranking->count; i < COLUMN; i++)
         ranking->waiting[i] = NO_MATCH;
-    admit(ranking->best, ranking->waiting);
+    merge_waiting(ranking->best, ranking->waiting);
 #endif
 }

@@ -13,9 +13,9 @@
 
 /* Work-item: along a row of the planes, which cover `box`; dimension 2 is the plane. A pixel with
  * no data (not finite, nodata, masked or transparent) becomes NaN. */
-__kernel void decode(__global const IN *samples, __global const uchar *masks, struct band band,
-                     __global const struct channel *channels, int first_sample, struct box box,
-                     struct planes planes, __global float *signal)
+__kernel void decode(__global const IN *samples, __global const uchar *masks,
+                     struct band_layout band, __global const struct channel *channels,
+                     int first_sample, struct box box, struct planes planes, __global float *signal)
 {
     const int y = get_global_id(1), plane = get_global_id(2);
     const int sample = first_sample + plane / planes.frames, frame = plane % planes.frames;
@@ -44,19 +44,19 @@ __kernel void decode(__global const IN *samples, __global const uchar *masks, st
  * of the plastic number, in 32-bit fixed point. */
 INLINE floats dither(int x, int y, int plane)
 {
-    const uints turn = as_uints(x + LANE_NUMBERS) * 0xc13fa9a9u + (uint)y * 0x91e10da5u +
-                       (uint)plane * 0x9e3779b9u;
-    return to_floats(as_ints(turn) >> 16) * 0x1p-16f * 0.999f;
+    const uints phase = as_uints(x + LANE_NUMBERS) * 0xc13fa9a9u + (uint)y * 0x91e10da5u +
+                        (uint)plane * 0x9e3779b9u;
+    return to_floats(as_ints(phase) >> 16) * 0x1p-16f * 0.999f;
 }
 
-/* Work-item: along a row of `core`; dimension 2 is the channel. Adds the change to each sample. A
- * change of NaN keeps it, as does one that would turn it into nodata. */
-__kernel void encode(__global const IN *samples, struct band band,
+/* Work-item: along a row of `interior`; dimension 2 is the channel. Adds the change to each sample.
+ * A change of NaN keeps it, as does one that would turn it into nodata. */
+__kernel void encode(__global const IN *samples, struct band_layout band,
                      __global const struct channel *channels, int first_sample, struct box box,
-                     struct box core, struct planes planes, __global const float *change,
+                     struct box interior, struct planes planes, __global const float *change,
                      __global OUT *result)
 {
-    const int y = core.top + get_global_id(1), sample = first_sample + get_global_id(2);
+    const int y = interior.top + get_global_id(1), sample = first_sample + get_global_id(2);
     __global const struct channel *channel = channels + sample;
     const REAL centre = LEVEL(channel->centre), unit = LEVEL(channel->unit);
     const REAL dither_below = centre + unit * channel->dither_below;
@@ -64,24 +64,24 @@ __kernel void encode(__global const IN *samples, struct band band,
         (size_t)(band.own_frame * band.height + y - band.top) * band.width * CHANNELS + sample;
     result += (size_t)(y - band.result_top) * band.width * CHANNELS + sample;
     change += (get_global_id(2) * planes.frames + planes.own_frame) * planes.size +
-              (y - box.top) * planes.pitch + core.left - box.left;
-    ALONG_ROW (i, core.right - core.left, LANES) {
-        const int x = core.left + i;
+              (y - box.top) * planes.pitch + interior.left - box.left;
+    ALONG_ROW (i, interior.right - interior.left, LANES) {
+        const int x = interior.left + i;
         const reals before = read_samples(samples, x, band.width);
-        const reals shift = CONVERT(REAL)(FLOATS_AT(change + i)) * unit;
-        reals after = before + shift;
+        const reals delta = CONVERT(REAL)(FLOATS_AT(change + i)) * unit;
+        reals after = before + delta;
         if (OUT_IS_INTEGER)
             after = after < dither_below
                         ? after + CONVERT(REAL)(dither(x, y, band.page * CHANNELS + sample))
                         : after;
         after = fit_output_type(after);
-        write_samples(result, x, core.right,
-                      (shift != shift) | IS_NODATA(after, channel) ? before : after);
+        write_samples(result, x, interior.right,
+                      (delta != delta) | IS_NODATA(after, channel) ? before : after);
     }
 }
 
 /* Work-item: along a row of the result. For alpha, and for a channel with no noise. */
-__kernel void pass_through(__global const IN *samples, struct band band, int sample,
+__kernel void pass_through(__global const IN *samples, struct band_layout band, int sample,
                            __global OUT *result)
 {
     const int y = band.result_top + get_global_id(1);

@@ -68,11 +68,11 @@ INLINE void invert_column(floats slices[PATCH_AREA], floats column[PATCH], int u
 }
 
 /* Leaves the noise in column u of the coefficients of slices k, and adds the variance of the noise
- * that stays to `left_in`. The group's mean is never touched, so that the result does not depend on
- * where zero is. */
+ * that stays to `residual`. The group's mean is never touched, so that the result does not depend
+ * on where zero is. */
 INLINE floats shrink_column(floats column[PATCH], const floats pilot[PATCH], int u, ints k,
                             struct filtering filtering, __global const struct spectrum *spectrum,
-                            bool is_wiener, floats left_in)
+                            bool is_wiener, floats residual)
 {
     const floats energy =
         to_floats(SLICE_ENERGY(k)) * (k == 0         ? (floats)filtering.sum_scale
@@ -86,10 +86,10 @@ INLINE floats shrink_column(floats column[PATCH], const floats pilot[PATCH], int
         if (i == 0)
             share = k == 0 ? (floats)0 : share;
         const floats kept = 1 - share;
-        left_in += (is_wiener ? kept * kept : kept) * spectrum->variance[i];
+        residual += (is_wiener ? kept * kept : kept) * spectrum->variance[i];
         column[v] *= share * (inverse_scale(v) * inverse_scale(u));
     }
-    return left_in;
+    return residual;
 }
 
 #if !STREAMS
@@ -99,16 +99,16 @@ INLINE_ON_GPU floats extract_noise(floats noisy[PATCH_AREA], const floats pilot[
                                    struct filtering filtering,
                                    __global const struct spectrum *restrict spectrum)
 {
-    floats left_in = 0;
+    floats residual = 0;
     UNROLL
     for (int u = 0; u < PATCH; u++) {
-        floats column[PATCH], guess[PATCH];
+        floats column[PATCH], pilot_values[PATCH];
         transform_column(column, noisy, u);
-        transform_column(guess, pilot, u);
-        left_in = shrink_column(column, guess, u, k, filtering, spectrum, WIENER, left_in);
+        transform_column(pilot_values, pilot, u);
+        residual = shrink_column(column, pilot_values, u, k, filtering, spectrum, WIENER, residual);
         invert_column(noisy, column, u);
     }
-    return left_in;
+    return residual;
 }
 #endif
 
@@ -123,9 +123,9 @@ INLINE float sum_of_group(const float values[GROUP])
 
 /* A group counts inversely to the variance, or else the deviation, of the noise left in it. The
  * mean's is the least possible. */
-INLINE int group_weight(float left_in, __global const struct spectrum *spectrum,
+INLINE int group_weight(float residual, __global const struct spectrum *spectrum,
                         struct filtering filtering)
 {
-    const float share = ratio(spectrum->variance[0], left_in);
+    const float share = ratio(spectrum->variance[0], residual);
     return (int)(filtering.full_weight * (filtering.weighs_variance ? share : sqrt(share))) + 1;
 }

@@ -66,7 +66,7 @@ INLINE float signal_at(__global const float *plane, struct planes planes, int x,
 /* A value for a pixel without data: its mirror image about the nearest data, so that patches that
  * reach over the edge see neither a step nor a lack of noise. Only pixels that can share a patch
  * with data matter. */
-static float stand_in(__global const float *plane, struct planes planes, int x, int y)
+static float mirrored_fill(__global const float *plane, struct planes planes, int x, int y)
 {
     const int dx[] = { 1, -1, 0, 0, 1, -1, 1, -1 }, dy[] = { 0, 0, 1, -1, 1, -1, -1, 1 };
     for (int distance = 1; distance < PATCH; distance++) {
@@ -101,7 +101,7 @@ __kernel void stabilise(__global const float *signal, __global const struct chan
                 for (int lane = 0; lane < LANES; lane++)
                     if (LANE(float, filled, lane) != LANE(float, filled, lane))
                         LANE(float, filled, lane) =
-                            stand_in(signal + c * stride + frame, planes, x + lane, y);
+                            mirrored_fill(signal + c * stride + frame, planes, x + lane, y);
                 u = filled;
             }
             __global const struct channel *channel = channels + first_sample + c;

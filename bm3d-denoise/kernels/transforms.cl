@@ -2,7 +2,7 @@
  *
  * None is normalised, which saves most multiplications. For each coefficient, basis_energy() is
  * its variance under unit white noise, and inverse_scale() what to multiply it by before the
- * inverse. frequency_of() is the middle of its band, in half cycles a patch. */
+ * inverse. frequency_of() is the middle of its octave or bin, in half cycles a patch. */
 #include "cl/lanes.h"
 #include "layout.h"
 

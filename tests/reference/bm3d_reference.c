@@ -24,7 +24,7 @@ static void add_group(const struct bm3d_problem *problem, const int *group, int 
                       struct bm3d_basis *basis, const double *window, double *sums, double *weights)
 {
     const struct planes *planes = &problem->planes;
-    const struct pass *pass = problem->pass;
+    const struct bm3d_pass *pass = problem->pass;
     const int count = channel ? pass->colour_group : pass->group;
     const double threshold = channel ? pass->colour_threshold : pass->threshold;
     int places[PATCH_AREA][PATCH_AREA];
@@ -37,7 +37,7 @@ static void add_group(const struct bm3d_problem *problem, const int *group, int 
             pilot[k][i] = problem->pilot[places[k][i]];
         }
     }
-    const double weight = pass->shrinkage == SHRINK_RIDGE && channel == 0
+    const double weight = pass->shrinkage == BM3D_RIDGE && channel == 0
                               ? bm3d_reference_ridge(threshold, noisy, pilot)
                               : bm3d_reference_shrink(pass, basis, threshold, count, noisy, pilot);
     for (int k = 0; k < count; k++) {

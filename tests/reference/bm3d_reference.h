@@ -1,14 +1,23 @@
-/* bm3d_reference.h: one pass of BM3D in plain C and doubles, for the kernels to be compared with.
- */
+/* bm3d_reference.h: BM3D in plain C and doubles, for the kernels to be compared with. */
 #ifndef CLPIX_BM3D_REFERENCE_H
 #define CLPIX_BM3D_REFERENCE_H
 
 #include "bm3d-denoise/core/method.h"
 
+/* A pixel's value, turned so that its noise has variance 1; 0 at the offset. */
+double bm3d_reference_stabilise(const struct channel_noise *noise, double value);
+
+/* The mean of the pixels whose stabilised values have the mean z. */
+double bm3d_reference_unbiased_inverse(const struct channel_noise *noise, double z);
+
+/* From red, green and blue to luminance and two opponent colours, or back. */
+void bm3d_reference_opponent(double values[3], bool inverts);
+
+/* One pass, on planes whose noise has variance 1. */
 struct bm3d_problem {
     struct planes planes; /* the layout of all three arrays */
     int last_x, last_y;   /* the corner of the last reference */
-    const struct pass *pass;
+    const struct bm3d_pass *pass;
     const float *correlation;
     const float *noisy, *pilot;
 };
@@ -30,8 +39,8 @@ struct bm3d_basis {
 void bm3d_reference_basis(struct bm3d_basis *basis, bool wavelet, const float *correlation);
 
 /* Each turns noisy patches into their noise, and returns the group's weight. */
-double bm3d_reference_shrink(const struct pass *pass, struct bm3d_basis *basis, double threshold,
-                             int count, patch *noisy, patch *pilot);
+double bm3d_reference_shrink(const struct bm3d_pass *pass, struct bm3d_basis *basis,
+                             double threshold, int count, patch *noisy, patch *pilot);
 double bm3d_reference_ridge(double threshold, patch *noisy, patch *pilot);
 
 #endif

@@ -125,7 +125,7 @@ static void make_group_transform(matrix a, bool hadamard, int count)
     normalise_rows(a, count);
 }
 
-/* The middle of the frequencies that a coefficient stands for. The wavelet's bands are octaves. */
+/* The middle of the frequencies that a coefficient stands for. The wavelet's levels are octaves. */
 static double frequency(bool wavelet, int coefficient)
 {
     static const double octaves[PATCH] = { 0, 1, 2.5, 2.5, 5.5, 5.5, 5.5, 5.5 };
@@ -133,8 +133,8 @@ static double frequency(bool wavelet, int coefficient)
     return wavelet ? hypot(octaves[v], octaves[u]) : hypot(v, u);
 }
 
-double bm3d_reference_shrink(const struct pass *pass, struct bm3d_basis *basis, double threshold,
-                             int count, patch *noisy, patch *pilot)
+double bm3d_reference_shrink(const struct bm3d_pass *pass, struct bm3d_basis *basis,
+                             double threshold, int count, patch *noisy, patch *pilot)
 {
     matrix along = { 0 }, back;
     make_group_transform(along, pass->hadamard, count);
@@ -150,7 +150,7 @@ double bm3d_reference_shrink(const struct pass *pass, struct bm3d_basis *basis, 
             const double level = threshold * (1 + pass->tilt * frequency(pass->wavelet, i));
             const double limit = level * level * scale * basis->variance[i];
             const double power = pilot[k][i] * pilot[k][i];
-            double gain = pass->shrinkage == SHRINK_HARD ? power > limit : power / (power + limit);
+            double gain = pass->shrinkage == BM3D_HARD ? power > limit : power / (power + limit);
             if (k == 0 && i == 0)
                 gain = 1;
             left_in += gain * gain * basis->variance[i];

@@ -41,7 +41,7 @@ static int place(const struct planes *planes, int x, int y, struct candidate to)
     return (planes->own_frame + to.frame) * planes->size + (y + to.dy) * planes->pitch + x + to.dx;
 }
 
-static int penalty(const struct pass *pass, struct candidate to)
+static int penalty(const struct bm3d_pass *pass, struct candidate to)
 {
     if (to.frame)
         return (int)(pass->motion_penalty * VARIANCE) / abs(to.frame) * (abs(to.dx) + abs(to.dy));
@@ -80,7 +80,7 @@ void bm3d_reference_match(const struct bm3d_problem *problem, int x, int y, int 
 {
     enum { MOST_FRAMES = 2 * LARGEST_RADIUS + 1 };
     const struct planes *planes = &problem->planes;
-    const struct pass *pass = problem->pass;
+    const struct bm3d_pass *pass = problem->pass;
     struct candidate best[PATCH_AREA], tracks[MOST_FRAMES] = { 0 };
     search(problem, x, y, 0, pass->group, best);
     for (int frame = 0, count = 1; frame < planes->frames; frame++)

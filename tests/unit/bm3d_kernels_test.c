@@ -1,9 +1,7 @@
-/* bm3d_kernels_test.c: each pass of the kernels against the plain C reference, on the default
- * device, in both schedules. A second pass is given the kernels' own first estimate, since a
- * rounding in that estimate may change which patches match. */
-#include "bm3d-denoise/core/passes.h"
-#include "devices.h"
-#include "scratch.h"
+/* bm3d_kernels_test.c: each pass of the kernels against the plain C reference. A second pass is
+ * given the kernels' own first estimate, since a rounding in that estimate may change which patches
+ * match. */
+#include "bm3d_tile.h"
 #include "simulation.h"
 #include "tests/reference/bm3d_reference.h"
 
@@ -14,47 +12,16 @@ struct example {
     int width, height, channels, frames, own_frame;
     double contrast; /* of the scene, in standard deviations of the noise */
     float neighbour_correlation;
-    struct request request;
+    struct bm3d_params params;
 };
-
-struct bench {
-    struct device *device;
-    struct queue queue;
-    struct scratch scratch;
-    struct buffer channels;
-};
-
-static int open_bench(void **state)
-{
-    static struct bench bench;
-    bench = (struct bench){ 0 };
-    *state = &bench;
-    bench.device = open_test_device();
-    return !bench.device || queue_open(&bench.queue, bench.device) ||
-           buffer_reserve_shared(&bench.queue, &bench.channels, sizeof(struct channel));
-}
-
-static int close_bench(void **state)
-{
-    struct bench *bench = *state;
-    buffer_release(&bench->queue, &bench->channels);
-    scratch_release(&bench->queue, &bench->scratch);
-    queue_close(&bench->queue);
-    device_close(bench->device);
-    return 0;
-}
-
-static size_t element_count(const struct planes *planes)
-{
-    return (size_t)planes->size * planes->channels * planes->frames;
-}
 
 /* A scene that moves a pixel a frame. */
-static float *draw(const struct planes *planes, double contrast)
+static float *draw(const struct bm3d_tile *tile, double contrast)
 {
+    const struct planes *planes = &tile->planes;
     unsigned short seed[3] = { 4, planes->width, planes->height };
-    float *values = test_malloc(element_count(planes) * sizeof *values);
-    for (int i = 0; i < (int)element_count(planes); i++) {
+    float *values = test_tile_planes(tile);
+    for (int i = 0; i < planes->size * planes->channels * planes->frames; i++) {
         const int plane = i / planes->size, y = i % planes->size / planes->pitch;
         const double scene = simulated_scene(3 * (i % planes->pitch + plane), 3 * y);
         values[i] = (float)(contrast * (scene - 0.5) + random_gaussian(seed));
@@ -62,22 +29,12 @@ static float *draw(const struct planes *planes, double contrast)
     return values;
 }
 
-static void run_kernels(struct tile *tile, int pass_count, const float *noisy, float *estimate)
+static void run_kernels(struct bm3d_tile tile, int pass_count, const float *noisy, float *estimate)
 {
-    struct method method = *tile->method;
-    struct tile shorter = *tile;
-    method.pass_count = pass_count;
-    shorter.method = &method;
-    cl_command_queue commands = tile->queue->commands;
-    const size_t bytes = element_count(&tile->planes) * sizeof *noisy;
-    assert_int_equal(clEnqueueWriteBuffer(commands, tile->scratch->noisy.memory, CL_TRUE, 0, bytes,
-                                          noisy, 0, NULL, NULL),
-                     CL_SUCCESS);
-    assert_int_equal(passes_enqueue(&shorter), 0);
-    assert_int_equal(clEnqueueReadBuffer(commands, tile->scratch->estimate.memory, CL_TRUE, 0,
-                                         bytes, estimate, 0, NULL, NULL),
-                     CL_SUCCESS);
-    assert_int_equal(queue_finish(tile->queue), 0);
+    tile.method.pass_count = pass_count;
+    test_tile_write(&tile, &tile.scratch->noisy, noisy);
+    assert_int_equal(bm3d_enqueue_passes(&tile), 0);
+    test_tile_read(&tile, &tile.scratch->estimate, estimate);
 }
 
 /* In standard deviations of the noise. A patch's sum is rounded to a part in about a thousand,
@@ -100,51 +57,37 @@ static void assert_alike(const struct planes *planes, const float *want, const f
                  largest);
 }
 
-static void compare_passes(struct bench *bench, const struct example *example)
-{
-    struct channel *channel = bench->channels.host;
-    const int centre = CORRELATION_LAGS * CORRELATION_LAGS / 2;
-    const float near = example->neighbour_correlation;
-    *channel = (struct channel){ .redundancy = 2 * near * near };
-    channel->correlation[centre] = 1;
-    channel->correlation[centre - 1] = channel->correlation[centre + 1] = near;
-    assert_int_equal(buffer_upload(&bench->queue, &bench->channels, sizeof *channel), 0);
-
-    const struct method method = method_for(&example->request, channel);
-    const struct box page = { 0, 0, example->width, example->height };
-    const struct band band = { .frames = example->frames, .own_frame = example->own_frame };
-    struct tile tile = { .queue = &bench->queue,
-                         .method = &method,
-                         .scratch = &bench->scratch,
-                         .channels = bench->channels.memory,
-                         .page = page,
-                         .core = page };
-    assert_int_equal(tile_place(&tile, &band, example->channels), 0);
-    const size_t count = element_count(&tile.planes);
-    float *noisy = draw(&tile.planes, example->contrast);
-    float *want = test_malloc((1 + MOST_PASSES) * count * sizeof *want);
-    for (int i = 0; i < method.pass_count; i++) {
-        float *got = want + (1 + i) * count;
-        const struct pass *pass = &method.passes[i];
-        const struct bm3d_problem problem = { tile.planes,
-                                              last_reference(pass, example->width),
-                                              last_reference(pass, example->height),
-                                              pass,
-                                              channel->correlation,
-                                              noisy,
-                                              i ? got - count : noisy };
-        run_kernels(&tile, i + 1, noisy, got);
-        bm3d_reference_pass(&problem, want);
-        assert_alike(&tile.planes, want, got, i);
-    }
-    test_free(want);
-    test_free(noisy);
-}
-
 static void compare(void **state, struct example example)
 {
-    example.request.strength = 1;
-    compare_passes(*state, &example);
+    struct bm3d_tile *tile = *state;
+    const int centre = CORRELATION_LAGS * CORRELATION_LAGS / 2;
+    const float near = example.neighbour_correlation;
+    struct channel channel = { .redundancy = 2 * near * near };
+    channel.correlation[centre] = 1;
+    channel.correlation[centre - 1] = channel.correlation[centre + 1] = near;
+    example.params.strength = 1;
+    tile->method = bm3d_method_for(&example.params, &channel, example.channels);
+    test_tile_set_channels(tile, &channel, 1);
+    test_tile_place(tile, example.width, example.height, example.frames, example.own_frame);
+
+    float *noisy = draw(tile, example.contrast);
+    float *want = test_tile_planes(tile), *got = test_tile_planes(tile);
+    for (int i = 0; i < tile->method.pass_count; i++) {
+        const struct bm3d_pass *pass = &tile->method.passes[i];
+        const struct bm3d_problem problem = { .planes = tile->planes,
+                                              .last_x = bm3d_last_reference(pass, example.width),
+                                              .last_y = bm3d_last_reference(pass, example.height),
+                                              .pass = pass,
+                                              .correlation = channel.correlation,
+                                              .noisy = noisy,
+                                              .pilot = i ? got : noisy };
+        bm3d_reference_pass(&problem, want);
+        run_kernels(*tile, i + 1, noisy, got);
+        assert_alike(&tile->planes, want, got, i);
+    }
+    test_free(got);
+    test_free(want);
+    test_free(noisy);
 }
 
 static void default_on_awkward_sizes(void **state)
@@ -179,9 +122,9 @@ static void paper(void **state)
 
 static void neighbouring_frames(void **state)
 {
-    const struct request request = { .preset = PRESET_DEFAULT, .radius = 2 };
-    compare(state, (struct example){ 37, 29, 1, 5, 2, 10, 0, request });
-    compare(state, (struct example){ 21, 22, 1, 3, 0, 10, 0, request });
+    const struct bm3d_params params = { .preset = PRESET_DEFAULT, .temporal = 2 };
+    compare(state, (struct example){ 37, 29, 1, 5, 2, 10, 0, params });
+    compare(state, (struct example){ 21, 22, 1, 3, 0, 10, 0, params });
 }
 
 int main(void)
@@ -194,5 +137,5 @@ int main(void)
         cmocka_unit_test(paper),
         cmocka_unit_test(neighbouring_frames),
     };
-    return run_kernel_tests(tests, open_bench, close_bench);
+    return run_kernel_tests(tests, test_tile_open, test_tile_close);
 }

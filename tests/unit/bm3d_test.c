@@ -1,108 +1,68 @@
-/* bm3d_test.c: what bm3d-denoise promises of whole files, on a reader and a writer that live in
- * memory. */
-#include "base/util.h"
+/* bm3d_test.c: what bm3d_denoise() promises of whole images, on arrays in memory. */
 #include "bm3d-denoise/core/denoise.h"
-#include "pools.h"
-#include "scratch.h"
+#include "devices.h"
+#include "image/memory.h"
 #include "simulation.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "assertions.h"
+
 enum { MOST_PAGES = 12, MOST_SAMPLES = 1 << 19 };
 
-static struct reader {
-    struct image_info info;
-    struct page pages[MOST_PAGES];
-} file;
+/* By enum schedule. */
+static struct device_set devices[2];
+static struct context contexts[2];
 
-static struct writer {
-    size_t written;
-} output;
-
-/* Values in the file's order, whatever its type. */
+/* The case in hand. Its values are in the image's order, whatever their type. */
+static struct page pages[MOST_PAGES];
+static size_t page_count, count;
 static double clean[MOST_SAMPLES], noisy[MOST_SAMPLES], result[MOST_SAMPLES], other[MOST_SAMPLES];
-static size_t count;
+static uint8_t mask[MOST_SAMPLES];
 static unsigned short seed[3];
-static struct request request;
+static struct bm3d_params params;
 static size_t memory;
-
-const struct image_info *reader_info(const struct reader *reader)
-{
-    return &reader->info;
-}
-
-int reader_read(struct reader *reader, size_t page, struct region region, void *samples)
-{
-    const struct page *shape = &reader->pages[page];
-    const size_t row = (size_t)region.width * shape->channels;
-    for (size_t i = 0; i < row * region.height; i++) {
-        const size_t y = page * shape->height + region.y + i / row;
-        const double value = noisy[(y * shape->width + region.x) * shape->channels + i % row];
-        if (shape->type == SAMPLE_U16)
-            ((uint16_t *)samples)[i] = (uint16_t)value;
-        else if (shape->type == SAMPLE_I32)
-            ((int32_t *)samples)[i] = (int32_t)value;
-        else
-            ((float *)samples)[i] = (float)value;
-    }
-    return 0;
-}
-
-/* The right third is masked. */
-int reader_read_mask(struct reader *reader, size_t page, struct region region, uint8_t *mask)
-{
-    for (int i = 0; i < region.width * region.height; i++)
-        mask[i] = region.x + i % region.width < reader->pages[page].width * 2 / 3;
-    return 0;
-}
-
-struct writer *writer_open(const struct writer_plan *plan)
-{
-    (void)plan;
-    output.written = 0;
-    return &output;
-}
-
-int writer_append(struct writer *writer, void *samples, int rows)
-{
-    for (int i = 0; i < rows * file.pages->width * file.pages->channels; i++)
-        result[writer->written++] = sample_value(samples, file.pages->type, i);
-    return 0;
-}
-
-int writer_finish(struct writer *writer)
-{
-    return writer->written == count ? 0 : -1;
-}
-
-void writer_close(struct writer *writer)
-{
-    (void)writer;
-}
 
 static int set_up(void **state)
 {
     (void)state;
-    return open_pools(&denoiser_pool_spec, JOBS_MOST_WORKERS);
+    for (int i = SCHEDULE_CPU; i <= SCHEDULE_GPU; i++) {
+        setenv("CLPIX_SCHEDULE", i == SCHEDULE_GPU ? "gpu" : "cpu", 1);
+        devices[i] = (struct device_set){ .count = 1, .devices = { open_test_device() } };
+        contexts[i] = (struct context){ .devices = &devices[i] };
+        if (!devices[i].devices[0])
+            return -1;
+    }
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    for (int i = SCHEDULE_CPU; i <= SCHEDULE_GPU; i++) {
+        context_release(&contexts[i]);
+        devices_close(&devices[i]);
+    }
+    return 0;
 }
 
 /* Starts a case: a scene from 0 to 255 that drifts a pixel a page, with white noise of `sigma`. */
-static void draw(enum sample_type type, int width, int height, int channels, int pages,
+static void draw(enum sample_type type, int width, int height, int channels, int frames,
                  double sigma)
 {
     memcpy(seed, (unsigned short[]){ 7, 8, 9 }, sizeof seed);
-    request = (struct request){ .preset = PRESET_DEFAULT,
-                                .sigma = sigma,
-                                .strength = 1,
-                                .axis = AXIS_EITHER,
-                                .channel_mode = CHANNELS_BY_CONTENT };
+    params = (struct bm3d_params){ .preset = PRESET_DEFAULT,
+                                   .sigma = sigma,
+                                   .strength = 1,
+                                   .axis = BM3D_AXIS_EITHER,
+                                   .channel_mode = BM3D_BY_CONTENT };
     memory = 1 << 30;
-    file.info = (struct image_info){ .name = "file", .page_count = pages, .pages = file.pages };
-    for (int t = 0; t < pages; t++)
-        file.pages[t] =
+    page_count = frames;
+    for (int t = 0; t < frames; t++)
+        pages[t] =
             (struct page){ width, height, channels, type, channels == 3, .alpha = -1, .t = t };
-    count = (size_t)width * height * channels * pages;
+    count = (size_t)width * height * channels * frames;
     assert_true(count <= MOST_SAMPLES);
     for (int i = 0; i < (int)count; i++) {
         const int pixel = i / channels, row = pixel / width;
@@ -114,18 +74,30 @@ static void draw(enum sample_type type, int width, int height, int channels, int
 
 static void denoise_in(enum schedule schedule)
 {
-    struct noise_model *noise = noise_model_new(&file.info);
-    assert_non_null(noise);
-    const bool is_blind = isnan(request.sigma);
-    assert_int_equal(is_blind ? noise_fit(noise, &file, NULL) : noise_survey(noise, &file), 0);
-    for (size_t i = 0; i < noise->count && !is_blind; i++)
-        noise->channels[i].read_variance = request.sigma * request.sigma;
-    struct prescription prescription;
-    const struct writer_plan plan = { .source = &file, .pages = file.pages };
-    assert_int_equal(prescription_open(&prescription, &request, noise), 0);
-    assert_int_equal(denoiser_run(pools[schedule], &prescription, &plan, memory), 0);
-    prescription_close(&prescription);
-    noise_model_free(noise);
+    static union {
+        uint16_t u16[MOST_SAMPLES];
+        int32_t i32[MOST_SAMPLES];
+        float f32[MOST_SAMPLES];
+    } input, output;
+    for (size_t i = 0; i < count; i++) {
+        if (pages->type == SAMPLE_U16)
+            input.u16[i] = (uint16_t)noisy[i];
+        else if (pages->type == SAMPLE_I32)
+            input.i32[i] = (int32_t)noisy[i];
+        else
+            input.f32[i] = (float)noisy[i];
+    }
+    memset(&output, 0x55, sizeof output); /* so that no earlier result can pass for this one */
+    struct reader *reader = memory_reader_open("image", pages, page_count, &input, mask);
+    struct writer *writer = memory_writer_open(pages, page_count, &output);
+    assert_true(reader && writer);
+    struct bm3d_result summary;
+    contexts[schedule].memory = memory;
+    assert_int_equal(bm3d_denoise(&contexts[schedule], &params, reader, writer, &summary), 0);
+    writer_close(writer);
+    reader_close(reader);
+    for (size_t i = 0; i < count; i++)
+        result[i] = sample_value(&output, pages->type, i);
 }
 
 static void denoise(void)
@@ -181,11 +153,11 @@ static void cuts_do_not_show(void **state)
         noisy[i] = i % 701 % 190 < 25 && i / 701 % 170 < 30 ? NAN : noisy[i];
     assert_budget_does_not_show(17 << 20);
     draw(SAMPLE_F32, 430, 333, 3, 1, 20);
-    request.preset = PRESET_FAST;
+    params.preset = PRESET_FAST;
     assert_budget_does_not_show(14 << 20);
     draw(SAMPLE_F32, 450, 380, 1, 3, 20);
-    request.radius = 2;
-    request.window = 16;
+    params.temporal = 2;
+    params.window = 16;
     assert_budget_does_not_show(23 << 20);
 }
 
@@ -225,7 +197,7 @@ static void scale_offset_and_type_do_not_matter(void **state)
     double first = 0;
     for (size_t c = 0; c < ARRAY_LEN(cases); c++) {
         draw(cases[c].type, 200, 200, 1, 1, 25);
-        request.sigma *= cases[c].scale;
+        params.sigma *= cases[c].scale;
         for (size_t i = 0; i < count; i++)
             noisy[i] = round(noisy[i]) * cases[c].scale + cases[c].offset;
         denoise();
@@ -242,11 +214,11 @@ static void no_noise_means_no_change(void **state)
     (void)state;
     draw(SAMPLE_F32, 50, 40, 1, 1, 25);
     noisy[3] = INFINITY;
-    request.sigma = 0;
+    params.sigma = 0;
     denoise();
     assert_same(noisy, result);
-    request.sigma = 25;
-    request.strength = 0;
+    params.sigma = 25;
+    params.strength = 0;
     denoise();
     assert_same(noisy, result);
     for (int kind = 0; kind < 3; kind++) { /* constant, saturated, binary */
@@ -265,11 +237,12 @@ static void pixels_without_data_stay_and_do_not_spread(void **state)
     double first = 0;
     for (size_t m = 0; m < ARRAY_LEN(markers); m++) {
         draw(SAMPLE_F32, 150, 120, 1, 1, 10);
-        file.pages->has_nodata = markers[m] == -9999;
-        file.pages->nodata = -9999;
-        file.pages->has_mask = markers[m] == 5000;
+        pages->has_nodata = markers[m] == -9999;
+        pages->nodata = -9999;
+        pages->has_mask = markers[m] == 5000;
         for (size_t i = 0; i < count; i++) {
-            if (i % 150 >= 100 || (!file.pages->has_mask && i % 997 == 0)) {
+            mask[i] = i % 150 < 100;
+            if (!mask[i] || (!pages->has_mask && i % 997 == 0)) {
                 noisy[i] = markers[m];
                 clean[i] = NAN;
             }
@@ -290,7 +263,7 @@ static void hot_pixels_and_huge_edges_do_no_harm(void **state)
     for (enum preset preset = PRESET_FAST; preset <= PRESET_PAPER; preset++) {
         for (int exponent = 2; exponent <= 5; exponent++) {
             draw(SAMPLE_F32, 90, 80, 1, 1, 1);
-            request.preset = preset;
+            params.preset = preset;
             for (size_t i = 0; i < count; i++) {
                 clean[i] = pow(10, exponent) * (clean[i] / 255 + (i % 1013 == 500));
                 noisy[i] = (float)(clean[i] + random_gaussian(seed));
@@ -338,11 +311,11 @@ static void correlated_noise_is_found_and_removed(void **state)
                    other[(i + 257) % count];
     double best_white = 0;
     for (int sigma = 20; sigma <= 50; sigma += 10) {
-        request.sigma = sigma;
+        params.sigma = sigma;
         denoise();
         best_white = fmax(best_white, psnr());
     }
-    request.sigma = NAN;
+    params.sigma = NAN;
     denoise();
     assert_at_least(psnr(), best_white);
 }
@@ -361,7 +334,7 @@ static void neighbouring_frames_help_and_leave_no_ghosts(void **state)
     }
     denoise();
     memcpy(other, result, sizeof other);
-    request.radius = 2;
+    params.temporal = 2;
     denoise();
     assert_at_least(psnr(), psnr_of(other, 0, count) + 1.5);
     for (size_t from = cut - area; from <= cut; from += area)
@@ -375,12 +348,12 @@ static void channels_of_a_hyperstack_are_never_mixed(void **state)
     const size_t area = 64 * 48;
     for (int round = 0; round < 2; round++) {
         draw(SAMPLE_F32, 64, 48, 1, MOST_PAGES, 25);
-        request.radius = 2;
-        request.axis = AXIS_Z;
+        params.temporal = 2;
+        params.axis = BM3D_AXIS_Z;
         for (int i = 0; i < MOST_PAGES; i++) {
-            file.pages[i].c = i % 2;
-            file.pages[i].z = i / 2 % 3;
-            file.pages[i].t = i / 6;
+            pages[i].c = i % 2;
+            pages[i].z = i / 2 % 3;
+            pages[i].t = i / 6;
         }
         for (size_t i = 0; i < count && round == 1; i++)
             noisy[i] = i / area % 2 ? clean[i] : noisy[i];
@@ -399,7 +372,7 @@ static void strength_scales_what_is_removed(void **state)
     double previous = INFINITY;
     static const double strengths[] = { 0.3, 0.7, 1, 2, 10 };
     for (size_t i = 0; i < ARRAY_LEN(strengths); i++) {
-        request.strength = strengths[i];
+        params.strength = strengths[i];
         denoise();
         assert_at_least(previous, psnr() + 0.01);
         previous = psnr();
@@ -423,5 +396,5 @@ int main(void)
         cmocka_unit_test(channels_of_a_hyperstack_are_never_mixed),
         cmocka_unit_test(strength_scales_what_is_removed),
     };
-    return run_device_tests(tests, set_up, close_pools);
+    return run_device_tests(tests, set_up, tear_down);
 }

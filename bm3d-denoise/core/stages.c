@@ -1,41 +1,42 @@
-/* passes.c: BM3D itself, on planes whose noise has variance 1. */
-#include "passes.h"
-
+/* stages.c: the kernels that stabilise a tile's noise, make BM3D's passes and go back. */
 #include "opencl/pipeline.h"
 #include "programs.h"
+#include "tile.h"
 
 #include <math.h>
 
 /* One pass over one tile. */
-struct round {
-    const struct tile *tile;
-    const struct pass *pass;
+struct pass_job {
+    const struct bm3d_tile *tile;
+    const struct bm3d_pass *pass;
     struct references references;
     cl_mem pilot;
 };
 
 /* Along one axis: the references on the page's grid whose groups can reach from `low` to `high`. */
-static int count_references(const struct pass *pass, int low, int high, int size, int *first)
+static int count_references(const struct bm3d_pass *pass, int low, int high, int size, int *first)
 {
-    const int half = pass_span(pass) / 2;
+    const int half = bm3d_pass_span(pass) / 2;
     *first = ROUND_UP(MAX(low - half - (PATCH - 1), 0), pass->step);
-    return (MIN(high - 1 + half, last_reference(pass, size)) - *first) / pass->step + 1;
+    return (MIN(high - 1 + half, bm3d_last_reference(pass, size)) - *first) / pass->step + 1;
 }
 
-static struct references references_for(const struct tile *tile, const struct pass *pass,
+static struct references references_for(const struct bm3d_tile *tile, const struct bm3d_pass *pass,
                                         int margin)
 {
     struct references references;
-    references.columns = count_references(pass, tile->core.left - margin, tile->core.right + margin,
-                                          tile->page.right, &references.x);
-    references.rows = count_references(pass, tile->core.top - margin, tile->core.bottom + margin,
-                                       tile->page.bottom, &references.y);
+    references.columns =
+        count_references(pass, tile->interior.left - margin, tile->interior.right + margin,
+                         tile->page_width, &references.x);
+    references.rows =
+        count_references(pass, tile->interior.top - margin, tile->interior.bottom + margin,
+                         tile->page_height, &references.y);
     references.x -= tile->box.left;
     references.y -= tile->box.top;
     return references;
 }
 
-static struct matching matching_of(const struct pass *pass)
+static struct matching matching_of(const struct bm3d_pass *pass)
 {
     const float variance = CODES_PER_SIGMA * CODES_PER_SIGMA;
     return (struct matching){ pass->window, (int)(pass->overlap_penalty * variance),
@@ -53,27 +54,27 @@ static struct guide guide_for(struct planes planes, int step, enum schedule sche
     return (struct guide){ words, words * step, rows * words * step };
 }
 
-static int enqueue_guide(const struct round *round, cl_program program, struct guide *guide)
+static int enqueue_guide(const struct pass_job *job, cl_program program, struct guide *guide)
 {
-    const struct tile *tile = round->tile;
+    const struct bm3d_tile *tile = job->tile;
     const struct planes planes = tile->planes;
     struct buffer *words = &tile->scratch->guide;
-    *guide = guide_for(planes, round->pass->step, tile->queue->device->schedule);
+    *guide = guide_for(planes, job->pass->step, tile->queue->device->schedule);
     if (buffer_reserve(tile->queue, words, sizeof(cl_int) * guide->size * planes.frames))
         return -1;
     return LAUNCH(tile->queue, program, "make_guide",
                   row_grid(tile->queue->device, planes.width, planes.height, planes.frames),
-                  ARG(round->pilot), ARG(planes), ARG(words->memory), ARG(*guide));
+                  ARG(job->pilot), ARG(planes), ARG(words->memory), ARG(*guide));
 }
 
-static int enqueue_match(const struct round *round)
+static int enqueue_match(const struct pass_job *job)
 {
-    const struct tile *tile = round->tile;
-    const struct pass *pass = round->pass;
-    const struct references references = round->references;
-    struct scratch *scratch = tile->scratch;
+    const struct bm3d_tile *tile = job->tile;
+    const struct bm3d_pass *pass = job->pass;
+    const struct references references = job->references;
+    struct bm3d_scratch *scratch = tile->scratch;
     struct device *device = tile->queue->device;
-    cl_program program = match_program(device, pass);
+    cl_program program = bm3d_match_program(device, pass);
     const struct matching matching = matching_of(pass);
     const size_t columns = (size_t)references.columns, rows = (size_t)references.rows;
     const size_t match_count = ROUND_UP(columns, WIDEST_LANES) * rows * pass->group;
@@ -85,7 +86,7 @@ static int enqueue_match(const struct round *round)
                              { 1 } };
     struct guide guide;
     if (buffer_reserve(tile->queue, &scratch->matches, sizeof(cl_int) * match_count) ||
-        enqueue_guide(round, program, &guide))
+        enqueue_guide(job, program, &guide))
         return -1;
     return LAUNCH(tile->queue, program, "match", grid, ARG(scratch->guide.memory), ARG(guide),
                   ARG(tile->planes), ARG(references), ARG(matching), ARG(scratch->matches.memory));
@@ -94,27 +95,27 @@ static int enqueue_match(const struct round *round)
 /* The weight of a group with no noise left in it. A pixel gathers 64 * group / step^2 patches on
  * average, so the sums hold a noise of 2^8 sigma, or 16 sigma at a pixel that gathers 16 times
  * its share; one patch's noise of 2^6 sigma stays below the 2^22 of nearest_int(). */
-static float full_weight(const struct pass *pass)
+static float full_weight(const struct bm3d_pass *pass)
 {
     return fminf(0x1p17f * (float)(pass->step * pass->step) / (float)pass->group, 0x1p16f);
 }
 
 /* Long rows suit the prefetcher, as long as a block stays in the cache and each core gets some. */
-static void size_blocks(struct filtering *filtering, const struct pass *pass,
+static void size_blocks(struct filtering *filtering, const struct bm3d_pass *pass,
                         const struct device *device)
 {
-    const int least = DIV_UP(pass_span(pass) + PATCH, pass->step), most = 512 / pass->step;
+    const int least = DIV_UP(bm3d_pass_span(pass) + PATCH, pass->step), most = 512 / pass->step;
     const int across = DIV_UP(4 * device->compute_units * 2 * least, filtering->references.rows);
     const int wanted = DIV_UP(filtering->references.columns, 2 * across);
     filtering->block_rows = least;
     filtering->block_columns = ROUND_UP(MAX(MIN(wanted, most), least), WIDEST_LANES / 4);
 }
 
-static struct filtering filtering_of(const struct round *round, bool is_colour)
+static struct filtering filtering_of(const struct pass_job *job, bool is_colour)
 {
-    const struct pass *pass = round->pass;
+    const struct bm3d_pass *pass = job->pass;
     const float level = is_colour ? pass->colour_threshold : pass->threshold;
-    return (struct filtering){ .references = round->references,
+    return (struct filtering){ .references = job->references,
                                .first_channel = is_colour,
                                .match_count = pass->group,
                                .scale = level * level,
@@ -123,10 +124,11 @@ static struct filtering filtering_of(const struct round *round, bool is_colour)
                                .pair_scale = pass->pair_scale,
                                .weighs_variance = pass->weighs_variance,
                                .full_weight =
-                                   full_weight(pass) / fmaxf(round->tile->method->strength, 1) };
+                                   full_weight(pass) / fmaxf(job->tile->method.strength, 1) };
 }
 
-static int enqueue_spectrum(const struct tile *tile, cl_program program, struct filtering filtering)
+static int enqueue_spectrum(const struct bm3d_tile *tile, cl_program program,
+                            struct filtering filtering)
 {
     const struct grid coefficients = { { 1 }, { PATCH_AREA } };
     return LAUNCH(tile->queue, program, "measure_spectrum", coefficients, ARG(tile->channels),
@@ -134,17 +136,18 @@ static int enqueue_spectrum(const struct tile *tile, cl_program program, struct 
 }
 
 /* Filters the first channel, or else the opponent colours. */
-static int enqueue_filter(const struct round *round, bool is_colour)
+static int enqueue_filter(const struct pass_job *job, bool is_colour)
 {
-    const struct tile *tile = round->tile;
-    const struct pass *pass = round->pass;
-    const struct scratch *scratch = tile->scratch;
+    const struct bm3d_tile *tile = job->tile;
+    const struct bm3d_pass *pass = job->pass;
+    const struct bm3d_scratch *scratch = tile->scratch;
     struct device *device = tile->queue->device;
-    const bool is_ridge = pass->shrinkage == SHRINK_RIDGE && !is_colour;
+    const bool is_ridge = pass->shrinkage == BM3D_RIDGE && !is_colour;
     const int group = is_colour ? pass->colour_group : pass->group;
     const int channels = is_colour ? 2 : 1;
-    cl_program program = is_ridge ? ridge_program(device) : filter_program(device, pass, group);
-    struct filtering filtering = filtering_of(round, is_colour);
+    cl_program program =
+        is_ridge ? bm3d_ridge_program(device) : bm3d_filter_program(device, pass, group);
+    struct filtering filtering = filtering_of(job, is_colour);
     size_blocks(&filtering, pass, device);
     if (!is_ridge && enqueue_spectrum(tile, program, filtering))
         return -1;
@@ -152,43 +155,43 @@ static int enqueue_filter(const struct round *round, bool is_colour)
     const bool on_gpu = device->schedule == SCHEDULE_GPU;
     const int across = !on_gpu ? 2 * filtering.block_columns : is_ridge ? 1 : PATCH_AREA / group;
     const int down = on_gpu ? 1 : 2 * filtering.block_rows;
-    const struct grid grid = { { DIV_UP(round->references.columns, across),
-                                 DIV_UP(round->references.rows, down), channels },
+    const struct grid grid = { { DIV_UP(job->references.columns, across),
+                                 DIV_UP(job->references.rows, down), channels },
                                { on_gpu ? PATCH_AREA : 1 } };
-    for (; filtering.corner < (on_gpu ? 1 : 4); filtering.corner++)
+    for (; filtering.parity < (on_gpu ? 1 : 4); filtering.parity++)
         if (LAUNCH(tile->queue, program, "filter", grid, ARG(scratch->noisy.memory),
-                   ARG(round->pilot), ARG(tile->planes), ARG(filtering),
-                   ARG(scratch->matches.memory), ARG(scratch->spectrum.memory),
-                   ARG(scratch->sums.memory), ARG(scratch->weights.memory)))
+                   ARG(job->pilot), ARG(tile->planes), ARG(filtering), ARG(scratch->matches.memory),
+                   ARG(scratch->spectrum.memory), ARG(scratch->sums.memory),
+                   ARG(scratch->weights.memory)))
             return -1;
     return 0;
 }
 
-static int enqueue_match_and_filter(const struct round *round)
+static int enqueue_match_and_filter(const struct pass_job *job)
 {
-    return enqueue_match(round) || enqueue_filter(round, false) ||
-           (round->tile->planes.channels > 1 && enqueue_filter(round, true));
+    return enqueue_match(job) || enqueue_filter(job, false) ||
+           (job->tile->planes.channels > 1 && enqueue_filter(job, true));
 }
 
-static int stream_match_and_filter(const struct round *round)
+static int stream_match_and_filter(const struct pass_job *job)
 {
-    const struct tile *tile = round->tile;
-    const struct scratch *scratch = tile->scratch;
+    const struct bm3d_tile *tile = job->tile;
+    const struct bm3d_scratch *scratch = tile->scratch;
     const struct planes planes = tile->planes;
-    const struct references references = round->references;
-    const struct matching matching = matching_of(round->pass);
-    const struct filtering filtering = filtering_of(round, false);
-    const int is_wiener = round->pass->shrinkage == SHRINK_WIENER;
+    const struct references references = job->references;
+    const struct matching matching = matching_of(job->pass);
+    const struct filtering filtering = filtering_of(job, false);
+    const int is_wiener = job->pass->shrinkage == BM3D_WIENER;
     struct guide guide;
-    if (enqueue_guide(round, tile->design, &guide) ||
-        enqueue_spectrum(tile, tile->design, filtering))
+    if (enqueue_guide(job, tile->program, &guide) ||
+        enqueue_spectrum(tile, tile->program, filtering))
         return -1;
     const struct stage stages[] = {
         STAGE("prefetch_windows", ARG(scratch->guide.memory), ARG(guide), ARG(references),
               ARG(matching)),
         STAGE("measure_distances", ARG(references), ARG(matching)),
         STAGE("sort_candidates", ARG(planes), ARG(references), ARG(matching)),
-        STAGE("transform_groups", ARG(scratch->noisy.memory), ARG(round->pilot), ARG(planes),
+        STAGE("transform_groups", ARG(scratch->noisy.memory), ARG(job->pilot), ARG(planes),
               ARG(references)),
         STAGE("shrink_groups", ARG(scratch->spectrum.memory), ARG(planes), ARG(filtering),
               ARG(is_wiener)),
@@ -196,41 +199,61 @@ static int stream_match_and_filter(const struct round *round)
         STAGE("aggregate_groups", ARG(scratch->spectrum.memory), ARG(planes), ARG(filtering),
               ARG(scratch->sums.memory), ARG(scratch->weights.memory)),
     };
-    return pipeline_run(tile->queue, tile->design, stages, ARRAY_LEN(stages));
+    return pipeline_run(tile->queue, tile->program, stages, ARRAY_LEN(stages));
 }
 
-static int enqueue_round(const struct round *round)
+static int enqueue_pass(const struct pass_job *job)
 {
-    const struct tile *tile = round->tile;
+    const struct bm3d_tile *tile = job->tile;
     const struct planes planes = tile->planes;
-    const struct scratch *scratch = tile->scratch;
+    const struct bm3d_scratch *scratch = tile->scratch;
     struct queue *queue = tile->queue;
     const int count = planes.channels * planes.frames;
-    if (LAUNCH(queue, tile_program(tile), "clear_sums",
+    if (LAUNCH(queue, tile->program, "clear_sums",
                row_grid(queue->device, planes.pitch, planes.size / planes.pitch, count),
                ARG(scratch->sums.memory), ARG(scratch->weights.memory), ARG(planes)) ||
-        (tile->design ? stream_match_and_filter : enqueue_match_and_filter)(round))
+        (tile->streams ? stream_match_and_filter : enqueue_match_and_filter)(job))
         return -1;
-    return LAUNCH(queue, tile_program(tile), "subtract_noise",
+    return LAUNCH(queue, tile->program, "subtract_noise",
                   row_grid(queue->device, planes.width, planes.height, count),
                   ARG(scratch->noisy.memory), ARG(scratch->sums.memory),
                   ARG(scratch->weights.memory), ARG(planes), ARG(scratch->estimate.memory));
 }
 
-int passes_enqueue(const struct tile *tile)
+int bm3d_enqueue_stabilise(const struct bm3d_tile *tile)
 {
-    const struct method *method = tile->method;
+    const struct planes planes = tile->planes;
+    return LAUNCH(tile->queue, tile->program, "stabilise",
+                  row_grid(tile->queue->device, planes.width, planes.height, planes.frames),
+                  ARG(tile->scratch->signal.memory), ARG(tile->channels), ARG(tile->first_sample),
+                  ARG(planes), ARG(tile->scratch->noisy.memory));
+}
+
+int bm3d_enqueue_passes(const struct bm3d_tile *tile)
+{
+    const struct bm3d_method *method = &tile->method;
     for (int i = 0; i < method->pass_count; i++) {
-        int margin = 0; /* what the later passes will read around the core */
+        int margin = 0; /* what the later passes will read around the interior */
         for (int later = i + 1; later < method->pass_count; later++)
-            margin += pass_reach(&method->passes[later]);
-        const struct round round = { .tile = tile,
-                                     .pass = &method->passes[i],
-                                     .references = references_for(tile, &method->passes[i], margin),
-                                     .pilot = i == 0 ? tile->scratch->noisy.memory
-                                                     : tile->scratch->estimate.memory };
-        if (enqueue_round(&round))
+            margin += bm3d_pass_reach(&method->passes[later]);
+        const struct pass_job job = {
+            .tile = tile,
+            .pass = &method->passes[i],
+            .references = references_for(tile, &method->passes[i], margin),
+            .pilot = i == 0 ? tile->scratch->noisy.memory : tile->scratch->estimate.memory
+        };
+        if (enqueue_pass(&job))
             return -1;
     }
     return 0;
+}
+
+int bm3d_enqueue_destabilise(const struct bm3d_tile *tile)
+{
+    const struct planes planes = tile->planes;
+    const struct bm3d_scratch *scratch = tile->scratch;
+    return LAUNCH(tile->queue, tile->program, "destabilise",
+                  row_grid(tile->queue->device, planes.width, planes.height, 1),
+                  ARG(scratch->signal.memory), ARG(scratch->noisy.memory), ARG(tile->channels),
+                  ARG(tile->first_sample), ARG(planes), ARG(scratch->estimate.memory));
 }
