@@ -24,20 +24,21 @@ static int cut_band(void *state, struct band *band, const struct band_budget *bu
     worker->output = &writer_pages(denoiser->writer)[band->page];
     worker->frames = bm3d_frames(denoiser->neighbours, band->page, denoiser->plan.params->temporal);
     const int frames = worker->frames.count;
-    struct demand demand = { .width = input->width,
-                             .height = input->height,
-                             .cell = CELL,
-                             .slack = 2 * GUIDE_MARGIN,
-                             .band_pixel_bytes = (pixel_bytes(input) + input->has_mask) * frames +
-                                                 pixel_bytes(worker->output) };
+    struct tiling_spec tiling = { .width = input->width,
+                                  .height = input->height,
+                                  .cell = CELL,
+                                  .slack = 2 * GUIDE_MARGIN,
+                                  .band_pixel_bytes =
+                                      (pixel_bytes(input) + input->has_mask) * frames +
+                                      pixel_bytes(worker->output) };
     struct bm3d_method method;
     for (int sample = 0; sample < input->channels; sample += method.channels) {
         method = bm3d_plan_method(&denoiser->plan, band->page, sample);
-        demand.halo = MAX(demand.halo, bm3d_tile_halo(&method));
-        demand.tile_pixel_bytes =
-            MAX(demand.tile_pixel_bytes, bm3d_tile_pixel_bytes(&method, frames));
+        tiling.halo = MAX(tiling.halo, bm3d_tile_halo(&method));
+        tiling.tile_pixel_bytes =
+            MAX(tiling.tile_pixel_bytes, bm3d_tile_pixel_bytes(&method, frames));
     }
-    return band_cut(band, budget, demand, info->name);
+    return band_cut(band, budget, tiling, info->name);
 }
 
 static int read_band(void *state, struct band *band)

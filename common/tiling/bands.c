@@ -34,25 +34,43 @@ struct band_budget band_budget(const struct context *context, const struct band_
                                              MIN(device->largest_buffer, (size_t)4 << 30)),
                                  .scratch = pool_scratch_budget(pool, device, host_scratch),
                                  .memory = memory,
-                                 .ways = pool->device_count };
+                                 .band_multiple = pool->device_count };
 }
 
-int band_cut(struct band *band, const struct band_budget *budget, struct demand demand,
+/* Equal pieces, as few as `room` allows; each but a single one has a halo on both sides. */
+static int piece_size(int size, double room, int halo, int cell)
+{
+    if (size <= room)
+        return ROUND_UP(size, cell);
+    const int largest = MAX((int)((room - 2 * halo) / cell), 1) * cell;
+    return ROUND_UP(DIV_UP(size, DIV_UP(size, largest)), cell);
+}
+
+int band_cut(struct band *band, const struct band_budget *budget, struct tiling_spec tiling,
              const char *name)
 {
-    demand.band_budget = budget->band;
-    demand.tile_budget = budget->scratch;
-    demand.ways = budget->ways;
-    struct cuts cuts;
-    const double shortfall = cuts_choose(&cuts, &demand);
-    if (shortfall > 1)
-        return fail(name, "rows of %d pixels do not fit the budget; give --memory %.0fM",
-                    demand.width, ceil(shortfall * (double)budget->memory / (1 << 20)) + 1);
-    band->result_height = MIN(cuts.band_height, demand.height - band->result_top);
-    band->top = MAX(band->result_top - demand.halo, 0);
-    band->height =
-        MIN(band->result_top + band->result_height + demand.halo, demand.height) - band->top;
-    band->tile_width = cuts.tile_width;
+    const int width = tiling.width, height = tiling.height, halo = tiling.halo;
+    const int cell = tiling.cell, slack = tiling.slack;
+    const double band_rows = (double)budget->band / (double)tiling.band_pixel_bytes / width;
+    const double area = (double)budget->scratch / (double)tiling.tile_pixel_bytes;
+    /* A square tile has the least halo, unless the page is narrower than that square. GPUs allow
+     * 65,535 work-groups down a grid. */
+    const double tile_rows = fmin(fmax(sqrt(area), area / (width + slack)) - slack, 32768);
+    int band_height = piece_size(height, fmin(band_rows, tile_rows), halo, cell);
+    if (budget->band_multiple > 1) {
+        const int bands = ROUND_UP(DIV_UP(height, band_height), budget->band_multiple);
+        band_height = ROUND_UP(DIV_UP(height, bands), cell);
+    }
+    const int rows = MIN(band_height + 2 * halo, height);
+    band->tile_width = piece_size(width, area / (rows + slack) - slack, halo, cell);
+    const int columns = MIN(band->tile_width + 2 * halo, width);
+    const double excess = fmax(rows / band_rows, (double)(rows + slack) * (columns + slack) / area);
+    if (excess > 1)
+        return fail(name, "rows of %d pixels do not fit the budget; give --memory %.0fM", width,
+                    ceil(excess * (double)budget->memory / (1 << 20)) + 1);
+    band->result_height = MIN(band_height, height - band->result_top);
+    band->top = MAX(band->result_top - halo, 0);
+    band->height = MIN(band->result_top + band->result_height + halo, height) - band->top;
     return 0;
 }
 
@@ -116,7 +134,7 @@ static int next_band(void *context, void *worker)
     struct band_budget budget =
         band_budget(driver->context, driver->filter, band->queue.device, driver->workers);
     if (driver->page_count > 1) /* the devices take a page each */
-        budget.ways = 1;
+        budget.band_multiple = 1;
     band->page = driver->page;
     band->result_top = driver->row;
     if (driver->filter->cut(driver->state, band, &budget) != 0)

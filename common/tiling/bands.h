@@ -6,7 +6,6 @@
 #define CLPIX_BANDS_H
 
 #include "context.h"
-#include "cuts.h"
 #include "image/reader.h"
 #include "opencl/buffer.h"
 
@@ -16,7 +15,7 @@ struct band {
     size_t page;
     int top, height;               /* of the input's rows, with the halo */
     int result_top, result_height; /* of the output's rows */
-    int tile_width;                /* of the parts in which the scratch holds it */
+    int tile_width;                /* from band_cut(), without the halo */
     struct buffer samples, masks, result;
     size_t sample_bytes, mask_bytes, result_bytes;
 };
@@ -24,16 +23,23 @@ struct band {
 /* What --memory allows one band, and its device's scratch. */
 struct band_budget {
     size_t band, scratch;
-    size_t memory; /* all of the context's, for messages */
-    int ways;      /* a page is cut into a multiple of this, so that every device has work */
+    size_t memory;     /* all of the context's, for messages */
+    int band_multiple; /* a page has a multiple of this many bands, so that every device has work */
+};
+
+/* A page, and what a filter needs of its bands and tiles. */
+struct tiling_spec {
+    int width, height, halo;
+    int cell;                                  /* cuts fall on its multiples */
+    int slack;                                 /* the spare rows and columns of a tile, at most */
+    size_t band_pixel_bytes, tile_pixel_bytes; /* what one pixel costs in each */
 };
 
 struct band_filter {
     struct pool_spec spec;
     double scratch_share; /* optional: a CPU's scratch may take this part of memory; else half */
     size_t ample_scratch; /* optional: more than this gains a CPU nothing */
-    /* Given the band's page and result_top, sets its other rows and its tile's width. One at a
-     * time, in order. */
+    /* Given the band's page and result_top, sets its other rows. One at a time, in order. */
     int (*cut)(void *state, struct band *band, const struct band_budget *budget);
     /* Reserves the band's buffers, and fills the host's side of its samples and masks. */
     int (*read)(void *state, struct band *band);
@@ -52,7 +58,7 @@ int bands_run(struct context *context, const struct band_filter *filter, void *s
               const struct page *pages, size_t page_count, int workers);
 
 /* For `cut`, where the output has the input's size. `name` is for messages. */
-int band_cut(struct band *band, const struct band_budget *budget, struct demand demand,
+int band_cut(struct band *band, const struct band_budget *budget, struct tiling_spec tiling,
              const char *name);
 
 /* For `read`. The second reserves for and reads the band's rows of several pages, which are alike,

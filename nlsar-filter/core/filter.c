@@ -19,7 +19,7 @@ struct scene_filter {
     const struct page *products[MOST_PRODUCTS]; /* NULL where there is no writer */
     struct nlsar_layer *layers;
     int layer_count;
-    struct demand demand;
+    struct tiling_spec tiling;
 };
 
 /* One tile of one layer. */
@@ -170,7 +170,7 @@ static int enqueue_layer(const struct scene_filter *filter, struct band *band,
 static int cut_band(void *state, struct band *band, const struct band_budget *budget)
 {
     const struct scene_filter *filter = state;
-    return band_cut(band, budget, filter->demand, filter->scene->name);
+    return band_cut(band, budget, filter->tiling, filter->scene->name);
 }
 
 static int read_band(void *state, struct band *band)
@@ -224,31 +224,31 @@ static const struct band_filter band_steps = {
     .write = write_band,
 };
 
-static struct demand find_demand(const struct scene_filter *filter)
+static struct tiling_spec find_tiling(const struct scene_filter *filter)
 {
     const struct nlsar_scene *scene = filter->scene;
-    struct demand demand = { .width = scene->width, .height = scene->height, .cell = CELL };
+    struct tiling_spec tiling = { .width = scene->width, .height = scene->height, .cell = CELL };
     for (int i = 0; i < filter->layer_count; i++) {
         const struct nlsar_method *method = &filter->layers[i].method;
-        demand.halo = MAX(demand.halo, nlsar_method_halo(method));
-        demand.tile_pixel_bytes =
-            MAX(demand.tile_pixel_bytes, nlsar_scratch_bytes_per_pixel(method));
+        tiling.halo = MAX(tiling.halo, nlsar_method_halo(method));
+        tiling.tile_pixel_bytes =
+            MAX(tiling.tile_pixel_bytes, nlsar_scratch_bytes_per_pixel(method));
     }
-    demand.slack = TILE_SLACK + 2 * demand.halo; /* a tile has its halo at the image's edges too */
+    tiling.slack = TILE_SLACK + 2 * tiling.halo; /* a tile has its halo at the image's edges too */
     for (int i = 0; i < scene->source_count; i++)
-        demand.band_pixel_bytes += pixel_bytes(&scene->sources[i].page);
+        tiling.band_pixel_bytes += pixel_bytes(&scene->sources[i].page);
     for (int i = 0; i < MOST_PRODUCTS; i++)
-        demand.band_pixel_bytes += filter->products[i] ? pixel_bytes(filter->products[i]) : 0;
-    return demand;
+        tiling.band_pixel_bytes += filter->products[i] ? pixel_bytes(filter->products[i]) : 0;
+    return tiling;
 }
 
 /* A band that is mostly halo wastes more than another worker gains. */
-static int count_workers(const struct context *context, const struct demand *demand)
+static int count_workers(const struct context *context, const struct tiling_spec *tiling)
 {
     const struct worker_pool *pool = context->pool;
     const size_t budget = band_budget(context, &band_steps, pool->devices[0], 1).band;
-    const size_t least_band = demand->band_pixel_bytes * (size_t)demand->width *
-                              (size_t)MIN(5 * demand->halo, demand->height);
+    const size_t least_band = tiling->band_pixel_bytes * (size_t)tiling->width *
+                              (size_t)MIN(5 * tiling->halo, tiling->height);
     return (int)MIN(MAX(budget / MAX(least_band, 1), (size_t)pool->device_count),
                     (size_t)pool->count);
 }
@@ -267,9 +267,9 @@ int nlsar_filter(struct context *context, const struct nlsar_analysis *analysis,
         filter.products[i] = writers[i] ? writer_pages(writers[i]) : NULL;
     for (int i = 0; i < filter.layer_count; i++)
         nlsar_layer_plan(&filter.layers[i], i, analysis, filter.products);
-    filter.demand = find_demand(&filter);
+    filter.tiling = find_tiling(&filter);
     int status = bands_run(context, &band_steps, &filter, filter.products[0], scene->page_count,
-                           count_workers(context, &filter.demand));
+                           count_workers(context, &filter.tiling));
     free(filter.layers);
     for (int i = 0; i < MOST_PRODUCTS && status == 0; i++)
         status = writers[i] ? writer_finish(writers[i]) : 0;

@@ -51,7 +51,7 @@ int sr_choose_tiles(struct sr_layer *layer, const struct band_budget *budget,
     const struct page *from = &layer->from;
     const size_t input_row_bytes = row_bytes(from) + (from->has_mask ? from->width : 0);
     const int width = layer->to.width, height = layer->to.height;
-    const int band_count = ROUND_UP(DIV_UP(height, LARGEST_TILE), budget->ways);
+    const int band_count = ROUND_UP(DIV_UP(height, LARGEST_TILE), budget->band_multiple);
     int across = ROUND_UP(DIV_UP(width, DIV_UP(width, LARGEST_TILE)), RUN_COLUMNS);
     int down = ROUND_UP(DIV_UP(height, band_count), RUN_COLUMNS);
     for (;;) {

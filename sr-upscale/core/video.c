@@ -55,7 +55,7 @@ static int prepare_worker(struct sr_worker *worker, const struct video_state *vi
     struct band *band = &worker->band;
     struct band_budget budget = band_budget(video->context, &sr_band_filter, band->queue.device, 1);
     budget.band = SIZE_MAX;
-    budget.ways = 1;
+    budget.band_multiple = 1;
     band->top = band->result_top = 0;
     band->result_height = video->format.height;
     worker->layer_count = video->format.planes;

@@ -66,14 +66,14 @@ static int cut_band(void *state, struct band *band, const struct band_budget *bu
     const struct page *page = &copy->pages[band->page];
     worker->budget = *budget;
     worker->number = copy->bands_cut++;
-    const struct demand demand = { .width = page->width,
-                                   .height = page->height,
-                                   .halo = copy->halo,
-                                   .cell = copy->cell,
-                                   .slack = copy->slack,
-                                   .band_pixel_bytes = 2 * pixel_bytes(page) + page->has_mask,
-                                   .tile_pixel_bytes = copy->tile_pixel_bytes };
-    return band_cut(band, budget, demand, "pages");
+    const struct tiling_spec tiling = { .width = page->width,
+                                        .height = page->height,
+                                        .halo = copy->halo,
+                                        .cell = copy->cell,
+                                        .slack = copy->slack,
+                                        .band_pixel_bytes = 2 * pixel_bytes(page) + page->has_mask,
+                                        .tile_pixel_bytes = copy->tile_pixel_bytes };
+    return band_cut(band, budget, tiling, "pages");
 }
 
 static int check_cut(const struct copy *copy, const struct band *band)
