@@ -9,7 +9,7 @@
 
 struct jobs {
     const struct job_steps *steps;
-    void *context;
+    void *data;
     pthread_mutex_t intake, order;
     pthread_cond_t turn_passed;
     size_t taken;       /* under intake */
@@ -24,7 +24,7 @@ static void retire(struct jobs *jobs, size_t ticket, bool has_run, int worker)
     while (jobs->retired != ticket)
         pthread_cond_wait(&jobs->turn_passed, &jobs->order);
     pthread_mutex_unlock(&jobs->order);
-    if (jobs->failed || !has_run || jobs->steps->commit(jobs->context, worker) != 0)
+    if (jobs->failed || !has_run || jobs->steps->commit(jobs->data, worker) != 0)
         jobs->failed = true;
     if (jobs->failed)
         jobs->closed = true;
@@ -34,13 +34,13 @@ static void retire(struct jobs *jobs, size_t ticket, bool has_run, int worker)
     pthread_mutex_unlock(&jobs->order);
 }
 
-static int work(void *context, size_t index)
+static int work(void *data, size_t index)
 {
-    struct jobs *jobs = context;
+    struct jobs *jobs = data;
     const int worker = (int)index;
     for (;;) {
         pthread_mutex_lock(&jobs->intake);
-        const int next = atomic_load(&jobs->closed) ? 0 : jobs->steps->next(jobs->context, worker);
+        const int next = atomic_load(&jobs->closed) ? 0 : jobs->steps->next(jobs->data, worker);
         const size_t ticket = next ? jobs->taken++ : 0;
         if (next <= 0)
             jobs->closed = true;
@@ -48,17 +48,17 @@ static int work(void *context, size_t index)
         if (next == 0)
             return 0;
         const bool has_run =
-            next > 0 && (!jobs->steps->run || jobs->steps->run(jobs->context, worker) == 0);
+            next > 0 && (!jobs->steps->run || jobs->steps->run(jobs->data, worker) == 0);
         if (!has_run)
             jobs->closed = true;
         retire(jobs, ticket, has_run, worker);
     }
 }
 
-int jobs_run(const struct job_steps *steps, void *context, int workers)
+int jobs_run(const struct job_steps *steps, void *data, int workers)
 {
     struct jobs jobs = { .steps = steps,
-                         .context = context,
+                         .data = data,
                          .intake = PTHREAD_MUTEX_INITIALIZER,
                          .order = PTHREAD_MUTEX_INITIALIZER,
                          .turn_passed = PTHREAD_COND_INITIALIZER };

@@ -14,8 +14,8 @@ enum { MOST_THREADS = 64 };
 
 struct loop {
     size_t count;
-    int (*body)(void *context, size_t i);
-    void *context;
+    int (*body)(void *data, size_t i);
+    void *data;
     struct report_scope *scope;
     atomic_size_t next;
     atomic_bool failed;
@@ -39,26 +39,26 @@ void processors_share_among(int inputs)
     sharers = inputs;
 }
 
-static void *take_turns(void *argument)
+static void *run_iterations(void *argument)
 {
     struct loop *loop = argument;
     report_scope = loop->scope;
     for (size_t i = loop->next++; i < loop->count && !loop->failed; i = loop->next++)
-        if (loop->body(loop->context, i) != 0)
+        if (loop->body(loop->data, i) != 0)
             loop->failed = true;
     return NULL;
 }
 
-int parallel_for(size_t count, int threads, int (*body)(void *context, size_t i), void *context)
+int parallel_for(size_t count, int threads, int (*body)(void *data, size_t i), void *data)
 {
-    struct loop loop = { .count = count, .body = body, .context = context, .scope = report_scope };
+    struct loop loop = { .count = count, .body = body, .data = data, .scope = report_scope };
     pthread_t others[MOST_THREADS - 1];
     int started = 0;
     /* The calling thread works too, so the loop completes even if no thread can be started. */
     while (started + 1 < threads && started + 1 < MOST_THREADS && (size_t)started + 1 < count &&
-           pthread_create(&others[started], NULL, take_turns, &loop) == 0)
+           pthread_create(&others[started], NULL, run_iterations, &loop) == 0)
         started++;
-    take_turns(&loop);
+    run_iterations(&loop);
     while (started > 0)
         pthread_join(others[--started], NULL);
     return loop.failed ? -1 : 0;

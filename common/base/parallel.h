@@ -10,8 +10,8 @@ int processor_count(void);
 /* Says how many inputs are worked on side by side from now on. */
 void processors_share_among(int inputs);
 
-/* Calls body(context, i) for each i below count, in no fixed order, on up to `threads` threads.
+/* Calls body(data, i) for each i below count, in no fixed order, on up to `threads` threads.
  * Starts no more calls once one has failed, and then returns -1. */
-int parallel_for(size_t count, int threads, int (*body)(void *context, size_t i), void *context);
+int parallel_for(size_t count, int threads, int (*body)(void *data, size_t i), void *data);
 
 #endif

@@ -1,12 +1,13 @@
 /* batch.c: the loop that takes a tool through its inputs.
  *
  * A large input has every device and all the memory to itself, and its jobs overlap. A small one is
- * a single job, so a run of small ones is spread over several contexts instead. Their messages are
- * held back and shown in the order of the inputs. One that fails there may only have lacked memory,
- * so it is tried again alone, and that attempt counts.
+ * a single job, so consecutive small ones are processed side by side, each in a thread whose
+ * context has one worker and a share of the memory. Their messages are held back and shown in the
+ * order of the inputs. One that fails may only have lacked memory, so it is tried again alone, and
+ * that attempt counts.
  *
  * A GPU's driver takes one call at a time, and the calls of a job can cost more than a tiny input's
- * work. So a tool whose jobs can span inputs is given tiny ones by the handful. */
+ * work. So a tool whose jobs can span inputs is given several tiny ones at once. */
 #include "batch.h"
 
 #include "base/parallel.h"
@@ -22,19 +23,19 @@ enum {
     FEWEST_CONTEXTS = 3,
     MOST_CONTEXTS = 32,
     LEAST_CONTEXT_MEMORY = 56 << 20,
-    /* A context has this many times its input's size, so that the input need hardly be cut. A CPU's
-     * share includes the kernels' scratch. */
-    GPU_ROOM = 8,
-    CPU_ROOM = 32,
+    /* A context's memory is this many times its input's size, so that the input is seldom split. A
+     * CPU's share includes the kernels' scratch. */
+    GPU_MEMORY_FACTOR = 8,
+    CPU_MEMORY_FACTOR = 32,
     /* An input may hold five descriptors. The rest are for the runtime: pocl aborts if it cannot
      * open a kernel's file. */
     DESCRIPTORS_PER_INPUT = 8,
-    SHORTEST_RUN = 4 /* of small inputs that is worth new buffers */
+    FEWEST_SMALL_INPUTS = 4 /* in a row, to be worth the new contexts' buffers */
 };
 
 struct entry {
     const struct input *input;
-    bool was_tried, has_ended; /* beside others */
+    bool was_tried, has_ended; /* side by side with others */
     enum outcome outcome;
     unsigned tallies;
     char *messages;
@@ -42,7 +43,8 @@ struct entry {
 
 struct loop {
     struct batch_state state;
-    struct context main_context, contexts[MOST_CONTEXTS];
+    struct context whole_context;           /* for an input that runs alone */
+    struct context contexts[MOST_CONTEXTS]; /* for inputs side by side */
     int context_count;
     long most_open_inputs;
     struct entry *entries;
@@ -59,7 +61,7 @@ static double weight_of(const struct input *input)
     return (double)input->bytes + 1;
 }
 
-static void conclude(struct loop *loop, enum outcome outcome, unsigned tallies)
+static void count_outcome(struct loop *loop, enum outcome outcome, unsigned tallies)
 {
     progress_end_input(outcome == DONE);
     loop->summary.done += outcome == DONE;
@@ -79,7 +81,7 @@ static void show_ended(struct loop *loop)
             fputs(entry->messages, stderr);
         }
         free(entry->messages);
-        conclude(loop, entry->outcome, entry->tallies);
+        count_outcome(loop, entry->outcome, entry->tallies);
     }
 }
 
@@ -91,16 +93,16 @@ static void release_contexts(struct loop *loop)
 
 static void run_alone(struct loop *loop)
 {
-    struct assignment assignment = { loop->entries[loop->next_shown].input, .messages = stderr };
+    struct task_attempt attempt = { loop->entries[loop->next_shown].input, .messages = stderr };
     release_contexts(loop);
-    progress_next_input(weight_of(assignment.input));
-    tasks_run(&loop->state, &loop->main_context, &assignment, 1);
-    conclude(loop, assignment.outcome, assignment.tallies);
+    progress_next_input(weight_of(attempt.input));
+    tasks_run(&loop->state, &loop->whole_context, &attempt, 1);
+    count_outcome(loop, attempt.outcome, attempt.tallies);
 }
 
-/* How many contexts the memory and the descriptors allow for this input. It gets none if it is a
+/* How many inputs like this one the memory and the descriptors allow side by side. None if it is a
  * pipe, which cannot be read twice, or goes to a stream, which takes its outputs in order. */
-static int contexts_allowed(const struct loop *loop, size_t index)
+static int most_contexts_for(const struct loop *loop, size_t index)
 {
     if (index >= loop->count || loop->entries[index].was_tried)
         return 0;
@@ -108,33 +110,34 @@ static int contexts_allowed(const struct loop *loop, size_t index)
     if ((input->bytes == 0 && !input->is_from_folder) || strcmp(input->path, "-") == 0 ||
         (input->output ? input->goes_to_stream : !loop->state.batch->prints_nothing))
         return 0;
-    const uint64_t room = loop->state.devices.devices[0]->shares_host_memory ? CPU_ROOM : GPU_ROOM;
-    const uint64_t memory = MAX(room * input->bytes, LEAST_CONTEXT_MEMORY);
-    return (int)MIN((long)MIN(loop->main_context.memory / memory, MOST_CONTEXTS),
+    const uint64_t factor =
+        loop->state.devices.devices[0]->shares_host_memory ? CPU_MEMORY_FACTOR : GPU_MEMORY_FACTOR;
+    const uint64_t memory = MAX(factor * input->bytes, LEAST_CONTEXT_MEMORY);
+    return (int)MIN((long)MIN(loop->whole_context.memory / memory, MOST_CONTEXTS),
                     loop->most_open_inputs);
 }
 
 static void try_in_context(struct loop *loop, struct context *context, struct entry *entries,
                            size_t count)
 {
-    struct assignment assignments[MOST_TASKS_TOGETHER];
+    struct task_attempt attempts[MOST_TASKS_TOGETHER];
     size_t sizes[MOST_TASKS_TOGETHER];
     bool has_streams = true;
     for (size_t i = 0; i < count; i++) {
-        assignments[i] =
-            (struct assignment){ entries[i].input, open_memstream(&entries[i].messages, &sizes[i]),
-                                 .outcome = FAILED };
-        has_streams &= assignments[i].messages != NULL;
+        attempts[i] = (struct task_attempt){ entries[i].input,
+                                             open_memstream(&entries[i].messages, &sizes[i]),
+                                             .outcome = FAILED };
+        has_streams &= attempts[i].messages != NULL;
     }
     if (has_streams)
-        tasks_run(&loop->state, context, assignments, count);
+        tasks_run(&loop->state, context, attempts, count);
     pthread_mutex_lock(&loop->lock);
     for (size_t i = 0; i < count; i++) {
         struct entry *entry = &entries[i];
-        FILE *messages = assignments[i].messages;
+        FILE *messages = attempts[i].messages;
         const bool has_text = messages && fclose(messages) == 0 && entry->messages;
-        entry->outcome = assignments[i].outcome;
-        entry->tallies = assignments[i].tallies;
+        entry->outcome = attempts[i].outcome;
+        entry->tallies = attempts[i].tallies;
         entry->has_ended =
             has_text && (entry->outcome != FAILED || devices_have_failed(&loop->state.devices));
         if (!entry->has_ended)
@@ -145,7 +148,7 @@ static void try_in_context(struct loop *loop, struct context *context, struct en
     pthread_mutex_unlock(&loop->lock);
 }
 
-/* Returns how many inputs, from loop->next_taken on, are now the context's. */
+/* Returns how many inputs, from loop->next_taken on, the context is to process. */
 static size_t take_inputs(struct loop *loop, const struct context *context)
 {
     const size_t most = loop->state.batch->process_together
@@ -153,10 +156,10 @@ static size_t take_inputs(struct loop *loop, const struct context *context)
                             : 1;
     size_t count = 0;
     for (uint64_t bytes = 0; count < most && !loop->is_halted &&
-                             contexts_allowed(loop, loop->next_taken) >= loop->context_count;
+                             most_contexts_for(loop, loop->next_taken) >= loop->context_count;
          count++) {
         bytes += loop->entries[loop->next_taken].input->bytes;
-        if (count > 0 && CPU_ROOM * bytes > context->memory)
+        if (count > 0 && CPU_MEMORY_FACTOR * bytes > context->memory)
             break;
         loop->entries[loop->next_taken++].was_tried = true;
     }
@@ -180,12 +183,12 @@ static int work_side_by_side(void *data, size_t index)
 static void run_side_by_side(struct loop *loop, int contexts)
 {
     struct device_set *set = &loop->state.devices;
-    context_release(&loop->main_context);
+    context_release(&loop->whole_context);
     release_contexts(loop);
     for (; loop->context_count < contexts; loop->context_count++)
         loop->contexts[loop->context_count] =
             (struct context){ .devices = set,
-                              .memory = loop->main_context.memory / contexts,
+                              .memory = loop->whole_context.memory / contexts,
                               .only_device = set->devices[loop->context_count % set->count] };
     loop->next_taken = loop->next_shown;
     loop->is_halted = false;
@@ -200,8 +203,8 @@ static int contexts_for_next_inputs(const struct loop *loop)
     /* These cover for contexts that wait for the disk, which takes longer over a group's syncs. */
     const int spare = loop->state.batch->process_together ? 4 : 2;
     int contexts = loop->state.devices.count > 0 ? processor_count() + spare : 0;
-    for (size_t i = 0; i < SHORTEST_RUN && contexts > 0; i++) {
-        const int allowed = contexts_allowed(loop, loop->next_shown + i);
+    for (size_t i = 0; i < FEWEST_SMALL_INPUTS && contexts > 0; i++) {
+        const int allowed = most_contexts_for(loop, loop->next_shown + i);
         contexts = MIN(contexts, allowed);
     }
     return contexts;
@@ -218,7 +221,7 @@ static void run_entries(struct loop *loop)
             run_alone(loop);
         show_ended(loop);
     }
-    /* What is left behind a failed device may still have ended. */
+    /* If a device failed, later inputs may have ended before it did. */
     while (loop->next_shown < loop->count) {
         loop->next_shown++;
         show_ended(loop);
@@ -247,16 +250,16 @@ static int run_tasks(const struct batch *batch, struct inputs *inputs)
     report_before_messages(progress_clear);
     if (isatty(STDERR_FILENO) && !batch->quiet)
         progress_start(loop.count, weight);
-    loop.main_context = (struct context){ .devices = &loop.state.devices,
-                                          .progress = progress_update,
-                                          .memory = batch->total_memory };
+    loop.whole_context = (struct context){ .devices = &loop.state.devices,
+                                           .progress = progress_update,
+                                           .memory = batch->total_memory };
     run_entries(&loop);
     /* This counts the inputs that were never reached too. */
     loop.summary.failed = loop.count - loop.summary.done - loop.summary.skipped;
     if (batch->tool->summarise)
         batch->tool->summarise(batch, &loop.summary);
     const bool has_failed = loop.summary.failed > 0 || devices_have_failed(&loop.state.devices);
-    context_release(&loop.main_context);
+    context_release(&loop.whole_context);
     release_contexts(&loop);
     devices_close(&loop.state.devices);
     free(loop.entries);

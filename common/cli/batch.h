@@ -13,15 +13,16 @@ struct batch_state {
     struct device_set devices;
 };
 
-struct assignment {
+/* One try at an input, and how it ended. */
+struct task_attempt {
     const struct input *input;
     FILE *messages; /* the line of --stats goes there too */
     enum outcome outcome;
     unsigned tallies; /* the task's */
 };
 
-/* Sets the outcomes. More than one assignment needs batch->process_together. */
-void tasks_run(struct batch_state *state, struct context *context, struct assignment *assignments,
+/* Sets the outcomes. More than one attempt needs batch->process_together. */
+void tasks_run(struct batch_state *state, struct context *context, struct task_attempt *attempts,
                size_t count);
 
 /* Returns the exit status. */

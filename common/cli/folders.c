@@ -37,8 +37,8 @@ bool sync_fails(int fd)
     return fsync(fd) != 0 && errno != EINVAL && errno != EROFS;
 }
 
-/* A drop box can be written but not opened. Syncing its new entry commits the same transaction of
- * the journal. */
+/* A folder without read permission cannot be opened. Syncing its new entry commits the same
+ * transaction of the journal. */
 int folder_sync(const char *folder, const char *entry)
 {
     int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -376,7 +376,7 @@ static int add_listed(void *context, char *path)
 {
     struct inputs *inputs = ((struct gathering *)context)->inputs;
     const struct batch *batch = ((struct gathering *)context)->batch;
-    const char *partner = batch->tool->files->takes_pairs ? list_split_pair(path) : NULL;
+    const char *partner = batch->tool->files->takes_pairs ? name_list_split_pair(path) : NULL;
     if (partner)
         return add_pair(inputs, batch, path, partner);
     char file_named_dash[] = "./-";
@@ -414,8 +414,8 @@ int inputs_gather(struct inputs *inputs, const struct batch *batch, char **opera
         if (add_operand(inputs, batch, operands[i]) != 0)
             return -1;
     if (batch->list && (protect_path(inputs, batch->list) != 0 ||
-                        list_read(batch->list, batch->list_has_nuls, add_listed,
-                                  &(struct gathering){ inputs, batch }) != 0))
+                        name_list_read(batch->list, batch->list_has_nuls, add_listed,
+                                       &(struct gathering){ inputs, batch }) != 0))
         return -1;
     for (size_t i = 0; i < ARRAY_LEN(batch->other_reads); i++)
         if (protect_path(inputs, batch->other_reads[i]) != 0)

@@ -41,10 +41,10 @@ void inputs_free(struct inputs *inputs);
 typedef int name_visitor(void *context, char *name);
 
 /* Visits each name in the file at `path`, or in standard input for "-", until a visit fails. */
-int list_read(const char *path, bool has_nuls, name_visitor *visit, void *context);
+int name_list_read(const char *path, bool has_nuls, name_visitor *visit, void *context);
 
 /* Ends the first of two names on a line, and returns the second; or NULL. A tab always parts them,
  * and blanks or a comma do where the first part exists. */
-char *list_split_pair(char *line);
+char *name_list_split_pair(char *line);
 
 #endif

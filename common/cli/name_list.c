@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-char *list_split_pair(char *line)
+char *name_list_split_pair(char *line)
 {
     static const char separators[] = "\t ,";
     if (access(line, F_OK) == 0)
@@ -53,7 +53,7 @@ static int visit_lines(char *text, name_visitor *visit, void *context)
     return status;
 }
 
-int list_read(const char *path, bool has_nuls, name_visitor *visit, void *context)
+int name_list_read(const char *path, bool has_nuls, name_visitor *visit, void *context)
 {
     FILE *list = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
     if (!list)

@@ -3,7 +3,7 @@
  * Where the file system has O_TMPFILE, the file has no name until it is whole, so not even SIGKILL
  * leaves anything. Elsewhere (NFS, SMB, exFAT) it is written at a hidden path that follows from
  * its final name, and holds a lock. The signals that can be caught remove it; after SIGKILL, the
- * next run for the same output finds it unlocked and removes it. A rival for the same output
+ * next run for the same output finds it unlocked and removes it. Another writer of that output
  * takes the next of a series of such paths. A nameless file that replaces
  * another passes through the hidden path too, since only rename() replaces atomically. */
 #include "staging.h"
@@ -28,7 +28,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_RIVALS = 64 };
+enum { MOST_COLLISIONS = 64 };
 
 static const int ending_signals[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
                                       SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU };
@@ -148,12 +148,12 @@ static int fail_to_create(const struct staging *staging)
     return fail(staging->path, "cannot create: %s", strerror(errno));
 }
 
-static int choose_hidden_path(struct staging *staging, unsigned rivals)
+static int choose_hidden_path(struct staging *staging, unsigned collisions)
 {
     const char *path = staging->path, *name = basename(path);
     free(staging->hidden_path);
     staging->hidden_path = allocate_text("%.*s.clpix-%08x.part", (int)(name - path), path,
-                                         libdeflate_crc32(rivals, name, strlen(name)));
+                                         libdeflate_crc32(collisions, name, strlen(name)));
     if (!staging->hidden_path)
         return -1;
     remove_abandoned(staging);
@@ -162,7 +162,7 @@ static int choose_hidden_path(struct staging *staging, unsigned rivals)
 
 static int open_hidden(struct staging *staging, mode_t mode)
 {
-    for (unsigned rivals = 1;; rivals++) {
+    for (unsigned collisions = 1;; collisions++) {
         pthread_mutex_lock(&names_lock);
         staging->fd = create(staging, staging->hidden_path, O_CREAT | O_EXCL, mode);
         if (staging->fd >= 0)
@@ -170,9 +170,9 @@ static int open_hidden(struct staging *staging, mode_t mode)
         pthread_mutex_unlock(&names_lock);
         if (staging->fd >= 0)
             return 0;
-        if (errno != EEXIST || rivals == MOST_RIVALS)
+        if (errno != EEXIST || collisions == MOST_COLLISIONS)
             return fail_to_create(staging);
-        if (choose_hidden_path(staging, rivals) != 0)
+        if (choose_hidden_path(staging, collisions) != 0)
             return -1;
     }
 }

@@ -1,4 +1,4 @@
-/* task.c: one input's way through a tool, and what the tool may ask for on it. */
+/* task.c: the steps for one input: check its output, process it, commit and report. */
 #include "batch.h"
 
 #include "opencl/program.h"
@@ -40,7 +40,7 @@ static bool is_made_already(const struct task *task)
     return task->output && task->batch->skip_existing && file_exists(task->output);
 }
 
-/* A further output, which admit() has not checked, must be no other task's. */
+/* A further output, which start_task() has not checked, must be no other task's. */
 static int check_further_output(struct task *task, const char *path)
 {
     task->has_lost_race = is_made_already(task);
@@ -85,12 +85,12 @@ static enum outcome skip(struct task *task)
     return SKIPPED;
 }
 
-/* DONE stands for a task that is to be processed. */
-static enum outcome admit(struct task *task, struct batch_state *state, struct context *context,
-                          const struct assignment *assignment)
+/* Returns DONE if the task is to be processed, and otherwise its outcome. */
+static enum outcome start_task(struct task *task, struct batch_state *state,
+                               struct context *context, const struct task_attempt *attempt)
 {
     const struct batch *batch = state->batch;
-    const struct input *input = assignment->input;
+    const struct input *input = attempt->input;
     *task = (struct task){ .batch = batch,
                            .input = input->path,
                            .partner = input->partner,
@@ -102,7 +102,7 @@ static enum outcome admit(struct task *task, struct batch_state *state, struct c
                            .stats = json_object(),
                            .state = state,
                            .context = context,
-                           .scope.stream = assignment->messages };
+                           .scope.stream = attempt->messages };
     task_turn_to(task);
     if (input->has_failed)
         return FAILED;
@@ -121,7 +121,7 @@ static int process(struct task *const *tasks, size_t count)
 }
 
 /* `status` is that of the task's output_set. */
-static enum outcome conclude(struct task *task, int status)
+static enum outcome finish_task(struct task *task, int status)
 {
     task_turn_to(task);
     const bool is_done = status == 0;
@@ -144,35 +144,35 @@ static double working_seconds(const struct batch_state *state)
     return seconds_now() - state->devices.open_seconds - program_build_seconds();
 }
 
-void tasks_run(struct batch_state *state, struct context *context, struct assignment *assignments,
+void tasks_run(struct batch_state *state, struct context *context, struct task_attempt *attempts,
                size_t count)
 {
     static const char *const outcome_names[] = { "done", "skipped", "failed" };
-    struct task tasks[MOST_TASKS_TOGETHER], *admitted[MOST_TASKS_TOGETHER];
-    size_t admitted_count = 0;
+    struct task tasks[MOST_TASKS_TOGETHER], *started[MOST_TASKS_TOGETHER];
+    size_t started_count = 0;
     if (context->pool)
         pool_reset_statistics(context->pool);
     const double start = working_seconds(state);
     for (size_t i = 0; i < count; i++)
-        if ((assignments[i].outcome = admit(&tasks[i], state, context, &assignments[i])) == DONE)
-            admitted[admitted_count++] = &tasks[i];
-    const bool are_processed = admitted_count > 0 && process(admitted, admitted_count) == 0;
+        if ((attempts[i].outcome = start_task(&tasks[i], state, context, &attempts[i])) == DONE)
+            started[started_count++] = &tasks[i];
+    const bool are_processed = started_count > 0 && process(started, started_count) == 0;
     struct output_set sets[MOST_TASKS_TOGETHER];
-    for (size_t i = 0; i < admitted_count; i++)
-        sets[i] = (struct output_set){ admitted[i]->outputs, admitted[i]->output_count,
-                                       &admitted[i]->scope, are_processed ? 0 : -1 };
-    output_commit_sets(sets, admitted_count);
-    for (size_t i = 0; i < admitted_count; i++)
-        assignments[admitted[i] - tasks].outcome = conclude(admitted[i], sets[i].status);
+    for (size_t i = 0; i < started_count; i++)
+        sets[i] = (struct output_set){ started[i]->outputs, started[i]->output_count,
+                                       &started[i]->scope, are_processed ? 0 : -1 };
+    output_commit_sets(sets, started_count);
+    for (size_t i = 0; i < started_count; i++)
+        attempts[started[i] - tasks].outcome = finish_task(started[i], sets[i].status);
     report_scope = NULL;
     const double seconds = working_seconds(state) - start;
     for (size_t i = 0; i < count; i++) {
-        assignments[i].tallies = tasks[i].tallies;
-        const bool has_share = count == 1 || assignments[i].outcome == DONE;
+        attempts[i].tallies = tasks[i].tallies;
+        const bool has_share = count == 1 || attempts[i].outcome == DONE;
         if (state->batch->stats)
-            stats_print(assignments[i].messages, &tasks[i], context->pool,
-                        outcome_names[assignments[i].outcome], MAX(seconds, 0),
-                        has_share / (double)MAX(admitted_count, 1));
+            stats_print(attempts[i].messages, &tasks[i], context->pool,
+                        outcome_names[attempts[i].outcome], MAX(seconds, 0),
+                        has_share / (double)MAX(started_count, 1));
         json_decref(tasks[i].stats);
     }
 }

@@ -2,7 +2,8 @@
  *
  *     static const struct tool tool = {
  *         .name = "bm3d-denoise", .summary = "...", .files = &image_files, .process = denoise,
- *         .groups = { { "Denoising", options, &settings }, { "Camera", camera_options, &camera } }
+ *         .groups = { { "Denoising", options, &settings }, { "Camera", camera_option_table, &camera
+ * } }
  *     };
  *     return tool_main(&tool, argc, argv);
  */

@@ -4,8 +4,7 @@
 #include "base/parallel.h"
 #include "base/report.h"
 #include "base/util.h"
-#include "noise_fit.h"
-#include "noise_survey.h"
+#include "noise_channel.h"
 
 #include <stdlib.h>
 
@@ -147,11 +146,11 @@ struct channel_set {
     const struct noise_given *given;
 };
 
-static int study_channel(void *context, size_t i)
+static int analyse_channel(void *context, size_t i)
 {
     const struct channel_set *set = context;
     struct channel_noise *noise = &set->channels[i];
-    noise->survey = survey_channel(&set->sample, noise->sample);
+    noise->survey = noise_survey_channel(&set->sample, noise->sample);
     if (!set->with_fit)
         return 0;
     const struct noise_given none = { NAN, NAN, NAN };
@@ -165,8 +164,8 @@ static size_t patches_wanted(const struct page *page, size_t channel_count)
     return MAX(MIN(share, affordable), 1);
 }
 
-static int study_pages(struct noise_model *model, struct reader *reader, const size_t *pages,
-                       size_t page_count, bool with_fit, const struct noise_given *given)
+static int analyse_pages(struct noise_model *model, struct reader *reader, const size_t *pages,
+                         size_t page_count, bool with_fit, const struct noise_given *given)
 {
     const struct image_info *info = model->info;
     const struct page *page = &info->pages[pages[0]];
@@ -180,23 +179,25 @@ static int study_pages(struct noise_model *model, struct reader *reader, const s
     int status = noise_sample_read(&set.sample, reader, pages, page_count,
                                    patches_wanted(page, MAX(model->count, 1)));
     if (status == 0)
-        status = parallel_for((size_t)noisy_samples(page), processor_count(), study_channel, &set);
-    if (status == 0 && page->is_rgb && !info->from_microscope && survey_is_colour(&set.sample))
+        status =
+            parallel_for((size_t)noisy_samples(page), processor_count(), analyse_channel, &set);
+    if (status == 0 && page->is_rgb && !info->from_microscope &&
+        noise_survey_is_colour(&set.sample))
         for (int c = 0; c < 3; c++)
             set.channels[c].survey.is_colour = true;
     noise_sample_free(&set.sample);
     return status;
 }
 
-static int study(struct noise_model *model, struct reader *reader, bool with_fit,
-                 const struct noise_given *given)
+static int analyse(struct noise_model *model, struct reader *reader, bool with_fit,
+                   const struct noise_given *given)
 {
     const size_t *order = model->page_order, count = model->info->page_count;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count &&
                model->first_channel[order[end]] == model->first_channel[order[first]])
             end++;
-        if (study_pages(model, reader, order + first, end - first, with_fit, given) != 0)
+        if (analyse_pages(model, reader, order + first, end - first, with_fit, given) != 0)
             return -1;
     }
     return 0;
@@ -204,10 +205,10 @@ static int study(struct noise_model *model, struct reader *reader, bool with_fit
 
 int noise_survey(struct noise_model *model, struct reader *reader)
 {
-    return study(model, reader, false, NULL);
+    return analyse(model, reader, false, NULL);
 }
 
 int noise_fit(struct noise_model *model, struct reader *reader, const struct noise_given *given)
 {
-    return study(model, reader, true, given);
+    return analyse(model, reader, true, given);
 }

@@ -109,7 +109,7 @@ static void analyse(struct noise_block *block, float share[BLOCK_AREA],
     const float energy = quad_sum(squares); /* at least 1 / 64, since the corner is 0 */
     block->energy = scaled->size * scaled->size * energy;
     block->is_spiky = quad_sum(fourths) > 0.18F * energy * energy; /* 1/n for n equal spikes */
-    dct_powers(share, (const float *)centred);
+    noise_dct_powers(share, (const float *)centred);
     for (int i = 0; i < BLOCK_QUADS; i++)
         ((quad *)share)[i] *= 1 / energy;
     share[0] = 0;
@@ -141,9 +141,9 @@ static void cut_patch(struct noise_blocks *blocks, struct cutter *cutter,
                       const struct sampled_patch *patch, int channel, enum block_source source)
 {
     struct patch_values values, changes;
-    patch_unpack(&values, patch, channel, cutter->survey->zero_border);
+    noise_patch_unpack(&values, patch, channel, cutter->survey->zero_border);
     if (source == FROM_DIFFERENCES) {
-        patch_unpack(&changes, patch->twin, channel, cutter->survey->zero_border);
+        noise_patch_unpack(&changes, patch->previous, channel, cutter->survey->zero_border);
         for (int y = 0; y < values.height; y++)
             for (int x = 0; x < values.width; x++)
                 changes.at[y][x] = (values.at[y][x] - changes.at[y][x]) * M_SQRT1_2;
@@ -189,7 +189,7 @@ static void judge_values(struct noise_blocks *blocks, struct cutter *cutter)
 
 static bool serves(const struct sampled_patch *patch, enum block_source source)
 {
-    return source == FROM_PATCHES || patch->twin;
+    return source == FROM_PATCHES || patch->previous;
 }
 
 static size_t count_blocks(const struct noise_sample *sample, enum block_source source, int step)
@@ -224,7 +224,7 @@ int noise_blocks_make(struct noise_blocks *blocks, const struct noise_sample *sa
         if (serves(&sample->patches[i], source))
             cut_patch(blocks, &cutter, &sample->patches[i], channel->sample, source);
     judge_values(blocks, &cutter);
-    return blocks_sort(blocks, channel->survey.median, name);
+    return noise_blocks_sort(blocks, channel->survey.median, name);
 }
 
 void noise_blocks_free(struct noise_blocks *blocks)

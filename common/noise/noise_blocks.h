@@ -26,7 +26,8 @@ struct noise_blocks {
     double *scratch; /* four doubles a block, for the stages of the fit */
 };
 
-/* Blocks of the patches, or of their differences from their twins, scaled to hold as much noise. */
+/* Blocks of the patches, or of their differences from the page before, scaled to hold as much
+ * noise. */
 enum block_source { FROM_PATCHES, FROM_DIFFERENCES };
 
 /* The blocks must be freed after a failure too. */

@@ -19,12 +19,12 @@ enum {
 /* How far real cameras depart from the model: no point is surer than this. */
 static const double MODEL_ERROR = 0.02;
 
-/* Weights under which each band's power has the pixel variance as its mean. */
-struct bands {
+/* Weights under which each set's power has the pixel variance as its mean. */
+struct coefficient_sets {
     float probe[BLOCK_AREA], guard[BLOCK_AREA], fringe[BLOCK_AREA];
 };
 
-static void choose_bands(struct bands *bands, const double spectrum[BLOCK_AREA])
+static void choose_weights(struct coefficient_sets *sets, const double spectrum[BLOCK_AREA])
 {
     double merits[BLOCK_AREA];
     for (int k = 0; k < BLOCK_AREA; k++) {
@@ -32,24 +32,24 @@ static void choose_bands(struct bands *bands, const double spectrum[BLOCK_AREA])
         const int frequency = k % BLOCK_SIDE + k / BLOCK_SIDE;
         merits[k] = spectrum[k] * frequency * frequency * frequency;
     }
-    *bands = (struct bands){ 0 };
+    *sets = (struct coefficient_sets){ 0 };
     double guards = 0;
     for (int k = 1; k < BLOCK_AREA; k++) {
         int rank = 0;
         for (int other = 1; other < BLOCK_AREA; other++)
             rank += merits[other] > merits[k] || (merits[other] == merits[k] && other < k);
         if (rank < PROBES) {
-            bands->probe[k] = (float)(1 / (PROBES * spectrum[k]));
+            sets->probe[k] = (float)(1 / (PROBES * spectrum[k]));
             continue;
         }
         const double weight = squared_frequency(k) == 1 ? 0.1 : 1; /* a slope is harmless */
-        bands->guard[k] = (float)(weight / spectrum[k]);
+        sets->guard[k] = (float)(weight / spectrum[k]);
         guards += weight;
         if (rank < PROBES + FRINGE)
-            bands->fringe[k] = (float)(1 / (FRINGE * spectrum[k]));
+            sets->fringe[k] = (float)(1 / (FRINGE * spectrum[k]));
     }
     for (int k = 1; k < BLOCK_AREA; k++)
-        bands->guard[k] /= (float)guards;
+        sets->guard[k] /= (float)guards;
 }
 
 /* The median probe of the quarter of the blocks with the quietest guards. */
@@ -66,7 +66,7 @@ static double first_guess(const double *probe, const double *guard, double *work
     return select_rank(work, kept, kept / 2);
 }
 
-/* 1 for a band whose power is that of noise, falling towards 0 with structure. */
+/* 1 for a set whose power is that of noise, falling towards 0 with structure. */
 static double quietness(double power)
 {
     const double excess = (power - 1 + fabs(power - 1)) * (0.5 / 0.35);
@@ -83,16 +83,16 @@ static double block_weight(double probe, double guard, double fringe)
 }
 
 static struct curve_point measure_bin(const struct noise_blocks *blocks, size_t first, size_t count,
-                                      const struct bands *bands)
+                                      const struct coefficient_sets *sets)
 {
     const struct noise_block *bin = blocks->blocks + first;
     double *probe = blocks->scratch, *guard = probe + count, *fringes = guard + count,
            *weights = fringes + count;
     for (size_t i = 0; i < count; i++) {
         /* The floors are a float's rounding; they keep the ratios below finite. */
-        probe[i] = MAX(block_power(&bin[i], bands->probe), 1e-15 * bin[i].energy);
-        guard[i] = MIN(block_power(&bin[i], bands->guard), 1e15 * probe[i]);
-        fringes[i] = block_power(&bin[i], bands->fringe);
+        probe[i] = MAX(block_power(&bin[i], sets->probe), 1e-15 * bin[i].energy);
+        guard[i] = MIN(block_power(&bin[i], sets->guard), 1e15 * probe[i]);
+        fringes[i] = block_power(&bin[i], sets->fringe);
     }
     double variance = first_guess(probe, guard, weights, count), total = 0;
     for (int round = 0; round < 3; round++) {
@@ -158,11 +158,11 @@ static void merge_chance_neighbours(struct noise_curve *curve)
     curve->count = kept + 1;
 }
 
-void curve_measure(struct noise_curve *curve, const struct noise_blocks *blocks,
-                   const double spectrum[BLOCK_AREA])
+void noise_curve_measure(struct noise_curve *curve, const struct noise_blocks *blocks,
+                         const double spectrum[BLOCK_AREA])
 {
-    struct bands bands;
-    choose_bands(&bands, spectrum);
+    struct coefficient_sets sets;
+    choose_weights(&sets, spectrum);
     /* A bin ends when it is full or wide. Width is in the square root of the level, which gives
      * the dark end, where variance changes fastest, the narrowest bins. */
     const struct noise_block *all = blocks->blocks;
@@ -178,7 +178,7 @@ void curve_measure(struct noise_curve *curve, const struct noise_blocks *blocks,
             end++;
         if (count - end < fewest || curve->count + 1 == CURVE_MOST_POINTS)
             end = count;
-        curve->points[curve->count++] = measure_bin(blocks, first, end - first, &bands);
+        curve->points[curve->count++] = measure_bin(blocks, first, end - first, &sets);
     }
     merge_chance_neighbours(curve);
 }

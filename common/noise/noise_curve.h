@@ -28,11 +28,11 @@ struct noise_curve {
 
 /* Measures the points, for noise whose DCT coefficients have `spectrum` times the variance of a
  * pixel. There is at least one point for one block or more. */
-void curve_measure(struct noise_curve *curve, const struct noise_blocks *blocks,
-                   const double spectrum[BLOCK_AREA]);
+void noise_curve_measure(struct noise_curve *curve, const struct noise_blocks *blocks,
+                         const double spectrum[BLOCK_AREA]);
 
 /* Fits the line. The gain is 0 unless the points show it to be positive. */
-void curve_fit(struct noise_curve *curve, const struct noise_blocks *blocks, double lowest);
+void noise_curve_fit(struct noise_curve *curve, const struct noise_blocks *blocks, double lowest);
 
 static inline double curve_line(const struct noise_curve *curve, double level)
 {

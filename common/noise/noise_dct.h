@@ -8,10 +8,10 @@ enum { BLOCK_SIDE = 8, BLOCK_AREA = BLOCK_SIDE * BLOCK_SIDE, BLOCK_QUADS = BLOCK
 typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 
 /* Sample x of the orthonormal DCT-II basis function u. */
-double dct_basis(int u, int x);
+double noise_dct_basis(int u, int x);
 
 /* The square of each coefficient, at [8 * v + u] with u along x. */
-void dct_powers(float powers[BLOCK_AREA], const float pixels[BLOCK_AREA]);
+void noise_dct_powers(float powers[BLOCK_AREA], const float pixels[BLOCK_AREA]);
 
 /* The squared frequency of coefficient k, in half cycles a block. */
 static inline int squared_frequency(int k)

@@ -1,5 +1,5 @@
 /* noise_fit.c: fit one channel, turn its line into a camera's parameters, and judge the result. */
-#include "noise_fit.h"
+#include "noise_channel.h"
 
 #include "base/report.h"
 #include "base/util.h"
@@ -20,7 +20,7 @@ static void fit_without_blocks(struct noise_curve *curve, const struct noise_sam
     struct patch_values values;
     for (size_t i = 0; i < sample->count; i++) {
         const size_t quota = (i + 1) * DIFFERENCES / sample->count;
-        patch_unpack(&values, &sample->patches[i], noise->sample, noise->survey.zero_border);
+        noise_patch_unpack(&values, &sample->patches[i], noise->sample, noise->survey.zero_border);
         const int dx = values.width >= values.height, dy = !dx;
         for (int y = dy; y < values.height - dy; y++)
             for (int x = dx; x < values.width - dx && count < quota; x++) {
@@ -53,8 +53,8 @@ static int drop_hot_blocks(struct noise_blocks *blocks, const struct noise_spect
             calm.blocks[calm.count++] = blocks->blocks[i];
     if (calm.count < blocks->count && 16 * calm.count >= blocks->count) {
         struct noise_curve curve;
-        curve_measure(&curve, &calm, white->variances);
-        curve_fit(&curve, &calm, lowest);
+        noise_curve_measure(&curve, &calm, white->variances);
+        noise_curve_fit(&curve, &calm, lowest);
         size_t kept = 0;
         for (size_t i = 0; i < blocks->count; i++) {
             const struct noise_block block = blocks->blocks[i];
@@ -74,11 +74,11 @@ static void fit_curve_and_spectrum(struct noise_curve *curve, struct noise_spect
 {
     /* The curve and the spectrum are each measured against the other. */
     for (int round = 0; round < 3; round++) {
-        curve_measure(curve, blocks, spectrum->variances);
-        curve_fit(curve, blocks, lowest);
+        noise_curve_measure(curve, blocks, spectrum->variances);
+        noise_curve_fit(curve, blocks, lowest);
         if (round == 2)
             break;
-        spectrum_estimate(spectrum, blocks, curve);
+        noise_spectrum_estimate(spectrum, blocks, curve);
         if (spectrum->is_white && round == 0)
             break;
     }
@@ -198,7 +198,7 @@ static int examine(struct finding *found, const struct noise_sample *sample,
     *found =
         (struct finding){ .curve = { .count = 1,
                                      .points = { { .level = survey->median, .weight = 1 } } } };
-    spectrum_set_white(&found->spectrum);
+    noise_spectrum_set_white(&found->spectrum);
     struct noise_blocks blocks;
     if (noise_blocks_make(&blocks, sample, source, noise, name) != 0 ||
         drop_hot_blocks(&blocks, &found->spectrum, survey->lowest, name) != 0) {

@@ -1,7 +1,7 @@
 /* noise_line.c: the line through the measured variances.
  *
- * Texture can only raise a point and clipping only lower it, so the fit is robust, and doubts a
- * point above the line sooner than one below. Errors are relative to the variance. */
+ * Texture can only raise a point and clipping only lower it, so the fit is robust, and discounts
+ * a point above the line sooner than one below. Errors are relative to the variance. */
 #include "noise_curve.h"
 
 #include "base/util.h"
@@ -16,7 +16,7 @@ struct line_fit {
 };
 
 /* 1 for a point on the line, growing with the square of its distance (a Cauchy loss). */
-static double doubt(const struct line_fit *fit, size_t i)
+static double misfit_penalty(const struct line_fit *fit, size_t i)
 {
     const struct curve_point *point = &fit->curve->points[i];
     const double line = curve_variance(fit->curve, point->level);
@@ -49,10 +49,10 @@ static void start_line(struct line_fit *fit)
             curve->base = points[a].variance - curve->gain * (points[a].level - points->level);
             if (curve->gain < 0)
                 continue;
-            /* A bend is one more parameter, and must earn its place. */
+            /* A bend is one more parameter, so it must fit clearly better. */
             double loss = curve->base < curve->floor ? 20 : 1; /* at most 1e7 a point, so 1e280 */
             for (size_t i = 0; i < curve->count; i++)
-                loss *= doubt(fit, i);
+                loss *= misfit_penalty(fit, i);
             if (loss < least) {
                 least = loss;
                 base = curve->base;
@@ -82,13 +82,13 @@ static void improve_line(struct line_fit *fit, bool with_gain)
     double total = 0, level = 0, variance = 0, floor_total = 0, floor = 0;
     for (size_t i = 0; i < curve->count; i++) {
         struct curve_point *point = &curve->points[i];
-        /* The line gives the error its scale, unless that would silence a point that lies far
+        /* The line gives the error its scale, unless that would discount a point that lies far
          * below it for another reason than saturation. */
         const double line = curve_variance(curve, point->level);
         const double scale =
             point->at_highest > CLIPPED_SHARE ? line : MIN(line, 2 * point->variance);
         const double error = fit->errors[i] * curve->misfit * scale;
-        point->weight = 1 / (error * error * doubt(fit, i));
+        point->weight = 1 / (error * error * misfit_penalty(fit, i));
         if (curve_line(curve, point->level) < curve->floor && i + 2 < curve->count && with_gain) {
             floor_total += point->weight;
             floor += point->weight * point->variance;
@@ -150,7 +150,7 @@ static void lower_to_darkest(struct noise_curve *curve)
         curve->base = MIN(curve->base, bound);
 }
 
-void curve_fit(struct noise_curve *curve, const struct noise_blocks *blocks, double lowest)
+void noise_curve_fit(struct noise_curve *curve, const struct noise_blocks *blocks, double lowest)
 {
     struct line_fit fit = { .curve = curve };
     curve->clipped_low = false;

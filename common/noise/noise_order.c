@@ -25,8 +25,8 @@ static size_t partition(double *values, size_t count, double limit)
 
 double select_rank(double *values, size_t count, size_t rank)
 {
-    for (uint32_t turn = 1;; turn++) {
-        const uint64_t fraction = (uint32_t)(turn * 0x9e3779b9U); /* by the golden ratio */
+    for (uint32_t draw = 1;; draw++) {
+        const uint64_t fraction = (uint32_t)(draw * 0x9e3779b9U); /* by the golden ratio */
         const double pivot = fmin(values[fraction * count >> 32], INFINITY);
         size_t under = partition(values, count, pivot);
         if (rank < under) {
@@ -57,7 +57,7 @@ static uint64_t key_of(double *level, double centre)
 }
 
 /* A radix sort of keys above indices. */
-int blocks_sort(struct noise_blocks *blocks, double centre, const char *name)
+int noise_blocks_sort(struct noise_blocks *blocks, double centre, const char *name)
 {
     struct noise_block *sorted = allocate(name, blocks->count + 1, sizeof *sorted);
     if (!sorted)

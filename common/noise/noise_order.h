@@ -11,6 +11,6 @@ struct noise_blocks;
 double select_rank(double *values, size_t count, size_t rank);
 
 /* Sorts by level. Each level loses up to 2^-21 of its distance from `centre`. */
-int blocks_sort(struct noise_blocks *blocks, double centre, const char *name);
+int noise_blocks_sort(struct noise_blocks *blocks, double centre, const char *name);
 
 #endif

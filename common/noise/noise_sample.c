@@ -1,7 +1,7 @@
 /* noise_sample.c: choose and read the patches from which noise is estimated.
  *
  * A compressed file is decoded by whole strips or even whole pages, so the patches of a large file
- * lie in few pages and, within a page, in few bands of rows, which are read from the top down. */
+ * lie in few pages and, within a page, in few rows of patches, which are read from the top down. */
 #include "noise_sample.h"
 
 #include "base/report.h"
@@ -13,13 +13,13 @@
 enum { FEWEST_PAIRS = 4 }; /* enough to see a stack bleach or come into focus */
 
 /* One of the k-th of `parts` equal shares of 0..range-1, for parts <= range. The first and last
- * parts take the ends, where borders lie; the others vary with `turn`, by the golden ratio. */
-static size_t spread(size_t k, size_t parts, size_t range, size_t turn)
+ * parts take the ends, where borders lie; the others vary with `draw`, by the golden ratio. */
+static size_t spread(size_t k, size_t parts, size_t range, size_t draw)
 {
     const size_t begin = k * range / parts, end = (k + 1) * range / parts;
-    if (turn == 0 && parts > 2 && (k == 0 || k + 1 == parts))
+    if (draw == 0 && parts > 2 && (k == 0 || k + 1 == parts))
         return k == 0 ? 0 : range - 1;
-    const uint64_t fraction = (uint32_t)((k + 7 * turn + 1) * UINT64_C(0x9e3779b9));
+    const uint64_t fraction = (uint32_t)((k + 7 * draw + 1) * UINT64_C(0x9e3779b9));
     return begin + (size_t)((fraction * (end - begin)) >> 32);
 }
 
@@ -44,17 +44,17 @@ static int read_patch(struct noise_sample *sample, struct reader *reader, size_t
 
 /* Adds at most `wanted` patches of one page. */
 static int read_page(struct noise_sample *sample, struct reader *reader, size_t index,
-                     size_t wanted, size_t turn)
+                     size_t wanted, size_t draw)
 {
     const struct page *page = &reader_info(reader)->pages[index];
     const size_t columns = DIV_UP((size_t)page->width, PATCH_SIDE);
     const size_t rows = DIV_UP((size_t)page->height, PATCH_SIDE);
-    const size_t bands = MIN(rows, MAX((size_t)sqrt((double)wanted), DIV_UP(wanted, columns)));
-    const size_t across = MIN(columns, wanted / bands);
-    for (size_t band = 0; band < bands; band++) {
-        const size_t y = spread(band, bands, rows, turn) * PATCH_SIDE;
+    const size_t down = MIN(rows, MAX((size_t)sqrt((double)wanted), DIV_UP(wanted, columns)));
+    const size_t across = MIN(columns, wanted / down);
+    for (size_t row = 0; row < down; row++) {
+        const size_t y = spread(row, down, rows, draw) * PATCH_SIDE;
         for (size_t k = 0; k < across; k++) {
-            const size_t x = spread(k, across, columns, turn * bands + band) * PATCH_SIDE;
+            const size_t x = spread(k, across, columns, draw * down + row) * PATCH_SIDE;
             if (read_patch(sample, reader, index, (int)x, (int)y) != 0)
                 return -1;
         }
@@ -63,17 +63,17 @@ static int read_page(struct noise_sample *sample, struct reader *reader, size_t 
 }
 
 static int read_pair(struct noise_sample *sample, struct reader *reader, const size_t pages[2],
-                     size_t wanted, size_t turn)
+                     size_t wanted, size_t draw)
 {
     const struct page *all = reader_info(reader)->pages;
     const size_t first = sample->count;
-    if (read_page(sample, reader, pages[0], wanted, turn) != 0)
+    if (read_page(sample, reader, pages[0], wanted, draw) != 0)
         return -1;
     const size_t second = sample->count;
-    if (read_page(sample, reader, pages[1], wanted, turn) != 0)
+    if (read_page(sample, reader, pages[1], wanted, draw) != 0)
         return -1;
     for (size_t i = 0; i < second - first && same_shape(&all[pages[0]], &all[pages[1]]); i++)
-        sample->patches[second + i].twin = &sample->patches[first + i];
+        sample->patches[second + i].previous = &sample->patches[first + i];
     return 0;
 }
 
@@ -154,8 +154,8 @@ static void blank_equal(double row[PATCH_SIDE], double value)
         row[x] = row[x] == value ? NAN : row[x];
 }
 
-void patch_unpack(struct patch_values *values, const struct sampled_patch *patch, int channel,
-                  bool zero_is_nodata)
+void noise_patch_unpack(struct patch_values *values, const struct sampled_patch *patch, int channel,
+                        bool zero_is_nodata)
 {
     const struct page *page = patch->page;
     const int width = values->width = patch->width;

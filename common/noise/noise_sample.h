@@ -9,9 +9,9 @@ enum { PATCH_SIDE = 64 }; /* a row's flags fit a uint64_t */
 struct sampled_patch {
     const struct page *page;
     int width, height;
-    void *samples;                    /* as read */
-    uint8_t *mask;                    /* NULL without one */
-    const struct sampled_patch *twin; /* the same region of the page before, or NULL */
+    void *samples;                        /* as read */
+    uint8_t *mask;                        /* NULL without one */
+    const struct sampled_patch *previous; /* the same region of the page before, or NULL */
 };
 
 struct noise_sample {
@@ -31,7 +31,7 @@ int noise_sample_read(struct noise_sample *sample, struct reader *reader, const 
                       size_t page_count, size_t wanted);
 void noise_sample_free(struct noise_sample *sample);
 
-void patch_unpack(struct patch_values *values, const struct sampled_patch *patch, int channel,
-                  bool zero_is_nodata);
+void noise_patch_unpack(struct patch_values *values, const struct sampled_patch *patch, int channel,
+                        bool zero_is_nodata);
 
 #endif

@@ -31,7 +31,7 @@ static void make_tables(struct shape_fit *fit)
     for (int u = 0; u < BLOCK_SIDE; u++) {
         double basis[BLOCK_SIDE];
         for (int x = 0; x < BLOCK_SIDE; x++)
-            basis[x] = dct_basis(u, x);
+            basis[x] = noise_dct_basis(u, x);
         for (int w = 0; w < GRID; w++) {
             double sum = 0;
             for (int a = 0; a < BLOCK_SIDE; a++)
@@ -179,7 +179,8 @@ static double fit_terms(struct shape_fit *fit, int count)
     return loss;
 }
 
-void spectrum_explain(struct noise_spectrum *spectrum, const struct measured_spectrum *measured)
+void noise_spectrum_explain(struct noise_spectrum *spectrum,
+                            const struct measured_spectrum *measured)
 {
     struct shape_fit fit = { .measured = measured };
     const struct shape_fit *tables = &fit;
@@ -201,5 +202,5 @@ void spectrum_explain(struct noise_spectrum *spectrum, const struct measured_spe
     /* What is as smooth as a blur of two pixels is a pattern in the scene. */
     const bool is_noise = MAX(spectrum->correlation[0][1], spectrum->correlation[1][0]) < 0.94;
     if (!is_significant || !is_noise)
-        spectrum_set_white(spectrum);
+        noise_spectrum_set_white(spectrum);
 }

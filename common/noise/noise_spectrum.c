@@ -9,7 +9,7 @@
 
 enum { FEWEST_BLOCKS = 48 };
 
-void spectrum_set_white(struct noise_spectrum *spectrum)
+void noise_spectrum_set_white(struct noise_spectrum *spectrum)
 {
     *spectrum = (struct noise_spectrum){ .is_white = true, .correlation = { { 1 } } };
     for (int k = 0; k < BLOCK_AREA; k++)
@@ -68,8 +68,8 @@ static double measure(struct measured_spectrum *measured, const struct noise_blo
     return spread;
 }
 
-void spectrum_estimate(struct noise_spectrum *spectrum, const struct noise_blocks *blocks,
-                       const struct noise_curve *curve)
+void noise_spectrum_estimate(struct noise_spectrum *spectrum, const struct noise_blocks *blocks,
+                             const struct noise_curve *curve)
 {
     if ((double)blocks->count < FEWEST_BLOCKS * blocks->overlap)
         return;
@@ -78,7 +78,7 @@ void spectrum_estimate(struct noise_spectrum *spectrum, const struct noise_block
     /* Noise is equally rough everywhere, and spreads by 1.2 to 1.7. Where texture outweighs it even
      * in the flattest blocks, nothing can be said of its spectrum. */
     if (measure(&flattest, blocks, curve, first.power, 0.2) < 2.6)
-        spectrum_explain(spectrum, &flattest);
+        noise_spectrum_explain(spectrum, &flattest);
     else
-        spectrum_set_white(spectrum);
+        noise_spectrum_set_white(spectrum);
 }

@@ -16,13 +16,14 @@ struct measured_spectrum {
     double blocks[BLOCK_AREA]; /* independent ones behind each figure */
 };
 
-void spectrum_set_white(struct noise_spectrum *spectrum);
+void noise_spectrum_set_white(struct noise_spectrum *spectrum);
 
 /* Replaces `spectrum`, which the curve was measured with, by what the blocks show. */
-void spectrum_estimate(struct noise_spectrum *spectrum, const struct noise_blocks *blocks,
-                       const struct noise_curve *curve);
+void noise_spectrum_estimate(struct noise_spectrum *spectrum, const struct noise_blocks *blocks,
+                             const struct noise_curve *curve);
 
 /* The noise spectrum that explains a measured one once texture is allowed for. */
-void spectrum_explain(struct noise_spectrum *spectrum, const struct measured_spectrum *measured);
+void noise_spectrum_explain(struct noise_spectrum *spectrum,
+                            const struct measured_spectrum *measured);
 
 #endif

@@ -1,5 +1,5 @@
 /* noise_survey.c: a channel's range and median, zero borders, and colour against merged stains. */
-#include "noise_survey.h"
+#include "noise_channel.h"
 
 #include "base/util.h"
 #include "noise_order.h"
@@ -7,37 +7,38 @@
 enum {
     MEDIAN_VALUES = 2048,
     SOLID_RUN = 8, /* zeros in a row or column that count as an area */
-    SHORE = 4,     /* pixels looked at beyond the edge of such an area */
+    MARGIN = 4,    /* pixels looked at beyond the edge of such an area */
     CELL = 8,      /* side of the squares whose means stand for structure */
     CELLS = PATCH_SIDE / CELL
 };
 
-/* A border is solid and ends in a cliff. In dark photon counts, the first pixel past a run of
- * zeros is soon followed by another zero; a shadow that is clipped to zero rises gradually. */
-struct zero_census {
+/* A border is a solid area of zeros with a sharp edge. In dark photon counts, the first pixel past
+ * a run of zeros is soon followed by another zero; a shadow that is clipped to zero rises
+ * gradually. */
+struct zero_counts {
     size_t zeros, solid;
-    size_t edges, cliffs; /* ends of solid zeros; those with no zero on the shore */
-    double first, last;   /* summed magnitudes at either end of those shores */
+    size_t edges, sharp_edges; /* ends of solid zeros; those with no zero in the margin */
+    double first, last;        /* summed magnitudes at either end of those margins */
 };
 
-static void look_ashore(struct zero_census *census, const struct patch_values *values, int x, int y,
-                        int dx, int dy)
+static void measure_edge(struct zero_counts *counts, const struct patch_values *values, int x,
+                         int y, int dx, int dy)
 {
-    const int far_x = x + SHORE * dx, far_y = y + SHORE * dy;
+    const int far_x = x + MARGIN * dx, far_y = y + MARGIN * dy;
     if (far_x < 0 || far_x >= values->width || far_y < 0 || far_y >= values->height)
         return;
     int steps = 0;
-    while (steps < SHORE && fabs(values->at[y + (steps + 1) * dy][x + (steps + 1) * dx]) > 0)
+    while (steps < MARGIN && fabs(values->at[y + (steps + 1) * dy][x + (steps + 1) * dx]) > 0)
         steps++;
-    census->edges += steps > 0;
-    if (steps == SHORE) {
-        census->cliffs++;
-        census->first += fabs(values->at[y + dy][x + dx]);
-        census->last += fabs(values->at[far_y][far_x]);
+    counts->edges += steps > 0;
+    if (steps == MARGIN) {
+        counts->sharp_edges++;
+        counts->first += fabs(values->at[y + dy][x + dx]);
+        counts->last += fabs(values->at[far_y][far_x]);
     }
 }
 
-static void count_zeros(struct zero_census *census, const struct patch_values *values)
+static void count_zeros(struct zero_counts *counts, const struct patch_values *values)
 {
     uint64_t zero[PATCH_SIDE + SOLID_RUN] = { 0 }, solid[PATCH_SIDE + SOLID_RUN] = { 0 };
     for (int y = 0; y < values->height; y++)
@@ -53,8 +54,8 @@ static void count_zeros(struct zero_census *census, const struct patch_values *v
             solid[y] |= across << k;
             solid[y + k] |= down;
         }
-        census->zeros += (size_t)__builtin_popcountll(zero[y]);
-        census->solid += (size_t)__builtin_popcountll(solid[y]);
+        counts->zeros += (size_t)__builtin_popcountll(zero[y]);
+        counts->solid += (size_t)__builtin_popcountll(solid[y]);
         const struct {
             int dx, dy;
             uint64_t zero_beyond;
@@ -64,24 +65,24 @@ static void count_zeros(struct zero_census *census, const struct patch_values *v
                       { 0, -1, zero[MAX(y - 1, 0)] } };
         for (size_t s = 0; s < ARRAY_LEN(sides); s++)
             for (uint64_t ends = solid[y] & ~sides[s].zero_beyond; ends; ends &= ends - 1)
-                look_ashore(census, values, __builtin_ctzll(ends), y, sides[s].dx, sides[s].dy);
+                measure_edge(counts, values, __builtin_ctzll(ends), y, sides[s].dx, sides[s].dy);
     }
 }
 
 static bool has_zero_border(const struct noise_sample *sample, int channel)
 {
-    struct zero_census census = { 0 };
+    struct zero_counts counts = { 0 };
     struct patch_values values;
     for (size_t i = 0; i < sample->count; i++) {
-        patch_unpack(&values, &sample->patches[i], channel, false);
-        count_zeros(&census, &values);
+        noise_patch_unpack(&values, &sample->patches[i], channel, false);
+        count_zeros(&counts, &values);
     }
     /* Interpolation halves a border's first pixel on average. Integers a step or two above zero
-     * are the foot of a slope. */
-    const double foot = sample_info[sample->patches[0].page->type].is_integer ? 3 : 0;
-    return census.solid >= 4 * (size_t)SOLID_RUN && 5 * census.solid >= 4 * census.zeros &&
-           5 * census.cliffs >= 4 * census.edges && 3 * census.first >= census.last &&
-           census.first >= foot * (double)census.cliffs;
+     * are the start of a gradual rise. */
+    const double least_step = sample_info[sample->patches[0].page->type].is_integer ? 3 : 0;
+    return counts.solid >= 4 * (size_t)SOLID_RUN && 5 * counts.solid >= 4 * counts.zeros &&
+           5 * counts.sharp_edges >= 4 * counts.edges && 3 * counts.first >= counts.last &&
+           counts.first >= least_step * (double)counts.sharp_edges;
 }
 
 static struct channel_survey survey_values(const struct noise_sample *sample, int channel,
@@ -99,7 +100,7 @@ static struct channel_survey survey_values(const struct noise_sample *sample, in
     struct patch_values values;
     size_t skip = 0;
     for (size_t i = 0; i < sample->count; i++) {
-        patch_unpack(&values, &sample->patches[i], channel, zero_border);
+        noise_patch_unpack(&values, &sample->patches[i], channel, zero_border);
         for (int y = 0; y < values.height; y++) {
             const double *row = values.at[y];
             for (int x = 0; x < PATCH_SIDE; x++) {
@@ -125,7 +126,7 @@ static struct channel_survey survey_values(const struct noise_sample *sample, in
                                     .zero_border = zero_border };
 }
 
-struct channel_survey survey_channel(const struct noise_sample *sample, int channel)
+struct channel_survey noise_survey_channel(const struct noise_sample *sample, int channel)
 {
     const struct channel_survey all = survey_values(sample, channel, false);
     if (all.lowest > 0 || all.highest < 0 || all.lowest == all.highest ||
@@ -144,7 +145,7 @@ static void sum_cells(struct cell_sums *sums, const struct sampled_patch *patch)
     struct patch_values values;
     *sums = (struct cell_sums){ 0 };
     for (int c = 0; c < 3; c++) {
-        patch_unpack(&values, patch, c, false);
+        noise_patch_unpack(&values, patch, c, false);
         for (int y = 0; y < values.height; y++)
             for (int x = 0; x + CELL <= values.width; x += CELL) {
                 double sum = 0;
@@ -171,7 +172,7 @@ static void add_step(double products[3][3], const struct cell_sums *sums, int x,
             products[a][b] += step[a][0] * step[b][1] + step[a][1] * step[b][0];
 }
 
-bool survey_is_colour(const struct noise_sample *sample)
+bool noise_survey_is_colour(const struct noise_sample *sample)
 {
     double products[3][3] = { { 0 } };
     size_t cells = 0;

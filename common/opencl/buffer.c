@@ -19,7 +19,7 @@ static cl_mem wrap_host_memory(const struct device *device, struct buffer *buffe
     return clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR, buffer->size, host, status);
 }
 
-/* The driver pins memory that it is given twice as fast as memory of its own. While the twin is
+/* The driver pins memory that it is given twice as fast as memory of its own. While the copy is
  * mapped, the host may use it. */
 static cl_int add_pinned_twin(const struct queue *queue, struct buffer *buffer)
 {

@@ -8,7 +8,7 @@
 struct buffer {
     cl_mem memory;
     size_t size;
-    void *host;    /* on a CPU the device's memory itself; on a GPU a pinned twin, or NULL */
+    void *host;    /* on a CPU the device's memory itself; on a GPU a pinned copy, or NULL */
     cl_mem pinned; /* what `host` maps, on a GPU */
 };
 

@@ -12,13 +12,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SEAL_SIZE = 16 };
+enum { MARKER_SIZE = 16 };
 
-static void name_seal(char seal[SEAL_SIZE], const struct design *design)
+static void name_marker(char marker[MARKER_SIZE], const struct design *design)
 {
     uint32_t crc = libdeflate_crc32(0, design->options, strlen(design->options));
     crc = libdeflate_crc32(crc, design->source, strlen(design->source));
-    snprintf(seal, SEAL_SIZE, "seal_%08x", crc);
+    snprintf(marker, MARKER_SIZE, "seal_%08x", crc);
 }
 
 cl_program design_get(struct device *device, const struct design *design)
@@ -32,9 +32,9 @@ cl_program design_get(struct device *device, const struct design *design)
     cl_program program = program_get_prebuilt(device);
     if (!program)
         return NULL;
-    char seal[SEAL_SIZE];
-    name_seal(seal, design);
-    cl_kernel kernel = clCreateKernel(program, seal, NULL);
+    char marker[MARKER_SIZE];
+    name_marker(marker, design);
+    cl_kernel kernel = clCreateKernel(program, marker, NULL);
     if (!kernel) {
         fail(device->binary_path, "this run needs a binary of %s.cl, as --fpga-sources writes it",
              design->name);
@@ -53,9 +53,9 @@ static void print_source(FILE *text, const struct design *design)
          at += used)
         fprintf(text, "#define %s %s\n", name, value);
     fputs(design->source, text);
-    char seal[SEAL_SIZE];
-    name_seal(seal, design);
-    fprintf(text, "\nSTAGE_KERNEL %s(void) {}\n", seal);
+    char marker[MARKER_SIZE];
+    name_marker(marker, design);
+    fprintf(text, "\nSTAGE_KERNEL %s(void) {}\n", marker);
 }
 
 char *design_source(const struct design *design)

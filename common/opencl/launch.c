@@ -144,7 +144,8 @@ int launch(struct queue *queue, cl_program program, const char *name, struct gri
     if (status == CL_SUCCESS) {
         const bool is_exclusive = launch_lock_acquire(queue, program, name, global, local);
         status = clEnqueueNDRangeKernel(queue->commands, kernel, 3, NULL, global, local,
-                                        queue->gate != NULL, queue->gate ? &queue->gate : NULL,
+                                        queue->start_event != NULL,
+                                        queue->start_event ? &queue->start_event : NULL,
                                         needs_events(queue->device) ? &event : NULL);
         launch_lock_release(queue, is_exclusive);
     }

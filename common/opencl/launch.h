@@ -15,7 +15,7 @@ struct queue {
     cl_command_queue commands;
     double kernel_seconds; /* of the kernels that queue_finish() has waited for */
     bool has_streamed;     /* for pipeline_run() to set */
-    cl_event gate;         /* optional: kernels wait for it */
+    cl_event start_event;  /* optional: kernels wait for it */
     int pending_count;
     struct {
         cl_event event;

@@ -5,7 +5,8 @@
  * count. All of pocl's devices share those copies. Grids seldom widen, so waiting is cheap.
  *
  * While all of a kernel's grids are equally wide it has one copy, so devices start their first jobs
- * side by side. The first narrower grid runs alone too, lest it overtake them and load its own. */
+ * side by side. The first narrower grid runs alone too, or it could overtake them and load its own.
+ */
 #include "launch_lock.h"
 
 #include <stdio.h>
@@ -55,7 +56,7 @@ void launch_lock_remove_queue(struct queue *queue)
     pthread_rwlock_unlock(&lock);
 }
 
-/* Like devices have a program each for the same code, so a kernel is known by its name and its
+/* Identical devices have a program each for the same code, so a kernel is known by its name and its
  * options. NULL without memory. */
 static struct kernel_width *find_width(const struct device *device, cl_program program,
                                        const char *name, const size_t local[3], size_t width)

@@ -9,20 +9,20 @@ static int run_stages(struct queue *owner, struct queue *queues, cl_program prog
                       const struct stage *stages, size_t count)
 {
     cl_int made;
-    cl_event gate = clCreateUserEvent(owner->device->context, &made);
+    cl_event start_event = clCreateUserEvent(owner->device->context, &made);
     int status = device_check(owner->device, made, "starting a pipeline");
     for (size_t i = 0; i < count && status == 0; i++) {
         status = queue_open(&queues[i], owner->device);
-        queues[i].gate = gate;
+        queues[i].start_event = start_event;
         if (status == 0)
             status = launch(&queues[i], program, stages[i].name, (struct grid){ 0 },
                             stages[i].arguments);
         if (status == 0)
             status = device_check(owner->device, clFlush(queues[i].commands), stages[i].name);
     }
-    if (!gate)
+    if (!start_event)
         return -1;
-    clSetUserEventStatus(gate, status == 0 ? CL_COMPLETE : CL_INVALID_OPERATION);
+    clSetUserEventStatus(start_event, status == 0 ? CL_COMPLETE : CL_INVALID_OPERATION);
     double longest = 0;
     for (size_t i = 0; i < count && status == 0; i++) {
         status = queue_finish(&queues[i]);
@@ -30,7 +30,7 @@ static int run_stages(struct queue *owner, struct queue *queues, cl_program prog
     }
     owner->kernel_seconds += longest;
     owner->has_streamed = true;
-    clReleaseEvent(gate);
+    clReleaseEvent(start_event);
     return status;
 }
 

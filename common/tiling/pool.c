@@ -14,7 +14,7 @@ enum { PIXELS_PER_UNIT = 4096 };
 struct dispatch {
     struct worker_pool *pool;
     const struct pool_steps *steps;
-    void *context;
+    void *data;
 };
 
 static int worker_index(const struct worker_pool *pool, const struct queue *queue)
@@ -83,30 +83,30 @@ void pool_close(struct worker_pool *pool)
     free(pool);
 }
 
-static int take_job(void *context, int worker)
+static int take_job(void *data, int worker)
 {
-    const struct dispatch *dispatch = context;
-    return dispatch->steps->next(dispatch->context, dispatch->pool->workers[worker]);
+    const struct dispatch *dispatch = data;
+    return dispatch->steps->next(dispatch->data, dispatch->pool->workers[worker]);
 }
 
-static int run_job(void *context, int worker)
+static int run_job(void *data, int worker)
 {
-    const struct dispatch *dispatch = context;
-    return dispatch->steps->run(dispatch->context, dispatch->pool->workers[worker]);
+    const struct dispatch *dispatch = data;
+    return dispatch->steps->run(dispatch->data, dispatch->pool->workers[worker]);
 }
 
-static int commit_job(void *context, int worker)
+static int commit_job(void *data, int worker)
 {
-    const struct dispatch *dispatch = context;
+    const struct dispatch *dispatch = data;
     dispatch->pool->jobs_done[worker % dispatch->pool->device_count]++;
-    return dispatch->steps->commit(dispatch->context, dispatch->pool->workers[worker]);
+    return dispatch->steps->commit(dispatch->data, dispatch->pool->workers[worker]);
 }
 
-int pool_run(struct worker_pool *pool, const struct pool_steps *steps, void *context, int workers)
+int pool_run(struct worker_pool *pool, const struct pool_steps *steps, void *data, int workers)
 {
     static const struct job_steps job_steps = { take_job, run_job, commit_job };
     workers = MIN(workers, pool->count);
-    int status = jobs_run(&job_steps, &(struct dispatch){ pool, steps, context }, workers);
+    int status = jobs_run(&job_steps, &(struct dispatch){ pool, steps, data }, workers);
     for (int i = 0; i < workers; i++) {
         struct queue *queue = pool->workers[i];
         status |= queue_finish(queue); /* a failed job may have left work behind */

@@ -21,13 +21,14 @@ struct pool_spec {
     void (*release_scratch)(struct queue *queue, void *scratch);
 };
 
+/* `data` is that of pool_run(), and `worker` one of pool->workers. */
 struct pool_steps {
     /* One at a time; sets the order. Returns 1 for a job, 0 when none is left, -1 on failure. */
-    int (*next)(void *context, void *worker);
+    int (*next)(void *data, void *worker);
     /* Side by side with the other workers. */
-    int (*run)(void *context, void *worker);
+    int (*run)(void *data, void *worker);
     /* One at a time, in order. No job is committed after an earlier one has failed. */
-    int (*commit)(void *context, void *worker);
+    int (*commit)(void *data, void *worker);
 };
 
 struct worker_pool {
@@ -35,7 +36,7 @@ struct worker_pool {
     void *workers[JOBS_MOST_WORKERS];
     int device_count;
     struct device *devices[MOST_DEVICES];
-    size_t host_sharers; /* how many work in the host's memory */
+    size_t host_sharers; /* how many of the devices work in the host's memory */
 
     /* Since pool_reset_statistics(). */
     double kernel_seconds;
@@ -54,13 +55,14 @@ struct worker_pool {
     } own[JOBS_MOST_WORKERS];
 };
 
-/* Cores get theirs from context_pool(). It has at most `most_workers`, but one for each device. */
+/* Cores get theirs from context_pool(). It has at most `most_workers` workers, or one for each
+ * device if that is more. */
 struct worker_pool *pool_open(const struct pool_spec *spec, struct device *const *devices,
                               int count, int most_workers);
 void pool_close(struct worker_pool *pool);
 
 /* Runs every job, on the first `workers` workers or on all if there are fewer. */
-int pool_run(struct worker_pool *pool, const struct pool_steps *steps, void *context, int workers);
+int pool_run(struct worker_pool *pool, const struct pool_steps *steps, void *data, int workers);
 
 /* Waits for the scratch of the queue's device. A page of too few pixels to fill a GPU gets one of
  * the worker's own instead, so that the kernels of several pages run side by side. */

@@ -441,12 +441,12 @@ static void dct_powers_follow_the_definition(void **state)
     float pixels[BLOCK_AREA], powers[BLOCK_AREA];
     for (int i = 0; i < BLOCK_AREA; i++)
         pixels[i] = (float)random_gaussian(seed);
-    dct_powers(powers, pixels);
+    noise_dct_powers(powers, pixels);
     for (int k = 0; k < BLOCK_AREA; k++) {
         double sum = 0;
         for (int i = 0; i < BLOCK_AREA; i++)
-            sum += pixels[i] * dct_basis(k / BLOCK_SIDE, i / BLOCK_SIDE) *
-                   dct_basis(k % BLOCK_SIDE, i % BLOCK_SIDE);
+            sum += pixels[i] * noise_dct_basis(k / BLOCK_SIDE, i / BLOCK_SIDE) *
+                   noise_dct_basis(k % BLOCK_SIDE, i % BLOCK_SIDE);
         assert_near(powers[k], sum * sum, 1e-5);
     }
 }
@@ -462,7 +462,7 @@ static void ranks_and_sorting_agree(void **state)
         for (size_t i = 0; i < count; i++) /* ties, both signs and a wide range */
             blocks.blocks[i].level = levels[i] =
                 ldexp(rint(3 * random_gaussian(seed)), (int)(i % 3) * 200 - 200);
-        assert_int_equal(blocks_sort(&blocks, 0, "test"), 0);
+        assert_int_equal(noise_blocks_sort(&blocks, 0, "test"), 0);
         for (size_t rank = 0; rank < count; rank++) {
             memcpy(work, levels, count * sizeof *work);
             assert_true(select_rank(work, count, rank) == blocks.blocks[rank].level);
