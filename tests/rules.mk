@@ -1,6 +1,6 @@
 # make test            the unit and command-line tests
 # make test-sanitized  the same under AddressSanitizer and UndefinedBehaviorSanitizer
-# make test-fpga       the tools and the kernel tests on Intel's FPGA emulator, after make setup-fpga
+# make test-fpga       the tools and EMULATED_TESTS on Intel's FPGA emulator, after make setup-fpga
 # make test-slurm      job arrays on a Slurm of its own; as root, with slurm-wlm and munge
 # make test-install    the tarball, a git clone and the .deb, which it installs and removes; as root
 # make fuzz            each of FUZZ_TARGETS for FUZZ_SECONDS; needs clang and its libFuzzer
@@ -74,8 +74,14 @@ test-sanitized:
 	$(SANITIZER_OPTIONS) $(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZING)' \
 	    LEFT_OUT='$(LEFT_OUT) oclgrind'
 
+# The kernel tests that suit the emulator. BM3D's take too long there, and sr-upscale's result is
+# further from the reference than its test allows.
+EMULATED_TESTS := $(filter $(addprefix %/,launch_test pool_test b3d_words_test nlsar_kernels_test),$(UNIT_TESTS))
+
 test-fpga: test-programs fpga-sources
 	$(TESTING) OCL_ICD_VENDORS=$(abspath $(FPGA_HOME))/vendors bats tests/fpga
+	$(TESTING) OCL_ICD_VENDORS=$(abspath $(FPGA_HOME))/vendors/intel-fpga-emulator.icd \
+	    parallel --will-cite ::: $(EMULATED_TESTS)
 
 test-slurm test-install: test-%: test-programs
 	$(TESTING) bats tests/$*
