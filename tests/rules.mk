@@ -29,12 +29,14 @@ ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures $(TOOLS) common)
 
 $(BUILD)/lib/fixtures.a: $(call objects,$(FIXTURES))
 
-# Two tools may give a function the same name. So a test program is linked with one tool: the one
-# whose name starts with its own first word, or else b3d-compress, which looks deepest into files.
-first_word = $(firstword $(subst _, ,$(subst -, ,$(@F))))
-own_tool   = $(or $(filter $(first_word)%,$(TOOLS)),b3d-compress)
-LINK_TEST  = mkdir -p $(@D) && $(LINK) $(filter %.o,$^) \
-             $(patsubst %,$(BUILD)/lib/%.a,fixtures $(own_tool) common) -lcmocka $(LDLIBS)
+LINK_TEST = mkdir -p $(@D) && $(LINK) $^ -lcmocka $(LDLIBS)
+
+# A test takes from an archive only what it needs. This links everything, so that two tools cannot
+# give a symbol the same name.
+$(BUILD)/tests/all-tools: $(filter-out %/fixtures.a,$(ARCHIVES))
+	@mkdir -p $(@D)
+	echo 'int main(void) { return 0; }' | \
+	    $(LINK) -xc - -xnone -Wl,--whole-archive $^ -Wl,--no-whole-archive $(LDLIBS)
 
 $(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(ARCHIVES)
 	$(LINK_TEST)
@@ -49,7 +51,8 @@ $(BUILD)/tests/faults.so: tests/preload/faults.c | $(filter setup,$(MAKECMDGOALS
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -shared -fPIC $< -o $@ -lOpenCL
 
-test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(FUZZERS) $(BUILD)/tests/faults.so
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(FUZZERS) $(BUILD)/tests/faults.so \
+               $(BUILD)/tests/all-tools
 
 TESTING = XDG_CACHE_HOME=$(abspath $(BUILD))/cache CLPIX_BUILD=$(abspath $(BUILD))
 BATS    = bats $(if $(strip $(LEFT_OUT)),--filter-tags $(shell echo $(LEFT_OUT:%=!%) | tr ' ' ,))
