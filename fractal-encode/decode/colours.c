@@ -1,7 +1,5 @@
 /* colours.c: between the pixels of an image and the planes of a video frame, by BT.601. */
-#include "colours.h"
-
-#include "fractal-encode/kernels/code.h"
+#include "output.h"
 
 #include <string.h>
 

@@ -4,9 +4,21 @@
 
 #include "decode.h"
 #include "fractal-encode/core/frame_buffer.h"
+#include "fractal-encode/core/reconstruct.h"
 #include "fractal-encode/core/workers.h"
 #include "output.h"
-#include "zoom.h"
+
+/* For evaluating a picture's code on another grid than its own. Starts zeroed. */
+struct frac_zoom {
+    struct buffer picture, mapped, reference, corrections;
+};
+
+/* Enqueues the evaluation of recon->code. Returns the buffer that will hold the picture, or
+ * NULL. If later pictures refer to this one, `recon` gets it too, at the coded size. */
+const struct buffer *frac_zoom_evaluate(struct frac_zoom *zoom, struct frac_recon *recon,
+                                        struct frac_shape zoomed, bool is_referred_to);
+
+void frac_zoom_release(struct frac_zoom *zoom, struct queue *queue);
 
 struct frac_decode_worker {
     struct frac_recon recon;

@@ -1,7 +1,6 @@
 /* output.c: decoded tiles and frames into the rows of an image or the frames of a Y4M file. */
 #include "output.h"
 
-#include "colours.h"
 #include "fractal-encode/format/source_format.h"
 #include "image/metadata/metadata.h"
 

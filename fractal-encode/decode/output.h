@@ -19,6 +19,13 @@ int frac_output_start(struct frac_output *output);
 int frac_output_tile(struct frac_output *output, const struct frac_tile *tile, uint8_t *samples);
 int frac_output_frame(struct frac_output *output, const struct y4m_frame *frame, uint8_t *samples);
 
+/* Rows of grey or RGB, from row `top` on, into a frame of full-range mono or 4:4:4. */
+void frac_rows_to_frame(uint8_t *frame, const struct y4m_format *format, const uint8_t *pixels,
+                        int top, int rows);
+
+/* Colour has the limited range unless the tags say otherwise. Mono stays as it is. */
+void frac_frame_to_pixels(uint8_t *pixels, const struct y4m_format *format, const uint8_t *frame);
+
 /* A tile may shrink to nothing, but a page or a frame does not. */
 struct region frac_scaled_region(const struct frac_tile *tile, double scale);
 struct frac_shape frac_scaled_shape(struct frac_shape shape, double scale);

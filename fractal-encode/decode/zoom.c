@@ -1,6 +1,6 @@
 /* zoom.c: evaluates a picture's code on another grid; zoom_in.cl and zoom_out.cl have the methods.
  */
-#include "zoom.h"
+#include "decoder.h"
 
 #include "fractal-encode/kernels/analysis.h"
 

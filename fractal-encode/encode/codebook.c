@@ -1,8 +1,8 @@
 /* codebook.c: the paper's search of a pruned codebook of 8x8 domains for every 4x4 range. */
-#include "codebook.h"
+#include "analyser.h"
 
 #include "base/report.h"
-#include "fractal-encode/kernels/analysis.h"
+
 #include "opencl/pipeline.h"
 
 #include <math.h>

@@ -64,7 +64,7 @@ static bool code_vector(struct plane_coder *state, const struct block *block,
     return is_skipped;
 }
 
-/* Sixteen times the mean along one side of a block, or -1 if all of that side moves. */
+/* 16 times the mean along one side of a block, or -1 if all of that side moves. */
 static int side_mean(const struct frac_cell *cells, int step, int size)
 {
     if (cells && size == 0)

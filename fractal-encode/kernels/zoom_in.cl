@@ -41,7 +41,7 @@ INLINE int16 centres_from(int index, int16 offsets, int to_coded)
     return centre_of(index, to_coded) + (offsets * to_coded >> 8);
 }
 
-/* Sixteen times the mean of a plane over sample (x, y) of another grid on the same area. */
+/* 16 times the mean of a plane over sample (x, y) of another grid on the same area. */
 INLINE int area_mean(__global const uchar *picture, struct frac_plane plane, int2 ratio, int x,
                      int y)
 {
@@ -87,8 +87,8 @@ INLINE void cubic_weights(int16 weights[4], int16 t)
     weights[2] = 256 - weights[0] - weights[1] - weights[3];
 }
 
-/* zoom_correct: to = iterate + the misses. Work-items: over the spans of the zoomed picture. A run
- * lies on up to 20 coded columns, which are filtered downwards first. */
+/* zoom_correct: to = iterate + the corrections. Work-items: over the spans of the zoomed picture. A
+ * span lies on up to 20 coded columns, which are filtered downwards first. */
 __kernel void zoom_correct(struct frac_shape shape, struct frac_shape zoomed_shape,
                            __global const short *corrections, __global const uchar *iterate,
                            __global uchar *to)
