@@ -1,7 +1,7 @@
 /* main.c: the command line of fractal-encode. */
 #include "cli/codec.h"
 #include "cli/image_task.h"
-#include "fractal-encode/core/programs.h"
+#include "fractal-encode/core/reconstruct.h"
 #include "tasks.h"
 
 #include <stdlib.h>

@@ -4,7 +4,6 @@
 #include "base/report.h"
 #include "base/util.h"
 
-#include <string.h>
 #include <sys/mman.h>
 
 /* Without huge pages, the faults of a first use cost more than reading the frames. */
@@ -32,14 +31,4 @@ void frac_frames_free(struct frac_frame_buffer *frames)
     if (frames->memory)
         munmap(frames->memory, frames->size);
     *frames = (struct frac_frame_buffer){ 0 };
-}
-
-void frac_frames_move(struct frac_frame_buffer *to, struct frac_frame_buffer *from, int first)
-{
-    if (from->count <= first)
-        return;
-    memcpy(frame_at(to, to->count), frame_at(from, first),
-           (size_t)(from->count - first) * from->pitch);
-    to->count += from->count - first;
-    from->count = first;
 }

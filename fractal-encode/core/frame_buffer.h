@@ -23,9 +23,6 @@ int frac_frames_reserve(struct frac_frame_buffer *frames, const char *name, size
                         int count);
 void frac_frames_free(struct frac_frame_buffer *frames);
 
-/* Appends the frames of `from` from index `first` on, and takes them out of it. */
-void frac_frames_move(struct frac_frame_buffer *to, struct frac_frame_buffer *from, int first);
-
 static inline struct frac_frame *frame_at(const struct frac_frame_buffer *frames, int index)
 {
     return (struct frac_frame *)(frames->memory + (size_t)index * frames->pitch);

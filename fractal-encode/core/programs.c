@@ -1,7 +1,6 @@
-/* programs.c: the source of each program. */
-#include "programs.h"
+/* programs.c: the source of each program, and its loading. */
+#include "reconstruct.h"
 
-#include "opencl/design.h"
 #include "opencl/program.h"
 
 EMBED(reconstruct_source, "fractal-encode/kernels/reconstruct.cl");
@@ -29,9 +28,19 @@ static const char *const sources[] = {
 
 static const struct design paper_design = { "fractal-encode-paper", fpga_source, "" };
 
-cl_program frac_program(struct device *device, enum frac_program program, bool streams)
+cl_program frac_recon_program(struct frac_recon *recon, enum frac_program program)
 {
-    return streams ? design_get(device, &paper_design) : program_get(device, sources[program], "");
+    struct device *device = recon->queue.device;
+    return recon->streams ? design_get(device, &paper_design)
+                          : program_get(device, sources[program], "");
+}
+
+int frac_recon_load_programs(struct frac_recon *recon, unsigned programs)
+{
+    for (enum frac_program program = 0; programs >> program; program++)
+        if (programs >> program & 1 && !frac_recon_program(recon, program))
+            return -1;
+    return 0;
 }
 
 size_t frac_list_designs(struct design designs[MOST_DESIGNS])

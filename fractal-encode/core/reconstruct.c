@@ -45,19 +45,6 @@ void frac_code_release(struct queue *queue, struct frac_device_code *code)
     buffer_release(queue, &code->levels);
 }
 
-cl_program frac_recon_program(struct frac_recon *recon, enum frac_program program)
-{
-    return frac_program(recon->queue.device, program, recon->streams);
-}
-
-int frac_recon_load_programs(struct frac_recon *recon, unsigned programs)
-{
-    for (enum frac_program program = 0; programs >> program; program++)
-        if (programs >> program & 1 && !frac_recon_program(recon, program))
-            return -1;
-    return 0;
-}
-
 struct grid frac_recon_grid(const struct frac_recon *recon)
 {
     const struct frac_shape shape = recon->shape;
@@ -97,7 +84,9 @@ void frac_recon_release(struct frac_recon *recon)
     struct buffer *const buffers[] = { &recon->picture,           &recon->spare,
                                        &recon->halves[0],         &recon->halves[1],
                                        &recon->reference,         &recon->centres,
-                                       &recon->reference_pyramid, &recon->packed };
+                                       &recon->reference_pyramid, &recon->packed,
+                                       &recon->zoom.picture,      &recon->zoom.mapped,
+                                       &recon->zoom.reference,    &recon->zoom.corrections };
     for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
         buffer_release(&recon->queue, buffers[i]);
 }

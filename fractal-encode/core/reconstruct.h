@@ -5,7 +5,7 @@
 
 #include "fractal-encode/format/syntax.h"
 #include "opencl/buffer.h"
-#include "programs.h"
+#include "opencl/design.h"
 
 /* A picture's code where both the host and a device can reach it. Starts zeroed. */
 struct frac_device_code {
@@ -31,7 +31,34 @@ struct frac_recon {
     struct buffer reference, reference_pyramid;
     struct buffer centres; /* of each cell's domain, for a zoom */
     struct buffer packed;  /* shared: samples as a file has them */
+    struct {
+        struct buffer picture, mapped, reference, corrections;
+    } zoom; /* on another grid; only a decoder has them */
 };
+
+/* The kernels are in programs so small that only those in use are compiled. */
+enum frac_program {
+    PROGRAM_RECONSTRUCT,
+    PROGRAM_REFERENCE,
+    PROGRAM_PACK,
+    PROGRAM_ZOOM_IN,
+    PROGRAM_ZOOM_OUT,
+    PROGRAM_UNPACK,
+    PROGRAM_ANALYSE,
+    PROGRAM_MOTION,
+    PROGRAM_PAPER
+};
+
+size_t frac_list_designs(struct design designs[MOST_DESIGNS]);
+
+/* A work-group for each square of the first plane, `layers` times over; see square.cl. */
+static inline struct grid square_grid(const struct device *device, struct frac_plane plane,
+                                      int layers)
+{
+    return (struct grid){ { (size_t)plane.stride / SQUARE, (size_t)plane.rows / SQUARE,
+                            (size_t)layers },
+                          { device->schedule == SCHEDULE_GPU ? 64 : 1 } };
+}
 
 /* Launches a kernel of one of the programs, with a work-group for each square of each plane. */
 #define LAUNCH_ON_SQUARES(recon, program, name, ...)                                               \

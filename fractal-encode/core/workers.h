@@ -1,7 +1,6 @@
 /* workers.h: how many workers a file may use, and how many frames each has in flight.
  *
- * The range coder runs on the host, so a GPU has a worker for every processor that can keep it
- * busy. */
+ * The range coder runs on the host, so a GPU has a worker for every processor. */
 #ifndef FRACTAL_WORKERS_H
 #define FRACTAL_WORKERS_H
 

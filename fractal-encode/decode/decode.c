@@ -14,18 +14,16 @@ size_t frac_zoomed_bytes(const struct frac_decoder *decoder, struct frac_shape s
     return 0;
 }
 
-size_t frac_decoder_device_bytes(struct frac_shape shape, size_t zoomed_bytes, int slots)
+int frac_decoder_workers(const struct frac_decoder *decoder, struct frac_shape shape, int slots,
+                         size_t host_bytes)
 {
-    return (size_t)picture_samples(shape) *
-               (DECODER_SAMPLE_BYTES + (slots - 1) * SLOT_SAMPLE_BYTES) +
-           zoomed_bytes * ZOOMED_SAMPLE_BYTES;
-}
-
-void frac_decoder_start_job(struct frac_decode_worker *worker)
-{
-    bytes_clear(&worker->bodies);
-    bytes_clear(&worker->ends);
-    worker->modes = (struct frac_mode_stats){ 0 };
+    const size_t coded = (size_t)picture_samples(shape), zoomed = frac_zoomed_bytes(decoder, shape);
+    const size_t device_bytes = coded * (DECODER_SAMPLE_BYTES + (slots - 1) * SLOT_SAMPLE_BYTES) +
+                                zoomed * ZOOMED_SAMPLE_BYTES;
+    const struct frac_worker_needs needs = { slots, host_bytes, device_bytes };
+    return zoomed ? frac_worker_count(decoder->context, needs, decoder->params->memory_limit,
+                                      decoder->reader->name)
+                  : 0;
 }
 
 void frac_decoder_count_job(struct frac_decoder *decoder, const struct frac_decode_worker *worker)
@@ -45,6 +43,7 @@ int frac_decoder_prepare(const struct frac_decoder *decoder, struct frac_decode_
                               (decoder->header->keyint > 1) << PROGRAM_REFERENCE |
                               (decoder->params->scale > 1) << PROGRAM_ZOOM_IN |
                               (decoder->params->scale < 1) << PROGRAM_ZOOM_OUT;
+    worker->modes = (struct frac_mode_stats){ 0 };
     if (!worker->models)
         worker->models = allocate(decoder->reader->name, 1, sizeof *worker->models);
     if (!worker->models || frac_recon_load_programs(recon, programs))
@@ -101,7 +100,7 @@ int frac_decoder_render(const struct frac_decoder *decoder, struct frac_decode_w
     if (buffer_reserve_shared(queue, &recon->packed, frac_packed_bytes(zoomed, packing)) ||
         frac_code_transfer(queue, code, buffer_upload))
         return -1;
-    const struct buffer *picture = frac_zoom_evaluate(&worker->zoom, recon, zoomed, is_referred_to);
+    const struct buffer *picture = frac_zoom_evaluate(recon, zoomed, is_referred_to);
     if (!picture ||
         LAUNCH(queue, frac_recon_program(recon, PROGRAM_PACK), "pack",
                square_grid(queue->device, plane_of(zoomed, 0), zoomed.planes), ARG(zoomed),
@@ -118,11 +117,9 @@ static void release_worker(void *own)
     struct frac_decode_worker *worker = own;
     for (int i = 0; i < MOST_SLOTS; i++)
         frac_code_release(&worker->recon.queue, &worker->codes[i]);
-    frac_zoom_release(&worker->zoom, &worker->recon.queue);
     frac_recon_release(&worker->recon);
     free(worker->models);
     bytes_free(&worker->bodies);
-    bytes_free(&worker->ends);
     frac_frames_free(&worker->frames);
 }
 

@@ -23,8 +23,7 @@ struct frac_decode_stats {
 int frac_scaled_length(int length, double scale);
 
 /* A reader without pixels that has the pages and their metadata, to be a writer's source. The
- * frames of a video become pages of RGB or grey; they are counted, and the input is left where it
- * was. */
+ * frames of a video become pages of RGB or grey; to count them, it reads ahead. */
 struct reader *frac_open_metadata(struct frac_input *input, size_t memory);
 
 /* The format of the input as Y4M. Pages become frames of full-range 4:4:4 or mono. */

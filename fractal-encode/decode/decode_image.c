@@ -3,20 +3,14 @@
 
 #include "fractal-encode/format/alpha.h"
 
-struct image_decoder {
-    struct frac_decoder *decoder;
-    struct frac_tile tile;
-};
-
 static int next_tile(void *context, void *own)
 {
-    struct image_decoder *image = context;
-    struct frac_decoder *decoder = image->decoder;
+    struct frac_decoder *decoder = context;
     struct frac_decode_worker *worker = own;
-    if (!frac_tile_next(&image->tile, decoder->header))
+    if (!frac_tile_next(&decoder->tile, decoder->header))
         return frac_expect_end(decoder->reader);
-    frac_decoder_start_job(worker);
-    worker->tile = image->tile;
+    bytes_clear(&worker->bodies);
+    worker->tile = decoder->tile;
     const bool failed =
         !bytes_extend(&worker->bodies, 0) || frac_read_record(decoder->reader, &worker->bodies);
     return failed ? -1 : 1;
@@ -24,7 +18,7 @@ static int next_tile(void *context, void *own)
 
 static int decode_tile(void *context, void *own)
 {
-    const struct frac_decoder *decoder = ((const struct image_decoder *)context)->decoder;
+    const struct frac_decoder *decoder = context;
     struct frac_decode_worker *worker = own;
     const struct frac_tile *tile = &worker->tile;
     const struct region region = frac_scaled_region(tile, decoder->params->scale);
@@ -49,7 +43,7 @@ static int decode_tile(void *context, void *own)
 
 static int write_tile(void *context, void *own)
 {
-    struct frac_decoder *decoder = ((struct image_decoder *)context)->decoder;
+    struct frac_decoder *decoder = context;
     struct frac_decode_worker *worker = own;
     frac_decoder_count_job(decoder, worker);
     return frac_output_tile(&decoder->output, &worker->tile, worker->recon.packed.host);
@@ -69,13 +63,7 @@ static int plan_tiles(const struct frac_decoder *decoder)
         tile_row = MAX(tile_row, (size_t)((double)row_bytes(page) * shape.height *
                                           decoder->params->scale * decoder->params->scale));
     }
-    const size_t zoomed = frac_zoomed_bytes(decoder, shape);
-    if (!zoomed)
-        return 0;
-    const struct frac_worker_needs needs = { 1, tile_row,
-                                             frac_decoder_device_bytes(shape, zoomed, 1) };
-    const int workers = frac_worker_count(decoder->context, needs, decoder->params->memory_limit,
-                                          decoder->reader->name);
+    const int workers = frac_decoder_workers(decoder, shape, 1, tile_row);
     return (int)MIN((uint64_t)workers, frac_totals(header).tiles);
 }
 
@@ -86,6 +74,5 @@ int frac_decode_tiles(struct frac_decoder *decoder)
     if (!workers || frac_output_start(&decoder->output))
         return -1;
     decoder->stats->pixels = frac_totals(decoder->header).pixels;
-    return pool_run(decoder->context->pool, &steps, &(struct image_decoder){ .decoder = decoder },
-                    workers);
+    return pool_run(decoder->context->pool, &steps, decoder, workers);
 }

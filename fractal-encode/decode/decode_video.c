@@ -22,7 +22,7 @@ struct video_decoder {
 struct gop_decoder {
     struct video_decoder *video;
     struct frac_decode_worker *worker;
-    size_t parsed;
+    struct cursor bodies; /* that are left to parse */
     struct y4m_frame lines[MOST_SLOTS];
 };
 
@@ -32,7 +32,7 @@ static int next_frames(void *context, void *own)
     struct frac_decoder *decoder = video->decoder;
     struct frac_decode_worker *worker = own;
     struct bytes *waiting = &video->waiting;
-    frac_decoder_start_job(worker);
+    bytes_clear(&worker->bodies);
     if (frac_frames_reserve(&worker->frames, decoder->reader->name,
                             frac_packed_bytes(video->zoomed, (struct frac_packing){ 0 }),
                             video->job_frames))
@@ -49,14 +49,14 @@ static int next_frames(void *context, void *own)
         if (!is_key && (video->since_key == 0 || video->since_key == decoder->header->keyint))
             return frac_damaged(decoder->reader->name, "a key frame is missing");
         video->since_key = is_key ? 1 : video->since_key + 1;
+        put_number(&worker->bodies, waiting->size);
         put_bytes(&worker->bodies, waiting->data, waiting->size);
-        put_bytes(&worker->ends, &worker->bodies.size, sizeof worker->bodies.size);
         bytes_clear(waiting);
         video->frames_read++;
-        if (worker->bodies.failed || worker->ends.failed)
+        if (worker->bodies.failed)
             return -1;
     }
-    return worker->ends.size > 0;
+    return worker->bodies.size > 0;
 }
 
 static int parse_frame(void *context, int slot)
@@ -64,11 +64,11 @@ static int parse_frame(void *context, int slot)
     struct gop_decoder *gop = context;
     const struct frac_decoder *decoder = gop->video->decoder;
     struct frac_decode_worker *worker = gop->worker;
-    const size_t *ends = (const size_t *)worker->ends.data, i = gop->parsed++;
-    if (i == worker->ends.size / sizeof *ends)
+    if (gop->bodies.at == gop->bodies.end)
         return 0;
-    const struct cursor body = { worker->bodies.data + (i ? ends[i - 1] : 0),
-                                 worker->bodies.data + ends[i], false };
+    const size_t size = get_number(&gop->bodies, 1, LONGEST_RECORD);
+    const struct cursor body = { gop->bodies.at, gop->bodies.at + size, false };
+    gop->bodies.at = body.end;
     struct cursor tags = { 0 };
     if (frac_decoder_parse(decoder, worker, &worker->codes[slot], body, &tags) != 0)
         return -1;
@@ -125,8 +125,10 @@ static int decode_frames(void *context, void *own)
     const struct frac_decoder *decoder = video->decoder;
     if (frac_decoder_prepare(decoder, worker, decoder->header->frame, video->slots) != 0)
         return -1;
-    return jobs_run(&steps, &(struct gop_decoder){ .video = video, .worker = worker },
-                    video->slots);
+    struct gop_decoder gop = { .video = video,
+                               .worker = worker,
+                               .bodies = cursor_on(&worker->bodies) };
+    return jobs_run(&steps, &gop, video->slots);
 }
 
 static int write_frames(void *context, void *own)
@@ -150,11 +152,8 @@ static int plan_groups(struct video_decoder *video)
     video->job_frames =
         (int)MIN(MAX(decoder->context->memory / 2 / pitch, 1), (size_t)header->keyint);
     video->slots = frac_slot_count(decoder->context, header->frame);
-    const struct frac_worker_needs needs = { video->slots, pitch * (size_t)video->job_frames,
-                                             frac_decoder_device_bytes(header->frame, zoomed,
-                                                                       video->slots) };
-    const int workers = frac_worker_count(decoder->context, needs, decoder->params->memory_limit,
-                                          decoder->reader->name);
+    const int workers = frac_decoder_workers(decoder, header->frame, video->slots,
+                                             pitch * (size_t)video->job_frames);
     return video->job_frames < header->keyint ? MIN(workers, 1) : workers;
 }
 

@@ -8,26 +8,12 @@
 #include "fractal-encode/core/workers.h"
 #include "output.h"
 
-/* For evaluating a picture's code on another grid than its own. Starts zeroed. */
-struct frac_zoom {
-    struct buffer picture, mapped, reference, corrections;
-};
-
-/* Enqueues the evaluation of recon->code. Returns the buffer that will hold the picture, or
- * NULL. If later pictures refer to this one, `recon` gets it too, at the coded size. */
-const struct buffer *frac_zoom_evaluate(struct frac_zoom *zoom, struct frac_recon *recon,
-                                        struct frac_shape zoomed, bool is_referred_to);
-
-void frac_zoom_release(struct frac_zoom *zoom, struct queue *queue);
-
 struct frac_decode_worker {
     struct frac_recon recon;
-    struct frac_zoom zoom;
     struct frac_device_code codes[MOST_SLOTS];
     struct frac_models *models; /* NULL until the first job */
     unsigned key_flags;         /* of the last key picture; 0 if there is nothing to refer to */
-    struct bytes bodies;        /* of the job's records, end to end */
-    struct bytes ends;          /* a size_t for each */
+    struct bytes bodies;        /* of the job's records; for a video, each after its size */
     struct frac_mode_stats modes;
 
     struct frac_tile tile;
@@ -40,6 +26,7 @@ struct frac_decoder {
     struct frac_reader *reader;
     const struct frac_header *header;
     struct frac_output output;
+    struct frac_tile tile; /* of an image: the last that was read */
     uint64_t bytes_done;
     struct frac_decode_stats *stats;
 };
@@ -50,13 +37,14 @@ int frac_decode_frames(struct frac_decoder *decoder);
 /* The bytes that a picture of this shape has at the scale; 0, after a report, if too many. */
 size_t frac_zoomed_bytes(const struct frac_decoder *decoder, struct frac_shape shape);
 
-/* What a worker needs on its device for such pictures. */
-size_t frac_decoder_device_bytes(struct frac_shape shape, size_t zoomed_bytes, int slots);
+/* As frac_worker_count(), for such pictures. */
+int frac_decoder_workers(const struct frac_decoder *decoder, struct frac_shape shape, int slots,
+                         size_t host_bytes);
 
-void frac_decoder_start_job(struct frac_decode_worker *worker);
+/* Adds up the statistics of a finished job, and reports the progress. */
 void frac_decoder_count_job(struct frac_decoder *decoder, const struct frac_decode_worker *worker);
 
-/* Makes a worker ready for pictures of this shape. */
+/* Makes a worker ready for a job of pictures of this shape. */
 int frac_decoder_prepare(const struct frac_decoder *decoder, struct frac_decode_worker *worker,
                          struct frac_shape shape, int slots);
 
@@ -68,5 +56,10 @@ int frac_decoder_parse(const struct frac_decoder *decoder, struct frac_decode_wo
 int frac_decoder_render(const struct frac_decoder *decoder, struct frac_decode_worker *worker,
                         const struct frac_device_code *code, struct frac_shape zoomed,
                         struct frac_packing packing);
+
+/* Enqueues the evaluation of recon->code. Returns the buffer that will hold the picture, or
+ * NULL. If later pictures refer to this one, `recon` gets it too, at the coded size. */
+const struct buffer *frac_zoom_evaluate(struct frac_recon *recon, struct frac_shape zoomed,
+                                        bool is_referred_to);
 
 #endif

@@ -1,5 +1,4 @@
-/* zoom.c: evaluates a picture's code on another grid; zoom_in.cl and zoom_out.cl have the methods.
- */
+/* zoom.c: evaluates a picture's code on another grid; see zoom_in.cl and zoom_out.cl. */
 #include "decoder.h"
 
 #include "fractal-encode/kernels/analysis.h"
@@ -16,49 +15,49 @@ static bool is_finer(struct frac_shape zoomed, struct frac_shape shape)
 }
 
 /* `iterate` may be NULL. */
-static int correct(struct frac_zoom *zoom, struct frac_recon *recon, struct frac_shape zoomed,
-                   cl_mem iterate)
+static int correct(struct frac_recon *recon, struct frac_shape zoomed, cl_mem iterate)
 {
     if (LAUNCH_ZOOM("zoom_error", recon->shape.width, recon->shape.height,
-                    ARG(recon->picture.memory), ARG(iterate), ARG(zoom->corrections.memory)) != 0)
+                    ARG(recon->picture.memory), ARG(iterate),
+                    ARG(recon->zoom.corrections.memory)) != 0)
         return -1;
     return LAUNCH_ZOOM("zoom_correct", DIV_UP(zoomed.width, 16), zoomed.height,
-                       ARG(zoom->corrections.memory), ARG(iterate), ARG(zoom->picture.memory));
+                       ARG(recon->zoom.corrections.memory), ARG(iterate),
+                       ARG(recon->zoom.picture.memory));
 }
 
-static int iterate(struct frac_zoom *zoom, struct frac_recon *recon, struct frac_shape zoomed,
-                   cl_mem from)
+static int iterate(struct frac_recon *recon, struct frac_shape zoomed, cl_mem from)
 {
     const struct frac_plane plane = plane_of(recon->shape, 0);
     if (LAUNCH_ZOOM("zoom_maps", plane.width / CELL + 1, plane.height / CELL + 1,
                     ARG(recon->code->cells.memory), ARG(recon->centres.memory), ARG(from),
-                    ARG(zoom->mapped.memory)) != 0)
+                    ARG(recon->zoom.mapped.memory)) != 0)
         return -1;
-    return correct(zoom, recon, zoomed, zoom->mapped.memory);
+    return correct(recon, zoomed, recon->zoom.mapped.memory);
 }
 
 /* A key picture gains an octave with each iteration, from a start that has none beyond its own. */
-static int zoom_key(struct frac_zoom *zoom, struct frac_recon *recon, struct frac_shape zoomed)
+static int zoom_key(struct frac_recon *recon, struct frac_shape zoomed)
 {
-    int status = correct(zoom, recon, zoomed, NULL);
+    int status = correct(recon, zoomed, NULL);
     for (struct frac_shape reached = recon->shape; status == 0 && is_finer(zoomed, reached);) {
-        status = iterate(zoom, recon, zoomed, zoom->picture.memory);
+        status = iterate(recon, zoomed, recon->zoom.picture.memory);
         reached.width *= 2;
         reached.height *= 2;
     }
     return status;
 }
 
-static int zoom_in(struct frac_zoom *zoom, struct frac_recon *recon, struct frac_shape zoomed)
+static int zoom_in(struct frac_recon *recon, struct frac_shape zoomed)
 {
     const size_t samples = (size_t)picture_samples(recon->shape) + VECTOR_SLACK;
-    if (buffer_reserve(&recon->queue, &zoom->mapped,
+    if (buffer_reserve(&recon->queue, &recon->zoom.mapped,
                        (size_t)picture_samples(zoomed) + VECTOR_SLACK) ||
-        buffer_reserve(&recon->queue, &zoom->corrections, samples * sizeof(int16_t)))
+        buffer_reserve(&recon->queue, &recon->zoom.corrections, samples * sizeof(int16_t)))
         return -1;
     return recon->code->host.header.flags & PICTURE_IS_KEY
-               ? zoom_key(zoom, recon, zoomed)
-               : iterate(zoom, recon, zoomed, zoom->reference.memory);
+               ? zoom_key(recon, zoomed)
+               : iterate(recon, zoomed, recon->zoom.reference.memory);
 }
 
 static int zoom_out_pass(struct frac_recon *recon, struct frac_shape zoomed, int level,
@@ -72,15 +71,15 @@ static int zoom_out_pass(struct frac_recon *recon, struct frac_shape zoomed, int
 }
 
 /* `recon` has the picture at that level. */
-static int zoom_out(struct frac_zoom *zoom, struct frac_recon *recon, struct frac_shape zoomed,
-                    int level)
+static int zoom_out(struct frac_recon *recon, struct frac_shape zoomed, int level)
 {
     const size_t samples =
         (size_t)zoomed.planes * transposed_plane_samples(recon->shape, zoomed, level);
-    const bool failed =
-        buffer_reserve(&recon->queue, &zoom->mapped, samples) ||
-        zoom_out_pass(recon, zoomed, level, false, recon->picture.memory, zoom->mapped.memory) ||
-        zoom_out_pass(recon, zoomed, level, true, zoom->mapped.memory, zoom->picture.memory);
+    const bool failed = buffer_reserve(&recon->queue, &recon->zoom.mapped, samples) ||
+                        zoom_out_pass(recon, zoomed, level, false, recon->picture.memory,
+                                      recon->zoom.mapped.memory) ||
+                        zoom_out_pass(recon, zoomed, level, true, recon->zoom.mapped.memory,
+                                      recon->zoom.picture.memory);
     return failed ? -1 : 0;
 }
 
@@ -102,8 +101,8 @@ static int coarsest_level(struct frac_shape shape, struct frac_shape zoomed)
 
 /* Motion at quarter samples needs detail that a coarse grid lacks, and the errors would add up from
  * frame to frame. So a picture that moves, or is moved, is evaluated at its coded size. */
-const struct buffer *frac_zoom_evaluate(struct frac_zoom *zoom, struct frac_recon *recon,
-                                        struct frac_shape zoomed, bool is_referred_to)
+const struct buffer *frac_zoom_evaluate(struct frac_recon *recon, struct frac_shape zoomed,
+                                        bool is_referred_to)
 {
     const bool stands_alone = recon->code->host.header.flags & PICTURE_IS_KEY && !is_referred_to;
     const bool is_coded_size =
@@ -115,25 +114,17 @@ const struct buffer *frac_zoom_evaluate(struct frac_zoom *zoom, struct frac_reco
         return NULL;
     if (is_coded_size)
         return &recon->picture;
-    if (buffer_reserve(&recon->queue, &zoom->picture,
+    if (buffer_reserve(&recon->queue, &recon->zoom.picture,
                        (size_t)picture_samples(zoomed) + VECTOR_SLACK))
         return NULL;
     if (!is_finer(zoomed, recon->shape))
-        return zoom_out(zoom, recon, zoomed, level) ? NULL : &zoom->picture;
-    if (zoom_in(zoom, recon, zoomed) != 0)
+        return zoom_out(recon, zoomed, level) ? NULL : &recon->zoom.picture;
+    if (zoom_in(recon, zoomed) != 0)
         return NULL;
     if (!is_referred_to)
-        return &zoom->picture;
-    const struct buffer latest = zoom->picture;
-    zoom->picture = zoom->reference;
-    zoom->reference = latest;
-    return &zoom->reference;
-}
-
-void frac_zoom_release(struct frac_zoom *zoom, struct queue *queue)
-{
-    buffer_release(queue, &zoom->picture);
-    buffer_release(queue, &zoom->mapped);
-    buffer_release(queue, &zoom->reference);
-    buffer_release(queue, &zoom->corrections);
+        return &recon->zoom.picture;
+    const struct buffer latest = recon->zoom.picture;
+    recon->zoom.picture = recon->zoom.reference;
+    recon->zoom.reference = latest;
+    return &recon->zoom.reference;
 }

@@ -15,21 +15,20 @@ static size_t square_count(struct frac_shape shape)
 }
 
 int frac_analyser_prepare(struct frac_analyser *analyser, struct frac_shape shape,
-                          struct frac_packing packing, enum preset preset, double prune)
+                          struct frac_packing packing, const struct frac_encode_params *params)
 {
     struct frac_recon *recon = &analyser->recon;
     struct queue *queue = &recon->queue;
     const size_t nodes = square_count(shape) * NODES, pyramid = frac_pyramid_bytes(shape);
     analyser->packing = packing;
-    analyser->preset = preset;
-    analyser->prune = prune;
-    recon->streams = queue->device->has_channels && preset == PRESET_PAPER;
+    analyser->params = params;
+    recon->streams = queue->device->has_channels && params->preset == PRESET_PAPER;
     if (frac_recon_reserve(recon, shape) ||
         buffer_reserve_shared(queue, &recon->packed, frac_packed_bytes(shape, packing)) ||
         buffer_reserve(queue, &analyser->source, (size_t)picture_samples(shape)) ||
         buffer_reserve_shared(queue, &analyser->errors, square_count(shape) * sizeof(int)))
         return -1;
-    if (preset == PRESET_PAPER) {
+    if (params->preset == PRESET_PAPER) {
         const bool failed = buffer_reserve_shared(queue, &analyser->pyramid, pyramid) ||
                             buffer_reserve_shared(queue, &recon->reference_pyramid, pyramid);
         return failed ? -1 : 0;
@@ -58,7 +57,7 @@ int frac_analyser_load(struct frac_analyser *analyser, enum frac_picture_type ty
     analyser->type = type;
     analyser->is_prepared = false;
     analyser->searched_above = INT_MAX;
-    if (frac_recon_load_programs(recon, programs_for(analyser->preset, type)) ||
+    if (frac_recon_load_programs(recon, programs_for(analyser->params->preset, type)) ||
         buffer_upload(&recon->queue, &recon->packed,
                       frac_packed_bytes(recon->shape, analyser->packing)))
         return -1;
@@ -160,11 +159,10 @@ static int code_as_paper(struct frac_analyser *analyser, const struct frac_pictu
     struct frac_recon *recon = &analyser->recon;
     const struct buffer *pyramid = domain_pyramid(analyser);
     if (!analyser->is_prepared && !analyser->has_key_entries &&
-        frac_codebook_prune(&analyser->codebook, recon, pyramid, analyser->prune) != 0)
+        frac_codebook_prune(analyser, pyramid) != 0)
         return -1;
     analyser->has_key_entries = analyser->type == TYPE_PREDICTED;
-    if (frac_codebook_search(&analyser->codebook, recon, &analyser->source, pyramid,
-                             params->tolerance))
+    if (frac_codebook_search(analyser, pyramid->memory, params->tolerance))
         return -1;
     return frac_recon_predict(recon);
 }
@@ -184,11 +182,12 @@ int frac_analyse(struct frac_analyser *analyser, double quality, struct frac_dev
     struct frac_recon *recon = &analyser->recon;
     struct queue *queue = &recon->queue;
     const struct frac_picture_params params =
-        frac_picture_params(analyser->preset, analyser->type, quality);
+        frac_picture_params(analyser->params->preset, analyser->type, quality);
     code->host.header = params.header;
     recon->code = code;
     if (frac_code_reserve(queue, code, recon->shape) ||
-        (analyser->preset == PRESET_PAPER ? code_as_paper : code_by_quadtree)(analyser, &params) ||
+        (analyser->params->preset == PRESET_PAPER ? code_as_paper : code_by_quadtree)(analyser,
+                                                                                      &params) ||
         frac_recon_smooth(recon) ||
         LAUNCH_ON_SQUARES(recon, PROGRAM_UNPACK, "compare", ARG(analyser->packing),
                           ARG(recon->packed.memory), ARG(recon->picture.memory),
@@ -212,12 +211,11 @@ int frac_analyser_accept(struct frac_analyser *analyser)
 
 void frac_analyser_release(struct frac_analyser *analyser)
 {
-    struct buffer *const buffers[] = {
-        &analyser->source,          &analyser->pyramid, &analyser->nodes,
-        &analyser->features,        &analyser->matches, &analyser->fields[0],
-        &analyser->fields[1],       &analyser->errors,  &analyser->codebook.entries,
-        &analyser->codebook.scratch
-    };
+    struct buffer *const buffers[] = { &analyser->source,    &analyser->pyramid,
+                                       &analyser->nodes,     &analyser->features,
+                                       &analyser->matches,   &analyser->fields[0],
+                                       &analyser->fields[1], &analyser->errors,
+                                       &analyser->entries,   &analyser->scratch };
     for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
         buffer_release(&analyser->recon.queue, buffers[i]);
     frac_recon_release(&analyser->recon);

@@ -2,32 +2,16 @@
 #ifndef FRACTAL_ANALYSER_H
 #define FRACTAL_ANALYSER_H
 
+#include "encode.h"
 #include "fractal-encode/core/reconstruct.h"
 
 #include "presets.h"
 
-/* The domains of the paper's search. */
-struct frac_codebook {
-    struct buffer entries; /* shared: the corners of each plane's domains, at half size */
-    int first[MOST_PLANES + 1];
-    struct buffer scratch;
-};
-
-/* Lists the domains of `pyramid`, which is shared, from the strongest down. It leaves out each
- * whose correlation with one that it has kept is larger than `prune`, either way. */
-int frac_codebook_prune(struct frac_codebook *codebook, struct frac_recon *recon,
-                        const struct buffer *pyramid, double prune);
-
-/* Enqueues the search, which fills the cells of recon->code. */
-int frac_codebook_search(struct frac_codebook *codebook, struct frac_recon *recon,
-                         const struct buffer *source, const struct buffer *pyramid, int tolerance);
-
 struct frac_analyser {
     struct frac_recon recon;
 
-    /* The rest belongs to analyser.c. */
-    enum preset preset;
-    double prune;
+    /* The rest belongs to analyser.c and codebook.c. */
+    const struct frac_encode_params *params;
     struct frac_packing packing;
     enum frac_picture_type type;
     int searched_above;   /* nodes with a larger error have their matches */
@@ -35,12 +19,15 @@ struct frac_analyser {
     bool has_field;       /* the picture before was predicted */
     bool has_key_entries; /* the codebook is that of the reference */
     struct buffer source, pyramid, nodes, features, matches, fields[2], errors;
-    struct frac_codebook codebook;
+
+    /* The paper's codebook. Its entries are shared: the corners of domains, at half size. */
+    struct buffer entries, scratch;
+    int first_entry[MOST_PLANES + 1];
 };
 
 /* Makes room. The samples of each picture then go to recon.packed.host. */
 int frac_analyser_prepare(struct frac_analyser *analyser, struct frac_shape shape,
-                          struct frac_packing packing, enum preset preset, double prune);
+                          struct frac_packing packing, const struct frac_encode_params *params);
 
 /* Takes the samples as the next picture. */
 int frac_analyser_load(struct frac_analyser *analyser, enum frac_picture_type type);
@@ -54,5 +41,12 @@ int frac_analyse(struct frac_analyser *analyser, double quality, struct frac_dev
 int frac_analyser_accept(struct frac_analyser *analyser);
 
 void frac_analyser_release(struct frac_analyser *analyser);
+
+/* Lists the domains of `pyramid`, which is shared, from the strongest down. It leaves out each
+ * whose correlation with an entry is larger than params->prune, either way. */
+int frac_codebook_prune(struct frac_analyser *analyser, const struct buffer *pyramid);
+
+/* Enqueues the search, which fills the cells of recon.code. */
+int frac_codebook_search(struct frac_analyser *analyser, cl_mem domains, int tolerance);
 
 #endif

@@ -77,13 +77,14 @@ static int prune_plane(cl_short2 *entries, struct domain *domains, const uint8_t
     return count;
 }
 
-int frac_codebook_prune(struct frac_codebook *codebook, struct frac_recon *recon,
-                        const struct buffer *pyramid, double prune)
+int frac_codebook_prune(struct frac_analyser *analyser, const struct buffer *pyramid)
 {
+    struct frac_recon *recon = &analyser->recon;
+    int *first = analyser->first_entry;
     struct queue *queue = &recon->queue;
     const struct frac_shape shape = recon->shape;
     const size_t samples = (size_t)picture_samples(shape), most = samples / 64;
-    if (buffer_reserve_shared(queue, &codebook->entries, most * sizeof(cl_short2)) ||
+    if (buffer_reserve_shared(queue, &analyser->entries, most * sizeof(cl_short2)) ||
         buffer_download(queue, pyramid, samples / 4) || queue_finish(queue))
         return -1;
     struct domain *domains = allocate(NULL, most, sizeof *domains);
@@ -91,58 +92,63 @@ int frac_codebook_prune(struct frac_codebook *codebook, struct frac_recon *recon
         return -1;
     for (int i = 0; i < shape.planes; i++) {
         const struct frac_plane plane = plane_of(shape, i);
-        codebook->first[i + 1] =
-            codebook->first[i] +
-            prune_plane((cl_short2 *)codebook->entries.host + codebook->first[i], domains,
-                        (uint8_t *)pyramid->host + plane.start / 4, plane, prune);
+        first[i + 1] = first[i] + prune_plane((cl_short2 *)analyser->entries.host + first[i],
+                                              domains, (uint8_t *)pyramid->host + plane.start / 4,
+                                              plane, analyser->params->prune);
     }
     free(domains);
-    return buffer_upload(queue, &codebook->entries,
-                         codebook->first[shape.planes] * sizeof(cl_short2));
+    return buffer_upload(queue, &analyser->entries, first[shape.planes] * sizeof(cl_short2));
 }
 
-/* What the kernels of either schedule are told about one plane. */
-struct plane_search {
-    int plane, first, count, tolerance;
-    cl_mem source, reference, domains, entries, scratch;
-};
+static cl_mem key_frame(const struct frac_analyser *analyser)
+{
+    return analyser->type == TYPE_PREDICTED ? analyser->recon.reference.memory : NULL;
+}
 
 /* The scratch holds the scaled candidates. */
-static int search_at_once(struct frac_recon *recon, const struct plane_search *search)
+static int search_at_once(struct frac_analyser *analyser, int plane, cl_mem domains, int tolerance)
 {
+    struct frac_recon *recon = &analyser->recon;
     struct queue *queue = &recon->queue;
-    const struct frac_code *code = &recon->code->host;
+    const int first = analyser->first_entry[plane],
+              count = analyser->first_entry[plane + 1] - first;
+    cl_mem reference = key_frame(analyser);
     cl_program program = frac_recon_program(recon, PROGRAM_PAPER);
-    const struct grid squares = square_grid(queue->device, plane_of(code->shape, search->plane), 1);
-    const struct grid chunks = { { DIV_UP((size_t)search->count, CHUNK), PAPER_SCALES },
+    const struct grid squares = square_grid(queue->device, plane_of(recon->shape, plane), 1);
+    const struct grid chunks = { { DIV_UP((size_t)count, CHUNK), PAPER_SCALES },
                                  { squares.size[0] } };
-    if (search->count > 0 &&
-        LAUNCH(queue, program, "scale_codebook", chunks, ARG(code->shape), ARG(search->plane),
-               ARG(search->domains), ARG(search->entries), ARG(search->first), ARG(search->count),
-               ARG(search->scratch)) != 0)
+    if (count > 0 && LAUNCH(queue, program, "scale_codebook", chunks, ARG(recon->shape), ARG(plane),
+                            ARG(domains), ARG(analyser->entries.memory), ARG(first), ARG(count),
+                            ARG(analyser->scratch.memory)) != 0)
         return -1;
-    return LAUNCH(queue, program, "match_codebook", squares, ARG(code->shape), ARG(search->plane),
-                  ARG(search->source), ARG(search->reference), ARG(search->entries),
-                  ARG(search->first), ARG(search->count), ARG(search->scratch),
-                  ARG(code->header.steps), ARG(search->tolerance), ARG(recon->code->cells.memory));
+    return LAUNCH(queue, program, "match_codebook", squares, ARG(recon->shape), ARG(plane),
+                  ARG(analyser->source.memory), ARG(reference), ARG(analyser->entries.memory),
+                  ARG(first), ARG(count), ARG(analyser->scratch.memory),
+                  ARG(recon->code->host.header.steps), ARG(tolerance),
+                  ARG(recon->code->cells.memory));
 }
 
 /* The scratch holds the ranges' keys. */
-static int search_in_stream(struct frac_recon *recon, const struct plane_search *search)
+static int search_in_stream(struct frac_analyser *analyser, int plane, cl_mem domains,
+                            int tolerance)
 {
-    for (int done = 0; done < MAX(search->count, 1); done += CHIP_ENTRIES) {
+    struct frac_recon *recon = &analyser->recon;
+    const int first = analyser->first_entry[plane],
+              count = analyser->first_entry[plane + 1] - first;
+    cl_mem reference = key_frame(analyser);
+    for (int done = 0; done < MAX(count, 1); done += CHIP_ENTRIES) {
         const struct argument arguments[] = { ARG(recon->shape),
-                                              ARG(search->plane),
-                                              ARG(search->source),
-                                              ARG(search->reference),
-                                              ARG(search->domains),
-                                              ARG(search->entries),
-                                              ARG(search->first),
-                                              ARG(search->count),
+                                              ARG(plane),
+                                              ARG(analyser->source.memory),
+                                              ARG(reference),
+                                              ARG(domains),
+                                              ARG(analyser->entries.memory),
+                                              ARG(first),
+                                              ARG(count),
                                               ARG(done),
                                               ARG(recon->code->host.header.steps),
-                                              ARG(search->tolerance),
-                                              ARG(search->scratch),
+                                              ARG(tolerance),
+                                              ARG(analyser->scratch.memory),
                                               ARG(recon->code->cells.memory),
                                               { 0 } };
         const struct stage stages[] = { { "feed_ranges", arguments },
@@ -155,28 +161,15 @@ static int search_in_stream(struct frac_recon *recon, const struct plane_search 
     return 0;
 }
 
-int frac_codebook_search(struct frac_codebook *codebook, struct frac_recon *recon,
-                         const struct buffer *source, const struct buffer *pyramid, int tolerance)
+int frac_codebook_search(struct frac_analyser *analyser, cl_mem domains, int tolerance)
 {
-    const struct frac_code *code = &recon->code->host;
+    struct frac_recon *recon = &analyser->recon;
     /* The keys need less: a word for each cell. */
-    const size_t chunks = DIV_UP((size_t)picture_samples(code->shape) / 64, CHUNK) * PAPER_SCALES;
-    if (buffer_reserve(&recon->queue, &codebook->scratch, chunks * CHUNK_BYTES) != 0)
+    const size_t chunks = DIV_UP((size_t)picture_samples(recon->shape) / 64, CHUNK) * PAPER_SCALES;
+    if (buffer_reserve(&recon->queue, &analyser->scratch, chunks * CHUNK_BYTES) != 0)
         return -1;
-    for (int i = 0; i < code->shape.planes; i++) {
-        const struct plane_search search = { i,
-                                             codebook->first[i],
-                                             codebook->first[i + 1] - codebook->first[i],
-                                             tolerance,
-                                             source->memory,
-                                             code->header.flags & PICTURE_IS_KEY
-                                                 ? NULL
-                                                 : recon->reference.memory,
-                                             pyramid->memory,
-                                             codebook->entries.memory,
-                                             codebook->scratch.memory };
-        if ((recon->streams ? search_in_stream : search_at_once)(recon, &search) != 0)
+    for (int i = 0; i < recon->shape.planes; i++)
+        if ((recon->streams ? search_in_stream : search_at_once)(analyser, i, domains, tolerance))
             return -1;
-    }
     return 0;
 }

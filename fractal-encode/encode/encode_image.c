@@ -50,7 +50,7 @@ static int load_tile(const struct pass *pass, struct frac_encode_worker *worker)
     layout.height = tile->region.height;
     bytes_clear(&worker->alpha);
     if (frac_analyser_prepare(analyser, frac_tile_shape(tile), page_packing(&layout),
-                              pass->params->preset, pass->params->prune) ||
+                              pass->params) ||
         reader_read(pass->image, tile->page, tile->region, analyser->recon.packed.host) ||
         (layout.alpha >= 0 &&
          frac_alpha_deflate(&worker->alpha, analyser->recon.packed.host, &layout)))

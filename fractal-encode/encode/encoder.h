@@ -52,7 +52,7 @@ struct frac_video_encoder {
     struct frac_encode_stats *stats;
 };
 
-/* Fills in the worker's records and stats, from the frames that the lookahead has started for it.
+/* Fills in the worker's records and stats, from the frames of its job.
  */
 int frac_encode_gop(struct frac_video_encoder *video, struct frac_encode_worker *worker);
 

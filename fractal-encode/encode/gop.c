@@ -179,8 +179,7 @@ static struct frac_rate_control first_budget(struct gop_encoder *gop)
                                        .quality = fmin(fmax(quality, 0), 100) };
 }
 
-/* If a change of scene has made the group miss its budget, it is coded again, with the miss allowed
- * for. */
+/* A group that a change of scene has made miss its budget is coded again, allowing for that. */
 static int encode_within_budget(struct gop_encoder *gop)
 {
     const struct frac_frame_buffer *frames = &gop->worker->frames;
@@ -207,7 +206,7 @@ int frac_encode_gop(struct frac_video_encoder *video, struct frac_encode_worker 
                                .rate = { .target = TARGET_QUALITY,
                                          .quality = video->params->quality } };
     if (frac_analyser_prepare(&worker->analyser, video->shape, (struct frac_packing){ 0 },
-                              video->params->preset, video->params->prune) != 0)
+                              video->params) != 0)
         return -1;
     return frac_target_of(video->params) == TARGET_QUALITY ? encode_frames(&gop)
                                                            : encode_within_budget(&gop);

@@ -1,10 +1,10 @@
-/* lookahead.c: reads a video's frames for one job after another, and decides which are key frames.
- */
+/* lookahead.c: reads a video's frames for each job, and decides which are key frames. */
 #include "lookahead.h"
 
 #include "base/util.h"
 
 #include <limits.h>
+#include <string.h>
 
 int frac_lookahead_open(struct frac_lookahead *lookahead)
 {
@@ -39,7 +39,7 @@ static void make_thumbnail(uint8_t *thumbnail, const uint8_t *samples, int width
 }
 
 /* Returns 1 for a key frame, 0 for another, or -1. A scene cut is a change that is large beside the
- * frame's own contrast, and beside the change before it. A pan or noise changes much, but steadily.
+ * frame's own contrast, and beside the change before it. Pans and noise change steadily.
  */
 static int is_key_frame(struct frac_lookahead *lookahead, const uint8_t *samples, bool is_due)
 {
@@ -84,6 +84,17 @@ static int read_frame(struct frac_lookahead *lookahead, struct frac_frame *frame
     return is_key < 0 ? -1 : 1;
 }
 
+/* Appends the frames of `from` from index `first` on, and takes them out of it. */
+static void move_frames(struct frac_frame_buffer *to, struct frac_frame_buffer *from, int first)
+{
+    if (from->count <= first)
+        return;
+    memcpy(frame_at(to, to->count), frame_at(from, first),
+           (size_t)(from->count - first) * from->pitch);
+    to->count += from->count - first;
+    from->count = first;
+}
+
 /* The lock is held, but not while reading. */
 static void fill_further(struct frac_lookahead *lookahead)
 {
@@ -99,7 +110,7 @@ static void fill_further(struct frac_lookahead *lookahead)
     if (lookahead->has_ended || frames->count == lookahead->wanted + lookahead->tail)
         lookahead->filling = NULL;
     if (!lookahead->has_ended && !lookahead->filling)
-        frac_frames_move(&lookahead->ahead, frames, lookahead->wanted);
+        move_frames(&lookahead->ahead, frames, lookahead->wanted);
     pthread_cond_broadcast(&lookahead->has_read);
 }
 
@@ -131,7 +142,7 @@ static int start_filling(struct frac_lookahead *lookahead, struct frac_frame_buf
                             y4m_frame_bytes(&lookahead->video->format),
                             lookahead->job_frames + lookahead->tail) != 0)
         return -1;
-    frac_frames_move(frames, &lookahead->ahead, 0);
+    move_frames(frames, &lookahead->ahead, 0);
     frames->first = lookahead->video->frames - (uint64_t)frames->count;
     lookahead->wanted = MIN(lookahead->job_frames,
                             lookahead->keyint - (int)(frames->first % (uint64_t)lookahead->keyint));

@@ -4,7 +4,7 @@
 #include <math.h>
 
 enum { OWN = 1 << POOL_OWN, NEAR = 1 << POOL_NEAR, MIDDLE = 1 << POOL_MIDDLE, FAR = 1 << POOL_FAR };
-enum { UP_TO_NEAR = OWN | NEAR, UP_TO_MIDDLE = UP_TO_NEAR | MIDDLE, ALL = UP_TO_MIDDLE | FAR };
+enum { TO_NEAR = OWN | NEAR, TO_MIDDLE = TO_NEAR | MIDDLE, ALL = TO_MIDDLE | FAR };
 enum { MOST_MOTION_STEPS = 7 };
 
 struct domain_search {
@@ -22,22 +22,22 @@ struct preset_table {
 /* The larger lambda of `best` gains under 0.1 dB, and leaves more of the work to the residual. */
 static const struct preset_table presets[] = {
     [PRESET_FAST] = {
-        .still = { .pools = { NEAR, UP_TO_NEAR, UP_TO_NEAR, UP_TO_NEAR }, .isometries = 1 },
+        .still = { .pools = { NEAR, TO_NEAR, TO_NEAR, TO_NEAR }, .isometries = 1 },
         .key = { .pools = { NEAR, NEAR, NEAR, OWN }, .isometries = 1 },
         .predicted = { .pools = { 0 }, .isometries = 1 },
         .motion_radius = 4, .motion_steps = { 4, 2, 1 }, .motion_candidates = 8,
         .key_lambda = 0.18, .predicted_deblock = 0,
     },
     [PRESET_DEFAULT] = {
-        .still = { .pools = { UP_TO_MIDDLE, UP_TO_MIDDLE, UP_TO_MIDDLE, UP_TO_MIDDLE }, .isometries = 2 },
-        .key = { .pools = { NEAR, UP_TO_MIDDLE, UP_TO_MIDDLE, UP_TO_MIDDLE }, .isometries = 1 },
+        .still = { .pools = { TO_MIDDLE, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 2 },
+        .key = { .pools = { NEAR, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 1 },
         .predicted = { .pools = { 0, NEAR, NEAR, 0 }, .isometries = 1 },
         .motion_radius = 8, .motion_steps = { 8, 4, 4, 2, 1 }, .motion_candidates = 13,
         .key_lambda = 0.18, .predicted_deblock = 0.7,
     },
     [PRESET_BEST] = {
         .still = { .pools = { ALL, ALL, ALL, ALL }, .isometries = 4 },
-        .key = { .pools = { UP_TO_MIDDLE, UP_TO_MIDDLE, UP_TO_MIDDLE, UP_TO_MIDDLE }, .isometries = 2 },
+        .key = { .pools = { TO_MIDDLE, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 2 },
         .predicted = { .pools = { 0, NEAR | MIDDLE, NEAR | MIDDLE, 0 }, .isometries = 2 },
         .motion_radius = 16, .motion_steps = { 8, 8, 4, 4, 2, 1, 1 }, .motion_candidates = 13,
         .key_lambda = 0.26, .predicted_deblock = 0.7,
@@ -70,7 +70,7 @@ static struct frac_picture_params paper_params(unsigned flags, double step)
     };
 }
 
-/* The factors are those that gave the best PSNR at equal rate on photographs.  */
+/* The factors are those that gave the best PSNR at equal rate on photographs. */
 struct frac_picture_params frac_picture_params(enum preset preset, enum frac_picture_type type,
                                                double quality)
 {

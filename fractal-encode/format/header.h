@@ -15,7 +15,7 @@ enum {
 
 enum frac_source { SOURCE_PNG, SOURCE_TIFF, SOURCE_JPEG, SOURCE_Y4M, SOURCES };
 
-/* Consecutive pages that are alike. Of `page`, only the size, channels, is_rgb and alpha are used.
+/* Consecutive pages that are alike. Only their size, channels, is_rgb and alpha are used.
  */
 struct frac_page_run {
     struct page page;
