@@ -132,20 +132,22 @@ struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameter
 {
     const int channels = contents->channels;
     const struct preset_values *preset = &presets[parameters->preset];
+    bool is_coarse[2];
+    int spacing[2];
+    for (int axis = 0; axis < 2; axis++) {
+        is_coarse[axis] =
+            preset->adapts_to_correlation && speckle->correlation[axis] > STRONG_CORRELATION;
+        spacing[axis] = is_coarse[axis] && !parameters->search ? 2 : 1;
+    }
     struct nlsar_method method = {
         .channels = channels,
         .pass_count = preset->pass_count,
         .falloffs = { preset->falloffs[0], preset->falloffs[1] },
+        .spacing = { spacing[0], spacing[1] },
         .fringe_step = contents->is_pair ? preset->fringe_step : 0,
         .keeps_targets = preset->keeps_targets,
         .has_rank_one = channels > 1 && contents->forms[0] != FORM_COVARIANCE,
     };
-    bool is_coarse[2];
-    for (int axis = 0; axis < 2; axis++) {
-        is_coarse[axis] =
-            preset->adapts_to_correlation && speckle->correlation[axis] > STRONG_CORRELATION;
-        method.spacing[axis] = is_coarse[axis] && !parameters->search ? 2 : 1;
-    }
     for (int i = 0; i < method.pass_count; i++) {
         struct nlsar_pass *pass = &method.passes[i];
         *pass = passes[channels == 1 ? preset->single[i] : preset->matrix[i]];
@@ -153,7 +155,7 @@ struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameter
             widen(pass);
         if (parameters->search)
             pass->radius = parameters->search / 2;
-        pass->radius = MIN(pass->radius, LARGEST_REACH / MAX(method.spacing[0], method.spacing[1]));
+        pass->radius = MIN(pass->radius, LARGEST_REACH / MAX(spacing[0], spacing[1]));
     }
     if (parameters->patches.count)
         method.passes->patches = parameters->patches;

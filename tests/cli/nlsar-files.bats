@@ -113,7 +113,7 @@ georeferencing() {
     fails_with 2 "leave out -O" nlsar-filter --enl enl.tif slc.tif -O out
     fails_with 2 "share a file" nlsar-filter --enl out.tif slc.tif -o out.tif
     fails_with 2 "end the name in .tif" nlsar-filter --enl looks.jpg slc.tif -o out.tif
-    fails_with 2 "a PNG" nlsar-filter --quicklook look.webp slc.tif -o out.tif
+    fails_with 2 "end the name in .png" nlsar-filter --quicklook look.webp slc.tif -o out.tif
     holds_only . c2.tif complex.tif db.tif real.tif slc.tif wide.tif
 }
 
