@@ -16,55 +16,54 @@ static struct output *open_output(struct task *task, bool is_sequential)
     return task_open_output(task, task->output);
 }
 
-static int start_archive(struct task *task, struct archiver *archiver,
-                         const struct compress_options *options)
+static int start_archive(struct task *task, struct b3d_archiver *archiver,
+                         const struct b3d_options *options)
 {
     task_turn_to(task);
-    if (archiver_open(archiver, task->context, options, task->input, task->name) != 0)
+    if (b3d_archiver_open(archiver, task->context, options, task->input, task->name) != 0)
         return -1;
     task->bytes_in = archiver->source.header.file_bytes;
-    struct output *output = open_output(task, archiver_writes_in_order(archiver));
+    struct output *output = open_output(task, b3d_archiver_writes_in_order(archiver));
     archiver->output = output ? &output->file : NULL;
     return output ? 0 : -1;
 }
 
-static int finish_archive(struct task *task, struct archiver *archiver)
+static int finish_archive(struct task *task, struct b3d_archiver *archiver)
 {
     task_turn_to(task);
-    if (archiver_finish(archiver) != 0)
+    if (b3d_archiver_finish(archiver) != 0)
         return -1;
     task->tallies = archiver->could_recode << TALLY_STORED_COMPRESSED | archiver->was_step_refused
                                                                             << TALLY_STEP_REFUSED;
     note_archive(task, &archiver->source.header, archiver->output->bytes);
     if (archiver->lossy)
-        json_object_set_new(task->stats, "camera", camera_json(lossy_model(archiver->lossy)));
+        json_object_set_new(task->stats, "camera", camera_json(b3d_lossy_model(archiver->lossy)));
     return 0;
 }
 
 /* Takes the first task, and more while their readers hold little. Returns how many, or -1. */
 static ssize_t compress_some(struct task *const *tasks, size_t count,
-                             const struct compress_options *options)
+                             const struct b3d_options *options)
 {
-    struct archiver all[MOST_TASKS_TOGETHER];
+    struct b3d_archiver all[MOST_TASKS_TOGETHER];
     size_t taken = 0;
     uint64_t held = 0;
     int status;
     do {
         status = start_archive(tasks[taken], &all[taken], options);
-        held += header_sample_bytes(&all[taken].source.header, 0, SIZE_MAX);
+        held += b3d_header_sample_bytes(&all[taken].source.header, 0, SIZE_MAX);
     } while (++taken < count && status == 0 && held < tasks[0]->context->memory / READER_SHARE / 2);
     if (status == 0)
-        status = archivers_write(all, taken);
+        status = b3d_archivers_write(all, taken);
     for (size_t i = 0; i < taken; i++) {
         if (status == 0)
             status = finish_archive(tasks[i], &all[i]);
-        archiver_close(&all[i]);
+        b3d_archiver_close(&all[i]);
     }
     return status == 0 ? (ssize_t)taken : -1;
 }
 
-int command_compress(struct task *const *tasks, size_t count,
-                     const struct compress_options *options)
+int command_compress(struct task *const *tasks, size_t count, const struct b3d_options *options)
 {
     ssize_t taken = 0;
     for (size_t done = 0; done < count && taken >= 0; done += taken)
@@ -72,28 +71,28 @@ int command_compress(struct task *const *tasks, size_t count,
     return taken < 0 ? -1 : 0;
 }
 
-static struct output *open_restored(struct task *task, const struct header *header,
+static struct output *open_restored(struct task *task, const struct b3d_header *header,
                                     bool is_sequential)
 {
     const char *path = task->output;
     if (header->step == 0 || output_is_stream(path) || access(path, F_OK) != 0 ||
-        is_lossy_restore(path))
+        b3d_is_lossy_restore(path))
         return open_output(task, is_sequential);
     fail(path, "is not a lossy restore, and one never replaces it, even with -f; "
                "choose another output, or remove it");
     return NULL;
 }
 
-int command_restore(struct task *task, struct archive *archive)
+int command_restore(struct task *task, struct b3d_archive *archive)
 {
     struct output *output =
-        open_restored(task, &archive->header, restores_in_order(&archive->header));
-    return output ? restore_file(task->context, archive, &output->file, output->path) : -1;
+        open_restored(task, &archive->header, b3d_restores_in_order(&archive->header));
+    return output ? b3d_restore_file(task->context, archive, &output->file, output->path) : -1;
 }
 
-int command_extract(struct task *task, struct archive *archive, struct range pages)
+int command_extract(struct task *task, struct b3d_archive *archive, struct b3d_range pages)
 {
-    const struct header *header = &archive->header;
+    const struct b3d_header *header = &archive->header;
     if (header->page_count == 0)
         return fail(archive->name, "holds no image, and so no pages; leave out --pages");
     if (pages.last >= header->page_count)
@@ -101,7 +100,7 @@ int command_extract(struct task *task, struct archive *archive, struct range pag
                     header->page_count - 1);
     const struct output *output = open_restored(task, header, false);
     char *history = NULL;
-    if (!output || (header->step > 0 && !(history = history_line(header))))
+    if (!output || (header->step > 0 && !(history = b3d_history_line(header))))
         return -1;
     struct writer *writer =
         writer_open(&(struct writer_plan){ .fd = output->file.fd,
@@ -112,13 +111,13 @@ int command_extract(struct task *task, struct archive *archive, struct range pag
                                            .pages = header->pages + pages.first,
                                            .page_count = pages.last - pages.first + 1,
                                            .history = history });
-    const int status = writer ? extract_pages(task->context, archive, pages, writer) : -1;
+    const int status = writer ? b3d_extract_pages(task->context, archive, pages, writer) : -1;
     writer_close(writer);
     free(history);
     return status;
 }
 
-static void note_errors(struct task *task, const struct pixel_errors *errors)
+static void note_errors(struct task *task, const struct b3d_pixel_errors *errors)
 {
     const struct {
         const char *label, *keys[2];
@@ -138,11 +137,11 @@ static void note_errors(struct task *task, const struct pixel_errors *errors)
     }
 }
 
-int command_compare(struct task *task, struct archive *archive, const char *original)
+int command_compare(struct task *task, struct b3d_archive *archive, const char *original)
 {
-    const struct header *header = &archive->header;
-    struct pixel_errors errors;
-    const int status = compare_archive(task->context, archive, original, &errors);
+    const struct b3d_header *header = &archive->header;
+    struct b3d_pixel_errors errors;
+    const int status = b3d_compare_archive(task->context, archive, original, &errors);
     if (errors.are_known)
         note_errors(task, &errors);
     task->tallies = 1U << (header->step > 0             ? TALLY_WITHIN_BOUND

@@ -15,14 +15,13 @@ enum tally {
     TALLY_STEP_REFUSED
 };
 
-int command_compress(struct task *const *tasks, size_t count,
-                     const struct compress_options *options);
+int command_compress(struct task *const *tasks, size_t count, const struct b3d_options *options);
 
 /* These take an archive from which nothing but the header has been read. */
-int command_restore(struct task *task, struct archive *archive);
-int command_extract(struct task *task, struct archive *archive, struct range pages);
-int command_compare(struct task *task, struct archive *archive, const char *original);
-int command_list(struct task *task, struct archive *archive);
+int command_restore(struct task *task, struct b3d_archive *archive);
+int command_extract(struct task *task, struct b3d_archive *archive, struct b3d_range pages);
+int command_compare(struct task *task, struct b3d_archive *archive, const char *original);
+int command_list(struct task *task, struct b3d_archive *archive);
 
 /* Says what a run of command_compress() left undone. */
 void summarise_compression(const struct batch_summary *summary);
@@ -31,6 +30,6 @@ void summarise_compression(const struct batch_summary *summary);
 void summarise_comparison(const struct batch_summary *summary);
 
 /* Fills in the task's --stats. */
-void note_archive(struct task *task, const struct header *header, uint64_t archive_bytes);
+void note_archive(struct task *task, const struct b3d_header *header, uint64_t archive_bytes);
 
 #endif

@@ -12,16 +12,17 @@ static const char *const coder_names[] = {
 };
 
 /* Of the pixels' raw bytes, or of the file's where it is no image. */
-static double ratio_of(const struct header *header, uint64_t archive_bytes)
+static double ratio_of(const struct b3d_header *header, uint64_t archive_bytes)
 {
-    const uint64_t raw = header->page_count ? header_sample_bytes(header, 0, header->page_count - 1)
-                                            : header->file_bytes;
+    const uint64_t raw = header->page_count
+                             ? b3d_header_sample_bytes(header, 0, header->page_count - 1)
+                             : header->file_bytes;
     return (double)raw / (double)MAX(archive_bytes, 1);
 }
 
-void note_archive(struct task *task, const struct header *header, uint64_t archive_bytes)
+void note_archive(struct task *task, const struct b3d_header *header, uint64_t archive_bytes)
 {
-    task->pixels = header_pixels(header, 0, SIZE_MAX);
+    task->pixels = b3d_header_pixels(header, 0, SIZE_MAX);
     json_object_update_new(
         task->stats,
         json_pack("{s:s, s:f, s:s, s:I, s:f}", "mode", header->step > 0 ? "lossy" : "lossless",
@@ -29,13 +30,13 @@ void note_archive(struct task *task, const struct header *header, uint64_t archi
                   (json_int_t)header->page_count, "ratio", ratio_of(header, archive_bytes)));
 }
 
-static void print_shapes(const struct header *header)
+static void print_shapes(const struct b3d_header *header)
 {
     enum { MOST_LINES = 8 };
     size_t lines = 0;
     for (size_t first = 0, count; first < header->page_count; first += count) {
         const struct page *page = &header->pages[first];
-        count = header_like_pages(header, first);
+        count = b3d_header_like_pages(header, first);
         if (lines++ == MOST_LINES) {
             printf("  shape     and %zu more pages\n", header->page_count - first);
             return;
@@ -48,7 +49,7 @@ static void print_shapes(const struct header *header)
         printf("  shape     not an image\n");
 }
 
-static int print_mode(const struct header *header)
+static int print_mode(const struct b3d_header *header)
 {
     if (header->step == 0) {
         printf("  mode      lossless, %s\n",
@@ -57,25 +58,25 @@ static int print_mode(const struct header *header)
     }
     printf("  mode      lossy, step %g\n", header->step);
     for (size_t i = 0; i < header->camera_count; i++) {
-        const struct camera *camera = &header->cameras[i];
+        const struct b3d_camera *camera = &header->cameras[i];
         printf("  camera    channel %zu: gain %.4g DN per electron, offset %.6g DN, "
                "read noise %.4g electrons\n",
-               i, camera->gain, camera->offset, camera_read_noise(camera));
+               i, camera->gain, camera->offset, b3d_camera_read_noise(camera));
     }
-    char *options = lossy_options(header);
+    char *options = b3d_lossy_options(header);
     if (options)
         printf("  options   %s\n", options);
     free(options);
     return options ? 0 : -1;
 }
 
-int command_list(struct task *task, struct archive *archive)
+int command_list(struct task *task, struct b3d_archive *archive)
 {
-    const struct header *header = &archive->header;
-    struct head head;
+    const struct b3d_header *header = &archive->header;
+    struct b3d_head head;
     /* No chunk has this page, so only the index is read, or the heads of a pipe. */
-    if (archive_select(archive, (struct range){ SIZE_MAX, SIZE_MAX }) != 0 ||
-        (!archive->is_damaged && archive_next(archive, &head) < 0))
+    if (b3d_archive_select(archive, (struct b3d_range){ SIZE_MAX, SIZE_MAX }) != 0 ||
+        (!archive->is_damaged && b3d_archive_next(archive, &head) < 0))
         return -1;
     printf("%s\n", task->name);
     print_shapes(header);

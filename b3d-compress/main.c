@@ -16,14 +16,14 @@ static struct settings {
     struct codec codec;
     const char *original;
     bool compares_folders;
-    struct range pages;
+    struct b3d_range pages;
     bool restores_names;
-    struct compress_options compress;
+    struct b3d_options compress;
 } settings = { .codec.suffix = ".b3d" };
 
 static bool parse_pages(const char *text, void *field)
 {
-    struct range *pages = field;
+    struct b3d_range *pages = field;
     char *end;
     pages->last = pages->first = strtoull(text, &end, 10);
     if (end[0] == '-' && isdigit((unsigned char)end[1]))
@@ -65,7 +65,7 @@ static bool reads_archives(void)
 
 static int check_modes(const struct batch *batch)
 {
-    const struct compress_options *compress = &settings.compress;
+    const struct b3d_options *compress = &settings.compress;
     const bool estimates = compress->camera.estimate;
     if (codec_mode_count(&settings.codec) + (settings.original != NULL) + estimates > 1)
         return fail(NULL, "-d, -t, -l, --compare and --estimate exclude each other; give one");
@@ -153,17 +153,17 @@ static enum selection select_file(const char *path)
     if (!codec_names(&settings.codec, path))
         return SELECT_TAKE;
     const struct magic magic = magic_peek(path);
-    return starts_like_archive(magic.bytes) ? SELECT_OUTPUT : SELECT_TAKE;
+    return b3d_starts_like_archive(magic.bytes) ? SELECT_OUTPUT : SELECT_TAKE;
 }
 
 static int find_whether_lossy(const char *input, bool *is_lossy)
 {
     if (codec_check_rereadable(input) != 0)
         return -1;
-    struct archive archive;
-    const int status = archive_open(&archive, input, input, option_given(&settings.pages));
+    struct b3d_archive archive;
+    const int status = b3d_archive_open(&archive, input, input, option_given(&settings.pages));
     *is_lossy = archive.header.step > 0;
-    archive_close(&archive);
+    b3d_archive_close(&archive);
     return status;
 }
 
@@ -195,10 +195,10 @@ static int estimate(struct task *task)
     return status;
 }
 
-static int use_archive(struct task *task, struct archive *archive)
+static int use_archive(struct task *task, struct b3d_archive *archive)
 {
     if (settings.codec.test)
-        return test_archive(task->context, archive);
+        return b3d_test_archive(task->context, archive);
     if (settings.codec.list)
         return command_list(task, archive);
     if (settings.original)
@@ -215,12 +215,12 @@ static int process(struct task *task)
         return estimate(task);
     if (!reads_archives())
         return compress_together(&task, 1);
-    struct archive archive;
+    struct b3d_archive archive;
     const bool has_pages = option_given(&settings.pages);
     if (task->partner)
         task->name = task->partner;
-    int status =
-        archive_open(&archive, task->partner ? task->partner : task->input, task->name, has_pages);
+    int status = b3d_archive_open(&archive, task->partner ? task->partner : task->input, task->name,
+                                  has_pages);
     if (status == 0)
         status = use_archive(task, &archive);
     if (status == 0) {
@@ -228,9 +228,9 @@ static int process(struct task *task)
         note_archive(task, &archive.header, archive.size);
         if (has_pages)
             task->pixels =
-                header_pixels(&archive.header, settings.pages.first, settings.pages.last);
+                b3d_header_pixels(&archive.header, settings.pages.first, settings.pages.last);
     }
-    archive_close(&archive);
+    b3d_archive_close(&archive);
     return status;
 }
 
@@ -256,7 +256,7 @@ int main(int argc, char **argv)
         .prepare = prepare,
         .process = process,
         .summarise = summarise,
-        .list_designs = list_designs,
+        .list_designs = b3d_list_designs,
     };
     const int status = tool_main(&tool, argc, argv);
     camera_options_free(&settings.compress.camera);

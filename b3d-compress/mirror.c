@@ -146,13 +146,13 @@ int mirror_gather(struct inputs *inputs, const struct batch *batch, const char *
 static bool has_end_record(const char *path, uint64_t size)
 {
     uint8_t bytes[HEAD_BYTES];
-    struct head head;
+    struct b3d_head head;
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
     const bool is_read = pread(fd, bytes, HEAD_BYTES, (off_t)size - HEAD_BYTES) == HEAD_BYTES;
     close(fd);
-    return is_read && head_read(&head, bytes, size - HEAD_BYTES) && head.kind == RECORD_END;
+    return is_read && b3d_head_read(&head, bytes, size - HEAD_BYTES) && head.kind == RECORD_END;
 }
 
 /* An archive carries its input's modification time. A program can put that time back after a
@@ -174,7 +174,7 @@ static bool find_regular(const char *path, struct statx *file)
            S_ISREG(file->stx_mode);
 }
 
-static int check_against(struct task *task, struct archive *archive)
+static int check_against(struct task *task, struct b3d_archive *archive)
 {
     struct statx input, output;
     if (find_regular(task->input, &input) && find_regular(task->output, &output)) {
@@ -184,15 +184,16 @@ static int check_against(struct task *task, struct archive *archive)
         if (is_untouched_since(&input, &output) && has_end_record(task->output, output.stx_size))
             return 0;
     }
-    return compare_archive(task->context, archive, task->input, &(struct pixel_errors){ 0 });
+    return b3d_compare_archive(task->context, archive, task->input,
+                               &(struct b3d_pixel_errors){ 0 });
 }
 
 int mirror_check_existing(struct task *task)
 {
-    struct archive archive;
-    int status = archive_open(&archive, task->output, task->output, false);
+    struct b3d_archive archive;
+    int status = b3d_archive_open(&archive, task->output, task->output, false);
     if (status == 0)
         status = check_against(task, &archive);
-    archive_close(&archive);
+    b3d_archive_close(&archive);
     return status;
 }

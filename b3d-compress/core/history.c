@@ -11,12 +11,12 @@
 
 #define TOOL "b3d-compress "
 
-double camera_read_noise(const struct camera *camera)
+double b3d_camera_read_noise(const struct b3d_camera *camera)
 {
     return camera->gain > 0 ? sqrt(camera->read_variance) / camera->gain : 0;
 }
 
-char *lossy_options(const struct header *header)
+char *b3d_lossy_options(const struct b3d_header *header)
 {
     static const char *const names[] = { "gain", "offset", "read-noise" };
     char *text = NULL;
@@ -26,8 +26,9 @@ char *lossy_options(const struct header *header)
         fprintf(stream, "--step %.15g", header->step);
         for (size_t field = 0; field < ARRAY_LEN(names); field++)
             for (size_t i = 0; i < header->camera_count; i++) {
-                const struct camera *camera = &header->cameras[i];
-                const double values[] = { camera->gain, camera->offset, camera_read_noise(camera) };
+                const struct b3d_camera *camera = &header->cameras[i];
+                const double values[] = { camera->gain, camera->offset,
+                                          b3d_camera_read_noise(camera) };
                 if (i == 0)
                     fprintf(stream, " --%s", names[field]);
                 fprintf(stream, "%c%.15g", i ? ',' : ' ', values[field]);
@@ -40,9 +41,9 @@ char *lossy_options(const struct header *header)
     return NULL;
 }
 
-char *history_line(const struct header *header)
+char *b3d_history_line(const struct b3d_header *header)
 {
-    char *options = lossy_options(header);
+    char *options = b3d_lossy_options(header);
     char *line = options ? allocate_text(TOOL CLPIX_VERSION " %s", options) : NULL;
     free(options);
     return line;
@@ -62,7 +63,7 @@ static bool recall_list(struct real_list *list, const char *line, const char *op
     return false;
 }
 
-int history_read(struct reader *reader, bool *is_lossy, struct camera_options *camera)
+int b3d_history_read(struct reader *reader, bool *is_lossy, struct camera_options *camera)
 {
     struct metadata metadata;
     const int status = reader_metadata(reader, 0, &metadata);

@@ -6,13 +6,13 @@
 #include "noise/camera.h"
 
 /* In electrons. */
-double camera_read_noise(const struct camera *camera);
+double b3d_camera_read_noise(const struct b3d_camera *camera);
 
 /* The options that a lossy archive was written with, and the whole line; each to be freed. */
-char *lossy_options(const struct header *header);
-char *history_line(const struct header *header);
+char *b3d_lossy_options(const struct b3d_header *header);
+char *b3d_history_line(const struct b3d_header *header);
 
 /* Finds whether that line is the last of a file's history, and if so sets the camera from it. */
-int history_read(struct reader *reader, bool *is_lossy, struct camera_options *camera);
+int b3d_history_read(struct reader *reader, bool *is_lossy, struct camera_options *camera);
 
 #endif

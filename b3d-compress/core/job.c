@@ -25,7 +25,7 @@ enum {
     MOST_CPU_WORKERS = 16
 };
 
-static void free_slot(struct slot *slot)
+static void free_slot(struct b3d_slot *slot)
 {
     bytes_free(&slot->plain);
     bytes_free(&slot->description);
@@ -37,7 +37,7 @@ static void free_slot(struct slot *slot)
 
 static void release_job(void *worker)
 {
-    struct job *job = worker;
+    struct b3d_job *job = worker;
     struct buffer *buffers[] = { &job->samples, &job->records, &job->residuals, &job->plan,
                                  &job->symbols, &job->counts,  &job->lengths,   &job->restored };
     for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
@@ -46,7 +46,7 @@ static void release_job(void *worker)
         free_slot(job->slots[i]);
 }
 
-void workload_add(struct workload *workload, const struct header *header)
+void b3d_workload_add(struct workload *workload, const struct b3d_header *header)
 {
     workload->method = header->method;
     workload->is_lossy |= header->step > 0;
@@ -89,7 +89,7 @@ static int prepare_workers(struct worker_pool *pool, size_t memory, const struct
     const int count =
         (int)MIN(affordable, workload->stream_bytes / full_load_on(pool->devices[0], share) + 1);
     for (int i = 0; i < count; i++) {
-        struct job *job = pool->workers[i];
+        struct b3d_job *job = pool->workers[i];
         struct device *device = job->queue.device;
         job->name = workload->name;
         job->method = workload->method;
@@ -97,61 +97,61 @@ static int prepare_workers(struct worker_pool *pool, size_t memory, const struct
         job->preset = workload->preset;
         job->full_load = full_load_on(device, share);
         job->threads = DIV_UP(processor_count(), MIN(count, 2));
-        if (kernels_find(job, workload->duties) != 0)
+        if (b3d_kernels_find(job, workload->directions) != 0)
             return -1;
     }
     return count;
 }
 
-int run_jobs(struct context *context, const struct workload *workload,
-             const struct pool_steps *steps, void *state)
+int b3d_run_jobs(struct context *context, const struct workload *workload,
+                 const struct pool_steps *steps, void *state)
 {
     const struct pool_spec spec = { .cpu_workers = MIN(processor_count() + 1, MOST_CPU_WORKERS),
                                     .gpu_workers = GPU_WORKERS,
-                                    .worker_size = sizeof(struct job),
+                                    .worker_size = sizeof(struct b3d_job),
                                     .release_worker = release_job };
     struct worker_pool *pool = context_pool(context, &spec);
     const int count = pool ? prepare_workers(pool, context->memory, workload) : -1;
     return count < 0 ? -1 : pool_run(pool, steps, state, count);
 }
 
-void job_clear(struct job *job)
+void b3d_job_clear(struct b3d_job *job)
 {
     job->count = job->load = job->sample_bytes = job->record_bytes = 0;
 }
 
-bool job_is_full(const struct job *job)
+bool b3d_job_is_full(const struct b3d_job *job)
 {
     return job->load >= job->full_load || job->count == MOST_JOB_CHUNKS;
 }
 
-struct slot *job_next_slot(struct job *job)
+struct b3d_slot *b3d_job_next_slot(struct b3d_job *job)
 {
     if (!job->slots[job->count])
-        job->slots[job->count] = allocate(job->name, 1, sizeof(struct slot));
+        job->slots[job->count] = allocate(job->name, 1, sizeof(struct b3d_slot));
     return job->slots[job->count];
 }
 
-void job_add(struct job *job, size_t load)
+void b3d_job_add(struct b3d_job *job, size_t load)
 {
-    struct slot *slot = job->slots[job->count++];
-    const struct head *head = &slot->chunk.head;
+    struct b3d_slot *slot = job->slots[job->count++];
+    const struct b3d_head *head = &slot->chunk.head;
     slot->samples_at = job->sample_bytes;
     job->sample_bytes += head->span;
     job->load += MAX(MAX(head->span, load), head->model_count * MODEL_LOAD);
 }
 
-int job_for_chunks(struct job *job, int (*body)(void *job, size_t i))
+int b3d_job_for_chunks(struct b3d_job *job, int (*body)(void *job, size_t i))
 {
     return parallel_for(job->count, job->threads, body, job);
 }
 
-int job_reserve(struct job *job, struct buffer *buffer, size_t size)
+int b3d_job_reserve(struct b3d_job *job, struct buffer *buffer, size_t size)
 {
     return buffer_reserve_shared(&job->queue, buffer, size > buffer->size ? size + size / 8 : size);
 }
 
-struct grid job_grid(const struct job *job, size_t items)
+struct grid b3d_job_grid(const struct b3d_job *job, size_t items)
 {
     return (struct grid){ { job->block_count },
                           { job->queue.device->schedule == SCHEDULE_GPU ? items : 1 } };

@@ -13,7 +13,7 @@ EMBED(fpga_source, "b3d-compress/kernels/programs/fpga.cl");
 
 #define METHOD_OPTIONS "-DCODER=%d -DREACH=%d"
 
-static struct design design_for(struct method method)
+static struct design design_for(struct b3d_method method)
 {
     struct design design = { .source = fpga_source };
     static const char *const rans_presets[] = { "fast", "default", "best" };
@@ -24,17 +24,17 @@ static struct design design_for(struct method method)
     return design;
 }
 
-size_t list_designs(struct design designs[MOST_DESIGNS])
+size_t b3d_list_designs(struct design designs[MOST_DESIGNS])
 {
     size_t count = 0;
     for (enum preset preset = PRESET_FAST; preset <= PRESET_PAPER; preset++)
-        designs[count++] = design_for(coding_method(preset, CODER_RANS));
+        designs[count++] = design_for(b3d_coding_method(preset, CODER_RANS));
     return count;
 }
 
-static cl_program program_for(const struct job *job, const char *source)
+static cl_program program_for(const struct b3d_job *job, const char *source)
 {
-    const struct method method = job->method;
+    const struct b3d_method method = job->method;
     if (job->streams) {
         const struct design design = design_for(method);
         return design_get(job->queue.device, &design);
@@ -44,19 +44,19 @@ static cl_program program_for(const struct job *job, const char *source)
     return program_get(job->queue.device, source, options);
 }
 
-int kernels_find(struct job *job, unsigned duties)
+int b3d_kernels_find(struct b3d_job *job, unsigned directions)
 {
     job->streams = job->queue.device->has_channels && job->method.coder != CODER_DEFLATE;
     job->encoder = job->decoder = NULL;
-    if (duties & JOBS_ENCODE && !(job->encoder = program_for(job, encode_source)))
+    if (directions & JOBS_ENCODE && !(job->encoder = program_for(job, encode_source)))
         return -1;
-    if (duties & JOBS_DECODE && !(job->decoder = program_for(job, decode_source)))
+    if (directions & JOBS_DECODE && !(job->decoder = program_for(job, decode_source)))
         return -1;
     return 0;
 }
 
 /* encode_stream.cl names the copies of a stage STAGE_0, STAGE_1 and so on. */
-static int run_pipelines(struct job *job, const char *const *names, size_t count)
+static int run_pipelines(struct b3d_job *job, const char *const *names, size_t count)
 {
     const cl_uint blocks = (cl_uint)job->block_count;
     const struct argument arguments[] = { ARG(job->plan.memory),
@@ -76,22 +76,22 @@ static int run_pipelines(struct job *job, const char *const *names, size_t count
     return pipeline_run(&job->queue, job->encoder, stages, count * lines);
 }
 
-int find_symbols(struct job *job)
+int b3d_find_symbols(struct b3d_job *job)
 {
     static const char *const stages[] = { "load", "stabilise", "quantise", "predict", "tally" };
     if (job->streams)
         return run_pipelines(job, stages, ARRAY_LEN(stages));
-    return LAUNCH(&job->queue, job->encoder, "find_symbols", job_grid(job, ROW_ITEMS),
+    return LAUNCH(&job->queue, job->encoder, "find_symbols", b3d_job_grid(job, ROW_ITEMS),
                   ARG(job->plan.memory), ARG(job->samples.memory), ARG(job->symbols.memory),
                   ARG(job->counts.memory));
 }
 
-int encode_symbols(struct job *job)
+int b3d_encode_symbols(struct b3d_job *job)
 {
     static const char *const stages[] = { "fetch", "code" };
     if (job->streams)
         return run_pipelines(job, stages, ARRAY_LEN(stages));
-    return LAUNCH(&job->queue, job->encoder, "encode_symbols", job_grid(job, CODER_ITEMS),
+    return LAUNCH(&job->queue, job->encoder, "encode_symbols", b3d_job_grid(job, CODER_ITEMS),
                   ARG(job->plan.memory), ARG(job->symbols.memory), ARG(job->counts.memory),
                   ARG(job->lengths.memory));
 }

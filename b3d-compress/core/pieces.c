@@ -11,33 +11,34 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "samples in memory are
 
 enum { LARGEST_PIXEL = CHUNK_BYTES / ROW_UNIT }; /* bytes; a padded row must fit a chunk */
 
-uint64_t piece_bytes(const struct piece *piece)
+uint64_t b3d_piece_bytes(const struct b3d_piece *piece)
 {
     return (uint64_t)piece->width * piece->rows * piece->channels * piece->sample_bytes;
 }
 
-bool piece_can_hold(const struct page *page)
+bool b3d_piece_can_hold(const struct page *page)
 {
     return pixel_bytes(page) <= LARGEST_PIXEL;
 }
 
-static struct piece whole_page(const struct page *page, size_t index)
+static struct b3d_piece whole_page(const struct page *page, size_t index)
 {
     const struct sample_info *type = &sample_info[page->type];
-    return (struct piece){ .page = index,
-                           .width = page->width,
-                           .rows = page->height,
-                           .channels = page->channels,
-                           .sample_bytes = type->bytes,
-                           .is_signed = type->is_integer && type->bytes <= 2 && type->lowest < 0 };
+    return (struct b3d_piece){ .page = index,
+                               .width = page->width,
+                               .rows = page->height,
+                               .channels = page->channels,
+                               .sample_bytes = type->bytes,
+                               .is_signed =
+                                   type->is_integer && type->bytes <= 2 && type->lowest < 0 };
 }
 
 static void add_plain_pieces(struct bytes *pieces, const struct page *page, size_t index,
-                             const struct storage *storage, const char **obstacle)
+                             const struct b3d_storage *storage, const char **obstacle)
 {
     const size_t across = DIV_UP(page->width, storage->piece_width);
     const size_t down = DIV_UP(page->height, storage->piece_height);
-    struct piece piece = whole_page(page, index);
+    struct b3d_piece piece = whole_page(page, index);
     piece.width = storage->piece_width;
     piece.channels = storage->is_planar || storage->is_palette ? 1 : page->channels;
     piece.sample_bytes = storage->bits / 8;
@@ -51,7 +52,7 @@ static void add_plain_pieces(struct bytes *pieces, const struct page *page, size
         piece.channel = i / across / down;
         piece.rows = storage->is_tiled ? storage->piece_height
                                        : MIN(storage->piece_height, page->height - (int)piece.y);
-        if (storage->extents[i].bytes == piece_bytes(&piece))
+        if (storage->extents[i].bytes == b3d_piece_bytes(&piece))
             put_bytes(pieces, &piece, sizeof piece);
         else
             *obstacle = "it is a sparse file";
@@ -60,7 +61,7 @@ static void add_plain_pieces(struct bytes *pieces, const struct page *page, size
 
 static int compare_pieces(const void *left, const void *right)
 {
-    const struct piece *a = left, *b = right;
+    const struct b3d_piece *a = left, *b = right;
     if (a->offset != b->offset)
         return a->offset < b->offset ? -1 : 1;
     const uint32_t first[] = { a->page, a->channel, a->y, a->x };
@@ -69,55 +70,55 @@ static int compare_pieces(const void *left, const void *right)
 }
 
 /* Sorts the pieces, and leaves to the gaps any that cannot be coded. */
-static void settle_pieces(struct bytes *list, uint64_t file_bytes, const char **obstacle)
+static void sort_pieces(struct bytes *list, uint64_t file_bytes, const char **obstacle)
 {
-    struct piece *pieces = (struct piece *)list->data;
+    struct b3d_piece *pieces = (struct b3d_piece *)list->data;
     const size_t count = list->size / sizeof *pieces;
     if (count == 0)
         return;
     qsort(pieces, count, sizeof *pieces, compare_pieces);
     size_t kept = 0;
     uint64_t end = 0;
-    for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
+    for (const struct b3d_piece *piece = pieces; piece < pieces + count; piece++) {
         if (piece->offset < end || piece->offset > file_bytes ||
-            piece_bytes(piece) > file_bytes - piece->offset) {
+            b3d_piece_bytes(piece) > file_bytes - piece->offset) {
             *obstacle = "its strips overlap";
         } else if (piece->channels * piece->sample_bytes > LARGEST_PIXEL) {
             *obstacle = "it has too many channels";
         } else {
-            end = piece->offset + piece_bytes(piece);
+            end = piece->offset + b3d_piece_bytes(piece);
             pieces[kept++] = *piece;
         }
     }
     list->size = kept * sizeof *pieces;
 }
 
-int pieces_of_file(struct bytes *pieces, struct reader *reader, const char **obstacle)
+int b3d_pieces_of_file(struct bytes *pieces, struct reader *reader, const char **obstacle)
 {
     const struct image_info *info = reader_info(reader);
     for (size_t page = 0; page < info->page_count; page++) {
-        struct storage storage;
-        if (!reader_is_plain(reader, page)) {
+        struct b3d_storage storage;
+        if (!b3d_reader_is_plain(reader, page)) {
             *obstacle = "its samples are packed";
             continue;
         }
-        const int status = reader_storage(reader, page, &storage);
+        const int status = b3d_reader_storage(reader, page, &storage);
         if (status == 0)
             add_plain_pieces(pieces, &info->pages[page], page, &storage, obstacle);
         free(storage.extents);
         if (status != 0 || pieces->failed)
             return -1;
     }
-    settle_pieces(pieces, info->file_bytes, obstacle);
+    sort_pieces(pieces, info->file_bytes, obstacle);
     return 0;
 }
 
-uint64_t pieces_of_pages(struct bytes *pieces, const struct header *header, uint64_t offset)
+uint64_t b3d_pieces_of_pages(struct bytes *pieces, const struct b3d_header *header, uint64_t offset)
 {
     for (size_t page = 0; page < header->page_count; page++) {
-        struct piece piece = whole_page(&header->pages[page], page);
+        struct b3d_piece piece = whole_page(&header->pages[page], page);
         piece.offset = offset;
-        offset += piece_bytes(&piece);
+        offset += b3d_piece_bytes(&piece);
         put_bytes(pieces, &piece, sizeof piece);
     }
     return offset;

@@ -9,7 +9,7 @@ enum {
     COUNTED_SAMPLES = 1 << 17 /* of each model: enough for SLOTS */
 };
 
-uint32_t plan_count_every(const struct job *job, const struct chunk *chunk)
+uint32_t b3d_plan_count_every(const struct b3d_job *job, const struct b3d_chunk *chunk)
 {
     if (job->method.reach == MOST_REACH)
         return 1;
@@ -17,12 +17,12 @@ uint32_t plan_count_every(const struct job *job, const struct chunk *chunk)
     return chunk->sample_count / chunk->head.model_count / COUNTED_SAMPLES / 2 * 2 + 1;
 }
 
-static struct kernel_block *blocks_of(const struct job *job, const struct slot *slot)
+static struct kernel_block *blocks_of(const struct b3d_job *job, const struct b3d_slot *slot)
 {
     return (struct kernel_block *)job->plan.host + slot->first_block;
 }
 
-void plan_place_streams(struct job *job, const struct slot *slot)
+void b3d_plan_place_streams(struct b3d_job *job, const struct b3d_slot *slot)
 {
     struct kernel_block *blocks = blocks_of(job, slot);
     uint32_t at = slot->record_at + HEAD_BYTES;
@@ -33,29 +33,29 @@ void plan_place_streams(struct job *job, const struct slot *slot)
     }
 }
 
-/* In the format's order: sheets, their planes, and each plane's blocks like text. */
-static void write_blocks(const struct job *job, const struct slot *slot)
+/* In the format's order: row groups, their planes, and each plane's blocks like text. */
+static void write_blocks(const struct b3d_job *job, const struct b3d_slot *slot)
 {
-    const struct chunk *chunk = &slot->chunk;
+    const struct b3d_chunk *chunk = &slot->chunk;
     struct kernel_block *block = blocks_of(job, slot);
     uint32_t symbols = slot->symbols_at, residuals = slot->residuals_at;
-    for (const struct sheet *sheet = chunk->sheets; sheet < chunk->sheets + chunk->sheet_count;
-         sheet++) {
-        const uint32_t stride = sheet_pixel_bytes(sheet), word = sheet_word_bytes(sheet);
-        for (uint32_t plane = 0; plane < sheet_planes(sheet); plane++)
-            for (uint32_t y = 0; y < sheet->rows; y += sheet->block_rows)
-                for (uint32_t x = 0; x < sheet->width; x += BLOCK_WIDTH, block++) {
+    for (const struct row_group *group = chunk->groups; group < chunk->groups + chunk->group_count;
+         group++) {
+        const uint32_t stride = group_pixel_bytes(group), word = group_word_bytes(group);
+        for (uint32_t plane = 0; plane < group_planes(group); plane++)
+            for (uint32_t y = 0; y < group->rows; y += group->block_rows)
+                for (uint32_t x = 0; x < group->width; x += BLOCK_WIDTH, block++) {
                     *block = (struct kernel_block){
                         .model = slot->plan_at + chunk->row_count +
-                                 chunk->plane_models[sheet->first_plane + plane] * MODEL_WORDS,
-                        .row_starts = slot->plan_at + sheet->first_row + y,
-                        .width = MIN(sheet->width - x, BLOCK_WIDTH),
-                        .rows = MIN(sheet->rows - y, sheet->block_rows),
+                                 chunk->plane_models[group->first_plane + plane] * MODEL_WORDS,
+                        .row_starts = slot->plan_at + group->first_row + y,
+                        .width = MIN(group->width - x, BLOCK_WIDTH),
+                        .rows = MIN(group->rows - y, group->block_rows),
                         .offset = x * stride + plane * word,
                         .stride = stride,
                         .is_wide = word == 2,
-                        .is_big_endian = sheet->is_big_endian,
-                        .sign = (uint32_t)sheet->is_signed << (8 * word - 1),
+                        .is_big_endian = group->is_big_endian,
+                        .sign = (uint32_t)group->is_signed << (8 * word - 1),
                         .symbols = symbols,
                         .coded = { residuals, residuals + chunk->sample_count }
                     };
@@ -65,18 +65,19 @@ static void write_blocks(const struct job *job, const struct slot *slot)
     }
 }
 
-static size_t map_words(const struct model *model, enum direction direction)
+static size_t map_words(const struct b3d_model *model, enum direction direction)
 {
     return model->levels.count && direction == ENCODING ? VALUES : model->levels.count;
 }
 
-static size_t slot_words(const struct job *job, const struct pass *pass, enum direction direction)
+static size_t slot_words(const struct b3d_job *job, const struct b3d_pass *pass,
+                         enum direction direction)
 {
     const bool has_slots = direction == DECODING && job->method.coder == CODER_RANS;
-    return has_slots ? tables_slot_count(pass) : 0;
+    return has_slots ? b3d_tables_slot_count(pass) : 0;
 }
 
-static void write_pass(struct kernel_pass *out, const struct pass *pass, uint32_t tables)
+static void write_pass(struct kernel_pass *out, const struct b3d_pass *pass, uint32_t tables)
 {
     *out = (struct kernel_pass){ .bias = pass->bias,
                                  .mirror = pass->is_mirrored ? UINT32_MAX : 0,
@@ -89,9 +90,9 @@ static void write_pass(struct kernel_pass *out, const struct pass *pass, uint32_
             (uint16_t)pass->weights[term][0] | (uint32_t)(uint16_t)pass->weights[term][1] << 16;
 }
 
-static void write_chunk(struct job *job, const struct slot *slot, enum direction direction)
+static void write_chunk(struct b3d_job *job, const struct b3d_slot *slot, enum direction direction)
 {
-    const struct chunk *chunk = &slot->chunk;
+    const struct b3d_chunk *chunk = &slot->chunk;
     uint32_t *plan = job->plan.host;
     size_t at = slot->plan_at;
     write_blocks(job, slot);
@@ -100,14 +101,14 @@ static void write_chunk(struct job *job, const struct slot *slot, enum direction
     struct kernel_model *out = (struct kernel_model *)(plan + at);
     at += chunk->head.model_count * MODEL_WORDS;
     for (uint32_t i = 0; i < chunk->head.model_count; i++, out++) {
-        const struct model *model = &chunk->models[i];
+        const struct b3d_model *model = &chunk->models[i];
         *out = (struct kernel_model){ .level_count = model->levels.count,
                                       .map = at,
                                       .counts = (slot->first_model + i) * COUNT_WORDS,
-                                      .count_every = plan_count_every(job, chunk),
+                                      .count_every = b3d_plan_count_every(job, chunk),
                                       .is_lossy = slot->lossy[i] != NULL };
         if (direction == ENCODING)
-            levels_fill_map(&model->levels, plan + at);
+            b3d_levels_fill_map(&model->levels, plan + at);
         else
             for (uint32_t code = 0; code < model->levels.count; code++)
                 plan[at + code] = model->levels.values[code];
@@ -116,7 +117,7 @@ static void write_chunk(struct job *job, const struct slot *slot, enum direction
             const size_t words = slot_words(job, &model->passes[pass], direction);
             write_pass(&out->passes[pass], &model->passes[pass], at);
             if (words)
-                tables_fill_slots(&model->passes[pass], plan + at);
+                b3d_tables_fill_slots(&model->passes[pass], plan + at);
             at += words;
         }
     }
@@ -124,7 +125,7 @@ static void write_chunk(struct job *job, const struct slot *slot, enum direction
 
 static int write_for_encoder(void *context, size_t i)
 {
-    struct job *job = context;
+    struct b3d_job *job = context;
     if (!job->slots[i]->chunk.is_stored)
         write_chunk(job, job->slots[i], ENCODING);
     return 0;
@@ -132,19 +133,19 @@ static int write_for_encoder(void *context, size_t i)
 
 static int write_for_decoder(void *context, size_t i)
 {
-    struct job *job = context;
+    struct b3d_job *job = context;
     if (job->slots[i]->chunk.is_stored)
         return 0;
     write_chunk(job, job->slots[i], DECODING);
     if (job->method.coder == CODER_RANS)
-        plan_place_streams(job, job->slots[i]);
+        b3d_plan_place_streams(job, job->slots[i]);
     return 0;
 }
 
 /* Gives a chunk its places, and returns the words that it needs in the plan. */
-static size_t place(struct job *job, struct slot *slot, enum direction direction)
+static size_t place(struct b3d_job *job, struct b3d_slot *slot, enum direction direction)
 {
-    const struct chunk *chunk = &slot->chunk;
+    const struct b3d_chunk *chunk = &slot->chunk;
     slot->first_block = job->block_count;
     slot->first_model = job->model_count;
     slot->symbols_at = job->symbol_count;
@@ -155,8 +156,8 @@ static size_t place(struct job *job, struct slot *slot, enum direction direction
     job->model_count += chunk->head.model_count;
     job->residual_bytes += 2 * (size_t)chunk->sample_count;
     job->symbol_count += (size_t)chunk->block_count * SYMBOL_SLACK;
-    for (uint32_t i = 0; i < chunk->sheet_count; i++)
-        job->symbol_count += chunk->sheets[i].rows * sheet_row_samples(&chunk->sheets[i]);
+    for (uint32_t i = 0; i < chunk->group_count; i++)
+        job->symbol_count += chunk->groups[i].rows * b3d_group_row_samples(&chunk->groups[i]);
     size_t words = chunk->row_count;
     for (uint32_t i = 0; i < chunk->head.model_count; i++) {
         words += MODEL_WORDS + map_words(&chunk->models[i], direction);
@@ -166,7 +167,7 @@ static size_t place(struct job *job, struct slot *slot, enum direction direction
     return words;
 }
 
-int plan_send(struct job *job, enum direction direction)
+int b3d_plan_send(struct b3d_job *job, enum direction direction)
 {
     size_t words[MOST_JOB_CHUNKS];
     job->block_count = job->model_count = job->symbol_count = job->residual_bytes = 0;
@@ -175,8 +176,8 @@ int plan_send(struct job *job, enum direction direction)
     size_t at = job->block_count * BLOCK_WORDS;
     for (size_t i = 0; i < job->count; at += words[i++])
         job->slots[i]->plan_at = at;
-    if (job_reserve(job, &job->plan, at * sizeof(uint32_t)) != 0 ||
-        job_for_chunks(job, direction == ENCODING ? write_for_encoder : write_for_decoder) != 0)
+    if (b3d_job_reserve(job, &job->plan, at * sizeof(uint32_t)) != 0 ||
+        b3d_job_for_chunks(job, direction == ENCODING ? write_for_encoder : write_for_decoder) != 0)
         return -1;
     return buffer_upload(&job->queue, &job->plan, at * sizeof(uint32_t));
 }

@@ -10,12 +10,12 @@
 enum direction { ENCODING, DECODING };
 
 /* Places the chunks, fills job->plan and enqueues its upload. */
-int plan_send(struct job *job, enum direction direction);
+int b3d_plan_send(struct b3d_job *job, enum direction direction);
 
 /* Points a chunk's blocks in job->plan at their rANS streams in its record. */
-void plan_place_streams(struct job *job, const struct slot *slot);
+void b3d_plan_place_streams(struct b3d_job *job, const struct b3d_slot *slot);
 
 /* The encoder counts tokens in one of this many rows. */
-uint32_t plan_count_every(const struct job *job, const struct chunk *chunk);
+uint32_t b3d_plan_count_every(const struct b3d_job *job, const struct b3d_chunk *chunk);
 
 #endif

@@ -23,13 +23,13 @@ enum {
     LARGEST_LISTED_JPEG = 32 << 20
 };
 
-int source_open(struct source *source, const char *path, const char *name, size_t memory)
+int b3d_source_open(struct b3d_source *source, const char *path, const char *name, size_t memory)
 {
     const bool is_standard = strcmp(path, "-") == 0;
-    *source = (struct source){ .file = { .name = name },
-                               .skeleton = { .fd = -1, .name = SCRATCH_NAME },
-                               .path = is_standard ? NULL : path,
-                               .memory = memory };
+    *source = (struct b3d_source){ .file = { .name = name },
+                                   .skeleton = { .fd = -1, .name = SCRATCH_NAME },
+                                   .path = is_standard ? NULL : path,
+                                   .memory = memory };
     struct file *file = &source->file;
     struct stat *status = &source->when_opened;
     file->fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -49,27 +49,27 @@ int source_open(struct source *source, const char *path, const char *name, size_
     return 0;
 }
 
-static void forget_pages(struct source *source)
+static void forget_pages(struct b3d_source *source)
 {
     reader_close(source->reader);
     source->reader = NULL;
     if (source->skeleton.fd >= 0)
         close(source->skeleton.fd);
     source->skeleton = (struct file){ .fd = -1, .name = SCRATCH_NAME };
-    header_free(&source->header);
+    b3d_header_free(&source->header);
     source->header.file_bytes = source->header.stream_bytes = source->file.bytes;
     bytes_free(&source->pieces);
     source->obstacle = NULL;
 }
 
-void source_close(struct source *source)
+void b3d_source_close(struct b3d_source *source)
 {
     forget_pages(source);
     if (source->file.fd >= 0)
         close(source->file.fd);
 }
 
-static void open_reader(struct source *source)
+static void open_reader(struct b3d_source *source)
 {
     const struct magic magic = magic_peek_fd(source->file.fd);
     const bool is_jpeg = magic.bytes[0] == 0xFF;
@@ -85,25 +85,26 @@ static void open_reader(struct source *source)
              source->is_like_image ? hold.cause : "it is not a TIFF or PNG image");
 }
 
-int source_find_pages(struct source *source)
+int b3d_source_find_pages(struct b3d_source *source)
 {
     forget_pages(source);
     open_reader(source);
-    source->is_compressed = source->reader && reader_is_compressed(source->reader);
+    source->is_compressed = source->reader && b3d_reader_is_compressed(source->reader);
     if (!source->reader)
         return 0;
     const struct image_info *info = reader_info(source->reader);
-    struct header *header = &source->header;
+    struct b3d_header *header = &source->header;
     header->page_count = info->page_count;
     header->pages = allocate(info->name, info->page_count, sizeof *header->pages);
-    if (!header->pages || pieces_of_file(&source->pieces, source->reader, &source->obstacle) != 0)
+    if (!header->pages ||
+        b3d_pieces_of_file(&source->pieces, source->reader, &source->obstacle) != 0)
         return -1;
     memcpy(header->pages, info->pages, info->page_count * sizeof *header->pages);
     header->runs_hold_pages = !source->obstacle;
     return 0;
 }
 
-static int refuse(const struct source *source, bool is_lossless, const char *obstacle)
+static int refuse(const struct b3d_source *source, bool is_lossless, const char *obstacle)
 {
     if (is_lossless)
         return fail(source->file.name, "%s", obstacle);
@@ -111,43 +112,43 @@ static int refuse(const struct source *source, bool is_lossless, const char *obs
                 (int)strcspn(obstacle, ";"), obstacle);
 }
 
-int source_check_recoding(struct source *source, bool is_lossless)
+int b3d_source_check_recoding(struct b3d_source *source, bool is_lossless)
 {
-    const struct header *header = &source->header;
+    const struct b3d_header *header = &source->header;
     const char *obstacle =
-        *source->fault ? source->fault : reader_recoding_obstacle(source->reader);
+        *source->fault ? source->fault : b3d_reader_recoding_obstacle(source->reader);
     for (size_t page = 0; page < header->page_count && !obstacle; page++)
-        if (!piece_can_hold(&header->pages[page]))
+        if (!b3d_piece_can_hold(&header->pages[page]))
             obstacle = "it has too many channels";
     if (!obstacle && is_lossless &&
-        header_sample_bytes(header, 0, SIZE_MAX) / NOISELESS_RATIO > source->file.bytes)
+        b3d_header_sample_bytes(header, 0, SIZE_MAX) / NOISELESS_RATIO > source->file.bytes)
         obstacle = "its own compression suits it better";
     return obstacle ? refuse(source, is_lossless, obstacle) : 0;
 }
 
-int source_check_editing(struct source *source)
+int b3d_source_check_editing(struct b3d_source *source)
 {
     if (*source->fault || source->obstacle)
         return refuse(source, false, *source->fault ? source->fault : source->obstacle);
-    const struct piece *pieces = (const struct piece *)source->pieces.data;
+    const struct b3d_piece *pieces = (const struct b3d_piece *)source->pieces.data;
     const size_t count = source->header.skeleton_bytes ? 0 : source->pieces.size / sizeof *pieces;
     struct extent *pixels = allocate(source->file.name, count, sizeof *pixels);
     if (!pixels)
         return -1;
     for (size_t i = 0; i < count; i++)
-        pixels[i] = (struct extent){ pieces[i].offset, piece_bytes(&pieces[i]) };
-    const char *obstacle = reader_editing_obstacle(source->reader, pixels, count);
+        pixels[i] = (struct extent){ pieces[i].offset, b3d_piece_bytes(&pieces[i]) };
+    const char *obstacle = b3d_reader_editing_obstacle(source->reader, pixels, count);
     free(pixels);
     return obstacle ? refuse(source, false, obstacle) : 0;
 }
 
-static int write_skeleton(struct source *source)
+static int write_skeleton(struct b3d_source *source)
 {
     struct bytes holes = { 0 };
     int status = (source->skeleton.fd = file_open_scratch(source->file.name)) < 0;
     for (size_t page = 0; page < source->header.page_count && status == 0; page++) {
-        struct storage storage;
-        status = reader_storage(source->reader, page, &storage);
+        struct b3d_storage storage;
+        status = b3d_reader_storage(source->reader, page, &storage);
         if (status == 0)
             put_bytes(&holes, storage.extents, storage.count * sizeof *storage.extents);
         free(storage.extents);
@@ -159,9 +160,9 @@ static int write_skeleton(struct source *source)
     return -status;
 }
 
-int source_recode(struct source *source)
+int b3d_source_recode(struct b3d_source *source)
 {
-    struct header *header = &source->header;
+    struct b3d_header *header = &source->header;
     if (reader_info(source->reader)->format != FORMAT_TIFF) { /* it is decoded on opening */
         reader_close(source->reader);
         source->reader =
@@ -171,32 +172,32 @@ int source_recode(struct source *source)
         return -1;
     /* Restoring will need this, so it must work before the original is given up. */
     struct reader *trial =
-        open_skeleton_of(header, &source->skeleton, source->file.name, CHUNK_BYTES);
+        b3d_open_skeleton_of(header, &source->skeleton, source->file.name, CHUNK_BYTES);
     if (!trial)
         return -1;
     reader_close(trial);
     bytes_clear(&source->pieces);
     header->skeleton_bytes = source->skeleton.bytes;
-    header->stream_bytes = pieces_of_pages(&source->pieces, header, header->skeleton_bytes);
+    header->stream_bytes = b3d_pieces_of_pages(&source->pieces, header, header->skeleton_bytes);
     header->runs_hold_pages = true;
     source->obstacle = NULL;
     return source->pieces.failed ? -1 : 0;
 }
 
-static int decode_runs(struct source *source, const struct chunk *chunk, uint8_t *bytes)
+static int decode_runs(struct b3d_source *source, const struct b3d_chunk *chunk, uint8_t *bytes)
 {
-    for (const struct run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
+    for (const struct row_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
         const struct region region = { (int)run->x, (int)run->y,
-                                       (int)chunk->sheets[run->sheet].width, (int)run->rows };
+                                       (int)chunk->groups[run->group].width, (int)run->rows };
         if (reader_read(source->reader, run->page, region, bytes + run->start) != 0)
             return -1;
     }
     return 0;
 }
 
-int source_read(struct source *source, const struct chunk *chunk, uint8_t *bytes)
+int b3d_source_read(struct b3d_source *source, const struct b3d_chunk *chunk, uint8_t *bytes)
 {
-    const struct head *head = &chunk->head;
+    const struct b3d_head *head = &chunk->head;
     if (source->header.skeleton_bytes == 0)
         return file_read_at(&source->file, bytes, head->span, head->offset);
     const size_t gap = head->span - chunk->run_bytes; /* the skeleton comes before every run */
@@ -211,7 +212,7 @@ int source_read(struct source *source, const struct chunk *chunk, uint8_t *bytes
     return status;
 }
 
-bool source_read_failed(const struct source *source)
+bool b3d_source_read_failed(const struct b3d_source *source)
 {
     return source->reader && source->reader->file.has_failed;
 }
@@ -222,7 +223,7 @@ static bool is_same_time(struct timespec a, struct timespec b)
 }
 
 /* The time of the last change of status also shows a write whose writer put the old time back. */
-static bool is_as_opened(const struct source *source, const struct stat *now)
+static bool is_as_opened(const struct b3d_source *source, const struct stat *now)
 {
     const struct stat *then = &source->when_opened;
     return now->st_dev == then->st_dev && now->st_ino == then->st_ino &&
@@ -230,7 +231,7 @@ static bool is_as_opened(const struct source *source, const struct stat *now)
            is_same_time(now->st_ctim, then->st_ctim);
 }
 
-int source_check_unchanged(const struct source *source)
+int b3d_source_check_unchanged(const struct b3d_source *source)
 {
     struct stat now;
     if ((source->path ? stat(source->path, &now) : fstat(source->file.fd, &now)) == 0 &&

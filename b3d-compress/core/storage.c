@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 static int list_chunks(struct tiff_reader *tiff, const struct tiff_layout *layout,
-                       struct storage *storage)
+                       struct b3d_storage *storage)
 {
     struct tiff_stream *stream = NULL;
     if (!layout->is_direct && !(stream = tiff_borrow_stream(tiff, layout->directory)))
@@ -29,44 +29,44 @@ static int list_chunks(struct tiff_reader *tiff, const struct tiff_layout *layou
     return 0;
 }
 
-int reader_storage(struct reader *reader, size_t page, struct storage *storage)
+int b3d_reader_storage(struct reader *reader, size_t page, struct b3d_storage *storage)
 {
     const struct page *shape = &reader->info.pages[page];
-    *storage = (struct storage){ .bits = 8 * (int)sample_info[shape->type].bytes,
-                                 .piece_width = shape->width,
-                                 .piece_height = shape->height };
+    *storage = (struct b3d_storage){ .bits = 8 * (int)sample_info[shape->type].bytes,
+                                     .piece_width = shape->width,
+                                     .piece_height = shape->height };
     if (reader->info.format == FORMAT_PNG)
         return png_list_data(&reader->file, &storage->extents, &storage->count);
     if (!reader->tiff)
         return 0;
     const struct tiff_layout *layout = &reader->tiff->layouts[page];
-    *storage = (struct storage){ .is_big_endian = reader->tiff->is_big_endian,
-                                 .is_planar = layout->planes > 1,
-                                 .is_palette = layout->palette != NULL,
-                                 .is_tiled = layout->is_tiled,
-                                 .bits = layout->bits,
-                                 .piece_width = layout->chunk_width,
-                                 .piece_height = layout->chunk_height,
-                                 .count = chunks_in_plane(layout) * layout->planes };
+    *storage = (struct b3d_storage){ .is_big_endian = reader->tiff->is_big_endian,
+                                     .is_planar = layout->planes > 1,
+                                     .is_palette = layout->palette != NULL,
+                                     .is_tiled = layout->is_tiled,
+                                     .bits = layout->bits,
+                                     .piece_width = layout->chunk_width,
+                                     .piece_height = layout->chunk_height,
+                                     .count = chunks_in_plane(layout) * layout->planes };
     storage->extents = allocate(reader->file.name, storage->count, sizeof *storage->extents);
     return storage->extents ? list_chunks(reader->tiff, layout, storage) : -1;
 }
 
-const char *reader_recoding_obstacle(struct reader *reader)
+const char *b3d_reader_recoding_obstacle(struct reader *reader)
 {
     if (reader->info.format == FORMAT_JPEG)
         return "it is a JPEG";
-    return reader->tiff ? tiff_recoding_obstacle(reader->tiff, NULL)
+    return reader->tiff ? b3d_tiff_recoding_obstacle(reader->tiff, NULL)
                         : png_recoding_obstacle(&reader->file);
 }
 
-const char *reader_editing_obstacle(struct reader *reader, const struct extent *pixels,
-                                    size_t count)
+const char *b3d_reader_editing_obstacle(struct reader *reader, const struct extent *pixels,
+                                        size_t count)
 {
-    return reader->tiff ? tiff_editing_obstacle(reader->tiff, pixels, count) : NULL;
+    return reader->tiff ? b3d_tiff_editing_obstacle(reader->tiff, pixels, count) : NULL;
 }
 
-bool reader_is_compressed(const struct reader *reader)
+bool b3d_reader_is_compressed(const struct reader *reader)
 {
     for (size_t page = 0; reader->tiff && page < reader->tiff->count; page++)
         if (reader->tiff->layouts[page].compression != COMPRESSION_NONE)
@@ -74,13 +74,13 @@ bool reader_is_compressed(const struct reader *reader)
     return !reader->tiff;
 }
 
-bool reader_is_plain(const struct reader *reader, size_t page)
+bool b3d_reader_is_plain(const struct reader *reader, size_t page)
 {
     const struct tiff_layout *layout = reader->tiff ? &reader->tiff->layouts[page] : NULL;
     return layout && layout->is_direct && layout->bits % 8 == 0;
 }
 
-bool has_pages_of(const struct reader *reader, const struct header *header)
+bool b3d_has_pages_of(const struct reader *reader, const struct b3d_header *header)
 {
     const struct image_info *info = reader_info(reader);
     if (info->page_count != header->page_count)
@@ -91,11 +91,11 @@ bool has_pages_of(const struct reader *reader, const struct header *header)
     return true;
 }
 
-struct reader *open_skeleton_of(const struct header *header, struct file *skeleton,
-                                const char *name, size_t memory)
+struct reader *b3d_open_skeleton_of(const struct b3d_header *header, struct file *skeleton,
+                                    const char *name, size_t memory)
 {
     struct reader *reader = skeleton_open(skeleton, header->file_bytes, name, memory);
-    if (!reader || has_pages_of(reader, header))
+    if (!reader || b3d_has_pages_of(reader, header))
         return reader;
     fail(name, "its metadata do not fit its pages; extract those with -d --pages");
     reader_close(reader);

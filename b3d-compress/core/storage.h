@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "image/reader.h"
 
-struct storage {
+struct b3d_storage {
     bool is_big_endian;
     bool is_planar;  /* each channel has pieces of its own */
     bool is_palette; /* the file holds one index for each pixel */
@@ -19,28 +19,28 @@ struct storage {
     size_t count;
 };
 
-int reader_storage(struct reader *reader, size_t page, struct storage *storage);
+int b3d_reader_storage(struct reader *reader, size_t page, struct b3d_storage *storage);
 
 /* Whether the page's extents hold the samples themselves, in whole bytes. A tile is then stored
  * whole, even past the edge of the page; the last strip is short. */
-bool reader_is_plain(const struct reader *reader, size_t page);
+bool b3d_reader_is_plain(const struct reader *reader, size_t page);
 
 /* Whether any page is. */
-bool reader_is_compressed(const struct reader *reader);
+bool b3d_reader_is_compressed(const struct reader *reader);
 
 /* Why the pixels cannot be compressed anew with every other byte kept, or NULL. */
-const char *reader_recoding_obstacle(struct reader *reader);
+const char *b3d_reader_recoding_obstacle(struct reader *reader);
 
 /* Why the samples cannot be given other values, or NULL. `pixels` are the extents that would
  * change in a file that is not recoded. */
-const char *reader_editing_obstacle(struct reader *reader, const struct extent *pixels,
-                                    size_t count);
+const char *b3d_reader_editing_obstacle(struct reader *reader, const struct extent *pixels,
+                                        size_t count);
 
 /* Whether a reader's pages have the header's shapes and types. */
-bool has_pages_of(const struct reader *reader, const struct header *header);
+bool b3d_has_pages_of(const struct reader *reader, const struct b3d_header *header);
 
 /* skeleton_open() for a skeleton that must have the header's pages. */
-struct reader *open_skeleton_of(const struct header *header, struct file *skeleton,
-                                const char *name, size_t memory);
+struct reader *b3d_open_skeleton_of(const struct b3d_header *header, struct file *skeleton,
+                                    const char *name, size_t memory);
 
 #endif

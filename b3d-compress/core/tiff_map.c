@@ -37,7 +37,7 @@ static struct tiff_entry *only_entry(const struct tiff_entries *entries, uint16_
     return found;
 }
 
-int chunk_tags_load(struct tiff_reader *tiff, uint64_t directory, struct chunk_tags *tags)
+int b3d_chunk_tags_load(struct tiff_reader *tiff, uint64_t directory, struct chunk_tags *tags)
 {
     *tags = (struct chunk_tags){ .entries = { .is_big_endian = tiff->is_big_endian,
                                               .is_bigtiff = tiff->is_bigtiff } };
@@ -50,7 +50,7 @@ int chunk_tags_load(struct tiff_reader *tiff, uint64_t directory, struct chunk_t
     return 0;
 }
 
-struct extent *chunk_tags_extents(struct tiff_reader *tiff, const struct chunk_tags *tags)
+struct extent *b3d_chunk_tags_extents(struct tiff_reader *tiff, const struct chunk_tags *tags)
 {
     struct file *file = &tiff->reader->file;
     const struct tiff_entry *offsets = tags->offsets, *counts = tags->counts;
@@ -69,7 +69,8 @@ struct extent *chunk_tags_extents(struct tiff_reader *tiff, const struct chunk_t
     return extents;
 }
 
-struct tiff_layout listed_layout(const struct tiff_layout *layout, const struct chunk_tags *tags)
+struct tiff_layout b3d_listed_layout(const struct tiff_layout *layout,
+                                     const struct chunk_tags *tags)
 {
     struct tiff_layout listed = *layout;
     const struct tiff_entry *rows = tiff_entry_find(&tags->entries, TIFFTAG_ROWSPERSTRIP);
@@ -134,7 +135,7 @@ static const char *coding_obstacle(const struct tiff_layout *layout, const struc
 
 static const char *claim_chunks(struct map *map, const struct chunk_tags *tags, bool change)
 {
-    struct extent *chunks = chunk_tags_extents(map->tiff, tags);
+    struct extent *chunks = b3d_chunk_tags_extents(map->tiff, tags);
     const char *obstacle = chunks ? NULL : UNREADABLE;
     for (size_t i = 0; chunks && i < tags->offsets->count; i++) {
         if (change && (chunks[i].offset == 0) != (chunks[i].bytes == 0))
@@ -161,7 +162,7 @@ static const char *claim_directory(struct map *map, uint64_t directory,
         return tags->offsets ? claim_chunks(map, tags, false) : NULL;
     if (!map->recodes)
         return has_disputed_predictor(page, tags) ? DISPUTED : NULL;
-    const struct tiff_layout listed = listed_layout(page, tags);
+    const struct tiff_layout listed = b3d_listed_layout(page, tags);
     const char *obstacle = coding_obstacle(&listed, tags);
     return obstacle ? obstacle : claim_chunks(map, tags, true);
 }
@@ -197,7 +198,7 @@ static const char *find_obstacle(struct map *map)
         const bool is_page = page < tiff->count && tiff->layouts[page].directory_number == number;
         struct chunk_tags tags;
         obstacle =
-            chunk_tags_load(tiff, directory, &tags) != 0
+            b3d_chunk_tags_load(tiff, directory, &tags) != 0
                 ? UNREADABLE
                 : claim_directory(map, directory, &tags, is_page ? tiff->layouts + page : NULL);
         page += is_page;
@@ -222,7 +223,7 @@ static bool is_cloud_optimised(struct tiff_reader *tiff)
            memmem(start, sizeof start, mark, strlen(mark));
 }
 
-const char *tiff_recoding_obstacle(struct tiff_reader *tiff, uint64_t *claimed_end)
+const char *b3d_tiff_recoding_obstacle(struct tiff_reader *tiff, uint64_t *claimed_end)
 {
     if (tiff->layouts[tiff->count - 1].is_implied)
         return "its planes share a directory";
@@ -237,8 +238,8 @@ const char *tiff_recoding_obstacle(struct tiff_reader *tiff, uint64_t *claimed_e
     return obstacle;
 }
 
-const char *tiff_editing_obstacle(struct tiff_reader *tiff, const struct extent *pixels,
-                                  size_t count)
+const char *b3d_tiff_editing_obstacle(struct tiff_reader *tiff, const struct extent *pixels,
+                                      size_t count)
 {
     struct map map = { .tiff = tiff };
     for (size_t i = 0; i < count; i++)

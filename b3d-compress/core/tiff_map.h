@@ -11,21 +11,22 @@ struct chunk_tags {
     struct tiff_entry *offsets, *counts; /* NULL unless each is there once, and they agree */
 };
 
-int chunk_tags_load(struct tiff_reader *tiff, uint64_t directory, struct chunk_tags *tags);
+int b3d_chunk_tags_load(struct tiff_reader *tiff, uint64_t directory, struct chunk_tags *tags);
 
 /* Their values, to be freed. */
-struct extent *chunk_tags_extents(struct tiff_reader *tiff, const struct chunk_tags *tags);
+struct extent *b3d_chunk_tags_extents(struct tiff_reader *tiff, const struct chunk_tags *tags);
 
 /* A page's layout with its strips as the directory lists them, not joined. */
-struct tiff_layout listed_layout(const struct tiff_layout *layout, const struct chunk_tags *tags);
+struct tiff_layout b3d_listed_layout(const struct tiff_layout *layout,
+                                     const struct chunk_tags *tags);
 
 /* Why the pages' pixels cannot be compressed anew, or NULL. `claimed_end` may be NULL; it gets the
  * end of the last directory, tag or chunk. */
-const char *tiff_recoding_obstacle(struct tiff_reader *tiff, uint64_t *claimed_end);
+const char *b3d_tiff_recoding_obstacle(struct tiff_reader *tiff, uint64_t *claimed_end);
 
 /* Why the samples, which lie in `pixels` if the file is not compressed, cannot be given other
  * values; or NULL. */
-const char *tiff_editing_obstacle(struct tiff_reader *tiff, const struct extent *pixels,
-                                  size_t count);
+const char *b3d_tiff_editing_obstacle(struct tiff_reader *tiff, const struct extent *pixels,
+                                      size_t count);
 
 #endif

@@ -28,8 +28,8 @@ struct differences {
 };
 
 struct comparison {
-    const struct header *header;
-    struct source original;
+    const struct b3d_header *header;
+    struct b3d_source original;
     struct noise_model *channels; /* says which camera a sample has; NULL if lossless */
     pthread_mutex_t lock;         /* guards `total` */
     struct differences total;
@@ -47,7 +47,8 @@ static struct error error_of(double difference)
     return (struct error){ fabs(difference), difference, difference * difference };
 }
 
-static const struct camera *camera_of(const struct comparison *comparison, size_t page, int channel)
+static const struct b3d_camera *camera_of(const struct comparison *comparison, size_t page,
+                                          int channel)
 {
     const struct channel_noise *noise =
         comparison->channels ? noise_of(comparison->channels, page, channel) : NULL;
@@ -66,28 +67,30 @@ static double value_at(const uint8_t *sample, enum sample_type type)
 
 /* Adds what one channel of a run has lost. The part of a tile that lies outside its page must keep
  * the bound too, but is left out of the figures. */
-static void compare_channel(const struct comparison *comparison, const struct chunk *chunk,
-                            const struct run *run, uint32_t channel, const uint8_t *const was_is[2],
-                            struct differences *to)
+static void compare_channel(const struct comparison *comparison, const struct b3d_chunk *chunk,
+                            const struct row_run *run, uint32_t channel,
+                            const uint8_t *const was_is[2], struct differences *to)
 {
-    const struct sheet *sheet = &chunk->sheets[run->sheet];
+    const struct row_group *group = &chunk->groups[run->group];
     const struct page *page = &comparison->header->pages[run->page];
-    const struct camera *camera = camera_of(comparison, run->page, (int)(run->channel + channel));
+    const struct b3d_camera *camera =
+        camera_of(comparison, run->page, (int)(run->channel + channel));
     struct differences found = *to;
-    size_t at = run->start + channel * sheet->sample_bytes;
+    size_t at = run->start + channel * group->sample_bytes;
     for (uint64_t y = run->y; y < run->y + run->rows; y++)
-        for (uint64_t x = run->x; x < run->x + sheet->width; x++, at += sheet_pixel_bytes(sheet)) {
+        for (uint64_t x = run->x; x < run->x + group->width; x++, at += group_pixel_bytes(group)) {
             const uint8_t *was = was_is[0] + at, *is = was_is[1] + at;
-            if (!camera && memcmp(was, is, sheet->sample_bytes) == 0)
+            if (!camera && memcmp(was, is, group->sample_bytes) == 0)
                 continue;
             const double value = value_at(was, page->type);
             const double change = value_at(is, page->type) - value;
-            const double deviation = camera ? camera_deviation(camera, value) : 0;
+            const double deviation = camera ? b3d_camera_deviation(camera, value) : 0;
             found.beyond_bound += !camera;
             if (x >= (uint64_t)page->width || y >= (uint64_t)page->height)
                 continue; /* a tile's padding takes levels that were chosen for the pixels */
             found.beyond_bound +=
-                camera && fabs(change) > quantiser_bound(camera, comparison->header->step, value);
+                camera &&
+                fabs(change) > b3d_quantiser_bound(camera, comparison->header->step, value);
             add_error(&found.in_dn, error_of(isnan(change) ? INFINITY : change));
             add_error(&found.in_deviations,
                       error_of(camera ? change / MAX(deviation, DBL_MIN) : INFINITY));
@@ -95,26 +98,26 @@ static void compare_channel(const struct comparison *comparison, const struct ch
     *to = found;
 }
 
-static int compare_chunk(void *state, const struct chunk *chunk, uint8_t *is, uint8_t *was)
+static int compare_chunk(void *state, const struct b3d_chunk *chunk, uint8_t *is, uint8_t *was)
 {
     struct comparison *comparison = state;
-    const struct header *header = comparison->header;
-    if (source_read(&comparison->original, chunk, was) != 0)
+    const struct b3d_header *header = comparison->header;
+    if (b3d_source_read(&comparison->original, chunk, was) != 0)
         return -1;
     if (memcmp(was, is, chunk->head.span) == 0)
         return 0;
     struct differences found = { 0 };
     uint32_t end = 0;
     for (uint32_t i = 0; i < chunk->run_count && header->runs_hold_pages; i++) {
-        const struct run *run = &chunk->runs[i];
-        const struct sheet *sheet = &chunk->sheets[run->sheet];
+        const struct row_run *run = &chunk->runs[i];
+        const struct row_group *group = &chunk->groups[run->group];
         found.in_other_bytes |= memcmp(was + end, is + end, run->start - end) != 0;
-        end = run->start + run_bytes(chunk, run);
-        if (sheet->is_big_endian) {
+        end = run->start + b3d_run_bytes(chunk, run);
+        if (group->is_big_endian) {
             swap_byte_order(was + run->start, header->pages[run->page].type, end - run->start);
             swap_byte_order(is + run->start, header->pages[run->page].type, end - run->start);
         }
-        for (uint32_t channel = 0; channel < sheet->channels; channel++)
+        for (uint32_t channel = 0; channel < group->channels; channel++)
             compare_channel(comparison, chunk, run, channel, (const uint8_t *[]){ was, is },
                             &found);
     }
@@ -131,20 +134,20 @@ static int compare_chunk(void *state, const struct chunk *chunk, uint8_t *is, ui
 /* Only a recoded or a lossy archive needs the original's pages. */
 static int match_pages(struct comparison *comparison, const char *archive)
 {
-    const struct header *header = comparison->header;
-    struct source *original = &comparison->original;
+    const struct b3d_header *header = comparison->header;
+    struct b3d_source *original = &comparison->original;
     if (header->step == 0 && header->skeleton_bytes == 0)
         return 0;
-    if (source_find_pages(original) != 0)
+    if (b3d_source_find_pages(original) != 0)
         return -1;
-    const bool has_pages = original->reader && has_pages_of(original->reader, header);
+    const bool has_pages = original->reader && b3d_has_pages_of(original->reader, header);
     if (has_pages && header->skeleton_bytes > 0) {
-        const char *obstacle = reader_recoding_obstacle(original->reader);
+        const char *obstacle = b3d_reader_recoding_obstacle(original->reader);
         if (obstacle)
             return fail(original->file.name,
                         "%s cannot give back all its other bytes, since %s; archive it again",
                         archive, obstacle);
-        if (source_recode(original) != 0)
+        if (b3d_source_recode(original) != 0)
             return -1;
     }
     if (has_pages && header->step > 0 &&
@@ -157,7 +160,7 @@ static int match_pages(struct comparison *comparison, const char *archive)
 
 static int match_size(const struct comparison *comparison, const char *archive)
 {
-    const struct header *header = comparison->header, *own = &comparison->original.header;
+    const struct b3d_header *header = comparison->header, *own = &comparison->original.header;
     if (own->file_bytes != header->file_bytes)
         return fail(comparison->original.file.name,
                     "differs from %s: it has %" PRIu64 " bytes, not %" PRIu64, archive,
@@ -168,24 +171,25 @@ static int match_size(const struct comparison *comparison, const char *archive)
     return 0;
 }
 
-static struct pixel_errors summarise(const struct comparison *comparison)
+static struct b3d_pixel_errors summarise(const struct comparison *comparison)
 {
-    const struct header *header = comparison->header;
+    const struct b3d_header *header = comparison->header;
     const struct error *dn = &comparison->total.in_dn, *sd = &comparison->total.in_deviations;
     double count = header->page_count == 0;
     for (const struct page *page = header->pages; page < header->pages + header->page_count; page++)
         count += (double)page->width * page->height * page->channels;
-    return (struct pixel_errors){ .are_known =
-                                      header->runs_hold_pages || !comparison->total.in_other_bytes,
-                                  .largest = { dn->largest, sd->largest },
-                                  .rms = { sqrt(dn->squares / count), sqrt(sd->squares / count) },
-                                  .mean = { dn->sum / count, sd->sum / count } };
+    return (struct b3d_pixel_errors){
+        .are_known = header->runs_hold_pages || !comparison->total.in_other_bytes,
+        .largest = { dn->largest, sd->largest },
+        .rms = { sqrt(dn->squares / count), sqrt(sd->squares / count) },
+        .mean = { dn->sum / count, sd->sum / count }
+    };
 }
 
 static int judge(const struct comparison *comparison, const char *archive,
-                 struct pixel_errors *errors)
+                 struct b3d_pixel_errors *errors)
 {
-    const struct header *header = comparison->header;
+    const struct b3d_header *header = comparison->header;
     const struct differences *total = &comparison->total;
     const char *original = comparison->original.file.name;
     *errors = summarise(comparison);
@@ -198,22 +202,22 @@ static int judge(const struct comparison *comparison, const char *archive,
     return 0;
 }
 
-int compare_archive(struct context *context, struct archive *archive, const char *original,
-                    struct pixel_errors *errors)
+int b3d_compare_archive(struct context *context, struct b3d_archive *archive, const char *original,
+                        struct b3d_pixel_errors *errors)
 {
     errors->are_known = false;
     struct comparison comparison = { .header = &archive->header,
                                      .lock = PTHREAD_MUTEX_INITIALIZER };
-    struct source *source = &comparison.original;
+    struct b3d_source *source = &comparison.original;
     const char *name = strcmp(original, "-") == 0 ? "standard input" : original;
-    const int status = source_open(source, original, name, context->memory / READER_SHARE) ||
-                       match_pages(&comparison, archive->name) ||
-                       match_size(&comparison, archive->name) ||
-                       inspect_chunks(context, archive, compare_chunk, &comparison) ||
-                       source_check_unchanged(source) || judge(&comparison, archive->name, errors);
+    const int status =
+        b3d_source_open(source, original, name, context->memory / READER_SHARE) ||
+        match_pages(&comparison, archive->name) || match_size(&comparison, archive->name) ||
+        b3d_inspect_chunks(context, archive, compare_chunk, &comparison) ||
+        b3d_source_check_unchanged(source) || judge(&comparison, archive->name, errors);
     if (source->has_read_fault)
         fail(name, "%s", source->read_fault);
     noise_model_free(comparison.channels);
-    source_close(source);
+    b3d_source_close(source);
     return -status;
 }

@@ -8,7 +8,8 @@
 #include <libdeflate.h>
 
 /* Passes on a status of 0 or -1, and reports one of 1. */
-static int judge(const struct job *job, const struct slot *slot, int status, const char *fault)
+static int judge(const struct b3d_job *job, const struct b3d_slot *slot, int status,
+                 const char *fault)
 {
     if (status <= 0)
         return status;
@@ -16,43 +17,44 @@ static int judge(const struct job *job, const struct slot *slot, int status, con
         return fail(job->name,
                     "verifying failed: a new chunk %s; keep the original, and try another --device",
                     fault);
-    return fail_chunk(job->name, &slot->chunk.head, fault);
+    return b3d_fail_chunk(job->name, &slot->chunk.head, fault);
 }
 
 static int parse_chunk(void *context, size_t i)
 {
-    const struct job *job = context;
-    struct slot *slot = job->slots[i];
-    if (judge(job, slot, body_read(&slot->chunk.head, body_of(job, slot), &slot->plain),
+    const struct b3d_job *job = context;
+    struct b3d_slot *slot = job->slots[i];
+    if (judge(job, slot, b3d_body_read(&slot->chunk.head, body_of(job, slot), &slot->plain),
               "fails its checksum") != 0)
         return -1;
-    return judge(job, slot, chunk_get(&slot->chunk, &slot->plain, slot->header), "is malformed");
+    return judge(job, slot, b3d_chunk_get(&slot->chunk, &slot->plain, slot->header),
+                 "is malformed");
 }
 
 static int unpack_residuals(void *context, size_t i)
 {
-    const struct job *job = context;
-    struct slot *slot = job->slots[i];
-    const struct chunk *chunk = &slot->chunk;
+    const struct b3d_job *job = context;
+    struct b3d_slot *slot = job->slots[i];
+    const struct b3d_chunk *chunk = &slot->chunk;
     if (chunk->is_stored)
         return 0;
     return judge(job, slot,
-                 residuals_unpack((uint8_t *)job->residuals.host + slot->residuals_at,
-                                  chunk->sample_count, body_of(job, slot),
-                                  chunk->head.payload_bytes, job->method.coder, &slot->plain),
+                 b3d_residuals_unpack((uint8_t *)job->residuals.host + slot->residuals_at,
+                                      chunk->sample_count, body_of(job, slot),
+                                      chunk->head.payload_bytes, job->method.coder, &slot->plain),
                  "is malformed");
 }
 
-static int decode_blocks(struct job *job)
+static int decode_blocks(struct b3d_job *job)
 {
     struct queue *queue = &job->queue;
     const bool is_rans = job->method.coder == CODER_RANS;
     const struct buffer *coded = is_rans ? &job->records : &job->residuals;
-    if (!is_rans && (job_reserve(job, &job->residuals, job->residual_bytes) != 0 ||
-                     job_for_chunks(job, unpack_residuals) != 0))
+    if (!is_rans && (b3d_job_reserve(job, &job->residuals, job->residual_bytes) != 0 ||
+                     b3d_job_for_chunks(job, unpack_residuals) != 0))
         return -1;
     return buffer_upload(queue, coded, is_rans ? job->record_bytes : job->residual_bytes) ||
-                   LAUNCH(queue, job->decoder, "decode_blocks", job_grid(job, CODER_ITEMS),
+                   LAUNCH(queue, job->decoder, "decode_blocks", b3d_job_grid(job, CODER_ITEMS),
                           ARG(job->plan.memory), ARG(coded->memory), ARG(job->restored.memory)) ||
                    buffer_download(queue, &job->restored, job->sample_bytes) || queue_finish(queue)
                ? -1
@@ -61,10 +63,10 @@ static int decode_blocks(struct job *job)
 
 static int complete_chunk(void *context, size_t i)
 {
-    const struct job *job = context;
-    struct slot *slot = job->slots[i];
-    const struct chunk *chunk = &slot->chunk;
-    const struct head *head = &chunk->head;
+    const struct b3d_job *job = context;
+    struct b3d_slot *slot = job->slots[i];
+    const struct b3d_chunk *chunk = &slot->chunk;
+    const struct b3d_head *head = &chunk->head;
     const uint8_t *body = body_of(job, slot);
     uint8_t *bytes = restored_of(job, slot);
     const size_t gap_bytes = head->span - chunk->run_bytes;
@@ -73,18 +75,18 @@ static int complete_chunk(void *context, size_t i)
                             head->gaps_bytes, gap_bytes, gap_bytes),
               "is malformed") != 0)
         return -1;
-    chunk_scatter(chunk, GAPS, bytes, slot->plain.data);
+    b3d_chunk_scatter(chunk, GAPS, bytes, slot->plain.data);
     if (chunk->is_stored)
-        chunk_scatter(chunk, RUNS, bytes, body);
+        b3d_chunk_scatter(chunk, RUNS, bytes, body);
     return judge(job, slot, libdeflate_crc32(0, bytes, head->span) != head->restored_crc,
                  "does not restore its samples");
 }
 
-int decode_job(struct job *job)
+int b3d_decode_job(struct b3d_job *job)
 {
-    if (job_for_chunks(job, parse_chunk) != 0 ||
-        job_reserve(job, &job->restored, job->sample_bytes) != 0 || plan_send(job, DECODING) != 0 ||
-        (job->block_count > 0 && decode_blocks(job) != 0))
+    if (b3d_job_for_chunks(job, parse_chunk) != 0 ||
+        b3d_job_reserve(job, &job->restored, job->sample_bytes) != 0 ||
+        b3d_plan_send(job, DECODING) != 0 || (job->block_count > 0 && decode_blocks(job) != 0))
         return -1;
-    return job_for_chunks(job, complete_chunk);
+    return b3d_job_for_chunks(job, complete_chunk);
 }

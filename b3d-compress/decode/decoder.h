@@ -6,6 +6,6 @@
 
 /* The chunks have their heads, and their records are in job->records. Their bytes go to
  * job->restored. */
-int decode_job(struct job *job);
+int b3d_decode_job(struct b3d_job *job);
 
 #endif

@@ -60,7 +60,7 @@ static char *original_name(const char *archive)
     return allocate_text("%.*s", dot ? (int)(dot - name) : 0, name);
 }
 
-int record_loss(struct file *file, const char *path, const char *archive, const char *history)
+int b3d_record_loss(struct file *file, const char *path, const char *archive, const char *history)
 {
     const char *new_name = path ? basename(path) : NULL;
     char *old_name = original_name(archive);
@@ -73,7 +73,7 @@ int record_loss(struct file *file, const char *path, const char *archive, const 
     return -status;
 }
 
-bool is_lossy_restore(const char *path)
+bool b3d_is_lossy_restore(const char *path)
 {
     bool is_lossy = false;
     struct report_hold hold;
@@ -81,7 +81,7 @@ bool is_lossy_restore(const char *path)
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     struct reader *reader = reader_open_fd(fd, path, 0, READER_SKELETON | READER_QUIET);
     if (reader)
-        history_read(reader, &is_lossy, &(struct camera_options){ 0 });
+        b3d_history_read(reader, &is_lossy, &(struct camera_options){ 0 });
     report_release(&hold);
     reader_close(reader);
     if (fd >= 0)

@@ -7,9 +7,9 @@
 /* Appends `history` to a finished file that will be at `path`, or NULL for a stream. If it is an
  * OME-TIFF whose name is not that of the `archive` less its suffix, this also appends XML that has
  * the name, and points the description to it. No other byte changes. */
-int record_loss(struct file *file, const char *path, const char *archive, const char *history);
+int b3d_record_loss(struct file *file, const char *path, const char *archive, const char *history);
 
 /* Reports nothing. */
-bool is_lossy_restore(const char *path);
+bool b3d_is_lossy_restore(const char *path);
 
 #endif

@@ -8,48 +8,48 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static int visit_patch(struct patch_walk *walk, const struct patch *patch)
+static int visit_patch(struct patch_walk *walk, const struct b3d_patch *patch)
 {
     walk->bytes += (uint64_t)patch->region.width * patch->region.height * patch->channels *
                    sample_info[walk->header->pages[patch->page].type].bytes;
     return walk->visit(walk->state, patch);
 }
 
-int walk_chunk(void *state, const struct chunk *chunk, uint8_t *bytes)
+int b3d_walk_chunk(void *state, const struct b3d_chunk *chunk, uint8_t *bytes)
 {
     struct patch_walk *walk = state;
-    for (const struct run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
-        const struct sheet *sheet = &chunk->sheets[run->sheet];
+    for (const struct row_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
+        const struct row_group *group = &chunk->groups[run->group];
         const struct page *page = &walk->header->pages[run->page];
         const int x = (int)run->x, y = (int)run->y;
         if (run->page < walk->pages.first || run->page > walk->pages.last || x >= page->width ||
             y >= page->height)
             continue;
-        const struct patch patch = { .page = run->page,
-                                     .region = { x, y, MIN((int)sheet->width, page->width - x),
-                                                 MIN((int)run->rows, page->height - y) },
-                                     .channel = (int)run->channel,
-                                     .channels = (int)sheet->channels,
-                                     .stride = (size_t)sheet->width * sheet_pixel_bytes(sheet),
-                                     .samples = bytes + run->start };
-        if (sheet->is_big_endian)
-            swap_byte_order(patch.samples, page->type, run_bytes(chunk, run));
+        const struct b3d_patch patch = { .page = run->page,
+                                         .region = { x, y, MIN((int)group->width, page->width - x),
+                                                     MIN((int)run->rows, page->height - y) },
+                                         .channel = (int)run->channel,
+                                         .channels = (int)group->channels,
+                                         .stride = (size_t)group->width * group_pixel_bytes(group),
+                                         .samples = bytes + run->start };
+        if (group->is_big_endian)
+            swap_byte_order(patch.samples, page->type, b3d_run_bytes(chunk, run));
         if (visit_patch(walk, &patch) != 0)
             return -1;
     }
     return 0;
 }
 
-int walk_finish(const struct patch_walk *walk, const char *name)
+int b3d_walk_finish(const struct patch_walk *walk, const char *name)
 {
-    if (walk->bytes == header_sample_bytes(walk->header, walk->pages.first, walk->pages.last))
+    if (walk->bytes == b3d_header_sample_bytes(walk->header, walk->pages.first, walk->pages.last))
         return 0;
     return fail(name,
                 "damaged: a part of pages %zu-%zu is lost; use another copy, or other --pages",
                 walk->pages.first, walk->pages.last);
 }
 
-int band_rows(const struct page *page)
+int b3d_rows_per_chunk(const struct page *page)
 {
     return (int)MIN(DIV_UP(CHUNK_BYTES, row_bytes(page)), (size_t)page->height);
 }
@@ -57,28 +57,29 @@ int band_rows(const struct page *page)
 static int walk_page(struct patch_walk *walk, struct reader *reader, size_t index)
 {
     const struct page *page = &walk->header->pages[index];
-    struct patch patch = { .page = index,
-                           .region = { .width = page->width },
-                           .channels = page->channels,
-                           .stride = row_bytes(page),
-                           .samples = allocate(NULL, band_rows(page), row_bytes(page)) };
-    struct region *band = &patch.region;
+    struct b3d_patch patch = { .page = index,
+                               .region = { .width = page->width },
+                               .channels = page->channels,
+                               .stride = row_bytes(page),
+                               .samples =
+                                   allocate(NULL, b3d_rows_per_chunk(page), row_bytes(page)) };
+    struct region *rows = &patch.region;
     int status = patch.samples ? 0 : -1;
-    for (; status == 0 && band->y < page->height; band->y += band->height) {
-        band->height = MIN(band_rows(page), page->height - band->y);
-        status = reader_read(reader, index, *band, patch.samples) || visit_patch(walk, &patch);
+    for (; status == 0 && rows->y < page->height; rows->y += rows->height) {
+        rows->height = MIN(b3d_rows_per_chunk(page), page->height - rows->y);
+        status = reader_read(reader, index, *rows, patch.samples) || visit_patch(walk, &patch);
     }
     free(patch.samples);
     return -!!status;
 }
 
-static int walk_copy(struct context *context, struct archive *archive, struct patch_walk *walk)
+static int walk_copy(struct context *context, struct b3d_archive *archive, struct patch_walk *walk)
 {
     const int fd = file_open_scratch(archive->name);
     if (fd < 0)
         return -1;
     struct reader *reader = NULL;
-    if (unpack_to_file(context, archive, fd, SCRATCH_NAME) == 0) {
+    if (b3d_unpack_to_file(context, archive, fd, SCRATCH_NAME) == 0) {
         struct report_hold hold; /* the pages that the header lists come before any fault */
         report_hold(&hold);
         reader = reader_open_fd(fd, archive->name, context->memory / READER_SHARE,
@@ -88,7 +89,7 @@ static int walk_copy(struct context *context, struct archive *archive, struct pa
             fail(archive->name, "%s", hold.cause);
     }
     int status = reader ? 0 : -1;
-    if (reader && !has_pages_of(reader, walk->header))
+    if (reader && !b3d_has_pages_of(reader, walk->header))
         status =
             fail(archive->name, "its file does not have the pages that it lists; restore it whole");
     for (size_t page = walk->pages.first; status == 0 && page <= walk->pages.last; page++)
@@ -98,10 +99,11 @@ static int walk_copy(struct context *context, struct archive *archive, struct pa
     return status;
 }
 
-int walk_archive(struct context *context, struct archive *archive, struct patch_walk *walk)
+int b3d_walk_archive(struct context *context, struct b3d_archive *archive, struct patch_walk *walk)
 {
     if (!archive->header.runs_hold_pages)
         return walk_copy(context, archive, walk);
-    return unpack_chunks(context, archive, walk_chunk, walk) == 0 ? walk_finish(walk, archive->name)
-                                                                  : -1;
+    return b3d_unpack_chunks(context, archive, b3d_walk_chunk, walk) == 0
+               ? b3d_walk_finish(walk, archive->name)
+               : -1;
 }

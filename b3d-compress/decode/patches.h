@@ -7,7 +7,7 @@
 #include "unpack.h"
 
 /* Some channels of a region of a page, in the host's byte order. */
-struct patch {
+struct b3d_patch {
     size_t page;
     struct region region;
     int channel, channels;
@@ -17,22 +17,22 @@ struct patch {
 
 /* Turns chunks into the patches of a range of pages. */
 struct patch_walk {
-    const struct header *header;
-    struct range pages;
-    int (*visit)(void *state, const struct patch *patch);
+    const struct b3d_header *header;
+    struct b3d_range pages;
+    int (*visit)(void *state, const struct b3d_patch *patch);
     void *state;
     uint64_t bytes; /* visited so far */
 };
 
-chunk_visitor walk_chunk;
+chunk_visitor b3d_walk_chunk;
 
 /* Fails unless the walk has seen all of its pages. */
-int walk_finish(const struct patch_walk *walk, const char *name);
+int b3d_walk_finish(const struct patch_walk *walk, const char *name);
 
 /* Walks any archive of an image: where the runs do not hold the pages, by way of a scratch copy. */
-int walk_archive(struct context *context, struct archive *archive, struct patch_walk *walk);
+int b3d_walk_archive(struct context *context, struct b3d_archive *archive, struct patch_walk *walk);
 
 /* Rows of a page that make about a chunk's worth of bytes. */
-int band_rows(const struct page *page);
+int b3d_rows_per_chunk(const struct page *page);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "tiling/context.h"
 
-int rebuild_file(struct context *context, struct archive *archive, const struct file *output);
+int b3d_rebuild_file(struct context *context, struct b3d_archive *archive,
+                     const struct file *output);
 
 #endif

@@ -10,17 +10,17 @@
 #include "tiling/context.h"
 
 /* Whether restoring only ever appends, so that the output may be a pipe. */
-bool restores_in_order(const struct header *header);
+bool b3d_restores_in_order(const struct b3d_header *header);
 
 /* `path` is where the output will be, or NULL for a stream. */
-int restore_file(struct context *context, struct archive *archive, struct file *output,
-                 const char *path);
+int b3d_restore_file(struct context *context, struct b3d_archive *archive, struct file *output,
+                     const char *path);
 
 /* Appends the pages, which the archive must have, to the writer and finishes it. */
-int extract_pages(struct context *context, struct archive *archive, struct range pages,
-                  struct writer *writer);
+int b3d_extract_pages(struct context *context, struct b3d_archive *archive, struct b3d_range pages,
+                      struct writer *writer);
 
 /* Decodes and checks everything. */
-int test_archive(struct context *context, struct archive *archive);
+int b3d_test_archive(struct context *context, struct b3d_archive *archive);
 
 #endif

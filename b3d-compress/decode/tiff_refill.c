@@ -43,9 +43,9 @@ static size_t chunk_count(const struct tiff_image *image)
 static int load_page(struct tiff_reader *source, size_t page, struct tiff_image *image)
 {
     struct chunk_tags tags;
-    if (chunk_tags_load(source, source->layouts[page].directory, &tags) == 0) {
-        image->layout = listed_layout(&source->layouts[page], &tags);
-        image->chunks = chunk_tags_extents(source, &tags);
+    if (b3d_chunk_tags_load(source, source->layouts[page].directory, &tags) == 0) {
+        image->layout = b3d_listed_layout(&source->layouts[page], &tags);
+        image->chunks = b3d_chunk_tags_extents(source, &tags);
     }
     if (image->layout.compression == COMPRESSION_DEFLATE) /* an older code for the same codec */
         image->layout.compression = COMPRESSION_ADOBE_DEFLATE;
@@ -193,10 +193,11 @@ static int store_list(struct writer *writer, const struct tiff_entries *entries,
 static int store_lists(struct writer *writer, const struct tiff_image *image)
 {
     struct chunk_tags tags;
-    const int status = chunk_tags_load(refill_of(writer)->source, image->layout.directory, &tags) ||
-                       store_list(writer, &tags.entries, tags.offsets, image->chunks, true) ||
-                       store_list(writer, &tags.entries, tags.counts, image->chunks, false) ||
-                       tiff_entries_store(&writer->file, image->layout.directory, &tags.entries);
+    const int status =
+        b3d_chunk_tags_load(refill_of(writer)->source, image->layout.directory, &tags) ||
+        store_list(writer, &tags.entries, tags.offsets, image->chunks, true) ||
+        store_list(writer, &tags.entries, tags.counts, image->chunks, false) ||
+        tiff_entries_store(&writer->file, image->layout.directory, &tags.entries);
     free(tags.entries.items);
     return -status;
 }
@@ -209,7 +210,7 @@ static int repeat_ending(struct writer *writer)
     struct file *file = &writer->file, *old = &source->reader->file;
     uint64_t start = old->bytes;
     if (file->bytes > old->bytes)
-        tiff_recoding_obstacle(source, &start);
+        b3d_tiff_recoding_obstacle(source, &start);
     if (file_copy_at(file, file->bytes, old, start, old->bytes - start) != 0)
         return -1;
     file->bytes += old->bytes - start;
@@ -236,7 +237,7 @@ static void close_refill(void *state)
     free(refill);
 }
 
-struct writer *tiff_refill_open(const struct writer_plan *plan)
+struct writer *b3d_tiff_refill_open(const struct writer_plan *plan)
 {
     static const struct writer_backend backend = { open_refill, append, finish, close_refill };
     return writer_open_as(plan, &backend);

@@ -6,6 +6,6 @@
 
 /* plan->fd already holds the expanded skeleton, of which plan->source is a reader. The file must
  * have no obstacle to recoding. */
-struct writer *tiff_refill_open(const struct writer_plan *plan);
+struct writer *b3d_tiff_refill_open(const struct writer_plan *plan);
 
 #endif

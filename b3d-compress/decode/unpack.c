@@ -7,8 +7,8 @@
 
 struct unpacking {
     struct context *context;
-    struct archive *archive;
-    struct head next; /* read, but for its body */
+    struct b3d_archive *archive;
+    struct b3d_head next; /* read, but for its body */
     bool has_next, has_ended;
     chunk_visitor *visit;
     chunk_inspector *inspect;
@@ -18,39 +18,40 @@ struct unpacking {
 };
 
 /* Room for a job of records like its first. One that does not fit waits for the next job. */
-static int reserve_records(const struct unpacking *unpacking, struct job *job)
+static int reserve_records(const struct unpacking *unpacking, struct b3d_job *job)
 {
-    const struct head *head = &unpacking->next;
+    const struct b3d_head *head = &unpacking->next;
     const uint64_t stream_bytes = unpacking->archive->header.stream_bytes;
     const uint64_t left = stream_bytes - MIN(head->offset, stream_bytes);
-    const uint64_t record = HEAD_BYTES + body_bytes(head);
+    const uint64_t record = HEAD_BYTES + b3d_body_bytes(head);
     const uint64_t count = MIN(left, job->full_load) / MAX(MAX(head->span, record), 1);
-    return job_reserve(job, &job->records, MIN(count + 1, MOST_JOB_CHUNKS) * record + STREAM_SLACK);
+    return b3d_job_reserve(job, &job->records,
+                           MIN(count + 1, MOST_JOB_CHUNKS) * record + STREAM_SLACK);
 }
 
 static int read_chunks(void *state, void *worker)
 {
     struct unpacking *unpacking = state;
-    struct job *job = worker;
-    for (job_clear(job); !unpacking->has_ended && !job_is_full(job);) {
+    struct b3d_job *job = worker;
+    for (b3d_job_clear(job); !unpacking->has_ended && !b3d_job_is_full(job);) {
         const int status =
-            unpacking->has_next ? 1 : archive_next(unpacking->archive, &unpacking->next);
+            unpacking->has_next ? 1 : b3d_archive_next(unpacking->archive, &unpacking->next);
         unpacking->has_next = status > 0;
         unpacking->has_ended = status == 0;
         if (status < 0 || (status > 0 && job->count == 0 && reserve_records(unpacking, job) != 0))
             return -1;
-        const size_t end = job->record_bytes + HEAD_BYTES + body_bytes(&unpacking->next);
+        const size_t end = job->record_bytes + HEAD_BYTES + b3d_body_bytes(&unpacking->next);
         if (status == 0 || end + STREAM_SLACK > job->records.size)
             break;
-        struct slot *slot = job_next_slot(job);
+        struct b3d_slot *slot = b3d_job_next_slot(job);
         uint8_t *body = (uint8_t *)job->records.host + job->record_bytes + HEAD_BYTES;
-        if (!slot || archive_read_body(unpacking->archive, &unpacking->next, body) != 0)
+        if (!slot || b3d_archive_read_body(unpacking->archive, &unpacking->next, body) != 0)
             return -1;
         slot->header = &unpacking->archive->header;
         slot->chunk.head = unpacking->next;
         slot->record_at = job->record_bytes;
         job->record_bytes = end;
-        job_add(job, 0);
+        b3d_job_add(job, 0);
         unpacking->has_next = false;
     }
     return job->count > 0;
@@ -58,14 +59,14 @@ static int read_chunks(void *state, void *worker)
 
 struct inspection {
     const struct unpacking *unpacking;
-    const struct job *job;
+    const struct b3d_job *job;
 };
 
 static int inspect_chunk(void *state, size_t i)
 {
     const struct inspection *inspection = state;
-    const struct job *job = inspection->job;
-    const struct slot *slot = job->slots[i];
+    const struct b3d_job *job = inspection->job;
+    const struct b3d_slot *slot = job->slots[i];
     return inspection->unpacking->inspect(inspection->unpacking->state, &slot->chunk,
                                           restored_of(job, slot), bytes_of(job, slot));
 }
@@ -73,12 +74,12 @@ static int inspect_chunk(void *state, size_t i)
 static int decode_chunks(void *state, void *worker)
 {
     const struct unpacking *unpacking = state;
-    struct job *job = worker;
-    if (decode_job(job) != 0)
+    struct b3d_job *job = worker;
+    if (b3d_decode_job(job) != 0)
         return -1;
     if (!unpacking->inspect)
         return 0;
-    if (job_reserve(job, &job->samples, job->sample_bytes) != 0)
+    if (b3d_job_reserve(job, &job->samples, job->sample_bytes) != 0)
         return -1;
     return parallel_for(job->count, job->threads, inspect_chunk,
                         &(struct inspection){ unpacking, job });
@@ -87,10 +88,10 @@ static int decode_chunks(void *state, void *worker)
 static int visit_chunks(void *state, void *worker)
 {
     const struct unpacking *unpacking = state;
-    const struct job *job = worker;
+    const struct b3d_job *job = worker;
     for (size_t i = 0; i < job->count; i++) {
-        const struct slot *slot = job->slots[i];
-        const struct head *head = &slot->chunk.head;
+        const struct b3d_slot *slot = job->slots[i];
+        const struct b3d_head *head = &slot->chunk.head;
         if (unpacking->visit &&
             unpacking->visit(unpacking->state, &slot->chunk, restored_of(job, slot)))
             return -1;
@@ -106,27 +107,28 @@ static int visit_chunks(void *state, void *worker)
 static int unpack(struct context *context, struct unpacking *unpacking)
 {
     static const struct pool_steps steps = { read_chunks, decode_chunks, visit_chunks };
-    struct workload workload = { .name = unpacking->archive->name, .duties = JOBS_DECODE };
+    struct workload workload = { .name = unpacking->archive->name, .directions = JOBS_DECODE };
     unpacking->context = context;
-    workload_add(&workload, &unpacking->archive->header);
-    return run_jobs(context, &workload, &steps, unpacking);
+    b3d_workload_add(&workload, &unpacking->archive->header);
+    return b3d_run_jobs(context, &workload, &steps, unpacking);
 }
 
-int unpack_chunks(struct context *context, struct archive *archive, chunk_visitor *visit,
-                  void *state)
+int b3d_unpack_chunks(struct context *context, struct b3d_archive *archive, chunk_visitor *visit,
+                      void *state)
 {
     return unpack(context,
                   &(struct unpacking){ .archive = archive, .visit = visit, .state = state });
 }
 
-int inspect_chunks(struct context *context, struct archive *archive, chunk_inspector *inspect,
-                   void *state)
+int b3d_inspect_chunks(struct context *context, struct b3d_archive *archive,
+                       chunk_inspector *inspect, void *state)
 {
     return unpack(context,
                   &(struct unpacking){ .archive = archive, .inspect = inspect, .state = state });
 }
 
-int unpack_to_file(struct context *context, struct archive *archive, int fd, const char *name)
+int b3d_unpack_to_file(struct context *context, struct b3d_archive *archive, int fd,
+                       const char *name)
 {
     return unpack(context, &(struct unpacking){ .archive = archive, .fd = fd, .name = name });
 }

@@ -13,39 +13,39 @@
 enum { HEADER_LEVEL = 6 };
 
 /* The inputs that are not yet cut into chunks. */
-struct uncut {
-    struct archiver *next, *end;
+struct pending {
+    struct b3d_archiver *next, *end;
 };
 
 static int take_chunks(void *context, void *worker)
 {
-    struct uncut *uncut = context;
-    struct job *job = worker;
-    for (job_clear(job); uncut->next < uncut->end && !job_is_full(job);) {
-        const int status = cut_chunk(&uncut->next->cutter, job);
+    struct pending *pending = context;
+    struct b3d_job *job = worker;
+    for (b3d_job_clear(job); pending->next < pending->end && !b3d_job_is_full(job);) {
+        const int status = b3d_chunker_next(&pending->next->chunker, job);
         if (status < 0)
             return -1;
         if (status > 0)
-            job->slots[job->count - 1]->archiver = uncut->next;
+            job->slots[job->count - 1]->archiver = pending->next;
         else
-            uncut->next++;
+            pending->next++;
     }
     return job->count > 0;
 }
 
-static bool audits(const struct job *job)
+static bool checks_levels(const struct b3d_job *job)
 {
     return job->decoder && job->is_lossy;
 }
 
 static int read_chunk(void *context, size_t i)
 {
-    const struct job *job = context;
-    const struct slot *slot = job->slots[i];
+    const struct b3d_job *job = context;
+    const struct b3d_slot *slot = job->slots[i];
     uint8_t *bytes = bytes_of(job, slot);
-    if (source_read(&slot->archiver->source, &slot->chunk, bytes) != 0)
+    if (b3d_source_read(&slot->archiver->source, &slot->chunk, bytes) != 0)
         return -1;
-    if (audits(job))
+    if (checks_levels(job))
         memcpy(restored_of(job, slot), bytes, slot->chunk.head.span);
     return 0;
 }
@@ -54,32 +54,32 @@ static int read_chunk(void *context, size_t i)
 static int code_chunks(void *context, void *worker)
 {
     (void)context;
-    struct job *job = worker;
-    if (job_reserve(job, &job->samples, job->sample_bytes) != 0 ||
-        (audits(job) && job_reserve(job, &job->restored, job->sample_bytes) != 0) ||
-        job_for_chunks(job, read_chunk) != 0 || encode_job(job, audits(job)) != 0)
+    struct b3d_job *job = worker;
+    if (b3d_job_reserve(job, &job->samples, job->sample_bytes) != 0 ||
+        (checks_levels(job) && b3d_job_reserve(job, &job->restored, job->sample_bytes) != 0) ||
+        b3d_job_for_chunks(job, read_chunk) != 0 || b3d_encode_job(job, checks_levels(job)) != 0)
         return -1;
-    return job->decoder ? decode_job(job) : 0;
+    return job->decoder ? b3d_decode_job(job) : 0;
 }
 
 /* An archive's records lie side by side, and are written at once. */
 static int write_chunks(void *context, void *worker)
 {
     (void)context;
-    const struct job *job = worker;
+    const struct b3d_job *job = worker;
     uint8_t *records = job->records.host;
     for (size_t i = 0, start = 0; i < job->count; i++) {
-        struct slot *slot = job->slots[i];
+        struct b3d_slot *slot = job->slots[i];
         struct file *output = slot->archiver->output;
-        struct head *head = &slot->chunk.head;
+        struct b3d_head *head = &slot->chunk.head;
         head->position = output->bytes + slot->record_at - start;
-        head_write(records + slot->record_at, head);
-        index_put(&slot->archiver->index, head);
+        b3d_head_write(records + slot->record_at, head);
+        b3d_index_put(&slot->archiver->index, head);
         context_progress(slot->archiver->context,
                          (double)(head->offset + head->span) / (double)slot->header->stream_bytes);
         if (i + 1 < job->count && job->slots[i + 1]->archiver == slot->archiver)
             continue;
-        const size_t size = slot->record_at + HEAD_BYTES + body_bytes(head) - start;
+        const size_t size = slot->record_at + HEAD_BYTES + b3d_body_bytes(head) - start;
         if (file_append(output, records + start, size) != 0)
             return -1;
         start += size;
@@ -88,7 +88,7 @@ static int write_chunks(void *context, void *worker)
 }
 
 /* Writes a record that has nothing but a description. */
-static int write_record(struct file *output, struct head head, const struct bytes *plain)
+static int write_record(struct file *output, struct b3d_head head, const struct bytes *plain)
 {
     struct bytes description = { 0 }, record = { 0 };
     int status = -1;
@@ -99,9 +99,9 @@ static int write_record(struct file *output, struct head head, const struct byte
         head.position = output->bytes;
         head.plain_description_bytes = plain->size;
         head.description_bytes = description.size;
-        if (bytes_extend(&record, HEAD_BYTES + body_bytes(&head))) {
-            body_write(&head, record.data + HEAD_BYTES, &description, &(struct bytes){ 0 });
-            head_write(record.data, &head);
+        if (bytes_extend(&record, HEAD_BYTES + b3d_body_bytes(&head))) {
+            b3d_body_write(&head, record.data + HEAD_BYTES, &description, &(struct bytes){ 0 });
+            b3d_head_write(record.data, &head);
             status = file_append(output, record.data, record.size);
         }
     }
@@ -111,31 +111,31 @@ static int write_record(struct file *output, struct head head, const struct byte
 }
 
 /* Fails, with the reason, unless the file can be coded as the options ask. */
-static int apply_options(struct archiver *archiver)
+static int apply_options(struct b3d_archiver *archiver)
 {
-    const struct compress_options *options = archiver->options;
-    struct source *source = &archiver->source;
-    if (source->is_compressed &&
-        (source_check_recoding(source, options->step == 0) != 0 || source_recode(source) != 0))
+    const struct b3d_options *options = archiver->options;
+    struct b3d_source *source = &archiver->source;
+    if (source->is_compressed && (b3d_source_check_recoding(source, options->step == 0) != 0 ||
+                                  b3d_source_recode(source) != 0))
         return -1;
     if (options->step == 0)
         return 0;
-    if (source_check_editing(source) != 0)
+    if (b3d_source_check_editing(source) != 0)
         return -1;
-    archiver->lossy = lossy_new(source, options->step, &options->camera);
+    archiver->lossy = b3d_lossy_new(source, options->step, &options->camera);
     return archiver->lossy ? 0 : -1;
 }
 
 /* Falls back on the file's own bytes, since `cause` stands against the options. */
-static int keep_bytes(struct archiver *archiver, const char *cause)
+static int keep_bytes(struct b3d_archiver *archiver, const char *cause)
 {
-    const struct compress_options *options = archiver->options;
-    struct source *source = &archiver->source;
+    const struct b3d_options *options = archiver->options;
+    struct b3d_source *source = &archiver->source;
     const int reason = (int)strcspn(cause, ";"); /* without the remedy */
     /* A read may have failed for want of the memory that other contexts have. The caller then tries
      * the file again, alone. */
     if ((options->step > 0 && !options->keeps_refused) ||
-        (source_read_failed(source) && archiver->context->only_device))
+        (b3d_source_read_failed(source) && archiver->context->only_device))
         return fail(source->file.name, "%s", cause);
     if (options->step > 0) {
         archiver->was_step_refused = true;
@@ -143,16 +143,16 @@ static int keep_bytes(struct archiver *archiver, const char *cause)
     } else {
         warn_user(source->file.name, "stored as it is: %.*s", reason, cause);
     }
-    lossy_free(archiver->lossy);
+    b3d_lossy_free(archiver->lossy);
     archiver->lossy = NULL;
-    return source_find_pages(source);
+    return b3d_source_find_pages(source);
 }
 
-static int choose_stream(struct archiver *archiver)
+static int choose_stream(struct b3d_archiver *archiver)
 {
-    const struct compress_options *options = archiver->options;
-    struct source *source = &archiver->source;
-    if (source_find_pages(source) != 0)
+    const struct b3d_options *options = archiver->options;
+    struct b3d_source *source = &archiver->source;
+    if (b3d_source_find_pages(source) != 0)
         return -1;
     const bool is_jpeg = source->reader && reader_info(source->reader)->format == FORMAT_JPEG;
     if (options->step == 0) {
@@ -174,46 +174,47 @@ static int choose_stream(struct archiver *archiver)
     return status == 0 ? 0 : keep_bytes(archiver, hold.cause);
 }
 
-static int write_header(struct archiver *archiver)
+static int write_header(struct b3d_archiver *archiver)
 {
-    struct source *source = &archiver->source;
+    struct b3d_source *source = &archiver->source;
     const enum preset preset = archiver->options->preset;
-    source->header.method = coding_method(preset, archiver->options->coder);
-    archiver->cutter =
-        (struct cutter){ .source = source, .lossy = archiver->lossy, .preset = preset };
+    source->header.method = b3d_coding_method(preset, archiver->options->coder);
+    archiver->chunker =
+        (struct chunker){ .source = source, .lossy = archiver->lossy, .preset = preset };
     bytes_clear(&archiver->index);
-    header_put(&archiver->index, &source->header);
-    return write_record(archiver->output, (struct head){ .kind = RECORD_HEADER }, &archiver->index);
+    b3d_header_put(&archiver->index, &source->header);
+    return write_record(archiver->output, (struct b3d_head){ .kind = RECORD_HEADER },
+                        &archiver->index);
 }
 
-int archiver_open(struct archiver *archiver, struct context *context,
-                  const struct compress_options *options, const char *path, const char *name)
+int b3d_archiver_open(struct b3d_archiver *archiver, struct context *context,
+                      const struct b3d_options *options, const char *path, const char *name)
 {
-    *archiver = (struct archiver){ .context = context, .options = options };
-    if (source_open(&archiver->source, path, name, context->memory / READER_SHARE) != 0)
+    *archiver = (struct b3d_archiver){ .context = context, .options = options };
+    if (b3d_source_open(&archiver->source, path, name, context->memory / READER_SHARE) != 0)
         return -1;
     return choose_stream(archiver);
 }
 
-bool archiver_writes_in_order(const struct archiver *archiver)
+bool b3d_archiver_writes_in_order(const struct b3d_archiver *archiver)
 {
     return archiver->source.header.skeleton_bytes == 0; /* or else it may have to start again */
 }
 
-static int write_all_chunks(struct archiver *first, struct archiver *end)
+static int write_all_chunks(struct b3d_archiver *first, struct b3d_archiver *end)
 {
     static const struct pool_steps steps = { take_chunks, code_chunks, write_chunks };
     struct workload workload = { .name = end[-1].source.file.name,
                                  .preset = first->options->preset,
-                                 .duties =
+                                 .directions =
                                      JOBS_ENCODE | (first->options->no_verify ? 0 : JOBS_DECODE) };
-    for (const struct archiver *archiver = first; archiver < end; archiver++)
-        workload_add(&workload, &archiver->source.header);
-    return run_jobs(first->context, &workload, &steps, &(struct uncut){ first, end });
+    for (const struct b3d_archiver *archiver = first; archiver < end; archiver++)
+        b3d_workload_add(&workload, &archiver->source.header);
+    return b3d_run_jobs(first->context, &workload, &steps, &(struct pending){ first, end });
 }
 
 /* Damage in compressed pixels shows only when they are decoded. */
-static int start_again(struct archiver *archiver)
+static int start_again(struct b3d_archiver *archiver)
 {
     struct file *output = archiver->output;
     output->bytes = 0;
@@ -223,7 +224,7 @@ static int start_again(struct archiver *archiver)
              write_all_chunks(archiver, archiver + 1));
 }
 
-int archivers_write(struct archiver *all, size_t count)
+int b3d_archivers_write(struct b3d_archiver *all, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (write_header(&all[i]) != 0)
@@ -233,18 +234,18 @@ int archivers_write(struct archiver *all, size_t count)
     return count == 1 && all->source.has_read_fault ? start_again(all) : -1;
 }
 
-int archiver_finish(struct archiver *archiver)
+int b3d_archiver_finish(struct b3d_archiver *archiver)
 {
     struct file *output = archiver->output;
-    const struct head end = { .kind = RECORD_END, .offset = output->bytes };
-    return -(source_check_unchanged(&archiver->source) ||
-             write_record(output, (struct head){ .kind = RECORD_INDEX }, &archiver->index) ||
+    const struct b3d_head end = { .kind = RECORD_END, .offset = output->bytes };
+    return -(b3d_source_check_unchanged(&archiver->source) ||
+             write_record(output, (struct b3d_head){ .kind = RECORD_INDEX }, &archiver->index) ||
              write_record(output, end, &(struct bytes){ 0 }));
 }
 
-void archiver_close(struct archiver *archiver)
+void b3d_archiver_close(struct b3d_archiver *archiver)
 {
-    lossy_free(archiver->lossy);
-    source_close(&archiver->source);
+    b3d_lossy_free(archiver->lossy);
+    b3d_source_close(&archiver->source);
     bytes_free(&archiver->index);
 }

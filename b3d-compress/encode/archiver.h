@@ -2,9 +2,9 @@
 #ifndef B3D_ARCHIVER_H
 #define B3D_ARCHIVER_H
 
-#include "cutter.h"
+#include "chunker.h"
 
-struct compress_options {
+struct b3d_options {
     enum preset preset;
     double step; /* 0 for lossless */
     int coder;
@@ -14,33 +14,33 @@ struct compress_options {
 };
 
 /* Must not move while it is open. */
-struct archiver {
+struct b3d_archiver {
     struct file *output; /* empty; the caller sets it */
-    struct source source;
+    struct b3d_source source;
     struct lossy *lossy;   /* or NULL */
     bool was_step_refused; /* and the file is kept exactly */
     bool could_recode;     /* it is a compressed image that is stored as it is */
 
     /* The rest belongs to archiver.c. */
     struct context *context;
-    const struct compress_options *options;
-    struct cutter cutter;
+    const struct b3d_options *options;
+    struct chunker chunker;
     struct bytes index; /* the header's description, then an entry for each chunk */
 };
 
-/* Opens `path`, or standard input for "-", and decides how to code it. Call archiver_close()
+/* Opens `path`, or standard input for "-", and decides how to code it. Call b3d_archiver_close()
  * whether or not this succeeds. */
-int archiver_open(struct archiver *archiver, struct context *context,
-                  const struct compress_options *options, const char *path, const char *name);
+int b3d_archiver_open(struct b3d_archiver *archiver, struct context *context,
+                      const struct b3d_options *options, const char *path, const char *name);
 
 /* Whether it only ever appends, so that the output may be a pipe. */
-bool archiver_writes_in_order(const struct archiver *archiver);
+bool b3d_archiver_writes_in_order(const struct b3d_archiver *archiver);
 
 /* Writes all but the ends of archives that have one context and the same options. If several fail
  * together, each may still succeed alone. */
-int archivers_write(struct archiver *all, size_t count);
+int b3d_archivers_write(struct b3d_archiver *all, size_t count);
 
-int archiver_finish(struct archiver *archiver);
-void archiver_close(struct archiver *archiver);
+int b3d_archiver_finish(struct b3d_archiver *archiver);
+void b3d_archiver_close(struct b3d_archiver *archiver);
 
 #endif

@@ -28,28 +28,30 @@ static const struct effort {
     [PRESET_PAPER] = { 0, { 0, 0, 0 }, 0, 512, 6, 6 },
 };
 
-struct method coding_method(enum preset preset, int coder)
+struct b3d_method b3d_coding_method(enum preset preset, int coder)
 {
-    return (struct method){ preset == PRESET_PAPER ? CODER_PAPER : coder, efforts[preset].reach };
+    return (struct b3d_method){ preset == PRESET_PAPER ? CODER_PAPER : coder,
+                                efforts[preset].reach };
 }
 
-void choose_block_rows(struct sheet *sheet, const struct chunk *chunk, enum preset preset)
+void b3d_choose_block_rows(struct row_group *group, const struct b3d_chunk *chunk,
+                           enum preset preset)
 {
     /* Full chunks mean a large file, where a GPU's speed is that of a block's chain of steps. */
     const bool is_large = chunk->head.span > CHUNK_BYTES / 2;
-    const uint32_t wanted = (efforts[preset].block_rows << (sheet->width <= ROW_UNIT)) >> is_large;
-    sheet->block_rows = DIV_UP(sheet->rows, DIV_UP(sheet->rows, wanted));
+    const uint32_t wanted = (efforts[preset].block_rows << (group->width <= ROW_UNIT)) >> is_large;
+    group->block_rows = DIV_UP(group->rows, DIV_UP(group->rows, wanted));
 }
 
-static void take_checksum(const struct job *job, struct slot *slot)
+static void take_checksum(const struct b3d_job *job, struct b3d_slot *slot)
 {
-    struct head *head = &slot->chunk.head;
+    struct b3d_head *head = &slot->chunk.head;
     head->restored_crc = libdeflate_crc32(0, bytes_of(job, slot), head->span);
 }
 
 /* Deflate takes longest over bytes that are compressed already, which a sample of them shows.
  * What little they still give, the quickest level finds too. */
-static int deflate_gaps(struct slot *slot, int level)
+static int deflate_gaps(struct b3d_slot *slot, int level)
 {
     enum { WINDOW = 4 << 10, SPACING = 64 << 10 };
     const struct bytes *plain = &slot->plain;
@@ -66,24 +68,24 @@ static int deflate_gaps(struct slot *slot, int level)
                                          : level);
 }
 
-static int study_chunk(void *context, size_t i)
+static int prepare_chunk(void *context, size_t i)
 {
-    const struct job *job = context;
+    const struct b3d_job *job = context;
     const struct effort *effort = &efforts[job->preset];
-    struct slot *slot = job->slots[i];
-    struct chunk *chunk = &slot->chunk;
+    struct b3d_slot *slot = job->slots[i];
+    struct b3d_chunk *chunk = &slot->chunk;
     if (!job->is_lossy)
         take_checksum(job, slot);
     bytes_clear(&slot->plain);
     if (!bytes_extend(&slot->plain, chunk->head.span - chunk->run_bytes) ||
-        chunk_reserve_models(chunk) != 0)
+        b3d_chunk_reserve_models(chunk) != 0)
         return -1;
-    chunk_gather(chunk, GAPS, bytes_of(job, slot), slot->plain.data);
+    b3d_chunk_gather(chunk, GAPS, bytes_of(job, slot), slot->plain.data);
     if (deflate_gaps(slot, chunk->run_count ? effort->metadata_level : effort->bulk_level) != 0)
         return -1;
     for (uint32_t model = 0; model < chunk->head.model_count; model++) {
-        if (fit_model(chunk, model, bytes_of(job, slot), slot->lossy[model], effort->reach,
-                      effort->fit) != 0)
+        if (b3d_fit_model(chunk, model, bytes_of(job, slot), slot->lossy[model], effort->reach,
+                          effort->fit) != 0)
             return -1;
         chunk->models[model].passes[PASS_EVEN].class_shift = effort->class_shift;
         chunk->models[model].passes[PASS_ODD].class_shift = effort->class_shift;
@@ -92,7 +94,7 @@ static int study_chunk(void *context, size_t i)
 }
 
 /* Runs a kernel that reads the samples. In lossy mode it changes them, and they come back. */
-static int finish_reading(struct job *job, const struct buffer *result, size_t size)
+static int finish_reading(struct b3d_job *job, const struct buffer *result, size_t size)
 {
     return buffer_download(&job->queue, result, size) ||
            buffer_download(&job->queue, &job->samples, job->is_lossy ? job->sample_bytes : 0) ||
@@ -101,64 +103,65 @@ static int finish_reading(struct job *job, const struct buffer *result, size_t s
 
 static int make_tables(void *context, size_t i)
 {
-    const struct job *job = context;
-    struct slot *slot = job->slots[i];
+    const struct b3d_job *job = context;
+    struct b3d_slot *slot = job->slots[i];
     for (uint32_t model = 0; model < slot->chunk.head.model_count; model++)
-        tables_from_counts(&slot->chunk.models[model],
-                           (uint32_t *)job->counts.host + (slot->first_model + model) * COUNT_WORDS,
-                           plan_count_every(job, &slot->chunk) == 1);
+        b3d_tables_from_counts(&slot->chunk.models[model],
+                               (uint32_t *)job->counts.host +
+                                   (slot->first_model + model) * COUNT_WORDS,
+                               b3d_plan_count_every(job, &slot->chunk) == 1);
     return 0;
 }
 
-static int code_with_rans(struct job *job)
+static int code_with_rans(struct b3d_job *job)
 {
     struct queue *queue = &job->queue;
     const size_t count_bytes = job->model_count * COUNT_WORDS * sizeof(uint32_t);
     const size_t length_bytes = job->block_count * sizeof(uint32_t);
     if (buffer_reserve(queue, &job->symbols,
                        ROUND_UP(job->symbol_count * sizeof(uint32_t), MODEL_BYTES)) ||
-        job_reserve(job, &job->counts, count_bytes) ||
-        job_reserve(job, &job->lengths, length_bytes))
+        b3d_job_reserve(job, &job->counts, count_bytes) ||
+        b3d_job_reserve(job, &job->lengths, length_bytes))
         return -1;
     memset(job->counts.host, 0, count_bytes);
-    return buffer_upload(queue, &job->counts, count_bytes) || find_symbols(job) ||
-           finish_reading(job, &job->counts, count_bytes) || job_for_chunks(job, make_tables) ||
-           buffer_upload(queue, &job->counts, count_bytes) || encode_symbols(job) ||
+    return buffer_upload(queue, &job->counts, count_bytes) || b3d_find_symbols(job) ||
+           finish_reading(job, &job->counts, count_bytes) || b3d_job_for_chunks(job, make_tables) ||
+           buffer_upload(queue, &job->counts, count_bytes) || b3d_encode_symbols(job) ||
            buffer_download(queue, &job->lengths, length_bytes) || queue_finish(queue);
 }
 
-static int find_runs(struct job *job)
+static int find_runs(struct b3d_job *job)
 {
     const size_t run_bytes = job->symbol_count * sizeof(uint32_t);
     const size_t length_bytes = job->block_count * sizeof(uint32_t);
-    return job_reserve(job, &job->symbols, run_bytes) ||
-           job_reserve(job, &job->lengths, length_bytes) || find_symbols(job) ||
+    return b3d_job_reserve(job, &job->symbols, run_bytes) ||
+           b3d_job_reserve(job, &job->lengths, length_bytes) || b3d_find_symbols(job) ||
            buffer_download(&job->queue, &job->lengths, length_bytes) ||
            finish_reading(job, &job->symbols, run_bytes);
 }
 
-static int find_residuals(struct job *job)
+static int find_residuals(struct b3d_job *job)
 {
     if (job->streams)
         return find_runs(job);
-    return job_reserve(job, &job->residuals, job->residual_bytes) ||
-           LAUNCH(&job->queue, job->encoder, "find_residuals", job_grid(job, ROW_ITEMS),
+    return b3d_job_reserve(job, &job->residuals, job->residual_bytes) ||
+           LAUNCH(&job->queue, job->encoder, "find_residuals", b3d_job_grid(job, ROW_ITEMS),
                   ARG(job->plan.memory), ARG(job->samples.memory), ARG(job->residuals.memory)) ||
            finish_reading(job, &job->residuals, job->residual_bytes);
 }
 
-static int audit_chunk(void *context, size_t i)
+static int check_levels(void *context, size_t i)
 {
-    const struct job *job = context;
-    const struct slot *slot = job->slots[i];
+    const struct b3d_job *job = context;
+    const struct b3d_slot *slot = job->slots[i];
     uint32_t *map = allocate(job->name, VALUES, sizeof *map);
     int status = map ? 0 : -1;
     for (uint32_t model = 0; status == 0 && model < slot->chunk.head.model_count; model++) {
         if (slot->lossy[model])
-            levels_fill_map(slot->lossy[model], map);
-        if (!planes_follow_map((struct plane){ .chunk = &slot->chunk, .model = model },
-                               restored_of(job, slot), bytes_of(job, slot),
-                               slot->lossy[model] ? map : NULL))
+            b3d_levels_fill_map(slot->lossy[model], map);
+        if (!b3d_planes_follow_map((struct b3d_plane){ .chunk = &slot->chunk, .model = model },
+                                   restored_of(job, slot), bytes_of(job, slot),
+                                   slot->lossy[model] ? map : NULL))
             status = fail(job->name, "verifying failed: the device chose wrong levels; "
                                      "keep the original, and try another --device");
     }
@@ -167,31 +170,31 @@ static int audit_chunk(void *context, size_t i)
 }
 
 /* A design finds the runs of each block by itself. */
-static int pack_runs(const struct job *job, struct slot *slot)
+static int pack_runs(const struct b3d_job *job, struct b3d_slot *slot)
 {
-    struct runs runs;
-    if (runs_open(&runs, slot->chunk.sample_count, &slot->plain) != 0)
+    struct repeats runs;
+    if (b3d_repeats_open(&runs, slot->chunk.sample_count, &slot->plain) != 0)
         return -1;
     for (size_t i = slot->first_block; i < slot->first_block + slot->chunk.block_count; i++) {
         const uint32_t *run =
             (uint32_t *)job->symbols.host + ((struct kernel_block *)job->plan.host)[i].symbols;
         for (const uint32_t *end = run + ((uint32_t *)job->lengths.host)[i]; run < end; run++)
-            runs_add(&runs, *run & 0xFFFF, (*run >> 16) + 1);
+            b3d_repeats_add(&runs, *run & 0xFFFF, (*run >> 16) + 1);
     }
-    return runs_deflate(&slot->payload, &runs, efforts[job->preset].bulk_level);
+    return b3d_repeats_deflate(&slot->payload, &runs, efforts[job->preset].bulk_level);
 }
 
-static int measure_payload(const struct job *job, struct slot *slot)
+static int measure_payload(const struct b3d_job *job, struct b3d_slot *slot)
 {
-    struct chunk *chunk = &slot->chunk;
+    struct b3d_chunk *chunk = &slot->chunk;
     const int coder = job->method.coder;
     if (coder != CODER_RANS) {
-        const int status = job->streams
-                               ? pack_runs(job, slot)
-                               : residuals_pack(&slot->payload,
-                                                (uint8_t *)job->residuals.host + slot->residuals_at,
-                                                chunk->sample_count, coder,
-                                                efforts[job->preset].bulk_level, &slot->plain);
+        const int status =
+            job->streams ? pack_runs(job, slot)
+                         : b3d_residuals_pack(&slot->payload,
+                                              (uint8_t *)job->residuals.host + slot->residuals_at,
+                                              chunk->sample_count, coder,
+                                              efforts[job->preset].bulk_level, &slot->plain);
         chunk->head.payload_bytes = slot->payload.size;
         return status;
     }
@@ -203,11 +206,11 @@ static int measure_payload(const struct job *job, struct slot *slot)
     return 0;
 }
 
-static int describe(const struct job *job, struct slot *slot)
+static int describe(const struct b3d_job *job, struct b3d_slot *slot)
 {
-    struct head *head = &slot->chunk.head;
+    struct b3d_head *head = &slot->chunk.head;
     bytes_clear(&slot->plain);
-    chunk_put(&slot->plain, &slot->chunk, job->method);
+    b3d_chunk_put(&slot->plain, &slot->chunk, job->method);
     if (slot->plain.failed || bytes_deflate(&slot->description, slot->plain.data, slot->plain.size,
                                             DESCRIPTION_LEVEL) != 0)
         return -1;
@@ -220,9 +223,9 @@ static int describe(const struct job *job, struct slot *slot)
 /* Settles the size of a chunk's record. Runs that coding would not shrink are stored. */
 static int measure_chunk(void *context, size_t i)
 {
-    const struct job *job = context;
-    struct slot *slot = job->slots[i];
-    struct chunk *chunk = &slot->chunk;
+    const struct b3d_job *job = context;
+    struct b3d_slot *slot = job->slots[i];
+    struct b3d_chunk *chunk = &slot->chunk;
     if (job->is_lossy)
         take_checksum(job, slot);
     if (!chunk->is_stored) {
@@ -237,46 +240,46 @@ static int measure_chunk(void *context, size_t i)
     return describe(job, slot);
 }
 
-static int pack_streams(struct job *job)
+static int pack_streams(struct b3d_job *job)
 {
     for (size_t i = 0; i < job->count; i++)
-        plan_place_streams(job, job->slots[i]);
+        b3d_plan_place_streams(job, job->slots[i]);
     return buffer_upload(&job->queue, &job->plan, job->block_count * sizeof(struct kernel_block)) ||
-           LAUNCH(&job->queue, job->encoder, "pack_streams", job_grid(job, PACK_ITEMS),
+           LAUNCH(&job->queue, job->encoder, "pack_streams", b3d_job_grid(job, PACK_ITEMS),
                   ARG(job->plan.memory), ARG(job->symbols.memory), ARG(job->records.memory)) ||
            buffer_download(&job->queue, &job->records, job->record_bytes);
 }
 
 static int assemble_record(void *context, size_t i)
 {
-    const struct job *job = context;
-    struct slot *slot = job->slots[i];
+    const struct b3d_job *job = context;
+    struct b3d_slot *slot = job->slots[i];
     uint8_t *body = body_of(job, slot);
     if (slot->chunk.is_stored)
-        chunk_gather(&slot->chunk, RUNS, bytes_of(job, slot), body);
+        b3d_chunk_gather(&slot->chunk, RUNS, bytes_of(job, slot), body);
     else if (job->method.coder != CODER_RANS)
         memcpy(body, slot->payload.data, slot->payload.size);
-    body_write(&slot->chunk.head, body, &slot->description, &slot->gaps);
+    b3d_body_write(&slot->chunk.head, body, &slot->description, &slot->gaps);
     return 0;
 }
 
-int encode_job(struct job *job, bool audits)
+int b3d_encode_job(struct b3d_job *job, bool checks_levels)
 {
-    if (job_for_chunks(job, study_chunk) != 0 || plan_send(job, ENCODING) != 0)
+    if (b3d_job_for_chunks(job, prepare_chunk) != 0 || b3d_plan_send(job, ENCODING) != 0)
         return -1;
     const bool has_streams = job->block_count > 0 && job->method.coder == CODER_RANS;
     if (job->block_count > 0 && (buffer_upload(&job->queue, &job->samples, job->sample_bytes) ||
                                  (has_streams ? code_with_rans : find_residuals)(job)))
         return -1;
-    if ((audits && job_for_chunks(job, audit_chunk) != 0) ||
-        job_for_chunks(job, measure_chunk) != 0)
+    if ((checks_levels && b3d_job_for_chunks(job, check_levels) != 0) ||
+        b3d_job_for_chunks(job, measure_chunk) != 0)
         return -1;
     for (size_t i = 0; i < job->count; i++) {
         job->slots[i]->record_at = job->record_bytes;
-        job->record_bytes += HEAD_BYTES + body_bytes(&job->slots[i]->chunk.head);
+        job->record_bytes += HEAD_BYTES + b3d_body_bytes(&job->slots[i]->chunk.head);
     }
-    if (job_reserve(job, &job->records, job->record_bytes + STREAM_SLACK) != 0 ||
+    if (b3d_job_reserve(job, &job->records, job->record_bytes + STREAM_SLACK) != 0 ||
         (has_streams && pack_streams(job)) || queue_finish(&job->queue) != 0)
         return -1;
-    return job_for_chunks(job, assemble_record);
+    return b3d_job_for_chunks(job, assemble_record);
 }

@@ -25,7 +25,7 @@ enum {
 static const double MIRROR_BELOW = 2.5;
 
 /* The row to predict, and then those above it. */
-struct patch {
+struct b3d_patch {
     uint16_t values[PATCH_ROWS * PATCH_WIDTH];
 };
 
@@ -38,24 +38,24 @@ static const int taps[MOST_TERMS][3] = { { 1, -2, -1 }, { 1, 0, 1 }, { 1, 2, 3 }
                                          { 0, -2, 4 } };
 
 /* Spreads up to `wanted` patches over the planes: evenly down, and by the golden ratio across. */
-static size_t take_patches(struct patch *patches, size_t wanted, struct plane planes,
+static size_t take_patches(struct b3d_patch *patches, size_t wanted, struct b3d_plane planes,
                            const uint8_t *bytes, int reach)
 {
     uint64_t total = 0, passed = 0;
-    for (struct plane plane = planes; plane_next(&plane);)
-        total += (uint64_t)plane.sheet->width * plane.sheet->rows;
+    for (struct b3d_plane plane = planes; b3d_plane_next(&plane);)
+        total += (uint64_t)plane.group->width * plane.group->rows;
     const size_t count = MIN(wanted, DIV_UP(total, 2 * PATCH_PAIRS));
     size_t i = 0;
-    for (struct plane plane = planes; plane_next(&plane);) {
-        const uint32_t width = plane.sheet->width;
-        const uint64_t end = passed + (uint64_t)width * plane.sheet->rows;
+    for (struct b3d_plane plane = planes; b3d_plane_next(&plane);) {
+        const uint32_t width = plane.group->width;
+        const uint64_t end = passed + (uint64_t)width * plane.group->rows;
         const uint64_t starts = width / 2 > PATCH_PAIRS ? width / 2 - PATCH_PAIRS + 1 : 1;
         for (uint64_t place; i < count && (place = (2 * i + 1) * total / (2 * count)) < end; i++) {
             const int y = (int)((place - passed) / width);
             const int x = 2 * (int)((uint32_t)(i * 0x9E3779B9U) * starts >> 32);
             for (int up = 0; up <= reach + 1; up++)
-                plane_read(&plane, bytes, MAX(y - up, 0), x - PATCH_MARGIN, PATCH_WIDTH,
-                           patches[i].values + (ptrdiff_t)up * PATCH_WIDTH);
+                b3d_plane_read(&plane, bytes, MAX(y - up, 0), x - PATCH_MARGIN, PATCH_WIDTH,
+                               patches[i].values + (ptrdiff_t)up * PATCH_WIDTH);
         }
         passed = end;
     }
@@ -63,7 +63,7 @@ static size_t take_patches(struct patch *patches, size_t wanted, struct plane pl
 }
 
 /* Where no value is skipped, a sample has about as many others one above it as equal to it. */
-static bool seems_sparse(const struct patch *patches, size_t count, uint8_t seen[VALUES + 1])
+static bool seems_sparse(const struct b3d_patch *patches, size_t count, uint8_t seen[VALUES + 1])
 {
     enum { MOST_SEEN = 16, LEAST_EVIDENCE = 200 }; /* the cap keeps one spike from deciding */
     for (size_t i = 0; i < count; i++)
@@ -79,7 +79,7 @@ static bool seems_sparse(const struct patch *patches, size_t count, uint8_t seen
 }
 
 /* Lists the values in use, unless they have no holes. */
-static void list_levels(struct levels *levels, const uint8_t seen[VALUES])
+static void list_levels(struct b3d_levels *levels, const uint8_t seen[VALUES])
 {
     for (uint32_t value = 0; value < VALUES; value++)
         if (seen[value])
@@ -108,7 +108,7 @@ static void choose_columns(struct regression *problem, int used[REGRESSION_MOST_
 {
     int count = REGRESSION_FIRST_DIFFERENCE;
     for (int pass = PASS_EVEN; pass <= PASS_ODD; pass++) {
-        for (int tap = 0; tap < 2 * terms_at(reach); tap++)
+        for (int tap = 0; tap < 2 * b3d_terms_at(reach); tap++)
             if (tap != BASE_TAP && (taps[tap / 2][0] == 0) == (pass == PASS_ODD))
                 used[count++] = tap;
         problem->targets[pass] = count;
@@ -117,7 +117,7 @@ static void choose_columns(struct regression *problem, int used[REGRESSION_MOST_
 
 /* The columns are a constant, the base tap's distance from `middle`, and the other samples'
  * distances from the base tap. Small differences keep their precision in floats. */
-static void pose(const struct regression *problem, const struct patch *patches, const int *used,
+static void pose(const struct regression *problem, const struct b3d_patch *patches, const int *used,
                  int middle)
 {
     const int last = problem->targets[PASS_ODD];
@@ -142,7 +142,7 @@ static int16_t to_weight(double real)
     return (int16_t)lround(fmin(fmax(real, INT16_MIN), INT16_MAX));
 }
 
-static void set_pass(struct pass *pass, const struct regression_fit *fit, const int *used,
+static void set_pass(struct b3d_pass *pass, const struct regression_fit *fit, const int *used,
                      int target, int middle)
 {
     const float *slopes = fit->slopes;
@@ -159,45 +159,45 @@ static void set_pass(struct pass *pass, const struct regression_fit *fit, const 
     pass->bias = (uint32_t)(constant + (int64_t)(WEIGHT_ONE - base - others) * (middle - CENTRE));
 }
 
-static int find_middle(const struct patch *patches, size_t count)
+static int find_middle(const struct b3d_patch *patches, size_t count)
 {
     float values[REGRESSION_MEDIAN_OF];
     for (size_t i = 0; i < REGRESSION_MEDIAN_OF; i++) {
-        const struct patch *patch = &patches[i * count / REGRESSION_MEDIAN_OF];
+        const struct b3d_patch *patch = &patches[i * count / REGRESSION_MEDIAN_OF];
         values[i] = patch->values[PATCH_MARGIN];
     }
-    return (int)regression_median(values);
+    return (int)b3d_regression_median(values);
 }
 
-static int fit_passes(struct model *model, const struct patch *patches, size_t count, int reach,
-                      int rounds)
+static int fit_passes(struct b3d_model *model, const struct b3d_patch *patches, size_t count,
+                      int reach, int rounds)
 {
     struct regression problem = { .groups = count };
     int used[REGRESSION_MOST_COLUMNS] = { 0 };
     choose_columns(&problem, used, reach);
-    if (regression_allocate(&problem) != 0)
+    if (b3d_regression_allocate(&problem) != 0)
         return -1;
     const int middle = find_middle(patches, count);
     pose(&problem, patches, used, middle);
     struct regression_fit fits[REGRESSION_TARGETS];
-    regression_solve(&problem, rounds, fits);
+    b3d_regression_solve(&problem, rounds, fits);
     free(problem.table);
     for (int pass = PASS_EVEN; pass <= PASS_ODD; pass++)
         set_pass(&model->passes[pass], &fits[pass], used, problem.targets[pass], middle);
 
-    struct pass *top = model->passes + PASS_TOP;
+    struct b3d_pass *top = model->passes + PASS_TOP;
     top[PASS_EVEN].bias = (uint32_t)(middle - CENTRE) << WEIGHT_BITS;
     top[PASS_ODD].weights[ODD_TERM][0] = top[PASS_ODD].weights[ODD_TERM][1] = WEIGHT_ONE / 2;
     top[PASS_ODD].bias = WEIGHT_ONE / 2;
     return 0;
 }
 
-static int encode_patches(struct patch *patches, size_t count, const struct levels *levels)
+static int encode_patches(struct b3d_patch *patches, size_t count, const struct b3d_levels *levels)
 {
     uint32_t *map = allocate(NULL, VALUES, sizeof *map);
     if (!map)
         return -1;
-    levels_fill_map(levels, map);
+    b3d_levels_fill_map(levels, map);
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < ARRAY_LEN(patches[i].values); k++)
             patches[i].values[k] = (uint16_t)map[patches[i].values[k]];
@@ -205,10 +205,10 @@ static int encode_patches(struct patch *patches, size_t count, const struct leve
     return 0;
 }
 
-int fit_model(struct chunk *chunk, uint32_t index, const uint8_t *bytes,
-              const struct levels *levels, int reach, struct fit_effort effort)
+int b3d_fit_model(struct b3d_chunk *chunk, uint32_t index, const uint8_t *bytes,
+                  const struct b3d_levels *levels, int reach, struct fit_effort effort)
 {
-    struct model *model = &chunk->models[index];
+    struct b3d_model *model = &chunk->models[index];
     memset(model->passes, 0, sizeof model->passes);
     model->levels.count = levels ? levels->count : 0;
     model->levels.limits = levels ? levels->limits : NULL;
@@ -218,14 +218,14 @@ int fit_model(struct chunk *chunk, uint32_t index, const uint8_t *bytes,
         return 0;
     const size_t share = chunk->sample_count / chunk->head.model_count / SAMPLES_PER_PATCH;
     const size_t wanted = MIN(MAX(share, effort.least_patches), effort.most_patches);
-    struct patch *patches = allocate(NULL, wanted, sizeof *patches);
+    struct b3d_patch *patches = allocate(NULL, wanted, sizeof *patches);
     if (!patches)
         return -1;
-    const struct plane planes = { .chunk = chunk, .model = index };
+    const struct b3d_plane planes = { .chunk = chunk, .model = index };
     const size_t count = take_patches(patches, wanted, planes, bytes, reach);
     uint8_t seen[VALUES + 1] = { 0 };
     if (!levels && seems_sparse(patches, count, seen)) {
-        planes_mark_values(planes, bytes, seen);
+        b3d_planes_mark_values(planes, bytes, seen);
         list_levels(&model->levels, seen);
     }
     int status = model->levels.count ? encode_patches(patches, count, &model->levels) : 0;

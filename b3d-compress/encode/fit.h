@@ -12,7 +12,7 @@ struct fit_effort {
 
 /* Fits model `index` of a chunk whose bytes are at hand. Without given `levels` the model is
  * lossless, and has levels only where the planes skip values. */
-int fit_model(struct chunk *chunk, uint32_t index, const uint8_t *bytes,
-              const struct levels *levels, int reach, struct fit_effort effort);
+int b3d_fit_model(struct b3d_chunk *chunk, uint32_t index, const uint8_t *bytes,
+                  const struct b3d_levels *levels, int reach, struct fit_effort effort);
 
 #endif

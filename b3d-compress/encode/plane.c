@@ -7,15 +7,15 @@
 
 enum { STRETCH = 1024 };
 
-bool plane_next(struct plane *plane)
+bool b3d_plane_next(struct b3d_plane *plane)
 {
-    const struct chunk *chunk = plane->chunk;
-    if (!plane->sheet)
-        plane->sheet = chunk->sheets;
-    for (; plane->sheet < chunk->sheets + chunk->sheet_count; plane->sheet++) {
-        const struct sheet *sheet = plane->sheet;
-        while (plane->next < sheet->first_plane + sheet_planes(sheet)) {
-            plane->offset = (plane->next - sheet->first_plane) * sheet_word_bytes(sheet);
+    const struct b3d_chunk *chunk = plane->chunk;
+    if (!plane->group)
+        plane->group = chunk->groups;
+    for (; plane->group < chunk->groups + chunk->group_count; plane->group++) {
+        const struct row_group *group = plane->group;
+        while (plane->next < group->first_plane + group_planes(group)) {
+            plane->offset = (plane->next - group->first_plane) * group_word_bytes(group);
             if (chunk->plane_models[plane->next++] == plane->model)
                 return true;
         }
@@ -23,15 +23,15 @@ bool plane_next(struct plane *plane)
     return false;
 }
 
-void plane_read(const struct plane *plane, const uint8_t *bytes, uint32_t y, int x, int count,
-                uint16_t *values)
+void b3d_plane_read(const struct b3d_plane *plane, const uint8_t *bytes, uint32_t y, int x,
+                    int count, uint16_t *values)
 {
-    const struct sheet *sheet = plane->sheet;
-    const uint8_t *row = bytes + plane->chunk->row_starts[sheet->first_row + y] + plane->offset;
-    const size_t stride = sheet_pixel_bytes(sheet);
-    const bool is_wide = sheet->sample_bytes > 1;
-    const int low = sheet->is_big_endian, high = is_wide && !low, last = (int)sheet->width - 1;
-    const unsigned mask = is_wide ? 0xFFFF : 0xFF, sign = sheet->is_signed ? mask / 2 + 1 : 0;
+    const struct row_group *group = plane->group;
+    const uint8_t *row = bytes + plane->chunk->row_starts[group->first_row + y] + plane->offset;
+    const size_t stride = group_pixel_bytes(group);
+    const bool is_wide = group->sample_bytes > 1;
+    const int low = group->is_big_endian, high = is_wide && !low, last = (int)group->width - 1;
+    const unsigned mask = is_wide ? 0xFFFF : 0xFF, sign = group->is_signed ? mask / 2 + 1 : 0;
     if (high && !sign && x >= 0 && x + count - 1 <= last) {
         if (stride == sizeof *values)
             memcpy(values, row + x * stride, count * stride);
@@ -45,14 +45,14 @@ void plane_read(const struct plane *plane, const uint8_t *bytes, uint32_t y, int
     }
 }
 
-void planes_mark_values(struct plane plane, const uint8_t *bytes, uint8_t seen[VALUES])
+void b3d_planes_mark_values(struct b3d_plane plane, const uint8_t *bytes, uint8_t seen[VALUES])
 {
     uint16_t values[STRETCH];
-    while (plane_next(&plane))
-        for (uint32_t y = 0; y < plane.sheet->rows; y++)
-            for (uint32_t x = 0; x < plane.sheet->width; x += STRETCH) {
-                const int count = (int)MIN(plane.sheet->width - x, STRETCH);
-                plane_read(&plane, bytes, y, (int)x, count, values);
+    while (b3d_plane_next(&plane))
+        for (uint32_t y = 0; y < plane.group->rows; y++)
+            for (uint32_t x = 0; x < plane.group->width; x += STRETCH) {
+                const int count = (int)MIN(plane.group->width - x, STRETCH);
+                b3d_plane_read(&plane, bytes, y, (int)x, count, values);
                 for (int i = 0; i < count; i++)
                     seen[values[i]] = 1;
             }
@@ -67,17 +67,17 @@ static bool are_levels_of(const uint16_t *is, const uint16_t *was, int count, co
     return differences == 0;
 }
 
-bool planes_follow_map(struct plane plane, const uint8_t *original, const uint8_t *restored,
-                       const uint32_t *map)
+bool b3d_planes_follow_map(struct b3d_plane plane, const uint8_t *original, const uint8_t *restored,
+                           const uint32_t *map)
 {
     uint16_t was[STRETCH], is[STRETCH];
     bool follow = true;
-    while (plane_next(&plane))
-        for (uint32_t y = 0; y < plane.sheet->rows; y++)
-            for (uint32_t x = 0; x < plane.sheet->width; x += STRETCH) {
-                const int count = (int)MIN(plane.sheet->width - x, STRETCH);
-                plane_read(&plane, original, y, (int)x, count, was);
-                plane_read(&plane, restored, y, (int)x, count, is);
+    while (b3d_plane_next(&plane))
+        for (uint32_t y = 0; y < plane.group->rows; y++)
+            for (uint32_t x = 0; x < plane.group->width; x += STRETCH) {
+                const int count = (int)MIN(plane.group->width - x, STRETCH);
+                b3d_plane_read(&plane, original, y, (int)x, count, was);
+                b3d_plane_read(&plane, restored, y, (int)x, count, is);
                 follow &= map ? are_levels_of(is, was, count, map)
                               : memcmp(was, is, count * sizeof *is) == 0;
             }

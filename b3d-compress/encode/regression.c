@@ -72,7 +72,7 @@ static int columns_of(const struct regression *problem)
     return problem->targets[TARGETS - 1] + 1;
 }
 
-int regression_allocate(struct regression *problem)
+int b3d_regression_allocate(struct regression *problem)
 {
     const size_t count = problem->groups * columns_of(problem);
     problem->table = aligned_alloc(sizeof(floats), (count + SLACK) * sizeof(floats));
@@ -88,7 +88,7 @@ static const floats *group_at(const struct regression *problem, size_t group)
 }
 
 /* The median is the largest size that at most half of the sizes are below. */
-float regression_median(const float values[MEDIAN_OF])
+float b3d_regression_median(const float values[MEDIAN_OF])
 {
     float median = 0;
     for (int i = 0; i < MEDIAN_OF; i++) {
@@ -118,7 +118,7 @@ static float typical_residual(const struct regression *problem, int target, cons
                        slopes);
         values[i] = residuals[i % LANES];
     }
-    return regression_median(values);
+    return b3d_regression_median(values);
 }
 
 /* Adds a group's share of each target's gradient, and gives the mean of the targets' weights. */
@@ -232,8 +232,8 @@ static void add_step(float *slopes, double factor, equations matrix, int size, i
     }
 }
 
-ALSO_FOR_AVX2 void regression_solve(const struct regression *problem, int rounds,
-                                    struct regression_fit fits[TARGETS])
+ALSO_FOR_AVX2 void b3d_regression_solve(const struct regression *problem, int rounds,
+                                        struct regression_fit fits[TARGETS])
 {
     const int size = problem->targets[TARGETS - 1];
     assert(problem->targets[0] <= size && size < MOST);

@@ -29,14 +29,14 @@ struct regression_fit {
 };
 
 /* Needs the groups and the targets. The table is to be freed with free(). */
-int regression_allocate(struct regression *problem);
+int b3d_regression_allocate(struct regression *problem);
 
-void regression_solve(const struct regression *problem, int rounds,
-                      struct regression_fit fits[REGRESSION_TARGETS]);
+void b3d_regression_solve(const struct regression *problem, int rounds,
+                          struct regression_fit fits[REGRESSION_TARGETS]);
 
 enum { REGRESSION_MEDIAN_OF = 64 };
 
 /* The median of the values' sizes. */
-float regression_median(const float values[REGRESSION_MEDIAN_OF]);
+float b3d_regression_median(const float values[REGRESSION_MEDIAN_OF]);
 
 #endif

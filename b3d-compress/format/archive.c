@@ -14,7 +14,7 @@
 
 #define REMEDY "; use another copy, or extract the intact pages with -d --pages"
 
-int fail_chunk(const char *name, const struct head *head, const char *fault)
+int b3d_fail_chunk(const char *name, const struct b3d_head *head, const char *fault)
 {
     if (head->page_count == 0)
         return fail(name, "damaged: the chunk at byte %" PRIu64 " (no pixels) %s" REMEDY,
@@ -24,7 +24,7 @@ int fail_chunk(const char *name, const struct head *head, const char *fault)
                 head->position, head->first_page, head->first_page + head->page_count - 1, fault);
 }
 
-static int fail_record(const struct archive *archive, const char *record, uint64_t position)
+static int fail_record(const struct b3d_archive *archive, const char *record, uint64_t position)
 {
     if (feof(archive->file))
         return fail(archive->name, "truncated: it stops at byte %" PRIu64 REMEDY,
@@ -33,15 +33,15 @@ static int fail_record(const struct archive *archive, const char *record, uint64
                 position);
 }
 
-void index_put(struct bytes *index, const struct head *head)
+void b3d_index_put(struct bytes *index, const struct b3d_head *head)
 {
-    put_number(index, HEAD_BYTES + body_bytes(head));
+    put_number(index, HEAD_BYTES + b3d_body_bytes(head));
     put_number(index, head->first_page);
     put_number(index, head->page_count);
     put_number(index, head->restored_crc);
 }
 
-static int read_bytes(struct archive *archive, void *data, size_t size)
+static int read_bytes(struct b3d_archive *archive, void *data, size_t size)
 {
     const size_t got = fread(data, 1, size, archive->file);
     archive->position += got;
@@ -52,7 +52,7 @@ static int read_bytes(struct archive *archive, void *data, size_t size)
 }
 
 /* A pipe can only go forwards. */
-static int go_to(struct archive *archive, uint64_t position)
+static int go_to(struct b3d_archive *archive, uint64_t position)
 {
     if (archive->size > 0 && position != archive->position) {
         if (position > archive->size)
@@ -67,35 +67,35 @@ static int go_to(struct archive *archive, uint64_t position)
     return status;
 }
 
-static int read_head(struct archive *archive, uint64_t position, struct head *head)
+static int read_head(struct b3d_archive *archive, uint64_t position, struct b3d_head *head)
 {
     uint8_t bytes[HEAD_BYTES];
     int status = go_to(archive, position);
     if (status == 0)
         status = read_bytes(archive, bytes, HEAD_BYTES);
-    return status ? status : !head_read(head, bytes, position);
+    return status ? status : !b3d_head_read(head, bytes, position);
 }
 
 /* Reads the body of a record that should be of this kind, and no chunk. */
-static int read_description(struct archive *archive, const struct head *head, enum record_kind kind,
-                            struct bytes *description)
+static int read_description(struct b3d_archive *archive, const struct b3d_head *head,
+                            enum record_kind kind, struct bytes *description)
 {
     if (head->kind != kind)
         return 1;
     struct bytes body = { 0 };
-    int status = bytes_extend(&body, body_bytes(head)) ? 0 : -1;
+    int status = bytes_extend(&body, b3d_body_bytes(head)) ? 0 : -1;
     if (status == 0)
         status = read_bytes(archive, body.data, body.size);
     if (status == 0)
-        status = body_read(head, body.data, description);
+        status = b3d_body_read(head, body.data, description);
     bytes_free(&body);
     return status;
 }
 
 /* Finds the index from the end of a file. */
-static int load_index(struct archive *archive, struct bytes *index)
+static int load_index(struct b3d_archive *archive, struct bytes *index)
 {
-    struct head head;
+    struct b3d_head head;
     int status = archive->size < HEAD_BYTES;
     if (status == 0)
         status = read_head(archive, archive->size - HEAD_BYTES, &head);
@@ -105,10 +105,10 @@ static int load_index(struct archive *archive, struct bytes *index)
 }
 
 /* Leaves the header's description, and nothing else, in archive->index. */
-static int parse_header(struct archive *archive, bool is_copy)
+static int parse_header(struct b3d_archive *archive, bool is_copy)
 {
     struct cursor cursor = cursor_on(&archive->index);
-    const int status = header_get(&archive->header, &cursor, archive->name);
+    const int status = b3d_header_get(&archive->header, &cursor, archive->name);
     if (status != 0 || (!is_copy && cursor.at != cursor.end))
         return status < 0
                    ? -1
@@ -117,13 +117,13 @@ static int parse_header(struct archive *archive, bool is_copy)
     return 0;
 }
 
-static int read_header(struct archive *archive, bool is_lenient)
+static int read_header(struct b3d_archive *archive, bool is_lenient)
 {
     uint8_t bytes[HEAD_BYTES] = { 0 };
-    struct head head;
+    struct b3d_head head;
     int status = read_bytes(archive, bytes, HEAD_BYTES);
     if (status == 0)
-        status = head_read(&head, bytes, 0)
+        status = b3d_head_read(&head, bytes, 0)
                      ? read_description(archive, &head, RECORD_HEADER, &archive->index)
                      : 1;
     archive->next_record = archive->position;
@@ -142,7 +142,7 @@ static int read_header(struct archive *archive, bool is_lenient)
                           : fail(archive->name, "damaged: the header is corrupt" REMEDY);
     if (reached == 0)
         return fail(archive->name, "the file is empty; give a .b3d archive");
-    if (!starts_like_archive(bytes))
+    if (!b3d_starts_like_archive(bytes))
         return fail(archive->name, "not a b3d archive, or its first bytes are damaged; "
                                    "give a file that b3d-compress wrote");
     return fail(archive->name, "%s; use another copy",
@@ -150,9 +150,10 @@ static int read_header(struct archive *archive, bool is_lenient)
                          : "damaged: the header is corrupt");
 }
 
-int archive_open(struct archive *archive, const char *path, const char *name, bool is_lenient)
+int b3d_archive_open(struct b3d_archive *archive, const char *path, const char *name,
+                     bool is_lenient)
 {
-    *archive = (struct archive){ .name = name };
+    *archive = (struct b3d_archive){ .name = name };
     archive->file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
     struct stat status;
     if (!archive->file || fstat(fileno(archive->file), &status) != 0)
@@ -162,15 +163,15 @@ int archive_open(struct archive *archive, const char *path, const char *name, bo
     return read_header(archive, is_lenient);
 }
 
-void archive_close(struct archive *archive)
+void b3d_archive_close(struct b3d_archive *archive)
 {
     if (archive->file && archive->file != stdin)
         fclose(archive->file);
-    header_free(&archive->header);
+    b3d_header_free(&archive->header);
     bytes_free(&archive->index);
 }
 
-int archive_select(struct archive *archive, struct range pages)
+int b3d_archive_select(struct b3d_archive *archive, struct b3d_range pages)
 {
     archive->is_selective = true;
     archive->pages = pages;
@@ -191,17 +192,17 @@ int archive_select(struct archive *archive, struct range pages)
     return status < 0 ? -1 : 0;
 }
 
-static bool is_wanted(const struct archive *archive, const struct head *head)
+static bool is_wanted(const struct b3d_archive *archive, const struct b3d_head *head)
 {
     return head->page_count > 0 && head->first_page <= archive->pages.last &&
            (uint64_t)head->first_page + head->page_count > archive->pages.first;
 }
 
-static int next_by_index(struct archive *archive, struct head *head)
+static int next_by_index(struct b3d_archive *archive, struct b3d_head *head)
 {
     struct cursor *entries = &archive->entries;
     while (entries->at < entries->end) {
-        struct head entry = { .position = archive->next_record };
+        struct b3d_head entry = { .position = archive->next_record };
         archive->next_record += get_number(entries, HEAD_BYTES, HEAD_BYTES + MOST_CHUNK_BODY);
         entry.first_page = get_number(entries, 0, UINT32_MAX);
         entry.page_count = get_number(entries, 0, UINT32_MAX);
@@ -213,14 +214,14 @@ static int next_by_index(struct archive *archive, struct head *head)
         const int status = read_head(archive, entry.position, head);
         if (status == 0 && head->kind == RECORD_CHUNK && head->restored_crc == entry.restored_crc)
             return 1;
-        return status < 0 ? -1 : fail_chunk(archive->name, &entry, "has a corrupt head");
+        return status < 0 ? -1 : b3d_fail_chunk(archive->name, &entry, "has a corrupt head");
     }
     return 0;
 }
 
 /* Finds the first intact head from next_record on. A head names its own position, so none inside
  * a stored file can be taken for one. */
-static int find_head(struct archive *archive, struct head *head)
+static int find_head(struct b3d_archive *archive, struct b3d_head *head)
 {
     enum { WINDOW = 1 << 12 };
     uint8_t bytes[WINDOW];
@@ -228,7 +229,7 @@ static int find_head(struct archive *archive, struct head *head)
     int status = go_to(archive, archive->next_record);
     if (status == 0)
         status = read_bytes(archive, bytes, HEAD_BYTES);
-    while (status == 0 && !head_read(head, bytes + at, archive->position - HEAD_BYTES)) {
+    while (status == 0 && !b3d_head_read(head, bytes + at, archive->position - HEAD_BYTES)) {
         archive->is_damaged = true;
         if (at + HEAD_BYTES == WINDOW) {
             memcpy(bytes, bytes + at, HEAD_BYTES);
@@ -239,11 +240,11 @@ static int find_head(struct archive *archive, struct head *head)
     return status;
 }
 
-static int next_by_search(struct archive *archive, struct head *head)
+static int next_by_search(struct b3d_archive *archive, struct b3d_head *head)
 {
     int status;
     while ((status = find_head(archive, head)) == 0 && head->kind != RECORD_END) {
-        archive->next_record = archive->position + body_bytes(head);
+        archive->next_record = archive->position + b3d_body_bytes(head);
         if (head->kind == RECORD_CHUNK && is_wanted(archive, head))
             return 1;
     }
@@ -253,10 +254,10 @@ static int next_by_search(struct archive *archive, struct head *head)
 }
 
 /* The index must list exactly what was read, and the end must follow it and be the last. */
-static int check_ending(struct archive *archive, const struct head *index_head)
+static int check_ending(struct b3d_archive *archive, const struct b3d_head *index_head)
 {
     struct bytes index = { 0 };
-    struct head end;
+    struct b3d_head end;
     int status =
         archive->index.failed ? -1 : read_description(archive, index_head, RECORD_INDEX, &index);
     if (status == 0)
@@ -284,7 +285,7 @@ static int check_ending(struct archive *archive, const struct head *index_head)
     return status < 0 ? -1 : 0;
 }
 
-static int next_in_order(struct archive *archive, struct head *head)
+static int next_in_order(struct b3d_archive *archive, struct b3d_head *head)
 {
     const uint64_t position = archive->position;
     const int status = read_head(archive, position, head);
@@ -294,22 +295,22 @@ static int next_in_order(struct archive *archive, struct head *head)
         return check_ending(archive, head);
     if (head->offset != archive->next_offset ||
         head->span > archive->header.stream_bytes - head->offset)
-        return fail_chunk(archive->name, head, "is out of place");
+        return b3d_fail_chunk(archive->name, head, "is out of place");
     archive->next_offset += head->span;
-    index_put(&archive->index, head);
+    b3d_index_put(&archive->index, head);
     return 1;
 }
 
-int archive_next(struct archive *archive, struct head *head)
+int b3d_archive_next(struct b3d_archive *archive, struct b3d_head *head)
 {
     if (!archive->is_selective)
         return next_in_order(archive, head);
     return archive->has_index ? next_by_index(archive, head) : next_by_search(archive, head);
 }
 
-int archive_read_body(struct archive *archive, const struct head *head, uint8_t *body)
+int b3d_archive_read_body(struct b3d_archive *archive, const struct b3d_head *head, uint8_t *body)
 {
-    const int status = read_bytes(archive, body, body_bytes(head));
+    const int status = read_bytes(archive, body, b3d_body_bytes(head));
     if (status <= 0)
         return status;
     return fail(archive->name,

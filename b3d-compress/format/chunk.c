@@ -7,18 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-uint64_t sheet_row_samples(const struct sheet *sheet)
+uint64_t b3d_group_row_samples(const struct row_group *group)
 {
-    return (uint64_t)sheet_planes(sheet) * ROUND_UP(sheet->width, ROW_UNIT);
+    return (uint64_t)group_planes(group) * ROUND_UP(group->width, ROW_UNIT);
 }
 
-uint32_t run_bytes(const struct chunk *chunk, const struct run *run)
+uint32_t b3d_run_bytes(const struct b3d_chunk *chunk, const struct row_run *run)
 {
-    const struct sheet *sheet = &chunk->sheets[run->sheet];
-    return run->rows * sheet->width * sheet_pixel_bytes(sheet);
+    const struct row_group *group = &chunk->groups[run->group];
+    return run->rows * group->width * group_pixel_bytes(group);
 }
 
-int chunk_reserve_models(struct chunk *chunk)
+int b3d_chunk_reserve_models(struct b3d_chunk *chunk)
 {
     if (chunk->head.model_count <= chunk->model_capacity)
         return 0;
@@ -28,26 +28,26 @@ int chunk_reserve_models(struct chunk *chunk)
     return chunk->models ? 0 : -1;
 }
 
-void chunk_lay_out(struct chunk *chunk)
+void b3d_chunk_lay_out(struct b3d_chunk *chunk)
 {
-    uint32_t next_row[MOST_SHEETS] = { 0 };
+    uint32_t next_row[MOST_ROW_GROUPS] = { 0 };
     chunk->row_count = chunk->block_count = chunk->sample_count = chunk->run_bytes = 0;
-    for (uint32_t i = 0; i < chunk->sheet_count; i++)
-        chunk->sheets[i].rows = 0;
+    for (uint32_t i = 0; i < chunk->group_count; i++)
+        chunk->groups[i].rows = 0;
     for (uint32_t i = 0; i < chunk->run_count; i++)
-        chunk->sheets[chunk->runs[i].sheet].rows += chunk->runs[i].rows;
-    for (uint32_t i = 0; i < chunk->sheet_count; i++) {
-        struct sheet *sheet = &chunk->sheets[i];
-        next_row[i] = sheet->first_row = chunk->row_count;
-        chunk->row_count += sheet->rows;
-        chunk->block_count += sheet_planes(sheet) * DIV_UP(sheet->width, BLOCK_WIDTH) *
-                              DIV_UP(sheet->rows, sheet->block_rows);
-        chunk->sample_count += sheet_planes(sheet) * sheet->width * sheet->rows;
+        chunk->groups[chunk->runs[i].group].rows += chunk->runs[i].rows;
+    for (uint32_t i = 0; i < chunk->group_count; i++) {
+        struct row_group *group = &chunk->groups[i];
+        next_row[i] = group->first_row = chunk->row_count;
+        chunk->row_count += group->rows;
+        chunk->block_count += group_planes(group) * DIV_UP(group->width, BLOCK_WIDTH) *
+                              DIV_UP(group->rows, group->block_rows);
+        chunk->sample_count += group_planes(group) * group->width * group->rows;
     }
-    for (const struct run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
-        const uint32_t bytes = run_bytes(chunk, run), row_bytes = bytes / run->rows;
+    for (const struct row_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
+        const uint32_t bytes = b3d_run_bytes(chunk, run), row_bytes = bytes / run->rows;
         for (uint32_t row = 0; row < run->rows; row++)
-            chunk->row_starts[next_row[run->sheet]++] = run->start + row * row_bytes;
+            chunk->row_starts[next_row[run->group]++] = run->start + row * row_bytes;
         chunk->run_bytes += bytes;
     }
 }
@@ -58,68 +58,71 @@ static void put_numbers(struct bytes *bytes, const uint32_t *numbers, size_t cou
         put_number(bytes, numbers[i]);
 }
 
-void chunk_put(struct bytes *bytes, const struct chunk *chunk, struct method method)
+void b3d_chunk_put(struct bytes *bytes, const struct b3d_chunk *chunk, struct b3d_method method)
 {
-    const uint32_t counts[] = { chunk->is_stored, chunk->sheet_count, chunk->run_count };
+    const uint32_t counts[] = { chunk->is_stored, chunk->group_count, chunk->run_count };
     put_numbers(bytes, counts, ARRAY_LEN(counts));
-    for (const struct sheet *sheet = chunk->sheets; sheet < chunk->sheets + chunk->sheet_count;
-         sheet++) {
-        const uint32_t fields[] = { sheet->width,         sheet->channels,  sheet->sample_bytes,
-                                    sheet->is_big_endian, sheet->is_signed, sheet->block_rows };
+    for (const struct row_group *group = chunk->groups; group < chunk->groups + chunk->group_count;
+         group++) {
+        const uint32_t fields[] = { group->width,         group->channels,  group->sample_bytes,
+                                    group->is_big_endian, group->is_signed, group->block_rows };
         put_numbers(bytes, fields, ARRAY_LEN(fields));
-        for (uint32_t plane = 0; plane < sheet_planes(sheet) && !chunk->is_stored; plane++)
-            put_number(bytes, chunk->plane_models[sheet->first_plane + plane]);
+        for (uint32_t plane = 0; plane < group_planes(group) && !chunk->is_stored; plane++)
+            put_number(bytes, chunk->plane_models[group->first_plane + plane]);
     }
     uint32_t end = 0, page = chunk->head.first_page;
-    for (const struct run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
-        const uint32_t fields[] = { run->start - end, run->sheet, run->rows,
+    for (const struct row_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
+        const uint32_t fields[] = { run->start - end, run->group, run->rows,
                                     run->x,           run->y,     run->channel };
         put_numbers(bytes, fields, ARRAY_LEN(fields));
         put_signed(bytes, (int64_t)run->page - page);
-        end = run->start + run_bytes(chunk, run);
+        end = run->start + b3d_run_bytes(chunk, run);
         page = run->page;
     }
     for (uint32_t i = 0; i < chunk->head.model_count; i++)
-        model_put(bytes, &chunk->models[i], method);
+        b3d_model_put(bytes, &chunk->models[i], method);
     if (!chunk->is_stored && method.coder == CODER_RANS)
         put_numbers(bytes, chunk->stream_halves, chunk->block_count);
 }
 
-static void get_sheets(struct chunk *chunk, struct cursor *cursor)
+static void get_groups(struct b3d_chunk *chunk, struct cursor *cursor)
 {
     uint32_t planes = 0;
-    for (struct sheet *sheet = chunk->sheets; sheet < chunk->sheets + chunk->sheet_count; sheet++) {
-        sheet->width = get_number(cursor, 1, MOST_SAMPLES);
-        sheet->channels = get_number(cursor, 1, MOST_ROWS);
-        sheet->sample_bytes = get_number(cursor, 1, 8);
-        sheet->is_big_endian = get_number(cursor, 0, sheet->sample_bytes > 1);
-        sheet->is_signed = get_number(cursor, 0, sheet->sample_bytes <= 2);
-        sheet->block_rows = get_number(cursor, 1, MOST_ROWS);
-        sheet->first_plane = planes;
-        planes += sheet_planes(sheet);
-        if (!expect(cursor, powerof2(sheet->sample_bytes) && planes <= MOST_ROWS))
+    for (struct row_group *group = chunk->groups; group < chunk->groups + chunk->group_count;
+         group++) {
+        group->width = get_number(cursor, 1, MOST_SAMPLES);
+        group->channels = get_number(cursor, 1, MOST_ROWS);
+        group->sample_bytes = get_number(cursor, 1, 8);
+        group->is_big_endian = get_number(cursor, 0, group->sample_bytes > 1);
+        group->is_signed = get_number(cursor, 0, group->sample_bytes <= 2);
+        group->block_rows = get_number(cursor, 1, MOST_ROWS);
+        group->first_plane = planes;
+        planes += group_planes(group);
+        if (!expect(cursor, powerof2(group->sample_bytes) && planes <= MOST_ROWS))
             return;
-        for (uint32_t plane = sheet->first_plane; plane < planes && !chunk->is_stored; plane++)
+        for (uint32_t plane = group->first_plane; plane < planes && !chunk->is_stored; plane++)
             chunk->plane_models[plane] = get_number(cursor, 0, chunk->head.model_count - 1);
     }
 }
 
 /* A tile may reach past the edges of its page, so only depth and channels can be wrong. */
-static bool fits_page(const struct run *run, const struct sheet *sheet, const struct page *page)
+static bool fits_page(const struct row_run *run, const struct row_group *group,
+                      const struct page *page)
 {
-    return run->channel + sheet->channels <= (uint32_t)page->channels &&
-           sheet->sample_bytes == sample_info[page->type].bytes;
+    return run->channel + group->channels <= (uint32_t)page->channels &&
+           group->sample_bytes == sample_info[page->type].bytes;
 }
 
-static void get_runs(struct chunk *chunk, struct cursor *cursor, const struct header *header)
+static void get_runs(struct b3d_chunk *chunk, struct cursor *cursor,
+                     const struct b3d_header *header)
 {
-    const struct head *head = &chunk->head;
+    const struct b3d_head *head = &chunk->head;
     uint64_t samples = 0;
     uint32_t end = 0;
     int64_t page = head->first_page;
-    for (struct run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
+    for (struct row_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
         run->start = end + get_number(cursor, 0, head->span - end);
-        run->sheet = get_number(cursor, 0, chunk->sheet_count - 1);
+        run->group = get_number(cursor, 0, chunk->group_count - 1);
         run->rows = get_number(cursor, 1, MOST_ROWS);
         run->x = get_number(cursor, 0, INT32_MAX);
         run->y = get_number(cursor, 0, INT32_MAX);
@@ -127,34 +130,35 @@ static void get_runs(struct chunk *chunk, struct cursor *cursor, const struct he
         page += get_signed(cursor, head->first_page - page,
                            (int64_t)head->first_page + head->page_count - 1 - page);
         run->page = (uint32_t)page;
-        const struct sheet *sheet = &chunk->sheets[run->sheet];
-        samples += run->rows * sheet_row_samples(sheet);
+        const struct row_group *group = &chunk->groups[run->group];
+        samples += run->rows * b3d_group_row_samples(group);
         if (!expect(cursor, samples <= MOST_SAMPLES && (size_t)page < header->page_count))
             return;
-        end = run->start + run_bytes(chunk, run);
+        end = run->start + b3d_run_bytes(chunk, run);
         if (!expect(cursor, end <= head->span && (!header->runs_hold_pages ||
-                                                  fits_page(run, sheet, &header->pages[page]))))
+                                                  fits_page(run, group, &header->pages[page]))))
             return;
     }
 }
 
-int chunk_get(struct chunk *chunk, const struct bytes *bytes, const struct header *header)
+int b3d_chunk_get(struct b3d_chunk *chunk, const struct bytes *bytes,
+                  const struct b3d_header *header)
 {
     struct cursor cursor = cursor_on(bytes);
-    const struct head *head = &chunk->head;
+    const struct b3d_head *head = &chunk->head;
     chunk->is_stored = get_number(&cursor, head->model_count == 0, head->model_count == 0);
-    chunk->sheet_count = get_number(&cursor, !chunk->is_stored, MOST_SHEETS);
-    chunk->run_count = get_number(&cursor, chunk->sheet_count, chunk->sheet_count ? MOST_ROWS : 0);
-    get_sheets(chunk, &cursor);
+    chunk->group_count = get_number(&cursor, !chunk->is_stored, MOST_ROW_GROUPS);
+    chunk->run_count = get_number(&cursor, chunk->group_count, chunk->group_count ? MOST_ROWS : 0);
+    get_groups(chunk, &cursor);
     if (!cursor.failed)
         get_runs(chunk, &cursor, header);
     if (cursor.failed)
         return 1;
-    chunk_lay_out(chunk);
-    if (chunk_reserve_models(chunk) != 0)
+    b3d_chunk_lay_out(chunk);
+    if (b3d_chunk_reserve_models(chunk) != 0)
         return -1;
     for (uint32_t i = 0; i < head->model_count; i++)
-        model_get(&chunk->models[i], &cursor, header->method);
+        b3d_model_get(&chunk->models[i], &cursor, header->method);
     if (chunk->is_stored) {
         expect(&cursor, head->payload_bytes == chunk->run_bytes);
     } else if (header->method.coder == CODER_RANS) {
@@ -169,21 +173,21 @@ int chunk_get(struct chunk *chunk, const struct bytes *bytes, const struct heade
 }
 
 /* The size of run i, or of the gap before it; gap run_count ends the chunk. */
-static uint32_t find_part(const struct chunk *chunk, enum chunk_part part, uint32_t i,
+static uint32_t find_part(const struct b3d_chunk *chunk, enum chunk_part part, uint32_t i,
                           uint32_t *start)
 {
-    const struct run *run = &chunk->runs[i];
+    const struct row_run *run = &chunk->runs[i];
     const bool is_last = i == chunk->run_count;
     if (part == RUNS) {
         *start = is_last ? 0 : run->start;
-        return is_last ? 0 : run_bytes(chunk, run);
+        return is_last ? 0 : b3d_run_bytes(chunk, run);
     }
-    *start = i ? run[-1].start + run_bytes(chunk, run - 1) : 0;
+    *start = i ? run[-1].start + b3d_run_bytes(chunk, run - 1) : 0;
     return (is_last ? chunk->head.span : run->start) - *start;
 }
 
-void chunk_gather(const struct chunk *chunk, enum chunk_part part, const uint8_t *bytes,
-                  uint8_t *joined)
+void b3d_chunk_gather(const struct b3d_chunk *chunk, enum chunk_part part, const uint8_t *bytes,
+                      uint8_t *joined)
 {
     for (uint32_t i = 0, start; i <= chunk->run_count; i++) {
         const uint32_t size = find_part(chunk, part, i, &start);
@@ -191,8 +195,8 @@ void chunk_gather(const struct chunk *chunk, enum chunk_part part, const uint8_t
     }
 }
 
-void chunk_scatter(const struct chunk *chunk, enum chunk_part part, uint8_t *bytes,
-                   const uint8_t *joined)
+void b3d_chunk_scatter(const struct b3d_chunk *chunk, enum chunk_part part, uint8_t *bytes,
+                       const uint8_t *joined)
 {
     for (uint32_t i = 0, start; i <= chunk->run_count; i++) {
         const uint32_t size = find_part(chunk, part, i, &start);

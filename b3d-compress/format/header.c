@@ -22,7 +22,7 @@ static bool are_alike(const struct page *a, const struct page *b)
     return same_shape(a, b) && a->is_rgb == b->is_rgb && a->alpha == b->alpha;
 }
 
-size_t header_like_pages(const struct header *header, size_t first)
+size_t b3d_header_like_pages(const struct b3d_header *header, size_t first)
 {
     size_t end = first + 1;
     while (end < header->page_count && are_alike(header->pages + first, header->pages + end))
@@ -41,7 +41,7 @@ static void put_pages(struct bytes *bytes, const struct page *page, size_t count
         put_number(bytes, fields[i]);
 }
 
-void header_put(struct bytes *bytes, const struct header *header)
+void b3d_header_put(struct bytes *bytes, const struct b3d_header *header)
 {
     const uint64_t version = header->skeleton_bytes > 0 ? FORMAT_VERSION : 1;
     const uint64_t fields[] = { version,
@@ -55,7 +55,7 @@ void header_put(struct bytes *bytes, const struct header *header)
     for (size_t i = 0; i < ARRAY_LEN(fields); i++)
         put_number(bytes, fields[i]);
     for (size_t first = 0, count; first < header->page_count; first += count) {
-        count = header_like_pages(header, first);
+        count = b3d_header_like_pages(header, first);
         put_pages(bytes, header->pages + first, count);
     }
     put_real(bytes, header->step);
@@ -67,7 +67,7 @@ void header_put(struct bytes *bytes, const struct header *header)
     }
 }
 
-static void get_pages(struct header *header, struct cursor *cursor)
+static void get_pages(struct b3d_header *header, struct cursor *cursor)
 {
     double sample_bytes = 0;
     for (size_t done = 0; done < header->page_count && !cursor->failed;) {
@@ -86,7 +86,7 @@ static void get_pages(struct header *header, struct cursor *cursor)
     }
 }
 
-int header_get(struct header *header, struct cursor *cursor, const char *name)
+int b3d_header_get(struct b3d_header *header, struct cursor *cursor, const char *name)
 {
     const uint64_t version = get_number(cursor, 1, UINT32_MAX);
     if (version > FORMAT_VERSION)
@@ -108,8 +108,8 @@ int header_get(struct header *header, struct cursor *cursor, const char *name)
     header->cameras = allocate(name, header->camera_count + 1, sizeof *header->cameras);
     if (!header->cameras)
         return -1;
-    for (struct camera *camera = header->cameras; camera < header->cameras + header->camera_count;
-         camera++) {
+    for (struct b3d_camera *camera = header->cameras;
+         camera < header->cameras + header->camera_count; camera++) {
         camera->gain = get_real(cursor);
         camera->offset = get_real(cursor);
         camera->read_variance = get_real(cursor);
@@ -118,14 +118,14 @@ int header_get(struct header *header, struct cursor *cursor, const char *name)
     return !expect(cursor, header->step >= 0 && (header->step == 0 || header->runs_hold_pages));
 }
 
-void header_free(struct header *header)
+void b3d_header_free(struct b3d_header *header)
 {
     free(header->pages);
     free(header->cameras);
-    *header = (struct header){ 0 };
+    *header = (struct b3d_header){ 0 };
 }
 
-uint64_t header_pixels(const struct header *header, size_t first, size_t last)
+uint64_t b3d_header_pixels(const struct b3d_header *header, size_t first, size_t last)
 {
     uint64_t pixels = 0;
     for (size_t i = first; i <= last && i < header->page_count; i++)
@@ -133,7 +133,7 @@ uint64_t header_pixels(const struct header *header, size_t first, size_t last)
     return pixels;
 }
 
-uint64_t header_sample_bytes(const struct header *header, size_t first, size_t last)
+uint64_t b3d_header_sample_bytes(const struct b3d_header *header, size_t first, size_t last)
 {
     uint64_t bytes = 0;
     for (size_t i = first; i <= last && i < header->page_count; i++)

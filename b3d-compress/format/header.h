@@ -10,18 +10,18 @@
 enum { FORMAT_VERSION = 2, MOST_PAGES = 1 << 24 };
 
 /* How the chunks are coded. */
-struct method {
+struct b3d_method {
     int coder; /* CODER_RANS, CODER_DEFLATE or CODER_PAPER */
     int reach;
 };
 
 /* The noise of a value v has variance gain * max(v - offset, 0) + read_variance. */
-struct camera {
+struct b3d_camera {
     double gain, offset, read_variance;
 };
 
-struct header {
-    struct method method;
+struct b3d_header {
+    struct b3d_method method;
     uint64_t file_bytes; /* of the original */
 
     /* The chunks restore a stream. With skeleton_bytes 0 it is the file itself. Otherwise it is a
@@ -34,21 +34,21 @@ struct header {
 
     double step; /* 0 if lossless */
     size_t camera_count;
-    struct camera *cameras; /* in the order of struct noise_model */
+    struct b3d_camera *cameras; /* in the order of struct noise_model */
 };
 
-void header_put(struct bytes *bytes, const struct header *header);
+void b3d_header_put(struct bytes *bytes, const struct b3d_header *header);
 
 /* Returns 0; -1 after a report; or 1, with no report, if it is malformed. */
-int header_get(struct header *header, struct cursor *cursor, const char *name);
+int b3d_header_get(struct b3d_header *header, struct cursor *cursor, const char *name);
 
-void header_free(struct header *header);
+void b3d_header_free(struct b3d_header *header);
 
 /* How many pages in a row, from `first`, have its shape and type. */
-size_t header_like_pages(const struct header *header, size_t first);
+size_t b3d_header_like_pages(const struct b3d_header *header, size_t first);
 
 /* Of pages `first` to `last`. */
-uint64_t header_pixels(const struct header *header, size_t first, size_t last);
-uint64_t header_sample_bytes(const struct header *header, size_t first, size_t last);
+uint64_t b3d_header_pixels(const struct b3d_header *header, size_t first, size_t last);
+uint64_t b3d_header_sample_bytes(const struct b3d_header *header, size_t first, size_t last);
 
 #endif

@@ -1,7 +1,7 @@
 /* model.c: the levels, predictors and frequencies with which some of a chunk's planes are coded. */
 #include "model.h"
 
-int terms_at(int reach)
+int b3d_terms_at(int reach)
 {
     static const int terms[MOST_REACH + 1] = { 4, 7, MOST_TERMS };
     return terms[reach];
@@ -13,9 +13,9 @@ static int token_in_place(int place)
     return (place + FIRST_ESCAPE) % TOKENS;
 }
 
-static void put_pass(struct bytes *bytes, const struct pass *pass, struct method method)
+static void put_pass(struct bytes *bytes, const struct b3d_pass *pass, struct b3d_method method)
 {
-    for (int term = 0; term < terms_at(method.reach); term++) {
+    for (int term = 0; term < b3d_terms_at(method.reach); term++) {
         put_signed(bytes, pass->weights[term][0]);
         put_signed(bytes, pass->weights[term][1]);
     }
@@ -33,10 +33,10 @@ static void put_pass(struct bytes *bytes, const struct pass *pass, struct method
         }
 }
 
-static void get_pass(struct pass *pass, struct cursor *cursor, struct method method)
+static void get_pass(struct b3d_pass *pass, struct cursor *cursor, struct b3d_method method)
 {
-    *pass = (struct pass){ 0 };
-    for (int term = 0; term < terms_at(method.reach); term++) {
+    *pass = (struct b3d_pass){ 0 };
+    for (int term = 0; term < b3d_terms_at(method.reach); term++) {
         pass->weights[term][0] = (int16_t)get_signed(cursor, INT16_MIN, INT16_MAX);
         pass->weights[term][1] = (int16_t)get_signed(cursor, INT16_MIN, INT16_MAX);
     }
@@ -55,9 +55,9 @@ static void get_pass(struct pass *pass, struct cursor *cursor, struct method met
         }
 }
 
-void model_put(struct bytes *bytes, const struct model *model, struct method method)
+void b3d_model_put(struct bytes *bytes, const struct b3d_model *model, struct b3d_method method)
 {
-    const struct levels *levels = &model->levels;
+    const struct b3d_levels *levels = &model->levels;
     put_number(bytes, levels->count);
     for (uint32_t i = 0; i < levels->count; i++)
         put_number(bytes, levels->values[i] - (i ? levels->values[i - 1] + 1 : 0));
@@ -65,9 +65,9 @@ void model_put(struct bytes *bytes, const struct model *model, struct method met
         put_pass(bytes, &model->passes[pass], method);
 }
 
-void model_get(struct model *model, struct cursor *cursor, struct method method)
+void b3d_model_get(struct b3d_model *model, struct cursor *cursor, struct b3d_method method)
 {
-    struct levels *levels = &model->levels;
+    struct b3d_levels *levels = &model->levels;
     levels->count = get_number(cursor, 0, VALUES);
     for (uint32_t i = 0, next = 0; i < levels->count && expect(cursor, next < VALUES); i++) {
         levels->values[i] = next + get_number(cursor, 0, VALUES - 1 - next);
@@ -77,7 +77,7 @@ void model_get(struct model *model, struct cursor *cursor, struct method method)
         get_pass(&model->passes[pass], cursor, method);
 }
 
-uint32_t levels_limit(const struct levels *levels, uint32_t code)
+uint32_t b3d_levels_limit(const struct b3d_levels *levels, uint32_t code)
 {
     if (code + 1 == levels->count)
         return VALUES - 1;
@@ -85,10 +85,10 @@ uint32_t levels_limit(const struct levels *levels, uint32_t code)
                           : (levels->values[code] + levels->values[code + 1] - code % 2) / 2;
 }
 
-void levels_fill_map(const struct levels *levels, uint32_t map[VALUES])
+void b3d_levels_fill_map(const struct b3d_levels *levels, uint32_t map[VALUES])
 {
     for (uint32_t code = 0, value = 0; code < levels->count; code++) {
-        const uint32_t level = levels->values[code], last = levels_limit(levels, code);
+        const uint32_t level = levels->values[code], last = b3d_levels_limit(levels, code);
         while (value <= last)
             map[value++] = code | level << 16;
     }

@@ -10,13 +10,13 @@ enum { VALUES = 1 << 16, WEIGHT_ONE = 1 << WEIGHT_BITS };
 
 /* The values that can be restored, in rising order. A sample's code is the index of its level.
  * With a count of 0, the code is the value. Signed values have their sign bit inverted. */
-struct levels {
+struct b3d_levels {
     uint32_t count;
     uint16_t values[VALUES];
     const uint16_t *limits; /* for encoding: the last value of each code; NULL for the nearest */
 };
 
-struct pass {
+struct b3d_pass {
     int16_t weights[MOST_TERMS][2];
     uint32_t bias;
     bool is_mirrored;
@@ -24,20 +24,20 @@ struct pass {
     uint16_t frequencies[CLASSES][TOKENS]; /* of the classes in that range; each sums to SLOTS */
 };
 
-struct model {
-    struct pass passes[PASSES];
-    struct levels levels;
+struct b3d_model {
+    struct b3d_pass passes[PASSES];
+    struct b3d_levels levels;
 };
 
-int terms_at(int reach);
+int b3d_terms_at(int reach);
 
-void model_put(struct bytes *bytes, const struct model *model, struct method method);
-void model_get(struct model *model, struct cursor *cursor, struct method method);
+void b3d_model_put(struct bytes *bytes, const struct b3d_model *model, struct b3d_method method);
+void b3d_model_get(struct b3d_model *model, struct cursor *cursor, struct b3d_method method);
 
 /* The last value that takes a code. Without limits, one midway between two takes the even code. */
-uint32_t levels_limit(const struct levels *levels, uint32_t code);
+uint32_t b3d_levels_limit(const struct b3d_levels *levels, uint32_t code);
 
 /* For each value, its code in the low half and its level in the high half. */
-void levels_fill_map(const struct levels *levels, uint32_t map[VALUES]);
+void b3d_levels_fill_map(const struct b3d_levels *levels, uint32_t map[VALUES]);
 
 #endif

@@ -23,12 +23,12 @@ static uint32_t crc_of_head(const struct stored_head *stored)
     return libdeflate_crc32(0, stored, offsetof(struct stored_head, head_crc));
 }
 
-size_t body_bytes(const struct head *head)
+size_t b3d_body_bytes(const struct b3d_head *head)
 {
     return ROUND_UP((size_t)head->payload_bytes + head->description_bytes + head->gaps_bytes, 2);
 }
 
-void head_write(uint8_t bytes[HEAD_BYTES], const struct head *head)
+void b3d_head_write(uint8_t bytes[HEAD_BYTES], const struct b3d_head *head)
 {
     struct stored_head stored = { .kind = (uint8_t)head->kind,
                                   .payload_bytes = htole32(head->payload_bytes),
@@ -48,39 +48,39 @@ void head_write(uint8_t bytes[HEAD_BYTES], const struct head *head)
     memcpy(bytes, &stored, HEAD_BYTES);
 }
 
-bool head_read(struct head *head, const uint8_t bytes[HEAD_BYTES], uint64_t position)
+bool b3d_head_read(struct b3d_head *head, const uint8_t bytes[HEAD_BYTES], uint64_t position)
 {
     struct stored_head stored;
     if (memcmp(bytes, signature, sizeof signature) != 0)
         return false;
     memcpy(&stored, bytes, HEAD_BYTES);
-    *head = (struct head){ .kind = stored.kind,
-                           .payload_bytes = le32toh(stored.payload_bytes),
-                           .description_bytes = le32toh(stored.description_bytes),
-                           .gaps_bytes = le32toh(stored.gaps_bytes),
-                           .plain_description_bytes = le32toh(stored.plain_description_bytes),
-                           .span = le32toh(stored.span),
-                           .position = le64toh(stored.position),
-                           .offset = le64toh(stored.offset),
-                           .first_page = le32toh(stored.first_page),
-                           .page_count = le32toh(stored.page_count),
-                           .model_count = le32toh(stored.model_count),
-                           .restored_crc = le32toh(stored.restored_crc),
-                           .body_crc = le32toh(stored.body_crc) };
+    *head = (struct b3d_head){ .kind = stored.kind,
+                               .payload_bytes = le32toh(stored.payload_bytes),
+                               .description_bytes = le32toh(stored.description_bytes),
+                               .gaps_bytes = le32toh(stored.gaps_bytes),
+                               .plain_description_bytes = le32toh(stored.plain_description_bytes),
+                               .span = le32toh(stored.span),
+                               .position = le64toh(stored.position),
+                               .offset = le64toh(stored.offset),
+                               .first_page = le32toh(stored.first_page),
+                               .page_count = le32toh(stored.page_count),
+                               .model_count = le32toh(stored.model_count),
+                               .restored_crc = le32toh(stored.restored_crc),
+                               .body_crc = le32toh(stored.body_crc) };
     const size_t most = head->kind == RECORD_CHUNK ? MOST_CHUNK_BODY : MOST_DESCRIPTION;
     return le32toh(stored.head_crc) == crc_of_head(&stored) && head->position == position &&
-           body_bytes(head) <= most && head->plain_description_bytes <= most &&
+           b3d_body_bytes(head) <= most && head->plain_description_bytes <= most &&
            head->span <= MOST_SPAN && head->model_count <= MOST_MODELS;
 }
 
-bool starts_like_archive(const uint8_t *bytes)
+bool b3d_starts_like_archive(const uint8_t *bytes)
 {
     return memcmp(bytes, signature, sizeof signature) == 0 &&
            bytes[sizeof signature] == RECORD_HEADER;
 }
 
-void body_write(struct head *head, uint8_t *body, const struct bytes *description,
-                const struct bytes *gaps)
+void b3d_body_write(struct b3d_head *head, uint8_t *body, const struct bytes *description,
+                    const struct bytes *gaps)
 {
     uint8_t *end = body + head->payload_bytes;
     if (description->size)
@@ -89,12 +89,12 @@ void body_write(struct head *head, uint8_t *body, const struct bytes *descriptio
         end = mempcpy(end, gaps->data, gaps->size);
     if ((end - body) % 2)
         *end = 0;
-    head->body_crc = libdeflate_crc32(0, body, body_bytes(head));
+    head->body_crc = libdeflate_crc32(0, body, b3d_body_bytes(head));
 }
 
-int body_read(const struct head *head, const uint8_t *body, struct bytes *description)
+int b3d_body_read(const struct b3d_head *head, const uint8_t *body, struct bytes *description)
 {
-    if (libdeflate_crc32(0, body, body_bytes(head)) != head->body_crc)
+    if (libdeflate_crc32(0, body, b3d_body_bytes(head)) != head->body_crc)
         return 1;
     return bytes_inflate(description, body + head->payload_bytes, head->description_bytes,
                          head->plain_description_bytes, head->plain_description_bytes);

@@ -16,7 +16,7 @@ enum record_kind { RECORD_HEADER = 'D', RECORD_CHUNK = 'C', RECORD_INDEX = 'I', 
 
 /* The body that follows is a payload, a deflated description, deflated gaps, and a zero byte if
  * that makes its length even. */
-struct head {
+struct b3d_head {
     enum record_kind kind;
     uint32_t payload_bytes, description_bytes, gaps_bytes; /* as stored */
     uint32_t plain_description_bytes;
@@ -26,21 +26,21 @@ struct head {
     uint32_t restored_crc, body_crc;
 };
 
-size_t body_bytes(const struct head *head);
+size_t b3d_body_bytes(const struct b3d_head *head);
 
-void head_write(uint8_t bytes[HEAD_BYTES], const struct head *head);
+void b3d_head_write(uint8_t bytes[HEAD_BYTES], const struct b3d_head *head);
 
 /* Whether `bytes` are an intact head, within the format's limits, that belongs at `position`. */
-bool head_read(struct head *head, const uint8_t bytes[HEAD_BYTES], uint64_t position);
+bool b3d_head_read(struct b3d_head *head, const uint8_t bytes[HEAD_BYTES], uint64_t position);
 
 /* Whether the first four bytes are those of an archive. */
-bool starts_like_archive(const uint8_t *bytes);
+bool b3d_starts_like_archive(const uint8_t *bytes);
 
 /* Completes a body whose payload is in place, and sets the head's checksum of it. */
-void body_write(struct head *head, uint8_t *body, const struct bytes *description,
-                const struct bytes *gaps);
+void b3d_body_write(struct b3d_head *head, uint8_t *body, const struct bytes *description,
+                    const struct bytes *gaps);
 
 /* Checks a body and inflates its description. Returns as bytes_inflate() does. */
-int body_read(const struct head *head, const uint8_t *body, struct bytes *description);
+int b3d_body_read(const struct b3d_head *head, const uint8_t *body, struct bytes *description);
 
 #endif

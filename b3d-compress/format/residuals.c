@@ -11,15 +11,15 @@
 
 enum { LONGEST_RUN = 256 };
 
-int runs_open(struct runs *runs, size_t residual_count, struct bytes *scratch)
+int b3d_repeats_open(struct repeats *runs, size_t residual_count, struct bytes *scratch)
 {
     bytes_clear(scratch);
-    *runs = (struct runs){ .planes = bytes_extend(scratch, 3 * residual_count),
-                           .room = residual_count };
+    *runs = (struct repeats){ .planes = bytes_extend(scratch, 3 * residual_count),
+                              .room = residual_count };
     return runs->planes ? 0 : -1;
 }
 
-void runs_add(struct runs *runs, unsigned residual, size_t length)
+void b3d_repeats_add(struct repeats *runs, unsigned residual, size_t length)
 {
     uint8_t *low = runs->planes, *high = low + runs->room, *lengths = high + runs->room;
     if (runs->count > 0 && residual == runs->last) {
@@ -35,28 +35,28 @@ void runs_add(struct runs *runs, unsigned residual, size_t length)
     runs->last = residual;
 }
 
-int runs_deflate(struct bytes *payload, const struct runs *runs, int level)
+int b3d_repeats_deflate(struct bytes *payload, const struct repeats *runs, int level)
 {
     memmove(runs->planes + runs->count, runs->planes + runs->room, runs->count);
     memmove(runs->planes + 2 * runs->count, runs->planes + 2 * runs->room, runs->count);
     return bytes_deflate(payload, runs->planes, 3 * runs->count, level);
 }
 
-int residuals_pack(struct bytes *payload, const uint8_t *planes, size_t count, int coder, int level,
-                   struct bytes *scratch)
+int b3d_residuals_pack(struct bytes *payload, const uint8_t *planes, size_t count, int coder,
+                       int level, struct bytes *scratch)
 {
     if (coder == CODER_DEFLATE)
         return bytes_deflate(payload, planes, 2 * count, level);
-    struct runs runs;
-    if (runs_open(&runs, count, scratch) != 0)
+    struct repeats runs;
+    if (b3d_repeats_open(&runs, count, scratch) != 0)
         return -1;
     for (size_t i = 0; i < count; i++)
-        runs_add(&runs, planes[i] | (unsigned)planes[count + i] << 8, 1);
-    return runs_deflate(payload, &runs, level);
+        b3d_repeats_add(&runs, planes[i] | (unsigned)planes[count + i] << 8, 1);
+    return b3d_repeats_deflate(payload, &runs, level);
 }
 
-int residuals_unpack(uint8_t *planes, size_t count, const uint8_t *payload, size_t size, int coder,
-                     struct bytes *scratch)
+int b3d_residuals_unpack(uint8_t *planes, size_t count, const uint8_t *payload, size_t size,
+                         int coder, struct bytes *scratch)
 {
     const bool has_runs = coder == CODER_PAPER;
     const int status =

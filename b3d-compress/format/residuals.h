@@ -6,22 +6,22 @@
 
 #include "base/bytes.h"
 
-int residuals_pack(struct bytes *payload, const uint8_t *planes, size_t count, int coder, int level,
-                   struct bytes *scratch);
+int b3d_residuals_pack(struct bytes *payload, const uint8_t *planes, size_t count, int coder,
+                       int level, struct bytes *scratch);
 
 /* The paper's payload from runs of any length, which are joined and split as the format wants. */
-struct runs {
+struct repeats {
     uint8_t *planes;
     size_t count, room;
     unsigned last;
 };
 
-int runs_open(struct runs *runs, size_t residual_count, struct bytes *scratch);
-void runs_add(struct runs *runs, unsigned residual, size_t length);
-int runs_deflate(struct bytes *payload, const struct runs *runs, int level);
+int b3d_repeats_open(struct repeats *runs, size_t residual_count, struct bytes *scratch);
+void b3d_repeats_add(struct repeats *runs, unsigned residual, size_t length);
+int b3d_repeats_deflate(struct bytes *payload, const struct repeats *runs, int level);
 
 /* Returns as bytes_inflate() does. */
-int residuals_unpack(uint8_t *planes, size_t count, const uint8_t *payload, size_t size, int coder,
-                     struct bytes *scratch);
+int b3d_residuals_unpack(uint8_t *planes, size_t count, const uint8_t *payload, size_t size,
+                         int coder, struct bytes *scratch);
 
 #endif

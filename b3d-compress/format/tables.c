@@ -80,7 +80,7 @@ static void normalise(uint16_t *frequencies, uint32_t *counts, bool are_complete
 }
 
 /* Sparse classes at either end join their neighbours. */
-static void choose_frequencies(struct pass *pass, const uint32_t *counts, uint32_t classes,
+static void choose_frequencies(struct b3d_pass *pass, const uint32_t *counts, uint32_t classes,
                                bool are_complete)
 {
     uint32_t merged[CLASSES][CONTEXT_WORDS] = { 0 };
@@ -109,10 +109,11 @@ static void fill_entries(const uint16_t *frequencies, uint32_t *entries)
     }
 }
 
-void tables_from_counts(struct model *model, uint32_t counts[COUNT_WORDS], bool are_complete)
+void b3d_tables_from_counts(struct b3d_model *model, uint32_t counts[COUNT_WORDS],
+                            bool are_complete)
 {
     uint32_t *context = counts;
-    for (struct pass *pass = model->passes; pass < model->passes + PASSES; pass++) {
+    for (struct b3d_pass *pass = model->passes; pass < model->passes + PASSES; pass++) {
         const bool is_top = pass >= model->passes + PASS_TOP; /* always counted */
         const uint32_t classes = is_top ? 1 : CLASSES;
         choose_frequencies(pass, context, classes, are_complete || is_top);
@@ -129,12 +130,12 @@ void tables_from_counts(struct model *model, uint32_t counts[COUNT_WORDS], bool 
     counts[IDLE_CONTEXT * CONTEXT_WORDS] = SLOTS; /* a certain token leaves the state as it is */
 }
 
-size_t tables_slot_count(const struct pass *pass)
+size_t b3d_tables_slot_count(const struct b3d_pass *pass)
 {
     return (size_t)(pass->highest_class - pass->lowest_class + 1) * SLOTS;
 }
 
-void tables_fill_slots(const struct pass *pass, uint32_t *slots)
+void b3d_tables_fill_slots(const struct b3d_pass *pass, uint32_t *slots)
 {
     for (uint32_t i = pass->lowest_class; i <= pass->highest_class; i++)
         for (int token = 0; token < TOKENS; token++) {

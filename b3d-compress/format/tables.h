@@ -6,10 +6,11 @@
 
 /* Sets each pass's classes and frequencies from `counts`, and replaces those by the encoder's
  * entries. Unless the counts are complete, every token stays codable. */
-void tables_from_counts(struct model *model, uint32_t counts[COUNT_WORDS], bool are_complete);
+void b3d_tables_from_counts(struct b3d_model *model, uint32_t counts[COUNT_WORDS],
+                            bool are_complete);
 
 /* The decoder's entries: SLOTS for each of the pass's classes. */
-size_t tables_slot_count(const struct pass *pass);
-void tables_fill_slots(const struct pass *pass, uint32_t *slots);
+size_t b3d_tables_slot_count(const struct b3d_pass *pass);
+void b3d_tables_fill_slots(const struct b3d_pass *pass, uint32_t *slots);
 
 #endif

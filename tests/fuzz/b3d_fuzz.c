@@ -13,35 +13,36 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void unpack(const struct chunk *chunk, const uint8_t *body, int coder, struct bytes *scratch)
+static void unpack(const struct b3d_chunk *chunk, const uint8_t *body, int coder,
+                   struct bytes *scratch)
 {
     for (uint32_t i = 0; coder == CODER_RANS && i < chunk->head.model_count * PASSES; i++) {
-        const struct pass *pass = &chunk->models[i / PASSES].passes[i % PASSES];
-        uint32_t *slots = malloc(tables_slot_count(pass) * sizeof *slots);
-        tables_fill_slots(pass, slots);
+        const struct b3d_pass *pass = &chunk->models[i / PASSES].passes[i % PASSES];
+        uint32_t *slots = malloc(b3d_tables_slot_count(pass) * sizeof *slots);
+        b3d_tables_fill_slots(pass, slots);
         free(slots);
     }
     uint8_t *planes = malloc(2 * (size_t)chunk->sample_count + 1);
     if (coder != CODER_RANS)
-        residuals_unpack(planes, chunk->sample_count, body, chunk->head.payload_bytes, coder,
-                         scratch);
+        b3d_residuals_unpack(planes, chunk->sample_count, body, chunk->head.payload_bytes, coder,
+                             scratch);
     free(planes);
 }
 
-static void read_chunks(struct archive *archive)
+static void read_chunks(struct b3d_archive *archive)
 {
-    static struct chunk chunk;
+    static struct b3d_chunk chunk;
     struct bytes body = { 0 }, plain = { 0 };
-    while (archive_next(archive, &chunk.head) > 0) {
+    while (b3d_archive_next(archive, &chunk.head) > 0) {
         bytes_clear(&body);
-        if (!bytes_extend(&body, body_bytes(&chunk.head)) ||
-            archive_read_body(archive, &chunk.head, body.data) ||
-            body_read(&chunk.head, body.data, &plain) ||
-            chunk_get(&chunk, &plain, &archive->header))
+        if (!bytes_extend(&body, b3d_body_bytes(&chunk.head)) ||
+            b3d_archive_read_body(archive, &chunk.head, body.data) ||
+            b3d_body_read(&chunk.head, body.data, &plain) ||
+            b3d_chunk_get(&chunk, &plain, &archive->header))
             break;
         uint8_t *bytes = malloc(chunk.head.span);
         if (chunk.is_stored)
-            chunk_scatter(&chunk, RUNS, bytes, body.data);
+            b3d_chunk_scatter(&chunk, RUNS, bytes, body.data);
         else
             unpack(&chunk, body.data, archive->header.method.coder, &plain);
         free(bytes);
@@ -54,18 +55,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     save_file("input", data, size);
     for (int has_pages = 0; has_pages <= 1; has_pages++) {
-        struct archive archive;
-        if (archive_open(&archive, "input", "input", has_pages) == 0 &&
-            (!has_pages || archive_select(&archive, (struct range){ 0, 0 }) == 0))
+        struct b3d_archive archive;
+        if (b3d_archive_open(&archive, "input", "input", has_pages) == 0 &&
+            (!has_pages || b3d_archive_select(&archive, (struct b3d_range){ 0, 0 }) == 0))
             read_chunks(&archive);
-        archive_close(&archive);
+        b3d_archive_close(&archive);
     }
     return 0;
 }
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most) __attribute__((weak));
 
-static void mutate_record(struct head *head, uint8_t *payload, struct bytes *description)
+static void mutate_record(struct b3d_head *head, uint8_t *payload, struct bytes *description)
 {
     const size_t size = description->size;
     if (random() % 8 == 0)

@@ -33,7 +33,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     free(description);
     exercise_image("old.tif");
     const int fd = open("old.tif", O_RDWR);
-    record_loss(&(struct file){ .fd = fd, .name = "old.tif" }, "new.tif", "old.tif.b3d", "fuzz");
+    b3d_record_loss(&(struct file){ .fd = fd, .name = "old.tif" }, "new.tif", "old.tif.b3d",
+                    "fuzz");
     close(fd);
     return 0;
 }

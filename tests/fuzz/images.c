@@ -56,12 +56,12 @@ void exercise_image(const char *path)
     if (!reader)
         return;
     for (size_t i = 0; i < MIN(reader_info(reader)->page_count, PAGES_TRIED); i++) {
-        struct storage storage;
-        reader_storage(reader, i, &storage);
+        struct b3d_storage storage;
+        b3d_reader_storage(reader, i, &storage);
         free(storage.extents);
     }
-    reader_recoding_obstacle(reader);
-    reader_editing_obstacle(reader, NULL, 0);
+    b3d_reader_recoding_obstacle(reader);
+    b3d_reader_editing_obstacle(reader, NULL, 0);
     for (int scale = 1; scale <= 2 && is_small(reader_info(reader)); scale++)
         rewrite(reader, scale);
     reader_close(reader);

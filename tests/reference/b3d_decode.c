@@ -114,7 +114,7 @@ struct model {
     struct pass passes[4];
 };
 
-struct sheet {
+struct row_group {
     int width, pixel_bytes, word_bytes, is_big_endian, is_signed, block_height, row_count;
     int *models;
     uint8_t **rows;
@@ -276,23 +276,24 @@ static void decode_block(struct decoder *decoder, struct block *block, const str
     REQUIRE(decoder->payload.at == decoder->payload.end);
 }
 
-static void put_word(uint8_t *word, const struct sheet *sheet, const struct model *model, int code)
+static void put_word(uint8_t *word, const struct row_group *group, const struct model *model,
+                     int code)
 {
     int value = model->level_count ? model->levels[clamp(code, 0, model->level_count - 1)] : code;
-    value ^= sheet->is_signed << (8 * sheet->word_bytes - 1);
-    word[sheet->is_big_endian] = (uint8_t)value;
-    if (sheet->word_bytes == 2)
-        word[!sheet->is_big_endian] = (uint8_t)(value >> 8);
+    value ^= group->is_signed << (8 * group->word_bytes - 1);
+    word[group->is_big_endian] = (uint8_t)value;
+    if (group->word_bytes == 2)
+        word[!group->is_big_endian] = (uint8_t)(value >> 8);
 }
 
-static void decode_plane(struct decoder *decoder, struct input *fields, const struct sheet *sheet,
-                         int plane, const struct model *model)
+static void decode_plane(struct decoder *decoder, struct input *fields,
+                         const struct row_group *group, int plane, const struct model *model)
 {
-    for (int top = 0; top < sheet->row_count; top += sheet->block_height)
-        for (int left = 0; left < sheet->width; left += BLOCK) {
-            struct block block = { .width = clamp(sheet->width - left, 1, BLOCK),
+    for (int top = 0; top < group->row_count; top += group->block_height)
+        for (int left = 0; left < group->width; left += BLOCK) {
+            struct block block = { .width = clamp(group->width - left, 1, BLOCK),
                                    .height =
-                                       clamp(sheet->row_count - top, 1, sheet->block_height) };
+                                       clamp(group->row_count - top, 1, group->block_height) };
             block.pairs = (block.width + 1) / 2;
             block.codes = zeroed(block.height, sizeof *block.codes);
             if (decoder->coder == RANS)
@@ -300,9 +301,9 @@ static void decode_plane(struct decoder *decoder, struct input *fields, const st
             decode_block(decoder, &block, model);
             for (int y = 0; y < block.height; y++)
                 for (int x = 0; x < block.width; x++)
-                    put_word(sheet->rows[top + y] + (left + x) * sheet->pixel_bytes +
-                                 plane * sheet->word_bytes,
-                             sheet, model, block.codes[y][x]);
+                    put_word(group->rows[top + y] + (left + x) * group->pixel_bytes +
+                                 plane * group->word_bytes,
+                             group, model, block.codes[y][x]);
             free(block.codes);
         }
 }
@@ -322,34 +323,34 @@ static int *read_residuals(const struct record *record, int coder)
     return residuals;
 }
 
-static void read_sheet(struct sheet *sheet, struct input *fields, bool is_stored)
+static void read_group(struct row_group *group, struct input *fields, bool is_stored)
 {
-    sheet->width = (int)number(fields);
+    group->width = (int)number(fields);
     const int samples = (int)number(fields), sample_bytes = (int)number(fields);
-    sheet->pixel_bytes = samples * sample_bytes;
-    sheet->word_bytes = sample_bytes == 1 ? 1 : 2;
-    sheet->is_big_endian = (int)number(fields);
-    sheet->is_signed = (int)number(fields);
-    sheet->block_height = (int)number(fields);
-    sheet->models = zeroed(sheet->pixel_bytes, sizeof *sheet->models);
-    sheet->rows = zeroed(1 << 15, sizeof *sheet->rows);
-    for (int plane = 0; plane < sheet->pixel_bytes / sheet->word_bytes && !is_stored; plane++)
-        sheet->models[plane] = (int)number(fields);
+    group->pixel_bytes = samples * sample_bytes;
+    group->word_bytes = sample_bytes == 1 ? 1 : 2;
+    group->is_big_endian = (int)number(fields);
+    group->is_signed = (int)number(fields);
+    group->block_height = (int)number(fields);
+    group->models = zeroed(group->pixel_bytes, sizeof *group->models);
+    group->rows = zeroed(1 << 15, sizeof *group->rows);
+    for (int plane = 0; plane < group->pixel_bytes / group->word_bytes && !is_stored; plane++)
+        group->models[plane] = (int)number(fields);
 }
 
-/* Notes where each sheet's rows go, and fills in the gaps and any stored runs. */
-static void read_runs(struct record *record, size_t count, struct sheet *sheets, size_t sheet_count,
-                      uint8_t *bytes)
+/* Notes where each row group's rows go, and fills in the gaps and any stored runs. */
+static void read_runs(struct record *record, size_t count, struct row_group *groups,
+                      size_t group_count, uint8_t *bytes)
 {
     size_t gaps_size, at = 0, page = record->first_page;
     uint8_t *gaps = inflated(record->gaps, record->gaps_size, record->span, &gaps_size);
     const uint8_t *gap = gaps, *stored = record->payload;
     for (size_t run = 0; run < count; run++) {
         const size_t gap_size = number(&record->fields), index = number(&record->fields);
-        REQUIRE(index < sheet_count);
-        struct sheet *sheet = &sheets[index];
+        REQUIRE(index < group_count);
+        struct row_group *group = &groups[index];
         const size_t rows = number(&record->fields),
-                     row = (size_t)sheet->width * sheet->pixel_bytes;
+                     row = (size_t)group->width * group->pixel_bytes;
         for (int place = 0; place < 3; place++)
             number(&record->fields); /* column, row and channel */
         page += unfold(number(&record->fields));
@@ -363,7 +364,7 @@ static void read_runs(struct record *record, size_t count, struct sheet *sheets,
             stored += rows * row;
         }
         for (size_t y = 0; y < rows; y++, at += row)
-            sheet->rows[sheet->row_count++] = bytes + at;
+            group->rows[group->row_count++] = bytes + at;
     }
     REQUIRE(gap + record->span - at == gaps + gaps_size);
     memcpy(bytes + at, gap, record->span - at);
@@ -374,12 +375,12 @@ static void decode_chunk(struct record *record, struct decoder decoder, uint8_t 
 {
     struct input *fields = &record->fields;
     const bool is_stored = number(fields);
-    const size_t sheet_count = number(fields), run_count = number(fields);
+    const size_t group_count = number(fields), run_count = number(fields);
     REQUIRE(is_stored == (record->model_count == 0));
-    struct sheet *sheets = zeroed(sheet_count, sizeof *sheets);
-    for (size_t i = 0; i < sheet_count; i++)
-        read_sheet(&sheets[i], fields, is_stored);
-    read_runs(record, run_count, sheets, sheet_count, bytes);
+    struct row_group *groups = zeroed(group_count, sizeof *groups);
+    for (size_t i = 0; i < group_count; i++)
+        read_group(&groups[i], fields, is_stored);
+    read_runs(record, run_count, groups, group_count, bytes);
     struct model *models = zeroed(record->model_count, sizeof *models);
     for (size_t i = 0; i < record->model_count; i++)
         read_model(&models[i], fields, &decoder);
@@ -388,16 +389,16 @@ static void decode_chunk(struct record *record, struct decoder decoder, uint8_t 
         is_stored || decoder.coder == RANS ? NULL : read_residuals(record, decoder.coder);
     decoder.next_residual = residuals;
     decoder.payload = (struct input){ record->payload, record->payload };
-    for (struct sheet *sheet = sheets; sheet < sheets + sheet_count; sheet++) {
-        for (int plane = 0; plane < sheet->pixel_bytes / sheet->word_bytes && !is_stored; plane++)
-            decode_plane(&decoder, fields, sheet, plane, &models[sheet->models[plane]]);
-        free(sheet->models);
-        free(sheet->rows);
+    for (struct row_group *group = groups; group < groups + group_count; group++) {
+        for (int plane = 0; plane < group->pixel_bytes / group->word_bytes && !is_stored; plane++)
+            decode_plane(&decoder, fields, group, plane, &models[group->models[plane]]);
+        free(group->models);
+        free(group->rows);
     }
     REQUIRE(fields->at == fields->end && crc32(0, bytes, record->span) == record->restored_crc);
     free(residuals);
     free(models);
-    free(sheets);
+    free(groups);
 }
 
 /* Returns the size of the stream. */

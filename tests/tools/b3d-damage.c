@@ -27,7 +27,7 @@ static size_t below(size_t limit)
 }
 
 /* The start of a description holds the geometry, and gets more than its share. */
-static void forge(struct head *head, uint8_t *payload, struct bytes *description)
+static void forge(struct b3d_head *head, uint8_t *payload, struct bytes *description)
 {
     uint8_t *byte =
         description->data + below(below(2) ? description->size : description->size / 8 + 1);
@@ -50,7 +50,7 @@ static void forge(struct head *head, uint8_t *payload, struct bytes *description
     }
 }
 
-static void make_newer(struct head *head, uint8_t *payload, struct bytes *description)
+static void make_newer(struct b3d_head *head, uint8_t *payload, struct bytes *description)
 {
     (void)head;
     (void)payload;

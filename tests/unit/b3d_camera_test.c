@@ -1,5 +1,5 @@
 /* b3d_camera_test.c: the camera options, model files, and the checks before lossy compression. */
-#include "b3d-compress/encode/lossy/trust.h"
+#include "b3d-compress/encode/lossy/checks.h"
 #include "base/util.h"
 #include "cli/camera_options.h"
 #include "picture.h"
@@ -61,7 +61,7 @@ static enum outcome run(const char *command_line)
     assert_non_null(reader);
     if (!(model = camera_model(&options, reader)))
         return BAD_INPUT;
-    return camera_check_lossy(&options, model, reader) == 0 ? ACCEPTED : NOT_FOR_LOSSY;
+    return b3d_camera_check_lossy(&options, model, reader) == 0 ? ACCEPTED : NOT_FOR_LOSSY;
 }
 
 static char *printed(void)

@@ -10,14 +10,15 @@ void forge_archive(struct bytes *out, const uint8_t *archive, size_t size, size_
 {
     struct bytes plain = { 0 }, description = { 0 }, body = { 0 }, index = { 0 };
     uint64_t index_position = 0;
-    struct head head;
+    struct b3d_head head;
     for (size_t at = 0, record = 0; at + HEAD_BYTES <= size; record++) {
-        if (!head_read(&head, archive + at, at) || body_bytes(&head) > size - at - HEAD_BYTES)
+        if (!b3d_head_read(&head, archive + at, at) ||
+            b3d_body_bytes(&head) > size - at - HEAD_BYTES)
             break;
         bytes_clear(&body);
-        put_bytes(&body, archive + at + HEAD_BYTES, body_bytes(&head));
+        put_bytes(&body, archive + at + HEAD_BYTES, b3d_body_bytes(&head));
         at += HEAD_BYTES + body.size;
-        if (body_read(&head, body.data, &plain) != 0)
+        if (b3d_body_read(&head, body.data, &plain) != 0)
             break;
         const struct bytes gaps = { body.data + head.payload_bytes + head.description_bytes,
                                     .size = head.gaps_bytes };
@@ -31,16 +32,16 @@ void forge_archive(struct bytes *out, const uint8_t *archive, size_t size, size_
         if (head.kind == RECORD_HEADER)
             put_bytes(&index, plain.data, plain.size);
         else if (head.kind == RECORD_CHUNK)
-            index_put(&index, &head);
+            b3d_index_put(&index, &head);
         else if (head.kind == RECORD_INDEX)
             index_position = head.position;
         else
             head.offset = index_position;
-        uint8_t *place = bytes_extend(out, HEAD_BYTES + body_bytes(&head));
+        uint8_t *place = bytes_extend(out, HEAD_BYTES + b3d_body_bytes(&head));
         if (head.payload_bytes)
             memcpy(place + HEAD_BYTES, body.data, head.payload_bytes);
-        body_write(&head, place + HEAD_BYTES, &description, &gaps);
-        head_write(place, &head);
+        b3d_body_write(&head, place + HEAD_BYTES, &description, &gaps);
+        b3d_head_write(place, &head);
     }
     bytes_free(&plain);
     bytes_free(&description);

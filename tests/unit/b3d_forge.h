@@ -4,7 +4,7 @@
 
 #include "b3d-compress/format/record.h"
 
-typedef void record_forger(struct head *head, uint8_t *payload, struct bytes *description);
+typedef void record_forger(struct b3d_head *head, uint8_t *payload, struct bytes *description);
 
 /* Appends the sound records at the start of `archive` to `out`. Record 0 is the header. */
 void forge_archive(struct bytes *out, const uint8_t *archive, size_t size, size_t victim,

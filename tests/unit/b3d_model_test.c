@@ -7,7 +7,7 @@
 
 #include "scratch.h"
 
-static struct model model;
+static struct b3d_model model;
 
 static uint32_t token_of(uint32_t residual)
 {
@@ -33,14 +33,14 @@ static void sampled_counts_leave_every_residual_codable(void **state)
     static uint32_t counts[COUNT_WORDS], slots[CLASSES * SLOTS];
     unsigned short seed[3] = { 1, 2, 3 };
     for (int round = 0; round < 200; round++) {
-        struct pass *pass = &model.passes[PASS_EVEN];
+        struct b3d_pass *pass = &model.passes[PASS_EVEN];
         memset(counts, 0, sizeof counts);
         for (int i = 0; i < round * round / 8; i++)
             counts[nrand48(seed) % CLASSES * CONTEXT_WORDS + nrand48(seed) % FIRST_ESCAPE] =
                 1U << nrand48(seed) % 17;
         pass->class_shift = round % 2;
-        tables_from_counts(&model, counts, false);
-        tables_fill_slots(pass, slots);
+        b3d_tables_from_counts(&model, counts, false);
+        b3d_tables_fill_slots(pass, slots);
         for (uint32_t context = 0; context < CLASSES; context++) {
             uint32_t table = context >> pass->class_shift;
             table = table > pass->highest_class ? pass->highest_class : table;
@@ -55,27 +55,27 @@ static void audit_sees_any_wrong_sample(void **state)
 {
     (void)state;
     enum { WIDTH = 1030, ROWS = 2, COUNT = WIDTH * ROWS };
-    static struct chunk chunk = { .sheet_count = 1,
-                                  .run_count = 1,
-                                  .sheets = { { WIDTH, 1, 2, .block_rows = ROWS } },
-                                  .runs = { { .rows = ROWS } } };
+    static struct b3d_chunk chunk = { .group_count = 1,
+                                      .run_count = 1,
+                                      .groups = { { WIDTH, 1, 2, .block_rows = ROWS } },
+                                      .runs = { { .rows = ROWS } } };
     static uint32_t map[VALUES];
-    chunk_lay_out(&chunk);
+    b3d_chunk_lay_out(&chunk);
     for (model.levels.count = 0; model.levels.count < 1000; model.levels.count++)
         model.levels.values[model.levels.count] = 5 * model.levels.count;
-    levels_fill_map(&model.levels, map);
+    b3d_levels_fill_map(&model.levels, map);
     uint16_t original[COUNT], restored[COUNT];
     for (int i = 0; i < COUNT; i++) {
         original[i] = i;
         restored[i] = (i + 2) / 5 * 5;
     }
-    const struct plane planes = { .chunk = &chunk };
-    assert_true(planes_follow_map(planes, (uint8_t *)original, (uint8_t *)restored, map));
-    assert_true(planes_follow_map(planes, (uint8_t *)original, (uint8_t *)original, NULL));
-    assert_false(planes_follow_map(planes, (uint8_t *)original, (uint8_t *)restored, NULL));
+    const struct b3d_plane planes = { .chunk = &chunk };
+    assert_true(b3d_planes_follow_map(planes, (uint8_t *)original, (uint8_t *)restored, map));
+    assert_true(b3d_planes_follow_map(planes, (uint8_t *)original, (uint8_t *)original, NULL));
+    assert_false(b3d_planes_follow_map(planes, (uint8_t *)original, (uint8_t *)restored, NULL));
     for (int i = 0; i < COUNT; i++) {
         restored[i] += 5;
-        assert_false(planes_follow_map(planes, (uint8_t *)original, (uint8_t *)restored, map));
+        assert_false(b3d_planes_follow_map(planes, (uint8_t *)original, (uint8_t *)restored, map));
         restored[i] -= 5;
     }
 }

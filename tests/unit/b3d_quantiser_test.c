@@ -29,8 +29,8 @@ static struct quantiser quantiser;
 
 static void choose_levels(void)
 {
-    CHECK(quantiser_choose_levels(&quantiser, counts, "test") == 0, 0);
-    levels_fill_map(&quantiser.levels, map);
+    CHECK(b3d_quantiser_choose_levels(&quantiser, counts, "test") == 0, 0);
+    b3d_levels_fill_map(&quantiser.levels, map);
 }
 
 /* For an image with each value once. */
@@ -40,7 +40,7 @@ static void quantise(double gain, double offset, double read_noise, double step,
     tested = (struct case_under_test){
         gain, offset, read_noise, step, type, sample_info[type].lowest, sample_info[type].highest
     };
-    quantiser.camera = (struct camera){ gain, offset, pow(gain * read_noise, 2) };
+    quantiser.camera = (struct b3d_camera){ gain, offset, pow(gain * read_noise, 2) };
     quantiser.step = step;
     quantiser.type = type;
     quantiser.nodata = INFINITY;

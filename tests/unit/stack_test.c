@@ -240,7 +240,8 @@ static void directory_numbers_stay_true_around_a_thumbnail(void **state)
         char *before = load_file("old.tif", &before_bytes);
         const int fd = open("old.tif", O_RDWR);
         struct file file = { .fd = fd, .name = "old.tif" };
-        assert_int_equal(record_loss(&file, "folder/lossy.tif", "old.tif.b3d", "the history"), 0);
+        assert_int_equal(b3d_record_loss(&file, "folder/lossy.tif", "old.tif.b3d", "the history"),
+                         0);
         close(fd);
         char *after = load_file("old.tif", &after_bytes);
         size_t changed = 0; /* only in the description's count and offset */

@@ -213,9 +213,9 @@ static void plain_extents_hold_the_samples(void **state)
     size_t bytes;
     char *file = load_file("a.tif", &bytes);
     struct reader *reader = reader_open("a.tif", AMPLE);
-    struct storage storage;
-    assert_int_equal(reader_storage(reader, 1, &storage), 0);
-    assert_true(reader_is_plain(reader, 1) && storage.count == 1 && storage.piece_height == 5);
+    struct b3d_storage storage;
+    assert_int_equal(b3d_reader_storage(reader, 1, &storage), 0);
+    assert_true(b3d_reader_is_plain(reader, 1) && storage.count == 1 && storage.piece_height == 5);
     void *want = tiff_sample_region(reader_info(reader)->pages, 1, (struct region){ 0, 0, 7, 5 });
     assert_int_equal(storage.extents->bytes, 7 * 5 * 3);
     assert_memory_equal(file + storage.extents->offset, want, storage.extents->bytes);
@@ -231,10 +231,10 @@ static void assert_skeleton_restores(const char *path)
     size_t bytes;
     char *file = load_file(path, &bytes);
     struct reader *reader = reader_open(path, AMPLE);
-    struct storage storage;
-    assert_null(reader_recoding_obstacle(reader));
-    assert_int_equal(reader_storage(reader, 0, &storage), 0);
-    assert_true(storage.count > 0 && !reader_is_plain(reader, 0));
+    struct b3d_storage storage;
+    assert_null(b3d_reader_recoding_obstacle(reader));
+    assert_int_equal(b3d_reader_storage(reader, 0, &storage), 0);
+    assert_true(storage.count > 0 && !b3d_reader_is_plain(reader, 0));
     for (size_t i = 0; i < storage.count; i++)
         memset(file + storage.extents[i].offset, 0, storage.extents[i].bytes);
     save_file("skeleton", file, bytes);

@@ -116,7 +116,7 @@ static double place_levels(struct span all, double step, bool may_overshoot)
 
 /* A full cell, such as the background's, may move too far and leave the others to make up for it.
  * Whether they can is found by trying. */
-void cells_place_levels(struct cell *cells, size_t count, double step)
+void b3d_cells_place_levels(struct cell *cells, size_t count, double step)
 {
     const struct span all = { cells, cells + count };
     const double left = place_levels(all, step, false);

@@ -14,12 +14,12 @@ struct cell {
     double deviation;   /* of the noise there */
     double width;       /* in DN; an electron more if values cluster, for a peak at each end */
 
-    /* Set by cells_place_levels(). */
+    /* Set by b3d_cells_place_levels(). */
     int level;
     double drift; /* how far the levels move the mean of a flat region this bright */
 };
 
 /* The cells adjoin, in rising order. */
-void cells_place_levels(struct cell *cells, size_t count, double step);
+void b3d_cells_place_levels(struct cell *cells, size_t count, double step);
 
 #endif

@@ -50,7 +50,7 @@ static int count_page(const struct counting *counting, size_t index, uint64_t *c
 {
     const struct page *page = &counting->model->info->pages[index];
     struct page_noise *noise = counting->noise[index];
-    if (page_noise_measure(noise, counting->reader, counting->model, index, scratch) != 0)
+    if (b3d_page_noise_measure(noise, counting->reader, counting->model, index, scratch) != 0)
         return -1;
     const int rows = (int)DIV_UP(BAND_BYTES, row_bytes(page));
     bytes_clear(scratch);
@@ -101,9 +101,9 @@ static int count_in_thread(void *context, size_t thread)
     return status;
 }
 
-int histograms_count(uint64_t *const *histograms, struct page_noise *const *noise,
-                     struct reader *reader, const struct noise_model *model, const size_t *pages,
-                     size_t page_count)
+int b3d_histograms_count(uint64_t *const *histograms, struct page_noise *const *noise,
+                         struct reader *reader, const struct noise_model *model,
+                         const size_t *pages, size_t page_count)
 {
     struct counting counting = {
         histograms, noise, reader, model, pages, page_count, .adding = PTHREAD_MUTEX_INITIALIZER

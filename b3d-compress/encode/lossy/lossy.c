@@ -3,9 +3,9 @@
 
 #include "b3d-compress/core/history.h"
 #include "base/util.h"
+#include "checks.h"
 #include "histogram.h"
 #include "quantiser.h"
-#include "trust.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,9 +25,9 @@ struct lossy {
     bool changes_values;
 };
 
-static int check_applies(const struct source *source)
+static int check_applies(const struct b3d_source *source)
 {
-    const struct header *header = &source->header;
+    const struct b3d_header *header = &source->header;
     for (size_t i = 0; i < header->page_count; i++) {
         const struct sample_info *type = &sample_info[header->pages[i].type];
         if (!type->is_integer || type->is_complex || type->bytes > 2)
@@ -44,7 +44,7 @@ static double nodata_of(const struct page *page)
     return page->has_nodata && isfinite(page->nodata) ? page->nodata : INFINITY;
 }
 
-static bool same_camera(const struct camera *a, const struct camera *b)
+static bool same_camera(const struct b3d_camera *a, const struct b3d_camera *b)
 {
     return a->gain == b->gain && a->offset == b->offset && a->read_variance == b->read_variance;
 }
@@ -56,7 +56,7 @@ static struct channel *channel_of(const struct lossy *lossy, size_t page, int sa
 }
 
 /* Gives each channel of a page its camera, its quantiser, and a histogram for that. */
-static int start_channels(struct lossy *lossy, struct header *header, size_t index,
+static int start_channels(struct lossy *lossy, struct b3d_header *header, size_t index,
                           uint64_t **histograms)
 {
     const char *name = lossy->model->info->name;
@@ -66,7 +66,7 @@ static int start_channels(struct lossy *lossy, struct header *header, size_t ind
         if (!noise)
             continue;
         struct channel *channel = channel_of(lossy, index, sample);
-        const struct camera camera = { noise->gain, noise->offset, noise->read_variance };
+        const struct b3d_camera camera = { noise->gain, noise->offset, noise->read_variance };
         header->cameras[channel - lossy->channels] = camera;
         for (int i = 0;
              page->channels > MOST_SEPARATE_CHANNELS && i < sample && !channel->quantiser; i++) {
@@ -92,7 +92,7 @@ static int start_channels(struct lossy *lossy, struct header *header, size_t ind
 }
 
 /* For pages that share their channels. */
-static int quantise_pages(struct lossy *lossy, struct source *source, const size_t *pages,
+static int quantise_pages(struct lossy *lossy, struct b3d_source *source, const size_t *pages,
                           size_t count)
 {
     const char *name = source->file.name;
@@ -100,15 +100,15 @@ static int quantise_pages(struct lossy *lossy, struct source *source, const size
     uint64_t **histograms = allocate(name, samples, sizeof *histograms);
     if (!histograms)
         return -1;
-    int status =
-        -(start_channels(lossy, &source->header, *pages, histograms) ||
-          histograms_count(histograms, lossy->pages, source->reader, lossy->model, pages, count));
+    int status = -(
+        start_channels(lossy, &source->header, *pages, histograms) ||
+        b3d_histograms_count(histograms, lossy->pages, source->reader, lossy->model, pages, count));
     for (int sample = 0; sample < samples; sample++) {
         const struct channel *channel = channel_of(lossy, *pages, sample);
         if (!channel || !channel->owns_quantiser)
             continue;
         if (status == 0)
-            status = quantiser_choose_levels(channel->quantiser, histograms[sample], name);
+            status = b3d_quantiser_choose_levels(channel->quantiser, histograms[sample], name);
         lossy->changes_values |= channel->quantiser->changes_values;
         free(histograms[sample]);
     }
@@ -116,11 +116,11 @@ static int quantise_pages(struct lossy *lossy, struct source *source, const size
     return status;
 }
 
-static int quantise_channels(struct lossy *lossy, struct source *source)
+static int quantise_channels(struct lossy *lossy, struct b3d_source *source)
 {
     const char *name = source->file.name;
     const struct noise_model *model = lossy->model;
-    struct header *header = &source->header;
+    struct b3d_header *header = &source->header;
     header->camera_count = model->count;
     if (!(header->cameras = allocate(name, model->count + 1, sizeof *header->cameras)) ||
         !(lossy->channels = allocate(name, model->count + 1, sizeof *lossy->channels)) ||
@@ -146,7 +146,7 @@ static int quantise_channels(struct lossy *lossy, struct source *source)
 static int recall_camera(struct camera_options *options, struct reader *reader)
 {
     bool is_lossy;
-    const int status = history_read(reader, &is_lossy, options);
+    const int status = b3d_history_read(reader, &is_lossy, options);
     if (camera_options_given(options))
         explain(reader_info(reader)->name, "using the camera that the file records");
     return status;
@@ -161,12 +161,13 @@ static int check_safe(const struct lossy *lossy, const struct camera_options *ca
         return -1;
     if (camera_options_given(&recorded))
         return 0;
-    return -(check_has_noise(lossy->model, lossy->pages) ||
-             camera_check_lossy(camera, lossy->model, reader) ||
-             check_one_camera(lossy->model, lossy->pages));
+    return -(b3d_check_has_noise(lossy->model, lossy->pages) ||
+             b3d_camera_check_lossy(camera, lossy->model, reader) ||
+             b3d_check_one_camera(lossy->model, lossy->pages));
 }
 
-struct lossy *lossy_new(struct source *source, double step, const struct camera_options *options)
+struct lossy *b3d_lossy_new(struct b3d_source *source, double step,
+                            const struct camera_options *options)
 {
     const char *name = source->file.name;
     struct lossy *lossy = check_applies(source) == 0 ? allocate(name, 1, sizeof *lossy) : NULL;
@@ -179,11 +180,11 @@ struct lossy *lossy_new(struct source *source, double step, const struct camera_
     if (lossy->model && quantise_channels(lossy, source) == 0 &&
         check_safe(lossy, &camera, source->reader) == 0)
         return lossy;
-    lossy_free(lossy);
+    b3d_lossy_free(lossy);
     return NULL;
 }
 
-void lossy_free(struct lossy *lossy)
+void b3d_lossy_free(struct lossy *lossy)
 {
     if (!lossy)
         return;
@@ -199,12 +200,12 @@ void lossy_free(struct lossy *lossy)
     free(lossy);
 }
 
-const struct noise_model *lossy_model(const struct lossy *lossy)
+const struct noise_model *b3d_lossy_model(const struct lossy *lossy)
 {
     return lossy->model;
 }
 
-const struct levels *lossy_levels(const struct lossy *lossy, size_t page, int channel)
+const struct b3d_levels *b3d_lossy_levels(const struct lossy *lossy, size_t page, int channel)
 {
     return lossy && lossy->pages[page][channel].is_present
                ? &channel_of(lossy, page, channel)->quantiser->levels

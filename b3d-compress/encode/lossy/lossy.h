@@ -8,12 +8,13 @@
 struct lossy;
 
 /* Refuses what `step` cannot safely apply to. Records step and cameras in the source's header. */
-struct lossy *lossy_new(struct source *source, double step, const struct camera_options *options);
-void lossy_free(struct lossy *lossy);
+struct lossy *b3d_lossy_new(struct b3d_source *source, double step,
+                            const struct camera_options *options);
+void b3d_lossy_free(struct lossy *lossy);
 
-const struct noise_model *lossy_model(const struct lossy *lossy);
+const struct noise_model *b3d_lossy_model(const struct lossy *lossy);
 
 /* NULL for alpha, for a plane with no noise, and for a NULL `lossy`: those are coded exactly. */
-const struct levels *lossy_levels(const struct lossy *lossy, size_t page, int channel);
+const struct b3d_levels *b3d_lossy_levels(const struct lossy *lossy, size_t page, int channel);
 
 #endif

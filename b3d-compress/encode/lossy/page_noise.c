@@ -285,8 +285,8 @@ static struct page_noise conclude(struct tally *tally)
     return found;
 }
 
-int page_noise_measure(struct page_noise *samples, struct reader *reader,
-                       const struct noise_model *model, size_t index, struct bytes *scratch)
+int b3d_page_noise_measure(struct page_noise *samples, struct reader *reader,
+                           const struct noise_model *model, size_t index, struct bytes *scratch)
 {
     const struct page *page = &model->info->pages[index];
     if (page->width < 3 || page->height < 3)

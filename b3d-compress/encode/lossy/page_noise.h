@@ -11,7 +11,7 @@ struct page_noise {
 };
 
 /* Fills in one entry for each sample of a page with 8- or 16-bit integers, but not for alpha. */
-int page_noise_measure(struct page_noise *samples, struct reader *reader,
-                       const struct noise_model *model, size_t index, struct bytes *scratch);
+int b3d_page_noise_measure(struct page_noise *samples, struct reader *reader,
+                           const struct noise_model *model, size_t index, struct bytes *scratch);
 
 #endif

@@ -29,14 +29,14 @@ static const double RESOLVING_READ_NOISE = 0.5;
  * the deviation only from 25 electrons on. */
 static const double RESOLVED_ELECTRONS = 32;
 
-double camera_deviation(const struct camera *camera, double value)
+double b3d_camera_deviation(const struct b3d_camera *camera, double value)
 {
     return sqrt(camera->gain * fmax(value - camera->offset, 0) + camera->read_variance);
 }
 
-double quantiser_bound(const struct camera *camera, double step, double value)
+double b3d_quantiser_bound(const struct b3d_camera *camera, double step, double value)
 {
-    return step / 2 * camera_deviation(camera, value) + camera->gain * step * step / 16 + 0.5;
+    return step / 2 * b3d_camera_deviation(camera, value) + camera->gain * step * step / 16 + 0.5;
 }
 
 static double nearest_odd(double gap)
@@ -44,13 +44,13 @@ static double nearest_odd(double gap)
     return 2 * floor(gap / 2) + 1;
 }
 
-static bool has_clusters(const struct camera *camera)
+static bool has_clusters(const struct b3d_camera *camera)
 {
     return camera->gain > 1 && sqrt(camera->read_variance) < RESOLVING_READ_NOISE * camera->gain;
 }
 
 /* Pulls `next` back so that levels fall on the clusters, an odd number of electrons apart. */
-static double keep_to_clusters(const struct camera *camera, double level, double next)
+static double keep_to_clusters(const struct b3d_camera *camera, double level, double next)
 {
     const double first = floor((level + 0.5 - camera->offset) / camera->gain) + 1;
     const double last = floor((next + 0.5 - camera->offset) / camera->gain);
@@ -61,10 +61,10 @@ static double keep_to_clusters(const struct camera *camera, double level, double
     return fmin(fmax(round(camera->offset + electrons * camera->gain), level + 1), next);
 }
 
-static double next_level(const struct camera *camera, double step, double level)
+static double next_level(const struct b3d_camera *camera, double step, double level)
 {
     /* Solves gap = step * sd(level + gap / 2). Below the offset that would overstate the gap. */
-    const double deviation = step * camera_deviation(camera, level);
+    const double deviation = step * b3d_camera_deviation(camera, level);
     const double lean = level + 0.5 >= camera->offset ? camera->gain * step * step / 4 : 0;
     const double gap = lean + sqrt(lean * lean + deviation * deviation);
     if (step > 1 || lean == 0 || !has_clusters(camera))
@@ -80,9 +80,9 @@ static bool is_near(double value, double exact)
 }
 
 /* An exact value is a point of the grid, and so are both its neighbours. */
-static void lay_grid(struct levels *grid, const struct quantiser *quantiser)
+static void lay_grid(struct b3d_levels *grid, const struct quantiser *quantiser)
 {
-    const struct camera *camera = &quantiser->camera;
+    const struct b3d_camera *camera = &quantiser->camera;
     const double step = quantiser->step;
     const double lowest = sample_info[quantiser->type].lowest;
     const double highest = sample_info[quantiser->type].highest;
@@ -123,14 +123,14 @@ static struct cell make_cell(const struct quantiser *quantiser, const uint64_t *
                              int last, double unbiased)
 {
     const double lowest = sample_info[quantiser->type].lowest;
-    const struct camera *camera = &quantiser->camera;
+    const struct b3d_camera *camera = &quantiser->camera;
     struct cell cell = { .first = first, .last = last };
     int low = last, high = first;
     double least = first, most = last;
     for (int value = first; value <= last; value++) {
         if (!counts[value])
             continue;
-        const double bound = floor(quantiser_bound(camera, quantiser->step, value + lowest));
+        const double bound = floor(b3d_quantiser_bound(camera, quantiser->step, value + lowest));
         least = fmax(least, value - bound);
         most = fmin(most, value + bound);
         low = MIN(low, value);
@@ -141,7 +141,7 @@ static struct cell make_cell(const struct quantiser *quantiser, const uint64_t *
     cell.least = cell.count ? MAX((int)least, low) : first;
     cell.most = cell.count ? MIN((int)most, high) : last;
     cell.unbiased = fmin(fmax(unbiased, cell.least), cell.most);
-    cell.deviation = camera_deviation(camera, cell.unbiased + lowest);
+    cell.deviation = b3d_camera_deviation(camera, cell.unbiased + lowest);
     cell.width = last - first + 1 + (has_clusters(camera) ? camera->gain : 0);
     return cell;
 }
@@ -149,7 +149,7 @@ static struct cell make_cell(const struct quantiser *quantiser, const uint64_t *
 /* Where gaps grow, rounding to the nearest point lowers the mean of any smooth distribution, by
  * the slope of gap^2 / 24, which is gain * step^2 / 24. A level a twelfth of the growth above its
  * point makes up for that. The cell's middle is a quarter of the growth above the point. */
-static double unbiased_level(const struct levels *grid, uint32_t code, int first, int last)
+static double unbiased_level(const struct b3d_levels *grid, uint32_t code, int first, int last)
 {
     const uint16_t *point = &grid->values[code];
     if (code == 0 || code + 1 == grid->count)
@@ -158,13 +158,13 @@ static double unbiased_level(const struct levels *grid, uint32_t code, int first
 }
 
 /* Cells above the last value in use are left out. Returns their number. */
-static size_t make_cells(struct cell *cells, const struct levels *grid,
+static size_t make_cells(struct cell *cells, const struct b3d_levels *grid,
                          const struct quantiser *quantiser, const uint64_t *counts)
 {
     const int ceiling = find_ceiling(quantiser, counts), top = grid->values[grid->count - 1];
     size_t count = 0;
     for (int code = 0, first = 0; code < (int)grid->count; code++) {
-        const int last = MIN((int)levels_limit(grid, code), top);
+        const int last = MIN((int)b3d_levels_limit(grid, code), top);
         const double unbiased = unbiased_level(grid, code, first, last);
         if (first < ceiling && ceiling <= last) {
             cells[count++] = make_cell(quantiser, counts, first, ceiling - 1, unbiased);
@@ -188,7 +188,7 @@ static int take_levels(struct quantiser *quantiser, struct cell *cells, size_t c
                         "this camera's levels would break the error bound at %.0f; "
                         "check its parameters, or compress losslessly",
                         cells[i].first + sample_info[quantiser->type].lowest);
-    cells_place_levels(cells, count, quantiser->step);
+    b3d_cells_place_levels(cells, count, quantiser->step);
     for (size_t i = 0; i < count; i++) {
         quantiser->levels.values[i] = cells[i].level;
         quantiser->limits[i] = cells[i].last;
@@ -198,10 +198,10 @@ static int take_levels(struct quantiser *quantiser, struct cell *cells, size_t c
     return 0;
 }
 
-int quantiser_choose_levels(struct quantiser *quantiser, const uint64_t counts[VALUES],
-                            const char *name)
+int b3d_quantiser_choose_levels(struct quantiser *quantiser, const uint64_t counts[VALUES],
+                                const char *name)
 {
-    struct levels *levels = &quantiser->levels;
+    struct b3d_levels *levels = &quantiser->levels;
     lay_grid(levels, quantiser);
     struct cell *cells = allocate(name, levels->count + 1, sizeof *cells);
     if (!cells)

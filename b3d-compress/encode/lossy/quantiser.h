@@ -4,19 +4,19 @@
 
 #include "b3d-compress/format/model.h"
 
-double camera_deviation(const struct camera *camera, double value);
+double b3d_camera_deviation(const struct b3d_camera *camera, double value);
 
 /* The most that `value` may change: step / 2 * deviation + gain * step^2 / 16 + 0.5. */
-double quantiser_bound(const struct camera *camera, double step, double value);
+double b3d_quantiser_bound(const struct b3d_camera *camera, double step, double value);
 
 struct quantiser {
-    struct camera camera;
+    struct b3d_camera camera;
     double step;
     enum sample_type type; /* 8- or 16-bit integers */
     double nodata;         /* INFINITY for none */
 
-    /* Set by quantiser_choose_levels(). */
-    struct levels levels;
+    /* Set by b3d_quantiser_choose_levels(). */
+    struct b3d_levels levels;
     uint16_t limits[VALUES];
     bool changes_values;
 };
@@ -25,7 +25,7 @@ struct quantiser {
  * other. Every sample keeps the bound, and their mean is kept as nearly as the bound allows. Zero,
  * the type's ends, nodata and the greatest other value are restored exactly, and nothing else
  * becomes one of them. */
-int quantiser_choose_levels(struct quantiser *quantiser, const uint64_t counts[VALUES],
-                            const char *name);
+int b3d_quantiser_choose_levels(struct quantiser *quantiser, const uint64_t counts[VALUES],
+                                const char *name);
 
 #endif

@@ -1,6 +1,6 @@
-/* trust.h: whether a noise model is sound enough for lossy compression. */
-#ifndef B3D_TRUST_H
-#define B3D_TRUST_H
+/* checks.h: whether a noise model is sound enough for lossy compression. */
+#ifndef B3D_CHECKS_H
+#define B3D_CHECKS_H
 
 #include "noise/camera.h"
 #include "page_noise.h"
@@ -8,12 +8,12 @@
 /* Fails, naming the channel and the options to give, unless lossy compression may rest on
  * camera_model()'s result: what was fitted must be trusted, and what was given must not predict
  * over 1.5 times the noise that a trusted fit finds in the file. */
-int camera_check_lossy(const struct camera_options *options, const struct noise_model *model,
-                       struct reader *reader);
+int b3d_camera_check_lossy(const struct camera_options *options, const struct noise_model *model,
+                           struct reader *reader);
 
 /* These take, for each page, the noise of each of its samples. The first fails if none has any. The
  * second fails if a page has plainly less than its channel's camera, and than another page. */
-int check_has_noise(const struct noise_model *model, struct page_noise *const *pages);
-int check_one_camera(const struct noise_model *model, struct page_noise *const *pages);
+int b3d_check_has_noise(const struct noise_model *model, struct page_noise *const *pages);
+int b3d_check_one_camera(const struct noise_model *model, struct page_noise *const *pages);
 
 #endif

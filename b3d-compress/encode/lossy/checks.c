@@ -1,5 +1,5 @@
-/* trust.c: whether a noise model is sound enough for lossy compression. */
-#include "trust.h"
+/* checks.c: whether a noise model is sound enough for lossy compression. */
+#include "checks.h"
 
 #include "base/report.h"
 #include "base/util.h"
@@ -47,8 +47,8 @@ static int check_excess(const struct camera_options *options, const struct noise
     return 0;
 }
 
-int camera_check_lossy(const struct camera_options *options, const struct noise_model *model,
-                       struct reader *reader)
+int b3d_camera_check_lossy(const struct camera_options *options, const struct noise_model *model,
+                           struct reader *reader)
 {
     for (size_t i = 0; i < model->count; i++) {
         const struct channel_noise *noise = &model->channels[i];
@@ -67,7 +67,7 @@ int camera_check_lossy(const struct camera_options *options, const struct noise_
     return status;
 }
 
-int check_has_noise(const struct noise_model *model, struct page_noise *const *pages)
+int b3d_check_has_noise(const struct noise_model *model, struct page_noise *const *pages)
 {
     const struct image_info *info = model->info;
     size_t planes = 0, noisy = 0;
@@ -103,7 +103,7 @@ static void add_page(struct extremes *extremes, size_t page, double measured)
     }
 }
 
-int check_one_camera(const struct noise_model *model, struct page_noise *const *pages)
+int b3d_check_one_camera(const struct noise_model *model, struct page_noise *const *pages)
 {
     const struct image_info *info = model->info;
     struct extremes *channels = allocate(info->name, model->count + 1, sizeof *channels);

@@ -1,14 +1,14 @@
-/* cutter.h: divides a source's stream into chunks. The cuts depend on nothing but the input. */
-#ifndef B3D_CUTTER_H
-#define B3D_CUTTER_H
+/* chunker.h: divides a source's stream into chunks. The cuts depend on nothing but the input. */
+#ifndef B3D_CHUNKER_H
+#define B3D_CHUNKER_H
 
 #include "b3d-compress/core/job.h"
 #include "b3d-compress/core/source.h"
 #include "b3d-compress/encode/lossy/lossy.h"
 
 /* The first three are set by the caller, and the rest start at 0. */
-struct cutter {
-    const struct source *source;
+struct chunker {
+    const struct b3d_source *source;
     const struct lossy *lossy; /* or NULL */
     enum preset preset;
     uint64_t offset; /* the stream is cut up to here */
@@ -18,6 +18,6 @@ struct cutter {
 };
 
 /* Adds the next chunk to a job. Returns 1, 0 at the end of the stream, or -1. */
-int cut_chunk(struct cutter *cutter, struct job *job);
+int b3d_chunker_next(struct chunker *chunker, struct b3d_job *job);
 
 #endif
