@@ -5,8 +5,8 @@
 
 #include "base/report.h"
 #include "layers.h"
+#include "tile.h"
 #include "tiling/bands.h"
-#include "training.h"
 
 enum {
     ALIGNMENT = 64,

@@ -1,4 +1,4 @@
-/* tile.h: one tile of covariance matrices through the kernels. */
+/* tile.h: one tile of covariance matrices through the kernels, and the tables that they need. */
 #ifndef CLPIX_NLSAR_TILE_H
 #define CLPIX_NLSAR_TILE_H
 
@@ -8,7 +8,7 @@
 /* A tile's planes have up to so many spare rows and columns beyond its halo. */
 enum { TILE_SLACK = LARGEST_BLOCK + 2 * CELL };
 
-/* A method with its tables of weights for one speckle; see training.h. */
+/* A method with its tables of weights for one speckle. */
 struct nlsar_trained_method {
     struct nlsar_method method;
     struct nlsar_speckle speckle;
@@ -31,6 +31,12 @@ struct nlsar_tile {
     struct buffer *samples;  /* the matrices, over the core and the halo */
     struct buffer *estimate; /* over the core: the matrices, then how many pixels each is worth */
 };
+
+/* In training.c. The method with tables for this speckle, trained now unless the scratch still has
+ * them. It stays valid until the next call. */
+const struct nlsar_trained_method *nlsar_train(struct queue *queue, struct nlsar_scratch *scratch,
+                                               const struct nlsar_method *method,
+                                               const struct nlsar_speckle *speckle);
 
 /* Sets planes and core. In the image, the core must start at multiples of CELL. */
 void nlsar_tile_lay_out(struct nlsar_tile *tile, int width, int height, int halo);

@@ -2,7 +2,7 @@
  *
  * The speckle is simulated with the looks and correlation that the scene was found to have, so
  * three numbers decide the tables, and a small or slightly textured training area does no harm. */
-#include "training.h"
+#include "tile.h"
 
 #include "base/report.h"
 #include "tables.h"

@@ -2,7 +2,7 @@
  * schedules; and the trained tables against the law that they are to follow. */
 #include "devices.h"
 #include "nlsar-filter/core/tables.h"
-#include "nlsar-filter/core/training.h"
+#include "nlsar-filter/core/tile.h"
 #include "radar.h"
 #include "scratch.h"
 #include "tests/reference/nlsar_reference.h"
