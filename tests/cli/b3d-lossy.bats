@@ -97,7 +97,7 @@ within_bound() {
     fails_with 1 "--step cannot apply" lossy notes.txt
     fails_with 1 "times the noise" b3d-compress --step 1 --gain 8 --offset 100 --read-noise 1.5 camera.tif
     holds_only . aborted.tif camera.tif float.tif labels.tif notes.txt whole.tif
-    cd ..
+    cd "$SCRATCH/work"
     fails_with 0 "could not safely apply to 4 files" lossy in -O archives
     b3d-compress -d archives -O out
     [ "$(diff -rq in out | cut -d' ' -f2 | xargs)" = "in/camera.tif in/whole.tif" ]
