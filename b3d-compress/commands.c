@@ -33,8 +33,9 @@ static int finish_archive(struct task *task, struct b3d_archiver *archiver)
     task_turn_to(task);
     if (b3d_archiver_finish(archiver) != 0)
         return -1;
-    task->tallies = archiver->could_recode << TALLY_STORED_COMPRESSED | archiver->was_step_refused
-                                                                            << TALLY_STEP_REFUSED;
+    task->tallies = archiver->could_recode << TALLY_STORED_COMPRESSED |
+                    archiver->recoding_gains_nothing << TALLY_NO_GAIN |
+                    archiver->was_step_refused << TALLY_STEP_REFUSED;
     note_archive(task, &archiver->source.header, archiver->output->bytes);
     if (archiver->lossy)
         json_object_set_new(task->stats, "camera", camera_json(b3d_lossy_model(archiver->lossy)));
@@ -153,11 +154,16 @@ int command_compare(struct task *task, struct b3d_archive *archive, const char *
 void summarise_compression(const struct batch_summary *summary)
 {
     const size_t stored = summary->tallies[TALLY_STORED_COMPRESSED];
+    const size_t compact = summary->tallies[TALLY_NO_GAIN];
     const size_t refused = summary->tallies[TALLY_STEP_REFUSED];
     if (stored > 0)
         warn_user(NULL, "%zu compressed TIFF or PNG %s; --recode can shrink %s", stored,
                   stored == 1 ? "file was stored as it is" : "files were stored as they are",
                   stored == 1 ? "it" : "them");
+    if (compact > 0)
+        warn_user(NULL, "%zu %s better", compact,
+                  compact == 1 ? "file was stored as it is: its own compression suits it"
+                               : "files were stored as they are: their own compression suits them");
     if (refused > 0)
         warn_user(NULL,
                   "--step could not safely apply to %zu %s archived byte for byte; -v gives %s",

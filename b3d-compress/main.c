@@ -91,6 +91,11 @@ static int compress_together(struct task *const *tasks, size_t count)
     return command_compress(tasks, count, &settings.compress);
 }
 
+static int check_existing(struct task *task)
+{
+    return mirror_check_existing(task, &settings.compress);
+}
+
 static bool is_folder(const char *path)
 {
     struct stat file;
@@ -129,7 +134,7 @@ static int prepare(struct batch *batch)
     const bool compresses = writes && !reads_archives();
     settings.compares_folders = settings.original && is_folder(settings.original);
     batch->gather = settings.original ? gather_compared : NULL;
-    batch->check_existing = compresses ? mirror_check_existing : NULL;
+    batch->check_existing = compresses ? check_existing : NULL;
     batch->takes_everything = compresses || settings.compares_folders;
     batch->mirrors_folders =
         (writes && !option_given(&settings.pages)) || settings.compares_folders;

@@ -174,11 +174,19 @@ static bool find_regular(const char *path, struct statx *file)
            S_ISREG(file->stx_mode);
 }
 
-static int check_against(struct task *task, struct b3d_archive *archive)
+static int check_against(struct task *task, struct b3d_archive *archive,
+                         const struct b3d_options *options)
 {
+    const struct b3d_header *header = &archive->header;
+    if (header->step > options->step ||
+        (header->skeleton_bytes > 0 && !options->recode && options->step == 0))
+        return fail(
+            task->name,
+            "%s keeps less of it than these options ask; give %s, or use -f to archive it again",
+            task->output, header->step > 0 ? "the --step that -l shows" : "--recode");
     struct statx input, output;
     if (find_regular(task->input, &input) && find_regular(task->output, &output)) {
-        if (input.stx_size != archive->header.file_bytes)
+        if (input.stx_size != header->file_bytes)
             return fail(task->name, "has changed since %s was made; use -f to archive it again",
                         task->output);
         if (is_untouched_since(&input, &output) && has_end_record(task->output, output.stx_size))
@@ -188,12 +196,12 @@ static int check_against(struct task *task, struct b3d_archive *archive)
                                &(struct b3d_pixel_errors){ 0 });
 }
 
-int mirror_check_existing(struct task *task)
+int mirror_check_existing(struct task *task, const struct b3d_options *options)
 {
     struct b3d_archive archive;
     int status = b3d_archive_open(&archive, task->output, task->output, false);
     if (status == 0)
-        status = check_against(task, &archive);
+        status = check_against(task, &archive, options);
     b3d_archive_close(&archive);
     return status;
 }

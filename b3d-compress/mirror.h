@@ -2,6 +2,7 @@
 #ifndef B3D_MIRROR_H
 #define B3D_MIRROR_H
 
+#include "b3d-compress/encode/archiver.h"
 #include "cli/inputs.h"
 
 /* Makes each file below `originals` an input whose partner is its archive below `archives`.
@@ -9,7 +10,8 @@
 int mirror_gather(struct inputs *inputs, const struct batch *batch, const char *originals,
                   const char *archives);
 
-/* Fails unless the task's existing output is an archive of its input as that is now. */
-int mirror_check_existing(struct task *task);
+/* Fails unless the task's existing output is an archive of its input as that is now, and keeps
+ * as much of it as the options would. */
+int mirror_check_existing(struct task *task, const struct b3d_options *options);
 
 #endif

@@ -16,12 +16,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    /* A file that is compressed this well holds masks or drawings, which its own coder suits. */
-    NOISELESS_RATIO = 100,
-    /* A JPEG is loaded to find its shape. A fixed limit keeps --memory out of the archive. */
-    LARGEST_LISTED_JPEG = 32 << 20
-};
+/* A JPEG is loaded to find its shape. A fixed limit keeps --memory out of the archive. */
+enum { LARGEST_LISTED_JPEG = 32 << 20 };
 
 int b3d_source_open(struct b3d_source *source, const char *path, const char *name, size_t memory)
 {
@@ -120,9 +116,6 @@ int b3d_source_check_recoding(struct b3d_source *source, bool is_lossless)
     for (size_t page = 0; page < header->page_count && !obstacle; page++)
         if (!b3d_piece_can_hold(&header->pages[page]))
             obstacle = "it has too many channels";
-    if (!obstacle && is_lossless &&
-        b3d_header_sample_bytes(header, 0, SIZE_MAX) / NOISELESS_RATIO > source->file.bytes)
-        obstacle = "its own compression suits it better";
     return obstacle ? refuse(source, is_lossless, obstacle) : 0;
 }
 

@@ -10,7 +10,12 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { HEADER_LEVEL = 6 };
+enum {
+    HEADER_LEVEL = 6,
+    /* A file that is compressed this well holds masks or drawings, and is not worth decoding. */
+    NOISELESS_RATIO = 100,
+    RECORD_OVERHEAD = 1024 /* generous, for what any archive adds to a small file */
+};
 
 /* The inputs that are not yet cut into chunks. */
 struct pending {
@@ -148,6 +153,12 @@ static int keep_bytes(struct b3d_archiver *archiver, const char *cause)
     return b3d_source_find_pages(source);
 }
 
+static void note_no_gain(struct b3d_archiver *archiver)
+{
+    archiver->recoding_gains_nothing = true;
+    explain(archiver->source.file.name, "stored as it is: its own compression suits it better");
+}
+
 static int choose_stream(struct b3d_archiver *archiver)
 {
     const struct b3d_options *options = archiver->options;
@@ -164,6 +175,11 @@ static int choose_stream(struct b3d_archiver *archiver)
             return 0;
         if (!options->recode) {
             archiver->could_recode = true;
+            return 0;
+        }
+        if (b3d_header_sample_bytes(&source->header, 0, SIZE_MAX) / NOISELESS_RATIO >
+            source->file.bytes) {
+            note_no_gain(archiver);
             return 0;
         }
     }
@@ -213,15 +229,14 @@ static int write_all_chunks(struct b3d_archiver *first, struct b3d_archiver *end
     return b3d_run_jobs(first->context, &workload, &steps, &(struct pending){ first, end });
 }
 
-/* Damage in compressed pixels shows only when they are decoded. */
+/* Writes the archive anew, from a source that has been changed. */
 static int start_again(struct b3d_archiver *archiver)
 {
     struct file *output = archiver->output;
     output->bytes = 0;
     if (ftruncate(output->fd, 0) != 0 || lseek(output->fd, 0, SEEK_SET) != 0)
         return file_fail_write(output->name);
-    return -(keep_bytes(archiver, archiver->source.read_fault) || write_header(archiver) ||
-             write_all_chunks(archiver, archiver + 1));
+    return -(write_header(archiver) || write_all_chunks(archiver, archiver + 1));
 }
 
 int b3d_archivers_write(struct b3d_archiver *all, size_t count)
@@ -231,14 +246,24 @@ int b3d_archivers_write(struct b3d_archiver *all, size_t count)
             return -1;
     if (write_all_chunks(all, all + count) == 0)
         return 0;
-    return count == 1 && all->source.has_read_fault ? start_again(all) : -1;
+    /* Damage in compressed pixels shows only when they are decoded. */
+    if (count > 1 || !all->source.has_read_fault || keep_bytes(all, all->source.read_fault) != 0)
+        return -1;
+    return start_again(all);
 }
 
 int b3d_archiver_finish(struct b3d_archiver *archiver)
 {
     struct file *output = archiver->output;
+    struct b3d_source *source = &archiver->source;
+    if (!archiver->lossy && source->header.skeleton_bytes > 0 &&
+        output->bytes > source->file.bytes + RECORD_OVERHEAD) {
+        note_no_gain(archiver);
+        if (b3d_source_find_pages(source) != 0 || start_again(archiver) != 0)
+            return -1;
+    }
     const struct b3d_head end = { .kind = RECORD_END, .offset = output->bytes };
-    return -(b3d_source_check_unchanged(&archiver->source) ||
+    return -(b3d_source_check_unchanged(source) ||
              write_record(output, (struct b3d_head){ .kind = RECORD_INDEX }, &archiver->index) ||
              write_record(output, end, &(struct bytes){ 0 }));
 }

@@ -20,6 +20,7 @@ struct b3d_archiver {
     struct lossy *lossy;   /* or NULL */
     bool was_step_refused; /* and the file is kept exactly */
     bool could_recode;     /* it is a compressed image that is stored as it is */
+    bool recoding_gains_nothing;
 
     /* The rest belongs to archiver.c. */
     struct context *context;

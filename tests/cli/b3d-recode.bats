@@ -63,6 +63,29 @@ same_but_for() {
     done
 }
 
+@test "a file that recoding would enlarge is stored" {
+    mkdir in
+    need_program ppm2tiff
+    b3d-sample random u8 700 5 1 1 rows.tif
+    # Five rows of noise, over and over: deflate finds the repeats, and prediction does not.
+    { echo 'P5 700 40 255' && for i in {1..8}; do recode rows.tif; done; } >rows.pgm
+    ppm2tiff -c zip -r 40 rows.pgm in/0.tif
+    for i in 1 2 3 4 5; do cp in/0.tif in/$i.tif; done
+    fails_with 0 "6 files were stored as they are: their own" b3d-compress --recode in -O recoded
+    b3d-compress -q in -O stored
+    diff -r stored recoded
+}
+
+@test "--skip-existing does not take an archive that keeps less than is asked" {
+    b3d-sample camera u16 100 80 1 1 a.tif lzw
+    b3d-compress --recode a.tif
+    fails_with 1 "give --recode" b3d-compress --skip-existing a.tif
+    lossy --skip-existing a.tif
+    lossy -f a.tif
+    lossy --skip-existing a.tif
+    fails_with 1 "keeps less of it" b3d-compress --recode --skip-existing a.tif
+}
+
 @test "the sample files keep their pixels, and a plate's well shrinks 1.35 times" {
     need_data
     b3d-compress -q --recode "$DATA/formats" "$DATA/cases/archive" -O archives

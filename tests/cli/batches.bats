@@ -19,11 +19,11 @@ prepare() {
 @test "a walk names what is not an image, and knows images by their content" {
     echo notes >in/notes.txt
     echo "Mac OS X" >in/._a.tif
-    mv in/b.tif in/b.lsm
+    mv in/b.tif in/b.001
     run denoise in -O out
     [ "$status" = 0 ]
     [[ ${lines[0]} == *"in/._a.tif: skipped"* && ${lines[1]} == *"in/notes.txt: skipped"* ]]
-    holds_only out a.tif b.lsm day2/c.png
+    holds_only out a.tif b.001 day2/c.png
     is_silent denoise in -O out -fq
 }
 
