@@ -38,6 +38,7 @@ timed() {
 timed_plainly() {
     local options=() start=$EPOCHREALTIME
     [ "$tool" != nlsar-filter ] || options=(--input amplitude --looks 4)
+    [ "$tool" != b3d-compress ] || options=(--recode)
     "$@" "${options[@]}" -q 2>stats || return
     wall=$(formula "$EPOCHREALTIME - $start" %.6f)
 }
