@@ -2,7 +2,7 @@
 #include "outputs.h"
 
 #include "cli/image_task.h"
-#include "image/ome/ome.h"
+#include "image/metadata/metadata.h"
 #include "nlsar-filter/core/filter.h"
 #include "polsarpro.h"
 #include "sidecars.h"
@@ -36,16 +36,9 @@ static void name_channel(const void *context, int channel, char name[GDAL_LONGES
 static int describe_new_channels(void *context, const struct page *page, struct metadata *metadata)
 {
     const struct image_output *output = context;
-    const char *name = output->plan.writer.name,
-               *description = metadata->fields[FIELD_DESCRIPTION].data;
-    if (description && (strstr(description, "\"shape\":") || strstr(description, "ImageJ=") ||
-                        ome_recognises(description)))
-        metadata_drop(metadata, FIELD_DESCRIPTION);
-    metadata_drop(metadata, FIELD_EXTRA_SAMPLES);
-    metadata_drop(metadata, FIELD_ICC);
-    if (gdal_name_bands(name, metadata, page->channels, name_channel, output) != 0)
-        return -1;
-    return metadata_describe_channels(name, metadata, page);
+    metadata_forget_channels(metadata);
+    return gdal_name_bands(output->plan.writer.name, metadata, page->channels, name_channel,
+                           output);
 }
 
 static int revise_metadata(void *context, const struct page *page, struct metadata *metadata)

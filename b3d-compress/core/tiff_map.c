@@ -62,8 +62,8 @@ struct extent *b3d_chunk_tags_extents(struct tiff_reader *tiff, const struct chu
     const int offset_width = TIFFDataWidth(offsets->type), width = TIFFDataWidth(counts->type);
     for (size_t i = 0; extents && i < offsets->count; i++)
         extents[i] = (struct extent){
-            tiff_get_number(tiff->is_big_endian, values + i * offset_width, offset_width),
-            tiff_get_number(tiff->is_big_endian, values + offsets->bytes + i * width, width)
+            number_from_bytes(tiff->is_big_endian, values + i * offset_width, offset_width),
+            number_from_bytes(tiff->is_big_endian, values + offsets->bytes + i * width, width)
         };
     free(values);
     return extents;

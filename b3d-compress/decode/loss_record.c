@@ -2,7 +2,7 @@
 #include "loss_record.h"
 
 #include "b3d-compress/core/history.h"
-#include "image/ome/ome.h"
+#include "image/tiff/ome.h"
 #include "image/tiff/tiff_reader.h"
 #include "image/trailer.h"
 
@@ -24,7 +24,7 @@ static int replace_description(struct file *file, const struct tiff_reader *tiff
     struct tiff_entry *entry = tiff_entry_find(&entries, TIFFTAG_IMAGEDESCRIPTION);
     if (entry) {
         entry->count = count;
-        tiff_put_number(tiff->is_big_endian, entry->value, tiff_word_bytes(&entries), place);
+        number_to_bytes(tiff->is_big_endian, entry->value, tiff_word_bytes(&entries), place);
         status = file_write_at(file, xml, count, place) ||
                  tiff_entries_store(file, tiff->first_directory, &entries);
         file->bytes = place + count;
@@ -39,11 +39,11 @@ static int follow_new_name(struct file *file, const char *old_name, const char *
     struct reader *reader = reader_open_fd(file->fd, file->name, 0, READER_SKELETON | READER_QUIET);
     if (!reader)
         return -1;
-    const struct ome *ome = reader->tiff ? reader->tiff->ome : NULL;
+    const struct ome *ome = tiff_reader_of(reader) ? tiff_reader_of(reader)->ome : NULL;
     char *xml = NULL;
     int status = ome ? ome_rename(ome, old_name, new_name, &xml) : 0;
     if (xml)
-        status = replace_description(file, reader->tiff, xml);
+        status = replace_description(file, tiff_reader_of(reader), xml);
     if (ome && ome->is_binary_only)
         warn_user(file->name, "another file of its set describes it under its old name; "
                               "restore the whole set with -O to keep the two together");

@@ -130,7 +130,7 @@ static int store_chunk(void *context, const struct strip_piece *piece)
 
 static int open_refill(struct writer *writer)
 {
-    struct tiff_reader *source = writer->plan.source->tiff;
+    struct tiff_reader *source = tiff_reader_of(writer->plan.source);
     static const struct strip_coder coder = { compress_chunk, store_chunk };
     struct tiff_writer *tiff = tiff_writer_new(writer, &coder);
     if (!tiff || !(tiff->extension = allocate(writer->file.name, 1, sizeof(struct refill))))
@@ -172,14 +172,14 @@ static int store_list(struct writer *writer, const struct tiff_entries *entries,
         if (!entry->is_inline) {
             entry->place = ROUND_UP(file->bytes, 2);
             file->bytes = entry->place + entry->count * width;
-            tiff_put_number(entries->is_big_endian, entry->value, word, entry->place);
+            number_to_bytes(entries->is_big_endian, entry->value, word, entry->place);
         }
     }
     uint8_t *values = allocate(file->name, entry->count, width);
     if (!values)
         return -1;
     for (size_t i = 0; i < entry->count; i++)
-        tiff_put_number(entries->is_big_endian, values + i * width, width,
+        number_to_bytes(entries->is_big_endian, values + i * width, width,
                         of_offsets ? chunks[i].offset : chunks[i].bytes);
     int status = 0;
     if (entry->is_inline)

@@ -1,51 +1,58 @@
-/* backend.h: what a format implements, behind reader.h and writer.h. */
+/* backend.h: what a format implements, behind reader.h and writer.h.
+ *
+ * A format is a row of the table in formats.c, which is the only file that names the backends. A
+ * backend keeps all that it needs in its state, and only it reads or writes `file`. So other kinds
+ * plug in like this:
+ *
+ * - A stack of many files opens a reader for each, joins their pages in reader_set_pages(), and
+ *   passes each call on. Like memory.c, it starts from reader_new() and needs no row.
+ * - A chunked store has a row that is found by the folder's name, and opens its files below
+ *   info.name. It can keep decoded chunks in a chunk_cache. Its writer creates files below
+ *   plan.path and leaves plan.fd alone.
+ * - A backend in a module has a row whose `open` loads the module, points reader->backend at the
+ *   module's table, and calls the `open` there. */
 #ifndef CLPIX_BACKEND_H
 #define CLPIX_BACKEND_H
 
+#include "base/bytes.h"
 #include "image/metadata/metadata.h"
 #include "raster.h"
 #include "writer.h"
 
 struct reader_backend {
+    /* For a format in the table. Sets the state and the pages, and describes their series. */
+    int (*open)(struct reader *reader);
     /* Threads may call these two at once. The second is needed only for pages with has_mask. */
     int (*read)(struct reader *reader, size_t page, struct region region, void *samples);
     int (*read_mask)(struct reader *reader, size_t page, struct region region, uint8_t *mask);
-    /* Fills zeroed metadata. Without it, a page has only what its struct page says. */
+    /* Optional. Fills zeroed metadata. */
     int (*metadata)(struct reader *reader, size_t page, struct metadata *metadata);
+    /* Optional. Appends a struct extent for each part of the file that the metadata is read from.
+     */
+    int (*list_metadata)(struct reader *reader, struct bytes *extents);
     /* Frees a state that is not NULL, however far the opening came. */
     void (*close)(void *state);
 };
 
 struct reader {
-    struct image_info info;
+    struct image_info info; /* its name is the path, if the image has one */
     struct file file; /* takes the failures; its descriptor is -1 unless the image is one file */
     size_t memory;
     bool is_skeleton, may_be_partial;
     const struct reader_backend *backend;
-    void *state; /* the backend's */
-    struct tiff_reader *tiff;
-
-    /* A PNG or JPEG file is one page, decoded on opening. */
-    struct page page;
-    struct metadata metadata;
-    struct raster pixels;
+    void *state;           /* the backend's */
+    struct series *series; /* info.series, for the backend to fill in */
 };
 
-/* A reader with a copy of the name and no file, for the backend to give its state and its info. */
+/* A reader with a copy of the name and no file, for the backend to give its state and its pages. */
 struct reader *reader_new(const char *name, const struct reader_backend *backend);
-
-int png_load(struct reader *reader);
-int jpeg_load(struct reader *reader);
 
 /* Refuses a page past the limits in image.h. */
 int reader_check_size(struct reader *reader, uint64_t width, uint64_t height, size_t pixel_bytes);
 
-/* Sets reader->page to grey or RGB, with alpha if `channels` is even. */
-int reader_set_page(struct reader *reader, uint32_t width, uint32_t height, int channels,
-                    enum sample_type type);
-
-/* A copy of a page's metadata, for the caller to free even after a failure. */
-int reader_metadata(struct reader *reader, size_t page, struct metadata *metadata);
+/* The pages have their places, and stay the backend's. Their series get their sizes, and the range
+ * of their sample types. */
+int reader_set_pages(struct reader *reader, const struct page *pages, size_t count);
 
 struct writer_backend {
     /* Optional. Sets the state, and refuses a plan that the format cannot hold. */
@@ -68,12 +75,22 @@ struct writer {
     bool has_warned_of_gdal;
 };
 
-extern const struct writer_backend tiff_writer_backend, png_writer_backend;
-
 /* Like writer_open(), whatever the plan's format. */
 struct writer *writer_open_as(const struct writer_plan *plan, const struct writer_backend *backend);
 
-/* The source's metadata, made true of the output. The caller frees it, even after a failure. */
-int writer_metadata(struct writer *writer, size_t page, struct metadata *metadata);
+/* A page's metadata comes in two steps, between which a backend may edit what only it knows. The
+ * first copies the source's, less what describes the source's file; the caller frees it, even after
+ * a failure. The second makes it true of the plan's page, and adds the history. */
+int writer_source_metadata(struct writer *writer, size_t page, struct metadata *metadata);
+int writer_revise_metadata(struct writer *writer, size_t page, struct metadata *metadata);
+
+struct format_row {
+    const char *magics[5]; /* how its files may start; then NULL */
+    size_t magic_bytes;
+    const struct reader_backend *reader;
+    const struct writer_backend *writer; /* or NULL */
+};
+
+extern const struct format_row image_formats[FORMATS];
 
 #endif

@@ -1,4 +1,4 @@
-/* image.c: the sample types. */
+/* image.c: the sample types, and byte order. */
 #include "image.h"
 
 #include <float.h>
@@ -108,4 +108,19 @@ void copy_channel(void *to, size_t to_step, const void *from, size_t from_step,
     default:
         copy_spaced(to, to_step * 8, from, from_step * 8, count, 8);
     }
+}
+
+uint64_t number_from_bytes(bool is_big_endian, const uint8_t *from, int bytes)
+{
+    uint64_t number = 0;
+    for (int i = 0; i < bytes; i++)
+        number = number << 8 | from[is_big_endian ? i : bytes - 1 - i];
+    return number;
+}
+
+uint8_t *number_to_bytes(bool is_big_endian, uint8_t *to, int bytes, uint64_t number)
+{
+    for (int i = 0; i < bytes; i++, number >>= 8)
+        to[is_big_endian ? bytes - 1 - i : i] = (uint8_t)number;
+    return to + bytes;
 }

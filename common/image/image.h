@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum sample_type {
     SAMPLE_U8,
@@ -39,6 +40,10 @@ void swap_byte_order(void *samples, enum sample_type type, size_t bytes);
 void copy_channel(void *to, size_t to_step, const void *from, size_t from_step,
                   enum sample_type type, size_t count);
 
+uint64_t number_from_bytes(bool is_big_endian, const uint8_t *from, int bytes);
+/* Returns the byte after the number. */
+uint8_t *number_to_bytes(bool is_big_endian, uint8_t *to, int bytes, uint64_t number);
+
 /* With these, a coordinate plus a halo fits an int, and the bytes of a page fit 54 bits. */
 enum { LONGEST_SIDE = 1 << 24, LONGEST_ROW_BYTES = 1 << 30 };
 
@@ -50,7 +55,7 @@ struct magic {
     size_t count;
 };
 
-enum image_format { FORMAT_TIFF, FORMAT_PNG, FORMAT_JPEG };
+enum image_format { FORMAT_TIFF, FORMAT_PNG, FORMAT_JPEG, FORMATS };
 
 /* One plane of a file. In memory its samples are in the host's byte order, with the channels of
  * a pixel side by side and no padding between rows. */
@@ -67,6 +72,27 @@ struct page {
     /* Place in a hyperstack, from OME or ImageJ metadata. A plain stack counts t up; a page whose
      * shape differs from the one before it starts a new series. */
     int series, c, z, t;
+};
+
+enum series_axis { SERIES_X, SERIES_Y, SERIES_Z, SERIES_T, SERIES_C, SERIES_AXES };
+
+/* A length, an angle or a time, with the unit's symbol as OME spells it. Zeros if it is unknown. */
+struct quantity {
+    double value;
+    const char *unit;
+};
+
+/* What the pages with one `series` number have in common. */
+struct series {
+    size_t first_page, page_count; /* its pages need not be adjacent */
+    int size[SERIES_AXES];         /* X and Y in pixels; the rest are the highest place plus 1 */
+    struct quantity
+        step[SERIES_C];     /* the pixel's size, the slices' spacing, the frames' interval */
+    bool is_on_map;         /* the pixel's size comes from georeferencing */
+    double lowest, highest; /* of the values that the samples can have */
+    /* Sample i of a page is channel c * channels + i. A name may be NULL, or past the count. */
+    char **channel_names;
+    size_t name_count;
 };
 
 struct region {

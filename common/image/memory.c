@@ -39,13 +39,12 @@ struct reader *memory_reader_open(const char *name, const struct page *pages, si
                                                    .close = free };
     struct reader *reader = reader_new(name, &backend);
     struct page_arrays *arrays = reader ? allocate(name, count, sizeof *arrays) : NULL;
-    if (!arrays) {
+    if (reader)
+        reader->state = arrays;
+    if (!arrays || reader_set_pages(reader, pages, count) != 0) {
         reader_close(reader);
         return NULL;
     }
-    reader->state = arrays;
-    reader->info.pages = pages;
-    reader->info.page_count = count;
     struct page_arrays next = { samples, masks };
     for (size_t i = 0; i < count; i++) {
         arrays[i] = next;

@@ -1,7 +1,7 @@
-/* reader.c: opens a file or spools a pipe, and hands it to the code for its format. */
+/* reader.c: opens a file or spools a pipe, and hands it to the backend of its format. */
 #include "backend.h"
 #include "base/util.h"
-#include "image/tiff/tiff_reader.h"
+#include "image/metadata/series.h"
 #include "trailer.h"
 
 #include <errno.h>
@@ -14,20 +14,12 @@
 
 static bool find_format(const uint8_t *start, size_t bytes, enum image_format *format)
 {
-    static const struct {
-        char magic[MAGIC_BYTES + 1];
-        size_t bytes;
-        enum image_format format;
-    } known[] = {
-        { "II*\0", 4, FORMAT_TIFF },  { "MM\0*", 4, FORMAT_TIFF },
-        { "II+\0", 4, FORMAT_TIFF },  { "MM\0+", 4, FORMAT_TIFF },
-        { "\x89PNG", 4, FORMAT_PNG }, { "\xff\xd8\xff", 3, FORMAT_JPEG },
-    };
-    for (size_t i = 0; i < ARRAY_LEN(known); i++)
-        if (bytes >= known[i].bytes && memcmp(start, known[i].magic, known[i].bytes) == 0) {
-            *format = known[i].format;
-            return true;
-        }
+    for (*format = 0; *format < FORMATS; ++*format) {
+        const struct format_row *row = &image_formats[*format];
+        for (const char *const *magic = row->magics; *magic; magic++)
+            if (bytes >= row->magic_bytes && memcmp(start, *magic, row->magic_bytes) == 0)
+                return true;
+    }
     return false;
 }
 
@@ -95,9 +87,6 @@ static int recognise(struct reader *reader, const struct magic *magic, bool is_s
 
 static int load(struct reader *reader, int fd, const struct magic *magic)
 {
-    static int (*const loaders[])(struct reader *) = {
-        [FORMAT_TIFF] = tiff_load, [FORMAT_PNG] = png_load, [FORMAT_JPEG] = jpeg_load
-    };
     struct file *file = &reader->file;
     struct stat status;
     if ((file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0 || fstat(file->fd, &status) != 0)
@@ -108,7 +97,8 @@ static int load(struct reader *reader, int fd, const struct magic *magic)
     if (recognise(reader, magic, is_stream) != 0)
         return -1;
     reader->info.file_bytes = file->bytes;
-    return loaders[reader->info.format](reader);
+    reader->backend = image_formats[reader->info.format].reader;
+    return reader->backend->open(reader);
 }
 
 struct reader *reader_new(const char *name, const struct reader_backend *backend)
@@ -117,7 +107,7 @@ struct reader *reader_new(const char *name, const struct reader_backend *backend
     if (!reader)
         return NULL;
     reader->info.name = reader->file.name = memcpy(reader + 1, name, strlen(name) + 1);
-    reader->file.fd = reader->pixels.fd = -1;
+    reader->file.fd = -1;
     reader->backend = backend;
     return reader;
 }
@@ -162,36 +152,15 @@ struct reader *reader_open(const char *path, size_t memory)
     return reader;
 }
 
-struct reader *reader_stand_in(const char *name, enum image_format format, const struct page *page,
-                               size_t count, struct metadata *metadata)
-{
-    const size_t name_bytes = strlen(name) + 1;
-    struct reader *reader = allocate(name, 1, sizeof *reader + count * sizeof *page + name_bytes);
-    if (!reader) {
-        metadata_free(metadata);
-        return NULL;
-    }
-    struct page *pages = (struct page *)(reader + 1);
-    for (size_t i = 0; i < count; i++) {
-        pages[i] = *page;
-        pages[i].t = (int)i;
-    }
-    reader->file.name = memcpy(pages + count, name, name_bytes);
-    reader->info = (struct image_info){ reader->file.name, format, 0, count, pages, false };
-    reader->file.fd = reader->pixels.fd = -1;
-    reader->metadata = *metadata;
-    return reader;
-}
-
 void reader_close(struct reader *reader)
 {
     if (!reader)
         return;
     if (reader->state)
         reader->backend->close(reader->state);
-    tiff_unload(reader->tiff);
-    raster_free(&reader->pixels);
-    metadata_free(&reader->metadata);
+    for (size_t i = 0; i < reader->info.series_count; i++)
+        series_free_names(&reader->series[i]);
+    free(reader->series);
     if (reader->file.fd >= 0)
         close(reader->file.fd);
     free(reader);
@@ -214,50 +183,37 @@ int reader_check_size(struct reader *reader, uint64_t width, uint64_t height, si
     return 0;
 }
 
-int reader_set_page(struct reader *reader, uint32_t width, uint32_t height, int channels,
-                    enum sample_type type)
+int reader_set_pages(struct reader *reader, const struct page *pages, size_t count)
 {
-    if (reader_check_size(reader, width, height, channels * sample_info[type].bytes) != 0)
+    size_t series_count = 1;
+    for (size_t i = 0; i < count; i++)
+        series_count = MAX(series_count, (size_t)pages[i].series + 1);
+    if (!(reader->series = allocate(reader->info.name, series_count, sizeof *reader->series)))
         return -1;
-    const bool has_alpha = channels % 2 == 0;
-    reader->page = (struct page){ .width = (int)width,
-                                  .height = (int)height,
-                                  .channels = channels,
-                                  .type = type,
-                                  .is_rgb = channels >= 3,
-                                  .alpha = has_alpha ? channels - 1 : -1 };
-    reader->info.pages = &reader->page;
-    reader->info.page_count = 1;
-    return metadata_describe_channels(reader->file.name, &reader->metadata, &reader->page);
+    reader->info.pages = pages;
+    reader->info.page_count = count;
+    reader->info.series = reader->series;
+    reader->info.series_count = series_count;
+    for (size_t i = 0; i < count; i++)
+        series_add_page(&reader->series[pages[i].series], &pages[i], i);
+    return 0;
 }
 
 int reader_metadata(struct reader *reader, size_t page, struct metadata *metadata)
 {
     *metadata = (struct metadata){ 0 };
-    if (reader->backend)
-        return reader->backend->metadata ? reader->backend->metadata(reader, page, metadata)
-                                         : metadata_describe_channels(reader->info.name, metadata,
-                                                                      &reader->info.pages[page]);
-    const int status = reader->tiff ? tiff_page_metadata(reader->tiff, page, metadata)
-                                    : metadata_copy(reader->file.name, metadata, &reader->metadata);
+    if (!reader->backend->metadata)
+        return 0;
+    const int status = reader->backend->metadata(reader, page, metadata);
     return status == 0 && page == 0 ? trailer_read(&reader->file, metadata) : status;
 }
 
 int reader_read(struct reader *reader, size_t page, struct region region, void *samples)
 {
-    if (reader->backend)
-        return reader->backend->read(reader, page, region, samples);
-    if (reader->tiff)
-        return tiff_read_region(reader->tiff, &reader->tiff->layouts[page], region, samples);
-    const size_t pixel = pixel_bytes(&reader->page);
-    const struct byte_window window = { region.x * pixel, region.y, region.width * pixel,
-                                        region.height };
-    return raster_get(&reader->file, &reader->pixels, window, samples, window.bytes);
+    return reader->backend->read(reader, page, region, samples);
 }
 
 int reader_read_mask(struct reader *reader, size_t page, struct region region, uint8_t *mask)
 {
-    if (reader->backend)
-        return reader->backend->read_mask(reader, page, region, mask);
-    return tiff_read_region(reader->tiff, reader->tiff->layouts[page].mask, region, mask);
+    return reader->backend->read_mask(reader, page, region, mask);
 }

@@ -1,4 +1,4 @@
-/* reader.h: regions of a TIFF, PNG or JPEG file, in any order and in bounded memory. */
+/* reader.h: regions of an image of any format, in any order and in bounded memory. */
 #ifndef CLPIX_READER_H
 #define CLPIX_READER_H
 
@@ -19,6 +19,8 @@ struct image_info {
     uint64_t file_bytes;
     size_t page_count;
     const struct page *pages;
+    size_t series_count; /* one that lies wholly in other files has no pages */
+    const struct series *series;
     bool from_microscope; /* it carries OME, ImageJ, Micro-Manager, MetaMorph or LSM metadata */
 };
 
@@ -50,14 +52,18 @@ enum reader_flags {
 /* The same for a regular file that is open, and stays the caller's. */
 struct reader *reader_open_fd(int fd, const char *name, size_t memory, unsigned flags);
 
-/* A reader with no pixels, of `count` pages that are all like `page`, to be a writer's source. It
- * takes over the metadata, even if it fails. */
-struct reader *reader_stand_in(const char *name, enum image_format format, const struct page *page,
-                               size_t count, struct metadata *metadata);
+/* A reader of `count` pages that are all like `page` and have a copy of the metadata, to be a
+ * writer's source. */
+struct reader *reader_without_pixels(const char *name, enum image_format format,
+                                     const struct page *page, size_t count,
+                                     const struct metadata *metadata);
 
 void reader_close(struct reader *reader);
 
 const struct image_info *reader_info(const struct reader *reader);
+
+/* A copy of a page's metadata, for the caller to free even after a failure. */
+int reader_metadata(struct reader *reader, size_t page, struct metadata *metadata);
 
 /* Fills `samples` with a region that lies inside the page. Unless the file packs its samples in
  * bits, any address will do. Threads may call these at once. */

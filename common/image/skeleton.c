@@ -1,7 +1,7 @@
 /* skeleton.c: a TIFF or PNG file without its pixel data. */
 #include "skeleton.h"
 
-#include "base/file.h"
+#include "backend.h"
 #include "base/util.h"
 
 #include <endian.h>
@@ -29,6 +29,35 @@ int skeleton_write(struct file *skeleton, struct file *file, struct extent *hole
         skeleton->bytes += sizeof counts + start - done;
     }
     return 0;
+}
+
+/* Replaces extents with the gaps before them, and returns how many there are. */
+static size_t turn_into_gaps(struct extent *extents, size_t count)
+{
+    qsort(extents, count, sizeof *extents, compare_extents);
+    size_t gaps = 0;
+    uint64_t end = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct extent kept = extents[i];
+        if (kept.offset > end)
+            extents[gaps++] = (struct extent){ end, kept.offset - end };
+        end = MAX(end, kept.offset + kept.bytes);
+    }
+    return gaps;
+}
+
+int skeleton_write_metadata(struct file *skeleton, struct reader *reader)
+{
+    struct bytes list = { 0 };
+    int status = reader->backend->list_metadata(reader, &list);
+    put_bytes(&list, &(struct extent){ reader->file.bytes, 0 }, sizeof(struct extent));
+    struct extent *extents = (struct extent *)list.data;
+    status = status != 0 || list.failed
+                 ? -1
+                 : skeleton_write(skeleton, &reader->file, extents,
+                                  turn_into_gaps(extents, list.size / sizeof *extents));
+    bytes_free(&list);
+    return status;
 }
 
 /* Returns 0, -1 after a report, or 1 if the skeleton does not make up the file. */

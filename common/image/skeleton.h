@@ -12,6 +12,9 @@
 /* Appends to `skeleton` all of `file` that lies outside the holes, which it sorts. */
 int skeleton_write(struct file *skeleton, struct file *file, struct extent *holes, size_t count);
 
+/* Appends to `skeleton` only the parts of a TIFF file that its metadata is read from. */
+int skeleton_write_metadata(struct file *skeleton, struct reader *reader);
+
 /* Fills an empty file of file->bytes with what the skeleton keeps, and zeros in the holes. */
 int skeleton_expand(struct file *file, struct file *skeleton, const char *name);
 

@@ -3,11 +3,8 @@
 #include "base/parallel.h"
 #include "image/metadata/imagej.h"
 #include "image/metadata/rescale.h"
-#include "image/ome/ome.h"
-#include "image/tiff/tiff_reader.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct writer *writer_open_as(const struct writer_plan *plan, const struct writer_backend *backend)
 {
@@ -29,8 +26,7 @@ struct writer *writer_open_as(const struct writer_plan *plan, const struct write
 
 struct writer *writer_open(const struct writer_plan *plan)
 {
-    return writer_open_as(plan,
-                          plan->format == FORMAT_TIFF ? &tiff_writer_backend : &png_writer_backend);
+    return writer_open_as(plan, image_formats[plan->format].writer);
 }
 
 const struct page *writer_pages(const struct writer *writer)
@@ -65,20 +61,6 @@ void writer_close(struct writer *writer)
     free(writer);
 }
 
-/* tifffile reshapes the samples to the JSON in the description. */
-static void revise_tifffile(const struct tiff_layout *layout, struct metadata *metadata)
-{
-    static const char old[] = "\"truncated\": true", new[] = "\"truncated\":false";
-    char *description = metadata->fields[FIELD_DESCRIPTION].data;
-    if (!description || *description != '{' || !strstr(description, "\"shape\":"))
-        return;
-    char *flag = strstr(description, old);
-    if (flag)
-        memcpy(flag, new, sizeof new - 1);
-    if (layout->palette || layout->is_ycbcr)
-        metadata_drop(metadata, FIELD_DESCRIPTION);
-}
-
 static void revise_imagej(const struct writer_plan *plan, struct metadata *metadata,
                           enum field_id id)
 {
@@ -91,23 +73,18 @@ static void revise_imagej(const struct writer_plan *plan, struct metadata *metad
     }
 }
 
-static int revise_description(const struct writer_plan *plan, size_t page,
-                              struct metadata *metadata)
+int writer_source_metadata(struct writer *writer, size_t page, struct metadata *metadata)
 {
-    const struct tiff_reader *tiff = plan->source->tiff;
-    struct field *description = &metadata->fields[FIELD_DESCRIPTION];
-    if (plan->history && ome_recognises(description->data))
+    const struct writer_plan *plan = &writer->plan;
+    *metadata = (struct metadata){ 0 };
+    if (plan->source && reader_metadata(plan->source, page, metadata) != 0)
+        return -1;
+    if (plan->history && description_is_ome(metadata->fields[FIELD_DESCRIPTION].data))
         metadata_drop(metadata, FIELD_DESCRIPTION);
     if (page == 0) {
         revise_imagej(plan, metadata, FIELD_DESCRIPTION);
         revise_imagej(plan, metadata, FIELD_SECOND_DESCRIPTION);
     }
-    if (!tiff)
-        return 0;
-    revise_tifffile(&tiff->layouts[page], metadata);
-    if (page == 0 && plan->history && plan->format == FORMAT_TIFF && tiff->ome &&
-        tiff->ome->has_planes)
-        return ome_rewrite(plan, metadata);
     return 0;
 }
 
@@ -117,12 +94,11 @@ static int rescale(struct writer *writer, size_t page, struct metadata *metadata
                       *to = &writer->plan.pages[page];
     if (from->width == to->width && from->height == to->height)
         return 0;
-    const struct rescaling rescaling = { { from->width, from->height }, { to->width, to->height } };
+    const struct rescaling rescaling = { { from->width, from->height },
+                                         { to->width, to->height },
+                                         from->is_rgb };
     const char *dropped = NULL;
     const int status = metadata_rescale(writer->plan.name, metadata, &rescaling, &dropped);
-    const struct tiff_reader *tiff = writer->plan.source->tiff;
-    if (page == 0 && tiff && tiff->ome && tiff->ome->has_outlines)
-        dropped = "the OME regions of interest";
     if (dropped && !writer->has_warned)
         warn_user(writer->plan.name, "%s are measured in the input's pixels, and are left out",
                   dropped);
@@ -130,29 +106,17 @@ static int rescale(struct writer *writer, size_t page, struct metadata *metadata
     return status;
 }
 
-int writer_metadata(struct writer *writer, size_t page, struct metadata *metadata)
+int writer_revise_metadata(struct writer *writer, size_t page, struct metadata *metadata)
 {
     const struct writer_plan *plan = &writer->plan;
-    if (!plan->source) {
-        *metadata = (struct metadata){ 0 };
-        if (metadata_describe_channels(plan->name, metadata, &plan->pages[page]) != 0)
-            return -1;
-    } else if (reader_metadata(plan->source, page, metadata) != 0 ||
-               revise_description(plan, page, metadata) != 0) {
-        return -1;
-    }
     if (plan->source && plan->pages[page].type != plan->source->info.pages[page].type) {
         metadata_drop(metadata, FIELD_LOOKUP_TABLE);
-        if (metadata->photometric == PHOTOMETRIC_PALETTE)
-            metadata->photometric = PHOTOMETRIC_MINISBLACK;
+        if (metadata->colours == COLOURS_LOOKUP)
+            metadata->colours = COLOURS_PLAIN;
     }
     if (plan->source && rescale(writer, page, metadata) != 0)
         return -1;
     if (plan->revise && plan->revise(plan->context, &plan->pages[page], metadata) != 0)
-        return -1;
-    if (page == 0 && plan->format == FORMAT_TIFF && plan->path && ome_is_named(plan->path) &&
-        !ome_recognises(metadata->fields[FIELD_DESCRIPTION].data) &&
-        ome_create(writer, metadata) != 0)
         return -1;
     if (!plan->history)
         return 0;

@@ -1,4 +1,4 @@
-/* writer.h: a TIFF or PNG file that is its input with other pixels, written row by row. */
+/* writer.h: an image that is its input with other pixels, written row by row. */
 #ifndef CLPIX_WRITER_H
 #define CLPIX_WRITER_H
 

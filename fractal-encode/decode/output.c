@@ -91,7 +91,6 @@ struct reader *frac_open_metadata(struct frac_input *input, size_t memory)
     const struct frac_shape frame = header->frame;
     const struct page page = { frame.width, frame.height,      frame.planes,
                                SAMPLE_U8,   frame.planes == 3, .alpha = -1 };
-    struct metadata metadata = { 0 };
     uint64_t frames, keys;
     struct frac_reader start;
     if (frac_mark(&input->reader, &start) || frac_count_pictures(input, &frames, &keys) ||
@@ -101,9 +100,7 @@ struct reader *frac_open_metadata(struct frac_input *input, size_t memory)
         fail(name, "a stack holds from 1 to %d frames; choose Y4M", MOST_STACK_PAGES);
         return NULL;
     }
-    if (metadata_describe_channels(name, &metadata, &page) != 0)
-        return NULL;
-    return reader_stand_in(name, FORMAT_TIFF, &page, frames, &metadata);
+    return reader_without_pixels(name, FORMAT_TIFF, &page, frames, &(struct metadata){ 0 });
 }
 
 int frac_output_start(struct frac_output *output)

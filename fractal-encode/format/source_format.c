@@ -3,10 +3,9 @@
 
 #include "base/file.h"
 #include "base/util.h"
+#include "image/backend.h"
 #include "image/metadata/exif.h"
 #include "image/skeleton.h"
-#include "image/tiff/tiff_entries.h"
-#include "image/tiff/tiff_reader.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -88,70 +87,16 @@ static int describe_pages(struct frac_header *header, const struct image_info *i
     return header->runs.failed ? -1 : 0;
 }
 
-static int by_offset(const void *left, const void *right)
-{
-    const struct extent *a = left, *b = right;
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
-
-/* Lists the header, the directories and their values, and an empty extent at the file's end. */
-static int list_structure(struct bytes *extents, struct reader *image)
-{
-    const struct tiff_reader *tiff = image->tiff;
-    put_bytes(extents, &(struct extent){ 0, tiff->is_bigtiff ? 16 : 8 }, sizeof(struct extent));
-    uint64_t directory = tiff->first_directory;
-    for (size_t i = 0; i < tiff->directory_count; i++) {
-        struct tiff_entries entries = { .is_big_endian = tiff->is_big_endian,
-                                        .is_bigtiff = tiff->is_bigtiff };
-        const int status = tiff_entries_load(&image->file, directory, &entries);
-        put_bytes(extents, &(struct extent){ directory, tiff_entries_bytes(&entries) },
-                  sizeof(struct extent));
-        for (const struct tiff_entry *entry = entries.items;
-             status == 0 && entry < entries.items + entries.count; entry++)
-            if (!entry->is_inline && entry->place < image->file.bytes &&
-                entry->bytes <= image->file.bytes - entry->place)
-                put_bytes(extents, &(struct extent){ entry->place, entry->bytes },
-                          sizeof(struct extent));
-        free(entries.items);
-        if (status != 0)
-            return -1;
-        directory = entries.next;
-    }
-    put_bytes(extents, &(struct extent){ image->file.bytes, 0 }, sizeof(struct extent));
-    return extents->failed ? -1 : 0;
-}
-
-/* Replaces extents with the gaps before them, and returns how many there are. */
-static size_t turn_into_gaps(struct extent *extents, size_t count)
-{
-    qsort(extents, count, sizeof *extents, by_offset);
-    size_t gaps = 0;
-    uint64_t end = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct extent kept = extents[i];
-        if (kept.offset > end)
-            extents[gaps++] = (struct extent){ end, kept.offset - end };
-        end = MAX(end, kept.offset + kept.bytes);
-    }
-    return gaps;
-}
-
 static int put_skeleton(struct bytes *metadata, struct reader *image)
 {
     struct file skeleton = { .fd = file_open_scratch(image->info.name),
                              .name = "a scratch file in TMPDIR" };
-    struct bytes extents = { 0 };
-    int status = skeleton.fd < 0 ? -1 : list_structure(&extents, image);
-    struct extent *holes = (struct extent *)extents.data;
-    if (status == 0)
-        status = skeleton_write(&skeleton, &image->file, holes,
-                                turn_into_gaps(holes, extents.size / sizeof *holes));
+    int status = skeleton.fd < 0 ? -1 : skeleton_write_metadata(&skeleton, image);
     if (status == 0 && skeleton.bytes > LONGEST_RECORD)
         status = fail(image->info.name, "its metadata exceed 256 MiB; split it");
     put_number(metadata, image->file.bytes);
     uint8_t *bytes = status == 0 ? bytes_extend(metadata, skeleton.bytes) : NULL;
     status = bytes ? file_read_at(&skeleton, bytes, skeleton.bytes, 0) : -1;
-    bytes_free(&extents);
     if (skeleton.fd >= 0)
         close(skeleton.fd);
     return status;
@@ -186,10 +131,13 @@ int frac_describe_image(struct frac_header *header, struct reader *image)
     *header = (struct frac_header){ .source = sources[image->info.format] };
     if (describe_pages(header, &image->info) != 0)
         return -1;
-    if (image->tiff)
+    if (image->info.format == FORMAT_TIFF)
         return put_skeleton(&header->metadata, image);
-    put_fields(&header->metadata, &image->metadata);
-    return 0;
+    struct metadata metadata = { 0 };
+    const int status = image->backend->metadata(image, 0, &metadata);
+    put_fields(&header->metadata, &metadata);
+    metadata_free(&metadata);
+    return status;
 }
 
 int frac_describe_video(struct frac_header *header, const struct y4m_reader *video, int keyint)
@@ -251,7 +199,7 @@ static bool are_whole_chunks(const uint8_t *chunks, size_t size)
     enum { FRAME_BYTES = 12 }; /* the length, the type and the CRC */
     uint64_t at = 0;
     while (at + FRAME_BYTES <= size)
-        at += FRAME_BYTES + tiff_get_number(true, chunks + at, 4);
+        at += FRAME_BYTES + number_from_bytes(true, chunks + at, 4);
     return at == size;
 }
 
@@ -290,9 +238,9 @@ struct reader *frac_image_metadata(const struct frac_header *header, const char 
         return open_skeleton(header, name, memory);
     const struct page *page = &page_runs(header)->page;
     struct metadata metadata = { 0 };
-    if (metadata_describe_channels(name, &metadata, page) == 0 &&
-        get_fields(&metadata, cursor_on(&header->metadata), name) == 0)
-        return reader_stand_in(name, FORMAT_PNG, page, 1, &metadata);
+    struct reader *reader = get_fields(&metadata, cursor_on(&header->metadata), name) == 0
+                                ? reader_without_pixels(name, FORMAT_PNG, page, 1, &metadata)
+                                : NULL;
     metadata_free(&metadata);
-    return NULL;
+    return reader;
 }

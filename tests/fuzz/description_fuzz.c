@@ -1,7 +1,7 @@
 /* description_fuzz.c: OME-XML and ImageJ descriptions, on a sound stack of four pages. */
 #include "b3d-compress/decode/loss_record.h"
 #include "fuzz.h"
-#include "image/ome/ome.h"
+#include "image/tiff/ome.h"
 #include "tests/unit/tiff_sample.h"
 
 #include <fcntl.h>

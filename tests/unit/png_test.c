@@ -74,7 +74,10 @@ static void assert_reads_back(const struct sample *sample, size_t memory)
     const struct region all = { 0, 0, page->width, page->height };
     assert_int_equal(reader_read(reader, 0, all, pixels), 0);
     assert_memory_equal(pixels, sample->pixels, row_bytes(page) * page->height);
-    assert_string_equal(reader->metadata.fields[FIELD_DESCRIPTION].data, "at the end");
+    struct metadata metadata;
+    assert_int_equal(reader_metadata(reader, 0, &metadata), 0);
+    assert_string_equal(metadata.fields[FIELD_DESCRIPTION].data, "at the end");
+    metadata_free(&metadata);
     free(pixels);
     reader_close(reader);
 }

@@ -155,12 +155,12 @@ static void overwrite(const char *path, uint16_t tag, uint32_t value)
     struct tiff_entries entries = { 0 };
     uint8_t header[8];
     assert_int_equal(file_read_at(&file, header, sizeof header, 0), 0);
-    const uint64_t directory = tiff_get_number(false, header + 4, 4);
+    const uint64_t directory = number_from_bytes(false, header + 4, 4);
     assert_int_equal(tiff_entries_load(&file, directory, &entries), 0);
     struct tiff_entry *entry = tiff_entry_find(&entries, tag);
     if (entry) {
         *entry = (struct tiff_entry){ tag, TIFF_LONG, .count = 1 };
-        tiff_put_number(false, entry->value, 4, value);
+        number_to_bytes(false, entry->value, 4, value);
     } else {
         entries.next = value ? value : directory;
     }

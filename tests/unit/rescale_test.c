@@ -1,6 +1,5 @@
 /* rescale_test.c: the metadata of a page that has grown from 100x50 to 200x150. */
 #include "image/metadata/exif.h"
-#include "image/tiff/tiff_entries.h"
 
 #include "base/util.h"
 #include "scratch.h"
@@ -31,7 +30,7 @@ static void put(enum field_id id, const void *data, size_t bytes)
 
 static void rescale(void)
 {
-    const struct rescaling rescaling = { { 100, 50 }, { 200, 150 } };
+    const struct rescaling rescaling = { { 100, 50 }, { 200, 150 }, .is_rgb = false };
     assert_int_equal(metadata_rescale("in", &metadata, &rescaling, &dropped), 0);
 }
 
@@ -139,16 +138,16 @@ static void make_exif(uint8_t exif[EXIF_BYTES], bool is_big, int unit)
     };
     memset(exif, 0, EXIF_BYTES);
     uint8_t *at = mempcpy(exif, is_big ? "MM\0*" : "II*\0", 4);
-    at = tiff_put_number(is_big, tiff_put_number(is_big, at, 4, 8), 2, 5);
+    at = number_to_bytes(is_big, number_to_bytes(is_big, at, 4, 8), 2, 5);
     for (size_t i = 0; i < ARRAY_LEN(entries); i++, at += 4) {
         if (i == 5)
-            at = tiff_put_number(is_big, at + 4, 2, 2);
+            at = number_to_bytes(is_big, at + 4, 2, 2);
         for (int part = 0; part < 3; part++)
-            at = tiff_put_number(is_big, at, part < 2 ? 2 : 4, entries[i][part]);
-        tiff_put_number(is_big, at, entries[i][1] == TIFF_SHORT ? 2 : 4, entries[i][3]);
+            at = number_to_bytes(is_big, at, part < 2 ? 2 : 4, entries[i][part]);
+        number_to_bytes(is_big, at, entries[i][1] == TIFF_SHORT ? 2 : 4, entries[i][3]);
     }
-    tiff_put_number(is_big, exif + EXIF_SUBJECT + 2, 2, 9);
-    tiff_put_number(is_big, tiff_put_number(is_big, at, 4, 600), 4, 2);
+    number_to_bytes(is_big, exif + EXIF_SUBJECT + 2, 2, 9);
+    number_to_bytes(is_big, number_to_bytes(is_big, at, 4, 600), 4, 2);
 }
 
 static void assert_resolution(double x, double y, int unit)
@@ -161,7 +160,7 @@ static void assert_resolution(double x, double y, int unit)
 static void exif_gives_a_resolution_and_follows(void **state)
 {
     for (int is_big = 0; is_big <= 1; is_big++)
-        for (int unit = RESUNIT_INCH; unit <= RESUNIT_CENTIMETER; unit++, forget(state)) {
+        for (int unit = UNIT_INCH; unit <= UNIT_CENTIMETRE; unit++, forget(state)) {
             uint8_t exif[EXIF_BYTES];
             make_exif(exif, is_big, unit);
             assert_int_equal(exif_keep(&input, &metadata, exif, sizeof exif), 0);
@@ -174,9 +173,9 @@ static void exif_gives_a_resolution_and_follows(void **state)
             exif_take_appearance(&metadata);
             assert_resolution(600, 900, unit);
             const uint8_t *after = (const uint8_t *)metadata.fields[FIELD_EXIF].data;
-            assert_int_equal(tiff_get_number(is_big, after + EXIF_HEIGHT, 4), 150);
-            assert_int_equal(tiff_get_number(is_big, after + EXIF_SUBJECT, 2), 14);
-            assert_int_equal(tiff_get_number(is_big, after + EXIF_SUBJECT + 2, 2), 27);
+            assert_int_equal(number_from_bytes(is_big, after + EXIF_HEIGHT, 4), 150);
+            assert_int_equal(number_from_bytes(is_big, after + EXIF_SUBJECT, 2), 14);
+            assert_int_equal(number_from_bytes(is_big, after + EXIF_SUBJECT + 2, 2), 27);
         }
 }
 
@@ -187,11 +186,11 @@ static void exif_replaces_no_resolution_that_says_something(void **state)
         uint32_t x, y;
         int unit, exif_unit;
         bool is_replaced;
-    } cases[] = { { 1, 1, RESUNIT_NONE, RESUNIT_INCH, true },
-                  { 0, 0, RESUNIT_INCH, RESUNIT_INCH, true },
-                  { 2, 1, RESUNIT_NONE, RESUNIT_INCH, false },
-                  { 96, 96, RESUNIT_INCH, RESUNIT_INCH, false },
-                  { 1, 1, RESUNIT_NONE, 5, false } };
+    } cases[] = { { 1, 1, UNIT_NONE, UNIT_INCH, true },
+                  { 0, 0, UNIT_INCH, UNIT_INCH, true },
+                  { 2, 1, UNIT_NONE, UNIT_INCH, false },
+                  { 96, 96, UNIT_INCH, UNIT_INCH, false },
+                  { 1, 1, UNIT_NONE, 5, false } };
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
         uint8_t exif[EXIF_BYTES];
         make_exif(exif, true, cases[i].exif_unit);
@@ -201,7 +200,7 @@ static void exif_replaces_no_resolution_that_says_something(void **state)
         metadata.resolution_unit = cases[i].unit;
         exif_take_appearance(&metadata);
         if (cases[i].is_replaced)
-            assert_resolution(300, 300, RESUNIT_INCH);
+            assert_resolution(300, 300, UNIT_INCH);
         else
             assert_resolution(cases[i].x, cases[i].y, cases[i].unit);
     }
@@ -210,7 +209,7 @@ static void exif_replaces_no_resolution_that_says_something(void **state)
 static void exif_may_be_cut_short_or_damaged(void **state)
 {
     uint8_t exif[EXIF_BYTES];
-    make_exif(exif, false, RESUNIT_INCH);
+    make_exif(exif, false, UNIT_INCH);
     for (size_t bytes = 0; bytes < sizeof exif; bytes++, forget(state)) {
         assert_int_equal(exif_keep(&input, &metadata, exif, bytes), 0);
         exif_take_appearance(&metadata);
@@ -219,13 +218,13 @@ static void exif_may_be_cut_short_or_damaged(void **state)
     }
     for (size_t at = 0; at < sizeof exif; at++)
         for (int value = 0; value <= UINT8_MAX; value++, forget(state)) {
-            make_exif(exif, value % 2, RESUNIT_INCH);
+            make_exif(exif, value % 2, UNIT_INCH);
             exif[at] = (uint8_t)value;
             put(FIELD_EXIF, exif, sizeof exif);
             exif_take_appearance(&metadata);
             rescale();
-            assert_in_range(metadata.orientation, 0, ORIENTATION_LEFTBOT);
-            assert_in_range(metadata.resolution_unit, 0, RESUNIT_CENTIMETER);
+            assert_in_range(metadata.orientation, 0, LAST_ORIENTATION);
+            assert_in_range(metadata.resolution_unit, 0, UNIT_CENTIMETRE);
             assert_memory_equal(metadata.fields[FIELD_EXIF].data, exif, 8);
         }
 }

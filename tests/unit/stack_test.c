@@ -2,7 +2,7 @@
 #include "b3d-compress/decode/loss_record.h"
 #include "base/util.h"
 #include "image/backend.h"
-#include "image/ome/ome.h"
+#include "image/tiff/ome.h"
 #include "image/tiff/tiff_reader.h"
 #include "tiff_sample.h"
 
@@ -96,7 +96,7 @@ static void axes_are_read_and_survive(void **state)
         assert_places("old.tif", cases[i][1]);
         rewritten("new.tif");
         assert_places("new.tif", cases[i][1]);
-        assert_true(ome_recognises(rewritten("new.ome.tif")));
+        assert_true(description_is_ome(rewritten("new.ome.tif")));
         assert_places("new.ome.tif", cases[i][1]);
     }
 }

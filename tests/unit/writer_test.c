@@ -52,9 +52,9 @@ static void any_layout_is_written_like_its_source(void **state)
         assert_holds_sample("b.tif", sample.pages);
 
         struct reader *copy = reader_open("b.tif", AMPLE);
-        const struct tiff_layout *layout = copy->tiff->layouts;
-        assert_false(copy->tiff->is_bigtiff);
-        assert_int_equal(copy->tiff->is_big_endian, sample.is_big_endian);
+        const struct tiff_layout *layout = tiff_reader_of(copy)->layouts;
+        assert_false(tiff_reader_of(copy)->is_bigtiff);
+        assert_int_equal(tiff_reader_of(copy)->is_big_endian, sample.is_big_endian);
         assert_int_equal(layout->page.type, sample.type);
         assert_int_equal(layout->page.alpha, sample.channels % 2 ? -1 : sample.channels - 1);
         assert_int_equal(layout->planes, sample.is_planar ? sample.channels : 1);
@@ -166,7 +166,7 @@ static void metadata_passes_from_tiff_to_png_and_back(void **state)
     struct metadata metadata;
     assert_int_equal(reader_metadata(reader, 0, &metadata), 0);
     assert_int_equal(metadata.orientation, ORIENTATION_RIGHTTOP);
-    assert_int_equal(metadata.resolution_unit, RESUNIT_CENTIMETER);
+    assert_int_equal(metadata.resolution_unit, UNIT_CENTIMETRE);
     assert_true(fraction_value(metadata.resolution[0]) == 118.11); /* which no float holds */
     assert_true(fraction_value(metadata.resolution[1]) == 50);
     assert_string_equal(metadata.fields[FIELD_DESCRIPTION].data, "two\nlines");

@@ -3,14 +3,14 @@
  * stb_image shows no metadata and may fill in what a file lacks, so the markers are walked first:
  * for the size, for the metadata, and to see that the image has an end. */
 #include "base/util.h"
-#include "image/backend.h"
+#include "image/decoded.h"
 #include "image/metadata/exif.h"
+#include "image/metadata/series.h"
 
 #include <limits.h>
 #include <stb_image.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tiff.h>
 
 enum marker {
     BASELINE = 0xc0,
@@ -57,13 +57,14 @@ static int take_frame(struct reader *reader, int kind, struct segment frame)
                                         "supported; convert the file to TIFF or PNG");
     const unsigned height = number_at(frame.data + 1), width = number_at(frame.data + 3);
     const int components = frame.data[5];
-    if (reader_set_page(reader, width, height, components == 1 ? 1 : 3, SAMPLE_U8) != 0)
+    if (decoded_set_page(reader, width, height, components == 1 ? 1 : 3, SAMPLE_U8) != 0)
         return -1;
     /* Each block of 8x8 pixels takes at least one bit. */
     const uint64_t pixels = (uint64_t)width * height;
     if (pixels / 64 / CHAR_BIT > reader->file.bytes)
         return file_truncated(&reader->file);
-    if (pixels * MAX(components, reader->page.channels) >= INT_MAX) /* stb_image counts in ints */
+    if (pixels * MAX(components, reader->info.pages->channels) >=
+        INT_MAX) /* stb_image counts in ints */
         return file_fail(&reader->file, "a JPEG image is limited to 2 GiB of samples; "
                                         "convert it to TIFF");
     /* The file, the component planes, a progressive file's 16-bit coefficients, and the result. */
@@ -77,12 +78,12 @@ static int take_frame(struct reader *reader, int kind, struct segment frame)
 static int take_segment(struct reader *reader, int marker, struct segment segment)
 {
     const char *name = reader->file.name;
-    struct metadata *metadata = &reader->metadata;
+    struct metadata *metadata = &((struct decoded_image *)reader->state)->metadata;
     if (marker >= BASELINE && marker <= LAST_FRAME_KIND && marker != HUFFMAN_TABLE)
         return take_frame(reader, marker, segment);
     if (marker == APP0 && take_title(&segment, "JFIF", 2) && segment.bytes >= 5 &&
-        segment.data[0] <= RESUNIT_CENTIMETER - RESUNIT_NONE) {
-        metadata->resolution_unit = RESUNIT_NONE + segment.data[0];
+        segment.data[0] <= UNIT_CENTIMETRE - UNIT_NONE) {
+        metadata->resolution_unit = UNIT_NONE + segment.data[0];
         metadata->resolution[0] = (struct fraction){ number_at(segment.data + 1), 1 };
         metadata->resolution[1] = (struct fraction){ number_at(segment.data + 3), 1 };
     }
@@ -120,25 +121,29 @@ static int walk_markers(struct reader *reader, const uint8_t *at, const uint8_t 
 
 static int decode(struct reader *reader, const uint8_t *data)
 {
+    struct decoded_image *image = reader->state;
     int width, height, components;
-    reader->pixels.stride = row_bytes(&reader->page);
-    reader->pixels.memory = stbi_load_from_memory(data, (int)reader->file.bytes, &width, &height,
-                                                  &components, reader->page.channels);
-    const char *cause = reader->pixels.memory ? NULL : stbi_failure_reason();
+    image->pixels.stride = row_bytes(image->pages);
+    image->pixels.memory = stbi_load_from_memory(data, (int)reader->file.bytes, &width, &height,
+                                                 &components, image->pages->channels);
+    const char *cause = image->pixels.memory ? NULL : stbi_failure_reason();
     if (cause && strcmp(cause, "outofmem") == 0)
         return file_fail(&reader->file, "out of memory for the JPEG image");
-    if (!reader->pixels.memory || width != reader->page.width || height != reader->page.height)
+    if (!image->pixels.memory || width != image->pages->width || height != image->pages->height)
         return file_damaged(&reader->file, "its JPEG data cannot be decoded");
     /* CMYK has become RGB, which its profile does not describe. */
-    const struct field *icc = &reader->metadata.fields[FIELD_ICC];
+    const struct field *icc = &image->metadata.fields[FIELD_ICC];
     if (icc->bytes >= 20 && memcmp(icc->data + 16, "CMYK", 4) == 0)
-        metadata_drop(&reader->metadata, FIELD_ICC);
+        metadata_drop(&image->metadata, FIELD_ICC);
     return 0;
 }
 
-int jpeg_load(struct reader *reader)
+static int open_jpeg(struct reader *reader)
 {
     struct file *file = &reader->file;
+    struct decoded_image *image = decoded_new(reader, 1);
+    if (!image)
+        return -1;
     if (file->bytes > INT_MAX)
         return file_fail(file, "a JPEG file is limited to 2 GiB; convert it to TIFF");
     if (file->bytes > reader->memory)
@@ -148,6 +153,10 @@ int jpeg_load(struct reader *reader)
                           walk_markers(reader, data, data + file->bytes) == 0;
     const int status = !is_whole ? -1 : reader->is_skeleton ? 0 : decode(reader, data);
     free(data);
-    exif_take_appearance(&reader->metadata);
-    return status;
+    exif_take_appearance(&image->metadata);
+    return status == 0 ? series_take_metadata(file->name, reader->series, &image->metadata) : -1;
 }
+
+const struct reader_backend jpeg_reader_backend = {
+    .open = open_jpeg, .read = decoded_read, .metadata = decoded_metadata, .close = decoded_close
+};

@@ -5,15 +5,33 @@
 
 #include "base/bytes.h"
 #include "base/util.h"
-#include "image/tiff/tiff_entries.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tiffio.h>
 
 /* An entry is a tag, a type, a count, and four bytes of values or their offset. */
 enum { HEADER = 8, ENTRY = 12, TYPE = 2, COUNT = 4, VALUE = 8, WORD = 4 };
+
+enum { SHORT = 3, LONG = 4, RATIONAL = 5, SIGNED_RATIONAL = 10 };
+
+/* Where there is one for x, the next number is that for y. */
+enum {
+    TAG_WIDTH = 256,
+    TAG_ORIENTATION = 274,
+    TAG_X_RESOLUTION = 282,
+    TAG_RESOLUTION_UNIT = 296,
+    TAG_CAMERA_DIRECTORY = 34665,
+    TAG_SUBJECT_AREA = 37396,
+    TAG_PIXEL_X_DIMENSION = 40962,
+    TAG_FOCAL_PLANE_X_RESOLUTION = 41486,
+    TAG_SUBJECT_LOCATION = 41492,
+};
+
+static int type_bytes(uint32_t type)
+{
+    return type == SHORT ? 2 : type == LONG ? WORD : 2 * WORD;
+}
 
 struct exif {
     const uint8_t *data;
@@ -30,8 +48,9 @@ static struct exif exif_of(const struct field *field)
 /* Zero past the end. */
 static uint32_t number_at(const struct exif *exif, uint64_t at, int bytes)
 {
-    return at + bytes <= exif->bytes ? tiff_get_number(exif->is_big_endian, exif->data + at, bytes)
-                                     : 0;
+    return at + bytes <= exif->bytes
+               ? number_from_bytes(exif->is_big_endian, exif->data + at, bytes)
+               : 0;
 }
 
 /* The offset of the tag's entry in the directory that the word at `pointer` names, or 0. */
@@ -49,7 +68,7 @@ static uint64_t find_entry(const struct exif *exif, uint64_t pointer, uint16_t t
 static uint64_t find_tag(const struct exif *exif, uint16_t tag)
 {
     const uint64_t entry = find_entry(exif, HEADER - WORD, tag),
-                   camera = find_entry(exif, HEADER - WORD, TIFFTAG_EXIFIFD);
+                   camera = find_entry(exif, HEADER - WORD, TAG_CAMERA_DIRECTORY);
     return entry || !camera ? entry : find_entry(exif, camera + VALUE, tag);
 }
 
@@ -58,11 +77,10 @@ static struct fraction value_of(const struct exif *exif, uint64_t entry, uint32_
 {
     const uint32_t type = number_at(exif, entry + TYPE, 2),
                    count = number_at(exif, entry + COUNT, WORD);
-    const bool is_integer = type == TIFF_SHORT || type == TIFF_LONG;
-    if (!entry || index >= count ||
-        !(is_integer || type == TIFF_RATIONAL || type == TIFF_SRATIONAL))
+    const bool is_integer = type == SHORT || type == LONG;
+    if (!entry || index >= count || !(is_integer || type == RATIONAL || type == SIGNED_RATIONAL))
         return (struct fraction){ 0 };
-    const uint64_t width = TIFFDataWidth(type);
+    const uint64_t width = type_bytes(type);
     const uint64_t at =
         (count * width <= WORD ? entry + VALUE : number_at(exif, entry + VALUE, WORD)) +
         index * width;
@@ -94,74 +112,81 @@ int exif_keep(struct file *file, struct metadata *metadata, const uint8_t *block
 }
 
 /* With no unit, a file's resolution is only the pixels' aspect, and 1:1 is written by default. */
-static bool yields_to(const struct metadata *metadata, double x, double y)
+static bool prefers_exif(const struct metadata *metadata, double x, double y)
 {
     if (!metadata_has_resolution(metadata))
         return true;
     const double aspect =
         fraction_value(metadata->resolution[0]) / fraction_value(metadata->resolution[1]);
-    return metadata->resolution_unit == RESUNIT_NONE &&
+    return metadata->resolution_unit == UNIT_NONE &&
            (aspect == 1 || fabs(aspect * y / x - 1) < 1e-3);
 }
 
 void exif_take_appearance(struct metadata *metadata)
 {
     const struct exif exif = exif_of(&metadata->fields[FIELD_EXIF]);
-    const double orientation = fraction_value(tag_value(&exif, TIFFTAG_ORIENTATION));
-    if (orientation >= ORIENTATION_TOPLEFT && orientation <= ORIENTATION_LEFTBOT)
+    const double orientation = fraction_value(tag_value(&exif, TAG_ORIENTATION));
+    if (orientation >= FIRST_ORIENTATION && orientation <= LAST_ORIENTATION)
         metadata->orientation = (int)orientation;
-    const struct fraction x = tag_value(&exif, TIFFTAG_XRESOLUTION),
-                          y = tag_value(&exif, TIFFTAG_YRESOLUTION);
-    const double unit = find_tag(&exif, TIFFTAG_RESOLUTIONUNIT)
-                            ? fraction_value(tag_value(&exif, TIFFTAG_RESOLUTIONUNIT))
-                            : RESUNIT_INCH;
-    if (unit < RESUNIT_NONE || unit > RESUNIT_CENTIMETER || fraction_value(x) == 0 ||
-        fraction_value(y) == 0 || !yields_to(metadata, fraction_value(x), fraction_value(y)))
+    const struct fraction x = tag_value(&exif, TAG_X_RESOLUTION),
+                          y = tag_value(&exif, TAG_X_RESOLUTION + 1);
+    const double unit = find_tag(&exif, TAG_RESOLUTION_UNIT)
+                            ? fraction_value(tag_value(&exif, TAG_RESOLUTION_UNIT))
+                            : UNIT_INCH;
+    if (unit < UNIT_NONE || unit > UNIT_CENTIMETRE || fraction_value(x) == 0 ||
+        fraction_value(y) == 0 || !prefers_exif(metadata, fraction_value(x), fraction_value(y)))
         return;
     metadata->resolution[0] = x;
     metadata->resolution[1] = y;
     metadata->resolution_unit = (int)unit;
 }
 
+void exif_of_orientation(uint8_t block[EXIF_ORIENTATION_BYTES], int orientation)
+{
+    /* A big-endian header, and a directory with one entry and no successor. */
+    const uint16_t words[EXIF_ORIENTATION_BYTES / 2] = {
+        0x4d4d, 42, 0, HEADER, 1, TAG_ORIENTATION, SHORT, 0, 1, orientation
+    };
+    for (size_t i = 0; i < ARRAY_LEN(words); i++)
+        block = number_to_bytes(true, block, 2, words[i]);
+}
+
 /* Values that do not fit in their entry go at the block's end, since their old place may be shared:
  * XResolution and YResolution often are one fraction. */
-static void put_values(struct bytes *block, const struct exif *exif, uint64_t entry,
-                       TIFFDataType type, const uint32_t *numbers, size_t count)
+static void put_values(struct bytes *block, const struct exif *exif, uint64_t entry, uint32_t type,
+                       const uint32_t *numbers, size_t count)
 {
     const bool is_big = exif->is_big_endian;
-    const int width = type == TIFF_SHORT ? 2 : WORD;
+    const int width = type == SHORT ? 2 : WORD;
     const size_t bytes = count * width;
     const size_t place = bytes <= WORD ? entry + VALUE : ROUND_UP(block->size, 2);
     if (bytes > WORD)
         put_bytes(block, (const uint8_t[1 + 2 * WORD]){ 0 }, place + bytes - block->size);
     if (block->failed)
         return;
-    tiff_put_number(is_big, block->data + entry + TYPE, 2, type);
-    tiff_put_number(is_big, block->data + entry + COUNT, WORD, bytes / TIFFDataWidth(type));
-    tiff_put_number(is_big, block->data + entry + VALUE, WORD, place);
+    number_to_bytes(is_big, block->data + entry + TYPE, 2, type);
+    number_to_bytes(is_big, block->data + entry + COUNT, WORD, bytes / type_bytes(type));
+    number_to_bytes(is_big, block->data + entry + VALUE, WORD, place);
     for (size_t i = 0; i < count; i++)
-        tiff_put_number(is_big, block->data + place + i * width, width, numbers[i]);
+        number_to_bytes(is_big, block->data + place + i * width, width, numbers[i]);
 }
 
 static void rescale_axis(struct bytes *block, const struct exif *exif,
                          const struct rescaling *rescaling, int axis)
 {
-    static const uint16_t sizes[][2] = { { TIFFTAG_IMAGEWIDTH, TIFFTAG_IMAGELENGTH },
-                                         { EXIFTAG_PIXELXDIMENSION, EXIFTAG_PIXELYDIMENSION } };
-    static const uint16_t resolutions[][2] = { { TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION },
-                                               { EXIFTAG_FOCALPLANEXRESOLUTION,
-                                                 EXIFTAG_FOCALPLANEYRESOLUTION } };
+    static const uint16_t sizes[] = { TAG_WIDTH, TAG_PIXEL_X_DIMENSION };
+    static const uint16_t resolutions[] = { TAG_X_RESOLUTION, TAG_FOCAL_PLANE_X_RESOLUTION };
     for (size_t i = 0; i < ARRAY_LEN(sizes); i++) {
-        const uint64_t entry = find_tag(exif, sizes[i][axis]);
+        const uint64_t entry = find_tag(exif, sizes[i] + axis);
         if (entry)
-            put_values(block, exif, entry, TIFF_LONG, &(uint32_t){ rescaling->to[axis] }, 1);
+            put_values(block, exif, entry, LONG, &(uint32_t){ rescaling->to[axis] }, 1);
     }
     for (size_t i = 0; i < ARRAY_LEN(resolutions); i++) {
-        const uint64_t entry = find_tag(exif, resolutions[i][axis]);
+        const uint64_t entry = find_tag(exif, resolutions[i] + axis);
         const struct fraction value =
             fraction_times(value_of(exif, entry, 0), rescaling->to[axis], rescaling->from[axis]);
         if (entry) /* one that cannot be read becomes 0/0, which is unknown */
-            put_values(block, exif, entry, TIFF_RATIONAL,
+            put_values(block, exif, entry, RATIONAL,
                        (const uint32_t[]){ value.numerator, value.denominator }, 2);
     }
 }
@@ -177,7 +202,7 @@ static void rescale_subject(struct bytes *block, const struct exif *exif,
                                               rescaling_factor(rescaling, (int)count % 2)),
                                         UINT16_MAX);
     if (count >= 2)
-        put_values(block, exif, entry, TIFF_SHORT, numbers, count);
+        put_values(block, exif, entry, SHORT, numbers, count);
 }
 
 int exif_rescale(const char *name, struct metadata *metadata, const struct rescaling *rescaling)
@@ -189,8 +214,8 @@ int exif_rescale(const char *name, struct metadata *metadata, const struct resca
     put_bytes(&block, exif.data, exif.bytes);
     for (int axis = 0; axis < 2; axis++)
         rescale_axis(&block, &exif, rescaling, axis);
-    rescale_subject(&block, &exif, rescaling, EXIFTAG_SUBJECTAREA);
-    rescale_subject(&block, &exif, rescaling, EXIFTAG_SUBJECTLOCATION);
+    rescale_subject(&block, &exif, rescaling, TAG_SUBJECT_AREA);
+    rescale_subject(&block, &exif, rescaling, TAG_SUBJECT_LOCATION);
     metadata_drop(metadata, FIELD_EXIF);
     const int status =
         block.failed ? -1 : metadata_append(name, metadata, FIELD_EXIF, block.data, block.size);

@@ -1,4 +1,4 @@
-/* metadata.c: the fields that are carried, and their names in each format. */
+/* metadata.c: the fields that are carried. */
 #include "metadata.h"
 
 #include "base/report.h"
@@ -6,41 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tiff.h>
-
-const struct field_info field_info[FIELDS] = {
-    [FIELD_TITLE] = { TIFFTAG_DOCUMENTNAME, TIFF_ASCII, "Title" },
-    [FIELD_DESCRIPTION] = { TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, "Description" },
-    [FIELD_MAKE] = { TIFFTAG_MAKE, TIFF_ASCII, "Make" },
-    [FIELD_MODEL] = { TIFFTAG_MODEL, TIFF_ASCII, "Source" },
-    [FIELD_PAGE_NAME] = { TIFFTAG_PAGENAME, TIFF_ASCII, "Label" },
-    [FIELD_SOFTWARE] = { TIFFTAG_SOFTWARE, TIFF_ASCII, "Software" },
-    [FIELD_DATE] = { TIFFTAG_DATETIME, TIFF_ASCII, "Creation Time" },
-    [FIELD_ARTIST] = { TIFFTAG_ARTIST, TIFF_ASCII, "Author" },
-    [FIELD_HOST] = { TIFFTAG_HOSTCOMPUTER, TIFF_ASCII, NULL },
-    [FIELD_COPYRIGHT] = { TIFFTAG_COPYRIGHT, TIFF_ASCII, "Copyright" },
-    [FIELD_HISTORY] = { 37395, TIFF_ASCII, "History" }, /* ImageHistory, of TIFF/EP */
-    [FIELD_EXTRA_SAMPLES] = { TIFFTAG_EXTRASAMPLES, TIFF_SHORT, NULL },
-    [FIELD_XMP] = { TIFFTAG_XMLPACKET, TIFF_BYTE, "XML:com.adobe.xmp" },
-    [FIELD_IPTC] = { TIFFTAG_RICHTIFFIPTC, TIFF_UNDEFINED, NULL },
-    [FIELD_ICC] = { TIFFTAG_ICCPROFILE, TIFF_UNDEFINED, NULL },
-    [FIELD_GEO_SCALE] = { 33550, TIFF_DOUBLE, NULL },
-    [FIELD_GEO_TIE_POINTS] = { 33922, TIFF_DOUBLE, NULL },
-    [FIELD_GEO_MATRIX] = { 34264, TIFF_DOUBLE, NULL },
-    [FIELD_GEO_KEYS] = { 34735, TIFF_SHORT, NULL },
-    [FIELD_GEO_DOUBLES] = { 34736, TIFF_DOUBLE, NULL },
-    [FIELD_GEO_TEXT] = { 34737, TIFF_ASCII, NULL },
-    [FIELD_GEO_RPC] = { 50844, TIFF_DOUBLE, NULL },
-    [FIELD_GDAL_XML] = { 42112, TIFF_ASCII, NULL },
-    [FIELD_GDAL_NODATA] = { 42113, TIFF_ASCII, NULL },
-    [FIELD_IMAGEJ_SIZES] = { 50838, TIFF_LONG, NULL },
-    [FIELD_IMAGEJ_BLOCKS] = { 50839, TIFF_BYTE, NULL },
-    [FIELD_MICRO_MANAGER] = { 51123, TIFF_ASCII, NULL },
-    [FIELD_ZEISS_SEM] = { 34118, TIFF_ASCII, NULL },
-    [FIELD_FEI_SEM] = { 34682, TIFF_ASCII, NULL },
-    [FIELD_SECOND_DESCRIPTION] = { TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, NULL },
-    [FIELD_LOOKUP_TABLE] = { TIFFTAG_COLORMAP, TIFF_SHORT, NULL },
-};
 
 static void cancel(uint64_t *a, uint64_t *b)
 {
@@ -117,16 +82,29 @@ void metadata_free(struct metadata *metadata)
         metadata_drop(metadata, id);
 }
 
-int metadata_describe_channels(const char *name, struct metadata *metadata, const struct page *page)
+bool description_is_ome(const char *description)
 {
-    metadata->photometric = page->is_rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK;
-    for (int channel = page->is_rgb ? 3 : 1; channel < page->channels; channel++) {
-        const uint16_t kind =
-            channel == page->alpha ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_UNSPECIFIED;
-        if (metadata_append(name, metadata, FIELD_EXTRA_SAMPLES, &kind, sizeof kind) != 0)
-            return -1;
-    }
-    return 0;
+    if (!description)
+        return false;
+    /* Bio-Formats puts a declaration and a comment before the root. */
+    const char *root = strchr(description, '<');
+    if (root && root - description > 8)
+        return false;
+    while (root && (root[1] == '?' || root[1] == '!'))
+        root = strchr(root + 1, '<');
+    const size_t length = root ? strcspn(root, " \t\r\n>") : 0;
+    return length >= 4 && strchr("<:", root[length - 4]) && !memcmp(root + length - 3, "OME", 3);
+}
+
+void metadata_forget_channels(struct metadata *metadata)
+{
+    const char *description = metadata->fields[FIELD_DESCRIPTION].data;
+    if (description && (strstr(description, "\"shape\":") || strstr(description, "ImageJ=") ||
+                        description_is_ome(description)))
+        metadata_drop(metadata, FIELD_DESCRIPTION);
+    metadata_drop(metadata, FIELD_EXTRA_SAMPLES);
+    metadata_drop(metadata, FIELD_ICC);
+    metadata->colours = COLOURS_PLAIN;
 }
 
 int metadata_add_history(const char *name, struct metadata *metadata, const char *line)
@@ -146,4 +124,14 @@ bool metadata_is_georeferenced(const struct metadata *metadata)
         if (metadata->fields[id].data)
             return true;
     return false;
+}
+
+int metadata_geo_key(const struct metadata *metadata, int key)
+{
+    const struct field *field = &metadata->fields[FIELD_GEO_KEYS];
+    const uint16_t *keys = (const uint16_t *)field->data;
+    for (size_t i = 4; i + 4 <= field->bytes / sizeof *keys; i += 4)
+        if (keys[i] == key)
+            return keys[i + 3];
+    return 0;
 }

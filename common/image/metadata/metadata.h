@@ -28,7 +28,7 @@ enum field_id {
     FIELD_HOST,
     FIELD_COPYRIGHT,
     FIELD_HISTORY,
-    FIELD_EXTRA_SAMPLES,
+    FIELD_EXTRA_SAMPLES, /* if absent, the page says what its further channels are */
     FIELD_XMP,
     FIELD_IPTC,
     FIELD_ICC,
@@ -53,14 +53,6 @@ enum field_id {
     FIELDS
 };
 
-struct field_info {
-    uint32_t tiff_tag;       /* or 0 */
-    int tiff_type;           /* a TIFFDataType */
-    const char *png_keyword; /* of a text chunk, or NULL */
-};
-
-extern const struct field_info field_info[FIELDS];
-
 struct field {
     char *data; /* NULL if absent; numbers in the host's byte order; a zero byte follows */
     size_t bytes;
@@ -70,12 +62,28 @@ struct fraction {
     uint32_t numerator, denominator;
 };
 
+/* How samples are shown, where their page does not say it all. */
+enum colour_model {
+    COLOURS_PLAIN,    /* RGB or grey, as the page says */
+    COLOURS_INVERTED, /* grey, where 0 is white */
+    COLOURS_LOOKUP,   /* by FIELD_LOOKUP_TABLE */
+    COLOURS_CMYK,
+    COLOURS_MASK,
+    COLOUR_MODELS
+};
+
+/* These have EXIF's numbers, which .frac files hold too. */
+enum resolution_unit { UNIT_NONE = 1, UNIT_INCH, UNIT_CENTIMETRE };
+enum { FIRST_ORIENTATION = 1, LAST_ORIENTATION = 8 };
+
+/* Zeroed, it adds nothing to what the page says. */
 struct metadata {
     struct field fields[FIELDS];
-    int photometric;               /* TIFF's PHOTOMETRIC_*, for the samples as they are read */
-    int orientation;               /* 1 to 8, or 0 */
+    enum colour_model colours;
+    int orientation;               /* or 0 */
     struct fraction resolution[2]; /* pixels per unit along x and y, or zeros */
-    int resolution_unit;           /* TIFF's RESUNIT_* */
+    int resolution_unit;
+    bool has_ome_outlines; /* the source's OME-XML has regions of interest */
 };
 
 static inline double fraction_value(struct fraction fraction)
@@ -99,14 +107,19 @@ void metadata_drop(struct metadata *metadata, enum field_id id);
 int metadata_copy(const char *name, struct metadata *to, const struct metadata *from);
 void metadata_free(struct metadata *metadata);
 
-/* Says what the channels are, as TIFF would. Alpha is taken to be straight. */
-int metadata_describe_channels(const char *name, struct metadata *metadata,
-                               const struct page *page);
+/* Drops what describes the source's channels, for an output that has others. */
+void metadata_forget_channels(struct metadata *metadata);
+
+/* Whether a description, which may be NULL, is OME-XML. */
+bool description_is_ome(const char *description);
 
 /* Adds a line to the history, which also names the software if nothing else does. */
 int metadata_add_history(const char *name, struct metadata *metadata, const char *line);
 
 bool metadata_is_georeferenced(const struct metadata *metadata);
+
+/* The value of a GeoTIFF key that holds one small number, or 0. */
+int metadata_geo_key(const struct metadata *metadata, int key);
 
 enum { GDAL_MOST_BANDS = 64, GDAL_LONGEST_TEXT = 127 };
 
@@ -119,6 +132,9 @@ struct gdal_bands {
 
 /* Overwrites the traits that `xml` gives. It is a TIFF's tag, a .aux.xml file, or NULL. */
 void gdal_read_bands(const char *xml, struct gdal_bands *bands);
+
+/* Gives the series the bands' names in such XML, in their own case. */
+int gdal_name_channels(const char *name, struct series *series, const char *xml);
 
 /* Removes from such XML the statistics and histograms, which describe the input's pixels, and
  * unless `keeps_bands` all that it says of single bands. Warns once of damaged XML. */

@@ -3,27 +3,15 @@
 
 #include "base/report.h"
 #include "base/util.h"
-#include "image/ome/ome.h"
-#include "image/tiff/tiff_entries.h"
 #include "imagej.h"
+#include "xml.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tiff.h>
 
 enum { RASTER_TYPE_KEY = 1025, PIXEL_IS_POINT = 2 };
-
-static bool counts_from_centres(const struct metadata *metadata)
-{
-    const struct field *field = &metadata->fields[FIELD_GEO_KEYS];
-    const uint16_t *keys = (const uint16_t *)field->data;
-    for (size_t i = 4; i + 4 <= field->bytes / sizeof *keys; i += 4)
-        if (keys[i] == RASTER_TYPE_KEY)
-            return keys[i + 3] == PIXEL_IS_POINT;
-    return false;
-}
 
 static double *doubles_of(const struct metadata *metadata, enum field_id id, size_t least)
 {
@@ -36,7 +24,9 @@ static void rescale_georeferencing(struct metadata *metadata, int axis, double f
 {
     enum { TIE_POINT = 6, MATRIX = 16, RPC = 92, RPC_LINE_OFFSET = 2, RPC_LINE_SCALE = 7 };
     const double centre_shift = (factor - 1) / 2,
-                 shift = counts_from_centres(metadata) ? centre_shift : 0;
+                 shift = metadata_geo_key(metadata, RASTER_TYPE_KEY) == PIXEL_IS_POINT
+                             ? centre_shift
+                             : 0;
     double *values;
     if ((values = doubles_of(metadata, FIELD_GEO_SCALE, 2)))
         values[axis] /= factor;
@@ -177,7 +167,7 @@ static int rescale_xml(const char *name, struct field *field, const struct resca
 {
     struct xml_rescaling state = { .rescaling = rescaling };
     const struct xml_handlers handlers = { rescale_attributes, rescale_content, &state };
-    return ome_recognises(field->data) || xml_edit_field(name, field, handlers) >= 0 ? 0 : -1;
+    return description_is_ome(field->data) || xml_edit_field(name, field, handlers) >= 0 ? 0 : -1;
 }
 
 /* tifffile reshapes the samples to {"shape": [..., height, width, ...]}. */
@@ -194,10 +184,9 @@ static int rescale_tifffile(const char *name, struct metadata *metadata,
     snprintf(new, sizeof new, "%d, %d", rescaling->to[1], rescaling->to[0]);
     /* The last such pair, unless its second number counts the samples. */
     const char *found = NULL, *end = strchrnul(shape, ']');
-    const bool has_samples = metadata->photometric == PHOTOMETRIC_RGB;
     for (const char *at = shape; (at = strstr(at + 1, old)) && at < end;)
         if (strchr("[ ", at[-1]) && strchr(",]", at[length]) &&
-            !(found && has_samples && at + length == end))
+            !(found && rescaling->is_rgb && at + length == end))
             found = at;
     if (found)
         return replace_text(name, field, found, found + length, new);
@@ -217,8 +206,9 @@ static bool drop_imagej_outlines(struct metadata *metadata)
     const bool is_big_endian = *blocks->data == 'I';
     bool has_dropped = false;
     for (size_t entry = 4, block = 1, at = size[0]; entry + 8 <= size[0];) {
-        const uint64_t type = tiff_get_number(is_big_endian, (uint8_t *)blocks->data + entry, 4);
-        const uint64_t run = tiff_get_number(is_big_endian, (uint8_t *)blocks->data + entry + 4, 4);
+        const uint64_t type = number_from_bytes(is_big_endian, (uint8_t *)blocks->data + entry, 4);
+        const uint64_t run =
+            number_from_bytes(is_big_endian, (uint8_t *)blocks->data + entry + 4, 4);
         if (block + run > sizes->bytes / sizeof *size)
             break;
         size_t bytes = 0;
@@ -255,7 +245,7 @@ int metadata_rescale(const char *name, struct metadata *metadata, const struct r
     if (imagej_recognises(description) && strstr(description, "\nunit=") &&
         !metadata_has_resolution(metadata)) {
         metadata->resolution[0] = metadata->resolution[1] = (struct fraction){ 1, 1 }; /* implied */
-        metadata->resolution_unit = RESUNIT_NONE;
+        metadata->resolution_unit = UNIT_NONE;
     }
     for (int axis = 0; axis < 2; axis++) {
         const double factor = rescaling_factor(rescaling, axis);
@@ -273,6 +263,9 @@ int metadata_rescale(const char *name, struct metadata *metadata, const struct r
     if (metadata->fields[FIELD_ZEISS_SEM].data)
         *dropped = "the Zeiss settings";
     metadata_drop(metadata, FIELD_ZEISS_SEM);
-    return rescale_tifffile(name, metadata, rescaling) ? -1
-                                                       : photo_rescale(name, metadata, rescaling);
+    if (metadata->has_ome_outlines)
+        *dropped = "the OME regions of interest";
+    return rescale_tifffile(name, metadata, rescaling)
+               ? -1
+               : metadata_rescale_photo(name, metadata, rescaling);
 }

@@ -7,6 +7,7 @@
 /* The page's width and height, before and after. */
 struct rescaling {
     int from[2], to[2];
+    bool is_rgb;
 };
 
 static inline double rescaling_factor(const struct rescaling *rescaling, int axis)
@@ -14,12 +15,14 @@ static inline double rescaling_factor(const struct rescaling *rescaling, int axi
     return (double)rescaling->to[axis] / rescaling->from[axis];
 }
 
-/* All but OME-XML, which ome_rewrite() sees to. What is measured in pixels and cannot be rescaled
- * is dropped, and named in `dropped`, which is otherwise left as it is. `name` is for messages. */
+/* All but OME-XML, which the TIFF writer rewrites. What is measured in pixels and cannot be
+ * rescaled is dropped, and named in `dropped`, which is otherwise left as it is. `name` is for
+ * messages. */
 int metadata_rescale(const char *name, struct metadata *metadata, const struct rescaling *rescaling,
                      const char **dropped);
 
 /* The part of that which concerns EXIF and PNG chunks. */
-int photo_rescale(const char *name, struct metadata *metadata, const struct rescaling *rescaling);
+int metadata_rescale_photo(const char *name, struct metadata *metadata,
+                           const struct rescaling *rescaling);
 
 #endif

@@ -1,7 +1,6 @@
 /* rescale_photo.c: the sizes and resolutions in EXIF blocks and PNG chunks. */
 #include "exif.h"
-#include "image/png/png_chunks.h"
-#include "image/tiff/tiff_entries.h"
+#include "png_carried.h"
 
 #include <libdeflate.h>
 #include <math.h>
@@ -15,9 +14,9 @@ enum { CHUNK_HEAD = 8, CHUNK_CRC = 4 };
 static void rescale_pair(uint8_t *data, const struct rescaling *rescaling, double more)
 {
     for (size_t axis = 0; axis < 2; axis++) {
-        const double value = (int32_t)tiff_get_number(true, data + 4 * axis, 4) *
+        const double value = (int32_t)number_from_bytes(true, data + 4 * axis, 4) *
                              rescaling_factor(rescaling, (int)axis) * more;
-        tiff_put_number(true, data + 4 * axis, 4,
+        number_to_bytes(true, data + 4 * axis, 4,
                         (uint32_t)(int32_t)fmax(fmin(round(value), INT32_MAX), -INT32_MAX));
     }
 }
@@ -32,7 +31,7 @@ static size_t rescale_chunk(const char *type, uint8_t **data, size_t length, cha
     if (memcmp(type, "pHYs", 4) == 0 && length == PAIR &&
         ((*data)[PAIR - 1] || factors[0] != factors[1]))
         rescale_pair(*data, rescaling,
-                     (*data)[PAIR - 1] || tiff_get_number(true, *data, 4) > 1000 ? 1 : 10000);
+                     (*data)[PAIR - 1] || number_from_bytes(true, *data, 4) > 1000 ? 1 : 10000);
     if (memcmp(type, "oFFs", 4) == 0 && length == PAIR && (*data)[PAIR - 1] == 0)
         rescale_pair(*data, rescaling, 1);
     if (memcmp(type, "sCAL", 4) != 0 || length < 4 || length > 60 ||
@@ -50,10 +49,11 @@ static bool has_rescaled_field(const struct metadata *metadata, const struct car
 {
     return (metadata->fields[FIELD_EXIF].data && png_chunk_is(chunk, "eXIf")) ||
            (metadata->fields[FIELD_XMP].data &&
-            png_chunk_has_keyword(chunk, field_info[FIELD_XMP].png_keyword));
+            png_chunk_has_keyword(chunk, png_keywords[FIELD_XMP]));
 }
 
-int photo_rescale(const char *name, struct metadata *metadata, const struct rescaling *rescaling)
+int metadata_rescale_photo(const char *name, struct metadata *metadata,
+                           const struct rescaling *rescaling)
 {
     const struct field old = metadata->fields[FIELD_PNG_CHUNKS];
     metadata->fields[FIELD_PNG_CHUNKS] = (struct field){ 0 };
@@ -64,8 +64,8 @@ int photo_rescale(const char *name, struct metadata *metadata, const struct resc
         uint8_t *head = chunk.data - CHUNK_HEAD, *data = chunk.data, crc[CHUNK_CRC];
         char spare[64];
         const size_t length = rescale_chunk(chunk.type, &data, chunk.length, spare, rescaling);
-        tiff_put_number(true, head, 4, length);
-        tiff_put_number(true, crc, CHUNK_CRC,
+        number_to_bytes(true, head, 4, length);
+        number_to_bytes(true, crc, CHUNK_CRC,
                         libdeflate_crc32(libdeflate_crc32(0, head + 4, 4), data, length));
         if (metadata_append(name, metadata, FIELD_PNG_CHUNKS, head, CHUNK_HEAD) ||
             metadata_append(name, metadata, FIELD_PNG_CHUNKS, data, length) ||

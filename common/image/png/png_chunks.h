@@ -6,13 +6,8 @@
 #define CLPIX_PNG_CHUNKS_H
 
 #include "base/file.h"
-#include "image/metadata/metadata.h"
+#include "image/metadata/png_carried.h"
 #include "image/reader.h"
-
-struct chunk_head {
-    uint32_t length;
-    char type[4];
-};
 
 /* These two are written from their fields, since they change. */
 static inline bool is_provenance(enum field_id id)
@@ -29,23 +24,6 @@ int png_scan_chunks(struct file *file, bool keeps_all, struct metadata *metadata
 /* The data of each IDAT chunk; and why other IDAT chunks could not stand in, or NULL. */
 int png_list_data(struct file *file, struct extent **extents, size_t *count);
 const char *png_recoding_obstacle(struct file *file);
-
-/* One of the chunks in FIELD_PNG_CHUNKS. A walk through them starts from zeros. */
-struct carried_chunk {
-    const char *type; /* four letters, with no zero after them */
-    uint8_t *data;
-    size_t length, end;
-};
-
-bool png_next_carried(const struct field *chunks, struct carried_chunk *chunk);
-bool png_chunk_is(const struct carried_chunk *chunk, const char *type);
-bool png_chunk_has_keyword(const struct carried_chunk *chunk, const char *keyword);
-
-/* The first of its type, or zeros. */
-struct carried_chunk png_find_carried(const struct metadata *metadata, const char *type);
-
-/* Names the chunks without which `file`, a TIFF, shows other colours than the input. */
-void png_warn_of_lost_colour(struct file *file, const struct metadata *metadata);
 
 /* These write at file->bytes, and advance it. */
 int png_put_chunk(struct file *file, const char *type, const void *data, size_t bytes);

@@ -58,7 +58,7 @@ static ssize_t read_stream(void *context, uint8_t *to, size_t room)
 static int restore_rows(void *context, uint8_t *rows, size_t count)
 {
     const struct job *job = context;
-    const struct page *page = &job->reader->page;
+    const struct page *page = job->reader->info.pages;
     if (!png_unfilter(job->unfilter, rows, count))
         return file_damaged(&job->reader->file, "a row has an unknown filter");
     if (BYTE_ORDER == LITTLE_ENDIAN)
@@ -68,13 +68,14 @@ static int restore_rows(void *context, uint8_t *rows, size_t count)
 
 int png_inflate(struct reader *reader, struct extent data)
 {
-    const size_t stride = row_bytes(&reader->page), height = reader->page.height;
-    if (raster_create(&reader->file, &reader->pixels, stride + 1, height,
+    struct decoded_image *image = reader->state;
+    const size_t stride = row_bytes(image->pages), height = image->pages->height;
+    if (raster_create(&reader->file, &image->pixels, stride + 1, height,
                       stride * height <= reader->memory) != 0)
         return -1;
-    reader->pixels.stride = stride;
+    image->pixels.stride = stride;
     struct job job = { .reader = reader, .offset = data.offset, .end = data.offset + data.bytes };
-    if (!(job.unfilter = png_unfilter_new(reader->file.name, stride, pixel_bytes(&reader->page))))
+    if (!(job.unfilter = png_unfilter_new(reader->file.name, stride, pixel_bytes(image->pages))))
         return -1;
     const struct inflation inflation = { .file = &reader->file,
                                          .stored_bytes = data.bytes,
@@ -85,7 +86,7 @@ int png_inflate(struct reader *reader, struct extent data)
                                          .read = read_stream,
                                          .restore = restore_rows,
                                          .context = &job };
-    ssize_t more = inflate_rows(&inflation, &reader->pixels) == 0 ? 1 : -1;
+    ssize_t more = inflate_rows(&inflation, &image->pixels) == 0 ? 1 : -1;
     for (uint8_t rest[1 << 12]; more > 0;) /* what follows the stream has checksums too */
         more = read_stream(&job, rest, sizeof rest);
     free(job.unfilter);

@@ -3,11 +3,11 @@
 #ifndef CLPIX_PNG_INFLATE_H
 #define CLPIX_PNG_INFLATE_H
 
-#include "image/backend.h"
+#include "image/decoded.h"
 
 enum { LONGEST_INFLATED_ROW = 1 << 18 }; /* bytes; some thirty rows are held at once */
 
-/* Fills reader->pixels from the IDAT chunks in `data`, once reader->page is set. */
+/* Fills the decoded image's pixels from the IDAT chunks in `data`, once its page is set. */
 int png_inflate(struct reader *reader, struct extent data);
 
 #endif

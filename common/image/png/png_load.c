@@ -4,6 +4,7 @@
  * to png_inflate(), and libpng is shown an empty stream in their place. */
 #include "base/util.h"
 #include "image/metadata/exif.h"
+#include "image/metadata/series.h"
 #include "png_chunks.h"
 #include "png_inflate.h"
 
@@ -12,7 +13,6 @@
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tiff.h>
 
 enum {
     BUFFER_BYTES = 1 << 18,
@@ -21,6 +21,7 @@ enum {
 
 struct decoder {
     struct reader *reader;
+    struct decoded_image *image;
     png_structp png;
     png_infop info;
     uint8_t *rows;
@@ -118,15 +119,15 @@ static void supply(png_structp png, uint8_t *to, size_t bytes)
 static int decode_pixels(struct decoder *decoder, int passes)
 {
     struct reader *reader = decoder->reader;
-    const size_t stride = row_bytes(&reader->page), height = reader->page.height;
+    const size_t stride = row_bytes(reader->info.pages), height = reader->info.pages->height;
     const bool fits = stride * height <= reader->memory;
     if (!fits && passes > 1)
         return file_too_large(&reader->file, "an interlaced PNG image", stride * height);
-    if (raster_create(&reader->file, &reader->pixels, stride, height, fits) != 0)
+    if (raster_create(&reader->file, &decoder->image->pixels, stride, height, fits) != 0)
         return -1;
     if (fits) {
         for (size_t y = 0; y < passes * height; y++)
-            png_read_row(decoder->png, reader->pixels.memory + y % height * stride, NULL);
+            png_read_row(decoder->png, decoder->image->pixels.memory + y % height * stride, NULL);
         return 0;
     }
     const size_t rows_at_once = DIV_UP(BUFFER_BYTES, stride);
@@ -136,7 +137,7 @@ static int decode_pixels(struct decoder *decoder, int passes)
         const size_t rows = MIN(rows_at_once, height - first);
         for (size_t y = 0; y < rows; y++)
             png_read_row(decoder->png, decoder->rows + y * stride, NULL);
-        if (raster_put(&reader->file, &reader->pixels, first, rows, decoder->rows) != 0)
+        if (raster_put(&reader->file, &decoder->image->pixels, first, rows, decoder->rows) != 0)
             return -1;
     }
     return 0;
@@ -144,12 +145,12 @@ static int decode_pixels(struct decoder *decoder, int passes)
 
 static int take_texts(struct decoder *decoder)
 {
-    struct metadata *metadata = &decoder->reader->metadata;
+    struct metadata *metadata = &decoder->image->metadata;
     png_textp texts;
     const int count = png_get_text(decoder->png, decoder->info, &texts, NULL);
     for (int i = 0; i < count; i++)
         for (enum field_id id = 0; id < FIELDS; id++) {
-            const char *keyword = field_info[id].png_keyword;
+            const char *keyword = png_keywords[id];
             if (keyword && strcmp(keyword, texts[i].key) == 0 && !metadata->fields[id].data &&
                 metadata_append(decoder->reader->file.name, metadata, id, texts[i].text,
                                 strlen(texts[i].text)) != 0)
@@ -162,14 +163,14 @@ static int take_texts(struct decoder *decoder)
 static int take_fields(struct decoder *decoder)
 {
     const char *name = decoder->reader->file.name;
-    struct metadata *metadata = &decoder->reader->metadata;
+    struct metadata *metadata = &decoder->image->metadata;
     png_uint_32 x, y, bytes;
     int unit, method;
     if (png_get_pHYs(decoder->png, decoder->info, &x, &y, &unit)) {
         const bool is_metric = unit == PNG_RESOLUTION_METER;
         metadata->resolution[0] = (struct fraction){ x, is_metric ? 100 : 1 };
         metadata->resolution[1] = (struct fraction){ y, is_metric ? 100 : 1 };
-        metadata->resolution_unit = is_metric ? RESUNIT_CENTIMETER : RESUNIT_NONE;
+        metadata->resolution_unit = is_metric ? UNIT_CENTIMETRE : UNIT_NONE;
     }
     char *title;
     uint8_t *data;
@@ -180,7 +181,8 @@ static int take_fields(struct decoder *decoder)
     if (exif.data && exif_keep(&decoder->reader->file, metadata, exif.data, exif.length) != 0)
         return -1;
     exif_take_appearance(metadata);
-    return take_texts(decoder);
+    return take_texts(decoder) == 0 ? series_take_metadata(name, decoder->reader->series, metadata)
+                                    : -1;
 }
 
 static int decode(struct decoder *decoder)
@@ -212,7 +214,7 @@ static int decode(struct decoder *decoder)
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     const enum sample_type type = png_get_bit_depth(png, info) == 16 ? SAMPLE_U16 : SAMPLE_U8;
-    if (reader_set_page(reader, width, height, png_get_channels(png, info), type) != 0)
+    if (decoded_set_page(reader, width, height, png_get_channels(png, info), type) != 0)
         return -1;
     if (reader->is_skeleton)
         return 0;
@@ -223,20 +225,22 @@ static int decode(struct decoder *decoder)
     return take_fields(decoder);
 }
 
-int png_load(struct reader *reader)
+static int open_png(struct reader *reader)
 {
+    struct decoded_image *image = decoded_new(reader, 1);
     uint8_t signature[8];
-    if (file_read_at(&reader->file, signature, sizeof signature, 0) != 0)
+    if (!image || file_read_at(&reader->file, signature, sizeof signature, 0) != 0)
         return -1;
     if (png_sig_cmp(signature, 0, sizeof signature) != 0)
         return file_damaged(&reader->file, "its signature has changed, as in a transfer as text");
     struct extent data;
-    if (png_scan_chunks(&reader->file, reader->is_skeleton, &reader->metadata, &data) != 0)
+    if (png_scan_chunks(&reader->file, reader->is_skeleton, &image->metadata, &data) != 0)
         return -1;
     struct decoder *decoder = allocate(reader->file.name, 1, sizeof *decoder);
     if (!decoder)
         return -1;
     decoder->reader = reader;
+    decoder->image = image;
     decoder->data = data;
     decoder->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, decoder, on_error, on_warning);
     decoder->info = png_create_info_struct(decoder->png);
@@ -246,3 +250,7 @@ int png_load(struct reader *reader)
     free(decoder);
     return status;
 }
+
+const struct reader_backend png_reader_backend = {
+    .open = open_png, .read = decoded_read, .metadata = decoded_metadata, .close = decoded_close
+};

@@ -4,6 +4,7 @@
 #include "png_chunks.h"
 
 #include "base/util.h"
+#include "image/metadata/exif.h"
 
 #include <endian.h>
 #include <jansson.h>
@@ -11,7 +12,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tiff.h>
 
 static int put(struct file *file, const void *data, size_t bytes)
 {
@@ -50,8 +50,8 @@ static int put_text(struct file *file, enum field_id id, const char *text)
     json_decref(valid_utf8);
 
     char prefix[LONGEST_KEYWORD + INTERNATIONAL_ZEROS] = { 0 };
-    const size_t length = strlen(field_info[id].png_keyword);
-    memcpy(prefix, field_info[id].png_keyword, length);
+    const size_t length = strlen(png_keywords[id]);
+    memcpy(prefix, png_keywords[id], length);
     return put_chunk(file, is_international ? "iTXt" : "tEXt", prefix,
                      length + (is_international ? INTERNATIONAL_ZEROS : 1), text, strlen(text));
 }
@@ -79,10 +79,10 @@ static int put_profile(struct file *file, const struct field *icc, bool is_colou
 static int put_resolution(struct file *file, const struct metadata *metadata)
 {
     double x = fraction_value(metadata->resolution[0]), y = fraction_value(metadata->resolution[1]);
-    const uint8_t is_metric = metadata->resolution_unit != RESUNIT_NONE;
+    const uint8_t is_metric = metadata->resolution_unit != UNIT_NONE;
     if (!metadata_has_resolution(metadata) || (!is_metric && x == y))
         return 0;
-    double scale = metadata->resolution_unit == RESUNIT_INCH ? 100 / 2.54 : 100;
+    double scale = metadata->resolution_unit == UNIT_INCH ? 100 / 2.54 : 100;
     if (!is_metric) /* only the ratio has a meaning */
         scale = 1e6 / MAX(x, y);
     x = round(x * scale);
@@ -98,25 +98,10 @@ static int put_exif(struct file *file, const struct metadata *metadata)
     const struct field *exif = &metadata->fields[FIELD_EXIF];
     if (exif->data)
         return png_put_chunk(file, "eXIf", exif->data, exif->bytes);
-    if (metadata->orientation <= ORIENTATION_TOPLEFT)
+    if (metadata->orientation <= FIRST_ORIENTATION)
         return 0;
-    /* A big-endian header, and a directory with one entry of one SHORT. */
-    const uint16_t words[] = { TIFF_BIGENDIAN,
-                               TIFF_VERSION_CLASSIC,
-                               0,
-                               8,
-                               1,
-                               TIFFTAG_ORIENTATION,
-                               TIFF_SHORT,
-                               0,
-                               1,
-                               metadata->orientation,
-                               0,
-                               0,
-                               0 };
-    uint16_t block[ARRAY_LEN(words)];
-    for (size_t i = 0; i < ARRAY_LEN(words); i++)
-        block[i] = htobe16(words[i]);
+    uint8_t block[EXIF_ORIENTATION_BYTES];
+    exif_of_orientation(block, metadata->orientation);
     return png_put_chunk(file, "eXIf", block, sizeof block);
 }
 
@@ -138,7 +123,7 @@ int png_put_metadata(struct file *file, const struct metadata *metadata, bool is
         (!png_find_carried(metadata, "eXIf").data && put_exif(file, metadata) != 0))
         return -1;
     for (enum field_id id = 0; id < FIELDS; id++) {
-        const char *text = metadata->fields[id].data, *keyword = field_info[id].png_keyword;
+        const char *text = metadata->fields[id].data, *keyword = png_keywords[id];
         if (text && keyword && (is_provenance(id) || !carries_text(chunks, keyword)) &&
             put_text(file, id, text) != 0)
             return -1;

@@ -32,7 +32,7 @@ static bool stays_true(const struct chunk_head *head)
 static bool holds_provenance(const struct chunk_head *head, const char *data)
 {
     for (enum field_id id = 0; id < FIELDS && is_among(head, "tEXtzTXtiTXt"); id++)
-        if (is_provenance(id) && strcmp(data, field_info[id].png_keyword) == 0)
+        if (is_provenance(id) && strcmp(data, png_keywords[id]) == 0)
             return true;
     return false;
 }

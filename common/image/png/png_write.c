@@ -14,7 +14,6 @@
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tiff.h>
 #include <zlib.h>
 
 enum {
@@ -137,7 +136,6 @@ static int store_strip(void *context, const struct strip_piece *piece)
 static const char *find_obstacle(const struct writer_plan *plan, const struct metadata *metadata)
 {
     const struct page *page = plan->pages;
-    const uint16_t *extras = (const uint16_t *)metadata->fields[FIELD_EXTRA_SAMPLES].data;
     if (plan->page_count > 1)
         return "more than one page";
     if (metadata_is_georeferenced(metadata))
@@ -146,12 +144,12 @@ static const char *find_obstacle(const struct writer_plan *plan, const struct me
         return "a nodata value or mask";
     if (page->type != SAMPLE_U8 && page->type != SAMPLE_U16)
         return "samples other than u8 and u16";
-    if (metadata->photometric == PHOTOMETRIC_SEPARATED)
+    if (metadata->colours == COLOURS_CMYK)
         return "CMYK";
     if (page->channels > 4 || page->alpha != (page->channels % 2 ? -1 : page->channels - 1) ||
-        (metadata->photometric == PHOTOMETRIC_MINISWHITE && page->channels > 2))
+        (metadata->colours == COLOURS_INVERTED && page->channels > 2))
         return "channels other than grey or RGB, and alpha";
-    if (page->alpha >= 0 && extras && extras[0] == EXTRASAMPLE_ASSOCALPHA)
+    if (page->is_premultiplied)
         return "premultiplied alpha";
     return NULL;
 }
@@ -165,7 +163,7 @@ static int start_file(struct writer *writer, const struct metadata *metadata)
     struct png_state *state = allocate(writer->file.name, 1, sizeof *state);
     if (!(writer->state = state))
         return -1;
-    state->is_inverted = metadata->photometric == PHOTOMETRIC_MINISWHITE;
+    state->is_inverted = metadata->colours == COLOURS_INVERTED;
     state->adler = 1;
     static const struct strip_coder coder = { deflate_strip, store_strip };
     state->strips =
@@ -192,8 +190,10 @@ static int start_file(struct writer *writer, const struct metadata *metadata)
 static int open_png(struct writer *writer)
 {
     struct metadata metadata;
-    const int status =
-        writer_metadata(writer, 0, &metadata) == 0 ? start_file(writer, &metadata) : -1;
+    const int status = writer_source_metadata(writer, 0, &metadata) == 0 &&
+                               writer_revise_metadata(writer, 0, &metadata) == 0
+                           ? start_file(writer, &metadata)
+                           : -1;
     metadata_free(&metadata);
     return status;
 }

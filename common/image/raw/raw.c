@@ -43,9 +43,10 @@ struct reader *raw_reader_open(int fd, const char *name, const struct page *page
     reader->state = raw;
     reader->file.fd = fd;
     reader->info.file_bytes = reader->file.bytes = (uint64_t)lseek(fd, 0, SEEK_END);
-    reader->info.pages = &raw->page;
-    reader->info.page_count = 1;
-    return reader;
+    if (reader_set_pages(reader, &raw->page, 1) == 0)
+        return reader;
+    reader_close(reader);
+    return NULL;
 }
 
 static int append(struct writer *writer, uint8_t *samples, size_t rows)

@@ -1,5 +1,6 @@
 /* tiff_decode.c: decodes strips and tiles for the cache, each thread on a libtiff handle of its
  * own. */
+#include "ome.h"
 #include "tiff_inflate.h"
 
 #include <stdlib.h>
@@ -44,10 +45,12 @@ void tiff_return_stream(struct tiff_reader *tiff, struct tiff_stream *stream)
     pthread_mutex_unlock(&tiff->lock);
 }
 
-int tiff_page_metadata(struct tiff_reader *tiff, size_t page, struct metadata *metadata)
+int tiff_page_metadata(struct reader *reader, size_t page, struct metadata *metadata)
 {
+    struct tiff_reader *tiff = reader->state;
     const struct tiff_layout *layout = &tiff->layouts[page];
-    metadata->photometric = layout->photometric;
+    metadata->colours = layout->colours;
+    metadata->has_ome_outlines = page == 0 && tiff->ome && tiff->ome->has_outlines;
 
     struct tiff_stream *stream = tiff_borrow_stream(tiff, layout->directory);
     if (!stream)

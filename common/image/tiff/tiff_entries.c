@@ -8,21 +8,6 @@
 #include <string.h>
 #include <tiffio.h>
 
-uint64_t tiff_get_number(bool is_big_endian, const uint8_t *from, int bytes)
-{
-    uint64_t number = 0;
-    for (int i = 0; i < bytes; i++)
-        number = number << 8 | from[is_big_endian ? i : bytes - 1 - i];
-    return number;
-}
-
-uint8_t *tiff_put_number(bool is_big_endian, uint8_t *to, int bytes, uint64_t number)
-{
-    for (int i = 0; i < bytes; i++, number >>= 8)
-        to[is_big_endian ? bytes - 1 - i : i] = (uint8_t)number;
-    return to + bytes;
-}
-
 static int count_bytes(const struct tiff_entries *entries)
 {
     return entries->is_bigtiff ? 8 : 2;
@@ -41,7 +26,7 @@ int tiff_entries_load(struct file *file, uint64_t offset, struct tiff_entries *e
     uint8_t count[8];
     if (file_read_at(file, count, count_bytes(entries), offset) != 0)
         return -1;
-    entries->count = (uint16_t)tiff_get_number(is_big, count, count_bytes(entries));
+    entries->count = (uint16_t)number_from_bytes(is_big, count, count_bytes(entries));
     uint8_t *data = allocate(file->name, tiff_entries_bytes(entries), 1);
     entries->items = data ? allocate(file->name, entries->count, sizeof *entries->items) : NULL;
     if (!entries->items || file_read_at(file, data, tiff_entries_bytes(entries), offset) != 0) {
@@ -52,16 +37,17 @@ int tiff_entries_load(struct file *file, uint64_t offset, struct tiff_entries *e
     const uint8_t *at = data + count_bytes(entries);
     for (size_t i = 0; i < entries->count; i++, at += word) {
         struct tiff_entry *entry = &entries->items[i];
-        entry->tag = tiff_get_number(is_big, at, 2);
-        entry->type = tiff_get_number(is_big, at + 2, 2);
-        entry->count = tiff_get_number(is_big, at + 4, word);
+        entry->tag = number_from_bytes(is_big, at, 2);
+        entry->type = number_from_bytes(is_big, at + 2, 2);
+        entry->count = number_from_bytes(is_big, at + 4, word);
         entry->bytes = MIN(entry->count, UINT32_MAX) * TIFFDataWidth(entry->type);
         at += 4 + word;
         memcpy(entry->value, at, word);
         entry->is_inline = entry->bytes <= (uint64_t)word;
-        entry->place = entry->is_inline ? offset + (at - data) : tiff_get_number(is_big, at, word);
+        entry->place =
+            entry->is_inline ? offset + (at - data) : number_from_bytes(is_big, at, word);
     }
-    entries->next = tiff_get_number(is_big, at, word);
+    entries->next = number_from_bytes(is_big, at, word);
     free(data);
     return 0;
 }
@@ -73,15 +59,15 @@ int tiff_entries_store(struct file *file, uint64_t offset, const struct tiff_ent
     uint8_t *data = allocate(file->name, tiff_entries_bytes(entries), 1);
     if (!data)
         return -1;
-    uint8_t *at = tiff_put_number(is_big, data, count_bytes(entries), entries->count);
+    uint8_t *at = number_to_bytes(is_big, data, count_bytes(entries), entries->count);
     for (size_t i = 0; i < entries->count; i++) {
         const struct tiff_entry *entry = &entries->items[i];
-        at = tiff_put_number(is_big, at, 2, entry->tag);
-        at = tiff_put_number(is_big, at, 2, entry->type);
-        at = tiff_put_number(is_big, at, word, entry->count);
+        at = number_to_bytes(is_big, at, 2, entry->tag);
+        at = number_to_bytes(is_big, at, 2, entry->type);
+        at = number_to_bytes(is_big, at, word, entry->count);
         at = mempcpy(at, entry->value, word);
     }
-    tiff_put_number(is_big, at, word, entries->next);
+    number_to_bytes(is_big, at, word, entries->next);
     const int status = file_write_at(file, data, tiff_entries_bytes(entries), offset);
     free(data);
     return status;
@@ -108,6 +94,6 @@ struct tiff_entry *tiff_entry_sink(struct tiff_entries *entries, size_t index)
 uint64_t tiff_entry_number(const struct tiff_entries *entries, const struct tiff_entry *entry)
 {
     return entry->count == 1 && entry->is_inline
-               ? tiff_get_number(entries->is_big_endian, entry->value, (int)entry->bytes)
+               ? number_from_bytes(entries->is_big_endian, entry->value, (int)entry->bytes)
                : UINT64_MAX;
 }

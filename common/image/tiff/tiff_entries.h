@@ -4,6 +4,7 @@
 #define CLPIX_TIFF_ENTRIES_H
 
 #include "base/file.h"
+#include "image/image.h"
 
 struct tiff_entry {
     uint16_t tag, type;
@@ -25,10 +26,6 @@ static inline int tiff_word_bytes(const struct tiff_entries *entries)
 {
     return entries->is_bigtiff ? 8 : 4;
 }
-
-uint64_t tiff_get_number(bool is_big_endian, const uint8_t *from, int bytes);
-/* Returns the byte after the number. */
-uint8_t *tiff_put_number(bool is_big_endian, uint8_t *to, int bytes, uint64_t number);
 
 int tiff_entries_load(struct file *file, uint64_t offset, struct tiff_entries *entries);
 int tiff_entries_store(struct file *file, uint64_t offset, const struct tiff_entries *entries);

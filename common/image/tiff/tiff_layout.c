@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 int tiff_sample_format(enum sample_type type)
 {
@@ -72,10 +73,10 @@ static int find_colours(struct tiff_stream *stream, struct tiff_layout *layout)
 {
     struct page *page = &layout->page;
     const int stored = short_tag(stream->tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-    layout->photometric = stored;
+    layout->colours = tiff_colour_model(stored);
     switch (stored) {
     case PHOTOMETRIC_PALETTE:
-        layout->photometric = PHOTOMETRIC_RGB;
+        layout->colours = COLOURS_PLAIN;
         page->is_rgb = true;
         return load_palette(stream, layout);
     case PHOTOMETRIC_YCBCR:
@@ -90,7 +91,6 @@ static int find_colours(struct tiff_stream *stream, struct tiff_layout *layout)
         /* fall through */
     case PHOTOMETRIC_RGB:
         page->is_rgb = page->channels >= 3;
-        layout->photometric = page->is_rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK;
         return 0;
     case PHOTOMETRIC_MINISWHITE:
     case PHOTOMETRIC_MINISBLACK:
@@ -270,7 +270,7 @@ int tiff_layout_load(struct reader *reader, struct tiff_stream *stream, struct t
     return find_chunks(stream, layout);
 }
 
-void tiff_layout_prefer_intensities(struct tiff_layout *layout)
+void tiff_layout_keep_indices(struct tiff_layout *layout)
 {
     /* The mean step between neighbours is 1 at most in a ramp and 85 among random colours. */
     enum { COLOURS = 256, STEEPEST = 16 };
@@ -284,20 +284,15 @@ void tiff_layout_prefer_intensities(struct tiff_layout *layout)
         return;
     free(layout->palette);
     layout->palette = NULL;
-    layout->photometric = PHOTOMETRIC_PALETTE;
+    layout->colours = COLOURS_LOOKUP;
     layout->page.channels = 1;
     layout->page.is_rgb = false;
-}
-
-static bool is_expanded(const struct tiff_layout *layout)
-{
-    return layout->palette || sample_scale(layout) > 1;
 }
 
 int tiff_layout_expand_nodata(struct tiff_layout *layout, const char *name)
 {
     struct page *page = &layout->page;
-    if (!page->has_nodata || !is_expanded(layout))
+    if (!page->has_nodata || !tiff_layout_is_expanded(layout))
         return 0;
     const double stored = page->nodata;
     const bool can_occur = stored >= 0 && stored < 1 << layout->bits && stored == floor(stored);
@@ -317,12 +312,27 @@ int tiff_layout_expand_nodata(struct tiff_layout *layout, const char *name)
     return 0;
 }
 
+/* tifffile reshapes the samples to the JSON in the description. */
+static void revise_tifffile(const struct tiff_layout *layout, struct metadata *metadata)
+{
+    static const char old[] = "\"truncated\": true", new[] = "\"truncated\":false";
+    char *description = metadata->fields[FIELD_DESCRIPTION].data;
+    if (!description || *description != '{' || !strstr(description, "\"shape\":"))
+        return;
+    char *flag = strstr(description, old);
+    if (flag)
+        memcpy(flag, new, sizeof new - 1);
+    if (layout->palette || layout->is_ycbcr)
+        metadata_drop(metadata, FIELD_DESCRIPTION);
+}
+
 int tiff_layout_revise(const struct tiff_layout *layout, const char *name,
                        struct metadata *metadata)
 {
+    revise_tifffile(layout, metadata);
     if (layout->palette)
         metadata_drop(metadata, FIELD_LOOKUP_TABLE);
-    if (!is_expanded(layout))
+    if (!tiff_layout_is_expanded(layout))
         return 0;
     metadata_drop(metadata, FIELD_GDAL_NODATA);
     if (!layout->page.has_nodata)

@@ -16,7 +16,7 @@ struct tiff_layout {
     int samples; /* for each pixel of a chunk */
     int bits;    /* for each sample */
     uint16_t compression, predictor;
-    uint16_t photometric; /* of the samples as they are read */
+    enum colour_model colours; /* of the samples as they are read */
 
     /* The rest concerns input only. */
     uint64_t directory;      /* its offset */
@@ -75,6 +75,12 @@ static inline unsigned sample_scale(const struct tiff_layout *layout)
     return 8 % layout->bits == 0 ? UINT8_MAX / ((1U << layout->bits) - 1) : 1;
 }
 
+/* Whether the samples are read as other values than are stored. */
+static inline bool tiff_layout_is_expanded(const struct tiff_layout *layout)
+{
+    return layout->palette || sample_scale(layout) > 1;
+}
+
 /* Where a chunk of direct data starts, or 0 if it is absent. */
 static inline uint64_t direct_offset(const struct tiff_layout *layout, size_t index)
 {
@@ -94,7 +100,7 @@ int tiff_layout_load(struct reader *reader, struct tiff_stream *stream, struct t
 
 /* Microscopy programs save 8-bit intensities as a palette image, to show them in green or in fire.
  * If the palette is such a gradient, this makes the page one channel of those intensities. */
-void tiff_layout_prefer_intensities(struct tiff_layout *layout);
+void tiff_layout_keep_indices(struct tiff_layout *layout);
 
 /* Makes the page's nodata, which is a stored value, true of the samples as they are read. A palette
  * gets a mask instead, since any colour or component may belong to other indices too. */

@@ -1,6 +1,7 @@
 /* tiff_load.c: walks the directories of a TIFF file once, and lists its pages. */
 #include "image/metadata/imagej.h"
-#include "image/ome/ome.h"
+#include "image/metadata/series.h"
+#include "ome.h"
 #include "tiff_reader.h"
 
 #include <jansson.h>
@@ -92,7 +93,7 @@ static int walk_directories(struct tiff_reader *tiff, struct tiff_stream *stream
     const int word = tiff->is_bigtiff ? 8 : 4;
     if (file_read_at(stream->file, pointer, word, word) != 0)
         return -1;
-    tiff->first_directory = tiff_get_number(tiff->is_big_endian, pointer, word);
+    tiff->first_directory = number_from_bytes(tiff->is_big_endian, pointer, word);
     for (uint64_t next = tiff->first_directory; next != 0;) {
         const size_t number = tiff->directory_count;
         if (read_directory(tiff, stream, &next) != 0 ||
@@ -175,8 +176,6 @@ static int list_pages(struct tiff_reader *tiff)
             page->t = continues ? page[-1].t + 1 : 0;
         }
     }
-    reader->info.pages = tiff->pages;
-    reader->info.page_count = tiff->count;
     /* The other half of the budget is for the same chunks before libtiff has decoded them. */
     if (needs_cache && !(tiff->cache = chunk_cache_new(reader->file.name, reader->memory / 2)))
         return -1;
@@ -185,8 +184,7 @@ static int list_pages(struct tiff_reader *tiff)
 
 static bool is_from_microscope(TIFF *tiff, const char *description)
 {
-    const uint32_t tags[] = { TAG_METAMORPH, TAG_STK_PLANES, TAG_LSM,
-                              field_info[FIELD_MICRO_MANAGER].tiff_tag };
+    const uint32_t tags[] = { TAG_METAMORPH, TAG_STK_PLANES, TAG_LSM, TAG_MICRO_MANAGER };
     const void *unused;
     for (size_t i = 0; i < ARRAY_LEN(tags); i++)
         if (tiff_get_values(tiff, tags[i], &unused))
@@ -223,7 +221,7 @@ static int find_stack(struct tiff_reader *tiff, struct tiff_stream *stream, cons
     TIFFGetField(stream->tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
     reader->info.from_microscope = ome_xml || is_from_microscope(stream->tiff, description);
     for (size_t i = 0; i < tiff->count && reader->info.from_microscope; i++)
-        tiff_layout_prefer_intensities(&tiff->layouts[i]);
+        tiff_layout_keep_indices(&tiff->layouts[i]);
     if (complete_stack(tiff, stream, description) != 0 || list_pages(tiff) != 0)
         return -1;
     if (ome_xml)
@@ -248,9 +246,29 @@ static int keep_whole_pages(struct tiff_reader *tiff, const char *description)
     return tiff->pages ? 0 : list_pages(tiff);
 }
 
-int tiff_load(struct reader *reader)
+/* OME-XML has the last word. */
+static int describe_series(struct tiff_reader *tiff)
 {
-    struct tiff_reader *tiff = reader->tiff = allocate(reader->file.name, 1, sizeof *tiff);
+    struct reader *reader = tiff->reader;
+    int status = reader_set_pages(reader, tiff->pages, tiff->count);
+    for (size_t i = 0; i < reader->info.series_count && status == 0; i++) {
+        struct series *series = &reader->series[i];
+        if (series->page_count == 0)
+            continue;
+        const struct tiff_layout *layout = &tiff->layouts[series->first_page];
+        if (!tiff_layout_is_expanded(layout))
+            series_limit_bits(series, layout->bits);
+        struct metadata metadata = { 0 };
+        if ((status = tiff_page_metadata(reader, series->first_page, &metadata)) == 0)
+            status = series_take_metadata(reader->info.name, series, &metadata);
+        metadata_free(&metadata);
+    }
+    return status == 0 && tiff->ome ? ome_describe_series(tiff) : status;
+}
+
+static int open_tiff(struct reader *reader)
+{
+    struct tiff_reader *tiff = reader->state = allocate(reader->file.name, 1, sizeof *tiff);
     if (!tiff)
         return -1;
     tiff->reader = reader;
@@ -268,18 +286,44 @@ int tiff_load(struct reader *reader)
     if (walk_directories(tiff, stream, &first) == 0 &&
         tiff_stream_select(stream, tiff->layouts[0].directory) == 0) {
         const char *description = first.fields[FIELD_DESCRIPTION].data;
-        status = find_stack(tiff, stream, ome_recognises(description) ? description : NULL);
+        status = find_stack(tiff, stream, description_is_ome(description) ? description : NULL);
     }
     if (status != 0 && reader->may_be_partial && tiff->count > 0)
         status = keep_whole_pages(tiff, first.fields[FIELD_DESCRIPTION].data);
     metadata_free(&first);
+    return status == 0 ? describe_series(tiff) : -1;
+}
+
+/* The header, the directories and their values. */
+static int list_metadata(struct reader *reader, struct bytes *extents)
+{
+    const struct tiff_reader *tiff = reader->state;
+    struct file *file = &reader->file;
+    put_bytes(extents, &(struct extent){ 0, tiff->is_bigtiff ? 16 : 8 }, sizeof(struct extent));
+    uint64_t directory = tiff->first_directory;
+    int status = 0;
+    for (size_t i = 0; i < tiff->directory_count && status == 0; i++) {
+        struct tiff_entries entries = { .is_big_endian = tiff->is_big_endian,
+                                        .is_bigtiff = tiff->is_bigtiff };
+        status = tiff_entries_load(file, directory, &entries);
+        put_bytes(extents, &(struct extent){ directory, tiff_entries_bytes(&entries) },
+                  sizeof(struct extent));
+        for (size_t k = 0; k < entries.count; k++) {
+            const struct tiff_entry *entry = &entries.items[k];
+            if (!entry->is_inline && entry->place < file->bytes &&
+                entry->bytes <= file->bytes - entry->place)
+                put_bytes(extents, &(struct extent){ entry->place, entry->bytes },
+                          sizeof(struct extent));
+        }
+        free(entries.items);
+        directory = entries.next;
+    }
     return status;
 }
 
-void tiff_unload(struct tiff_reader *tiff)
+static void close_tiff(void *state)
 {
-    if (!tiff)
-        return;
+    struct tiff_reader *tiff = state;
     while (tiff->idle) {
         struct tiff_stream *stream = tiff->idle;
         tiff->idle = stream->next_idle;
@@ -293,4 +337,16 @@ void tiff_unload(struct tiff_reader *tiff)
     free(tiff->layouts);
     free(tiff->pages);
     free(tiff);
+}
+
+const struct reader_backend tiff_reader_backend = { .open = open_tiff,
+                                                    .read = tiff_read_samples,
+                                                    .read_mask = tiff_read_mask,
+                                                    .metadata = tiff_page_metadata,
+                                                    .list_metadata = list_metadata,
+                                                    .close = close_tiff };
+
+struct tiff_reader *tiff_reader_of(const struct reader *reader)
+{
+    return reader && reader->backend == &tiff_reader_backend ? reader->state : NULL;
 }

@@ -1,8 +1,8 @@
-/* tiff_reader.h: the part of a reader that concerns TIFF. */
+/* tiff_reader.h: the state of a reader of a TIFF file. */
 #ifndef CLPIX_TIFF_READER_H
 #define CLPIX_TIFF_READER_H
 
-#include "tiff_cache.h"
+#include "image/chunk_cache.h"
 #include "tiff_layout.h"
 
 #include <pthread.h>
@@ -21,21 +21,20 @@ struct tiff_reader {
     struct tiff_stream *idle;
 };
 
-/* tiff_load.c */
-int tiff_load(struct reader *reader);
-void tiff_unload(struct tiff_reader *tiff);
+/* The state of a reader of a TIFF file. NULL for any other, and for none. */
+struct tiff_reader *tiff_reader_of(const struct reader *reader);
 
 /* tiff_decode.c */
 struct tiff_stream *tiff_borrow_stream(struct tiff_reader *tiff, uint64_t directory);
 void tiff_return_stream(struct tiff_reader *tiff, struct tiff_stream *stream);
-int tiff_page_metadata(struct tiff_reader *tiff, size_t page, struct metadata *metadata);
+int tiff_page_metadata(struct reader *reader, size_t page, struct metadata *metadata);
 /* The rows of a chunk that is not direct, until chunk_cache_release(). */
 const struct raster *tiff_decode(struct tiff_reader *tiff, const struct tiff_layout *layout,
                                  size_t index);
 
 /* tiff_region.c */
-int tiff_read_region(struct tiff_reader *tiff, const struct tiff_layout *layout,
-                     struct region region, void *samples);
+int tiff_read_samples(struct reader *reader, size_t page, struct region region, void *samples);
+int tiff_read_mask(struct reader *reader, size_t page, struct region region, uint8_t *mask);
 
 /* libtiff's mode for reading: no mapping, strips as they are, their offsets on demand, and no
  * directory until one is asked for. */

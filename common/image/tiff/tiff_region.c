@@ -210,10 +210,17 @@ static int read_region(struct tiff_reader *tiff, const struct tiff_layout *layou
     return parallel_for(request.across * down, threads, read_place, &request);
 }
 
-int tiff_read_region(struct tiff_reader *tiff, const struct tiff_layout *layout,
-                     struct region region, void *samples)
+int tiff_read_samples(struct reader *reader, size_t page, struct region region, void *samples)
 {
-    if (read_region(tiff, layout, region, samples) != 0)
+    struct tiff_reader *tiff = reader->state;
+    return read_region(tiff, &tiff->layouts[page], region, samples);
+}
+
+int tiff_read_mask(struct reader *reader, size_t page, struct region region, uint8_t *mask)
+{
+    struct tiff_reader *tiff = reader->state;
+    const struct tiff_layout *layout = tiff->layouts[page].mask;
+    if (read_region(tiff, layout, region, mask) != 0)
         return -1;
     if (!layout->is_index_mask || !layout->mask)
         return 0;
@@ -221,7 +228,7 @@ int tiff_read_region(struct tiff_reader *tiff, const struct tiff_layout *layout,
     uint8_t *second = allocate(tiff->reader->file.name, count + 1, 1);
     const int status = second ? read_region(tiff, layout->mask, region, second) : -1;
     for (size_t i = 0; i < count && status == 0; i++)
-        ((uint8_t *)samples)[i] &= second[i];
+        mask[i] &= second[i];
     free(second);
     return status;
 }

@@ -10,6 +10,8 @@
 
 enum { MOST_DIRECTORIES = 1 << 20 }; /* libtiff reads no more */
 
+enum { TAG_MICRO_MANAGER = 51123 };
+
 struct tiff_stream {
     TIFF *tiff;
     struct file *file;
@@ -37,6 +39,8 @@ int tiff_stream_select(struct tiff_stream *stream, uint64_t offset);
 /* The number of values in a tag of the current directory, which may be one unknown to libtiff. */
 size_t tiff_get_values(TIFF *tiff, uint32_t tag, const void **values);
 
+enum colour_model tiff_colour_model(int photometric);
+
 int tiff_get_entries(struct tiff_stream *stream, uint64_t directory, struct tiff_entries *entries);
 int tiff_get_field(struct tiff_stream *stream, struct metadata *metadata, enum field_id id);
 /* Only the small fields, which say how to show the samples. */
@@ -45,7 +49,8 @@ int tiff_get_metadata(struct tiff_stream *stream, struct metadata *metadata);
 
 /* The first sets the tags of a new directory; the second writes it at the stream's end. If they
  * return false, the cause has been reported or is in stream->problem. */
-bool tiff_set_metadata(struct tiff_stream *stream, const struct metadata *metadata);
+bool tiff_set_metadata(struct tiff_stream *stream, const struct page *page,
+                       const struct metadata *metadata);
 bool tiff_write_directory(struct tiff_stream *stream, const struct metadata *metadata);
 
 #endif

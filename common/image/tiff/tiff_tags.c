@@ -5,20 +5,76 @@
  *
  * Three things pass libtiff by, in the directory's own entries. It would round the resolution to a
  * float, ignore a second description, and refuse ImageJ's table of 256 colours for 16-bit data. The
- * last two are written under stand-in tags, which are then renumbered. */
+ * last two are written under temporary tags, which are then renumbered. */
 #include "base/util.h"
-#include "image/png/png_chunks.h"
+#include "image/metadata/png_carried.h"
 #include "tiff_stream.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_STAND_IN = 65000, LOOKUP_VALUES = 3 * 256 };
+enum { FIRST_TEMPORARY_TAG = 65000, LOOKUP_VALUES = 3 * 256 };
+
+/* A field that TIFF cannot hold has tag 0. */
+static const struct field_tag {
+    uint32_t tag;
+    TIFFDataType type;
+} field_tags[FIELDS] = {
+    [FIELD_TITLE] = { TIFFTAG_DOCUMENTNAME, TIFF_ASCII },
+    [FIELD_DESCRIPTION] = { TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII },
+    [FIELD_MAKE] = { TIFFTAG_MAKE, TIFF_ASCII },
+    [FIELD_MODEL] = { TIFFTAG_MODEL, TIFF_ASCII },
+    [FIELD_PAGE_NAME] = { TIFFTAG_PAGENAME, TIFF_ASCII },
+    [FIELD_SOFTWARE] = { TIFFTAG_SOFTWARE, TIFF_ASCII },
+    [FIELD_DATE] = { TIFFTAG_DATETIME, TIFF_ASCII },
+    [FIELD_ARTIST] = { TIFFTAG_ARTIST, TIFF_ASCII },
+    [FIELD_HOST] = { TIFFTAG_HOSTCOMPUTER, TIFF_ASCII },
+    [FIELD_COPYRIGHT] = { TIFFTAG_COPYRIGHT, TIFF_ASCII },
+    [FIELD_HISTORY] = { 37395, TIFF_ASCII }, /* ImageHistory, of TIFF/EP */
+    [FIELD_EXTRA_SAMPLES] = { TIFFTAG_EXTRASAMPLES, TIFF_SHORT },
+    [FIELD_XMP] = { TIFFTAG_XMLPACKET, TIFF_BYTE },
+    [FIELD_IPTC] = { TIFFTAG_RICHTIFFIPTC, TIFF_UNDEFINED },
+    [FIELD_ICC] = { TIFFTAG_ICCPROFILE, TIFF_UNDEFINED },
+    [FIELD_GEO_SCALE] = { 33550, TIFF_DOUBLE },
+    [FIELD_GEO_TIE_POINTS] = { 33922, TIFF_DOUBLE },
+    [FIELD_GEO_MATRIX] = { 34264, TIFF_DOUBLE },
+    [FIELD_GEO_KEYS] = { 34735, TIFF_SHORT },
+    [FIELD_GEO_DOUBLES] = { 34736, TIFF_DOUBLE },
+    [FIELD_GEO_TEXT] = { 34737, TIFF_ASCII },
+    [FIELD_GEO_RPC] = { 50844, TIFF_DOUBLE },
+    [FIELD_GDAL_XML] = { 42112, TIFF_ASCII },
+    [FIELD_GDAL_NODATA] = { 42113, TIFF_ASCII },
+    [FIELD_IMAGEJ_SIZES] = { 50838, TIFF_LONG },
+    [FIELD_IMAGEJ_BLOCKS] = { 50839, TIFF_BYTE },
+    [FIELD_MICRO_MANAGER] = { TAG_MICRO_MANAGER, TIFF_ASCII },
+    [FIELD_ZEISS_SEM] = { 34118, TIFF_ASCII },
+    [FIELD_FEI_SEM] = { 34682, TIFF_ASCII },
+    [FIELD_SECOND_DESCRIPTION] = { TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII },
+    [FIELD_LOOKUP_TABLE] = { TIFFTAG_COLORMAP, TIFF_SHORT },
+};
 
 static const uint32_t resolution_tags[] = { TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION };
 
-static bool has_stand_in(enum field_id id)
+_Static_assert(UNIT_NONE == RESUNIT_NONE && UNIT_INCH == RESUNIT_INCH &&
+                   UNIT_CENTIMETRE == RESUNIT_CENTIMETER,
+               "units are stored by their numbers");
+
+static const uint16_t photometrics[COLOUR_MODELS] = {
+    [COLOURS_PLAIN] = PHOTOMETRIC_MINISBLACK, [COLOURS_INVERTED] = PHOTOMETRIC_MINISWHITE,
+    [COLOURS_LOOKUP] = PHOTOMETRIC_PALETTE,   [COLOURS_CMYK] = PHOTOMETRIC_SEPARATED,
+    [COLOURS_MASK] = PHOTOMETRIC_MASK,
+};
+
+enum colour_model tiff_colour_model(int photometric)
+{
+    for (enum colour_model model = 0; model < COLOUR_MODELS; model++)
+        if (photometrics[model] == photometric)
+            return model;
+    return COLOURS_PLAIN;
+}
+
+static bool has_temporary_tag(enum field_id id)
 {
     return id == FIELD_SECOND_DESCRIPTION || id == FIELD_LOOKUP_TABLE;
 }
@@ -42,14 +98,14 @@ size_t tiff_get_values(TIFF *tiff, uint32_t tag, const void **values)
 
 int tiff_get_field(struct tiff_stream *stream, struct metadata *metadata, enum field_id id)
 {
-    const struct field_info *info = &field_info[id];
+    const struct field_tag *info = &field_tags[id];
     const void *values;
-    size_t count = info->tiff_tag ? tiff_get_values(stream->tiff, info->tiff_tag, &values) : 0;
-    const int width = TIFFDataWidth(info->tiff_type);
+    size_t count = info->tag ? tiff_get_values(stream->tiff, info->tag, &values) : 0;
+    const int width = TIFFDataWidth(info->type);
     if (count == 0 ||
-        TIFFFieldSetGetSize(TIFFFindField(stream->tiff, info->tiff_tag, TIFF_ANY)) != width)
+        TIFFFieldSetGetSize(TIFFFindField(stream->tiff, info->tag, TIFF_ANY)) != width)
         return 0;
-    while (info->tiff_type == TIFF_ASCII && count > 0 && ((const char *)values)[count - 1] == 0)
+    while (info->type == TIFF_ASCII && count > 0 && ((const char *)values)[count - 1] == 0)
         count--;
     return count ? metadata_append(stream->file->name, metadata, id, values, count * width) : 0;
 }
@@ -65,7 +121,7 @@ static int take_entry(struct tiff_stream *stream, struct metadata *metadata, enu
                       const struct tiff_entry *entry)
 {
     struct field *field = &metadata->fields[id];
-    if (field->data || entry->type != field_info[id].tiff_type || entry->bytes > stream->end)
+    if (field->data || entry->type != field_tags[id].type || entry->bytes > stream->end)
         return 0;
     if (!(field->data = allocate(stream->file->name, entry->bytes + 1, 1)) ||
         file_read_at(stream->file, field->data, entry->bytes, entry->place) != 0)
@@ -127,35 +183,54 @@ int tiff_get_metadata(struct tiff_stream *stream, struct metadata *metadata)
 {
     int status = tiff_get_appearance(stream, metadata);
     for (enum field_id id = 0; id < FIELDS && status == 0; id++)
-        if (!metadata->fields[id].data && !has_stand_in(id))
+        if (!metadata->fields[id].data && !has_temporary_tag(id))
             status = tiff_get_field(stream, metadata, id);
     return status;
 }
 
-static bool set_field(TIFF *tiff, const struct field_info *info, const struct field *field)
+static bool set_field(TIFF *tiff, const struct field_tag *info, const struct field *field)
 {
     static char name[] = "metadata";
-    const TIFFFieldInfo definition = { .field_tag = info->tiff_tag,
+    const TIFFFieldInfo definition = { .field_tag = info->tag,
                                        .field_readcount = TIFF_VARIABLE2,
                                        .field_writecount = TIFF_VARIABLE2,
-                                       .field_type = info->tiff_type,
+                                       .field_type = info->type,
                                        .field_bit = FIELD_CUSTOM,
                                        .field_oktochange = true,
                                        .field_passcount = true,
                                        .field_name = name };
-    if (!TIFFFindField(tiff, info->tiff_tag, TIFF_ANY) &&
-        TIFFMergeFieldInfo(tiff, &definition, 1) != 0)
+    if (!TIFFFindField(tiff, info->tag, TIFF_ANY) && TIFFMergeFieldInfo(tiff, &definition, 1) != 0)
         return false;
-    if (!TIFFFieldPassCount(TIFFFindField(tiff, info->tiff_tag, TIFF_ANY)))
-        return TIFFSetField(tiff, info->tiff_tag, field->data);
-    const size_t count =
-        field->bytes / TIFFDataWidth(info->tiff_type) + (info->tiff_type == TIFF_ASCII);
-    return TIFFSetField(tiff, info->tiff_tag, (uint32_t)count, field->data);
+    if (!TIFFFieldPassCount(TIFFFindField(tiff, info->tag, TIFF_ANY)))
+        return TIFFSetField(tiff, info->tag, field->data);
+    const size_t count = field->bytes / TIFFDataWidth(info->type) + (info->type == TIFF_ASCII);
+    return TIFFSetField(tiff, info->tag, (uint32_t)count, field->data);
 }
 
-bool tiff_set_metadata(struct tiff_stream *stream, const struct metadata *metadata)
+/* Says which of the channels beyond the colours is alpha. */
+static bool set_extra_samples(TIFF *tiff, const struct page *page)
+{
+    const int colours = page->is_rgb ? 3 : 1, count = page->channels - colours;
+    if (count <= 0)
+        return true;
+    uint16_t *kinds = calloc(count, sizeof *kinds);
+    if (kinds && page->alpha >= colours)
+        kinds[page->alpha - colours] =
+            page->is_premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
+    const bool is_set = kinds && TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, count, kinds);
+    free(kinds);
+    return is_set;
+}
+
+bool tiff_set_metadata(struct tiff_stream *stream, const struct page *page,
+                       const struct metadata *metadata)
 {
     TIFF *tiff = stream->tiff;
+    const bool is_plain = metadata->colours == COLOURS_PLAIN;
+    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC,
+                 is_plain && page->is_rgb ? PHOTOMETRIC_RGB : photometrics[metadata->colours]);
+    if (is_plain && !metadata->fields[FIELD_EXTRA_SAMPLES].data && !set_extra_samples(tiff, page))
+        return false;
     png_warn_of_lost_colour(stream->file, metadata);
     if (metadata_has_resolution(metadata)) {
         for (int axis = 0; axis < 2; axis++)
@@ -165,11 +240,10 @@ bool tiff_set_metadata(struct tiff_stream *stream, const struct metadata *metada
     if (metadata->orientation)
         TIFFSetField(tiff, TIFFTAG_ORIENTATION, metadata->orientation);
     for (enum field_id id = 0; id < FIELDS; id++) {
-        struct field_info info = field_info[id];
-        if (has_stand_in(id))
-            info.tiff_tag = FIRST_STAND_IN + id;
-        if (metadata->fields[id].data && info.tiff_tag &&
-            !set_field(tiff, &info, &metadata->fields[id]))
+        struct field_tag info = field_tags[id];
+        if (has_temporary_tag(id))
+            info.tag = FIRST_TEMPORARY_TAG + id;
+        if (metadata->fields[id].data && info.tag && !set_field(tiff, &info, &metadata->fields[id]))
             return false;
     }
     return true;
@@ -183,8 +257,8 @@ static int correct_entries(struct tiff_stream *stream, uint64_t directory,
     for (int axis = 0; axis < 2 && status == 0; axis++) {
         struct tiff_entry *entry = find_resolution(&entries, axis);
         uint8_t stored[8];
-        tiff_put_number(entries.is_big_endian, stored, 4, metadata->resolution[axis].numerator);
-        tiff_put_number(entries.is_big_endian, stored + 4, 4,
+        number_to_bytes(entries.is_big_endian, stored, 4, metadata->resolution[axis].numerator);
+        number_to_bytes(entries.is_big_endian, stored + 4, 4,
                         metadata->resolution[axis].denominator);
         if (entry && entry->is_inline)
             memcpy(entry->value, stored, sizeof stored);
@@ -192,8 +266,8 @@ static int correct_entries(struct tiff_stream *stream, uint64_t directory,
             status = file_write_at(stream->file, stored, sizeof stored, entry->place);
     }
     for (size_t i = 0; i < entries.count; i++)
-        if (entries.items[i].tag >= FIRST_STAND_IN) {
-            entries.items[i].tag = field_info[entries.items[i].tag - FIRST_STAND_IN].tiff_tag;
+        if (entries.items[i].tag >= FIRST_TEMPORARY_TAG) {
+            entries.items[i].tag = field_tags[entries.items[i].tag - FIRST_TEMPORARY_TAG].tag;
             tiff_entry_sink(&entries, i);
         }
     if (status == 0)
@@ -208,7 +282,7 @@ bool tiff_write_directory(struct tiff_stream *stream, const struct metadata *met
     bool is_exact =
         metadata->resolution[0].denominator <= 1 && metadata->resolution[1].denominator <= 1;
     for (enum field_id id = 0; id < FIELDS; id++)
-        is_exact &= !has_stand_in(id) || !metadata->fields[id].data;
+        is_exact &= !has_temporary_tag(id) || !metadata->fields[id].data;
     return TIFFWriteDirectory(stream->tiff) &&
            (is_exact || correct_entries(stream, directory, metadata) == 0);
 }

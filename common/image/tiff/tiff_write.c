@@ -4,7 +4,7 @@
  * choice of BigTIFF until the size is known. ImageJ cannot read BigTIFF: past 4 GiB it wants one
  * directory in front of the planes, and their number in the description. */
 #include "image/metadata/imagej.h"
-#include "image/ome/ome.h"
+#include "ome.h"
 #include "tiff_reader.h"
 #include "tiff_writer.h"
 
@@ -84,8 +84,8 @@ static int plan_page(struct writer *writer, size_t index, uint64_t largest_strip
     const struct page *page = &writer->plan.pages[index];
     const struct tiff_layout other = { .compression =
                                            source ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE };
-    const struct tiff_layout *like =
-        source && source->tiff ? &source->tiff->layouts[index] : &other;
+    const struct tiff_reader *tiff = tiff_reader_of(source);
+    const struct tiff_layout *like = tiff ? &tiff->layouts[index] : &other;
     struct tiff_image *image = &((struct tiff_writer *)writer->state)->pages[index];
     image->layout = (struct tiff_layout){ .page = *page,
                                           .bits = 8 * (int)sample_info[page->type].bytes,
@@ -121,6 +121,21 @@ static void place_plain_pages(struct writer *writer, uint64_t start)
     }
 }
 
+int tiff_writer_metadata(struct writer *writer, size_t page, struct metadata *metadata)
+{
+    const struct writer_plan *plan = &writer->plan;
+    const struct tiff_reader *source = tiff_reader_of(plan->source);
+    const bool rewrites_ome =
+        page == 0 && plan->history && source && source->ome && source->ome->has_planes;
+    if (writer_source_metadata(writer, page, metadata) != 0 ||
+        (rewrites_ome && ome_rewrite(plan, metadata) != 0) ||
+        writer_revise_metadata(writer, page, metadata) != 0)
+        return -1;
+    const bool lacks_ome = page == 0 && plan->path && ome_is_named(plan->path) &&
+                           !description_is_ome(metadata->fields[FIELD_DESCRIPTION].data);
+    return lacks_ome ? ome_create(writer, metadata) : 0;
+}
+
 static bool put_directory(struct tiff_stream *stream, const struct tiff_image *image,
                           const struct metadata *metadata)
 {
@@ -129,7 +144,6 @@ static bool put_directory(struct tiff_stream *stream, const struct tiff_image *i
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, layout->page.width);
     TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, layout->page.height);
     TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, layout->page.channels);
-    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, metadata->photometric);
     TIFFSetField(tiff, TIFFTAG_PLANARCONFIG,
                  layout->planes > 1 ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG);
     if (layout->is_tiled)
@@ -139,7 +153,7 @@ static bool put_directory(struct tiff_stream *stream, const struct tiff_image *i
 
     /* The chunks are in the file already, so their places go straight into libtiff's tables. */
     uint64_t *offsets, *sizes;
-    if (!tiff_set_coding(tiff, layout) || !tiff_set_metadata(stream, metadata) ||
+    if (!tiff_set_coding(tiff, layout) || !tiff_set_metadata(stream, &layout->page, metadata) ||
         !TIFFWriteCheck(tiff, layout->is_tiled, "TIFF") ||
         !TIFFGetField(tiff, TIFFTAG_STRIPOFFSETS, &offsets) ||
         !TIFFGetField(tiff, TIFFTAG_STRIPBYTECOUNTS, &sizes))
@@ -175,9 +189,9 @@ static int put_page_directories(struct writer *writer, struct tiff_stream *strea
 {
     const struct tiff_writer *tiff = writer->state;
     const struct tiff_image *image = &tiff->pages[page];
-    const struct metadata of_mask = { .photometric = PHOTOMETRIC_MASK };
+    const struct metadata of_mask = { .colours = COLOURS_MASK };
     struct metadata metadata;
-    int status = writer_metadata(writer, page, &metadata);
+    int status = tiff_writer_metadata(writer, page, &metadata);
     if (status == 0 && tiff->is_one_directory)
         status = count_planes_for_imagej(writer, &metadata);
     if (status == 0 &&
@@ -213,12 +227,13 @@ static int put_directories(struct writer *writer, bool is_bigtiff, uint64_t *end
 static bool suits_imagej(const struct writer *writer, const struct metadata *first)
 {
     const struct tiff_writer *tiff = writer->state;
-    const struct tiff_reader *source = writer->plan.source ? writer->plan.source->tiff : NULL;
+    const struct tiff_reader *source = tiff_reader_of(writer->plan.source);
     const struct page *page = writer->plan.pages;
     if (!source || source->is_bigtiff || source->ome ||
-        ome_recognises(first->fields[FIELD_DESCRIPTION].data) || metadata_is_georeferenced(first) ||
-        source->layouts->is_tiled || sample_info[page->type].is_complex ||
-        page->type == SAMPLE_F16 || (page->channels > 1 && !page->is_rgb) ||
+        description_is_ome(first->fields[FIELD_DESCRIPTION].data) ||
+        metadata_is_georeferenced(first) || source->layouts->is_tiled ||
+        sample_info[page->type].is_complex || page->type == SAMPLE_F16 ||
+        (page->channels > 1 && !page->is_rgb) ||
         (uint64_t)row_bytes(page) * page->height > INT32_MAX)
         return false;
     for (size_t i = 0; i < tiff->count; i++) {
@@ -279,13 +294,14 @@ struct tiff_writer *tiff_writer_new(struct writer *writer, const struct strip_co
 static int open_tiff(struct writer *writer)
 {
     static const struct strip_coder coder = { tiff_compress_chunk, tiff_store_chunk };
-    const struct reader *source = writer->plan.source;
+    const struct tiff_reader *source = tiff_reader_of(writer->plan.source);
     struct tiff_writer *tiff = tiff_writer_new(writer, &coder);
     if (!tiff)
         return -1;
-    tiff->is_big_endian = source && source->tiff && source->tiff->is_big_endian;
+    tiff->is_big_endian = source && source->is_big_endian;
     struct metadata first;
-    const int status = writer_metadata(writer, 0, &first) == 0 ? plan_file(writer, &first) : -1;
+    const int status =
+        tiff_writer_metadata(writer, 0, &first) == 0 ? plan_file(writer, &first) : -1;
     metadata_free(&first);
     return status;
 }

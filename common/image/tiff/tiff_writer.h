@@ -1,4 +1,4 @@
-/* tiff_writer.h: the part of a writer that concerns TIFF. */
+/* tiff_writer.h: the state of a writer of a TIFF file. */
 #ifndef CLPIX_TIFF_WRITER_H
 #define CLPIX_TIFF_WRITER_H
 
@@ -21,6 +21,11 @@ struct tiff_writer {
     size_t count;
     struct tiff_image pages[];
 };
+
+extern const struct writer_backend tiff_writer_backend;
+
+/* A page's metadata in the output, OME-XML too. The caller frees it, even after a failure. */
+int tiff_writer_metadata(struct writer *writer, size_t page, struct metadata *metadata);
 
 /* Sets the tags that say how samples are coded, which are all that a codec needs. */
 bool tiff_set_coding(TIFF *tiff, const struct tiff_layout *layout);

@@ -4,13 +4,14 @@
  * of files each holds the XML of all, and a UUID element says which file a run is in. */
 #include "ome.h"
 
-#include "image/tiff/tiff_reader.h"
+#include "image/metadata/series.h"
+#include "tiff_reader.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct run {
+struct plane_run {
     size_t image;
     int directory, count, first[OME_AXES];
     bool names_file, is_foreign;
@@ -21,23 +22,12 @@ struct parse {
     struct ome *ome;
     bool in_image, in_run;
     uint64_t uuid;
-    struct run *runs;
+    struct plane_run *runs;
     size_t run_count;
 };
 
-bool ome_recognises(const char *description)
-{
-    if (!description)
-        return false;
-    /* Bio-Formats puts a declaration and a comment before the root. */
-    const char *root = strchr(description, '<');
-    if (root && root - description > 8)
-        return false;
-    while (root && (root[1] == '?' || root[1] == '!'))
-        root = strchr(root + 1, '<');
-    const size_t length = root ? strcspn(root, " \t\r\n>") : 0;
-    return length >= 4 && strchr("<:", root[length - 4]) && !memcmp(root + length - 3, "OME", 3);
-}
+const char *const ome_steps[SERIES_C] = { "PhysicalSizeX", "PhysicalSizeY", "PhysicalSizeZ",
+                                          "TimeIncrement" };
 
 static int number_attribute(const struct xml_element *element, const char *name, int otherwise)
 {
@@ -61,7 +51,7 @@ static bool add_image(struct ome *ome)
         return false;
     ome->images = images;
     images[ome->image_count++] =
-        (struct ome_image){ { 1, 1, 1 }, { OME_C, OME_Z, OME_T }, 0, false };
+        (struct ome_image){ .size = { 1, 1, 1 }, .order = { OME_C, OME_Z, OME_T } };
     return true;
 }
 
@@ -76,19 +66,38 @@ static void take_pixels(struct ome_image *image, const struct xml_element *eleme
         if (is_ordered)
             image->order[strchr(order + 2, OME_LETTERS[axis]) - (order + 2)] = axis;
     }
+    for (enum series_axis axis = 0; axis < SERIES_C; axis++) {
+        char unit[32];
+        snprintf(unit, sizeof unit, "%sUnit", ome_steps[axis]);
+        image->step[axis] =
+            series_step(axis, strtod(xml_attribute(element, ome_steps[axis], ""), NULL),
+                        xml_attribute(element, unit, axis == SERIES_T ? "s" : MICROMETRE));
+    }
+    image->significant_bits = number_attribute(element, "SignificantBits", 0);
+}
+
+static bool add_channel(struct ome_image *image, const struct xml_element *element)
+{
+    if (image->samples == 0)
+        image->samples = number_attribute(element, "SamplesPerPixel", 1);
+    char **names = array_grown(image->channel_names, image->channel_count, sizeof *names);
+    if (!names)
+        return false;
+    image->channel_names = names;
+    return (names[image->channel_count++] = strdup(xml_attribute(element, "Name", ""))) != NULL;
 }
 
 static bool add_run(struct parse *parse, const struct xml_element *element)
 {
-    struct run *runs = array_grown(parse->runs, parse->run_count, sizeof *runs);
+    struct plane_run *runs = array_grown(parse->runs, parse->run_count, sizeof *runs);
     if (!runs)
         return false;
     parse->runs = runs;
-    struct run *run = &runs[parse->run_count++];
+    struct plane_run *run = &runs[parse->run_count++];
     const int usual_count = xml_attribute(element, "IFD", NULL) ? 1 : INT_MAX;
-    *run = (struct run){ .image = parse->ome->image_count - 1,
-                         .directory = number_attribute(element, "IFD", 0),
-                         .count = number_attribute(element, "PlaneCount", usual_count) };
+    *run = (struct plane_run){ .image = parse->ome->image_count - 1,
+                               .directory = number_attribute(element, "IFD", 0),
+                               .count = number_attribute(element, "PlaneCount", usual_count) };
     for (enum ome_axis axis = 0; axis < OME_AXES; axis++)
         run->first[axis] = ome_axis_attribute(element, "First", axis, 0);
     parse->ome->images[run->image].has_tiff_data = true;
@@ -132,12 +141,13 @@ static void start_element(void *context, struct xml *xml, const struct xml_eleme
     ome->has_outlines |= element->depth == OME_PIXELS && xml_is(element, "ROIRef");
     if (element->depth == OME_PIXELS && xml_is(element, "Pixels"))
         take_pixels(image, element);
-    if (element->depth == OME_IN_PIXELS && image->samples == 0 && xml_is(element, "Channel"))
-        image->samples = number_attribute(element, "SamplesPerPixel", 1);
+    if (element->depth == OME_IN_PIXELS && xml_is(element, "Channel") &&
+        !add_channel(image, element))
+        xml_abort(xml);
     if (is_run(element) && !(parse->in_run = add_run(parse, element)))
         xml_abort(xml);
     if (parse->in_run && is_file_reference(element)) {
-        struct run *run = &parse->runs[parse->run_count - 1];
+        struct plane_run *run = &parse->runs[parse->run_count - 1];
         ome->names_files = run->names_file = true;
         run->file_name = digest(xml_attribute(element, "FileName", ""));
     }
@@ -165,9 +175,9 @@ static void mark_foreign_runs(struct parse *parse, const char *file_name)
     const uint64_t name = digest(file_name ? file_name : "");
     bool has_uuid = false, has_name = false, names_several = false;
     int first_unnamed = -1, first_named = INT_MAX;
-    const struct run *named = NULL;
+    const struct plane_run *named = NULL;
     for (size_t i = 0; i < parse->run_count; i++) {
-        const struct run *run = &parse->runs[i];
+        const struct plane_run *run = &parse->runs[i];
         if (!run->names_file) {
             if (first_unnamed < 0 || run->directory < first_unnamed)
                 first_unnamed = run->directory;
@@ -180,7 +190,7 @@ static void mark_foreign_runs(struct parse *parse, const char *file_name)
         named = run;
     }
     for (size_t i = 0; i < parse->run_count; i++) {
-        struct run *run = &parse->runs[i];
+        struct plane_run *run = &parse->runs[i];
         const bool is_own = has_uuid   ? run->uuid == parse->uuid
                             : has_name ? run->file_name == name
                                        : !names_several && first_named != first_unnamed;
@@ -212,7 +222,7 @@ static size_t find_page(const struct tiff_reader *tiff, size_t number)
 }
 
 /* Returns false if the file ends before the run. */
-static bool place_run(struct tiff_reader *tiff, struct ome *ome, const struct run *run)
+static bool place_run(struct tiff_reader *tiff, struct ome *ome, const struct plane_run *run)
 {
     const struct ome_image *image = &ome->images[run->image];
     int at[OME_AXES];
@@ -249,7 +259,7 @@ static void place_runs(struct tiff_reader *tiff, struct parse *parse)
         for (size_t i = 0; i < parse->run_count; i++)
             is_complete &= parse->runs[i].is_foreign || place_run(tiff, ome, &parse->runs[i]);
     } else if (ome->image_count > 0) {
-        is_complete = place_run(tiff, ome, &(struct run){ .count = INT_MAX });
+        is_complete = place_run(tiff, ome, &(struct plane_run){ .count = INT_MAX });
     }
     if (!is_complete)
         file_warn(file, "its OME-XML lists more planes than the file holds");
@@ -279,11 +289,46 @@ struct ome *ome_place_pages(struct tiff_reader *tiff, const char *xml)
     return ome;
 }
 
+static void free_images(struct ome *ome)
+{
+    for (size_t i = 0; i < ome->image_count; i++) {
+        for (size_t c = 0; c < ome->images[i].channel_count; c++)
+            free(ome->images[i].channel_names[c]);
+        free(ome->images[i].channel_names);
+    }
+    free(ome->images);
+}
+
 void ome_free(struct ome *ome)
 {
     if (ome)
-        free(ome->images);
+        free_images(ome);
     free(ome);
+}
+
+int ome_describe_series(struct tiff_reader *tiff)
+{
+    const struct reader *reader = tiff->reader;
+    for (size_t i = 0; i < MIN(tiff->ome->image_count, reader->info.series_count); i++) {
+        const struct ome_image *image = &tiff->ome->images[i];
+        struct series *series = &reader->series[i];
+        if (series->page_count == 0)
+            continue;
+        const struct tiff_layout *layout = &tiff->layouts[series->first_page];
+        for (enum series_axis axis = 0; axis < SERIES_C; axis++)
+            if (image->step[axis].unit)
+                series->step[axis] = image->step[axis];
+        series->is_on_map &= !image->step[SERIES_X].unit;
+        if (!tiff_layout_is_expanded(layout))
+            series_limit_bits(series, image->significant_bits);
+        const size_t samples = layout->page.channels;
+        const size_t named = MIN(image->channel_count, (size_t)series->size[SERIES_C]) * samples;
+        for (size_t channel = 0; channel < MIN(named, SERIES_MOST_NAMES); channel++)
+            if (series_name_channel(reader->info.name, series, channel,
+                                    image->channel_names[channel / samples]) != 0)
+                return -1;
+    }
+    return 0;
 }
 
 struct renaming {
@@ -322,7 +367,7 @@ int ome_rename(const struct ome *ome, const char *old_name, const char *new_name
     if (!fault)
         fault = xml_edit(ome->xml, (struct xml_handlers){ rename_start, NULL, &renaming }, xml);
     free(parse.runs);
-    free(scratch.images);
+    free_images(&scratch);
     if (fault || !renaming.is_changed) {
         free(*xml);
         *xml = NULL;

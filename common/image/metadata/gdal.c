@@ -1,4 +1,4 @@
-/* metadata_gdal.c: GDAL's metadata tag, which is a flat list such as
+/* gdal.c: GDAL's metadata tag, which is a flat list such as
  *
  *   <GDALMetadata>
  *     <Item name="DESCRIPTION" sample="0" role="description">i_VV</Item>
@@ -10,6 +10,7 @@
 #include "metadata.h"
 
 #include "base/util.h"
+#include "series.h"
 #include "xml.h"
 
 #include <ctype.h>
@@ -20,6 +21,7 @@ struct parse {
     struct gdal_bands *bands;
     long band;     /* of the enclosing PAMRasterBand, or -1 */
     char *current; /* the text that is being read */
+    bool keeps_case;
 };
 
 static void start_item(void *context, struct xml *xml, const struct xml_element *element)
@@ -45,7 +47,8 @@ static void end_item(void *context, struct xml *xml, const struct xml_element *e
     (void)xml;
     struct parse *parse = context;
     for (size_t i = 0; parse->current && i < GDAL_LONGEST_TEXT && element->text[i]; i++)
-        parse->current[i] = (char)tolower((unsigned char)element->text[i]);
+        parse->current[i] =
+            (char)(parse->keeps_case ? element->text[i] : tolower((unsigned char)element->text[i]));
     parse->current = NULL;
     if (xml_is(element, "PAMRasterBand"))
         parse->band = -1;
@@ -53,9 +56,22 @@ static void end_item(void *context, struct xml *xml, const struct xml_element *e
 
 void gdal_read_bands(const char *xml, struct gdal_bands *bands)
 {
-    struct parse parse = { bands, -1, NULL };
+    struct parse parse = { bands, .band = -1 };
     if (xml)
         xml_read(xml, (struct xml_handlers){ start_item, end_item, &parse });
+}
+
+int gdal_name_channels(const char *name, struct series *series, const char *xml)
+{
+    if (!xml)
+        return 0;
+    struct gdal_bands bands = { 0 };
+    struct parse parse = { &bands, .band = -1, .keeps_case = true };
+    xml_read(xml, (struct xml_handlers){ start_item, end_item, &parse });
+    for (size_t band = 0; band < GDAL_MOST_BANDS; band++)
+        if (series_name_channel(name, series, band, bands.text[band][GDAL_NAME]) != 0)
+            return -1;
+    return 0;
 }
 
 /* Whether the names differ in one whole word only, and that word tells the two parts apart. */

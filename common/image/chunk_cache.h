@@ -1,8 +1,8 @@
-/* tiff_cache.h: decoded strips and tiles within a budget, shared by threads. */
-#ifndef CLPIX_TIFF_CACHE_H
-#define CLPIX_TIFF_CACHE_H
+/* chunk_cache.h: decoded chunks, such as strips and tiles, within a budget, shared by threads. */
+#ifndef CLPIX_CHUNK_CACHE_H
+#define CLPIX_CHUNK_CACHE_H
 
-#include "image/raster.h"
+#include "raster.h"
 
 struct chunk_cache;
 

@@ -1,10 +1,23 @@
 /* png_carried.c: looks through the chunks that FIELD_PNG_CHUNKS carries. */
-#include "png_chunks.h"
+#include "png_carried.h"
 
 #include "base/util.h"
-#include "image/tiff/tiff_entries.h"
 
 #include <string.h>
+
+const char *const png_keywords[FIELDS] = {
+    [FIELD_TITLE] = "Title",
+    [FIELD_DESCRIPTION] = "Description",
+    [FIELD_MAKE] = "Make",
+    [FIELD_MODEL] = "Source",
+    [FIELD_PAGE_NAME] = "Label",
+    [FIELD_SOFTWARE] = "Software",
+    [FIELD_DATE] = "Creation Time",
+    [FIELD_ARTIST] = "Author",
+    [FIELD_COPYRIGHT] = "Copyright",
+    [FIELD_HISTORY] = "History",
+    [FIELD_XMP] = "XML:com.adobe.xmp",
+};
 
 bool png_next_carried(const struct field *chunks, struct carried_chunk *chunk)
 {
@@ -13,7 +26,7 @@ bool png_next_carried(const struct field *chunks, struct carried_chunk *chunk)
     uint8_t *head = (uint8_t *)chunks->data + chunk->end;
     chunk->type = (const char *)head + offsetof(struct chunk_head, type);
     chunk->data = head + sizeof(struct chunk_head);
-    chunk->length = tiff_get_number(true, head, sizeof(uint32_t));
+    chunk->length = number_from_bytes(true, head, sizeof(uint32_t));
     chunk->end += sizeof(struct chunk_head) + chunk->length + sizeof(uint32_t);
     return true;
 }

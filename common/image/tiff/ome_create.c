@@ -2,54 +2,20 @@
  *
  * Each run of like pages in one series becomes an Image. Its TiffData elements name no file, so the
  * output can be renamed. */
-#include "base/file.h"
-#include "image/backend.h"
 #include "image/metadata/imagej.h"
-#include "image/tiff/tiff_reader.h"
+#include "image/metadata/series.h"
 #include "ome.h"
+#include "tiff_reader.h"
+#include "tiff_writer.h"
 
-#include <math.h>
 #include <string.h>
 
 #define SCHEMA "http://www.openmicroscopy.org/Schemas/OME/2016-06"
-#define MICRO "\xc2\xb5"
-#define ANGSTROM "\xc3\x85"
-
-struct unit {
-    const char *symbol; /* OME's */
-    const char *imagej_names[6];
-};
-
-/* ImageJ escapes what is not ASCII; other programs write its description in UTF-8 or Latin-1. */
-static const struct unit lengths[] = {
-    { MICRO "m", { "micron", "microns", "um", "\\u00B5m", "\\u03BCm", "\xb5m" } },
-    { ANGSTROM, { "angstrom", "\\u00C5", "\\u212B", "\xc5" } },
-    { "pm", { "picometer" } },
-    { "nm", { "nanometer", "nanometers" } },
-    { "mm", { "millimeter", "millimeters" } },
-    { "cm", { "centimeter", "centimeters" } },
-    { "m", { "meter", "meters" } },
-    { "km", { "kilometer", "kilometers" } },
-    { "in", { "inch", "inches" } },
-    { 0 },
-};
-
-static const struct unit times[] = {
-    { "ns", { "nsec" } },
-    { MICRO "s", { "us", "usec", "\\u00B5s", "\\u03BCs", "\xb5s" } },
-    { "ms", { "msec" } },
-    { "s", { "sec", "second", "seconds" } },
-    { "min", { "minute", "minutes" } },
-    { "h", { "hr", "hour", "hours" } },
-    { "d", { "day", "days" } },
-    { 0 },
-};
 
 struct creation {
     struct writer *writer;
     const struct metadata *metadata; /* of the first page */
-    const char *imagej;              /* its description, or "" */
-    const char *text;                /* any other description, or NULL */
+    const char *text;                /* a description that is not ImageJ's, or NULL */
     size_t image_count, directory;   /* so far */
     int status;
 };
@@ -66,56 +32,23 @@ bool ome_is_named(const char *path)
            strncasecmp(extension - length, ".ome", length) == 0;
 }
 
-static bool is_line(const char *line, const char *word)
+/* The pixel's size follows the output's resolution where it has one, so that the two agree to the
+ * last digit. A scale on a map is not the size of a specimen. */
+static void put_steps(struct xml *xml, const struct writer_plan *plan, size_t first,
+                      const struct metadata *metadata)
 {
-    return word && strcspn(line, "\r\n") == strlen(word) && !strncasecmp(line, word, strlen(word));
-}
-
-/* OME's symbol for the unit under `key`: NULL if it has none, `otherwise` if the key is absent. */
-static const char *imagej_unit(const char *imagej, const char *key, const struct unit *units,
-                               const char *otherwise)
-{
-    const char *name = imagej_value(imagej, key);
-    if (!name)
-        return otherwise;
-    for (const struct unit *unit = units; unit->symbol; unit++)
-        for (size_t i = 0; i < ARRAY_LEN(unit->imagej_names); i++)
-            if (is_line(name, unit->symbol) || is_line(name, unit->imagej_names[i]))
-                return unit->symbol;
-    return NULL;
-}
-
-static double imagej_real(const char *imagej, const char *key, double otherwise)
-{
-    const char *value = imagej_value(imagej, key);
-    return value ? fabs(strtod(value, NULL)) : otherwise;
-}
-
-static void put_quantity(struct xml *xml, const char *name, double value, const char *unit)
-{
-    if (unit && value > 0 && isfinite(value))
-        xml_put_markup(xml, " %s=\"%.15g\" %sUnit=\"%s\"", name, value, name, unit);
-}
-
-/* ImageJ leaves out a length of 1 unit. A resolution in inches is for printing, and is no scale. */
-static void put_calibration(struct xml *xml, const char *imagej, const struct metadata *metadata,
-                            int slices)
-{
-    const char *unit = imagej_unit(imagej, "unit", lengths, NULL);
-    const bool has_resolution = metadata_has_resolution(metadata);
-    for (int axis = 0; axis < 2; axis++) {
-        const char *name = axis ? "PhysicalSizeY" : "PhysicalSizeX";
-        const double size = has_resolution ? 1 / fraction_value(metadata->resolution[axis]) : 1;
-        if (imagej_value(imagej, "unit"))
-            put_quantity(xml, name, size,
-                         axis ? imagej_unit(imagej, "yunit", lengths, unit) : unit);
-        else if (has_resolution && metadata->resolution_unit == RESUNIT_CENTIMETER)
-            put_quantity(xml, name, 1e4 * size, MICRO "m");
-    }
-    put_quantity(xml, "PhysicalSizeZ", imagej_real(imagej, "spacing", slices > 1),
-                 imagej_unit(imagej, "zunit", lengths, unit));
-    put_quantity(xml, "TimeIncrement", imagej_real(imagej, "finterval", 0),
-                 imagej_unit(imagej, "tunit", times, "s"));
+    if (!plan->source)
+        return;
+    const struct image_info *source = &plan->source->info;
+    struct series series = source->series[source->pages[first].series];
+    const int sides[] = { plan->pages[first].width, plan->pages[first].height };
+    for (enum series_axis axis = SERIES_X; axis <= SERIES_Y; axis++)
+        series.step[axis].value *= series.is_on_map ? 0 : (double)series.size[axis] / sides[axis];
+    series_take_calibration(&series, metadata);
+    for (enum series_axis axis = 0; axis < SERIES_C; axis++)
+        if (series.step[axis].value > 0)
+            xml_put_markup(xml, " %s=\"%.15g\" %sUnit=\"%s\"", ome_steps[axis],
+                           series.step[axis].value, ome_steps[axis], series.step[axis].unit);
 }
 
 /* Whether the pages fill the Image, in its order. */
@@ -175,7 +108,7 @@ static void put_image(struct creation *creation, struct xml *xml, const struct m
                       size_t first, size_t count)
 {
     const struct writer_plan *plan = &creation->writer->plan;
-    const struct tiff_reader *tiff = plan->source ? plan->source->tiff : NULL;
+    const struct tiff_reader *tiff = tiff_reader_of(plan->source);
     const struct page *page = &plan->pages[first];
     const struct ome_image image = find_axes(page, count);
     const size_t id = creation->image_count++;
@@ -195,7 +128,7 @@ static void put_image(struct creation *creation, struct xml *xml, const struct m
         page->channels == 1 || (tiff && tiff->layouts[first].planes > 1) ? "false" : "true",
         page->width, page->height, (long)image.size[OME_C] * page->channels, image.size[OME_Z],
         image.size[OME_T]);
-    put_calibration(xml, first == 0 ? creation->imagej : "", metadata, image.size[OME_Z]);
+    put_steps(xml, plan, first, metadata);
     xml_put_markup(xml, ">");
     for (int channel = 0; channel < image.size[OME_C]; channel++)
         xml_put_markup(xml, "<Channel ID=\"Channel:%zu:%d\" SamplesPerPixel=\"%d\"/>", id, channel,
@@ -220,7 +153,7 @@ static void put_images(void *context, struct xml *xml, const struct xml_element 
                 fail(plan->name, "OME has no type for %s samples; take .ome out of the name",
                      sample_info[page->type].name);
         else if (first == 0 ||
-                 (creation->status = writer_metadata(creation->writer, first, &later)) == 0)
+                 (creation->status = tiff_writer_metadata(creation->writer, first, &later)) == 0)
             put_image(creation, xml, first == 0 ? creation->metadata : &later, first, end - first);
         metadata_free(&later);
     }
@@ -239,9 +172,7 @@ int ome_create(struct writer *writer, struct metadata *metadata)
         *second = *description;
         *description = (struct field){ 0 };
     }
-    struct creation creation = { writer, metadata,
-                                 .imagej = imagej_recognises(second->data) ? second->data : "",
-                                 .text = description->data };
+    struct creation creation = { writer, metadata, .text = description->data };
     char *xml;
     xml_edit(empty, (struct xml_handlers){ NULL, put_images, &creation }, &xml);
     metadata_drop(metadata, FIELD_DESCRIPTION);

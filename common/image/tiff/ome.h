@@ -20,6 +20,10 @@ static inline int ome_place(const struct page *page, enum ome_axis axis)
 
 extern const char *const ome_types[SAMPLE_TYPES]; /* NULL where OME has none */
 
+/* The attribute that holds the step along each axis. Another, with "Unit" appended, has its unit.
+ */
+extern const char *const ome_steps[SERIES_C];
+
 /* The depth of an element, since annotations may reuse any name. */
 enum { OME_ROOT = 1, OME_IMAGE, OME_PIXELS, OME_IN_PIXELS, OME_IN_TIFF_DATA };
 
@@ -28,6 +32,11 @@ struct ome_image {
     enum ome_axis order[OME_AXES]; /* fastest first */
     int samples;                   /* for each pixel of a plane */
     bool has_tiff_data;
+    /* These go to the series of its pages. */
+    struct quantity step[SERIES_C];
+    int significant_bits;
+    char **channel_names;
+    size_t channel_count;
 };
 
 struct ome {
@@ -40,12 +49,12 @@ struct ome {
     bool is_binary_only; /* the XML only says which other file describes this one */
 };
 
-/* `description` may be NULL. */
-bool ome_recognises(const char *description);
-
 /* Sets series, c, z and t of the pages. */
 struct ome *ome_place_pages(struct tiff_reader *tiff, const char *xml);
 void ome_free(struct ome *ome);
+
+/* Gives each series the steps, the range and the channel names of its Image. */
+int ome_describe_series(struct tiff_reader *tiff);
 
 /* Sets the description to XML that is true of the plan's file, and refers to no other. That file
  * has a directory for each page and mask. */

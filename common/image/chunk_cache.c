@@ -1,5 +1,5 @@
-/* tiff_cache.c: a hash table of chunks, and a queue that evicts the one longest unused. */
-#include "tiff_cache.h"
+/* chunk_cache.c: a hash table of chunks, and a queue that evicts the one longest unused. */
+#include "chunk_cache.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
  *
  * That is its UUID, the sample type, the size, and the TiffData elements, which are written afresh.
  * If the source is one file of a set, each Image shrinks to the planes that are here, or goes. */
-#include "image/tiff/tiff_reader.h"
 #include "image/writer.h"
 #include "ome.h"
+#include "tiff_reader.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -84,7 +84,7 @@ static void edit_side(struct xml *xml, const struct xml_element *pixels, int axi
 {
     if (from == to)
         return;
-    const char *physical = axis ? "PhysicalSizeY" : "PhysicalSizeX";
+    const char *physical = ome_steps[axis];
     xml_replace_number(xml, axis ? "SizeY" : "SizeX", to);
     xml_replace_number(xml, physical,
                        strtod(xml_attribute(pixels, physical, ""), NULL) * from / to);
@@ -236,7 +236,7 @@ static void start_element(void *context, struct xml *xml, const struct xml_eleme
 
 int ome_rewrite(const struct writer_plan *plan, struct metadata *metadata)
 {
-    const struct tiff_reader *tiff = plan->source->tiff;
+    const struct tiff_reader *tiff = tiff_reader_of(plan->source);
     struct rewrite rewrite = { .plan = plan,
                                .tiff = tiff,
                                .parts = calloc(tiff->ome->image_count, sizeof *rewrite.parts),
