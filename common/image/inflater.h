@@ -1,27 +1,35 @@
-/* inflater.h: the rows that a zlib stream in a file holds, with the stream's checksum checked. */
+/* inflater.h: the bytes that a zlib stream in a file holds, with the stream's checksum checked. It
+ * serves every PNG file, and TIFF's deflate. */
 #ifndef CLPIX_INFLATER_H
 #define CLPIX_INFLATER_H
 
-#include "raster.h"
+#include "base/file.h"
 
 #include <sys/types.h>
+
+enum { INFLATER_PIECE_BYTES = 1 << 18 }; /* stay in the cache while they are worked on */
 
 struct inflation {
     struct file *file;
     uint64_t stored_bytes; /* the stream has no more than these */
-    size_t coded_stride, rows;
-    size_t row_unit; /* `restore` is fastest on a multiple of this many rows */
-    /* The raster's memory has room for every coded row, and the stream may be loaded beside it.
-     * That is twice as fast. */
-    bool is_whole;
+    size_t bytes;          /* that will be asked for */
+    uint8_t *whole;        /* optional: room for them all, where they then go */
+    bool may_load;         /* the stream may be held beside `whole`, which is twice as fast */
 
     /* Gives the next bytes of the stream and returns how many: 0 at its end, or -1. */
     ssize_t (*read)(void *context, uint8_t *to, size_t room);
-    /* Turns the next coded rows into rows of the raster's stride, in place. */
-    int (*restore)(void *context, uint8_t *rows, size_t count);
     void *context;
 };
 
-int inflate_rows(const struct inflation *job, const struct raster *raster);
+struct inflater;
+
+struct inflater *inflater_open(const struct inflation *job);
+
+/* The next bytes, which the caller may change until the next call. NULL after a failure. */
+uint8_t *inflater_next(struct inflater *inflater, size_t bytes);
+
+/* Unless `status` is a failure already, goes on to the checksum. Frees the inflater, and returns
+ * the outcome. */
+int inflater_close(struct inflater *inflater, int status);
 
 #endif

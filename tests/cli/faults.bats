@@ -81,14 +81,6 @@ rerun_finishes() {
     done
 }
 
-@test "so does one whose single strip is being decoded" {
-    need_program tiffcp
-    make-sample grey 1500 1000 1 "$SCRATCH/clean.tif" plain.tif
-    tiffcp -c lzw -r 1000 plain.tif strip.tif
-    FAULT_FILE=strip.tif fails_with 1 "cut short" suffering "cut-mapped 30000" sr-upscale --scale 1 --memory 16M strip.tif -O out
-    holds_only out
-}
-
 @test "a failed allocation on the device gets one line" {
     for tool in $TOOLS; do
         for buffers in 0 1 3; do

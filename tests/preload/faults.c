@@ -6,7 +6,6 @@
  *   full N        fail writes once N have been made, as on a full disk
  *   unsynced N    fail to sync the files under out, or with N = 1 that folder
  *   shrink N      before the first write, cut the file FAULT_FILE to N bytes
- *   cut-mapped N  cut FAULT_FILE to N bytes as it is mapped
  *   rival N       after the first write, run the shell command FAULT_COMMAND
  *   stall N       in a Slurm task, at write N create FAULT_FILE.TASK and await FAULT_FILE.TASK.go
  *   threads N     fail to start the tool's own threads once N have been started
@@ -132,8 +131,6 @@ void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
     if (fd >= 0 && prot & PROT_WRITE && !may_write(fd))
         return MAP_FAILED;
-    if (fd >= 0 && path_holds(fd, getenv("FAULT_FILE")))
-        cut_file(fault("cut-mapped"));
     /* ASan calls this before dlsym() works. NOLINTNEXTLINE(performance-no-int-to-ptr) */
     return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
 }

@@ -1,4 +1,4 @@
-/* png_test.c: files as libpng writes them read back, whichever decoder takes them. */
+/* png_test.c: files as libpng writes them read back, with the pixels that it gives. */
 #include "base/util.h"
 #include "image/backend.h"
 #include "tiff_sample.h"
@@ -110,6 +110,79 @@ static void very_long_rows_are_read(void **state)
     free(sample.pixels);
 }
 
+/* Few different bytes, so that the transparent colour occurs. Some indices are past the palette. */
+static void save_coded(int colour, int bits, bool is_interlaced, bool has_key,
+                       unsigned short seed[3])
+{
+    FILE *file = fopen("a.png", "wb");
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
+    png_infop info = png_create_info_struct(png);
+    png_init_io(png, file);
+    const int height = 1 + nrand48(seed) % 40;
+    png_set_IHDR(png, info, 1 + nrand48(seed) % 40, height, bits, colour, is_interlaced, 0, 0);
+    png_set_filter(png, 0, PNG_ALL_FILTERS);
+    png_set_check_for_invalid_index(png, 0);
+    const png_color palette[] = { { 1, 2, 3 }, { 40, 50, 60 } };
+    if (colour == PNG_COLOR_TYPE_PALETTE)
+        png_set_PLTE(png, info, palette, ARRAY_LEN(palette));
+    if (has_key)
+        png_set_tRNS(png, info, (const uint8_t[]){ 77 }, 1, &(png_color_16){ 0, 1, 0, 1, 1 });
+    png_write_info(png, info);
+    uint8_t row[40 * 6];
+    for (int left = png_set_interlace_handling(png) * height; left > 0; left--) {
+        for (size_t i = 0; i < sizeof row; i++)
+            row[i] = nrand48(seed) % (nrand48(seed) % 4 ? 2 : 256);
+        png_write_row(png, row);
+    }
+    png_write_end(png, info);
+    png_destroy_write_struct(&png, &info);
+    fclose(file);
+}
+
+static void assert_reads_like_libpng(size_t memory)
+{
+    FILE *file = fopen("a.png", "rb");
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
+    png_infop info = png_create_info_struct(png);
+    png_init_io(png, file);
+    png_set_check_for_invalid_index(png, 0);
+    png_read_png(
+        png, info,
+        PNG_TRANSFORM_EXPAND | (BYTE_ORDER == LITTLE_ENDIAN ? PNG_TRANSFORM_SWAP_ENDIAN : 0), NULL);
+    struct reader *reader = reader_open("a.png", memory);
+    assert_non_null(reader);
+    const struct page *page = reader_info(reader)->pages;
+    assert_int_equal(row_bytes(page), png_get_rowbytes(png, info));
+    uint8_t row[40 * 8];
+    for (int y = 0; y < page->height; y++) {
+        assert_int_equal(reader_read(reader, 0, (struct region){ 0, y, page->width, 1 }, row), 0);
+        assert_memory_equal(row, png_get_rows(png, info)[y], row_bytes(page));
+    }
+    reader_close(reader);
+    png_destroy_read_struct(&png, &info, NULL);
+    fclose(file);
+}
+
+static void palettes_packed_samples_and_transparent_colours_are_expanded(void **state)
+{
+    (void)state;
+    static const struct {
+        int colour, least_bits, most_bits;
+    } kinds[] = { { PNG_COLOR_TYPE_GRAY, 1, 16 },
+                  { PNG_COLOR_TYPE_PALETTE, 1, 8 },
+                  { PNG_COLOR_TYPE_RGB, 8, 16 } };
+    unsigned short seed[3] = { 7, 8, 9 };
+    for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
+        for (int bits = kinds[i].least_bits; bits <= kinds[i].most_bits; bits *= 2)
+            for (int turn = 0; turn < 20; turn++) {
+                const bool is_interlaced = turn & 1;
+                save_coded(kinds[i].colour, bits, is_interlaced, turn & 2, seed);
+                assert_reads_like_libpng(AMPLE);
+                if (!is_interlaced)
+                    assert_reads_like_libpng(0);
+            }
+}
+
 static void put_chunk(FILE *file, const char *type, const void *data, uint32_t bytes)
 {
     const uint32_t length = htobe32(bytes);
@@ -165,6 +238,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(any_filters_shape_and_budget_give_the_pixels),
         scratch_test(very_long_rows_are_read),
+        scratch_test(palettes_packed_samples_and_transparent_colours_are_expanded),
         scratch_test(odd_streams_are_read_and_wrong_ones_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -124,6 +124,42 @@ static void a_file_cut_anywhere_is_refused(void **state)
     assert_every_cut_is_refused("a.png", 1);
 }
 
+static void a_strip_past_the_budget_that_is_cut_after_opening_is_refused(void **state)
+{
+    (void)state;
+    const struct tiff_sample sample = { 1000, 1000, .compression = COMPRESSION_LZW };
+    tiff_sample_save("a.tif", sample);
+    struct reader *reader = reader_open("a.tif", 1 << 16);
+    assert_non_null(reader);
+    assert_int_equal(truncate("a.tif", 1000), 0);
+    start_listening();
+    const bool is_read = reads_sample(reader);
+    assert_non_null(strstr(stop_listening(), "truncated"));
+    assert_false(is_read);
+    reader_close(reader);
+}
+
+static void reverse_bits(TIFF *tiff, int page)
+{
+    (void)page;
+    TIFFSetField(tiff, TIFFTAG_FILLORDER, FILLORDER_LSB2MSB);
+}
+
+static void reversed_bits_and_predicted_complex_samples_are_read(void **state)
+{
+    (void)state;
+    for (int turn = 0; turn < 16; turn++) {
+        tiff_sample_save("a.tif",
+                         (struct tiff_sample){
+                             90, 70, .type = turn & 1 ? SAMPLE_CI16 : SAMPLE_CF32,
+                             .compression = turn & 2 ? COMPRESSION_LZW : COMPRESSION_ADOBE_DEFLATE,
+                             .predictor = PREDICTOR_HORIZONTAL, .is_big_endian = turn & 4,
+                             .add_tags = turn & 8 ? reverse_bits : NULL });
+        if (!reads_on_threads("a.tif", AMPLE) || !reads_on_threads("a.tif", 1000))
+            fail_msg("turn %d", turn);
+    }
+}
+
 static void assert_no_flip_gives_wrong_pixels(const char *path, size_t first, size_t count)
 {
     size_t bytes;
@@ -300,6 +336,8 @@ int main(void)
         scratch_test(wide_rows_and_large_pages_are_read),
         scratch_test(a_png_past_the_budget_is_read_from_a_temporary_file),
         scratch_test(a_file_cut_anywhere_is_refused),
+        scratch_test(a_strip_past_the_budget_that_is_cut_after_opening_is_refused),
+        scratch_test(reversed_bits_and_predicted_complex_samples_are_read),
         scratch_test(damage_under_a_checksum_is_found),
         scratch_test(false_claims_are_refused),
         scratch_test(a_tile_past_the_budget_is_refused),

@@ -5,7 +5,6 @@
  * the last row that was restored. */
 #include "png_filter.h"
 
-#include "base/report.h"
 #include "base/util.h"
 
 #include <png.h>
@@ -14,14 +13,15 @@
 enum {
     LANES = FILTER_LANES,
     BLOCK = LANES * LANES,
-    ABOVE = BLOCK + 1, /* how far back a byte's neighbour above lies, among transposed blocks */
-    MARGIN = 2 * BLOCK /* zeros, for the neighbours of the first block */
+    ABOVE = BLOCK + 1,  /* how far back a byte's neighbour above lies, among transposed blocks */
+    MARGIN = 2 * BLOCK, /* the blocks before a window, which hold its first block's neighbours */
+    WINDOW = 64         /* blocks, which stay in the nearest cache */
 };
 
-struct png_unfilter {
-    size_t stride, pixel, blocks;
-    uint8_t *last_row;
-    _Alignas(LANES) uint8_t columns[]; /* the margin, then the blocks */
+/* Up to UNFILTER_ROWS coded rows, and the restored one above them. */
+struct row_group {
+    uint8_t *lanes[LANES];
+    size_t count, stride;
 };
 
 static inline uint8_t distance(uint8_t a, uint8_t b)
@@ -48,15 +48,6 @@ void png_filter_paeth(uint8_t *restrict to, const uint8_t *restrict row,
     for (size_t x = 0; x < stride; x += LANES, to += LANES, row += LANES, above += LANES)
         for (size_t i = 0; i < LANES; i++)
             to[i] = row[i] - paeth((row - pixel)[i], above[i], (above - pixel)[i]);
-}
-
-struct png_unfilter *png_unfilter_new(const char *name, size_t stride, size_t pixel)
-{
-    const size_t blocks = DIV_UP(stride, LANES) + UNFILTER_ROWS, bytes = MARGIN + blocks * BLOCK;
-    struct png_unfilter *unfilter = allocate(name, 1, sizeof *unfilter + bytes + stride);
-    if (unfilter)
-        *unfilter = (struct png_unfilter){ stride, pixel, blocks, unfilter->columns + bytes };
-    return unfilter;
 }
 
 static inline void interleave_halves(uint8_t *restrict to, const uint8_t *restrict from)
@@ -86,33 +77,22 @@ static inline void copy_piece(uint8_t *to, const uint8_t *from, size_t available
 }
 
 /* Before a lane's row starts, x wraps round to a large number. The zeros there stay zeros. */
-static void load_blocks(struct png_unfilter *unfilter, const uint8_t *coded, size_t count)
+static void load_block(const struct row_group *group, size_t index, uint8_t *block)
 {
-    const size_t stride = unfilter->stride;
-    uint8_t *block = unfilter->columns + MARGIN;
-    for (size_t i = 0; i < unfilter->blocks; i++, block += BLOCK) {
-        for (size_t lane = 0, x = i * LANES; lane <= count; lane++, x -= LANES) {
-            const uint8_t *row = lane ? coded + (lane - 1) * (stride + 1) + 1 : unfilter->last_row;
-            if (x < stride)
-                copy_piece(block + lane * LANES, row + x, stride - x);
-            else
-                memset(block + lane * LANES, 0, LANES);
-        }
-        transpose(block);
-    }
+    for (size_t lane = 0, x = index * LANES; lane <= group->count; lane++, x -= LANES)
+        if (x < group->stride)
+            copy_piece(block + lane * LANES, group->lanes[lane] + x, group->stride - x);
+        else
+            memset(block + lane * LANES, 0, LANES);
+    transpose(block);
 }
 
-static void store_blocks(struct png_unfilter *unfilter, uint8_t *rows, size_t count)
+static void store_block(const struct row_group *group, size_t index, uint8_t *block)
 {
-    const size_t stride = unfilter->stride;
-    uint8_t *block = unfilter->columns + MARGIN;
-    for (size_t i = 0; i < unfilter->blocks; i++, block += BLOCK) {
-        transpose(block);
-        for (size_t lane = 1, x = (i - 1) * LANES; lane <= count; lane++, x -= LANES)
-            if (x < stride)
-                copy_piece(rows + (lane - 1) * stride + x, block + lane * LANES, stride - x);
-    }
-    memcpy(unfilter->last_row, rows + (count - 1) * stride, stride);
+    transpose(block);
+    for (size_t lane = 1, x = (index - 1) * LANES; lane <= group->count; lane++, x -= LANES)
+        if (x < group->stride)
+            copy_piece(group->lanes[lane] + x, block + lane * LANES, group->stride - x);
 }
 
 /* For each filter, all ones in the lanes that have it. */
@@ -133,25 +113,37 @@ static inline void restore_column(uint8_t *restrict column, const uint8_t *restr
     }
 }
 
-bool png_unfilter(struct png_unfilter *unfilter, uint8_t *rows, size_t count)
+static void restore_group(const struct row_group *group, const struct choices *choices,
+                          size_t pixel)
 {
-    const size_t stride = unfilter->stride, back = unfilter->pixel * LANES;
-    uint8_t *const start = unfilter->columns + MARGIN;
-    const uint8_t *const end = start + unfilter->blocks * BLOCK;
+    const size_t blocks = DIV_UP(group->stride, LANES) + group->count, back = pixel * LANES;
+    _Alignas(LANES) uint8_t columns[MARGIN + WINDOW * BLOCK] = { 0 };
+    uint8_t *const start = columns + MARGIN;
+    for (size_t first = 0; first < blocks; first += WINDOW) {
+        const size_t count = MIN(WINDOW, blocks - first);
+        for (size_t i = 0; i < count; i++)
+            load_block(group, first + i, start + i * BLOCK);
+        for (uint8_t *column = start; column < start + count * BLOCK; column += LANES)
+            restore_column(column, column - back, column - ABOVE, column - ABOVE - back, choices);
+        memmove(columns, columns + count * BLOCK, MARGIN);
+        for (size_t i = 0; i < count; i++)
+            store_block(group, first + i, start + i * BLOCK);
+    }
+}
+
+bool png_unfilter(uint8_t *coded, size_t count, size_t stride, size_t pixel, uint8_t *last_row)
+{
     for (size_t first = 0; first < count; first += UNFILTER_ROWS) {
-        const size_t taken = MIN(count - first, UNFILTER_ROWS);
-        const uint8_t *coded = rows + first * (stride + 1);
+        struct row_group group = { { last_row }, MIN(count - first, UNFILTER_ROWS), stride };
         struct choices choices = { 0 };
-        for (size_t y = 0; y < taken; y++) {
-            const uint8_t filter = coded[y * (stride + 1)];
-            if (filter >= PNG_FILTER_VALUE_LAST)
+        for (size_t lane = 1; lane <= group.count; lane++, coded += 1 + stride) {
+            if (*coded >= PNG_FILTER_VALUE_LAST)
                 return false;
-            choices.of[filter][y + 1] = UINT8_MAX;
+            choices.of[*coded][lane] = UINT8_MAX;
+            group.lanes[lane] = coded + 1;
         }
-        load_blocks(unfilter, coded, taken);
-        for (uint8_t *column = start; column < end; column += LANES)
-            restore_column(column, column - back, column - ABOVE, column - ABOVE - back, &choices);
-        store_blocks(unfilter, rows + first * stride, taken);
+        restore_group(&group, &choices, pixel);
+        memcpy(last_row, group.lanes[group.count], stride);
     }
     return true;
 }

@@ -19,13 +19,8 @@ enum {
 void png_filter_paeth(uint8_t *restrict to, const uint8_t *restrict row,
                       const uint8_t *restrict above, size_t stride, size_t pixel);
 
-struct png_unfilter;
-
-/* For the caller to free. It takes FILTER_LANES + 1 rows of memory. */
-struct png_unfilter *png_unfilter_new(const char *name, size_t stride, size_t pixel);
-
-/* Turns the image's next coded rows into plain ones, end to end from `rows`. Returns false for a
- * filter that does not exist. */
-bool png_unfilter(struct png_unfilter *unfilter, uint8_t *rows, size_t count);
+/* Restores coded rows where they are, each behind its filter's number. `last_row` is the one above
+ * them, and becomes their last. Returns false for a filter that does not exist. */
+bool png_unfilter(uint8_t *coded, size_t count, size_t stride, size_t pixel, uint8_t *last_row);
 
 #endif

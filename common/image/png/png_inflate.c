@@ -9,10 +9,14 @@
 #include <endian.h>
 #include <libdeflate.h>
 #include <stdlib.h>
+#include <string.h>
+
+enum { MOST_PIECE_BYTES = 4 << 20 }; /* past this, fewer than UNFILTER_ROWS are taken at once */
 
 struct job {
     struct reader *reader;
-    struct png_unfilter *unfilter;
+    const struct png_coding *coding;
+    struct inflater *inflater;
     uint64_t offset, end; /* of the chunks that are unread */
     size_t left;          /* of the current chunk's data */
     uint32_t crc;
@@ -55,40 +59,114 @@ static ssize_t read_stream(void *context, uint8_t *to, size_t room)
     return job->left > 0 || check_crc(job) == 0 ? (ssize_t)bytes : -1;
 }
 
-static int restore_rows(void *context, uint8_t *rows, size_t count)
+/* Every dx-th pixel from x, in every dy-th row from y. */
+struct pass {
+    int x, y, dx, dy;
+};
+
+static const struct pass whole_page[] = { { 0, 0, 1, 1 }, { 0 } };
+static const struct pass adam7[] = { { 0, 0, 8, 8 }, { 4, 0, 8, 8 }, { 0, 4, 4, 8 }, { 2, 0, 4, 4 },
+                                     { 0, 2, 2, 4 }, { 1, 0, 2, 2 }, { 0, 1, 1, 2 }, { 0 } };
+
+static bool is_stored_as_read(const struct png_coding *coding, const struct page *page)
 {
-    const struct job *job = context;
-    const struct page *page = job->reader->info.pages;
-    if (!png_unfilter(job->unfilter, rows, count))
-        return file_damaged(&job->reader->file, "a row has an unknown filter");
-    if (BYTE_ORDER == LITTLE_ENDIAN)
-        swap_byte_order(rows, page->type, count * row_bytes(page));
-    return 0;
+    return !coding->is_interlaced && !coding->has_table &&
+           (size_t)coding->pixel_bits == 8 * pixel_bytes(page);
 }
 
-int png_inflate(struct reader *reader, struct extent data)
+/* Puts the `count` pixels of a restored row `step` bytes apart. */
+static void expand_row(const struct png_coding *coding, const struct page *page,
+                       const uint8_t *from, size_t count, uint8_t *to, size_t step)
+{
+    const size_t pixel = pixel_bytes(page), bits = coding->pixel_bits, stored = bits / 8;
+    if (is_stored_as_read(coding, page)) {
+        memmove(to, from, count * pixel);
+    } else if (coding->has_table) {
+        for (size_t bit = 0; bit < count * bits; bit += bits, to += step) {
+            const uint8_t *entry =
+                coding->table[from[bit / 8] >> (8 - bits - bit % 8) & ((1U << bits) - 1)];
+            for (size_t i = 0; i < pixel; i++)
+                to[i] = entry[i];
+        }
+    } else {
+        for (; count > 0; count--, from += stored, to += step) {
+            memcpy(to, from, stored);
+            if (pixel > stored)
+                memset(to + stored, memcmp(from, &coding->key, stored) ? UINT8_MAX : 0,
+                       pixel - stored);
+        }
+    }
+}
+
+static int restore_pass(struct job *job, const struct pass *pass)
+{
+    struct file *file = &job->reader->file;
+    const struct decoded_image *image = job->reader->state;
+    const struct page *page = image->pages;
+    if (pass->x >= page->width || pass->y >= page->height)
+        return 0;
+    const size_t width = DIV_UP(page->width - pass->x, pass->dx),
+                 height = DIV_UP(page->height - pass->y, pass->dy);
+    const size_t stride = row_bytes(page), pixel = pixel_bytes(page),
+                 stored = DIV_UP(width * job->coding->pixel_bits, 8);
+    const size_t step = MIN(ROUND_UP(DIV_UP(INFLATER_PIECE_BYTES, stride), UNFILTER_ROWS),
+                            DIV_UP(MOST_PIECE_BYTES, stride));
+    /* Rows on their way to a temporary file follow the last row. */
+    uint8_t *const memory = image->pixels.memory;
+    uint8_t *last_row = allocate(file->name, 1, stored + (memory ? 0 : step * stride));
+    int status = last_row ? 0 : -1;
+    for (size_t first = 0; first < height && status == 0; first += step) {
+        const size_t count = MIN(step, height - first);
+        uint8_t *coded = inflater_next(job->inflater, count * (1 + stored));
+        if (!coded ||
+            !png_unfilter(coded, count, stored, DIV_UP(job->coding->pixel_bits, 8), last_row)) {
+            status = coded ? file_damaged(file, "a row has an unknown filter") : -1;
+            break;
+        }
+        uint8_t *to = memory ? memory + (pass->y + first * pass->dy) * stride + pass->x * pixel
+                             : last_row + stored;
+        for (size_t y = 0; y < count; y++) {
+            uint8_t *row = coded + y * (1 + stored) + 1;
+            if (BYTE_ORDER == LITTLE_ENDIAN)
+                swap_byte_order(row, page->type, stored);
+            expand_row(job->coding, page, row, width, to + y * pass->dy * stride, pass->dx * pixel);
+        }
+        if (!memory)
+            status = raster_put(file, &image->pixels, first, count, to);
+    }
+    free(last_row);
+    return status;
+}
+
+int png_inflate(struct reader *reader, const struct png_coding *coding)
 {
     struct decoded_image *image = reader->state;
     const size_t stride = row_bytes(image->pages), height = image->pages->height;
-    if (raster_create(&reader->file, &image->pixels, stride + 1, height,
-                      stride * height <= reader->memory) != 0)
+    const bool fits = stride * height <= reader->memory;
+    if (!fits && coding->is_interlaced)
+        return file_too_large(&reader->file, "an interlaced PNG image", stride * height);
+    /* Rows that need no expanding are inflated into the raster, and then moved up. */
+    const bool is_in_place = is_stored_as_read(coding, image->pages);
+    if (raster_create(&reader->file, &image->pixels, stride + is_in_place, height, fits) != 0)
         return -1;
     image->pixels.stride = stride;
-    struct job job = { .reader = reader, .offset = data.offset, .end = data.offset + data.bytes };
-    if (!(job.unfilter = png_unfilter_new(reader->file.name, stride, pixel_bytes(image->pages))))
-        return -1;
+    const struct extent data = coding->data;
+    struct job job = { reader, coding, .offset = data.offset, .end = data.offset + data.bytes };
     const struct inflation inflation = { .file = &reader->file,
                                          .stored_bytes = data.bytes,
-                                         .coded_stride = stride + 1,
-                                         .rows = height,
-                                         .row_unit = UNFILTER_ROWS,
-                                         .is_whole = stride * height + data.bytes <= reader->memory,
+                                         .bytes = (stride + 1) * height,
+                                         .whole = is_in_place ? image->pixels.memory : NULL,
+                                         .may_load = stride * height + data.bytes <= reader->memory,
                                          .read = read_stream,
-                                         .restore = restore_rows,
                                          .context = &job };
-    ssize_t more = inflate_rows(&inflation, &image->pixels) == 0 ? 1 : -1;
+    if (!(job.inflater = inflater_open(&inflation)))
+        return -1;
+    int status = 0;
+    for (const struct pass *pass = coding->is_interlaced ? adam7 : whole_page;
+         pass->dx && status == 0; pass++)
+        status = restore_pass(&job, pass);
+    ssize_t more = inflater_close(job.inflater, status) == 0 ? 1 : -1;
     for (uint8_t rest[1 << 12]; more > 0;) /* what follows the stream has checksums too */
         more = read_stream(&job, rest, sizeof rest);
-    free(job.unfilter);
     return (int)more;
 }

@@ -1,14 +1,13 @@
 /* png_load.c: decodes a PNG file once, to memory or past the budget to a temporary file.
  *
- * libpng reads the metadata, and the pixels that are interlaced or need expanding. Other pixels go
- * to png_inflate(), and libpng is shown an empty stream in their place. */
+ * libpng reads the metadata. The pixels go to png_inflate(), and libpng is shown an empty stream in
+ * their place. */
 #include "base/util.h"
 #include "image/metadata/exif.h"
 #include "image/metadata/series.h"
 #include "png_chunks.h"
 #include "png_inflate.h"
 
-#include <endian.h>
 #include <fnmatch.h>
 #include <png.h>
 #include <stdlib.h>
@@ -24,9 +23,7 @@ struct decoder {
     struct decoded_image *image;
     png_structp png;
     png_infop info;
-    uint8_t *rows;
-    struct extent data; /* the IDAT chunks */
-    bool hides_data;
+    struct png_coding coding;
     int texts_seen;
     size_t text_bytes; /* in those, inflated */
     uint64_t offset;   /* in the file, of the byte after the buffer */
@@ -43,10 +40,7 @@ static void on_error(png_structp png, const char *message)
 
 static void on_warning(png_structp png, const char *message)
 {
-    /* libpng only warns of a wrong checksum that it meets after the last row. */
-    if (strstr(message, "incorrect data check"))
-        on_error(png, message);
-    /* It also only warns of metadata that it leaves out, as "TYPE: cause". */
+    /* libpng only warns of metadata that it leaves out, as "TYPE: cause". */
     struct decoder *decoder = png_get_error_ptr(png);
     struct file *file = &decoder->reader->file;
     if (fnmatch("[iz]TXt: truncated", message, 0) == 0 ||
@@ -72,28 +66,15 @@ static void limit_next_chunk(struct decoder *decoder)
                                  MIN(decoder->text_bytes, MOST_METADATA_BYTES - 1));
 }
 
-/* Once libpng has read the chunks before the data. */
-static bool suits_png_inflate(const struct decoder *decoder)
-{
-    png_const_structp png = decoder->png;
-    png_const_infop info = decoder->info;
-    return png_get_bit_depth(png, info) >= 8 &&
-           png_get_color_type(png, info) != PNG_COLOR_TYPE_PALETTE &&
-           !png_get_valid(png, info, PNG_INFO_tRNS) &&
-           png_get_interlace_type(png, info) == PNG_INTERLACE_NONE &&
-           png_get_rowbytes(png, info) <= LONGEST_INFLATED_ROW;
-}
-
 static int refill(struct decoder *decoder)
 {
     static const char empty_data[] = "\0\0\0\x08IDAT\x78\x9c\x03\0\0\0\0\x01\x48\x06\x89\xd2";
     struct file *file = &decoder->reader->file;
-    const uint64_t start = decoder->offset, data = decoder->data.offset;
+    const uint64_t start = decoder->offset, data = decoder->coding.data.offset;
     decoder->used = 0;
-    if (start == data && suits_png_inflate(decoder)) {
-        decoder->hides_data = true;
+    if (start == data && decoder->coding.data.bytes > 0) {
         decoder->filled = sizeof empty_data - 1;
-        decoder->offset += decoder->data.bytes;
+        decoder->offset += decoder->coding.data.bytes;
         memcpy(decoder->buffer, empty_data, decoder->filled);
         return 0;
     }
@@ -116,31 +97,50 @@ static void supply(png_structp png, uint8_t *to, size_t bytes)
     }
 }
 
-static int decode_pixels(struct decoder *decoder, int passes)
+/* Colours that a palette lacks are black. */
+static void take_palette(struct decoder *decoder, const uint8_t *alphas, int alpha_count)
 {
-    struct reader *reader = decoder->reader;
-    const size_t stride = row_bytes(reader->info.pages), height = reader->info.pages->height;
-    const bool fits = stride * height <= reader->memory;
-    if (!fits && passes > 1)
-        return file_too_large(&reader->file, "an interlaced PNG image", stride * height);
-    if (raster_create(&reader->file, &decoder->image->pixels, stride, height, fits) != 0)
-        return -1;
-    if (fits) {
-        for (size_t y = 0; y < passes * height; y++)
-            png_read_row(decoder->png, decoder->image->pixels.memory + y % height * stride, NULL);
-        return 0;
+    png_colorp palette = NULL;
+    int count = 0;
+    png_get_PLTE(decoder->png, decoder->info, &palette, &count);
+    for (int i = 0; i < count; i++)
+        memcpy(decoder->coding.table[i], &palette[i], sizeof *palette);
+    for (int i = 0; i <= UINT8_MAX; i++)
+        decoder->coding.table[i][3] = i < alpha_count ? alphas[i] : UINT8_MAX;
+}
+
+/* Returns the page's channels. */
+static int take_coding(struct decoder *decoder)
+{
+    struct png_coding *coding = &decoder->coding;
+    png_const_structp png = decoder->png;
+    const int bits = png_get_bit_depth(png, decoder->info),
+              samples = png_get_channels(png, decoder->info);
+    const bool is_palette = png_get_color_type(png, decoder->info) == PNG_COLOR_TYPE_PALETTE;
+    coding->pixel_bits = bits * samples;
+    coding->is_interlaced = png_get_interlace_type(png, decoder->info) != PNG_INTERLACE_NONE;
+    coding->has_table = is_palette || bits < 8;
+
+    uint8_t *alphas = NULL;
+    int alpha_count = 0;
+    png_color_16p key = &(png_color_16){ 0 };
+    png_get_tRNS(png, decoder->info, &alphas, &alpha_count, &key);
+    const unsigned highest = (1U << bits) - 1,
+                   keys[] = { samples == 1 ? key->gray : key->red, key->green, key->blue };
+    if (is_palette) {
+        take_palette(decoder, alphas, alpha_count);
+    } else if (bits < 8) {
+        for (unsigned i = 0; i <= highest; i++) {
+            coding->table[i][0] = i * UINT8_MAX / highest;
+            coding->table[i][1] = i == (keys[0] & highest) ? 0 : UINT8_MAX;
+        }
     }
-    const size_t rows_at_once = DIV_UP(BUFFER_BYTES, stride);
-    if (!(decoder->rows = allocate(reader->file.name, rows_at_once, stride)))
-        return -1;
-    for (size_t first = 0; first < height; first += rows_at_once) {
-        const size_t rows = MIN(rows_at_once, height - first);
-        for (size_t y = 0; y < rows; y++)
-            png_read_row(decoder->png, decoder->rows + y * stride, NULL);
-        if (raster_put(&reader->file, &decoder->image->pixels, first, rows, decoder->rows) != 0)
-            return -1;
-    }
-    return 0;
+    for (size_t i = 0; i < ARRAY_LEN(keys); i++)
+        if (bits == 16)
+            coding->key.u16[i] = keys[i];
+        else
+            coding->key.u8[i] = keys[i];
+    return (is_palette ? 3 : samples) + (alpha_count > 0);
 }
 
 static int take_texts(struct decoder *decoder)
@@ -208,19 +208,14 @@ static int decode(struct decoder *decoder)
         return -1;
     if ((uint64_t)png_get_rowbytes(png, info) * height / DEFLATE_BEST_RATIO > reader->file.bytes)
         return file_truncated(&reader->file);
-    png_set_expand(png);
-    if (BYTE_ORDER == LITTLE_ENDIAN)
-        png_set_swap(png);
-    const int passes = png_set_interlace_handling(png);
-    png_read_update_info(png, info);
     const enum sample_type type = png_get_bit_depth(png, info) == 16 ? SAMPLE_U16 : SAMPLE_U8;
-    if (decoded_set_page(reader, width, height, png_get_channels(png, info), type) != 0)
+    if (decoded_set_page(reader, width, height, take_coding(decoder), type) != 0)
         return -1;
     if (reader->is_skeleton)
         return 0;
-    if ((decoder->hides_data ? png_inflate(reader, decoder->data)
-                             : decode_pixels(decoder, passes)) != 0)
+    if (png_inflate(reader, &decoder->coding) != 0)
         return -1;
+    png_start_read_image(png);
     png_read_end(png, info);
     return take_fields(decoder);
 }
@@ -241,12 +236,11 @@ static int open_png(struct reader *reader)
         return -1;
     decoder->reader = reader;
     decoder->image = image;
-    decoder->data = data;
+    decoder->coding.data = data;
     decoder->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, decoder, on_error, on_warning);
     decoder->info = png_create_info_struct(decoder->png);
     const int status = decoder->info ? decode(decoder) : file_fail(&reader->file, "out of memory");
     png_destroy_read_struct(&decoder->png, &decoder->info, NULL);
-    free(decoder->rows);
     free(decoder);
     return status;
 }

@@ -3,9 +3,11 @@
 #include "ome.h"
 #include "tiff_inflate.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     SPOOLED_STRIPS = 64, /* the most that stay in temporary files */
@@ -105,11 +107,14 @@ static int decode_to_memory(const struct job *job, const struct raster *raster)
 }
 
 static int spool_rows(struct tiff_stream *stream, const struct job *job,
-                      const struct raster *raster, uint8_t *buffer, size_t rows_at_once)
+                      const struct raster *raster, uint8_t *buffer, size_t rows_at_once,
+                      struct iovec strip)
 {
     const size_t top = chunk_region(job->layout, job->index).y;
     const uint16_t plane = job->index / chunks_in_plane(job->layout);
-    if (TIFFScanlineSize64(stream->tiff) != job->stride)
+    stream->loaded = strip.iov_base;
+    if (TIFFScanlineSize64(stream->tiff) != job->stride ||
+        !TIFFReadBufferSetup(stream->tiff, strip.iov_base, (tmsize_t)strip.iov_len))
         return tiff_stream_fail(stream);
     stream->is_decoding = true;
     for (size_t first = 0; first < job->rows; first += rows_at_once) {
@@ -121,25 +126,44 @@ static int spool_rows(struct tiff_stream *stream, const struct job *job,
                 return tiff_stream_fail(stream);
         if (raster_put(stream->file, raster, first, rows, buffer) != 0)
             return -1;
-        if (stream->memory)
-            madvise(stream->memory, stream->end, MADV_DONTNEED);
+        madvise(strip.iov_base, strip.iov_len, MADV_DONTNEED);
     }
     return 0;
 }
 
-/* libtiff wants all of a compressed strip in memory, even to give one row. A mapping of the file
- * serves, whose pages are given back as the rows go by. */
-static int decode_to_file(const struct job *job, const struct raster *raster)
+/* A mapping of the input itself would raise SIGBUS if the file were cut short meanwhile. libtiff
+ * writes to it if the bits are in reverse order. */
+static void *map_copy(struct file *file, struct extent stored)
+{
+    struct file copy = { .fd = file_open_scratch(file->name), .name = SCRATCH_NAME };
+    if (copy.fd < 0)
+        return MAP_FAILED;
+    void *map = MAP_FAILED;
+    if (file_copy_at(&copy, 0, file, stored.offset, stored.bytes) == 0 &&
+        (map = mmap(NULL, stored.bytes, PROT_READ | PROT_WRITE, MAP_SHARED, copy.fd, 0)) ==
+            MAP_FAILED)
+        file_fail(file, "cannot map a strip: %s; save the file in smaller strips", strerror(errno));
+    close(copy.fd);
+    return map;
+}
+
+/* libtiff wants all of a compressed strip in memory, even to give one row. A mapping serves, whose
+ * pages are given back as the rows go by. */
+static int decode_to_file(const struct job *job, struct extent stored, const struct raster *raster)
 {
     struct file *file = &job->tiff->reader->file;
+    const struct iovec strip = { map_copy(file, stored), stored.bytes };
+    if (strip.iov_base == MAP_FAILED)
+        return -1;
     const size_t rows_at_once = DIV_UP(SPOOL_BYTES, job->stride);
     uint8_t *buffer = allocate(file->name, rows_at_once, job->stride);
-    struct tiff_stream *stream = buffer ? tiff_stream_open(file, "rMcOh", false) : NULL;
+    struct tiff_stream *stream = buffer ? tiff_stream_open(file, TIFF_READ_MODE, false) : NULL;
     int status = -1;
     if (stream && tiff_stream_select(stream, job->layout->directory) == 0)
-        status = spool_rows(stream, job, raster, buffer, rows_at_once);
+        status = spool_rows(stream, job, raster, buffer, rows_at_once, strip);
     tiff_stream_close(stream);
     free(buffer);
+    munmap(strip.iov_base, strip.iov_len);
     return status;
 }
 
@@ -149,15 +173,17 @@ static int decode(void *context, struct raster *raster)
     if (raster_create(&job->tiff->reader->file, raster, job->stride, job->rows, job->in_memory) !=
         0)
         return -1;
-    if (!tiff_can_inflate(job->layout))
-        return job->in_memory ? decode_to_memory(job, raster) : decode_to_file(job, raster);
+    const bool inflates = tiff_can_inflate(job->layout);
+    if (!inflates && job->in_memory)
+        return decode_to_memory(job, raster);
     struct tiff_stream *stream = tiff_borrow_stream(job->tiff, job->layout->directory);
     if (!stream)
         return -1;
     const struct extent stored = { TIFFGetStrileOffset(stream->tiff, job->index),
                                    TIFFGetStrileByteCount(stream->tiff, job->index) };
     tiff_return_stream(job->tiff, stream);
-    return tiff_inflate(job->tiff, job->layout, stored, raster, job->rows);
+    return inflates ? tiff_inflate(job->tiff, job->layout, stored, raster, job->rows)
+                    : decode_to_file(job, stored, raster);
 }
 
 const struct raster *tiff_decode(struct tiff_reader *tiff, const struct tiff_layout *layout,

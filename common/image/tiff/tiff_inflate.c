@@ -18,14 +18,13 @@ struct job {
 
 bool tiff_can_inflate(const struct tiff_layout *layout)
 {
-    const struct sample_info *info = &sample_info[layout->page.type];
-    const bool is_whole = layout->bits % 8 == 0 && !info->is_complex;
+    const bool is_float = tiff_sample_format(layout->page.type) == SAMPLEFORMAT_IEEEFP;
     return (layout->compression == COMPRESSION_ADOBE_DEFLATE ||
             layout->compression == COMPRESSION_DEFLATE) &&
-           !layout->is_ycbcr && !layout->is_reversed &&
+           !layout->is_ycbcr &&
            (layout->predictor == PREDICTOR_NONE ||
-            (is_whole && layout->predictor == PREDICTOR_HORIZONTAL) ||
-            (is_whole && layout->predictor == PREDICTOR_FLOATINGPOINT && !info->is_integer));
+            (layout->predictor == PREDICTOR_HORIZONTAL && layout->bits % 8 == 0) ||
+            (layout->predictor == PREDICTOR_FLOATINGPOINT && is_float));
 }
 
 /* Replaces differences by running sums, in each of `step` interleaved channels. */
@@ -61,17 +60,42 @@ static void restore_floats(const struct job *job, uint8_t *row)
                      job->spare_row + byte * count, 1, SAMPLE_U8, count);
 }
 
-static int restore_rows(void *context, uint8_t *row, size_t rows)
+/* The horizontal predictor takes a complex sample as one number. */
+static void restore_integers(const struct job *job, uint8_t *row)
 {
-    const struct job *job = context;
-    const struct tiff_layout *layout = job->layout;
-    for (; rows > 0; rows--, row += job->stride) {
-        if (layout->predictor == PREDICTOR_FLOATINGPOINT)
-            restore_floats(job, row);
-        else if (job->is_swapped)
-            swap_stored_samples(layout, row, job->stride);
-        if (layout->predictor == PREDICTOR_HORIZONTAL)
-            accumulate(row, job->stride, layout->samples, layout->bits);
+    const int bits = job->layout->bits;
+    if (job->is_swapped && bits > 8)
+        swap_byte_order(row,
+                        bits == 16   ? SAMPLE_U16
+                        : bits == 32 ? SAMPLE_U32
+                                     : SAMPLE_F64,
+                        job->stride);
+    accumulate(row, job->stride, job->layout->samples, bits);
+}
+
+static void restore_row(const struct job *job, uint8_t *row)
+{
+    if (job->layout->predictor == PREDICTOR_FLOATINGPOINT)
+        restore_floats(job, row);
+    else if (job->layout->predictor == PREDICTOR_HORIZONTAL)
+        restore_integers(job, row);
+    else if (job->is_swapped)
+        swap_stored_samples(job->layout, row, job->stride);
+}
+
+static int restore_rows(const struct job *job, struct inflater *inflater,
+                        const struct raster *raster, size_t rows)
+{
+    const size_t step = DIV_UP(INFLATER_PIECE_BYTES, job->stride);
+    for (size_t first = 0; first < rows; first += step) {
+        const size_t count = MIN(step, rows - first);
+        uint8_t *piece = inflater_next(inflater, count * job->stride);
+        if (!piece)
+            return -1;
+        for (size_t y = 0; y < count; y++)
+            restore_row(job, piece + y * job->stride);
+        if (!raster->memory && raster_put(job->file, raster, first, count, piece) != 0)
+            return -1;
     }
     return 0;
 }
@@ -82,6 +106,8 @@ static ssize_t read_stream(void *context, uint8_t *to, size_t room)
     const size_t bytes = MIN(room, job->unread.bytes);
     if (file_read_at(job->file, to, bytes, job->unread.offset) != 0)
         return -1;
+    if (job->layout->is_reversed)
+        TIFFReverseBits(to, (tmsize_t)bytes);
     job->unread.offset += bytes;
     job->unread.bytes -= bytes;
     return (ssize_t)bytes;
@@ -100,14 +126,14 @@ int tiff_inflate(struct tiff_reader *tiff, const struct tiff_layout *layout, str
         return -1;
     const struct inflation inflation = { .file = job.file,
                                          .stored_bytes = stored.bytes,
-                                         .coded_stride = job.stride,
-                                         .rows = rows,
-                                         .row_unit = 1,
-                                         .is_whole = raster->memory != NULL,
+                                         .bytes = rows * job.stride,
+                                         .whole = raster->memory,
+                                         .may_load = true,
                                          .read = read_stream,
-                                         .restore = restore_rows,
                                          .context = &job };
-    const int status = inflate_rows(&inflation, raster);
+    struct inflater *inflater = inflater_open(&inflation);
+    const int status =
+        inflater ? inflater_close(inflater, restore_rows(&job, inflater, raster, rows)) : -1;
     free(job.spare_row);
     return status;
 }

@@ -3,18 +3,17 @@
 
 #include "base/util.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 /* libtiff forgives a directory or a tag that the end of the file cuts off; file_read_at() does not.
  */
 static tmsize_t on_read(thandle_t handle, void *data, tmsize_t bytes)
 {
     struct tiff_stream *stream = handle;
-    if (stream->is_to_memory || file_read_at(stream->file, data, bytes, stream->position) != 0)
+    if (stream->is_to_memory ||
+        (data != stream->loaded && file_read_at(stream->file, data, bytes, stream->position) != 0))
         return 0;
     stream->position += bytes;
     return bytes;
@@ -55,45 +54,6 @@ static int on_close(thandle_t handle)
 static toff_t on_size(thandle_t handle)
 {
     return ((struct tiff_stream *)handle)->end;
-}
-
-/* The stream whose mapping this thread reads. */
-static _Thread_local struct tiff_stream *mapped;
-
-/* A mapped file that is cut short gives SIGBUS. The codec then reads zeros, and its caller sees the
- * problem. */
-static void on_bus_error(int number, siginfo_t *info, void *context)
-{
-    (void)context;
-    static const char problem[] = "it was cut short while being read";
-    const bool is_ours =
-        mapped && (uintptr_t)info->si_addr - (uintptr_t)mapped->memory < mapped->end;
-    if (is_ours && mmap(mapped->memory, mapped->end, PROT_READ,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
-        memcpy(mapped->problem, problem, sizeof problem);
-    else
-        signal(number, SIG_DFL);
-}
-
-static int on_map(thandle_t handle, void **base, toff_t *bytes)
-{
-    struct tiff_stream *stream = handle;
-    void *map = mmap(NULL, stream->end, PROT_READ, MAP_SHARED, stream->file->fd, 0);
-    if (map == MAP_FAILED)
-        return 0;
-    sigaction(SIGBUS, &(struct sigaction){ .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO },
-              NULL);
-    mapped = stream;
-    *base = stream->memory = map;
-    *bytes = stream->end;
-    return 1;
-}
-
-static void on_unmap(thandle_t handle, void *base, toff_t bytes)
-{
-    ((struct tiff_stream *)handle)->memory = NULL;
-    mapped = NULL;
-    munmap(base, bytes);
 }
 
 PRINTF_LIKE(4, 0)
@@ -138,7 +98,7 @@ struct tiff_stream *tiff_stream_open(struct file *file, const char *mode, bool t
         TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, stream);
         TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, stream);
         stream->tiff = TIFFClientOpenExt("TIFF", mode, stream, on_read, on_write, on_seek, on_close,
-                                         on_size, on_map, on_unmap, options);
+                                         on_size, NULL, NULL, options);
         TIFFOpenOptionsFree(options);
     }
     if (stream->tiff)

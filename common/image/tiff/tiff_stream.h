@@ -16,7 +16,8 @@ struct tiff_stream {
     TIFF *tiff;
     struct file *file;
     uint64_t position, end;
-    uint8_t *memory; /* what was written, if is_to_memory; the file, once mapped */
+    uint8_t *memory;    /* what was written, if is_to_memory */
+    const void *loaded; /* a buffer of libtiff's that holds its strip already, or NULL */
     bool is_to_memory;
     bool is_decoding;  /* codecs merely warn of lost pixels, so their warnings count as errors */
     char problem[256]; /* libtiff's first error */
