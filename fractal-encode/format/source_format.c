@@ -131,6 +131,8 @@ int frac_describe_image(struct frac_header *header, struct reader *image)
     *header = (struct frac_header){ .source = sources[image->info.format] };
     if (describe_pages(header, &image->info) != 0)
         return -1;
+    if (image->file.bytes == 0)
+        return 0;
     if (image->info.format == FORMAT_TIFF)
         return put_skeleton(&header->metadata, image);
     struct metadata metadata = { 0 };

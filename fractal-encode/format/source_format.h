@@ -9,7 +9,8 @@
 #include "header.h"
 #include "image/reader.h"
 
-/* These refuse what the format cannot hold. Free the header even then. */
+/* These refuse what the format cannot hold. Free the header even then. Pages that come from no
+ * file leave no metadata: frac_decode() takes them, but frac_image_metadata() does not. */
 int frac_describe_image(struct frac_header *header, struct reader *image);
 int frac_describe_video(struct frac_header *header, const struct y4m_reader *video, int keyint);
 
