@@ -32,8 +32,47 @@ changed() {
     fails_with 1 "too small to tell" lossy tiny.tif
 }
 
+@test "a speckled class map, and labels within an image, are refused even by a camera that suits them" {
+    for type in u8 i16; do
+        b3d-sample classes $type 200 150 1 1 classes.tif
+        fails_with 1 "too few values" b3d-compress --step 2 --gain 0.01 --offset 0 --read-noise 400 classes.tif
+    done
+    b3d-sample inset u16 200 600 1 1 inset.tif
+    fails_with 1 "has areas with no noise" lossy inset.tif
+}
+
+@test "a plane that proves to hold labels has no say in the others' levels" {
+    b3d-sample quiet,inset u16 200 150 1 2 both.tif
+    b3d-sample quiet u16 200 150 1 1 alone.tif
+    round_trip alone.tif --step 4 --gain 0.3 --offset 100 --read-noise 1.5
+    recode back.tif >expected
+    round_trip both.tif --step 4 --gain 0.3 --offset 100 --read-noise 1.5
+    [ "$(changed both.tif $((200 * 150)) 2)" = 0 ]
+    recode back.tif | head -c $((200 * 150 * 2)) | cmp - expected
+}
+
+@test "a camera with too much noise is refused, though the file is too flat for a fit" {
+    mkdir in
+    b3d-sample dark u16 200 150 1 2 in/dark.tif
+    fails_with 1 "cannot be trusted" b3d-compress --step 1 in/dark.tif
+    fails_with 1 "times the noise in page 0" b3d-compress --step 1 --gain 2 --offset 100 --read-noise 2.7 in/dark.tif
+    fails_with 0 "could not safely apply to 1 file" b3d-compress --step 1 --gain 2 --offset 0 --read-noise 1.5 in -O archives
+    b3d-compress -dc archives/dark.tif.b3d | cmp - in/dark.tif
+    [ -z "$(lossy in/dark.tif 2>&1)" ]
+}
+
+@test "noise of 1 DN, and noise that is clipped and correlated, suit their own camera and no louder one" {
+    b3d-sample quiet u16 200 150 1 1 quiet.tif
+    round_trip quiet.tif --step 1 --gain 0.3 --offset 100 --read-noise 1.5
+    [ "$(changed quiet.tif 1 1)" = 0 ]
+    b3d-sample clipped u16 200 150 1 1 clipped.tif
+    round_trip clipped.tif --step 1 --gain 1 --offset 0 --read-noise 20
+    [ "$(changed clipped.tif 1 1)" = 0 ]
+    fails_with 1 "times the noise" b3d-compress --step 1 --gain 1 --offset 0 --read-noise 40 clipped.tif
+}
+
 @test "pages and channels with no noise stay exact beside those that have it" {
-    for content in "${DRAWINGS[@]}"; do
+    for content in "${DRAWINGS[@]}" classes inset; do
         b3d-sample "camera,$content,camera" u16 100 80 3 1 in.tif
         round_trip in.tif --step 1 "${CAMERA[@]}"
         [ "$(changed in.tif 1 3)" = "0 2" ]
@@ -50,6 +89,9 @@ changed() {
     b3d-sample photons u16 200 150 1 1 photons.tif
     round_trip photons.tif --step 4 --gain 2 --offset 0 --read-noise 0
     [ "$(changed photons.tif 1 1)" = 0 ]
+    b3d-sample baseline u16 200 150 1 1 baseline.tif
+    round_trip baseline.tif --step 4 --gain 8 --offset 3 --read-noise 0
+    [ "$(changed baseline.tif 1 1)" = 0 ]
 }
 
 @test "one saturated pixel in a stack is exact, and stays the only one" {
@@ -74,7 +116,7 @@ changed() {
     b3d-sample camera,camera,loud,loud u16 200 150 1 8 zct.tif zct
     b3d-compress --estimate zct.tif | jq -e '[.channels[].gain / 2 | round] == [1, 8]'
     b3d-sample camera,loud u16 200 150 1 8 plain.tif
-    fails_with 1 "one camera cannot serve both" b3d-compress --step 1 --gain 16 --offset 100 --read-noise 1.5 plain.tif
+    fails_with 1 "times the noise in page 0" b3d-compress --step 1 --gain 16 --offset 100 --read-noise 1.5 plain.tif
     lossy plain.tif
 }
 
@@ -82,8 +124,9 @@ changed() {
     need_data
     for file in "$DATA"/microscopy/* "$DATA"/fluorescence/*_noisy.tif; do
         b3d-compress -v --step 1 "$file" -fo out.b3d 2>said
-        [[ $(<said) != *"no noise"* ]]
+        [[ $(<said) != *"kept exactly"* ]]
     done
     b3d-compress --step 1 --gain 30 --offset 80 --read-noise 1 "$DATA/cases/denoise/saturated_12bit.tif" -fo out.b3d
+    [ -z "$(b3d-compress --step 1 --gain 2.7 --offset 100 --read-noise 1.5 "$DATA/cases/archive/plate_well.tif" -fo out.b3d 2>&1)" ]
     fails_with 1 "shows no noise" lossy "$DATA/cases/archive/labels.tif" -fo out.b3d
 }

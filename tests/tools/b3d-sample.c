@@ -6,8 +6,10 @@
  *
  * CONTENT is camera (gain 2, offset 100 or for signed types 0, read noise 1.5), sparse (the same
  * times 8), extremes (the same with zeros and saturated pixels), padded (mostly zeros), hot (with
- * one 4094 and one 4095), loud (gain 16), photons (rare ones), random, or one of drawn_value()'s.
- * With commas between several, the planes take them in turn. */
+ * one 4094 and one 4095), loud (gain 16), dark (no light), quiet (gain 0.3), photons (mostly rare
+ * ones), clipped (noise of 20 DN about zero, shared between rows), classes (speckled, 1 to 16),
+ * inset (camera with two small labels), baseline (photons on a floor that is not the lowest value),
+ * random, or one of drawn_value()'s. With commas between several, the planes take them in turn. */
 #include "tests/unit/simulation.h"
 #include "tests/unit/tiff_sample.h"
 
@@ -24,6 +26,16 @@ static double exposure(double gain, double electrons)
 {
     const double noise = sqrt(electrons + 1.5 * 1.5) * random_gaussian(seed);
     return round((sample_info[sample.type].lowest < 0 ? 0 : 100) + gain * (electrons + noise));
+}
+
+/* The same whenever a place is asked for. */
+static double fixed_gaussian(int x, int y)
+{
+    static double drawn[256][256];
+    double *value = &drawn[y % 256][x % 256];
+    if (*value == 0)
+        *value = random_gaussian(seed);
+    return *value;
 }
 
 /* The content of a plane, followed by the rest of the list. */
@@ -80,8 +92,20 @@ static double value_at(size_t page, int x, int y, size_t channel)
     if (is(name, "hot") && x < 2 && y == 1)
         return 4094 + x;
     const double scene = simulated_scene(x + (int)page, y + 9 * (int)channel);
+    if (is(name, "inset") && x >= 41 && x < 55 && y >= 1 && y < 8)
+        return x < 48 ? 150 : 151;
     if (is(name, "photons"))
-        return 2 * random_poisson(seed, 0.02 + 0.2 * scene);
+        return 2 * random_poisson(seed, x < 20 ? 30 * scene : 0.02 + 0.2 * scene);
+    if (is(name, "baseline"))
+        return x == 0 ? 2 : 3 + 8 * random_poisson(seed, x < 40 ? 30 * scene : 0.1);
+    if (is(name, "classes"))
+        return 1 + (double)(nrand48(seed) % 16);
+    if (is(name, "dark"))
+        return exposure(2, 0);
+    if (is(name, "quiet"))
+        return exposure(0.3, x < 20 ? 2000 * scene : 8);
+    if (is(name, "clipped"))
+        return fmax(round(20 * (fixed_gaussian(x, y) + fixed_gaussian(x, y + 1)) / M_SQRT2), 0);
     const double value =
         exposure(is(name, "loud") ? 16 : 2, 2 + (type->bytes == 1 ? 40 : 300) * scene);
     return fmin(value * (is(name, "sparse") ? 8 : 1), type->highest);

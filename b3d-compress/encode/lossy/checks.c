@@ -4,10 +4,7 @@
 #include "base/report.h"
 #include "base/util.h"
 
-#include <stdlib.h>
-
-static const double MOST_EXCESS = 1.5;  /* of the given noise over the measured, as sd */
-static const double MOST_SPREAD = 1.75; /* between the pages of one camera, as sd */
+static const double MOST_EXCESS = 1.5; /* of the given noise over the measured, as sd */
 
 /* The largest ratio of standard deviations over the levels that the fit saw. Within reach of a
  * floor at zero the file rightly holds less noise than its camera made. */
@@ -28,9 +25,7 @@ static int check_excess(const struct camera_options *options, const struct noise
     for (size_t i = 0; i < model->count; i++) {
         const struct channel_noise *fitted = &found->channels[i];
         const double excess = excess_noise(&model->channels[i], fitted);
-        if (excess <= MOST_EXCESS)
-            continue;
-        if (fitted->verdict == NOISE_TRUSTED)
+        if (fitted->verdict == NOISE_TRUSTED && excess > MOST_EXCESS)
             return fail(model->info->name,
                         "channel %zu: the given camera predicts %.1f times the noise in the file, "
                         "whose gain is about %.3g DN per electron; %s",
@@ -38,11 +33,6 @@ static int check_excess(const struct camera_options *options, const struct noise
                         options->model ? "use a --model from the same camera and settings"
                                        : "check --gain (datasheets give --electrons-per-dn), "
                                          "--offset and --read-noise");
-        if (fitted->verdict == NOISE_NARROW)
-            warn_user(model->info->name,
-                      "channel %zu: the given camera predicts %.1f times the noise that the file "
-                      "seems to hold; check its parameters",
-                      i, excess);
     }
     return 0;
 }
@@ -69,59 +59,46 @@ int b3d_camera_check_lossy(const struct camera_options *options, const struct no
 
 int b3d_check_has_noise(const struct noise_model *model, struct page_noise *const *pages)
 {
+    static const char *const reasons[PLANE_NOISY] = {
+        [PLANE_NOISELESS] = "shows no noise from pixel to pixel, like labels, a drawing or a "
+                            "smoothed image, or is too small to tell",
+        [PLANE_FEW_VALUES] = "has too few values to tell noise from a map of classes",
+        [PLANE_FLAT_AREAS] = "has areas with no noise, which may be labels or a drawing",
+    };
     const struct image_info *info = model->info;
-    size_t planes = 0, noisy = 0;
-    for (size_t page = 0; page < info->page_count; page++)
-        for (int sample = 0; sample < info->pages[page].channels; sample++) {
-            planes += sample != info->pages[page].alpha;
-            noisy += pages[page][sample].is_present;
-        }
-    if (noisy == 0)
-        return fail(info->name, "it shows no noise, like labels, a mask or a drawing, or is too "
-                                "small to tell; compress it losslessly");
-    if (noisy < planes)
-        explain(info->name, "%zu of its %zu planes show no noise, and are kept exactly",
-                planes - noisy, planes);
-    return 0;
-}
-
-/* The pages of a channel with the least and the most noise for their brightness. */
-struct extremes {
-    size_t quiet_page, loud_page;
-    double quiet, loud; /* 0 until one is measured */
-};
-
-static void add_page(struct extremes *extremes, size_t page, double measured)
-{
-    if (measured > 0 && (extremes->quiet == 0 || measured < extremes->quiet)) {
-        extremes->quiet = measured;
-        extremes->quiet_page = page;
-    }
-    if (measured > extremes->loud) {
-        extremes->loud = measured;
-        extremes->loud_page = page;
-    }
-}
-
-int b3d_check_one_camera(const struct noise_model *model, struct page_noise *const *pages)
-{
-    const struct image_info *info = model->info;
-    struct extremes *channels = allocate(info->name, model->count + 1, sizeof *channels);
-    if (!channels)
-        return -1;
+    size_t planes = 0, counts[PLANE_NOISY + 1] = { 0 };
     for (size_t page = 0; page < info->page_count; page++)
         for (int sample = 0; sample < info->pages[page].channels; sample++)
-            if (pages[page][sample].is_present)
-                add_page(&channels[noise_of(model, page, sample) - model->channels], page,
-                         pages[page][sample].relative);
-    int status = 0;
-    for (const struct extremes *its = channels; status == 0 && its < channels + model->count; its++)
-        if (MOST_EXCESS * its->quiet < 1 && MOST_SPREAD * its->quiet < its->loud)
-            status = fail(info->name,
-                          "page %zu has %.1f times the noise of page %zu for its brightness, so "
-                          "one camera cannot serve both; give the quieter camera's parameters, "
-                          "or compress losslessly",
-                          its->loud_page, its->loud / its->quiet, its->quiet_page);
-    free(channels);
-    return status;
+            if (sample != info->pages[page].alpha) {
+                planes++;
+                counts[pages[page][sample].kind]++;
+            }
+    int commonest = 0;
+    for (int kind = 0; kind < PLANE_NOISY; kind++) {
+        if (counts[kind] > counts[commonest])
+            commonest = kind;
+        if (counts[kind] && counts[PLANE_NOISY])
+            explain(info->name, "%zu of its %zu planes are kept exactly: each %s", counts[kind],
+                    planes, reasons[kind]);
+    }
+    return counts[PLANE_NOISY]
+               ? 0
+               : fail(info->name, "it %s; compress it losslessly", reasons[commonest]);
+}
+
+int b3d_check_enough_noise(const struct noise_model *model, struct page_noise *const *pages)
+{
+    const struct image_info *info = model->info;
+    for (size_t page = 0; page < info->page_count; page++)
+        for (int sample = 0; sample < info->pages[page].channels; sample++) {
+            const struct page_noise *found = &pages[page][sample];
+            if (found->kind == PLANE_NOISY && MOST_EXCESS * found->relative < 1)
+                return fail(
+                    info->name,
+                    "channel %td: the camera predicts at least %.1f times the noise in page %zu; "
+                    "give that page's --gain, --offset and --read-noise, or compress losslessly",
+                    noise_of(model, page, sample) - model->channels,
+                    1 / fmax(found->relative, 0.01), page);
+        }
+    return 0;
 }

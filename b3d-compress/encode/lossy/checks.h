@@ -11,9 +11,9 @@
 int b3d_camera_check_lossy(const struct camera_options *options, const struct noise_model *model,
                            struct reader *reader);
 
-/* These take, for each page, the noise of each of its samples. The first fails if none has any. The
- * second fails if a page has plainly less than its channel's camera, and than another page. */
+/* These take, for each page, the noise of each of its samples. The first fails if none is noisy.
+ * The second fails if the camera predicts over 1.5 times the noise that a noisy one can hold. */
 int b3d_check_has_noise(const struct noise_model *model, struct page_noise *const *pages);
-int b3d_check_one_camera(const struct noise_model *model, struct page_noise *const *pages);
+int b3d_check_enough_noise(const struct noise_model *model, struct page_noise *const *pages);
 
 #endif

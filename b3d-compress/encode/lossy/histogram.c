@@ -8,13 +8,14 @@
 #include "base/parallel.h"
 #include "base/report.h"
 #include "base/util.h"
+#include "drawing.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
-    BAND_BYTES = 1 << 17, /* stays in the cache */
+    READ_BYTES = 1 << 17, /* stays in the cache */
     MOST_THREADS = 16,
     MOST_THREADED_CHANNELS = 4 /* each takes 512 KiB in each thread */
 };
@@ -30,41 +31,68 @@ struct counting {
     pthread_mutex_t adding;
 };
 
-static void count_samples(uint64_t *restrict counts, const uint8_t *restrict band,
-                          enum sample_type type, size_t first, size_t end, size_t step)
+static void count_samples(uint64_t *restrict counts, const uint8_t *restrict rows,
+                          enum sample_type type, size_t first, size_t end, size_t step, int weight)
 {
     const unsigned sign = (unsigned)-sample_info[type].lowest;
     if (sample_info[type].bytes == 1) {
 #pragma GCC unroll 8
         for (size_t i = first; i < end; i += step)
-            counts[band[i] ^ sign]++;
+            counts[rows[i] ^ sign] += weight;
     } else {
 #pragma GCC unroll 8
         for (size_t i = first; i < end; i += step)
-            counts[((const uint16_t *)band)[i] ^ sign]++;
+            counts[((const uint16_t *)rows)[i] ^ sign] += weight;
     }
 }
 
+/* Adds the noisy planes and fills in their `signs`; or, with none, takes back those that proved to
+ * be drawn. */
+static int count_planes(const struct counting *counting, size_t index, uint64_t *const *histograms,
+                        struct drawing_signs *signs, struct bytes *scratch)
+{
+    const struct page *page = &counting->model->info->pages[index];
+    const int height = B3D_FLAT_SIDE * (int)DIV_UP(READ_BYTES / B3D_FLAT_SIDE, row_bytes(page));
+    bytes_clear(scratch);
+    uint8_t *rows = bytes_extend(scratch, height * row_bytes(page));
+    for (int y = 0; y < page->height; y += height) {
+        const struct region region = { 0, y, page->width, MIN(height, page->height - y) };
+        if (!rows || reader_read(counting->reader, index, region, rows) != 0)
+            return -1;
+        const size_t end = (size_t)region.width * region.height * page->channels;
+        for (int sample = 0; sample < page->channels; sample++) {
+            const enum plane_kind kind = counting->noise[index][sample].kind;
+            if (kind == PLANE_NOISELESS || (kind == PLANE_NOISY && !signs))
+                continue;
+            count_samples(histograms[sample], rows, page->type, sample, end, page->channels,
+                          signs ? 1 : -1);
+            if (signs)
+                b3d_drawing_add_rows(&signs[sample], rows, region.height, page, sample);
+        }
+    }
+    return 0;
+}
+
+/* Few planes look noisy and prove to be drawn, so only those are read once more. */
 static int count_page(const struct counting *counting, size_t index, uint64_t *const *histograms,
                       struct bytes *scratch)
 {
-    const struct page *page = &counting->model->info->pages[index];
+    const struct image_info *info = counting->model->info;
+    const int channels = info->pages[index].channels;
     struct page_noise *noise = counting->noise[index];
-    if (b3d_page_noise_measure(noise, counting->reader, counting->model, index, scratch) != 0)
-        return -1;
-    const int rows = (int)DIV_UP(BAND_BYTES, row_bytes(page));
-    bytes_clear(scratch);
-    uint8_t *band = bytes_extend(scratch, rows * row_bytes(page));
-    for (int y = 0; y < page->height; y += rows) {
-        const struct region region = { 0, y, page->width, MIN(rows, page->height - y) };
-        if (!band || reader_read(counting->reader, index, region, band) != 0)
-            return -1;
-        const size_t end = (size_t)region.width * region.height * page->channels;
-        for (int sample = 0; sample < page->channels; sample++)
-            if (noise[sample].is_present)
-                count_samples(histograms[sample], band, page->type, sample, end, page->channels);
-    }
-    return 0;
+    struct drawing_signs *signs = allocate(info->name, channels, sizeof *signs);
+    const int status =
+        -(!signs ||
+          b3d_page_noise_measure(noise, counting->reader, counting->model, index, scratch) ||
+          count_planes(counting, index, histograms, signs, scratch));
+    bool has_drawing = false;
+    for (int sample = 0; status == 0 && sample < channels; sample++)
+        if (noise[sample].kind == PLANE_NOISY) {
+            noise[sample].kind = b3d_drawing_kind(&signs[sample]);
+            has_drawing |= noise[sample].kind != PLANE_NOISY;
+        }
+    free(signs);
+    return has_drawing ? count_planes(counting, index, histograms, NULL, scratch) : status;
 }
 
 static int count_pages(struct counting *counting, uint64_t *const *histograms)

@@ -163,7 +163,7 @@ static int check_safe(const struct lossy *lossy, const struct camera_options *ca
         return 0;
     return -(b3d_check_has_noise(lossy->model, lossy->pages) ||
              b3d_camera_check_lossy(camera, lossy->model, reader) ||
-             b3d_check_one_camera(lossy->model, lossy->pages));
+             b3d_check_enough_noise(lossy->model, lossy->pages));
 }
 
 struct lossy *b3d_lossy_new(struct b3d_source *source, double step,
@@ -207,7 +207,7 @@ const struct noise_model *b3d_lossy_model(const struct lossy *lossy)
 
 const struct b3d_levels *b3d_lossy_levels(const struct lossy *lossy, size_t page, int channel)
 {
-    return lossy && lossy->pages[page][channel].is_present
+    return lossy && lossy->pages[page][channel].kind == PLANE_NOISY
                ? &channel_of(lossy, page, channel)->quantiser->levels
                : NULL;
 }

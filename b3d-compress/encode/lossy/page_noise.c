@@ -17,11 +17,10 @@
 enum {
     INNER = 16, /* a block's side, less the rim that only serves as neighbours */
     SIDE = INNER + 2,
-    BANDS = 8,           /* of blocks, spread down the page */
-    STRETCHES = 4,       /* of a band */
+    BLOCK_ROWS = 8,      /* spread down the page */
+    STRETCHES = 4,       /* of a row of blocks */
     MOST_TRIES = 3,      /* to find a block in a stretch that has no constant area */
     FEWEST_PIXELS = 128, /* in blocks that vote for noise */
-    FEWEST_MEASURED = 6 * INNER * INNER, /* pixels, for a deviation within about 5% */
     FEWEST_HEIGHTS = 32
 };
 
@@ -38,7 +37,7 @@ struct signs {
     int extrema; /* above all eight, or below */
     int spikes;  /* extrema whose neighbours are all equal */
     int at_lowest, at_highest;
-    int ties;            /* with the next pixel; two directions */
+    int raised, ties;    /* above the lowest; and equal to the next pixel too; two directions */
     int nearer, farther; /* to the next but one than to the next; two directions */
     int next,
         skipping; /* ties above the lowest: with the next alone, with the next but one alone */
@@ -48,6 +47,7 @@ struct signs {
 struct detail {
     double mean_value, mean_size, variance;
     double coarse_variance; /* the same for the first difference */
+    double wide_variance;   /* and for that between pixels two apart */
 };
 
 struct tally {
@@ -55,12 +55,11 @@ struct tally {
     int spiky;        /* and in those with spikes on a floor: photons, or marked points */
     int heights, repeats, last_height, greatest_height; /* of those spikes */
     int64_t height_sum;
-    int measured;
     size_t ratio_count;
-    double ratios[BANDS * STRETCHES]; /* of variances: measured over predicted */
+    double ratios[BLOCK_ROWS * STRETCHES * MOST_TRIES]; /* of variances: measured over predicted */
 };
 
-static void load_block(struct block *block, const uint8_t *band, const struct page *page, int left,
+static void load_block(struct block *block, const uint8_t *rows, const struct page *page, int left,
                        int sample)
 {
     const bool is_wide = sample_info[page->type].bytes == 2;
@@ -72,7 +71,7 @@ static void load_block(struct block *block, const uint8_t *band, const struct pa
         size_t i = ((size_t)y * page->width + left) * step + sample;
         for (int x = 0; x < block->width + 2; x++, i += step) {
             const int16_t value =
-                (int16_t)(flip ^ (is_wide ? ((const uint16_t *)band)[i] : band[i]));
+                (int16_t)(flip ^ (is_wide ? ((const uint16_t *)rows)[i] : rows[i]));
             block->at[y][x] = value;
             lowest = MIN(lowest, value);
             highest = MAX(highest, value);
@@ -125,14 +124,15 @@ static void count_extrema(struct signs *signs, const struct block *block)
 static void count_likeness(struct signs *signs, const struct block *block, int dx, int dy)
 {
     uint16_t ties[INNER] = { 0 }, nearer[INNER] = { 0 }, farther[INNER] = { 0 };
-    uint16_t next[INNER] = { 0 }, skipping[INNER] = { 0 };
+    uint16_t raised[INNER] = { 0 }, next[INNER] = { 0 }, skipping[INNER] = { 0 };
     for (int y = 0; y < block->height; y++) {
         const int16_t *first = block->at[y], *second = &block->at[y + dy][dx];
         const int16_t *third = &block->at[y + dy + dy][dx + dx];
         for (int x = 0; x < INNER; x++) {
             const uint16_t one = distance(first[x], second[x]), two = distance(first[x], third[x]);
             const bool is_raised = first[x] != block->lowest;
-            ties[x] += one == 0;
+            raised[x] += is_raised;
+            ties[x] += is_raised & (one == 0);
             nearer[x] += two < one;
             farther[x] += two > one;
             next[x] += is_raised & (one == 0) & (two != 0);
@@ -140,6 +140,7 @@ static void count_likeness(struct signs *signs, const struct block *block, int d
         }
     }
     for (int x = 0; x < block->width; x++) {
+        signs->raised += raised[x];
         signs->ties += ties[x];
         signs->nearer += nearer[x];
         signs->farther += farther[x];
@@ -148,11 +149,10 @@ static void count_likeness(struct signs *signs, const struct block *block, int d
     }
 }
 
-/* The filters' squared weights add up to 36 and to 4. Integers keep the sums the same on any host.
- */
+/* The filters' squared weights add up to 36, 4 and 4. Integers make the sums exact. */
 static struct detail measure_detail(const struct block *block)
 {
-    int64_t values = 0, sizes = 0, squares = 0, coarse_squares = 0;
+    int64_t values = 0, sizes = 0, squares = 0, coarse_squares = 0, wide_squares = 0;
     for (int y = 0; y < block->height; y++) {
         const int16_t *up = block->at[y], *row = block->at[y + 1], *down = block->at[y + 2];
         int slopes[SIDE], bends[SIDE];
@@ -163,15 +163,18 @@ static struct detail measure_detail(const struct block *block)
         for (int x = 0; x < block->width; x++) {
             const int64_t coarse = slopes[x] - slopes[x + 1];
             const int64_t fine = bends[x] - 2 * bends[x + 1] + bends[x + 2];
+            const int64_t wide = up[x] - up[x + 2] - down[x] + down[x + 2];
             values += row[x + 1];
             sizes += llabs(fine);
             squares += fine * fine;
             coarse_squares += coarse * coarse;
+            wide_squares += wide * wide;
         }
     }
     const double pixels = block->width * block->height;
     return (struct detail){ (double)values / pixels + block->bias, (double)sizes / pixels / 6,
-                            (double)squares / pixels / 36, (double)coarse_squares / pixels / 4 };
+                            (double)squares / pixels / 36, (double)coarse_squares / pixels / 4,
+                            (double)wide_squares / pixels / 4 };
 }
 
 /* For Gaussian noise the mean size squared is 0.64 of the variance. The two variances are equal if
@@ -182,12 +185,22 @@ static bool is_even_noise(const struct detail *detail)
            detail->mean_size * detail->mean_size > 0.53 * detail->variance;
 }
 
+/* White noise of deviation s ties with the next pixel in 0.28 / s of the cases, and correlated
+ * noise somewhat more often. Labels tie often however much they differ. The lowest value may be a
+ * floor that clips the noise, so its ties do not count. */
+static bool has_few_ties(const struct signs *signs, const struct detail *detail)
+{
+    return 8 * signs->ties < signs->raised ||
+           signs->ties * fmax(sqrt(detail->variance), 1.2) < 0.5 * signs->raised;
+}
+
 /* Noise that varies within a block is not even, but still has a mark in the order of the values.
- * White noise has 22% extrema and is nearer in half of the cases; correlated noise has less. */
+ * White noise has 22% extrema and is nearer in half of the cases; correlated noise has less. Pixels
+ * that are clipped to the lowest value have no order. */
 static bool is_disordered(const struct signs *signs)
 {
     return 10 * signs->nearer >= 3 * (signs->nearer + signs->farther) &&
-           12 * signs->extrema >= signs->rough;
+           12 * signs->extrema >= MIN(signs->rough, signs->raised / 2);
 }
 
 /* Independent counts are nearer in half of the cases, and have at least 4% extrema. Where an eighth
@@ -223,6 +236,17 @@ static bool are_photons(const struct tally *tally)
             2 * (int64_t)tally->greatest_height * tally->heights > 5 * tally->height_sum);
 }
 
+/* The block's variance over the camera's. Detail can only add to it, and the wide filter passes all
+ * of a noise that resampling has shared between neighbours. Clipping that spares the share p of
+ * Gaussian noise leaves about p^1.5 of its variance. */
+static double relative_variance(const struct signs *signs, const struct detail *detail, int pixels,
+                                const struct channel_noise *noise)
+{
+    const double spared = 1 - (double)MAX(signs->at_lowest, signs->at_highest) / (pixels + 1);
+    const double predicted = noise_variance(noise, detail->mean_value) * spared * sqrt(spared);
+    return detail->wide_variance / fmax(predicted, 1e-9);
+}
+
 /* Returns whether the block has no constant area. One that has may be the edge of noisy data, and
  * says less against noise. */
 static bool vote(struct tally *tally, const struct block *block, const struct channel_noise *noise)
@@ -235,7 +259,7 @@ static bool vote(struct tally *tally, const struct block *block, const struct ch
     const int pixels = block->width * block->height;
     const bool has_constant_area = 8 * signs.rough < 7 * pixels;
     const bool is_noise =
-        (4 * signs.ties < pixels && (is_even_noise(&detail) || is_disordered(&signs))) ||
+        (has_few_ties(&signs, &detail) && (is_even_noise(&detail) || is_disordered(&signs))) ||
         are_counts(&signs, has_constant_area);
     if (!is_noise) {
         tally->drawn += has_constant_area ? signs.rough / 4 : pixels;
@@ -245,25 +269,20 @@ static bool vote(struct tally *tally, const struct block *block, const struct ch
     } else {
         tally->noisy += pixels;
     }
-    const bool is_clipped = 3 * MAX(signs.at_lowest, signs.at_highest) > pixels;
-    if (is_noise && !has_constant_area && !is_clipped) {
-        const double predicted = fmax(noise_variance(noise, detail.mean_value), 1e-9);
-        tally->ratios[tally->ratio_count++] = detail.variance / predicted;
-        tally->measured += pixels;
-    }
+    tally->ratios[tally->ratio_count++] = relative_variance(&signs, &detail, pixels, noise);
     return !has_constant_area;
 }
 
-static void tally_band(struct tally *tally, const uint8_t *band, int rows, const struct page *page,
+static void tally_rows(struct tally *tally, const uint8_t *rows, int count, const struct page *page,
                        const struct channel_noise *noise, int turn)
 {
-    struct block block = { .width = MIN(page->width - 2, INNER), .height = rows - 2 };
+    struct block block = { .width = MIN(page->width - 2, INNER), .height = count - 2 };
     const int columns = (page->width - 2) / block.width, stretches = MIN(columns, STRETCHES);
     for (int i = 0; i < stretches; i++) {
         const int first = i * columns / stretches, length = (i + 1) * columns / stretches - first;
-        const int start = 3 * turn % BANDS * length / BANDS;
+        const int start = 3 * turn % BLOCK_ROWS * length / BLOCK_ROWS;
         for (int k = 0, tries = 0; k < length && tries < MOST_TRIES; k++) {
-            load_block(&block, band, page, (first + (start + k) % length) * block.width,
+            load_block(&block, rows, page, (first + (start + k) % length) * block.width,
                        noise->sample);
             if (block.lowest == block.highest)
                 continue;
@@ -274,15 +293,16 @@ static void tally_band(struct tally *tally, const uint8_t *band, int rows, const
     }
 }
 
+/* Each block bounds the noise, so the lower quartile serves: the others may hold more detail. The
+ * deviation of n pixels is uncertain by about 1 / sqrt(n). */
 static struct page_noise conclude(struct tally *tally)
 {
     const int noisy = tally->noisy + (are_photons(tally) ? tally->spiky : 0);
     const int others = tally->drawn + tally->noisy + tally->spiky - noisy;
-    struct page_noise found = { .is_present = noisy >= FEWEST_PIXELS && noisy > others };
-    if (tally->measured >= FEWEST_MEASURED)
-        found.relative =
-            (float)sqrt(select_rank(tally->ratios, tally->ratio_count, tally->ratio_count / 2));
-    return found;
+    if (noisy < FEWEST_PIXELS || noisy <= others)
+        return (struct page_noise){ .kind = PLANE_NOISELESS };
+    const double ratio = select_rank(tally->ratios, tally->ratio_count, tally->ratio_count / 4);
+    return (struct page_noise){ PLANE_NOISY, (float)(sqrt(ratio) * (1 + 3 / sqrt(noisy))) };
 }
 
 int b3d_page_noise_measure(struct page_noise *samples, struct reader *reader,
@@ -291,18 +311,19 @@ int b3d_page_noise_measure(struct page_noise *samples, struct reader *reader,
     const struct page *page = &model->info->pages[index];
     if (page->width < 3 || page->height < 3)
         return 0;
-    const int rows = MIN(page->height, SIDE), bands = MIN((page->height - 2) / (rows - 2), BANDS);
+    const int height = MIN(page->height, SIDE);
+    const int block_rows = MIN((page->height - 2) / (height - 2), BLOCK_ROWS);
     bytes_clear(scratch);
-    uint8_t *band = bytes_extend(scratch, rows * row_bytes(page));
+    uint8_t *rows = bytes_extend(scratch, height * row_bytes(page));
     struct tally *tallies =
-        band ? allocate(model->info->name, page->channels, sizeof *tallies) : NULL;
+        rows ? allocate(model->info->name, page->channels, sizeof *tallies) : NULL;
     int status = tallies ? 0 : -1;
-    for (int i = 0; status == 0 && i < bands; i++) {
-        const int top = (2 * i + 1) * (page->height - rows) / (2 * bands);
-        status = reader_read(reader, index, (struct region){ 0, top, page->width, rows }, band);
+    for (int i = 0; status == 0 && i < block_rows; i++) {
+        const int top = (2 * i + 1) * (page->height - height) / (2 * block_rows);
+        status = reader_read(reader, index, (struct region){ 0, top, page->width, height }, rows);
         for (int sample = 0; status == 0 && sample < page->channels; sample++)
             if (sample != page->alpha)
-                tally_band(&tallies[sample], band, rows, page, noise_of(model, index, sample), i);
+                tally_rows(&tallies[sample], rows, height, page, noise_of(model, index, sample), i);
     }
     for (int sample = 0; status == 0 && sample < page->channels; sample++)
         samples[sample] = conclude(&tallies[sample]);
