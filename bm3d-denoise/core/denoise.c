@@ -83,6 +83,7 @@ static const struct band_filter filter = {
               .release_worker = release_worker,
               .scratch_size = sizeof(struct bm3d_scratch),
               .release_scratch = bm3d_scratch_release },
+    .band_share = 0.25, /* a GPU takes longer to pin larger bands than their smaller halos save */
     .cut = cut_band,
     .read = read_band,
     .enqueue = enqueue_band,

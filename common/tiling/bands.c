@@ -29,7 +29,9 @@ struct band_budget band_budget(const struct context *context, const struct band_
     const size_t ample = filter->ample_scratch ? filter->ample_scratch : memory;
     const double share = filter->scratch_share > 0 ? filter->scratch_share : 0.5;
     const size_t host_scratch = MIN((size_t)(share * (double)memory), pool->host_sharers * ample);
-    const size_t bands = memory - memory / READER_SHARE - host_scratch;
+    const size_t rest = memory - memory / READER_SHARE - host_scratch;
+    const size_t bands =
+        filter->band_share > 0 ? MIN(rest, (size_t)(filter->band_share * (double)memory)) : rest;
     return (struct band_budget){ .band = MIN(bands / (size_t)workers,
                                              MIN(device->largest_buffer, (size_t)4 << 30)),
                                  .scratch = pool_scratch_budget(pool, device, host_scratch),

@@ -38,6 +38,7 @@ struct tiling_spec {
 struct band_filter {
     struct pool_spec spec;
     double scratch_share; /* optional: a CPU's scratch may take this part of memory; else half */
+    double band_share;    /* optional: the bands may take this part at most */
     size_t ample_scratch; /* optional: more than this gains a CPU nothing */
     /* Given the band's page and result_top, sets its other rows. One at a time, in order. */
     int (*cut)(void *state, struct band *band, const struct band_budget *budget);

@@ -7,8 +7,17 @@
 
 static const struct found_device *current;
 
+/* The CPU's schedule has work-items so large that a GPU cannot launch them, or compiles for
+ * minutes. */
+static bool is_gpu(void)
+{
+    return current && current->device.kind == DEVICE_GPU;
+}
+
 struct device *open_test_device(void)
 {
+    if (is_gpu())
+        setenv("CLPIX_SCHEDULE", "gpu", 1);
     if (current)
         return device_open_id(current->device.id);
     print_error("a test that opens a device runs under run_kernel_tests() or run_device_tests()\n");
@@ -24,7 +33,8 @@ int run_on_devices(const struct CMUnitTest *tests, size_t count, int (*set_up)(v
         return 1;
     int failures = 0;
     for (current = found.items; current < found.items + found.count; current++) {
-        for (size_t i = 0; i < (in_each_schedule ? ARRAY_LEN(schedules) : 1); i++) {
+        for (size_t i = in_each_schedule && is_gpu();
+             i < (in_each_schedule ? ARRAY_LEN(schedules) : 1); i++) {
             setenv("CLPIX_SCHEDULE", schedules[i], 1);
             print_message("On %s, %s, schedule: %s\n", current->address, current->device.name,
                           in_each_schedule ? schedules[i] : "both");

@@ -18,7 +18,8 @@ struct CMUnitTest;
 int run_on_devices(const struct CMUnitTest *tests, size_t count, int (*set_up)(void **),
                    int (*tear_down)(void **), bool in_each_schedule);
 
-/* The device whose turn it is, in the schedule of CLPIX_SCHEDULE, or NULL. */
+/* The device whose turn it is, or NULL. A GPU has its own schedule, and any other device that of
+ * CLPIX_SCHEDULE. */
 struct device *open_test_device(void);
 
 #endif
