@@ -74,28 +74,40 @@ static bool is_stored_as_read(const struct png_coding *coding, const struct page
            (size_t)coding->pixel_bits == 8 * pixel_bytes(page);
 }
 
-/* Puts the `count` pixels of a restored row `step` bytes apart. */
+static inline __attribute__((always_inline)) void expand_pixels(const struct png_coding *coding,
+                                                                size_t pixel, const uint8_t *from,
+                                                                size_t count, uint8_t *to,
+                                                                size_t step)
+{
+    const size_t bits = coding->pixel_bits, stored = bits / 8;
+    if (coding->has_table) {
+        for (size_t bit = 0; bit < count * bits; bit += bits, to += step)
+            memcpy(to, coding->table[from[bit / 8] >> (8 - bits - bit % 8) & ((1U << bits) - 1)],
+                   pixel);
+    } else if (stored == pixel) {
+        for (size_t i = 0; i < count; i++)
+            memcpy(to + i * step, from + i * pixel, pixel);
+    } else {
+        for (; count > 0; count--, from += stored, to += step)
+            memset(mempcpy(to, from, stored), memcmp(from, &coding->key, stored) ? UINT8_MAX : 0,
+                   pixel - stored);
+    }
+}
+
+/* Puts the `count` pixels of a restored row `step` bytes apart. With a constant size, the copy of a
+ * pixel is a move or two. */
 static void expand_row(const struct png_coding *coding, const struct page *page,
                        const uint8_t *from, size_t count, uint8_t *to, size_t step)
 {
-    const size_t pixel = pixel_bytes(page), bits = coding->pixel_bits, stored = bits / 8;
-    if (is_stored_as_read(coding, page)) {
+    const size_t pixel = pixel_bytes(page);
+    if (is_stored_as_read(coding, page))
         memmove(to, from, count * pixel);
-    } else if (coding->has_table) {
-        for (size_t bit = 0; bit < count * bits; bit += bits, to += step) {
-            const uint8_t *entry =
-                coding->table[from[bit / 8] >> (8 - bits - bit % 8) & ((1U << bits) - 1)];
-            for (size_t i = 0; i < pixel; i++)
-                to[i] = entry[i];
-        }
-    } else {
-        for (; count > 0; count--, from += stored, to += step) {
-            memcpy(to, from, stored);
-            if (pixel > stored)
-                memset(to + stored, memcmp(from, &coding->key, stored) ? UINT8_MAX : 0,
-                       pixel - stored);
-        }
-    }
+    else if (pixel == 1)
+        expand_pixels(coding, 1, from, count, to, step);
+    else if (pixel == 3)
+        expand_pixels(coding, 3, from, count, to, step);
+    else
+        expand_pixels(coding, pixel, from, count, to, step);
 }
 
 static int restore_pass(struct job *job, const struct pass *pass)
