@@ -37,15 +37,15 @@ int type_check_page(struct reader *source, size_t index, enum sample_type type, 
                     name, page->nodata);
     if (holds_every_value(type, page->type))
         return 0;
-    /* Tall bands, so that a tile is not decoded again for each of its rows. */
+    /* Many rows at once, so that a tile is not decoded again for each of its rows. */
     const int most_rows = (int)MIN(MAX(memory / row_bytes(page), 1), (size_t)page->height);
-    void *band = allocate(info->name, (size_t)most_rows, row_bytes(page));
-    int status = band ? 0 : -1;
+    void *samples = allocate(info->name, (size_t)most_rows, row_bytes(page));
+    int status = samples ? 0 : -1;
     for (int y = 0, rows; y < page->height && status == 0; y += rows) {
         rows = MIN(most_rows, page->height - y);
-        status = reader_read(source, index, (struct region){ 0, y, page->width, rows }, band);
+        status = reader_read(source, index, (struct region){ 0, y, page->width, rows }, samples);
         for (size_t i = 0; i < (size_t)rows * page->width * page->channels && status == 0; i++) {
-            const double value = sample_value(band, page->type, i);
+            const double value = sample_value(samples, page->type, i);
             if (!holds_value(type, page->type, value))
                 status = fail(info->name,
                               "--type %s cannot hold the value %.10g and never rescales; "
@@ -53,6 +53,6 @@ int type_check_page(struct reader *source, size_t index, enum sample_type type, 
                               name, value);
         }
     }
-    free(band);
+    free(samples);
     return status;
 }

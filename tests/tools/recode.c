@@ -14,22 +14,22 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BAND = 1 << 23 };
+enum { STEP_BYTES = 1 << 23 };
 
-static int put_band(struct writer *writer, const struct page *page, bool as_float, void *band,
+static int put_rows(struct writer *writer, const struct page *page, bool as_float, void *samples,
                     int rows)
 {
     const size_t bytes = rows * row_bytes(page), count = bytes / sample_info[page->type].bytes;
     if (!writer) {
         if (BYTE_ORDER == BIG_ENDIAN)
-            swap_byte_order(band, page->type, bytes);
-        return file_write(STDOUT_FILENO, "standard output", band, bytes);
+            swap_byte_order(samples, page->type, bytes);
+        return file_write(STDOUT_FILENO, "standard output", samples, bytes);
     }
     if (!as_float)
-        return writer_append(writer, band, rows);
+        return writer_append(writer, samples, rows);
     float *floats = allocate(NULL, count, sizeof *floats);
     for (size_t i = 0; floats && i < count; i++)
-        floats[i] = (float)sample_value(band, page->type, i);
+        floats[i] = (float)sample_value(samples, page->type, i);
     const int status = floats ? writer_append(writer, floats, rows) : -1;
     free(floats);
     return status;
@@ -41,16 +41,16 @@ static int copy_pages(struct reader *reader, struct writer *writer, bool as_floa
     int status = 0;
     for (size_t i = 0; i < info->page_count && status == 0; i++) {
         const struct page *page = &info->pages[i];
-        const int step = (int)MIN(DIV_UP(BAND, row_bytes(page)), (size_t)page->height);
-        void *band = malloc(step * row_bytes(page));
-        status = band ? 0 : fail(NULL, "out of memory");
+        const int step = (int)MIN(DIV_UP(STEP_BYTES, row_bytes(page)), (size_t)page->height);
+        void *samples = malloc(step * row_bytes(page));
+        status = samples ? 0 : fail(NULL, "out of memory");
         for (int y = 0; y < page->height && status == 0; y += step) {
             const struct region region = { 0, y, page->width, MIN(step, page->height - y) };
-            status = reader_read(reader, i, region, band);
+            status = reader_read(reader, i, region, samples);
             if (status == 0)
-                status = put_band(writer, page, as_float, band, region.height);
+                status = put_rows(writer, page, as_float, samples, region.height);
         }
-        free(band);
+        free(samples);
     }
     return status;
 }
