@@ -86,10 +86,11 @@ INLINE ints nearest_int(floats value)
     return as_ints(value + 0x1.8p23f) - as_int(0x1.8p23f);
 }
 
-/* Good to two units in the last place. */
+/* Good to 2.5 units in the last place. OpenCL leaves the precision of native_divide() to the
+ * runtime: NVIDIA's is that good, but Intel's FPGA emulator gives only 11 bits. */
 INLINE floats quotient(floats dividend, floats divisor)
 {
-#if LANES == 1
+#if NVIDIA_PTX && LANES == 1
     return native_divide(dividend, divisor);
 #else
     return dividend / divisor;

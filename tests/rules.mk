@@ -77,9 +77,8 @@ test-sanitized:
 	$(SANITIZER_OPTIONS) $(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZING)' \
 	    LEFT_OUT='$(LEFT_OUT) oclgrind'
 
-# The kernel tests that suit the emulator. BM3D's take too long there, and sr-upscale's result is
-# further from the reference than its test allows.
-EMULATED_TESTS := $(filter $(addprefix %/,launch_test pool_test b3d_words_test nlsar_kernels_test),$(UNIT_TESTS))
+# The kernel tests that suit the emulator. BM3D's take too long there.
+EMULATED_TESTS := $(filter $(addprefix %/,launch_test pool_test b3d_words_test nlsar_kernels_test sr_test),$(UNIT_TESTS))
 
 test-fpga: test-programs fpga-sources
 	$(TESTING) OCL_ICD_VENDORS=$(abspath $(FPGA_HOME))/vendors bats tests/fpga

@@ -46,9 +46,10 @@ INLINE floats parabolic_sine(uints turn)
     return 4 * t * (1 - magnitude(t));
 }
 
+/* As in quotient(), the native function is used only where its precision is known. */
 INLINE floats square_root(floats value)
 {
-#if LANES == 1
+#if NVIDIA_PTX && LANES == 1
     return native_sqrt(value);
 #else
     return sqrt(value);
