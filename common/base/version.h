@@ -2,6 +2,6 @@
 #ifndef CLPIX_VERSION_H
 #define CLPIX_VERSION_H
 
-#define CLPIX_VERSION "0.2.0"
+#define CLPIX_VERSION "0.3.0"
 
 #endif

@@ -3,7 +3,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../cli/helpers
-load ../cli/b3d
+load ../cli/b3d-compress/b3d
 
 @test "two failures are not the same, and neither are two empty outputs" {
     make-sample grey 8 8 1 a.tif b.tif

@@ -1,7 +1,7 @@
 # What every bats file loads. A test runs in an empty folder of its own, with the tools and the
 # programs of tests/tools on PATH. A file that needs more set-up defines prepare().
 
-ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+ROOT=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
 BUILD=${CLPIX_BUILD:-$ROOT/build}
 DATA=$ROOT/../shared/data
 PATH=$BUILD/bin:$BUILD/tests:$PATH
@@ -98,7 +98,7 @@ imagej_agrees() {
     local jar=/usr/share/java/ij.jar file
     [ -f "$jar" ] || skip "ImageJ is not installed"
     java -Djava.awt.headless=true -Duser.home="$PWD" -cp "$jar" \
-        "$BATS_TEST_DIRNAME/ImagejDump.java" "$@" >imagej.txt
+        "$ROOT/tests/cli/ImagejDump.java" "$@" >imagej.txt
     cat imagej.txt
     for file; do
         recode "$file" | cmp - "$file.raw"

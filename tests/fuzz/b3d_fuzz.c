@@ -7,7 +7,7 @@
 #include "b3d-compress/format/residuals.h"
 #include "b3d-compress/format/tables.h"
 #include "fuzz.h"
-#include "tests/unit/b3d_forge.h"
+#include "tests/unit/b3d-compress/b3d_forge.h"
 #include "tests/unit/tiff_sample.h"
 
 #include <stdlib.h>

@@ -5,7 +5,7 @@
  * b3d-damage forge ARCHIVE PREFIX COUNT    seeded changes to a record, under right checksums
  * b3d-damage newer ARCHIVE PREFIX          one of the next version of the format */
 #include "b3d-compress/format/archive.h"
-#include "tests/unit/b3d_forge.h"
+#include "tests/unit/b3d-compress/b3d_forge.h"
 #include "tests/unit/tiff_sample.h"
 
 #include <stdio.h>
