@@ -60,8 +60,8 @@ int b3d_camera_check_lossy(const struct camera_options *options, const struct no
 int b3d_check_has_noise(const struct noise_model *model, struct page_noise *const *pages)
 {
     static const char *const reasons[PLANE_NOISY] = {
-        [PLANE_NOISELESS] = "shows no noise from pixel to pixel, like labels, a drawing or a "
-                            "smoothed image, or is too small to tell",
+        [PLANE_NOISELESS] = ("shows no noise from pixel to pixel, like labels, a drawing or a "
+                             "smoothed image, or is too small to tell"),
         [PLANE_FEW_VALUES] = "has too few values to tell noise from a map of classes",
         [PLANE_FLAT_AREAS] = "has areas with no noise, which may be labels or a drawing",
     };
