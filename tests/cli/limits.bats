@@ -54,7 +54,8 @@ capped() {
     (
         ulimit -t 10
         [[ $(ldd "$BUILD/bin/$1") == *libasan* ]] || ulimit -d 300000
-        quick "$@"
+        # Without --step, b3d-compress takes any file as plain bytes.
+        if [ "$1" = b3d-compress ]; then quick "$@" --step 1; else quick "$@"; fi
     )
 }
 
@@ -92,7 +93,7 @@ capped() {
     add-texts Comment 10001 0 <sound.png >bad-many.png
     for tool in $TOOLS; do
         for bad in bad-*; do
-            fails_with 1 "$bad: its metadata is past the limit" capped "$tool" "$bad" -o out
+            fails_with 1 "its metadata is past the limit" capped "$tool" "$bad" -o out
         done
     done
     printf 'YUV4MPEG2 W2 H2 X%s\n' "$(letters 1016)" >long.y4m

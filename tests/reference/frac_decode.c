@@ -21,7 +21,7 @@ struct decoder {
     int key_flags;
 };
 
-struct run {
+struct page_group {
     int count, width, height, channels, traits;
 };
 
@@ -174,21 +174,21 @@ static void to_rgb(uint8_t *pixel)
 }
 
 /* `pixels` is the tile's corner in its page. */
-static void decode_tile(struct decoder *d, const struct run *run, uint8_t *pixels, int width,
-                        int height)
+static void decode_tile(struct decoder *d, const struct page_group *pages, uint8_t *pixels,
+                        int width, int height)
 {
-    const int has_alpha = run->traits >> 1, planes = run->channels - has_alpha;
-    const ptrdiff_t row = (ptrdiff_t)run->width * run->channels;
+    const int has_alpha = pages->traits >> 1, planes = pages->channels - has_alpha;
+    const ptrdiff_t row = (ptrdiff_t)pages->width * pages->channels;
     make_planes(&d->picture, width, height, planes);
     d->key_flags = 0;
     const struct span extra = decode_picture(d, record(d));
     uint8_t *alpha = inflated(d, extra, has_alpha * width * height);
     for (int y = 0; y < height; y++) {
         for (int x = 0; x < width; x++) {
-            uint8_t *pixel = pixels + y * row + x * run->channels;
+            uint8_t *pixel = pixels + y * row + x * pages->channels;
             for (int i = 0; i < planes; i++)
                 pixel[i] = d->picture.planes[i].samples[y * d->picture.planes[i].w + x];
-            if (run->traits & 1)
+            if (pages->traits & 1)
                 to_rgb(pixel);
             if (has_alpha)
                 pixel[planes] = (uint8_t)(alpha[y * width + x] + (y ? pixel[planes - row] : 255));
@@ -202,21 +202,22 @@ static void decode_images(struct decoder *d, struct span contents)
     const int tile_width = 32 * number(d, &contents, 1, 64),
               tile_height = 32 * number(d, &contents, 1, 64);
     for (int runs = number(d, &contents, 1, 1 << 24); runs > 0 && !d->fault; runs--) {
-        struct run run;
-        run.count = number(d, &contents, 1, 1 << 24);
-        run.width = number(d, &contents, 1, 1 << 24);
-        run.height = number(d, &contents, 1, 1 << 24);
-        run.channels = number(d, &contents, 1, 5);
-        run.traits = number(d, &contents, 0, 3);
-        const int planes = run.channels - (run.traits >> 1);
-        require(d, planes >= (run.traits & 1 ? 3 : 1) && planes <= 4, "the channels are wrong");
-        for (int page = 0; page < run.count && !d->fault; page++) {
-            const size_t size = (size_t)run.width * run.height * run.channels;
+        struct page_group pages;
+        pages.count = number(d, &contents, 1, 1 << 24);
+        pages.width = number(d, &contents, 1, 1 << 24);
+        pages.height = number(d, &contents, 1, 1 << 24);
+        pages.channels = number(d, &contents, 1, 5);
+        pages.traits = number(d, &contents, 0, 3);
+        const int planes = pages.channels - (pages.traits >> 1);
+        require(d, planes >= (pages.traits & 1 ? 3 : 1) && planes <= 4, "the channels are wrong");
+        for (int page = 0; page < pages.count && !d->fault; page++) {
+            const size_t size = (size_t)pages.width * pages.height * pages.channels;
             uint8_t *pixels = frac_reference_zeros(size, 1);
-            for (int y = 0; y < run.height && !d->fault; y += tile_height)
-                for (int x = 0; x < run.width && !d->fault; x += tile_width)
-                    decode_tile(d, &run, pixels + ((size_t)y * run.width + x) * run.channels,
-                                MIN(tile_width, run.width - x), MIN(tile_height, run.height - y));
+            for (int y = 0; y < pages.height && !d->fault; y += tile_height)
+                for (int x = 0; x < pages.width && !d->fault; x += tile_width)
+                    decode_tile(d, &pages, pixels + ((size_t)y * pages.width + x) * pages.channels,
+                                MIN(tile_width, pages.width - x),
+                                MIN(tile_height, pages.height - y));
             fwrite(pixels, 1, size, d->out);
             free(pixels);
         }

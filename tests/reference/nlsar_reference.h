@@ -18,7 +18,7 @@ struct radar_image {
     struct radar_pixel *pixels;
 };
 
-/* Sets the input's frequencies, and fills `result`. The recipe gives the trained tables. */
+/* Sets the input's frequencies, and fills `result`. The method gives the trained tables. */
 int nlsar_reference(const struct nlsar_trained_method *trained, const struct radar_image *input,
                     struct radar_pixel *result);
 

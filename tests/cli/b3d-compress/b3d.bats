@@ -22,12 +22,11 @@ restores() {
     for method in --preset={fast,default,best,paper} --coder=deflate; do
         b3d-compress -q --recode "$method" in -O "cpu$method"
         b3d-compress -d "cpu$method" -O "out$method"
-        diff -r out--preset=fast "out$method"
+        restores in "out$method"
         for original in in/plain-*; do
             b3d-reference "cpu$method/${original##*/}.b3d" | cmp - "$original"
         done
     done
-    restores in out--preset=fast
     for method in --preset={default,paper} --coder=deflate; do
         CLPIX_SCHEDULE=gpu b3d-compress -q --recode "$method" in -O "gpu$method"
         diff -r "cpu$method" "gpu$method"
@@ -213,6 +212,6 @@ restores() {
     ulimit -n 72
     b3d-compress in -O few --stats 2>stats.json
     diff -r plenty few
-    # Those that shared a job have equal times. Nine may be open, at three desks or more.
+    # Those that shared a job have equal times. Nine may be open, in three contexts or more.
     jq -se 'group_by([.seconds, .kernel_seconds]) | map(length) | max <= 3' stats.json
 }
