@@ -205,7 +205,7 @@ static const char *find_obstacle(struct map *map)
         directory = tags.entries.next;
         free(tags.entries.items);
     }
-    if (!obstacle && map->claims.failed)
+    if (!obstacle && (map->claims.failed || !map->claims.data))
         obstacle = UNREADABLE;
     if (!obstacle && change_touches_another(map))
         obstacle = "its strips or tiles overlap each other, or other data";
