@@ -25,7 +25,7 @@ enum {
 static const double MIRROR_BELOW = 2.5;
 
 /* The row to predict, and then those above it. */
-struct b3d_patch {
+struct fit_patch {
     uint16_t values[PATCH_ROWS * PATCH_WIDTH];
 };
 
@@ -38,7 +38,7 @@ static const int taps[MOST_TERMS][3] = { { 1, -2, -1 }, { 1, 0, 1 }, { 1, 2, 3 }
                                          { 0, -2, 4 } };
 
 /* Spreads up to `wanted` patches over the planes: evenly down, and by the golden ratio across. */
-static size_t take_patches(struct b3d_patch *patches, size_t wanted, struct b3d_plane planes,
+static size_t take_patches(struct fit_patch *patches, size_t wanted, struct b3d_plane planes,
                            const uint8_t *bytes, int reach)
 {
     uint64_t total = 0, passed = 0;
@@ -63,7 +63,7 @@ static size_t take_patches(struct b3d_patch *patches, size_t wanted, struct b3d_
 }
 
 /* Where no value is skipped, a sample has about as many others one above it as equal to it. */
-static bool seems_sparse(const struct b3d_patch *patches, size_t count, uint8_t seen[VALUES + 1])
+static bool seems_sparse(const struct fit_patch *patches, size_t count, uint8_t seen[VALUES + 1])
 {
     enum { MOST_SEEN = 16, LEAST_EVIDENCE = 200 }; /* the cap keeps one spike from deciding */
     for (size_t i = 0; i < count; i++)
@@ -117,7 +117,7 @@ static void choose_columns(struct regression *problem, int used[REGRESSION_MOST_
 
 /* The columns are a constant, the base tap's distance from `middle`, and the other samples'
  * distances from the base tap. Small differences keep their precision in floats. */
-static void pose(const struct regression *problem, const struct b3d_patch *patches, const int *used,
+static void pose(const struct regression *problem, const struct fit_patch *patches, const int *used,
                  int middle)
 {
     const int last = problem->targets[PASS_ODD];
@@ -159,17 +159,17 @@ static void set_pass(struct b3d_pass *pass, const struct regression_fit *fit, co
     pass->bias = (uint32_t)(constant + (int64_t)(WEIGHT_ONE - base - others) * (middle - CENTRE));
 }
 
-static int find_middle(const struct b3d_patch *patches, size_t count)
+static int find_middle(const struct fit_patch *patches, size_t count)
 {
     float values[REGRESSION_MEDIAN_OF];
     for (size_t i = 0; i < REGRESSION_MEDIAN_OF; i++) {
-        const struct b3d_patch *patch = &patches[i * count / REGRESSION_MEDIAN_OF];
+        const struct fit_patch *patch = &patches[i * count / REGRESSION_MEDIAN_OF];
         values[i] = patch->values[PATCH_MARGIN];
     }
     return (int)b3d_regression_median(values);
 }
 
-static int fit_passes(struct b3d_model *model, const struct b3d_patch *patches, size_t count,
+static int fit_passes(struct b3d_model *model, const struct fit_patch *patches, size_t count,
                       int reach, int rounds)
 {
     struct regression problem = { .groups = count };
@@ -192,7 +192,7 @@ static int fit_passes(struct b3d_model *model, const struct b3d_patch *patches, 
     return 0;
 }
 
-static int encode_patches(struct b3d_patch *patches, size_t count, const struct b3d_levels *levels)
+static int encode_patches(struct fit_patch *patches, size_t count, const struct b3d_levels *levels)
 {
     uint32_t *map = allocate(NULL, VALUES, sizeof *map);
     if (!map)
@@ -218,7 +218,7 @@ int b3d_fit_model(struct b3d_chunk *chunk, uint32_t index, const uint8_t *bytes,
         return 0;
     const size_t share = chunk->sample_count / chunk->head.model_count / SAMPLES_PER_PATCH;
     const size_t wanted = MIN(MAX(share, effort.least_patches), effort.most_patches);
-    struct b3d_patch *patches = allocate(NULL, wanted, sizeof *patches);
+    struct fit_patch *patches = allocate(NULL, wanted, sizeof *patches);
     if (!patches)
         return -1;
     const struct b3d_plane planes = { .chunk = chunk, .model = index };

@@ -71,9 +71,10 @@ def losses(folder: Path) -> str:
         archive = folder / "lossy.b3d"
         run(TOOL, "--step", step, "--preset", preset, *CAMERA, ZYLA, "-o", archive)
         stats = run(TOOL, "--compare", ZYLA, archive).stats[0]
-        figures = (stats[key] for key in ("ratio", "max_error_sd", "rms_error_sd"))
+        figures = (stats[key] for key in ("ratio", "max_error_sd", "rms_error_sd", "mean_error_dn"))
         rows.append([step, preset, *(f"{figure:.2f}" for figure in figures)])
-    return table(["`mm_zyla`, step", "preset", "ratio", "largest error, sd", "RMS, sd"], rows)
+    errors = ["largest error, sd", "RMS, sd", "mean, DN"]
+    return table(["`mm_zyla`, step", "preset", "ratio", *errors], rows)
 
 
 def camera_pages(count: int) -> Iterator[Array]:

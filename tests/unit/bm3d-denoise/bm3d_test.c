@@ -33,6 +33,8 @@ static int set_up(void **state)
         contexts[i] = (struct context){ .devices = &devices[i] };
         if (!devices[i].devices[0])
             return -1;
+        if (devices[i].devices[0]->kind == DEVICE_GPU) /* its six workers would split the budgets */
+            contexts[i].only_device = devices[i].devices[0];
     }
     return 0;
 }
