@@ -11,7 +11,8 @@ struct jobs {
     const struct job_steps *steps;
     void *data;
     pthread_mutex_t intake, order;
-    pthread_cond_t turn_passed;
+    pthread_cond_t worker_started, turn_passed;
+    int started;        /* under intake */
     size_t taken;       /* under intake */
     size_t retired;     /* under order */
     atomic_bool closed; /* take no more jobs */
@@ -40,6 +41,13 @@ static int work(void *data, size_t index)
     const int worker = (int)index;
     for (;;) {
         pthread_mutex_lock(&jobs->intake);
+        /* First jobs go out in the workers' order, so that a few jobs reach different devices. */
+        while (jobs->started < worker)
+            pthread_cond_wait(&jobs->worker_started, &jobs->intake);
+        if (jobs->started == worker) {
+            jobs->started++;
+            pthread_cond_broadcast(&jobs->worker_started);
+        }
         const int next = atomic_load(&jobs->closed) ? 0 : jobs->steps->next(jobs->data, worker);
         const size_t ticket = next ? jobs->taken++ : 0;
         if (next <= 0)
@@ -61,6 +69,7 @@ int jobs_run(const struct job_steps *steps, void *data, int workers)
                          .data = data,
                          .intake = PTHREAD_MUTEX_INITIALIZER,
                          .order = PTHREAD_MUTEX_INITIALIZER,
+                         .worker_started = PTHREAD_COND_INITIALIZER,
                          .turn_passed = PTHREAD_COND_INITIALIZER };
     parallel_for((size_t)workers, workers, work, &jobs);
     return jobs.failed ? -1 : 0;

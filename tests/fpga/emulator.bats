@@ -102,16 +102,9 @@ filters_alike() {
     [ ! -e out.tif ]
 }
 
-@test "beside a faster kind of device, the emulator joins only a long run" {
+@test "beside a faster kind of device, the emulator is left out" {
     both=$(bm3d-denoise --list-devices | awk '!seen[$2]++ { print $1 }' | paste -sd,)
-    for frames in 8 400; do
-        mosaic grey.tif 64 64 $frames stack.tif
-        denoise stack.tif -f -o alone.tif
-        denoise stack.tif -f -o both.tif --device "$both" --stats 2>&1 |
-            jq -e --argjson frames $frames '(.devices[-1].jobs > 0) == ($frames == 400)'
-        at_least "$(psnr alone.tif both.tif)" 50
-    done
-    sr-upscale --preset fast stack.tif -f -o alone.tif
-    sr-upscale --preset fast stack.tif -f -o both.tif --device "$both" --stats 2>&1 | jq -e '.devices[-1].jobs > 0'
-    at_least "$(psnr alone.tif both.tif)" 50
+    denoise grey.tif -f -o alone.tif
+    fails_with 0 "only the fastest kind of device" denoise grey.tif -f -o both.tif --device "$both"
+    cmp alone.tif both.tif
 }
