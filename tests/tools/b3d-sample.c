@@ -62,7 +62,7 @@ static double drawn_value(const char *name, int x, int y)
     } drawings[] = {
         { "constant", 77 },
         { "labels", (x / 24 * 7 + y / 24 * 3) % 11 },
-        { "dense-labels", (x / 2 * 7919 + y / 2 * 104729) % 5003 },
+        { "dense-labels", (int)((x / 2 * 7919LL + y / 2 * 104729LL) % 5003) },
         { "rare-labels", x % 50 < 3 && y % 40 < 3 ? 200 + x / 50 + y / 40 * 9 : 0 },
         { "points", x % 7 == 3 && y % 5 == 2 ? 1 + x / 7 + y / 5 * 30 : 0 },
         { "mask", radius < 4 ? 255 : 0 },
