@@ -31,16 +31,17 @@ static int list_chunks(struct tiff_reader *tiff, const struct tiff_layout *layou
 
 int b3d_reader_storage(struct reader *reader, size_t page, struct b3d_storage *storage)
 {
+    struct tiff_reader *tiff = tiff_reader_of(reader);
     const struct page *shape = &reader->info.pages[page];
     *storage = (struct b3d_storage){ .bits = 8 * (int)sample_info[shape->type].bytes,
                                      .piece_width = shape->width,
                                      .piece_height = shape->height };
     if (reader->info.format == FORMAT_PNG)
         return png_list_data(&reader->file, &storage->extents, &storage->count);
-    if (!tiff_reader_of(reader))
+    if (!tiff)
         return 0;
-    const struct tiff_layout *layout = &tiff_reader_of(reader)->layouts[page];
-    *storage = (struct b3d_storage){ .is_big_endian = tiff_reader_of(reader)->is_big_endian,
+    const struct tiff_layout *layout = &tiff->layouts[page];
+    *storage = (struct b3d_storage){ .is_big_endian = tiff->is_big_endian,
                                      .is_planar = layout->planes > 1,
                                      .is_palette = layout->palette != NULL,
                                      .is_tiled = layout->is_tiled,
@@ -49,36 +50,37 @@ int b3d_reader_storage(struct reader *reader, size_t page, struct b3d_storage *s
                                      .piece_height = layout->chunk_height,
                                      .count = chunks_in_plane(layout) * layout->planes };
     storage->extents = allocate(reader->file.name, storage->count, sizeof *storage->extents);
-    return storage->extents ? list_chunks(tiff_reader_of(reader), layout, storage) : -1;
+    return storage->extents ? list_chunks(tiff, layout, storage) : -1;
 }
 
 const char *b3d_reader_recoding_obstacle(struct reader *reader)
 {
+    struct tiff_reader *tiff = tiff_reader_of(reader);
     if (reader->info.format == FORMAT_JPEG)
         return "it is a JPEG";
-    return tiff_reader_of(reader) ? b3d_tiff_recoding_obstacle(tiff_reader_of(reader), NULL)
-                                  : png_recoding_obstacle(&reader->file);
+    return tiff ? b3d_tiff_recoding_obstacle(tiff, NULL) : png_recoding_obstacle(&reader->file);
 }
 
 const char *b3d_reader_editing_obstacle(struct reader *reader, const struct extent *pixels,
                                         size_t count)
 {
-    return tiff_reader_of(reader) ? b3d_tiff_editing_obstacle(tiff_reader_of(reader), pixels, count)
-                                  : NULL;
+    struct tiff_reader *tiff = tiff_reader_of(reader);
+    return tiff ? b3d_tiff_editing_obstacle(tiff, pixels, count) : NULL;
 }
 
 bool b3d_reader_is_compressed(const struct reader *reader)
 {
-    for (size_t page = 0; tiff_reader_of(reader) && page < tiff_reader_of(reader)->count; page++)
-        if (tiff_reader_of(reader)->layouts[page].compression != COMPRESSION_NONE)
+    const struct tiff_reader *tiff = tiff_reader_of(reader);
+    for (size_t page = 0; tiff && page < tiff->count; page++)
+        if (tiff->layouts[page].compression != COMPRESSION_NONE)
             return true;
-    return !tiff_reader_of(reader);
+    return !tiff;
 }
 
 bool b3d_reader_is_plain(const struct reader *reader, size_t page)
 {
-    const struct tiff_layout *layout =
-        tiff_reader_of(reader) ? &tiff_reader_of(reader)->layouts[page] : NULL;
+    const struct tiff_reader *tiff = tiff_reader_of(reader);
+    const struct tiff_layout *layout = tiff ? &tiff->layouts[page] : NULL;
     return layout && layout->is_direct && layout->bits % 8 == 0;
 }
 

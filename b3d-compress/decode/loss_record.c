@@ -39,11 +39,12 @@ static int follow_new_name(struct file *file, const char *old_name, const char *
     struct reader *reader = reader_open_fd(file->fd, file->name, 0, READER_SKELETON | READER_QUIET);
     if (!reader)
         return -1;
-    const struct ome *ome = tiff_reader_of(reader) ? tiff_reader_of(reader)->ome : NULL;
+    const struct tiff_reader *tiff = tiff_reader_of(reader);
+    const struct ome *ome = tiff ? tiff->ome : NULL;
     char *xml = NULL;
     int status = ome ? ome_rename(ome, old_name, new_name, &xml) : 0;
     if (xml)
-        status = replace_description(file, tiff_reader_of(reader), xml);
+        status = replace_description(file, tiff, xml);
     if (ome && ome->is_binary_only)
         warn_user(file->name, "another file of its set describes it under its old name; "
                               "restore the whole set with -O to keep the two together");
