@@ -50,8 +50,8 @@ struct batch {
     enum destination destination;
     unsigned output_flags;       /* OUTPUT_SEQUENTIAL */
     bool keeps_mode_and_time;    /* outputs get the input's */
-    const char *other_reads[3];  /* files named by options, never to be overwritten */
-    const char *other_writes[2]; /* outputs named by options */
+    const char *other_reads[6];  /* files named by options, never to be overwritten */
+    const char *other_writes[4]; /* outputs named by options */
     bool mirrors_folders;        /* -O gets every folder of a walk, with its mode */
     bool takes_everything;       /* a walk fails at what is neither a regular file nor a folder */
     bool prints_nothing;         /* so that tasks with no output may run side by side */
