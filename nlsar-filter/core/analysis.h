@@ -2,7 +2,7 @@
 #ifndef CLPIX_NLSAR_ANALYSIS_H
 #define CLPIX_NLSAR_ANALYSIS_H
 
-#include "survey.h"
+#include "nlsar-filter/survey/survey.h"
 
 struct nlsar_speckle_model {
     int count;

@@ -3,7 +3,7 @@
 #define CLPIX_NLSAR_METHOD_H
 
 #include "contents.h"
-#include "speckle.h"
+#include "nlsar-filter/survey/speckle.h"
 
 enum { MOST_PASSES = 2, MOST_SWEEPS = MOST_PATCHES + 1 };
 

@@ -1,6 +1,6 @@
 /* nlsar_survey_test.c: what nlsar-filter learns before it filters: channel names, and speckle. */
 #include "base/util.h"
-#include "nlsar-filter/core/blocks.h"
+#include "nlsar-filter/survey/blocks.h"
 #include "tests/unit/radar.h"
 #include "tests/unit/scratch.h"
 

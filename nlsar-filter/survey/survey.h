@@ -2,7 +2,7 @@
 #ifndef CLPIX_NLSAR_SURVEY_H
 #define CLPIX_NLSAR_SURVEY_H
 
-#include "contents.h"
+#include "nlsar-filter/core/contents.h"
 #include "speckle.h"
 
 /* Of the mean intensities of a channel's blocks. All are 1 if it has no data. */
