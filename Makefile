@@ -29,7 +29,10 @@ files_below = $(sort $(foreach path,$(wildcard $(addsuffix /*,$(1))), \
 
 TOOLS     := $(patsubst %/main.c,%,$(wildcard */main.c))
 PROGRAMS  := $(addprefix $(BUILD)/bin/,$(TOOLS))
-C_SOURCES := $(call files_below,common $(TOOLS) tests,%.c)
+
+# The clients of libb3d are no part of the tools. Each has its own rules.mk.
+CLIENTS   := $(addprefix b3d-compress/,python hdf5 mount)
+C_SOURCES := $(filter-out $(CLIENTS:=/%),$(call files_below,common $(TOOLS) tests,%.c))
 sources_of = $(filter-out %/main.c,$(filter $(1)/%,$(C_SOURCES)))
 
 .PHONY: all setup setup-fpga fpga-sources clean
@@ -90,5 +93,5 @@ fpga-sources: all
 clean:
 	rm -rf $(BUILD)
 
-include packaging/rules.mk tests/rules.mk
+include $(wildcard b3d-compress/*/rules.mk) packaging/rules.mk tests/rules.mk
 -include $(patsubst %.o,%.d,$(call objects,$(C_SOURCES))) $(call files_below,$(BUILD)/embed,%.d)
