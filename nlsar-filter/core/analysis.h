@@ -7,7 +7,8 @@
 struct nlsar_speckle_model {
     int count;
     struct nlsar_speckle layers[MOST_LAYERS];
-    int areas[MOST_LAYERS]; /* the pixels that each was measured on */
+    double noise_floors[MOST_LAYERS]; /* the intensity that was subtracted from each, or 0 */
+    int areas[MOST_LAYERS];           /* the pixels that each was measured on */
 };
 
 struct nlsar_analysis {
