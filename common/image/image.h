@@ -72,6 +72,7 @@ struct page {
     /* Place in a hyperstack, from OME or ImageJ metadata. A plain stack counts t up; a page whose
      * shape differs from the one before it starts a new series. */
     int series, c, z, t;
+    bool is_skipped; /* of an output: an earlier run made it, so the writer takes no rows of it */
 };
 
 enum series_axis { SERIES_X, SERIES_Y, SERIES_Z, SERIES_T, SERIES_C, SERIES_AXES };

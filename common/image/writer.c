@@ -6,6 +6,12 @@
 
 #include <stdlib.h>
 
+static void pass_skipped_pages(struct writer *writer)
+{
+    while (writer->page < writer->plan.page_count && writer->plan.pages[writer->page].is_skipped)
+        writer->page++;
+}
+
 struct writer *writer_open_as(const struct writer_plan *plan, const struct writer_backend *backend)
 {
     struct writer *writer = allocate(plan->name, 1, sizeof *writer);
@@ -18,6 +24,7 @@ struct writer *writer_open_as(const struct writer_plan *plan, const struct write
     writer->file.name = plan->name;
     writer->threads = processor_count();
     writer->backend = backend;
+    pass_skipped_pages(writer);
     if (!backend->open || backend->open(writer) == 0)
         return writer;
     writer_close(writer);
@@ -44,6 +51,7 @@ int writer_append(struct writer *writer, void *samples, int rows)
     const int status = writer->backend->append(writer, samples, rows);
     writer->row = (writer->row + rows) % page->height;
     writer->page += writer->row == 0;
+    pass_skipped_pages(writer);
     return status;
 }
 

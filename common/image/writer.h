@@ -42,7 +42,8 @@ struct writer *writer_open(const struct writer_plan *plan);
 /* Those of the plan. */
 const struct page *writer_pages(const struct writer *writer);
 
-/* Appends whole rows, page after page; one call stays within one page. May change `samples`. */
+/* Appends whole rows, page after page, but for those with is_skipped. One call stays within one
+ * page. May change `samples`. */
 int writer_append(struct writer *writer, void *samples, int rows);
 
 /* Completes the file, once every row is in. */
