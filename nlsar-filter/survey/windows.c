@@ -1,0 +1,99 @@
+/* windows.c: small windows, spread evenly over a scene and its pages, as planes of values. */
+#include "windows.h"
+
+#include "base/parallel.h"
+#include "base/report.h"
+#include "base/util.h"
+
+#include <math.h>
+
+enum { WINDOWS_PER_THREAD = 8 };
+
+int nlsar_spread(int index, int count, int last)
+{
+    return count > 1 ? (int)((int64_t)index * last / (count - 1)) : last / 2;
+}
+
+struct nlsar_windows nlsar_windows_plan(const struct nlsar_scene *scene,
+                                        const struct nlsar_contents *contents, struct region region,
+                                        int most)
+{
+    struct nlsar_windows windows = { .scene = scene,
+                                     .contents = contents,
+                                     .region = region,
+                                     .width = MIN(region.width, WINDOW_WIDTH),
+                                     .height = MIN(region.height, BLOCK_SIDE) };
+    windows.across = MIN(DIV_UP(region.width, WINDOW_WIDTH), (int)sqrt(most) / 2);
+    windows.down = MIN(DIV_UP(region.height, BLOCK_SIDE), most / windows.across);
+    windows.pages = (int)MIN(scene->page_count, (size_t)(most / windows.across / windows.down));
+    windows.count = windows.across * windows.down * windows.pages;
+    windows.threads = MIN(DIV_UP(windows.count, WINDOWS_PER_THREAD), processor_count());
+    return windows;
+}
+
+struct nlsar_window *nlsar_window_read(const struct nlsar_windows *windows, int index,
+                                       bool of_adjacent_page)
+{
+    const struct nlsar_scene *scene = windows->scene;
+    const struct region all = windows->region;
+    const int row = index / windows->across, width = windows->width, height = windows->height;
+    int page = nlsar_spread(row / windows->down, windows->pages, (int)scene->page_count - 1);
+    if (of_adjacent_page)
+        page += page + 1 < (int)scene->page_count ? 1 : -1;
+    const struct region region = {
+        all.x + nlsar_spread(index % windows->across, windows->across, all.width - width),
+        all.y + nlsar_spread(row % windows->down, windows->down, all.height - height), width, height
+    };
+    struct nlsar_window *window = allocate(scene->name, 1, sizeof *window);
+    if (!window)
+        return NULL;
+    window->windows = windows;
+    for (int i = 0; i < scene->source_count; i++) {
+        const struct nlsar_source *source = &scene->sources[i];
+        window->samples[i] =
+            allocate(scene->name, (size_t)width * (size_t)height, pixel_bytes(&source->page));
+        if (!window->samples[i] ||
+            nlsar_source_read(source, (size_t)page, region, window->samples[i])) {
+            nlsar_window_free(window);
+            return NULL;
+        }
+    }
+    return window;
+}
+
+void nlsar_window_free(struct nlsar_window *window)
+{
+    for (int i = 0; window && i < MOST_SOURCES; i++)
+        free(window->samples[i]);
+    free(window);
+}
+
+static void add_part(struct nlsar_window *window, const struct nlsar_part *part)
+{
+    const struct nlsar_windows *windows = window->windows;
+    const struct nlsar_channel *channel = part->channel;
+    const struct page *page = &windows->scene->sources[channel->source].page;
+    const void *samples = window->samples[channel->source];
+    const size_t stride = (size_t)page->channels << sample_info[page->type].is_complex;
+    const float nodata = (float)nlsar_part_nodata(windows->contents, part);
+    const double weight = part->action == ACTION_MASK ? 0 : part->weight;
+    const float scale = (float)(weight * channel->scale),
+                offset = (float)(weight * channel->offset);
+    const bool is_first = part->action == ACTION_SET;
+    float *values = window->planes[part->plane];
+    for (int i = 0, size = windows->width * windows->height; i < size; i++) {
+        const float sample = (float)sample_value(samples, page->type, i * stride + part->number);
+        values[i] = sample == nodata || !isfinite(sample)
+                        ? NAN
+                        : (is_first ? 0 : values[i]) + scale * sample + offset;
+    }
+}
+
+void nlsar_window_decode(struct nlsar_window *window, int layer)
+{
+    const struct nlsar_contents *contents = window->windows->contents;
+    for (const struct nlsar_part *part = contents->parts;
+         part < contents->parts + contents->part_count; part++)
+        if ((part->layer == layer || part->layer == EVERY_LAYER) && part->action != ACTION_COPY)
+            add_part(window, part);
+}
