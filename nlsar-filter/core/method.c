@@ -3,11 +3,17 @@
 
 #include "base/util.h"
 
+#include <math.h>
+
 /* Above this correlation, every second neighbour says nearly as much as all of them. */
 #define STRONG_CORRELATION 0.5
 
 /* The variance of a few dozen samples often exceeds that of speckle by chance. */
 #define TOLERANCE 1.2f
+
+#define PHASE_SIGMA 4.0 /* pixels */
+#define PHASE_GAIN 1.7  /* of each axis, since a mean of noisy unit phasors is short */
+#define SURE_LOOKS 6.5  /* so many at full coherence need no help with their phase */
 
 #define SIZES(...)                                                                                 \
     {                                                                                              \
@@ -71,8 +77,8 @@ static const struct nlsar_pass passes[] = {
                         .patches = SIZES(3),
                         .squarings = 2,
                         .tolerance = TOLERANCE,
-                        .pilot_share = 0.95f,
-                        .distance_unit = 0.35f,
+                        .pilot_share = 0.75f,
+                        .distance_unit = 0.27f,
                         .share = 1 },
     [PAPER] = { .radius = 10,
                 .scales = SIZES(1, 3, 5),
@@ -169,6 +175,18 @@ struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameter
 float nlsar_fringe_threshold(const struct nlsar_speckle *speckle)
 {
     return 12 * (float)MIN(nlsar_speckle_area(speckle, (int[]){ 1, 1 }), 3);
+}
+
+struct phase_smoothing nlsar_phase_smoothing(const struct nlsar_method *method,
+                                             const struct nlsar_speckle *speckle)
+{
+    const double neighbour_looks = speckle->looks / nlsar_speckle_area(speckle, method->spacing);
+    struct phase_smoothing smoothing = { .own_trust = (float)((speckle->looks - 1) / SURE_LOOKS),
+                                         .neighbour_trust = (float)(neighbour_looks / SURE_LOOKS) };
+    for (int i = 0; i <= PHASE_REACH; i++)
+        smoothing.taps[i] = (float)(PHASE_GAIN * exp(-pow(i / PHASE_SIGMA, 2) / 2) /
+                                    (PHASE_SIGMA * sqrt(2 * M_PI)));
+    return smoothing;
 }
 
 int nlsar_window_reach(const struct nlsar_method *method, const struct nlsar_pass *pass)

@@ -37,6 +37,9 @@ struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameter
 /* The least ratio of a spectrum's peak to its mean that counts as fringes. */
 float nlsar_fringe_threshold(const struct nlsar_speckle *speckle);
 
+struct phase_smoothing nlsar_phase_smoothing(const struct nlsar_method *method,
+                                             const struct nlsar_speckle *speckle);
+
 /* The longest step to a neighbour along either axis. */
 int nlsar_window_reach(const struct nlsar_method *method, const struct nlsar_pass *pass);
 

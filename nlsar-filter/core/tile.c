@@ -69,6 +69,15 @@ static int enqueue_dft_basis(struct queue *queue, struct buffer *buffer)
     return buffer_upload(queue, buffer, buffer->size);
 }
 
+static int enqueue_phasors(struct queue *queue, const struct nlsar_tile *tile,
+                           struct buffer *phasors)
+{
+    const struct area all = nlsar_around_core(tile, tile->core.left);
+    return LAUNCH(queue, nlsar_fringe_program(queue->device), "take_phase",
+                  row_grid(queue->device, all.width, all.height, 1), ARG(tile->samples->memory),
+                  ARG(tile->planes), ARG(all.width), ARG(phasors->memory));
+}
+
 static int enqueue_fringes(struct queue *queue, struct nlsar_scratch *scratch,
                            const struct nlsar_trained_method *trained,
                            const struct nlsar_tile *tile)
@@ -89,9 +98,7 @@ static int enqueue_fringes(struct queue *queue, struct nlsar_scratch *scratch,
         buffer_reserve(queue, &scratch->frequencies,
                        sizeof(cl_float2) * nodes.columns * nodes.rows))
         return -1;
-    if (LAUNCH(queue, program, "take_phase", row_grid(device, all.width, all.height, 1),
-               ARG(tile->samples->memory), ARG(tile->planes), ARG(all.width),
-               ARG(scratch->fringes.memory)) ||
+    if (enqueue_phasors(queue, tile, &scratch->fringes) ||
         LAUNCH(queue, program, "transform_rows",
                row_grid(device, nodes.columns * FRINGE_BLOCK, all.height, 1),
                ARG(scratch->fringes.memory), ARG(tile->planes), ARG(nodes),
@@ -136,6 +143,28 @@ int nlsar_tile_enqueue_guide(struct queue *queue, struct nlsar_scratch *scratch,
                   ARG(area), ARG(smoothing), ARG(scratch->guide.memory));
 }
 
+/* The guide and the blend are free after a pass, and hold the phasors and their means along rows.
+ */
+static int enqueue_phase_filling(struct queue *queue, struct nlsar_scratch *scratch,
+                                 const struct nlsar_trained_method *trained,
+                                 const struct nlsar_tile *tile, struct area area)
+{
+    const struct phase_smoothing smoothing =
+        nlsar_phase_smoothing(&trained->method, &trained->speckle);
+    const struct area taller = { area.left, area.top - PHASE_REACH, area.width,
+                                 area.height + 2 * PHASE_REACH };
+    cl_program program = nlsar_guide_program(queue->device, &trained->method);
+    if (enqueue_phasors(queue, tile, &scratch->guide) ||
+        LAUNCH(queue, program, "smooth_phase_rows",
+               row_grid(queue->device, taller.width, taller.height, 1), ARG(scratch->guide.memory),
+               ARG(scratch->fringes.memory), ARG(tile->planes), ARG(taller), ARG(smoothing),
+               ARG(scratch->blend.memory)))
+        return -1;
+    return LAUNCH(queue, program, "fill_phase", row_grid(queue->device, area.width, area.height, 1),
+                  ARG(scratch->blend.memory), ARG(scratch->fringes.memory), ARG(tile->planes),
+                  ARG(area), ARG(smoothing), ARG(tile->estimate->memory));
+}
+
 int nlsar_tile_enqueue(struct queue *queue, struct nlsar_scratch *scratch,
                        const struct nlsar_trained_method *trained, const struct nlsar_tile *tile)
 {
@@ -161,6 +190,8 @@ int nlsar_tile_enqueue(struct queue *queue, struct nlsar_scratch *scratch,
                    row_grid(device, area.width, area.height, 1), ARG(scratch->blend.memory),
                    ARG(tile->samples->memory), ARG(tile->planes), ARG(area), ARG(pass->share),
                    ARG(method->keeps_targets), ARG(tile->estimate->memory)))
+            return -1;
+        if (method->fringe_step && enqueue_phase_filling(queue, scratch, trained, tile, area))
             return -1;
     }
     return 0;

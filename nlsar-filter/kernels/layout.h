@@ -19,6 +19,7 @@ enum {
     KNOTS = 16,          /* of a table of weights */
     PEAK_KNOT = 6,       /* where the weight is 1 */
     FRINGE_BLOCK = 32,   /* side of the square whose spectrum gives a fringe frequency */
+    PHASE_REACH = 8,     /* of the mean that fills in unsure phases; at most CELL / 2 */
     CELL = 16,           /* tiles start on its multiples; no vector is wider */
     GROUP_WIDTH = 32,    /* of the pixels that a GPU's work-group sweeps */
     ITEM_WIDTH = 128,    /* of those that a CPU's work-item sweeps */
@@ -110,6 +111,12 @@ struct smoothing {
     int half_side;
     float loading;     /* scales the entries off the diagonal, to give full rank */
     float pilot_share; /* of an earlier estimate */
+};
+
+/* How unsure phases are filled in. A pixel keeps its own from a trust of 1 on. */
+struct phase_smoothing {
+    float taps[PHASE_REACH + 1];      /* from the middle outwards */
+    float own_trust, neighbour_trust; /* at full coherence: of the pixel, and of each match */
 };
 
 /* Where fringes are measured: blocks that start `step` apart, from the planes' corner. */

@@ -65,11 +65,13 @@ static void add_node(const struct nlsar_trained_method *trained, const struct ra
     if (peak <= nlsar_fringe_threshold(&trained->speckle) * mean || hypot(f[0], f[1]) <= 1.0 / 64)
         return;
     FOR_ENTRIES (v, u, N) {
-        struct radar_pixel *pixel = pixel_at(image, left + u, top + v);
+        const int column = left + u, row = top + v;
+        const bool is_inside =
+            column >= 0 && row >= 0 && column < image->width && row < image->height;
         const double share = fmax(1 - fabs(u - (N - 1) / 2.0) / step, 0) *
                              fmax(1 - fabs(v - (N - 1) / 2.0) / step, 0);
-        for (int axis = 0; pixel && axis < 2; axis++)
-            pixel->frequency[axis] += share * f[axis];
+        for (int axis = 0; is_inside && axis < 2; axis++)
+            image->pixels[row * image->width + column].frequency[axis] += share * f[axis];
     }
 }
 
@@ -279,6 +281,36 @@ static bool is_point_target(const struct radar_image *image, int x, int y)
     return brightest > 0 && span_at(image, x, y) > TARGET_CONTRAST * brightest;
 }
 
+/* The Gaussian mean along a row of the unit phasors, without the fringes at its middle. */
+static double complex row_phasor(const struct radar_image *image, const float *taps, int x, int y)
+{
+    double complex sum = 0;
+    for (int dx = -PHASE_REACH; dx <= PHASE_REACH; dx++) {
+        const struct radar_pixel *pixel = pixel_at(image, x + dx, y);
+        if (pixel)
+            sum += taps[abs(dx)] * pixel->at[0][1] / (cabs(pixel->at[0][1]) + 1e-15) *
+                   cexp(-2 * M_PI * I * dx * image->pixels[y * image->width + x].frequency[0]);
+    }
+    return sum;
+}
+
+static void fill_phase(const struct radar_image *image, struct phase_smoothing smoothing, int at,
+                       struct radar_pixel *pixel)
+{
+    const double complex own = pixel->at[0][1];
+    const double trust = (smoothing.own_trust + smoothing.neighbour_trust * (pixel->looks - 1)) *
+                         pow(cabs(own), 2) / creal(pixel->at[0][0] * pixel->at[1][1]);
+    if (!pixel->has_data || trust >= 1)
+        return;
+    double complex mean = 0;
+    for (int dy = -PHASE_REACH; dy <= PHASE_REACH; dy++)
+        mean += smoothing.taps[abs(dy)] * cexp(-2 * M_PI * I * dy * pixel->frequency[1]) *
+                row_phasor(image, smoothing.taps, at % image->width, at / image->width + dy);
+    pixel->at[0][1] =
+        cabs(own) * cexp(I * carg(trust * own / cabs(own) + pow(1 - trust, 2) * mean));
+    pixel->at[1][0] = conj(pixel->at[0][1]);
+}
+
 static void run_passes(const struct nlsar_trained_method *trained, struct sweep_images images,
                        struct radar_pixel *blend, double *weights, struct radar_pixel *result)
 {
@@ -303,6 +335,9 @@ static void run_passes(const struct nlsar_trained_method *trained, struct sweep_
                 result[at] = images.input->pixels[at];
                 result[at].looks = 1;
             }
+            if (images.method->fringe_step)
+                fill_phase(images.input, nlsar_phase_smoothing(images.method, &trained->speckle),
+                           at, &result[at]);
         }
     }
 }
