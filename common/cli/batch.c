@@ -13,6 +13,7 @@
 #include "base/parallel.h"
 #include "opencl/device_choice.h"
 #include "progress.h"
+#include "series/series.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -58,7 +59,10 @@ struct loop {
 /* An input's share of the progress bar. */
 static double weight_of(const struct input *input)
 {
-    return (double)input->bytes + 1;
+    double weight = 0;
+    for (size_t i = 0; i <= input->followers; i++)
+        weight += (double)input[i].bytes + 1;
+    return weight;
 }
 
 static void count_outcome(struct loop *loop, enum outcome outcome, unsigned tallies)
@@ -96,18 +100,23 @@ static void run_alone(struct loop *loop)
     struct task_attempt attempt = { loop->entries[loop->next_shown].input, .messages = stderr };
     release_contexts(loop);
     progress_next_input(weight_of(attempt.input));
-    tasks_run(&loop->state, &loop->whole_context, &attempt, 1);
+    if (attempt.input->followers > 0)
+        series_run(&loop->state, &loop->whole_context, &attempt);
+    else
+        tasks_run(&loop->state, &loop->whole_context, &attempt, 1);
     count_outcome(loop, attempt.outcome, attempt.tallies);
 }
 
 /* How many inputs like this one the memory and the descriptors allow side by side. None if it is a
- * pipe, which cannot be read twice, or goes to a stream, which takes its outputs in order. */
+ * pipe, which cannot be read twice, or goes to a stream, which takes its outputs in order, or
+ * starts a series, which needs many descriptors. */
 static int most_contexts_for(const struct loop *loop, size_t index)
 {
     if (index >= loop->count || loop->entries[index].was_tried)
         return 0;
     const struct input *input = loop->entries[index].input;
     if ((input->bytes == 0 && !input->is_from_folder) || strcmp(input->path, "-") == 0 ||
+        input->followers > 0 ||
         (input->output ? input->goes_to_stream : !loop->state.batch->prints_nothing))
         return 0;
     const uint64_t factor =
@@ -242,7 +251,7 @@ static int run_tasks(const struct batch *batch, struct inputs *inputs)
     if (!loop.entries)
         return EXIT_FAILURE;
     double weight = 0;
-    for (size_t i = 0; i < inputs->count; i++)
+    for (size_t i = 0; i < inputs->count; i += 1 + inputs->items[i].followers)
         if (inputs->items[i].is_in_shard) {
             loop.entries[loop.count++].input = &inputs->items[i];
             weight += weight_of(&inputs->items[i]);
@@ -305,7 +314,7 @@ int batch_run(const struct batch *batch, char **operands, int count)
     struct inputs inputs = { 0 };
     int status = EXIT_USAGE;
     if ((batch->gather ? batch->gather : inputs_gather)(&inputs, batch, operands, count) == 0 &&
-        refuse_terminal(&inputs) == 0)
+        refuse_terminal(&inputs) == 0 && (!batch->series || series_group(&inputs, batch) == 0))
         status = run_inputs(batch, &inputs);
     inputs_free(&inputs);
     return status;

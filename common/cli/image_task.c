@@ -6,7 +6,9 @@
 #include "base/util.h"
 #include "base/version.h"
 #include "image/extension.h"
+#include "image/file_series.h"
 #include "image/type_check.h"
+#include "series/series.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -108,20 +110,47 @@ const struct file_rules image_and_video_files = {
     .name_output = name_image,
 };
 
+static uint64_t count_pixels(const struct page *pages, size_t first, size_t end)
+{
+    uint64_t pixels = 0;
+    for (size_t i = first; i < end; i++)
+        pixels += (uint64_t)pages[i].width * (uint64_t)pages[i].height;
+    return pixels;
+}
+
 static struct reader *count_input(struct task *task, struct reader *reader)
 {
     if (!reader)
         return NULL;
     const struct image_info *info = reader_info(reader);
     task->bytes_in = info->file_bytes;
-    for (size_t i = 0; i < info->page_count; i++)
-        task->pixels += (uint64_t)info->pages[i].width * (uint64_t)info->pages[i].height;
+    task->pixels += count_pixels(info->pages, 0, info->page_count);
+    for (size_t i = 0; task->series && i < task->series->count; i++)
+        task->series->files[i].task.pixels = count_pixels(
+            info->pages, file_series_first_page(reader, i), file_series_first_page(reader, i + 1));
     return reader;
 }
 
 struct reader *image_task_read(struct task *task, size_t memory)
 {
-    return count_input(task, reader_open(task->input, memory));
+    const struct task_series *series = task->series;
+    return count_input(task,
+                       series ? file_series_open(task->name, series->paths, series->count, memory)
+                              : reader_open(task->input, memory));
+}
+
+void image_task_expect_neighbours(const struct task *task, const struct reader *reader,
+                                  const char *option)
+{
+    const struct image_info *info = reader_info(reader);
+    for (const struct page *page = info->pages; page < info->pages + info->page_count; page++) {
+        const struct page *first = &info->pages[info->series[page->series].first_page];
+        if (page->z != first->z || page->t != first->t)
+            return;
+    }
+    warn_user(task->name, "%s has no effect on a single frame; %s", option,
+              task->batch->series ? "its series has no other"
+                                  : "add --series if the other frames are in other files");
 }
 
 /* What the output's name or else --format asks for, or NAMED_NOTHING. */
@@ -148,12 +177,14 @@ bool image_task_wants_video(const struct task *task, bool otherwise)
 int image_task_read_either(struct task *task, size_t memory, struct reader **image,
                            struct y4m_reader **video)
 {
+    *video = NULL;
+    *image = NULL;
+    if (task->series)
+        return (*image = image_task_read(task, memory)) ? 0 : -1;
     struct magic magic = { 0 };
     const int fd = magic_open(&magic, task->input, task->name);
     if (fd < 0)
         return -1;
-    *video = NULL;
-    *image = NULL;
     if (y4m_recognises(&magic))
         *video = y4m_open(fd, task->name);
     else if (magic.count == 0 || magic_is_image(&magic))
@@ -203,6 +234,8 @@ int image_plan_history(struct image_plan *plan, const struct batch *batch, const
     fprintf(text, "%s " CLPIX_VERSION " --preset %s", batch->tool->name,
             preset_name(batch->preset));
     options_print_values(text, batch->tool->groups);
+    if (batch->series)
+        fputs(" --series", text);
     if (findings)
         fprintf(text, " (%s)", findings);
     return fclose(text) == 0 ? 0 : fail(NULL, "out of memory");
@@ -216,29 +249,54 @@ static enum image_format plan_format(const char *output, enum image_format input
     return input == FORMAT_TIFF ? FORMAT_TIFF : FORMAT_PNG;
 }
 
+static int plan_output(struct task *task, struct writer_plan *plan)
+{
+    if (wanted_format(task->output) == NAMED_Y4M)
+        return fail(task->name, "an image cannot be written as Y4M; choose TIFF or PNG");
+    const struct output *output = task_open_output(task, task->output);
+    if (!output)
+        return -1;
+    plan->fd = output->file.fd;
+    plan->name = output->file.name;
+    plan->path = output->path;
+    plan->format = plan_format(task->output, reader_info(plan->source)->format);
+    return 0;
+}
+
+static struct writer *open_series_writer(const struct writer_plan *plan)
+{
+    return series_writer_open(plan->owner, plan, plan_output);
+}
+
+static void plan_series(struct image_plan *plan, struct task *task)
+{
+    const struct reader *source = plan->writer.source;
+    plan->writer.open = open_series_writer;
+    plan->writer.owner = task;
+    for (size_t file = 0, page = 0; file < task->series->count; file++)
+        for (; page < file_series_first_page(source, file + 1); page++)
+            plan->pages[page].is_skipped = !task->series->files[file].is_wanted;
+}
+
 int image_plan_make(struct image_plan *plan, struct task *task, struct reader *source,
                     const char *findings)
 {
     *plan = (struct image_plan){ 0 };
-    if (wanted_format(task->output) == NAMED_Y4M)
-        return fail(task->name, "an image cannot be written as Y4M; choose TIFF or PNG");
     if (plan_pages(plan, source, task->context->memory / 4) != 0 ||
         image_plan_history(plan, task->batch, findings) != 0)
         return -1;
-    const struct output *output = task_open_output(task, task->output);
-    if (!output)
-        return -1;
     plan->writer = (struct writer_plan){
-        .fd = output->file.fd,
-        .name = output->file.name,
-        .path = output->path,
-        .format = plan_format(task->output, reader_info(source)->format),
+        .fd = -1,
+        .name = task->name,
         .compression = option_given(&chosen.compression) ? chosen.compression : COMPRESS_LIKE_INPUT,
         .source = source,
         .pages = plan->pages,
         .history = plan->history,
         .memory = task->context->memory,
     };
+    if (!task->series)
+        return plan_output(task, &plan->writer);
+    plan_series(plan, task);
     return 0;
 }
 

@@ -9,8 +9,12 @@
 /* Brings --format, --type and --compress, walks that take images, and the names of outputs. */
 extern const struct file_rules image_files;
 
-/* reader_open() on the task's input, which also fills in pixels and bytes_in. */
+/* Opens the task's input, or all its series as one stack, and fills in pixels and bytes_in. */
 struct reader *image_task_read(struct task *task, size_t memory);
+
+/* Warns that `option` does nothing, if no page has a neighbour in time or depth. */
+void image_task_expect_neighbours(const struct task *task, const struct reader *reader,
+                                  const char *option);
 
 /* For a tool that also turns Y4M into Y4M. Reading sets one of the two readers, and the other to
  * NULL. The output streams. */
@@ -33,7 +37,8 @@ struct image_plan {
 
 /* Opens the task's output and plans it from the options and `source`, ready for
  * writer_open(&plan->writer). The history gives the tool, its version, its options and then
- * `findings` (such as a fitted sigma; may be NULL). Free the plan even if this fails. */
+ * `findings` (such as a fitted sigma; may be NULL). For a series, that writer gives each file
+ * its own output, and takes no pages that have is_skipped. Free the plan even if this fails. */
 int image_plan_make(struct image_plan *plan, struct task *task, struct reader *source,
                     const char *findings);
 

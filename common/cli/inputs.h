@@ -11,6 +11,7 @@ struct input {
     char *partner; /* as in struct task */
     char *output;  /* as in struct task */
     uint64_t bytes;
+    size_t followers; /* the inputs after this one that belong to the series that it starts */
     bool is_from_folder, is_in_shard;
     bool goes_to_stream;
     bool has_failed; /* and has been reported */

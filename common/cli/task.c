@@ -40,7 +40,7 @@ static bool is_made_already(const struct task *task)
     return task->output && task->batch->skip_existing && file_exists(task->output);
 }
 
-/* A further output, which start_task() has not checked, must be no other task's. */
+/* A further output, which task_start() has not checked, must be no other task's. */
 static int check_further_output(struct task *task, const char *path)
 {
     task->has_lost_race = is_made_already(task);
@@ -85,12 +85,10 @@ static enum outcome skip(struct task *task)
     return SKIPPED;
 }
 
-/* Returns DONE if the task is to be processed, and otherwise its outcome. */
-static enum outcome start_task(struct task *task, struct batch_state *state,
-                               struct context *context, const struct task_attempt *attempt)
+void task_init(struct task *task, struct batch_state *state, struct context *context,
+               const struct input *input, FILE *messages)
 {
     const struct batch *batch = state->batch;
-    const struct input *input = attempt->input;
     *task = (struct task){ .batch = batch,
                            .input = input->path,
                            .partner = input->partner,
@@ -102,7 +100,11 @@ static enum outcome start_task(struct task *task, struct batch_state *state,
                            .stats = json_object(),
                            .state = state,
                            .context = context,
-                           .scope.stream = attempt->messages };
+                           .scope.stream = messages };
+}
+
+enum outcome task_start(struct task *task, const struct input *input)
+{
     task_turn_to(task);
     if (input->has_failed)
         return FAILED;
@@ -111,7 +113,7 @@ static enum outcome start_task(struct task *task, struct batch_state *state,
     return task->output && check_output(task, task->output) != 0 ? FAILED : DONE;
 }
 
-static int process(struct task *const *tasks, size_t count)
+int tasks_process(struct task *const *tasks, size_t count)
 {
     const struct batch *batch = tasks[0]->batch;
     task_turn_to(tasks[0]);
@@ -120,8 +122,7 @@ static int process(struct task *const *tasks, size_t count)
     return count > 1 ? batch->process_together(tasks, count) : batch->tool->process(tasks[0]);
 }
 
-/* `status` is that of the task's output_set. */
-static enum outcome finish_task(struct task *task, int status)
+enum outcome task_finish(struct task *task, int status)
 {
     task_turn_to(task);
     const bool is_done = status == 0;
@@ -138,41 +139,52 @@ static enum outcome finish_task(struct task *task, int status)
     return is_done ? DONE : FAILED;
 }
 
-/* A clock that stands still during start-up. */
-static double working_seconds(const struct batch_state *state)
+void task_print_stats(const struct task *task, FILE *stream, enum outcome outcome, double seconds,
+                      double share)
+{
+    static const char *const outcome_names[] = { "done", "skipped", "failed" };
+    stats_print(stream, task, task->context->pool, outcome_names[outcome], MAX(seconds, 0), share);
+}
+
+double task_clock(const struct batch_state *state)
 {
     return seconds_now() - state->devices.open_seconds - program_build_seconds();
+}
+
+double task_start_clock(const struct batch_state *state, const struct context *context)
+{
+    if (context->pool)
+        pool_reset_statistics(context->pool);
+    return task_clock(state);
 }
 
 void tasks_run(struct batch_state *state, struct context *context, struct task_attempt *attempts,
                size_t count)
 {
-    static const char *const outcome_names[] = { "done", "skipped", "failed" };
     struct task tasks[MOST_TASKS_TOGETHER], *started[MOST_TASKS_TOGETHER];
     size_t started_count = 0;
-    if (context->pool)
-        pool_reset_statistics(context->pool);
-    const double start = working_seconds(state);
-    for (size_t i = 0; i < count; i++)
-        if ((attempts[i].outcome = start_task(&tasks[i], state, context, &attempts[i])) == DONE)
+    const double start = task_start_clock(state, context);
+    for (size_t i = 0; i < count; i++) {
+        task_init(&tasks[i], state, context, attempts[i].input, attempts[i].messages);
+        if ((attempts[i].outcome = task_start(&tasks[i], attempts[i].input)) == DONE)
             started[started_count++] = &tasks[i];
-    const bool are_processed = started_count > 0 && process(started, started_count) == 0;
+    }
+    const bool are_processed = started_count > 0 && tasks_process(started, started_count) == 0;
     struct output_set sets[MOST_TASKS_TOGETHER];
     for (size_t i = 0; i < started_count; i++)
         sets[i] = (struct output_set){ started[i]->outputs, started[i]->output_count,
                                        &started[i]->scope, are_processed ? 0 : -1 };
     output_commit_sets(sets, started_count);
     for (size_t i = 0; i < started_count; i++)
-        attempts[started[i] - tasks].outcome = finish_task(started[i], sets[i].status);
+        attempts[started[i] - tasks].outcome = task_finish(started[i], sets[i].status);
     report_scope = NULL;
-    const double seconds = working_seconds(state) - start;
+    const double seconds = task_clock(state) - start;
     for (size_t i = 0; i < count; i++) {
         attempts[i].tallies = tasks[i].tallies;
         const bool has_share = count == 1 || attempts[i].outcome == DONE;
         if (state->batch->stats)
-            stats_print(attempts[i].messages, &tasks[i], context->pool,
-                        outcome_names[attempts[i].outcome], MAX(seconds, 0),
-                        has_share / (double)MAX(started_count, 1));
+            task_print_stats(&tasks[i], attempts[i].messages, attempts[i].outcome, seconds,
+                             has_share / (double)MAX(started_count, 1));
         json_decref(tasks[i].stats);
     }
 }

@@ -60,6 +60,12 @@ static const struct option_spec file_options[] = {
     { 0 },
 };
 
+static const struct option_spec series_options[] = {
+    { "series", 0, OPTION_FLAG, BATCH(series),
+      .help = "take each folder's files, or those named together, as one stack" },
+    { 0 },
+};
+
 static const struct option_spec run_options[] = {
     { "preset", 0, OPTION_CHOICE, BATCH(preset), "fast|default|best|paper", .preset = "default",
       .help = "speed against quality; paper is the published algorithm" },
@@ -155,10 +161,12 @@ static int run(const struct tool *tool, int argc, char **argv)
 {
     struct batch batch = { .tool = tool };
     struct questions asked = { 0 };
-    struct option_group groups[MOST_TOOL_GROUPS + 6] = { 0 }, *group = groups;
+    struct option_group groups[MOST_TOOL_GROUPS + 7] = { 0 }, *group = groups;
     for (const struct option_group *own = tool->groups; own->table; own++)
         *group++ = *own;
     *group++ = (struct option_group){ "Files", file_options, &batch };
+    if (tool->takes_series)
+        *group++ = (struct option_group){ "Series", series_options, &batch };
     if (tool->files->options.table)
         *group++ = tool->files->options;
     *group++ = (struct option_group){ "Running", run_options, &batch };

@@ -35,6 +35,7 @@ struct shard {
 
 struct inputs;
 struct task;
+struct task_series;
 
 /* One run of a tool. */
 struct batch {
@@ -43,7 +44,7 @@ struct batch {
     size_t total_memory; /* a task has its context's */
     const char *output_file, *output_folder, *list, *device_choice;
     const char *fpga_binary, *fpga_sources;
-    bool list_has_nuls, force, skip_existing, stats, quiet, verbose;
+    bool list_has_nuls, series, force, skip_existing, stats, quiet, verbose;
     struct shard shard;
 
     /* For tool->prepare to set. */
@@ -72,6 +73,8 @@ struct task {
     const char *name;    /* of the input, for messages */
     const char *output;  /* a path, "-", or NULL with TO_NOWHERE */
     bool is_from_folder; /* the walk of a folder found it; nobody named it */
+    /* If the task stands for all the files of a series, `input` and `output` are the first's. */
+    const struct task_series *series;
 
     struct context *context; /* with this input's part of --memory */
     unsigned output_flags;   /* for task_open_output(); they start as the batch's */
@@ -123,6 +126,9 @@ struct tool {
     const char *name, *summary;
     struct option_group groups[MOST_TOOL_GROUPS + 1];
     const struct file_rules *files;
+    /* Brings --series. The tool must read with image_task_read() and write with image_plan_make().
+     */
+    bool takes_series;
     /* Optional. Checks the options against each other; a failure is wrong usage. */
     int (*prepare)(struct batch *batch);
     /* The outputs that it opened appear if it returns 0, and are discarded otherwise. */

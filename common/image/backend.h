@@ -4,8 +4,8 @@
  * backend keeps all that it needs in its state, and only it reads or writes `file`. So other kinds
  * plug in like this:
  *
- * - A stack of many files opens a reader for each, joins their pages in reader_set_pages(), and
- *   passes each call on. Like memory.c, it starts from reader_new() and needs no row.
+ * - One that is not a file, like memory.c and file_series.c, starts from reader_new() and needs no
+ *   row.
  * - A chunked store has a row that is found by the folder's name, and opens its files below
  *   info.name. It can keep decoded chunks in a chunk_cache. Its writer creates files below
  *   plan.path and leaves plan.fd alone.
@@ -38,7 +38,7 @@ struct reader {
     struct image_info info; /* its name is the path, if the image has one */
     struct file file; /* takes the failures; its descriptor is -1 unless the image is one file */
     size_t memory;
-    bool is_skeleton, may_be_partial;
+    bool is_skeleton, may_be_partial, is_one_of_many;
     const struct reader_backend *backend;
     void *state;           /* the backend's */
     struct series *series; /* info.series, for the backend to fill in */

@@ -121,6 +121,7 @@ static struct reader *open_reader(int fd, const struct magic *magic, const char 
     reader->memory = memory;
     reader->is_skeleton = flags & READER_SKELETON;
     reader->may_be_partial = flags & READER_PARTIAL;
+    reader->is_one_of_many = flags & READER_ONE_OF_MANY;
     reader->file.is_quiet = flags & READER_QUIET;
     if (load(reader, fd, magic) != 0) {
         reader_close(reader);

@@ -47,6 +47,7 @@ enum reader_flags {
     /* A TIFF that is cut short or damaged gives the whole pages before the fault, as a plain stack.
      * The fault is still reported. */
     READER_PARTIAL = 4,
+    READER_ONE_OF_MANY = 8, /* that are open at once, so it keeps few temporary files */
 };
 
 /* The same for a regular file that is open, and stays the caller's. */

@@ -33,7 +33,7 @@ struct writer *writer_open_as(const struct writer_plan *plan, const struct write
 
 struct writer *writer_open(const struct writer_plan *plan)
 {
-    return writer_open_as(plan, image_formats[plan->format].writer);
+    return plan->open ? plan->open(plan) : writer_open_as(plan, image_formats[plan->format].writer);
 }
 
 const struct page *writer_pages(const struct writer *writer)

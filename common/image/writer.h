@@ -13,6 +13,7 @@ enum compression {
 };
 
 struct metadata;
+struct writer;
 
 struct writer_plan {
     int fd;           /* empty and seekable, open for reading and writing; stays the caller's */
@@ -32,9 +33,10 @@ struct writer_plan {
     int (*revise)(void *context, const struct page *page, struct metadata *metadata);
     void *context;
     size_t memory; /* optional: the task's, a small part of which may hold rows to be compressed */
+    /* Optional. Takes the place of the format's writer, and has `owner` for its own use. */
+    struct writer *(*open)(const struct writer_plan *plan);
+    void *owner;
 };
-
-struct writer;
 
 /* Refuses, before any pixel is written, a format that cannot hold the plan. */
 struct writer *writer_open(const struct writer_plan *plan);

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 enum {
-    SPOOLED_STRIPS = 64, /* the most that stay in temporary files */
+    SPOOLED_STRIPS = 64,     /* the most that stay in temporary files */
+    SPOOLED_AMONG_MANY = 16, /* and for each of many readers */
     SPOOL_BYTES = 1 << 20,
     CHUNK_OVERHEAD = 256,
 };
@@ -201,7 +202,8 @@ const struct raster *tiff_decode(struct tiff_reader *tiff, const struct tiff_lay
         file_too_large(&tiff->reader->file, "a tile or strip", 2 * bytes);
         return NULL;
     }
-    const size_t cost = job.in_memory ? bytes + CHUNK_OVERHEAD : budget / SPOOLED_STRIPS + 1;
+    const size_t spooled = tiff->reader->is_one_of_many ? SPOOLED_AMONG_MANY : SPOOLED_STRIPS;
+    const size_t cost = job.in_memory ? bytes + CHUNK_OVERHEAD : budget / spooled + 1;
     return chunk_cache_get(tiff->cache,
                            &(struct chunk_request){ layout->directory, index, cost, decode, &job });
 }
