@@ -7,6 +7,12 @@
 static struct bm3d_params params = { .axis = BM3D_AXIS_EITHER, .channel_mode = BM3D_BY_CONTENT };
 static struct camera_options camera;
 
+static struct sensor_options {
+    const char *dark;
+    int stripes;
+} sensor;
+static struct bm3d_dark dark;
+
 #define FIELD(name) offsetof(struct bm3d_params, name)
 
 static const struct option_spec denoising_options[] = {
@@ -34,6 +40,29 @@ static const struct option_spec preset_options[] = {
     { 0 },
 };
 
+static const struct option_spec sensor_options[] = {
+    { "dark", 0, OPTION_TEXT, offsetof(struct sensor_options, dark), "FILE", .is_unrecorded = true,
+      .help = "dark frames: remove their fixed pattern and hot pixels" },
+    { "stripes", 0, OPTION_CHOICE, offsetof(struct sensor_options, stripes), "rows|columns|both",
+      .help = "remove banding that changes from frame to frame" },
+    { 0 },
+};
+
+/* The pattern stays for the whole run, so it comes out of the budget. */
+static int load_dark(struct batch *batch)
+{
+    const size_t for_reader = batch->total_memory / READER_SHARE;
+    struct reader *reader = reader_open(sensor.dark, for_reader);
+    const int status =
+        reader ? bm3d_dark_load(&dark, sensor.dark, reader, batch->total_memory - for_reader) : -1;
+    reader_close(reader);
+    batch->total_memory -= dark.bytes;
+    params.dark = &dark;
+    if (status == 0)
+        explain(sensor.dark, "%zu hot pixels", dark.hot_count);
+    return status;
+}
+
 static int prepare(struct batch *batch)
 {
     if (!isnan(params.sigma) && (camera_options_given(&camera) || camera.estimate))
@@ -48,7 +77,14 @@ static int prepare(struct batch *batch)
     if (camera.estimate)
         batch->destination = TO_NOWHERE;
     batch->other_reads[0] = camera.model;
-    return camera_options_check(&camera);
+    batch->other_reads[1] = sensor.dark;
+    if (option_given(&sensor.stripes))
+        params.stripes = BM3D_ROWS + sensor.stripes;
+    if (camera.estimate && (sensor.dark || params.stripes))
+        return fail(NULL, "--dark and --stripes have no effect on --estimate; leave them out");
+    if (camera_options_check(&camera) != 0)
+        return -1;
+    return sensor.dark ? load_dark(batch) : 0;
 }
 
 static int write_denoised(struct task *task, struct reader *reader, const struct noise_model *noise)
@@ -101,13 +137,15 @@ int main(int argc, char **argv)
         .summary = "Removes noise from photographs and microscope stacks.",
         .groups = { { "Denoising", denoising_options, &params },
                     { "Changes to the preset", preset_options, &params },
-                    { "Camera", camera_option_table, &camera } },
+                    { "Camera", camera_option_table, &camera },
+                    { "Sensor patterns", sensor_options, &sensor } },
         .files = &image_files,
         .prepare = prepare,
         .process = denoise,
         .list_designs = bm3d_list_designs,
     };
     const int status = tool_main(&tool, argc, argv);
+    bm3d_dark_free(&dark);
     camera_options_free(&camera);
     return status;
 }

@@ -8,21 +8,18 @@
 
 /* What the kernels of samples.cl need. */
 struct conversion {
-    const struct band *band;
-    struct band_layout layout;
+    const struct bm3d_worker *worker;
     cl_program program;
 };
 
 static int enqueue_decode(const struct bm3d_tile *tile, const struct conversion *conversion)
 {
     const struct planes planes = tile->planes;
-    const struct band *band = conversion->band;
     return LAUNCH(
         tile->queue, conversion->program, "decode",
         row_grid(tile->queue->device, planes.width, planes.height, planes.channels * planes.frames),
-        ARG(band->samples.memory), ARG(band->masks.memory), ARG(conversion->layout),
-        ARG(tile->channels), ARG(tile->first_sample), ARG(tile->box), ARG(planes),
-        ARG(tile->scratch->signal.memory));
+        BAND_INPUT_ARGUMENTS(conversion->worker), ARG(tile->first_sample), ARG(tile->box),
+        ARG(planes), ARG(tile->scratch->signal.memory));
 }
 
 /* Corrects the change to each cell for its mean, and adds it to the samples. */
@@ -30,7 +27,7 @@ static int enqueue_encode(const struct bm3d_tile *tile, const struct conversion 
 {
     const struct planes planes = tile->planes;
     const struct bm3d_scratch *scratch = tile->scratch;
-    const struct band *band = conversion->band;
+    const struct band *band = &conversion->worker->band;
     const struct device *device = tile->queue->device;
     const struct box interior = tile->interior;
     const int width = interior.right - interior.left, height = interior.bottom - interior.top;
@@ -41,42 +38,51 @@ static int enqueue_encode(const struct bm3d_tile *tile, const struct conversion 
                ARG(planes), ARG(scratch->estimate.memory)))
         return -1;
     return LAUNCH(tile->queue, conversion->program, "encode",
-                  row_grid(device, width, height, planes.channels), ARG(band->samples.memory),
-                  ARG(conversion->layout), ARG(tile->channels), ARG(tile->first_sample),
-                  ARG(tile->box), ARG(interior), ARG(planes), ARG(scratch->estimate.memory),
+                  row_grid(device, width, height, planes.channels),
+                  BAND_INPUT_ARGUMENTS(conversion->worker), ARG(tile->first_sample), ARG(tile->box),
+                  ARG(interior), ARG(planes), ARG(scratch->estimate.memory),
                   ARG(band->result.memory));
 }
 
 static int enqueue_tiles(struct bm3d_tile *tile, const struct conversion *conversion)
 {
-    const struct band *band = conversion->band;
-    const struct band_layout *layout = &conversion->layout;
+    const struct band *band = &conversion->worker->band;
+    const struct band_layout *layout = &conversion->worker->layout;
     tile->program = tile->streams ? conversion->program : bm3d_planes_program(band->queue.device);
-    for (int left = 0; left < layout->width; left += band->tile_width) {
-        const struct box interior = { left, band->result_top,
-                                      MIN(left + band->tile_width, layout->width),
-                                      band->result_top + band->result_height };
-        if (bm3d_tile_place(tile, interior, layout->frames, layout->own_frame) ||
-            enqueue_decode(tile, conversion) || bm3d_enqueue_stabilise(tile) ||
-            bm3d_enqueue_passes(tile) || bm3d_enqueue_destabilise(tile) ||
-            enqueue_encode(tile, conversion))
-            return -1;
+    const int bottom = band->result_top + band->result_height;
+    const int tile_height = conversion->worker->tile_height;
+    for (int top = band->result_top; top < bottom; top += tile_height) {
+        for (int left = 0; left < layout->width; left += band->tile_width) {
+            const struct box interior = { left, top, MIN(left + band->tile_width, layout->width),
+                                          MIN(top + tile_height, bottom) };
+            if (bm3d_tile_place(tile, interior, layout->frames, layout->own_frame) ||
+                enqueue_decode(tile, conversion) || bm3d_enqueue_stabilise(tile) ||
+                bm3d_enqueue_passes(tile) || bm3d_enqueue_destabilise(tile) ||
+                enqueue_encode(tile, conversion))
+                return -1;
+        }
     }
     return 0;
 }
 
 static int enqueue_copy(const struct bm3d_tile *tile, const struct conversion *conversion)
 {
-    const struct band *band = conversion->band;
-    return LAUNCH(tile->queue, conversion->program, "pass_through",
-                  row_grid(tile->queue->device, conversion->layout.width, band->result_height, 1),
-                  ARG(band->samples.memory), ARG(conversion->layout), ARG(tile->first_sample),
-                  ARG(band->result.memory));
+    const struct band *band = &conversion->worker->band;
+    return LAUNCH(
+        tile->queue, conversion->program, "pass_through",
+        row_grid(tile->queue->device, conversion->worker->layout.width, band->result_height, 1),
+        BAND_INPUT_ARGUMENTS(conversion->worker), ARG(tile->first_sample),
+        ARG(band->result.memory));
+}
+
+static bool is_corrected(const struct bm3d_worker *worker)
+{
+    return worker->layout.has_pattern || worker->layout.has_stripes;
 }
 
 static bool can_stream(const struct bm3d_worker *worker, const struct bm3d_plan *plan)
 {
-    bool can = worker->band.queue.device->has_channels;
+    bool can = worker->band.queue.device->has_channels && !is_corrected(worker);
     struct bm3d_method method;
     for (int sample = 0; can && sample < worker->input->channels; sample += method.channels) {
         method = bm3d_plan_method(plan, worker->band.page, sample);
@@ -96,19 +102,12 @@ int bm3d_band_enqueue(struct bm3d_worker *worker, const struct bm3d_plan *plan,
                               .channels = worker->channels.memory,
                               .page_width = page->width,
                               .page_height = page->height };
+    struct device *device = band->queue.device;
+    const enum sample_type in = page->type, out = worker->output->type;
     const struct conversion conversion = {
-        .band = band,
-        .layout = { .width = page->width,
-                    .height = band->height,
-                    .top = band->top,
-                    .result_top = band->result_top,
-                    .frames = worker->frames.count,
-                    .own_frame = worker->frames.own,
-                    .page = (int)band->page,
-                    .alpha = page->alpha,
-                    .has_mask = page->has_mask },
-        .program = (tile.streams ? bm3d_streaming_program : bm3d_samples_program)(
-            band->queue.device, page->channels, page->type, worker->output->type)
+        worker, tile.streams
+                    ? bm3d_streaming_program(device, page->channels, in, out)
+                    : bm3d_samples_program(device, page->channels, in, out, is_corrected(worker))
     };
     if (!conversion.program)
         return -1;

@@ -3,6 +3,7 @@
 
 #include "band.h"
 #include "base/report.h"
+#include "corrections.h"
 #include "sequence.h"
 
 #include <stdlib.h>
@@ -14,6 +15,16 @@ struct denoiser {
     struct reader *reader;
     struct writer *writer;
 };
+
+static size_t band_pixel_bytes(const struct denoiser *denoiser, size_t page)
+{
+    const struct bm3d_params *params = denoiser->plan.params;
+    const struct page *input = &reader_info(denoiser->reader)->pages[page];
+    const int frames = bm3d_frames(denoiser->neighbours, page, params->temporal).count;
+    return (pixel_bytes(input) + input->has_mask) * frames +
+           pixel_bytes(&writer_pages(denoiser->writer)[page]) +
+           bm3d_corrections_pixel_bytes(params, input, frames);
+}
 
 static int cut_band(void *state, struct band *band, const struct band_budget *budget)
 {
@@ -28,9 +39,7 @@ static int cut_band(void *state, struct band *band, const struct band_budget *bu
                                   .height = input->height,
                                   .cell = CELL,
                                   .slack = 2 * GUIDE_MARGIN,
-                                  .band_pixel_bytes =
-                                      (pixel_bytes(input) + input->has_mask) * frames +
-                                      pixel_bytes(worker->output) };
+                                  .band_pixel_bytes = band_pixel_bytes(denoiser, band->page) };
     struct bm3d_method method;
     for (int sample = 0; sample < input->channels; sample += method.channels) {
         method = bm3d_plan_method(&denoiser->plan, band->page, sample);
@@ -38,7 +47,13 @@ static int cut_band(void *state, struct band *band, const struct band_budget *bu
         tiling.tile_pixel_bytes =
             MAX(tiling.tile_pixel_bytes, bm3d_tile_pixel_bytes(&method, frames));
     }
-    return band_cut(band, budget, tiling, info->name);
+    tiling.halo += denoiser->plan.params->dark ? HOT_REACH : 0;
+    if (band_cut(band, budget, tiling, info->name))
+        return -1;
+    worker->tile_height = band->result_height;
+    if (denoiser->plan.params->stripes) /* a stripe is measured along its whole line */
+        band->height = band->result_height = input->height;
+    return 0;
 }
 
 static int read_band(void *state, struct band *band)
@@ -51,7 +66,19 @@ static int read_band(void *state, struct band *band)
         buffer_reserve_shared(&band->queue, &worker->channels, bytes))
         return -1;
     bm3d_plan_channels(&denoiser->plan, band->page, worker->channels.host);
-    return buffer_upload(&band->queue, &worker->channels, bytes);
+    worker->layout = (struct band_layout){ .width = worker->input->width,
+                                           .height = band->height,
+                                           .top = band->top,
+                                           .result_top = band->result_top,
+                                           .frames = worker->frames.count,
+                                           .own_frame = worker->frames.own,
+                                           .page = (int)band->page,
+                                           .alpha = worker->input->alpha,
+                                           .has_mask = worker->input->has_mask };
+    if (buffer_upload(&band->queue, &worker->channels, bytes))
+        return -1;
+    return bm3d_corrections_prepare(worker, denoiser->plan.params,
+                                    reader_info(denoiser->reader)->name);
 }
 
 static int enqueue_band(void *state, struct band *band, void *scratch)
@@ -73,6 +100,7 @@ static void release_worker(void *memory)
 {
     struct bm3d_worker *worker = memory;
     buffer_release(&worker->band.queue, &worker->channels);
+    bm3d_corrections_release(worker);
     band_release(worker);
 }
 
@@ -97,6 +125,23 @@ static int workers_wanted(const struct worker_pool *pool)
     const struct device *device = pool->devices[0];
     const bool is_single_core = device->kind == DEVICE_CPU && device->compute_units == 1;
     return is_single_core && pool->device_count > 1 ? pool->device_count : pool->count;
+}
+
+/* With stripes a band is a whole page, so fewer workers may have room for one. */
+static int run_bands(struct context *context, struct denoiser *denoiser)
+{
+    const struct image_info *info = reader_info(denoiser->reader);
+    const size_t room = band_budget(context, &filter, context->pool->devices[0], 1).band;
+    size_t largest = 1;
+    for (size_t i = 0; i < info->page_count && denoiser->plan.params->stripes; i++)
+        largest = MAX(largest,
+                      band_pixel_bytes(denoiser, i) * info->pages[i].width * info->pages[i].height);
+    if (largest > room)
+        return fail(info->name, "--stripes needs room for whole pages; give --memory %.0fM",
+                    ceil((double)largest / filter.band_share / (1 << 20)) + 1);
+    const size_t workers = MIN((size_t)workers_wanted(context->pool), room / largest);
+    return bands_run(context, &filter, denoiser, writer_pages(denoiser->writer), info->page_count,
+                     (int)workers);
 }
 
 /* For a caller that gives no model. */
@@ -136,13 +181,12 @@ int bm3d_denoise(struct context *context, const struct bm3d_params *params, stru
     struct denoiser denoiser = { .reader = reader, .writer = writer };
     struct noise_model *found = params->camera ? NULL : find_noise(reader, params->sigma);
     const struct noise_model *noise = params->camera ? params->camera : found;
-    if (!noise || bm3d_plan_make(&denoiser.plan, params, noise) ||
-        !context_pool(context, &filter.spec))
+    if (!noise || (params->dark && bm3d_dark_check(params->dark, noise)) ||
+        bm3d_plan_make(&denoiser.plan, params, noise) || !context_pool(context, &filter.spec))
         goto done;
     result->channel_mode = bm3d_plan_is_joint(&denoiser.plan, 0) ? BM3D_JOINT : BM3D_SEPARATE;
     denoiser.neighbours = bm3d_find_neighbours(info, params->axis);
-    if (denoiser.neighbours && bands_run(context, &filter, &denoiser, writer_pages(writer),
-                                         info->page_count, workers_wanted(context->pool)) == 0)
+    if (denoiser.neighbours && run_bands(context, &denoiser) == 0)
         status = writer_finish(writer);
 done:
     free(denoiser.neighbours);

@@ -2,6 +2,7 @@
 #ifndef CLPIX_BM3D_DENOISE_H
 #define CLPIX_BM3D_DENOISE_H
 
+#include "dark.h"
 #include "image/writer.h"
 #include "noise/noise.h"
 #include "opencl/design.h"
@@ -13,11 +14,16 @@ enum bm3d_axis { BM3D_AXIS_Z, BM3D_AXIS_T, BM3D_AXIS_EITHER };
 /* Whether the first three samples are filtered as one colour. The last does so in photographs. */
 enum bm3d_channel_mode { BM3D_JOINT, BM3D_SEPARATE, BM3D_BY_CONTENT };
 
+/* The lines along which banding is removed. */
+enum bm3d_stripes { BM3D_NO_STRIPES, BM3D_ROWS, BM3D_COLUMNS, BM3D_ROWS_AND_COLUMNS };
+
 /* The manual gives the ranges, under the options of the same names. */
 struct bm3d_params {
     enum preset preset;
     const struct noise_model *camera; /* optional: a surveyed model of the reader's noise */
     double sigma;                     /* without one: of white noise, or NAN to fit a camera */
+    const struct bm3d_dark *dark;     /* optional */
+    enum bm3d_stripes stripes;
     double strength;
     int temporal; /* neighbouring pages each way */
     enum bm3d_axis axis;

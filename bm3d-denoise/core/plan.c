@@ -22,11 +22,11 @@ void bm3d_plan_free(struct bm3d_plan *plan)
     free(plan->channels);
 }
 
-/* NULL for a sample that is to be copied. */
+/* NULL for a sample that has no noise. */
 static const struct channel *channel_of(const struct bm3d_plan *plan, size_t page, int sample)
 {
     const struct channel_noise *noise = noise_of(plan->noise, page, sample);
-    if (!noise || plan->params->strength == 0)
+    if (!noise)
         return NULL;
     const struct channel *channel = &plan->channels[noise - plan->noise->channels];
     return channel->unit.wide > 0 ? channel : NULL;
@@ -46,7 +46,7 @@ bool bm3d_plan_is_joint(const struct bm3d_plan *plan, size_t page)
 struct bm3d_method bm3d_plan_method(const struct bm3d_plan *plan, size_t page, int sample)
 {
     const struct channel *channel = channel_of(plan, page, sample);
-    if (!channel)
+    if (!channel || plan->params->strength == 0)
         return (struct bm3d_method){ .channels = 1, .pass_count = 0 };
     const int channels = sample == 0 && bm3d_plan_is_joint(plan, page) ? 3 : 1;
     return bm3d_method_for(plan->params, channel, channels);

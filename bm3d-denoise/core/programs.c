@@ -10,6 +10,7 @@
 #include <stdio.h>
 
 EMBED(samples_source, "bm3d-denoise/kernels/samples.cl");
+EMBED(stripes_source, "bm3d-denoise/kernels/stripes.cl");
 EMBED(planes_source, "bm3d-denoise/kernels/programs/planes.cl");
 EMBED(match_source, "bm3d-denoise/kernels/match.cl");
 EMBED(filter_source, "bm3d-denoise/kernels/programs/filter.cl");
@@ -19,9 +20,17 @@ EMBED(fpga_source, "bm3d-denoise/kernels/programs/fpga.cl");
 enum { OPTIONS_SIZE = 512, STREAM_STEP = 3, STREAM_GROUP = 16 };
 
 cl_program bm3d_samples_program(struct device *device, int channels, enum sample_type in,
-                                enum sample_type out)
+                                enum sample_type out, bool corrects)
 {
-    return samples_program_get(device, samples_source, channels, in, out);
+    char samples[SAMPLE_OPTIONS_SIZE], options[OPTIONS_SIZE];
+    samples_options(samples, channels, in, out);
+    snprintf(options, sizeof options, "-DCORRECTS=%d %s", corrects, samples);
+    return program_get(device, samples_source, options);
+}
+
+cl_program bm3d_stripes_program(struct device *device, int channels, enum sample_type type)
+{
+    return samples_program_get(device, stripes_source, channels, type, type);
 }
 
 cl_program bm3d_planes_program(struct device *device)

@@ -4,9 +4,13 @@
 
 #include "method.h"
 
-/* decode, encode and pass_through, for pixels of `channels` samples. */
+/* decode, encode and pass_through, for pixels of `channels` samples. Only with `corrects` do
+ * they apply a dark pattern and stripes. */
 cl_program bm3d_samples_program(struct device *device, int channels, enum sample_type in,
-                                enum sample_type out);
+                                enum sample_type out, bool corrects);
+
+/* The kernels that measure stripes. */
+cl_program bm3d_stripes_program(struct device *device, int channels, enum sample_type type);
 
 /* The other kernels that work pixel by pixel. */
 cl_program bm3d_planes_program(struct device *device);
@@ -23,7 +27,7 @@ cl_program bm3d_ridge_program(struct device *device);
 /* Whether the streaming design computes this method. */
 bool bm3d_design_serves(const struct bm3d_method *method);
 
-/* The streaming design. It has the kernels of the first two programs too. */
+/* The streaming design. It has the kernels on samples and on planes too. */
 cl_program bm3d_streaming_program(struct device *device, int channels, enum sample_type in,
                                   enum sample_type out);
 

@@ -21,6 +21,8 @@ enum {
     CELL = 32,           /* side of the squares whose means are kept */
     BIAS_ENTRIES = 64,   /* of the unbiased inverse's table */
     BIAS_PER_SIGMA = 4,  /* entries for one unit of the stabilised signal */
+    SEGMENT = 16,        /* pixels of a line that are averaged to measure its stripe */
+    HOT_REACH = 2,       /* a hot pixel is found and repaired from this many each way */
     STREAM_WINDOW = 33,  /* the largest that the streaming design holds */
     CORRELATION_LAGS = 2 * PATCH - 1
 };
@@ -84,6 +86,14 @@ struct band_layout {
     int frames, own_frame;
     int page; /* its number */
     int alpha, has_mask;
+    int has_pattern, has_stripes;
+};
+
+/* The means of the segments of a page's rows or columns: for each frame and sample, and then for
+ * each segment, one for each line. */
+struct segments {
+    int lines, count; /* the latter of segments in a line */
+    int pitch;
 };
 
 /* A rectangle of a page. */

@@ -16,6 +16,7 @@ struct driver {
     int workers;
     size_t page; /* where the next band starts */
     int row;
+    size_t pages_wanted, pages_done;
 };
 
 /* A quarter of the memory is the readers'. Up to the filter's share is the scratch of devices that
@@ -105,12 +106,20 @@ int band_read(struct band *band, struct reader *reader, const size_t *pages, siz
     return 0;
 }
 
+int band_upload(struct band *band)
+{
+    if (buffer_upload(&band->queue, &band->samples, band->sample_bytes) != 0 ||
+        buffer_upload(&band->queue, &band->masks, band->mask_bytes) != 0)
+        return -1;
+    band->sample_bytes = band->mask_bytes = 0;
+    return 0;
+}
+
 int band_process(struct worker_pool *pool, const struct band_filter *filter, void *state,
                  struct band *band, size_t page_pixels)
 {
     struct queue *queue = &band->queue;
-    if (buffer_upload(queue, &band->samples, band->sample_bytes) != 0 ||
-        buffer_upload(queue, &band->masks, band->mask_bytes) != 0 || queue_finish(queue) != 0)
+    if (band_upload(band) != 0 || queue_finish(queue) != 0)
         return -1;
     const int status = filter->enqueue(state, band, pool_borrow_scratch(pool, queue, page_pixels));
     if (pool_return_scratch(pool, queue) != 0 || status != 0 ||
@@ -131,6 +140,8 @@ static int next_band(void *context, void *worker)
 {
     struct driver *driver = context;
     struct band *band = worker;
+    while (driver->page < driver->page_count && driver->pages[driver->page].is_skipped)
+        driver->page++;
     if (driver->page == driver->page_count)
         return 0;
     struct band_budget budget =
@@ -159,11 +170,13 @@ static int run_band(void *context, void *worker)
 
 static int commit_band(void *context, void *worker)
 {
-    const struct driver *driver = context;
+    struct driver *driver = context;
     struct band *band = worker;
-    const double of_page =
-        (double)(band->result_top + band->result_height) / driver->pages[band->page].height;
-    context_progress(driver->context, ((double)band->page + of_page) / (double)driver->page_count);
+    const int rows = band->result_top + band->result_height;
+    const int height = driver->pages[band->page].height;
+    context_progress(driver->context, ((double)driver->pages_done + (double)rows / height) /
+                                          (double)driver->pages_wanted);
+    driver->pages_done += rows == height;
     return driver->filter->write(driver->state, band);
 }
 
@@ -177,5 +190,7 @@ int bands_run(struct context *context, const struct band_filter *filter, void *s
                              .pages = pages,
                              .page_count = page_count,
                              .workers = MIN(workers, context->pool->count) };
+    for (size_t i = 0; i < page_count; i++)
+        driver.pages_wanted += !pages[i].is_skipped;
     return pool_run(context->pool, &steps, &driver, driver.workers);
 }

@@ -17,7 +17,7 @@ struct band {
     int result_top, result_height; /* of the output's rows */
     int tile_width;                /* from band_cut(), without the halo */
     struct buffer samples, masks, result;
-    size_t sample_bytes, mask_bytes, result_bytes;
+    size_t sample_bytes, mask_bytes, result_bytes; /* that are yet to be transferred */
 };
 
 /* What --memory allows one band, and its device's scratch. */
@@ -54,7 +54,8 @@ struct band_filter {
 struct band_budget band_budget(const struct context *context, const struct band_filter *filter,
                                const struct device *device, int workers);
 
-/* Makes `pages` of the output, on at most `workers` of the pool that context_pool() gave. */
+/* Makes `pages` of the output, but for those with is_skipped, on at most `workers` of the pool that
+ * context_pool() gave. */
 int bands_run(struct context *context, const struct band_filter *filter, void *state,
               const struct page *pages, size_t page_count, int workers);
 
@@ -67,6 +68,9 @@ int band_cut(struct band *band, const struct band_budget *budget, struct tiling_
 int band_reserve(struct band *band, size_t sample_bytes, size_t mask_bytes, size_t result_bytes);
 int band_read(struct band *band, struct reader *reader, const size_t *pages, size_t count,
               const struct page *output);
+
+/* Enqueues the transfer of the samples and masks, once. For a `read` that runs kernels on them. */
+int band_upload(struct band *band);
 
 /* What the driver does between `read` and `write`, for a caller with a loop of its own, as over
  * the frames of a video. */
