@@ -26,6 +26,13 @@ denoise() {
         row "\`$options\`" "$per_frame" bm3d-denoise "${words[@]}" stack.tif -o out.tif
         rm out.tif
     done
+    make-sample scmos 2048 2048 5 dark.tif seed.tif
+    mosaic seed.tif 2048 2048 $frames stack.tif
+    for options in "--preset "{default,fast}{," --dark dark.tif --stripes both"}; do
+        read -ra words <<<"$options"
+        row "sCMOS, \`$options\`" "$per_frame" bm3d-denoise "${words[@]}" stack.tif -o out.tif
+        rm out.tif
+    done
 }
 
 compress() {

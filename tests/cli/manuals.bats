@@ -36,6 +36,7 @@ make_samples() {
     make-sample colour 96 64 1 "$SCRATCH/clean.png" photo.png
     cp photo.png thumbnail.png
     make-sample camera 256 192 4 "$SCRATCH/clean.tif" stack.tif
+    make-sample scmos 256 192 5 dark.tif "$SCRATCH/scmos.tif"
     for name in a b day2/c; do cp stack.tif experiment/$name.tif; done
     echo "Stained on Monday." >experiment/notes.txt
     ! command -v ffmpeg || ffmpeg -nostdin -v error -f lavfi -i testsrc=64x48 -frames 3 -pix_fmt yuv420p in.mp4

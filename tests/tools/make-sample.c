@@ -1,7 +1,8 @@
 /* make-sample.c: draws a scene, and saves it both clean and with seeded noise.
  *
  * grey and colour are 8-bit, with Gaussian noise of sigma 25. camera is 16-bit, with the noise
- * of the camera below. Pages drift by a pixel each. */
+ * of the camera below. scmos is that with fixed columns, hot pixels and flickering rows, and has
+ * dark frames in place of the clean scene. Pages drift by a pixel each. */
 #include "base/report.h"
 #include "tests/unit/picture.h"
 #include "tests/unit/simulation.h"
@@ -55,13 +56,28 @@ static void draw(struct picture *picture, bool is_noisy)
     }
 }
 
+static void draw_scmos(struct picture *picture, bool is_lit)
+{
+    if (is_lit)
+        draw(picture, true);
+    double flicker = 0;
+    for (size_t i = 0; i < picture_size(picture); i++) {
+        const int x = (int)(i % picture->width), y = (int)(i / picture->width % picture->height);
+        flicker = x == 0 ? 3 * random_gaussian(seed) : flicker;
+        picture->values[i] =
+            (float)((is_lit ? picture->values[i] : simulated_pixel(seed, camera, 0)) + flicker +
+                    10 * (trait(x, 0, 8) - 0.5) + (trait(x, y, 9) < 0.002 ? 150 : 0));
+    }
+}
+
 int main(int argc, char **argv)
 {
     report_setup("make-sample", VERBOSITY_NORMAL);
     const char *kind = argc == 7 ? argv[1] : "";
-    const bool is_colour = strcmp(kind, "colour") == 0, is_camera = strcmp(kind, "camera") == 0;
+    const bool is_colour = strcmp(kind, "colour") == 0, is_scmos = strcmp(kind, "scmos") == 0;
+    const bool is_camera = is_scmos || strcmp(kind, "camera") == 0;
     if (!is_colour && !is_camera && strcmp(kind, "grey") != 0) {
-        fail(NULL, "give grey|colour|camera WIDTH HEIGHT PAGES CLEAN NOISY");
+        fail(NULL, "give grey|colour|camera|scmos WIDTH HEIGHT PAGES CLEAN NOISY");
         return EXIT_FAILURE;
     }
     struct picture picture = { .width = (int)strtol(argv[2], NULL, 10),
@@ -72,7 +88,7 @@ int main(int argc, char **argv)
     picture.values = allocate(NULL, picture_size(&picture), sizeof(float));
     int status = picture.values ? 0 : -1;
     for (int is_noisy = 0; is_noisy <= 1 && status == 0; is_noisy++) {
-        draw(&picture, is_noisy);
+        (is_scmos ? draw_scmos : draw)(&picture, is_noisy);
         status = picture_save(&picture, argv[5 + is_noisy]);
     }
     free(picture.values);
