@@ -2,6 +2,7 @@
 #include "upscale.h"
 
 #include "base/util.h"
+#include "noise/ceiling.h"
 #include "tiling.h"
 
 #include <math.h>
@@ -10,6 +11,7 @@ struct image_state {
     const struct sr_params *params;
     struct reader *reader;
     struct writer *writer;
+    struct noise_model *camera;  /* only its ceilings are known */
     struct sr_layer layer;       /* of the page that is being cut */
     const struct device *device; /* for which its tiles were chosen */
 };
@@ -25,7 +27,9 @@ static struct sr_layer page_layer(const struct image_state *image, size_t page)
                               .axes = { sr_axis_between(from->width, to->width),
                                         sr_axis_between(from->height, to->height) },
                               .is_colour = from->is_rgb && !info->from_microscope,
-                              .ceiling = INFINITY };
+                              .ceiling = INFINITY,
+                              .camera = image->camera,
+                              .page = page };
 }
 
 static int cut_band(void *state, struct band *band, const struct band_budget *budget)
@@ -65,10 +69,16 @@ int sr_upscale_image(struct context *context, const struct sr_params *params, st
     filter.cut = cut_band;
     filter.read = read_band;
     filter.write = write_band;
-    struct image_state image = { .params = params, .reader = reader, .writer = writer };
-    const struct worker_pool *pool = context_pool(context, &filter.spec);
-    if (!pool || bands_run(context, &filter, &image, writer_pages(writer),
-                           reader_info(reader)->page_count, pool->count))
-        return -1;
-    return writer_finish(writer);
+    struct image_state image = { .params = params,
+                                 .reader = reader,
+                                 .writer = writer,
+                                 .camera = noise_model_new(reader_info(reader)) };
+    int status = -1;
+    const struct worker_pool *pool = image.camera ? context_pool(context, &filter.spec) : NULL;
+    if (pool && ceiling_find(image.camera, reader) == 0 &&
+        bands_run(context, &filter, &image, writer_pages(writer), reader_info(reader)->page_count,
+                  pool->count) == 0)
+        status = writer_finish(writer);
+    noise_model_free(image.camera);
+    return status;
 }

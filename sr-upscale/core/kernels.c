@@ -100,7 +100,7 @@ static struct channel_view view_of(const struct kernel_call *call)
                                  .is_copy = sr_layer_is_copy(layer),
                                  .has_sentinels = sr_layer_has_sentinels(layer, call->channel),
                                  .has_holes = sr_layer_has_holes(layer, call->channel),
-                                 .ceiling = layer->ceiling };
+                                 .ceiling = sr_layer_ceiling(layer, call->channel) };
     const double wide = page->has_nodata ? page->nodata : NAN;
     memcpy(&view.wide_nodata, &wide, sizeof wide);
     view.nodata = (float)wide;
@@ -176,7 +176,7 @@ static int launch_operation(const struct kernel_call *call)
         const struct sample_info *type = &sample_info[layer->to.type];
         const bool is_unbounded = !type->is_integer || view.is_premultiplied;
         const float lowest = is_unbounded ? -INFINITY : (float)type->lowest,
-                    highest = is_unbounded ? INFINITY : fminf((float)type->highest, layer->ceiling);
+                    highest = fminf(is_unbounded ? INFINITY : (float)type->highest, view.ceiling);
         return LAUNCH_WITH(call, rows, ARG(lowest), ARG(highest));
     }
     case INTERPOLATE_NOISE:

@@ -3,15 +3,18 @@
 #define CLPIX_SR_LAYER_H
 
 #include "filter.h"
+#include "noise/noise.h"
 #include "params.h"
 
 struct sr_layer {
     const struct sr_params *params;
     struct page from, to;
     struct sr_axis axes[2];
-    bool is_colour;             /* the first three channels share the detail of their luma */
-    bool is_chroma;             /* of video; like alpha, it is only interpolated */
-    float ceiling;              /* of the values, if it is below that of their type */
+    bool is_colour;                   /* the first three channels share the detail of their luma */
+    bool is_chroma;                   /* of video; like alpha, it is only interpolated */
+    float ceiling;                    /* of the values, if it is below that of their type */
+    const struct noise_model *camera; /* optional: gives each channel of `page` its own */
+    size_t page;
     size_t start, result_start; /* in the band's buffers, in samples */
     int tile_width, tile_height;
 };
@@ -19,6 +22,14 @@ struct sr_layer {
 static inline bool sr_layer_is_copy(const struct sr_layer *layer)
 {
     return layer->axes[0].step == 1 && layer->axes[1].step == 1;
+}
+
+/* Premultiplied colour is enlarged divided by its alpha, where the ceiling does not hold. */
+static inline float sr_layer_ceiling(const struct sr_layer *layer, int channel)
+{
+    const struct channel_noise *noise =
+        layer->camera ? noise_of(layer->camera, layer->page, channel) : NULL;
+    return noise && !layer->from.is_premultiplied ? (float)noise->clip_high : layer->ceiling;
 }
 
 /* Whether a sample may be a sentinel: NaN, infinite or nodata. */

@@ -1,0 +1,115 @@
+/* ceiling.c: the value at which a camera saturates, as the top of the histogram shows it. */
+#include "ceiling.h"
+
+#include "base/parallel.h"
+#include "base/report.h"
+#include "base/util.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { BAND_BYTES = 1 << 18 };
+
+/* The tail of a histogram thins out, so its last value is no commoner than the one before. Where
+ * values lie far apart, even two alike are no accident, and neither is one with all its bits set.
+ */
+bool top_values_are_clipped(const struct top_values *top)
+{
+    const double highest = top->value[0];
+    int exponent;
+    if (highest >= UINT8_MAX && highest <= UINT16_MAX && frexp(highest + 1, &exponent) == 0.5)
+        return true;
+    if (top->count[1] == 1 && highest - top->value[1] > 16)
+        return top->count[0] >= 2;
+    return top->count[1] > 0 && top->count[0] > 3 * top->count[1];
+}
+
+struct scan {
+    const struct noise_model *model;
+    struct reader *reader;
+    size_t most_bands;       /* of a page */
+    struct top_values *tops; /* one a channel */
+    pthread_mutex_t lock;
+};
+
+static int band_rows(const struct page *page)
+{
+    return (int)DIV_UP(BAND_BYTES, row_bytes(page));
+}
+
+static struct top_values top_of(const void *samples, const struct page *page, int sample, int rows)
+{
+    const size_t end = (size_t)rows * page->width * page->channels;
+    const double marker = page->type == SAMPLE_F32 ? (float)page->nodata : page->nodata;
+    struct top_values top = NO_TOP_VALUES;
+    for (size_t i = sample; i < end; i += page->channels) {
+        /* The common types are spared a call a sample. */
+        const double value = page->type == SAMPLE_U8    ? ((const uint8_t *)samples)[i]
+                             : page->type == SAMPLE_U16 ? ((const uint16_t *)samples)[i]
+                                                        : sample_value(samples, page->type, i);
+        if (value >= top.value[1] && isfinite(value) && !(page->has_nodata && value == marker))
+            top_values_add(&top, value, 1);
+    }
+    return top;
+}
+
+static int scan_band(void *state, size_t job)
+{
+    struct scan *scan = state;
+    const struct noise_model *model = scan->model;
+    const size_t index = job / scan->most_bands;
+    const struct page *page = &model->info->pages[index];
+    const size_t y = job % scan->most_bands * band_rows(page);
+    if (y >= (size_t)page->height)
+        return 0;
+    const struct region band = { 0, (int)y, page->width,
+                                 MIN(band_rows(page), page->height - (int)y) };
+    void *samples = allocate(model->info->name, band.height, row_bytes(page));
+    const int status = samples ? reader_read(scan->reader, index, band, samples) : -1;
+    for (int sample = 0; status == 0 && sample < page->channels; sample++) {
+        const struct channel_noise *noise = noise_of(model, index, sample);
+        if (!noise)
+            continue;
+        const struct top_values top = top_of(samples, page, sample, band.height);
+        pthread_mutex_lock(&scan->lock);
+        for (int i = 0; i < 2; i++)
+            top_values_add(&scan->tops[noise - model->channels], top.value[i], top.count[i]);
+        pthread_mutex_unlock(&scan->lock);
+    }
+    free(samples);
+    return status;
+}
+
+static void judge_channels(struct noise_model *model, const struct top_values *tops)
+{
+    double shown = -INFINITY; /* the highest ceiling that any channel shows */
+    for (size_t i = 0; i < model->count; i++)
+        if (top_values_are_clipped(&tops[i]))
+            shown = fmax(shown, tops[i].value[0]);
+    for (size_t i = 0; i < model->count; i++) {
+        const double highest = tops[i].value[0];
+        const double stated = model->info->series[model->channels[i].series].highest;
+        model->channels[i].clip_high =
+            top_values_are_clipped(&tops[i])
+                ? highest
+                : fmin(shown > highest ? shown : INFINITY, stated >= highest ? stated : INFINITY);
+    }
+}
+
+int ceiling_find(struct noise_model *model, struct reader *reader)
+{
+    const struct image_info *info = model->info;
+    struct scan scan = { .model = model, .reader = reader, .lock = PTHREAD_MUTEX_INITIALIZER };
+    scan.tops = allocate(info->name, MAX(model->count, 1), sizeof *scan.tops);
+    if (!scan.tops)
+        return -1;
+    for (size_t i = 0; i < model->count; i++)
+        scan.tops[i] = NO_TOP_VALUES;
+    for (const struct page *page = info->pages; page < info->pages + info->page_count; page++)
+        scan.most_bands = MAX(scan.most_bands, (size_t)DIV_UP(page->height, band_rows(page)));
+    const int status =
+        parallel_for(info->page_count * scan.most_bands, processor_count(), scan_band, &scan);
+    judge_channels(model, scan.tops);
+    free(scan.tops);
+    return status;
+}
