@@ -22,7 +22,8 @@ static int enqueue_decode(const struct bm3d_tile *tile, const struct conversion 
         ARG(planes), ARG(tile->scratch->signal.memory));
 }
 
-/* Corrects the change to each cell for its mean, and adds it to the samples. */
+/* Corrects the change to each cell for saturation and for its mean, and adds it to the samples. The
+ * cells' bounds take the place of the sums. */
 static int enqueue_encode(const struct bm3d_tile *tile, const struct conversion *conversion)
 {
     const struct planes planes = tile->planes;
@@ -33,7 +34,11 @@ static int enqueue_encode(const struct bm3d_tile *tile, const struct conversion 
     const int width = interior.right - interior.left, height = interior.bottom - interior.top;
     const struct grid cells = { { DIV_UP(width, CELL), DIV_UP(height, CELL), planes.channels },
                                 { device->schedule == SCHEDULE_GPU ? CELL : 1 } };
-    if (LAUNCH(tile->queue, tile->program, "keep_means", cells, ARG(scratch->signal.memory),
+    if (LAUNCH(tile->queue, conversion->program, "keep_saturated", cells,
+               BAND_INPUT_ARGUMENTS(conversion->worker), ARG(tile->first_sample), ARG(tile->box),
+               ARG(interior), ARG(planes), ARG(scratch->signal.memory),
+               ARG(scratch->estimate.memory), ARG(scratch->sums.memory)) ||
+        LAUNCH(tile->queue, tile->program, "keep_means", cells, ARG(scratch->signal.memory),
                ARG(tile->channels), ARG(tile->first_sample), ARG(tile->box), ARG(interior),
                ARG(planes), ARG(scratch->estimate.memory)))
         return -1;
@@ -41,7 +46,7 @@ static int enqueue_encode(const struct bm3d_tile *tile, const struct conversion 
                   row_grid(device, width, height, planes.channels),
                   BAND_INPUT_ARGUMENTS(conversion->worker), ARG(tile->first_sample), ARG(tile->box),
                   ARG(interior), ARG(planes), ARG(scratch->estimate.memory),
-                  ARG(band->result.memory));
+                  ARG(scratch->sums.memory), ARG(band->result.memory));
 }
 
 static int enqueue_tiles(struct bm3d_tile *tile, const struct conversion *conversion)
@@ -57,8 +62,8 @@ static int enqueue_tiles(struct bm3d_tile *tile, const struct conversion *conver
                                           MIN(top + tile_height, bottom) };
             if (bm3d_tile_place(tile, interior, layout->frames, layout->own_frame) ||
                 enqueue_decode(tile, conversion) || bm3d_enqueue_stabilise(tile) ||
-                bm3d_enqueue_passes(tile) || bm3d_enqueue_destabilise(tile) ||
-                enqueue_encode(tile, conversion))
+                bm3d_enqueue_passes(tile) || bm3d_enqueue_spots(tile) ||
+                bm3d_enqueue_destabilise(tile) || enqueue_encode(tile, conversion))
                 return -1;
         }
     }

@@ -82,8 +82,34 @@ static double dither_limit(const struct channel_noise *noise)
     return offset + fmin(signal_limit, (variance_limit - noise->read_variance) / noise->gain);
 }
 
+/* Where an 8-bit range is only a few deviations wide, noise carries pixels of any brightness to the
+ * ceiling, and keeping those would leave white specks. There a pixel counts as saturated only if
+ * its scene is: the mean of noise that is clipped at its centre lies 0.4 deviations below it.
+ * Shot noise is large only in the few bright pixels, so more of it is put up with. */
+static double clip_tolerance(const struct channel_noise *noise)
+{
+    const double top = noise->survey.highest, variance = noise_variance(noise, top);
+    const bool is_shot_noise = variance > 4 * noise_variance(noise, noise->survey.lowest);
+    const double deviation = sqrt(variance);
+    return top <= UINT8_MAX && deviation > top / (is_shot_noise ? 7 : 24) ? deviation / 2
+                                                                          : INFINITY;
+}
+
+/* The autocorrelation of a binomial filter is the binomial of twice the order. */
+static double spot_noise(const double (*correlation)[CORRELATION_LAGS])
+{
+    static const double overlap[PATCH] = { 924, 792, 495, 220, 66, 12, 1, 0 };
+    double variance = 0;
+    for (int dy = 1 - PATCH; dy < PATCH; dy++)
+        for (int dx = 1 - PATCH; dx < PATCH; dx++)
+            variance +=
+                correlation[PATCH - 1 + dy][PATCH - 1 + dx] * overlap[abs(dy)] * overlap[abs(dx)];
+    return sqrt(variance) / 4096;
+}
+
 static void set_correlation(struct channel *channel, const double (*correlation)[CORRELATION_LAGS])
 {
+    channel->spot_noise = (float)spot_noise(correlation);
     channel->redundancy = -1;
     for (int i = 0; i < CORRELATION_LAGS * CORRELATION_LAGS; i++) {
         channel->correlation[i] = (float)correlation[i / CORRELATION_LAGS][i % CORRELATION_LAGS];
@@ -102,6 +128,9 @@ void bm3d_channel_from_noise(struct channel *channel, const struct channel_noise
         .centre = level_of(centre),
         .unit = level_of(unit),
         .nodata = { level_of(NAN), level_of(noise->survey.zero_border ? 0 : NAN) },
+        .highest = level_of(noise->survey.highest),
+        .ceiling = level_of(noise->clip_high),
+        .clip_tolerance = (float)(clip_tolerance(noise) / unit),
         .dither_below = may_dither ? (float)((dither_limit(noise) - centre) / unit) : -INFINITY
     };
     set_correlation(channel, noise->correlation);
@@ -124,8 +153,10 @@ static int true_lag(int i, int j, int size)
     return MIN(j, 2 * size - 1 - j) - MIN(i, 2 * size - 1 - i);
 }
 
-void bm3d_channel_for_page(struct channel *channel, const struct page *page)
+void bm3d_channel_for_page(struct channel *channel, const struct page *page, double highest)
 {
+    if (!(channel->ceiling.wide >= channel->highest.wide && channel->ceiling.wide < highest))
+        channel->ceiling = level_of(highest);
     if (page->has_nodata)
         channel->nodata[0] = level_of(page->nodata);
     const int width = page->width, height = page->height;

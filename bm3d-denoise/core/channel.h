@@ -10,8 +10,8 @@
 void bm3d_channel_from_noise(struct channel *channel, const struct channel_noise *noise,
                              bool may_dither);
 
-/* Adds what depends on the page: its nodata value, and the correlation that a page smaller than a
- * patch gets from being mirrored to fill one. */
-void bm3d_channel_for_page(struct channel *channel, const struct page *page);
+/* Adds what depends on the page: its nodata value, the `highest` that its samples can have, and the
+ * correlation that a page smaller than a patch gets from being mirrored to fill one. */
+void bm3d_channel_for_page(struct channel *channel, const struct page *page, double highest);
 
 #endif

@@ -184,6 +184,8 @@ int bm3d_denoise(struct context *context, const struct bm3d_params *params, stru
     if (!noise || (params->dark && bm3d_dark_check(params->dark, noise)) ||
         bm3d_plan_make(&denoiser.plan, params, noise) || !context_pool(context, &filter.spec))
         goto done;
+    if (sample_info[writer_pages(writer)->type].is_integer)
+        bm3d_plan_warn_of_rounding(&denoiser.plan);
     result->channel_mode = bm3d_plan_is_joint(&denoiser.plan, 0) ? BM3D_JOINT : BM3D_SEPARATE;
     denoiser.neighbours = bm3d_find_neighbours(info, params->axis);
     if (denoiser.neighbours && run_bands(context, &denoiser) == 0)

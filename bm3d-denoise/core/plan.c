@@ -6,6 +6,28 @@
 
 #include <stdlib.h>
 
+/* Rounding adds a variance of up to 1/4, and of 1/6 on average if it is dithered. Counts of under
+ * one photon, at one or two units each, have little more. */
+static bool is_lost_in_rounding(const struct channel *channel, const struct channel_noise *noise)
+{
+    const double variance = channel->unit.wide * channel->unit.wide;
+    const bool is_dark = noise->survey.median - noise->survey.lowest <= 2;
+    return variance > 0 && variance < (is_dark ? 1.6 : 1.0 / 6);
+}
+
+void bm3d_plan_warn_of_rounding(const struct bm3d_plan *plan)
+{
+    for (size_t i = 0; i < plan->noise->count && plan->params->strength > 0; i++) {
+        if (is_lost_in_rounding(&plan->channels[i], &plan->noise->channels[i])) {
+            warn_user(plan->noise->info->name,
+                      "channel %zu: its noise is about one unit or less, so rounding to integers "
+                      "gives much of it back; use --type f32",
+                      i);
+            return;
+        }
+    }
+}
+
 int bm3d_plan_make(struct bm3d_plan *plan, const struct bm3d_params *params,
                    const struct noise_model *noise)
 {
@@ -58,6 +80,7 @@ void bm3d_plan_channels(const struct bm3d_plan *plan, size_t page, struct channe
     for (int sample = 0; sample < shape->channels; sample++) {
         const struct channel *channel = channel_of(plan, page, sample);
         channels[sample] = channel ? *channel : (struct channel){ 0 };
-        bm3d_channel_for_page(&channels[sample], shape);
+        bm3d_channel_for_page(&channels[sample], shape,
+                              plan->noise->info->series[shape->series].highest);
     }
 }

@@ -14,6 +14,9 @@ int bm3d_plan_make(struct bm3d_plan *plan, const struct bm3d_params *params,
                    const struct noise_model *noise);
 void bm3d_plan_free(struct bm3d_plan *plan);
 
+/* For an output of integers: warns if rounding would undo the filter. */
+void bm3d_plan_warn_of_rounding(const struct bm3d_plan *plan);
+
 /* Whether the page's first three samples are filtered together. */
 bool bm3d_plan_is_joint(const struct bm3d_plan *plan, size_t page);
 

@@ -233,7 +233,7 @@ int bm3d_enqueue_passes(const struct bm3d_tile *tile)
 {
     const struct bm3d_method *method = &tile->method;
     for (int i = 0; i < method->pass_count; i++) {
-        int margin = 0; /* what the later passes will read around the interior */
+        int margin = SPOT_REACH; /* what the later stages will read around the interior */
         for (int later = i + 1; later < method->pass_count; later++)
             margin += bm3d_pass_reach(&method->passes[later]);
         const struct pass_job job = {
@@ -246,6 +246,30 @@ int bm3d_enqueue_passes(const struct bm3d_tile *tile)
             return -1;
     }
     return 0;
+}
+
+/* The response and the fluxes take the places of the sums and the weights. */
+int bm3d_enqueue_spots(const struct bm3d_tile *tile)
+{
+    const struct planes planes = tile->planes;
+    const struct bm3d_scratch *scratch = tile->scratch;
+    struct queue *queue = tile->queue;
+    cl_mem estimate = scratch->estimate.memory, response = scratch->sums.memory,
+           fluxes = scratch->weights.memory;
+    const int width = MIN(planes.width, tile->page_width - tile->box.left);
+    const int height = MIN(planes.height, tile->page_height - tile->box.top);
+    const struct grid strips =
+        row_grid(queue->device, planes.width, DIV_UP(planes.height, SPOT_ROWS), 1);
+    const struct grid rows =
+        row_grid(queue->device, planes.width + 2 * SPOT_RADIUS, planes.height + 2 * SPOT_RADIUS, 1);
+    if (LAUNCH(queue, tile->program, "filter_residual", strips, ARG(scratch->noisy.memory),
+               ARG(estimate), ARG(planes), ARG(response)) ||
+        LAUNCH(queue, tile->program, "find_spots", rows, ARG(response), ARG(estimate),
+               ARG(scratch->signal.memory), ARG(tile->channels), ARG(tile->first_sample),
+               ARG(tile->method.strength), ARG(planes), ARG(width), ARG(height), ARG(fluxes)))
+        return -1;
+    return LAUNCH(queue, tile->program, "add_spots", strips, ARG(fluxes), ARG(planes),
+                  ARG(estimate));
 }
 
 int bm3d_enqueue_destabilise(const struct bm3d_tile *tile)

@@ -3,7 +3,7 @@
 
 int bm3d_tile_halo(const struct bm3d_method *method)
 {
-    int halo = 2 * PATCH; /* for filling in pixels without data */
+    int halo = 2 * PATCH + SPOT_REACH; /* the first for filling in pixels without data */
     for (int i = 0; i < method->pass_count; i++)
         halo += bm3d_pass_reach(&method->passes[i]);
     return halo;

@@ -36,9 +36,11 @@ size_t bm3d_tile_pixel_bytes(const struct bm3d_method *method, int frames);
 int bm3d_tile_place(struct bm3d_tile *tile, struct box interior, int frames, int own_frame);
 
 /* The stages, in order. They lead from the scratch's signal to `noisy`, whose noise has variance 1;
- * from that to `estimate`; and from that to the change to the signal, which takes its place. */
+ * from that to `estimate`, which gets its faint spots back; and from that to the change to the
+ * signal, which takes its place. */
 int bm3d_enqueue_stabilise(const struct bm3d_tile *tile);
 int bm3d_enqueue_passes(const struct bm3d_tile *tile);
+int bm3d_enqueue_spots(const struct bm3d_tile *tile);
 int bm3d_enqueue_destabilise(const struct bm3d_tile *tile);
 
 void bm3d_scratch_release(struct queue *queue, void *memory);

@@ -24,6 +24,10 @@ enum {
     SEGMENT = 16,        /* pixels of a line that are averaged to measure its stripe */
     HOT_REACH = 2,       /* a hot pixel is found and repaired from this many each way */
     STREAM_WINDOW = 33,  /* the largest that the streaming design holds */
+    SPOT_RADIUS = 3,     /* of the filter that finds faint spots */
+    SPOT_RING = 5,       /* the distance at which their background is taken */
+    SPOT_ROWS = 16,      /* that one work-item filters */
+    SPOT_REACH = SPOT_RADIUS + SPOT_RING,
     CORRELATION_LAGS = 2 * PATCH - 1
 };
 
@@ -118,6 +122,10 @@ struct level {
 struct channel {
     struct level centre, unit;
     struct level nodata[2]; /* NaN where there is none */
+    struct level highest;   /* of the sampled pixels */
+    struct level ceiling;   /* at which the camera saturates, as far as the host knows */
+    float clip_tolerance;   /* a pixel at the ceiling stays if its estimate is no further below */
+    float spot_noise;       /* the deviation of unit noise after the filter of spots.cl */
     float slope, knee;
     float redundancy;         /* the squared correlations with other pixels, summed */
     float dither_below;       /* the signal under which rounding is dithered */

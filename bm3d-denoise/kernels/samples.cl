@@ -1,5 +1,6 @@
 /* samples.cl: between a file's samples and planes of signal. */
 #include "band_input.cl"
+#include "ceiling.cl"
 
 /* Work-item: along a row of the planes, which cover `box`; dimension 2 is the plane. A pixel with
  * no data (not finite, nodata, masked or transparent) becomes NaN. */
@@ -19,19 +20,32 @@ __kernel void decode(BAND_INPUT_PARAMETERS, int first_sample, struct box box, st
     }
 }
 
-/* From -1/2 to 1/2, spread evenly over any patch of the image and any run of pages: the sequence
- * of the plastic number, in 32-bit fixed point. */
+/* From -1/2 to 1/2. Each 4x4 square takes every sixteenth of that range once, so that rounding
+ * keeps its sum to within one unit. The order is drawn anew for each square and plane, so the
+ * spectrum has no peak. Each step of the shuffle is one-to-one on four bits. */
 INLINE floats dither(int x, int y, int plane)
 {
-    const uints phase = as_uints(x + LANE_NUMBERS) * 0xc13fa9a9u + (uint)y * 0x91e10da5u +
-                        (uint)plane * 0x9e3779b9u;
-    return to_floats(as_ints(phase) >> 16) * 0x1p-16f * 0.999f;
+    const uints column = as_uints(x + LANE_NUMBERS);
+    uints key =
+        (column >> 2) * 0xc13fa9a9u + (uint)(y >> 2) * 0x91e10da5u + (uint)plane * 0x9e3779b9u;
+    UNROLL
+    for (int round = 0; round < 2; round++)
+        key = (key ^ key >> 16) * 0x2c1b3c6du;
+    key ^= key >> 16;
+    uints rank = (column & 3) + 4 * (uint)(y & 3);
+    UNROLL
+    for (int round = 0; round < 5; round++) {
+        rank = (rank * 3 + (key >> 4 * round)) & 15;
+        rank ^= rank >> 2;
+    }
+    return (to_floats(as_ints(rank << 12 | key >> 20)) - 32767.5f) * 0x1p-16f;
 }
 
-/* Work-item: along a row of `interior`; dimension 2 is the channel. Adds the change to each sample.
- * A change of NaN keeps it, as does one that would turn it into nodata. */
+/* Work-item: along a row of `interior`; dimension 2 is the channel. Adds the change to each sample,
+ * up to its cell's bound. A change of NaN keeps it, as does one that would turn it into nodata. */
 __kernel void encode(BAND_INPUT_PARAMETERS, int first_sample, struct box box, struct box interior,
-                     struct planes planes, __global const float *change, __global OUT *result)
+                     struct planes planes, __global const float *change,
+                     __global const REAL *bounds, __global OUT *result)
 {
     const struct band_input input = BAND_INPUT;
     const int y = interior.top + get_global_id(1), sample = first_sample + get_global_id(2);
@@ -42,16 +56,19 @@ __kernel void encode(BAND_INPUT_PARAMETERS, int first_sample, struct box box, st
     result += (size_t)(y - band.result_top) * band.width * CHANNELS + sample;
     change += (get_global_id(2) * planes.frames + planes.own_frame) * planes.size +
               (y - box.top) * planes.pitch + interior.left - box.left;
+    bounds += (get_global_id(2) * ((interior.bottom - interior.top + CELL - 1) / CELL) +
+               get_global_id(1) / CELL) *
+              ((interior.right - interior.left + CELL - 1) / CELL);
     ALONG_ROW (i, interior.right - interior.left, LANES) {
         const int x = interior.left + i;
         const reals before = read_original(&input, row, x);
         const reals delta = CONVERT(REAL)(FLOATS_AT(change + i)) * unit;
         reals after = before + delta;
-        if (OUT_IS_INTEGER)
+        if (OUT_IS_INTEGER && any_lane(to_floats(after - dither_below) < 0))
             after = after < dither_below
                         ? after + CONVERT(REAL)(dither(x, y, band.page * CHANNELS + sample))
                         : after;
-        after = fit_output_type(after);
+        after = fit_output_type(LESSER(after, (reals)bounds[i / CELL]));
         write_samples(result, x, interior.right,
                       (delta != delta) | IS_NODATA(after, channel) ? read_raw(&input, row, x)
                                                                    : after);

@@ -2,6 +2,7 @@
 #include "bm3d-denoise/kernels/aggregate.cl"
 #include "bm3d-denoise/kernels/means.cl"
 #include "bm3d-denoise/kernels/samples.cl"
+#include "bm3d-denoise/kernels/spots.cl"
 #include "bm3d-denoise/kernels/stabilise.cl"
 
 /* Last, since it includes cl/fifo.h. */

@@ -1,0 +1,79 @@
+/* ceiling.cl: saturated pixels stay saturated, and no result passes the camera's ceiling.
+ *
+ * The host has seen only a sample of the file, so each cell is judged by its own highest value too.
+ * The higher of the two cannot lie above the ceiling, whatever that is, and so bounds the result.
+ * Only values that reach the bound can be saturated, so a mistake leaves few pixels unfiltered. */
+#include "band_input.cl"
+
+/* Noise of deviation s units ties n pixels at a cell's top with a chance of about (2 / s)^(n - 1).
+ */
+INLINE bool is_ceiling(REAL top, int ties, __global const struct channel *channel)
+{
+    const REAL unit = LEVEL(channel->unit);
+    const float signal = (float)((top - LEVEL(channel->centre)) / unit);
+    const float deviation = (float)unit * sqrt(1 + channel->slope * GREATER(signal, channel->knee));
+    const int whole = top >= 255 && top <= 65535 ? (int)top : 1;
+    const bool fills_its_bits = whole > 1 && whole == top && (whole & (whole + 1)) == 0;
+    return top == LEVEL(channel->ceiling) || fills_its_bits ||
+           (ties >= 3 && ties * deviation >= 64);
+}
+
+/* A sample saturates as it is stored, whatever its offset. A hot one is repaired instead. */
+INLINE reals read_unless_hot(const struct band_input *input, struct sample_row row, int x)
+{
+    return CORRECTS ? read_raw(input, row, x) + 0 * read_offsets(input, row, x)
+                    : read_raw(input, row, x);
+}
+
+/* Work-group: one cell of `interior`, with an item for each column on a GPU; dimension 2 is the
+ * channel. Notes the cell's bound, and sets the change to saturated pixels to NaN. */
+__kernel void keep_saturated(BAND_INPUT_PARAMETERS, int first_sample, struct box box,
+                             struct box interior, struct planes planes,
+                             __global const float *signal, __global float *change,
+                             __global REAL *bounds)
+{
+    __local reals tops[CELL / LANES], counts[CELL / LANES];
+    const int left = interior.left + get_group_id(0) * CELL;
+    const int top = interior.top + get_group_id(1) * CELL;
+    const int width = LESSER(interior.right - left, CELL);
+    const int height = LESSER(interior.bottom - top, CELL);
+    const int corner = (get_group_id(2) * planes.frames + planes.own_frame) * planes.size +
+                       (top - box.top) * planes.pitch + left - box.left;
+    const int sample = first_sample + get_group_id(2);
+    const struct band_input input = BAND_INPUT;
+    __global const struct channel *channel = channels + sample;
+    const int first = get_local_id(0) * LANES, step = get_local_size(0) * LANES;
+    for (int x = first; x < CELL; x += step) {
+        reals highest = LEVEL(channel->highest), count = 0;
+        for (int y = 0; y < height && x < width; y++) {
+            const floats u = FLOATS_AT(signal + corner + y * planes.pitch + x);
+            const floats zero = x + LANE_NUMBERS < width ? u - u : (floats)NAN; /* if it has data */
+            const struct sample_row row = { band.own_frame, sample, top + y - band.top };
+            const reals value = read_unless_hot(&input, row, left + x) + CONVERT(REAL)(zero);
+            count = value > highest ? (reals)1 : value == highest ? count + 1 : count;
+            highest = GREATER(value, highest);
+        }
+        tops[x / LANES] = highest;
+        counts[x / LANES] = count;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    REAL bound = -INFINITY, ties = 0;
+    for (int x = 0; x < CELL; x++)
+        bound = GREATER(((__local REAL *)tops)[x], bound);
+    for (int x = 0; x < CELL; x++)
+        ties += ((__local REAL *)tops)[x] == bound ? ((__local REAL *)counts)[x] : 0;
+    bounds[(get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) +
+           get_group_id(0)] = bound;
+    const int rows = ties > 0 && is_ceiling(bound, (int)ties, channel) ? height : 0;
+    for (int x = first; x < width; x += step) {
+        for (int y = 0; y < rows; y++) {
+            const int at = corner + y * planes.pitch + x;
+            const struct sample_row row = { band.own_frame, sample, top + y - band.top };
+            const reals value = read_unless_hot(&input, row, left + x);
+            const floats delta = FLOATS_AT(change + at);
+            FLOATS_AT(change + at) =
+                (to_floats(value - bound) == 0) & (delta >= -channel->clip_tolerance) ? (floats)NAN
+                                                                                      : delta;
+        }
+    }
+}
