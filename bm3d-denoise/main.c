@@ -115,6 +115,8 @@ static int denoise(struct task *task)
     struct reader *reader = image_task_read(task, task->context->memory / READER_SHARE);
     if (!reader || bm3d_check(&params, reader_info(reader)) != 0)
         goto done;
+    if (params.temporal > 0 && !camera.estimate)
+        image_task_expect_neighbours(task, reader, "--temporal");
     if (isnan(params.sigma)) {
         noise = camera_model(&camera, reader);
         if (!noise)
@@ -140,6 +142,7 @@ int main(int argc, char **argv)
                     { "Camera", camera_option_table, &camera },
                     { "Sensor patterns", sensor_options, &sensor } },
         .files = &image_files,
+        .takes_series = true,
         .prepare = prepare,
         .process = denoise,
         .list_designs = bm3d_list_designs,
