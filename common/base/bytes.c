@@ -14,9 +14,15 @@
 enum { DEFLATE_MOST_RATIO = 1032 }; /* 258 bytes from two bits */
 enum { DEFLATE_LEVELS = 13 };
 
-/* Setting one up takes longer than its work on a few hundred bytes, so the last used is kept. */
+/* Setting one up takes longer than its work on a few hundred bytes, so the last used is kept. A
+ * library keeps nothing between calls. */
+#ifdef CLPIX_LIBRARY
+#define SWAP_SPARE(spare, used) (used)
+#else
+#define SWAP_SPARE(spare, used) atomic_exchange(&(spare), used)
 static struct libdeflate_compressor *_Atomic spare_compressors[DEFLATE_LEVELS];
 static struct libdeflate_decompressor *_Atomic spare_decompressor;
+#endif
 
 static int fail_memory(void)
 {
@@ -84,13 +90,13 @@ int bytes_deflate(struct bytes *packed, const void *plain, size_t size, int leve
     bytes_clear(packed);
     if (size == 0)
         return 0;
-    struct libdeflate_compressor *compressor = atomic_exchange(&spare_compressors[level], NULL);
+    struct libdeflate_compressor *compressor = SWAP_SPARE(spare_compressors[level], NULL);
     if (!compressor && !(compressor = libdeflate_alloc_compressor(level)))
         return fail_memory();
     const size_t room = libdeflate_deflate_compress_bound(compressor, size);
     if (bytes_extend(packed, room))
         packed->size = libdeflate_deflate_compress(compressor, plain, size, packed->data, room);
-    libdeflate_free_compressor(atomic_exchange(&spare_compressors[level], compressor));
+    libdeflate_free_compressor(SWAP_SPARE(spare_compressors[level], compressor));
     return packed->failed ? -1 : 0;
 }
 
@@ -102,13 +108,13 @@ int bytes_inflate(struct bytes *plain, const void *packed, size_t size, size_t l
         return -1;
     if (size == 0)
         return least > 0;
-    struct libdeflate_decompressor *decompressor = atomic_exchange(&spare_decompressor, NULL);
+    struct libdeflate_decompressor *decompressor = SWAP_SPARE(spare_decompressor, NULL);
     if (!decompressor && !(decompressor = libdeflate_alloc_decompressor()))
         return fail_memory();
     size_t used = 0;
     const enum libdeflate_result result = libdeflate_deflate_decompress_ex(
         decompressor, packed, size, plain->data, most, &used, &plain->size);
-    libdeflate_free_decompressor(atomic_exchange(&spare_decompressor, decompressor));
+    libdeflate_free_decompressor(SWAP_SPARE(spare_decompressor, decompressor));
     return result != LIBDEFLATE_SUCCESS || used != size || plain->size < least;
 }
 
