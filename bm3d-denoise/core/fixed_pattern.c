@@ -19,7 +19,7 @@ enum {
     BLOCK = 16,          /* side of the squares whose pixels are shrunk together */
     SAMPLES = 4096,      /* for medians */
     HOT_DEVIATIONS = 6,  /* of one frame's pixels */
-    WARM_DEVIATIONS = 4, /* of the mean's noise; a pixel beyond is its own evidence */
+    WARM_DEVIATIONS = 4, /* of the mean's noise; a pixel far beyond is kept nearly whole */
 };
 
 /* A plane, and the means that have been taken from its rows and columns. */
@@ -140,7 +140,8 @@ static void shrink_block(const struct shrinking *shrinking, int left, int top)
     for (int y = top; y < bottom; y++) {
         for (size_t x = left, at = (size_t)y * analysis->width + x; x < (size_t)right; x++, at++) {
             const float value = mean->pixels[at] - level;
-            const float kept = value * value > warm ? value : gain * value;
+            const float kept =
+                value * value * (1 - gain) > warm ? value - warm / value : gain * value;
             mean->pixels[at] = analysis->is_hot[at]
                                    ? NAN
                                    : level + kept + shrinking->row_gain * mean->rows[y] +

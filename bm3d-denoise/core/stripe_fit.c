@@ -12,12 +12,13 @@
 #include "stripe_fit.h"
 
 #include "base/report.h"
+#include "base/util.h"
 #include "noise/noise_order.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
-enum { FEWEST_LINES = 16, LEAST_LOG_ROUGHNESS = -13, MOST_LOG_ROUGHNESS = 2 };
+enum { FEWEST_STEPS = 16, MEDIAN_LINES = 9, LEAST_LOG_ROUGHNESS = -13, MOST_LOG_ROUGHNESS = 2 };
 
 /* A row of C = L D L'. L's second diagonal is 1 / D, two rows up. */
 struct factor {
@@ -52,31 +53,49 @@ static struct likelihood factorise(struct factor *rows, const double *e, int cou
     return (struct likelihood){ log_determinant + count * log(squares), squares / count };
 }
 
-/* Returns how many steps are known. Those that are not become 0, as does one that stands out from
- * the rest by four deviations: it is an edge of the scene. */
-static int clean_steps(double *clean, const float *steps, int count)
+/* Adds up the steps, less their median, to the lines' levels; one that is unknown adds nothing.
+ * Returns the deviation of the levels' white part, or NaN if too few steps are known. */
+static double find_levels(double *levels, const float *steps, int lines)
 {
     int known = 0;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < lines - 1; i++)
         if (isfinite(steps[i]))
-            clean[known++] = steps[i];
-    if (known < FEWEST_LINES)
-        return known;
-    const double median = select_rank(clean, known, known / 2);
+            levels[known++] = steps[i];
+    if (known < FEWEST_STEPS)
+        return NAN;
+    const double median = select_rank(levels, known, known / 2);
     for (int i = 0; i < known; i++)
-        clean[i] = fabs(clean[i] - median);
-    const double limit = 4 * 1.4826 * select_rank(clean, known, known / 2);
-    for (int i = 0; i < count; i++)
-        clean[i] = fabs(steps[i] - median) <= limit ? steps[i] - median : 0;
-    return known;
+        levels[i] = fabs(levels[i] - median);
+    const double deviation = 1.4826 * M_SQRT1_2 * select_rank(levels, known, known / 2);
+    levels[0] = 0;
+    for (int i = 0; i < lines - 1; i++)
+        levels[i + 1] = levels[i] + (isfinite(steps[i]) ? steps[i] - median : 0);
+    return deviation;
 }
 
+/* The levels without the scene's edges and lines, which a linear filter would blur. An edge is a
+ * jump of the running median, and a line a level far from that median. */
+static void drop_edges(double *smooth, const double *levels, int lines, double limit)
+{
+    double jumps = 0, previous = 0;
+    for (int i = 0; i < lines; i++) {
+        double window[MEDIAN_LINES];
+        memcpy(window, levels + MIN(MAX(i - MEDIAN_LINES / 2, 0), lines - MEDIAN_LINES),
+               sizeof window);
+        const double median = select_rank(window, MEDIAN_LINES, MEDIAN_LINES / 2);
+        jumps += i > 0 && fabs(median - previous) > limit ? median - previous : 0;
+        smooth[i] = (fabs(levels[i] - median) > limit ? median : levels[i]) - jumps;
+        previous = median;
+    }
+}
+
+/* `e` starts as the levels. */
 static void fit(float *offsets, int lines, double *e, struct factor *rows, double noise,
                 double unit)
 {
     const int count = lines - 2;
     for (int i = 0; i < count; i++)
-        e[i] = e[i + 1] - e[i];
+        e[i] += e[i + 2] - 2 * e[i + 1];
     double least_cost = INFINITY, best_k = 1;
     for (int power = LEAST_LOG_ROUGHNESS; power <= MOST_LOG_ROUGHNESS; power++) {
         const double k = ldexp(1, power), cost = factorise(rows, e, count, k).cost;
@@ -98,17 +117,18 @@ static void fit(float *offsets, int lines, double *e, struct factor *rows, doubl
 int bm3d_fit_stripes(float *offsets, int lines, const float *steps, const float *variances,
                      double unit, const char *name)
 {
-    double *clean = allocate(name, lines, sizeof *clean);
-    struct factor *rows = clean ? allocate(name, lines + 2, sizeof *rows) : NULL;
-    const int known = rows ? clean_steps(clean, steps, lines - 1) : 0;
-    if (known >= FEWEST_LINES) {
+    double *levels = allocate(name, lines, 2 * sizeof *levels);
+    struct factor *rows = levels ? allocate(name, lines + 2, sizeof *rows) : NULL;
+    const double deviation = rows ? find_levels(levels, steps, lines) : NAN;
+    if (deviation > 0) {
+        drop_edges(levels + lines, levels, lines, 4 * deviation);
         double noise = 0; /* of a line's level, which is half that of a step */
         for (int i = 0; i < lines - 1; i++)
             noise += isfinite(steps[i]) ? variances[i] / (2.0 * (lines - 1)) : 0;
-        fit(offsets, lines, clean, rows + 2, noise, unit);
+        fit(offsets, lines, levels + lines, rows + 2, noise, unit);
     }
     const int status = rows ? 0 : -1;
     free(rows);
-    free(clean);
+    free(levels);
     return status;
 }

@@ -22,7 +22,7 @@ load ../helpers
     fails_with 1 "same region and binning" bm3d-denoise --dark dark.tif turned.tif -o out.tif
     fails_with 1 "taken with no light" bm3d-denoise --dark image.tif dark.tif -o out.tif
     fails_with 2 "no effect on --estimate" bm3d-denoise --estimate --stripes rows image.tif
-    run ! bm3d-denoise --dark dark.tif image.tif -f -o dark.tif
+    fails_with 1 "dark.tif" bm3d-denoise --dark dark.tif image.tif -f -o dark.tif
     cmp dark.tif kept.tif
     [ ! -e out.tif ]
 }
@@ -32,7 +32,7 @@ load ../helpers
     need_oclgrind
     make-sample scmos 37 35 2 dark.tif image.tif
     for schedule in cpu gpu; do
-        CLPIX_SCHEDULE=$schedule grind bm3d-denoise --strength 0 --sigma 10 --dark dark.tif \
-            --stripes both image.tif -f -o out.tif
+        CLPIX_SCHEDULE=$schedule grind taskset -c 0 bm3d-denoise --strength 0 --sigma 10 \
+            --dark dark.tif --stripes both image.tif -f -o out.tif
     done
 }

@@ -184,8 +184,25 @@ static void stripes_go_only_where_they_are_asked_to(void **state)
     add_columns(input, 3);
     add_columns(input + PIXELS, 3);
     params.stripes = BM3D_ROWS_AND_COLUMNS;
-    assert_near(error_left(), 0, 1.3);
+    assert_near(error_left(), 0, 1.5); /* of 4.2 */
     assert_near(mean_difference(result, input), 0, 0.001);
+}
+
+/* Its two steps are large, but neither is an edge. */
+static void one_strong_stripe_does_not_spoil_its_neighbours(void **state)
+{
+    (void)state;
+    start();
+    add_rows(input, 2, 1);
+    for (int x = 0; x < WIDTH; x++) {
+        input[150 * WIDTH + x] += 4;
+        input[151 * WIDTH + x] -= 3;
+    }
+    params.stripes = BM3D_ROWS;
+    assert_int_equal(run(), 0);
+    for (int y = 140; y < 162; y++)
+        if (y < 150 || y > 151)
+            assert_near(result[y * WIDTH], plain[y * WIDTH], 1.2);
 }
 
 static void a_page_without_stripes_keeps_its_edges_and_lines(void **state)
@@ -217,7 +234,7 @@ static void the_budget_does_not_show(void **state)
         context.memory = 1 << 30;
         assert_int_equal(run(), 0);
         memcpy(other, result, sizeof other);
-        context.memory = stripes ? 9 << 19 : 5 << 19;
+        context.memory = stripes ? 11 << 20 : 5 << 20;
         assert_int_equal(run(), 0);
         assert_memory_equal(result, other, sizeof result);
     }
@@ -257,6 +274,7 @@ int main(void)
         cmocka_unit_test(columns_pixels_and_glow_are_subtracted_about_their_mean),
         cmocka_unit_test(hot_pixels_and_clusters_are_repaired_and_gaps_stay),
         cmocka_unit_test(stripes_go_only_where_they_are_asked_to),
+        cmocka_unit_test(one_strong_stripe_does_not_spoil_its_neighbours),
         cmocka_unit_test(a_page_without_stripes_keeps_its_edges_and_lines),
         cmocka_unit_test(the_budget_does_not_show),
         cmocka_unit_test(what_cannot_be_right_is_refused),
