@@ -9,9 +9,14 @@
 
 enum { DIGITS = 8, MARK_BYTES = sizeof MARK - 1, ENDING_BYTES = MARK_BYTES + DIGITS + 1 };
 
+char *trailer_text(const char *line)
+{
+    return allocate_text("\n%s" MARK "%0*zu\n", line, DIGITS, strlen(line));
+}
+
 int trailer_append(struct file *file, const char *line)
 {
-    char *text = allocate_text("\n%s" MARK "%0*zu\n", line, DIGITS, strlen(line));
+    char *text = trailer_text(line);
     if (!text)
         return -1;
     const int status = file_write_at(file, text, strlen(text), file->bytes);

@@ -7,6 +7,9 @@
 #include "base/file.h"
 #include "image/metadata/metadata.h"
 
+/* The bytes of the trailer, to be freed. */
+char *trailer_text(const char *line);
+
 /* Writes at file->bytes, and advances it. */
 int trailer_append(struct file *file, const char *line);
 
