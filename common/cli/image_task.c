@@ -10,6 +10,7 @@
 #include "image/type_check.h"
 #include "series/series.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -66,6 +67,8 @@ static int check_output_name(const struct batch *batch)
  * that macOS leaves on shared disks only borrow an image's name. */
 static enum selection select_image(const char *path)
 {
+    if (fnmatch("*.companion.ome", path, FNM_CASEFOLD) == 0)
+        return SELECT_IGNORE; /* it is read with the files that it describes */
     const bool has_image_name =
         is_read(extension_format(path)) && strncmp(basename(path), "._", 2) != 0;
     return has_image_name || reader_recognises(path) ? SELECT_TAKE : SELECT_FOREIGN;
@@ -236,6 +239,7 @@ int image_plan_history(struct image_plan *plan, const struct batch *batch, const
     options_print_values(text, batch->tool->groups);
     if (batch->series)
         fputs(" --series", text);
+    plan->shared_history = (size_t)ftell(text);
     if (findings)
         fprintf(text, " (%s)", findings);
     return fclose(text) == 0 ? 0 : fail(NULL, "out of memory");
@@ -278,6 +282,12 @@ static void plan_series(struct image_plan *plan, struct task *task)
             plan->pages[page].is_skipped = !task->series->files[file].is_wanted;
 }
 
+static bool is_input(const void *inputs, const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && inputs_include(inputs, &file);
+}
+
 int image_plan_make(struct image_plan *plan, struct task *task, struct reader *source,
                     const char *findings)
 {
@@ -294,6 +304,9 @@ int image_plan_make(struct image_plan *plan, struct task *task, struct reader *s
         .history = plan->history,
         .memory = task->context->memory,
     };
+    if (task->batch->output_folder)
+        plan->writer.set =
+            (struct writer_set){ is_input, task->state->inputs, plan->shared_history };
     if (!task->series)
         return plan_output(task, &plan->writer);
     plan_series(plan, task);

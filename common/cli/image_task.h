@@ -33,6 +33,7 @@ struct image_plan {
     struct writer_plan writer;
     struct page *pages; /* the input's, with --type applied; the tool may change them further */
     char *history;
+    size_t shared_history; /* its length without the findings */
 };
 
 /* Opens the task's output and plans it from the options and `source`, ready for

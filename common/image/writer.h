@@ -15,6 +15,14 @@ enum compression {
 struct metadata;
 struct writer;
 
+/* The inputs whose outputs keep their names and go beside this one. If they include all the files
+ * of the source's OME set, the outputs form a set too. */
+struct writer_set {
+    bool (*includes)(const void *context, const char *input);
+    const void *context;
+    size_t history_bytes; /* the start of the history that they all share */
+};
+
 struct writer_plan {
     int fd;           /* empty and seekable, open for reading and writing; stays the caller's */
     const char *name; /* for messages */
@@ -33,6 +41,7 @@ struct writer_plan {
     int (*revise)(void *context, const struct page *page, struct metadata *metadata);
     void *context;
     size_t memory; /* optional: the task's, a small part of which may hold rows to be compressed */
+    struct writer_set set; /* optional */
     /* Optional. Takes the place of the format's writer, and has `owner` for its own use. */
     struct writer *(*open)(const struct writer_plan *plan);
     void *owner;

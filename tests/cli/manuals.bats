@@ -56,6 +56,7 @@ make_samples() {
 
 @test "the examples in the man pages run" {
     for page in "$ROOT"/man/*.[17]; do
+        [[ $page != */b3d-mount.1 ]] || continue # b3d-mount.bats runs it, where FUSE works
         mkdir "$SCRATCH/${page##*/}"
         cd "$SCRATCH/${page##*/}"
         make_samples

@@ -71,13 +71,13 @@ static size_t axis_stride(const char *description, char axis)
     return stride;
 }
 
-void imagej_place_pages(const char *description, struct page *pages, size_t count)
+bool imagej_place_pages(const char *description, struct page *pages, size_t count)
 {
     const size_t channels = axis_length(description, "channels");
     const size_t slices = axis_length(description, "slices");
     const size_t frames = axis_length(description, "frames");
     if (count % frames != 0 || count / frames != channels * slices || pages[count - 1].series > 0)
-        return;
+        return false;
     const size_t c = axis_stride(description, 'c'), z = axis_stride(description, 'z');
     const size_t t = axis_stride(description, 't');
     for (size_t i = 0; i < count; i++) {
@@ -85,6 +85,7 @@ void imagej_place_pages(const char *description, struct page *pages, size_t coun
         pages[i].z = (int)(i / z % slices);
         pages[i].t = (int)(i / t % frames);
     }
+    return true;
 }
 
 size_t imagej_drop_counts(char *description)

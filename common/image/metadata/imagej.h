@@ -17,8 +17,8 @@ size_t imagej_number(const char *description, const char *key);
  * stacks often leave one that is not. */
 bool imagej_describes(const char *description, const struct page *pages, size_t count);
 
-/* Sets c, z and t, if the description gives axes. */
-void imagej_place_pages(const char *description, struct page *pages, size_t count);
+/* Sets c, z and t, and returns true, if the description gives axes for that many pages. */
+bool imagej_place_pages(const char *description, struct page *pages, size_t count);
 
 /* Removes the lines that count planes, and keeps the calibration. Returns the new length. */
 size_t imagej_drop_counts(char *description);

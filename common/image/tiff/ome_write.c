@@ -1,7 +1,11 @@
 /* ome_write.c: copies OME-XML byte for byte, except for what the new file changes.
  *
  * That is its UUID, the sample type, the size, and the TiffData elements, which are written afresh.
- * If the source is one file of a set, each Image shrinks to the planes that are here, or goes. */
+ * If the source is one file of a set, each Image shrinks to the planes that are here, or goes.
+ *
+ * If all the set is written, its Images and TiffData stay instead. Each file can work out the new
+ * UUIDs of the others, so they may be written in any order and by any process. What a companion
+ * file held goes into the first file that it names. */
 #include "image/writer.h"
 #include "ome.h"
 #include "tiff_reader.h"
@@ -11,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NO_PAGE = -1 };
+enum { NO_PAGE = -1, UUID_BYTES = sizeof "urn:uuid:" + 36 };
 
 const char *const ome_types[SAMPLE_TYPES] = {
     [SAMPLE_U8] = "uint8",  [SAMPLE_I8] = "int8",    [SAMPLE_U16] = "uint16",
@@ -28,45 +32,54 @@ struct part {
 struct rewrite {
     const struct writer_plan *plan;
     const struct tiff_reader *tiff;
+    const struct ome_document *document;
     struct part *parts;
     int *next_page; /* of the same Image */
     int *directory; /* of each page, in the output */
-    char uuid[sizeof "urn:uuid:" + 36];
+    char uuid[UUID_BYTES];
     json_t *dropped; /* as a set: the IDs of the Images that go */
 
+    const char *master_name;      /* the file of a set that is to hold the XML */
+    const struct ome_run *master; /* one of its runs */
+
     int image, channel;
-    bool in_image, has_runs;
+    size_t runs_seen;
+    bool in_image, in_run, has_runs;
 };
 
-/* A version 8 UUID (RFC 9562) from two FNV-1a hashes of all that makes this file differ. */
-static void make_uuid(struct rewrite *rewrite)
+/* A version 8 UUID (RFC 9562) from two FNV-1a hashes of all that makes a file differ: its source,
+ * which two digests stand for, and how it was made. */
+static void make_uuid(char uuid[UUID_BYTES], const struct writer_plan *plan, uint64_t source,
+                      uint64_t name, size_t history_bytes)
 {
-    const struct writer_plan *plan = rewrite->plan;
-    const char *const texts[] = { rewrite->tiff->ome->xml, plan->history,
-                                  sample_info[plan->pages->type].name,
-                                  plan->path ? basename(plan->path) : "" };
     const uint64_t prime = 0x100000001b3U;
-    uint64_t high = 0xcbf29ce484222325U, low = plan->source->file.bytes;
-    for (size_t i = 0; i < ARRAY_LEN(texts); i++)
-        for (size_t at = 0, length = strlen(texts[i]); at <= length; at++) {
-            high = (high ^ (unsigned char)texts[i][at]) * prime;
-            low = (low ^ high >> 32) * prime;
-        }
-    snprintf(rewrite->uuid, sizeof rewrite->uuid, "urn:uuid:%08x-%04x-8%03x-%04x-%012" PRIx64,
-             (unsigned)(high >> 32), (unsigned)(high >> 16 & 0xffff), (unsigned)(high & 0xfff),
+    uint64_t high = (source ^ 0xcbf29ce484222325U) * prime ^ name;
+    uint64_t low = name * prime ^ plan->pages->type;
+    for (size_t at = 0; at < history_bytes; at++) {
+        high = (high ^ (unsigned char)plan->history[at]) * prime;
+        low = (low ^ high >> 32) * prime;
+    }
+    snprintf(uuid, UUID_BYTES, "urn:uuid:%08x-%04x-8%03x-%04x-%012" PRIx64, (unsigned)(high >> 32),
+             (unsigned)(high >> 16 & 0xffff), (unsigned)(high & 0xfff),
              (unsigned)(0x8000 | low >> 50), low & 0xffffffffffffU);
+}
+
+static void make_set_uuid(char uuid[UUID_BYTES], const struct writer_plan *plan,
+                          const struct ome_run *run)
+{
+    make_uuid(uuid, plan, run->uuid, run->file_name, plan->set.history_bytes);
 }
 
 static void find_parts(struct rewrite *rewrite)
 {
     const struct tiff_reader *tiff = rewrite->tiff;
-    for (size_t i = 0; i < tiff->ome->image_count; i++)
+    for (size_t i = 0; i < rewrite->document->image_count; i++)
         rewrite->parts[i].first_page = NO_PAGE;
     for (size_t i = 0, next = 0; i < tiff->count; next += 1 + tiff->pages[i++].has_mask)
         rewrite->directory[i] = (int)next;
     for (int i = (int)tiff->count - 1; i >= 0; i--) {
         const struct page *page = &tiff->pages[i];
-        if ((size_t)page->series >= tiff->ome->image_count)
+        if ((size_t)page->series >= rewrite->document->image_count)
             continue;
         struct part *part = &rewrite->parts[page->series];
         for (enum ome_axis axis = 0; axis < OME_AXES; axis++) {
@@ -90,14 +103,11 @@ static void edit_side(struct xml *xml, const struct xml_element *pixels, int axi
                        strtod(xml_attribute(pixels, physical, ""), NULL) * from / to);
 }
 
-static void edit_pixels(struct rewrite *rewrite, const struct part *part, struct xml *xml,
-                        const struct xml_element *element)
+static void edit_samples(const struct rewrite *rewrite, int first_page, struct xml *xml,
+                         const struct xml_element *element)
 {
-    const struct page *page = &rewrite->plan->pages[part->first_page];
-    const struct tiff_layout *source = &rewrite->tiff->layouts[part->first_page];
-    xml_replace_number(xml, "SizeC", (double)part->size[OME_C] * page->channels);
-    xml_replace_number(xml, "SizeZ", part->size[OME_Z]);
-    xml_replace_number(xml, "SizeT", part->size[OME_T]);
+    const struct page *page = &rewrite->plan->pages[first_page];
+    const struct tiff_layout *source = &rewrite->tiff->layouts[first_page];
     edit_side(xml, element, 0, source->page.width, page->width);
     edit_side(xml, element, 1, source->page.height, page->height);
     if (ome_types[page->type])
@@ -106,6 +116,16 @@ static void edit_pixels(struct rewrite *rewrite, const struct part *part, struct
         xml_replace(xml, "SignificantBits", NULL);
     if (source->palette)
         xml_replace(xml, "Interleaved", "true");
+}
+
+static void edit_pixels(struct rewrite *rewrite, const struct part *part, struct xml *xml,
+                        const struct xml_element *element)
+{
+    const struct page *page = &rewrite->plan->pages[part->first_page];
+    xml_replace_number(xml, "SizeC", (double)part->size[OME_C] * page->channels);
+    xml_replace_number(xml, "SizeZ", part->size[OME_Z]);
+    xml_replace_number(xml, "SizeT", part->size[OME_T]);
+    edit_samples(rewrite, part->first_page, xml, element);
 }
 
 static void edit_channel(struct rewrite *rewrite, const struct part *part, struct xml *xml)
@@ -137,7 +157,7 @@ static bool follows(const struct rewrite *rewrite, const struct part *part, int 
     const struct page *pages = rewrite->tiff->pages;
     bool carries = true;
     for (int i = 0; i < OME_AXES; i++) {
-        const enum ome_axis axis = rewrite->tiff->ome->images[rewrite->image].order[i];
+        const enum ome_axis axis = rewrite->document->images[rewrite->image].order[i];
         const int next = ome_place(&pages[first], axis) - part->low[axis] + carries;
         carries = next == part->size[axis];
         if (ome_place(&pages[second], axis) - part->low[axis] != (carries ? 0 : next))
@@ -150,7 +170,7 @@ static bool follows(const struct rewrite *rewrite, const struct part *part, int 
 static const char *file_name(const struct rewrite *rewrite)
 {
     const char *name = rewrite->plan->path ? basename(rewrite->plan->path) : NULL;
-    return rewrite->tiff->ome->names_files && name && xml_can_hold(name) ? name : NULL;
+    return rewrite->document->names_files && name && xml_can_hold(name) ? name : NULL;
 }
 
 static void put_runs(struct rewrite *rewrite, const struct part *part, struct xml *xml,
@@ -181,7 +201,7 @@ static void start_image(struct rewrite *rewrite, struct xml *xml, const char *id
     rewrite->channel = 0;
     rewrite->has_runs = false;
     rewrite->in_image = rewrite->parts[image].first_page != NO_PAGE;
-    if (rewrite->in_image || !rewrite->tiff->ome->images[image].has_tiff_data)
+    if (rewrite->in_image || !rewrite->document->images[image].has_tiff_data)
         return;
     xml_drop(xml);
     if (id)
@@ -208,11 +228,16 @@ static void start_in_image(struct rewrite *rewrite, struct xml *xml,
     }
 }
 
+static bool is_resized(const struct rewrite *rewrite)
+{
+    const struct page *from = rewrite->tiff->pages, *to = rewrite->plan->pages;
+    return from->width != to->width || from->height != to->height;
+}
+
 /* Regions of interest are measured in pixels. */
 static bool is_stale_outline(const struct rewrite *rewrite, const struct xml_element *element)
 {
-    const struct page *from = rewrite->tiff->pages, *to = rewrite->plan->pages;
-    return (from->width != to->width || from->height != to->height) &&
+    return is_resized(rewrite) &&
            ((element->depth == OME_IMAGE && xml_is(element, "ROI")) || xml_is(element, "ROIRef"));
 }
 
@@ -234,27 +259,124 @@ static void start_element(void *context, struct xml *xml, const struct xml_eleme
     }
 }
 
+static void start_in_set(void *context, struct xml *xml, const struct xml_element *element)
+{
+    struct rewrite *rewrite = context;
+    char master_uuid[UUID_BYTES];
+    if (element->depth == OME_ROOT) {
+        rewrite->image = -1;
+        xml_set(xml, "UUID", rewrite->uuid);
+    } else if (element->depth == OME_IMAGE) {
+        rewrite->in_image =
+            xml_is(element, "Image") && rewrite->document->images[++rewrite->image].has_tiff_data;
+    }
+    if (element->depth == OME_IMAGE && xml_is(element, "BinaryOnly")) {
+        make_set_uuid(master_uuid, rewrite->plan, rewrite->master);
+        xml_drop(xml);
+        xml_put_markup(xml, "<%s", element->name);
+        xml_put_attribute(xml, "MetadataFile", rewrite->master_name);
+        xml_put_markup(xml, " UUID=\"%s\"/>", master_uuid);
+    } else if (is_stale_outline(rewrite, element)) {
+        xml_drop(xml);
+    } else if (rewrite->in_image && element->depth == OME_PIXELS && xml_is(element, "Pixels")) {
+        edit_samples(rewrite, 0, xml, element);
+    } else if (element->depth == OME_IN_PIXELS) {
+        rewrite->in_run = rewrite->in_image && ome_is_run(element);
+        rewrite->runs_seen += rewrite->in_run;
+    }
+}
+
+static void end_in_set(void *context, struct xml *xml, const struct xml_element *element)
+{
+    struct rewrite *rewrite = context;
+    rewrite->in_run &= element->depth > OME_IN_PIXELS;
+    if (!rewrite->in_run || !ome_is_file_reference(element))
+        return;
+    char uuid[UUID_BYTES];
+    make_set_uuid(uuid, rewrite->plan, &rewrite->document->runs[rewrite->runs_seen - 1]);
+    xml_drop_text(xml);
+    xml_put_text(xml, uuid);
+}
+
+/* One file speaks for all, so what happens to it must happen to the others: they have its type,
+ * and its size if that changes. Directories must keep their numbers, and files their names. */
+static bool can_stay_in_set(const struct rewrite *rewrite)
+{
+    const struct writer_plan *plan = rewrite->plan;
+    const struct tiff_reader *tiff = rewrite->tiff;
+    const struct ome_document *document = rewrite->document;
+    bool can = plan->set.includes && plan->path && document->file_count > 1 &&
+               tiff->ome->run->file_name == ome_digest(basename(plan->path));
+    for (size_t i = 0; i < tiff->count && can; i++)
+        can = (size_t)rewrite->directory[i] == tiff->layouts[i].directory_number &&
+              !tiff->layouts[i].palette && tiff->pages[i].channels == plan->pages[i].channels &&
+              plan->pages[i].type == plan->pages->type &&
+              (!is_resized(rewrite) || same_shape(&tiff->pages[i], tiff->pages));
+    for (size_t i = 0; i < document->run_count && can; i++) {
+        const struct ome_image *image = &document->images[document->runs[i].image],
+                               *first = &document->images[document->runs->image];
+        can = document->runs[i].file_name != 0 && image->type == first->type &&
+              (!is_resized(rewrite) ||
+               (image->width == first->width && image->height == first->height));
+    }
+    return can && ome_set_is_whole(tiff->ome->document, plan);
+}
+
+/* The master stays, if it has planes. Returns the XML to start from. */
+static const char *choose_master(struct rewrite *rewrite)
+{
+    const struct ome *ome = rewrite->tiff->ome;
+    const struct ome_document *document = rewrite->document;
+    rewrite->master_name = document->file_names[0];
+    for (size_t i = 0; i < document->file_count && ome->is_binary_only; i++)
+        if (strcmp(document->file_names[i], ome->own->metadata_file) == 0)
+            rewrite->master_name = document->file_names[i];
+    const uint64_t name = ome_digest(rewrite->master_name);
+    for (rewrite->master = document->runs; rewrite->master->file_name != name;)
+        rewrite->master++;
+    return ome->is_binary_only && ome->run->file_name != name ? ome->xml : document->xml;
+}
+
+static bool write_in_set(struct rewrite *rewrite, char **xml)
+{
+    make_set_uuid(rewrite->uuid, rewrite->plan, rewrite->tiff->ome->run);
+    return !xml_edit(choose_master(rewrite),
+                     (struct xml_handlers){ start_in_set, end_in_set, rewrite }, xml);
+}
+
+static bool write_alone(struct rewrite *rewrite, char **xml)
+{
+    const struct writer_plan *plan = rewrite->plan;
+    make_uuid(rewrite->uuid, plan, ome_digest(rewrite->document->xml) ^ plan->source->file.bytes,
+              ome_digest(plan->path ? basename(plan->path) : ""), strlen(plan->history));
+    bool is_written = true;
+    /* References to an Image come before it, so if any Image goes, they go in a second pass. */
+    for (int pass = 0; is_written && pass <= (json_object_size(rewrite->dropped) > 0); pass++) {
+        free(*xml);
+        is_written = !xml_edit(rewrite->document->xml,
+                               (struct xml_handlers){ start_element, NULL, rewrite }, xml);
+    }
+    return is_written;
+}
+
 int ome_rewrite(const struct writer_plan *plan, struct metadata *metadata)
 {
     const struct tiff_reader *tiff = tiff_reader_of(plan->source);
+    const struct ome_document *document = tiff->ome->document;
     struct rewrite rewrite = { .plan = plan,
                                .tiff = tiff,
-                               .parts = calloc(tiff->ome->image_count, sizeof *rewrite.parts),
+                               .document = document,
+                               .parts = calloc(document->image_count, sizeof *rewrite.parts),
                                .next_page = calloc(tiff->count, sizeof *rewrite.next_page),
                                .directory = calloc(tiff->count, sizeof *rewrite.directory),
                                .dropped = json_object() };
     struct field *description = &metadata->fields[FIELD_DESCRIPTION];
+    metadata_drop(metadata, FIELD_DESCRIPTION);
     bool is_written = rewrite.parts && rewrite.next_page && rewrite.directory && rewrite.dropped;
     if (is_written) {
-        make_uuid(&rewrite);
         find_parts(&rewrite);
-    }
-    /* References to an Image come before it, so if any Image goes, they go in a second pass. */
-    for (int pass = 0; is_written && pass <= (json_object_size(rewrite.dropped) > 0); pass++) {
-        metadata_drop(metadata, FIELD_DESCRIPTION);
         is_written =
-            !xml_edit(tiff->ome->xml, (struct xml_handlers){ start_element, NULL, &rewrite },
-                      &description->data);
+            (can_stay_in_set(&rewrite) ? write_in_set : write_alone)(&rewrite, &description->data);
         description->bytes = is_written ? strlen(description->data) : 0;
     }
     json_decref(rewrite.dropped);

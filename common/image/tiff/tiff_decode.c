@@ -53,7 +53,7 @@ int tiff_page_metadata(struct reader *reader, size_t page, struct metadata *meta
     struct tiff_reader *tiff = reader->state;
     const struct tiff_layout *layout = &tiff->layouts[page];
     metadata->colours = layout->colours;
-    metadata->has_ome_outlines = page == 0 && tiff->ome && tiff->ome->has_outlines;
+    metadata->has_ome_outlines = page == 0 && tiff->ome && tiff->ome->document->has_outlines;
 
     struct tiff_stream *stream = tiff_borrow_stream(tiff, layout->directory);
     if (!stream)

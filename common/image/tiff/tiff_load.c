@@ -213,25 +213,52 @@ static int complete_stack(struct tiff_reader *tiff, struct tiff_stream *stream,
     return 0;
 }
 
+/* For pages that no OME-XML describes. */
+static int place_otherwise(struct tiff_reader *tiff, struct tiff_stream *stream, const char *imagej)
+{
+    const struct file *file = &tiff->reader->file;
+    const void *unused;
+    const bool fits = imagej_describes(imagej, tiff->pages, tiff->count);
+    const bool is_placed = fits && imagej_place_pages(imagej, tiff->pages, tiff->count);
+    const bool has_json = tiff_get_values(stream->tiff, TAG_MICRO_MANAGER, &unused) > 0;
+    const char *taken = is_placed  ? "placed by its ImageJ description"
+                        : has_json ? "placed by Micro-Manager's tags"
+                                   : "taken as a plain stack";
+    if (tiff->ome && tiff->ome->is_binary_only && tiff->ome->document == tiff->ome->own)
+        file_warn(
+            file,
+            "its OME-XML is in another file, which cannot be read beside it (-v says why), so "
+            "its pages are %s; keep the files of a set together",
+            taken);
+    else if (tiff->ome)
+        file_warn(file,
+                  "its OME-XML does not describe this file's pages, which are %s; outputs will not "
+                  "carry it",
+                  taken);
+    else if (!fits && imagej_recognises(imagej))
+        file_warn(file, "its ImageJ description does not fit its pages, which are %s", taken);
+    return has_json && !is_placed ? micro_manager_place_pages(tiff, stream) : 0;
+}
+
 /* Applies what the first page, which is the stream's current directory, says of the stack. */
-static int find_stack(struct tiff_reader *tiff, struct tiff_stream *stream, const char *ome_xml)
+static int find_stack(struct tiff_reader *tiff, struct tiff_stream *stream,
+                      const struct metadata *first)
 {
     struct reader *reader = tiff->reader;
+    const char *second = first->fields[FIELD_SECOND_DESCRIPTION].data;
+    const char *ome_xml = first->fields[FIELD_DESCRIPTION].data;
+    ome_xml = description_is_ome(ome_xml) ? ome_xml : NULL;
     const char *description = "";
     TIFFGetField(stream->tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
-    reader->info.from_microscope = ome_xml || is_from_microscope(stream->tiff, description);
+    const char *imagej = imagej_recognises(second) ? second : description;
+    reader->info.from_microscope = ome_xml || is_from_microscope(stream->tiff, imagej);
     for (size_t i = 0; i < tiff->count && reader->info.from_microscope; i++)
         tiff_layout_keep_indices(&tiff->layouts[i]);
     if (complete_stack(tiff, stream, description) != 0 || list_pages(tiff) != 0)
         return -1;
-    if (ome_xml)
-        return (tiff->ome = ome_place_pages(tiff, ome_xml)) ? 0 : -1;
-    if (imagej_describes(description, tiff->pages, tiff->count))
-        imagej_place_pages(description, tiff->pages, tiff->count);
-    else if (imagej_recognises(description))
-        file_warn(&reader->file, "its ImageJ description does not fit its pages, which are "
-                                 "taken as a plain stack");
-    return 0;
+    if (ome_xml && !(tiff->ome = ome_place_pages(tiff, ome_xml)))
+        return -1;
+    return ome_xml && tiff->ome->has_planes ? 0 : place_otherwise(tiff, stream, imagej);
 }
 
 /* An acquisition that was aborted may also have its planes end to end behind one directory. */
@@ -284,10 +311,8 @@ static int open_tiff(struct reader *reader)
     struct metadata first = { 0 };
     int status = -1;
     if (walk_directories(tiff, stream, &first) == 0 &&
-        tiff_stream_select(stream, tiff->layouts[0].directory) == 0) {
-        const char *description = first.fields[FIELD_DESCRIPTION].data;
-        status = find_stack(tiff, stream, description_is_ome(description) ? description : NULL);
-    }
+        tiff_stream_select(stream, tiff->layouts[0].directory) == 0)
+        status = find_stack(tiff, stream, &first);
     if (status != 0 && reader->may_be_partial && tiff->count > 0)
         status = keep_whole_pages(tiff, first.fields[FIELD_DESCRIPTION].data);
     metadata_free(&first);

@@ -32,6 +32,13 @@ int tiff_page_metadata(struct reader *reader, size_t page, struct metadata *meta
 const struct raster *tiff_decode(struct tiff_reader *tiff, const struct tiff_layout *layout,
                                  size_t index);
 
+/* micro_manager.c */
+/* Sets series, c, z and t of the pages, and moves the stream. */
+int micro_manager_place_pages(struct tiff_reader *tiff, struct tiff_stream *stream);
+/* Copies any summary, display settings and comments to a new file, and then sets *end to where they
+ * end. The index map is left out: its readers take a page's pixels to follow its directory. */
+int micro_manager_copy_header(struct file *to, const struct tiff_reader *tiff, uint64_t *end);
+
 /* tiff_region.c */
 int tiff_read_samples(struct reader *reader, size_t page, struct region region, void *samples);
 int tiff_read_mask(struct reader *reader, size_t page, struct region region, uint8_t *mask);

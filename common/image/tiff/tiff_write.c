@@ -256,7 +256,7 @@ static int plan_file(struct writer *writer, const struct metadata *first)
     for (size_t i = 0; i < tiff->count; i++)
         if (plan_page(writer, i, largest_strip) != 0)
             return -1;
-    place_plain_pages(writer, HEADER_BYTES);
+    place_plain_pages(writer, tiff->header_bytes);
     const bool is_long = tiff->count > MOST_DIRECTORIES;
     const bool is_large =
         writer->file.bytes + (uint64_t)tiff->count * DIRECTORY_BYTES + METADATA_BYTES > UINT32_MAX;
@@ -272,7 +272,7 @@ static int plan_file(struct writer *writer, const struct metadata *first)
                   "this long stack takes ImageJ's form, of which GDAL and libtiff see only the "
                   "first page%s",
                   is_long ? "" : "; --compress avoids that");
-    uint64_t end = HEADER_BYTES; /* a first writing shows the directory's size */
+    uint64_t end = tiff->header_bytes; /* a first writing shows the directory's size */
     if (put_directories(writer, false, &end) != 0)
         return -1;
     place_plain_pages(writer, ROUND_UP(end, HEADER_BYTES));
@@ -299,6 +299,11 @@ static int open_tiff(struct writer *writer)
     if (!tiff)
         return -1;
     tiff->is_big_endian = source && source->is_big_endian;
+    uint64_t end = HEADER_BYTES;
+    if (source && writer->plan.history &&
+        micro_manager_copy_header(&writer->file, source, &end) != 0)
+        return -1;
+    tiff->header_bytes = ROUND_UP(end, HEADER_BYTES);
     struct metadata first;
     const int status =
         tiff_writer_metadata(writer, 0, &first) == 0 ? plan_file(writer, &first) : -1;
@@ -364,7 +369,7 @@ static int finish(struct writer *writer)
             return -1;
     if (strip_queue_drain(tiff->strips) != 0)
         return -1;
-    uint64_t end = tiff->is_one_directory ? HEADER_BYTES : writer->file.bytes;
+    uint64_t end = tiff->is_one_directory ? tiff->header_bytes : writer->file.bytes;
     const int status = end < UINT32_MAX ? put_directories(writer, false, &end) : TOO_LARGE;
     if (status != TOO_LARGE)
         return status;

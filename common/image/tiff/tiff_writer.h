@@ -16,7 +16,8 @@ struct tiff_image {
 struct tiff_writer {
     bool is_big_endian;
     bool is_one_directory; /* ImageJ's form of a stack past 4 GiB */
-    void *extension;       /* the state of a format that builds on this one */
+    uint64_t header_bytes;
+    void *extension; /* the state of a format that builds on this one */
     struct strip_queue *strips;
     size_t count;
     struct tiff_image pages[];

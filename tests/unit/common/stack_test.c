@@ -279,6 +279,41 @@ static void metadata_that_does_not_fit_is_not_passed_on(void **state)
     assert_null(reader);
 }
 
+static const char *const *page_json;
+
+static void add_json(TIFF *tiff, int page)
+{
+    static char name[] = "JSON";
+    const TIFFFieldInfo field = { TAG_MICRO_MANAGER, TIFF_VARIABLE, TIFF_VARIABLE, TIFF_ASCII,
+                                  FIELD_CUSTOM,      true,          false,         name };
+    TIFFMergeFieldInfo(tiff, &field, 1);
+    TIFFSetField(tiff, TAG_MICRO_MANAGER, page_json[page]);
+}
+
+#define AXES(members) "{\"ChannelIndex\":0,\"Axes\": {" members "}}"
+#define INDICES(c, z, t, p)                                                                        \
+    "{\"CameraChannelIndex\":7,\"ChannelIndex\":" #c ",\"SliceIndex\":" #z ",\"FrameIndex\":" #t   \
+    ",\"PositionIndex\":" #p "}"
+
+static void micro_managers_tags_place_what_nothing_else_does(void **state)
+{
+    (void)state;
+    static const char *const cases[][4] = {
+        { AXES("\"channel\":\"DAPI\",\"time\":2"), AXES("\"channel\":\"FITC\",\"time\":2"),
+          AXES("\"channel\":\"DAPI\",\"time\":3"), "0002 0102 0003" },
+        { AXES("\"z\":-1,\"row\":4"), AXES("\"row\":4,\"z\":1"), AXES("\"z\":0,\"row\":-5"),
+          "0000 0020 1010" },
+        { INDICES(1, 0, 0, 3), INDICES(0, 2, 1, 3), INDICES(1, 0, 0, 4), "0100 0021 1100" },
+        { INDICES(0, 0, 0, 0), INDICES(0, 0, 0, 0), INDICES(0, 0, 0, 0), "0000 0001 0002" },
+        { "{\"Axes\":{\"channel", "\"SliceIndex\"", "{}", "0000 0001 0002" },
+    };
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        page_json = cases[i];
+        tiff_sample_save("old.tif", (struct tiff_sample){ 3, 2, .pages = 3, .add_tags = add_json });
+        assert_places("old.tif", cases[i][3]);
+    }
+}
+
 static void add_green(TIFF *tiff, int page)
 {
     (void)page;
@@ -389,6 +424,7 @@ int main(void)
         scratch_test(renaming_changes_only_the_references_to_this_file),
         scratch_test(directory_numbers_stay_true_around_a_thumbnail),
         scratch_test(metadata_that_does_not_fit_is_not_passed_on),
+        scratch_test(micro_managers_tags_place_what_nothing_else_does),
         scratch_test(a_microscopes_lookup_table_leaves_the_intensities),
         scratch_test(gdal_loses_only_what_is_stale),
         cmocka_unit_test(band_names_tell_complex_pairs),
