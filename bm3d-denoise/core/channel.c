@@ -91,7 +91,7 @@ static double clip_tolerance(const struct channel_noise *noise)
     const double top = noise->survey.highest, variance = noise_variance(noise, top);
     const bool is_shot_noise = variance > 4 * noise_variance(noise, noise->survey.lowest);
     const double deviation = sqrt(variance);
-    return top <= UINT8_MAX && deviation > top / (is_shot_noise ? 7 : 24) ? deviation / 2
+    return top <= UINT8_MAX && deviation > top / (is_shot_noise ? 7 : 24) ? deviation / 5
                                                                           : INFINITY;
 }
 

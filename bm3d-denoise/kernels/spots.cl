@@ -15,8 +15,8 @@
 
 /* In deviations, each the start of a ramp of 1. Noise has a peak above the second in one of 200,000
  * pixels, and above the ramp's end in one of 20 million. */
-#define LEAST_RESIDUAL 1.6f
-#define LEAST_SIGNIFICANCE 4.3f
+#define LEAST_RESIDUAL 1.75f
+#define LEAST_SIGNIFICANCE 4.2f
 
 /* Filtering spreads a part of what it takes from a spot around it, where that still counts. */
 #define RETURNED_SHARE 0.85f
