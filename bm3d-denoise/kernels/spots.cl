@@ -13,13 +13,13 @@
  * deviation of filtered white noise. */
 #define SPOT_NORM (924.0f / 4096)
 
-/* In deviations, each the start of a ramp of 1. Noise has a peak above the second in one of 200,000
- * pixels, and above the ramp's end in one of 20 million. */
+/* In deviations, each the start of a ramp of 1. The first spares bright structure, whose residual
+ * is noise. Noise has a peak of 5.2, half-way up the second, once in 8 million pixels. */
 #define LEAST_RESIDUAL 1.75f
-#define LEAST_SIGNIFICANCE 4.2f
+#define LEAST_SIGNIFICANCE 4.7f
 
 /* Filtering spreads a part of what it takes from a spot around it, where that still counts. */
-#define RETURNED_SHARE 0.85f
+#define RETURNED_SHARE 0.87f
 
 /* Filters the rows of plane - subtrahend, fed one by one from the top, over the square whose top
  * left corner is `at`. The result is that of the square which ends in this row. Down a column the
@@ -81,8 +81,8 @@ INLINE floats prominence(__global const float *estimate, __global const float *s
 }
 
 /* Work-item: along a row of `fluxes`, which has a margin of SPOT_RADIUS on every side. A spot is a
- * peak of the response whose ring lies within `width` and `height`. Its significance includes what
- * the estimate kept of it, which is wider than the filter, and responds with 0.7 of its height. */
+ * peak of the response whose ring lies within `width` and `height`. Its significance includes the
+ * height that the estimate kept of it. */
 __kernel void find_spots(__global const float *response, __global const float *estimate,
                          __global const float *signal, __global const struct channel *channels,
                          int sample, float strength, struct planes planes, int width, int height,
@@ -106,7 +106,7 @@ __kernel void find_spots(__global const float *response, __global const float *e
                            (peak > FLOATS_AT(response + at - offsets[i]));
             if (any_lane(is_spot)) {
                 const floats whole =
-                    peak + 0.7f * prominence(estimate + own + at, signal + own + at, pitch);
+                    peak + prominence(estimate + own + at, signal + own + at, pitch);
                 const floats weight = ramp(peak * per_deviation - LEAST_RESIDUAL) *
                                       ramp(whole * per_deviation - LEAST_SIGNIFICANCE);
                 flux = is_spot & (whole == whole)

@@ -118,6 +118,35 @@ def fluorescence() -> str:
     return table(["dB", "confocal mean", *names], rows)
 
 
+def spots() -> str:
+    """The flux that Gaussian spots keep, by their significance to a matched filter.
+
+    Flux is the sum within three widths, less the mean of a ring around that.
+    """
+    side, across, significances = 32, 20, np.array([4, 6, 9, 12, 24])
+    random = np.random.default_rng(0)
+    level = np.arange(across**2) % len(significances)
+    centres = side / 2 + random.uniform(-3, 3, (across**2, 2, 1, 1))
+    distance = np.linalg.norm(np.indices((side, side)) - centres, axis=1)
+
+    def fluxes(cells: Array, width: float) -> Array:
+        inside, ring = distance <= 3 * width, np.abs(distance - 3 * width - 3.5) <= 1.5
+        background = cells.mean(axis=(1, 2), where=ring, keepdims=True)
+        return np.bincount(level, (cells - background).sum(axis=(1, 2), where=inside))
+
+    rows = []
+    for width, dark in ((0.9, 10), (1.3, 10), (2, 10), (3, 10), (1.3, 1), (1.3, 100)):
+        height = significances[level, None, None] * np.sqrt((dark + 1.5**2) / np.pi) / width
+        photons = dark + height * np.exp(-0.5 * (distance / width) ** 2)
+        noisy = 100 + 2 * random.poisson(photons) + random.normal(0, 3, photons.shape)
+        image = noisy.reshape(across, across, side, side).swapaxes(1, 2).reshape(across * side, -1)
+        (result,) = denoise([np.rint(image).astype(np.uint16)])
+        cells = result.reshape(across, side, across, side).swapaxes(1, 2).reshape(photons.shape)
+        kept = fluxes(cells, width) / fluxes(noisy, width)
+        rows.append([f"{width}, {dark}", *(f"{share:.2f}" for share in kept)])
+    return table(["spot's sigma, background photons", *(f"{s} sd" for s in significances)], rows)
+
+
 def fit_error(scene: Array, camera: tuple[float, float, float], frames: int) -> float:
     """The fitted deviation's largest error, in percent, over the middle 98% of a scene's levels."""
     gain, offset, read_noise = camera
@@ -216,4 +245,5 @@ def costs(folder: Path) -> str:
 
 def report() -> str:
     with scratch() as folder:
-        return "\n".join([grey(folder), colour(folder), fluorescence(), noise_fit(), costs(folder)])
+        tables = grey(folder), colour(folder), fluorescence(), spots(), noise_fit(), costs(folder)
+        return "\n".join(tables)

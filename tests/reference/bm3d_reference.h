@@ -24,6 +24,16 @@ struct bm3d_problem {
 
 void bm3d_reference_pass(const struct bm3d_problem *problem, float *estimate);
 
+/* Adds to one plane's `estimate` the faint spots that its residual holds. `signal` is NaN where
+ * there is no data. */
+void bm3d_reference_spots(const struct planes *planes, const float *correlation,
+                          const float *signal, const float *noisy, float *estimate);
+
+/* The highest result that the pixel at x, y of a page of whole numbers may have, and whether the
+ * pixel is saturated. For white noise of `sigma`, where only `sampled` is known of the top. */
+double bm3d_reference_bound(const double *page, int width, int height, int x, int y, double sampled,
+                            double sigma, bool *is_saturated);
+
 /* The parts of a pass. A group is a list of places in the first channel's planes. */
 void bm3d_reference_match(const struct bm3d_problem *problem, int x, int y, int *group);
 

@@ -1,6 +1,7 @@
 /* bm3d_kernels_test.c: each pass of the kernels against the plain C reference. A second pass is
  * given the kernels' own first estimate, since a rounding in that estimate may change which patches
  * match. */
+#include "bm3d-denoise/core/channel.h"
 #include "bm3d_tile.h"
 #include "tests/reference/bm3d_reference.h"
 #include "tests/unit/simulation.h"
@@ -127,6 +128,48 @@ static void neighbouring_frames(void **state)
     compare(state, (struct example){ 21, 22, 1, 3, 0, 10, 0, params });
 }
 
+/* The second of two frames has spots of every strength, some at its edges and beside a gap, of
+ * which the estimate has kept a third. */
+static void faint_spots(void **state)
+{
+    enum { WIDTH = 141, HEIGHT = 53, PERIOD = 11 };
+    struct bm3d_tile *tile = *state;
+    struct channel_noise noise = { .read_variance = 1 };
+    double *centre = &noise.correlation[NOISE_REACH][NOISE_REACH];
+    centre[0] = 1;
+    centre[-1] = centre[1] = 0.2;
+    struct channel channel;
+    bm3d_channel_from_noise(&channel, &noise, false);
+    tile->method =
+        (struct bm3d_method){ .channels = 1, .strength = 1, .pass_count = 1, .passes[0].step = 1 };
+    test_tile_set_channels(tile, &channel, 1);
+    test_tile_place(tile, WIDTH, HEIGHT, 2, 1);
+    const struct planes *planes = &tile->planes;
+    const int own = planes->size;
+    float *noisy = draw(tile, 0), *signal = test_tile_planes(tile);
+    float *want = test_tile_planes(tile), *got = test_tile_planes(tile);
+    for (int i = 0; i < planes->size; i++) {
+        const int x = i % planes->pitch, y = i / planes->pitch;
+        const double spot =
+            x / 20.0 * exp(-(pow(x % PERIOD - 4.4, 2) + pow(y % PERIOD - 4.6, 2)) / 3.4);
+        noisy[own + i] += (float)spot;
+        want[own + i] = (float)(spot / 3);
+        signal[own + i] = x > 90 && x < 100 && y > 28 ? NAN : 0;
+    }
+    test_tile_write(tile, &tile->scratch->signal, signal);
+    test_tile_write(tile, &tile->scratch->noisy, noisy);
+    test_tile_write(tile, &tile->scratch->estimate, want);
+    assert_int_equal(bm3d_enqueue_spots(tile), 0);
+    test_tile_read(tile, &tile->scratch->estimate, got);
+    assert_memory_not_equal(want + own, got + own, own * sizeof *got);
+    bm3d_reference_spots(planes, channel.correlation, signal + own, noisy + own, want + own);
+    assert_alike(planes, want, got, 0);
+    test_free(got);
+    test_free(want);
+    test_free(signal);
+    test_free(noisy);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +179,7 @@ int main(void)
         cmocka_unit_test(best),
         cmocka_unit_test(paper),
         cmocka_unit_test(neighbouring_frames),
+        cmocka_unit_test(faint_spots),
     };
     return run_kernel_tests(tests, test_tile_open, test_tile_close);
 }

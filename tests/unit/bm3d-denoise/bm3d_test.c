@@ -1,9 +1,11 @@
 /* bm3d_test.c: what bm3d_denoise() promises of whole images, on arrays in memory. */
 #include "bm3d-denoise/core/denoise.h"
 #include "image/memory.h"
+#include "tests/reference/bm3d_reference.h"
 #include "tests/unit/devices.h"
 #include "tests/unit/simulation.h"
 
+#include <complex.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -302,6 +304,130 @@ static void means_are_kept_down_to_one_photon(void **state)
     }
 }
 
+static const struct simulated_camera scmos = { 2, 100, 1.5 };
+
+/* Spots of sigma 1.3 on 10 photons, 29 pixels apart so that they meet the cuts in every way. Those
+ * of 100 photons stand 6 deviations above the noise for a matched filter. */
+static void faint_spots_keep_their_light(void **state)
+{
+    (void)state;
+    enum { PERIOD = 29, ACROSS = 20, SIDE = PERIOD * ACROSS };
+    draw(SAMPLE_U16, SIDE, SIDE, 1, 1, NAN);
+    for (size_t i = 0; i < count; i++) {
+        const int x = (int)i % SIDE, y = (int)i / SIDE;
+        clean[i] = hypot(x % PERIOD - 14.3, y % PERIOD - 13.6); /* the distance from the spot */
+        const double spot =
+            100 * (1 + x / PERIOD % 2) * exp(-clean[i] * clean[i] / 3.38) / (3.38 * M_PI);
+        noisy[i] = simulated_pixel(seed, scmos, 10 + spot);
+    }
+    assert_budget_does_not_show(17 << 20);
+    double kept[2] = { 0 }; /* of 100 and of 200 photons */
+    for (size_t i = 0; i < count; i++) {
+        const int kind = (int)i % SIDE / PERIOD % 2;
+        if (clean[i] <= 4)
+            kept[kind] +=
+                ((result[i] - 100) / 2 - 10) / (100 * (1 + kind)) / (ACROSS * ACROSS / 2.0);
+    }
+    assert_near(kept[0], 0.85, 0.15);
+    assert_near(kept[1], 0.98, 0.06);
+}
+
+/* The faintest spot above peaks at 19 units. The highest pixel is no ceiling either. */
+static void flat_noise_gets_no_spots(void **state)
+{
+    (void)state;
+    draw(SAMPLE_U16, 700, 700, 1, 1, NAN);
+    for (size_t i = 0; i < count; i++)
+        noisy[i] = simulated_pixel(seed, scmos, 10);
+    denoise();
+    for (size_t i = 0; i < count; i++)
+        assert_near(result[i], 120, 9);
+}
+
+/* Bright beads that the sample has missed. At 4095, they are clipped in one pixel or two. */
+static void saturated_pixels_stay_and_nothing_passes_them(void **state)
+{
+    (void)state;
+    enum { SIDE = 141, SIGMA = 40 };
+    static const double ceilings[] = { 4095, 4000 };
+    for (size_t c = 0; c < ARRAY_LEN(ceilings); c++) {
+        draw(SAMPLE_F32, SIDE, SIDE, 1, 1, SIGMA);
+        struct reader *reader = memory_reader_open("image", pages, 1, other, NULL);
+        struct noise_model *camera = noise_model_new(reader_info(reader));
+        assert_non_null(camera);
+        camera->channels->read_variance = SIGMA * SIGMA;
+        camera->channels->survey = (struct channel_survey){ .median = 500, .highest = 700 };
+        params.camera = camera;
+        for (int i = 0; i < SIDE * SIDE; i++) {
+            const int x = i % SIDE, y = i / SIDE;
+            const double peak = c ? 9000 : 3750;
+            const double bead = peak * exp(-(pow(x % 16 - 8, 2) + pow(y % 16 - 8, 2)) / 8);
+            noisy[i] = fmin(round(500 + bead + SIGMA * random_gaussian(seed)), ceilings[c]);
+        }
+        for (enum schedule schedule = SCHEDULE_CPU; schedule <= SCHEDULE_GPU; schedule++) {
+            denoise_in(schedule);
+            for (int i = 0; i < SIDE * SIDE; i++) {
+                bool is_saturated;
+                assert_at_least(bm3d_reference_bound(noisy, SIDE, SIDE, i % SIDE, i / SIDE, 700,
+                                                     SIGMA, &is_saturated),
+                                result[i]);
+                assert_int_equal(is_saturated, noisy[i] == ceilings[c]);
+                assert_true(!is_saturated || result[i] == noisy[i]);
+            }
+        }
+        noise_model_free(camera);
+        reader_close(reader);
+    }
+}
+
+/* Where noise alone carries pixels to the top of 8 bits, keeping them would leave white specks. */
+static void clipped_noise_is_no_saturation(void **state)
+{
+    (void)state;
+    draw(SAMPLE_U16, 100, 100, 1, 1, 25);
+    for (size_t i = 0; i < count; i++)
+        noisy[i] = fmin(round(220 + noisy[i] - clean[i]), 255);
+    denoise();
+    for (size_t i = 0; i < count; i++)
+        assert_near(result[i], 220, 20);
+}
+
+/* Of a square page less its mean, by a Fourier transform of the rows and then of the columns. */
+static double highest_peak(const double *values, int side)
+{
+    static double complex rows[MOST_SAMPLES];
+    double complex turns[side];
+    for (int i = 0; i < side; i++)
+        turns[i] = cexp(2 * M_PI * I * i / side);
+    for (int i = 0; i < side * side; i++) {
+        rows[i] = 0;
+        for (int x = 0; x < side; x++)
+            rows[i] += values[i - i % side + x] * turns[x * (i % side) % side];
+    }
+    double peak = 0;
+    for (int i = 1; i < side * side; i++) {
+        double complex sum = 0;
+        for (int y = 0; y < side; y++)
+            sum += rows[y * side + i % side] * turns[y * (i / side) % side];
+        peak = fmax(peak, cabs(sum));
+    }
+    return peak;
+}
+
+static void the_dither_has_no_peak_above_the_input_s(void **state)
+{
+    (void)state;
+    enum { SIDE = 160 };
+    static const double means[] = { 2.4, 1.5, 3.25 };
+    for (size_t m = 0; m < ARRAY_LEN(means); m++) {
+        draw(SAMPLE_U16, SIDE, SIDE, 1, 1, NAN);
+        for (size_t i = 0; i < count; i++)
+            noisy[i] = random_poisson(seed, means[m]);
+        denoise();
+        assert_at_least(highest_peak(noisy, SIDE), highest_peak(result, SIDE));
+    }
+}
+
 static void correlated_noise_is_found_and_removed(void **state)
 {
     (void)state;
@@ -393,6 +519,11 @@ int main(void)
         cmocka_unit_test(pixels_without_data_stay_and_do_not_spread),
         cmocka_unit_test(hot_pixels_and_huge_edges_do_no_harm),
         cmocka_unit_test(means_are_kept_down_to_one_photon),
+        cmocka_unit_test(faint_spots_keep_their_light),
+        cmocka_unit_test(flat_noise_gets_no_spots),
+        cmocka_unit_test(saturated_pixels_stay_and_nothing_passes_them),
+        cmocka_unit_test(clipped_noise_is_no_saturation),
+        cmocka_unit_test(the_dither_has_no_peak_above_the_input_s),
         cmocka_unit_test(correlated_noise_is_found_and_removed),
         cmocka_unit_test(neighbouring_frames_help_and_leave_no_ghosts),
         cmocka_unit_test(channels_of_a_hyperstack_are_never_mixed),

@@ -419,6 +419,25 @@ static void separate_channels_do_not_mix(void **state)
         assert_true(result[3 * i + 1] == other[3 * i + 1]);
 }
 
+/* Beads that are clipped at a ceiling which no tag gives. Unclipped, they may overshoot. */
+static void nothing_passes_the_ceiling(void **state)
+{
+    (void)state;
+    static const float ceilings[] = { 4000, INFINITY };
+    for (size_t c = 0; c < ARRAY_LEN(ceilings); c++) {
+        draw(60, 50, 1, 120, 100);
+        float highest = 0, enlarged = 0;
+        for (int i = 0; i < samples_of(&from); i++) {
+            input[i] = fminf(input[i] + (i % 251 == 130 ? 5000.0F : 0), ceilings[c]);
+            highest = fmaxf(highest, input[i]);
+        }
+        enlarge(PRESET_DEFAULT);
+        for (int i = 0; i < samples_of(&to); i++)
+            enlarged = fmaxf(enlarged, result[i]);
+        assert_true(isinf(ceilings[c]) ? enlarged > highest : enlarged == highest);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -434,6 +453,7 @@ int main(void)
         cmocka_unit_test(hidden_colour_does_not_bleed),
         cmocka_unit_test(premultiplied_colour_follows_its_alpha),
         cmocka_unit_test(separate_channels_do_not_mix),
+        cmocka_unit_test(nothing_passes_the_ceiling),
     };
     return run_device_tests(tests, open_contexts, close_contexts);
 }
