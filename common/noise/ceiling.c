@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/report.h"
 #include "base/util.h"
+#include "noise_sample.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -37,18 +38,21 @@ static int band_rows(const struct page *page)
     return (int)DIV_UP(BAND_BYTES, row_bytes(page));
 }
 
-static struct top_values top_of(const void *samples, const struct page *page, int sample, int rows)
+/* The band is unpacked as a run of patches that are one row high. */
+static struct top_values top_of(const struct page *page, uint8_t *samples, uint8_t *mask,
+                                size_t pixels, int sample)
 {
-    const size_t end = (size_t)rows * page->width * page->channels;
-    const double marker = page->type == SAMPLE_F32 ? (float)page->nodata : page->nodata;
     struct top_values top = NO_TOP_VALUES;
-    for (size_t i = sample; i < end; i += page->channels) {
-        /* The common types are spared a call a sample. */
-        const double value = page->type == SAMPLE_U8    ? ((const uint8_t *)samples)[i]
-                             : page->type == SAMPLE_U16 ? ((const uint16_t *)samples)[i]
-                                                        : sample_value(samples, page->type, i);
-        if (value >= top.value[1] && isfinite(value) && !(page->has_nodata && value == marker))
-            top_values_add(&top, value, 1);
+    struct patch_values values;
+    for (size_t first = 0; first < pixels; first += PATCH_SIDE) {
+        const struct sampled_patch run = { .page = page,
+                                           .width = (int)MIN(PATCH_SIDE, pixels - first),
+                                           .height = 1,
+                                           .samples = samples + first * pixel_bytes(page),
+                                           .mask = mask ? mask + first : NULL };
+        noise_patch_unpack(&values, &run, sample, false);
+        for (int x = 0; x < run.width; x++)
+            top_values_add(&top, values.at[0][x], 1);
     }
     return top;
 }
@@ -64,13 +68,19 @@ static int scan_band(void *state, size_t job)
         return 0;
     const struct region band = { 0, (int)y, page->width,
                                  MIN(band_rows(page), page->height - (int)y) };
-    void *samples = allocate(model->info->name, band.height, row_bytes(page));
-    const int status = samples ? reader_read(scan->reader, index, band, samples) : -1;
+    const size_t pixels = (size_t)band.width * band.height;
+    uint8_t *samples = allocate(model->info->name, pixels, pixel_bytes(page) + page->has_mask);
+    if (!samples)
+        return -1;
+    uint8_t *mask = page->has_mask ? samples + pixels * pixel_bytes(page) : NULL;
+    int status = reader_read(scan->reader, index, band, samples);
+    if (status == 0 && mask)
+        status = reader_read_mask(scan->reader, index, band, mask);
     for (int sample = 0; status == 0 && sample < page->channels; sample++) {
         const struct channel_noise *noise = noise_of(model, index, sample);
         if (!noise)
             continue;
-        const struct top_values top = top_of(samples, page, sample, band.height);
+        const struct top_values top = top_of(page, samples, mask, pixels, sample);
         pthread_mutex_lock(&scan->lock);
         for (int i = 0; i < 2; i++)
             top_values_add(&scan->tops[noise - model->channels], top.value[i], top.count[i]);

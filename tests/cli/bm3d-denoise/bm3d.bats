@@ -75,6 +75,13 @@ fluorescence() {
     at_least "$(fluorescence twophoton)" "$(fluorescence twophoton --sigma 32)"
 }
 
+@test "rounding that would undo the filter is warned of" {
+    make-sample camera 64 64 1 clean.tif noisy.tif
+    fails_with 0 "use --type f32" denoise --sigma 0.3 noisy.tif -o rounded.tif
+    is_silent denoise --sigma 0.3 --type f32 noisy.tif -o exact.tif
+    is_silent denoise --sigma 5 noisy.tif -o plain.tif
+}
+
 @test "clean images come back essentially unchanged" {
     need_data
     bm3d-denoise "$DATA/denoise/set12" -O out

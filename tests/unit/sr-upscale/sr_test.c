@@ -428,7 +428,9 @@ static void nothing_passes_the_ceiling(void **state)
         draw(60, 50, 1, 120, 100);
         float highest = 0, enlarged = 0;
         for (int i = 0; i < samples_of(&from); i++) {
-            input[i] = fminf(input[i] + (i % 251 == 130 ? 5000.0F : 0), ceilings[c]);
+            const int x = i % from.width % 12, y = i / from.width % 12;
+            const double bead = 8000 * exp(-(pow(x - 5.5, 2) + pow(y - 5, 2)) / 2);
+            input[i] = fminf(input[i] + (float)bead, ceilings[c]);
             highest = fmaxf(highest, input[i]);
         }
         enlarge(PRESET_DEFAULT);
