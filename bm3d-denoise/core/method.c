@@ -52,11 +52,11 @@ static const struct bm3d_pass
         .sum_scale = 1, .pair_scale = 1.3f },
     default_first_detector = {
         .shrinkage = BM3D_HARD, .wavelet = true, .step = 3, .window = 48,
-        .group = 16, .colour_group = 8, .threshold = 2.9f * 0.76f, .colour_threshold = 3.4f * 0.76f,
-        .sum_scale = 0.85f, .pair_scale = 1.15f, .tilt = 0.057f },
+        .group = 16, .colour_group = 8, .threshold = 2.05f, .colour_threshold = 3.4f * 0.76f,
+        .sum_scale = 0.85f, .pair_scale = 1.4f, .tilt = 0.06f },
     default_second_detector = {
         .shrinkage = BM3D_WIENER, .step = 4, .window = 32, .overlap_penalty = 1.5f,
-        .group = 32, .colour_group = 16, .threshold = 0.77f * 1.2f, .colour_threshold = 0.95f,
+        .group = 32, .colour_group = 16, .threshold = 1.02f, .colour_threshold = 0.95f,
         .sum_scale = 1, .pair_scale = 1.3f },
     best_first_detector = {
         .shrinkage = BM3D_HARD, .wavelet = true, .step = 3, .window = 48, .group = 32,

@@ -14,9 +14,9 @@
 #define SPOT_NORM (924.0f / 4096)
 
 /* In deviations, each the start of a ramp of 1. The first spares bright structure, whose residual
- * is noise. Noise has a peak of 5.2, half-way up the second, once in 8 million pixels. */
+ * is noise. Noise has a peak of 5.1, half-way up the second, once in 5 million pixels. */
 #define LEAST_RESIDUAL 1.75f
-#define LEAST_SIGNIFICANCE 4.7f
+#define LEAST_SIGNIFICANCE 4.6f
 
 /* Filtering spreads a part of what it takes from a spot around it, where that still counts. */
 #define RETURNED_SHARE 0.87f

@@ -61,7 +61,7 @@ static double spot_flux(const float *signal, const float *noisy, const float *es
     for (int i = 0; i < TAPS * TAPS; i++)
         energy += tap(i) * tap(i);
     return 0.87 * ramp(peak / deviation - 1.75) *
-           ramp((peak + estimate[at] - background) / deviation - 4.7) * peak / energy;
+           ramp((peak + estimate[at] - background) / deviation - 4.6) * peak / energy;
 }
 
 void bm3d_reference_spots(const struct planes *planes, const float *correlation,
