@@ -3,6 +3,7 @@
 
 #include "cli/image_task.h"
 #include "image/backend.h"
+#include "placement.h"
 #include "polsarpro.h"
 #include "sidecars.h"
 
@@ -30,9 +31,10 @@ static void apply_traits(struct nlsar_channel *channel, const struct gdal_bands 
     channel->offset = number_or(text[GDAL_OFFSET], 0);
     channel->has_nodata |= *text[GDAL_NODATA] != '\0';
     channel->nodata = number_or(text[GDAL_NODATA], channel->nodata);
-    const enum form unit = nlsar_label_parse(text[GDAL_UNIT], strlen(text[GDAL_UNIT])).form;
-    if (unit != FORM_UNKNOWN)
-        channel->label.form = unit;
+    const struct nlsar_label unit = nlsar_label_parse(text[GDAL_UNIT], strlen(text[GDAL_UNIT]));
+    if (unit.form != FORM_UNKNOWN)
+        channel->label.form = unit.form;
+    channel->label.is_in_degrees |= unit.is_in_degrees;
 }
 
 /* As in GDAL, the file beside the image overrides the image. */
@@ -56,10 +58,11 @@ static int rename_channels(struct nlsar_channel *channels, int count, const char
     for (const char *name = names; name; given++) {
         const char *end = strchrnul(name, ',');
         if (given < count) {
-            const enum form known = channels[given].label.form;
+            const struct nlsar_label known = channels[given].label;
             channels[given].label = nlsar_label_parse(name, (size_t)(end - name));
             if (channels[given].label.form == FORM_UNKNOWN)
-                channels[given].label.form = known;
+                channels[given].label.form = known.form;
+            channels[given].label.is_in_degrees |= known.is_in_degrees;
         }
         name = *end ? end + 1 : NULL;
     }
@@ -104,31 +107,65 @@ static int add_further_image(struct nlsar_scene *scene, struct task *task, const
 {
     struct reader *reader = reader_open(path, memory);
     task->bytes_in += reader ? reader_info(reader)->file_bytes : 0;
-    return add_image(scene, reader, path, names);
+    if (add_image(scene, reader, path, names))
+        return -1;
+    return nlsar_placement_compare(scene->sources[0].reader, task->input, reader, path);
+}
+
+/* The bands of the file that are named as phase or coherence, or else all of them, take that role
+ * from any band before. The others are left out. */
+static int add_image_as(struct nlsar_scene *scene, struct task *task, const char *path,
+                        size_t memory, const struct nlsar_label role)
+{
+    const int first = scene->channel_count, source = scene->source_count;
+    if (add_further_image(scene, task, path, memory, NULL))
+        return -1;
+    if (sample_info[scene->sources[source].page.type].is_complex)
+        return fail(path, "its samples are complex; give a file of real ones");
+    bool has_role[MOST_SCENE_CHANNELS], has_names = false;
+    for (int i = 0; i < scene->channel_count; i++) {
+        const struct nlsar_label *label = &scene->channels[i].label;
+        has_role[i] = role.is_phase ? label->is_phase : label->is_coherence;
+        has_names |= has_role[i] && i >= first;
+    }
+    for (int i = 0; i < scene->channel_count; i++) {
+        struct nlsar_label *label = &scene->channels[i].label;
+        const bool is_in_degrees = label->is_in_degrees;
+        if (i >= first && !scene->channels[i].is_mask && has_role[i] == has_names)
+            *label = role;
+        else if (i >= first || has_role[i])
+            *label = (struct nlsar_label){ .is_ancillary = true };
+        label->is_in_degrees = is_in_degrees;
+    }
+    return 0;
 }
 
 static int add_images(struct nlsar_scene *scene, struct task *task,
                       const struct nlsar_request *request, const char *second)
 {
-    const size_t memory = task->context->memory / READER_SHARE / (1 + !!second + !!request->phase);
+    const size_t memory = task->context->memory / READER_SHARE /
+                          (1 + !!second + !!request->phase + !!request->coherence);
     if (add_image(scene, image_task_read(task, memory), task->input, request->channel_names))
         return -1;
-    if (!second)
-        return 0;
     const int first_count = scene->channel_count;
-    if (add_further_image(scene, task, second, memory, request->channel_names))
+    if (second && add_further_image(scene, task, second, memory, request->channel_names))
         return -1;
-    for (int i = 0; i < scene->channel_count; i++)
+    for (int i = 0; second && i < scene->channel_count; i++)
         scene->channels[i].label.antenna = i < first_count ? FIRST_PASS : SECOND_PASS;
-    return request->phase ? add_further_image(scene, task, request->phase, memory, "phase") : 0;
+    const struct nlsar_label phase = { .is_phase = true }, coherence = { .is_coherence = true };
+    if (request->phase && add_image_as(scene, task, request->phase, memory, phase))
+        return -1;
+    return request->coherence ? add_image_as(scene, task, request->coherence, memory, coherence)
+                              : 0;
 }
 
 static int add_folder(struct nlsar_scene *scene, struct task *task,
                       const struct nlsar_request *request)
 {
-    if (scene->has_two_files || request->channel_names)
-        return fail(task->name,
-                    "a PolSARpro folder takes neither --pair nor --bands; leave them out");
+    if (scene->has_two_files || request->channel_names || request->coherence ||
+        request->parameters.form > FORM_COVARIANCE)
+        return fail(task->name, "a PolSARpro folder holds matrices; leave out --input, --pair, "
+                                "--coherence and --bands");
     const int status = nlsar_polsarpro_open(scene, task->input);
     task->pixels = (uint64_t)scene->width * (uint64_t)scene->height;
     return status;
@@ -140,7 +177,8 @@ int nlsar_input_open(struct nlsar_scene *scene, struct task *task,
     const char *second = task->partner ? task->partner : request->pair;
     *scene = (struct nlsar_scene){ .name = task->name,
                                    .has_two_files = second != NULL,
-                                   .has_phase_file = request->phase != NULL };
+                                   .has_phase_file = request->phase != NULL,
+                                   .has_coherence_file = request->coherence != NULL };
     if (task->partner && request->pair)
         return fail(task->name, "its line in the list names a second image; leave out --pair");
     if (nlsar_polsarpro_key_file(task->input) ? add_folder(scene, task, request)

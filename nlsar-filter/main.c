@@ -15,14 +15,17 @@ static struct nlsar_speckle_model saved_model;
 #define FIELD(name) offsetof(struct nlsar_request, name)
 
 static const struct option_spec input_options[] = {
-    { "input", 0, OPTION_CHOICE, FIELD(parameters.form), "amplitude|intensity|db|covariance",
-      .help = "what real samples are, where the file does not say" },
+    { "input", 0, OPTION_CHOICE, FIELD(parameters.form),
+      "amplitude|intensity|db|covariance|interferogram|phase|slc",
+      .help = "what the samples are, where the file does not say" },
     { "bands", 0, OPTION_TEXT, FIELD(channel_names), "NAMES",
       .help = "what each band is, as in HH,HV,VH,VV or i_VV,q_VV" },
     { "pair", 0, OPTION_TEXT, FIELD(pair), "SECOND", .is_unrecorded = true,
       .help = "the second image of an interferometric pair" },
     { "phase", 0, OPTION_TEXT, FIELD(phase), "FILE", .is_unrecorded = true,
-      .help = "the phase in radians of a pair that is not complex" },
+      .help = "the phase of a pair that is not complex" },
+    { "coherence", 0, OPTION_TEXT, FIELD(coherence), "FILE", .is_unrecorded = true,
+      .help = "the product's own coherence, from 0 to 1" },
     { "nodata", 0, OPTION_CUSTOM, FIELD(nodata), "V", .parse = nlsar_parse_nodata,
       .valid = "a number or nan", .help = "the sample that marks a gap; default: the file's" },
     { 0 },
@@ -56,6 +59,8 @@ static const struct option_spec preset_options[] = {
 static const struct option_spec product_options[] = {
     { "enl", 0, OPTION_TEXT, FIELD(enl), "FILE", .is_unrecorded = true,
       .help = "also write the result's equivalent looks, as a TIFF" },
+    { "coherence-out", 0, OPTION_TEXT, FIELD(coherence_out), "FILE", .is_unrecorded = true,
+      .help = "also write the estimate of the coherence, as a TIFF" },
     { "quicklook", 0, OPTION_TEXT, FIELD(quicklook), "FILE.png", .is_unrecorded = true,
       .help = "also write a picture of the result" },
     { 0 },
@@ -63,10 +68,13 @@ static const struct option_spec product_options[] = {
 
 static int check_products(const struct batch *batch)
 {
-    if ((request.enl || request.quicklook) && (batch->output_folder || request.estimate))
-        return fail(
-            NULL, "--enl and --quicklook go with one filtered input; leave out -O and --estimate");
-    if (extension_check(request.enl, NAMED_TIFF) || extension_check(request.quicklook, NAMED_PNG))
+    if ((request.enl || request.coherence_out || request.quicklook) &&
+        (batch->output_folder || request.estimate))
+        return fail(NULL, "--enl, --coherence-out and --quicklook go with one filtered input; "
+                          "leave out -O and --estimate");
+    if (extension_check(request.enl, NAMED_TIFF) ||
+        extension_check(request.coherence_out, NAMED_TIFF) ||
+        extension_check(request.quicklook, NAMED_PNG))
         return -1;
     return 0;
 }
@@ -85,8 +93,10 @@ static int prepare(struct batch *batch)
     batch->other_reads[0] = request.model;
     batch->other_reads[1] = request.pair;
     batch->other_reads[2] = request.phase;
+    batch->other_reads[3] = request.coherence;
     batch->other_writes[0] = request.enl;
     batch->other_writes[1] = request.quicklook;
+    batch->other_writes[2] = request.coherence_out;
     if (check_products(batch))
         return -1;
     return request.model ? nlsar_model_load(&saved_model, request.model) : 0;

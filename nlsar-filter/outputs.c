@@ -25,7 +25,8 @@ static void name_channel(const void *context, int channel, char name[GDAL_LONGES
     const bool is_looks = output->product == PRODUCT_LOOKS,
                is_element = contents->basis && !is_looks;
     snprintf(name, GDAL_LONGEST_TEXT + 1, "%s%s", is_element ? "C" : "",
-             is_looks ? "looks"
+             is_looks                               ? "looks"
+             : output->product == PRODUCT_COHERENCE ? "coherence"
              : is_element
                  ? nlsar_element_name(contents->channels, nlsar_result_plane(contents, channel))
              : contents->is_pair ? of_pair[channel]
@@ -56,20 +57,20 @@ static int revise_metadata(void *context, const struct page *page, struct metada
                             strlen(number)))
             return -1;
     }
-    const bool has_new_channels = !contents->keeps_layout || output->product == PRODUCT_LOOKS;
+    const bool has_new_channels = !contents->keeps_layout || output->product >= PRODUCT_LOOKS;
     return has_new_channels ? describe_new_channels(context, page, metadata) : 0;
 }
 
-/* The looks, or the quicklook. */
+/* A map of the looks or the coherence, or the quicklook. */
 static struct writer *open_further(struct image_output *output, struct task *task, const char *path,
                                    const char *model)
 {
     const struct nlsar_scene *scene = output->analysis->scene;
-    const bool is_looks = output->product == PRODUCT_LOOKS;
-    const size_t page_count = is_looks ? scene->page_count : 1;
+    const bool is_map = output->product != PRODUCT_QUICKLOOK;
+    const size_t page_count = is_map ? scene->page_count : 1;
     struct image_plan *plan = &output->plan;
     const struct output *file;
-    if ((is_looks && nlsar_sidecars_carry(task, path, false)) ||
+    if ((is_map && nlsar_sidecars_carry(task, path, false)) ||
         !(plan->pages = allocate(path, page_count, sizeof *plan->pages)) ||
         image_plan_history(plan, task->batch, model) || !(file = task_open_output(task, path)))
         return NULL;
@@ -78,13 +79,13 @@ static struct writer *open_further(struct image_output *output, struct task *tas
     plan->writer = (struct writer_plan){ .fd = file->file.fd,
                                          .name = file->file.name,
                                          .path = file->path,
-                                         .format = is_looks ? FORMAT_TIFF : FORMAT_PNG,
+                                         .format = is_map ? FORMAT_TIFF : FORMAT_PNG,
                                          .compression = COMPRESS_LIKE_INPUT,
-                                         .source = is_looks ? scene->sources[0].reader : NULL,
+                                         .source = is_map ? scene->sources[0].reader : NULL,
                                          .pages = plan->pages,
                                          .page_count = page_count,
                                          .history = plan->history,
-                                         .revise = is_looks ? revise_metadata : NULL,
+                                         .revise = is_map ? revise_metadata : NULL,
                                          .context = output,
                                          .memory = task->context->memory };
     return writer_open(&plan->writer);
@@ -121,24 +122,34 @@ static struct writer *open_result(struct image_output *output, struct task *task
 int nlsar_write_outputs(struct task *task, const struct nlsar_analysis *analysis,
                         const struct nlsar_request *request, const char *model)
 {
-    struct image_output result = { .analysis = analysis };
-    struct image_output looks = { .analysis = analysis, .product = PRODUCT_LOOKS };
-    struct image_output quicklook = { .analysis = analysis, .product = PRODUCT_QUICKLOOK };
+    const char *const paths[MOST_PRODUCTS] = { [PRODUCT_LOOKS] = request->enl,
+                                               [PRODUCT_COHERENCE] = request->coherence_out,
+                                               [PRODUCT_QUICKLOOK] = request->quicklook };
+    if (request->coherence_out && !analysis->contents.is_pair)
+        return fail(task->name, "only a pair or an interferogram has a coherence; leave out "
+                                "--coherence-out, or give --input");
+    if (request->coherence_out && analysis->has_unsure_looks)
+        warn_user(task->name,
+                  "its coherence rests on %g looks, which its phases tell only roughly; give "
+                  "--looks L or --coherence FILE",
+                  analysis->model.layers->looks);
+    struct image_output outputs[MOST_PRODUCTS];
     struct writer *writers[MOST_PRODUCTS] = { 0 };
+    bool failed = false;
+    for (int i = 0; i < MOST_PRODUCTS; i++) {
+        outputs[i] = (struct image_output){ .analysis = analysis, .product = i };
+        if (paths[i] && !failed)
+            failed = !(writers[i] = open_further(&outputs[i], task, paths[i], model));
+    }
     const int elements = analysis->contents.channels * analysis->contents.channels;
-    const bool failed =
-        (request->enl &&
-         !(writers[PRODUCT_LOOKS] = open_further(&looks, task, request->enl, model))) ||
-        (request->quicklook && !(writers[PRODUCT_QUICKLOOK] =
-                                     open_further(&quicklook, task, request->quicklook, model))) ||
-        (nlsar_polsarpro_key_file(task->input)
-             ? nlsar_polsarpro_create(task, analysis->scene, elements, writers) != 0
-             : !(writers[0] = open_result(&result, task, model))) ||
-        nlsar_filter(task->context, analysis, writers);
-    for (int i = 0; i < MOST_PRODUCTS; i++)
+    failed = failed ||
+             (nlsar_polsarpro_key_file(task->input)
+                  ? nlsar_polsarpro_create(task, analysis->scene, elements, writers) != 0
+                  : !(writers[0] = open_result(outputs, task, model))) ||
+             nlsar_filter(task->context, analysis, writers);
+    for (int i = 0; i < MOST_PRODUCTS; i++) {
         writer_close(writers[i]);
-    image_plan_free(&result.plan);
-    image_plan_free(&looks.plan);
-    image_plan_free(&quicklook.plan);
+        image_plan_free(&outputs[i].plan);
+    }
     return failed ? -1 : 0;
 }

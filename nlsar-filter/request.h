@@ -7,11 +7,11 @@
 /* A text that was not given is NULL. */
 struct nlsar_request {
     struct nlsar_parameters parameters;
-    const char *pair, *phase, *channel_names, *model;
+    const char *pair, *phase, *coherence, *channel_names, *model;
     bool has_nodata;
     double nodata;
     bool estimate;
-    const char *enl, *quicklook;
+    const char *enl, *coherence_out, *quicklook;
 };
 
 /* Each reads an option's text into its field of the request. */

@@ -8,11 +8,12 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { LARGEST_TEXT = 1 << 24 };
+enum { LARGEST_TEXT = 1 << 24, LONGEST_ENDING = 15 };
 
 #define XML_ENDING ".aux.xml"
 
@@ -98,10 +99,45 @@ static int copy_xml(struct task *task, const char *from, const char *to, bool ke
     return status;
 }
 
+static int stem_length(const char *image, const struct kind *kind)
+{
+    return (int)((kind->replaces_extension ? file_extension(image) : strchr(image, '\0')) - image);
+}
+
 static char *name_beside(const char *image, const struct kind *kind, const char *ending)
 {
-    const char *end = kind->replaces_extension ? file_extension(image) : strchr(image, '\0');
-    return allocate_text("%.*s%s", (int)(end - image), image, ending);
+    return allocate_text("%.*s%s", stem_length(image, kind), image, ending);
+}
+
+/* The kind's ending as the image's sidecar spells it, or NULL if it has none. */
+static const char *find_ending(const char *image, const struct kind *kind,
+                               char capitals[LONGEST_ENDING + 1])
+{
+    for (size_t i = 0; i == 0 || capitals[i - 1]; i++)
+        capitals[i] = (char)toupper((unsigned char)kind->ending[i]);
+    const char *const endings[] = { kind->ending, capitals }, *found = NULL;
+    for (size_t i = 0; i < ARRAY_LEN(endings) && !found; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s%s", stem_length(image, kind), image, endings[i]);
+        found = access(path, F_OK) == 0 ? endings[i] : NULL;
+    }
+    return found;
+}
+
+int nlsar_sidecar_read_world(const char *image, char **text)
+{
+    *text = NULL;
+    for (const struct kind *kind = kinds; kind < kinds + ARRAY_LEN(kinds); kind++) {
+        char capitals[LONGEST_ENDING + 1];
+        const char *ending = kind->is_world_file ? find_ending(image, kind, capitals) : NULL;
+        if (ending) {
+            char *path = name_beside(image, kind, ending);
+            const int status = path ? nlsar_sidecar_read(path, text) : -1;
+            free(path);
+            return status;
+        }
+    }
+    return 0;
 }
 
 /* Returns 1 if the input has such a file. */
@@ -134,12 +170,9 @@ int nlsar_sidecars_carry(struct task *task, const char *output, bool keeps_chann
     for (const struct kind *kind = kinds; kind < kinds + ARRAY_LEN(kinds); kind++) {
         if (kind->is_world_file && has_world_file)
             continue;
-        char capitals[16] = { 0 };
-        for (size_t i = 0; kind->ending[i]; i++)
-            capitals[i] = (char)toupper((unsigned char)kind->ending[i]);
-        int found = carry(task, output, kind, kind->ending, keeps_channels);
-        if (found == 0)
-            found = carry(task, output, kind, capitals, keeps_channels);
+        char capitals[LONGEST_ENDING + 1];
+        const char *ending = find_ending(task->input, kind, capitals);
+        const int found = ending ? carry(task, output, kind, ending, keeps_channels) : 0;
         if (found < 0)
             return -1;
         has_world_file |= found && kind->is_world_file;

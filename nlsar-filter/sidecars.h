@@ -13,6 +13,9 @@ int nlsar_sidecar_read(const char *path, char **text);
 /* The same for an image's .aux.xml. */
 int nlsar_sidecar_read_xml(const char *image, char **text);
 
+/* The same for its world file. */
+int nlsar_sidecar_read_world(const char *image, char **text);
+
 /* Makes a copy of `from`, if it exists, one of the task's outputs. */
 int nlsar_sidecar_copy(struct task *task, const char *from, const char *to);
 

@@ -2,6 +2,7 @@
 #include "analysis.h"
 
 #include "base/report.h"
+#include "nlsar-filter/survey/phases.h"
 
 #include <math.h>
 
@@ -64,7 +65,9 @@ int nlsar_analyse(struct nlsar_analysis *analysis, const struct nlsar_scene *sce
     analysis->scene = scene;
     analysis->parameters = parameters;
     if (nlsar_contents_find(&analysis->contents, scene, parameters) ||
-        nlsar_survey_scene(analysis->statistics, scene, &analysis->contents, parameters->train))
+        nlsar_survey_phases(analysis) ||
+        (!analysis->contents.is_formed &&
+         nlsar_survey_scene(analysis->statistics, scene, &analysis->contents, parameters->train)))
         return -1;
     return choose_model(analysis);
 }

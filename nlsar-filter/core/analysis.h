@@ -17,6 +17,7 @@ struct nlsar_analysis {
     struct nlsar_contents contents;
     struct nlsar_statistics statistics[MOST_LAYERS];
     struct nlsar_speckle_model model;
+    bool has_unsure_looks; /* of an interferogram, whose coherence depends on them */
 };
 
 /* Needs no device. The scene and the parameters must outlive the analysis. */

@@ -18,7 +18,7 @@ static bool is_complex(const struct nlsar_scene *scene, const struct nlsar_chann
 
 static bool is_radar(const struct nlsar_channel *channel)
 {
-    return !channel->is_mask && !channel->label.is_ancillary;
+    return !channel->is_mask && !channel->label.is_ancillary && !channel->label.is_coherence;
 }
 
 static struct nlsar_part *add_part(struct nlsar_contents *contents, const struct nlsar_scene *scene,
@@ -30,7 +30,10 @@ static struct nlsar_part *add_part(struct nlsar_contents *contents, const struct
                                  .number = channel->index * (is_complex(scene, channel) ? 2 : 1),
                                  .plane = plane,
                                  .action = action,
-                                 .weight = 1 };
+                                 .weight = channel->label.is_in_degrees && plane == PHASE_PLANE &&
+                                                   contents->is_pair
+                                               ? M_PI / 180
+                                               : 1 };
     return part;
 }
 
@@ -38,8 +41,8 @@ static enum form form_of(const struct nlsar_scene *scene, const struct nlsar_cha
                          const struct nlsar_parameters *parameters)
 {
     if (parameters->form == FORM_UNKNOWN && channel->label.form == FORM_UNKNOWN)
-        fail(scene->name,
-             "nothing says what band %d holds; give --input amplitude, intensity or db, or "
+        fail(nlsar_channel_file(scene, channel),
+             "nothing says what band %d holds; give --input amplitude, intensity, db or phase, or "
              "name complex or covariance bands with --bands",
              channel->index + 1);
     return parameters->form == FORM_UNKNOWN ? channel->label.form : parameters->form;
@@ -63,36 +66,118 @@ static int find_detected(struct nlsar_contents *contents, const struct nlsar_sce
                : fail(scene->name, "no band is named as radar data; name them with --bands");
 }
 
+/* Layer by layer, in the order of the bands. A file's takes the place of the input's own. */
+static int add_coherences(struct nlsar_contents *contents, const struct nlsar_scene *scene)
+{
+    const struct nlsar_channel *last = NULL;
+    int count = 0;
+    FOR_CHANNELS (channel, scene)
+        if (channel->label.is_coherence && !is_complex(scene, channel)) {
+            add_part(contents, scene, last = channel, ACTION_SET, COHERENCE_PLANE)->layer = count++;
+            contents->given_coherence = COHERENCE_OF_WINDOW;
+        }
+    if (last && count != contents->layer_count)
+        return fail(nlsar_channel_file(scene, last),
+                    "has %d bands of coherence for %d of phase; give one for each", count,
+                    contents->layer_count);
+    return 0;
+}
+
+/* Counts the bands of each sort, which are given to the layers in their order. */
+static int add_formed(struct nlsar_contents *contents, const struct nlsar_scene *scene,
+                      enum form form, int counts[PHASE_PLANE + 1])
+{
+    bool has_names = false;
+    FOR_CHANNELS (channel, scene)
+        has_names |= is_radar(channel) && (is_complex(scene, channel) || channel->label.is_phase ||
+                                           channel->label.piece != PIECE_WHOLE);
+    FOR_CHANNELS (channel, scene) {
+        const struct nlsar_label *label = &channel->label;
+        const bool is_whole = is_complex(scene, channel),
+                   is_nameless = !has_names && label->form == FORM_UNKNOWN;
+        if (!is_radar(channel) ||
+            !(is_whole || label->piece != PIECE_WHOLE || label->is_phase || is_nameless))
+            continue;
+        const int plane = is_whole                      ? 0
+                          : label->piece != PIECE_WHOLE ? label->piece == PIECE_IMAGINARY
+                          : is_nameless && form == FORM_INTERFEROGRAM ? counts[0] > counts[1]
+                                                                      : PHASE_PLANE;
+        for (int i = 0; i <= is_whole; i++) {
+            struct nlsar_part *part = add_part(contents, scene, channel, ACTION_SET, plane + i);
+            part->number += i;
+            part->layer = counts[plane + i]++;
+        }
+    }
+    return counts[form == FORM_PHASE ? PHASE_PLANE : 0];
+}
+
+static int find_formed(struct nlsar_contents *contents, const struct nlsar_scene *scene,
+                       enum form form)
+{
+    if (scene->has_two_files)
+        return fail(scene->name, "an interferogram is formed already; leave out --pair");
+    *contents = (struct nlsar_contents){
+        .channels = 2, .is_pair = true, .is_formed = true, .keeps_layout = true
+    };
+    int counts[PHASE_PLANE + 1] = { 0 };
+    contents->layer_count = add_formed(contents, scene, form, counts);
+    if (form == FORM_PHASE && (counts[0] || counts[1]))
+        return fail(scene->name, "its samples are complex; give --input interferogram");
+    if (form == FORM_PHASE && contents->layer_count == 0)
+        return fail(scene->name, "no band is named as a phase; name them with --bands");
+    if (contents->layer_count == 0 || counts[0] != counts[1] ||
+        counts[PHASE_PLANE] > contents->layer_count)
+        return fail(scene->name,
+                    "an interferogram needs complex bands, or an i and a q for each; name them as "
+                    "in --bands i,q,coherence, or give --input phase");
+    for (int i = 0; i < contents->layer_count; i++)
+        contents->forms[i] = form;
+    return add_coherences(contents, scene);
+}
+
+static const char *second_file(const struct nlsar_scene *scene)
+{
+    const struct nlsar_channel *channel = scene->channels;
+    while (channel->label.antenna != SECOND_PASS)
+        channel++;
+    return nlsar_channel_file(scene, channel);
+}
+
 static int find_detected_pair(struct nlsar_contents *contents, const struct nlsar_scene *scene,
                               const struct nlsar_parameters *parameters)
 {
     const struct nlsar_channel *images[2] = { 0 }, *phase = NULL;
-    int image_count = 0, phase_count = 0;
+    int image_count = 0, phase_count = 0, first_count = 0;
     FOR_CHANNELS (channel, scene) {
         if (is_radar(channel) && channel->label.is_phase) {
             phase = channel;
             phase_count++;
         } else if (is_radar(channel)) {
             images[image_count++ % 2] = channel;
+            first_count += scene->has_two_files && channel->source == 0;
         }
     }
     if (image_count != 2 || phase_count != 1)
-        return fail(scene->name,
+        return fail(phase_count > 1                       ? nlsar_channel_file(scene, phase)
+                    : image_count > 2 && first_count == 1 ? second_file(scene)
+                                                          : scene->name,
                     "a pair that is not complex needs two images and one phase; give --pair "
                     "and --phase with a band each, or --bands amplitude,amplitude,phase");
+    contents->layer_count = 1;
+    contents->channels = 2;
+    contents->is_pair = true;
     for (int i = 0; i < 2; i++) {
         if ((contents->forms[i] = form_of(scene, images[i], parameters)) == FORM_UNKNOWN)
             return -1;
         add_part(contents, scene, images[i], ACTION_SET, i);
     }
-    add_part(contents, scene, phase, ACTION_SET, 2);
-    contents->layer_count = 1;
-    contents->channels = 2;
-    contents->is_pair = true;
+    add_part(contents, scene, phase, ACTION_SET, PHASE_PLANE);
     if (contents->forms[0] != contents->forms[1])
-        return fail(scene->name,
-                    "the two images are in different units; convert one, or give --input");
-    return 0;
+        return fail(nlsar_channel_file(scene, images[1]),
+                    "band %d is in other units than band %d of %s; convert one, or give --input",
+                    images[1]->index + 1, images[0]->index + 1,
+                    nlsar_channel_file(scene, images[0]));
+    return add_coherences(contents, scene);
 }
 
 /* Counts the real and imaginary parts of each antenna, and returns how many antennas there are;
@@ -135,13 +220,15 @@ static void add_antenna(struct nlsar_contents *contents, const struct nlsar_scen
 static int find_complex(struct nlsar_contents *contents, const struct nlsar_scene *scene,
                         const struct nlsar_parameters *parameters)
 {
-    if (parameters->form != FORM_UNKNOWN || scene->has_phase_file)
+    if ((parameters->form != FORM_UNKNOWN && parameters->form != FORM_COMPLEX) ||
+        scene->has_phase_file)
         return fail(scene->name, "its samples are complex; leave out --input and --phase");
     int counts[ANTENNAS][2] = { 0 };
     const int total = count_antennas(scene, counts),
               passes = counts[FIRST_PASS][0] + counts[SECOND_PASS][0];
+    const bool is_first_whole = counts[FIRST_PASS][0] == 1 && counts[FIRST_PASS][1] == 1;
     if (scene->has_two_files && (total != 2 || passes != 2))
-        return fail(scene->name,
+        return fail(is_first_whole ? second_file(scene) : scene->name,
                     "each image of a pair must hold one complex band, or its i and q; choose "
                     "them with --bands, naming the rest \"other\"");
     if (total == 0 || (total > 1 && (counts[ANTENNA_UNKNOWN][0] || (passes && passes != total))) ||
@@ -219,14 +306,23 @@ static int find_covariance(struct nlsar_contents *contents, const struct nlsar_s
     return 0;
 }
 
+static bool is_filtered(const struct nlsar_contents *contents, const struct nlsar_channel *channel)
+{
+    for (int i = 0; i < contents->part_count && is_radar(channel); i++)
+        if (contents->parts[i].channel == channel)
+            return true;
+    return false;
+}
+
 static void add_masks_and_copies(struct nlsar_contents *contents, const struct nlsar_scene *scene)
 {
+    const int masked_plane = contents->forms[0] == FORM_PHASE ? PHASE_PLANE : 0;
     FOR_CHANNELS (channel, scene) {
         if (channel->is_mask)
-            add_part(contents, scene, channel, ACTION_MASK, 0)->layer = EVERY_LAYER;
-        for (int i = 0; contents->keeps_layout && !is_radar(channel) && channel->source == 0 &&
-                        i <= is_complex(scene, channel);
-             i++)
+            add_part(contents, scene, channel, ACTION_MASK, masked_plane)->layer = EVERY_LAYER;
+        const bool is_copied =
+            contents->keeps_layout && channel->source == 0 && !is_filtered(contents, channel);
+        for (int i = 0; is_copied && i <= is_complex(scene, channel); i++)
             add_part(contents, scene, channel, ACTION_COPY, 0)->number += i;
         if (is_radar(channel) && channel->has_nodata && !contents->has_nodata) {
             contents->has_nodata = true;
@@ -235,6 +331,31 @@ static void add_masks_and_copies(struct nlsar_contents *contents, const struct n
     }
     contents->zero_means_nodata =
         contents->has_nodata && contents->nodata == 0 && contents->forms[0] >= FORM_COVARIANCE;
+}
+
+/* FORM_INTERFEROGRAM or FORM_PHASE, if the names say so. A phase beside two images is a pair's. */
+static enum form form_by_names(const struct nlsar_scene *scene)
+{
+    int phases = 0, images = 0;
+    bool has_complex = false, has_name = false;
+    FOR_CHANNELS (channel, scene) {
+        const struct nlsar_label *label = &channel->label;
+        const bool is_real = !is_complex(scene, channel) && label->piece == PIECE_WHOLE;
+        has_name |= label->is_coherence && scene->has_coherence_file;
+        if (!is_radar(channel))
+            continue;
+        has_complex |= !is_real;
+        has_name |= !is_real && (label->is_of_interferogram || label->is_phase);
+        const bool is_phase =
+            label->is_phase || (label->is_of_interferogram && label->form == FORM_UNKNOWN);
+        phases += is_phase;
+        images += !is_phase && !label->is_of_interferogram;
+    }
+    if (scene->has_two_files)
+        return FORM_UNKNOWN;
+    if (has_complex)
+        return has_name ? FORM_INTERFEROGRAM : FORM_UNKNOWN;
+    return phases > 0 && (phases != 1 || images != 2) ? FORM_PHASE : FORM_UNKNOWN;
 }
 
 int nlsar_contents_find(struct nlsar_contents *contents, const struct nlsar_scene *scene,
@@ -249,11 +370,19 @@ int nlsar_contents_find(struct nlsar_contents *contents, const struct nlsar_scen
         is_pair |= is_radar(channel) && channel->label.is_phase;
     }
     memset(contents, 0, sizeof *contents);
-    if (has_elements  ? find_covariance(contents, scene, parameters)
-        : has_complex ? find_complex(contents, scene, parameters)
-        : is_pair     ? find_detected_pair(contents, scene, parameters)
-                      : find_detected(contents, scene, parameters))
+    const enum form form =
+        parameters->form == FORM_UNKNOWN ? form_by_names(scene) : parameters->form;
+    if (form == FORM_COMPLEX && !has_complex)
+        return fail(scene->name, "its samples are not complex; name them, as in --bands i,q");
+    if (form == FORM_INTERFEROGRAM || form == FORM_PHASE ? find_formed(contents, scene, form)
+        : has_elements ? find_covariance(contents, scene, parameters)
+        : has_complex  ? find_complex(contents, scene, parameters)
+        : is_pair      ? find_detected_pair(contents, scene, parameters)
+                       : find_detected(contents, scene, parameters))
         return -1;
+    if (scene->has_coherence_file && !contents->given_coherence)
+        return fail(scene->name, "--coherence goes with an interferogram, a phase or --phase; "
+                                 "leave it out, or give --input");
     add_masks_and_copies(contents, scene);
     return 0;
 }
@@ -263,9 +392,11 @@ const char *nlsar_contents_kind(const struct nlsar_contents *contents)
     static const char *const singles[] = { [FORM_AMPLITUDE] = "amplitude",
                                            [FORM_INTENSITY] = "intensity",
                                            [FORM_DB] = "db",
+                                           [FORM_INTERFEROGRAM] = "interferogram",
+                                           [FORM_PHASE] = "phase",
                                            [FORM_COMPLEX] = "slc" };
     static const char *const matrices[2][2] = { { "c2", "c3" }, { "t2", "t3" } };
-    if (contents->channels == 1)
+    if (contents->channels == 1 || contents->is_formed)
         return singles[contents->forms[0]];
     return contents->is_pair ? "insar" : matrices[contents->basis == 't'][contents->channels - 2];
 }

@@ -17,14 +17,17 @@ struct nlsar_part {
     double weight;
 };
 
-/* Only detected channels make more than one layer. */
+/* Only detected channels and formed interferograms make more than one layer. */
 struct nlsar_contents {
     int layer_count;
     int channels;                 /* of a matrix: its rows */
     enum form forms[MOST_LAYERS]; /* of each layer */
-    bool is_pair;
-    char basis;        /* 'c' or 't' for polarimetry, else 0 */
-    bool keeps_layout; /* each sample of the input has its place in the output */
+    bool is_pair;                 /* the matrices have an interferometric phase */
+    bool is_formed; /* they come from an interferogram or its phase, and not from two images */
+    enum given_coherence given_coherence;
+    bool has_positive_phase; /* from 0 to 2 pi, and not from -pi to pi */
+    char basis;              /* 'c' or 't' for polarimetry, else 0 */
+    bool keeps_layout;       /* each sample of the input has its place in the output */
     bool has_nodata;
     double nodata;          /* the first that a channel declares */
     bool zero_means_nodata; /* of whole matrices, since one part alone may well be zero */

@@ -119,16 +119,35 @@ static int enqueue_quicklook(const struct tile_job *job)
                   ARG(start));
 }
 
+/* The guide is free after the last sweep, and holds the squares. */
+static int enqueue_conversion(const struct tile_job *job)
+{
+    struct queue *queue = &job->band->queue;
+    const struct nlsar_layer *layer = job->layer;
+    const struct nlsar_tile *tile = &job->tile;
+    const struct buffer *squares = &job->scratch->guide;
+    const struct area around = nlsar_around_core(tile, SCATTER_REACH);
+    cl_program program = nlsar_guide_program(queue->device, &layer->method);
+    if (LAUNCH(queue, program, "convert_matrices", grid_over(job, tile->core),
+               ARG(tile->estimate->memory), ARG(tile->samples->memory), ARG(tile->planes),
+               ARG(tile->core), ARG(layer->coding)))
+        return -1;
+    if (!layer->needs_scatter)
+        return 0;
+    if (LAUNCH(queue, program, "measure_squares", grid_over(job, around),
+               ARG(tile->samples->memory), ARG(tile->planes), ARG(around), ARG(squares->memory)))
+        return -1;
+    return LAUNCH(queue, program, "find_coherence", grid_over(job, tile->core),
+                  ARG(squares->memory), ARG(tile->planes), ARG(tile->core), ARG(layer->scatter),
+                  ARG(tile->estimate->memory));
+}
+
 static int enqueue_packing(const struct tile_job *job)
 {
     struct band *band = job->band;
     struct queue *queue = &band->queue;
     const struct nlsar_layer *layer = job->layer;
     const struct nlsar_tile *tile = &job->tile;
-    if (LAUNCH(queue, nlsar_guide_program(queue->device, &layer->method), "convert_matrices",
-               grid_over(job, tile->core), ARG(tile->estimate->memory), ARG(tile->planes),
-               ARG(tile->core), ARG(layer->coding)))
-        return -1;
     for (int i = 0; i < layer->output_count; i++) {
         const struct nlsar_file_stream *kept = &layer->outputs[i].kept, *to = &layer->outputs[i].to;
         const cl_ulong start = source_start(job->filter, band, kept->file) + kept->offset;
@@ -161,7 +180,7 @@ static int enqueue_layer(const struct scene_filter *filter, struct band *band,
         if (nlsar_tile_reserve(&band->queue, scratch, &job.tile, layer->method.channels) ||
             enqueue_unpacking(&job) ||
             nlsar_tile_enqueue(&band->queue, scratch, trained, &job.tile) ||
-            enqueue_quicklook(&job) || enqueue_packing(&job))
+            enqueue_quicklook(&job) || enqueue_conversion(&job) || enqueue_packing(&job))
             return -1;
     }
     return 0;

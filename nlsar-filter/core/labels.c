@@ -44,13 +44,19 @@ static void read_word(struct nlsar_label *label, const char *word)
         label->column = word[2] - '1';
     }
     label->is_phase |= is_among(word, " phase ");
+    label->is_in_degrees |= is_among(word, " deg degree degrees ");
+    label->is_coherence |=
+        is_among(word, " coh cor corr correlation cc ") || strstr(word, "coherence");
+    label->is_of_interferogram |= is_among(word, " ifg igram ") || strstr(word, "interferogram");
     label->is_ancillary |= strstr(word, "angle") || strstr(word, "mask") ||
-                           is_among(word, " other elevation dem latitude longitude ");
+                           strstr(word, "unwrapped") ||
+                           is_among(word, " other elevation dem latitude longitude topo unw ");
 }
 
 struct nlsar_label nlsar_label_parse(const char *name, size_t length)
 {
-    struct nlsar_label label = { .form = FORM_UNKNOWN };
+    struct nlsar_label label = { .form = FORM_UNKNOWN,
+                                 .is_in_degrees = memmem(name, length, "°", strlen("°")) };
     char word[64];
     size_t used = 0;
     for (size_t i = 0; i <= length; i++) {

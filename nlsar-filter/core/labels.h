@@ -18,7 +18,9 @@ struct nlsar_label {
     enum nlsar_antenna antenna;
     char basis;      /* 'c' or 't' for an element of a matrix, else 0 */
     int row, column; /* of that element, from 0 */
-    bool is_phase;
+    bool is_phase, is_in_degrees;
+    bool is_coherence;
+    bool is_of_interferogram;
     bool is_ancillary; /* not radar samples: an angle, a mask */
 };
 

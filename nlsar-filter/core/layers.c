@@ -6,9 +6,14 @@
 
 #include "base/util.h"
 #include "cl/runtime_samples.h"
+#include "nlsar-filter/survey/phase_law.h"
 
 #include <float.h>
 #include <math.h>
+
+/* An interferogram's guide takes the size of the noise from the pixels themselves. Training for
+ * more looks gains little, and costs much where the phases are noisier than the looks say. */
+#define MOST_FORMED_LOOKS 8
 
 #define QUICKLOOK_HEADROOM 2.5 /* beyond the darkest and brightest blocks' means */
 
@@ -63,9 +68,11 @@ static struct nlsar_file_stream stream_of_part(const struct planner *planner,
     double gain = 1, shift = 0;
     if (form == FORM_COMPLEX)
         gain = part->weight * planner->gains[part->plane / 2];
-    else if (form == FORM_DB && !channel->label.is_phase)
+    else if (planner->contents->is_pair && part->plane >= PHASE_PLANE)
+        gain = part->weight;
+    else if (form == FORM_DB)
         shift = 20 * log10(planner->gains[part->plane]);
-    else if (!channel->label.is_phase)
+    else
         gain = form == FORM_AMPLITUDE ? planner->gains[part->plane]
                                       : element_gain(planner, part->plane);
     located.stream.scale = (float)(gain * channel->scale);
@@ -97,7 +104,8 @@ static void plan_streams(const struct planner *planner)
             stream_of_part(planner, part, &planner->scene->sources[source].page);
         if (part->action != ACTION_COPY)
             layer->inputs[layer->input_count++] = from;
-        if (contents->keeps_layout && part->action != ACTION_MASK)
+        const bool is_given = contents->is_pair && part->plane == COHERENCE_PLANE;
+        if (contents->keeps_layout && part->action != ACTION_MASK && !is_given)
             layer->outputs[layer->output_count++] =
                 (struct nlsar_output_stream){ stream_of_part(planner, part, products[source]),
                                               from };
@@ -107,6 +115,8 @@ static void plan_streams(const struct planner *planner)
         add_new_channel(planner, 0, channel, plane,
                         contents->is_pair ? 1 : element_gain(planner, plane));
     }
+    if (products[PRODUCT_COHERENCE])
+        add_new_channel(planner, PRODUCT_COHERENCE, planner->index, COHERENCE_PLANE, 1);
     if (products[PRODUCT_LOOKS])
         add_new_channel(planner, PRODUCT_LOOKS, planner->index,
                         contents->channels * contents->channels, 1);
@@ -122,7 +132,8 @@ static struct palette plan_palette(const struct planner *planner,
                                .is_pair = contents->is_pair,
                                .step = nlsar_product_step(planner->scene, PRODUCT_QUICKLOOK) };
     for (int colour = 0; colour < palette.colours; colour++) {
-        palette.colour_bits |= (colour % contents->layer_count == planner->index) << colour;
+        const int shown = contents->is_pair ? 0 : colour % contents->layer_count;
+        palette.colour_bits |= (shown == planner->index) << colour;
         const bool is_coherency = contents->channels == 3 && contents->basis == 't';
         const int channel = contents->is_pair ? 0
                             : is_coherency    ? (colour + 1) % 3
@@ -130,6 +141,8 @@ static struct palette plan_palette(const struct planner *planner,
         const struct nlsar_brightness *brightness = &statistics->channels[channel];
         const double black = brightness->low / QUICKLOOK_HEADROOM,
                      white = brightness->high * QUICKLOOK_HEADROOM;
+        /* An interferogram's matrices hold the root of its magnitude. */
+        const double power = contents->forms[0] == FORM_INTERFEROGRAM ? 0.5 : 1;
         float *weights = palette.weights[colour];
         weights[channel] = 1;
         if (contents->channels == 3 && !is_coherency && colour != 1) { /* |HH -+ VV|^2 / 2 */
@@ -137,10 +150,25 @@ static struct palette plan_palette(const struct planner *planner,
             weights[5] = (float)(colour - 1);
         }
         for (int i = 0; i < contents->channels * contents->channels; i++)
-            weights[i] = (float)(weights[i] / (element_gain(planner, i) * black));
-        palette.contrasts[colour] = (float)(1 / log2(white / black));
+            weights[i] = (float)(weights[i] / pow(element_gain(planner, i) * black, power));
+        palette.contrasts[colour] = (float)(1 / (power * log2(white / black)));
     }
     return palette;
+}
+
+/* A coherence of the looks leaves nothing to correct, and an interferogram carries the other kind
+ * through the filter. In a pair's matrices, that multiplies the length of the phases' mean. */
+static void plan_scatter(struct nlsar_layer *layer, const struct nlsar_contents *contents,
+                         double looks)
+{
+    const enum form form = layer->coding.form;
+    for (int i = 0; i <= COHERENCE_STEPS; i++) {
+        const double coherence = (double)i / COHERENCE_STEPS;
+        layer->scatter.of_estimate.values[i] = (float)((contents->given_coherence ? coherence : 1) *
+                                                       nlsar_mean_length(form, coherence, looks));
+        layer->scatter.of_squares.values[i] =
+            (float)pow(nlsar_mean_length(FORM_PHASE, coherence, looks), 4);
+    }
 }
 
 void nlsar_layer_plan(struct nlsar_layer *layer, int index, const struct nlsar_analysis *analysis,
@@ -149,16 +177,20 @@ void nlsar_layer_plan(struct nlsar_layer *layer, int index, const struct nlsar_a
     const struct nlsar_contents *contents = &analysis->contents;
     const struct nlsar_statistics *statistics = &analysis->statistics[index];
     const struct nlsar_speckle speckle = analysis->model.layers[index];
+    struct nlsar_speckle trained = speckle;
+    trained.looks = contents->is_formed ? fmin(speckle.looks, MOST_FORMED_LOOKS) : speckle.looks;
     const enum form form = contents->forms[index];
     struct planner planner = { layer, index, analysis->scene, products, contents, { 1, 1, 1 } };
     for (int i = 0; i < contents->channels; i++)
         planner.gains[i] = exp2(-round(log2(statistics->channels[i].median) / 2));
     *layer = (struct nlsar_layer){
-        .method = nlsar_method_choose(analysis->parameters, contents, &speckle), .speckle = speckle
+        .method = nlsar_method_choose(analysis->parameters, contents, &trained), .speckle = trained
     };
     layer->coding = (struct coding){
         .form = form,
         .is_pair = contents->is_pair,
+        .given_coherence = contents->given_coherence,
+        .lowest_phase = contents->has_positive_phase ? 0 : (float)-M_PI,
         .zero_run = form == FORM_DB               ? 0
                     : contents->zero_means_nodata ? 1
                                                   : ZERO_RUN,
@@ -168,6 +200,12 @@ void nlsar_layer_plan(struct nlsar_layer *layer, int index, const struct nlsar_a
         .neighbour_looks =
             (float)(speckle.looks / nlsar_speckle_area(&speckle, layer->method.spacing))
     };
+    layer->needs_scatter = contents->is_formed
+                               ? products[PRODUCT_COHERENCE] && !contents->given_coherence
+                               : contents->is_pair && form != FORM_COMPLEX &&
+                                     contents->given_coherence != COHERENCE_OF_LOOKS;
+    if (layer->needs_scatter)
+        plan_scatter(layer, contents, speckle.looks);
     plan_streams(&planner);
     if (products[PRODUCT_QUICKLOOK])
         layer->palette = plan_palette(&planner, statistics);

@@ -20,6 +20,8 @@ struct nlsar_layer {
     struct nlsar_method method;
     struct nlsar_speckle speckle;
     struct coding coding;
+    bool needs_scatter; /* to tell the coherence */
+    struct scatter_model scatter;
     struct palette palette;
     int input_count, output_count;
     struct nlsar_file_stream inputs[MOST_ELEMENTS + MOST_SOURCES];

@@ -4,12 +4,20 @@
 #include "base/util.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Above this correlation, every second neighbour says nearly as much as all of them. */
 #define STRONG_CORRELATION 0.5
 
 /* The variance of a few dozen samples often exceeds that of speckle by chance. */
 #define TOLERANCE 1.2f
+#define UNLIMITED_TOLERANCE 1e6f /* an interferogram's magnitudes are only weights */
+
+/* Keeps a guide regular even where the channels are copies of each other. */
+#define MOST_LOADING 0.995
+
+/* Parts of an interferogram are cleaner than the speckle that trained its weights. */
+static const float formed_falloffs[2] = { 0, 6 };
 
 #define PHASE_SIGMA 4.0 /* pixels */
 #define PHASE_GAIN 1.7  /* of each axis, since a mean of noisy unit phasors is short */
@@ -132,6 +140,15 @@ static void widen(struct nlsar_pass *pass)
         pass->patches.values[i] = MIN(2 * pass->patches.values[i] + 1, LARGEST_PATCH);
 }
 
+/* A guide of one look needs help to have full rank. Without that help, its smaller eigenvalue is
+ * the scatter of the phases, so that distances are alike at any coherence and number of looks. */
+static float choose_loading(const struct nlsar_contents *contents,
+                            const struct nlsar_speckle *speckle)
+{
+    const double looks = contents->forms[0] == FORM_COMPLEX ? 1 : speckle->looks;
+    return (float)fmin(contents->is_formed ? 1 : cbrt(looks / contents->channels), MOST_LOADING);
+}
+
 struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameters,
                                         const struct nlsar_contents *contents,
                                         const struct nlsar_speckle *speckle)
@@ -151,12 +168,19 @@ struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameter
         .falloffs = { preset->falloffs[0], preset->falloffs[1] },
         .spacing = { spacing[0], spacing[1] },
         .fringe_step = contents->is_pair ? preset->fringe_step : 0,
-        .keeps_targets = preset->keeps_targets,
-        .has_rank_one = channels > 1 && contents->forms[0] != FORM_COVARIANCE,
+        .keeps_targets = preset->keeps_targets && !contents->is_formed,
+        .has_rank_one = channels > 1 && contents->forms[0] != FORM_COVARIANCE &&
+                        (contents->is_formed || !contents->given_coherence),
+        .formed_as = contents->is_formed ? contents->forms[0] : 0,
+        .loading = choose_loading(contents, speckle),
     };
+    if (contents->is_formed && preset->keeps_targets)
+        memcpy(method.falloffs, formed_falloffs, sizeof method.falloffs);
     for (int i = 0; i < method.pass_count; i++) {
         struct nlsar_pass *pass = &method.passes[i];
         *pass = passes[channels == 1 ? preset->single[i] : preset->matrix[i]];
+        if (contents->is_formed)
+            pass->tolerance = UNLIMITED_TOLERANCE;
         if (is_coarse[0] && is_coarse[1])
             widen(pass);
         if (parameters->search)

@@ -28,6 +28,8 @@ struct nlsar_method {
     /* Not bool, so that the struct has no padding and can be compared as bytes. */
     int keeps_targets;
     int has_rank_one; /* at each pixel, whatever the looks */
+    int formed_as;    /* FORM_INTERFEROGRAM, FORM_PHASE, or else 0 */
+    float loading;    /* as in struct smoothing */
 };
 
 struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameters,

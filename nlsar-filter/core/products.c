@@ -23,13 +23,13 @@ struct page nlsar_product_page(const struct nlsar_analysis *analysis, int produc
         page.is_rgb = contents->layer_count * contents->channels > 1;
         page.channels = page.is_rgb ? 3 : 1;
         page.type = SAMPLE_U8;
-    } else if (product == PRODUCT_LOOKS) {
+    } else if (product == PRODUCT_LOOKS || product == PRODUCT_COHERENCE) {
         page.channels = contents->layer_count;
     } else if (!contents->keeps_layout) {
         page.channels = contents->is_pair ? 3 : contents->channels * contents->channels;
     } else {
         page = scene->sources[product].page;
-        /* Rounding to a narrow type would leave matrices indefinite. */
+        /* Rounding to a narrow type would leave matrices indefinite, and phases coarse. */
         if (contents->channels > 1 && page.type != SAMPLE_F64)
             page.type = sample_info[page.type].is_complex ? SAMPLE_CF32 : SAMPLE_F32;
     }
@@ -40,5 +40,8 @@ int nlsar_result_plane(const struct nlsar_contents *contents, int channel)
 {
     /* Row by row, as PolSARpro and SNAP list them. */
     static const int two[] = { 0, 2, 3, 1 }, three[] = { 0, 3, 4, 5, 6, 1, 7, 8, 2 };
+    static const int of_pair[] = { 0, PHASE_PLANE, COHERENCE_PLANE };
+    if (contents->is_pair)
+        return of_pair[channel];
     return !contents->basis ? channel : contents->channels == 2 ? two[channel] : three[channel];
 }

@@ -7,7 +7,7 @@
 
 /* The results come first. Where the layout is kept, result i has that of source i, and there is one
  * for each source that holds radar data. Otherwise there is one. */
-enum { PRODUCT_LOOKS = MOST_ELEMENTS, PRODUCT_QUICKLOOK, MOST_PRODUCTS };
+enum { PRODUCT_LOOKS = MOST_ELEMENTS, PRODUCT_COHERENCE, PRODUCT_QUICKLOOK, MOST_PRODUCTS };
 
 /* What the product's writer is to take: one page of a quicklook, and the scene's count of the
  * others. The result of a detected image may be given any other real type. */

@@ -73,6 +73,11 @@ int nlsar_scene_add_mask(struct nlsar_scene *scene, struct reader *reader)
     return check_size(scene, info);
 }
 
+const char *nlsar_channel_file(const struct nlsar_scene *scene, const struct nlsar_channel *channel)
+{
+    return reader_info(scene->sources[channel->source].reader)->name;
+}
+
 void nlsar_scene_close(struct nlsar_scene *scene)
 {
     for (int i = 0; i < scene->source_count; i++)

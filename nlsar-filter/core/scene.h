@@ -6,7 +6,7 @@
 #include "labels.h"
 
 enum {
-    MOST_SOURCES = 10, /* three images, each with two masks; or nine elements and a mask */
+    MOST_SOURCES = 12, /* four images, each with two masks; or nine elements and a mask */
     MOST_IMAGE_CHANNELS = 64,
     MOST_SCENE_CHANNELS = MOST_IMAGE_CHANNELS + MOST_SOURCES
 };
@@ -32,6 +32,7 @@ struct nlsar_channel {
 struct nlsar_scene {
     const char *name;                   /* for messages */
     bool has_two_files, has_phase_file; /* of an interferometric pair */
+    bool has_coherence_file;
     int width, height;
     size_t page_count;
     int source_count, channel_count;
@@ -43,6 +44,10 @@ struct nlsar_scene {
  * the caller to label, or NULL. */
 struct nlsar_channel *nlsar_scene_add_image(struct nlsar_scene *scene, struct reader *reader);
 int nlsar_scene_add_mask(struct nlsar_scene *scene, struct reader *reader);
+
+/* Of the file that holds the channel, for messages. */
+const char *nlsar_channel_file(const struct nlsar_scene *scene,
+                               const struct nlsar_channel *channel);
 
 void nlsar_scene_close(struct nlsar_scene *scene);
 

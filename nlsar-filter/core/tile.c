@@ -6,9 +6,6 @@
 
 #include <math.h>
 
-/* Keeps a guide regular even where the channels are copies of each other. */
-#define MOST_LOADING 0.995
-
 void nlsar_tile_lay_out(struct nlsar_tile *tile, int width, int height, int halo)
 {
     /* Odd numbers of cache lines, so that rows and planes do not compete for one set. */
@@ -125,13 +122,9 @@ int nlsar_tile_enqueue_guide(struct queue *queue, struct nlsar_scratch *scratch,
                              float pilot_share)
 {
     const int channels = trained->method.channels;
-    struct smoothing smoothing = {
-        .half_side = scale / 2,
-        .loading = (float)fmin(
-            cbrt((trained->method.has_rank_one ? 1 : trained->speckle.looks) / channels),
-            MOST_LOADING),
-        .pilot_share = pilot_share
-    };
+    struct smoothing smoothing = { .half_side = scale / 2,
+                                   .loading = trained->method.loading,
+                                   .pilot_share = pilot_share };
     for (int i = 0; i < scale; i++)
         smoothing.taps[i] = (float)exp(-M_PI * pow((i - smoothing.half_side) / (scale / 2.0), 2));
     const struct area area = nlsar_around_core(tile, margin);

@@ -81,11 +81,14 @@ static void fit_sweep(struct sweep *sweep, const struct nlsar_trained_method *tr
     }
 }
 
-/* A pair of detected images and a phase keeps no coherence, however many looks it has. */
-static void drop_coherence(struct planes planes, float *samples)
+/* A phase keeps no coherence, however many looks it has. With it come two intensities, the
+ * interferogram's magnitude, or nothing. */
+static void drop_coherence(struct planes planes, int formed_as, float *samples)
 {
     for (float *at = samples; at < samples + planes.size; at++) {
         float *re = at + 2 * planes.size, *im = re + planes.size;
+        if (formed_as)
+            at[0] = at[planes.size] = formed_as == FORM_PHASE ? 1 : sqrtf(hypotf(*re, *im));
         const float factor = sqrtf(at[0] * at[planes.size] / (*re * *re + *im * *im + FLT_MIN));
         *re *= factor;
         *im *= factor;
@@ -106,8 +109,9 @@ static int train(struct nlsar_trained_method *trained, struct queue *queue,
         nlsar_speckle_simulate(&trained->speckle, method->channels, TRAINING_SIDE + 2 * HALO,
                                tile.planes, tile.samples->host))
         return -1;
-    if (method->has_rank_one && method->channels == 2 && trained->speckle.looks > 1)
-        drop_coherence(tile.planes, tile.samples->host);
+    if (method->has_rank_one && method->channels == 2 &&
+        (trained->speckle.looks > 1 || method->formed_as))
+        drop_coherence(tile.planes, method->formed_as, tile.samples->host);
     if (buffer_upload(queue, tile.samples, sample_bytes) ||
         nlsar_tile_enqueue_no_fringes(queue, scratch, &tile))
         return -1;

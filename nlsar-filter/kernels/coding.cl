@@ -1,6 +1,7 @@
 /* coding.cl: from the values in a file to covariance matrices, and back.
  *
  * Work-item: along a row of `area`. */
+#include "interferogram.cl"
 #include "matrix.cl"
 #include "planes.cl"
 
@@ -39,19 +40,20 @@ INLINE struct matrix outer_product(const floats *k)
     return m;
 }
 
-/* A detected pair has its phase in the third plane. */
 __kernel void form_matrices(SOURCE values, struct planes planes, struct area area,
                             struct coding coding, __global float *samples, __global int *states)
 {
-    const int count = coding.form == FORM_COMPLEX      ? 2 * CHANNELS
-                      : coding.form == FORM_COVARIANCE ? ELEMENTS
-                                                       : 2 * CHANNELS - 1;
+    const int count = coding.form == FORM_COMPLEX         ? 2 * CHANNELS
+                      : coding.form == FORM_COVARIANCE    ? ELEMENTS
+                      : coding.form == FORM_INTERFEROGRAM ? 2
+                                                          : 2 * CHANNELS - 1;
+    const int first = coding.form == FORM_PHASE ? PHASE_PLANE : 0;
     ALONG_ROW (x, area.width, LANES) {
         const int at = row_start(planes, area) + x;
         floats v[ELEMENTS + 1], gap = 0;
         UNROLL
         for (int i = 0; i <= ELEMENTS; i++) {
-            v[i] = i < count ? FLOATS_AT(values + at + i * planes.size) : (floats)0;
+            v[i] = i >= first && i < count ? FLOATS_AT(values + at + i * planes.size) : (floats)0;
             gap = v[i] == -INFINITY ? (floats)GAP_DECLARED : gap;
         }
         struct matrix m = outer_product(v);
@@ -59,9 +61,10 @@ __kernel void form_matrices(SOURCE values, struct planes planes, struct area are
             FOR_ELEMENTS (i)
                 m.at[i] = i < CHANNELS ? intensity_of(v[i], coding.form) : v[i];
 #if CHANNELS == 2
-        if (coding.form < FORM_COVARIANCE) {
-            m.at[2] = sqrt(m.at[0] * m.at[1]) * cos(v[2]);
-            m.at[3] = sqrt(m.at[0] * m.at[1]) * sin(v[2]);
+        if (coding.is_pair && coding.form != FORM_COMPLEX) {
+            if (coding.given_coherence)
+                v[COHERENCE_PLANE] = FLOATS_AT(values + at + COHERENCE_PLANE * planes.size);
+            m = matrix_of_phase(v, m.at, coding);
         }
 #endif
         floats size = 0;
@@ -70,8 +73,10 @@ __kernel void form_matrices(SOURCE values, struct planes planes, struct area are
         gap = (gap < 0) | (size < LARGEST_VALUE) ? gap : (floats)GAP_NOT_FINITE;
         FOR_ELEMENTS (i)
             FLOATS_AT(samples + at + i * planes.size) = gap < 0 ? (i ? (floats)0 : gap) : m.at[i];
-        const floats power = coding.is_pair ? LESSER(m.at[0], m.at[CHANNELS - 1]) : size;
-        INTS_AT(states + at) = gap < 0 ? (ints)IS_GAP : power == 0 ? (ints)IS_ZERO : (ints)HAS_DATA;
+        const floats probe = coding.form == FORM_PHASE ? v[first]
+                             : coding.is_pair          ? LESSER(m.at[0], m.at[CHANNELS - 1])
+                                                       : size;
+        INTS_AT(states + at) = gap < 0 ? (ints)IS_GAP : probe == 0 ? (ints)IS_ZERO : (ints)HAS_DATA;
     }
 }
 
@@ -143,12 +148,13 @@ INLINE struct matrix made_definite(struct matrix m)
 }
 #endif
 
-/* In place. A pair leaves reflectivity, phase and coherence; the last plane becomes looks. */
-__kernel void convert_matrices(__global float *estimate, struct planes planes, struct area area,
-                               struct coding coding)
+/* In place. The last plane becomes looks. */
+__kernel void convert_matrices(__global float *estimate, SOURCE samples, struct planes planes,
+                               struct area area, struct coding coding)
 {
     ALONG_ROW (x, area.width, LANES) {
-        __global float *pixel = estimate + row_start(planes, area) + x;
+        const int at = row_start(planes, area) + x;
+        __global float *pixel = estimate + at;
         struct matrix m;
         FOR_ELEMENTS (i)
             m.at[i] = FLOATS_AT(pixel + i * planes.size);
@@ -157,16 +163,11 @@ __kernel void convert_matrices(__global float *estimate, struct planes planes, s
             m.at[0] = sqrt(m.at[0]);
         if (coding.form == FORM_DB)
             m.at[0] = DB_PER_DOUBLING * log2(m.at[0]);
+#elif CHANNELS == 2
+        m = coding.is_pair ? values_of_pair(m, matrix_at(samples + at, planes.size), coding)
+                           : made_definite(m);
 #else
-        if (CHANNELS == 2 && coding.is_pair) {
-            const floats re = m.at[2], im = m.at[3];
-            const floats squared = quotient(re * re + im * im, m.at[0] * m.at[1] + FLT_MIN);
-            m.at[0] = coding.halves[0] * m.at[0] + coding.halves[1] * m.at[1];
-            m.at[1] = atan2(im, re);
-            m.at[2] = sqrt(LESSER(squared, (floats)1));
-        } else {
-            m = made_definite(m);
-        }
+        m = made_definite(m);
 #endif
         FOR_ELEMENTS (i)
             FLOATS_AT(pixel + i * planes.size) = m.at[i];

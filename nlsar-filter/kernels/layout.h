@@ -25,18 +25,32 @@ enum {
     ITEM_WIDTH = 128,    /* of those that a CPU's work-item sweeps */
     TARGET_REACH = 4,    /* a point target is much brighter than every pixel this far off */
     TARGET_CONTRAST = 8, /* by this factor */
+    SCATTER_REACH = 4,   /* of the window in which phases' scatter is measured */
     ZERO_RUN = 4,        /* so many zeros in a line are a border, not dark speckle */
     DISTANCE_BITS = 17   /* a dissimilarity is fixed point, in bits of likelihood ratio */
 };
 
-/* What a file's samples are. The first four are in the order of --input's choices. */
+/* What a file's samples are, in the order of --input's choices. */
 enum form {
     FORM_UNKNOWN = -1,
     FORM_AMPLITUDE,
     FORM_INTENSITY,
     FORM_DB,
     FORM_COVARIANCE,
+    FORM_INTERFEROGRAM,
+    FORM_PHASE,
     FORM_COMPLEX
+};
+
+/* Where the values of a pair or an interferogram lie, before and after they are matrices. The
+ * planes before these hold two images, their reflectivity, or i and q. */
+enum { PHASE_PLANE = 2, COHERENCE_PLANE };
+
+/* The coherence that comes with a product. */
+enum given_coherence {
+    COHERENCE_NONE,
+    COHERENCE_OF_LOOKS, /* of each pixel's own looks, so that it completes the pixel's matrix */
+    COHERENCE_OF_WINDOW /* an estimate that spans several pixels */
 };
 
 /* Why a pixel has no data. */
@@ -58,9 +72,24 @@ struct stream {
     int plane, action;
 };
 
+enum { COHERENCE_STEPS = 16 };
+
+/* What a statistic comes to at each step of coherence, from 0 to 1. It rises. */
+struct coherence_curve {
+    float values[COHERENCE_STEPS + 1];
+};
+
+/* How the coherence follows from the scatter of phases. */
+struct scatter_model {
+    struct coherence_curve of_estimate; /* |C12| / sqrt(C11 C22) of a mean of matrices */
+    struct coherence_curve of_squares;  /* the mean cosine of measure_squares() */
+};
+
 /* How planes of values become matrices and back. */
 struct coding {
     int form, is_pair;
+    int given_coherence;
+    float lowest_phase;           /* of the output: -pi or 0 */
     int zero_run;                 /* the shortest run of zeros that is a gap, or 0 */
     float halves[2];              /* of a pair: each intensity's share in the reflectivity */
     float looks, neighbour_looks; /* of the pixel itself, and those that a neighbour adds */

@@ -3,7 +3,8 @@
  *     make-radar WIDTH HEIGHT OUTPUT BAND,BAND... [SETTING=NUMBER...]
  *
  * With P one of HH, HV, VH and VV, a band is P (complex), i_P, q_P, Amplitude_P, Intensity_P or
- * P_db; C11, C12_real and so on; or reflectivity, phase or coherence, of HH and VV. */
+ * P_db; C11, C12_real and so on; or, of HH and VV, reflectivity, phase, phase_deg, coherence, ifg
+ * (complex), i_ifg or q_ifg. */
 #include "base/report.h"
 #include "base/util.h"
 #include "image/metadata/metadata.h"
@@ -34,14 +35,15 @@ enum setting {
     INTEGER,
     NAMED,
     PAGES,
+    COHERENCE,
     SETTINGS
 };
 
 /* `gain` scales amplitudes. The first `border` columns hold `fill`, which `nodata` declares. */
-static const char *const setting_names[SETTINGS] = { "left", "top",    "seed",    "looks",
-                                                     "blur", "target", "gain",    "border",
-                                                     "fill", "nodata", "integer", "named",
-                                                     "pages" };
+static const char *const setting_names[SETTINGS] = { "left",  "top",      "seed",    "looks",
+                                                     "blur",  "target",   "gain",    "border",
+                                                     "fill",  "nodata",   "integer", "named",
+                                                     "pages", "coherence" };
 
 struct arguments {
     double settings[SETTINGS];
@@ -59,8 +61,10 @@ static double complex channel_value(const char *name, const struct radar_sample 
     }
     if (strcmp(name, "reflectivity") == 0)
         return gain * gain * (c[0][0] + c[2][2]) / 2;
-    if (strcmp(name, "phase") == 0)
-        return carg(c[0][2]);
+    if (strncmp(name, "phase", strlen("phase")) == 0)
+        return carg(c[0][2]) * (strstr(name, "deg") ? 180 / M_PI : 1);
+    if (strstr(name, "ifg"))
+        return gain * gain * (*name == 'q' ? cimag(c[0][2]) : c[0][2]);
     if (strcmp(name, "coherence") == 0)
         return cabs(c[0][2]) / sqrt(creal(c[0][0] * c[2][2]));
     const int channel = strstr(name, "HH") ? 0 : strstr(name, "VV") ? 2 : 1;
@@ -174,7 +178,7 @@ static int read_arguments(struct arguments *arguments, int argc, char **argv)
     struct page *page = &arguments->page;
     *page = (struct page){ (int)strtol(argv[1], NULL, 10), (int)strtol(argv[2], NULL, 10),
                            .alpha = -1 };
-    const bool is_complex = strcspn(argv[4], ",") == 2;
+    const bool is_complex = strcspn(argv[4], ",") <= strlen("ifg") && *argv[4] != 'C';
     page->type = arguments->settings[INTEGER] ? (is_complex ? SAMPLE_CI16 : SAMPLE_U16)
                  : is_complex                 ? SAMPLE_CF32
                                               : SAMPLE_F32;
@@ -193,7 +197,7 @@ int main(int argc, char **argv)
     const double *s = arguments.settings;
     arguments.drawn = radar_draw(&(struct radar_scene){
         (int)s[LEFT], (int)s[TOP], arguments.page.width, arguments.page.height, (int)s[SEED],
-        (int)s[LOOKS], (int)s[BLUR], s[TARGET] != 0 });
+        (int)s[LOOKS], (int)s[BLUR], s[TARGET] != 0, s[COHERENCE] });
     void *samples = allocate(NULL, arguments.page.height, row_bytes(&arguments.page));
     const bool failed = !arguments.drawn || !samples ||
                         (strstr(argv[3], ".tif") ? save_tiff(&arguments, argv[3], samples)

@@ -37,16 +37,28 @@ static int load(struct raw *raw, const char *path)
     return status;
 }
 
-/* Of a complex sample, the intensity. */
-static double value_at(const struct raw *raw, size_t pixel, size_t channel)
+static double complex sample_at(const struct raw *raw, size_t pixel, size_t channel)
 {
     const struct page *page = &raw->page;
     const size_t index = (channel / page->channels * raw->pixels + pixel) * page->channels +
                          channel % page->channels;
     if (!sample_info[page->type].is_complex)
         return sample_value(raw->samples, page->type, index);
-    return pow(sample_value(raw->samples, page->type, 2 * index), 2) +
-           pow(sample_value(raw->samples, page->type, 2 * index + 1), 2);
+    return sample_value(raw->samples, page->type, 2 * index) +
+           I * sample_value(raw->samples, page->type, 2 * index + 1);
+}
+
+/* Of a complex sample, the intensity. */
+static double value_at(const struct raw *raw, size_t pixel, size_t channel)
+{
+    const double complex sample = sample_at(raw, pixel, channel);
+    return creal(sample_info[raw->page.type].is_complex ? sample * conj(sample) : sample);
+}
+
+static double phase_at(const struct raw *raw, size_t pixel, size_t channel)
+{
+    const double complex sample = sample_at(raw, pixel, channel);
+    return sample_info[raw->page.type].is_complex ? carg(sample) : creal(sample);
 }
 
 static size_t number(const char *text)
@@ -71,11 +83,13 @@ static double moment(const struct raw *raw, char **argv, int power)
 }
 
 static double error(const struct raw *a, size_t channel, const struct raw *b, size_t other,
-                    double period)
+                    bool is_phase)
 {
     double sum = 0;
     for (size_t i = 0; i < a->pixels; i++)
-        sum += pow(remainder(value_at(a, i, channel) - value_at(b, i, other), period), 2);
+        sum += pow(is_phase ? remainder(phase_at(a, i, channel) - phase_at(b, i, other), 2 * M_PI)
+                            : value_at(a, i, channel) - value_at(b, i, other),
+                   2);
     return sqrt(sum / (double)a->pixels);
 }
 
@@ -128,8 +142,7 @@ int main(int argc, char **argv)
         printf("%.9g\n",
                *argv[1] == 'm' ? mean : mean * mean / (moment(&a, argv, 2) - mean * mean));
     } else if (argc == 6 && load_alike(&a, argv[2], &b, argv[4])) {
-        printf("%.4g\n", error(&a, number(argv[3]), &b, number(argv[5]),
-                               *argv[1] == 'p' ? 2 * M_PI : INFINITY));
+        printf("%.4g\n", error(&a, number(argv[3]), &b, number(argv[5]), *argv[1] == 'p'));
     } else if ((argc == 4 || argc == 5) && load_alike(&a, argv[2], &b, argv[3]) &&
                a.page.channels * a.page_count <= b.page.channels * b.page_count) {
         printf("%.4g\n", difference(&a, &b, argc == 5 ? strtod(argv[4], NULL) : 1));

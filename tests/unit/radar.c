@@ -10,7 +10,7 @@
 enum { PERIOD = 256, HALF = PERIOD / 2, TARGET = 40 };
 
 /* The covariance is this matrix times its adjoint. */
-static void find_root(int x, int y, double complex root[3][3])
+static void find_root(const struct radar_scene *scene, int x, int y, double complex root[3][3])
 {
     double power = 1, coherence = 0.7, phase = 0.5, volume = 0.2;
     if (y < HALF && x >= HALF) {
@@ -24,6 +24,8 @@ static void find_root(int x, int y, double complex root[3][3])
         phase = is_bright ? 1 : -1;
         volume = is_bright ? 0.1 : 0.6;
     }
+    if (scene->coherence > 0)
+        coherence = scene->coherence;
     root[0][0] = sqrt(power);
     root[1][1] = sqrt(power * volume);
     root[2][0] = sqrt(power) * coherence * cexp(-I * phase);
@@ -57,7 +59,7 @@ static void add_look(const struct radar_scene *scene, double complex (*noise)[3]
         const int x = scene->left + at % scene->width, y = scene->top + at / scene->width;
         const bool is_target = scene->has_target && x == TARGET && y == TARGET;
         double complex root[3][3] = { 0 };
-        find_root(x % PERIOD, y % PERIOD, root);
+        find_root(scene, x % PERIOD, y % PERIOD, root);
         struct radar_sample *sample = &samples[at];
         for (int i = 0; i < 3; i++)
             sample->vector[i] = is_target ? 10 * hypot(cabs(root[i][0]), i ? cabs(root[i][i]) : 0)

@@ -13,6 +13,7 @@ struct radar_scene {
     int seed, looks;              /* 0 looks draw the truth */
     int blur;                     /* rounds of averaging neighbours, which correlate the speckle */
     bool has_target;              /* a steady point 20 dB above its surroundings, at (40, 40) */
+    double coherence;             /* of HH and VV everywhere, unless it is 0 */
 };
 
 struct radar_sample {

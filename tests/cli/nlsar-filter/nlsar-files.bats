@@ -4,11 +4,6 @@
 load ../helpers
 load nlsar
 
-# What GDAL says of where a file lies.
-georeferencing() {
-    gdalinfo -json "$1" | jq -c '[.coordinateSystem.wkt, .geoTransform, .gcps, .bands[0].noDataValue]'
-}
-
 @test "complex, i and q, intensity, amplitude and dB agree" {
     make-radar 80 64 slc.tif HH top=100
     nlsar-filter slc.tif -o want.tif

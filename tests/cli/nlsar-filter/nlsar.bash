@@ -28,3 +28,8 @@ smooths() {
 band_names() {
     grep -ao 'role="description">[^<]*' "$1" | cut -d'>' -f2 | paste -sd,
 }
+
+# What GDAL says of where a file lies.
+georeferencing() {
+    gdalinfo -json "$1" | jq -c '[.coordinateSystem.wkt, .geoTransform, .gcps, .bands[0].noDataValue]'
+}

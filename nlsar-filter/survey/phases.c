@@ -1,0 +1,294 @@
+/* phases.c: what a scene's phases and coherence show, before it is filtered. */
+#include "phases.h"
+
+#include "base/parallel.h"
+#include "base/report.h"
+#include "base/util.h"
+#include "phase_blocks.h"
+#include "phase_law.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define FULL_TURN (2 * M_PI + 0.01) /* with room for rounding */
+#define LARGEST_COHERENCE 1.05
+#define SINGLE_LOOK_COHERENCE 0.999 /* it is 1 whatever the truth, and so says nothing */
+#define WHITE_SHARE 0.6    /* of a coherence's roughness at lag 4 that white noise has at lag 1 */
+#define COHERENT_SHARE 0.2 /* of the blocks, that makes a complex image an interferogram */
+#define BEYOND_CHANCE 5    /* times the power of a mean of noise; one block in 2000 has that */
+#define SLC_RATIO                                                                                  \
+    1.11 /* nlsar_mean_ratio() of an SLC; a single-look interferogram has 1.23 or more */
+#define RATIO_MARGIN 0.05
+#define FLAT_RATIO 1.001  /* of magnitudes that were set to a constant */
+#define SIGNIFICANT 2     /* standard errors */
+#define SIGNAL_GROWTH 2.0 /* of its loss with each doubling of the lag; it is seldom less */
+#define LEAST_NOISE 0.1   /* below it, the correlation is taken to be less than it seems */
+#define PHASOR_LOSS 1.3   /* the speckle's correlation over that of the phasors */
+
+enum { WINDOW_BLOCKS = WINDOW_WIDTH / BLOCK_SIDE, FEWEST_WINDOWS = 4, FEWEST_BLOCKS = 6 };
+
+struct phase_survey {
+    struct nlsar_windows windows;
+    int layer;
+    struct nlsar_phase_block *blocks;
+    int count, whole_count; /* of those with data, and of those with enough, which come first */
+};
+
+#define FOR_WHOLE_BLOCKS(block, survey)                                                            \
+    for (const struct nlsar_phase_block *(block) = (survey)->blocks;                               \
+         (block) < (survey)->blocks + (survey)->whole_count; (block)++)
+
+static int measure_window(void *context, size_t index)
+{
+    const struct phase_survey *survey = context;
+    struct nlsar_window *window = nlsar_window_read(&survey->windows, (int)index, false);
+    if (!window)
+        return -1;
+    nlsar_window_decode(window, survey->layer);
+    for (int i = 0; i * BLOCK_SIDE < survey->windows.width; i++)
+        survey->blocks[index * WINDOW_BLOCKS + i] =
+            nlsar_phase_block_measure(window, i * BLOCK_SIDE);
+    nlsar_window_free(window);
+    return 0;
+}
+
+static int compare_areas(const void *left, const void *right)
+{
+    return ((const struct nlsar_phase_block *)right)->area -
+           ((const struct nlsar_phase_block *)left)->area;
+}
+
+static int measure_blocks(struct phase_survey *survey, const struct nlsar_analysis *analysis,
+                          int most)
+{
+    const struct nlsar_scene *scene = analysis->scene;
+    survey->windows = nlsar_windows_plan(
+        scene, &analysis->contents, (struct region){ 0, 0, scene->width, scene->height }, most);
+    const int all = survey->windows.count * WINDOW_BLOCKS;
+    free(survey->blocks);
+    if (!(survey->blocks = allocate(scene->name, (size_t)all, sizeof *survey->blocks)) ||
+        parallel_for((size_t)survey->windows.count, survey->windows.threads, measure_window,
+                     survey))
+        return -1;
+    qsort(survey->blocks, (size_t)all, sizeof *survey->blocks, compare_areas);
+    survey->count = survey->whole_count = 0;
+    for (int i = 0; i < all; i++) {
+        survey->count += survey->blocks[i].area > 0;
+        survey->whole_count += survey->blocks[i].area >= LEAST_PHASE_AREA;
+    }
+    return 0;
+}
+
+/* Of an SLC, which is nearly always what it seems, it reads an eighth at most. */
+static int survey_layer(struct phase_survey *survey, const struct nlsar_analysis *analysis)
+{
+    const struct nlsar_scene *scene = analysis->scene;
+    const double fitting = (double)scene->width * scene->height / WINDOW_SIZE;
+    const bool is_slc = analysis->contents.forms[0] == FORM_COMPLEX;
+    const int most = (int)fmin(fmax(fitting / 8, FEWEST_WINDOWS * (is_slc ? 1 : 4)), FEW_WINDOWS);
+    if (measure_blocks(survey, analysis, most))
+        return -1;
+    return survey->whole_count < FEWEST_BLOCKS && fitting > most && !is_slc
+               ? measure_blocks(survey, analysis, MANY_WINDOWS)
+               : 0;
+}
+
+/* Both grow as the looks fall, for the same scatter of the phase. */
+enum clue { DOUBLED_PHASE, MAGNITUDE_RATIO };
+
+/* How far the blocks lie above what the looks would give, in standard errors. */
+static double excess_for(const struct phase_survey *survey, enum clue clue, double looks)
+{
+    enum { STEPS = 24 };
+    double lengths[STEPS + 1], expected[STEPS + 1], sum = 0, squares = 0;
+    for (int i = 0; i <= STEPS; i++) {
+        const double coherence = (double)i / STEPS;
+        lengths[i] = pow(nlsar_mean_cosine(1, coherence, looks), 2);
+        expected[i] = clue == DOUBLED_PHASE ? pow(nlsar_mean_cosine(2, coherence, looks), 2)
+                                            : nlsar_mean_ratio(coherence, looks);
+    }
+    FOR_WHOLE_BLOCKS(block, survey)
+    {
+        const double length = (block->lengths[0][NOISE_LAG] + block->lengths[1][NOISE_LAG]) / 2;
+        int i = 0;
+        while (i < STEPS - 1 && lengths[i + 1] < length)
+            i++;
+        const double share = (length - lengths[i]) / fmax(lengths[i + 1] - lengths[i], 1e-9);
+        const double excess = (clue == DOUBLED_PHASE ? block->doubled : block->ratio) -
+                              expected[i] - share * (expected[i + 1] - expected[i]);
+        sum += excess;
+        squares += excess * excess;
+    }
+    return survey->whole_count < FEWEST_BLOCKS
+               ? 0
+               : sum / sqrt(fmax(squares - sum * sum / survey->whole_count, 1e-12));
+}
+
+/* The nearest choice, or the first that the clue does not rule out. */
+static double looks_by(const struct phase_survey *survey, enum clue clue)
+{
+    static const double choices[] = { 1, 2, 3, 4, 5, 7, 10, 14, 20, 28, 40 };
+    size_t i = 0;
+    while (i + 1 < ARRAY_LEN(choices) && excess_for(survey, clue, choices[i]) < -SIGNIFICANT &&
+           excess_for(survey, clue, (choices[i] + choices[i + 1]) / 2) < 0)
+        i++;
+    return choices[i];
+}
+
+static double mean_ratio(const struct phase_survey *survey)
+{
+    double sum = 0;
+    FOR_WHOLE_BLOCKS(block, survey)
+    sum += block->ratio;
+    return sum / MAX(survey->whole_count, 1);
+}
+
+/* Magnitudes tell the looks far better than phases do, but texture makes them seem fewer. A rough
+ * signal makes the phases' seem more. So only one look is ever sure. */
+static double measure_looks(const struct phase_survey *survey, bool *is_unsure)
+{
+    const enum clue clue = mean_ratio(survey) > FLAT_RATIO ? MAGNITUDE_RATIO : DOUBLED_PHASE;
+    const double by_phase = looks_by(survey, DOUBLED_PHASE);
+    const double looks =
+        clue == DOUBLED_PHASE ? by_phase : fmax(floor(by_phase / 3), looks_by(survey, clue));
+    *is_unsure |= looks > 1 || by_phase > 2 || excess_for(survey, clue, 2) < SIGNIFICANT;
+    return looks;
+}
+
+/* An SLC's phase is unrelated to that at a long lag, however finely it is sampled. Some pairs are
+ * handed out with their whole phase in one image, whose magnitudes then are still an SLC's. */
+static int recognise_interferogram(struct nlsar_analysis *analysis,
+                                   const struct phase_survey *survey)
+{
+    double coherent = 0;
+    FOR_WHOLE_BLOCKS(block, survey)
+    {
+        double chance = 2.0 / block->area, power = 0;
+        for (int axis = 0; axis < 2; axis++) {
+            const float *lengths = block->lengths[axis];
+            chance *= 1 + 2 * (lengths[0] * lengths[0] + lengths[1] * lengths[1]) +
+                      4 * lengths[2] * lengths[2];
+            power += 0.75 * lengths[LONG_LAG] * lengths[LONG_LAG];
+        }
+        coherent += power > BEYOND_CHANCE * chance;
+    }
+    const char *name = analysis->scene->name;
+    if (coherent <= COHERENT_SHARE * survey->whole_count)
+        return 0;
+    if (fabs(mean_ratio(survey) - SLC_RATIO) < RATIO_MARGIN &&
+        looks_by(survey, DOUBLED_PHASE) == 1) {
+        warn_user(name, "has an SLC's magnitudes but an interferogram's phase, which the output "
+                        "loses; give --input interferogram to keep it, or --input slc");
+        return 0;
+    }
+    warn_user(name, "its phase is an interferogram's, so that is what is filtered; give --input "
+                    "interferogram to say so, or --input slc for the intensity");
+    struct nlsar_parameters parameters = *analysis->parameters;
+    parameters.form = FORM_INTERFEROGRAM;
+    return nlsar_contents_find(&analysis->contents, analysis->scene, &parameters);
+}
+
+static int fail_band(const struct nlsar_analysis *analysis, int layer, int plane,
+                     struct nlsar_range range, const char *remedy)
+{
+    const struct nlsar_part *part = analysis->contents.parts;
+    while (part->layer != layer || part->plane != plane)
+        part++;
+    return fail(nlsar_channel_file(analysis->scene, part->channel),
+                "band %d runs from %.4g to %.4g, so it is not %s", part->channel->index + 1,
+                range.low / part->weight, range.high / part->weight, remedy);
+}
+
+/* A pair's phase may be unwrapped, and then takes small steps. */
+static int check_values(struct nlsar_analysis *analysis, const struct phase_survey *survey)
+{
+    struct nlsar_contents *contents = &analysis->contents;
+    struct nlsar_range phases = { INFINITY, -INFINITY }, coherences = phases;
+    double step = 0, roughness[2] = { 0 };
+    for (const struct nlsar_phase_block *block = survey->blocks;
+         block < survey->blocks + survey->count; block++) {
+        nlsar_range_widen(&phases, block->phases.low, block->phases.high);
+        nlsar_range_widen(&coherences, block->coherences.low, block->coherences.high);
+        step += (double)block->phase_step / survey->count;
+        for (int i = 0; i < 2; i++)
+            roughness[i] += block->coherence_roughness[i];
+    }
+    if (contents->forms[0] == FORM_PHASE ? fmaxf(phases.high, -phases.low) > FULL_TURN
+                                         : step > FULL_TURN)
+        return fail_band(analysis, survey->layer, PHASE_PLANE, phases,
+                         "a wrapped phase in radians; if it is in degrees, say so with gdal_edit "
+                         "-units degrees, or give --nodata V");
+    if (coherences.low < 1 - LARGEST_COHERENCE || coherences.high > LARGEST_COHERENCE)
+        return fail_band(analysis, survey->layer, COHERENCE_PLANE, coherences,
+                         "a coherence; scale it to run from 0 to 1, as gdal_edit -scale does");
+    contents->has_positive_phase |=
+        contents->is_formed && phases.low >= 0 && phases.high > FULL_TURN - M_PI;
+    if (contents->given_coherence && survey->layer == 0)
+        contents->given_coherence = coherences.low > SINGLE_LOOK_COHERENCE ? COHERENCE_NONE
+                                    : roughness[0] > WHITE_SHARE * roughness[1]
+                                        ? COHERENCE_OF_LOOKS
+                                        : COHERENCE_OF_WINDOW;
+    return 0;
+}
+
+static int compare_magnitudes(const void *left, const void *right)
+{
+    const float a = ((const struct nlsar_phase_block *)left)->magnitude,
+                b = ((const struct nlsar_phase_block *)right)->magnitude;
+    return (a > b) - (a < b);
+}
+
+/* Noise takes the same from the lengths at all lags that it does not span, and the signal ever
+ * more. */
+static void describe_noise(struct nlsar_analysis *analysis, const struct phase_survey *survey)
+{
+    const struct nlsar_parameters *parameters = analysis->parameters;
+    struct nlsar_statistics *statistics = &analysis->statistics[survey->layer];
+    *statistics = (struct nlsar_statistics){ .has_data = survey->count > 0, .speckle.looks = 1 };
+    for (int axis = 0; axis < 2; axis++) {
+        double losses[LAGS] = { 0 };
+        FOR_WHOLE_BLOCKS(block, survey)
+        for (int i = 0; i < LAGS; i++)
+            losses[i] += (1.0 - block->lengths[axis][i]) / survey->whole_count;
+        const double signal =
+            fmax(losses[SIGNAL_LAG] - losses[NOISE_LAG], 0) / (SIGNAL_GROWTH * (SIGNAL_GROWTH - 1));
+        const double noise = losses[NOISE_LAG] - SIGNAL_GROWTH * signal;
+        statistics->speckle.correlation[axis] =
+            PHASOR_LOSS * (noise - (losses[0] - signal)) / fmax(noise, LEAST_NOISE);
+    }
+    if (parameters->looks == 0 && !parameters->model)
+        statistics->speckle.looks = measure_looks(survey, &analysis->has_unsure_looks);
+    analysis->has_unsure_looks &= !analysis->contents.given_coherence;
+    const int count = survey->count;
+    const struct nlsar_phase_block *blocks = survey->blocks;
+    for (int i = 0; i < count; i++)
+        statistics->area += blocks[i].area;
+    qsort(survey->blocks, (size_t)count, sizeof *blocks, compare_magnitudes);
+    statistics->channels[0] = statistics->channels[1] =
+        count
+            ? (struct nlsar_brightness){ blocks[count / 50].magnitude, blocks[count / 2].magnitude,
+                                         blocks[count - 1 - count / 50].magnitude }
+            : (struct nlsar_brightness){ 1, 1, 1 };
+}
+
+int nlsar_survey_phases(struct nlsar_analysis *analysis)
+{
+    const struct nlsar_contents *contents = &analysis->contents;
+    const struct nlsar_parameters *parameters = analysis->parameters;
+    struct phase_survey survey = { 0 };
+    int status = 0;
+    analysis->has_unsure_looks = false;
+    if (contents->forms[0] == FORM_COMPLEX && contents->channels == 1 &&
+        parameters->form == FORM_UNKNOWN)
+        status = survey_layer(&survey, analysis) ? -1 : recognise_interferogram(analysis, &survey);
+    if (status == 0 && contents->is_formed && parameters->train.width)
+        status = fail(analysis->scene->name, "--train is not for an interferogram; give --looks L");
+    const bool has_phase = contents->is_pair && contents->forms[0] != FORM_COMPLEX;
+    for (; status == 0 && has_phase && survey.layer < contents->layer_count; survey.layer++) {
+        status = survey_layer(&survey, analysis) ? -1 : check_values(analysis, &survey);
+        if (status == 0 && contents->is_formed)
+            describe_noise(analysis, &survey);
+    }
+    free(survey.blocks);
+    return status;
+}
