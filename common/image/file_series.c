@@ -239,9 +239,10 @@ static int check_match(const struct image_info *info, const struct image_info *f
 }
 
 /* A file that is small, or that can only be decoded whole, is limited by its own size. */
-static void share_memory(struct member *member, const struct image_info *info, size_t memory)
+static void share_memory(struct member *member, const struct image_info *info,
+                         const struct span *span, size_t memory)
 {
-    const size_t frames = span_of(info->pages, info->page_count).size[FRAME];
+    const size_t frames = MAX(span->size[FRAME], 1);
     const size_t share = memory / MAX(DIV_UP(FRAMES_AT_ONCE, frames), 2);
     const double decoded =
         (double)(row_bytes(info->pages) + (info->pages->has_mask ? info->pages->width : 0)) *
@@ -256,7 +257,7 @@ static int add_pages(struct reader *series, size_t file, const struct image_info
     struct file_series *files = series->state;
     struct member *member = &files->members[file];
     const struct span span = span_of(info->pages, info->page_count);
-    share_memory(member, info, series->memory);
+    share_memory(member, info, &span, series->memory);
     series->info.file_bytes += info->file_bytes;
     series->info.from_microscope |= info->from_microscope;
     /* Files of one channel each take turns, and those of one frame share its time. */

@@ -127,7 +127,7 @@ is_set() {
     denoise "$original" -o out.ome.tif
     [ "$(words out.ome.tif 8 8)" = "0 0" ]
     for pair in 16 24 32; do
-        in_pair() { block "$1" $pair; }
+        in_pair() { block "$1" "$pair"; }
         same_by in_pair "$original" out.ome.tif
     done
     imagej_agrees out.ome.tif

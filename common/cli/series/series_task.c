@@ -36,6 +36,9 @@ static enum outcome start_files(struct task *whole, const struct task_attempt *a
             file->outcome = FAILED; /* until its output is there */
     }
     task_turn_to(whole);
+    if (failed == 0)
+        explain(whole->name, "a series of %zu files, from %s to %s", series->count,
+                series->paths[0], series->paths[series->count - 1]);
     if (lost && refused < series->count)
         fail(whole->name, "the series is left undone, since it lacks %s", lost->path);
     return failed > 0 ? FAILED : wanted > 0 ? DONE : SKIPPED;

@@ -81,7 +81,7 @@ uint64_t ome_digest(const char *text);
 
 /* Damage is a failure of `file`. The caller is the document's one user. */
 struct ome_document *ome_document_parse(struct file *file, const char *xml);
-void ome_document_release(struct ome_document *document);
+void ome_document_release(struct ome_document *ome);
 
 /* The document that a file's BinaryOnly names, to be released; or NULL, which is no failure. */
 struct ome_document *ome_set_follow(const struct file *file, const char *metadata_file);
