@@ -9,6 +9,9 @@
 /* Above this correlation, every second neighbour says nearly as much as all of them. */
 #define STRONG_CORRELATION 0.5
 
+/* Above this, patches hold too few independent pixels to keep a thin line. */
+#define WEAK_CORRELATION 0.2
+
 /* The variance of a few dozen samples often exceeds that of speckle by chance. */
 #define TOLERANCE 1.2f
 #define UNLIMITED_TOLERANCE 1e6f /* an interferogram's magnitudes are only weights */
@@ -131,13 +134,18 @@ static const struct preset_values {
 };
 
 /* Grains of speckle that span several pixels need wider patches to be told from the scene. The
- * window has every second pixel, and would otherwise reach twice as far. */
-static void widen(struct nlsar_pass *pass)
+ * window is thinned, and would otherwise reach more than twice as far. */
+static void widen(struct nlsar_pass *pass, int channels)
 {
     pass->radius = pass->radius * 4 / 5;
-    pass->scales.values[0] += 2;
+    if (pass->pilot_share > 0 && channels == 1) {
+        pass->distance_unit *= 1.4f; /* the pilot has kept more of its noise */
+        return;
+    }
     for (int i = 0; i < pass->patches.count; i++)
-        pass->patches.values[i] = MIN(2 * pass->patches.values[i] + 1, LARGEST_PATCH);
+        pass->patches.values[i] = pass->patches.values[i] * 4 / 3 | 1;
+    if (pass->pilot_share > 0)
+        pass->scales.values[0] += 2;
 }
 
 /* A guide of one look needs help to have full rank. Without that help, its smaller eigenvalue is
@@ -173,6 +181,8 @@ struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameter
                         (contents->is_formed || !contents->given_coherence),
         .formed_as = contents->is_formed ? contents->forms[0] : 0,
         .loading = choose_loading(contents, speckle),
+        .restores_lines = preset->adapts_to_correlation && !contents->is_formed &&
+                          MAX(speckle->correlation[0], speckle->correlation[1]) > WEAK_CORRELATION,
     };
     if (contents->is_formed && preset->keeps_targets)
         memcpy(method.falloffs, formed_falloffs, sizeof method.falloffs);
@@ -182,10 +192,11 @@ struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameter
         if (contents->is_formed)
             pass->tolerance = UNLIMITED_TOLERANCE;
         if (is_coarse[0] && is_coarse[1])
-            widen(pass);
+            widen(pass, channels);
         if (parameters->search)
             pass->radius = parameters->search / 2;
-        pass->radius = MIN(pass->radius, LARGEST_REACH / MAX(spacing[0], spacing[1]));
+        while (nlsar_window_reach(&method, pass) > LARGEST_REACH)
+            pass->radius--;
     }
     if (parameters->patches.count)
         method.passes->patches = parameters->patches;
@@ -215,12 +226,13 @@ struct phase_smoothing nlsar_phase_smoothing(const struct nlsar_method *method,
 
 int nlsar_window_reach(const struct nlsar_method *method, const struct nlsar_pass *pass)
 {
-    return pass->radius * MAX(method->spacing[0], method->spacing[1]);
+    const bool is_thinned = method->spacing[0] > 1 || method->spacing[1] > 1;
+    return is_thinned ? pass->radius * 5 / 2 : pass->radius;
 }
 
 int nlsar_method_margin(const struct nlsar_method *method, int index)
 {
-    int margin = 0;
+    int margin = method->restores_lines ? LINE_REACH : 0;
     for (int i = method->pass_count - 1; i > index; i--) {
         const struct nlsar_pass *pass = &method->passes[i];
         const int patch = pass->patches.values[pass->patches.count - 1];
@@ -233,5 +245,7 @@ int nlsar_method_halo(const struct nlsar_method *method)
 {
     const int beyond_guide =
         method->fringe_step ? FRINGE_BLOCK / 2 + method->fringe_step : LARGEST_SCALE / 2;
-    return ROUND_UP(nlsar_method_margin(method, -1) + beyond_guide + ZERO_RUN - 1, CELL);
+    const int reach = MAX(nlsar_method_margin(method, -1) + beyond_guide,
+                          nlsar_method_margin(method, 0) + TARGET_REACH);
+    return ROUND_UP(reach + ZERO_RUN - 1, CELL);
 }

@@ -23,10 +23,10 @@ struct nlsar_method {
     int pass_count;
     struct nlsar_pass passes[MOST_PASSES];
     float falloffs[2]; /* of the weights, for patches more and less alike than speckle's */
-    int spacing[2];    /* of the offsets along x and y */
+    int spacing[2];    /* between offsets along x and y, on average: 1 or 2 */
     int fringe_step;   /* pixels between measurements of the fringes, or 0 for none */
     /* Not bool, so that the struct has no padding and can be compared as bytes. */
-    int keeps_targets;
+    int keeps_targets, restores_lines;
     int has_rank_one; /* at each pixel, whatever the looks */
     int formed_as;    /* FORM_INTERFEROGRAM, FORM_PHASE, or else 0 */
     float loading;    /* as in struct smoothing */

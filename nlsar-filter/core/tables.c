@@ -13,6 +13,10 @@ enum {
 #define PEAK_FRACTION 0.5269 /* at which that law's quantile is DEGREES */
 #define PILOT_RANGE 3.5      /* units at which the weights of a second pass end */
 
+/* Standard deviations below 1 at which a mean ratio begins to count as a line, and counts fully. */
+#define DOUBTFUL_LINE 3.0
+#define SURE_LINE 3.6
+
 /* By Wilson and Hilferty's approximation. */
 double nlsar_gamma_quantile(double shape, double z)
 {
@@ -103,4 +107,28 @@ void nlsar_table_for_pilot(struct table *table, double unit)
         weights[i] = 2 * exp(-pow((i - PEAK_KNOT) * step, 1.5));
     *table = (struct table){ .above = (float)(1 / (unit * step)) };
     join_knots(table, weights);
+}
+
+/* Taps lie two pixels apart: at odd distances on one side and at even ones on the other, so that
+ * neighbours along a line share half of them. */
+void nlsar_lines_fit(struct line lines[LINE_DIRECTIONS], const struct nlsar_speckle *speckle)
+{
+    for (int k = 0; k < LINE_DIRECTIONS; k++) {
+        struct line *line = &lines[k];
+        const double angle = M_PI * k / LINE_DIRECTIONS;
+        double covariance = LINE_TAPS;
+        for (int i = 0; i < LINE_TAPS; i++) {
+            const int along = 2 * i - LINE_TAPS + (i < LINE_TAPS / 2);
+            int *tap = line->taps[i];
+            tap[0] = (int)lround(along * cos(angle));
+            tap[1] = (int)lround(along * sin(angle));
+            for (int j = 0; j < i; j++)
+                covariance += 2 * pow(speckle->correlation[0], pow(tap[0] - line->taps[j][0], 2)) *
+                              pow(speckle->correlation[1], pow(tap[1] - line->taps[j][1], 2));
+        }
+        const double looks = speckle->looks * LINE_TAPS * LINE_TAPS / covariance;
+        const double doubtful = nlsar_gamma_quantile(looks, -DOUBTFUL_LINE);
+        line->doubtful = (float)(doubtful - 1);
+        line->steepness = (float)(1 / (doubtful - nlsar_gamma_quantile(looks, -SURE_LINE)));
+    }
 }

@@ -3,6 +3,7 @@
 #define CLPIX_NLSAR_TABLES_H
 
 #include "nlsar-filter/kernels/layout.h"
+#include "nlsar-filter/survey/speckle.h"
 
 #include <stdint.h>
 
@@ -24,5 +25,8 @@ void nlsar_table_fit(struct table *table, const uint32_t *sums, struct planes pl
 
 /* For a second pass, whose weights fall with the distance in this unit. */
 void nlsar_table_for_pilot(struct table *table, double unit);
+
+/* The taps of each direction, and how low their mean may fall in this speckle. */
+void nlsar_lines_fit(struct line lines[LINE_DIRECTIONS], const struct nlsar_speckle *speckle);
 
 #endif

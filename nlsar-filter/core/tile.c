@@ -158,6 +158,26 @@ static int enqueue_phase_filling(struct queue *queue, struct nlsar_scratch *scra
                   ARG(area), ARG(smoothing), ARG(tile->estimate->memory));
 }
 
+/* The guide holds the residuals, and the blend the changes. */
+static int enqueue_lines(struct queue *queue, struct nlsar_scratch *scratch,
+                         const struct nlsar_trained_method *trained, const struct nlsar_tile *tile)
+{
+    struct device *device = queue->device;
+    const struct area far = nlsar_around_core(tile, LINE_REACH), near = nlsar_around_core(tile, 1);
+    cl_program program = nlsar_guide_program(device, &trained->method);
+    if (LAUNCH(queue, program, "take_residuals", row_grid(device, far.width, far.height, 1),
+               ARG(tile->samples->memory), ARG(tile->estimate->memory), ARG(tile->planes), ARG(far),
+               ARG(scratch->guide.memory)) ||
+        LAUNCH(queue, program, "find_lines", row_grid(device, near.width, near.height, 1),
+               ARG(scratch->guide.memory), ARG(trained->lines.memory), ARG(tile->planes), ARG(near),
+               ARG(scratch->blend.memory)))
+        return -1;
+    return LAUNCH(queue, program, "restore_lines",
+                  row_grid(device, tile->core.width, tile->core.height, 1),
+                  ARG(scratch->blend.memory), ARG(tile->planes), ARG(tile->core),
+                  ARG(tile->estimate->memory));
+}
+
 int nlsar_tile_enqueue(struct queue *queue, struct nlsar_scratch *scratch,
                        const struct nlsar_trained_method *trained, const struct nlsar_tile *tile)
 {
@@ -187,7 +207,7 @@ int nlsar_tile_enqueue(struct queue *queue, struct nlsar_scratch *scratch,
         if (method->fringe_step && enqueue_phase_filling(queue, scratch, trained, tile, area))
             return -1;
     }
-    return 0;
+    return method->restores_lines ? enqueue_lines(queue, scratch, trained, tile) : 0;
 }
 
 void nlsar_scratch_free(struct queue *queue, void *own)
@@ -200,6 +220,8 @@ void nlsar_scratch_free(struct queue *queue, void *own)
                                        &scratch->speckle,     &scratch->distances };
     for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
         buffer_release(queue, buffers[i]);
-    for (int i = 0; i < KEPT_METHODS; i++)
+    for (int i = 0; i < KEPT_METHODS; i++) {
         buffer_release(queue, &scratch->trained[i].sweeps);
+        buffer_release(queue, &scratch->trained[i].lines);
+    }
 }

@@ -13,6 +13,7 @@ struct nlsar_trained_method {
     struct nlsar_method method;
     struct nlsar_speckle speckle;
     struct buffer sweeps; /* struct sweep for each scale of each pass; shared with the host */
+    struct buffer lines;  /* struct line for each direction, likewise, if the method has them */
 };
 
 enum { KEPT_METHODS = 64 };

@@ -17,9 +17,34 @@ enum {
     HALO = APART + CELL
 };
 
-#define RARE 4.75 /* standard deviations that one draw in a million exceeds */
+#define GOLDEN 0.6180339887
+#define INNER_SPACING 1.8 /* in the middle of a thinned window */
+#define RARE 4.75         /* standard deviations that one draw in a million exceeds */
 
-/* Ring r holds the offsets with r^2 - r < dx^2 + dy^2 <= r^2 + r. */
+/* On a lattice of even steps, odd and even pixels would never meet, and would show as a grid. So a
+ * thinned window's offsets lie on a spiral that turns by the golden section, which has no period,
+ * and are rounded so that odd and even steps stay equally many. The spiral widens outwards, since
+ * near pixels are the likeliest matches, but leaves out the nearest, which share the speckle. */
+static void thin_offsets(struct sweep *sweep, int radius, const int spacing[2])
+{
+    const int count = sweep->ring_ends[radius - 1];
+    int surplus[2] = { 0, 0 }; /* of even steps */
+    for (int n = 0; n < count; n++) {
+        const double outwards = sqrt((n + 2.5) / (count + 1.5)), angle = M_PI * fmod(n * GOLDEN, 1);
+        const double thinned = (1 - outwards) * INNER_SPACING * radius + outwards * sweep->reach;
+        for (int axis = 0; axis < 2; axis++) {
+            const double exact = outwards * (spacing[axis] > 1 ? thinned : radius) *
+                                 (axis ? sin(angle) : cos(angle));
+            int step = (int)lround(exact);
+            if (spacing[axis] > 1 && (step % 2 ? -surplus[axis] : surplus[axis]) > 1)
+                step += exact > step ? 1 : -1;
+            surplus[axis] += step % 2 ? -1 : 1;
+            sweep->offsets[2 * n + axis] = step;
+        }
+    }
+}
+
+/* Ring r holds the offsets with r^2 - r < dx^2 + dy^2 <= r^2 + r, or as many thinned ones. */
 static void list_offsets(struct sweep *sweep, int radius, const int spacing[2])
 {
     int count = 0;
@@ -27,11 +52,13 @@ static void list_offsets(struct sweep *sweep, int radius, const int spacing[2])
         for (int dy = 0; dy <= r; dy++)
             for (int dx = dy ? -r : 1; dx <= r; dx++)
                 if (dx * dx + dy * dy > r * r - r && dx * dx + dy * dy <= r * r + r) {
-                    sweep->offsets[2 * count] = dx * spacing[0];
-                    sweep->offsets[2 * count++ + 1] = dy * spacing[1];
+                    sweep->offsets[2 * count] = dx;
+                    sweep->offsets[2 * count++ + 1] = dy;
                 }
         sweep->ring_ends[sweep->ring_count++] = count;
     }
+    if (sweep->reach > radius)
+        thin_offsets(sweep, radius, spacing);
 }
 
 static int compare_speckle(const struct nlsar_trained_method *trained, struct queue *queue,
@@ -115,6 +142,13 @@ static int train(struct nlsar_trained_method *trained, struct queue *queue,
     if (buffer_upload(queue, tile.samples, sample_bytes) ||
         nlsar_tile_enqueue_no_fringes(queue, scratch, &tile))
         return -1;
+    if (method->restores_lines) {
+        if (buffer_reserve_shared(queue, &trained->lines, LINE_DIRECTIONS * sizeof(struct line)))
+            return -1;
+        nlsar_lines_fit(trained->lines.host, &trained->speckle);
+        if (buffer_upload(queue, &trained->lines, trained->lines.size))
+            return -1;
+    }
     struct sweep *sweep = trained->sweeps.host;
     for (const struct nlsar_pass *pass = method->passes; pass < method->passes + method->pass_count;
          pass++)

@@ -77,21 +77,35 @@ INLINE floats span_at(SOURCE pixel, int plane_size)
     return span;
 }
 
-/* A real point target spreads over its neighbours, and would be averaged with its own flanks. It is
- * told from a line or an edge by being far brighter than all of a square around it. */
-INLINE ints is_point_target(SOURCE pixel, struct planes planes)
+/* Whether, of 32 pixels on a square `reach` from this one, those darker than `limit` number at
+ * least `least`, and `cost` more for each that is not. Pixels with no data count as neither. */
+INLINE ints is_surrounded(SOURCE pixel, struct planes planes, int reach, floats limit, float least,
+                          float cost)
 {
-    const floats limit = span_at(pixel, planes.size) * (1.0f / TARGET_CONTRAST);
-    floats brightest = 0;
-    for (int i = -TARGET_REACH; i < TARGET_REACH && any_lane(brightest < limit); i++) {
-        const int steps[2] = { TARGET_REACH * planes.pitch + i, TARGET_REACH - i * planes.pitch };
+    floats spare = 32 - least;
+    for (int i = -reach; i < reach && any_lane(spare >= 0); i += reach / 4) {
+        const int steps[2] = { reach * planes.pitch + i, reach - i * planes.pitch };
         UNROLL
         for (int side = 0; side < 4; side++) {
             const floats span = span_at(pixel + (side < 2 ? 1 : -1) * steps[side % 2], planes.size);
-            brightest = GREATER(span, brightest);
+            spare -= span <= 0 ? (floats)1 : span < limit ? (floats)0 : (floats)(1 + cost);
         }
     }
-    return (brightest > 0) & (brightest < limit);
+    return spare >= 0;
+}
+
+/* A real point target spreads over its neighbours, and would be averaged with its own flanks; the
+ * scatterers of a vehicle would be averaged with each other. They are told from the speckle of a
+ * bright line or field by being far brighter than a square around them. The two wide squares may
+ * cross the vehicle, or another, with 2 of its pixels. */
+INLINE ints is_target(SOURCE pixel, struct planes planes)
+{
+    const floats span = span_at(pixel, planes.size);
+    ints is_found =
+        is_surrounded(pixel, planes, POINT_REACH, span * (1.0f / POINT_CONTRAST), 1, 32);
+    for (int reach = TARGET_REACH * 2 / 3; reach <= TARGET_REACH; reach += TARGET_REACH / 3)
+        is_found |= is_surrounded(pixel, planes, reach, span * (1.0f / TARGET_CONTRAST), 12, 9);
+    return is_found;
 }
 
 /* Divides the blend of matrices and of looks by its total weight, which is the last plane. A
@@ -102,7 +116,7 @@ __kernel void normalise_blend(SOURCE blend, SOURCE samples, struct planes planes
     ALONG_ROW (x, area.width, LANES) {
         const int at = row_start(planes, area) + x;
         const floats factor = quotient(share, FLOATS_AT(blend + at + (ELEMENTS + 1) * planes.size));
-        const ints is_kept = keeps_targets ? is_point_target(samples + at, planes) : (ints)0;
+        const ints is_kept = keeps_targets ? is_target(samples + at, planes) : (ints)0;
         for (int i = 0, place = at; i <= ELEMENTS; i++, place += planes.size) {
             const floats earlier =
                 share < 1 ? (1 - share) * FLOATS_AT(estimate + place) : (floats)0;

@@ -14,20 +14,25 @@ enum {
     LARGEST_PATCH = 21,
     LARGEST_SCALE = 9,
     LARGEST_RADIUS = 20,
-    LARGEST_REACH = 24,  /* the radius times the spacing of the offsets */
-    MOST_OFFSETS = 656,  /* half of the largest disc, without its centre */
-    KNOTS = 16,          /* of a table of weights */
-    PEAK_KNOT = 6,       /* where the weight is 1 */
-    FRINGE_BLOCK = 32,   /* side of the square whose spectrum gives a fringe frequency */
-    PHASE_REACH = 8,     /* of the mean that fills in unsure phases; at most CELL / 2 */
-    CELL = 16,           /* tiles start on its multiples; no vector is wider */
-    GROUP_WIDTH = 32,    /* of the pixels that a GPU's work-group sweeps */
-    ITEM_WIDTH = 128,    /* of those that a CPU's work-item sweeps */
-    TARGET_REACH = 4,    /* a point target is much brighter than every pixel this far off */
-    TARGET_CONTRAST = 8, /* by this factor */
-    SCATTER_REACH = 4,   /* of the window in which phases' scatter is measured */
-    ZERO_RUN = 4,        /* so many zeros in a line are a border, not dark speckle */
-    DISTANCE_BITS = 17   /* a dissimilarity is fixed point, in bits of likelihood ratio */
+    LARGEST_REACH = 24,   /* of an offset along either axis */
+    MOST_OFFSETS = 656,   /* half of the largest disc, without its centre */
+    KNOTS = 16,           /* of a table of weights */
+    PEAK_KNOT = 6,        /* where the weight is 1 */
+    FRINGE_BLOCK = 32,    /* side of the square whose spectrum gives a fringe frequency */
+    PHASE_REACH = 8,      /* of the mean that fills in unsure phases; at most CELL / 2 */
+    CELL = 16,            /* tiles start on its multiples; no vector is wider */
+    GROUP_WIDTH = 32,     /* of the pixels that a GPU's work-group sweeps */
+    ITEM_WIDTH = 128,     /* of those that a CPU's work-item sweeps */
+    POINT_REACH = 4,      /* a point target is much brighter than every pixel this far off, */
+    POINT_CONTRAST = 8,   /* by this factor */
+    TARGET_REACH = 24,    /* a scatterer of a vehicle or ship, than nearly all this far off, */
+    TARGET_CONTRAST = 20, /* by this factor */
+    LINE_REACH = 16,      /* of all that decides on a thin line; a multiple of CELL / 2 */
+    LINE_TAPS = 16,       /* pixels along a line that are averaged */
+    LINE_DIRECTIONS = 32, /* over half a turn */
+    SCATTER_REACH = 4,    /* of the window in which phases' scatter is measured */
+    ZERO_RUN = 4,         /* so many zeros in a line are a border, not dark speckle */
+    DISTANCE_BITS = 17    /* a dissimilarity is fixed point, in bits of likelihood ratio */
 };
 
 /* What a file's samples are, in the order of --input's choices. */
@@ -146,6 +151,13 @@ struct smoothing {
 struct phase_smoothing {
     float taps[PHASE_REACH + 1];      /* from the middle outwards */
     float own_trust, neighbour_trust; /* at full coherence: of the pixel, and of each match */
+};
+
+/* One direction in which thin dark lines are looked for. */
+struct line {
+    int taps[LINE_TAPS][2]; /* dx, dy */
+    float doubtful;         /* a mean residual that speckle rarely falls below */
+    float steepness;        /* with which a line comes back from there on */
 };
 
 /* Where fringes are measured: blocks that start `step` apart, from the planes' corner. */

@@ -198,20 +198,20 @@ static struct radar_pixel candidate(const struct sweep_images *images, const str
 {
     const double sum = totals->weights;
     double alpha = 0;
-    bool is_target = false;
+    bool is_outlier = false;
     for (int i = 0; i < images->input->channels; i++) {
         const double mean = creal(totals->matrices[i][i]) / sum, intensity = creal(own.at[i][i]);
         const double variance = totals->squares[i] / sum - mean * mean;
         alpha = fmax(
             alpha, variance > 0 ? 1 - mean * mean * images->sweep->speckle_variance / variance : 0);
-        is_target |=
+        is_outlier |=
             sum > 1 && intensity > images->sweep->outlier * (mean * sum - intensity) / (sum - 1);
     }
     FOR_ENTRIES (i, j, images->input->channels)
         own.at[i][j] = (1 - alpha) * totals->matrices[i][j] / sum + alpha * own.at[i][j];
     const double plain_looks = sum * sum / totals->squared_weights;
     own.looks =
-        is_target
+        is_outlier
             ? 0
             : 1 / (pow(1 - alpha, 2) / plain_looks + alpha * alpha + 2 * alpha * (1 - alpha) / sum);
     return own;
@@ -235,13 +235,14 @@ static void sweep_window(const struct sweep_images *images, struct radar_pixel *
     const struct radar_image *input = images->input;
     const int count = input->width * input->height;
     memset(images->totals, 0, count * sizeof *images->totals);
-    for (int ring = 0; ring <= images->pass->radius; ring++) {
-        for (int dy = -ring; dy <= ring; dy++)
-            for (int dx = -ring; dx <= ring; dx++)
-                if (lround(hypot(dx, dy)) == ring)
-                    add_offset(images, dx * images->method->spacing[0],
-                               dy * images->method->spacing[1]);
-        for (int at = 0; at < count && ring > 0; at++)
+    add_offset(images, 0, 0);
+    for (int ring = 0, next = 0; ring < images->pass->radius; ring++) {
+        for (; next < images->sweep->ring_ends[ring]; next++) {
+            const int *offset = images->sweep->offsets + 2 * next;
+            add_offset(images, offset[0], offset[1]);
+            add_offset(images, -offset[0], -offset[1]);
+        }
+        for (int at = 0; at < count; at++)
             for (int p = 0; p < images->pass->patches.count && input->pixels[at].has_data; p++)
                 add_candidate(&blend[at], &weights[at],
                               candidate(images, &images->totals[at][p], input->pixels[at]),
@@ -271,14 +272,23 @@ static double span_at(const struct radar_image *image, int x, int y)
     return pixel ? creal(pixel->at[0][0] + pixel->at[1][1] + pixel->at[2][2]) : 0;
 }
 
-static bool is_point_target(const struct radar_image *image, int x, int y)
+static bool is_surrounded(const struct radar_image *image, int x, int y, int reach, double contrast,
+                          int least, int cost)
 {
-    double brightest = 0;
-    for (int dy = -TARGET_REACH; dy <= TARGET_REACH; dy++)
-        for (int dx = -TARGET_REACH; dx <= TARGET_REACH; dx++)
-            if (abs(dx) == TARGET_REACH || abs(dy) == TARGET_REACH)
-                brightest = fmax(brightest, span_at(image, x + dx, y + dy));
-    return brightest > 0 && span_at(image, x, y) > TARGET_CONTRAST * brightest;
+    int darker = 0, others = 0;
+    FOR_ENTRIES (v, u, 9) {
+        const double span = span_at(image, x + (u - 4) * reach / 4, y + (v - 4) * reach / 4);
+        if (span > 0 && (u % 8 == 0 || v % 8 == 0))
+            ++*(span * contrast < span_at(image, x, y) ? &darker : &others);
+    }
+    return darker >= least + cost * others;
+}
+
+static bool is_target(const struct radar_image *image, int x, int y)
+{
+    return is_surrounded(image, x, y, POINT_REACH, POINT_CONTRAST, 1, 32) ||
+           is_surrounded(image, x, y, TARGET_REACH * 2 / 3, TARGET_CONTRAST, 12, 9) ||
+           is_surrounded(image, x, y, TARGET_REACH, TARGET_CONTRAST, 12, 9);
 }
 
 /* The Gaussian mean along a row of the unit phasors, without the fringes at its middle. */
@@ -331,7 +341,7 @@ static void run_passes(const struct nlsar_trained_method *trained, struct sweep_
                     images.pass->share * (blend[at].at[i][j] - result[at].at[i][j]);
             result[at].looks += images.pass->share * (blend[at].looks - result[at].looks);
             if (images.method->keeps_targets &&
-                is_point_target(images.input, at % images.input->width, at / images.input->width)) {
+                is_target(images.input, at % images.input->width, at / images.input->width)) {
                 result[at] = images.input->pixels[at];
                 result[at].looks = 1;
             }
@@ -339,6 +349,44 @@ static void run_passes(const struct nlsar_trained_method *trained, struct sweep_
                 fill_phase(images.input, nlsar_phase_smoothing(images.method, &trained->speckle),
                            at, &result[at]);
         }
+    }
+}
+
+static double line_change(const struct line *lines, const struct radar_image *input,
+                          const struct radar_image *estimate, int x, int y)
+{
+    double darkest = 0;
+    for (const struct line *line = lines; line < lines + LINE_DIRECTIONS; line++) {
+        double mean = 0;
+        for (int i = 0; i < LINE_TAPS; i++) {
+            const int u = x + line->taps[i][0], v = y + line->taps[i][1];
+            const struct radar_pixel *a = pixel_at(input, u, v), *b = pixel_at(estimate, u, v);
+            for (int k = 0; a && k < input->channels; k++)
+                mean +=
+                    (creal(a->at[k][k]) / creal(b->at[k][k]) - 1) / (input->channels * LINE_TAPS);
+        }
+        darkest = fmin(darkest, mean * fmin(fmax((line->doubtful - mean) * line->steepness, 0), 1));
+    }
+    return darkest;
+}
+
+/* `changes` has room for the image and one pixel around it. */
+static void restore_lines(const struct line *lines, const struct radar_image *input,
+                          double *changes, struct radar_pixel *result)
+{
+    const struct radar_image estimate = { input->width, input->height, input->channels, result };
+    const int pitch = input->width + 2;
+    for (int i = 0; i < pitch * (input->height + 2); i++)
+        changes[i] = line_change(lines, input, &estimate, i % pitch - 1, i / pitch - 1);
+    for (int at = 0; at < input->width * input->height; at++) {
+        const double *corner = changes + at / input->width * pitch + at % input->width;
+        double shared = 0; /* by the darkest two neighbours */
+        FOR_ENTRIES (a, b, 9)
+            if (a != b && a != 4 && b != 4)
+                shared = fmin(shared,
+                              fmax(corner[a / 3 * pitch + a % 3], corner[b / 3 * pitch + b % 3]));
+        FOR_ENTRIES (i, j, input->channels)
+            result[at].at[i][j] *= 1 + fmax(corner[pitch + 1], shared) * (1 - 1 / result[at].looks);
     }
 }
 
@@ -366,6 +414,8 @@ int nlsar_reference(const struct nlsar_trained_method *trained, const struct rad
     const bool has_memory = guide.pixels && images.pairs && images.totals && blend && weights;
     if (has_memory)
         run_passes(trained, images, blend, weights, result);
+    if (has_memory && trained->method.restores_lines)
+        restore_lines(trained->lines.host, input, images.pairs, result);
     free(guide.pixels);
     free(images.pairs);
     free(images.totals);

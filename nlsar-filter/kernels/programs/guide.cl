@@ -2,4 +2,5 @@
 #include "nlsar-filter/kernels/coding.cl"
 #include "nlsar-filter/kernels/coherence.cl"
 #include "nlsar-filter/kernels/guide.cl"
+#include "nlsar-filter/kernels/lines.cl"
 #include "nlsar-filter/kernels/phase.cl"

@@ -1,5 +1,5 @@
 /* nlsar_kernels_test.c: the kernels against the plain C reference, on the default device, in both
- * schedules; and the trained tables against the law that they are to follow. */
+ * schedules; what they keep of a scene; and the trained tables against their law. */
 #include "nlsar-filter/core/tables.h"
 #include "nlsar-filter/core/tile.h"
 #include "tests/reference/nlsar_reference.h"
@@ -14,6 +14,7 @@ struct example {
     struct radar_scene scene;
     int channels; /* two are a pair */
     struct nlsar_parameters parameters;
+    double (*brightness)(int x, int y); /* scales the scene's, unless NULL */
 };
 
 struct fixture {
@@ -60,9 +61,10 @@ static struct radar_image draw(const struct example *example)
     for (int at = 0; at < count; at++) {
         image.pixels[at].has_data =
             at % 53 != 52 && hypot(at % width - 20, (double)at / width - 9) > 3;
+        const double gain = example->brightness ? example->brightness(at % width, at / width) : 1;
         for (int i = 0; i < n * n && image.pixels[at].has_data; i++)
             image.pixels[at].at[i / n][i % n] =
-                samples[at].matrix[i / n * (n == 2 ? 2 : 1)][i % n * (n == 2 ? 2 : 1)];
+                gain * samples[at].matrix[i / n * (n == 2 ? 2 : 1)][i % n * (n == 2 ? 2 : 1)];
     }
     free(samples);
     return image;
@@ -149,6 +151,24 @@ static void compare(struct fixture *fixture, const struct example *example, doub
         fail_msg("%dx%d, %d channels: %d pixels differ", image.width, image.height, n, outliers);
 }
 
+/* Two pixels wide, at -4.2 dB. */
+static double slanted_roads(int x, int y)
+{
+    return fmod(0.47 * x + 0.88 * y + 15, 32) < 2 ? 0.38 : 1;
+}
+
+/* 24 by 10 pixels, 17 dB above the ground. */
+static double vehicle(int x, int y)
+{
+    return x >= 24 && x < 48 && y >= 28 && y < 38 ? 50 : 1;
+}
+
+/* Over 30 dB, with no two patches alike. */
+static double buildings(int x, int y)
+{
+    return pow(1000, fmod(fabs(sin(x * 13 + y * 79)) * 1e4, 1));
+}
+
 static void intensity_on_awkward_sizes(void **state)
 {
     static const int sizes[][2] = { { 1, 1 }, { 3, 67 }, { 135, 11 } };
@@ -164,7 +184,8 @@ static void two_passes_on_coarse_speckle(void **state)
 {
     const struct example example = { { 20, 150, 35, 21, .looks = 4, .blur = 3 },
                                      .channels = 1,
-                                     .parameters.preset = PRESET_BEST };
+                                     .parameters.preset = PRESET_BEST,
+                                     .brightness = slanted_roads };
     compare(*state, &example, 0.01);
 }
 
@@ -201,6 +222,112 @@ static void full_polarimetry_with_a_target(void **state)
                                      .channels = 3,
                                      .parameters = { .preset = PRESET_DEFAULT, .search = 11 } };
     compare(*state, &example, 0.002);
+}
+
+/* The caller frees the pixels of the input, and of the result that is returned. */
+static struct radar_pixel *filtered(struct fixture *fixture, const struct example *example,
+                                    struct radar_image *input)
+{
+    *input = draw(example);
+    struct nlsar_tile tile;
+    float *planes = run_kernels(fixture, train_for(fixture, example), input, &tile);
+    struct radar_pixel *result = test_calloc((size_t)input->width * input->height, sizeof *result);
+    for (int at = 0; at < input->width * input->height; at++) {
+        const float *pixel = planes + place_of(&tile, at);
+        result[at].has_data = input->pixels[at].has_data;
+        result[at].at[0][0] = pixel[0];
+        if (input->channels == 2)
+            result[at].at[0][1] = pixel[2 * tile.planes.size] + I * pixel[3 * tile.planes.size];
+    }
+    test_free(planes);
+    return result;
+}
+
+/* A grid makes pixels two apart more alike than neighbours. */
+static void coarse_speckle_leaves_thin_lines_and_no_grid(void **state)
+{
+    enum { SIDE = 96 };
+    const struct example example = { { 0, 0, SIDE, SIDE, .looks = 4, .blur = 3 },
+                                     .channels = 1,
+                                     .parameters.preset = PRESET_BEST,
+                                     .brightness = slanted_roads };
+    struct radar_image input;
+    struct radar_pixel *result = filtered(*state, &example, &input);
+    double sums[2] = { 0 }, counts[2] = { 0 }, differences[2][2] = { 0 };
+    for (int at = 0; at < SIDE * (SIDE - 3); at++) {
+        if (!result[at].has_data)
+            continue;
+        const bool is_road = slanted_roads(at % SIDE, at / SIDE) < 1;
+        sums[is_road] += creal(result[at].at[0][0]);
+        counts[is_road]++;
+        for (int i = 0; i < 4; i++) {
+            const struct radar_pixel *other = &result[at + (i / 2 ? SIDE : 1) * (i % 2 + 1)];
+            if (other->has_data)
+                differences[i / 2][i % 2] += cabs(other->at[0][0] - result[at].at[0][0]);
+        }
+    }
+    test_free(input.pixels);
+    test_free(result);
+    assert_near(10 * log10(sums[1] / counts[1] / (sums[0] / counts[0])), -4.2, 2.2);
+    for (int axis = 0; axis < 2; axis++)
+        assert_near(differences[axis][0] / differences[axis][1], 0.5, 0.3);
+}
+
+static void a_vehicle_keeps_its_brightest_scatterer(void **state)
+{
+    for (int seed = 0; seed < 4; seed++) {
+        const struct example example = { { 0, 0, 72, 64, seed, .looks = 1, .blur = seed % 2 },
+                                         .channels = 1,
+                                         .parameters.preset = PRESET_DEFAULT,
+                                         .brightness = vehicle };
+        struct radar_image input;
+        struct radar_pixel *result = filtered(*state, &example, &input);
+        int peak = 0;
+        for (int at = 0; at < input.width * input.height; at++)
+            peak = creal(input.pixels[at].at[0][0] - input.pixels[peak].at[0][0]) > 0 ? at : peak;
+        const double kept = creal(result[peak].at[0][0] / input.pixels[peak].at[0][0]);
+        test_free(input.pixels);
+        test_free(result);
+        assert_near(kept, 1, 0.2);
+    }
+}
+
+/* One look at this coherence is 1.08 rad off. */
+static void pixels_without_matches_get_a_filtered_phase(void **state)
+{
+    enum { SIDE = 64 };
+    const struct example example = { { 128, 0, SIDE, SIDE, .looks = 1 },
+                                     .channels = 2,
+                                     .parameters = { .preset = PRESET_DEFAULT, .search = 15 },
+                                     .brightness = buildings };
+    struct radar_image input;
+    struct radar_pixel *result = filtered(*state, &example, &input);
+    double squares = 0;
+    for (int at = 0; at < SIDE * SIDE; at++)
+        if (result[at].has_data)
+            squares +=
+                pow(carg(result[at].at[0][1] * cexp(-2 * M_PI * I * (128 + at % SIDE) / 24)), 2);
+    test_free(input.pixels);
+    test_free(result);
+    assert_near(sqrt(squares / (SIDE * SIDE)), 0, 0.25);
+}
+
+static void a_full_window_holds_each_offset_in_its_ring(void **state)
+{
+    const struct example example = { { .looks = 1 },
+                                     .channels = 1,
+                                     .parameters.preset = PRESET_DEFAULT };
+    const struct sweep *sweep = train_for(*state, &example)->sweeps.host;
+    bool is_listed[21][21] = { 0 };
+    assert_int_equal(sweep->ring_count, 10);
+    assert_int_equal(2 * sweep->ring_ends[9] + 1, 349);
+    for (int n = 0, ring = 0; n < sweep->ring_ends[9]; n++) {
+        const int dx = sweep->offsets[2 * n], dy = sweep->offsets[2 * n + 1];
+        ring += n == sweep->ring_ends[ring];
+        assert_int_equal(lround(hypot(dx, dy)), ring + 1);
+        assert_false(is_listed[10 + dy][10 + dx]);
+        is_listed[10 + dy][10 + dx] = is_listed[10 - dy][10 - dx] = true;
+    }
 }
 
 static void weights_follow_the_chi_square_law(void **state)
@@ -249,6 +376,10 @@ int main(void)
         cmocka_unit_test(the_largest_window_and_patch),
         cmocka_unit_test(a_pair_with_fringes),
         cmocka_unit_test(full_polarimetry_with_a_target),
+        cmocka_unit_test(coarse_speckle_leaves_thin_lines_and_no_grid),
+        cmocka_unit_test(a_vehicle_keeps_its_brightest_scatterer),
+        cmocka_unit_test(pixels_without_matches_get_a_filtered_phase),
+        cmocka_unit_test(a_full_window_holds_each_offset_in_its_ring),
         cmocka_unit_test(weights_follow_the_chi_square_law),
         cmocka_unit_test(tables_peak_at_the_middle_of_other_speckle),
     };
