@@ -18,9 +18,10 @@ enum {
 static const double LARGEST = 1e150; /* leaves room to multiply any two parameters */
 
 static const char *const verdict_names[NOISE_VERDICTS] = {
-    [NOISE_TRUSTED] = "trusted",       [NOISE_GIVEN] = "given",   [NOISE_ABSENT] = "no-noise",
-    [NOISE_FEW_PIXELS] = "few-pixels", [NOISE_NARROW] = "narrow", [NOISE_CORRELATED] = "correlated",
-    [NOISE_IRREGULAR] = "irregular",
+    [NOISE_TRUSTED] = "trusted",     [NOISE_GIVEN] = "given",
+    [NOISE_ABSENT] = "no-noise",     [NOISE_FEW_PIXELS] = "few-pixels",
+    [NOISE_NARROW] = "narrow",       [NOISE_CORRELATED] = "correlated",
+    [NOISE_IRREGULAR] = "irregular", [NOISE_TEXTURED] = "textured",
 };
 
 static json_t *real_or_null(double value)

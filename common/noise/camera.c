@@ -43,7 +43,7 @@ static double value_for(const struct real_list *list, size_t channel)
 }
 
 static int fit_around_options(struct noise_model *model, const struct camera_options *options,
-                              struct reader *reader)
+                              struct reader *reader, bool is_bound)
 {
     if (check_length(model, &options->gain, "gain") != 0 ||
         check_length(model, &options->electrons_per_dn, "electrons-per-dn") != 0 ||
@@ -59,13 +59,13 @@ static int fit_around_options(struct noise_model *model, const struct camera_opt
                                                      : 1 / value_for(&options->electrons_per_dn, i),
                                          .offset = value_for(&options->offset, i),
                                          .read_noise = value_for(&options->read_noise, i) };
-    const int status = noise_fit(model, reader, given);
+    const int status = (is_bound ? noise_fit_bound : noise_fit)(model, reader, given);
     free(given);
     return status;
 }
 
-static int adopt_saved(struct noise_model *model, const struct camera_options *options,
-                       struct reader *reader)
+/* Replaces all that the model says of each channel's noise, and keeps its survey. */
+static int adopt_saved(struct noise_model *model, const struct camera_options *options)
 {
     if (!covers_channels(model, options->saved_count))
         return fail(model->info->name,
@@ -78,15 +78,130 @@ static int adopt_saved(struct noise_model *model, const struct camera_options *o
         noise.series = model->channels[i].series;
         noise.c = model->channels[i].c;
         noise.sample = model->channels[i].sample;
+        noise.survey = model->channels[i].survey;
         model->channels[i] = noise;
     }
-    return noise_survey(model, reader);
+    return 0;
+}
+
+/* The largest ratio of standard deviations, over the levels where the fit can speak: all that it
+ * saw if it is trusted, and else the median. Within reach of a floor at zero the file rightly holds
+ * less noise than its camera made. An unsure fit errs low on purpose, and gives 0. */
+static double excess_noise(const struct channel_noise *given, const struct channel_noise *fitted)
+{
+    if (fitted->verdict == NOISE_ABSENT || noise_is_unsure(fitted->verdict))
+        return 0;
+    const bool is_trusted = fitted->verdict == NOISE_TRUSTED;
+    const double median = fmax(fitted->survey.median, fitted->fit_low);
+    double low = is_trusted ? fitted->fit_low : median, excess = 0;
+    if (fitted->survey.lowest == 0 || isfinite(fitted->clip_low))
+        low = fmax(low, fitted->survey.lowest + 2 * sqrt(noise_variance(given, low)));
+    if (!is_trusted && low > median)
+        return 0;
+    const double levels[] = { fmin(low, fitted->fit_high), is_trusted ? fitted->fit_high : median };
+    for (size_t i = 0; i < ARRAY_LEN(levels); i++) /* a ratio of lines is largest at an end */
+        excess = fmax(excess, noise_variance(given, levels[i]) / noise_variance(fitted, levels[i]));
+    return sqrt(excess);
+}
+
+static int check_channel(const struct camera_options *options, const struct noise_model *found,
+                         size_t i, const struct channel_noise *given)
+{
+    const struct channel_noise *fitted = &found->channels[i];
+    const double excess = excess_noise(given, fitted);
+    if (excess <= CAMERA_MOST_EXCESS)
+        return 0;
+    const bool has_gain = fitted->verdict == NOISE_TRUSTED;
+    return fail(found->info->name,
+                "channel %zu: the given camera predicts %.1f times the noise in the file, "
+                "whose %s is about %.3g DN%s; %s",
+                i, excess, has_gain ? "gain" : "deviation",
+                has_gain ? fitted->gain : sqrt(noise_variance(fitted, fitted->survey.median)),
+                has_gain ? " per electron" : "",
+                options->model ? "use a --model from the same camera and settings"
+                               : "check --gain (datasheets give --electrons-per-dn), "
+                                 "--offset and --read-noise");
+}
+
+int camera_check_given(const struct camera_options *options, const struct noise_model *model,
+                       struct reader *reader)
+{
+    struct noise_model *found = noise_model_new(model->info);
+    int status = found ? noise_fit(found, reader, NULL) : -1;
+    for (size_t i = 0; status == 0 && i < model->count; i++)
+        status = check_channel(options, found, i, &model->channels[i]);
+    noise_model_free(found);
+    return status;
+}
+
+/* Fits the file first, to hold --model against it. */
+static int adopt_checked(struct noise_model *model, const struct camera_options *options,
+                         struct reader *reader)
+{
+    if (noise_fit(model, reader, NULL) != 0)
+        return -1;
+    for (size_t i = 0; i < model->count && covers_channels(model, options->saved_count); i++) {
+        const struct channel_noise *saved = &options->saved[i % options->saved_count];
+        const struct channel_noise *fitted = &model->channels[i];
+        if (check_channel(options, model, i, saved) != 0)
+            return -1;
+        const double excess = excess_noise(saved, fitted);
+        if (excess > 0 && excess < 1 / CAMERA_MOST_EXCESS)
+            warn_user(model->info->name,
+                      "channel %zu: the model predicts only %.2g of the noise in the file, so much "
+                      "will remain; use a --model from the same camera and settings",
+                      i, excess);
+    }
+    return adopt_saved(model, options);
+}
+
+static bool is_copied(const struct channel_noise *noise)
+{
+    return noise->gain == 0 && noise->read_variance == 0;
+}
+
+/* One warning for all the channels that have this verdict and are, or are not, copied. */
+static void warn_of(const struct noise_model *model, enum noise_verdict verdict, bool copied)
+{
+    enum { MOST_NAMED = 8 };
+    char names[MOST_NAMED * 24] = "";
+    size_t count = 0, length = 0;
+    for (size_t i = 0; i < model->count; i++)
+        if (model->channels[i].verdict == verdict && is_copied(&model->channels[i]) == copied &&
+            count++ < MOST_NAMED)
+            length += (size_t)snprintf(names + length, sizeof names - length, "%s%zu",
+                                       length ? ", " : "", i);
+    if (count > MOST_NAMED)
+        snprintf(names + length, sizeof names - length, " and others");
+    if (count > 0)
+        warn_user(model->info->name,
+                  "channel%s %s: %s, so it is %s; if it is noisy, give --sigma%s",
+                  count > 1 ? "s" : "", names, noise_verdict_text(verdict),
+                  copied ? "copied unchanged" : "filtered lightly",
+                  copied ? "" : ", or a --model from an image with a blank area");
 }
 
 struct noise_model *camera_model(const struct camera_options *options, struct reader *reader)
 {
     struct noise_model *model = noise_model_new(reader_info(reader));
-    if (model && (options->saved ? adopt_saved : fit_around_options)(model, options, reader) != 0) {
+    if (!model || (options->saved ? adopt_checked(model, options, reader)
+                                  : fit_around_options(model, options, reader, false)) != 0) {
+        noise_model_free(model);
+        return NULL;
+    }
+    for (int verdict = 0; verdict < NOISE_VERDICTS && !options->estimate; verdict++) {
+        warn_of(model, verdict, true);
+        if (noise_is_unsure(verdict))
+            warn_of(model, verdict, false);
+    }
+    return model;
+}
+
+struct noise_model *camera_bound(const struct camera_options *options, struct reader *reader)
+{
+    struct noise_model *model = noise_model_new(reader_info(reader));
+    if (model && (options->saved ? adopt_saved(model, options) || noise_survey(model, reader)
+                                 : fit_around_options(model, options, reader, true)) != 0) {
         noise_model_free(model);
         return NULL;
     }

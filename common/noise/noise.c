@@ -132,7 +132,8 @@ const char *noise_verdict_text(enum noise_verdict verdict)
         [NOISE_NARROW] = "it is too flat, or its noise does not grow with the signal",
         [NOISE_CORRELATED] =
             "its noise is correlated, as after filtering, resampling or demosaicing",
-        [NOISE_IRREGULAR] = "its noise is not a camera's: it is processed, or textured everywhere",
+        [NOISE_IRREGULAR] = "its noise is not a camera's: it is processed, or has few flat parts",
+        [NOISE_TEXTURED] = "fine texture hides its noise, even in the flattest parts",
     };
     return texts[verdict];
 }
@@ -142,7 +143,7 @@ struct channel_set {
     const char *name;
     struct noise_sample sample;
     struct channel_noise *channels;
-    bool with_fit;
+    enum noise_goal goal;
     const struct noise_given *given;
 };
 
@@ -151,10 +152,11 @@ static int analyse_channel(void *context, size_t i)
     const struct channel_set *set = context;
     struct channel_noise *noise = &set->channels[i];
     noise->survey = noise_survey_channel(&set->sample, noise->sample);
-    if (!set->with_fit)
+    if (set->goal == SURVEY_ONLY)
         return 0;
     const struct noise_given none = { NAN, NAN, NAN };
-    return noise_fit_channel(noise, &set->sample, set->given ? set->given[i] : none, set->name);
+    return noise_fit_channel(noise, &set->sample, set->given ? set->given[i] : none, set->goal,
+                             set->name);
 }
 
 static size_t patches_wanted(const struct page *page, size_t channel_count)
@@ -165,7 +167,7 @@ static size_t patches_wanted(const struct page *page, size_t channel_count)
 }
 
 static int analyse_pages(struct noise_model *model, struct reader *reader, const size_t *pages,
-                         size_t page_count, bool with_fit, const struct noise_given *given)
+                         size_t page_count, enum noise_goal goal, const struct noise_given *given)
 {
     const struct image_info *info = model->info;
     const struct page *page = &info->pages[pages[0]];
@@ -174,7 +176,7 @@ static int analyse_pages(struct noise_model *model, struct reader *reader, const
     const size_t first = model->first_channel[pages[0]];
     struct channel_set set = { .name = info->name,
                                .channels = &model->channels[first],
-                               .with_fit = with_fit,
+                               .goal = goal,
                                .given = given ? &given[first] : NULL };
     int status = noise_sample_read(&set.sample, reader, pages, page_count,
                                    patches_wanted(page, MAX(model->count, 1)));
@@ -189,7 +191,7 @@ static int analyse_pages(struct noise_model *model, struct reader *reader, const
     return status;
 }
 
-static int analyse(struct noise_model *model, struct reader *reader, bool with_fit,
+static int analyse(struct noise_model *model, struct reader *reader, enum noise_goal goal,
                    const struct noise_given *given)
 {
     const size_t *order = model->page_order, count = model->info->page_count;
@@ -197,7 +199,7 @@ static int analyse(struct noise_model *model, struct reader *reader, bool with_f
         while (end < count &&
                model->first_channel[order[end]] == model->first_channel[order[first]])
             end++;
-        if (analyse_pages(model, reader, order + first, end - first, with_fit, given) != 0)
+        if (analyse_pages(model, reader, order + first, end - first, goal, given) != 0)
             return -1;
     }
     return 0;
@@ -205,10 +207,16 @@ static int analyse(struct noise_model *model, struct reader *reader, bool with_f
 
 int noise_survey(struct noise_model *model, struct reader *reader)
 {
-    return analyse(model, reader, false, NULL);
+    return analyse(model, reader, SURVEY_ONLY, NULL);
 }
 
 int noise_fit(struct noise_model *model, struct reader *reader, const struct noise_given *given)
 {
-    return analyse(model, reader, true, given);
+    return analyse(model, reader, BEST_FIT, given);
+}
+
+int noise_fit_bound(struct noise_model *model, struct reader *reader,
+                    const struct noise_given *given)
+{
+    return analyse(model, reader, LOWER_BOUND, given);
 }

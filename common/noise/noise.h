@@ -26,7 +26,8 @@ enum noise_verdict {
     NOISE_FEW_PIXELS, /* too few usable ones */
     NOISE_NARROW,     /* too flat to show how noise grows with signal */
     NOISE_CORRELATED, /* filtered, resampled or demosaiced */
-    NOISE_IRREGULAR,  /* does not follow the model: processed, or texture everywhere */
+    NOISE_IRREGULAR,  /* does not follow the model, as after processing */
+    NOISE_TEXTURED,   /* even the flattest parts hold texture at the finest scale */
     NOISE_VERDICTS
 };
 
@@ -80,8 +81,13 @@ void noise_model_free(struct noise_model *model);
 /* Fills in each channel's survey, and nothing else. Complex samples are an error. */
 int noise_survey(struct noise_model *model, struct reader *reader);
 
-/* Surveys and fits each channel. `given` is NULL or has one entry a channel. */
+/* Surveys and fits each channel. `given` is NULL or has one entry a channel. Where the evidence is
+ * weak, the fit errs towards too little noise. */
 int noise_fit(struct noise_model *model, struct reader *reader, const struct noise_given *given);
+
+/* The same, but what is fitted is a lower confidence bound, on which a loss may rest. */
+int noise_fit_bound(struct noise_model *model, struct reader *reader,
+                    const struct noise_given *given);
 
 /* The model of one sample of a page's pixels; NULL for alpha. */
 const struct channel_noise *noise_of(const struct noise_model *model, size_t page, int sample);
@@ -92,6 +98,12 @@ const char *noise_verdict_text(enum noise_verdict verdict);
 static inline bool noise_is_trusted(const struct channel_noise *noise)
 {
     return noise->verdict == NOISE_TRUSTED || noise->verdict == NOISE_GIVEN;
+}
+
+/* Whether the file says too little of its noise to remove all of it. */
+static inline bool noise_is_unsure(enum noise_verdict verdict)
+{
+    return verdict == NOISE_FEW_PIXELS || verdict == NOISE_IRREGULAR || verdict == NOISE_TEXTURED;
 }
 
 /* The whole variance of a pixel whose expected value is `value`, before any clipping. */

@@ -17,6 +17,7 @@ enum {
 
 struct cutter {
     const struct channel_survey *survey;
+    bool is_integer;
     int step;
     float window[BLOCK_AREA];
     float coarse[BLOCK_AREA]; /* 1 for the lowest frequencies */
@@ -81,14 +82,27 @@ static uint8_t count_equal(const struct scaled_block *block, double value)
     return (uint8_t)count;
 }
 
-/* Whether half of the pixels equal their neighbour in a pair of rows. */
-static bool has_many_ties(const struct scaled_block *block)
+/* The share of the pixels that equal their neighbour in a pair of rows. */
+static double tied_share(const struct scaled_block *block)
 {
     int ties = 0;
     for (int k = 0; k < BLOCK_AREA; k += 2 * BLOCK_SIDE)
         for (int x = 0; x < BLOCK_SIDE; x++)
             ties += block->shape[k + x] == block->shape[k + BLOCK_SIDE + x];
-    return 4 * ties >= BLOCK_AREA;
+    return ties * (2.0 / BLOCK_AREA);
+}
+
+/* Whether a block is flat areas with edges between them. Sparse photons have many ties too, but a
+ * level spectrum; and counts that waver by a unit or so have fewer than labels that are as close.
+ */
+static bool is_outlined(const struct noise_block *block, const struct scaled_block *detail,
+                        const struct cutter *cutter)
+{
+    const double ties = tied_share(detail);
+    if (cutter->is_integer && block->energy < 1.5 * BLOCK_AREA && ties < 0.72)
+        return false;
+    return 2 * block->at_highest >= BLOCK_AREA ||
+           (ties >= 0.5 && block_dot(block->share, cutter->coarse) > 0.45F);
 }
 
 /* Fills in a block's energy, shares and spikiness. */
@@ -132,9 +146,7 @@ static void add_block(struct noise_blocks *blocks, struct cutter *cutter,
     block->at_lowest = count_equal(scene, lowest);
     block->at_highest = count_equal(scene, highest);
     analyse(block, blocks->shares + blocks->count++ * BLOCK_AREA, detail);
-    /* Sparse photon counts have many ties too, but a flat spectrum. */
-    cutter->outlined += 2 * block->at_highest >= BLOCK_AREA ||
-                        (has_many_ties(detail) && block_dot(block->share, cutter->coarse) > 0.45F);
+    cutter->outlined += is_outlined(block, detail, cutter);
 }
 
 static void cut_patch(struct noise_blocks *blocks, struct cutter *cutter,
@@ -217,6 +229,7 @@ int noise_blocks_make(struct noise_blocks *blocks, const struct noise_sample *sa
         return -1;
 
     struct cutter cutter = { .survey = &channel->survey,
+                             .is_integer = sample_info[sample->patches->page->type].is_integer,
                              .step = step,
                              .flat_levels = blocks->scratch };
     make_weights(&cutter);

@@ -11,7 +11,9 @@
 
 enum {
     PROBES = 28,
-    FRINGE = 15, /* the guard's coefficients that are most like the probe's */
+    FRINGE = 15,      /* the guard's coefficients that are most like the probe's */
+    CORNER_FROM = 11, /* u + v of the highest frequencies */
+    CORNERS = 10,
     BINS_BY_COUNT = 12,
     BINS_BY_LEVEL = CURVE_MOST_POINTS - BINS_BY_COUNT - 2
 };
@@ -22,6 +24,7 @@ static const double MODEL_ERROR = 0.02;
 /* Weights under which each set's power has the pixel variance as its mean. */
 struct coefficient_sets {
     float probe[BLOCK_AREA], guard[BLOCK_AREA], fringe[BLOCK_AREA];
+    float corner[BLOCK_AREA]; /* for white noise */
 };
 
 static void choose_weights(struct coefficient_sets *sets, const double spectrum[BLOCK_AREA])
@@ -48,8 +51,10 @@ static void choose_weights(struct coefficient_sets *sets, const double spectrum[
         if (rank < PROBES + FRINGE)
             sets->fringe[k] = (float)(1 / (FRINGE * spectrum[k]));
     }
-    for (int k = 1; k < BLOCK_AREA; k++)
+    for (int k = 1; k < BLOCK_AREA; k++) {
         sets->guard[k] /= (float)guards;
+        sets->corner[k] = k % BLOCK_SIDE + k / BLOCK_SIDE >= CORNER_FROM ? 1.0F / CORNERS : 0;
+    }
 }
 
 /* The median probe of the quarter of the blocks with the quietest guards. */
@@ -116,6 +121,7 @@ static struct curve_point measure_bin(const struct noise_blocks *blocks, size_t 
         squares += weight * weight;
         fringe += weight * fringes[i] * per_variance;
         point.blocks += (weights[i] > 0) & (fringes[i] < 2 * variance);
+        point.corner += weight * block_power(&bin[i], sets->corner);
         excess += weight * guard[i] * per_variance;
         point.level += weight * (bin[i].level - bin->level);
         point.scatter += weight * deviation * deviation * PROBES / 2;
@@ -125,6 +131,7 @@ static struct curve_point measure_bin(const struct noise_blocks *blocks, size_t 
     /* Chance, and texture, which leaks into the probe if it shows in the guard. */
     const double chance = 2.0 / PROBES * MIN(squares * blocks->overlap, 1);
     const double leak = 0.4 * MAX(fringe - 1, 0) + 0.05 * log(MAX(excess, 1));
+    point.chance = sqrt(chance);
     point.error = sqrt(chance + leak * leak + MODEL_ERROR * MODEL_ERROR);
     return point;
 }
@@ -149,6 +156,8 @@ static void merge_chance_neighbours(struct noise_curve *curve)
         const double share = pow(next.error, -2) / precision;
         last->level += share * rise;
         last->variance += share * (next.variance - last->variance);
+        last->corner += share * (next.corner - last->corner);
+        last->chance = hypot((1 - share) * last->chance, share * next.chance);
         last->scatter += share * (next.scatter - last->scatter);
         last->at_lowest += share * (next.at_lowest - last->at_lowest);
         last->at_highest += share * (next.at_highest - last->at_highest);

@@ -10,6 +10,8 @@ enum { CURVE_MOST_POINTS = 40 };
 struct curve_point {
     double level, variance;
     double error;                 /* relative, with an allowance for texture */
+    double chance;                /* the part of that error that is due to chance */
+    double corner;                /* the power at the highest frequencies */
     double blocks;                /* how many hold only noise at fine scales */
     double at_lowest, at_highest; /* share of its pixels */
     double scatter;               /* of its blocks' variances, relative to that of pure noise */
@@ -22,6 +24,7 @@ struct noise_curve {
     /* variance = max(base + gain * (level - points[0].level), floor) */
     double base, gain, floor;
     double gain_error;
+    double centre, centre_error; /* the level where the line is surest, and its error there */
     double misfit; /* the points' typical distance from the line, in their own errors */
     bool clipped_low;
 };
@@ -34,6 +37,20 @@ void noise_curve_measure(struct noise_curve *curve, const struct noise_blocks *b
 /* Fits the line. The gain is 0 unless the points show it to be positive. */
 void noise_curve_fit(struct noise_curve *curve, const struct noise_blocks *blocks, double lowest);
 
+/* Multiplies every variance. */
+void noise_curve_scale(struct noise_curve *curve, double factor);
+
+/* Lowers the line by this many of its errors at both ends, and so at least as far between them. */
+void noise_curve_lower(struct noise_curve *curve, double errors);
+
+/* Lowers the line until no point that is not clipped lies significantly below it. */
+void noise_curve_keep_below_points(struct noise_curve *curve);
+
+static inline bool curve_has_gain(const struct noise_curve *curve)
+{
+    return curve->gain_error < 0.2 * curve->gain;
+}
+
 static inline double curve_line(const struct noise_curve *curve, double level)
 {
     return curve->base + curve->gain * (level - curve->points[0].level);
@@ -42,6 +59,12 @@ static inline double curve_line(const struct noise_curve *curve, double level)
 static inline double curve_variance(const struct noise_curve *curve, double level)
 {
     return MAX(curve_line(curve, level), curve->floor);
+}
+
+static inline bool block_is_clipped(const struct noise_block *block,
+                                    const struct noise_curve *curve)
+{
+    return block->at_highest + (curve->clipped_low ? block->at_lowest : 0) > BLOCK_AREA / 4;
 }
 
 #endif

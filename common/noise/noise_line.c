@@ -26,12 +26,17 @@ static double misfit_penalty(const struct line_fit *fit, size_t i)
     return 1 + MIN(scaled * scaled, 1e7);
 }
 
+static double clipped_share(const struct noise_curve *curve, const struct curve_point *point)
+{
+    return (curve->clipped_low ? point->at_lowest : 0) + point->at_highest;
+}
+
 /* A clipped point says little, but not nothing: such points may be all there is. */
 static void set_errors(struct line_fit *fit)
 {
     for (size_t i = 0; i < fit->curve->count; i++) {
         const struct curve_point *point = &fit->curve->points[i];
-        const double clipped = (fit->curve->clipped_low ? point->at_lowest : 0) + point->at_highest;
+        const double clipped = clipped_share(fit->curve, point);
         fit->errors[i] = point->error + (clipped > CLIPPED_SHARE ? 4 * clipped : 0);
     }
 }
@@ -107,6 +112,8 @@ static void improve_line(struct line_fit *fit, bool with_gain)
         spread += point->weight * deviation * deviation;
         covariance += point->weight * deviation * (point->variance - variance);
     }
+    curve->centre = curve->points->level + level;
+    curve->centre_error = 1 / sqrt(total);
     curve->gain_error = spread > 0 ? 1 / sqrt(spread) : INFINITY;
     curve->gain = with_gain && spread > 0 ? MAX(covariance / spread, 0) : 0;
     curve->base = variance - curve->gain * level;
@@ -161,4 +168,60 @@ void noise_curve_fit(struct noise_curve *curve, const struct noise_blocks *block
     if (curve->clipped_low)
         fit_line(&fit);
     lower_to_darkest(curve);
+}
+
+void noise_curve_scale(struct noise_curve *curve, double factor)
+{
+    for (size_t i = 0; i < curve->count; i++) {
+        curve->points[i].variance *= factor;
+        curve->points[i].corner *= factor;
+    }
+    curve->base *= factor;
+    curve->gain *= factor;
+    curve->gain_error *= factor;
+    curve->centre_error *= factor;
+    curve->floor *= factor;
+}
+
+void noise_curve_lower(struct noise_curve *curve, double errors)
+{
+    const double levels[] = { curve->points->level, curve->points[curve->count - 1].level };
+    double shares[2];
+    for (int end = 0; end < 2; end++) {
+        const double lever =
+            curve->count > 1 ? (levels[end] - curve->centre) * curve->gain_error : 0;
+        const double error = hypot(curve->centre_error, lever);
+        shares[end] = 1 / (1 + errors * error / curve_variance(curve, levels[end]));
+    }
+    const double low = curve->base - (1 - shares[0]) * curve_variance(curve, levels[0]);
+    if (curve->gain > 0)
+        curve->gain =
+            MAX(shares[1] * curve_variance(curve, levels[1]) - low, 0) / (levels[1] - levels[0]);
+    curve->base = low;
+    curve->floor *= MAX(shares[0], 1 / (1 + errors * curve->points->error));
+}
+
+void noise_curve_keep_below_points(struct noise_curve *curve)
+{
+    /* A floor near the line's end may be only the darkest that any block gets. */
+    if (curve->base > 0.5 * curve->floor ||
+        curve_line(curve, curve->points[MIN(curve->count - 1, 1)].level) > curve->floor)
+        curve->floor = MIN(curve->floor, MAX(curve->base, 0.1 * curve->floor));
+    double share = 1;
+    for (size_t i = 0; i < curve->count; i++) {
+        const struct curve_point *point = &curve->points[i];
+        /* Rare photons vary by more than the chance of Gaussian noise. */
+        if (clipped_share(curve, point) > CLIPPED_SHARE || point->at_lowest > 0.5)
+            continue;
+        const double limit = point->variance * exp(0.05 + 2.5 * point->chance);
+        const double excess = curve_variance(curve, point->level) - limit;
+        /* In the dark, a small shift mends what would take a large change of scale. */
+        if (excess > 0 && excess < curve->gain * (curve->centre - point->level) / 8) {
+            curve->base -= excess;
+            curve->floor = MIN(curve->floor, limit);
+        } else {
+            share = MIN(share, limit / (limit + excess));
+        }
+    }
+    noise_curve_scale(curve, share);
 }

@@ -8,6 +8,8 @@
 
 #include "base/util.h"
 
+#include <string.h>
+
 enum {
     GRID = 12, /* frequencies from 0 to pi */
     ORDERS = 4,
@@ -168,15 +170,32 @@ static double fit_terms(struct shape_fit *fit, int count)
         fit->terms[term] = 0;
     for (int k = 1; k < BLOCK_AREA; k++)
         fit->terms[LEVEL] += log(power[k]) / (BLOCK_AREA - 1);
-    fit->terms[TEXTURE] = log((power[1] + power[BLOCK_SIDE]) / 8);
-    double loss = INFINITY;
+    /* From a level start, texture takes all of a steep spectrum and may never give it back. */
+    const double texture = log((power[1] + power[BLOCK_SIDE]) / 8);
+    for (int round = 0; round < 3 && count == TERMS; round++) {
+        fit->terms[TEXTURE] = texture - 2;
+        improve(fit, count);
+    }
+    fit->terms[TEXTURE] = texture;
+    /* A step can overshoot far where the data hardly hold the terms. It is then cut back. */
+    double least = INFINITY, best[TERMS];
+    memcpy(best, fit->terms, sizeof best);
     for (int round = 0; round < 20; round++) {
-        const double before = loss;
-        loss = improve(fit, count);
-        if (fabs(before - loss) < 0.5)
+        double tried[TERMS];
+        memcpy(tried, fit->terms, sizeof tried);
+        const double loss = improve(fit, count), gain = least - loss;
+        if (gain > 0) {
+            least = loss;
+            memcpy(best, tried, sizeof best);
+        } else {
+            for (int term = 0; term < TERMS; term++)
+                fit->terms[term] = best[term] + 0.3 * (tried[term] - best[term]);
+        }
+        if (fabs(gain) < 0.5)
             break;
     }
-    return loss;
+    memcpy(fit->terms, best, sizeof best);
+    return least;
 }
 
 void noise_spectrum_explain(struct noise_spectrum *spectrum,

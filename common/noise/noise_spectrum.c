@@ -16,9 +16,13 @@ void noise_spectrum_set_white(struct noise_spectrum *spectrum)
         spectrum->variances[k] = 1;
 }
 
-static bool is_clipped(const struct noise_block *block, const struct noise_curve *curve)
+void noise_spectrum_mix_white(struct noise_spectrum *spectrum, double white_share)
 {
-    return block->at_highest + (curve->clipped_low ? block->at_lowest : 0) > BLOCK_AREA / 4;
+    for (int k = 0; k < BLOCK_AREA; k++) {
+        spectrum->variances[k] += white_share * (1 - spectrum->variances[k]);
+        if (k > 0)
+            spectrum->correlation[k / BLOCK_SIDE][k % BLOCK_SIDE] *= 1 - white_share;
+    }
 }
 
 /* Measures the blocks up to a quantile of roughness, judged against `expected`. Returns how much
@@ -40,7 +44,7 @@ static double measure(struct measured_spectrum *measured, const struct noise_blo
         const double variance = curve_variance(curve, block->level);
         scales[i] = block->energy / variance;
         roughness[i] = INFINITY;
-        if (!block->is_spiky && !is_clipped(block, curve) && scales[i] < 1e20)
+        if (!block->is_spiky && !block_is_clipped(block, curve) && scales[i] < 1e20)
             work[usable++] = roughness[i] = block_power(block, weights) / variance;
     }
     float sums[BLOCK_AREA] = { 0 }, counts[BLOCK_AREA] = { 0 };

@@ -18,6 +18,15 @@ struct measured_spectrum {
 
 void noise_spectrum_set_white(struct noise_spectrum *spectrum);
 
+/* Makes that share of the variance white. */
+void noise_spectrum_mix_white(struct noise_spectrum *spectrum, double white_share);
+
+/* Smoothing along rows alone is the work of a raw camera's or a scanner's amplifier. */
+static inline bool spectrum_is_raw(const struct noise_spectrum *spectrum)
+{
+    return fabs(spectrum->correlation[1][0]) <= 0.15 && spectrum->correlation[0][1] >= -0.15;
+}
+
 /* Replaces `spectrum`, which the curve was measured with, by what the blocks show. */
 void noise_spectrum_estimate(struct noise_spectrum *spectrum, const struct noise_blocks *blocks,
                              const struct noise_curve *curve);

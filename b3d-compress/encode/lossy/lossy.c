@@ -176,7 +176,7 @@ struct lossy *b3d_lossy_new(struct b3d_source *source, double step,
     source->header.step = step;
     struct camera_options camera = *options;
     if (camera_options_given(options) || recall_camera(&camera, source->reader) == 0)
-        lossy->model = camera_model(&camera, source->reader);
+        lossy->model = camera_bound(&camera, source->reader);
     if (lossy->model && quantise_channels(lossy, source) == 0 &&
         check_safe(lossy, &camera, source->reader) == 0)
         return lossy;

@@ -236,15 +236,19 @@ static bool are_photons(const struct tally *tally)
             2 * (int64_t)tally->greatest_height * tally->heights > 5 * tally->height_sum);
 }
 
-/* The block's variance over the camera's. Detail can only add to it, and the wide filter passes all
- * of a noise that resampling has shared between neighbours. Clipping that spares the share p of
- * Gaussian noise leaves about p^1.5 of its variance. */
+/* The block's variance over the camera's. Detail can only add to it, and the wide filter passes
+ * most of a noise that resampling has shared between neighbours. Clipping that spares the share p
+ * of Gaussian noise leaves about p^1.5 of its variance. */
 static double relative_variance(const struct signs *signs, const struct detail *detail, int pixels,
                                 const struct channel_noise *noise)
 {
     const double spared = 1 - (double)MAX(signs->at_lowest, signs->at_highest) / (pixels + 1);
     const double predicted = noise_variance(noise, detail->mean_value) * spared * sqrt(spared);
-    return detail->wide_variance / fmax(predicted, 1e-9);
+    /* The filter passes this share of correlated noise. */
+    const double(*lags)[NOISE_LAGS] = &noise->correlation[NOISE_REACH];
+    const double passed =
+        1 - lags[0][NOISE_REACH + 2] - lags[2][NOISE_REACH] + lags[2][NOISE_REACH + 2];
+    return detail->wide_variance / fmax(predicted * fmin(passed, 1), 1e-9);
 }
 
 /* Returns whether the block has no constant area. One that has may be the edge of noisy data, and
