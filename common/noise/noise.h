@@ -35,6 +35,7 @@ enum noise_verdict {
  * and a zero border are left out. The file may hold values beyond `lowest` and `highest`. */
 struct channel_survey {
     double lowest, median, highest; /* all 0 where no pixel holds data */
+    bool is_clipped;                /* values pile up at `highest`; see ceiling.h */
     bool zero_border;               /* exact zeros are an undeclared no-data area */
     bool is_colour; /* red, green or blue of a photograph, as opposed to merged fluorescence */
 };

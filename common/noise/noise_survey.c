@@ -2,6 +2,7 @@
 #include "noise_channel.h"
 
 #include "base/util.h"
+#include "ceiling.h"
 #include "noise_order.h"
 
 enum {
@@ -92,37 +93,35 @@ static struct channel_survey survey_values(const struct noise_sample *sample, in
     for (size_t i = 0; i < sample->count; i++)
         pixels += (size_t)sample->patches[i].width * (size_t)sample->patches[i].height;
     const size_t stride = DIV_UP(pixels, MEDIAN_VALUES) | 1; /* odd, to visit every column */
-    double kept[MEDIAN_VALUES], lows[PATCH_SIDE], highs[PATCH_SIDE]; /* of each column */
-    for (int x = 0; x < PATCH_SIDE; x++) {
+    double kept[MEDIAN_VALUES], lows[PATCH_SIDE];            /* of each column */
+    for (int x = 0; x < PATCH_SIDE; x++)
         lows[x] = INFINITY;
-        highs[x] = -INFINITY;
-    }
+    struct top_values top = NO_TOP_VALUES;
     struct patch_values values;
     size_t skip = 0;
     for (size_t i = 0; i < sample->count; i++) {
         noise_patch_unpack(&values, &sample->patches[i], channel, zero_border);
         for (int y = 0; y < values.height; y++) {
             const double *row = values.at[y];
-            for (int x = 0; x < PATCH_SIDE; x++) {
+            for (int x = 0; x < PATCH_SIDE; x++)
                 lows[x] = MIN(row[x], lows[x]); /* in this order, NaN loses */
-                highs[x] = MAX(row[x], highs[x]);
-            }
+            for (int x = 0; x < values.width; x++)
+                top_values_add(&top, row[x], 1);
             for (; skip < (size_t)values.width; skip += stride)
                 if (!isnan(row[skip]))
                     kept[count++] = row[skip];
             skip -= (size_t)values.width;
         }
     }
-    double lowest = INFINITY, highest = -INFINITY;
-    for (int x = 0; x < PATCH_SIDE; x++) {
+    double lowest = INFINITY;
+    for (int x = 0; x < PATCH_SIDE; x++)
         lowest = MIN(lows[x], lowest);
-        highest = MAX(highs[x], highest);
-    }
-    if (lowest > highest)
+    if (top.count[0] == 0)
         return (struct channel_survey){ 0 };
     return (struct channel_survey){ .lowest = lowest,
                                     .median = count ? select_rank(kept, count, count / 2) : lowest,
-                                    .highest = highest,
+                                    .highest = top.value[0],
+                                    .is_clipped = top_values_are_clipped(&top),
                                     .zero_border = zero_border };
 }
 

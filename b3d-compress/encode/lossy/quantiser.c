@@ -18,6 +18,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF /* as GCC has it in ISO C; all hosts must find the same levels */
@@ -118,7 +119,8 @@ static int find_ceiling(const struct quantiser *quantiser, const uint64_t *count
     return value;
 }
 
-/* Takes the values `first` to `last`, and finds the levels that keep the bound for all in use. */
+/* Takes the values `first` to `last`, and finds the levels that keep the bound for all in use.
+ * Without counts, all are. */
 static struct cell make_cell(const struct quantiser *quantiser, const uint64_t *counts, int first,
                              int last, double unbiased)
 {
@@ -128,15 +130,16 @@ static struct cell make_cell(const struct quantiser *quantiser, const uint64_t *
     int low = last, high = first;
     double least = first, most = last;
     for (int value = first; value <= last; value++) {
-        if (!counts[value])
+        const int64_t count = counts ? (int64_t)counts[value] : 1;
+        if (!count)
             continue;
         const double bound = floor(b3d_quantiser_bound(camera, quantiser->step, value + lowest));
         least = fmax(least, value - bound);
         most = fmin(most, value + bound);
         low = MIN(low, value);
         high = value;
-        cell.count += (int64_t)counts[value];
-        cell.sum += (int64_t)counts[value] * value;
+        cell.count += count;
+        cell.sum += count * value;
     }
     cell.least = cell.count ? MAX((int)least, low) : first;
     cell.most = cell.count ? MIN((int)most, high) : last;
@@ -212,4 +215,27 @@ int b3d_quantiser_choose_levels(struct quantiser *quantiser, const uint64_t coun
         quantiser->changes_values |= cells[i].count != (int64_t)counts[cells[i].level];
     free(cells);
     return status;
+}
+
+bool b3d_quantiser_fix_levels(struct quantiser *quantiser, int least, int most)
+{
+    struct b3d_levels *grid = &quantiser->levels;
+    uint16_t *limits = quantiser->limits, levels[VALUES];
+    uint32_t count = 0;
+    lay_grid(grid, quantiser);
+    for (int code = 0, first = 0, last; first <= most; code++, first = last + 1) {
+        last = code + 1 < (int)grid->count ? (int)b3d_levels_limit(grid, code) : first;
+        if (last < least)
+            continue;
+        const struct cell cell =
+            make_cell(quantiser, NULL, first, last, unbiased_level(grid, code, first, last));
+        if (cell.least > cell.most)
+            return false;
+        levels[count] = (uint16_t)lround(cell.unbiased);
+        limits[count++] = last;
+    }
+    memcpy(grid->values, levels, count * sizeof *levels);
+    grid->count = count;
+    grid->limits = limits;
+    return true;
 }
