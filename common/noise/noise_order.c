@@ -3,7 +3,7 @@
 #include "noise_order.h"
 
 #include "base/report.h"
-#include "noise_blocks.h"
+#include "fit/blocks.h"
 
 #include <stdlib.h>
 #include <string.h>

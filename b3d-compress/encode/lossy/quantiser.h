@@ -28,8 +28,8 @@ struct quantiser {
 int b3d_quantiser_choose_levels(struct quantiser *quantiser, const uint64_t counts[VALUES],
                                 const char *name);
 
-/* Chooses the levels of the type's values `least` to `most`. No image has a say in them, and each is
- * its own level, so samples lose nothing more when they are coded again among others. Returns
+/* Chooses the levels of the type's values `least` to `most`. No image has a say in them, and each
+ * is its own level, so samples lose nothing more when they are coded again among others. Returns
  * whether they keep the bound. */
 bool b3d_quantiser_fix_levels(struct quantiser *quantiser, int least, int most);
 

@@ -1,8 +1,8 @@
 /* noise_test.c: the survey and the fit, on simulated cameras behind a reader that lives in memory.
  */
 #include "base/util.h"
+#include "noise/fit/blocks.h"
 #include "noise/noise.h"
-#include "noise/noise_blocks.h"
 #include "noise/noise_order.h"
 #include "tests/unit/scratch.h"
 #include "tests/unit/simulation.h"

@@ -1,10 +1,10 @@
-/* noise_blocks.h: a sampled channel as the power spectra of its 8x8 blocks. */
+/* blocks.h: a sampled channel as the power spectra of its 8x8 blocks. */
 #ifndef CLPIX_NOISE_BLOCKS_H
 #define CLPIX_NOISE_BLOCKS_H
 
-#include "noise.h"
-#include "noise_dct.h"
-#include "noise_sample.h"
+#include "dct.h"
+#include "noise/noise.h"
+#include "noise/noise_sample.h"
 
 struct noise_block {
     double level;  /* the mean, with less weight on the rim */

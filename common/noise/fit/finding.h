@@ -1,9 +1,9 @@
-/* noise_finding.h: the curve and spectrum that a channel's blocks show, and how sound they are. */
+/* finding.h: the curve and spectrum that a channel's blocks show, and how sound they are. */
 #ifndef CLPIX_NOISE_FINDING_H
 #define CLPIX_NOISE_FINDING_H
 
-#include "noise_channel.h"
-#include "noise_texture.h"
+#include "noise/noise_channel.h"
+#include "texture.h"
 
 struct finding {
     struct noise_curve curve;

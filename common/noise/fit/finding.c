@@ -1,10 +1,10 @@
-/* noise_finding.c: the curve and spectrum that a channel's blocks show, and how sound they are. */
-#include "noise_finding.h"
+/* finding.c: the curve and spectrum that a channel's blocks show, and how sound they are. */
+#include "finding.h"
 
 #include "base/report.h"
 #include "base/util.h"
-#include "noise_order.h"
-#include "noise_peaks.h"
+#include "noise/noise_order.h"
+#include "peaks.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,10 @@
-/* noise_shape.c: tell the noise in a measured spectrum from the texture that is left in it.
+/* shape.c: tell the noise in a measured spectrum from the texture that is left in it.
  *
  * The noise's spectrum is modelled as exp(sum of c[i][j] cos(i wx) cos(j wy)) for i, j <= 3. That
  * is positive, spans the range of a strong blur with few terms, and levels off at low frequencies
  * as short-range correlation does. Texture keeps rising there, and is modelled as t / f^3. Both
  * are fitted to the logarithm of the measured DCT powers, by Gauss-Newton steps. */
-#include "noise_spectrum.h"
+#include "spectrum.h"
 
 #include "base/util.h"
 

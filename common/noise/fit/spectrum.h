@@ -1,8 +1,8 @@
-/* noise_spectrum.h: how the noise of neighbouring pixels is correlated. */
+/* spectrum.h: how the noise of neighbouring pixels is correlated. */
 #ifndef CLPIX_NOISE_SPECTRUM_H
 #define CLPIX_NOISE_SPECTRUM_H
 
-#include "noise_curve.h"
+#include "curve.h"
 
 struct noise_spectrum {
     bool is_white;

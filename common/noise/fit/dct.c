@@ -1,5 +1,5 @@
-/* noise_dct.c: the DCT of an 8x8 block, in vectors that every processor has. */
-#include "noise_dct.h"
+/* dct.c: the DCT of an 8x8 block, in vectors that every processor has. */
+#include "dct.h"
 
 #include <math.h>
 

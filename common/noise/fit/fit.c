@@ -1,9 +1,9 @@
-/* noise_fit.c: choose between a channel's frames and their differences, allow for what is unsure,
+/* fit.c: choose between a channel's frames and their differences, allow for what is unsure,
  * and turn the line into a camera's parameters. */
-#include "noise_channel.h"
+#include "noise/noise_channel.h"
 
 #include "base/util.h"
-#include "noise_finding.h"
+#include "finding.h"
 
 #include <stdlib.h>
 

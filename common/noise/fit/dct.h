@@ -1,4 +1,4 @@
-/* noise_dct.h: the DCT of an 8x8 block, in vectors that every processor has. */
+/* dct.h: the DCT of an 8x8 block, in vectors that every processor has. */
 #ifndef CLPIX_NOISE_DCT_H
 #define CLPIX_NOISE_DCT_H
 

@@ -1,4 +1,4 @@
-/* noise_texture.c: signs that what a curve and a spectrum describe is texture, not noise.
+/* texture.c: signs that what a curve and a spectrum describe is texture, not noise.
  *
  * Noise is equally strong in all blocks of one brightness, and texture is not. Split a band of
  * coefficients into two interleaved halves: in noise their powers vary by chance and independently,
@@ -8,10 +8,10 @@
  * Every judgement is gradual, so that like images get like models. The limits lie between what was
  * measured in crops of photographs, stained tissue and electron micrographs, and in detector noise.
  */
-#include "noise_texture.h"
+#include "texture.h"
 
 #include "base/util.h"
-#include "noise_order.h"
+#include "noise/noise_order.h"
 
 enum { MOST_BLOCKS = 4096 };
 

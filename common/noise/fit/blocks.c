@@ -1,12 +1,12 @@
-/* noise_blocks.c: cut a sampled channel into 8x8 blocks and take their DCT.
+/* blocks.c: cut a sampled channel into 8x8 blocks and take their DCT.
  *
  * Variance is linear in the signal, so a block's noise power follows from its mean whatever
  * structure the block holds. The DCT gathers that structure into few coefficients. */
-#include "noise_blocks.h"
+#include "blocks.h"
 
 #include "base/report.h"
 #include "base/util.h"
-#include "noise_order.h"
+#include "noise/noise_order.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,11 @@
-/* noise_line.c: the line through the measured variances.
+/* line.c: the line through the measured variances.
  *
  * Texture can only raise a point and clipping only lower it, so the fit is robust, and discounts
  * a point above the line sooner than one below. Errors are relative to the variance. */
-#include "noise_curve.h"
+#include "curve.h"
 
 #include "base/util.h"
-#include "noise_order.h"
+#include "noise/noise_order.h"
 
 /* Clipping this share of a Gaussian takes 4% off its variance. */
 static const double CLIPPED_SHARE = 0.02;

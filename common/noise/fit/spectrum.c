@@ -1,11 +1,11 @@
-/* noise_spectrum.c: measure the noise's power at each frequency, in the flattest blocks.
+/* spectrum.c: measure the noise's power at each frequency, in the flattest blocks.
  *
  * Whether a block counts towards a coefficient is decided by its other coefficients alone, so the
  * choice leaves structure out without favouring blocks whose noise happens to be weak there. */
-#include "noise_spectrum.h"
+#include "spectrum.h"
 
 #include "base/util.h"
-#include "noise_order.h"
+#include "noise/noise_order.h"
 
 enum { FEWEST_BLOCKS = 48 };
 

@@ -1,13 +1,13 @@
-/* noise_curve.c: measure the noise's variance in bins of brightness.
+/* curve.c: measure the noise's variance in bins of brightness.
  *
  * Each block's coefficients are split in two. The probe, where noise stands out most from the
  * 1/f^3 power of a scene, measures the variance. The guard, all the rest, says how much structure
  * the block holds. The two are independent in Gaussian noise, so preferring blocks with a quiet
  * guard does not bias the probe (Ponomarenko et al., 2007). */
-#include "noise_curve.h"
+#include "curve.h"
 
 #include "base/util.h"
-#include "noise_order.h"
+#include "noise/noise_order.h"
 
 enum {
     PROBES = 28,

@@ -1,8 +1,8 @@
-/* noise_texture.h: signs that what a curve and a spectrum describe is texture, not noise. */
+/* texture.h: signs that what a curve and a spectrum describe is texture, not noise. */
 #ifndef CLPIX_NOISE_TEXTURE_H
 #define CLPIX_NOISE_TEXTURE_H
 
-#include "noise_spectrum.h"
+#include "spectrum.h"
 
 /* For correlated noise: from 1 if the blocks bear it out, to 0 if they show texture. */
 double noise_texture_support(const struct noise_blocks *blocks, const struct noise_curve *curve,

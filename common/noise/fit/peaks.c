@@ -1,12 +1,12 @@
-/* noise_peaks.c: the gain, where all that is bright is too small to hold a flat block.
+/* peaks.c: the gain, where all that is bright is too small to hold a flat block.
  *
  * Beads and nuclei on a dark field have an edge in every block, but their tops are smooth. There,
  * the second and the fourth difference along both axes leave only noise, and agree on its variance.
  * If they disagree, structure is left, and the tops say nothing. */
-#include "noise_peaks.h"
+#include "peaks.h"
 
 #include "base/report.h"
-#include "noise_order.h"
+#include "noise/noise_order.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
-/* noise_curve.h: the noise's variance at each level of signal, and the line through it. */
+/* curve.h: the noise's variance at each level of signal, and the line through it. */
 #ifndef CLPIX_NOISE_CURVE_H
 #define CLPIX_NOISE_CURVE_H
 
 #include "base/util.h"
-#include "noise_blocks.h"
+#include "blocks.h"
 
 enum { CURVE_MOST_POINTS = 40 };
 
