@@ -59,7 +59,7 @@ static enum outcome run(const char *command_line)
         return BAD_USAGE;
     reader = reader_open(words[operand], MEMORY);
     assert_non_null(reader);
-    if (!(model = camera_model(&options, reader)))
+    if (!(model = camera_bound(&options, reader)))
         return BAD_INPUT;
     return b3d_camera_check_lossy(&options, model, reader) == 0 ? ACCEPTED : NOT_FOR_LOSSY;
 }
