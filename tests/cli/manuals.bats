@@ -22,6 +22,8 @@ make_radar_samples() {
     make-radar 64 64 s1-slc-vv.tiff VV integer=1 gain=200 named=0
     make-radar 64 64 may.tif HH
     make-radar 64 64 june.tif VV
+    make-radar 96 96 ifg.tif ifg left=128 named=0
+    make-radar 96 96 wrapped.tif phase left=128 named=0
     make-radar 64 64 quad.tif HH,HV,VH,VV named=0
     make-radar 64 64 C3 C11,C12_real,C12_imag,C13_real,C13_imag,C22,C23_real,C23_imag,C33 looks=4
     cp june.tif july.tif
