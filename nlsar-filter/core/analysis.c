@@ -5,6 +5,8 @@
 #include "nlsar-filter/survey/phases.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define LEAST_CORRELATION 0.05 /* less is the texture of the scene, or chance */
 #define LEAST_MULTILOOK 1.1
@@ -23,6 +25,100 @@ static struct nlsar_speckle rounded(struct nlsar_speckle measured)
     return speckle;
 }
 
+/* So that a model that is printed and read again is the same. */
+static double to_three_digits(double value)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.2e", value);
+    return strtod(text, NULL);
+}
+
+/* The band that gives a channel of a layer its intensity. */
+static const struct nlsar_channel *band_of(const struct nlsar_contents *contents, int layer,
+                                           int channel)
+{
+    const struct nlsar_part *part = contents->parts;
+    while (part->layer != layer || part->plane != channel || part->action != ACTION_SET)
+        part++;
+    return part->channel;
+}
+
+/* A band without speckle beside one with it is an angle, a mask or the like. */
+static void copy_smooth_bands(struct nlsar_analysis *analysis)
+{
+    struct nlsar_contents *contents = &analysis->contents;
+    struct nlsar_statistics *statistics = analysis->statistics;
+    bool has_radar = false;
+    for (int i = 0; i < contents->layer_count; i++)
+        has_radar |= statistics[i].has_data && !statistics[i].is_smooth;
+    for (int i = 0; i < contents->layer_count && has_radar;) {
+        if (!statistics[i].is_smooth) {
+            i++;
+            continue;
+        }
+        const struct nlsar_channel *band = band_of(contents, i, 0);
+        warn_user(
+            nlsar_channel_file(analysis->scene, band),
+            "band %d has no speckle, so it is copied as it is; name it \"other\" with --bands "
+            "to say so",
+            band->index + 1);
+        nlsar_contents_copy_layer(contents, i);
+        memmove(statistics + i, statistics + i + 1,
+                (size_t)(contents->layer_count - i) * sizeof *statistics);
+    }
+}
+
+static int check_units(const struct nlsar_analysis *analysis)
+{
+    static const char *const faults[] = {
+        [NOT_DECIBELS] = "cannot be in decibels; give --input intensity or --input amplitude",
+        [LIKE_DECIBELS] = "cannot be linear, and seems to be in decibels; give --input db",
+        [NEGATIVE_SAMPLES] = "has negative samples that its unit rules out; give --input db if it "
+                             "is in decibels, or --nodata V if they mark gaps"
+    };
+    const struct nlsar_contents *contents = &analysis->contents;
+    for (int layer = 0; layer < contents->layer_count; layer++)
+        for (int channel = 0; channel < contents->channels; channel++) {
+            const char *fault = faults[analysis->statistics[layer].verdicts[channel]];
+            if (!fault && contents->forms[layer] != FORM_UNKNOWN)
+                continue;
+            const struct nlsar_channel *band = band_of(contents, layer, channel);
+            if (contents->forms[layer] == FORM_UNKNOWN)
+                return nlsar_fail_unnamed(analysis->scene, band);
+            return fail(nlsar_channel_file(analysis->scene, band), "band %d %s", band->index + 1,
+                        fault);
+        }
+    return 0;
+}
+
+static int report_doubts(const struct nlsar_analysis *analysis, int layer, bool knows_looks)
+{
+    const struct nlsar_statistics *statistics = &analysis->statistics[layer];
+    const char *name = analysis->scene->name;
+    const bool is_unknown = statistics->area == 0 && statistics->has_data;
+    char band[32] = "";
+    if (analysis->contents.layer_count > 1 && !analysis->contents.is_pair)
+        snprintf(band, sizeof band, " in band %d",
+                 band_of(&analysis->contents, layer, 0)->index + 1);
+    if (is_unknown && !knows_looks)
+        return fail(name,
+                    "found no homogeneous area%s to measure the speckle in; give --looks L, or "
+                    "--train X,Y,W,H",
+                    band);
+    if (is_unknown)
+        warn_user(
+            name,
+            "found no homogeneous area%s, so it trains on simulated white speckle; --train or "
+            "--model would allow for correlation",
+            band);
+    if (statistics->is_unsure && !knows_looks)
+        warn_user(name,
+                  "cannot tell fine texture from speckle%s, so it filters lightly, for %g looks; "
+                  "give --looks L, or --train X,Y,W,H on plain ground",
+                  band, analysis->model.layers[layer].looks);
+    return 0;
+}
+
 static int choose_model(struct nlsar_analysis *analysis)
 {
     const char *name = analysis->scene->name;
@@ -39,24 +135,27 @@ static int choose_model(struct nlsar_analysis *analysis)
     *model = saved ? *saved : (struct nlsar_speckle_model){ .count = contents->layer_count };
     if (looks == 0 && contents->forms[0] == FORM_COMPLEX && !saved)
         looks = 1;
-    bool is_assumed = false;
     for (int i = 0; i < model->count; i++) {
         if (!saved) {
             model->layers[i] = rounded(statistics[i].speckle);
             model->areas[i] = statistics[i].area;
-            is_assumed |= statistics[i].area == 0 && statistics[i].has_data;
+            model->noise_floors[i] = to_three_digits(statistics[i].noise_floor);
+            if (report_doubts(analysis, i, looks > 0))
+                return -1;
         }
         if (looks > 0)
             model->layers[i].looks = looks;
     }
-    if (is_assumed && looks == 0)
-        return fail(name, "found no homogeneous area to measure the speckle in; give --looks L, or "
-                          "--train X,Y,W,H");
-    if (is_assumed)
-        warn_user(name,
-                  "found no homogeneous area, so it trains on simulated white speckle; --train or "
-                  "--model would allow for correlation");
     return 0;
+}
+
+static int survey_intensities(struct nlsar_analysis *analysis)
+{
+    if (nlsar_survey_scene(analysis->statistics, analysis->scene, &analysis->contents,
+                           analysis->parameters->train))
+        return -1;
+    copy_smooth_bands(analysis);
+    return check_units(analysis);
 }
 
 int nlsar_analyse(struct nlsar_analysis *analysis, const struct nlsar_scene *scene,
@@ -66,8 +165,7 @@ int nlsar_analyse(struct nlsar_analysis *analysis, const struct nlsar_scene *sce
     analysis->parameters = parameters;
     if (nlsar_contents_find(&analysis->contents, scene, parameters) ||
         nlsar_survey_phases(analysis) ||
-        (!analysis->contents.is_formed &&
-         nlsar_survey_scene(analysis->statistics, scene, &analysis->contents, parameters->train)))
+        (!analysis->contents.is_formed && survey_intensities(analysis)))
         return -1;
     return choose_model(analysis);
 }

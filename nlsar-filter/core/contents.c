@@ -37,14 +37,18 @@ static struct nlsar_part *add_part(struct nlsar_contents *contents, const struct
     return part;
 }
 
-static enum form form_of(const struct nlsar_scene *scene, const struct nlsar_channel *channel,
+int nlsar_fail_unnamed(const struct nlsar_scene *scene, const struct nlsar_channel *channel)
+{
+    return fail(
+        nlsar_channel_file(scene, channel),
+        "nothing says what band %d holds; give --input amplitude, intensity, db or phase, or "
+        "name complex or covariance bands with --bands",
+        channel->index + 1);
+}
+
+static enum form form_of(const struct nlsar_channel *channel,
                          const struct nlsar_parameters *parameters)
 {
-    if (parameters->form == FORM_UNKNOWN && channel->label.form == FORM_UNKNOWN)
-        fail(nlsar_channel_file(scene, channel),
-             "nothing says what band %d holds; give --input amplitude, intensity, db or phase, or "
-             "name complex or covariance bands with --bands",
-             channel->index + 1);
     return parameters->form == FORM_UNKNOWN ? channel->label.form : parameters->form;
 }
 
@@ -56,9 +60,7 @@ static int find_detected(struct nlsar_contents *contents, const struct nlsar_sce
     FOR_CHANNELS (channel, scene) {
         if (!is_radar(channel))
             continue;
-        if ((contents->forms[contents->layer_count] = form_of(scene, channel, parameters)) ==
-            FORM_UNKNOWN)
-            return -1;
+        contents->forms[contents->layer_count] = form_of(channel, parameters);
         add_part(contents, scene, channel, ACTION_SET, 0)->layer = contents->layer_count++;
     }
     return contents->layer_count
@@ -167,8 +169,8 @@ static int find_detected_pair(struct nlsar_contents *contents, const struct nlsa
     contents->channels = 2;
     contents->is_pair = true;
     for (int i = 0; i < 2; i++) {
-        if ((contents->forms[i] = form_of(scene, images[i], parameters)) == FORM_UNKNOWN)
-            return -1;
+        if ((contents->forms[i] = form_of(images[i], parameters)) == FORM_UNKNOWN)
+            return nlsar_fail_unnamed(scene, images[i]);
         add_part(contents, scene, images[i], ACTION_SET, i);
     }
     add_part(contents, scene, phase, ACTION_SET, PHASE_PLANE);
@@ -385,6 +387,21 @@ int nlsar_contents_find(struct nlsar_contents *contents, const struct nlsar_scen
                                  "leave it out, or give --input");
     add_masks_and_copies(contents, scene);
     return 0;
+}
+
+void nlsar_contents_copy_layer(struct nlsar_contents *contents, int layer)
+{
+    for (struct nlsar_part *part = contents->parts; part < contents->parts + contents->part_count;
+         part++)
+        if (part->layer == layer && part->action != ACTION_COPY) {
+            part->action = ACTION_COPY;
+            part->layer = 0;
+        } else if (part->layer > layer) {
+            part->layer--;
+        }
+    contents->layer_count--;
+    memmove(contents->forms + layer, contents->forms + layer + 1,
+            (size_t)(contents->layer_count - layer) * sizeof *contents->forms);
 }
 
 const char *nlsar_contents_kind(const struct nlsar_contents *contents)

@@ -36,8 +36,15 @@ struct nlsar_contents {
         parts[3 * MOST_SCENE_CHANNELS]; /* a plane is set before it is added to or masked */
 };
 
+/* A detected band may be left with FORM_UNKNOWN, since it may turn out not to be radar data. */
 int nlsar_contents_find(struct nlsar_contents *contents, const struct nlsar_scene *scene,
                         const struct nlsar_parameters *parameters);
+
+/* Makes a layer of one detected band a copied band. The later layers move up. */
+void nlsar_contents_copy_layer(struct nlsar_contents *contents, int layer);
+
+/* Reports that nothing gives the band's unit. */
+int nlsar_fail_unnamed(const struct nlsar_scene *scene, const struct nlsar_channel *channel);
 
 /* "amplitude", "slc", "insar", "c3" and so on. */
 const char *nlsar_contents_kind(const struct nlsar_contents *contents);

@@ -89,11 +89,8 @@ static int enqueue_unpacking(const struct tile_job *job)
                ARG(tile->planes), ARG(all), ARG(layer->coding), ARG(tile->samples->memory),
                ARG(scratch->guide.memory)))
         return -1;
-    if (layer->coding.zero_run == 0)
-        return 0;
     return LAUNCH(queue, program, "find_borders", grid_over(job, inner), ARG(scratch->guide.memory),
-                  ARG(tile->planes), ARG(inner), ARG(layer->coding.zero_run),
-                  ARG(tile->samples->memory));
+                  ARG(tile->planes), ARG(inner), ARG(layer->coding), ARG(tile->samples->memory));
 }
 
 static int enqueue_quicklook(const struct tile_job *job)

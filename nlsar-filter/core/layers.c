@@ -34,6 +34,11 @@ static double element_gain(const struct planner *planner, int plane)
                             : gains[entry / 2] * gains[MIN(entry + 1, 2)];
 }
 
+static double gain_in_db(const struct planner *planner, int channel)
+{
+    return 20 * log10(planner->gains[channel]);
+}
+
 static struct nlsar_file_stream stream_in(int file, const struct page *page, int number, int plane)
 {
     const struct sample_info *info = &sample_info[page->type];
@@ -71,7 +76,7 @@ static struct nlsar_file_stream stream_of_part(const struct planner *planner,
     else if (planner->contents->is_pair && part->plane >= PHASE_PLANE)
         gain = part->weight;
     else if (form == FORM_DB)
-        shift = 20 * log10(planner->gains[part->plane]);
+        shift = gain_in_db(planner, part->plane);
     else
         gain = form == FORM_AMPLITUDE ? planner->gains[part->plane]
                                       : element_gain(planner, part->plane);
@@ -191,9 +196,10 @@ void nlsar_layer_plan(struct nlsar_layer *layer, int index, const struct nlsar_a
         .is_pair = contents->is_pair,
         .given_coherence = contents->given_coherence,
         .lowest_phase = contents->has_positive_phase ? 0 : (float)-M_PI,
-        .zero_run = form == FORM_DB               ? 0
-                    : contents->zero_means_nodata ? 1
-                                                  : ZERO_RUN,
+        .zero_run = contents->zero_means_nodata ? 1 : ZERO_RUN,
+        .zeros = { form == FORM_DB ? (float)gain_in_db(&planner, 0) : 0,
+                   form == FORM_DB ? (float)gain_in_db(&planner, 1) : 0 },
+        .noise_floor = (float)(analysis->model.noise_floors[index] * element_gain(&planner, 0)),
         .halves = { (float)(0.5 / pow(planner.gains[0], 2)),
                     (float)(0.5 / pow(planner.gains[1], 2)) },
         .looks = (float)speckle.looks,

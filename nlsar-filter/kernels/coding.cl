@@ -7,7 +7,8 @@
 
 #define LARGEST_VALUE 1e15f /* times the typical intensity; its square fits a float */
 #define LARGEST_DB 150
-#define MOST_NEGATIVE -1e2f /* that subtracting thermal noise can leave */
+#define MOST_NEGATIVE -1e2f    /* that subtracting thermal noise can leave */
+#define LEAST_OVER_FLOOR 1e-3f /* of an intensity that needs a root or a logarithm */
 #define DB_PER_DOUBLING 3.0103f
 
 /* Scales the entries off the diagonal by more than rounding does. */
@@ -60,7 +61,12 @@ __kernel void form_matrices(SOURCE values, struct planes planes, struct area are
         if (coding.form != FORM_COMPLEX)
             FOR_ELEMENTS (i)
                 m.at[i] = i < CHANNELS ? intensity_of(v[i], coding.form) : v[i];
-#if CHANNELS == 2
+#if CHANNELS == 1
+        if (coding.noise_floor > 0)
+            m.at[0] =
+                intensity_of((coding.form == FORM_INTENSITY ? v[0] : m.at[0]) + coding.noise_floor,
+                             FORM_INTENSITY);
+#elif CHANNELS == 2
         if (coding.is_pair && coding.form != FORM_COMPLEX) {
             if (coding.given_coherence)
                 v[COHERENCE_PLANE] = FLOATS_AT(values + at + COHERENCE_PLANE * planes.size);
@@ -73,9 +79,13 @@ __kernel void form_matrices(SOURCE values, struct planes planes, struct area are
         gap = (gap < 0) | (size < LARGEST_VALUE) ? gap : (floats)GAP_NOT_FINITE;
         FOR_ELEMENTS (i)
             FLOATS_AT(samples + at + i * planes.size) = gap < 0 ? (i ? (floats)0 : gap) : m.at[i];
-        const floats probe = coding.form == FORM_PHASE ? v[first]
-                             : coding.is_pair          ? LESSER(m.at[0], m.at[CHANNELS - 1])
-                                                       : size;
+        floats probe = coding.form == FORM_PHASE ? v[first]
+                       : coding.is_pair          ? LESSER(m.at[0], m.at[CHANNELS - 1])
+                                                 : size;
+        if (coding.form < FORM_COVARIANCE)
+            probe = (v[0] == coding.zeros[0]) | (v[CHANNELS > 1] == coding.zeros[CHANNELS > 1])
+                        ? (floats)0
+                        : probe;
         INTS_AT(states + at) = gap < 0 ? (ints)IS_GAP : probe == 0 ? (ints)IS_ZERO : (ints)HAS_DATA;
     }
 }
@@ -94,16 +104,36 @@ INLINE bool is_in_run(__global const int *state, int step, int shortest)
     return zeros >= shortest;
 }
 
+/* Noise that is clipped at zero has runs of zeros, but seldom a square of them. */
+INLINE bool is_in_square(__global const int *state, int pitch)
+{
+    for (int corner = 0; corner < ZERO_RUN * ZERO_RUN; corner++) {
+        __global const int *first = state - corner / ZERO_RUN * pitch - corner % ZERO_RUN;
+        int i = 0;
+        while (i < ZERO_RUN * ZERO_RUN && first[i / ZERO_RUN * pitch + i % ZERO_RUN] != HAS_DATA)
+            i++;
+        if (i == ZERO_RUN * ZERO_RUN)
+            return true;
+    }
+    return false;
+}
+
+INLINE bool is_border(__global const int *state, int pitch, struct coding coding)
+{
+    if (coding.noise_floor > 0)
+        return is_in_square(state, pitch);
+    return is_in_run(state, 1, coding.zero_run) || is_in_run(state, pitch, coding.zero_run);
+}
+
 /* The states must be known for ZERO_RUN - 1 pixels around the area. */
 __kernel void find_borders(__global const int *states, struct planes planes, struct area area,
-                           int shortest, __global float *samples)
+                           struct coding coding, __global float *samples)
 {
     ALONG_ROW (x, area.width, LANES) {
         const int start = row_start(planes, area) + x;
         if (any_lane(INTS_AT(states + start) == IS_ZERO))
             for (int at = start; at < start + LESSER(LANES, area.width - x); at++)
-                if (states[at] == IS_ZERO && (is_in_run(states + at, 1, shortest) ||
-                                              is_in_run(states + at, planes.pitch, shortest)))
+                if (states[at] == IS_ZERO && is_border(states + at, planes.pitch, coding))
                     FOR_ELEMENTS (i)
                         samples[at + i * planes.size] = i ? 0 : GAP_ZERO;
     }
@@ -159,6 +189,9 @@ __kernel void convert_matrices(__global float *estimate, SOURCE samples, struct 
         FOR_ELEMENTS (i)
             m.at[i] = FLOATS_AT(pixel + i * planes.size);
 #if CHANNELS == 1
+        m.at[0] -= coding.noise_floor;
+        if (coding.form != FORM_INTENSITY)
+            m.at[0] = GREATER(m.at[0], (floats)(LEAST_OVER_FLOOR * coding.noise_floor));
         if (coding.form == FORM_AMPLITUDE)
             m.at[0] = sqrt(m.at[0]);
         if (coding.form == FORM_DB)

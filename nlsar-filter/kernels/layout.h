@@ -95,7 +95,9 @@ struct coding {
     int form, is_pair;
     int given_coherence;
     float lowest_phase;           /* of the output: -pi or 0 */
-    int zero_run;                 /* the shortest run of zeros that is a gap, or 0 */
+    int zero_run;                 /* the shortest run of zeros that is a gap */
+    float zeros[2];               /* what a zero in the file becomes in each detected image */
+    float noise_floor;            /* added to one channel's intensity while it is filtered */
     float halves[2];              /* of a pair: each intensity's share in the reflectivity */
     float looks, neighbour_looks; /* of the pixel itself, and those that a neighbour adds */
 };

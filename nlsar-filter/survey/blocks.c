@@ -14,83 +14,73 @@
 #define MOST_TEXTURE 0.25     /* of a block that is taken for want of a better one */
 #define MOST_CONTRAST 1.4f    /* one look has 1 */
 #define CONTRAST_SPREAD 1.35f /* over the lower quartile */
-#define LEAST_CONTRAST 1e-8
+#define SKEW_SPREAD 0.1       /* about twice the root of the contrast */
+#define LEAST_FILLED 0.8      /* the share of a block that has data */
 
 enum {
-    LONG_LAG = 6,
-    PADDED = BLOCK_SIDE + 8, /* so that a lag runs into zeros */
-    LUCKY_SHARE = 50         /* one textured block in so many passes by chance */
+    BORDER_RUN = 24, /* zeros in a line; clipping noise at zero leaves shorter runs */
+    LUCKY_SHARE = 50 /* one textured block in so many passes by chance */
 };
 
-static float lagged_sum(const float *deviations, int height, int lag)
-{
-    float sums[BLOCK_SIDE] = { 0 }, total = 0;
-    for (const float *row = deviations; row < deviations + height * PADDED; row += PADDED)
-        for (int x = 0; x < BLOCK_SIDE; x++)
-            sums[x] += row[x] * row[x + lag];
-    for (int x = 0; x < BLOCK_SIDE; x++)
-        total += sums[x];
-    return total;
-}
-
-/* Returns whether the block is whole: no gap, and no piece of a zero border. */
-static bool find_mean(const float *intensities, int pitch, int width, int height, double *mean)
+/* Returns the mean of the positive intensities, or 0. */
+static double find_brightness_and_border(const float *intensities, int pitch, int width, int height,
+                                         bool *has_border)
 {
     double sum = 0;
-    int count = 0, zero_corners = 0;
+    int count = 0, columns[BLOCK_SIDE] = { 0 }, longest = 0;
     for (int y = 0; y < height; y++)
-        for (const float *at = intensities + y * pitch; at < intensities + y * pitch + width;
-             at++) {
-            if (*at > 0) {
-                sum += *at;
+        for (int x = 0, row = 0; x < width; x++) {
+            const float value = intensities[y * pitch + x];
+            if (value > 0) {
+                sum += value;
                 count++;
-            } else if (*at == 0) {
-                const bool is_corner =
-                    y > 0 && at > intensities + y * pitch && at[-1] == 0 && at[-pitch] == 0;
-                zero_corners += is_corner;
-                count += !is_corner;
+            }
+            if (value == 0) {
+                row++;
+                columns[x]++;
+                longest = MAX(longest, MAX(row, columns[x]));
+            } else {
+                row = columns[x] = 0;
             }
         }
-    *mean = sum / MAX(count, 1);
-    return count + zero_corners == width * height && zero_corners < 2 * ZERO_RUN && sum > 0;
+    *has_border = longest >= MIN(BORDER_RUN, MIN(width, height));
+    return sum / MAX(count, 1);
 }
 
-/* Returns whether the channel varies. */
-static bool add_channel(struct nlsar_block *block, const float *intensities, int pitch, int width,
-                        int height, double mean, float share)
+static double count_samples(const struct nlsar_block *block)
 {
-    float deviations[PADDED * PADDED] = { 0 };
-    const float per_mean = (float)(1 / mean);
-    for (int y = 0; y < height; y++)
-        for (int x = 0; x < width; x++)
-            deviations[y * PADDED + x] = intensities[y * pitch + x] * per_mean - 1;
-    const float variance = lagged_sum(deviations, height, 0) / (float)(width * height);
-    if (!(variance > LEAST_CONTRAST))
-        return false;
-    block->contrast += share * variance;
-    for (int axis = 0; axis < 2; axis++) {
-        const int step = axis ? PADDED : 1, along = axis ? height : width,
-                  across = axis ? width : height;
-        block->correlation[axis] += share * lagged_sum(deviations, height, step) /
-                                    ((float)((along - 1) * across) * variance);
-        for (int lag = LONG_LAG - 1; lag <= LONG_LAG; lag++)
-            block->texture += share / 4 * fabsf(lagged_sum(deviations, height, lag * step)) /
-                              ((float)((along - lag) * across) * variance);
-    }
-    return true;
+    const struct nlsar_speckle own = { 1,
+                                       { fmin(fmax(block->correlation[0], 0), MOST_CORRELATION),
+                                         fmin(fmax(block->correlation[1], 0), MOST_CORRELATION) } };
+    return block->area / nlsar_speckle_area(&own, (int[]){ 1, 1 });
 }
 
-struct nlsar_block nlsar_block_measure(const float *intensities, int pitch, int width, int height,
-                                       int channels)
+struct nlsar_block nlsar_block_measure(const float *intensities, size_t plane_size, int pitch,
+                                       int width, int height, int channels)
 {
     struct nlsar_block block = { 0 };
-    bool is_usable = MIN(width, height) >= SMALLEST_TRAINING_SIDE;
-    for (int i = 0; i < channels; i++, intensities += height * pitch) {
-        is_usable &= find_mean(intensities, pitch, width, height, &block.means[i]);
-        is_usable = is_usable && add_channel(&block, intensities, pitch, width, height,
-                                             block.means[i], 1 / (float)channels);
+    bool is_usable = MIN(width, height) >= SMALLEST_TRAINING_SIDE, has_border;
+    const float share = 1 / (float)channels;
+    for (int i = 0; i < channels; i++, intensities += plane_size) {
+        block.means[i] = find_brightness_and_border(intensities, pitch, width, height, &has_border);
+        if (!(is_usable &= !has_border && block.means[i] > 0))
+            continue;
+        const struct nlsar_moments own = nlsar_moments_measure(intensities, pitch, width, height);
+        is_usable = own.deviation > 0 && own.count >= LEAST_FILLED * width * height;
+        const float variation = own.mean > 0 ? own.deviation / own.mean : INFINITY;
+        block.area = own.count;
+        block.mean = own.mean;
+        block.deviation = own.deviation;
+        block.skewness = own.skewness;
+        block.contrast += share * variation * variation;
+        block.texture += share * own.texture;
+        for (int axis = 0; axis < 2; axis++)
+            block.correlation[axis] += share * own.correlation[axis];
     }
-    block.area = is_usable ? width * height : 0;
+    block.area *= is_usable;
+    block.samples = (float)count_samples(&block);
+    /* A measured correlation scatters more, the fewer independent samples a block holds. */
+    block.is_homogeneous = is_usable && block.texture < LEAST_TEXTURE + 0.75 / sqrtf(block.samples);
     return block;
 }
 
@@ -122,6 +112,13 @@ static void find_brightness(struct nlsar_statistics *statistics, struct nlsar_bl
                                                 blocks[count - 1 - count / 50].means[channel] };
 }
 
+void nlsar_blocks_brightness(struct nlsar_statistics *statistics, struct nlsar_block *blocks,
+                             size_t count, int channels)
+{
+    for (int channel = 0; channel < channels; channel++)
+        find_brightness(statistics, blocks, count, channel);
+}
+
 static bool is_whole(const struct nlsar_block *block)
 {
     return block->area > 0;
@@ -132,14 +129,9 @@ static bool is_plausible(const struct nlsar_block *block)
     return block->contrast < MOST_CONTRAST && block->texture < MOST_TEXTURE;
 }
 
-/* A measured correlation scatters more, the fewer independent samples a block holds. */
 static bool is_homogeneous(const struct nlsar_block *block)
 {
-    const struct nlsar_speckle own = { 1,
-                                       { fmin(fmax(block->correlation[0], 0), MOST_CORRELATION),
-                                         fmin(fmax(block->correlation[1], 0), MOST_CORRELATION) } };
-    const double scatter = sqrt(nlsar_speckle_area(&own, (int[]){ 1, 1 }) / block->area);
-    return block->texture < LEAST_TEXTURE + 0.75 * scatter;
+    return block->is_homogeneous;
 }
 
 /* Moves those that pass to the front, and returns how many they are. */
@@ -156,12 +148,11 @@ static size_t choose(struct nlsar_block *blocks, size_t count,
     return kept;
 }
 
-void nlsar_blocks_summarise(struct nlsar_statistics *statistics, struct nlsar_block *blocks,
-                            size_t count, int channels, bool is_training_area)
+void nlsar_blocks_speckle(struct nlsar_statistics *statistics, struct nlsar_block *blocks,
+                          size_t count, bool is_training_area)
 {
-    *statistics = (struct nlsar_statistics){ 0 };
-    for (int channel = 0; channel < channels; channel++)
-        find_brightness(statistics, blocks, count, channel);
+    statistics->area = 0;
+    statistics->has_gamma_skew = false;
     const size_t whole = choose(blocks, count, is_whole);
     const size_t plausible = is_training_area ? whole : choose(blocks, whole, is_plausible);
     if (plausible == 0)
@@ -174,14 +165,17 @@ void nlsar_blocks_summarise(struct nlsar_statistics *statistics, struct nlsar_bl
         is_training_area
             ? INFINITY
             : CONTRAST_SPREAD * blocks[has_pure ? kept / 4 : kept / LUCKY_SHARE].contrast;
-    double contrast = 0, correlation[2] = { 0 };
+    double contrast = 0, skewness = 0, correlation[2] = { 0 };
     for (const struct nlsar_block *block = blocks; block < blocks + kept && block->contrast <= most;
          block++) {
         statistics->area += block->area;
+        skewness += (double)block->skewness * block->area;
         contrast += (double)block->contrast * block->area;
         for (int axis = 0; axis < 2; axis++)
             correlation[axis] += (double)block->correlation[axis] * block->area;
     }
+    statistics->has_gamma_skew =
+        has_pure && fabs(skewness / (2 * sqrt(contrast * statistics->area)) - 1) < SKEW_SPREAD;
     statistics->speckle = (struct nlsar_speckle){ statistics->area / contrast,
                                                   { correlation[0] / statistics->area,
                                                     correlation[1] / statistics->area } };

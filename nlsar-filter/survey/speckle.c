@@ -49,6 +49,24 @@ double nlsar_speckle_area(const struct nlsar_speckle *speckle, const int spacing
     return area;
 }
 
+/* The inverse of the trigamma function, within 2% from one look on. */
+double nlsar_looks_of_log_variance(double variance)
+{
+    return 0.5 + 1 / (variance * (1 + variance * variance / (12 + variance * variance / 4)));
+}
+
+/* B(n, L) / n, from the logarithm's expansion in Laguerre polynomials. The rest is taken to fall as
+ * n^-(L + 1). */
+double nlsar_log_weights(double weights[LOG_ORDERS], double looks)
+{
+    double beta = 1 / looks;
+    for (int n = 1; n <= LOG_ORDERS; n++) {
+        weights[n - 1] = beta / n;
+        beta *= n / (n + looks);
+    }
+    return weights[LOG_ORDERS - 1] * (LOG_ORDERS - 0.5) / looks;
+}
+
 /* Taps q^(k^2), with q found by bisection. Amplitudes correlate as the root of intensities. */
 static struct blur blur_for(double correlation)
 {

@@ -4,173 +4,284 @@
 #include "base/parallel.h"
 #include "base/report.h"
 #include "base/util.h"
-#include "blocks.h"
+#include "evidence.h"
+#include "matrices.h"
+#include "noise_floor.h"
+#include "ratios.h"
+#include "windows.h"
 
 #include <float.h>
 #include <math.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 
-enum {
-    WINDOW_BLOCKS = 8, /* side by side, and read at once */
-    WINDOW_WIDTH = WINDOW_BLOCKS * BLOCK_SIDE,
-    WINDOW_SIZE = WINDOW_WIDTH * BLOCK_SIDE,
-    FEW_WINDOWS = 64,
-    MANY_WINDOWS = 4096, /* for a scene whose data the few have missed */
-    WINDOWS_PER_THREAD = 8
+#define MOST_NEGATIVE -100 /* times the mean intensity; less marks a gap, as in coding.cl */
+
+/* About so many of each are measured in all the windows together. */
+enum { PATCHES = 64, CELLS = 1024, SCATTERS = 96 };
+
+/* What is measured of a layer. Each array has an equal part for each window. */
+struct findings {
+    struct nlsar_block *blocks;
+    struct nlsar_patch *patches; /* channel by channel */
+    struct nlsar_cell *cells;
+    struct nlsar_scatter *scatters;
+    struct nlsar_moments *ratios;
 };
 
 struct survey {
-    const struct nlsar_scene *scene;
-    const struct nlsar_contents *contents;
-    struct region region;
-    int width, height, blocks_across; /* of a window */
-    int across, down, pages;          /* how many windows */
-    size_t block_count;               /* of each layer */
-    struct nlsar_block *blocks;
-    atomic_long positives[MOST_LAYERS], negatives[MOST_LAYERS];
+    struct nlsar_windows windows;
+    struct nlsar_statistics *statistics;  /* their noise floors are added to the intensities */
+    int blocks, patches, cells, scatters; /* in a window */
+    struct findings layers[MOST_LAYERS];
 };
 
-/* What one thread works in. */
-struct window {
-    int size;
-    void *samples[MOST_SOURCES];
-    double values[WINDOW_SIZE][2 * MOST_CHANNELS];
-    float intensities[MOST_CHANNELS * WINDOW_SIZE];
-};
-
-/* Place `index` of `count`, evenly from 0 to `last`. */
-static int spread(int index, int count, int last)
+/* Leaves them in the first planes. */
+static void find_intensities(struct nlsar_window *window, const struct survey *survey, int layer)
 {
-    return count > 1 ? (int)((int64_t)index * last / (count - 1)) : last / 2;
-}
-
-static void add_part(struct window *window, const struct survey *survey,
-                     const struct nlsar_part *part)
-{
-    const struct nlsar_channel *channel = part->channel;
-    const struct page *page = &survey->scene->sources[channel->source].page;
-    const size_t stride = (size_t)page->channels << sample_info[page->type].is_complex;
-    const float nodata = (float)nlsar_part_nodata(survey->contents, part);
-    const double weight = part->action == ACTION_MASK ? 0 : part->weight;
-    for (int i = 0; i < window->size; i++) {
-        const double sample =
-            sample_value(window->samples[channel->source], page->type, i * stride + part->number);
-        double *value = &window->values[i][part->plane];
-        *value = (part->action == ACTION_SET ? 0 : *value) +
-                 weight * (channel->scale * sample + channel->offset);
-        if ((float)sample == nodata || !isfinite(sample))
-            *value = NAN;
+    const struct nlsar_windows *windows = &survey->windows;
+    const enum form form = windows->contents->forms[layer];
+    const int size = windows->width * windows->height;
+    const float floor = (float)survey->statistics[layer].noise_floor;
+    for (int channel = 0; channel < windows->contents->channels; channel++) {
+        float *v = window->planes[channel];
+        if (form == FORM_COMPLEX)
+            for (int i = 0; i < size; i++) {
+                const float re = window->planes[2 * channel][i],
+                            im = window->planes[2 * channel + 1][i];
+                v[i] = re * re + im * im;
+            }
+        for (int i = 0; i < size && form == FORM_AMPLITUDE; i++)
+            v[i] = v[i] < 0 ? NAN : v[i] * v[i];
+        for (int i = 0; i < size && form == FORM_DB; i++) /* 0 dB is a common fill */
+            v[i] = v[i] == 0 ? NAN : expf(v[i] * (float)(M_LN10 / 10));
+        double sum = 0;
+        int positives = 0;
+        for (int i = 0; i < size; i += 7)
+            if (v[i] > 0 && v[i] <= FLT_MAX) {
+                sum += v[i];
+                positives++;
+            }
+        const float least = (float)(MOST_NEGATIVE * sum / MAX(positives, 1));
+        for (int i = 0; i < size; i++)
+            v[i] = !(v[i] >= least && v[i] <= FLT_MAX) ? NAN : v[i] + floor;
     }
 }
 
-static void find_intensities(struct window *window, struct survey *survey, int layer)
+/* Where a window's block starts in its planes, and how wide it is. */
+static int block_width(const struct survey *survey)
 {
-    const struct nlsar_contents *contents = survey->contents;
-    const enum form form = contents->forms[layer];
-    for (const struct nlsar_part *part = contents->parts;
-         part < contents->parts + contents->part_count; part++)
-        if ((part->layer == layer || part->layer == EVERY_LAYER) && part->action != ACTION_COPY &&
-            part->plane < (form == FORM_COMPLEX ? 2 : 1) * contents->channels)
-            add_part(window, survey, part);
-    long positives = 0, negatives = 0;
-    for (int channel = 0; channel < contents->channels; channel++)
-        for (int i = 0; i < window->size; i++) {
-            const double *v = window->values[i] + (form == FORM_COMPLEX ? 2 : 1) * channel;
-            const float intensity = form == FORM_COMPLEX     ? (float)(v[0] * v[0] + v[1] * v[1])
-                                    : form == FORM_AMPLITUDE ? (float)(v[0] * fabs(v[0]))
-                                    : form == FORM_DB        ? expf((float)(v[0] * (M_LN10 / 10)))
-                                                             : (float)v[0];
-            positives += intensity > 0;
-            negatives += intensity < 0;
-            window->intensities[channel * window->size + i] = intensity < 0          ? 0
-                                                              : intensity <= FLT_MAX ? intensity
-                                                                                     : NAN;
-        }
-    survey->positives[layer] += positives;
-    survey->negatives[layer] += negatives;
+    return MIN(survey->windows.width, BLOCK_SIDE);
 }
 
-static int measure_window(void *context, size_t number)
+static int block_start(const struct survey *survey, int block)
 {
-    struct survey *survey = context;
-    const struct nlsar_scene *scene = survey->scene;
-    const int index = (int)number, width = survey->width, height = survey->height;
-    const int page =
-        spread(index / survey->across / survey->down, survey->pages, (int)scene->page_count - 1);
-    const struct region region = { survey->region.x + spread(index % survey->across, survey->across,
-                                                             survey->region.width - width),
-                                   survey->region.y + spread(index / survey->across % survey->down,
-                                                             survey->down,
-                                                             survey->region.height - height),
-                                   width, height };
-    struct window *window = allocate(scene->name, 1, sizeof *window);
+    return nlsar_spread(block, survey->blocks, survey->windows.width - block_width(survey));
+}
+
+/* Of `count` cells in a window: evenly along it, and at each of a few heights in turn. */
+static int cell_start(const struct nlsar_windows *windows, int cell, int count)
+{
+    const int rows = MIN(count, 2 * windows->height / CELL_SIDE - 1);
+    return nlsar_spread(cell % rows, rows, windows->height - CELL_SIDE) * windows->width +
+           nlsar_spread(cell, count, windows->width - CELL_SIDE);
+}
+
+/* Takes the first blocks that have data, from another one on in each window. */
+static void measure_patches(const struct survey *survey, const float *samples, int index,
+                            struct nlsar_patch *patches)
+{
+    const struct nlsar_windows *windows = &survey->windows;
+    for (int i = 0, found = 0; i < survey->blocks && found < survey->patches; i++) {
+        const int start = block_start(survey, (index / windows->across * 3 + i) % survey->blocks);
+        patches[found] = nlsar_patch_measure(samples + start, windows->width, block_width(survey),
+                                             windows->height);
+        found += patches[found].moments.count > 0;
+    }
+}
+
+static void measure_layer(const struct survey *survey, struct nlsar_window *window, int index,
+                          int layer)
+{
+    const struct nlsar_windows *windows = &survey->windows;
+    const struct findings *found = &survey->layers[layer];
+    const int channels = windows->contents->channels, width = windows->width;
+    nlsar_window_decode(window, layer);
+    for (int i = 0; i < channels; i++)
+        measure_patches(survey, window->planes[i], index,
+                        found->patches + (i * windows->count + index) * survey->patches);
+    find_intensities(window, survey, layer);
+    bool has_data = false;
+    for (int i = 0; i < survey->blocks; i++) {
+        struct nlsar_block *block = &found->blocks[index * survey->blocks + i];
+        *block = nlsar_block_measure(window->planes[0] + block_start(survey, i), WINDOW_SIZE, width,
+                                     block_width(survey), windows->height, channels);
+        has_data |= block->means[0] > 0;
+    }
+    for (int i = 0; i < survey->cells && has_data; i++)
+        found->cells[index * survey->cells + i] = nlsar_cell_measure(
+            window->planes[i % channels] + cell_start(windows, i, survey->cells), width);
+    for (int i = 0; i < survey->scatters && has_data; i++)
+        found->scatters[index * survey->scatters + i] =
+            nlsar_scatter_measure(window->planes[0] + cell_start(windows, i, survey->scatters),
+                                  WINDOW_SIZE, width, channels);
+}
+
+static int measure_window(void *context, size_t index)
+{
+    const struct survey *survey = context;
+    struct nlsar_window *window = nlsar_window_read(&survey->windows, (int)index, false);
     if (!window)
         return -1;
-    window->size = width * height;
-    int status = 0;
-    for (int i = 0; i < scene->source_count && status == 0; i++) {
-        window->samples[i] =
-            allocate(scene->name, (size_t)window->size, pixel_bytes(&scene->sources[i].page));
-        status = window->samples[i] ? nlsar_source_read(&scene->sources[i], (size_t)page, region,
-                                                        window->samples[i])
-                                    : -1;
-    }
-    const int side = MIN(width, BLOCK_SIDE);
-    for (int layer = 0; layer < survey->contents->layer_count && status == 0; layer++) {
-        find_intensities(window, survey, layer);
-        for (int i = 0; i < survey->blocks_across; i++)
-            survey->blocks[layer * survey->block_count + number * survey->blocks_across + i] =
-                nlsar_block_measure(window->intensities +
-                                        spread(i, survey->blocks_across, width - side),
-                                    width, side, height, survey->contents->channels);
-    }
-    for (int i = 0; i < scene->source_count; i++)
-        free(window->samples[i]);
-    free(window);
-    return status;
-}
-
-/* Subtracting thermal noise leaves some negative intensities, but no negative amplitudes. */
-static int check_signs(const struct survey *survey)
-{
-    for (int layer = 0; layer < survey->contents->layer_count; layer++) {
-        const bool is_amplitude = survey->contents->forms[layer] == FORM_AMPLITUDE;
-        if (survey->negatives[layer] > (is_amplitude ? 0 : survey->positives[layer] / 2))
-            return fail(survey->scene->name,
-                        "it has negative %s; give --input db if it is in decibels, or "
-                        "--nodata V if they mark gaps",
-                        is_amplitude ? "amplitudes" : "intensities");
-    }
+    for (int layer = 0; layer < survey->windows.contents->layer_count; layer++)
+        measure_layer(survey, window, (int)index, layer);
+    nlsar_window_free(window);
     return 0;
 }
 
-static int survey_region(struct nlsar_statistics *statistics, const struct nlsar_scene *scene,
-                         const struct nlsar_contents *contents, struct region region,
-                         int most_windows, bool is_training_area)
+static int measure_ratios(void *context, size_t index)
 {
-    struct survey survey = { .scene = scene,
-                             .contents = contents,
-                             .region = region,
-                             .width = MIN(region.width, WINDOW_WIDTH),
-                             .height = MIN(region.height, BLOCK_SIDE) };
-    survey.blocks_across = DIV_UP(survey.width, BLOCK_SIDE);
-    survey.across = MIN(DIV_UP(region.width, WINDOW_WIDTH), (int)sqrt(most_windows) / 2);
-    survey.down = MIN(DIV_UP(region.height, BLOCK_SIDE), most_windows / survey.across);
-    survey.pages =
-        (int)MIN(scene->page_count, (size_t)(most_windows / survey.across / survey.down));
-    const int windows = survey.across * survey.down * survey.pages;
-    survey.block_count = (size_t)windows * (size_t)survey.blocks_across;
-    survey.blocks = allocate(scene->name, survey.block_count * (size_t)contents->layer_count,
-                             sizeof *survey.blocks);
-    const int threads = MIN(DIV_UP(windows, WINDOWS_PER_THREAD), processor_count());
-    const bool failed = !survey.blocks ||
-                        parallel_for((size_t)windows, threads, measure_window, &survey) ||
-                        check_signs(&survey);
-    for (int layer = 0; layer < contents->layer_count && !failed; layer++)
-        nlsar_blocks_summarise(&statistics[layer], survey.blocks + layer * survey.block_count,
-                               survey.block_count, contents->channels, is_training_area);
-    free(survey.blocks);
+    const struct survey *survey = context;
+    const struct nlsar_windows *windows = &survey->windows;
+    struct nlsar_window *first = nlsar_window_read(windows, (int)index, false),
+                        *second = first ? nlsar_window_read(windows, (int)index, true) : NULL;
+    const bool is_read = second;
+    for (int layer = 0; layer < windows->contents->layer_count && is_read; layer++) {
+        for (int i = 0; i < 2; i++) {
+            nlsar_window_decode(i ? second : first, layer);
+            find_intensities(i ? second : first, survey, layer);
+        }
+        for (int i = 0; i < survey->blocks; i++)
+            survey->layers[layer].ratios[index * survey->blocks + i] =
+                nlsar_ratio_measure(first->planes[0] + block_start(survey, i),
+                                    second->planes[0] + block_start(survey, i), windows->width,
+                                    block_width(survey), windows->height);
+    }
+    nlsar_window_free(first);
+    nlsar_window_free(second);
+    return is_read ? 0 : -1;
+}
+
+static void close_survey(struct survey *survey)
+{
+    for (struct findings *found = survey->layers; found < survey->layers + MOST_LAYERS; found++) {
+        free(found->blocks);
+        free(found->patches);
+        free(found->cells);
+        free(found->scatters);
+        free(found->ratios);
+    }
+}
+
+/* The survey must be closed whatever the result. */
+static int open_survey(struct survey *survey, struct nlsar_statistics *statistics,
+                       struct nlsar_windows windows)
+{
+    const struct nlsar_contents *contents = windows.contents;
+    const enum form form = contents->forms[0];
+    const int spread_over = MIN(windows.count, FEW_WINDOWS), half = CELL_SIDE / 2;
+    const int room = MIN(windows.width, windows.height) < SMALLEST_TRAINING_SIDE
+                         ? 0
+                         : (windows.width / half - 1) * (windows.height / half - 1);
+    *survey = (struct survey){ .windows = windows,
+                               .statistics = statistics,
+                               .blocks = DIV_UP(windows.width, BLOCK_SIDE),
+                               .patches = form == FORM_COMPLEX ? 0 : DIV_UP(PATCHES, spread_over),
+                               .cells = MIN(CELLS / spread_over, room * contents->channels),
+                               .scatters = form == FORM_COVARIANCE
+                                               ? MIN(DIV_UP(SCATTERS, spread_over), room)
+                                               : 0 };
+    const char *name = windows.scene->name;
+    const size_t n = (size_t)windows.count;
+    for (struct findings *f = survey->layers; f < survey->layers + contents->layer_count; f++)
+        if (!(f->blocks = allocate(name, n * survey->blocks, sizeof *f->blocks)) ||
+            !(f->ratios = allocate(name, n * survey->blocks, sizeof *f->ratios)) ||
+            !(f->patches =
+                  allocate(name, n * survey->patches * MOST_CHANNELS, sizeof *f->patches)) ||
+            !(f->cells = allocate(name, n * survey->cells, sizeof *f->cells)) ||
+            !(f->scatters = allocate(name, n * survey->scatters, sizeof *f->scatters)))
+            return -1;
+    return 0;
+}
+
+static int visit(struct survey *survey, int (*measure)(void *, size_t))
+{
+    return parallel_for((size_t)survey->windows.count, survey->windows.threads, measure, survey);
+}
+
+/* All but the speckle. Returns whether any layer has a noise floor, or -1. */
+static int describe_samples(struct survey *survey)
+{
+    const struct nlsar_contents *contents = survey->windows.contents;
+    const size_t blocks = (size_t)survey->windows.count * survey->blocks,
+                 patches = (size_t)survey->windows.count * survey->patches;
+    float *scratch = allocate(survey->windows.scene->name, blocks + patches, sizeof *scratch);
+    if (!scratch)
+        return -1;
+    bool has_floor = false;
+    for (int layer = 0; layer < contents->layer_count; layer++) {
+        struct nlsar_statistics *statistics = &survey->statistics[layer];
+        const struct findings *found = &survey->layers[layer];
+        const enum form form = contents->forms[layer];
+        nlsar_blocks_brightness(statistics, found->blocks, blocks, contents->channels);
+        for (int i = 0; i < contents->channels; i++)
+            statistics->verdicts[i] =
+                nlsar_units_judge(found->patches + i * patches, patches, form, scratch);
+        statistics->is_smooth = nlsar_patches_are_smooth(found->patches, patches, form);
+        if (contents->channels == 1 && form != FORM_COMPLEX && !statistics->is_smooth)
+            statistics->noise_floor = nlsar_noise_floor(found->blocks, blocks, scratch);
+        struct nlsar_brightness *brightness = statistics->channels;
+        brightness->low += statistics->noise_floor;
+        brightness->median += statistics->noise_floor;
+        brightness->high += statistics->noise_floor;
+        has_floor |= statistics->noise_floor > 0;
+    }
+    free(scratch);
+    return has_floor;
+}
+
+static int find_speckle(struct survey *survey, bool is_training_area)
+{
+    const struct nlsar_contents *contents = survey->windows.contents;
+    const size_t n = (size_t)survey->windows.count;
+    bool is_unsure = false;
+    for (int layer = 0; layer < contents->layer_count; layer++) {
+        struct nlsar_statistics *statistics = &survey->statistics[layer];
+        const struct findings *found = &survey->layers[layer];
+        nlsar_blocks_speckle(statistics, found->blocks, n * survey->blocks, is_training_area);
+        statistics->is_unsure = false;
+        if (is_training_area)
+            continue;
+        const struct nlsar_spectrum spectrum = nlsar_spectrum_fit(found->cells, n * survey->cells);
+        nlsar_weigh_spectrum(statistics, &spectrum);
+        nlsar_weigh_matrices(
+            statistics,
+            nlsar_scatter_speckle(found->scatters, n * survey->scatters, contents->channels));
+        is_unsure |= statistics->is_unsure;
+    }
+    if (!is_unsure || survey->windows.scene->page_count == 1)
+        return 0;
+    if (visit(survey, measure_ratios))
+        return -1;
+    for (int layer = 0; layer < contents->layer_count; layer++)
+        if (survey->statistics[layer].is_unsure)
+            nlsar_weigh_ratios(
+                &survey->statistics[layer],
+                nlsar_ratios_speckle(survey->layers[layer].ratios, n * survey->blocks));
+    return 0;
+}
+
+static int survey_all(struct nlsar_statistics *statistics, const struct nlsar_scene *scene,
+                      const struct nlsar_contents *contents, int most_windows)
+{
+    const struct region all = { 0, 0, scene->width, scene->height };
+    for (int layer = 0; layer < contents->layer_count; layer++)
+        statistics[layer] = (struct nlsar_statistics){ 0 };
+    struct survey survey;
+    int has_floor = 0;
+    const bool failed =
+        open_survey(&survey, statistics, nlsar_windows_plan(scene, contents, all, most_windows)) ||
+        visit(&survey, measure_window) || (has_floor = describe_samples(&survey)) < 0 ||
+        (has_floor && visit(&survey, measure_window)) || find_speckle(&survey, false);
+    close_survey(&survey);
     return failed ? -1 : 0;
 }
 
@@ -182,32 +293,33 @@ static int survey_training_area(struct nlsar_statistics *statistics,
         return fail(scene->name,
                     "--train reaches past its %dx%d pixels; give X,Y,W,H from 0 at the top left",
                     scene->width, scene->height);
-    struct nlsar_statistics inside[MOST_LAYERS];
-    if (survey_region(inside, scene, contents, train, FEW_WINDOWS, true))
-        return -1;
-    for (int layer = 0; layer < contents->layer_count; layer++) {
-        if (inside[layer].area == 0)
+    struct survey survey;
+    const bool failed =
+        open_survey(&survey, statistics, nlsar_windows_plan(scene, contents, train, FEW_WINDOWS)) ||
+        visit(&survey, measure_window) || find_speckle(&survey, true);
+    close_survey(&survey);
+    for (int layer = 0; layer < contents->layer_count && !failed; layer++)
+        if (statistics[layer].area == 0 &&
+            (!statistics[layer].is_smooth || contents->layer_count == 1))
             return fail(scene->name,
                         "the --train area is constant or has gaps; choose plain speckle");
-        statistics[layer].area = inside[layer].area;
-        statistics[layer].speckle = inside[layer].speckle;
-    }
-    return 0;
+    return failed ? -1 : 0;
 }
 
 int nlsar_survey_scene(struct nlsar_statistics *statistics, const struct nlsar_scene *scene,
                        const struct nlsar_contents *contents, struct region train)
 {
-    const struct region all = { 0, 0, scene->width, scene->height };
-    if (survey_region(statistics, scene, contents, all, FEW_WINDOWS, false))
+    if (survey_all(statistics, scene, contents, FEW_WINDOWS))
         return -1;
-    bool is_enough = true;
-    for (int layer = 0; layer < contents->layer_count; layer++)
-        is_enough &= statistics[layer].area > 0;
-    const bool is_large = (double)all.width * all.height * (double)scene->page_count >
+    bool is_enough = true, is_smooth = true;
+    for (int layer = 0; layer < contents->layer_count; layer++) {
+        is_enough &= statistics[layer].area > 0 || statistics[layer].is_smooth;
+        is_smooth &= statistics[layer].is_smooth;
+    }
+    const bool is_large = (double)scene->width * scene->height * (double)scene->page_count >
                           FEW_WINDOWS * WINDOW_SIZE / 2.0;
-    if (!is_enough && is_large &&
-        survey_region(statistics, scene, contents, all, MANY_WINDOWS, false))
+    if ((!is_enough || is_smooth) && is_large &&
+        survey_all(statistics, scene, contents, MANY_WINDOWS))
         return -1;
     return train.width ? survey_training_area(statistics, scene, contents, train) : 0;
 }

@@ -4,6 +4,7 @@
 
 #include "nlsar-filter/core/contents.h"
 #include "speckle.h"
+#include "units.h"
 
 /* Of the mean intensities of a channel's blocks. All are 1 if it has no data. */
 struct nlsar_brightness {
@@ -13,12 +14,17 @@ struct nlsar_brightness {
 /* Of one layer. */
 struct nlsar_statistics {
     struct nlsar_brightness channels[MOST_CHANNELS];
+    enum nlsar_verdict verdicts[MOST_CHANNELS];
     bool has_data;
-    int area;                     /* homogeneous pixels; with none, the speckle is unknown */
+    bool is_smooth;               /* it has data, but no speckle: it may be an angle or a mask */
+    int area;                     /* the pixels measured; with none, the speckle is unknown */
     struct nlsar_speckle speckle; /* as measured: not yet held to its limits */
+    bool has_gamma_skew; /* homogeneous blocks are as skewed as speckle of their contrast */
+    bool is_unsure;      /* texture may pass for speckle, so the looks are an upper bound */
+    double noise_floor;  /* the speckle is that of the intensity plus this */
 };
 
-/* Measures the speckle in `train` if that has a width, and else where the scene is homogeneous. */
+/* Measures the speckle in `train` if that has a width, and else in the whole scene. */
 int nlsar_survey_scene(struct nlsar_statistics *statistics, const struct nlsar_scene *scene,
                        const struct nlsar_contents *contents, struct region train);
 

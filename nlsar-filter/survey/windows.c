@@ -79,10 +79,13 @@ static void add_part(struct nlsar_window *window, const struct nlsar_part *part)
     const double weight = part->action == ACTION_MASK ? 0 : part->weight;
     const float scale = (float)(weight * channel->scale),
                 offset = (float)(weight * channel->offset);
-    const bool is_first = part->action == ACTION_SET;
+    const bool is_first = part->action == ACTION_SET,
+               is_float = page->type == SAMPLE_F32 || page->type == SAMPLE_CF32;
     float *values = window->planes[part->plane];
     for (int i = 0, size = windows->width * windows->height; i < size; i++) {
-        const float sample = (float)sample_value(samples, page->type, i * stride + part->number);
+        const size_t at = i * stride + part->number;
+        const float sample =
+            is_float ? ((const float *)samples)[at] : (float)sample_value(samples, page->type, at);
         values[i] = sample == nodata || !isfinite(sample)
                         ? NAN
                         : (is_first ? 0 : values[i]) + scale * sample + offset;

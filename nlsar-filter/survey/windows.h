@@ -2,10 +2,10 @@
 #ifndef CLPIX_NLSAR_WINDOWS_H
 #define CLPIX_NLSAR_WINDOWS_H
 
+#include "moments.h"
 #include "nlsar-filter/core/contents.h"
 
 enum {
-    BLOCK_SIDE = 32,
     WINDOW_WIDTH = 8 * BLOCK_SIDE,
     WINDOW_SIZE = WINDOW_WIDTH * BLOCK_SIDE,
     FEW_WINDOWS = 64,

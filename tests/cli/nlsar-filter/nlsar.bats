@@ -141,7 +141,7 @@ load nlsar
     done
 }
 
-@test "lone zeros are dark samples, zeros in dB are data, and an empty tile passes" {
+@test "lone zeros are dark samples, zero fill in dB is a gap, and an empty tile passes" {
     make-radar 96 96 dark.tif HH integer=1 gain=5
     at_least "$(radar-measure zeros dark.tif)" 50
     nlsar-filter --type f32 dark.tif -o out.tif
@@ -150,7 +150,7 @@ load nlsar
     same_by radar-measure zeros declared.tif dark.tif
     make-radar 96 96 db.tif HH_db border=20
     nlsar-filter db.tif -o db-out.tif
-    [ "$(sample db-out.tif 0 19 50)" != 0 ]
+    [ "$(sample db-out.tif 0 19 50)" = 0 ]
     make-radar 40 40 empty.tif Amplitude_HH border=40 fill=nan
     nlsar-filter empty.tif -o empty-out.tif
     [ "$(psnr empty.tif empty-out.tif)" = inf ]

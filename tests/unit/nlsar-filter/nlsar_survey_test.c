@@ -60,10 +60,10 @@ static struct nlsar_statistics survey_textured(int seed, int looks, int blur)
                                   (at < 3 * BLOCK_SIDE * SIDE ? 1 : exp(sin(at % SIDE / 4.0))));
     struct nlsar_block blocks[BLOCKS];
     for (int i = 0; i < BLOCKS; i++)
-        blocks[i] = nlsar_block_measure(intensities + (i / 8 * SIDE + i % 8) * BLOCK_SIDE, SIDE,
+        blocks[i] = nlsar_block_measure(intensities + (i / 8 * SIDE + i % 8) * BLOCK_SIDE, 0, SIDE,
                                         BLOCK_SIDE, BLOCK_SIDE, 1);
     struct nlsar_statistics statistics;
-    nlsar_blocks_summarise(&statistics, blocks, BLOCKS, 1, false);
+    nlsar_blocks_speckle(&statistics, blocks, BLOCKS, false);
     test_free(intensities);
     free(samples);
     return statistics;

@@ -1,0 +1,63 @@
+/* noise_floor.c: the thermal noise whose mean was subtracted from a scene's intensities.
+ *
+ * Less a floor N, speckle of L looks has the deviation (mean + N) / sqrt(L), and still the skewness
+ * 2 / sqrt(L). So dark blocks have more contrast than their skewness explains. Texture does the
+ * opposite, and clipping the negatives only weakens the sign. */
+#include "noise_floor.h"
+
+#include <math.h>
+
+#define MOST_SKEW_SHARE 0.9 /* of the skewness of speckle with the same contrast */
+#define LEAST_FLOOR 0.15    /* over the dark blocks' mean; less changes little */
+#define BRIGHT 1.5          /* times the dark blocks' deviation */
+
+/* Means over the darkest homogeneous blocks. */
+struct level {
+    double mean, deviation, skewness;
+    double samples; /* independent ones, in all */
+};
+
+static struct level darkest_level(const struct nlsar_block *blocks, size_t count)
+{
+    const struct nlsar_block *darkest = NULL;
+    for (const struct nlsar_block *block = blocks; block < blocks + count; block++)
+        if ((!darkest || block->mean < darkest->mean) && block->is_homogeneous)
+            darkest = block;
+    struct level level = { 0 };
+    int members = 0;
+    for (const struct nlsar_block *block = blocks; darkest && block < blocks + count; block++)
+        if (block->mean <= darkest->mean + darkest->deviation / 2 &&
+            block->deviation < BRIGHT * darkest->deviation && block->is_homogeneous) {
+            members++;
+            level.mean += (block->mean - level.mean) / members;
+            level.deviation += (block->deviation - level.deviation) / members;
+            level.skewness += (block->skewness - level.skewness) / members;
+            level.samples += block->samples;
+        }
+    return level;
+}
+
+double nlsar_noise_floor(const struct nlsar_block *blocks, size_t count, float *scratch)
+{
+    const struct level dark = darkest_level(blocks, count);
+    if (dark.samples == 0)
+        return 0;
+    /* The standard error of the skewness of a gamma law, roughly. */
+    const double error = sqrt(6 * (1 + dark.skewness * dark.skewness) / dark.samples);
+    const double most_skewness = dark.skewness + 2.5 * error;
+    if (dark.skewness < error || most_skewness * dark.mean > MOST_SKEW_SHARE * 2 * dark.deviation)
+        return 0;
+    /* The line through the dark level and each brighter block gives a floor, which is too low if
+     * that block has texture. */
+    size_t bright = 0;
+    for (const struct nlsar_block *block = blocks; block < blocks + count; block++)
+        if (block->deviation > BRIGHT * dark.deviation && block->is_homogeneous)
+            scratch[bright++] =
+                (float)((dark.deviation * block->mean - block->deviation * dark.mean) /
+                        (block->deviation - dark.deviation));
+    const double of_line = bright ? nlsar_quantile(scratch, bright, 0.6) : 0;
+    const double of_skewness =
+        2 * dark.deviation / (bright ? most_skewness : dark.skewness) - dark.mean;
+    const double floor = fmax(of_line, of_skewness);
+    return floor > LEAST_FLOOR * dark.mean ? floor : 0;
+}
