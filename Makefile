@@ -10,14 +10,14 @@ CFLAGS    ?= -O2 -g
 FPGA_HOME ?= $(HOME)/.local/share/clpix-fpga
 CONDA     ?= micromamba
 
-PACKAGES := gcc libc6-dev pkg-config ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libpng-dev \
-            libdeflate-dev zlib1g-dev libjansson-dev libexpat1-dev libstb-dev \
+PACKAGES := gcc clang libc6-dev pkg-config ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libpng-dev \
+            libdeflate-dev zlib1g-dev libjansson-dev libexpat1-dev libstb-dev libfuse3-dev \
             libcmocka-dev bats jq parallel $(MORE_PACKAGES)
 
 LIBRARIES := OpenCL libtiff-4 libpng libdeflate zlib jansson expat stb
 WARNINGS  ?= -Wall -Wextra -Werror
-LANGUAGE   = -std=c11 -D_GNU_SOURCE -Icommon -I. -DEMBED_FOLDER='"$(BUILD)/embed"' \
-             $(shell pkg-config --cflags $(LIBRARIES))
+DIALECT   := -std=c11 -D_GNU_SOURCE -Icommon -I.
+LANGUAGE   = $(DIALECT) -DEMBED_FOLDER='"$(BUILD)/embed"' $(shell pkg-config --cflags $(LIBRARIES))
 LINK       = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed -o $@
 LDLIBS     = $(shell pkg-config --libs $(LIBRARIES)) -lm
 
@@ -33,7 +33,7 @@ PROGRAMS  := $(addprefix $(BUILD)/bin/,$(TOOLS))
 # The clients of libb3d are no part of the tools. Each has its own rules.mk.
 CLIENTS   := $(addprefix b3d-compress/,python hdf5 mount)
 C_SOURCES := $(filter-out $(CLIENTS:=/%),$(call files_below,common $(TOOLS) tests,%.c))
-sources_of = $(filter-out %/main.c,$(filter $(1)/%,$(C_SOURCES)))
+sources_of = $(filter-out %/main.c b3d-compress/libb3d/%,$(filter $(1)/%,$(C_SOURCES)))
 
 .PHONY: all setup setup-fpga fpga-sources clean
 .DELETE_ON_ERROR:
@@ -93,5 +93,5 @@ fpga-sources: all
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard b3d-compress/*/rules.mk) packaging/rules.mk tests/rules.mk
+include b3d-compress/libb3d/rules.mk $(wildcard $(CLIENTS:=/rules.mk)) packaging/rules.mk tests/rules.mk
 -include $(patsubst %.o,%.d,$(call objects,$(C_SOURCES))) $(call files_below,$(BUILD)/embed,%.d)

@@ -22,7 +22,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(UNIT_SOURCES))
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tests/%,$(wildcard tests/tools/*.c))
 FUZZERS    := $(patsubst %,$(BUILD)/tests/%_fuzz,$(FUZZ_TARGETS))
 FIXTURES   := $(filter-out %_test.c,$(call files_below,tests/unit tests/reference,%.c)) tests/fuzz/images.c
-ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures $(TOOLS) common)
+ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures libb3d $(TOOLS) common)
 
 .PHONY: test-programs test test-sanitized test-fpga test-slurm test-install fuzzers fuzz demo \
         bench bench-paths lint lint-quick lint-layout lint-cores

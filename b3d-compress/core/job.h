@@ -1,18 +1,15 @@
-/* job.h: the chunks that go through the device together, and the workers that take them. */
+/* job.h: the chunks that go through the kernels together, on a device or on the host. */
 #ifndef B3D_JOB_H
 #define B3D_JOB_H
 
 #include "b3d-compress/format/chunk.h"
 #include "base/report.h"
-#include "opencl/buffer.h"
-#include "tiling/context.h"
+#include "base/util.h"
 
 enum {
     CHUNK_BYTES = 4 << 20, /* what the encoder aims for */
     MOST_JOB_CHUNKS = 64,
-    CODER_ITEMS = 32,            /* the work-items that code one block on a GPU */
-    ROW_ITEMS = BLOCK_WIDTH / 2, /* those that predict its rows */
-    MODEL_BYTES = 1 << 20        /* a bound on a model's memory, with its tables */
+    MODEL_BYTES = 1 << 20 /* a bound on a model's memory, with its tables */
 };
 
 /* A chunk, and its places in its job's buffers. */
@@ -26,22 +23,49 @@ struct b3d_slot {
     struct bytes plain, description, gaps, payload;
 };
 
+struct job_buffer {
+    void *host; /* NULL if only a device's kernels see it */
+    size_t size;
+};
+
+enum { JOB_BUFFERS = 8 };
+
+/* Each takes one block at a time. encode.cl and decode.cl say what they read and write. */
+enum job_kernel { FIND_SYMBOLS, ENCODE_SYMBOLS, PACK_STREAMS, FIND_RESIDUALS, DECODE_BLOCKS };
+
+struct b3d_job;
+
+/* What runs the kernels. The calls follow opencl/buffer.h and opencl/launch.h. */
+struct b3d_engine {
+    int (*reserve)(struct b3d_job *job, struct job_buffer *buffer, size_t size, bool is_shared);
+    int (*upload)(struct b3d_job *job, const struct job_buffer *buffer, size_t size);
+    int (*download)(struct b3d_job *job, const struct job_buffer *buffer, size_t size);
+    int (*launch)(struct b3d_job *job, enum job_kernel kernel);
+    int (*finish)(struct b3d_job *job);
+};
+
 struct b3d_job {
-    struct queue queue;
+    const struct b3d_engine *engine;
     const char *name;
     struct b3d_method method;
     bool is_lossy;
-    cl_program encoder, decoder;
-    bool streams; /* the encoder is an FPGA's design */
-    enum preset preset;
+    bool verifies; /* it decodes what it has just encoded */
+    bool streams;  /* the encoder is an FPGA's design */
+    const struct b3d_effort *effort;
     int threads;
+    atomic_bool is_damaged; /* a chunk is why decoding failed */
 
     size_t count;
     size_t load, full_load; /* the chunks' weights, and those at which the job is full */
     struct b3d_slot *slots[MOST_JOB_CHUNKS];
     size_t sample_bytes, record_bytes, residual_bytes, block_count, model_count, symbol_count;
 
-    struct buffer samples, records, residuals, plan, symbols, counts, lengths, restored;
+    union {
+        struct {
+            struct job_buffer samples, records, residuals, plan, symbols, counts, lengths, restored;
+        };
+        struct job_buffer buffers[JOB_BUFFERS];
+    };
 };
 
 /* A chunk's bytes as they are read and as they are restored, and the body of its record. */
@@ -60,25 +84,6 @@ static inline uint8_t *body_of(const struct b3d_job *job, const struct b3d_slot 
     return (uint8_t *)job->records.host + slot->record_at + HEAD_BYTES;
 }
 
-enum job_direction { JOBS_ENCODE = 1, JOBS_DECODE = 2 };
-
-/* The archives whose chunks share jobs. They have one method. */
-struct workload {
-    const char *name; /* for messages */
-    unsigned directions;
-    enum preset preset;
-    struct b3d_method method;
-    bool is_lossy;   /* any of them */
-    bool is_recoded; /* any; a reader then takes its share of the memory */
-    uint64_t stream_bytes;
-};
-
-void b3d_workload_add(struct workload *workload, const struct b3d_header *header);
-
-/* Runs the steps on the context's pool, each of whose workers is a struct b3d_job. */
-int b3d_run_jobs(struct context *context, const struct workload *workload,
-                 const struct pool_steps *steps, void *state);
-
 void b3d_job_clear(struct b3d_job *job);
 bool b3d_job_is_full(const struct b3d_job *job);
 
@@ -87,13 +92,17 @@ bool b3d_job_is_full(const struct b3d_job *job);
 struct b3d_slot *b3d_job_next_slot(struct b3d_job *job);
 void b3d_job_add(struct b3d_job *job, size_t load);
 
+/* Adds a chunk to decode, whose record comes next in job->records. Returns its body, or NULL. */
+uint8_t *b3d_job_add_record(struct b3d_job *job, const struct b3d_head *head,
+                            const struct b3d_header *header);
+
 /* Calls body(job, i) for each chunk, side by side. */
 int b3d_job_for_chunks(struct b3d_job *job, int (*body)(void *job, size_t i));
 
 /* Reserves a shared buffer, with room to spare so that the next job need not grow it. */
-int b3d_job_reserve(struct b3d_job *job, struct buffer *buffer, size_t size);
+int b3d_job_reserve(struct b3d_job *job, struct job_buffer *buffer, size_t size);
 
-/* One work-group for each block; on the GPU schedule it has `items` work-items. */
-struct grid b3d_job_grid(const struct b3d_job *job, size_t items);
+/* The buffers are the engine's to free. */
+void b3d_job_free_slots(struct b3d_job *job);
 
 #endif

@@ -2,16 +2,32 @@
  * launches in which they differ. */
 #include "kernels.h"
 
-#include "b3d-compress/encode/encoder.h"
+#include "b3d-compress/encode/presets.h"
 #include "opencl/design.h"
 #include "opencl/pipeline.h"
 #include "opencl/program.h"
+#include "workers.h"
 
 EMBED(encode_source, "b3d-compress/kernels/encode.cl");
 EMBED(decode_source, "b3d-compress/kernels/decode.cl");
 EMBED(fpga_source, "b3d-compress/kernels/programs/fpga.cl");
 
 #define METHOD_OPTIONS "-DCODER=%d -DREACH=%d"
+
+/* The work-items of a GPU that code one block, that predict its rows, and that move its stream. */
+enum { CODER_ITEMS = 32, ROW_ITEMS = BLOCK_WIDTH / 2, PACK_ITEMS = 256 };
+
+static struct b3d_worker *worker_of(struct b3d_job *job)
+{
+    return (struct b3d_worker *)((char *)job - offsetof(struct b3d_worker, job));
+}
+
+static struct buffer *behind(struct b3d_job *job, const struct job_buffer *buffer)
+{
+    return &worker_of(job)->buffers[buffer - job->buffers];
+}
+
+#define BUFFER(name) ARG(behind(job, &job->name)->memory)
 
 static struct design design_for(struct b3d_method method)
 {
@@ -32,40 +48,27 @@ size_t b3d_list_designs(struct design designs[MOST_DESIGNS])
     return count;
 }
 
-static cl_program program_for(const struct b3d_job *job, const char *source)
+static cl_program program_for(const struct b3d_worker *worker, const char *source)
 {
+    const struct b3d_job *job = &worker->job;
     const struct b3d_method method = job->method;
     if (job->streams) {
         const struct design design = design_for(method);
-        return design_get(job->queue.device, &design);
+        return design_get(worker->queue.device, &design);
     }
     char options[64];
     snprintf(options, sizeof options, METHOD_OPTIONS, method.coder, method.reach);
-    return program_get(job->queue.device, source, options);
-}
-
-int b3d_kernels_find(struct b3d_job *job, unsigned directions)
-{
-    job->streams = job->queue.device->has_channels && job->method.coder != CODER_DEFLATE;
-    job->encoder = job->decoder = NULL;
-    if (directions & JOBS_ENCODE && !(job->encoder = program_for(job, encode_source)))
-        return -1;
-    if (directions & JOBS_DECODE && !(job->decoder = program_for(job, decode_source)))
-        return -1;
-    return 0;
+    return program_get(worker->queue.device, source, options);
 }
 
 /* encode_stream.cl names the copies of a stage STAGE_0, STAGE_1 and so on. */
 static int run_pipelines(struct b3d_job *job, const char *const *names, size_t count)
 {
     const cl_uint blocks = (cl_uint)job->block_count;
-    const struct argument arguments[] = { ARG(job->plan.memory),
-                                          ARG(blocks),
-                                          ARG(job->samples.memory),
-                                          ARG(job->symbols.memory),
-                                          ARG(job->counts.memory),
-                                          ARG(job->lengths.memory),
-                                          { 0 } };
+    const struct argument arguments[] = {
+        BUFFER(plan),    ARG(blocks), BUFFER(samples), BUFFER(symbols), BUFFER(counts),
+        BUFFER(lengths), { 0 }
+    };
     struct stage stages[MOST_STAGES];
     char copies[MOST_STAGES][32];
     const size_t lines = MIN(blocks, PIPELINES);
@@ -73,25 +76,90 @@ static int run_pipelines(struct b3d_job *job, const char *const *names, size_t c
         snprintf(copies[i], sizeof copies[i], "%s_%zu", names[i / lines], i % lines);
         stages[i] = (struct stage){ copies[i], arguments };
     }
-    return pipeline_run(&job->queue, job->encoder, stages, count * lines);
+    return pipeline_run(&worker_of(job)->queue, worker_of(job)->encoder, stages, count * lines);
 }
 
-int b3d_find_symbols(struct b3d_job *job)
+/* One work-group for each block; on the GPU schedule it has `items` work-items. */
+static struct grid grid_of(const struct b3d_worker *worker, size_t items)
 {
-    static const char *const stages[] = { "load", "stabilise", "quantise", "predict", "tally" };
-    if (job->streams)
-        return run_pipelines(job, stages, ARRAY_LEN(stages));
-    return LAUNCH(&job->queue, job->encoder, "find_symbols", b3d_job_grid(job, ROW_ITEMS),
-                  ARG(job->plan.memory), ARG(job->samples.memory), ARG(job->symbols.memory),
-                  ARG(job->counts.memory));
+    return (struct grid){ { worker->job.block_count },
+                          { worker->queue.device->schedule == SCHEDULE_GPU ? items : 1 } };
 }
 
-int b3d_encode_symbols(struct b3d_job *job)
+/* The paper's design has no rANS. For FIND_SYMBOLS it leaves runs in job->symbols, and their
+ * numbers in job->lengths. */
+static int launch_kernel(struct b3d_job *job, enum job_kernel kernel)
 {
-    static const char *const stages[] = { "fetch", "code" };
-    if (job->streams)
-        return run_pipelines(job, stages, ARRAY_LEN(stages));
-    return LAUNCH(&job->queue, job->encoder, "encode_symbols", b3d_job_grid(job, CODER_ITEMS),
-                  ARG(job->plan.memory), ARG(job->symbols.memory), ARG(job->counts.memory),
-                  ARG(job->lengths.memory));
+    static const char *const finding[] = { "load", "stabilise", "quantise", "predict", "tally" };
+    static const char *const coding[] = { "fetch", "code" };
+    struct b3d_worker *worker = worker_of(job);
+    struct queue *queue = &worker->queue;
+    const struct job_buffer *coded =
+        job->method.coder == CODER_RANS ? &job->records : &job->residuals;
+    switch (kernel) {
+    case FIND_SYMBOLS:
+        if (job->streams)
+            return run_pipelines(job, finding, ARRAY_LEN(finding));
+        return LAUNCH(queue, worker->encoder, "find_symbols", grid_of(worker, ROW_ITEMS),
+                      BUFFER(plan), BUFFER(samples), BUFFER(symbols), BUFFER(counts));
+    case ENCODE_SYMBOLS:
+        if (job->streams)
+            return run_pipelines(job, coding, ARRAY_LEN(coding));
+        return LAUNCH(queue, worker->encoder, "encode_symbols", grid_of(worker, CODER_ITEMS),
+                      BUFFER(plan), BUFFER(symbols), BUFFER(counts), BUFFER(lengths));
+    case PACK_STREAMS:
+        return LAUNCH(queue, worker->encoder, "pack_streams", grid_of(worker, PACK_ITEMS),
+                      BUFFER(plan), BUFFER(symbols), BUFFER(records));
+    case FIND_RESIDUALS:
+        return LAUNCH(queue, worker->encoder, "find_residuals", grid_of(worker, ROW_ITEMS),
+                      BUFFER(plan), BUFFER(samples), BUFFER(residuals));
+    default:
+        return LAUNCH(queue, worker->decoder, "decode_blocks", grid_of(worker, CODER_ITEMS),
+                      BUFFER(plan), ARG(behind(job, coded)->memory), BUFFER(restored));
+    }
+}
+
+static int reserve(struct b3d_job *job, struct job_buffer *buffer, size_t size, bool is_shared)
+{
+    struct buffer *own = behind(job, buffer);
+    const int status =
+        (is_shared ? buffer_reserve_shared : buffer_reserve)(&worker_of(job)->queue, own, size);
+    *buffer = (struct job_buffer){ own->host, own->size };
+    return status;
+}
+
+static int upload(struct b3d_job *job, const struct job_buffer *buffer, size_t size)
+{
+    return buffer_upload(&worker_of(job)->queue, behind(job, buffer), size);
+}
+
+static int download(struct b3d_job *job, const struct job_buffer *buffer, size_t size)
+{
+    return buffer_download(&worker_of(job)->queue, behind(job, buffer), size);
+}
+
+static int finish(struct b3d_job *job)
+{
+    return queue_finish(&worker_of(job)->queue);
+}
+
+int b3d_worker_prepare(struct b3d_worker *worker, unsigned directions)
+{
+    static const struct b3d_engine engine = { reserve, upload, download, launch_kernel, finish };
+    struct b3d_job *job = &worker->job;
+    job->engine = &engine;
+    job->streams = worker->queue.device->has_channels && job->method.coder != CODER_DEFLATE;
+    if (directions & JOBS_ENCODE && !(worker->encoder = program_for(worker, encode_source)))
+        return -1;
+    if (directions & JOBS_DECODE && !(worker->decoder = program_for(worker, decode_source)))
+        return -1;
+    return 0;
+}
+
+void b3d_worker_release(void *released)
+{
+    struct b3d_worker *worker = released;
+    for (size_t i = 0; i < JOB_BUFFERS; i++)
+        buffer_release(&worker->queue, &worker->buffers[i]);
+    b3d_job_free_slots(&worker->job);
 }

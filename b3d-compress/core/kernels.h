@@ -1,21 +1,22 @@
-/* kernels.h: the programs that code and decode, and the streaming design that holds both. */
+/* kernels.h: the engine that runs a job's kernels on an OpenCL device. */
 #ifndef B3D_KERNELS_H
 #define B3D_KERNELS_H
 
 #include "job.h"
+#include "opencl/buffer.h"
 #include "opencl/design.h"
 
-/* Sets job->encoder and job->decoder, each to NULL unless `directions` asks for it, and
- * job->streams.
- */
-int b3d_kernels_find(struct b3d_job *job, unsigned directions);
+/* One of a pool's workers. */
+struct b3d_worker {
+    struct queue queue;
+    struct b3d_job job;
+    cl_program encoder, decoder;
+    struct buffer buffers[JOB_BUFFERS]; /* behind the job's */
+};
 
-/* From samples to job->symbols and job->counts. The paper's design, which has no rANS, leaves runs
- * in job->symbols and their numbers in job->lengths. */
-int b3d_find_symbols(struct b3d_job *job);
-
-/* From symbols to rANS streams, in their place, with their lengths in job->lengths. */
-int b3d_encode_symbols(struct b3d_job *job);
+/* Finds the programs for the job's method and for these enum job_direction. */
+int b3d_worker_prepare(struct b3d_worker *worker, unsigned directions);
+void b3d_worker_release(void *worker);
 
 /* Lists the design of each preset. */
 size_t b3d_list_designs(struct design designs[MOST_DESIGNS]);

@@ -179,5 +179,5 @@ int b3d_plan_send(struct b3d_job *job, enum direction direction)
     if (b3d_job_reserve(job, &job->plan, at * sizeof(uint32_t)) != 0 ||
         b3d_job_for_chunks(job, direction == ENCODING ? write_for_encoder : write_for_decoder) != 0)
         return -1;
-    return buffer_upload(&job->queue, &job->plan, at * sizeof(uint32_t));
+    return job->engine->upload(job, &job->plan, at * sizeof(uint32_t));
 }

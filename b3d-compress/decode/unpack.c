@@ -1,6 +1,7 @@
 /* unpack.c: an archive's contents, decoded and checked, chunk by chunk. */
 #include "unpack.h"
 
+#include "b3d-compress/core/workers.h"
 #include "base/parallel.h"
 #include "base/parallel_write.h"
 #include "decoder.h"
@@ -43,15 +44,9 @@ static int read_chunks(void *state, void *worker)
         const size_t end = job->record_bytes + HEAD_BYTES + b3d_body_bytes(&unpacking->next);
         if (status == 0 || end + STREAM_SLACK > job->records.size)
             break;
-        struct b3d_slot *slot = b3d_job_next_slot(job);
-        uint8_t *body = (uint8_t *)job->records.host + job->record_bytes + HEAD_BYTES;
-        if (!slot || b3d_archive_read_body(unpacking->archive, &unpacking->next, body) != 0)
+        uint8_t *body = b3d_job_add_record(job, &unpacking->next, &unpacking->archive->header);
+        if (!body || b3d_archive_read_body(unpacking->archive, &unpacking->next, body) != 0)
             return -1;
-        slot->header = &unpacking->archive->header;
-        slot->chunk.head = unpacking->next;
-        slot->record_at = job->record_bytes;
-        job->record_bytes = end;
-        b3d_job_add(job, 0);
         unpacking->has_next = false;
     }
     return job->count > 0;

@@ -1,11 +1,12 @@
 /* archiver.c: a file to its archive. The chunks of several files may share a job. */
 #include "archiver.h"
 
+#include "b3d-compress/core/workers.h"
 #include "b3d-compress/decode/decoder.h"
 #include "b3d-compress/format/archive.h"
 #include "base/parallel_write.h"
 #include "base/util.h"
-#include "encoder.h"
+#include "presets.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -40,7 +41,7 @@ static int take_chunks(void *context, void *worker)
 
 static bool checks_levels(const struct b3d_job *job)
 {
-    return job->decoder && job->is_lossy;
+    return job->verifies && job->is_lossy;
 }
 
 static int read_chunk(void *context, size_t i)
@@ -64,7 +65,7 @@ static int code_chunks(void *context, void *worker)
         (checks_levels(job) && b3d_job_reserve(job, &job->restored, job->sample_bytes) != 0) ||
         b3d_job_for_chunks(job, read_chunk) != 0 || b3d_encode_job(job, checks_levels(job)) != 0)
         return -1;
-    return job->decoder ? b3d_decode_job(job) : 0;
+    return job->verifies ? b3d_decode_job(job) : 0;
 }
 
 /* An archive's records lie side by side, and are written at once. */
@@ -195,8 +196,7 @@ static int write_header(struct b3d_archiver *archiver)
     struct b3d_source *source = &archiver->source;
     const enum preset preset = archiver->options->preset;
     source->header.method = b3d_coding_method(preset, archiver->options->coder);
-    archiver->chunker =
-        (struct chunker){ .source = source, .lossy = archiver->lossy, .preset = preset };
+    archiver->chunker = (struct chunker){ .source = source, .lossy = archiver->lossy };
     bytes_clear(&archiver->index);
     b3d_header_put(&archiver->index, &source->header);
     return write_record(archiver->output, (struct b3d_head){ .kind = RECORD_HEADER },
@@ -221,7 +221,7 @@ static int write_all_chunks(struct b3d_archiver *first, struct b3d_archiver *end
 {
     static const struct pool_steps steps = { take_chunks, code_chunks, write_chunks };
     struct workload workload = { .name = end[-1].source.file.name,
-                                 .preset = first->options->preset,
+                                 .effort = b3d_preset_effort(first->options->preset),
                                  .directions =
                                      JOBS_ENCODE | (first->options->no_verify ? 0 : JOBS_DECODE) };
     for (const struct b3d_archiver *archiver = first; archiver < end; archiver++)

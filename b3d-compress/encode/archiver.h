@@ -3,6 +3,7 @@
 #define B3D_ARCHIVER_H
 
 #include "chunker.h"
+#include "tiling/context.h"
 
 struct b3d_options {
     enum preset preset;

@@ -194,7 +194,7 @@ int b3d_chunker_next(struct chunker *chunker, struct b3d_job *job)
     for (uint32_t i = 0; i < chunk->run_count; i++)
         chunk->groups[chunk->runs[i].group].rows += chunk->runs[i].rows;
     for (uint32_t i = 0; i < chunk->group_count; i++)
-        b3d_choose_block_rows(&chunk->groups[i], chunk, chunker->preset);
+        b3d_choose_block_rows(&chunk->groups[i], chunk, job->effort);
     b3d_chunk_lay_out(chunk);
     b3d_job_add(job, filling.load);
     return 1;

@@ -6,12 +6,11 @@
 #include "b3d-compress/core/source.h"
 #include "b3d-compress/encode/lossy/lossy.h"
 
-/* The first three are set by the caller, and the rest start at 0. */
+/* The first two are set by the caller, and the rest start at 0. */
 struct chunker {
     const struct b3d_source *source;
     const struct lossy *lossy; /* or NULL */
-    enum preset preset;
-    uint64_t offset; /* the stream is cut up to here */
+    uint64_t offset;           /* the stream is cut up to here */
     size_t piece;
     uint32_t row, x;   /* reached in that piece */
     size_t page_limit; /* the load of each chunk of the current page */

@@ -1,11 +1,9 @@
 /* encoder.c: a job's bytes to records. */
 #include "encoder.h"
 
-#include "b3d-compress/core/kernels.h"
 #include "b3d-compress/core/plan.h"
 #include "b3d-compress/format/residuals.h"
 #include "b3d-compress/format/tables.h"
-#include "fit.h"
 #include "plane.h"
 
 #include <libdeflate.h>
@@ -13,33 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PACK_ITEMS = 256, DESCRIPTION_LEVEL = 4 };
-
-static const struct effort {
-    int reach;
-    struct fit_effort fit;
-    uint32_t class_shift;           /* 1 halves the number of tables, so that they stay in cache */
-    uint32_t block_rows;            /* each block pays for its top row and its coders' states */
-    int metadata_level, bulk_level; /* of deflate */
-} efforts[] = {
-    [PRESET_FAST] = { 0, { 128, 192, 1 }, 1, 512, 4, 1 },
-    [PRESET_DEFAULT] = { 1, { 256, 768, 2 }, 1, 512, 9, 4 },
-    [PRESET_BEST] = { 2, { 3072, 3072, 4 }, 0, 8192, 12, 9 },
-    [PRESET_PAPER] = { 0, { 0, 0, 0 }, 0, 512, 6, 6 },
-};
-
-struct b3d_method b3d_coding_method(enum preset preset, int coder)
-{
-    return (struct b3d_method){ preset == PRESET_PAPER ? CODER_PAPER : coder,
-                                efforts[preset].reach };
-}
+enum { DESCRIPTION_LEVEL = 4 };
 
 void b3d_choose_block_rows(struct row_group *group, const struct b3d_chunk *chunk,
-                           enum preset preset)
+                           const struct b3d_effort *effort)
 {
     /* Full chunks mean a large file, where a GPU's speed is that of a block's chain of steps. */
     const bool is_large = chunk->head.span > CHUNK_BYTES / 2;
-    const uint32_t wanted = (efforts[preset].block_rows << (group->width <= ROW_UNIT)) >> is_large;
+    const uint32_t wanted = (effort->block_rows << (group->width <= ROW_UNIT)) >> is_large;
     group->block_rows = DIV_UP(group->rows, DIV_UP(group->rows, wanted));
 }
 
@@ -71,7 +50,7 @@ static int deflate_gaps(struct b3d_slot *slot, int level)
 static int prepare_chunk(void *context, size_t i)
 {
     const struct b3d_job *job = context;
-    const struct effort *effort = &efforts[job->preset];
+    const struct b3d_effort *effort = job->effort;
     struct b3d_slot *slot = job->slots[i];
     struct b3d_chunk *chunk = &slot->chunk;
     if (!job->is_lossy)
@@ -94,11 +73,11 @@ static int prepare_chunk(void *context, size_t i)
 }
 
 /* Runs a kernel that reads the samples. In lossy mode it changes them, and they come back. */
-static int finish_reading(struct b3d_job *job, const struct buffer *result, size_t size)
+static int finish_reading(struct b3d_job *job, const struct job_buffer *result, size_t size)
 {
-    return buffer_download(&job->queue, result, size) ||
-           buffer_download(&job->queue, &job->samples, job->is_lossy ? job->sample_bytes : 0) ||
-           queue_finish(&job->queue);
+    return job->engine->download(job, result, size) ||
+           job->engine->download(job, &job->samples, job->is_lossy ? job->sample_bytes : 0) ||
+           job->engine->finish(job);
 }
 
 static int make_tables(void *context, size_t i)
@@ -115,19 +94,20 @@ static int make_tables(void *context, size_t i)
 
 static int code_with_rans(struct b3d_job *job)
 {
-    struct queue *queue = &job->queue;
     const size_t count_bytes = job->model_count * COUNT_WORDS * sizeof(uint32_t);
     const size_t length_bytes = job->block_count * sizeof(uint32_t);
-    if (buffer_reserve(queue, &job->symbols,
-                       ROUND_UP(job->symbol_count * sizeof(uint32_t), MODEL_BYTES)) ||
+    if (job->engine->reserve(job, &job->symbols,
+                             ROUND_UP(job->symbol_count * sizeof(uint32_t), MODEL_BYTES), false) ||
         b3d_job_reserve(job, &job->counts, count_bytes) ||
         b3d_job_reserve(job, &job->lengths, length_bytes))
         return -1;
     memset(job->counts.host, 0, count_bytes);
-    return buffer_upload(queue, &job->counts, count_bytes) || b3d_find_symbols(job) ||
+    return job->engine->upload(job, &job->counts, count_bytes) ||
+           job->engine->launch(job, FIND_SYMBOLS) ||
            finish_reading(job, &job->counts, count_bytes) || b3d_job_for_chunks(job, make_tables) ||
-           buffer_upload(queue, &job->counts, count_bytes) || b3d_encode_symbols(job) ||
-           buffer_download(queue, &job->lengths, length_bytes) || queue_finish(queue);
+           job->engine->upload(job, &job->counts, count_bytes) ||
+           job->engine->launch(job, ENCODE_SYMBOLS) ||
+           job->engine->download(job, &job->lengths, length_bytes) || job->engine->finish(job);
 }
 
 static int find_runs(struct b3d_job *job)
@@ -135,8 +115,9 @@ static int find_runs(struct b3d_job *job)
     const size_t run_bytes = job->symbol_count * sizeof(uint32_t);
     const size_t length_bytes = job->block_count * sizeof(uint32_t);
     return b3d_job_reserve(job, &job->symbols, run_bytes) ||
-           b3d_job_reserve(job, &job->lengths, length_bytes) || b3d_find_symbols(job) ||
-           buffer_download(&job->queue, &job->lengths, length_bytes) ||
+           b3d_job_reserve(job, &job->lengths, length_bytes) ||
+           job->engine->launch(job, FIND_SYMBOLS) ||
+           job->engine->download(job, &job->lengths, length_bytes) ||
            finish_reading(job, &job->symbols, run_bytes);
 }
 
@@ -145,8 +126,7 @@ static int find_residuals(struct b3d_job *job)
     if (job->streams)
         return find_runs(job);
     return b3d_job_reserve(job, &job->residuals, job->residual_bytes) ||
-           LAUNCH(&job->queue, job->encoder, "find_residuals", b3d_job_grid(job, ROW_ITEMS),
-                  ARG(job->plan.memory), ARG(job->samples.memory), ARG(job->residuals.memory)) ||
+           job->engine->launch(job, FIND_RESIDUALS) ||
            finish_reading(job, &job->residuals, job->residual_bytes);
 }
 
@@ -181,7 +161,7 @@ static int pack_runs(const struct b3d_job *job, struct b3d_slot *slot)
         for (const uint32_t *end = run + ((uint32_t *)job->lengths.host)[i]; run < end; run++)
             b3d_repeats_add(&runs, *run & 0xFFFF, (*run >> 16) + 1);
     }
-    return b3d_repeats_deflate(&slot->payload, &runs, efforts[job->preset].bulk_level);
+    return b3d_repeats_deflate(&slot->payload, &runs, job->effort->bulk_level);
 }
 
 static int measure_payload(const struct b3d_job *job, struct b3d_slot *slot)
@@ -191,10 +171,9 @@ static int measure_payload(const struct b3d_job *job, struct b3d_slot *slot)
     if (coder != CODER_RANS) {
         const int status =
             job->streams ? pack_runs(job, slot)
-                         : b3d_residuals_pack(&slot->payload,
-                                              (uint8_t *)job->residuals.host + slot->residuals_at,
-                                              chunk->sample_count, coder,
-                                              efforts[job->preset].bulk_level, &slot->plain);
+                         : b3d_residuals_pack(
+                               &slot->payload, (uint8_t *)job->residuals.host + slot->residuals_at,
+                               chunk->sample_count, coder, job->effort->bulk_level, &slot->plain);
         chunk->head.payload_bytes = slot->payload.size;
         return status;
     }
@@ -244,10 +223,9 @@ static int pack_streams(struct b3d_job *job)
 {
     for (size_t i = 0; i < job->count; i++)
         b3d_plan_place_streams(job, job->slots[i]);
-    return buffer_upload(&job->queue, &job->plan, job->block_count * sizeof(struct kernel_block)) ||
-           LAUNCH(&job->queue, job->encoder, "pack_streams", b3d_job_grid(job, PACK_ITEMS),
-                  ARG(job->plan.memory), ARG(job->symbols.memory), ARG(job->records.memory)) ||
-           buffer_download(&job->queue, &job->records, job->record_bytes);
+    return job->engine->upload(job, &job->plan, job->block_count * sizeof(struct kernel_block)) ||
+           job->engine->launch(job, PACK_STREAMS) ||
+           job->engine->download(job, &job->records, job->record_bytes);
 }
 
 static int assemble_record(void *context, size_t i)
@@ -268,7 +246,7 @@ int b3d_encode_job(struct b3d_job *job, bool checks_levels)
     if (b3d_job_for_chunks(job, prepare_chunk) != 0 || b3d_plan_send(job, ENCODING) != 0)
         return -1;
     const bool has_streams = job->block_count > 0 && job->method.coder == CODER_RANS;
-    if (job->block_count > 0 && (buffer_upload(&job->queue, &job->samples, job->sample_bytes) ||
+    if (job->block_count > 0 && (job->engine->upload(job, &job->samples, job->sample_bytes) ||
                                  (has_streams ? code_with_rans : find_residuals)(job)))
         return -1;
     if ((checks_levels && b3d_job_for_chunks(job, check_levels) != 0) ||
@@ -279,7 +257,7 @@ int b3d_encode_job(struct b3d_job *job, bool checks_levels)
         job->record_bytes += HEAD_BYTES + b3d_body_bytes(&job->slots[i]->chunk.head);
     }
     if (b3d_job_reserve(job, &job->records, job->record_bytes + STREAM_SLACK) != 0 ||
-        (has_streams && pack_streams(job)) || queue_finish(&job->queue) != 0)
+        (has_streams && pack_streams(job)) || job->engine->finish(job) != 0)
         return -1;
     return b3d_job_for_chunks(job, assemble_record);
 }

@@ -3,12 +3,19 @@
 #define B3D_ENCODER_H
 
 #include "b3d-compress/core/job.h"
+#include "fit.h"
 
-struct b3d_method b3d_coding_method(enum preset preset, int coder);
+struct b3d_effort {
+    int reach;
+    struct fit_effort fit;
+    uint32_t class_shift;           /* 1 halves the number of tables, so that they stay in cache */
+    uint32_t block_rows;            /* each block pays for its top row and its coders' states */
+    int metadata_level, bulk_level; /* of deflate */
+};
 
 /* Sets the height of a row group's blocks, once it has all its rows. */
 void b3d_choose_block_rows(struct row_group *group, const struct b3d_chunk *chunk,
-                           enum preset preset);
+                           const struct b3d_effort *effort);
 
 /* Takes chunks that the chunker made, with their bytes in job->samples. Leaves their records side
  * by side in job->records, but for the heads, which wait for their positions.

@@ -58,6 +58,28 @@ void b3d_planes_mark_values(struct b3d_plane plane, const uint8_t *bytes, uint8_
             }
 }
 
+void b3d_planes_widen_range(struct b3d_plane plane, const uint8_t *bytes, int *least, int *most)
+{
+    /* A fixed count of signed values, which compilers turn into vectors. */
+    uint16_t values[BLOCK_WIDTH];
+    int16_t low = INT16_MAX, high = INT16_MIN;
+    while (b3d_plane_next(&plane))
+        for (uint32_t y = 0; y < plane.group->rows; y++)
+            for (uint32_t x = 0; x < plane.group->width; x += BLOCK_WIDTH) {
+                const int count = (int)MIN(plane.group->width - x, BLOCK_WIDTH);
+                b3d_plane_read(&plane, bytes, y, (int)x, count, values);
+                for (int i = count; i < BLOCK_WIDTH; i++)
+                    values[i] = values[0];
+                for (int i = 0; i < BLOCK_WIDTH; i++) {
+                    const int16_t value = (int16_t)(values[i] + INT16_MIN);
+                    low = (int16_t)MIN(low, value);
+                    high = (int16_t)MAX(high, value);
+                }
+            }
+    *least = MIN(*least, low - INT16_MIN);
+    *most = MAX(*most, high - INT16_MIN);
+}
+
 static bool are_levels_of(const uint16_t *is, const uint16_t *was, int count, const uint32_t *map)
 {
     uint32_t differences = 0;

@@ -22,6 +22,9 @@ void b3d_plane_read(const struct b3d_plane *plane, const uint8_t *bytes, uint32_
 /* Sets seen[v] for each value in the model's planes. */
 void b3d_planes_mark_values(struct b3d_plane plane, const uint8_t *bytes, uint8_t seen[VALUES]);
 
+/* Widens a range to take in each value in the model's planes. */
+void b3d_planes_widen_range(struct b3d_plane plane, const uint8_t *bytes, int *least, int *most);
+
 /* Whether each value in `restored` is the level that `map` gives to the one in `original`. With a
  * NULL map they must be equal. */
 bool b3d_planes_follow_map(struct b3d_plane plane, const uint8_t *original, const uint8_t *restored,

@@ -31,13 +31,6 @@ typedef regression_lanes floats;
 typedef int32_t ints __attribute__((vector_size(sizeof(floats))));
 #define SIZES(values) ((floats)((ints)(values)&INT32_MAX))
 
-/* A second copy of a function, and of all it calls, that the loader picks where it can run. */
-#ifdef __x86_64__
-#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default"), flatten))
-#else
-#define ALSO_FOR_AVX2
-#endif
-
 enum {
     LANES = REGRESSION_LANES,
     TARGETS = REGRESSION_TARGETS,
@@ -232,8 +225,7 @@ static void add_step(float *slopes, double factor, equations matrix, int size, i
     }
 }
 
-ALSO_FOR_AVX2 void b3d_regression_solve(const struct regression *problem, int rounds,
-                                        struct regression_fit fits[TARGETS])
+static void solve(const struct regression *problem, int rounds, struct regression_fit fits[TARGETS])
 {
     const int size = problem->targets[TARGETS - 1];
     assert(problem->targets[0] <= size && size < MOST);
@@ -252,4 +244,25 @@ ALSO_FOR_AVX2 void b3d_regression_solve(const struct regression *problem, int ro
             fits[i].typical_residual = typical_residual(problem, target, fits[i].slopes);
         }
     }
+}
+
+#ifdef __x86_64__
+/* A second copy of all of the above. */
+__attribute__((target("avx2"), flatten)) static void
+solve_with_avx2(const struct regression *problem, int rounds, struct regression_fit fits[TARGETS])
+{
+    solve(problem, rounds, fits);
+}
+#endif
+
+void b3d_regression_solve(const struct regression *problem, int rounds,
+                          struct regression_fit fits[TARGETS])
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) {
+        solve_with_avx2(problem, rounds, fits);
+        return;
+    }
+#endif
+    solve(problem, rounds, fits);
 }

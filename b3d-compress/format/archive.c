@@ -140,9 +140,10 @@ static int read_header(struct b3d_archive *archive, bool is_lenient)
     if (status == 0)
         return is_lenient ? parse_header(archive, true)
                           : fail(archive->name, "damaged: the header is corrupt" REMEDY);
+    archive->is_foreign = !b3d_starts_like_archive(bytes);
     if (reached == 0)
         return fail(archive->name, "the file is empty; give a .b3d archive");
-    if (!b3d_starts_like_archive(bytes))
+    if (archive->is_foreign)
         return fail(archive->name, "not a b3d archive, or its first bytes are damaged; "
                                    "give a file that b3d-compress wrote");
     return fail(archive->name, "%s; use another copy",
@@ -198,25 +199,35 @@ static bool is_wanted(const struct b3d_archive *archive, const struct b3d_head *
            (uint64_t)head->first_page + head->page_count > archive->pages.first;
 }
 
-static int next_by_index(struct b3d_archive *archive, struct b3d_head *head)
+/* Returns 1 with what the index says of the next chunk, 0 at its end, or -1. */
+static int next_entry(struct b3d_archive *archive, struct b3d_head *entry)
 {
     struct cursor *entries = &archive->entries;
-    while (entries->at < entries->end) {
-        struct b3d_head entry = { .position = archive->next_record };
-        archive->next_record += get_number(entries, HEAD_BYTES, HEAD_BYTES + MOST_CHUNK_BODY);
-        entry.first_page = get_number(entries, 0, UINT32_MAX);
-        entry.page_count = get_number(entries, 0, UINT32_MAX);
-        entry.restored_crc = get_number(entries, 0, UINT32_MAX);
-        if (entries->failed)
-            return fail(archive->name, "damaged: its index is malformed; use another copy");
+    if (entries->at == entries->end && !entries->failed)
+        return 0;
+    *entry = (struct b3d_head){ .position = archive->next_record };
+    archive->next_record += get_number(entries, HEAD_BYTES, HEAD_BYTES + MOST_CHUNK_BODY);
+    entry->first_page = get_number(entries, 0, UINT32_MAX);
+    entry->page_count = get_number(entries, 0, UINT32_MAX);
+    entry->restored_crc = get_number(entries, 0, UINT32_MAX);
+    return entries->failed
+               ? fail(archive->name, "damaged: its index is malformed; use another copy")
+               : 1;
+}
+
+static int next_by_index(struct b3d_archive *archive, struct b3d_head *head)
+{
+    struct b3d_head entry;
+    int status;
+    while ((status = next_entry(archive, &entry)) > 0) {
         if (!is_wanted(archive, &entry))
             continue;
-        const int status = read_head(archive, entry.position, head);
+        status = read_head(archive, entry.position, head);
         if (status == 0 && head->kind == RECORD_CHUNK && head->restored_crc == entry.restored_crc)
             return 1;
         return status < 0 ? -1 : b3d_fail_chunk(archive->name, &entry, "has a corrupt head");
     }
-    return 0;
+    return status;
 }
 
 /* Finds the first intact head from next_record on. A head names its own position, so none inside
@@ -240,12 +251,12 @@ static int find_head(struct b3d_archive *archive, struct b3d_head *head)
     return status;
 }
 
-static int next_by_search(struct b3d_archive *archive, struct b3d_head *head)
+static int next_by_search(struct b3d_archive *archive, struct b3d_head *head, bool takes_all)
 {
     int status;
     while ((status = find_head(archive, head)) == 0 && head->kind != RECORD_END) {
         archive->next_record = archive->position + b3d_body_bytes(head);
-        if (head->kind == RECORD_CHUNK && is_wanted(archive, head))
+        if (head->kind == RECORD_CHUNK && (takes_all || is_wanted(archive, head)))
             return 1;
     }
     archive->is_damaged |= status != 0;
@@ -305,7 +316,22 @@ int b3d_archive_next(struct b3d_archive *archive, struct b3d_head *head)
 {
     if (!archive->is_selective)
         return next_in_order(archive, head);
-    return archive->has_index ? next_by_index(archive, head) : next_by_search(archive, head);
+    return archive->has_index ? next_by_index(archive, head) : next_by_search(archive, head, false);
+}
+
+int b3d_archive_list(struct b3d_archive *archive, struct bytes *entries)
+{
+    struct b3d_head head;
+    int status = b3d_archive_select(archive, (struct b3d_range){ 0, SIZE_MAX });
+    while (status >= 0 &&
+           (status = archive->has_index ? next_entry(archive, &head)
+                                        : next_by_search(archive, &head, true)) > 0) {
+        struct b3d_entry *entry = (struct b3d_entry *)bytes_extend(entries, sizeof *entry);
+        if (!entry)
+            return -1;
+        *entry = (struct b3d_entry){ head.position, head.restored_crc };
+    }
+    return status;
 }
 
 int b3d_archive_read_body(struct b3d_archive *archive, const struct b3d_head *head, uint8_t *body)

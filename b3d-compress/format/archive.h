@@ -20,10 +20,11 @@ struct b3d_archive {
     struct b3d_header header;
     uint64_t position; /* of the next byte to read */
     uint64_t size;     /* 0 for a pipe, until its end is reached */
+    bool is_foreign;   /* opening failed, and it does not look like an archive */
     bool is_damaged;   /* in a place that b3d_archive_select() could do without */
+    FILE *file;
 
     /* The rest belongs to archive.c. */
-    FILE *file;
     bool is_selective, has_index;
     struct b3d_range pages;
     uint64_t next_record, next_offset;
@@ -42,6 +43,15 @@ int b3d_archive_select(struct b3d_archive *archive, struct b3d_range pages);
 /* Returns 1 with the head of the next chunk, 0 at the end, or -1. */
 int b3d_archive_next(struct b3d_archive *archive, struct b3d_head *head);
 int b3d_archive_read_body(struct b3d_archive *archive, const struct b3d_head *head, uint8_t *body);
+
+/* Where a chunk's record is said to be. */
+struct b3d_entry {
+    uint64_t position;
+    uint32_t restored_crc;
+};
+
+/* Appends an entry for each chunk of a file: from the index, or else for each intact head. */
+int b3d_archive_list(struct b3d_archive *archive, struct bytes *entries);
 
 /* Appends a chunk's entry in the index. */
 void b3d_index_put(struct bytes *index, const struct b3d_head *head);

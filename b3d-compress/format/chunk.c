@@ -172,9 +172,8 @@ int b3d_chunk_get(struct b3d_chunk *chunk, const struct bytes *bytes,
     return !expect(&cursor, cursor.at == cursor.end);
 }
 
-/* The size of run i, or of the gap before it; gap run_count ends the chunk. */
-static uint32_t find_part(const struct b3d_chunk *chunk, enum chunk_part part, uint32_t i,
-                          uint32_t *start)
+uint32_t b3d_chunk_find_part(const struct b3d_chunk *chunk, enum chunk_part part, uint32_t i,
+                             uint32_t *start)
 {
     const struct row_run *run = &chunk->runs[i];
     const bool is_last = i == chunk->run_count;
@@ -190,7 +189,7 @@ void b3d_chunk_gather(const struct b3d_chunk *chunk, enum chunk_part part, const
                       uint8_t *joined)
 {
     for (uint32_t i = 0, start; i <= chunk->run_count; i++) {
-        const uint32_t size = find_part(chunk, part, i, &start);
+        const uint32_t size = b3d_chunk_find_part(chunk, part, i, &start);
         joined = mempcpy(joined, bytes + start, size);
     }
 }
@@ -199,7 +198,7 @@ void b3d_chunk_scatter(const struct b3d_chunk *chunk, enum chunk_part part, uint
                        const uint8_t *joined)
 {
     for (uint32_t i = 0, start; i <= chunk->run_count; i++) {
-        const uint32_t size = find_part(chunk, part, i, &start);
+        const uint32_t size = b3d_chunk_find_part(chunk, part, i, &start);
         memcpy(bytes + start, joined, size);
         joined += size;
     }

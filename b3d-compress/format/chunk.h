@@ -77,8 +77,12 @@ void b3d_chunk_put(struct bytes *bytes, const struct b3d_chunk *chunk, struct b3
 int b3d_chunk_get(struct b3d_chunk *chunk, const struct bytes *bytes,
                   const struct b3d_header *header);
 
-/* These move the gaps, or the runs, between the chunk's bytes and a place where they are joined. */
+/* The size of run i, or of the gap before it; gap run_count ends the chunk. */
 enum chunk_part { GAPS, RUNS };
+uint32_t b3d_chunk_find_part(const struct b3d_chunk *chunk, enum chunk_part part, uint32_t i,
+                             uint32_t *start);
+
+/* These move the gaps, or the runs, between the chunk's bytes and a place where they are joined. */
 void b3d_chunk_gather(const struct b3d_chunk *chunk, enum chunk_part part, const uint8_t *bytes,
                       uint8_t *joined);
 void b3d_chunk_scatter(const struct b3d_chunk *chunk, enum chunk_part part, uint8_t *bytes,

@@ -11,11 +11,10 @@
 enum { MOST_CHANNELS = 65535, LEAST_CAMERA_BYTES = 3 };
 static const double MOST_SAMPLE_BYTES = 0x1p62;
 
-/* The format's numbers for the types. */
-static const enum sample_type stored_types[] = { SAMPLE_U8,  SAMPLE_I8,   SAMPLE_U16, SAMPLE_I16,
-                                                 SAMPLE_U32, SAMPLE_I32,  SAMPLE_F16, SAMPLE_F32,
-                                                 SAMPLE_F64, SAMPLE_CI16, SAMPLE_CF32 };
-_Static_assert(ARRAY_LEN(stored_types) == SAMPLE_TYPES, "every type has a number");
+const enum sample_type b3d_stored_types[] = { SAMPLE_U8,  SAMPLE_I8,   SAMPLE_U16, SAMPLE_I16,
+                                              SAMPLE_U32, SAMPLE_I32,  SAMPLE_F16, SAMPLE_F32,
+                                              SAMPLE_F64, SAMPLE_CI16, SAMPLE_CF32 };
+_Static_assert(ARRAY_LEN(b3d_stored_types) == SAMPLE_TYPES, "every type has a number");
 
 static bool are_alike(const struct page *a, const struct page *b)
 {
@@ -33,7 +32,7 @@ size_t b3d_header_like_pages(const struct b3d_header *header, size_t first)
 static void put_pages(struct bytes *bytes, const struct page *page, size_t count)
 {
     size_t type = 0;
-    while (stored_types[type] != page->type)
+    while (b3d_stored_types[type] != page->type)
         type++;
     const uint64_t fields[] = { count, page->width,  page->height,   page->channels,
                                 type,  page->is_rgb, page->alpha + 1 };
@@ -76,7 +75,7 @@ static void get_pages(struct b3d_header *header, struct cursor *cursor)
         page.width = (int)get_number(cursor, 1, INT_MAX);
         page.height = (int)get_number(cursor, 1, INT_MAX);
         page.channels = (int)get_number(cursor, 1, MOST_CHANNELS);
-        page.type = stored_types[get_number(cursor, 0, ARRAY_LEN(stored_types) - 1)];
+        page.type = b3d_stored_types[get_number(cursor, 0, ARRAY_LEN(b3d_stored_types) - 1)];
         page.is_rgb = get_number(cursor, 0, page.channels >= 3);
         page.alpha = (int)get_number(cursor, 0, page.channels) - 1;
         sample_bytes += (double)count * (double)row_bytes(&page) * page.height;
@@ -88,10 +87,10 @@ static void get_pages(struct b3d_header *header, struct cursor *cursor)
 
 int b3d_header_get(struct b3d_header *header, struct cursor *cursor, const char *name)
 {
-    const uint64_t version = get_number(cursor, 1, UINT32_MAX);
-    if (version > FORMAT_VERSION)
+    header->version = get_number(cursor, 1, UINT32_MAX);
+    if (header->version > FORMAT_VERSION)
         return fail(name, "is in format %u, and this release reads up to %d; use a newer one",
-                    (unsigned)version, FORMAT_VERSION);
+                    header->version, FORMAT_VERSION);
     header->method.coder = (int)get_number(cursor, 0, CODER_PAPER);
     header->method.reach = (int)get_number(cursor, 0, MOST_REACH);
     header->file_bytes = get_number(cursor, 0, INT64_MAX);

@@ -2,6 +2,7 @@
 #ifndef B3D_HEADER_H
 #define B3D_HEADER_H
 
+#include "b3d-compress/libb3d/b3d.h"
 #include "base/bytes.h"
 #include "image/image.h"
 
@@ -9,18 +10,17 @@
  * written as version 1, which more releases read. */
 enum { FORMAT_VERSION = 2, MOST_PAGES = 1 << 24 };
 
+/* In the order of the format's numbers for them. */
+extern const enum sample_type b3d_stored_types[];
+
 /* How the chunks are coded. */
 struct b3d_method {
     int coder; /* CODER_RANS, CODER_DEFLATE or CODER_PAPER */
     int reach;
 };
 
-/* The noise of a value v has variance gain * max(v - offset, 0) + read_variance. */
-struct b3d_camera {
-    double gain, offset, read_variance;
-};
-
 struct b3d_header {
+    uint32_t version; /* as read */
     struct b3d_method method;
     uint64_t file_bytes; /* of the original */
 

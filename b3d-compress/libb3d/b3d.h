@@ -45,7 +45,7 @@ int b3d_read(struct b3d_file *file, void *buffer, size_t size, uint64_t offset, 
 
 /* Frames. An array is contiguous, with its last index varying fastest, in the host's byte order. */
 
-enum b3d_type { B3D_U8, B3D_I8, B3D_U16, B3D_I16, B3D_U32, B3D_I32, B3D_F32 = 7 };
+enum b3d_type { B3D_U8, B3D_I8, B3D_U16, B3D_I16, B3D_U32, B3D_I32, B3D_F16, B3D_F32, B3D_F64 };
 
 #define B3D_MOST_DIMENSIONS 32
 #define B3D_MOST_ARRAY_BYTES ((uint64_t)1 << 40)
