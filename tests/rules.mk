@@ -1,5 +1,6 @@
 # make test            the unit and command-line tests
 # make test-sanitized  the same under AddressSanitizer and UndefinedBehaviorSanitizer
+# make test-threads    libb3d and its kernels under ThreadSanitizer
 # make test-fpga       the tools and EMULATED_TESTS on Intel's FPGA emulator, after make setup-fpga
 # make test-slurm      job arrays on a Slurm of its own; as root, with slurm-wlm and munge
 # make test-install    the tarball, a git clone and the .deb, which it installs and removes; as root
@@ -21,10 +22,11 @@ BATS_FILES   := $(call files_below,tests/cli tests/checks,%.bats)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(UNIT_SOURCES))
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tests/%,$(wildcard tests/tools/*.c))
 FUZZERS    := $(patsubst %,$(BUILD)/tests/%_fuzz,$(FUZZ_TARGETS))
-FIXTURES   := $(filter-out %_test.c,$(call files_below,tests/unit tests/reference,%.c)) tests/fuzz/images.c
+FIXTURES   := $(filter-out %_test.c,$(call files_below,tests/unit tests/reference,%.c)) \
+              tests/fuzz/images.c tests/fuzz/records.c
 ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures libb3d $(TOOLS) common)
 
-.PHONY: test-programs test test-sanitized test-fpga test-slurm test-install fuzzers fuzz demo \
+.PHONY: test-programs test test-sanitized test-threads test-fpga test-slurm test-install fuzzers fuzz demo \
         bench bench-paths lint lint-quick lint-layout lint-cores
 
 $(BUILD)/lib/fixtures.a: $(call objects,$(FIXTURES))
@@ -77,6 +79,20 @@ test-sanitized:
 	$(SANITIZER_OPTIONS) $(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZING)' \
 	    LEFT_OUT='$(LEFT_OUT) oclgrind'
 
+# It links the library alone, which clang compiles whole, so that the kernels are watched too.
+THREADS_TEST := tests/b3d-compress/libb3d_threads_test
+WATCHING      = -O1 -g -fsanitize=thread
+
+$(BUILD)/$(THREADS_TEST)-alone: $(THREADS_TEST:tests/%=tests/unit/%.c) $(LIBB3D_STATIC)
+	@mkdir -p $(@D)
+	$(LINK) $(DIALECT) $^ -lcmocka $(LIBB3D_LIBS)
+
+# ThreadSanitizer cannot place its shadow memory where addresses are too random.
+test-threads:
+	$(MAKE) $(BUILD)/threads/$(THREADS_TEST)-alone BUILD=$(BUILD)/threads CC=$(CLANG) WARNINGS= \
+	    CFLAGS='$(WATCHING)' KERNEL_CFLAGS='$(WATCHING)'
+	$$(setarch -R true 2>/dev/null && echo setarch -R) $(BUILD)/threads/$(THREADS_TEST)-alone
+
 # The kernel tests that suit the emulator. BM3D's take too long there.
 EMULATED_TESTS := $(filter $(addprefix %/,launch_test pool_test b3d_words_test nlsar_kernels_test sr_test),$(UNIT_TESTS))
 
@@ -92,7 +108,7 @@ fuzzers: $(FUZZERS)
 
 fuzz:
 	$(MAKE) fuzzers CC=clang BUILD=$(BUILD)/fuzz WARNINGS= FUZZ_MAIN= LDFLAGS=-fsanitize=fuzzer \
-	    CFLAGS='$(SANITIZING) -fsanitize=fuzzer-no-link'
+	    CFLAGS='$(SANITIZING) -fsanitize=fuzzer-no-link' KERNEL_CFLAGS='-O1 -g -fsanitize=address'
 	$(SANITIZER_OPTIONS) tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 demo: all $(TEST_TOOLS)
@@ -109,14 +125,15 @@ files_like = $(call files_below,common cl packaging $(TOOLS) tests,$(1))
 # `make tidy/common/cli/batch.c` checks one file.
 tidy/%: %
 	@echo clang-tidy $<
-	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -Wno-missing-field-initializers -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(CLIENT_INCLUDES) $(WARNINGS) -Wno-missing-field-initializers -fno-caret-diagnostics
 
-lint: lint-quick lint-layout lint-cores $(addprefix tidy/,$(C_SOURCES))
+lint: lint-quick lint-layout lint-cores $(addprefix tidy/,$(C_SOURCES) $(call files_below,$(CLIENTS),%.c))
 
 lint-layout:
 	@tests/checks/layout.sh cl common $(TOOLS) tests
 
-CORE_SOURCES := $(call files_below,$(wildcard $(TOOLS:%=%/*)),%.c)
+# Of libb3d, tests/cli/b3d-compress/libb3d.bats checks the whole.
+CORE_SOURCES := $(call files_below,$(filter-out $(CLIENTS) %/libb3d,$(wildcard $(TOOLS:%=%/*))),%.c)
 
 lint-cores: $(call objects,$(CORE_SOURCES))
 	@tests/checks/cores.sh $^

@@ -1,13 +1,12 @@
-/* b3d_fuzz.c: an archive's records, as far as the tables and residuals that the kernels are given.
- *
- * Checksums and deflate would stop nearly every plain mutation, so most change one record's
- * description or head and write the archive anew. */
+/* b3d_fuzz.c: an archive's records in order, as the tool takes them; and byte ranges of its file,
+ * through libb3d and the kernels. */
 #include "b3d-compress/format/archive.h"
 #include "b3d-compress/format/chunk.h"
 #include "b3d-compress/format/residuals.h"
 #include "b3d-compress/format/tables.h"
+#include "b3d-compress/libb3d/b3d.h"
+#include "base/util.h"
 #include "fuzz.h"
-#include "tests/unit/b3d-compress/b3d_forge.h"
 #include "tests/unit/tiff_sample.h"
 
 #include <stdlib.h>
@@ -51,6 +50,24 @@ static void read_chunks(struct b3d_archive *archive)
     bytes_free(&plain);
 }
 
+static void read_ranges(const char *path)
+{
+    enum { RANGES = 6, RANGE_BYTES = 5001 };
+    struct b3d_file *file;
+    if (b3d_open(&file, path, 1) != 0)
+        return;
+    for (uint64_t i = 0; i < RANGES; i++) {
+        uint8_t bytes[RANGE_BYTES];
+        const uint64_t left = b3d_size(file) / RANGES * i + b3d_size(file) % RANGES;
+        size_t count;
+        if (b3d_read(file, bytes, sizeof bytes, b3d_size(file) - left, &count) == 0 &&
+            count != MIN(left, sizeof bytes))
+            abort();
+    }
+    b3d_read(file, (uint8_t[RANGE_BYTES]){ 0 }, RANGE_BYTES, 0, NULL);
+    b3d_close(file);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     save_file("input", data, size);
@@ -61,31 +78,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             read_chunks(&archive);
         b3d_archive_close(&archive);
     }
+    read_ranges("input");
     return 0;
-}
-
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most) __attribute__((weak));
-
-static void mutate_record(struct b3d_head *head, uint8_t *payload, struct bytes *description)
-{
-    const size_t size = description->size;
-    if (random() % 8 == 0)
-        LLVMFuzzerMutate((uint8_t *)&head->span, 4 * sizeof head->span, 4 * sizeof head->span);
-    else if (random() % 8 == 0 && head->payload_bytes)
-        LLVMFuzzerMutate(payload, head->payload_bytes, head->payload_bytes);
-    else if (bytes_extend(description, 16))
-        description->size = LLVMFuzzerMutate(description->data, size, size + 16);
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
 {
-    srandom(seed);
-    struct bytes forged = { 0 };
-    if (random() % 8 > 0)
-        forge_archive(&forged, data, size, random() % 3, mutate_record);
-    const bool is_forged = forged.size > 0 && forged.size <= most;
-    if (is_forged)
-        memcpy(data, forged.data, size = forged.size);
-    bytes_free(&forged);
-    return is_forged ? size : LLVMFuzzerMutate(data, size, most);
+    return mutate_records(data, size, most, seed);
 }

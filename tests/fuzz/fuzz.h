@@ -12,4 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
  * enlarged, so that its metadata is rescaled too. */
 void exercise_image(const char *path);
 
+/* A custom mutator for archives and frames of b3d, which keeps their checksums right. */
+size_t mutate_records(uint8_t *data, size_t size, size_t most, unsigned seed);
+
 #endif

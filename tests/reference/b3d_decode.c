@@ -65,6 +65,11 @@ static uint8_t *inflated(const uint8_t *packed, size_t size, size_t most, size_t
     return plain;
 }
 
+/* A run of a frame. */
+struct tiling {
+    size_t start, rows, width, pixel_bytes, tiles, is_upside_down;
+};
+
 struct record {
     int kind;
     size_t size, payload_size, gaps_size, span, offset, first_page, page_count, model_count;
@@ -72,12 +77,13 @@ struct record {
     const uint8_t *payload, *gaps;
     uint8_t *description;
     struct input fields;
+    struct tiling *tilings; /* if not NULL, gets one for each run */
 };
 
 static struct record read_record(const uint8_t *archive, size_t size, size_t position)
 {
     struct input head = { archive + position, archive + size };
-    struct record record;
+    struct record record = { 0 };
     REQUIRE(take(&head, 3) == (0x89 | 'B' << 8 | '3' << 16));
     record.kind = (int)take(&head, 1);
     record.payload_size = take(&head, 4);
@@ -351,14 +357,18 @@ static void read_runs(struct record *record, size_t count, struct row_group *gro
         struct row_group *group = &groups[index];
         const size_t rows = number(&record->fields),
                      row = (size_t)group->width * group->pixel_bytes;
-        for (int place = 0; place < 3; place++)
-            number(&record->fields); /* column, row and channel */
+        const size_t column = number(&record->fields), first_row = number(&record->fields);
+        number(&record->fields); /* the channel */
         page += unfold(number(&record->fields));
         REQUIRE(page - record->first_page < record->page_count);
         REQUIRE(at + gap_size + rows * row <= record->span);
         memcpy(bytes + at, gap, gap_size);
         gap += gap_size;
         at += gap_size;
+        if (record->tilings)
+            record->tilings[run] = (struct tiling){ at,           rows,
+                                                    group->width, group->pixel_bytes,
+                                                    column + 1,   first_row };
         if (record->model_count == 0) {
             memcpy(bytes + at, stored, rows * row);
             stored += rows * row;
@@ -455,4 +465,56 @@ uint8_t *b3d_decode(const uint8_t *archive, size_t size, size_t *stream_size)
     free(index.description);
     free(end.description);
     return stream;
+}
+
+static void undo_tiles(const struct tiling *run, uint8_t *to, const uint8_t *from)
+{
+    REQUIRE(run->width % run->tiles == 0 && run->is_upside_down <= 1);
+    const size_t width = run->width / run->tiles;
+    for (size_t i = 0; i < run->width * run->rows; i++) {
+        const size_t tile = i / width / run->rows, y = i / width % run->rows, x = i % width;
+        const size_t row = run->is_upside_down ? run->rows - 1 - y : y;
+        const size_t column = tile * width + (tile % 2 ? width - 1 - x : x);
+        memcpy(to + run->start + i * run->pixel_bytes,
+               from + run->start + (row * run->width + column) * run->pixel_bytes,
+               run->pixel_bytes);
+    }
+}
+
+uint8_t *b3d_decode_frame(const uint8_t *frame, size_t size, size_t *sample_bytes)
+{
+    static const size_t type_bytes[] = { 1, 1, 2, 2, 4, 4, 2, 4, 8 };
+    struct input fields = { frame, frame + size };
+    REQUIRE(take(&fields, 4) == (0x89 | 'B' << 8 | '3' << 16 | 'F' << 24) && number(&fields) == 1);
+    const struct decoder decoder = { RANS, .reach = (int)number(&fields) };
+    const size_t type = number(&fields);
+    REQUIRE(type < sizeof type_bytes / sizeof *type_bytes);
+    *sample_bytes = type_bytes[type];
+    for (size_t dimensions = number(&fields); dimensions > 0; dimensions--)
+        *sample_bytes *= number(&fields);
+    for (int reals = number(&fields) ? 3 : 0; reals > 0; reals--)
+        number(&fields); /* after the step, the camera */
+    const uint32_t crc = crc32(0, frame, fields.at - frame);
+    REQUIRE(take(&fields, 4) == crc);
+
+    uint8_t *samples = zeroed(*sample_bytes, 1);
+    size_t offset = 0;
+    for (size_t position = fields.at - frame; position != size;) {
+        struct record chunk = read_record(frame, size, position);
+        REQUIRE(chunk.kind == 'C' && chunk.offset == offset &&
+                chunk.span <= *sample_bytes - offset);
+        uint8_t *tiled = zeroed(chunk.span, 1);
+        chunk.tilings = zeroed(1 << 15, sizeof *chunk.tilings);
+        decode_chunk(&chunk, decoder, tiled);
+        memcpy(samples + offset, tiled, chunk.span);
+        for (const struct tiling *run = chunk.tilings; run->rows > 0; run++)
+            undo_tiles(run, samples + offset, tiled);
+        offset += chunk.span;
+        position += chunk.size;
+        free(chunk.tilings);
+        free(chunk.description);
+        free(tiled);
+    }
+    REQUIRE(offset == *sample_bytes);
+    return samples;
 }

@@ -9,4 +9,7 @@
  * at a broken rule. */
 uint8_t *b3d_decode(const uint8_t *archive, size_t size, size_t *stream_size);
 
+/* The same for the samples of a frame. */
+uint8_t *b3d_decode_frame(const uint8_t *frame, size_t size, size_t *sample_bytes);
+
 #endif

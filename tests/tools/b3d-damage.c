@@ -27,8 +27,10 @@ static size_t below(size_t limit)
 }
 
 /* The start of a description holds the geometry, and gets more than its share. */
-static void forge(struct b3d_head *head, uint8_t *payload, struct bytes *description)
+static void forge(struct b3d_head *head, uint8_t *payload, struct bytes *description,
+                  struct bytes *gaps)
 {
+    (void)gaps;
     uint8_t *byte =
         description->data + below(below(2) ? description->size : description->size / 8 + 1);
     switch (below(head->payload_bytes ? 6 : 2)) {
@@ -50,8 +52,10 @@ static void forge(struct b3d_head *head, uint8_t *payload, struct bytes *descrip
     }
 }
 
-static void make_newer(struct b3d_head *head, uint8_t *payload, struct bytes *description)
+static void make_newer(struct b3d_head *head, uint8_t *payload, struct bytes *description,
+                       struct bytes *gaps)
 {
+    (void)gaps;
     (void)head;
     (void)payload;
     description->data[0] = FORMAT_VERSION + 1;

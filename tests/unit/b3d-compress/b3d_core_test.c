@@ -1,13 +1,17 @@
 /* b3d_core_test.c: the encoder and the decoder without the command line, on every device. */
+#include "b3d-compress/core/host.h"
 #include "b3d-compress/decode/compare.h"
 #include "b3d-compress/decode/restore.h"
 #include "b3d-compress/encode/archiver.h"
+#include "b3d-compress/encode/presets.h"
 #include "image/memory.h"
 #include "tests/unit/devices.h"
+#include "tests/unit/simulation.h"
 #include "tests/unit/tiff_sample.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "tests/unit/scratch.h"
@@ -67,8 +71,68 @@ static void any_layout_comes_back_into_memory(void **state)
     devices_close(&devices);
 }
 
+static uint8_t noisy_byte(size_t page, int x, int y, size_t byte)
+{
+    unsigned short seed[3] = { x * 7919, y * 10007, x ^ y ^ page };
+    erand48(seed);
+    const struct simulated_camera camera = { 2, 100, 1.5 };
+    return (unsigned)simulated_pixel(seed, camera, 300 * simulated_scene(x, y)) >> byte % 2 * 8;
+}
+
+static void assert_host_gives_records(struct context *context, const char *path,
+                                      const char *archive)
+{
+    const struct b3d_options options = { .preset = PRESET_DEFAULT, .recode = true };
+    struct b3d_archiver archiver;
+    assert_int_equal(b3d_archiver_open(&archiver, context, &options, path, path), 0);
+    struct b3d_job job;
+    b3d_host_job_open(&job);
+    job.method = HOST_ENCODING;
+    job.effort = b3d_preset_effort(PRESET_DEFAULT);
+    assert_int_equal(b3d_chunker_next(&(struct chunker){ .source = &archiver.source }, &job), 1);
+    const struct b3d_slot *slot = job.slots[0];
+    assert_int_equal(b3d_job_reserve(&job, &job.samples, job.sample_bytes), 0);
+    assert_int_equal(b3d_source_read(&archiver.source, &slot->chunk, bytes_of(&job, slot)), 0);
+    assert_int_equal(b3d_encode_job(&job, false), 0);
+    assert_false(slot->chunk.is_stored);
+    size_t size;
+    char *records = load_file(archive, &size);
+    assert_non_null(memmem(records, size, body_of(&job, slot), b3d_body_bytes(&slot->chunk.head)));
+    free(records);
+    b3d_host_job_close(&job);
+    b3d_archiver_close(&archiver);
+}
+
+static void every_target_of_the_host_writes_the_bytes_of_the_device(void **state)
+{
+    (void)state;
+    static const char *const targets[] = { "portable", "avx2", "avx512" };
+    static const struct tiff_sample samples[] = {
+        { 531, 40, 1, 2, SAMPLE_U16, .content = noisy_byte },
+        { 77, 90, 3, 1, SAMPLE_I16, .is_big_endian = true, .content = noisy_byte },
+        { 256, 70, 2, 1, SAMPLE_U8, .content = noisy_byte }
+    };
+    struct device_set devices = { { open_test_device() }, .count = 1 };
+    assert_non_null(devices.devices[0]);
+    struct context context = { .devices = &devices, .memory = 64 << 20 };
+    for (size_t i = 0; i < ARRAY_LEN(samples); i++) {
+        unlink("a.tif");
+        tiff_sample_save("a.tif", samples[i]);
+        archive_file(&context, "a.tif", "a.b3d");
+        for (size_t target = 0; target < ARRAY_LEN(targets); target++) {
+            setenv("B3D_TARGET", targets[target], 1);
+            assert_host_gives_records(&context, "a.tif", "a.b3d");
+        }
+    }
+    context_release(&context);
+    devices_close(&devices);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = { scratch_test(any_layout_comes_back_into_memory) };
+    const struct CMUnitTest tests[] = {
+        scratch_test(any_layout_comes_back_into_memory),
+        scratch_test(every_target_of_the_host_writes_the_bytes_of_the_device)
+    };
     return run_kernel_tests(tests, NULL, NULL);
 }
