@@ -63,7 +63,7 @@ reads_as() {
 
 @test "a lossy archive reads as -d restores it, and a recoded one keeps its tags" {
     need_program tiffdump
-    b3d-sample camera u16 200 90 1 6 plain.tif zct
+    b3d-sample camera u16 200 90 1 8 plain.tif zct
     b3d-sample camera u16 200 90 3 2 packed.tif lzw private be planar tiled
     make-sample colour 300 200 1 "$SCRATCH/clean.png" photo.png
     lossy -q plain.tif packed.tif
