@@ -4,6 +4,7 @@
 # make test-fpga       the tools and EMULATED_TESTS on Intel's FPGA emulator, after make setup-fpga
 # make test-slurm      job arrays on a Slurm of its own; as root, with slurm-wlm and munge
 # make test-install    the tarball, a git clone and the .deb, which it installs and removes; as root
+# make test-unwrap     the recipe that unwraps a phase; PYTHON needs snaphu and rasterio
 # make fuzz            each of FUZZ_TARGETS for FUZZ_SECONDS; needs clang and its libFuzzer
 # make bench           speed and quality beside other tools; needs tests/bench/requirements.txt
 # make bench-paths     every tool through every interface, on the device of CLPIX_DEVICE
@@ -26,8 +27,8 @@ FIXTURES   := $(filter-out %_test.c,$(call files_below,tests/unit tests/referenc
               tests/fuzz/images.c tests/fuzz/records.c
 ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures libb3d $(TOOLS) common)
 
-.PHONY: test-programs test test-sanitized test-threads test-fpga test-slurm test-install fuzzers fuzz demo \
-        bench bench-paths lint lint-quick lint-layout lint-cores
+.PHONY: test-programs test test-sanitized test-threads test-fpga test-slurm test-install test-unwrap \
+        fuzzers fuzz demo bench bench-paths lint lint-quick lint-layout lint-cores
 
 $(BUILD)/lib/fixtures.a: $(call objects,$(FIXTURES))
 
@@ -101,8 +102,8 @@ test-fpga: test-programs fpga-sources
 	$(TESTING) OCL_ICD_VENDORS=$(abspath $(FPGA_HOME))/vendors/intel-fpga-emulator.icd \
 	    parallel --will-cite ::: $(EMULATED_TESTS)
 
-test-slurm test-install: test-%: test-programs
-	$(TESTING) bats tests/$*
+test-slurm test-install test-unwrap: test-%: test-programs
+	PYTHON=$(if $(findstring /,$(PYTHON)),$(abspath $(PYTHON)),$(PYTHON)) $(TESTING) bats tests/$*
 
 fuzzers: $(FUZZERS)
 
