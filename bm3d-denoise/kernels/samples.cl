@@ -38,7 +38,8 @@ INLINE floats dither(int x, int y, int plane)
         rank = (rank * 3 + (key >> 4 * round)) & 15;
         rank ^= rank >> 2;
     }
-    return (to_floats(as_ints(rank << 12 | key >> 20)) - 32767.5f) * 0x1p-16f;
+    return (to_floats(as_ints(rank)) - 8) * 0x1p-4f +
+           (to_floats(as_ints(key >> 20)) + 0.5f) * 0x1p-16f;
 }
 
 /* Work-item: along a row of `interior`; dimension 2 is the channel. Adds the change to each sample,
