@@ -129,7 +129,7 @@ void bm3d_channel_from_noise(struct channel *channel, const struct channel_noise
         .unit = level_of(unit),
         .nodata = { level_of(NAN), level_of(noise->survey.zero_border ? 0 : NAN) },
         .highest = level_of(noise->survey.highest),
-        .ceiling = level_of(noise->clip_high),
+        .ceiling = level_of(noise->survey.is_clipped ? noise->survey.highest : noise->clip_high),
         .clip_tolerance = (float)(clip_tolerance(noise) / unit),
         .dither_below = may_dither ? (float)((dither_limit(noise) - centre) / unit) : -INFINITY
     };

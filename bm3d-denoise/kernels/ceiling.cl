@@ -62,8 +62,9 @@ __kernel void keep_saturated(BAND_INPUT_PARAMETERS, int first_sample, struct box
         bound = GREATER(((__local REAL *)tops)[x], bound);
     for (int x = 0; x < CELL; x++)
         ties += ((__local REAL *)tops)[x] == bound ? ((__local REAL *)counts)[x] : 0;
-    bounds[(get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) +
-           get_group_id(0)] = bound;
+    if (first == 0)
+        bounds[(get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) +
+               get_group_id(0)] = bound;
     const int rows = ties > 0 && is_ceiling(bound, (int)ties, channel) ? height : 0;
     for (int x = first; x < width; x += step) {
         for (int y = 0; y < rows; y++) {
