@@ -129,7 +129,8 @@ int camera_check_given(const struct camera_options *options, const struct noise_
     struct noise_model *found = noise_model_new(model->info);
     int status = found ? noise_fit(found, reader, NULL) : -1;
     for (size_t i = 0; status == 0 && i < model->count; i++)
-        status = check_channel(options, found, i, &model->channels[i]);
+        if (found->channels[i].verdict == NOISE_TRUSTED)
+            status = check_channel(options, found, i, &model->channels[i]);
     noise_model_free(found);
     return status;
 }

@@ -32,7 +32,7 @@ struct noise_model *camera_model(const struct camera_options *options, struct re
 /* The same for lossy compression: what is fitted is a lower bound, and nothing is checked. */
 struct noise_model *camera_bound(const struct camera_options *options, struct reader *reader);
 
-/* Fails if a model that was given predicts far more noise than the file holds. */
+/* Fails if a model that was given predicts far more noise than a trusted fit finds. */
 int camera_check_given(const struct camera_options *options, const struct noise_model *model,
                        struct reader *reader);
 

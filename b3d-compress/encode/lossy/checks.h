@@ -7,7 +7,7 @@
 
 /* Fails, naming the channel and the options to give, unless lossy compression may rest on
  * camera_bound()'s result: what was fitted must be trusted, and what was given must not predict
- * over 1.5 times the noise that a fit finds in the file. */
+ * over 1.5 times the noise that a trusted fit finds in the file. */
 int b3d_camera_check_lossy(const struct camera_options *options, const struct noise_model *model,
                            struct reader *reader);
 
