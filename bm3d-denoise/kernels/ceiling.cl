@@ -72,9 +72,9 @@ __kernel void keep_saturated(BAND_INPUT_PARAMETERS, int first_sample, struct box
             const struct sample_row row = { band.own_frame, sample, top + y - band.top };
             const reals value = read_unless_hot(&input, row, left + x);
             const floats delta = FLOATS_AT(change + at);
-            FLOATS_AT(change + at) =
-                (to_floats(value - bound) == 0) & (delta >= -channel->clip_tolerance) ? (floats)NAN
-                                                                                      : delta;
+            const ints stays =
+                (to_floats(value - bound) == 0) & (delta >= -channel->clip_tolerance);
+            FLOATS_AT(change + at) = stays ? (floats)NAN : delta;
         }
     }
 }

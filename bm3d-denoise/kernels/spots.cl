@@ -109,9 +109,8 @@ __kernel void find_spots(__global const float *response, __global const float *e
                     peak + prominence(estimate + own + at, signal + own + at, pitch);
                 const floats weight = ramp(peak * per_deviation - LEAST_RESIDUAL) *
                                       ramp(whole * per_deviation - LEAST_SIGNIFICANCE);
-                flux = is_spot & (whole == whole)
-                           ? weight * peak * (RETURNED_SHARE / (SPOT_NORM * SPOT_NORM))
-                           : flux;
+                is_spot &= whole == whole;
+                flux = is_spot ? weight * peak * (RETURNED_SHARE / (SPOT_NORM * SPOT_NORM)) : flux;
             }
         }
         FLOATS_AT(fluxes + get_global_id(1) * pitch + column) = flux;
