@@ -130,7 +130,7 @@ int nlsar_write_outputs(struct task *task, const struct nlsar_analysis *analysis
                                 "--coherence-out, or give --input");
     if (request->coherence_out && analysis->has_unsure_looks)
         warn_user(task->name,
-                  "its coherence rests on %g looks, which its phases tell only roughly; give "
+                  "its looks seem to be %g, but if they are more, the coherence is too high; give "
                   "--looks L or --coherence FILE",
                   analysis->model.layers->looks);
     struct image_output outputs[MOST_PRODUCTS];

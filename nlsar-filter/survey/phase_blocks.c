@@ -8,7 +8,7 @@
 
 #define LARGEST_RATIO 20 /* that speckle gives */
 
-enum { PADDED = BLOCK_SIDE + (1 << LONG_LAG), FAR = 1 << SIGNAL_LAG };
+enum { PADDED = BLOCK_SIDE + (1 << LONG_LAG), NEAR = 1 << NOISE_LAG, FAR = 1 << SIGNAL_LAG };
 
 /* Zeros where there is no phase, which a lag runs into. */
 struct phasors {
@@ -35,7 +35,7 @@ static float complex lagged_mean(const struct phasors *u, int step)
 
 static void measure_lags(struct nlsar_phase_block *block, struct phasors *u)
 {
-    float complex turns[2];
+    float complex turns[2], sum = 0;
     for (int axis = 0; axis < 2; axis++)
         for (int lag = 0; lag < LAGS; lag++) {
             const float complex mean = lagged_mean(u, (axis ? PADDED : 1) << lag);
@@ -45,9 +45,11 @@ static void measure_lags(struct nlsar_phase_block *block, struct phasors *u)
         }
     for (int i = 0; i < PADDED * PADDED; i++) {
         const float re = u->re[i], im = u->im[i];
+        sum += re + I * im;
         u->re[i] = re * re - im * im;
         u->im[i] = 2 * re * im;
     }
+    block->mean_length = cabsf(sum) / (float)MAX(block->area, 1);
     for (int axis = 0; axis < 2; axis++)
         block->doubled +=
             crealf(lagged_mean(u, (axis ? PADDED : 1) << NOISE_LAG) * turns[axis] * turns[axis]) /
@@ -92,9 +94,9 @@ struct nlsar_phase_block nlsar_phase_block_measure(const struct nlsar_window *wi
                 nlsar_range_widen(&block.phases, *phase, *phase);
             if (contents->given_coherence)
                 nlsar_range_widen(&block.coherences, *coherence, *coherence);
-            if (x < FAR || !u.present[place - FAR] || !u.present[place - 1])
+            if (x < FAR || !u.present[place - FAR] || !u.present[place - NEAR] || !u.present[place - 1])
                 continue;
-            const double a = magnitudes[x], b = magnitudes[x - FAR];
+            const double a = magnitudes[x], b = magnitudes[x - NEAR];
             pairs++;
             block.ratio += (float)fmin((a + b) / (2 * sqrt(a * b)), LARGEST_RATIO);
             block.phase_step += is_complex ? 0 : fabsf(*phase - phase[-1]);

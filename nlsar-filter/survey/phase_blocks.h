@@ -24,9 +24,10 @@ static inline void nlsar_range_widen(struct nlsar_range *range, float low, float
 struct nlsar_phase_block {
     int area;               /* of the pixels that have a phase */
     float lengths[2][LAGS]; /* along x and y */
+    float mean_length; /* of u itself */
     float doubled;          /* the same for u^2, at NOISE_LAG */
     float magnitude;        /* the mean */
-    float ratio;            /* the mean sqrt(a / b) of magnitudes four pixels apart, both ways */
+    float ratio;            /* the mean sqrt(a / b) of magnitudes at NOISE_LAG, both ways */
     struct nlsar_range phases, coherences; /* as the file has them */
     float phase_step;                      /* the mean size of their steps */
     float coherence_roughness[2];          /* their squared steps over one and four pixels */

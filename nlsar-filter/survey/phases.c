@@ -14,8 +14,8 @@
 #define LARGEST_COHERENCE 1.05
 #define SINGLE_LOOK_COHERENCE 0.999 /* it is 1 whatever the truth, and so says nothing */
 #define WHITE_SHARE 0.6    /* of a coherence's roughness at lag 4 that white noise has at lag 1 */
-#define COHERENT_SHARE 0.2 /* of the blocks, that makes a complex image an interferogram */
-#define BEYOND_CHANCE 5    /* times the power of a mean of noise; one block in 2000 has that */
+#define COHERENT_SHARE 0.1 /* of the blocks, that makes a complex image an interferogram */
+#define BEYOND_CHANCE 5.5 /* times the power of a mean of noise; under one block in 200 has that */
 #define SLC_RATIO                                                                                  \
     1.11 /* nlsar_mean_ratio() of an SLC; a single-look interferogram has 1.23 or more */
 #define RATIO_MARGIN 0.05
@@ -144,36 +144,44 @@ static double mean_ratio(const struct phase_survey *survey)
 }
 
 /* Magnitudes tell the looks far better than phases do, but texture makes them seem fewer. A rough
- * signal makes the phases' seem more. So only one look is ever sure. */
+ * signal makes the phases' seem more. So only one look is ever sure, if all agrees with it. */
 static double measure_looks(const struct phase_survey *survey, bool *is_unsure)
 {
     const enum clue clue = mean_ratio(survey) > FLAT_RATIO ? MAGNITUDE_RATIO : DOUBLED_PHASE;
     const double by_phase = looks_by(survey, DOUBLED_PHASE);
     const double looks =
         clue == DOUBLED_PHASE ? by_phase : fmax(floor(by_phase / 3), looks_by(survey, clue));
-    *is_unsure |= looks > 1 || by_phase > 2 || excess_for(survey, clue, 2) < SIGNIFICANT;
+    *is_unsure |= looks > 1 || by_phase > 2 || excess_for(survey, clue, 2) < SIGNIFICANT ||
+                  fabs(excess_for(survey, clue, 1)) > 2 * SIGNIFICANT;
     return looks;
 }
 
-/* An SLC's phase is unrelated to that at a long lag, however finely it is sampled. Some pairs are
- * handed out with their whole phase in one image, whose magnitudes then are still an SLC's. */
+/* An SLC's phase is unrelated to that at a long lag, however finely it is sampled, and has no mean.
+ * The first test finds fringes; the second, a flat phase at a low coherence. The noise of either
+ * mean grows with the area over which the phases are correlated. */
+static bool is_coherent(const struct nlsar_phase_block *block)
+{
+    double areas[2] = { 1, 1 }, power = 0;
+    for (int axis = 0; axis < 2; axis++) {
+        const float *l = block->lengths[axis];
+        areas[0] *= 1 + 2 * (l[0] * l[0] + l[1] * l[1]) + 4 * l[2] * l[2];
+        areas[1] *= 1 + 2 * (l[0] + l[1]) + 4 * l[2] + 4 * l[3];
+        power += l[LONG_LAG] * l[LONG_LAG] / 2;
+    }
+    const double pairs = block->area * (1 - (double)(1 << LONG_LAG) / BLOCK_SIDE);
+    return power * pairs > BEYOND_CHANCE * areas[0] ||
+           pow(block->mean_length, 2) * block->area > BEYOND_CHANCE * areas[1];
+}
+
+/* Some pairs are handed out with their whole phase in one image, which has an SLC's magnitudes. */
 static int recognise_interferogram(struct nlsar_analysis *analysis,
                                    const struct phase_survey *survey)
 {
-    double coherent = 0;
-    FOR_WHOLE_BLOCKS(block, survey)
-    {
-        double chance = 2.0 / block->area, power = 0;
-        for (int axis = 0; axis < 2; axis++) {
-            const float *lengths = block->lengths[axis];
-            chance *= 1 + 2 * (lengths[0] * lengths[0] + lengths[1] * lengths[1]) +
-                      4 * lengths[2] * lengths[2];
-            power += 0.75 * lengths[LONG_LAG] * lengths[LONG_LAG];
-        }
-        coherent += power > BEYOND_CHANCE * chance;
-    }
+    int coherent = 0;
+    FOR_WHOLE_BLOCKS (block, survey)
+        coherent += is_coherent(block);
     const char *name = analysis->scene->name;
-    if (coherent <= COHERENT_SHARE * survey->whole_count)
+    if (coherent <= fmin(1 + COHERENT_SHARE * survey->whole_count, survey->whole_count / 2.0))
         return 0;
     if (fabs(mean_ratio(survey) - SLC_RATIO) < RATIO_MARGIN &&
         looks_by(survey, DOUBLED_PHASE) == 1) {
