@@ -10,6 +10,8 @@
 
 #define LEAST_CORRELATION 0.05 /* less is the texture of the scene, or chance */
 #define LEAST_MULTILOOK 1.1
+#define LOOKS_SPREAD 10 /* among the radar bands of a scene */
+#define MOST_USUAL_LOOKS 100
 
 /* Rounded to what the measurement can tell, so that like scenes share their tables. */
 static struct nlsar_speckle rounded(struct nlsar_speckle measured)
@@ -43,16 +45,23 @@ static const struct nlsar_channel *band_of(const struct nlsar_contents *contents
     return part->channel;
 }
 
-/* A band without speckle beside one with it is an angle, a mask or the like. */
+/* The bands of one product have like speckle. One with none, or far less, is an angle, a mask or
+ * the like. */
 static void copy_smooth_bands(struct nlsar_analysis *analysis)
 {
     struct nlsar_contents *contents = &analysis->contents;
     struct nlsar_statistics *statistics = analysis->statistics;
-    bool has_radar = false;
+    double fewest_looks = INFINITY;
     for (int i = 0; i < contents->layer_count; i++)
-        has_radar |= statistics[i].has_data && !statistics[i].is_smooth;
-    for (int i = 0; i < contents->layer_count && has_radar;) {
-        if (!statistics[i].is_smooth) {
+        if (statistics[i].has_data && !statistics[i].is_smooth)
+            fewest_looks =
+                fmin(fewest_looks, statistics[i].area ? statistics[i].speckle.looks : MOST_LOOKS);
+    for (int i = 0; i < contents->layer_count && isfinite(fewest_looks);) {
+        const bool is_blank = !statistics[i].has_data && contents->forms[i] == FORM_UNKNOWN;
+        const bool has_little =
+            statistics[i].area > 0 && statistics[i].verdicts[0] == SAMPLES_FIT &&
+            statistics[i].speckle.looks > fmax(LOOKS_SPREAD * fewest_looks, MOST_USUAL_LOOKS);
+        if (!statistics[i].is_smooth && !is_blank && !has_little) {
             i++;
             continue;
         }
@@ -85,8 +94,9 @@ static int check_units(const struct nlsar_analysis *analysis)
             const struct nlsar_channel *band = band_of(contents, layer, channel);
             if (contents->forms[layer] == FORM_UNKNOWN)
                 return nlsar_fail_unnamed(analysis->scene, band);
-            return fail(nlsar_channel_file(analysis->scene, band), "band %d %s", band->index + 1,
-                        fault);
+            return fail(nlsar_channel_file(analysis->scene, band), "band %d %s%s", band->index + 1,
+                        fault,
+                        contents->layer_count > 1 ? ", or name it \"other\" with --bands" : "");
         }
     return 0;
 }

@@ -5,11 +5,16 @@
  * opposite, and clipping the negatives only weakens the sign. */
 #include "noise_floor.h"
 
+#include "spectrum.h"
+
 #include <math.h>
 
-#define MOST_SKEW_SHARE 0.9 /* of the skewness of speckle with the same contrast */
-#define LEAST_FLOOR 0.15    /* over the dark blocks' mean; less changes little */
-#define BRIGHT 1.5          /* times the dark blocks' deviation */
+#define MOST_SKEW_SHARE 0.9   /* of the skewness of speckle with the same contrast */
+#define LEAST_FLOOR 0.15      /* over the dark blocks' mean; less changes little */
+#define LEAST_CELL_FLOOR 0.4f /* the same, beyond what chance gives in a cell */
+#define BRIGHT 1.5            /* times the dark blocks' deviation */
+
+enum { FEWEST_DIPS = 4, FEWEST_DARK_CELLS = 3 };
 
 /* Means over the darkest homogeneous blocks. */
 struct level {
@@ -60,4 +65,36 @@ double nlsar_noise_floor(const struct nlsar_block *blocks, size_t count, float *
         2 * dark.deviation / (bright ? most_skewness : dark.skewness) - dark.mean;
     const double floor = fmax(of_line, of_skewness);
     return floor > LEAST_FLOOR * dark.mean ? floor : 0;
+}
+
+struct nlsar_moments nlsar_dark_cell_measure(const float *intensities, int pitch)
+{
+    int dips = 0, crossings = 0; /* a border of zeros has fewer crossings than pixels */
+    for (int y = 0; y < CELL_SIDE; y++)
+        for (int x = 0; x < CELL_SIDE; x++)
+            dips += intensities[y * pitch + x] <= 0;
+    for (int y = 0; y < CELL_SIDE && dips >= FEWEST_DIPS; y++)
+        for (int x = 0; x < CELL_SIDE; x++) {
+            const float *at = intensities + y * pitch + x;
+            crossings +=
+                (x > 0 && (*at <= 0) != (at[-1] <= 0)) + (y > 0 && (*at <= 0) != (at[-pitch] <= 0));
+        }
+    return crossings > dips && crossings > CELL_SIDE + 2
+               ? nlsar_moments_measure(intensities, pitch, CELL_SIDE, CELL_SIDE)
+               : (struct nlsar_moments){ 0 };
+}
+
+double nlsar_noise_floor_of_cells(const struct nlsar_moments *cells, size_t count, double looks,
+                                  float *scratch)
+{
+    size_t dark = 0, excessive = 0;
+    for (const struct nlsar_moments *cell = cells; cell < cells + count; cell++)
+        if (cell->count > 0) {
+            scratch[dark] = cell->deviation * (float)sqrt(looks) - cell->mean;
+            excessive += scratch[dark++] > LEAST_CELL_FLOOR * cell->mean;
+        }
+    /* Cells that reach the shore give too much. */
+    return dark >= FEWEST_DARK_CELLS && excessive * 4 > dark * 3
+               ? fmax(nlsar_quantile(scratch, dark, 0.15), 0)
+               : 0;
 }

@@ -19,6 +19,7 @@ enum {
     FIRST_FINE = CELL_SIDE - 2,
     LAST_COARSE = 3, /* the sum of a term's two frequencies */
     MOST_TIES = 8,   /* more samples at a cell's least or greatest value are clipped */
+    MOST_GAPS = 6,
     FEWEST_CELLS = 24
 };
 
@@ -60,6 +61,27 @@ static void transform(float *restrict to, const float *restrict from)
     }
 }
 
+/* A few scattered gaps take the geometric mean of their neighbours. */
+static void fill_gaps(float values[CELL_SIZE])
+{
+    int gaps = 0;
+    for (int i = 0; i < CELL_SIZE; i++)
+        gaps += isnan(values[i]) != 0;
+    for (int i = 0; i < CELL_SIZE && gaps > 0 && gaps <= MOST_GAPS; i++) {
+        const int x = i % CELL_SIDE;
+        const int neighbours[] = { x > 0 ? i - 1 : -1, x < CELL_SIDE - 1 ? i + 1 : -1,
+                                   i - CELL_SIDE, i + CELL_SIDE };
+        float sum = 0, count = 0;
+        for (int k = 0; k < 4 && isnan(values[i]); k++)
+            if (neighbours[k] >= 0 && neighbours[k] < CELL_SIZE && values[neighbours[k]] > 0) {
+                sum += logf(values[neighbours[k]]);
+                count++;
+            }
+        if (count > 0)
+            values[i] = expf(sum / count);
+    }
+}
+
 static bool is_usable(const float values[CELL_SIZE])
 {
     float least = INFINITY, greatest = 0;
@@ -82,6 +104,7 @@ struct nlsar_cell nlsar_cell_measure(const float *intensities, int pitch)
     float logs[CELL_SIZE], halfway[CELL_SIZE], terms[CELL_SIZE];
     for (int y = 0; y < CELL_SIDE; y++)
         memcpy(logs + y * CELL_SIDE, intensities + y * pitch, CELL_SIDE * sizeof *logs);
+    fill_gaps(logs);
     if (!is_usable(logs))
         return cell;
     for (int i = 0; i < CELL_SIZE; i++)

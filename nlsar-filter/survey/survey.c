@@ -24,7 +24,7 @@ struct findings {
     struct nlsar_patch *patches; /* channel by channel */
     struct nlsar_cell *cells;
     struct nlsar_scatter *scatters;
-    struct nlsar_moments *ratios;
+    struct nlsar_moments *dark_cells, *ratios;
 };
 
 struct survey {
@@ -32,6 +32,7 @@ struct survey {
     struct nlsar_statistics *statistics;  /* their noise floors are added to the intensities */
     int blocks, patches, cells, scatters; /* in a window */
     struct findings layers[MOST_LAYERS];
+    float *scratch; /* a number for each block, patch or cell */
 };
 
 /* Leaves them in the first planes. */
@@ -116,9 +117,12 @@ static void measure_layer(const struct survey *survey, struct nlsar_window *wind
                                      block_width(survey), windows->height, channels);
         has_data |= block->means[0] > 0;
     }
-    for (int i = 0; i < survey->cells && has_data; i++)
-        found->cells[index * survey->cells + i] = nlsar_cell_measure(
-            window->planes[i % channels] + cell_start(windows, i, survey->cells), width);
+    for (int i = 0; i < survey->cells && has_data; i++) {
+        const float *cell = window->planes[i % channels] + cell_start(windows, i, survey->cells);
+        found->cells[index * survey->cells + i] = nlsar_cell_measure(cell, width);
+        if (found->cells[index * survey->cells + i].coarse == 0)
+            found->dark_cells[index * survey->cells + i] = nlsar_dark_cell_measure(cell, width);
+    }
     for (int i = 0; i < survey->scatters && has_data; i++)
         found->scatters[index * survey->scatters + i] =
             nlsar_scatter_measure(window->planes[0] + cell_start(windows, i, survey->scatters),
@@ -167,8 +171,10 @@ static void close_survey(struct survey *survey)
         free(found->patches);
         free(found->cells);
         free(found->scatters);
+        free(found->dark_cells);
         free(found->ratios);
     }
+    free(survey->scratch);
 }
 
 /* The survey must be closed whatever the result. */
@@ -197,9 +203,12 @@ static int open_survey(struct survey *survey, struct nlsar_statistics *statistic
             !(f->patches =
                   allocate(name, n * survey->patches * MOST_CHANNELS, sizeof *f->patches)) ||
             !(f->cells = allocate(name, n * survey->cells, sizeof *f->cells)) ||
+            !(f->dark_cells = allocate(name, n * survey->cells, sizeof *f->dark_cells)) ||
             !(f->scatters = allocate(name, n * survey->scatters, sizeof *f->scatters)))
             return -1;
-    return 0;
+    survey->scratch =
+        allocate(name, n * (survey->blocks + survey->patches + survey->cells), sizeof(float));
+    return survey->scratch ? 0 : -1;
 }
 
 static int visit(struct survey *survey, int (*measure)(void *, size_t))
@@ -207,15 +216,19 @@ static int visit(struct survey *survey, int (*measure)(void *, size_t))
     return parallel_for((size_t)survey->windows.count, survey->windows.threads, measure, survey);
 }
 
-/* All but the speckle. Returns whether any layer has a noise floor, or -1. */
-static int describe_samples(struct survey *survey)
+static bool may_have_floor(const struct survey *survey, int layer)
+{
+    const struct nlsar_contents *contents = survey->windows.contents;
+    return contents->channels == 1 && contents->forms[layer] != FORM_COMPLEX &&
+           !survey->statistics[layer].is_smooth;
+}
+
+/* All but the speckle. Returns whether any layer has a noise floor. */
+static bool describe_samples(struct survey *survey)
 {
     const struct nlsar_contents *contents = survey->windows.contents;
     const size_t blocks = (size_t)survey->windows.count * survey->blocks,
                  patches = (size_t)survey->windows.count * survey->patches;
-    float *scratch = allocate(survey->windows.scene->name, blocks + patches, sizeof *scratch);
-    if (!scratch)
-        return -1;
     bool has_floor = false;
     for (int layer = 0; layer < contents->layer_count; layer++) {
         struct nlsar_statistics *statistics = &survey->statistics[layer];
@@ -224,18 +237,30 @@ static int describe_samples(struct survey *survey)
         nlsar_blocks_brightness(statistics, found->blocks, blocks, contents->channels);
         for (int i = 0; i < contents->channels; i++)
             statistics->verdicts[i] =
-                nlsar_units_judge(found->patches + i * patches, patches, form, scratch);
-        statistics->is_smooth = nlsar_patches_are_smooth(found->patches, patches, form);
-        if (contents->channels == 1 && form != FORM_COMPLEX && !statistics->is_smooth)
-            statistics->noise_floor = nlsar_noise_floor(found->blocks, blocks, scratch);
-        struct nlsar_brightness *brightness = statistics->channels;
-        brightness->low += statistics->noise_floor;
-        brightness->median += statistics->noise_floor;
-        brightness->high += statistics->noise_floor;
+                nlsar_units_judge(found->patches + i * patches, patches, form, survey->scratch);
+        statistics->is_smooth = nlsar_patches_are_smooth(
+            found->patches, patches,
+            statistics->verdicts[0] == NOT_DECIBELS ? FORM_INTENSITY : form);
+        if (may_have_floor(survey, layer))
+            statistics->noise_floor = nlsar_noise_floor(found->blocks, blocks, survey->scratch);
         has_floor |= statistics->noise_floor > 0;
     }
-    free(scratch);
     return has_floor;
+}
+
+/* The brightness that the filter works on includes the floor. */
+static void settle_floors(struct survey *survey)
+{
+    for (int layer = 0; layer < survey->windows.contents->layer_count; layer++) {
+        struct nlsar_statistics *statistics = &survey->statistics[layer];
+        if (statistics->noise_floor == 0 && statistics->area > 0 && may_have_floor(survey, layer))
+            statistics->noise_floor = nlsar_noise_floor_of_cells(
+                survey->layers[layer].dark_cells, (size_t)survey->windows.count * survey->cells,
+                statistics->speckle.looks, survey->scratch);
+        statistics->channels->low += statistics->noise_floor;
+        statistics->channels->median += statistics->noise_floor;
+        statistics->channels->high += statistics->noise_floor;
+    }
 }
 
 static int find_speckle(struct survey *survey, bool is_training_area)
@@ -276,11 +301,13 @@ static int survey_all(struct nlsar_statistics *statistics, const struct nlsar_sc
     for (int layer = 0; layer < contents->layer_count; layer++)
         statistics[layer] = (struct nlsar_statistics){ 0 };
     struct survey survey;
-    int has_floor = 0;
     const bool failed =
         open_survey(&survey, statistics, nlsar_windows_plan(scene, contents, all, most_windows)) ||
-        visit(&survey, measure_window) || (has_floor = describe_samples(&survey)) < 0 ||
-        (has_floor && visit(&survey, measure_window)) || find_speckle(&survey, false);
+        visit(&survey, measure_window) ||
+        (describe_samples(&survey) && visit(&survey, measure_window)) ||
+        find_speckle(&survey, false);
+    if (!failed)
+        settle_floors(&survey);
     close_survey(&survey);
     return failed ? -1 : 0;
 }

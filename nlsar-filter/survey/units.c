@@ -10,8 +10,9 @@
 #define LEAST_ROUGHNESS 0.05f
 #define LEAST_LINEAR_ROUGHNESS 0.003f /* over the mean */
 #define LARGEST_DB 150
+#define SMALLEST_DB_DEVIATION 0.3f
 #define LARGEST_DB_DEVIATION 15
-#define LEAST_VARIATION 0.17f /* of the linear samples that skewness can tell from decibels */
+#define LEAST_VARIATION 0.23f /* of the linear samples that skewness can tell from decibels */
 #define CLEAR_SKEWNESS 0.1f
 
 enum { FEWEST_SAMPLES = BLOCK_SIDE * BLOCK_SIDE / 4, FEWEST_PATCHES = 4 };
@@ -37,7 +38,7 @@ struct nlsar_patch nlsar_patch_measure(const float *samples, int pitch, int widt
             }
         }
     patch.moments = nlsar_moments_measure(values, width, width, height);
-    patch.roughness = repeats * 3 < count * 2 ? (float)sqrt(squares / count) : 0;
+    patch.roughness = repeats * 2 < count ? (float)sqrt(squares / count) : 0;
     return patch;
 }
 
@@ -71,7 +72,7 @@ static struct summary summarise(const struct nlsar_patch *patches, size_t count,
         summary.count = 0;
         for (const struct nlsar_patch *patch = patches; patch < patches + count; patch++) {
             const struct nlsar_moments *m = &patch->moments;
-            if (m->count >= FEWEST_SAMPLES && m->deviation > 0 && patch->roughness > 0)
+            if (m->count >= FEWEST_SAMPLES && m->deviation > 0)
                 scratch[summary.count++] = which == 0   ? m->mean
                                            : which == 1 ? m->deviation
                                                         : m->skewness;
@@ -86,15 +87,19 @@ static struct summary summarise(const struct nlsar_patch *patches, size_t count,
 enum nlsar_verdict nlsar_units_judge(const struct nlsar_patch *patches, size_t count,
                                      enum form form, float *scratch)
 {
-    double samples = 0, negatives = 0;
+    double samples = 0, negatives = 0, unexplained = 0;
     for (const struct nlsar_patch *patch = patches; patch < patches + count; patch++) {
-        samples += patch->moments.count;
+        const struct nlsar_moments *m = &patch->moments;
+        samples += m->count;
         negatives += patch->negatives;
+        /* Subtracting thermal noise leaves negative intensities about a mean that is not. */
+        const bool is_noise = form != FORM_AMPLITUDE && m->mean > -m->deviation / 2;
+        unexplained += is_noise ? 0 : patch->negatives;
     }
     const struct summary typical = summarise(patches, count, scratch);
     const float size = fabsf(typical.mean) + typical.deviation;
-    const bool may_be_db =
-        size > 1 && size < LARGEST_DB && typical.deviation < LARGEST_DB_DEVIATION;
+    const bool may_be_db = size > (negatives > samples / 4 ? SMALLEST_DB_DEVIATION : 1) &&
+                           size < LARGEST_DB && typical.deviation < LARGEST_DB_DEVIATION;
     if (form == FORM_DB) {
         const bool is_linear = negatives < samples / 1000 &&
                                typical.low_skewness > CLEAR_SKEWNESS &&
@@ -103,12 +108,6 @@ enum nlsar_verdict nlsar_units_judge(const struct nlsar_patch *patches, size_t c
     }
     if (may_be_db && (typical.high_skewness < -CLEAR_SKEWNESS || negatives > samples / 3))
         return LIKE_DECIBELS;
-    /* Subtracting thermal noise leaves up to two thirds of the intensities negative, about a mean
-     * near 0, but no negative amplitudes. */
-    const bool is_noise = fabsf(typical.mean) < typical.deviation * 0.7f;
-    return negatives > (form == FORM_AMPLITUDE ? 0
-                        : is_noise             ? samples * 2 / 3
-                                               : samples / 3)
-               ? NEGATIVE_SAMPLES
-               : SAMPLES_FIT;
+    return unexplained > (form == FORM_AMPLITUDE ? 0 : samples / 3) ? NEGATIVE_SAMPLES
+                                                                    : SAMPLES_FIT;
 }
