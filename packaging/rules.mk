@@ -1,4 +1,4 @@
-# Installing and packaging.
+# Installing and packaging. libb3d and its clients add their parts in their own rules.mk.
 PREFIX  ?= /usr/local
 VERSION := $(shell sed -n 's/.*CLPIX_VERSION "\(.*\)"/\1/p' $(call files_below,common,%/version.h))
 
@@ -28,15 +28,23 @@ dist:
 	git archive --prefix=clpix-$(VERSION)/ -o $(BUILD)/clpix-$(VERSION).tar.gz HEAD
 
 # dpkg-shlibdeps, from dpkg-dev, insists on a file debian/control in its working folder.
-DEB = $(BUILD)/deb
-deb: all
+# The filter goes where Debian's HDF5 looks without HDF5_PLUGIN_PATH.
+DEB          = $(BUILD)/deb
+DEB_LIBDIR   = /usr/lib/$(shell dpkg-architecture -qDEB_HOST_MULTIARCH)
+DEB_PLUGINS  = $(DEB_LIBDIR)/hdf5/serial/plugins
+DEB_BINARIES = root/usr/bin/* root$(DEB_LIBDIR)/libb3d.so.0 root$(DEB_PLUGINS)/*
+deb: all b3d-mount
 	rm -rf $(DEB)
 	install -d $(DEB)/debian $(DEB)/root/DEBIAN
-	$(MAKE) install DESTDIR=$(abspath $(DEB))/root PREFIX=/usr
-	strip $(DEB)/root/usr/bin/*
+	$(MAKE) install DESTDIR=$(abspath $(DEB))/root PREFIX=/usr LIBDIR=$(DEB_LIBDIR) \
+	    HDF5_PLUGIN_DIR=$(DEB_PLUGINS) PYTHON_DIR=/usr/lib/python3/dist-packages
+	cd $(DEB) && strip $(DEB_BINARIES)
+	install packaging/prerm $(DEB)/root/DEBIAN
+	echo 'activate-noawait ldconfig' >$(DEB)/root/DEBIAN/triggers
+	echo 'libb3d 0 clpix (>= $(VERSION))' >$(DEB)/root/DEBIAN/shlibs
 	gzip -9nr $(DEB)/root/usr/share/man
 	mv $(DEB)/root/usr/share/doc/clpix/LICENSE $(DEB)/root/usr/share/doc/clpix/copyright
-	cd $(DEB) && touch debian/control && dpkg-shlibdeps -O root/usr/bin/* >libraries
+	cd $(DEB) && touch debian/control && dpkg-shlibdeps -O $(DEB_BINARIES) >libraries
 	sed "s/@VERSION@/$(VERSION)/; s/@ARCHITECTURE@/$$(dpkg --print-architecture)/; \
 	    s/@LIBRARIES@/$$(cut -d= -f2- $(DEB)/libraries)/" packaging/control >$(DEB)/root/DEBIAN/control
 	dpkg-deb --root-owner-group --build $(DEB)/root $(BUILD)

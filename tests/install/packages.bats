@@ -35,6 +35,35 @@ works_from() {
     done
     diff -r installed built
     [ -x "$1/share/clpix/array.sbatch" ]
+    "$1/bin/b3d-mount" --version
+    for tool in $TOOLS; do
+        ldd "$1/bin/$tool" | { ! grep -E 'hdf5|fuse'; }
+    done
+}
+
+# Programs find the library, the filter and the module wherever the environment says.
+clients_work() {
+    b3d-compress -f in.tif -o stack.tif.b3d
+    awk '/^```/ { is_example = /```c$/; next } is_example' "$ROOT/docs/libb3d.md" >example.c
+    read -ra flags < <(pkg-config --cflags --libs libb3d)
+    cc example.c "${flags[@]}" -o shared
+    ./shared | cmp - in.tif
+    read -ra flags < <(pkg-config --static --cflags --libs libb3d)
+    cc example.c "${flags[@]/#-lb3d/-l:libb3d.a}" -o static
+    env -u LD_LIBRARY_PATH ./static | cmp - in.tif
+
+    head -c 8192 in.tif >samples
+    h5import samples -d 64,64 -t UIN -s 16 -o plain.h5
+    h5repack -f UD=46032,0,0 plain.h5 packed.h5
+    h5dump -pH packed.h5 | grep clpix.b3d
+    h5diff plain.h5 packed.h5
+
+    /usr/bin/python3 - <<'END'
+import importlib.metadata, clpix_b3d
+assert clpix_b3d.open("stack.tif.b3d").read() == open("in.tif", "rb").read()
+for group in "zarr.codecs", "numcodecs.codecs":
+    assert importlib.metadata.entry_points(group=group)["clpix.b3d"].attr == "B3D"
+END
 }
 
 @test "the tarball installs below DESTDIR, and uninstalls" {
@@ -43,7 +72,7 @@ works_from() {
     place=(DESTDIR="$SCRATCH/staged here" PREFIX=/opt/clpix)
     make -sj"$(nproc)" -C "$SCRATCH"/dist/clpix-*/ install "${place[@]}"
     works_from "$SCRATCH/staged here/opt/clpix"
-    diff <(ls "$ROOT/man") <(find "$SCRATCH/staged here" -path '*/man/man[157]/*' -printf '%f\n' | sort)
+    diff <(ls "$ROOT/man") <(find "$SCRATCH/staged here" -path '*/man/man[1357]/*' -printf '%f\n' | sort)
     make -sC "$SCRATCH"/dist/clpix-*/ uninstall "${place[@]}"
     holds_only "$SCRATCH/staged here"
 }
@@ -53,15 +82,21 @@ works_from() {
     make -sj"$(nproc)" -C "$SCRATCH/clone" install PREFIX="$SCRATCH/prefix"
     rm -r "$SCRATCH/clone"
     works_from "$SCRATCH/prefix"
+    lib=$SCRATCH/prefix/lib
+    PKG_CONFIG_PATH=$lib/pkgconfig LD_LIBRARY_PATH=$lib HDF5_PLUGIN_PATH=$lib/hdf5/plugins \
+        PYTHONPATH=$lib/python3/dist-packages clients_work
 }
 
 @test "the .deb installs, and depends on every library and on an OpenCL runtime" {
     make -sC "$ROOT" deb BUILD="$BUILD"
     apt-get install -qy --reinstall "$BUILD"/clpix_*.deb
     works_from /usr
+    clients_work
     dpkg-deb -c "$BUILD"/clpix_*.deb | grep -q man1/bm3d-denoise.1.gz
     depends=$(dpkg-query -Wf '${Depends}' clpix)
-    for library in libtiff libpng libdeflate libjansson libexpat libstb libopencl opencl-icd; do
+    for library in libtiff libpng libdeflate libjansson libexpat libstb libfuse3 libopencl opencl-icd; do
         [[ $depends == *"$library"* ]]
     done
+    dpkg --purge clpix
+    [ ! -e /usr/lib/python3/dist-packages/clpix_b3d ]
 }
