@@ -210,8 +210,9 @@ void noise_curve_keep_below_points(struct noise_curve *curve)
     double share = 1;
     for (size_t i = 0; i < curve->count; i++) {
         const struct curve_point *point = &curve->points[i];
-        /* Rare photons vary by more than the chance of Gaussian noise. */
-        if (clipped_share(curve, point) > CLIPPED_SHARE || point->at_lowest > 0.5)
+        /* Rare photons vary by more than Gaussian noise, and what lies far below is drawn. */
+        if (clipped_share(curve, point) > CLIPPED_SHARE || point->at_lowest > 0.5 ||
+            point->variance < 0.1 * curve_variance(curve, point->level))
             continue;
         const double limit = point->variance * exp(0.05 + 2.5 * point->chance);
         const double excess = curve_variance(curve, point->level) - limit;

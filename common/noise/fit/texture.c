@@ -140,7 +140,7 @@ struct white_floor noise_texture_floor(const struct noise_blocks *blocks,
     const double *logs = powers.logs;
     const double tilt =
         exp((logs[MIDDLE_EVEN] + logs[MIDDLE_ODD] - logs[TOP_EVEN] - logs[TOP_ODD]) / 2);
-    const double excess = 4 * MIN(MAX(powers.unevenness[1] - 0.03, 0), 0.6);
-    return (struct white_floor){ tilt, exp(-excess * ramp(tilt, 1.15, 1.6) -
-                                           0.4 * ramp(tilt, 1.6, 2.6)) };
+    const double slope = 4 * ramp(tilt, 1.15, 1.6) + 6 * ramp(tilt, 1.9, 2.5);
+    const double excess = MIN(slope * MAX(powers.unevenness[1] - 0.03, 0), 0.6 * MIN(slope, 4));
+    return (struct white_floor){ tilt, exp(-excess - 0.4 * ramp(tilt, 1.6, 2.6)) };
 }
