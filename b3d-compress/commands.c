@@ -5,6 +5,7 @@
 #include "b3d-compress/decode/compare.h"
 #include "b3d-compress/decode/loss_record.h"
 #include "b3d-compress/decode/restore.h"
+#include "b3d-compress/outline/outline.h"
 #include "cli/camera_options.h"
 
 #include <stdlib.h>
@@ -91,7 +92,8 @@ int command_restore(struct task *task, struct b3d_archive *archive)
     return output ? b3d_restore_file(task->context, archive, &output->file, output->path) : -1;
 }
 
-int command_extract(struct task *task, struct b3d_archive *archive, struct b3d_range pages)
+int command_extract(struct task *task, struct b3d_archive *archive, const char *path,
+                    struct b3d_range pages)
 {
     const struct b3d_header *header = &archive->header;
     if (header->page_count == 0)
@@ -103,17 +105,27 @@ int command_extract(struct task *task, struct b3d_archive *archive, struct b3d_r
     char *history = NULL;
     if (!output || (header->step > 0 && !(history = b3d_history_line(header))))
         return -1;
+    struct b3d_outline outline;
+    struct reader *source =
+        b3d_outline_open(&outline, path, archive->name, header) == 0
+            ? b3d_outline_calibration(&outline, pages.first, pages.last - pages.first + 1)
+            : NULL;
     struct writer *writer =
-        writer_open(&(struct writer_plan){ .fd = output->file.fd,
-                                           .name = output->file.name,
-                                           .path = output->path,
-                                           .format = FORMAT_TIFF,
-                                           .compression = COMPRESS_NONE,
-                                           .pages = header->pages + pages.first,
-                                           .page_count = pages.last - pages.first + 1,
-                                           .history = history });
+        !source ? NULL
+                : writer_open(&(struct writer_plan){ .fd = output->file.fd,
+                                                     .name = output->file.name,
+                                                     .path = output->path,
+                                                     .format = FORMAT_TIFF,
+                                                     .compression = COMPRESS_NONE,
+                                                     .source = source,
+                                                     .pages = reader_info(source)->pages,
+                                                     .history = history });
     const int status = writer ? b3d_extract_pages(task->context, archive, pages, writer) : -1;
+    if (status == 0)
+        b3d_outline_warn(&outline);
     writer_close(writer);
+    reader_close(source);
+    b3d_outline_close(&outline);
     free(history);
     return status;
 }

@@ -18,11 +18,13 @@ enum tally {
 
 int command_compress(struct task *const *tasks, size_t count, const struct b3d_options *options);
 
-/* These take an archive from which nothing but the header has been read. */
+/* These take an archive from which nothing but the header has been read. `path` opens it
+ * again. */
 int command_restore(struct task *task, struct b3d_archive *archive);
-int command_extract(struct task *task, struct b3d_archive *archive, struct b3d_range pages);
+int command_extract(struct task *task, struct b3d_archive *archive, const char *path,
+                    struct b3d_range pages);
 int command_compare(struct task *task, struct b3d_archive *archive, const char *original);
-int command_list(struct task *task, struct b3d_archive *archive);
+int command_list(struct task *task, struct b3d_archive *archive, const char *path);
 
 /* Says what a run of command_compress() left undone. */
 void summarise_compression(const struct batch_summary *summary);

@@ -1,6 +1,7 @@
 /* list.c: an archive in words, for -l, --stats and the history of a lossy output. */
 #include "b3d-compress/core/history.h"
 #include "b3d-compress/kernels/kernel_types.h"
+#include "b3d-compress/outline/outline.h"
 #include "base/util.h"
 #include "commands.h"
 
@@ -30,23 +31,59 @@ void note_archive(struct task *task, const struct b3d_header *header, uint64_t a
                   (json_int_t)header->page_count, "ratio", ratio_of(header, archive_bytes)));
 }
 
-static void print_shapes(const struct b3d_header *header)
+static void print_shape(const struct b3d_outline *outline, size_t first, size_t count)
 {
-    enum { MOST_LINES = 8 };
-    size_t lines = 0;
-    for (size_t first = 0, count; first < header->page_count; first += count) {
-        const struct page *page = &header->pages[first];
-        count = b3d_header_like_pages(header, first);
-        if (lines++ == MOST_LINES) {
-            printf("  shape     and %zu more pages\n", header->page_count - first);
-            return;
+    const struct image_info *info = reader_info(outline->reader);
+    const struct page *page = &info->pages[first];
+    const struct b3d_axes axes = b3d_outline_axes(outline, first, count);
+    printf("  shape     ");
+    for (int i = axes.count - 1; i >= 0; i--)
+        printf("%zu %c %s", axes.sizes[i], axes.letters[i], i > 0 ? "x " : "");
+    if (axes.count == 0)
+        printf("%zu page%s ", count, count == 1 ? "" : "s");
+    printf("of %dx%d, ", page->width, page->height);
+    if (axes.count == 0 || page->channels > 1)
+        printf("%d channel%s, ", page->channels, page->channels == 1 ? "" : "s");
+    printf("%s", sample_info[page->type].name);
+    if (axes.count > 0)
+        printf(", in pages %zu-%zu", first, first + count - 1);
+    const char *lead = "\n  pixel     ";
+    for (enum series_axis axis = 0; axis < SERIES_C; axis++) {
+        const struct quantity step = info->series[page->series].step[axis];
+        if (step.unit) {
+            printf("%s%c %.6g %s", lead, "XYZT"[axis], step.value, step.unit);
+            lead = ", ";
         }
-        printf("  shape     %zu page%s of %dx%d, %d channel%s, %s\n", count, count == 1 ? "" : "s",
-               page->width, page->height, page->channels, page->channels == 1 ? "" : "s",
-               sample_info[page->type].name);
     }
-    if (lines == 0)
+    putchar('\n');
+}
+
+static int print_shapes(const struct b3d_archive *archive, const char *path)
+{
+    enum { MOST_SHAPES = 8 };
+    const struct b3d_header *header = &archive->header;
+    if (header->page_count == 0) {
         printf("  shape     not an image\n");
+        return 0;
+    }
+    struct b3d_outline outline;
+    const int status = b3d_outline_open(&outline, path, archive->name, header);
+    for (size_t first = 0, end, shapes = 0; status == 0 && first < header->page_count;
+         first = end) {
+        const struct page *pages = reader_info(outline.reader)->pages;
+        if (shapes++ == MOST_SHAPES) {
+            printf("  shape     and %zu more pages\n", header->page_count - first);
+            break;
+        }
+        const size_t last = first + b3d_header_like_pages(header, first);
+        for (end = first + 1; end < last && pages[end].series == pages[first].series;)
+            end++;
+        print_shape(&outline, first, end - first);
+    }
+    if (status == 0 && !archive->is_damaged)
+        b3d_outline_warn(&outline);
+    b3d_outline_close(&outline);
+    return status;
 }
 
 static int print_mode(const struct b3d_header *header)
@@ -70,17 +107,16 @@ static int print_mode(const struct b3d_header *header)
     return options ? 0 : -1;
 }
 
-int command_list(struct task *task, struct b3d_archive *archive)
+int command_list(struct task *task, struct b3d_archive *archive, const char *path)
 {
     const struct b3d_header *header = &archive->header;
     struct b3d_head head;
-    /* No chunk has this page, so only the index is read, or the heads of a pipe. */
+    /* No chunk has this page, so only the index is read. */
     if (b3d_archive_select(archive, (struct b3d_range){ SIZE_MAX, SIZE_MAX }) != 0 ||
         (!archive->is_damaged && b3d_archive_next(archive, &head) < 0))
         return -1;
     printf("%s\n", task->name);
-    print_shapes(header);
-    if (print_mode(header) != 0)
+    if (print_shapes(archive, path) != 0 || print_mode(header) != 0)
         return -1;
     printf("  coder     %s\n  original  %" PRIu64 " bytes\n", coder_names[header->method.coder],
            header->file_bytes);

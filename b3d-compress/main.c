@@ -1,6 +1,7 @@
 /* main.c: the command line of b3d-compress. */
 #include "b3d-compress/core/kernels.h"
 #include "b3d-compress/decode/restore.h"
+#include "b3d-compress/outline/excerpt.h"
 #include "cli/camera_options.h"
 #include "cli/codec.h"
 #include "commands.h"
@@ -35,7 +36,8 @@ static bool parse_pages(const char *text, void *field)
 #define FIELD(name) offsetof(struct settings, name)
 
 static const struct option_spec mode_options[] = {
-    CODEC_OPTIONS(FIELD(codec), "restore the original", "show shape, mode, camera model and ratio"),
+    CODEC_OPTIONS(FIELD(codec), "restore the original",
+                  "show axes, pixel size, mode, camera model and ratio"),
     { "pages", 0, OPTION_CUSTOM, FIELD(pages), "A-B", .parse = parse_pages,
       .valid = "A-B with A up to B, counting pages from 0",
       .help = "with -d, write only these pages, counted from 0, as a TIFF" },
@@ -200,34 +202,27 @@ static int estimate(struct task *task)
     return status;
 }
 
-static int use_archive(struct task *task, struct b3d_archive *archive)
+static int use_archive(struct task *task, struct b3d_archive *archive, const char *path)
 {
     if (settings.codec.test)
         return b3d_test_archive(task->context, archive);
     if (settings.codec.list)
-        return command_list(task, archive);
+        return command_list(task, archive, path);
     if (settings.original)
         return command_compare(task, archive,
                                settings.compares_folders ? task->input : settings.original);
     if (option_given(&settings.pages))
-        return command_extract(task, archive, settings.pages);
+        return command_extract(task, archive, path, settings.pages);
     return command_restore(task, archive);
 }
 
-static int process(struct task *task)
+static int read_archive(struct task *task, const char *input, const char *path)
 {
-    if (settings.compress.camera.estimate)
-        return estimate(task);
-    if (!reads_archives())
-        return compress_together(&task, 1);
     struct b3d_archive archive;
     const bool has_pages = option_given(&settings.pages);
-    if (task->partner)
-        task->name = task->partner;
-    int status = b3d_archive_open(&archive, task->partner ? task->partner : task->input, task->name,
-                                  has_pages);
+    int status = b3d_archive_open(&archive, input, task->name, has_pages);
     if (status == 0)
-        status = use_archive(task, &archive);
+        status = use_archive(task, &archive, path);
     if (status == 0) {
         task->bytes_in = archive.size;
         note_archive(task, &archive.header, archive.size);
@@ -236,6 +231,23 @@ static int process(struct task *task)
                 b3d_header_pixels(&archive.header, settings.pages.first, settings.pages.last);
     }
     b3d_archive_close(&archive);
+    return status;
+}
+
+static int process(struct task *task)
+{
+    if (settings.compress.camera.estimate)
+        return estimate(task);
+    if (!reads_archives())
+        return compress_together(&task, 1);
+    if (task->partner)
+        task->name = task->partner;
+    if (!settings.codec.list && !option_given(&settings.pages))
+        return read_archive(task, task->partner ? task->partner : task->input, NULL);
+    struct b3d_excerpt excerpt;
+    const char *path = b3d_excerpt_open(&excerpt, task->input, task->name, settings.pages);
+    const int status = path ? read_archive(task, excerpt.fd < 0 ? task->input : path, path) : -1;
+    b3d_excerpt_close(&excerpt);
     return status;
 }
 

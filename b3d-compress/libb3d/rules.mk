@@ -52,6 +52,9 @@ $(BUILD)/pic/libb3d.o: $(LIBB3D_OBJECTS) $(HOST_OBJECTS)
 
 $(LIBB3D_STATIC): $(BUILD)/pic/libb3d.o
 
+# -l and --pages read metadata through the library.
+$(BUILD)/bin/b3d-compress: $(LIBB3D_STATIC)
+
 $(LIBB3D_SHARED): $(BUILD)/pic/libb3d.o
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,-soname,$(@F) $< $(LIBB3D_LIBS)

@@ -4,9 +4,9 @@
 #
 #   glue -> (cli, core) -> (tiling, noise) -> (image, opencl) -> base -> cl
 #
-# A tool's glue lies directly in its folder, and its core is all its subfolders. Parts side by side
-# do not include each other, and no tool includes another's file. Only common/image/tiff and
-# b3d-compress know TIFF's tags. Tests may include anything.
+# A tool's glue lies directly in its folder, and its core is all its subfolders, but for the main.c
+# of a further program. Parts side by side do not include each other, and no tool includes another's
+# file. Only common/image/tiff and b3d-compress know TIFF's tags. Tests may include anything.
 set -euo pipefail
 
 find "$@" -type f | LC_ALL=C sort | awk -v most_files=30 '
@@ -17,7 +17,7 @@ function part_of(path,    words, depth) {
     depth = split(path, words, "/")
     if (words[1] == "common") return words[2]
     if (words[1] == "cl" || words[1] == "tests") return words[1]
-    return depth == 2 ? "glue" : "core"
+    return depth == 2 || words[depth] == "main.c" ? "glue" : "core"
 }
 
 # The order in which the compiler searches. A system header gives "".
