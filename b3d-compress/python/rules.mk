@@ -13,8 +13,8 @@ DISTRIBUTION = $(MODULE)-$(VERSION).dist-info
 .PHONY: python-libraries install-python uninstall-python test-clients
 
 # For the wheel.
-python-libraries: $(LIBB3D_SHARED) $(HDF5_PLUGIN)
-	install -Dst $(BUILD)/python $^
+python-libraries: libb3d hdf5-plugin
+	install -Dst $(BUILD)/python $(LIBB3D_SHARED) $(HDF5_PLUGIN)
 
 # Zarr and numcodecs find their codecs through the distribution's entry points.
 install: install-python
