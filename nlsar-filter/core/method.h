@@ -11,6 +11,7 @@ enum { MOST_PASSES = 2, MOST_SWEEPS = MOST_PATCHES + 1 };
 struct nlsar_pass {
     int radius;
     struct nlsar_sizes scales, patches;
+    float match_weight;  /* at most, over that of the pixel itself, which has shaped the guide */
     int squarings;       /* as in struct sweep */
     float tolerance;     /* variance up to so many times the speckle's is not bias */
     float pilot_share;   /* of the first pass's estimate in the guide; 0 in the first pass */

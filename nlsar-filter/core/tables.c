@@ -62,7 +62,7 @@ static uint32_t patch_sum(const uint32_t *corner, int pitch, int patch)
 }
 
 void nlsar_table_fit(struct table *table, const uint32_t *sums, struct planes planes, int patch,
-                     double mean, const float falloffs[2])
+                     double mean, const float falloffs[2], double top_weight)
 {
     const double width = 16 * mean * patch * patch / BINS, per_width = 1 / width;
     double below[BINS + 1] = { 0 }; /* the fraction under the start of each bin */
@@ -89,6 +89,7 @@ void nlsar_table_fit(struct table *table, const uint32_t *sums, struct planes pl
         const double at = fmax(top + (i - PEAK_KNOT) * steps[i > PEAK_KNOT], 0);
         const int bin = (int)at;
         weights[i] =
+            top_weight *
             nlsar_table_weight(below[bin] + (at - bin) * (below[bin + 1] - below[bin]), falloffs);
     }
     *table = (struct table){ .peak = (float)(top * width),
@@ -97,14 +98,14 @@ void nlsar_table_fit(struct table *table, const uint32_t *sums, struct planes pl
     join_knots(table, weights);
 }
 
-/* A pilot holds little noise, so the more alike, the better: the weight is
- * 2 exp(-(distance / unit)^1.5). The pixel itself, which has shaped the pilot, counts half. */
-void nlsar_table_for_pilot(struct table *table, double unit)
+/* A pilot holds little noise, so the more alike, the better: the weight falls as
+ * exp(-(distance / unit)^1.5). */
+void nlsar_table_for_pilot(struct table *table, double unit, double top_weight)
 {
     const double step = PILOT_RANGE / (KNOTS - 1 - PEAK_KNOT);
     double weights[KNOTS] = { 0 };
     for (int i = PEAK_KNOT; i < KNOTS - 1; i++)
-        weights[i] = 2 * exp(-pow((i - PEAK_KNOT) * step, 1.5));
+        weights[i] = top_weight * exp(-pow((i - PEAK_KNOT) * step, 1.5));
     *table = (struct table){ .above = (float)(1 / (unit * step)) };
     join_knots(table, weights);
 }

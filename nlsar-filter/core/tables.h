@@ -21,10 +21,10 @@ double nlsar_tables_add_up(uint32_t *distances, struct planes planes);
 
 /* From those `sums` and their `mean`, for patches of side `patch`. */
 void nlsar_table_fit(struct table *table, const uint32_t *sums, struct planes planes, int patch,
-                     double mean, const float falloffs[2]);
+                     double mean, const float falloffs[2], double top_weight);
 
 /* For a second pass, whose weights fall with the distance in this unit. */
-void nlsar_table_for_pilot(struct table *table, double unit);
+void nlsar_table_for_pilot(struct table *table, double unit, double top_weight);
 
 /* The taps of each direction, and how low their mean may fall in this speckle. */
 void nlsar_lines_fit(struct line lines[LINE_DIRECTIONS], const struct nlsar_speckle *speckle);

@@ -102,9 +102,11 @@ static void fit_sweep(struct sweep *sweep, const struct nlsar_trained_method *tr
         const int patch = pass->patches.values[i];
         sweep->halves[i] = patch / 2;
         if (pass->pilot_share > 0)
-            nlsar_table_for_pilot(&sweep->tables[i], pass->distance_unit * mean * patch * patch);
+            nlsar_table_for_pilot(&sweep->tables[i], pass->distance_unit * mean * patch * patch,
+                                  pass->match_weight);
         else
-            nlsar_table_fit(&sweep->tables[i], sums, tile->planes, patch, mean, method->falloffs);
+            nlsar_table_fit(&sweep->tables[i], sums, tile->planes, patch, mean, method->falloffs,
+                            pass->match_weight);
     }
 }
 

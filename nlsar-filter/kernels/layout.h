@@ -17,7 +17,7 @@ enum {
     LARGEST_REACH = 24,   /* of an offset along either axis */
     MOST_OFFSETS = 656,   /* half of the largest disc, without its centre */
     KNOTS = 16,           /* of a table of weights */
-    PEAK_KNOT = 6,        /* where the weight is 1 */
+    PEAK_KNOT = 6,        /* where the weight is greatest */
     FRINGE_BLOCK = 32,    /* side of the square whose spectrum gives a fringe frequency */
     PHASE_REACH = 8,      /* of the mean that fills in unsure phases; at most CELL / 2 */
     CELL = 16,            /* tiles start on its multiples; no vector is wider */
