@@ -152,7 +152,7 @@ void nlsar_blocks_speckle(struct nlsar_statistics *statistics, struct nlsar_bloc
                           size_t count, bool is_training_area)
 {
     statistics->area = 0;
-    statistics->has_gamma_skew = false;
+    statistics->has_plain_blocks = statistics->has_gamma_skew = false;
     const size_t whole = choose(blocks, count, is_whole);
     const size_t plausible = is_training_area ? whole : choose(blocks, whole, is_plausible);
     if (plausible == 0)
@@ -174,6 +174,7 @@ void nlsar_blocks_speckle(struct nlsar_statistics *statistics, struct nlsar_bloc
         for (int axis = 0; axis < 2; axis++)
             correlation[axis] += (double)block->correlation[axis] * block->area;
     }
+    statistics->has_plain_blocks = has_pure;
     statistics->has_gamma_skew =
         has_pure && fabs(skewness / (2 * sqrt(contrast * statistics->area)) - 1) < SKEW_SPREAD;
     statistics->speckle = (struct nlsar_speckle){ statistics->area / contrast,

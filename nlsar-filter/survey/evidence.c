@@ -38,10 +38,14 @@ void nlsar_weigh_spectrum(struct nlsar_statistics *statistics,
     if (agrees && speckle->looks > 1 / AGREEMENT && was_measured)
         return;
     /* The blocks hold either texture, or speckle that the fit has missed, as after resampling. Any
-     * two of these signs tell the latter. */
-    const bool has_their_skew =
-        statistics->has_gamma_skew || spectrum->skew_looks < SKEW_BIAS * plain_looks;
-    const bool is_missed = is_strongly_correlated(&fitted) + !spectrum->fits + has_their_skew >= 2;
+     * two of these signs tell the latter. The last is deep fades, which only a look or two give. */
+    const int signs =
+        is_strongly_correlated(&fitted) + !spectrum->fits + statistics->has_gamma_skew +
+        (spectrum->skew_looks < SKEW_BIAS * plain_looks) +
+        (spectrum->skew_looks < fmin(fitted.looks, SKEW_BIAS * SKEW_MARGIN) / SKEW_BIAS);
+    const bool is_missed = signs >= 2;
+    if (is_missed && statistics->has_gamma_skew)
+        return;
     const double most = is_missed && !agrees
                             ? fitted.looks
                             : fmin(spectrum->floor_looks, MOST_RAISE * fitted.looks);
@@ -54,6 +58,8 @@ void nlsar_weigh_spectrum(struct nlsar_statistics *statistics,
     double looks = least;
     if (spectrum->least_skew_looks > SKEW_MARGIN * least)
         looks = fmin(spectrum->skew_looks / SKEW_MARGIN, most);
+    if (is_missed && !statistics->has_plain_blocks)
+        looks = fmin(spectrum->skew_looks / SKEW_BIAS, most);
     if (!is_missed && !spectrum->fits)
         looks = most;
     statistics->is_unsure = looks > LEAST_RAISE * least;

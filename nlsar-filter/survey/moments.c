@@ -25,6 +25,7 @@ static float lagged_sum(const float *deviations, int height, int lag)
 {
     float sums[BLOCK_SIDE] = { 0 };
     for (const float *row = deviations; row < deviations + height * PADDED; row += PADDED)
+#pragma GCC unroll 8
         for (int x = 0; x < BLOCK_SIDE; x++)
             sums[x] += row[x] * row[x + lag];
     return total(sums);
@@ -74,6 +75,7 @@ struct nlsar_moments nlsar_moments_measure(const float *values, int pitch, int w
             row[x] = isnan(deviation) ? 0 : deviation;
         }
     for (float *row = deviations; row < deviations + height * PADDED; row += PADDED)
+#pragma GCC unroll 8
         for (int x = 0; x < BLOCK_SIDE; x++)
             cubes[x] += row[x] * row[x] * row[x];
     const float variance = lagged_sum(deviations, height, 0) / count, root = sqrtf(variance);

@@ -12,7 +12,11 @@
 #define MOST_SKEW_SHARE 0.9   /* of the skewness of speckle with the same contrast */
 #define LEAST_FLOOR 0.15      /* over the dark blocks' mean; less changes little */
 #define LEAST_CELL_FLOOR 0.4f /* the same, beyond what chance gives in a cell */
-#define BRIGHT 1.5            /* times the dark blocks' deviation */
+#define FEWEST_CELL_LOOKS 1.5 /* with fewer, zeros are ordinary dark samples */
+#define MOST_CELL_SPREAD 2
+#define LOOKS_LEEWAY 1.4 /* for chance in a deviation, and error in the root of the looks */
+#define NEAR_ZERO 1.5    /* deviations, from the mean of blocks that reach zero */
+#define BRIGHT 1.5       /* times the dark blocks' deviation */
 
 enum { FEWEST_DIPS = 4, FEWEST_DARK_CELLS = 3 };
 
@@ -61,8 +65,11 @@ double nlsar_noise_floor(const struct nlsar_block *blocks, size_t count, float *
                 (float)((dark.deviation * block->mean - block->deviation * dark.mean) /
                         (block->deviation - dark.deviation));
     const double of_line = bright ? nlsar_quantile(scratch, bright, 0.6) : 0;
+    /* The skewness alone gives one too, but saturation lowers it as well. */
     const double of_skewness =
-        2 * dark.deviation / (bright ? most_skewness : dark.skewness) - dark.mean;
+        dark.mean < NEAR_ZERO * dark.deviation
+            ? 2 * dark.deviation / (bright ? most_skewness : dark.skewness) - dark.mean
+            : 0;
     const double floor = fmax(of_line, of_skewness);
     return floor > LEAST_FLOOR * dark.mean ? floor : 0;
 }
@@ -93,8 +100,19 @@ double nlsar_noise_floor_of_cells(const struct nlsar_moments *cells, size_t coun
             scratch[dark] = cell->deviation * (float)sqrt(looks) - cell->mean;
             excessive += scratch[dark++] > LEAST_CELL_FLOOR * cell->mean;
         }
-    /* Cells that reach the shore give too much. */
-    return dark >= FEWEST_DARK_CELLS && excessive * 4 > dark * 3
-               ? fmax(nlsar_quantile(scratch, dark, 0.15), 0)
-               : 0;
+    if (dark < FEWEST_DARK_CELLS || excessive * 4 <= dark * 3 || looks < FEWEST_CELL_LOOKS)
+        return 0;
+    /* Cells that reach the shore give too much, but within a small factor. Black specks among
+     * edges give any value. */
+    const float floor = nlsar_quantile(scratch, dark, 0.15);
+    return floor > 0 && nlsar_quantile(scratch, dark, 0.5) < MOST_CELL_SPREAD * floor ? floor : 0;
+}
+
+bool nlsar_blocks_allow_floor(const struct nlsar_block *blocks, size_t count, double looks,
+                              double floor)
+{
+    for (const struct nlsar_block *block = blocks; block < blocks + count; block++)
+        if (block->area > 0 && block->mean + floor > LOOKS_LEEWAY * sqrt(looks) * block->deviation)
+            return false;
+    return true;
 }

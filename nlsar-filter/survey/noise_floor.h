@@ -16,4 +16,8 @@ struct nlsar_moments nlsar_dark_cell_measure(const float *intensities, int pitch
 double nlsar_noise_floor_of_cells(const struct nlsar_moments *cells, size_t count, double looks,
                                   float *scratch);
 
+/* Whether every block varies as much as speckle on that floor would. */
+bool nlsar_blocks_allow_floor(const struct nlsar_block *blocks, size_t count, double looks,
+                              double floor);
+
 #endif

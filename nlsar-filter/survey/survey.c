@@ -16,7 +16,7 @@
 #define MOST_NEGATIVE -100 /* times the mean intensity; less marks a gap, as in coding.cl */
 
 /* About so many of each are measured in all the windows together. */
-enum { PATCHES = 64, CELLS = 1024, SCATTERS = 96 };
+enum { PATCHES = 64, CELLS = 1024, SCATTERS = 64 };
 
 /* What is measured of a layer. Each array has an equal part for each window. */
 struct findings {
@@ -253,10 +253,15 @@ static void settle_floors(struct survey *survey)
 {
     for (int layer = 0; layer < survey->windows.contents->layer_count; layer++) {
         struct nlsar_statistics *statistics = &survey->statistics[layer];
-        if (statistics->noise_floor == 0 && statistics->area > 0 && may_have_floor(survey, layer))
-            statistics->noise_floor = nlsar_noise_floor_of_cells(
-                survey->layers[layer].dark_cells, (size_t)survey->windows.count * survey->cells,
-                statistics->speckle.looks, survey->scratch);
+        const struct findings *found = &survey->layers[layer];
+        const size_t n = (size_t)survey->windows.count;
+        if (statistics->noise_floor == 0 && statistics->area > 0 && may_have_floor(survey, layer)) {
+            const double looks = statistics->speckle.looks;
+            const double floor = nlsar_noise_floor_of_cells(found->dark_cells, n * survey->cells,
+                                                            looks, survey->scratch);
+            if (nlsar_blocks_allow_floor(found->blocks, n * survey->blocks, looks, floor))
+                statistics->noise_floor = floor;
+        }
         statistics->channels->low += statistics->noise_floor;
         statistics->channels->median += statistics->noise_floor;
         statistics->channels->high += statistics->noise_floor;

@@ -19,9 +19,10 @@ struct nlsar_statistics {
     bool is_smooth;               /* it has data, but no speckle: it may be an angle or a mask */
     int area;                     /* the pixels measured; with none, the speckle is unknown */
     struct nlsar_speckle speckle; /* as measured: not yet held to its limits */
-    bool has_gamma_skew; /* homogeneous blocks are as skewed as speckle of their contrast */
-    bool is_unsure;      /* texture may pass for speckle, so the looks are an upper bound */
-    double noise_floor;  /* the speckle is that of the intensity plus this */
+    bool has_plain_blocks;        /* homogeneous ones, rather than the least textured */
+    bool has_gamma_skew;          /* they are as skewed as speckle of their contrast */
+    bool is_unsure;     /* texture may pass for speckle, so the looks are an upper bound */
+    double noise_floor; /* the speckle is that of the intensity plus this */
 };
 
 /* Measures the speckle in `train` if that has a width, and else in the whole scene. */

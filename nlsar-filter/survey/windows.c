@@ -6,8 +6,12 @@
 #include "base/util.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { WINDOWS_PER_THREAD = 8 };
+enum {
+    WINDOWS_PER_THREAD = 8,
+    RUN = 64 /* of samples; a fixed length lets the compiler use vectors */
+};
 
 int nlsar_spread(int index, int count, int last)
 {
@@ -82,13 +86,20 @@ static void add_part(struct nlsar_window *window, const struct nlsar_part *part)
     const bool is_first = part->action == ACTION_SET,
                is_float = page->type == SAMPLE_F32 || page->type == SAMPLE_CF32;
     float *values = window->planes[part->plane];
-    for (int i = 0, size = windows->width * windows->height; i < size; i++) {
-        const size_t at = i * stride + part->number;
-        const float sample =
-            is_float ? ((const float *)samples)[at] : (float)sample_value(samples, page->type, at);
-        values[i] = sample == nodata || !isfinite(sample)
-                        ? NAN
-                        : (is_first ? 0 : values[i]) + scale * sample + offset;
+    const int size = windows->width * windows->height;
+    for (int start = 0; start < size; start += RUN) {
+        float run[RUN] = { 0 };
+        const int count = MIN(RUN, size - start);
+        const size_t first = start * stride + part->number;
+        for (int i = 0; i < count && is_float; i++)
+            run[i] = ((const float *)samples)[first + i * stride];
+        for (int i = 0; i < count && !is_float; i++)
+            run[i] = (float)sample_value(samples, page->type, first + i * stride);
+        for (int i = 0; i < RUN; i++) /* infinity less itself is NaN */
+            run[i] = scale * run[i] + offset + (run[i] - run[i]) + (run[i] == nodata ? NAN : 0);
+        for (int i = 0; i < RUN && !is_first; i++)
+            run[i] += values[start + i];
+        memcpy(values + start, run, sizeof run);
     }
 }
 
