@@ -109,7 +109,8 @@ fuzzers: $(FUZZERS)
 
 fuzz:
 	$(MAKE) fuzzers CC=clang BUILD=$(BUILD)/fuzz WARNINGS= FUZZ_MAIN= LDFLAGS=-fsanitize=fuzzer \
-	    CFLAGS='$(SANITIZING) -fsanitize=fuzzer-no-link' KERNEL_CFLAGS='-O1 -g -fsanitize=address'
+	    CFLAGS='$(SANITIZING) -fsanitize=fuzzer-no-link' KERNEL_CFLAGS='-O1 -g -fsanitize=address' \
+	    CPPFLAGS=-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 	$(SANITIZER_OPTIONS) tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 demo: all $(TEST_TOOLS)

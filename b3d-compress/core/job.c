@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MODEL_LOAD = MODEL_BYTES / 2 }; /* bytes of a job that need more memory than a model does */
 
@@ -36,9 +37,15 @@ bool b3d_job_is_full(const struct b3d_job *job)
 
 struct b3d_slot *b3d_job_next_slot(struct b3d_job *job)
 {
-    if (!job->slots[job->count])
-        job->slots[job->count] = allocate(job->name, 1, sizeof(struct b3d_slot));
-    return job->slots[job->count];
+    if (job->slots[job->count])
+        return job->slots[job->count];
+    /* Clearing the chunk's lists would take as long as decoding a small chunk does. */
+    struct b3d_slot *slot = job->slots[job->count] = malloc(sizeof *slot);
+    if (slot)
+        memset(slot, 0, offsetof(struct b3d_slot, chunk.runs));
+    else
+        fail(job->name, "out of memory; try a smaller --memory");
+    return slot;
 }
 
 void b3d_job_add(struct b3d_job *job, size_t load)

@@ -14,13 +14,13 @@ enum {
 
 /* A chunk, and its places in its job's buffers. */
 struct b3d_slot {
-    struct b3d_chunk chunk;
     const struct b3d_header *header;
     struct b3d_archiver *archiver;              /* encoder: of the input that the chunk is from */
     size_t samples_at, record_at, residuals_at; /* bytes */
     size_t first_block, plan_at, symbols_at, first_model; /* set by b3d_plan_send() */
     const struct b3d_levels *lossy[MOST_MODELS];          /* encoder: NULL for a lossless model */
     struct bytes plain, description, gaps, payload;
+    struct b3d_chunk chunk;
 };
 
 struct job_buffer {
@@ -59,6 +59,9 @@ struct b3d_job {
     size_t load, full_load; /* the chunks' weights, and those at which the job is full */
     struct b3d_slot *slots[MOST_JOB_CHUNKS];
     size_t sample_bytes, record_bytes, residual_bytes, block_count, model_count, symbol_count;
+
+    uint8_t *arena; /* the host engine's */
+    size_t arena_used;
 
     union {
         struct {

@@ -37,15 +37,15 @@ struct b3d_chunk {
     bool is_stored; /* the payload is the runs' bytes, and there are no models */
     uint32_t group_count, run_count;
     struct row_group groups[MOST_ROW_GROUPS];
-    struct row_run runs[MOST_ROWS];
-    uint8_t plane_models[MOST_ROWS];
     struct b3d_model *models; /* head.model_count of them */
     uint32_t model_capacity;
-    uint32_t stream_halves[MOST_ROWS]; /* of each block, for rANS */
+    uint32_t row_count, block_count, sample_count, run_bytes; /* set by b3d_chunk_lay_out() */
 
-    /* Set by b3d_chunk_lay_out(). */
-    uint32_t row_count, block_count, sample_count, run_bytes;
-    uint32_t row_starts[MOST_ROWS];
+    /* The lists come last, and need not start as zeros. */
+    struct row_run runs[MOST_ROWS];
+    uint8_t plane_models[MOST_ROWS];
+    uint32_t stream_halves[MOST_ROWS]; /* of each block, for rANS */
+    uint32_t row_starts[MOST_ROWS];    /* set by b3d_chunk_lay_out() */
 };
 
 static inline uint32_t group_word_bytes(const struct row_group *group)

@@ -12,11 +12,6 @@ struct source {
     uints states[PARTS];
 };
 
-INLINE void refill(struct half_stream *stream, uints *state, flags wanted)
-{
-    *state = choose(wanted, *state << 16 | take_halves(stream, wanted), *state);
-}
-
 /* Decodes the residuals of the CODER_LANES pairs from `first`. */
 INLINE void decode_step(struct source *source, const struct window *window,
                         const struct kernel_block *block, const struct kernel_pass *pass,
@@ -40,7 +35,7 @@ INLINE void decode_step(struct source *source, const struct window *window,
                    SLOTS | (states[part] & (SLOTS - 1)) << ENTRY_START_SHIFT);
         states[part] = (entries[part] & ENTRY_FIELD) * (states[part] >> PROBABILITY_BITS) +
                        (entries[part] >> ENTRY_START_SHIFT & ENTRY_FIELD);
-        refill(&source->stream, states + part, is_below(states[part], LOWEST_STATE));
+        take_halves(&source->stream, is_below(states[part], LOWEST_STATE), states + part);
     }
     UNROLL
     for (int part = 0; part < PARTS; part++) {
@@ -48,7 +43,7 @@ INLINE void decode_step(struct source *source, const struct window *window,
         const uints lead = entries[part] >> ENTRY_LEAD_SHIFT & 15u;
         residuals[part] = states[part] + ((lead - rest) << bits);
         states[part] = rest;
-        refill(&source->stream, states + part, is_below(rest, LOWEST_STATE));
+        take_halves(&source->stream, is_below(rest, LOWEST_STATE), states + part);
     }
 }
 
@@ -121,7 +116,7 @@ kernel void decode_blocks(global const uint *restrict plan, global uchar *restri
 {
     local uint memory[WINDOW_WORDS] __attribute__((aligned(64)));
     local uint votes[STEP_LANES / 4];
-    const struct kernel_block block = ((global const struct kernel_block *)plan)[get_group_id(0)];
+    const struct kernel_block block = OWN_BLOCK(plan);
     global const struct kernel_model *model = (global const void *)(plan + block.model);
     struct window window = open_window(memory);
 
@@ -131,7 +126,7 @@ kernel void decode_blocks(global const uint *restrict plan, global uchar *restri
     for (int step = 0; step < 2 * PARTS; step++) {
         uints *state = source.states + step % PARTS;
         const flags used = has_sample(&block, step % PARTS * STEP_LANES + FIRST_LANE, false);
-        refill(&source.stream, state, used);
+        take_halves(&source.stream, used, state);
         *state = choose(used, *state, LOWEST_STATE);
     }
 #endif

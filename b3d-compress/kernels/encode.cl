@@ -127,7 +127,7 @@ kernel void find_symbols(global const uint *restrict plan, global uchar *samples
 {
     local uint memory[WINDOW_WORDS] __attribute__((aligned(64)));
     local uint counts[COUNT_WORDS] __attribute__((aligned(64)));
-    const struct kernel_block block = ((global const struct kernel_block *)plan)[get_group_id(0)];
+    const struct kernel_block block = OWN_BLOCK(plan);
     global const struct kernel_model *model = (global const void *)(plan + block.model);
     const uint row_symbols = 2 * padded_pairs(&block), count_every = model->count_every;
     clear_counts(counts);
@@ -208,7 +208,7 @@ kernel void encode_symbols(global const uint *restrict plan, global uint *all_sy
     enum { BATCH = 8 * CODER_LANES };
     local uint batch_entries[BATCH] __attribute__((aligned(64)));
     local uint votes[STEP_LANES / 4];
-    const struct kernel_block block = ((global const struct kernel_block *)plan)[get_group_id(0)];
+    const struct kernel_block block = OWN_BLOCK(plan);
     global const struct kernel_model *model = (global const void *)(plan + block.model);
     global const uint *table = all_entries + model->counts;
     global uint *source = all_symbols + block.symbols;
@@ -244,7 +244,7 @@ kernel void encode_symbols(global const uint *restrict plan, global uint *all_sy
 kernel void pack_streams(global const uint *restrict plan, global const uint *restrict all_symbols,
                          global ushort *restrict coded)
 {
-    const struct kernel_block block = ((global const struct kernel_block *)plan)[get_group_id(0)];
+    const struct kernel_block block = OWN_BLOCK(plan);
     const uint length = (block.coded[1] - block.coded[0]) / 2;
     global const ushort *end =
         (global const ushort *)(all_symbols + block.symbols + symbol_count(&block) + SYMBOL_SLACK);
@@ -268,7 +268,7 @@ kernel void find_residuals(global const uint *restrict plan, global uchar *sampl
                            global uchar *restrict planes)
 {
     local uint memory[WINDOW_WORDS] __attribute__((aligned(64)));
-    const struct kernel_block block = ((global const struct kernel_block *)plan)[get_group_id(0)];
+    const struct kernel_block block = OWN_BLOCK(plan);
     global const struct kernel_model *model = (global const void *)(plan + block.model);
     struct window window = open_window(memory);
 

@@ -118,6 +118,8 @@ INLINE uints code_of(const struct kernel_pass *pass, uints prediction, uints res
 
 INLINE flags has_sample(const struct kernel_block *block, uint i, bool odd)
 {
+    if (ON_HOST && block->width == BLOCK_WIDTH)
+        return is_below(0, 1);
     return is_below(lanes_from(i), (block->width + !odd) / 2);
 }
 

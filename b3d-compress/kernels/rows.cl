@@ -14,6 +14,11 @@ enum {
 enum { PARTS = CODER_LANES / STEP_LANES, STATE_BITS = 31, LOWEST_STATE = 1 << (STATE_BITS - 16) };
 #define CENTRE 0x80008000u
 
+#ifndef ON_HOST /* see programs/host.cl */
+#define ON_HOST 0
+#define OWN_BLOCK(plan) ((global const struct kernel_block *)(plan))[get_group_id(0)]
+#endif
+
 INLINE uint pairs_of(const struct kernel_block *block)
 {
     return (block->width + 1) / 2;

@@ -93,14 +93,15 @@ INLINE uints logarithm(uints a, uint bits)
 }
 
 /* Divides a < 2^31, where the quotient is below 2^20. A float division is then within 2^-21 of
- * the truth on any device, so the guess is off by one at most, and the remainder shows it. */
+ * the truth on any device, so a guess from a half less is right or one short, as the remainder
+ * shows. */
 INLINE uints divide(uints a, uints divisor, uints *remainder)
 {
-    const uints guess = as_uints(to_ints(to_floats(as_ints(a)) / to_floats(as_ints(divisor))));
+    const uints guess =
+        as_uints(to_ints(to_floats(as_ints(a)) / to_floats(as_ints(divisor)) - 0.5f));
     const uints rest = a - guess * divisor;
-    const uints too_high = spread_bit(rest, 31), too_low = spread_bit(divisor - 1u - rest, 31);
-    *remainder = rest + (divisor & too_high) - (divisor & too_low);
-    return guess + too_high - too_low;
+    *remainder = min(rest, rest - divisor);
+    return guess + 1u + spread_bit(rest - divisor, 31);
 }
 
 /* Multiplies halves as signed numbers, and adds the two products modulo 2^32. */
@@ -196,47 +197,49 @@ INLINE uint rank_in(uint mask)
 #endif
 
 #if WORDS_AVX2
-/* For each mask of eight lanes, a shuffle in eight nibbles: RANKS numbers the lanes of the mask
- * from 0, and PACKED moves them to the top. */
-#define RANK(m, i) (((m) >> (i)&1u) * (0x11111110u << 4 * (i)))
-#define RANKS(m)                                                                                   \
-    RANK(m, 0) + RANK(m, 1) + RANK(m, 2) + RANK(m, 3) + RANK(m, 4) + RANK(m, 5) + RANK(m, 6)
+/* For each mask of eight lanes, a shuffle of a stream's bytes. SPREAD hands halves out to the lanes
+ * of the mask, and zeros to the others. PACKED moves those lanes' halves to the end. */
+#define HALF(n) (0x0100u + 0x0202u * (n))
+#define RANK(m, i) __builtin_popcount((m) & ((1u << (i)) - 1))
+#define GIVEN(m, i) ((m) >> (i)&1u ? 0x80800000u | HALF(RANK(m, i)) : 0x80808080u)
 #define PUSH(list, m, i) ((list) >> 4 * ((m) >> (i)&1u) | ((m) >> (i)&1u) * (i) << 28)
 #define PUSH2(list, m, i) PUSH(PUSH(list, m, i), m, (i) + 1)
-#define PACKED(m) PUSH2(PUSH2(PUSH2(PUSH2(0u, m, 0), m, 2), m, 4), m, 6)
+#define TAKEN(m, i) HALF(PUSH2(PUSH2(PUSH2(PUSH2(0u, m, 0), m, 2), m, 4), m, 6) >> 4 * (i)&7u)
+#define LIST8(f, m) f(m, 0), f(m, 1), f(m, 2), f(m, 3), f(m, 4), f(m, 5), f(m, 6), f(m, 7)
+#define SPREAD(m) LIST8(GIVEN, m)
+#define PACKED(m) LIST8(TAKEN, m)
 #define LIST4(f, m) f(m), f(m + 1), f(m + 2), f(m + 3)
 #define LIST16(f, m) LIST4(f, m), LIST4(f, m + 4), LIST4(f, m + 8), LIST4(f, m + 12)
 #define LIST64(f, m) LIST16(f, m), LIST16(f, m + 16), LIST16(f, m + 32), LIST16(f, m + 48)
 #define LIST256(f) LIST64(f, 0), LIST64(f, 64), LIST64(f, 128), LIST64(f, 192)
-constant uint ranks[256] = { LIST256(RANKS) }, packed[256] = { LIST256(PACKED) };
-
-INLINE int8 shuffle_by_nibbles(int8 a, uint nibbles)
-{
-    return __builtin_ia32_permvarsi256(a, (int8)nibbles >> 4 * LANE_NUMBERS);
-}
-
+static constant uint spread[256 * 8] __attribute__((aligned(32))) = { LIST256(SPREAD) };
+static constant ushort packed[256 * 8] __attribute__((aligned(16))) = { LIST256(PACKED) };
+typedef char char32 __attribute__((vector_size(32)));
 #endif
 
-/* Hands the stream's next halves to the wanted lanes, in order; the other lanes get anything.
- * May read STEP_LANES halves, however few are wanted. */
-INLINE uints take_halves(struct half_stream *stream, flags wanted)
+/* Shifts the stream's next halves into the wanted lanes, in order. May read STEP_LANES halves,
+ * however few are wanted. */
+INLINE void take_halves(struct half_stream *stream, flags wanted, uints *values)
 {
 #if SCHEDULE_GPU
     const uint mask = vote(stream, wanted);
     const uints result = stream->halves[stream->at + rank_in(mask)];
     stream->at += popcount(mask);
-    return result;
+    *values = choose(wanted, *values << 16 | result, *values);
 #elif WORDS_AVX512
     const ushort mask = __builtin_ia32_cvtd2mask512(wanted);
     const halves next = *(global packed_halves *)(stream->halves + stream->at);
     stream->at += __builtin_popcount(mask);
-    return as_uints(
-        __builtin_ia32_expandsi512_mask(__builtin_convertvector(next, int16), (int16)0, mask));
+    const int16 result =
+        __builtin_ia32_expandsi512_mask(__builtin_convertvector(next, int16), (int16)0, mask);
+    *values = choose(wanted, *values << 16 | as_uints(result), *values);
 #elif WORDS_AVX2
     const uint mask = __builtin_ia32_movmskps256(as_floats(wanted));
     const halves next = *(global packed_halves *)(stream->halves + stream->at);
     stream->at += __builtin_popcount(mask);
-    return as_uints(shuffle_by_nibbles(__builtin_convertvector(next, ints), ranks[mask]));
+    const char32 result =
+        __builtin_ia32_pshufb256((char32)(ushort16)(next, next), ((constant char32 *)spread)[mask]);
+    *values = *values << as_uints(wanted & 16) | as_uints(result);
 #else
     uints result;
     UNROLL
@@ -244,7 +247,7 @@ INLINE uints take_halves(struct half_stream *stream, flags wanted)
         result[i] = stream->halves[stream->at];
         stream->at -= wanted[i];
     }
-    return result;
+    *values = choose(wanted, *values << 16 | result, *values);
 #endif
 }
 
@@ -268,7 +271,8 @@ INLINE void put_halves(struct half_stream *stream, flags wanted, uints values)
 #elif WORDS_AVX2
     const uint mask = __builtin_ia32_movmskps256(as_floats(wanted));
     *(global packed_halves *)(stream->halves + stream->at - LANES) =
-        __builtin_convertvector(shuffle_by_nibbles(as_ints(values), packed[mask]), halves);
+        as_ushort8(__builtin_ia32_pshufb128(as_char16(__builtin_convertvector(values, halves)),
+                                            ((constant char16 *)packed)[mask]));
     stream->at -= __builtin_popcount(mask);
 #else
     UNROLL

@@ -17,7 +17,7 @@ enum {
     MOST_CHUNK_OVERHEAD = HEAD_BYTES + (1 << 13) /* of a stored chunk: a few bytes for each run */
 };
 
-static const struct b3d_effort effort = { 1, { 256, 768, 2 }, 1, 1024, 1, 1 };
+static const struct b3d_effort effort = { 1, { 128, 512, 2 }, 1, 1024, 1, 1 };
 
 /* The array as rows of pixels. */
 struct layout {

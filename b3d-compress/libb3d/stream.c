@@ -19,6 +19,7 @@ struct cached_chunk {
     struct cached_chunk *next;
     struct b3d_head head;
     int users;
+    bool is_spent; /* one read took all its pixels, so the next is unlikely to want them */
 
     pthread_mutex_t lock; /* for the rest */
     enum { UNREAD, PARSED, DECODED } stage;
@@ -112,14 +113,14 @@ static int find_head(const struct b3d_stream *stream, uint64_t offset, struct b3
     return error;
 }
 
-/* The chunk that was used longest ago and is idle, or a new one; it is taken off the list. */
+/* Takes an idle chunk off the list, one that is spent or else the oldest; or makes a new one. */
 static struct cached_chunk *take_spare(struct b3d_stream *stream)
 {
     struct cached_chunk **oldest = NULL, *chunk;
     for (struct cached_chunk **link = &stream->chunks; *link; link = &(*link)->next)
-        if ((*link)->users == 0)
+        if ((*link)->users == 0 && !(oldest && (*oldest)->is_spent))
             oldest = link;
-    if (oldest && stream->chunk_count >= stream->kept_count) {
+    if (oldest && ((*oldest)->is_spent || stream->chunk_count >= stream->kept_count)) {
         chunk = *oldest;
         *oldest = chunk->next;
         chunk->stage = UNREAD;
@@ -226,9 +227,13 @@ int b3d_stream_read_some(struct b3d_stream *stream, uint8_t *bytes, size_t *size
     pthread_mutex_lock(&chunk->lock);
     chunk->job.threads = threads;
     error = read_chunk(stream, chunk, bytes, size, offset - chunk->head.offset);
+    const bool is_spent = !error && chunk->stage == DECODED &&
+                          *size >= chunk->job.slots[0]->chunk.run_bytes &&
+                          *size > chunk->head.span / 2;
     pthread_mutex_unlock(&chunk->lock);
     pthread_mutex_lock(&stream->lock);
     chunk->users--;
+    chunk->is_spent = is_spent;
     pthread_mutex_unlock(&stream->lock);
     return error;
 }

@@ -1,24 +1,23 @@
 /* host.cl: the kernels as plain functions, which clang compiles ahead of time.
  *
- * Each takes the number of its block before its own arguments, and has SUFFIX after its name. With
- * `local` gone, a kernel's arrays lie on the stack of the thread that calls it. */
+ * With `local` gone, a kernel's arrays lie on the stack of the thread that calls it. */
 #define SCHEDULE_GPU 0
 #define NVIDIA_PTX 0
+#define ON_HOST 1
 
-#define kernel
+#define kernel INLINE
 #define global
 #define local
 #define __global
-#define constant static __constant
 #define get_group_id(dimension) block_number
 
-#define JOIN_NOW(name, suffix) b3d_##name##_##suffix
-#define JOIN(name, suffix) JOIN_NOW(name, suffix)
-#define AS_FUNCTION(name, ...) JOIN(name, SUFFIX)(uint block_number, __VA_ARGS__)
-#define decode_blocks(...) AS_FUNCTION(decode_blocks, __VA_ARGS__)
-#define find_symbols(...) AS_FUNCTION(find_symbols, __VA_ARGS__)
-#define encode_symbols(...) AS_FUNCTION(encode_symbols, __VA_ARGS__)
-#define pack_streams(...) AS_FUNCTION(pack_streams, __VA_ARGS__)
+#define OWN_BLOCK(plan) own_block
+#define WITH_BLOCK(name, ...)                                                                      \
+    name##_of(uint block_number, struct kernel_block own_block, __VA_ARGS__)
+#define decode_blocks(...) WITH_BLOCK(decode_blocks, __VA_ARGS__)
+#define find_symbols(...) WITH_BLOCK(find_symbols, __VA_ARGS__)
+#define encode_symbols(...) WITH_BLOCK(encode_symbols, __VA_ARGS__)
+#define pack_streams(...) WITH_BLOCK(pack_streams, __VA_ARGS__)
 
 /* The built-in functions that a runtime would bring. */
 #define min(a, b) ((a) < (b) ? (a) : (b))
@@ -35,6 +34,28 @@
 #define convert_ushort16(a) __builtin_convertvector(a, ushort16)
 
 #include "b3d-compress/kernels/decode.cl"
+
+/* A function takes the number of a block and the kernel's buffers, and has SUFFIX after its name.
+ * Most blocks have the full width, and get a copy of the kernel in which that is a constant. */
+#define FUNCTION_NOW(name, suffix, ...)                                                            \
+    void b3d_##name##_##suffix(uint number, const uint *plan, void *a, void *b, void *c)           \
+    {                                                                                              \
+        const struct kernel_block block = ((const struct kernel_block *)plan)[number];             \
+        struct kernel_block full = block;                                                          \
+        full.width = BLOCK_WIDTH;                                                                  \
+        if (CODER == CODER_RANS && block.width == BLOCK_WIDTH)                                     \
+            name##_of(number, full, plan, __VA_ARGS__);                                            \
+        else                                                                                       \
+            name##_of(number, block, plan, __VA_ARGS__);                                           \
+    }
+#define FUNCTION(name, suffix, ...) FUNCTION_NOW(name, suffix, __VA_ARGS__)
+
+FUNCTION(decode_blocks, SUFFIX, a, b)
+
 #if ENCODES
 #include "b3d-compress/kernels/encode.cl"
+
+FUNCTION(find_symbols, SUFFIX, a, b, c)
+FUNCTION(encode_symbols, SUFFIX, a, b, c)
+FUNCTION(pack_streams, SUFFIX, a, b)
 #endif

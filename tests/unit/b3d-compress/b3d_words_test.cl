@@ -17,6 +17,8 @@ kernel void apply(global const uint *in, global uint *out, global ushort *halves
     GLOBAL_BARRIER();
     EACH_LANE (i, COUNT) {
         const flags wanted = is_below(AT(global, in + COUNT + i) & 7u, 3);
-        AT(global, out + 4 * COUNT + i) = choose(wanted, take_halves(&stream, wanted), 0);
+        uints taken = 0;
+        take_halves(&stream, wanted, &taken);
+        AT(global, out + 4 * COUNT + i) = taken;
     }
 }
