@@ -46,7 +46,7 @@ static const struct nlsar_pass passes[] = {
     [SINGLE_FAST] = { .radius = 6,
                       .scales = SIZES(3),
                       .patches = SIZES(5),
-                      .match_weight = 1,
+                      .match_weight = 1.4f,
                       .squarings = 2,
                       .tolerance = TOLERANCE,
                       .share = 1 },
