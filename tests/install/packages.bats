@@ -52,8 +52,8 @@ clients_work() {
     cc example.c "${flags[@]/#-lb3d/-l:libb3d.a}" -o static
     env -u LD_LIBRARY_PATH ./static | cmp - in.tif
 
-    head -c 8192 in.tif >samples
-    h5import samples -d 64,64 -t UIN -s 16 -o plain.h5
+    head -c 4096 in.tif >samples
+    h5import samples -d 64,64 -t UIN -s 8 -o plain.h5
     h5repack -f UD=46032,0,0 plain.h5 packed.h5
     h5dump -pH packed.h5 | grep clpix.b3d
     h5diff plain.h5 packed.h5
