@@ -13,12 +13,25 @@
 #define SKEW_MARGIN 2   /* and those of real, plain ground by up to this */
 #define LEAST_RAISE 1.3 /* that the skew can call for */
 #define MOST_RAISE 2.5  /* of the spectrum's looks, for texture as fine as the speckle */
-#define MOST_RATIO_RAISE 1.5
+#define FEW_LOOKS 2     /* whose fades no texture imitates */
 
 static bool is_strongly_correlated(const struct nlsar_speckle *speckle)
 {
     const double *r = speckle->correlation;
     return fmin(r[0], r[1]) > 0.25 || fmax(r[0], r[1]) > 0.55;
+}
+
+/* Blocks with more contrast than the fit hold either texture, or speckle that the fit has missed,
+ * as after resampling. Any two signs tell the latter. */
+static bool has_missed_speckle(const struct nlsar_statistics *statistics,
+                               const struct nlsar_spectrum *spectrum, double plain_looks)
+{
+    const bool has_their_skew = spectrum->skew_looks < SKEW_BIAS * plain_looks;
+    const bool has_deep_fades =
+        spectrum->skew_looks < fmin(spectrum->speckle.looks / SKEW_BIAS, FEW_LOOKS);
+    return is_strongly_correlated(&spectrum->speckle) + !spectrum->fits +
+               statistics->has_gamma_skew + has_their_skew + has_deep_fades >=
+           2;
 }
 
 void nlsar_weigh_spectrum(struct nlsar_statistics *statistics,
@@ -28,42 +41,36 @@ void nlsar_weigh_spectrum(struct nlsar_statistics *statistics,
     struct nlsar_speckle *speckle = &statistics->speckle;
     if (spectrum->area == 0)
         return;
-    const bool was_measured = statistics->area > 0;
-    if (!was_measured) {
-        *speckle = (struct nlsar_speckle){ 1, { fitted.correlation[0], fitted.correlation[1] } };
+    if (statistics->area == 0) {
+        *speckle = (struct nlsar_speckle){ 0, { fitted.correlation[0], fitted.correlation[1] } };
         statistics->area = spectrum->area;
     }
     const double plain_looks = fmax(speckle->looks, 1);
     const bool agrees = fitted.looks < AGREEMENT * plain_looks;
-    if (agrees && speckle->looks > 1 / AGREEMENT && was_measured)
+    const bool keeps_blocks = (agrees && AGREEMENT * speckle->looks > 1) ||
+                              has_missed_speckle(statistics, spectrum, plain_looks);
+    if (keeps_blocks && statistics->has_gamma_skew)
         return;
-    /* The blocks hold either texture, or speckle that the fit has missed, as after resampling. Any
-     * two of these signs tell the latter. The last is deep fades, which only a look or two give. */
-    const int signs =
-        is_strongly_correlated(&fitted) + !spectrum->fits + statistics->has_gamma_skew +
-        (spectrum->skew_looks < SKEW_BIAS * plain_looks) +
-        (spectrum->skew_looks < fmin(fitted.looks, SKEW_BIAS * SKEW_MARGIN) / SKEW_BIAS);
-    const bool is_missed = signs >= 2;
-    if (is_missed && statistics->has_gamma_skew)
-        return;
-    const double most = is_missed && !agrees
-                            ? fitted.looks
-                            : fmin(spectrum->floor_looks, MOST_RAISE * fitted.looks);
-    if (!is_missed) {
+    if (!keeps_blocks) {
         *speckle = fitted;
         statistics->area = spectrum->area;
     }
     /* What is left of the texture shows as too little skew, or as a misfit. */
     const double least = fmax(speckle->looks, 1);
+    const double most = keeps_blocks && !agrees
+                            ? fitted.looks
+                            : fmin(spectrum->floor_looks, MOST_RAISE * fitted.looks);
+    const double margin = least > SKEW_BIAS * plain_looks ? SKEW_BIAS : SKEW_MARGIN;
     double looks = least;
-    if (spectrum->least_skew_looks > SKEW_MARGIN * least)
-        looks = fmin(spectrum->skew_looks / SKEW_MARGIN, most);
-    if (is_missed && !statistics->has_plain_blocks)
-        looks = fmin(spectrum->skew_looks / SKEW_BIAS, most);
-    if (!is_missed && !spectrum->fits)
+    if (!keeps_blocks && !spectrum->fits)
         looks = most;
+    else if (keeps_blocks && !agrees && !statistics->has_plain_blocks)
+        looks = fmin(spectrum->skew_looks / SKEW_BIAS, most);
+    else if (spectrum->least_skew_looks > margin * least)
+        looks = fmin(spectrum->skew_looks / margin, most);
     statistics->is_unsure = looks > LEAST_RAISE * least;
     speckle->looks = statistics->is_unsure ? looks : least;
+    statistics->most_looks = fmax(spectrum->skew_looks, speckle->looks);
 }
 
 void nlsar_weigh_matrices(struct nlsar_statistics *statistics, struct nlsar_speckle of_matrices)
@@ -74,13 +81,19 @@ void nlsar_weigh_matrices(struct nlsar_statistics *statistics, struct nlsar_spec
         fabs(log(of_matrices.looks / fmax(statistics->speckle.looks, 1))) > log(AGREEMENT))
         statistics->speckle = of_matrices;
     statistics->is_unsure = false;
+    statistics->most_looks = 0;
+}
+
+bool nlsar_needs_ratios(const struct nlsar_statistics *statistics)
+{
+    return statistics->is_unsure || statistics->most_looks > SKEW_BIAS * statistics->speckle.looks;
 }
 
 /* Change between the dates lowers the ratios' looks, and coherence raises them. */
 void nlsar_weigh_ratios(struct nlsar_statistics *statistics, struct nlsar_speckle of_ratios)
 {
-    const double looks = statistics->speckle.looks;
-    if (of_ratios.looks > looks / MOST_RAISE && of_ratios.looks < looks * MOST_RATIO_RAISE) {
+    const double least = statistics->speckle.looks / (statistics->is_unsure ? MOST_RAISE : 1);
+    if (of_ratios.looks > least && of_ratios.looks < statistics->most_looks) {
         statistics->speckle = of_ratios;
         statistics->is_unsure = false;
     }

@@ -12,4 +12,7 @@ void nlsar_weigh_spectrum(struct nlsar_statistics *statistics,
 void nlsar_weigh_matrices(struct nlsar_statistics *statistics, struct nlsar_speckle of_matrices);
 void nlsar_weigh_ratios(struct nlsar_statistics *statistics, struct nlsar_speckle of_ratios);
 
+/* Whether ratios between dates, which take two more reads, might revise the statistics. */
+bool nlsar_needs_ratios(const struct nlsar_statistics *statistics);
+
 #endif

@@ -272,7 +272,7 @@ static int find_speckle(struct survey *survey, bool is_training_area)
 {
     const struct nlsar_contents *contents = survey->windows.contents;
     const size_t n = (size_t)survey->windows.count;
-    bool is_unsure = false;
+    bool needs_ratios = false;
     for (int layer = 0; layer < contents->layer_count; layer++) {
         struct nlsar_statistics *statistics = &survey->statistics[layer];
         const struct findings *found = &survey->layers[layer];
@@ -285,14 +285,15 @@ static int find_speckle(struct survey *survey, bool is_training_area)
         nlsar_weigh_matrices(
             statistics,
             nlsar_scatter_speckle(found->scatters, n * survey->scatters, contents->channels));
-        is_unsure |= statistics->is_unsure;
+        needs_ratios |= nlsar_needs_ratios(statistics);
     }
-    if (!is_unsure || survey->windows.scene->page_count == 1)
+    if (!needs_ratios || contents->forms[0] == FORM_COMPLEX ||
+        survey->windows.scene->page_count == 1)
         return 0;
     if (visit(survey, measure_ratios))
         return -1;
     for (int layer = 0; layer < contents->layer_count; layer++)
-        if (survey->statistics[layer].is_unsure)
+        if (nlsar_needs_ratios(&survey->statistics[layer]))
             nlsar_weigh_ratios(
                 &survey->statistics[layer],
                 nlsar_ratios_speckle(survey->layers[layer].ratios, n * survey->blocks));

@@ -21,8 +21,9 @@ struct nlsar_statistics {
     struct nlsar_speckle speckle; /* as measured: not yet held to its limits */
     bool has_plain_blocks;        /* homogeneous ones, rather than the least textured */
     bool has_gamma_skew;          /* they are as skewed as speckle of their contrast */
-    bool is_unsure;     /* texture may pass for speckle, so the looks are an upper bound */
-    double noise_floor; /* the speckle is that of the intensity plus this */
+    bool is_unsure;               /* texture may pass for speckle, so the looks were raised */
+    double most_looks;            /* that the skew allows, where texture is suspected; else 0 */
+    double noise_floor;           /* the speckle is that of the intensity plus this */
 };
 
 /* Measures the speckle in `train` if that has a width, and else in the whole scene. */
