@@ -25,7 +25,7 @@ static struct matrix matrix_at(const float *elements, size_t plane_size, int cha
     for (int i = 0; i < channels; i++) {
         m.at[i][i] = elements[i * plane_size];
         for (int j = i + 1; j < channels; j++, next += 2 * plane_size) {
-            m.at[i][j] = CMPLXF(next[0], next[plane_size]);
+            m.at[i][j] = next[0] + next[plane_size] * I;
             m.at[j][i] = conjf(m.at[i][j]);
         }
     }

@@ -20,6 +20,7 @@ enum {
     LAST_COARSE = 3, /* the sum of a term's two frequencies */
     MOST_TIES = 8,   /* more samples at a cell's least or greatest value are clipped */
     MOST_GAPS = 6,
+    FIRST_STEPS = 16,
     FEWEST_CELLS = 24
 };
 
@@ -179,20 +180,21 @@ static double fit_speckle(struct nlsar_speckle *best, const struct fit *fit)
     };
     *best = (struct nlsar_speckle){ nlsar_looks_of_log_variance(fit->powers[0]), { 0, 0 } };
     double least = fit_looks(best, fit);
-    for (double step = 0.16; step >= SMALLEST_STEP;) {
+    for (int steps = FIRST_STEPS; steps > 0;) {
         const double before = least;
         for (size_t move = 0; move < ARRAY_LEN(moves); move++) {
             struct nlsar_speckle other = *best;
             for (int axis = 0; axis < 2; axis++)
                 other.correlation[axis] = fmin(
-                    fmax(best->correlation[axis] + step * moves[move][axis], 0), MOST_CORRELATION);
+                    fmax(best->correlation[axis] + steps * SMALLEST_STEP * moves[move][axis], 0),
+                    MOST_CORRELATION);
             const double misfit = fit_looks(&other, fit);
             if (misfit < least - 1e-5) {
                 least = misfit;
                 *best = other;
             }
         }
-        step /= least < before ? 1 : 2;
+        steps /= least < before ? 1 : 2;
     }
     return least;
 }

@@ -13,7 +13,7 @@
 #include <float.h>
 #include <math.h>
 
-#define MOST_NEGATIVE -100 /* times the mean intensity; less marks a gap, as in coding.cl */
+#define MOST_NEGATIVE (-100) /* times the mean intensity; less marks a gap, as in coding.cl */
 
 /* About so many of each are measured in all the windows together. */
 enum { PATCHES = 64, CELLS = 1024, SCATTERS = 64 };
@@ -183,7 +183,8 @@ static int open_survey(struct survey *survey, struct nlsar_statistics *statistic
 {
     const struct nlsar_contents *contents = windows.contents;
     const enum form form = contents->forms[0];
-    const int spread_over = MIN(windows.count, FEW_WINDOWS), half = CELL_SIDE / 2;
+    /* Where many windows are read, most are empty. */
+    const int spread_over = MIN(windows.count, 4 * FEW_WINDOWS), half = CELL_SIDE / 2;
     const int room = MIN(windows.width, windows.height) < SMALLEST_TRAINING_SIDE
                          ? 0
                          : (windows.width / half - 1) * (windows.height / half - 1);
