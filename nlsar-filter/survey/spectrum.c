@@ -138,9 +138,11 @@ static void find_gains(double gains[LOG_ORDERS][CELL_SIDE], const struct fit *fi
     for (int lag = 0; lag < CELL_SIDE; lag++) {
         const double first = pow(correlation, lag * lag);
         double power = first;
-        for (int order = 0; order < LOG_ORDERS && power > 1e-9; order++, power *= first)
+        for (int order = 0; order < LOG_ORDERS && power > 1e-9; order++) {
             for (int u = 0; u < CELL_SIDE; u++)
                 gains[order][u] += power * fit->responses[lag][u];
+            power *= first;
+        }
     }
 }
 

@@ -91,7 +91,7 @@ enum nlsar_verdict nlsar_units_judge(const struct nlsar_patch *patches, size_t c
     for (const struct nlsar_patch *patch = patches; patch < patches + count; patch++) {
         const struct nlsar_moments *m = &patch->moments;
         samples += m->count;
-        negatives += patch->negatives;
+        negatives += m->deviation > 0 ? patch->negatives : 0; /* not those of a fill */
         /* Subtracting thermal noise leaves negative intensities about a mean that is not. */
         const bool is_noise = form != FORM_AMPLITUDE && m->mean > -m->deviation / 2;
         unexplained += is_noise ? 0 : patch->negatives;
