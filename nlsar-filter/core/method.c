@@ -10,7 +10,7 @@
 #define STRONG_CORRELATION 0.5
 
 /* Above this, patches hold too few independent pixels to keep a thin line. */
-#define WEAK_CORRELATION 0.2
+#define WEAK_CORRELATION 0.1
 
 /* The variance of a few dozen samples often exceeds that of speckle by chance. */
 #define TOLERANCE 1.2f

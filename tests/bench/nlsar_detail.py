@@ -43,7 +43,7 @@ def worst_vehicle(preset: str, folder: Path) -> float:
     scene = np.where((abs(place.real) < 6) & (abs(place.imag) < 14), 32, 1)
     scene = scene * multilooked(1, BLUR, 100)
     result = filtered(preset, *INTENSITY, "--looks", 1, save(folder / "in.tif", scene))
-    peaks = [np.argmax(scene * (cell == i)) for i in range(9)]
+    peaks = [int(np.argmax(scene * (cell == i))) for i in range(9)]
     return decibels(np.min(result.flat[peaks] / scene.flat[peaks]))
 
 
