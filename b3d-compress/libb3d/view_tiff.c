@@ -331,14 +331,15 @@ int b3d_read_samples(struct b3d_stream *stream, const struct part *part, uint8_t
     if (step == 1 && !part->is_big_endian)
         return b3d_stream_read_some(stream, bytes, size, part->from + at, threads);
     const uint64_t plane = part->size / step, within = at % plane, skipped = within % sample;
-    const size_t count = MIN(DIV_UP(MIN(*size, plane - within) + skipped, sample),
-                             DIV_UP(BATCH_BYTES / sample, step));
+    const size_t wanted = MIN(DIV_UP(MIN(*size, plane - within) + skipped, sample),
+                              DIV_UP(BATCH_BYTES / sample, step));
     uint8_t stored[BATCH_BYTES], samples[BATCH_BYTES];
-    const int error =
-        b3d_stream_read(stream, stored, ((count - 1) * step + 1) * sample,
-                        part->from + (within - skipped) * step + at / plane * sample, threads);
-    if (error)
-        return error;
+    size_t got = ((wanted - 1) * step + 1) * sample;
+    const int error = b3d_stream_read_some(
+        stream, stored, &got, part->from + (within - skipped) * step + at / plane * sample, threads);
+    if (error || got < sample) /* no chunk ends within a sample */
+        return error ? error : B3D_ERROR_DAMAGED;
+    const size_t count = DIV_UP(got / sample, step);
     copy_channel(samples, 1, stored, step, page->type, count);
     if (part->is_big_endian)
         swap_byte_order(samples, page->type, count * sample);

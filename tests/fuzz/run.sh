@@ -15,7 +15,7 @@ for target in "${@:3}"; do
     mkdir -p "$corpus" "$build/findings"
     seeds=("$tests"/fuzz/inputs/"$target"/* "$tests"/golden/"$target"/*/*."$target")
     [ "$target" != tiff ] || seeds+=("$formats"/{tiff,png}/* "$formats"/users/*.{tif,png})
-    cp --no-preserve=mode "${seeds[@]}" "$corpus"
+    cp --no-preserve=mode --backup=numbered "${seeds[@]}" "$corpus"
     "$build/tests/${target}_fuzz" "$corpus" -max_total_time="$2" -max_len=32768 -timeout=10 \
         -malloc_limit_mb=1024 -close_fd_mask=2 -verbosity=0 -print_final_stats=1 \
         -artifact_prefix="$build/findings/$target-" || status=1
