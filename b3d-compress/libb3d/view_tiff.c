@@ -335,8 +335,9 @@ int b3d_read_samples(struct b3d_stream *stream, const struct part *part, uint8_t
                               DIV_UP(BATCH_BYTES / sample, step));
     uint8_t stored[BATCH_BYTES], samples[BATCH_BYTES];
     size_t got = ((wanted - 1) * step + 1) * sample;
-    const int error = b3d_stream_read_some(
-        stream, stored, &got, part->from + (within - skipped) * step + at / plane * sample, threads);
+    const int error =
+        b3d_stream_read_some(stream, stored, &got,
+                             part->from + (within - skipped) * step + at / plane * sample, threads);
     if (error || got < sample) /* no chunk ends within a sample */
         return error ? error : B3D_ERROR_DAMAGED;
     const size_t count = DIV_UP(got / sample, step);

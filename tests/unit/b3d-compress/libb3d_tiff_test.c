@@ -32,7 +32,9 @@ static toff_t find_size(thandle_t handle)
 static toff_t seek(thandle_t handle, toff_t offset, int whence)
 {
     struct client *client = handle;
-    return client->at = offset + (whence == SEEK_CUR ? client->at : whence == SEEK_END ? find_size(handle) : 0);
+    return client->at = offset + (whence == SEEK_CUR   ? client->at
+                                  : whence == SEEK_END ? find_size(handle)
+                                                       : 0);
 }
 
 static int close_file(thandle_t handle)
@@ -46,7 +48,8 @@ static void it_becomes_a_bigtiff_with_its_tags(void **state)
     (void)state;
     struct client client = { 0 };
     assert_int_equal(b3d_open(&client.file, ARCHIVE, 1), 0);
-    TIFF *tiff = TIFFClientOpen(ARCHIVE, "rm", &client, read_bytes, read_bytes, seek, close_file, find_size, NULL, NULL);
+    TIFF *tiff = TIFFClientOpen(ARCHIVE, "rm", &client, read_bytes, read_bytes, seek, close_file,
+                                find_size, NULL, NULL);
     assert_true(tiff && TIFFIsBigTIFF(tiff));
     uint16_t row[SIDE];
     assert_int_equal(TIFFReadScanline(tiff, row, 0, 0), 1);
