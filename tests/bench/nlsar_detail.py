@@ -73,3 +73,7 @@ def report() -> str:
     header += ["slanted: mean (worst), dB", "brightest scatterer, dB", "Nyquist peak"]
     with scratch() as folder:
         return table(header, [row(preset, folder) for preset in ("fast", "default", "best")])
+
+
+if __name__ == "__main__":
+    print(report())
