@@ -17,6 +17,7 @@ struct nlsar_analysis {
     struct nlsar_contents contents;
     struct nlsar_statistics statistics[MOST_LAYERS];
     struct nlsar_speckle_model model;
+    double phase_looks;    /* of a detected pair, as its phases and quotients show them; or 0 */
     bool has_unsure_looks; /* of an interferogram, whose coherence depends on them */
 };
 

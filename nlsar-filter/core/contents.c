@@ -85,20 +85,29 @@ static int add_coherences(struct nlsar_contents *contents, const struct nlsar_sc
     return 0;
 }
 
-/* Counts the bands of each sort, which are given to the layers in their order. */
+static bool is_part_of_phase(const struct nlsar_scene *scene, const struct nlsar_channel *channel)
+{
+    return is_complex(scene, channel) || channel->label.is_phase ||
+           channel->label.piece != PIECE_WHOLE;
+}
+
+/* Counts the bands of each sort, which are given to the layers in their order. Beside bands that
+ * are named as an interferogram's, the others are the images that it came from. */
 static int add_formed(struct nlsar_contents *contents, const struct nlsar_scene *scene,
                       enum form form, int counts[PHASE_PLANE + 1])
 {
-    bool has_names = false;
-    FOR_CHANNELS (channel, scene)
-        has_names |= is_radar(channel) && (is_complex(scene, channel) || channel->label.is_phase ||
-                                           channel->label.piece != PIECE_WHOLE);
+    bool has_names = false, has_interferogram = false;
+    FOR_CHANNELS (channel, scene) {
+        const bool is_named = is_radar(channel) && is_part_of_phase(scene, channel);
+        has_names |= is_named;
+        has_interferogram |= is_named && channel->label.is_of_interferogram;
+    }
     FOR_CHANNELS (channel, scene) {
         const struct nlsar_label *label = &channel->label;
         const bool is_whole = is_complex(scene, channel),
                    is_nameless = !has_names && label->form == FORM_UNKNOWN;
-        if (!is_radar(channel) ||
-            !(is_whole || label->piece != PIECE_WHOLE || label->is_phase || is_nameless))
+        if (!is_radar(channel) || !(is_part_of_phase(scene, channel) || is_nameless) ||
+            (has_interferogram && !label->is_of_interferogram))
             continue;
         const int plane = is_whole                      ? 0
                           : label->piece != PIECE_WHOLE ? label->piece == PIECE_IMAGINARY
@@ -111,6 +120,19 @@ static int add_formed(struct nlsar_contents *contents, const struct nlsar_scene 
         }
     }
     return counts[form == FORM_PHASE ? PHASE_PLANE : 0];
+}
+
+static bool mixes_antennas(const struct nlsar_contents *contents)
+{
+    enum nlsar_antenna antennas[MOST_LAYERS] = { 0 };
+    for (const struct nlsar_part *part = contents->parts;
+         part < contents->parts + contents->part_count; part++) {
+        const enum nlsar_antenna own = part->channel->label.antenna;
+        if (own && antennas[part->layer] && own != antennas[part->layer])
+            return true;
+        antennas[part->layer] = MAX(own, antennas[part->layer]);
+    }
+    return false;
 }
 
 static int find_formed(struct nlsar_contents *contents, const struct nlsar_scene *scene,
@@ -127,11 +149,11 @@ static int find_formed(struct nlsar_contents *contents, const struct nlsar_scene
         return fail(scene->name, "its samples are complex; give --input interferogram");
     if (form == FORM_PHASE && contents->layer_count == 0)
         return fail(scene->name, "no band is named as a phase; name them with --bands");
-    if (contents->layer_count == 0 || counts[0] != counts[1] ||
+    if (contents->layer_count == 0 || counts[0] != counts[1] || mixes_antennas(contents) ||
         counts[PHASE_PLANE] > contents->layer_count)
-        return fail(scene->name,
-                    "an interferogram needs complex bands, or an i and a q for each; name them as "
-                    "in --bands i,q,coherence, or give --input phase");
+        return fail(scene->name, "an interferogram needs complex bands, or an i and a q for each "
+                                 "in like order; name them as "
+                                 "in --bands i,q,coherence, or give --input phase");
     for (int i = 0; i < contents->layer_count; i++)
         contents->forms[i] = form;
     return add_coherences(contents, scene);

@@ -135,8 +135,8 @@ static int enqueue_conversion(const struct tile_job *job)
                ARG(tile->samples->memory), ARG(tile->planes), ARG(around), ARG(squares->memory)))
         return -1;
     return LAUNCH(queue, program, "find_coherence", grid_over(job, tile->core),
-                  ARG(squares->memory), ARG(tile->planes), ARG(tile->core), ARG(layer->scatter),
-                  ARG(tile->estimate->memory));
+                  ARG(squares->memory), ARG(job->scratch->fringes.memory), ARG(tile->planes),
+                  ARG(tile->core), ARG(layer->scatter), ARG(tile->estimate->memory));
 }
 
 static int enqueue_packing(const struct tile_job *job)

@@ -161,19 +161,21 @@ static struct palette plan_palette(const struct planner *planner,
     return palette;
 }
 
-/* A coherence of the looks leaves nothing to correct, and an interferogram carries the other kind
- * through the filter. In a pair's matrices, that multiplies the length of the phases' mean. */
-static void plan_scatter(struct nlsar_layer *layer, const struct nlsar_contents *contents,
-                         double looks)
+/* Texture makes the looks of intensities seem fewer. It does not show in their quotient, which
+ * is otherwise the rougher measure. */
+static struct scatter_model plan_scatter(const struct nlsar_analysis *analysis, int index)
 {
-    const enum form form = layer->coding.form;
+    const enum form form = analysis->contents.forms[index];
+    const double modelled = analysis->model.layers[index].looks;
+    const double looks =
+        analysis->statistics[index].is_unsure ? fmax(analysis->phase_looks, modelled) : modelled;
+    struct scatter_model scatter = { .own_looks = (float)modelled };
     for (int i = 0; i <= COHERENCE_STEPS; i++) {
         const double coherence = (double)i / COHERENCE_STEPS;
-        layer->scatter.of_estimate.values[i] = (float)((contents->given_coherence ? coherence : 1) *
-                                                       nlsar_mean_length(form, coherence, looks));
-        layer->scatter.of_squares.values[i] =
-            (float)pow(nlsar_mean_length(FORM_PHASE, coherence, looks), 4);
+        scatter.of_estimate.values[i] = (float)nlsar_mean_length(form, coherence, looks);
+        scatter.of_phasors.values[i] = (float)nlsar_mean_length(FORM_PHASE, coherence, looks);
     }
+    return scatter;
 }
 
 void nlsar_layer_plan(struct nlsar_layer *layer, int index, const struct nlsar_analysis *analysis,
@@ -206,12 +208,11 @@ void nlsar_layer_plan(struct nlsar_layer *layer, int index, const struct nlsar_a
         .neighbour_looks =
             (float)(speckle.looks / nlsar_speckle_area(&speckle, layer->method.spacing))
     };
-    layer->needs_scatter = contents->is_formed
-                               ? products[PRODUCT_COHERENCE] && !contents->given_coherence
-                               : contents->is_pair && form != FORM_COMPLEX &&
-                                     contents->given_coherence != COHERENCE_OF_LOOKS;
+    layer->needs_scatter = contents->is_pair && form != FORM_COMPLEX &&
+                           !contents->given_coherence &&
+                           (!contents->is_formed || products[PRODUCT_COHERENCE]);
     if (layer->needs_scatter)
-        plan_scatter(layer, contents, speckle.looks);
+        layer->scatter = plan_scatter(analysis, index);
     plan_streams(&planner);
     if (products[PRODUCT_QUICKLOOK])
         layer->palette = plan_palette(&planner, statistics);

@@ -192,13 +192,15 @@ struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameter
         .restores_lines = preset->adapts_to_correlation && !contents->is_formed &&
                           MAX(speckle->correlation[0], speckle->correlation[1]) > WEAK_CORRELATION,
     };
-    if (contents->is_formed && preset->keeps_targets)
+    const bool takes_more_neighbours = contents->is_formed && parameters->preset != PRESET_PAPER;
+    if (takes_more_neighbours)
         memcpy(method.falloffs, formed_falloffs, sizeof method.falloffs);
     for (int i = 0; i < method.pass_count; i++) {
         struct nlsar_pass *pass = &method.passes[i];
         *pass = passes[channels == 1 ? preset->single[i] : preset->matrix[i]];
         if (contents->is_formed)
             pass->tolerance = UNLIMITED_TOLERANCE;
+        pass->radius -= takes_more_neighbours;
         if (is_coarse[0] && is_coarse[1])
             widen(pass, channels);
         if (parameters->search)
@@ -224,7 +226,9 @@ struct phase_smoothing nlsar_phase_smoothing(const struct nlsar_method *method,
                                              const struct nlsar_speckle *speckle)
 {
     const double neighbour_looks = speckle->looks / nlsar_speckle_area(speckle, method->spacing);
-    struct phase_smoothing smoothing = { .own_trust = (float)((speckle->looks - 1) / SURE_LOOKS),
+    /* Two detected images and their phase seem fully coherent too, whatever their looks. */
+    const double own_looks = method->has_rank_one && !method->formed_as ? 0 : speckle->looks - 1;
+    struct phase_smoothing smoothing = { .own_trust = (float)(own_looks / SURE_LOOKS),
                                          .neighbour_trust = (float)(neighbour_looks / SURE_LOOKS) };
     for (int i = 0; i <= PHASE_REACH; i++)
         smoothing.taps[i] = (float)(PHASE_GAIN * exp(-pow(i / PHASE_SIGMA, 2) / 2) /

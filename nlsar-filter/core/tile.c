@@ -66,13 +66,13 @@ static int enqueue_dft_basis(struct queue *queue, struct buffer *buffer)
     return buffer_upload(queue, buffer, buffer->size);
 }
 
-static int enqueue_phasors(struct queue *queue, const struct nlsar_tile *tile,
+static int enqueue_phasors(struct queue *queue, const struct nlsar_tile *tile, int is_weighted,
                            struct buffer *phasors)
 {
     const struct area all = nlsar_around_core(tile, tile->core.left);
     return LAUNCH(queue, nlsar_fringe_program(queue->device), "take_phase",
                   row_grid(queue->device, all.width, all.height, 1), ARG(tile->samples->memory),
-                  ARG(tile->planes), ARG(all.width), ARG(phasors->memory));
+                  ARG(tile->planes), ARG(all.width), ARG(is_weighted), ARG(phasors->memory));
 }
 
 static int enqueue_fringes(struct queue *queue, struct nlsar_scratch *scratch,
@@ -95,7 +95,7 @@ static int enqueue_fringes(struct queue *queue, struct nlsar_scratch *scratch,
         buffer_reserve(queue, &scratch->frequencies,
                        sizeof(cl_float2) * nodes.columns * nodes.rows))
         return -1;
-    if (enqueue_phasors(queue, tile, &scratch->fringes) ||
+    if (enqueue_phasors(queue, tile, true, &scratch->fringes) ||
         LAUNCH(queue, program, "transform_rows",
                row_grid(device, nodes.columns * FRINGE_BLOCK, all.height, 1),
                ARG(scratch->fringes.memory), ARG(tile->planes), ARG(nodes),
@@ -147,7 +147,7 @@ static int enqueue_phase_filling(struct queue *queue, struct nlsar_scratch *scra
     const struct area taller = { area.left, area.top - PHASE_REACH, area.width,
                                  area.height + 2 * PHASE_REACH };
     cl_program program = nlsar_guide_program(queue->device, &trained->method);
-    if (enqueue_phasors(queue, tile, &scratch->guide) ||
+    if (enqueue_phasors(queue, tile, false, &scratch->guide) ||
         LAUNCH(queue, program, "smooth_phase_rows",
                row_grid(queue->device, taller.width, taller.height, 1), ARG(scratch->guide.memory),
                ARG(scratch->fringes.memory), ARG(tile->planes), ARG(taller), ARG(smoothing),

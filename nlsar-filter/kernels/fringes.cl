@@ -9,15 +9,17 @@
 #define N FRINGE_BLOCK
 #define SLOWEST (1.0f / 64) /* turns a pixel */
 
-/* Work-item: along a row of the planes. The entry 12 at unit length. */
+/* Work-item: along a row of the planes. The entry 12 at unit length, or at the fourth root of its
+ * own, which shows fringes at a lower coherence. */
 __kernel void take_phase(__global const float *samples, struct planes planes, int width,
-                         __global float *phasors)
+                         int is_weighted, __global float *phasors)
 {
     ALONG_ROW (x, width, LANES) {
         const int at = get_global_id(1) * planes.pitch + x;
         const floats re = FLOATS_AT(samples + at + 2 * planes.size);
         const floats im = FLOATS_AT(samples + at + 3 * planes.size);
-        const floats factor = quotient(1, sqrt(re * re + im * im + 1e-30f));
+        const floats length = sqrt(re * re + im * im + 1e-30f);
+        const floats factor = quotient(is_weighted ? sqrt(sqrt(length)) : 1, length);
         FLOATS_AT(phasors + at) = re * factor;
         FLOATS_AT(phasors + at + planes.size) = im * factor;
     }

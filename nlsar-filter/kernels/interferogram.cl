@@ -55,6 +55,9 @@ INLINE struct matrix values_of_pair(struct matrix m, struct matrix own, struct c
         size = own.at[0] * sqrt(own.at[0] * own.at[1]);
     } else if (is_formed && coding.given_coherence) {
         coherence = quotient(m.at[1], m.at[0] + FLT_MIN) - LEAST_GAIN;
+    } else if (coding.given_coherence == COHERENCE_OF_WINDOW) {
+        coherence =
+            quotient(length_of(own.at[2], own.at[3]), sqrt(own.at[0] * own.at[1] + FLT_MIN));
     }
     const floats factor = quotient(GREATER(size, (floats)LEAST_MAGNITUDE), length + 1e-30f);
     return (struct matrix){

@@ -87,7 +87,8 @@ struct coherence_curve {
 /* How the coherence follows from the scatter of phases. */
 struct scatter_model {
     struct coherence_curve of_estimate; /* |C12| / sqrt(C11 C22) of a mean of matrices */
-    struct coherence_curve of_squares;  /* the mean cosine of measure_squares() */
+    struct coherence_curve of_phasors;  /* the length of a mean of unit phasors */
+    float own_looks;                    /* of one pixel */
 };
 
 /* How planes of values become matrices and back. */

@@ -8,7 +8,6 @@
 #include "matrix.cl"
 #include "planes.cl"
 
-#if FRINGES
 struct complex_lanes {
     floats re, im;
 };
@@ -18,6 +17,7 @@ INLINE struct complex_lanes times(struct complex_lanes z, floats re, floats im)
     return (struct complex_lanes){ z.re * re - z.im * im, z.re * im + z.im * re };
 }
 
+#if FRINGES
 /* Of phasors `step` floats apart, each turned back by `fringe` for every step. Horner's rule runs
  * inwards from both ends. */
 INLINE struct complex_lanes mean_along(SOURCE phasor, int plane_size, int step,

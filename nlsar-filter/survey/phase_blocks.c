@@ -8,7 +8,7 @@
 
 #define LARGEST_RATIO 20 /* that speckle gives */
 
-enum { PADDED = BLOCK_SIDE + (1 << LONG_LAG), NEAR = 1 << NOISE_LAG, FAR = 1 << SIGNAL_LAG };
+enum { PADDED = BLOCK_SIDE + (1 << LONG_LAG), NEAR = 1 << NOISE_LAG };
 
 /* Zeros where there is no phase, which a lag runs into. */
 struct phasors {
@@ -62,6 +62,14 @@ static float size_or_zero(float value)
     return fabsf(value) > 0 ? fabsf(value) : 0;
 }
 
+static double amplitude_quotient(const struct nlsar_window *window, enum form form, int at)
+{
+    const double first = window->planes[0][at], second = window->planes[1][at];
+    return form == FORM_DB          ? exp((first - second) * (M_LN10 / 20))
+           : form == FORM_INTENSITY ? sqrt(first / second)
+                                    : fabs(first / second);
+}
+
 /* Zero fill has no phase. Nor has an SLC's sample on the real axis one that could be lost. */
 struct nlsar_phase_block nlsar_phase_block_measure(const struct nlsar_window *window, int left)
 {
@@ -81,27 +89,28 @@ struct nlsar_phase_block nlsar_phase_block_measure(const struct nlsar_window *wi
                         *coherence = window->planes[COHERENCE_PLANE] + at;
             const double re = is_complex ? window->planes[0][at] : cosf(*phase),
                          im = is_complex ? window->planes[1][at] : sinf(*phase);
-            magnitudes[x] = sqrt(re * re + im * im);
-            if (!(magnitudes[x] > 0) || isnan(window->planes[0][at]) ||
+            const double length = sqrt(re * re + im * im);
+            magnitudes[x] = form < FORM_COVARIANCE ? amplitude_quotient(window, form, at) : length;
+            if (!(length > 0) || !isnormal(magnitudes[x]) ||
                 (im == 0 && form != FORM_INTERFEROGRAM))
                 continue;
             block.area++;
-            sum += magnitudes[x];
-            u.re[place] = (float)(re / magnitudes[x]);
-            u.im[place] = (float)(im / magnitudes[x]);
+            sum += length;
+            u.re[place] = (float)(re / length);
+            u.im[place] = (float)(im / length);
             u.present[place] = 1;
             if (!is_complex)
                 nlsar_range_widen(&block.phases, *phase, *phase);
             if (contents->given_coherence)
                 nlsar_range_widen(&block.coherences, *coherence, *coherence);
-            if (x < FAR || !u.present[place - FAR] || !u.present[place - NEAR] || !u.present[place - 1])
+            if (x < NEAR || !u.present[place - NEAR] || !u.present[place - 1])
                 continue;
             const double a = magnitudes[x], b = magnitudes[x - NEAR];
             pairs++;
             block.ratio += (float)fmin((a + b) / (2 * sqrt(a * b)), LARGEST_RATIO);
             block.phase_step += is_complex ? 0 : fabsf(*phase - phase[-1]);
             for (int i = 0; i < 2 && contents->given_coherence; i++) {
-                const float step = size_or_zero(*coherence - coherence[i ? -FAR : -1]);
+                const float step = size_or_zero(*coherence - coherence[i ? -NEAR : -1]);
                 block.coherence_roughness[i] += step * step;
             }
         }

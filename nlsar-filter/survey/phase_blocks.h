@@ -22,15 +22,15 @@ static inline void nlsar_range_widen(struct nlsar_range *range, float low, float
 /* With u = exp(i phase), fringes only turn the mean of u(x) conj(u(x + lag)). Its length is the
  * squared mean cosine of the noise, and more at lags that the noise spans. */
 struct nlsar_phase_block {
-    int area;               /* of the pixels that have a phase */
-    float lengths[2][LAGS]; /* along x and y */
-    float mean_length; /* of u itself */
-    float doubled;          /* the same for u^2, at NOISE_LAG */
-    float magnitude;        /* the mean */
-    float ratio;            /* the mean sqrt(a / b) of magnitudes at NOISE_LAG, both ways */
+    int area;                              /* of the pixels that have a phase */
+    float lengths[2][LAGS];                /* along x and y */
+    float mean_length;                     /* of u itself */
+    float doubled;                         /* the same for u^2, at NOISE_LAG */
+    float magnitude;                       /* the mean */
+    float ratio;                           /* as in nlsar_mean_ratio(), at NOISE_LAG */
     struct nlsar_range phases, coherences; /* as the file has them */
     float phase_step;                      /* the mean size of their steps */
-    float coherence_roughness[2];          /* their squared steps over one and four pixels */
+    float coherence_roughness[2];          /* their squared steps over one and two pixels */
 };
 
 /* Of the block that starts at column `left` of a decoded window. */

@@ -7,8 +7,9 @@
 /* |C12| / sqrt(C11 C22) of the mean of the matrices that interferogram.cl makes of this form. */
 double nlsar_mean_length(enum form form, double coherence, double looks);
 
-/* The mean of sqrt(|z1| / |z2|), for two independent pixels of an interferogram. */
-double nlsar_mean_ratio(double coherence, double looks);
+/* The mean of sqrt(a / b) for two independent pixels. These are the magnitudes of an interferogram,
+ * or the quotients of the amplitudes of two detected images. */
+double nlsar_mean_ratio(enum form form, double coherence, double looks);
 
 /* The mean cosine of `harmonic` times the error of the phase. */
 double nlsar_mean_cosine(int harmonic, double coherence, double looks);

@@ -13,13 +13,16 @@
 #define FULL_TURN (2 * M_PI + 0.01) /* with room for rounding */
 #define LARGEST_COHERENCE 1.05
 #define SINGLE_LOOK_COHERENCE 0.999 /* it is 1 whatever the truth, and so says nothing */
-#define WHITE_SHARE 0.6    /* of a coherence's roughness at lag 4 that white noise has at lag 1 */
+#define WHITE_SHARE                                                                                \
+    0.65 /* a coherence's roughness at lag 1 over lag 2; a window's is 0.5 or less */
 #define COHERENT_SHARE 0.1 /* of the blocks, that makes a complex image an interferogram */
-#define BEYOND_CHANCE 5.5 /* times the power of a mean of noise; under one block in 200 has that */
+#define BEYOND_CHANCE                                                                              \
+    5.5 /* times the power of a mean of noise; under one block in 200 has that                     \
+         */
 #define SLC_RATIO                                                                                  \
     1.11 /* nlsar_mean_ratio() of an SLC; a single-look interferogram has 1.23 or more */
 #define RATIO_MARGIN 0.05
-#define FLAT_RATIO 1.001  /* of magnitudes that were set to a constant */
+#define FLAT_RATIO 1.0001 /* of magnitudes that were set to a constant */
 #define SIGNIFICANT 2     /* standard errors */
 #define SIGNAL_GROWTH 2.0 /* of its loss with each doubling of the lag; it is seldom less */
 #define LEAST_NOISE 0.1   /* below it, the correlation is taken to be less than it seems */
@@ -32,11 +35,8 @@ struct phase_survey {
     int layer;
     struct nlsar_phase_block *blocks;
     int count, whole_count; /* of those with data, and of those with enough, which come first */
+    const struct nlsar_phase_block *whole_end;
 };
-
-#define FOR_WHOLE_BLOCKS(block, survey)                                                            \
-    for (const struct nlsar_phase_block *(block) = (survey)->blocks;                               \
-         (block) < (survey)->blocks + (survey)->whole_count; (block)++)
 
 static int measure_window(void *context, size_t index)
 {
@@ -76,6 +76,7 @@ static int measure_blocks(struct phase_survey *survey, const struct nlsar_analys
         survey->count += survey->blocks[i].area > 0;
         survey->whole_count += survey->blocks[i].area >= LEAST_PHASE_AREA;
     }
+    survey->whole_end = survey->blocks + survey->whole_count;
     return 0;
 }
 
@@ -100,16 +101,25 @@ enum clue { DOUBLED_PHASE, MAGNITUDE_RATIO };
 static double excess_for(const struct phase_survey *survey, enum clue clue, double looks)
 {
     enum { STEPS = 24 };
+    const enum form form = survey->windows.contents->forms[0];
     double lengths[STEPS + 1], expected[STEPS + 1], sum = 0, squares = 0;
     for (int i = 0; i <= STEPS; i++) {
         const double coherence = (double)i / STEPS;
         lengths[i] = pow(nlsar_mean_cosine(1, coherence, looks), 2);
         expected[i] = clue == DOUBLED_PHASE ? pow(nlsar_mean_cosine(2, coherence, looks), 2)
-                                            : nlsar_mean_ratio(coherence, looks);
+                                            : nlsar_mean_ratio(form, coherence, looks);
     }
-    FOR_WHOLE_BLOCKS(block, survey)
-    {
-        const double length = (block->lengths[0][NOISE_LAG] + block->lengths[1][NOISE_LAG]) / 2;
+    for (const struct nlsar_phase_block *block = survey->blocks; block < survey->whole_end;
+         block++) {
+        double length = 0;
+        for (int axis = 0; axis < 2; axis++) {
+            /* Fringes that bend take four times as much at twice the lag, and leave the ratio
+             * alone. */
+            const float *l = block->lengths[axis];
+            length +=
+                (l[NOISE_LAG] + (clue == MAGNITUDE_RATIO) * (l[NOISE_LAG] - l[SIGNAL_LAG]) / 3) / 2;
+        }
+        length = fmin(length, 1);
         int i = 0;
         while (i < STEPS - 1 && lengths[i + 1] < length)
             i++;
@@ -127,7 +137,7 @@ static double excess_for(const struct phase_survey *survey, enum clue clue, doub
 /* The nearest choice, or the first that the clue does not rule out. */
 static double looks_by(const struct phase_survey *survey, enum clue clue)
 {
-    static const double choices[] = { 1, 2, 3, 4, 5, 7, 10, 14, 20, 28, 40 };
+    static const double choices[] = { 1, 2, 3, 4, 5, 7, 10, 14, 20, 28, 40, 56, 80 };
     size_t i = 0;
     while (i + 1 < ARRAY_LEN(choices) && excess_for(survey, clue, choices[i]) < -SIGNIFICANT &&
            excess_for(survey, clue, (choices[i] + choices[i + 1]) / 2) < 0)
@@ -138,8 +148,8 @@ static double looks_by(const struct phase_survey *survey, enum clue clue)
 static double mean_ratio(const struct phase_survey *survey)
 {
     double sum = 0;
-    FOR_WHOLE_BLOCKS(block, survey)
-    sum += block->ratio;
+    for (const struct nlsar_phase_block *block = survey->blocks; block < survey->whole_end; block++)
+        sum += block->ratio;
     return sum / MAX(survey->whole_count, 1);
 }
 
@@ -178,7 +188,7 @@ static int recognise_interferogram(struct nlsar_analysis *analysis,
                                    const struct phase_survey *survey)
 {
     int coherent = 0;
-    FOR_WHOLE_BLOCKS (block, survey)
+    for (const struct nlsar_phase_block *block = survey->blocks; block < survey->whole_end; block++)
         coherent += is_coherent(block);
     const char *name = analysis->scene->name;
     if (coherent <= fmin(1 + COHERENT_SHARE * survey->whole_count, survey->whole_count / 2.0))
@@ -239,6 +249,11 @@ static int check_values(struct nlsar_analysis *analysis, const struct phase_surv
     return 0;
 }
 
+static bool measures_looks(const struct nlsar_parameters *parameters)
+{
+    return parameters->looks == 0 && !parameters->model;
+}
+
 static int compare_magnitudes(const void *left, const void *right)
 {
     const float a = ((const struct nlsar_phase_block *)left)->magnitude,
@@ -250,21 +265,21 @@ static int compare_magnitudes(const void *left, const void *right)
  * more. */
 static void describe_noise(struct nlsar_analysis *analysis, const struct phase_survey *survey)
 {
-    const struct nlsar_parameters *parameters = analysis->parameters;
     struct nlsar_statistics *statistics = &analysis->statistics[survey->layer];
     *statistics = (struct nlsar_statistics){ .has_data = survey->count > 0, .speckle.looks = 1 };
     for (int axis = 0; axis < 2; axis++) {
         double losses[LAGS] = { 0 };
-        FOR_WHOLE_BLOCKS(block, survey)
-        for (int i = 0; i < LAGS; i++)
-            losses[i] += (1.0 - block->lengths[axis][i]) / survey->whole_count;
+        for (const struct nlsar_phase_block *block = survey->blocks; block < survey->whole_end;
+             block++)
+            for (int i = 0; i < LAGS; i++)
+                losses[i] += (1.0 - block->lengths[axis][i]) / survey->whole_count;
         const double signal =
             fmax(losses[SIGNAL_LAG] - losses[NOISE_LAG], 0) / (SIGNAL_GROWTH * (SIGNAL_GROWTH - 1));
         const double noise = losses[NOISE_LAG] - SIGNAL_GROWTH * signal;
         statistics->speckle.correlation[axis] =
             PHASOR_LOSS * (noise - (losses[0] - signal)) / fmax(noise, LEAST_NOISE);
     }
-    if (parameters->looks == 0 && !parameters->model)
+    if (measures_looks(analysis->parameters))
         statistics->speckle.looks = measure_looks(survey, &analysis->has_unsure_looks);
     analysis->has_unsure_looks &= !analysis->contents.given_coherence;
     const int count = survey->count;
@@ -286,6 +301,7 @@ int nlsar_survey_phases(struct nlsar_analysis *analysis)
     struct phase_survey survey = { 0 };
     int status = 0;
     analysis->has_unsure_looks = false;
+    analysis->phase_looks = 0;
     if (contents->forms[0] == FORM_COMPLEX && contents->channels == 1 &&
         parameters->form == FORM_UNKNOWN)
         status = survey_layer(&survey, analysis) ? -1 : recognise_interferogram(analysis, &survey);
@@ -296,6 +312,8 @@ int nlsar_survey_phases(struct nlsar_analysis *analysis)
         status = survey_layer(&survey, analysis) ? -1 : check_values(analysis, &survey);
         if (status == 0 && contents->is_formed)
             describe_noise(analysis, &survey);
+        else if (status == 0 && measures_looks(parameters) && mean_ratio(&survey) > FLAT_RATIO)
+            analysis->phase_looks = looks_by(&survey, MAGNITUDE_RATIO);
     }
     free(survey.blocks);
     return status;

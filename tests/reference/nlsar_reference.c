@@ -28,7 +28,8 @@ static void find_spectrum(const struct radar_image *image, int left, int top, do
         dft_basis[k][n] = pow(sin(M_PI * (n + 0.5) / N), 2) * cexp(-2 * M_PI * I * k * n / N);
     FOR_ENTRIES (y, x, N) {
         const struct radar_pixel *pixel = pixel_at(image, left + x, top + y);
-        const double complex phasor = pixel ? pixel->at[0][1] / (cabs(pixel->at[0][1]) + 1e-15) : 0;
+        const double complex phasor =
+            pixel ? pixel->at[0][1] / pow(cabs(pixel->at[0][1]) + 1e-15, 0.75) : 0;
         for (int k = 0; k < N; k++)
             rows[y][k] += phasor * dft_basis[k][x];
     }

@@ -34,10 +34,11 @@ coherence_is() {
     place=(left=140 looks=2)
     make-radar 96 64 ifg.tif ifg "${place[@]}"
     nlsar-filter ifg.tif -o want.tif
-    make-radar 96 64 snap.tif q_ifg_VV,Intensity_HH,i_ifg_VV,phase_ifg "${place[@]}" gain=1e-5
+    make-radar 96 64 snap.tif q_ifg_VV,Intensity_HH,i_ifg_VV,phase_ifg,i_HH,q_HH "${place[@]}" gain=1e-5
     nlsar-filter snap.tif -o snap-out.tif
     at_most "$(radar-measure phase-error want.tif 0 snap-out.tif 3)" 0.001
-    [ "$(radar-measure error snap.tif 1 snap-out.tif 1)" = 0 ]
+    for band in 1 4 5; do [ "$(radar-measure error snap.tif $band snap-out.tif $band)" = 0 ]; done
+    fails_with 1 "in like order" nlsar-filter --bands i_ifg_VV,i_ifg_VH,q_ifg_VH,q_ifg_VV,other,other snap.tif -o no.tif
     same_by band_names snap.tif snap-out.tif
     make-radar 96 64 iq.tif i_ifg,q_ifg "${place[@]}" named=0
     make-radar 96 64 two.tif ifg,ifg "${place[@]}" pages=2
@@ -69,6 +70,12 @@ coherence_is() {
             coherence_is out.tif 2 $coherence
         done
     done
+}
+
+@test "a bright pixel that matches no other does not pass for fully coherent" {
+    make-radar 96 64 in.tif Amplitude_HH,Amplitude_VV,phase looks=4 coherence=0.4 target=1
+    nlsar-filter in.tif -o out.tif
+    at_most "$(sample out.tif 2 40 40)" 0.6
 }
 
 @test "a product's own coherence is used, be it of each pixel's looks or of a window" {
@@ -123,7 +130,7 @@ coherence_is() {
             at_most "$(radar-measure mean intensity coherence.tif 0 20 0 4 64 | jq '. - 0.7 | fabs')" 0.07
         done
     done
-    make-radar 500 250 ifg.tif ifg looks=2
+    make-radar 330 200 ifg.tif ifg looks=2
     run nlsar-filter --memory 1M ifg.tif -o none.tif --coherence-out nothing.tif --quiet
     for memory in "${output##* }" 1G; do
         mkdir "$memory"

@@ -192,4 +192,7 @@ load nlsar
         CLPIX_SCHEDULE=$schedule OCLGRIND_UNIFORM_WRITES=1 grind \
             nlsar-filter --preset fast --search 3 --scales 1 a.tif --pair b.tif -f -o out.tif --quicklook look.png
     done
+    make-radar 9 7 ifg.tif ifg border=2
+    CLPIX_SCHEDULE=gpu OCLGRIND_UNIFORM_WRITES=1 grind \
+        nlsar-filter --preset fast --search 3 --scales 1 --looks 1 ifg.tif -f -o out.tif --coherence-out coherence.tif
 }
