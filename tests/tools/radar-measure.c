@@ -4,6 +4,7 @@
  *     error|phase-error A BAND B BAND     root mean square; A's BAND may be its page instead
  *     difference A B [FACTOR]             root mean square of all of B / FACTOR - A, over that of A
  *     zeros FILE                          how many pixels of the first band are 0
+ *     residues FILE                       how many a filtered pair's phase has
  *     indefinite FILE                     how many 3x3 matrices are not positive semi-definite */
 #include "base/report.h"
 #include "image/reader.h"
@@ -127,6 +128,21 @@ static double count_zeros(const struct raw *raw)
     return count;
 }
 
+/* Squares of four pixels around which the wrapped differences add up to a turn. */
+static double count_residues(const struct raw *raw)
+{
+    const size_t width = raw->page.width, corners[5] = { 0, 1, width + 1, width, 0 };
+    double count = 0;
+    for (size_t i = 0; i + width + 1 < raw->pixels; i++) {
+        double sum = 0;
+        for (int j = 0; j < 4; j++)
+            sum += remainder(
+                phase_at(raw, i + corners[j + 1], 1) - phase_at(raw, i + corners[j], 1), 2 * M_PI);
+        count += i % width < width - 1 && fabs(sum) > M_PI;
+    }
+    return count;
+}
+
 static bool load_alike(struct raw *a, const char *first, struct raw *b, const char *second)
 {
     return load(a, first) == 0 && load(b, second) == 0 && a->pixels == b->pixels;
@@ -146,6 +162,8 @@ int main(int argc, char **argv)
     } else if ((argc == 4 || argc == 5) && load_alike(&a, argv[2], &b, argv[3]) &&
                a.page.channels * a.page_count <= b.page.channels * b.page_count) {
         printf("%.4g\n", difference(&a, &b, argc == 5 ? strtod(argv[4], NULL) : 1));
+    } else if (argc == 3 && *argv[1] == 'r' && load(&a, argv[2]) == 0 && a.page.channels == 3) {
+        printf("%g\n", count_residues(&a));
     } else if (argc == 3 && load(&a, argv[2]) == 0 && (*argv[1] == 'z' || a.page.channels == 9)) {
         printf("%g\n", *argv[1] == 'z' ? count_zeros(&a) : count_indefinite(&a));
     } else {

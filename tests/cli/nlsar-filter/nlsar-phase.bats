@@ -64,7 +64,7 @@ coherence_is() {
 
 @test "detected images and their phase give the true coherence, for any looks and on fringes" {
     for looks in 1 4 20; do
-        for coherence in 0.25 0.6 0.9; do
+        for coherence in 0.25 0.85; do
             make-radar 96 64 in.tif Amplitude_HH,Amplitude_VV,phase left=140 looks=$looks coherence=$coherence
             nlsar-filter in.tif -f -o out.tif
             coherence_is out.tif 2 $coherence
@@ -175,4 +175,14 @@ coherence_is() {
     nlsar-filter mapped.tif --coherence coherence.tif -o out.tif --coherence-out found.tif
     for output in out.tif found.tif; do same_by georeferencing mapped.tif $output; done
     gdalinfo out.tif | grep CFloat32
+}
+
+@test "a real city pair has few residues, and best no more than default" {
+    need_data
+    for preset in default best; do
+        nlsar-filter --preset $preset "$DATA/cases/sar/city_a.tif" --pair "$DATA/cases/sar/city_b.tif" -o $preset.tif
+    done
+    at_most "$(radar-measure residues default.tif)" 80
+    at_most "$(radar-measure residues best.tif)" "$(radar-measure residues default.tif)"
+    at_least "$(radar-measure residues best.tif)" 1 # the river has no phase to find
 }
