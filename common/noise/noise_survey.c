@@ -103,9 +103,13 @@ static struct channel_survey survey_values(const struct noise_sample *sample, in
         noise_patch_unpack(&values, &sample->patches[i], channel, zero_border);
         for (int y = 0; y < values.height; y++) {
             const double *row = values.at[y];
-            for (int x = 0; x < PATCH_SIDE; x++)
-                lows[x] = MIN(row[x], lows[x]); /* in this order, NaN loses */
-            for (int x = 0; x < values.width; x++)
+            double highs[2] = { -INFINITY, -INFINITY };
+            for (int x = 0; x < PATCH_SIDE; x += 2)
+                for (int k = 0; k < 2; k++) { /* in this order, NaN loses */
+                    lows[x + k] = MIN(row[x + k], lows[x + k]);
+                    highs[k] = MAX(row[x + k], highs[k]);
+                }
+            for (int x = 0; x < values.width && MAX(highs[0], highs[1]) >= top.value[1]; x++)
                 top_values_add(&top, row[x], 1);
             for (; skip < (size_t)values.width; skip += stride)
                 if (!isnan(row[skip]))

@@ -25,6 +25,7 @@ static const double MODEL_ERROR = 0.02;
 struct coefficient_sets {
     float probe[BLOCK_AREA], guard[BLOCK_AREA], fringe[BLOCK_AREA];
     float corner[BLOCK_AREA]; /* for white noise */
+    bool with_corners;
 };
 
 static void choose_weights(struct coefficient_sets *sets, const double spectrum[BLOCK_AREA])
@@ -35,7 +36,6 @@ static void choose_weights(struct coefficient_sets *sets, const double spectrum[
         const int frequency = k % BLOCK_SIDE + k / BLOCK_SIDE;
         merits[k] = spectrum[k] * frequency * frequency * frequency;
     }
-    *sets = (struct coefficient_sets){ 0 };
     double guards = 0;
     for (int k = 1; k < BLOCK_AREA; k++) {
         int rank = 0;
@@ -121,7 +121,8 @@ static struct curve_point measure_bin(const struct noise_blocks *blocks, size_t 
         squares += weight * weight;
         fringe += weight * fringes[i] * per_variance;
         point.blocks += (weights[i] > 0) & (fringes[i] < 2 * variance);
-        point.corner += weight * block_power(&bin[i], sets->corner);
+        if (sets->with_corners)
+            point.corner += weight * block_power(&bin[i], sets->corner);
         excess += weight * guard[i] * per_variance;
         point.level += weight * (bin[i].level - bin->level);
         point.scatter += weight * deviation * deviation * PROBES / 2;
@@ -168,9 +169,9 @@ static void merge_chance_neighbours(struct noise_curve *curve)
 }
 
 void noise_curve_measure(struct noise_curve *curve, const struct noise_blocks *blocks,
-                         const double spectrum[BLOCK_AREA])
+                         const double spectrum[BLOCK_AREA], bool with_corners)
 {
-    struct coefficient_sets sets;
+    struct coefficient_sets sets = { .with_corners = with_corners };
     choose_weights(&sets, spectrum);
     /* A bin ends when it is full or wide. Width is in the square root of the level, which gives
      * the dark end, where variance changes fastest, the narrowest bins. */

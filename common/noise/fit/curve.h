@@ -11,7 +11,7 @@ struct curve_point {
     double level, variance;
     double error;                 /* relative, with an allowance for texture */
     double chance;                /* the part of that error that is due to chance */
-    double corner;                /* the power at the highest frequencies */
+    double corner;                /* the power at the highest frequencies, if asked for */
     double blocks;                /* how many hold only noise at fine scales */
     double at_lowest, at_highest; /* share of its pixels */
     double scatter;               /* of its blocks' variances, relative to that of pure noise */
@@ -32,7 +32,7 @@ struct noise_curve {
 /* Measures the points, for noise whose DCT coefficients have `spectrum` times the variance of a
  * pixel. There is at least one point for one block or more. */
 void noise_curve_measure(struct noise_curve *curve, const struct noise_blocks *blocks,
-                         const double spectrum[BLOCK_AREA]);
+                         const double spectrum[BLOCK_AREA], bool with_corners);
 
 /* Fits the line. The gain is 0 unless the points show it to be positive. */
 void noise_curve_fit(struct noise_curve *curve, const struct noise_blocks *blocks, double lowest);

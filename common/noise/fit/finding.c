@@ -8,7 +8,12 @@
 
 #include <stdlib.h>
 
-enum { FEWEST_BLOCKS = 4, FEWEST_TRUSTED_BLOCKS = 64, DIFFERENCES = 4096 };
+enum {
+    FEWEST_BLOCKS = 4,
+    FEWEST_TRUSTED_BLOCKS = 64,
+    ROUGH_CURVE_BLOCKS = 2048,
+    DIFFERENCES = 4096
+};
 
 /* The largest tilt at which a spectrum counts as having levelled off. */
 static const double STEEPEST_FLOOR = 1.3;
@@ -53,13 +58,17 @@ static int drop_hot_blocks(struct noise_blocks *blocks, const struct noise_spect
     struct noise_blocks calm = *blocks;
     if (!(calm.blocks = allocate(name, blocks->count + 1, sizeof *calm.blocks)))
         return -1;
-    calm.count = 0;
+    size_t count = 0;
     for (size_t i = 0; i < blocks->count; i++)
         if (!blocks->blocks[i].is_spiky)
-            calm.blocks[calm.count++] = blocks->blocks[i];
-    if (calm.count < blocks->count && 16 * calm.count >= blocks->count) {
+            calm.blocks[count++] = blocks->blocks[i];
+    if (count < blocks->count && 16 * count >= blocks->count) {
+        const size_t stride = DIV_UP(count, ROUGH_CURVE_BLOCKS);
+        calm.count = count / stride;
+        for (size_t i = 0; i < calm.count; i++)
+            calm.blocks[i] = calm.blocks[count - 1 - (calm.count - 1 - i) * stride];
         struct noise_curve curve;
-        noise_curve_measure(&curve, &calm, white->variances);
+        noise_curve_measure(&curve, &calm, white->variances, false);
         noise_curve_fit(&curve, &calm, lowest);
         size_t kept = 0;
         for (size_t i = 0; i < blocks->count; i++) {
@@ -77,7 +86,8 @@ static int drop_hot_blocks(struct noise_blocks *blocks, const struct noise_spect
 
 static void fit_curve(struct finding *found, const struct noise_blocks *blocks, double lowest)
 {
-    noise_curve_measure(&found->curve, blocks, found->spectrum.variances);
+    noise_curve_measure(&found->curve, blocks, found->spectrum.variances,
+                        found->goal == LOWER_BOUND);
     noise_curve_fit(&found->curve, blocks, lowest);
 }
 
@@ -98,6 +108,8 @@ static void fit_curve_and_spectrum(struct finding *found, const struct noise_blo
         if (shaped.spectrum.is_white)
             return;
         fit_curve(&shaped, blocks, lowest);
+        if (hypot(shaped.spectrum.correlation[0][1], shaped.spectrum.correlation[1][0]) < 0.1)
+            break; /* the curve has hardly moved */
     }
     const double support = noise_texture_support(blocks, &shaped.curve, &shaped.spectrum);
     const double level = blocks->blocks[blocks->count / 2].level;
@@ -174,12 +186,12 @@ static void refit_to_floor(struct finding *found, const struct noise_blocks *blo
 
 static int fit_blocks(struct finding *found, const struct noise_blocks *blocks,
                       const struct noise_sample *peaks, const struct channel_noise *noise,
-                      bool gain_is_fixed, enum noise_goal goal, const char *name)
+                      bool gain_is_fixed, const char *name)
 {
     fit_curve_and_spectrum(found, blocks, noise->survey.lowest);
     found->verdict = judge(found, blocks, gain_is_fixed);
     found->piles_high = blocks->piles_high;
-    if (goal == LOWER_BOUND) {
+    if (found->goal == LOWER_BOUND) {
         const bool had_gain = curve_has_gain(&found->curve);
         refit_to_floor(found, blocks, noise->survey.lowest);
         if (found->verdict == NOISE_TRUSTED && had_gain && found->curve.gain == 0 && !gain_is_fixed)
@@ -190,7 +202,7 @@ static int fit_blocks(struct finding *found, const struct noise_blocks *blocks,
             return -1;
         found->verdict = judge(found, blocks, gain_is_fixed);
     }
-    if (goal == LOWER_BOUND) {
+    if (found->goal == LOWER_BOUND) {
         noise_curve_lower(&found->curve, 2);
         noise_curve_keep_below_points(&found->curve);
     } else if (noise_is_unsure(found->verdict)) {
@@ -205,7 +217,8 @@ int noise_examine(struct finding *found, const struct noise_sample *sample,
 {
     const struct channel_survey *survey = &noise->survey;
     *found =
-        (struct finding){ .curve = { .count = 1,
+        (struct finding){ .goal = goal,
+                          .curve = { .count = 1,
                                      .points = { { .level = survey->median, .weight = 1 } } } };
     noise_spectrum_set_white(&found->spectrum);
     struct noise_blocks blocks;
@@ -225,7 +238,7 @@ int noise_examine(struct finding *found, const struct noise_sample *sample,
         }
     } else {
         status = fit_blocks(found, &blocks, source == FROM_PATCHES ? sample : NULL, noise,
-                            gain_is_fixed, goal, name);
+                            gain_is_fixed, name);
     }
     noise_blocks_free(&blocks);
     return status;

@@ -6,6 +6,7 @@
 #include "texture.h"
 
 struct finding {
+    enum noise_goal goal;
     struct noise_curve curve;
     struct noise_spectrum spectrum;
     double tilt; /* of the spectrum that is left unexplained; see struct white_floor */

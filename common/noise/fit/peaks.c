@@ -34,16 +34,16 @@ static void add_pixel(struct bright_pixels *pixels, const struct patch_values *v
     for (int v = 0; v <= 2 * RIM; v++)
         for (int u = 0; u <= 2 * RIM; u++) {
             const double value = values->at[y + v - RIM][x + u - RIM];
-            const double inner = second[u] * second[v] / 6, outer = fourth[u] * fourth[v] / 70;
+            const double inner = second[u] * second[v], outer = fourth[u] * fourth[v];
             if (!(value < highest) || (inner != 0 && value < threshold))
                 return;
             level += outer * outer * value;
             by_second += inner * value;
             by_fourth += outer * value;
         }
-    pixels->levels[pixels->count] = level;
-    pixels->second[pixels->count] = by_second * by_second;
-    pixels->fourth[pixels->count++] = by_fourth * by_fourth;
+    pixels->levels[pixels->count] = level / (70 * 70);
+    pixels->second[pixels->count] = by_second * by_second / (6 * 6);
+    pixels->fourth[pixels->count++] = by_fourth * by_fourth / (70 * 70);
 }
 
 /* The median over the pixels from the level `top` up. */

@@ -172,7 +172,8 @@ static double fit_terms(struct shape_fit *fit, int count)
         fit->terms[LEVEL] += log(power[k]) / (BLOCK_AREA - 1);
     /* From a level start, texture takes all of a steep spectrum and may never give it back. */
     const double texture = log((power[1] + power[BLOCK_SIDE]) / 8);
-    for (int round = 0; round < 3 && count == TERMS; round++) {
+    const bool is_steep = power[2 * BLOCK_SIDE + 2] > 3 * power[BLOCK_AREA - 1];
+    for (int round = 0; round < 3 && is_steep && count == TERMS; round++) {
         fit->terms[TEXTURE] = texture - 2;
         improve(fit, count);
     }

@@ -103,3 +103,10 @@ within_bound() {
     [ "$(diff -rq in out | cut -d' ' -f2 | xargs)" = "in/camera.tif in/whole.tif" ]
     lossy -v in -O again 2>&1 | grep "float.tif: archived byte for byte: --step needs 8- or 16-bit"
 }
+
+@test "--estimate prints the bound that --step uses" {
+    make-sample camera 256 192 1 clean.tif in.tif
+    b3d-compress --estimate in.tif >camera.json
+    b3d-compress --step 1 in.tif
+    b3d-compress --step 1 --model camera.json -c in.tif | cmp - in.tif.b3d
+}

@@ -106,6 +106,22 @@ static void fluorescence_noise_matches_noisy_minus_truth(void **state)
     assert_near(noise.correlation[NOISE_REACH][NOISE_REACH + 1], 0.57, 0.08);
 }
 
+static double deviation_of(const char *name)
+{
+    const struct channel_noise noise = fit(data_file("cases/denoise/", name, ".tif"));
+    assert_int_equal(noise.verdict, NOISE_TEXTURED);
+    return sqrt(noise_variance(&noise, noise.survey.median));
+}
+
+static void tissue_is_not_noise_and_beads_show_the_gain(void **state)
+{
+    (void)state;
+    assert_true(deviation_of("tissue.ome") < 1);
+    assert_near(deviation_of("em_crop"), 3.5, 1);
+    assert_near(deviation_of("em_series/z1") / deviation_of("em_series/z2"), 1, 0.15);
+    assert_near(fit(data_file("cases/archive/", "plate_well", ".tif")).gain, 2.7, 0.3);
+}
+
 static void colour_and_borders_are_recognised(void **state)
 {
     (void)state;
@@ -124,6 +140,7 @@ int main(void)
         scratch_test(raw_camera_files_are_trusted),
         scratch_test(set12_is_nearly_clean_and_shows_added_noise),
         scratch_test(fluorescence_noise_matches_noisy_minus_truth),
+        scratch_test(tissue_is_not_noise_and_beads_show_the_gain),
         scratch_test(colour_and_borders_are_recognised),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -94,6 +94,21 @@ static struct channel_noise fit(const struct noise_given *given)
     return noise;
 }
 
+static struct channel_noise bound(void)
+{
+    struct noise_model *model = noise_model_new(&file.info);
+    assert_non_null(model);
+    assert_int_equal(noise_fit_bound(model, &file, NULL), 0);
+    const struct channel_noise noise = model->channels[0];
+    noise_model_free(model);
+    return noise;
+}
+
+static double deviation_at(const struct channel_noise *noise, double value)
+{
+    return sqrt(noise_variance(noise, value));
+}
+
 static void assert_camera(struct channel_noise noise, struct simulated_camera camera,
                           double darkest, double brightest)
 {
@@ -338,6 +353,125 @@ static void correlation_is_found_along_each_axis(void **state)
     }
 }
 
+/* A Gaussian field of variance 1, blurred by (1, 2, 1) along both axes that many times. */
+static void make_field(int plane, int blurs)
+{
+    static double before[SIDE][SIDE];
+    for (int y = 0; y < SIDE; y++)
+        for (int x = 0; x < SIDE; x++)
+            planes[plane][y][x] = random_gaussian(seed);
+    for (int pass = 0; pass < 2 * blurs; pass++) { /* each transposes */
+        memcpy(before, planes[plane], sizeof before);
+        for (int y = 0; y < SIDE; y++)
+            for (int x = 0; x < SIDE; x++)
+                planes[plane][x][y] =
+                    before[y][(x + 1) % SIDE] + 2 * before[y][x] + before[y][(x + SIDE - 1) % SIDE];
+    }
+    double squares = 0;
+    for (int y = 0; y < SIDE; y++)
+        for (int x = 0; x < SIDE; x++)
+            squares += planes[plane][y][x] * planes[plane][y][x];
+    for (int y = 0; y < SIDE; y++)
+        for (int x = 0; x < SIDE; x++)
+            planes[plane][y][x] *= SIDE / sqrt(squares);
+}
+
+/* A fine field of deviation 20 over white noise of 1. Its strength varies with plane 2. */
+static struct channel_noise fit_texture(double unevenness)
+{
+    for (int y = 0; y < SIDE; y++)
+        for (int x = 0; x < SIDE; x++)
+            planes[0][y][x] = 200 * simulated_scene(x, y) + planes[3][y][x] +
+                              20 * planes[1][y][x] * exp(unevenness * planes[2][y][x]);
+    return fit(NULL);
+}
+
+static void uneven_texture_gradually_stops_counting_as_noise(void **state)
+{
+    (void)state;
+    make_field(1, 1);
+    make_field(2, 60);
+    make_field(3, 0);
+    struct channel_noise noise = fit_texture(0);
+    assert_int_equal(noise.verdict, NOISE_CORRELATED);
+    assert_near(deviation_at(&noise, 50), 20, 2);
+    for (int step = 1; step <= 40; step++) {
+        const double before = deviation_at(&noise, 50);
+        noise = fit_texture(0.01 * step);
+        assert_near(log(deviation_at(&noise, 50) / before), 0, log(1.5));
+    }
+    assert_int_equal(noise.verdict, NOISE_TEXTURED);
+    assert_true(noise.is_white && deviation_at(&noise, 50) < 2.5);
+}
+
+static void smooth_grain_is_not_noise_however_even(void **state)
+{
+    (void)state;
+    make_field(1, 4);
+    make_field(3, 0);
+    const struct channel_noise noise = fit_texture(0);
+    assert_int_equal(noise.verdict, NOISE_TEXTURED);
+    assert_true(deviation_at(&noise, 50) < 2);
+}
+
+/* The grain has up to three times the deviation of the noise. */
+static void the_bound_stays_under_the_noise_of_a_grainy_scene(void **state)
+{
+    (void)state;
+    file.pages[0].type = file.pages[1].type = SAMPLE_U16;
+    for (int kind = 0; kind < 8; kind++) {
+        const int grain = kind / 2, frames = 1 + kind % 2;
+        make_field(2, frames == 1 ? 1 : 0); /* white grain can only cancel between frames */
+        for (int y = 0; y < SIDE; y++)
+            for (int x = 0; x < SIDE; x++) {
+                const double mean = 60 + 350 * simulated_scene(x, y);
+                const double photons = fmax(mean + grain * sqrt(mean) * planes[2][y][x], 0);
+                for (int t = 0; t < frames; t++)
+                    planes[t][y][x] = simulated_pixel(seed, scmos, photons);
+            }
+        file.plane_count = file.info.page_count = (size_t)frames;
+        const struct channel_noise noise = bound();
+        assert_int_equal(noise.verdict, NOISE_TRUSTED);
+        for (int photons = 70; photons < 400; photons += 100) {
+            const double ratio =
+                deviation_at(&noise, 100 + 2 * photons) / (2 * sqrt(photons + 2.25));
+            assert_true(ratio > 0.75 && ratio < 1.03);
+        }
+    }
+}
+
+static void small_beads_on_a_dark_field_show_the_gain(void **state)
+{
+    (void)state;
+    for (int gain = 0; gain <= 3; gain += 3) {
+        for (int y = 0; y < SIDE; y++)
+            for (int x = 0; x < SIDE; x++) {
+                const double radius = hypot(x % 37 - 18.3, y % 41 - 20.6);
+                const double signal = 20000 / (1 + exp(2.5 * (radius - 5)));
+                planes[0][y][x] = 140 + signal + sqrt(160 + gain * signal) * random_gaussian(seed);
+            }
+        assert_near(fit(NULL).gain, gain, 0.6);
+    }
+}
+
+/* Noise of under one unit that is shared between neighbours, and a counter that stops at 3. */
+static void counts_of_0_to_3_are_noise_but_four_classes_are_not(void **state)
+{
+    (void)state;
+    file.pages->type = SAMPLE_U16;
+    make_field(1, 1);
+    make_field(2, 20);
+    for (int kind = 0; kind < 3; kind++) {
+        for (int y = 0; y < SIDE; y++)
+            for (int x = 0; x < SIDE; x++) {
+                const double values[] = { 1.5 + 0.6 * planes[1][y][x], random_poisson(seed, 3),
+                                          1.5 + planes[2][y][x] };
+                planes[0][y][x] = fmin(fmax(rint(values[kind]), 0), 3);
+            }
+        assert_int_equal(fit(NULL).verdict == NOISE_ABSENT, kind == 2);
+    }
+}
+
 static void given_parameters_are_held_and_the_rest_fitted(void **state)
 {
     (void)state;
@@ -498,6 +632,11 @@ int main(void)
         noise_test(flat_and_clean_images_are_not_trusted),
         noise_test(every_size_is_fitted),
         noise_test(correlation_is_found_along_each_axis),
+        noise_test(uneven_texture_gradually_stops_counting_as_noise),
+        noise_test(smooth_grain_is_not_noise_however_even),
+        noise_test(the_bound_stays_under_the_noise_of_a_grainy_scene),
+        noise_test(small_beads_on_a_dark_field_show_the_gain),
+        noise_test(counts_of_0_to_3_are_noise_but_four_classes_are_not),
         noise_test(given_parameters_are_held_and_the_rest_fitted),
         noise_test(channels_and_series_are_not_mixed),
         noise_test(a_huge_file_is_sampled_in_bounded_reads),
