@@ -133,7 +133,7 @@ const char *noise_verdict_text(enum noise_verdict verdict)
         [NOISE_CORRELATED] =
             "its noise is correlated, as after filtering, resampling or demosaicing",
         [NOISE_IRREGULAR] = "its noise is not a camera's: it is processed, or has few flat parts",
-        [NOISE_TEXTURED] = "fine texture hides its noise, even in the flattest parts",
+        [NOISE_TEXTURED] = "fine detail hides its noise, even in the flattest parts",
     };
     return texts[verdict];
 }

@@ -113,7 +113,9 @@ static struct curve_point measure_bin(const struct noise_blocks *blocks, size_t 
         variance = sum / total; /* of the probes within the limits, some stay so */
     }
 
-    struct curve_point point = { .level = bin->level, .variance = variance };
+    struct curve_point point = { .level = bin->level,
+                                 .variance = variance,
+                                 .all_blocks = (double)count };
     const double per_total = 1 / total, per_variance = 1 / variance;
     double squares = 0, fringe = 0, excess = 0;
     for (size_t i = 0; i < count; i++) {
@@ -163,6 +165,7 @@ static void merge_chance_neighbours(struct noise_curve *curve)
         last->at_lowest += share * (next.at_lowest - last->at_lowest);
         last->at_highest += share * (next.at_highest - last->at_highest);
         last->blocks += next.blocks;
+        last->all_blocks += next.all_blocks;
         last->error = MAX(1 / sqrt(precision), MODEL_ERROR);
     }
     curve->count = kept + 1;

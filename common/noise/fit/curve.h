@@ -9,9 +9,10 @@ enum { CURVE_MOST_POINTS = 40 };
 
 struct curve_point {
     double level, variance;
-    double error;                 /* relative, with an allowance for texture */
-    double chance;                /* the part of that error that is due to chance */
-    double corner;                /* the power at the highest frequencies, if asked for */
+    double error;  /* relative, with an allowance for texture */
+    double chance; /* the part of that error that is due to chance */
+    double corner; /* the power at the highest frequencies, if asked for */
+    double all_blocks;
     double blocks;                /* how many hold only noise at fine scales */
     double at_lowest, at_highest; /* share of its pixels */
     double scatter;               /* of its blocks' variances, relative to that of pure noise */
@@ -36,6 +37,11 @@ void noise_curve_measure(struct noise_curve *curve, const struct noise_blocks *b
 
 /* Fits the line. The gain is 0 unless the points show it to be positive. */
 void noise_curve_fit(struct noise_curve *curve, const struct noise_blocks *blocks, double lowest);
+
+/* Lowers a line's gain, and makes it unsure, if hardly a block that it raises is flat. The edges of
+ * small bright objects leak alike into every block, which many points then mistake for a gain.
+ * Returns whether it did. */
+bool noise_curve_doubt_gain(struct noise_curve *curve);
 
 /* Multiplies every variance. */
 void noise_curve_scale(struct noise_curve *curve, double factor);

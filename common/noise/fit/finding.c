@@ -191,16 +191,15 @@ static int fit_blocks(struct finding *found, const struct noise_blocks *blocks,
     fit_curve_and_spectrum(found, blocks, noise->survey.lowest);
     found->verdict = judge(found, blocks, gain_is_fixed);
     found->piles_high = blocks->piles_high;
-    if (found->goal == LOWER_BOUND) {
-        const bool had_gain = curve_has_gain(&found->curve);
+    if (found->goal == LOWER_BOUND)
         refit_to_floor(found, blocks, noise->survey.lowest);
-        if (found->verdict == NOISE_TRUSTED && had_gain && found->curve.gain == 0 && !gain_is_fixed)
-            found->verdict = NOISE_NARROW;
-    }
-    if (peaks && found->verdict == NOISE_NARROW) {
-        if (noise_peaks_fit_gain(&found->curve, peaks, noise, name) != 0)
+    const bool is_doubted = !gain_is_fixed && noise_curve_doubt_gain(&found->curve);
+    if (is_doubted || found->verdict == NOISE_NARROW) {
+        if (peaks && noise_peaks_fit_gain(&found->curve, peaks, noise, name) != 0)
             return -1;
-        found->verdict = judge(found, blocks, gain_is_fixed);
+        found->verdict = is_doubted && !curve_has_gain(&found->curve)
+                             ? NOISE_TEXTURED
+                             : judge(found, blocks, gain_is_fixed);
     }
     if (found->goal == LOWER_BOUND) {
         noise_curve_lower(&found->curve, 2);

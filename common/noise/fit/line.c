@@ -170,6 +170,26 @@ void noise_curve_fit(struct noise_curve *curve, const struct noise_blocks *block
     lower_to_darkest(curve);
 }
 
+bool noise_curve_doubt_gain(struct noise_curve *curve)
+{
+    const double dark = curve_variance(curve, curve->points->level);
+    double flat = 0, raised = 0;
+    for (size_t i = 0; i < curve->count; i++)
+        if (curve_line(curve, curve->points[i].level) > 2 * dark) {
+            flat += curve->points[i].blocks;
+            raised += curve->points[i].all_blocks;
+        }
+    if (flat >= 0.12 * raised)
+        return false;
+    curve->gain =
+        MIN(curve->gain, sqrt(dark)) / 2; /* most cameras have two electrons in the dark */
+    curve->gain_error = 0.3 * curve->gain;
+    curve->base = curve->floor = dark;
+    curve->centre = curve->points->level;
+    curve->centre_error = dark * curve->points->error;
+    return true;
+}
+
 void noise_curve_scale(struct noise_curve *curve, double factor)
 {
     for (size_t i = 0; i < curve->count; i++) {

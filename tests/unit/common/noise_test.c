@@ -395,9 +395,9 @@ static void uneven_texture_gradually_stops_counting_as_noise(void **state)
     struct channel_noise noise = fit_texture(0);
     assert_int_equal(noise.verdict, NOISE_CORRELATED);
     assert_near(deviation_at(&noise, 50), 20, 2);
-    for (int step = 1; step <= 40; step++) {
+    for (int step = 1; step <= 80; step++) {
         const double before = deviation_at(&noise, 50);
-        noise = fit_texture(0.01 * step);
+        noise = fit_texture(0.005 * step);
         assert_near(log(deviation_at(&noise, 50) / before), 0, log(1.5));
     }
     assert_int_equal(noise.verdict, NOISE_TEXTURED);
@@ -440,18 +440,27 @@ static void the_bound_stays_under_the_noise_of_a_grainy_scene(void **state)
     }
 }
 
-static void small_beads_on_a_dark_field_show_the_gain(void **state)
+static void expose_beads(double gain, double radius, double sharpness)
+{
+    for (int y = 0; y < SIDE; y++)
+        for (int x = 0; x < SIDE; x++) {
+            const double beyond = hypot(x % 37 - 18.3, y % 41 - 20.6) - radius;
+            const double signal = 20000 / (1 + exp(sharpness * beyond));
+            planes[0][y][x] = 140 + signal + sqrt(160 + gain * signal) * random_gaussian(seed);
+        }
+}
+
+static void small_beads_show_the_gain_and_their_edges_make_none(void **state)
 {
     (void)state;
     for (int gain = 0; gain <= 3; gain += 3) {
-        for (int y = 0; y < SIDE; y++)
-            for (int x = 0; x < SIDE; x++) {
-                const double radius = hypot(x % 37 - 18.3, y % 41 - 20.6);
-                const double signal = 20000 / (1 + exp(2.5 * (radius - 5)));
-                planes[0][y][x] = 140 + signal + sqrt(160 + gain * signal) * random_gaussian(seed);
-            }
+        expose_beads(gain, 6, 2);
         assert_near(fit(NULL).gain, gain, 0.6);
+        assert_true(bound().gain <= gain);
     }
+    expose_beads(3, 3, 2.5);
+    assert_true(fit(NULL).gain < 7);
+    assert_int_not_equal(bound().verdict, NOISE_TRUSTED);
 }
 
 /* Noise of under one unit that is shared between neighbours, and a counter that stops at 3. */
@@ -635,7 +644,7 @@ int main(void)
         noise_test(uneven_texture_gradually_stops_counting_as_noise),
         noise_test(smooth_grain_is_not_noise_however_even),
         noise_test(the_bound_stays_under_the_noise_of_a_grainy_scene),
-        noise_test(small_beads_on_a_dark_field_show_the_gain),
+        noise_test(small_beads_show_the_gain_and_their_edges_make_none),
         noise_test(counts_of_0_to_3_are_noise_but_four_classes_are_not),
         noise_test(given_parameters_are_held_and_the_rest_fitted),
         noise_test(channels_and_series_are_not_mixed),
