@@ -78,7 +78,9 @@ def step_bound(crops: Sequence[Array]) -> str:
     for name, frames in (("one frame, over noise and white grain", 1), ("four, over noise", 4)):
         found = (bound_ratios(scene, camera, frames) for scene, camera in shots)
         ratios = np.array([ratio for ratio in found if ratio is not None])
-        rows.append([name, len(shots), len(ratios), f"{np.median(ratios):.2f}", f"{ratios.max():.2f}"])
+        rows.append(
+            [name, len(shots), len(ratios), f"{np.median(ratios):.2f}", f"{ratios.max():.2f}"]
+        )
     return table(["bound for `--step`", "files", "trusted", "median", "largest"], rows)
 
 

@@ -38,9 +38,9 @@ void noise_curve_measure(struct noise_curve *curve, const struct noise_blocks *b
 /* Fits the line. The gain is 0 unless the points show it to be positive. */
 void noise_curve_fit(struct noise_curve *curve, const struct noise_blocks *blocks, double lowest);
 
-/* Lowers a line's gain, and makes it unsure, if hardly a block that it raises is flat. The edges of
- * small bright objects leak alike into every block, which many points then mistake for a gain.
- * Returns whether it did. */
+/* Lowers a line's gain, and makes it unsure, if few of the blocks that it raises are flat. The
+ * edges of small bright objects leak alike into every block, which many points then mistake for a
+ * gain. Returns whether it did. */
 bool noise_curve_doubt_gain(struct noise_curve *curve);
 
 /* Multiplies every variance. */

@@ -179,10 +179,12 @@ bool noise_curve_doubt_gain(struct noise_curve *curve)
             flat += curve->points[i].blocks;
             raised += curve->points[i].all_blocks;
         }
-    if (flat >= 0.12 * raised)
+    /* Unless it counts photons, few cameras have under an electron of noise in the dark. A gain
+     * that implies so needs more flat blocks. */
+    const double usual = curve->points->at_lowest > 0.1 ? INFINITY : sqrt(dark);
+    if (flat >= MIN(MAX(0.28 * curve->gain / usual, 0.12), 0.62) * raised)
         return false;
-    curve->gain =
-        MIN(curve->gain, sqrt(dark)) / 2; /* most cameras have two electrons in the dark */
+    curve->gain = MIN(curve->gain, usual) / 2;
     curve->gain_error = 0.3 * curve->gain;
     curve->base = curve->floor = dark;
     curve->centre = curve->points->level;
