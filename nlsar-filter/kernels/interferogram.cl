@@ -43,7 +43,8 @@ INLINE struct matrix matrix_of_phase(const floats *values, const floats *intensi
     return (struct matrix){ { power, power * gain * gain, power * gain * re, power * gain * im } };
 }
 
-/* The planes of layout.h, from the mean `m`. An interferogram keeps the magnitude of `own`. */
+/* The planes of layout.h, from the mean `m`. An interferogram keeps the magnitude of `own`, and
+ * a coherence that was estimated in a window stays as it is. */
 INLINE struct matrix values_of_pair(struct matrix m, struct matrix own, struct coding coding)
 {
     const floats length = length_of(m.at[2], m.at[3]), phase = atan2(m.at[3], m.at[2]);
@@ -54,7 +55,7 @@ INLINE struct matrix values_of_pair(struct matrix m, struct matrix own, struct c
         coherence = quotient(length, m.at[0] + FLT_MIN);
         size = own.at[0] * sqrt(own.at[0] * own.at[1]);
     } else if (is_formed && coding.given_coherence) {
-        coherence = quotient(m.at[1], m.at[0] + FLT_MIN) - LEAST_GAIN;
+        coherence = quotient(own.at[1], own.at[0] + FLT_MIN) - LEAST_GAIN;
     } else if (coding.given_coherence == COHERENCE_OF_WINDOW) {
         coherence =
             quotient(length_of(own.at[2], own.at[3]), sqrt(own.at[0] * own.at[1] + FLT_MIN));

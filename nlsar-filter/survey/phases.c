@@ -234,8 +234,8 @@ static int check_values(struct nlsar_analysis *analysis, const struct phase_surv
     if (contents->forms[0] == FORM_PHASE ? fmaxf(phases.high, -phases.low) > FULL_TURN
                                          : step > FULL_TURN)
         return fail_band(analysis, survey->layer, PHASE_PLANE, phases,
-                         "a wrapped phase in radians; if it is in degrees, say so with gdal_edit "
-                         "-units degrees, or give --nodata V");
+                         "a wrapped phase in radians; wrap it, mark degrees with gdal_edit -units "
+                         "degrees, or give --nodata V");
     if (coherences.low < 1 - LARGEST_COHERENCE || coherences.high > LARGEST_COHERENCE)
         return fail_band(analysis, survey->layer, COHERENCE_PLANE, coherences,
                          "a coherence; scale it to run from 0 to 1, as gdal_edit -scale does");
