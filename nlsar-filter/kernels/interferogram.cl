@@ -2,8 +2,8 @@
  *
  * Two detected images give the diagonal. An interferogram z gives p (1, 1, z / |z|), where
  * p = sqrt|z| trusts a bright pixel more without letting it rule; a phase alone has p = 1.
- * A coherence that comes with those scales the second channel,
- * so that the matrix keeps its rank of one, and the mean of the matrices gives it back. */
+ * A coherence that comes with those scales the second channel, so that the matrix keeps its rank
+ * of one. */
 #include "matrix.cl"
 
 #if CHANNELS == 2

@@ -4,8 +4,7 @@
 #include "base/parallel.h"
 #include "base/report.h"
 #include "base/util.h"
-#include "phase_blocks.h"
-#include "phase_law.h"
+#include "phase_looks.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,29 +12,21 @@
 #define FULL_TURN (2 * M_PI + 0.01) /* with room for rounding */
 #define LARGEST_COHERENCE 1.05
 #define SINGLE_LOOK_COHERENCE 0.999 /* it is 1 whatever the truth, and so says nothing */
-#define WHITE_SHARE                                                                                \
-    0.65 /* a coherence's roughness at lag 1 over lag 2; a window's is 0.5 or less */
-#define COHERENT_SHARE 0.1 /* of the blocks, that makes a complex image an interferogram */
-#define BEYOND_CHANCE                                                                              \
-    5.5 /* times the power of a mean of noise; under one block in 200 has that                     \
-         */
-#define SLC_RATIO                                                                                  \
-    1.11 /* nlsar_mean_ratio() of an SLC; a single-look interferogram has 1.23 or more */
-#define RATIO_MARGIN 0.05
-#define FLAT_RATIO 1.0001 /* of magnitudes that were set to a constant */
-#define SIGNIFICANT 2     /* standard errors */
+#define WHITE_SHARE 0.65            /* roughness at lag 1 over lag 2; a window's is 0.5 or less */
+#define COHERENT_SHARE 0.1          /* of the blocks, that makes a complex image an interferogram */
+#define BEYOND_CHANCE 5.5           /* times the power of noise; under 1 block in 200 has that */
 #define SIGNAL_GROWTH 2.0 /* of its loss with each doubling of the lag; it is seldom less */
 #define LEAST_NOISE 0.1   /* below it, the correlation is taken to be less than it seems */
 #define PHASOR_LOSS 1.3   /* the speckle's correlation over that of the phasors */
 
-enum { WINDOW_BLOCKS = WINDOW_WIDTH / BLOCK_SIDE, FEWEST_WINDOWS = 4, FEWEST_BLOCKS = 6 };
+enum { WINDOW_BLOCKS = WINDOW_WIDTH / BLOCK_SIDE, FEWEST_WINDOWS = 4 };
 
 struct phase_survey {
     struct nlsar_windows windows;
     int layer;
     struct nlsar_phase_block *blocks;
-    int count, whole_count; /* of those with data, and of those with enough, which come first */
-    const struct nlsar_phase_block *whole_end;
+    int count;                       /* of those with data */
+    struct nlsar_phase_blocks whole; /* they come first */
 };
 
 static int measure_window(void *context, size_t index)
@@ -71,16 +62,16 @@ static int measure_blocks(struct phase_survey *survey, const struct nlsar_analys
                      survey))
         return -1;
     qsort(survey->blocks, (size_t)all, sizeof *survey->blocks, compare_areas);
-    survey->count = survey->whole_count = 0;
+    survey->count = 0;
+    survey->whole = (struct nlsar_phase_blocks){ survey->blocks, 0, analysis->contents.forms[0] };
     for (int i = 0; i < all; i++) {
         survey->count += survey->blocks[i].area > 0;
-        survey->whole_count += survey->blocks[i].area >= LEAST_PHASE_AREA;
+        survey->whole.count += survey->blocks[i].area >= LEAST_PHASE_AREA;
     }
-    survey->whole_end = survey->blocks + survey->whole_count;
     return 0;
 }
 
-/* Of an SLC, which is nearly always what it seems, it reads an eighth at most. */
+/* Of an SLC, which is nearly always what it seems, it reads less. */
 static int survey_layer(struct phase_survey *survey, const struct nlsar_analysis *analysis)
 {
     const struct nlsar_scene *scene = analysis->scene;
@@ -89,81 +80,9 @@ static int survey_layer(struct phase_survey *survey, const struct nlsar_analysis
     const int most = (int)fmin(fmax(fitting / 8, FEWEST_WINDOWS * (is_slc ? 1 : 4)), FEW_WINDOWS);
     if (measure_blocks(survey, analysis, most))
         return -1;
-    return survey->whole_count < FEWEST_BLOCKS && fitting > most && !is_slc
+    return survey->whole.count < FEWEST_PHASE_BLOCKS && fitting > most
                ? measure_blocks(survey, analysis, MANY_WINDOWS)
                : 0;
-}
-
-/* Both grow as the looks fall, for the same scatter of the phase. */
-enum clue { DOUBLED_PHASE, MAGNITUDE_RATIO };
-
-/* How far the blocks lie above what the looks would give, in standard errors. */
-static double excess_for(const struct phase_survey *survey, enum clue clue, double looks)
-{
-    enum { STEPS = 24 };
-    const enum form form = survey->windows.contents->forms[0];
-    double lengths[STEPS + 1], expected[STEPS + 1], sum = 0, squares = 0;
-    for (int i = 0; i <= STEPS; i++) {
-        const double coherence = (double)i / STEPS;
-        lengths[i] = pow(nlsar_mean_cosine(1, coherence, looks), 2);
-        expected[i] = clue == DOUBLED_PHASE ? pow(nlsar_mean_cosine(2, coherence, looks), 2)
-                                            : nlsar_mean_ratio(form, coherence, looks);
-    }
-    for (const struct nlsar_phase_block *block = survey->blocks; block < survey->whole_end;
-         block++) {
-        double length = 0;
-        for (int axis = 0; axis < 2; axis++) {
-            /* Fringes that bend take four times as much at twice the lag, and leave the ratio
-             * alone. */
-            const float *l = block->lengths[axis];
-            length +=
-                (l[NOISE_LAG] + (clue == MAGNITUDE_RATIO) * (l[NOISE_LAG] - l[SIGNAL_LAG]) / 3) / 2;
-        }
-        length = fmin(length, 1);
-        int i = 0;
-        while (i < STEPS - 1 && lengths[i + 1] < length)
-            i++;
-        const double share = (length - lengths[i]) / fmax(lengths[i + 1] - lengths[i], 1e-9);
-        const double excess = (clue == DOUBLED_PHASE ? block->doubled : block->ratio) -
-                              expected[i] - share * (expected[i + 1] - expected[i]);
-        sum += excess;
-        squares += excess * excess;
-    }
-    return survey->whole_count < FEWEST_BLOCKS
-               ? 0
-               : sum / sqrt(fmax(squares - sum * sum / survey->whole_count, 1e-12));
-}
-
-/* The nearest choice, or the first that the clue does not rule out. */
-static double looks_by(const struct phase_survey *survey, enum clue clue)
-{
-    static const double choices[] = { 1, 2, 3, 4, 5, 7, 10, 14, 20, 28, 40, 56, 80 };
-    size_t i = 0;
-    while (i + 1 < ARRAY_LEN(choices) && excess_for(survey, clue, choices[i]) < -SIGNIFICANT &&
-           excess_for(survey, clue, (choices[i] + choices[i + 1]) / 2) < 0)
-        i++;
-    return choices[i];
-}
-
-static double mean_ratio(const struct phase_survey *survey)
-{
-    double sum = 0;
-    for (const struct nlsar_phase_block *block = survey->blocks; block < survey->whole_end; block++)
-        sum += block->ratio;
-    return sum / MAX(survey->whole_count, 1);
-}
-
-/* Magnitudes tell the looks far better than phases do, but texture makes them seem fewer. A rough
- * signal makes the phases' seem more. So only one look is ever sure, if all agrees with it. */
-static double measure_looks(const struct phase_survey *survey, bool *is_unsure)
-{
-    const enum clue clue = mean_ratio(survey) > FLAT_RATIO ? MAGNITUDE_RATIO : DOUBLED_PHASE;
-    const double by_phase = looks_by(survey, DOUBLED_PHASE);
-    const double looks =
-        clue == DOUBLED_PHASE ? by_phase : fmax(floor(by_phase / 3), looks_by(survey, clue));
-    *is_unsure |= looks > 1 || by_phase > 2 || excess_for(survey, clue, 2) < SIGNIFICANT ||
-                  fabs(excess_for(survey, clue, 1)) > 2 * SIGNIFICANT;
-    return looks;
 }
 
 /* An SLC's phase is unrelated to that at a long lag, however finely it is sampled, and has no mean.
@@ -188,13 +107,13 @@ static int recognise_interferogram(struct nlsar_analysis *analysis,
                                    const struct phase_survey *survey)
 {
     int coherent = 0;
-    for (const struct nlsar_phase_block *block = survey->blocks; block < survey->whole_end; block++)
+    for (const struct nlsar_phase_block *block = survey->whole.first;
+         block < survey->whole.first + survey->whole.count; block++)
         coherent += is_coherent(block);
     const char *name = analysis->scene->name;
-    if (coherent <= fmin(1 + COHERENT_SHARE * survey->whole_count, survey->whole_count / 2.0))
+    if (coherent <= fmin(1 + COHERENT_SHARE * survey->whole.count, survey->whole.count / 2.0))
         return 0;
-    if (fabs(mean_ratio(survey) - SLC_RATIO) < RATIO_MARGIN &&
-        looks_by(survey, DOUBLED_PHASE) == 1) {
+    if (nlsar_has_slc_magnitudes(survey->whole)) {
         warn_user(name, "has an SLC's magnitudes but an interferogram's phase, which the output "
                         "loses; give --input interferogram to keep it, or --input slc");
         return 0;
@@ -269,10 +188,10 @@ static void describe_noise(struct nlsar_analysis *analysis, const struct phase_s
     *statistics = (struct nlsar_statistics){ .has_data = survey->count > 0, .speckle.looks = 1 };
     for (int axis = 0; axis < 2; axis++) {
         double losses[LAGS] = { 0 };
-        for (const struct nlsar_phase_block *block = survey->blocks; block < survey->whole_end;
-             block++)
+        for (const struct nlsar_phase_block *block = survey->whole.first;
+             block < survey->whole.first + survey->whole.count; block++)
             for (int i = 0; i < LAGS; i++)
-                losses[i] += (1.0 - block->lengths[axis][i]) / survey->whole_count;
+                losses[i] += (1.0 - block->lengths[axis][i]) / survey->whole.count;
         const double signal =
             fmax(losses[SIGNAL_LAG] - losses[NOISE_LAG], 0) / (SIGNAL_GROWTH * (SIGNAL_GROWTH - 1));
         const double noise = losses[NOISE_LAG] - SIGNAL_GROWTH * signal;
@@ -280,7 +199,8 @@ static void describe_noise(struct nlsar_analysis *analysis, const struct phase_s
             PHASOR_LOSS * (noise - (losses[0] - signal)) / fmax(noise, LEAST_NOISE);
     }
     if (measures_looks(analysis->parameters))
-        statistics->speckle.looks = measure_looks(survey, &analysis->has_unsure_looks);
+        statistics->speckle.looks =
+            nlsar_interferogram_looks(survey->whole, &analysis->has_unsure_looks);
     analysis->has_unsure_looks &= !analysis->contents.given_coherence;
     const int count = survey->count;
     const struct nlsar_phase_block *blocks = survey->blocks;
@@ -312,8 +232,8 @@ int nlsar_survey_phases(struct nlsar_analysis *analysis)
         status = survey_layer(&survey, analysis) ? -1 : check_values(analysis, &survey);
         if (status == 0 && contents->is_formed)
             describe_noise(analysis, &survey);
-        else if (status == 0 && measures_looks(parameters) && mean_ratio(&survey) > FLAT_RATIO)
-            analysis->phase_looks = looks_by(&survey, MAGNITUDE_RATIO);
+        else if (status == 0 && measures_looks(parameters))
+            analysis->phase_looks = nlsar_detected_pair_looks(survey.whole);
     }
     free(survey.blocks);
     return status;

@@ -20,7 +20,7 @@ def goldstein(interferogram: Array, alpha: float) -> Array:
     """In patches of 32 pixels, 8 apart, with spectra smoothed over 3x3 bins."""
     window = np.outer(*[np.bartlett(34)[1:-1]] * 2)
     padded = np.pad(interferogram / abs(interferogram) ** 0.5, 24)
-    result = np.zeros_like(padded)
+    result = np.zeros(padded.shape, complex)
     for y in range(0, len(padded) - 31, 8):
         for x in range(0, padded.shape[1] - 31, 8):
             spectrum = np.fft.fft2(padded[y : y + 32, x : x + 32])
