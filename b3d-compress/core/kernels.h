@@ -16,7 +16,7 @@ struct b3d_worker {
 
 /* Finds the programs for the job's method and for these enum job_direction. */
 int b3d_worker_prepare(struct b3d_worker *worker, unsigned directions);
-void b3d_worker_release(void *worker);
+void b3d_worker_release(void *released);
 
 /* Lists the design of each preset. */
 size_t b3d_list_designs(struct design designs[MOST_DESIGNS]);

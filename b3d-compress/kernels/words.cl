@@ -199,19 +199,29 @@ INLINE uint rank_in(uint mask)
 #if WORDS_AVX2
 /* For each mask of eight lanes, a shuffle of a stream's bytes. SPREAD hands halves out to the lanes
  * of the mask, and zeros to the others. PACKED moves those lanes' halves to the end. */
-#define HALF(n) (0x0100u + 0x0202u * (n))
-#define RANK(m, i) __builtin_popcount((m) & ((1u << (i)) - 1))
-#define GIVEN(m, i) ((m) >> (i)&1u ? 0x80800000u | HALF(RANK(m, i)) : 0x80808080u)
-#define PUSH(list, m, i) ((list) >> 4 * ((m) >> (i)&1u) | ((m) >> (i)&1u) * (i) << 28)
-#define PUSH2(list, m, i) PUSH(PUSH(list, m, i), m, (i) + 1)
-#define TAKEN(m, i) HALF(PUSH2(PUSH2(PUSH2(PUSH2(0u, m, 0), m, 2), m, 4), m, 6) >> 4 * (i)&7u)
-#define LIST8(f, m) f(m, 0), f(m, 1), f(m, 2), f(m, 3), f(m, 4), f(m, 5), f(m, 6), f(m, 7)
-#define SPREAD(m) LIST8(GIVEN, m)
-#define PACKED(m) LIST8(TAKEN, m)
-#define LIST4(f, m) f(m), f(m + 1), f(m + 2), f(m + 3)
-#define LIST16(f, m) LIST4(f, m), LIST4(f, m + 4), LIST4(f, m + 8), LIST4(f, m + 12)
-#define LIST64(f, m) LIST16(f, m), LIST16(f, m + 16), LIST16(f, m + 32), LIST16(f, m + 48)
-#define LIST256(f) LIST64(f, 0), LIST64(f, 64), LIST64(f, 128), LIST64(f, 192)
+#define GIVE_0(rank) 0x80808080u,
+#define GIVE_1(rank) 0x80800100u + 0x202u * (rank),
+#define SPREAD(a, b, c, d, e, f, g, h)                                                             \
+    GIVE_##a(0) GIVE_##b(a) GIVE_##c(a + b) GIVE_##d(a + b + c) GIVE_##e(a + b + c + d)            \
+        GIVE_##f(a + b + c + d + e) GIVE_##g(a + b + c + d + e + f)                                \
+            GIVE_##h(a + b + c + d + e + f + g)
+#define PAD_0 0,
+#define PAD_1
+#define KEEP_0(lane)
+#define KEEP_1(lane) 0x100 + 0x202 * lane,
+#define PACKED(a, b, c, d, e, f, g, h)                                                             \
+    PAD_##a PAD_##b PAD_##c PAD_##d PAD_##e PAD_##f PAD_##g PAD_##h KEEP_##a(0) KEEP_##b(1)        \
+        KEEP_##c(2) KEEP_##d(3) KEEP_##e(4) KEEP_##f(5) KEEP_##g(6) KEEP_##h(7)
+/* The masks in rising order, as their bits from the lowest up. */
+#define LIST4(F, c, d, e, f, g, h)                                                                 \
+    F(0, 0, c, d, e, f, g, h)                                                                      \
+    F(1, 0, c, d, e, f, g, h) F(0, 1, c, d, e, f, g, h) F(1, 1, c, d, e, f, g, h)
+#define LIST16(F, e, f, g, h)                                                                      \
+    LIST4(F, 0, 0, e, f, g, h)                                                                     \
+    LIST4(F, 1, 0, e, f, g, h) LIST4(F, 0, 1, e, f, g, h) LIST4(F, 1, 1, e, f, g, h)
+#define LIST64(F, g, h)                                                                            \
+    LIST16(F, 0, 0, g, h) LIST16(F, 1, 0, g, h) LIST16(F, 0, 1, g, h) LIST16(F, 1, 1, g, h)
+#define LIST256(F) LIST64(F, 0, 0) LIST64(F, 1, 0) LIST64(F, 0, 1) LIST64(F, 1, 1)
 static constant uint spread[256 * 8] __attribute__((aligned(32))) = { LIST256(SPREAD) };
 static constant ushort packed[256 * 8] __attribute__((aligned(16))) = { LIST256(PACKED) };
 typedef char char32 __attribute__((vector_size(32)));

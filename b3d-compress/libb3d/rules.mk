@@ -25,7 +25,7 @@ FLAGS_avx512 := $(FLAGS_avx2) -mavx512bw -mavx512dq -mavx512vl
 name_part     = $(word $(1),$(subst _, ,$*))
 
 $(HOST_OBJECTS): $(BUILD)/host/%.o: $(BUILD)/embed/b3d-compress/kernels/programs/host.cl \
-                                    b3d-compress/libb3d/rules.mk
+                                    b3d-compress/libb3d/rules.mk | $(filter setup,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	$(CLANG) -cl-std=CL1.2 -w $(KERNEL_CFLAGS) -fPIC -fvisibility=hidden \
 	    $(FLAGS_$(call name_part,1)) -DSUFFIX=$* -DCODER=$(call name_part,2) \

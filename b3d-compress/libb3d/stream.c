@@ -147,7 +147,7 @@ static int use_chunk(struct b3d_stream *stream, uint64_t offset, struct cached_c
     if (chunk) {
         *link = chunk->next;
     } else {
-        struct b3d_head head;
+        struct b3d_head head = { 0 };
         const int error = find_head(stream, offset, &head);
         if (error)
             return stream->list_error ? stream->list_error : error;

@@ -49,9 +49,15 @@ struct rewriting {
     uint64_t samples; /* of that page, in the stream */
 };
 
-#define FOR_ENTRIES(tag, list)                                                                     \
-    for (struct tag *tag = (struct tag *)(list).data;                                              \
-         (uint8_t *)(tag) < (list).data + (list).size; (tag)++)
+static struct tag *first_tag(const struct rewriting *tiff)
+{
+    return (struct tag *)tiff->tags.data;
+}
+
+static size_t tag_count(const struct rewriting *tiff)
+{
+    return tiff->tags.size / sizeof(struct tag);
+}
 
 static uint64_t value_bytes(const struct tag *tag)
 {
@@ -98,7 +104,7 @@ static int load_tags(struct rewriting *tiff, uint64_t *offset)
 /* The first value of a tag that holds integers, or 0. */
 static uint64_t number_of(const struct rewriting *tiff, uint16_t id)
 {
-    FOR_ENTRIES (tag, tiff->tags) {
+    for (struct tag *tag = first_tag(tiff); tag < first_tag(tiff) + tag_count(tiff); tag++) {
         if (tag->id != id || value_bytes(tag) == 0)
             continue;
         const int size = (int)(value_bytes(tag) / MIN(tag->count, UINT32_MAX));
@@ -112,8 +118,8 @@ static uint64_t number_of(const struct rewriting *tiff, uint16_t id)
 
 static void remove_tags(struct rewriting *tiff, uint16_t first, uint16_t last)
 {
-    struct tag *kept = (struct tag *)tiff->tags.data;
-    FOR_ENTRIES (tag, tiff->tags)
+    struct tag *kept = first_tag(tiff);
+    for (struct tag *tag = first_tag(tiff); tag < first_tag(tiff) + tag_count(tiff); tag++)
         if (tag->id < first || tag->id > last)
             *kept++ = *tag;
     tiff->tags.size = (uint8_t *)kept - tiff->tags.data;
@@ -129,7 +135,7 @@ static void align(struct b3d_view *view)
 static int widen_tags(struct rewriting *tiff)
 {
     int error = 0;
-    FOR_ENTRIES (tag, tiff->tags) {
+    for (struct tag *tag = first_tag(tiff); tag < first_tag(tiff) + tag_count(tiff); tag++) {
         const uint64_t size = value_bytes(tag);
         uint64_t place = number_from_bytes(tiff->is_big_endian, tag->value, 4);
         if (tag->type == TYPE_DIRECTORY || tag->id == SUB_DIRECTORIES ||
@@ -170,7 +176,7 @@ static void set_tag(struct rewriting *tiff, uint16_t id, uint16_t type, const ui
     struct tag *at = (struct tag *)bytes_extend(&tiff->tags, sizeof new);
     if (!at)
         return;
-    for (; (uint8_t *)at > tiff->tags.data && at[-1].id > id; at--)
+    for (; at > first_tag(tiff) && at[-1].id > id; at--)
         *at = at[-1];
     *at = new;
 }
@@ -186,7 +192,7 @@ static int add_strips(struct rewriting *tiff, const struct part *part)
     const size_t planes = part->is_planar ? page->channels : 1;
     const uint64_t height = page->height, row = row_bytes(page) / planes;
     const uint64_t rows =
-        MIN(MAX(DIV_UP(STRIP_BYTES, row), DIV_UP(height * planes, MOST_STRIPS)), height);
+        MIN(MAX(STRIP_BYTES / (row + 1), DIV_UP(height * planes, MOST_STRIPS)), height);
     const size_t down = DIV_UP(height, rows), count = down * planes;
     uint64_t *offsets = malloc(2 * count * sizeof *offsets), *sizes = offsets + count;
     if (!offsets)
@@ -241,7 +247,7 @@ static int store_tags(struct rewriting *tiff)
     struct b3d_view *view = tiff->view;
     const bool is_big = tiff->is_big_endian;
     const int word = tiff->word;
-    const size_t count = tiff->tags.size / sizeof(struct tag);
+    const size_t count = tag_count(tiff);
     const size_t size = count_bytes(word) + count * (4 + 2 * word) + word;
     align(view);
     const uint64_t offset = view->size;
@@ -251,7 +257,7 @@ static int store_tags(struct rewriting *tiff)
         return B3D_ERROR_MEMORY;
     number_to_bytes(is_big, view->made.data + tiff->link, word, offset);
     at = number_to_bytes(is_big, at, count_bytes(word), count);
-    FOR_ENTRIES (tag, tiff->tags) {
+    for (struct tag *tag = first_tag(tiff); tag < first_tag(tiff) + tag_count(tiff); tag++) {
         at = number_to_bytes(is_big, at, 2, tag->id);
         at = number_to_bytes(is_big, at, 2, tag->type);
         at = mempcpy(number_to_bytes(is_big, at, word, tag->count), tag->value, word);
@@ -283,7 +289,7 @@ static int rewrite(struct rewriting tiff)
     while (!error && next != 0) {
         error = load_tags(&tiff, &next);
         /* Directories that add up to more than the skeleton go round in a circle. */
-        tag_bytes += 6 + tiff.tags.size / sizeof(struct tag) * 12;
+        tag_bytes += 6 + tag_count(&tiff) * 12;
         if (!error && tag_bytes > header->skeleton_bytes)
             error = B3D_ERROR_DAMAGED;
         if (!error && !(number_of(&tiff, SUBFILE_TYPE) & REDUCED_OR_MASK))

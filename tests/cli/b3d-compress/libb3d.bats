@@ -33,9 +33,9 @@ reads_as() {
             echo "$name"
             [ "$(recode "out/$name" | sha256sum)" = "$pixels  -" ]
             for target in portable avx2 avx512; do
-                B3D_TARGET=$target b3d-library read "$folder/$name.b3d" >read
-                [[ $name == recoded-* || $folder/$name == */v2/lossy ]] || cmp read "out/$name"
-                same_pixels read "out/$name"
+                B3D_TARGET=$target b3d-library read "$folder/$name.b3d" >got
+                [[ $name == recoded-* || $folder/$name == */v2/lossy ]] || cmp got "out/$name"
+                same_pixels got "out/$name"
             done
         done <"$folder/sums"
         rm -r out
@@ -82,7 +82,7 @@ reads_as() {
 @test "a damaged chunk is an error for its bytes alone" {
     b3d-sample padded u16 1100 1000 1 3 in.tif
     b3d-compress in.tif
-    mapfile -t heads < <(grep -abo B3[CI] in.tif.b3d | cut -d: -f1)
+    mapfile -t heads < <(grep -abo 'B3[CI]' in.tif.b3d | cut -d: -f1)
     [ ${#heads[@]} = 4 ]
     field() { od -An -tu4 -j $((heads[1] - 1 + $1)) -N4 in.tif.b3d | tr -d ' '; }
     { head -c "$(field 32)" in.tif && head -c "$(field 20)" /dev/zero && tail -c +$(($(field 32) + $(field 20) + 1)) in.tif; } >wanted
@@ -90,14 +90,14 @@ reads_as() {
     for places in $((heads[1] + 20)) $((heads[1] + 200)) "$((heads[1] + 20)) 70" "$((heads[1] + 200)) $((heads[3] + 70))"; do
         cp in.tif.b3d bad.b3d
         for place in $places; do flip bad.b3d "$place"; done
-        b3d-library read bad.b3d 2 >read 2>lost || true
+        b3d-library read bad.b3d 2 >got 2>lost || true
         [ "$(cat lost)" = "$(field 20)" ]
-        cmp read wanted
+        cmp got wanted
     done
     head -c $((heads[2] + 100)) in.tif.b3d >cut.b3d
-    b3d-library read cut.b3d >read 2>lost || true
+    b3d-library read cut.b3d >got 2>lost || true
     [ "$(cat lost)" = $(($(wc -c <in.tif) - $(field 32) - $(field 20))) ]
-    cmp -n $(($(field 32) + $(field 20))) read in.tif
+    cmp -n $(($(field 32) + $(field 20))) got in.tif
 }
 
 @test "opening says what is wrong" {
