@@ -114,17 +114,22 @@ static double ramp(double value, double from, double to)
 }
 
 /* Correlated noise is weak at high frequencies, which therefore show best where the scene has
- * detail. The smoother a field, the likelier it is a specimen's grain, which can be as even as
- * noise. */
+ * detail. Sand and cloth are nearly even, so more unevenness is allowed only where something else
+ * speaks for noise: a steeper spectrum than theirs, or a variance that follows a line far up from
+ * the dark. A very smooth field is likelier a specimen's grain, which can be as even as noise. */
 double noise_texture_support(const struct noise_blocks *blocks, const struct noise_curve *curve,
                              const struct noise_spectrum *spectrum)
 {
     const struct band_powers powers =
         measure(blocks, curve, spectrum, (struct band_plan){ 4, 34, false });
+    const double adjacent = MAX(spectrum->correlation[0][1], spectrum->correlation[1][0]);
     const double two_apart = (spectrum->correlation[0][2] + spectrum->correlation[2][0]) / 2;
-    const double doubt =
-        MAX(powers.unevenness[0], 0) + 0.5 * powers.error + 0.9 * MAX(two_apart - 0.43, 0);
-    return 1 - ramp(doubt, 0.07, 0.12);
+    const struct curve_point *darkest = curve->points, *brightest = darkest + curve->count - 1;
+    const double growth = curve_variance(curve, brightest->level) / darkest->variance;
+    const double allowed = 0.025 + 0.045 * MAX(ramp(adjacent, 0.42, 0.55), ramp(growth, 10, 30)) -
+                           0.9 * MAX(two_apart - 0.43, 0);
+    const double doubt = MAX(powers.unevenness[0], 0) + 0.5 * powers.error;
+    return 1 - ramp(doubt, allowed, allowed + 0.05);
 }
 
 /* Noise cannot exceed the power of the flattest blocks, which falls with their unevenness, nor that
