@@ -11,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
-from denoise import CAMERAS, denoise
-from harness import BIN, DATA, Array, psnr, scratch, table
+from harness import BIN, DATA, Array, psnr, run, scratch, table
 from PIL import Image
 from scipy import fft
 
 SIDE = 192
 CROPS = 6  # of each image
 PHOTONS = (30, 300, 3000, 30000)  # in the brightest pixel
+CAMERAS = ((0.5, 20, 3), (2, 100, 1.5), (1, 200, 8))  # gain, offset, read noise
 CLEAN = ("denoise/*/*.png", "upscale/urban/*_hr_x2.png", "cases/denoise/tissue.ome.tif")
 
 
@@ -31,8 +31,13 @@ def crops_of(path: Path) -> list[Array]:
 
 
 def clean_crops(crops: Sequence[Array]) -> str:
-    with np.errstate(divide="ignore"):
-        scores = np.array([psnr(*pair) for pair in zip(denoise(crops), crops, strict=True)])
+    with scratch() as folder, np.errstate(divide="ignore"):
+        paths = {folder / f"{i}.png": crop for i, crop in enumerate(crops)}
+        for path, crop in paths.items():
+            Image.fromarray(crop).save(path, compress_level=0)
+        run("bm3d-denoise", *paths, "-O", folder / "out")
+        outputs = (np.asarray(Image.open(folder / "out" / path.name)) for path in paths)
+        scores = np.array([psnr(*pair) for pair in zip(outputs, crops, strict=True)])
     row = [len(crops), f"{scores.min():.1f}", f"{100 * np.mean(scores >= 36):.1f}"]
     return table(["clean crops of 192x192", "worst, dB", "% at 36 dB or better"], [row])
 
