@@ -52,6 +52,15 @@ def test_a_type_is_refused_when_the_array_is_made(tmp_path: Path, layout: str) -
         create(tmp_path, layout, {}, "i8")
 
 
+@pytest.mark.filterwarnings("ignore:Numcodecs codecs")
+def test_a_filter_may_come_first_only_without_a_step() -> None:
+    delta = {"name": "numcodecs.delta", "configuration": {"dtype": "u2"}}
+    options: dict[str, Any] = {"data": IMAGE, "filters": [delta]}
+    assert np.array_equal(zarr.create_array({}, serializer=B3D(), **options)[...], IMAGE)
+    with pytest.raises(ValueError, match="use no filters"):
+        zarr.create_array({}, serializer=B3D(**LOSSY), **options)
+
+
 def test_a_chunk_of_another_array_is_refused(tmp_path: Path) -> None:
     array = create(tmp_path, "3", {})
     array[...] = IMAGE

@@ -34,7 +34,10 @@ class B3D(Settings, ArrayBytesCodec):  # type: ignore[misc, unused-ignore]
 
     # Zarr runs chunks side by side, so each takes one thread.
     async def _encode_single(self, chunk_data: NDBuffer, chunk_spec: ArraySpec) -> Buffer:
-        samples = np.atleast_1d(chunk_data.as_numpy_array())
+        # A filter such as Delta hands on a flat array that no longer holds pixels.
+        if self.step and chunk_data.shape != chunk_spec.shape:
+            raise ValueError("a step needs the samples as they are; use no filters")
+        samples = chunk_data.as_numpy_array().reshape(chunk_spec.shape or 1)
         samples = samples.astype(chunk_spec.dtype.to_native_dtype(), copy=False)
         frame = await asyncio.to_thread(self.to_frame, samples, 1)
         return chunk_spec.prototype.buffer.from_bytes(frame)
