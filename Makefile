@@ -12,9 +12,9 @@ CONDA     ?= micromamba
 
 PACKAGES := gcc clang libc6-dev pkg-config ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libpng-dev \
             libdeflate-dev zlib1g-dev libjansson-dev libexpat1-dev libstb-dev libfuse3-dev \
-            libcmocka-dev bats jq parallel $(MORE_PACKAGES)
+            libblosc-dev libzstd-dev libcmocka-dev bats jq parallel $(MORE_PACKAGES)
 
-LIBRARIES := OpenCL libtiff-4 libpng libdeflate zlib jansson expat stb
+LIBRARIES := OpenCL libtiff-4 libpng libdeflate zlib jansson expat stb blosc libzstd
 WARNINGS  ?= -Wall -Wextra -Werror
 DIALECT   := -std=c11 -D_GNU_SOURCE -Icommon -I.
 LANGUAGE   = $(DIALECT) -DEMBED_FOLDER='"$(BUILD)/embed"' $(shell pkg-config --cflags $(LIBRARIES))
