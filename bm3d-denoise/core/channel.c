@@ -98,13 +98,13 @@ static double clip_tolerance(const struct channel_noise *noise)
 /* The autocorrelation of a binomial filter is the binomial of twice the order. */
 static double spot_noise(const double (*correlation)[CORRELATION_LAGS])
 {
-    static const double overlap[PATCH] = { 924, 792, 495, 220, 66, 12, 1, 0 };
+    static const double overlap[PATCH] = { 12870, 11440, 8008, 4368, 1820, 560, 120, 16 };
     double variance = 0;
     for (int dy = 1 - PATCH; dy < PATCH; dy++)
         for (int dx = 1 - PATCH; dx < PATCH; dx++)
             variance +=
                 correlation[PATCH - 1 + dy][PATCH - 1 + dx] * overlap[abs(dy)] * overlap[abs(dx)];
-    return sqrt(variance) / 4096;
+    return sqrt(variance) / 65536;
 }
 
 static void set_correlation(struct channel *channel, const double (*correlation)[CORRELATION_LAGS])

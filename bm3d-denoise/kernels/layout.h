@@ -17,16 +17,17 @@ enum {
     /* Around the guide, for candidates that are read but lie outside the tile. */
     GUIDE_MARGIN = LARGEST_WINDOW / 2 + 16,
     GUIDE_STRIP = 32,
-    CODES_PER_SIGMA = 6, /* in the guide */
-    CELL = 32,           /* side of the squares whose means are kept */
-    BIAS_ENTRIES = 64,   /* of the unbiased inverse's table */
-    BIAS_PER_SIGMA = 4,  /* entries for one unit of the stabilised signal */
-    SEGMENT = 16,        /* pixels of a line that are averaged to measure its stripe */
-    HOT_REACH = 2,       /* a hot pixel is found and repaired from this many each way */
-    STREAM_WINDOW = 33,  /* the largest that the streaming design holds */
-    SPOT_RADIUS = 3,     /* of the filter that finds faint spots */
-    SPOT_RING = 5,       /* the distance at which their background is taken */
-    SPOT_ROWS = 16,      /* that one work-item filters */
+    CODES_PER_SIGMA = 6,       /* in the guide */
+    CELL = 32,                 /* side of the squares whose means are kept */
+    BIAS_ENTRIES = 64,         /* of the unbiased inverse's table */
+    BIAS_PER_SIGMA = 4,        /* entries for one unit of the stabilised signal */
+    SEGMENT = 16,              /* pixels of a line that are averaged to measure its stripe */
+    HOT_REACH = 2,             /* a hot pixel is found and repaired from this many each way */
+    STREAM_WINDOW = 33,        /* the largest that the streaming design holds */
+    SPOT_RADIUS = 4,           /* of the filter that finds faint spots */
+    SPOT_RING = 5,             /* the distance at which their background is taken */
+    SPOT_ROWS = 16,            /* that one work-item filters */
+    SPOT_EDGE = SPOT_RING + 1, /* spots keep this far from an edge, so that no lane reads past it */
     SPOT_REACH = SPOT_RADIUS + SPOT_RING,
     CORRELATION_LAGS = 2 * PATCH - 1
 };

@@ -4,19 +4,20 @@
  * coefficients, none of which passes a threshold, so it ends up in the residual. There the matched
  * filter finds it. Where it is significant, a spot of the fitted flux is added to the estimate.
  *
- * The filter is the binomial of 7 taps, a Gaussian of 1.22 pixels. It keeps nine tenths of the
- * significance of spots from 0.8 to 1.9 pixels. Only the own frame's first channel is treated. */
+ * The filter is the binomial of 9 taps, a Gaussian of 1.41 pixels. It keeps nine tenths of the
+ * significance of spots from 0.9 to 2.2 pixels. Only the own frame's first channel is treated. */
 #include "cl/lanes.h"
 #include "layout.h"
 
 /* Of the filter, whose taps sum to 1: the sum of their squares along one axis. It is also the
  * deviation of filtered white noise. */
-#define SPOT_NORM (924.0f / 4096)
+#define SPOT_NORM (12870.0f / 65536)
 
-/* In deviations, each the start of a ramp of 1. The first spares bright structure, whose residual
- * is noise. Noise has a peak of 5.1, half-way up the second, once in 5 million pixels. */
-#define LEAST_RESIDUAL 1.75f
-#define LEAST_SIGNIFICANCE 4.6f
+/* In deviations. A spot's weight rises over one from the first, which spares bright structure,
+ * whose residual is noise. It rises over two from the second, so that the rare peaks of noise that
+ * get so far stay faint. */
+#define LEAST_RESIDUAL 1.65f
+#define LEAST_SIGNIFICANCE 4.15f
 
 /* Filtering spreads a part of what it takes from a spot around it, where that still counts. */
 #define RETURNED_SHARE 0.87f
@@ -32,14 +33,15 @@ INLINE floats filter_row(floats sums[2 * SPOT_RADIUS], __global const float *pla
     for (int i = 0; i <= 2 * SPOT_RADIUS; i++)
         v[i] = subtracts ? FLOATS_AT(plane + at + i) - FLOATS_AT(subtrahend + at + i)
                          : FLOATS_AT(plane + at + i);
-    floats value = v[0] + v[6] + 6 * (v[1] + v[5]) + 15 * (v[2] + v[4]) + 20 * v[3];
+    floats value =
+        v[0] + v[8] + 8 * (v[1] + v[7]) + 28 * (v[2] + v[6]) + 56 * (v[3] + v[5]) + 70 * v[4];
     UNROLL
     for (int i = 0; i < 2 * SPOT_RADIUS; i++) {
         const floats above = sums[i];
         sums[i] = value;
         value += above;
     }
-    return value * 0x1p-12f;
+    return value * 0x1p-16f;
 }
 
 /* Work-item, here and in add_spots: along SPOT_ROWS rows. Pixels within SPOT_RADIUS of the planes'
@@ -81,8 +83,8 @@ INLINE floats prominence(__global const float *estimate, __global const float *s
 }
 
 /* Work-item: along a row of `fluxes`, which has a margin of SPOT_RADIUS on every side. A spot is a
- * peak of the response whose ring lies within `width` and `height`. Its significance includes the
- * height that the estimate kept of it. */
+ * peak of the response whose ring lies within `width` and `height`. Its significance includes most
+ * of the height that the estimate kept of it. */
 __kernel void find_spots(__global const float *response, __global const float *estimate,
                          __global const float *signal, __global const struct channel *channels,
                          int sample, float strength, struct planes planes, int width, int height,
@@ -91,14 +93,14 @@ __kernel void find_spots(__global const float *response, __global const float *e
     const int y = get_global_id(1) - SPOT_RADIUS, pitch = planes.pitch;
     const int own = planes.own_frame * planes.size;
     const float per_deviation = 1 / (strength * channels[sample].spot_noise);
-    const bool has_ring = y >= SPOT_RING && y < height - SPOT_RING;
+    const bool has_ring = y >= SPOT_EDGE && y < height - SPOT_EDGE;
     ALONG_ROW (column, planes.width + 2 * SPOT_RADIUS, LANES) {
         const int x = column - SPOT_RADIUS, at = y * pitch + x;
         floats flux = 0;
-        if (has_ring && x + LANES > SPOT_RING && x < width - SPOT_RING) {
+        if (has_ring && x + LANES > SPOT_EDGE && x < width - SPOT_EDGE) {
             const floats peak = FLOATS_AT(response + at);
             ints is_spot = (peak * per_deviation > LEAST_RESIDUAL) &
-                           (x + LANE_NUMBERS >= SPOT_RING) & (x + LANE_NUMBERS < width - SPOT_RING);
+                           (x + LANE_NUMBERS >= SPOT_EDGE) & (x + LANE_NUMBERS < width - SPOT_EDGE);
             const int offsets[] = { 1, pitch - 1, pitch, pitch + 1 };
             UNROLL
             for (int i = 0; i < 4; i++)
@@ -106,9 +108,9 @@ __kernel void find_spots(__global const float *response, __global const float *e
                            (peak > FLOATS_AT(response + at - offsets[i]));
             if (any_lane(is_spot)) {
                 const floats whole =
-                    peak + prominence(estimate + own + at, signal + own + at, pitch);
+                    peak + 0.9f * prominence(estimate + own + at, signal + own + at, pitch);
                 const floats weight = ramp(peak * per_deviation - LEAST_RESIDUAL) *
-                                      ramp(whole * per_deviation - LEAST_SIGNIFICANCE);
+                                      ramp((whole * per_deviation - LEAST_SIGNIFICANCE) / 2);
                 is_spot &= whole == whole;
                 flux = is_spot ? weight * peak * (RETURNED_SHARE / (SPOT_NORM * SPOT_NORM)) : flux;
             }

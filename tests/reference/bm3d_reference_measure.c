@@ -8,8 +8,8 @@ enum { TAPS = 2 * SPOT_RADIUS + 1 };
 
 static double tap(int i)
 {
-    static const double binomial[TAPS] = { 1, 6, 15, 20, 15, 6, 1 };
-    return binomial[i / TAPS] * binomial[i % TAPS] / 4096;
+    static const double binomial[TAPS] = { 1, 8, 28, 56, 70, 56, 28, 8, 1 };
+    return binomial[i / TAPS] * binomial[i % TAPS] / 65536;
 }
 
 static int offset_of(int i, int pitch)
@@ -30,10 +30,11 @@ static double filtered_deviation(const float *correlation)
     double variance = 0;
     for (int i = 0; i < TAPS * TAPS; i++)
         for (int j = 0; j < TAPS * TAPS; j++)
-            variance +=
-                tap(i) * tap(j) *
-                correlation[CORRELATION_LAGS * CORRELATION_LAGS / 2 +
-                            offset_of(i, CORRELATION_LAGS) - offset_of(j, CORRELATION_LAGS)];
+            if (abs(i / TAPS - j / TAPS) < PATCH && abs(i % TAPS - j % TAPS) < PATCH)
+                variance +=
+                    tap(i) * tap(j) *
+                    correlation[CORRELATION_LAGS * CORRELATION_LAGS / 2 +
+                                offset_of(i, CORRELATION_LAGS) - offset_of(j, CORRELATION_LAGS)];
     return sqrt(variance);
 }
 
@@ -60,8 +61,9 @@ static double spot_flux(const float *signal, const float *noisy, const float *es
     }
     for (int i = 0; i < TAPS * TAPS; i++)
         energy += tap(i) * tap(i);
-    return 0.87 * ramp(peak / deviation - 1.75) *
-           ramp((peak + estimate[at] - background) / deviation - 4.6) * peak / energy;
+    return 0.87 * ramp(peak / deviation - 1.65) *
+           ramp(((peak + 0.9 * (estimate[at] - background)) / deviation - 4.15) / 2) * peak /
+           energy;
 }
 
 void bm3d_reference_spots(const struct planes *planes, const float *correlation,
@@ -72,8 +74,8 @@ void bm3d_reference_spots(const struct planes *planes, const float *correlation,
         abort();
     memcpy(before, estimate, planes->size * sizeof *before);
     const double deviation = filtered_deviation(correlation);
-    for (int y = SPOT_RING; y < planes->height - SPOT_RING; y++) {
-        for (int x = SPOT_RING; x < planes->width - SPOT_RING; x++) {
+    for (int y = SPOT_EDGE; y < planes->height - SPOT_EDGE; y++) {
+        for (int x = SPOT_EDGE; x < planes->width - SPOT_EDGE; x++) {
             const int at = y * planes->pitch + x;
             const double flux = spot_flux(signal, noisy, before, planes->pitch, at, deviation);
             for (int i = 0; i < TAPS * TAPS; i++)
