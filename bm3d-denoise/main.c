@@ -20,6 +20,8 @@ static const struct option_spec denoising_options[] = {
       .help = "standard deviation of white noise, in the file's units" },
     { "strength", 0, OPTION_REAL, FIELD(strength), "F", 0, 10, "1",
       .help = "scales the filtering; less keeps more detail and more noise" },
+    { "volume", 0, OPTION_CHOICE, FIELD(volume), "auto|on|off", .preset = "auto",
+      .help = "filter the slices of a volume together" },
     { "temporal", 0, OPTION_INT, FIELD(temporal), "R", 0, LARGEST_RADIUS, "0",
       .help = "also match in R frames or slices each way" },
     { "axis", 0, OPTION_CHOICE, FIELD(axis), "z|t",
@@ -71,6 +73,10 @@ static int prepare(struct batch *batch)
                     "the other");
     if (option_given(&params.axis) && params.temporal == 0)
         return fail(NULL, "--axis has no effect alone; add --temporal R");
+    if (option_given(&params.temporal) && params.volume == BM3D_VOLUME_ON)
+        return fail(NULL, "--volume on and --temporal exclude each other; give one");
+    if (option_given(&params.temporal))
+        params.volume = BM3D_VOLUME_OFF;
     if (option_given(&params.group))
         params.group = 4 << params.group; /* from its place among the choices */
     params.preset = batch->preset;
@@ -102,6 +108,7 @@ static int write_denoised(struct task *task, struct reader *reader, const struct
             json_object_set_new(
                 task->stats, "channels",
                 json_string(result.channel_mode == BM3D_JOINT ? "joint" : "separate"));
+        json_object_set_new(task->stats, "volume", json_boolean(result.has_volume));
     }
     writer_close(writer);
     image_plan_free(&plan);
@@ -115,8 +122,8 @@ static int denoise(struct task *task)
     struct reader *reader = image_task_read(task, task->context->memory / READER_SHARE);
     if (!reader || bm3d_check(&params, reader_info(reader)) != 0)
         goto done;
-    if (params.temporal > 0 && !camera.estimate)
-        image_task_expect_neighbours(task, reader, "--temporal");
+    if ((params.temporal > 0 || params.volume == BM3D_VOLUME_ON) && !camera.estimate)
+        image_task_expect_neighbours(task, reader, params.temporal ? "--temporal" : "--volume on");
     if (isnan(params.sigma)) {
         noise = camera_model(&camera, reader);
         if (!noise)

@@ -32,18 +32,21 @@ static int enqueue_encode(const struct bm3d_tile *tile, const struct conversion 
     const struct device *device = tile->queue->device;
     const struct box interior = tile->interior;
     const int width = interior.right - interior.left, height = interior.bottom - interior.top;
-    const struct grid cells = { { DIV_UP(width, CELL), DIV_UP(height, CELL), planes.channels },
+    const int own_planes = planes.channels * planes.own_count;
+    const struct grid cells = { { DIV_UP(width, CELL), DIV_UP(height, CELL), own_planes },
                                 { device->schedule == SCHEDULE_GPU ? CELL : 1 } };
+    struct grid deep_cells = cells;
+    deep_cells.groups[2] = (size_t)planes.channels * DIV_UP(planes.own_count, CELL_DEPTH);
     if (LAUNCH(tile->queue, conversion->program, "keep_saturated", cells,
                BAND_INPUT_ARGUMENTS(conversion->worker), ARG(tile->first_sample), ARG(tile->box),
                ARG(interior), ARG(planes), ARG(scratch->signal.memory),
                ARG(scratch->estimate.memory), ARG(scratch->sums.memory)) ||
-        LAUNCH(tile->queue, tile->program, "keep_means", cells, ARG(scratch->signal.memory),
+        LAUNCH(tile->queue, tile->program, "keep_means", deep_cells, ARG(scratch->signal.memory),
                ARG(tile->channels), ARG(tile->first_sample), ARG(tile->box), ARG(interior),
                ARG(planes), ARG(scratch->estimate.memory)))
         return -1;
     return LAUNCH(tile->queue, conversion->program, "encode",
-                  row_grid(device, width, height, planes.channels),
+                  row_grid(device, width, height, own_planes),
                   BAND_INPUT_ARGUMENTS(conversion->worker), ARG(tile->first_sample), ARG(tile->box),
                   ARG(interior), ARG(planes), ARG(scratch->estimate.memory),
                   ARG(scratch->sums.memory), ARG(band->result.memory));
@@ -60,10 +63,10 @@ static int enqueue_tiles(struct bm3d_tile *tile, const struct conversion *conver
         for (int left = 0; left < layout->width; left += band->tile_width) {
             const struct box interior = { left, top, MIN(left + band->tile_width, layout->width),
                                           MIN(top + tile_height, bottom) };
-            if (bm3d_tile_place(tile, interior, layout->frames, layout->own_frame) ||
-                enqueue_decode(tile, conversion) || bm3d_enqueue_stabilise(tile) ||
-                bm3d_enqueue_passes(tile) || bm3d_enqueue_spots(tile) ||
-                bm3d_enqueue_destabilise(tile) || enqueue_encode(tile, conversion))
+            if (bm3d_tile_place(tile, interior) || enqueue_decode(tile, conversion) ||
+                bm3d_enqueue_stabilise(tile) || bm3d_enqueue_passes(tile) ||
+                bm3d_enqueue_spots(tile) || bm3d_enqueue_destabilise(tile) ||
+                enqueue_encode(tile, conversion))
                 return -1;
         }
     }
@@ -73,11 +76,11 @@ static int enqueue_tiles(struct bm3d_tile *tile, const struct conversion *conver
 static int enqueue_copy(const struct bm3d_tile *tile, const struct conversion *conversion)
 {
     const struct band *band = &conversion->worker->band;
-    return LAUNCH(
-        tile->queue, conversion->program, "pass_through",
-        row_grid(tile->queue->device, conversion->worker->layout.width, band->result_height, 1),
-        BAND_INPUT_ARGUMENTS(conversion->worker), ARG(tile->first_sample),
-        ARG(band->result.memory));
+    return LAUNCH(tile->queue, conversion->program, "pass_through",
+                  row_grid(tile->queue->device, conversion->worker->layout.width,
+                           band->result_height, tile->slab.own_count),
+                  BAND_INPUT_ARGUMENTS(conversion->worker), ARG(tile->first_sample),
+                  ARG(band->result.memory));
 }
 
 static bool is_corrected(const struct bm3d_worker *worker)
@@ -106,7 +109,8 @@ int bm3d_band_enqueue(struct bm3d_worker *worker, const struct bm3d_plan *plan,
                               .streams = can_stream(worker, plan),
                               .channels = worker->channels.memory,
                               .page_width = page->width,
-                              .page_height = page->height };
+                              .page_height = page->height,
+                              .slab = worker->slab };
     struct device *device = band->queue.device;
     const enum sample_type in = page->type, out = worker->output->type;
     const struct conversion conversion = {

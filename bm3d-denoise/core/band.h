@@ -3,7 +3,6 @@
 #define CLPIX_BM3D_BAND_H
 
 #include "plan.h"
-#include "sequence.h"
 #include "tile.h"
 #include "tiling/bands.h"
 
@@ -16,8 +15,9 @@ struct bm3d_pattern_key {
 struct bm3d_worker {
     struct band band;
     const struct page *input, *output;
-    struct bm3d_frames frames; /* whose rows the band holds */
-    struct buffer channels;    /* a struct channel for each sample of a pixel */
+    struct bm3d_slab slab;  /* whose rows the band holds */
+    const size_t *pages;    /* of its frames */
+    struct buffer channels; /* a struct channel for each sample of a pixel */
     int tile_height;
     struct band_layout layout;
 

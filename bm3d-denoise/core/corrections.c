@@ -4,9 +4,9 @@
  */
 #include "corrections.h"
 
-#include "dark.h"
+#include "base/report.h"
+#include "bm3d-denoise/sensor/stripe_fit.h"
 #include "programs.h"
-#include "stripe_fit.h"
 
 #include <string.h>
 
@@ -18,11 +18,12 @@ size_t bm3d_corrections_pixel_bytes(const struct bm3d_params *params, const stru
 }
 
 /* Camera frames are one band each, so a worker seldom needs other rows than it has. */
-static int upload_pattern(struct bm3d_worker *worker, const struct bm3d_dark *dark)
+int bm3d_upload_pattern(struct bm3d_worker *worker, const struct bm3d_dark *dark)
 {
     struct band *band = &worker->band;
     const struct bm3d_pattern_key key = { dark->checksum, bm3d_dark_plane(dark, worker->input->c),
                                           band->top, band->height };
+    worker->layout.has_pattern = true;
     if (memcmp(&key, &worker->pattern_key, sizeof key) == 0)
         return 0;
     worker->pattern_key.height = 0;
@@ -44,7 +45,7 @@ static int measure_lines(struct bm3d_worker *worker, bool are_rows, const char *
     struct queue *queue = &worker->band.queue;
     const struct page *page = worker->input;
     const int lines = are_rows ? page->height : page->width;
-    const int planes = worker->frames.count * page->channels;
+    const int planes = worker->slab.frames * page->channels;
     /* Room for a vector past the last line, and an odd number of cache lines. */
     const struct segments segments = { .lines = lines,
                                        .count = (are_rows ? page->width : page->height) / SEGMENT,
@@ -77,12 +78,17 @@ static int measure_lines(struct bm3d_worker *worker, bool are_rows, const char *
     return 0;
 }
 
-static int measure_stripes(struct bm3d_worker *worker, enum bm3d_stripes stripes, const char *name)
+static size_t stripe_bytes(const struct bm3d_worker *worker)
+{
+    const struct page *page = worker->input;
+    return sizeof(cl_float) * worker->slab.frames * page->channels *
+           (worker->band.height + page->width);
+}
+
+int bm3d_measure_stripes(struct bm3d_worker *worker, enum bm3d_stripes stripes, const char *name)
 {
     struct band *band = &worker->band;
-    const struct page *page = worker->input;
-    const size_t bytes =
-        sizeof(cl_float) * worker->frames.count * page->channels * (page->height + page->width);
+    const size_t bytes = stripe_bytes(worker);
     if (band_upload(band) || buffer_reserve_shared(&band->queue, &worker->stripes, bytes))
         return -1;
     memset(worker->stripes.host, 0, bytes);
@@ -93,13 +99,29 @@ static int measure_stripes(struct bm3d_worker *worker, enum bm3d_stripes stripes
     return buffer_upload(&band->queue, &worker->stripes, bytes);
 }
 
-int bm3d_corrections_prepare(struct bm3d_worker *worker, const struct bm3d_params *params,
-                             const char *name)
+float *bm3d_copy_stripes(const struct bm3d_worker *worker, const char *name)
 {
-    worker->layout.has_pattern = params->dark != NULL;
-    if (params->dark && upload_pattern(worker, params->dark))
+    float *copy = allocate(name, stripe_bytes(worker), 1);
+    return copy ? memcpy(copy, worker->stripes.host, stripe_bytes(worker)) : NULL;
+}
+
+int bm3d_upload_stripes(struct bm3d_worker *worker, float *const *copies)
+{
+    struct band *band = &worker->band;
+    const struct page *page = worker->input;
+    if (buffer_reserve_shared(&band->queue, &worker->stripes, stripe_bytes(worker)))
         return -1;
-    return params->stripes ? measure_stripes(worker, params->stripes, name) : 0;
+    float *to = worker->stripes.host;
+    for (int frame = 0; frame < worker->slab.frames; frame++) {
+        const float *from = copies[worker->pages[frame]];
+        for (int sample = 0; sample < page->channels;
+             sample++, from += page->height + page->width) {
+            to = mempcpy(to, from + band->top, sizeof *to * band->height);
+            to = mempcpy(to, from + page->height, sizeof *to * page->width);
+        }
+    }
+    worker->layout.has_stripes = true;
+    return buffer_upload(&band->queue, &worker->stripes, stripe_bytes(worker));
 }
 
 void bm3d_corrections_release(struct bm3d_worker *worker)

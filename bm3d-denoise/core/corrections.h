@@ -8,10 +8,17 @@
 size_t bm3d_corrections_pixel_bytes(const struct bm3d_params *params, const struct page *page,
                                     int frames);
 
-/* For a band that has been read, and whose channels are on their way to the device. To measure
- * stripes it must be a whole page. `name` is for messages. */
-int bm3d_corrections_prepare(struct bm3d_worker *worker, const struct bm3d_params *params,
-                             const char *name);
+/* These are for a band that has been read, and whose channels are on their way to the device. */
+int bm3d_upload_pattern(struct bm3d_worker *worker, const struct bm3d_dark *dark);
+
+/* The band must be whole pages, and have its pattern. `name` is for messages. */
+int bm3d_measure_stripes(struct bm3d_worker *worker, enum bm3d_stripes stripes, const char *name);
+
+/* Those that were measured in a band of one page, for the caller to free. */
+float *bm3d_copy_stripes(const struct bm3d_worker *worker, const char *name);
+
+/* Gives any band its part of such copies, which are listed by page. */
+int bm3d_upload_stripes(struct bm3d_worker *worker, float *const *copies);
 
 void bm3d_corrections_release(struct bm3d_worker *worker);
 

@@ -2,7 +2,7 @@
 #ifndef CLPIX_BM3D_DENOISE_H
 #define CLPIX_BM3D_DENOISE_H
 
-#include "dark.h"
+#include "bm3d-denoise/sensor/dark.h"
 #include "image/writer.h"
 #include "noise/noise.h"
 #include "opencl/design.h"
@@ -13,6 +13,10 @@ enum bm3d_axis { BM3D_AXIS_Z, BM3D_AXIS_T, BM3D_AXIS_EITHER };
 
 /* Whether the first three samples are filtered as one colour. The last does so in photographs. */
 enum bm3d_channel_mode { BM3D_JOINT, BM3D_SEPARATE, BM3D_BY_CONTENT };
+
+/* Whether slices are filtered together. The first does so where the metadata and the pixels agree.
+ */
+enum bm3d_volume { BM3D_VOLUME_AUTO, BM3D_VOLUME_ON, BM3D_VOLUME_OFF };
 
 /* The lines along which banding is removed. */
 enum bm3d_stripes { BM3D_NO_STRIPES, BM3D_ROWS, BM3D_COLUMNS, BM3D_ROWS_AND_COLUMNS };
@@ -27,6 +31,7 @@ struct bm3d_params {
     double strength;
     int temporal; /* neighbouring pages each way */
     enum bm3d_axis axis;
+    enum bm3d_volume volume; /* without `temporal` */
     enum bm3d_channel_mode channel_mode;
     int step, window, group, steps; /* 0 for the preset's */
 };
@@ -34,6 +39,7 @@ struct bm3d_params {
 struct bm3d_result {
     /* That of the first page; BM3D_BY_CONTENT after a failure that came before the choice. */
     enum bm3d_channel_mode channel_mode;
+    bool has_volume; /* some channel was filtered as one */
 };
 
 /* Refuses what bm3d_denoise() would, for a caller that has yet to fit a model or open a writer. */

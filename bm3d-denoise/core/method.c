@@ -71,22 +71,55 @@ static const struct bm3d_pass
         .group = 32, .colour_group = 32, .threshold = 0.95f, .colour_threshold = 0.95f,
         .sum_scale = 1, .pair_scale = 1.3f };
 
-/* The passes for each kind of noise: white, growing with the signal, and correlated. */
+/* Cubes, as in BM4D (Maggioni and others, 2013). Four pixels are too few for a wavelet. */
+static const struct bm3d_pass
+    fast_first_cubes = {
+        .shrinkage = BM3D_HARD, .step = 4, .window = 8, .window_depth = 3, .overlap_penalty = 30,
+        .group = 8, .colour_group = 4, .threshold = 2.4f, .colour_threshold = 2.8f,
+        .sum_scale = 1, .pair_scale = 1, .tilt = 0.07f },
+    fast_second_cubes = {
+        .shrinkage = BM3D_WIENER, .step = 3, .window = 8, .window_depth = 3, .overlap_penalty = 4,
+        .group = 8, .colour_group = 4, .threshold = 0.85f, .colour_threshold = 1,
+        .sum_scale = 0.5f, .pair_scale = 1, .motion_penalty = 0.06f },
+    default_first_cubes = {
+        .shrinkage = BM3D_HARD, .step = 3, .window = 12, .window_depth = 5, .overlap_penalty = 30,
+        .group = 16, .colour_group = 8, .threshold = 2.4f, .colour_threshold = 2.8f,
+        .sum_scale = 1, .pair_scale = 1, .tilt = 0.07f },
+    default_second_cubes = {
+        .shrinkage = BM3D_WIENER, .step = 3, .window = 12, .window_depth = 7, .overlap_penalty = 4,
+        .group = 32, .colour_group = 16, .threshold = 0.85f, .colour_threshold = 1,
+        .sum_scale = 0.25f, .pair_scale = 1, .motion_penalty = 0.06f },
+    best_first_cubes = {
+        .shrinkage = BM3D_HARD, .step = 2, .window = 12, .window_depth = 7, .overlap_penalty = 30,
+        .group = 16, .colour_group = 8, .threshold = 2.4f, .colour_threshold = 2.8f,
+        .sum_scale = 1, .pair_scale = 1, .tilt = 0.07f },
+    best_second_cubes = {
+        .shrinkage = BM3D_WIENER, .step = 2, .window = 12, .window_depth = 9, .overlap_penalty = 4,
+        .group = 32, .colour_group = 16, .threshold = 0.85f, .colour_threshold = 1,
+        .sum_scale = 0.25f, .pair_scale = 1, .motion_penalty = 0.06f };
+
+/* The passes for each kind of noise: white, growing with the signal, and correlated; and
+ * those for cubes, which the paper does not have. */
 static const struct preset_passes {
     const struct bm3d_pass *white[MOST_PASSES], *detector[MOST_PASSES], *correlated[MOST_PASSES];
+    const struct bm3d_pass *cubes[MOST_PASSES];
 } presets[] = {
     [PRESET_FAST]    = { .white      = { &fast_first, &fast_second },
                          .detector   = { &fast_first, &fast_second_detector },
-                         .correlated = { &fast_first, &fast_second_detector } },
+                         .correlated = { &fast_first, &fast_second_detector },
+                         .cubes      = { &fast_first_cubes, &fast_second_cubes } },
     [PRESET_DEFAULT] = { .white      = { &default_first, &default_second },
                          .detector   = { &default_first_detector, &default_second_detector },
-                         .correlated = { &default_first_detector, &default_second_detector } },
+                         .correlated = { &default_first_detector, &default_second_detector },
+                         .cubes      = { &default_first_cubes, &default_second_cubes } },
     [PRESET_BEST]    = { .white      = { &best_first, &best_second },
                          .detector   = { &best_first_detector, &best_second_detector },
-                         .correlated = { &best_first_detector, &best_second_correlated } },
+                         .correlated = { &best_first_detector, &best_second_correlated },
+                         .cubes      = { &best_first_cubes, &best_second_cubes } },
     [PRESET_PAPER]   = { .white      = { &paper_first, &paper_second },
                          .detector   = { &paper_first, &paper_second },
-                         .correlated = { &paper_first, &paper_second } },
+                         .correlated = { &paper_first, &paper_second },
+                         .cubes      = { &default_first_cubes, &default_second_cubes } },
 };
 /* clang-format on */
 
@@ -98,13 +131,18 @@ static const struct preset_passes {
  * camera's. */
 static const struct {
     float sum_scale_slope, overlap_penalty_slope;
-    float motion_penalty, track_bonus; /* with neighbouring frames */
+    float motion_penalty, track_bonus, frame_penalty; /* with neighbouring frames */
 } additions[MOST_PASSES] = {
     { .sum_scale_slope = 2.5f,
       .overlap_penalty_slope = 12,
       .motion_penalty = 10,
-      .track_bonus = 100 },
-    { .sum_scale_slope = 1, .overlap_penalty_slope = 3, .motion_penalty = 0.5f, .track_bonus = 20 },
+      .track_bonus = 100,
+      .frame_penalty = 30 },
+    { .sum_scale_slope = 1,
+      .overlap_penalty_slope = 3,
+      .motion_penalty = 0.5f,
+      .track_bonus = 20,
+      .frame_penalty = 2 },
 };
 
 /* Noise counts as correlated above the first redundancy; the slopes hold up to the second. */
@@ -114,27 +152,30 @@ static const float nearly_white = 0.25f, largest_redundancy = 3;
 enum { LARGEST_TEMPORAL_WINDOW = 32 };
 
 static struct bm3d_pass pass_for(const struct bm3d_params *params, const struct channel *channel,
-                                 int index)
+                                 struct bm3d_grouping grouping, int index)
 {
     const struct preset_passes *preset = &presets[params->preset];
-    struct bm3d_pass pass = channel->redundancy > nearly_white ? *preset->correlated[index]
-                            : channel->slope > 0               ? *preset->detector[index]
-                                                               : *preset->white[index];
+    struct bm3d_pass pass = grouping.has_cubes                   ? *preset->cubes[index]
+                            : channel->redundancy > nearly_white ? *preset->correlated[index]
+                            : channel->slope > 0                 ? *preset->detector[index]
+                                                                 : *preset->white[index];
     const float redundancy = MIN(channel->redundancy, largest_redundancy);
     pass.sum_scale += additions[index].sum_scale_slope * redundancy;
     pass.overlap_penalty += additions[index].overlap_penalty_slope * redundancy;
     pass.bundle = 1;
-    if (params->temporal > 0) {
-        pass.bundle = params->temporal == 1 ? 2 : 4;
+    if (grouping.radius > 0) {
+        pass.bundle = grouping.radius == 1 ? 2 : 4;
         pass.window = MIN(pass.window, LARGEST_TEMPORAL_WINDOW);
         pass.motion_window = MOTION_WINDOW;
         pass.motion_penalty = additions[index].motion_penalty;
         pass.track_bonus = additions[index].track_bonus;
+        pass.frame_penalty = additions[index].frame_penalty;
     }
     if (params->step)
-        pass.step = params->step;
+        pass.step = MIN(params->step, bm3d_patch_side(&pass));
     if (params->window)
-        pass.window = params->window;
+        pass.window =
+            grouping.has_cubes ? MIN(params->window, LARGEST_CUBE_WINDOW) : params->window;
     if (params->group && pass.shrinkage != BM3D_RIDGE)
         pass.group = pass.colour_group = params->group;
     pass.threshold *= (float)params->strength;
@@ -143,12 +184,12 @@ static struct bm3d_pass pass_for(const struct bm3d_params *params, const struct 
 }
 
 struct bm3d_method bm3d_method_for(const struct bm3d_params *params, const struct channel *channel,
-                                   int channels)
+                                   int channels, struct bm3d_grouping grouping)
 {
     struct bm3d_method method = { .channels = channels,
                                   .strength = (float)params->strength,
                                   .pass_count = params->steps ? params->steps : MOST_PASSES };
     for (int i = 0; i < method.pass_count; i++)
-        method.passes[i] = pass_for(params, channel, i);
+        method.passes[i] = pass_for(params, channel, grouping, i);
     return method;
 }

@@ -2,6 +2,7 @@
 #include "plan.h"
 
 #include "base/report.h"
+#include "bm3d-denoise/volume/grouping.h"
 #include "channel.h"
 
 #include <stdlib.h>
@@ -29,19 +30,25 @@ void bm3d_plan_warn_of_rounding(const struct bm3d_plan *plan)
 }
 
 int bm3d_plan_make(struct bm3d_plan *plan, const struct bm3d_params *params,
-                   const struct noise_model *noise)
+                   const struct noise_model *noise, struct reader *reader)
 {
     struct channel *channels = allocate(noise->info->name, noise->count, sizeof *channels);
-    *plan = (struct bm3d_plan){ params, noise, channels };
+    *plan = (struct bm3d_plan){ .params = params, .noise = noise, .channels = channels };
     const bool is_camera = params->camera || isnan(params->sigma);
     for (size_t i = 0; channels && i < noise->count; i++)
         bm3d_channel_from_noise(&channels[i], &noise->channels[i], is_camera);
-    return channels ? 0 : -1;
+    plan->sequences =
+        bm3d_find_sequences(noise->info, params->temporal ? params->axis : BM3D_AXIS_Z);
+    if (channels && plan->sequences)
+        plan->groupings = bm3d_choose_groupings(params, reader, noise, plan->sequences);
+    return plan->groupings ? 0 : -1;
 }
 
 void bm3d_plan_free(struct bm3d_plan *plan)
 {
     free(plan->channels);
+    free(plan->sequences);
+    free(plan->groupings);
 }
 
 /* NULL for a sample that has no noise. */
@@ -71,7 +78,7 @@ struct bm3d_method bm3d_plan_method(const struct bm3d_plan *plan, size_t page, i
     if (!channel || plan->params->strength == 0)
         return (struct bm3d_method){ .channels = 1, .pass_count = 0 };
     const int channels = sample == 0 && bm3d_plan_is_joint(plan, page) ? 3 : 1;
-    return bm3d_method_for(plan->params, channel, channels);
+    return bm3d_method_for(plan->params, channel, channels, plan->groupings[page]);
 }
 
 void bm3d_plan_channels(const struct bm3d_plan *plan, size_t page, struct channel *channels)

@@ -3,15 +3,18 @@
 #define CLPIX_BM3D_PLAN_H
 
 #include "method.h"
+#include "sequence.h"
 
 struct bm3d_plan {
     const struct bm3d_params *params;
     const struct noise_model *noise;
-    struct channel *channels; /* one for each of the model's */
+    struct channel *channels;        /* one for each of the model's */
+    struct bm3d_sequence *sequences; /* one for each page, as is the next */
+    struct bm3d_grouping *groupings;
 };
 
 int bm3d_plan_make(struct bm3d_plan *plan, const struct bm3d_params *params,
-                   const struct noise_model *noise);
+                   const struct noise_model *noise, struct reader *reader);
 void bm3d_plan_free(struct bm3d_plan *plan);
 
 /* For an output of integers: warns if rounding would undo the filter. */

@@ -11,6 +11,7 @@
 
 EMBED(samples_source, "bm3d-denoise/kernels/samples.cl");
 EMBED(stripes_source, "bm3d-denoise/kernels/stripes.cl");
+EMBED(aggregate_source, "bm3d-denoise/kernels/aggregate.cl");
 EMBED(planes_source, "bm3d-denoise/kernels/programs/planes.cl");
 EMBED(match_source, "bm3d-denoise/kernels/match.cl");
 EMBED(filter_source, "bm3d-denoise/kernels/programs/filter.cl");
@@ -38,19 +39,26 @@ cl_program bm3d_planes_program(struct device *device)
     return program_get(device, planes_source, "");
 }
 
+cl_program bm3d_cube_sums_program(struct device *device)
+{
+    return program_get(device, aggregate_source, "-DCUBES=1");
+}
+
 cl_program bm3d_match_program(struct device *device, const struct bm3d_pass *pass)
 {
     char options[OPTIONS_SIZE];
-    snprintf(options, sizeof options, "-DSTEP=%d -DGROUP=%d -DBUNDLE=%d", pass->step, pass->group,
-             pass->bundle);
+    snprintf(options, sizeof options, "-DSTEP=%d -DGROUP=%d -DBUNDLE=%d -DCUBES=%d -DMEASURED=%d",
+             pass->step, pass->group, pass->bundle, pass->window_depth > 0,
+             pass->window_depth ? ROUND_UP(pass->window, 4) : 16);
     return program_get(device, match_source, options);
 }
 
 cl_program bm3d_filter_program(struct device *device, const struct bm3d_pass *pass, int group)
 {
     char options[OPTIONS_SIZE];
-    snprintf(options, sizeof options, "-DGROUP=%d -DWIENER=%d -DWAVELET=%d -DHADAMARD=%d", group,
-             pass->shrinkage != BM3D_HARD, pass->wavelet, pass->hadamard);
+    snprintf(options, sizeof options,
+             "-DGROUP=%d -DWIENER=%d -DWAVELET=%d -DHADAMARD=%d -DCUBES=%d", group,
+             pass->shrinkage != BM3D_HARD, pass->wavelet, pass->hadamard, pass->window_depth > 0);
     return program_get(device, filter_source, options);
 }
 

@@ -15,6 +15,9 @@ cl_program bm3d_stripes_program(struct device *device, int channels, enum sample
 /* The other kernels that work pixel by pixel. */
 cl_program bm3d_planes_program(struct device *device);
 
+/* clear_sums and subtract_noise, for cubes. */
+cl_program bm3d_cube_sums_program(struct device *device);
+
 /* make_guide and match. */
 cl_program bm3d_match_program(struct device *device, const struct bm3d_pass *pass);
 

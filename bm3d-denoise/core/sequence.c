@@ -47,12 +47,14 @@ static enum bm3d_axis choose_axis(const struct image_info *info, enum bm3d_axis 
     return wanted;
 }
 
-struct bm3d_neighbours *bm3d_find_neighbours(const struct image_info *info, enum bm3d_axis axis)
+struct bm3d_sequence *bm3d_find_sequences(const struct image_info *info, enum bm3d_axis axis)
 {
     const size_t count = info->page_count;
     struct place *places = allocate(info->name, count, sizeof *places);
-    struct bm3d_neighbours *links = places ? allocate(info->name, count, sizeof *links) : NULL;
-    if (!links) {
+    /* The pages in their order follow the entries. */
+    struct bm3d_sequence *sequences =
+        places ? allocate(info->name, count, sizeof *sequences + sizeof(size_t)) : NULL;
+    if (!sequences) {
         free(places);
         return NULL;
     }
@@ -63,30 +65,19 @@ struct bm3d_neighbours *bm3d_find_neighbours(const struct image_info *info, enum
             (struct place){ { page->series, page->c, axis == BM3D_AXIS_T ? page->z : page->t,
                               axis == BM3D_AXIS_T ? page->t : page->z },
                             i };
-        links[i] = (struct bm3d_neighbours){ i, i };
     }
     qsort(places, count, sizeof *places, compare_places);
-    for (size_t i = 1; i < count; i++) {
-        const size_t before = places[i - 1].page, after = places[i].page;
-        if (first_difference(&places[i - 1], &places[i]) == ALONG &&
-            are_alike(&info->pages[before], &info->pages[after])) {
-            links[before].after = after;
-            links[after].before = before;
+    size_t *order = (size_t *)(sequences + count);
+    for (size_t start = 0, end = 1; start < count; start = end++) {
+        while (end < count && first_difference(&places[start], &places[end]) == ALONG &&
+               are_alike(&info->pages[places[start].page], &info->pages[places[end].page]))
+            end++;
+        for (size_t i = start; i < end; i++) {
+            order[i] = places[i].page;
+            sequences[order[i]] =
+                (struct bm3d_sequence){ order + start, (int)(end - start), (int)(i - start) };
         }
     }
     free(places);
-    return links;
-}
-
-struct bm3d_frames bm3d_frames(const struct bm3d_neighbours *links, size_t page, int radius)
-{
-    struct bm3d_frames frames = { 0 };
-    for (; frames.own < radius && links[page].before != page; frames.own++)
-        page = links[page].before;
-    frames.pages[frames.count++] = page;
-    while (frames.count <= frames.own + radius && links[page].after != page) {
-        page = links[page].after;
-        frames.pages[frames.count++] = page;
-    }
-    return frames;
+    return sequences;
 }

@@ -10,6 +10,12 @@ struct bm3d_scratch {
     struct buffer signal, noisy, estimate, sums, weights, guide, matches, spectrum;
 };
 
+/* A run of pages along z or t: those that are denoised, and their neighbours. */
+struct bm3d_slab {
+    int frames, own_frame, own_count;
+    int first, length; /* the first frame's place in the whole sequence, and that one's frames */
+};
+
 struct bm3d_tile {
     struct queue *queue;
     struct bm3d_scratch *scratch;
@@ -19,6 +25,7 @@ struct bm3d_tile {
     cl_mem channels;    /* a struct channel for each sample of a pixel */
     int first_sample;
     int page_width, page_height;
+    struct bm3d_slab slab;
 
     /* From bm3d_tile_place(). */
     struct box interior; /* the pixels whose result is wanted */
@@ -29,11 +36,14 @@ struct bm3d_tile {
 /* The pixels around a tile that decide its result. */
 int bm3d_tile_halo(const struct bm3d_method *method);
 
+/* The same in slices; 0 unless patches are cubes. */
+int bm3d_tile_depth_halo(const struct bm3d_method *method);
+
 /* The scratch memory that a pixel of a tile or its halo needs. */
 size_t bm3d_tile_pixel_bytes(const struct bm3d_method *method, int frames);
 
 /* Lays the planes out around `interior`, and makes room for them. */
-int bm3d_tile_place(struct bm3d_tile *tile, struct box interior, int frames, int own_frame);
+int bm3d_tile_place(struct bm3d_tile *tile, struct box interior);
 
 /* The stages, in order. They lead from the scratch's signal to `noisy`, whose noise has variance 1;
  * from that to `estimate`, which gets its faint spots back; and from that to the change to the

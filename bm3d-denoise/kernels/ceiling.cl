@@ -26,7 +26,7 @@ INLINE reals read_unless_hot(const struct band_input *input, struct sample_row r
 }
 
 /* Work-group: one cell of `interior`, with an item for each column on a GPU; dimension 2 is the
- * channel. Notes the cell's bound, and sets the change to saturated pixels to NaN. */
+ * own plane. Notes the cell's bound, and sets the change to saturated pixels to NaN. */
 __kernel void keep_saturated(BAND_INPUT_PARAMETERS, int first_sample, struct box box,
                              struct box interior, struct planes planes,
                              __global const float *signal, __global float *change,
@@ -37,9 +37,9 @@ __kernel void keep_saturated(BAND_INPUT_PARAMETERS, int first_sample, struct box
     const int top = interior.top + get_group_id(1) * CELL;
     const int width = LESSER(interior.right - left, CELL);
     const int height = LESSER(interior.bottom - top, CELL);
-    const int corner = (get_group_id(2) * planes.frames + planes.own_frame) * planes.size +
-                       (top - box.top) * planes.pitch + left - box.left;
-    const int sample = first_sample + get_group_id(2);
+    const int corner =
+        OWN_PLANE(planes) * planes.size + (top - box.top) * planes.pitch + left - box.left;
+    const int sample = first_sample + OWN_CHANNEL(planes), frame = OWN_FRAME(planes);
     const struct band_input input = BAND_INPUT;
     __global const struct channel *channel = channels + sample;
     const int first = get_local_id(0) * LANES, step = get_local_size(0) * LANES;
@@ -48,7 +48,7 @@ __kernel void keep_saturated(BAND_INPUT_PARAMETERS, int first_sample, struct box
         for (int y = 0; y < height && x < width; y++) {
             const floats u = FLOATS_AT(signal + corner + y * planes.pitch + x);
             const floats zero = x + LANE_NUMBERS < width ? u - u : (floats)NAN; /* if it has data */
-            const struct sample_row row = { band.own_frame, sample, top + y - band.top };
+            const struct sample_row row = { frame, sample, top + y - band.top };
             const reals value = read_unless_hot(&input, row, left + x) + CONVERT(REAL)(zero);
             count = value > highest ? (reals)1 : value == highest ? count + 1 : count;
             highest = GREATER(value, highest);
@@ -69,7 +69,7 @@ __kernel void keep_saturated(BAND_INPUT_PARAMETERS, int first_sample, struct box
     for (int x = first; x < width; x += step) {
         for (int y = 0; y < rows; y++) {
             const int at = corner + y * planes.pitch + x;
-            const struct sample_row row = { band.own_frame, sample, top + y - band.top };
+            const struct sample_row row = { frame, sample, top + y - band.top };
             const reals value = read_unless_hot(&input, row, left + x);
             const floats delta = FLOATS_AT(change + at);
             const ints stays =

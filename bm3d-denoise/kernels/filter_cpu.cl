@@ -8,7 +8,7 @@
 
 #if !SCHEDULE_GPU
 
-INLINE_ON_GPU void scatter(floats (*restrict slices)[PATCH_AREA], __global int *sums, int pitch,
+INLINE_ON_GPU void scatter(floats (*restrict slices)[PATCH_AREA], __global int *sums, int2 pitches,
                            const int *restrict corners, const int weights[BATCH / GROUP])
 {
     for (int first = 0; first < PATCH_AREA; first += LANES) {
@@ -20,7 +20,7 @@ INLINE_ON_GPU void scatter(floats (*restrict slices)[PATCH_AREA], __global int *
             inverse_group(v + i);
             UNROLL
             for (int k = i; k < i + GROUP; k++)
-                add_to_part(sums + part_offset(first, pitch) + corners[k], pitch, v[k] * window);
+                add_to_part(sums + corners[k], first, pitches, v[k] * window);
         }
     }
 }
@@ -33,9 +33,9 @@ __kernel void filter(FILTER_PARAMETERS)
         for (int i = 0; i < BATCH; i++)
             corners[i] = corner_of(matches, planes, filtering, column + i / GROUP, row, i % GROUP);
         floats slices[BATCH / LANES][PATCH_AREA], pilots[BATCH / LANES][PATCH_AREA];
-        gather(slices, noisy, planes.pitch, corners);
+        gather(slices, noisy, PITCHES(planes), corners);
         if (WIENER)
-            gather(pilots, pilot, planes.pitch, corners);
+            gather(pilots, pilot, PITCHES(planes), corners);
         floats residual[BATCH / LANES];
         UNROLL_ON_GPU
         for (int i = 0; i < BATCH / LANES; i++)
@@ -46,7 +46,7 @@ __kernel void filter(FILTER_PARAMETERS)
             const float sum = sum_of_group(&LANE(float, residual, g *GROUP));
             weight[g] = column + g < right ? group_weight(sum, spectrum, filtering) : 0;
         }
-        scatter(slices, sums, planes.pitch, corners, weight);
+        scatter(slices, sums, PITCHES(planes), corners, weight);
         UNROLL
         for (int i = 0; i < BATCH; i++)
             add_to_pixel(weights + last_pixel(corners[i], planes.pitch), weight[i / GROUP]);

@@ -34,7 +34,7 @@ INLINE void gather(float slice[PATCH_AREA], __global const float *restrict pixel
         slice[i] = exchange[item * EXCHANGE_PITCH + i];
     UNROLL
     for (int i = 0; i < PATCH_AREA; i += PATCH)
-        forward8(slice + i);
+        forward_run(slice + i);
 }
 
 __kernel __attribute__((reqd_work_group_size(BATCH, 1, 1))) void filter(FILTER_PARAMETERS)
@@ -43,9 +43,9 @@ __kernel __attribute__((reqd_work_group_size(BATCH, 1, 1))) void filter(FILTER_P
     __local float residual[BATCH] __attribute__((aligned(16)));
     __local int corners[BATCH] __attribute__((aligned(16)));
     const int item = get_local_id(0), column = get_group_id(0) * (BATCH / GROUP);
-    const int pixel = part_offset(item, planes.pitch);
-    corners[item] =
-        corner_of(matches, planes, filtering, column + item / GROUP, get_group_id(1), item % GROUP);
+    const int pixel = pixel_offset(item, PITCHES(planes));
+    corners[item] = corner_of(matches, planes, filtering, column + item / GROUP,
+                              GROUP_ROW(filtering), item % GROUP);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     float slice[PATCH_AREA], pilot_values[PATCH_AREA];
@@ -58,7 +58,7 @@ __kernel __attribute__((reqd_work_group_size(BATCH, 1, 1))) void filter(FILTER_P
         extract_noise(slice, WIENER ? pilot_values : slice, item % GROUP, filtering, spectrum);
     UNROLL
     for (int i = 0; i < PATCH_AREA; i += PATCH)
-        inverse8(slice + i);
+        inverse_run(slice + i);
     UNROLL
     for (int i = 0; i < PATCH_AREA; i++)
         exchange[item * EXCHANGE_PITCH + i] = slice[i];
@@ -76,7 +76,7 @@ __kernel __attribute__((reqd_work_group_size(BATCH, 1, 1))) void filter(FILTER_P
         inverse_group(v);
         UNROLL
         for (int k = 0; k < GROUP; k++)
-            add_to_part(sums + pixel + corners[g * GROUP + k], planes.pitch, v[k] * window);
+            add_to_part(sums + pixel + corners[g * GROUP + k], 0, PITCHES(planes), v[k] * window);
         if (item / GROUP == g)
             add_to_pixel(weights + last_pixel(corners[item], planes.pitch), weight);
     }

@@ -56,8 +56,8 @@ STAGE_KERNEL transform_groups(__global const float *noisy, __global const float 
         for (int plane = 0; plane < planes.channels; plane++, corners += planes.size) {
             floats slices[SLICE_SETS][PATCH_AREA], pilots[SLICE_SETS][PATCH_AREA];
             SEND(corners_to_aggregate, corners);
-            gather(slices, noisy, planes.pitch, (const int *)&corners);
-            gather(pilots, pilot, planes.pitch, (const int *)&corners);
+            gather(slices, noisy, PITCHES(planes), (const int *)&corners);
+            gather(pilots, pilot, PITCHES(planes), (const int *)&corners);
             send_columns(slices, pilots);
         }
     }
@@ -111,8 +111,8 @@ STAGE_KERNEL aggregate_groups(__global const struct spectrum *restrict spectrum,
             const struct group_row row = RECEIVE(to_aggregate);
             const floats window = window_of_part(first) * (float)weight;
             for (int k = 0; k < GROUP; k++)
-                add_to_part(sums + part_offset(first, planes.pitch) + LANE(int, corners, k),
-                            planes.pitch, row.of[k] * window);
+                add_to_part(sums + LANE(int, corners, k), first, PITCHES(planes),
+                            row.of[k] * window);
         }
         for (int k = 0; k < GROUP; k++)
             add_to_pixel(weights + last_pixel(LANE(int, corners, k), planes.pitch), weight);

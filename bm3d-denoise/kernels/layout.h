@@ -4,11 +4,19 @@
 
 #ifdef __OPENCL_VERSION__
 #include "cl/lanes.h" /* it renames `channel` */
+#ifndef CUBES         /* whether a program's patches are cubes of a volume, not squares */
+#define CUBES 0
+#endif
+#define PATCH_SIDE (CUBES ? CUBE : PATCH)
 #endif
 
 enum {
     PATCH = 8,
     PATCH_AREA = PATCH * PATCH,
+    CUBE = 4,                        /* which has as many pixels */
+    LARGEST_CUBE_WINDOW = 16,        /* a displacement has 4 bits an axis */
+    CELL_DEPTH = 4,                  /* in a volume, the slices of a cell */
+    FILL_DEPTH = 2 * (CUBE - 1) - 1, /* the slices from which a gap may be filled */
     MOST_PASSES = 2,
     WIDEST_LANES = 16,
     LARGEST_WINDOW = 64, /* a displacement has 6 bits an axis */
@@ -38,12 +46,21 @@ struct planes {
     int width, height;
     int pitch, size; /* elements in a row and in a plane */
     int channels, frames;
-    int own_frame; /* the one being denoised */
+    int own_frame, own_count; /* the first that is being denoised, and how many are */
+    int is_volume;            /* the frames are slices, and patches are cubes */
 };
 
-/* The reference patches of a pass: corners at (x + i * step, y + j * step) in the planes. */
+#ifdef __OPENCL_VERSION__
+/* For a kernel whose dimension 2 is the channel, and within that the own frame. */
+#define OWN_CHANNEL(planes) ((int)get_global_id(2) / (planes).own_count)
+#define OWN_FRAME(planes) ((planes).own_frame + (int)get_global_id(2) % (planes).own_count)
+#define OWN_PLANE(planes) (OWN_CHANNEL(planes) * (planes).frames + OWN_FRAME(planes))
+#endif
+
+/* The reference patches of a pass: corners at (x + i * step, y + j * step) in the planes. Cubes
+ * lie in layers from frame z, also a step apart; one that would pass the last frame ends there. */
 struct references {
-    int x, y, columns, rows;
+    int x, y, z, columns, rows, layers;
 };
 
 /* References, one below the other, that are matched together. It pays where they overlap well, and
@@ -52,8 +69,8 @@ struct references {
 
 /* Distances are in squared codes of the guide. */
 struct matching {
-    int window;
-    int overlap_penalty, motion_penalty, track_bonus;
+    int window, window_depth;
+    int overlap_penalty, motion_penalty, track_bonus, frame_penalty;
 };
 
 /* One launch of a filter. */
@@ -89,7 +106,8 @@ struct band_layout {
     int top;           /* their first row, in the page */
     int result_top;    /* that of the result */
     int frames, own_frame;
-    int page; /* its number */
+    int result_height; /* of each own frame's result */
+    int page;          /* the first own frame's number, for the dither */
     int alpha, has_mask;
     int has_pattern, has_stripes;
 };

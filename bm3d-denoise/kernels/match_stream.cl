@@ -123,7 +123,8 @@ INLINE void send_groups(const uints best[GROUP], struct planes planes, int x, in
     ints places[GROUP];
     UNROLL
     for (int k = 0; k < GROUP; k++)
-        places[k] = place_of(k, best, no_tracks, planes, 0, x + STEP * LANE_NUMBERS, y);
+        places[k] =
+            place_of(k, best, no_tracks, planes, 0, x + STEP * LANE_NUMBERS, y, planes.own_frame);
     for (int lane = 0; lane < count; lane++) {
         int16 group;
         UNROLL
@@ -148,10 +149,11 @@ STAGE_KERNEL sort_candidates(struct planes planes, struct references references,
         for (int dx = window.left; dx < window.right; dx++) {
             for (int dy = window.left; dy < window.right; dy++) {
                 const struct distances distances = RECEIVE(to_sort);
-                const uint cost = overlap_cost(dx, dy, matching.overlap_penalty);
+                const uint cost = cost_of((struct column){ dx, dy }, 0, matching);
                 UNROLL
                 for (int s = 0; s < STACK; s++) {
-                    const struct column place = column_at(planes, window, x, y + s * STEP, dx, dy);
+                    const struct column place =
+                        column_at(planes, window, x, y + s * STEP, dx, dy, 0);
                     uints key =
                         key_of(distances.of[s] + cost, place, 0, MATCH_BITS) | (place.rows & 1) - 1;
                     UNROLL

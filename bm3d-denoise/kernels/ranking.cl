@@ -49,16 +49,17 @@ struct ranking {
 };
 
 INLINE void ranking_add(struct ranking *ranking, uints keys[COLUMN], struct column column,
-                        int penalty)
+                        struct matching matching)
 {
-    if (penalty && column.dx > -PATCH && column.dx < PATCH) {
+    if (has_costs(column, matching)) {
         UNROLL
-        for (int i = 0; i < COLUMN; i++)
-            keys[i] += overlap_cost(column.dx, column.dy + i, penalty);
+        for (int i = 0; i < MEASURED; i++)
+            keys[i] += cost_of(column, i, matching);
     }
     UNROLL
     for (int i = 0; i < COLUMN; i++)
-        keys[i] = key_of(keys[i], column, i, MATCH_BITS) | (column.rows >> i & 1) - 1;
+        keys[i] = i < MEASURED ? key_of(keys[i], column, i, MATCH_BITS) | (column.rows >> i & 1) - 1
+                               : NO_MATCH;
     keep_best(ranking->best, keys);
 }
 #else
@@ -79,18 +80,18 @@ INLINE_ON_GPU void merge_waiting(uints *restrict best, const uints *restrict wai
 }
 
 INLINE void ranking_add(struct ranking *ranking, const uints distances[COLUMN],
-                        struct column column, int penalty)
+                        struct column column, struct matching matching)
 {
     const ints bound = column.inside & as_ints(DISTANCE(ranking->best[GROUP - 1]) + 1);
     uint rows = 0;
     UNROLL
-    for (int i = COLUMN - 1; i >= 0; i--)
+    for (int i = MEASURED - 1; i >= 0; i--)
         rows = 2 * rows + any_lane(as_ints(distances[i]) < bound);
     int count = ranking->count;
-    const bool is_near = penalty && column.dx > -PATCH && column.dx < PATCH;
+    const bool is_near = has_costs(column, matching);
     for (rows &= column.rows; rows; rows &= rows - 1) {
         const int i = 31 - clz(rows & -rows);
-        const uint cost = is_near ? overlap_cost(column.dx, column.dy + i, penalty) : 0;
+        const uint cost = is_near ? cost_of(column, i, matching) : 0;
         ranking->waiting[count++] = key_of(distances[i] + cost, column, i, MATCH_BITS);
     }
     if (count >= COLUMN) {

@@ -17,7 +17,7 @@
 #define PIXEL_SHARE 0.11f /* n / m */
 
 /* Holds a patch in each row, less the mean of all. */
-INLINE_ON_GPU float fetch_centred(held_matrix held, __global const float *image, int pitch,
+INLINE_ON_GPU float fetch_centred(held_matrix held, __global const float *image, int2 pitches,
                                   SHARED const int *corners, SHARED float *totals)
 {
     LOCAL_BARRIER();
@@ -25,7 +25,7 @@ INLINE_ON_GPU float fetch_centred(held_matrix held, __global const float *image,
         floats total = 0;
         UNROLL
         for (int k = 0; k < SIDE; k++) {
-            HELD(held, k, p) = load_part(image + part_offset(p, pitch) + corners[k], pitch);
+            HELD(held, k, p) = load_part(image + corners[k], p, pitches);
             total += HELD(held, k, p);
         }
         *(SHARED floats *)&totals[p] = total;
@@ -49,7 +49,7 @@ __kernel void filter(FILTER_PARAMETERS)
     SHARED float u[ROW_START(SIDE - 1) + SIDE] __attribute__((aligned(64)));
     SHARED float totals[SIDE] __attribute__((aligned(64))), inverses[SIDE];
     SHARED int corners[SIDE];
-    const int pitch = planes.pitch;
+    const int2 pitches = PITCHES(planes);
     const float m = SIDE * filtering.scale, n = PIXEL_SHARE * m;
     FOR_EACH_REFERENCE (column, row, filtering, 1) {
         for (int k = get_local_id(0); k < SIDE; k += get_local_size(0))
@@ -57,7 +57,7 @@ __kernel void filter(FILTER_PARAMETERS)
         held_matrix held, noise;
 
         /* The right factor, on the transposed group. */
-        fetch_centred(held, pilot, pitch, corners, totals);
+        fetch_centred(held, pilot, pitches, corners, totals);
         FOR_COLUMNS (p, 0) {
             UNROLL_ON_GPU
             for (int k = 0; k < SIDE; k++)
@@ -65,7 +65,7 @@ __kernel void filter(FILTER_PARAMETERS)
         }
         LOCAL_BARRIER();
         factor(u, inverses, work, n);
-        const float mean = fetch_centred(noise, noisy, pitch, corners, totals);
+        const float mean = fetch_centred(noise, noisy, pitches, corners, totals);
         store_transposed(work, noise);
         FOR_COLUMNS (k, 0) {
             solve(work, k, u, inverses);
@@ -80,21 +80,20 @@ __kernel void filter(FILTER_PARAMETERS)
         const int weight = (int)(filtering.full_weight / (1 + SIDE * kept)) + 1;
         store_transposed(work, noise);
         FOR_COLUMNS (p, 0) {
-            const int pixel = part_offset(p, pitch);
             const floats window = window_of_part(p) * (float)weight;
             UNROLL_ON_GPU
             for (int k = 0; k < SIDE; k++) {
                 HELD(noise, k, p) = AT(work, k, p);
                 AT(work, k, p) =
-                    load_part(noisy + pixel + corners[k], pitch) - mean - HELD(noise, k, p);
+                    load_part(noisy + corners[k], p, pitches) - mean - HELD(noise, k, p);
             }
             solve(work, p, u, inverses);
             UNROLL_ON_GPU
             for (int k = 0; k < SIDE; k++)
-                add_to_part(sums + pixel + corners[k], pitch,
+                add_to_part(sums + corners[k], p, pitches,
                             (HELD(noise, k, p) + m * AT(work, k, p)) * window);
         }
         for (int k = get_local_id(0); k < SIDE; k += get_local_size(0))
-            add_to_pixel(weights + last_pixel(corners[k], pitch), weight);
+            add_to_pixel(weights + last_pixel(corners[k], planes.pitch), weight);
     }
 }

@@ -42,21 +42,24 @@ INLINE floats dither(int x, int y, int plane)
            (to_floats(as_ints(key >> 20)) + 0.5f) * 0x1p-16f;
 }
 
-/* Work-item: along a row of `interior`; dimension 2 is the channel. Adds the change to each sample,
- * up to its cell's bound. A change of NaN keeps it, as does one that would turn it into nodata. */
+/* Work-item: along a row of `interior`; dimension 2 is the own plane. Adds the change to each
+ * sample, up to its cell's bound. A change of NaN keeps it, as does one that would turn it into
+ * nodata. */
 __kernel void encode(BAND_INPUT_PARAMETERS, int first_sample, struct box box, struct box interior,
                      struct planes planes, __global const float *change,
                      __global const REAL *bounds, __global OUT *result)
 {
     const struct band_input input = BAND_INPUT;
-    const int y = interior.top + get_global_id(1), sample = first_sample + get_global_id(2);
+    const int y = interior.top + get_global_id(1), sample = first_sample + OWN_CHANNEL(planes);
+    const int slice = OWN_FRAME(planes) - planes.own_frame;
     __global const struct channel *channel = channels + sample;
     const REAL centre = LEVEL(channel->centre), unit = LEVEL(channel->unit);
     const REAL dither_below = centre + unit * channel->dither_below;
-    const struct sample_row row = { band.own_frame, sample, y - band.top };
-    result += (size_t)(y - band.result_top) * band.width * CHANNELS + sample;
-    change += (get_global_id(2) * planes.frames + planes.own_frame) * planes.size +
-              (y - box.top) * planes.pitch + interior.left - box.left;
+    const struct sample_row row = { band.own_frame + slice, sample, y - band.top };
+    result +=
+        (size_t)(slice * band.result_height + y - band.result_top) * band.width * CHANNELS + sample;
+    change +=
+        OWN_PLANE(planes) * planes.size + (y - box.top) * planes.pitch + interior.left - box.left;
     bounds += (get_global_id(2) * ((interior.bottom - interior.top + CELL - 1) / CELL) +
                get_global_id(1) / CELL) *
               ((interior.right - interior.left + CELL - 1) / CELL);
@@ -66,9 +69,10 @@ __kernel void encode(BAND_INPUT_PARAMETERS, int first_sample, struct box box, st
         const reals delta = CONVERT(REAL)(FLOATS_AT(change + i)) * unit;
         reals after = before + delta;
         if (OUT_IS_INTEGER && any_lane(to_floats(after - dither_below) < 0))
-            after = after < dither_below
-                        ? after + CONVERT(REAL)(dither(x, y, band.page * CHANNELS + sample))
-                        : after;
+            after =
+                after < dither_below
+                    ? after + CONVERT(REAL)(dither(x, y, (band.page + slice) * CHANNELS + sample))
+                    : after;
         after = fit_output_type(LESSER(after, (reals)bounds[i / CELL]));
         write_samples(result, x, interior.right,
                       (delta != delta) | IS_NODATA(after, channel) ? read_raw(&input, row, x)
@@ -76,13 +80,14 @@ __kernel void encode(BAND_INPUT_PARAMETERS, int first_sample, struct box box, st
     }
 }
 
-/* Work-item: along a row of the result. For alpha, and for a channel with no noise. */
+/* Work-item: along a row of the result; dimension 2 is the own frame. For alpha, and for a channel
+ * with no noise. */
 __kernel void pass_through(BAND_INPUT_PARAMETERS, int sample, __global OUT *result)
 {
     const struct band_input input = BAND_INPUT;
-    const int y = band.result_top + get_global_id(1);
-    const struct sample_row row = { band.own_frame, sample, y - band.top };
-    result += get_global_id(1) * band.width * CHANNELS + sample;
+    const int y = band.result_top + get_global_id(1), slice = get_global_id(2);
+    const struct sample_row row = { band.own_frame + slice, sample, y - band.top };
+    result += (slice * band.result_height + get_global_id(1)) * band.width * CHANNELS + sample;
     ALONG_ROW (x, band.width, LANES) {
         const reals values = read_original(&input, row, x);
         write_samples(result, x, band.width, OUT_IS_INTEGER ? fit_output_type(values) : values);

@@ -1,30 +1,30 @@
 /* shrink.cl: tell the noise in a group from its signal.
  *
- * A slice is one 8x8 layer of a group after the transform along the group; here a lane is one
+ * A slice is one patch of a group after the transform along the group; here a lane is one
  * slice. What comes out is the part that shrinkage removes. Unlike the signal it is of the size of
  * the noise whatever the brightness, so it can be summed in fixed point. */
+#include "patch_transform.cl"
 #include "reciprocal.cl"
-#include "transforms.cl"
 
 /* One work-item a coefficient: its variance is the noise's autocorrelation summed over all pairs
- * of pixels of its basis function. */
+ * of pixels of its basis function. Noise is independent from one slice of a volume to the next. */
 __kernel void measure_spectrum(__global const struct channel *channels, int sample,
                                struct filtering filtering, __global struct spectrum *spectrum)
 {
     __global const float *correlation = channels[sample].correlation;
-    const int i = get_global_id(0), v = i / PATCH, u = i % PATCH;
+    const int i = get_global_id(0), v = DOWN(i), u = ACROSS(i);
     float down[PATCH], across[PATCH];
-    for (int x = 0; x < PATCH; x++) {
+    for (int x = 0; x < PATCH_SIDE; x++) {
         floats impulse[PATCH];
         for (int j = 0; j < PATCH; j++)
             impulse[j] = j == x ? 1.0f : 0.0f;
-        forward8(impulse);
+        forward_side(impulse);
         down[x] = LANE(float, impulse[v], 0);
         across[x] = LANE(float, impulse[u], 0);
     }
     float down_at_lag[CORRELATION_LAGS] = { 0 }, across_at_lag[CORRELATION_LAGS] = { 0 };
-    for (int a = 0; a < PATCH; a++) {
-        for (int b = 0; b < PATCH; b++) {
+    for (int a = 0; a < PATCH_SIDE; a++) {
+        for (int b = 0; b < PATCH_SIDE; b++) {
             down_at_lag[PATCH - 1 + a - b] += down[a] * down[b];
             across_at_lag[PATCH - 1 + a - b] += across[a] * across[b];
         }
@@ -34,10 +34,10 @@ __kernel void measure_spectrum(__global const struct channel *channels, int samp
         for (int dx = 0; dx < CORRELATION_LAGS; dx++)
             variance +=
                 correlation[dy * CORRELATION_LAGS + dx] * down_at_lag[dy] * across_at_lag[dx];
-    const float white = basis_energy(v) * basis_energy(u);
-    variance = GREATER(variance, 1e-4f * white);
-    const float frequency =
-        sqrt(frequency_of(v) * frequency_of(v) + frequency_of(u) * frequency_of(u));
+    const float white = coefficient_energy(i), through = CUBES ? frequency_of(THROUGH(i)) : 0;
+    variance = GREATER(variance * (CUBES ? basis_energy(THROUGH(i)) : 1), 1e-4f * white);
+    const float frequency = sqrt(frequency_of(v) * frequency_of(v) +
+                                 frequency_of(u) * frequency_of(u) + through * through);
     const float rise = 1 + filtering.tilt * frequency;
     spectrum->limit[i] = filtering.scale * rise * rise * variance;
     spectrum->variance[i] = variance / white;
@@ -56,12 +56,12 @@ INLINE void transform_column(floats column[PATCH], const floats slices[PATCH_ARE
     UNROLL
     for (int v = 0; v < PATCH; v++)
         column[v] = slices[v * PATCH + u];
-    forward8(column);
+    forward_column(column, u);
 }
 
 INLINE void invert_column(floats slices[PATCH_AREA], floats column[PATCH], int u)
 {
-    inverse8(column);
+    inverse_column(column, u);
     UNROLL
     for (int v = 0; v < PATCH; v++)
         slices[v * PATCH + u] = column[v];
@@ -87,13 +87,13 @@ INLINE floats shrink_column(floats column[PATCH], const floats pilot[PATCH], int
             share = k == 0 ? (floats)0 : share;
         const floats kept = 1 - share;
         residual += (is_wiener ? kept * kept : kept) * spectrum->variance[i];
-        column[v] *= share * (inverse_scale(v) * inverse_scale(u));
+        column[v] *= share * coefficient_scale(i);
     }
     return residual;
 }
 
 #if !STREAMS
-/* Takes slices k whose rows are transformed, and leaves the noise of `noisy` in that same form.
+/* Takes slices k whose runs are transformed, and leaves the noise of `noisy` in that same form.
  * Returns the variance of the noise that stays. */
 INLINE_ON_GPU floats extract_noise(floats noisy[PATCH_AREA], const floats pilot[PATCH_AREA], ints k,
                                    struct filtering filtering,

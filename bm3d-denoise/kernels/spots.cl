@@ -5,7 +5,7 @@
  * filter finds it. Where it is significant, a spot of the fitted flux is added to the estimate.
  *
  * The filter is the binomial of 9 taps, a Gaussian of 1.41 pixels. It keeps nine tenths of the
- * significance of spots from 0.9 to 2.2 pixels. Only the own frame's first channel is treated. */
+ * significance of spots from 0.9 to 2.2 pixels. Only the own frames' first channel is treated. */
 #include "cl/lanes.h"
 #include "layout.h"
 
@@ -49,14 +49,14 @@ INLINE floats filter_row(floats sums[2 * SPOT_RADIUS], __global const float *pla
 __kernel void filter_residual(__global const float *noisy, __global const float *estimate,
                               struct planes planes, __global float *restrict response)
 {
-    const int top = get_global_id(1) * SPOT_ROWS, own = planes.own_frame * planes.size;
+    const int top = get_global_id(1) * SPOT_ROWS, own = OWN_FRAME(planes) * planes.size;
     const int rows = LESSER(SPOT_ROWS + 2 * SPOT_RADIUS, planes.height - top);
     ALONG_ROW (x, planes.width, LANES) {
         floats sums[2 * SPOT_RADIUS] = { 0 };
         for (int i = 0, at = top * planes.pitch + x; i < rows; i++, at += planes.pitch) {
             const floats value = filter_row(sums, noisy + own, estimate + own, true, at);
             if (i >= 2 * SPOT_RADIUS)
-                FLOATS_AT(response + at - SPOT_RADIUS * (planes.pitch - 1)) = value;
+                FLOATS_AT(response + own + at - SPOT_RADIUS * (planes.pitch - 1)) = value;
         }
     }
 }
@@ -91,7 +91,9 @@ __kernel void find_spots(__global const float *response, __global const float *e
                          __global float *restrict fluxes)
 {
     const int y = get_global_id(1) - SPOT_RADIUS, pitch = planes.pitch;
-    const int own = planes.own_frame * planes.size;
+    const int own = OWN_FRAME(planes) * planes.size;
+    response += own;
+    fluxes += own;
     const float per_deviation = 1 / (strength * channels[sample].spot_noise);
     const bool has_ring = y >= SPOT_EDGE && y < height - SPOT_EDGE;
     ALONG_ROW (column, planes.width + 2 * SPOT_RADIUS, LANES) {
@@ -124,7 +126,8 @@ __kernel void add_spots(__global const float *fluxes, struct planes planes,
 {
     const int top = get_global_id(1) * SPOT_ROWS;
     const int rows = LESSER(SPOT_ROWS, planes.height - top) + 2 * SPOT_RADIUS;
-    estimate += planes.own_frame * planes.size;
+    fluxes += OWN_FRAME(planes) * planes.size;
+    estimate += OWN_FRAME(planes) * planes.size;
     ALONG_ROW (x, planes.width, LANES) {
         floats sums[2 * SPOT_RADIUS] = { 0 };
         for (int i = 0, at = top * planes.pitch + x; i < rows; i++, at += planes.pitch) {

@@ -57,25 +57,26 @@ INLINE void from_opponent(floats v[3])
     v[2] = grey - a + b;
 }
 
-INLINE float signal_at(__global const float *plane, struct planes planes, int x, int y)
+INLINE float signal_at(__global const float *frames, struct planes planes, int3 at)
 {
-    return x >= 0 && x < planes.width && y >= 0 && y < planes.height ? plane[y * planes.pitch + x]
-                                                                     : NAN;
+    return all(at >= 0) && at.x < planes.width && at.y < planes.height && at.z < planes.frames
+               ? frames[at.z * planes.size + at.y * planes.pitch + at.x]
+               : NAN;
 }
 
 /* A value for a pixel without data: its mirror image about the nearest data, so that patches that
  * reach over the edge see neither a step nor a lack of noise. Only pixels that can share a patch
  * with data matter. */
-static float mirrored_fill(__global const float *plane, struct planes planes, int x, int y)
+static float mirrored_fill(__global const float *frames, struct planes planes, int3 at)
 {
-    const int dx[] = { 1, -1, 0, 0, 1, -1, 1, -1 }, dy[] = { 0, 0, 1, -1, 1, -1, -1, 1 };
+    const int dx[] = { 1, -1, 0, 0, 1, -1, 1, -1, 0, 0 },
+              dy[] = { 0, 0, 1, -1, 1, -1, -1, 1, 0, 0 };
     for (int distance = 1; distance < PATCH; distance++) {
-        UNROLL
-        for (int i = 0; i < 8; i++) {
-            const float near = signal_at(plane, planes, x + dx[i] * distance, y + dy[i] * distance);
+        for (int i = 0; i < (planes.is_volume && distance < CUBE ? 10 : 8); i++) {
+            const int3 way = (int3)(dx[i], dy[i], (i == 8) - (i == 9));
+            const float near = signal_at(frames, planes, at + way * distance);
             if (near == near) {
-                const int far = 2 * distance - 1;
-                const float image = signal_at(plane, planes, x + dx[i] * far, y + dy[i] * far);
+                const float image = signal_at(frames, planes, at + way * (2 * distance - 1));
                 return image == image ? image : near;
             }
         }
@@ -88,7 +89,7 @@ __kernel void stabilise(__global const float *signal, __global const struct chan
                         int first_sample, struct planes planes, __global float *noisy)
 {
     const int y = get_global_id(1), stride = planes.frames * planes.size;
-    const int frame = get_global_id(2) * planes.size, row = frame + y * planes.pitch;
+    const int frame = get_global_id(2), row = frame * planes.size + y * planes.pitch;
     ALONG_ROW (x, planes.width, LANES) {
         floats v[3];
         UNROLL
@@ -101,7 +102,7 @@ __kernel void stabilise(__global const float *signal, __global const struct chan
                 for (int lane = 0; lane < LANES; lane++)
                     if (LANE(float, filled, lane) != LANE(float, filled, lane))
                         LANE(float, filled, lane) =
-                            mirrored_fill(signal + c * stride + frame, planes, x + lane, y);
+                            mirrored_fill(signal + c * stride, planes, (int3)(x + lane, y, frame));
                 u = filled;
             }
             __global const struct channel *channel = channels + first_sample + c;
@@ -117,14 +118,14 @@ __kernel void stabilise(__global const float *signal, __global const struct chan
     }
 }
 
-/* Work-item: along a row of the own frame. Replaces the estimate by the change to the signal: NaN
+/* Work-item: along a row of an own frame. Replaces the estimate by the change to the signal: NaN
  * where there is no data, or where no noise was found, as in a saturated area. */
 __kernel void destabilise(__global const float *signal, __global const float *noisy,
                           __global const struct channel *channels, int first_sample,
                           struct planes planes, __global float *estimate)
 {
     const int stride = planes.frames * planes.size;
-    const int row = planes.own_frame * planes.size + get_global_id(1) * planes.pitch;
+    const int row = OWN_FRAME(planes) * planes.size + get_global_id(1) * planes.pitch;
     ALONG_ROW (x, planes.width, LANES) {
         floats v[3];
         ints is_changed = 0;

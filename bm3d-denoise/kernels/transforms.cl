@@ -1,17 +1,67 @@
-/* transforms.cl: the separable transform of a patch, and the transform along a group.
+/* transforms.cl: the transform along a side of a patch, and the transform along a group.
  *
  * None is normalised, which saves most multiplications. For each coefficient, basis_energy() is
  * its variance under unit white noise, and inverse_scale() what to multiply it by before the
- * inverse. frequency_of() is the middle of its octave or bin, in half cycles a patch. */
+ * inverse. frequency_of() is the middle of its octave or bin, in half cycles in 8 pixels. */
 #include "cl/lanes.h"
 #include "layout.h"
 
-#if WAVELET
+#define TAN1 0.198912367f /* tan(pi / 16) */
+#define TAN2 0.414213562f
+#define TAN3 0.668178638f
+
+#if CUBES
+/* The DCT-II on four points, with its rotation divided by the cosine. */
+INLINE void butterfly(floats *a, floats *b, float tangent)
+{
+    const floats first = *a, second = *b;
+    *a = first + tangent * second;
+    *b = tangent * first - second;
+}
+
+INLINE void forward_side(floats v[CUBE])
+{
+    const floats sums[2] = { v[0] + v[3], v[1] + v[2] },
+                 differences[2] = { v[0] - v[3], v[1] - v[2] };
+    v[0] = sums[0];
+    v[2] = sums[1];
+    v[1] = differences[0];
+    v[3] = differences[1];
+    butterfly(&v[0], &v[2], 1);
+    butterfly(&v[1], &v[3], TAN2);
+}
+
+INLINE void inverse_side(floats v[CUBE])
+{
+    butterfly(&v[0], &v[2], 1);
+    butterfly(&v[1], &v[3], TAN2);
+    const floats sums[2] = { v[0], v[2] }, differences[2] = { v[1], v[3] };
+    v[0] = sums[0] + differences[0];
+    v[1] = sums[1] + differences[1];
+    v[2] = sums[1] - differences[1];
+    v[3] = sums[0] - differences[0];
+}
+
+INLINE float basis_energy(int i)
+{
+    return i % 2 ? 2 * (1 + TAN2 * TAN2) : 4;
+}
+
+INLINE float inverse_scale(int i)
+{
+    return 1 / basis_energy(i);
+}
+
+INLINE float frequency_of(int i)
+{
+    return 2 * i;
+}
+#elif WAVELET
 /* Three levels of the periodic bior1.5 wavelet. On eight points it is the Haar transform with
  * one lifting step on the first level; on the shorter levels that step's taps cancel. */
 #define LIFT (22.0f / 128)
 
-INLINE void forward8(floats v[PATCH])
+INLINE void forward_side(floats v[PATCH])
 {
     floats s[4], d[4];
     UNROLL
@@ -31,7 +81,7 @@ INLINE void forward8(floats v[PATCH])
         v[4 + i] = d[i];
 }
 
-INLINE void inverse8(floats v[PATCH])
+INLINE void inverse_side(floats v[PATCH])
 {
     const floats d[4] = { v[4], v[5], v[6], v[7] };
     const floats even = d[1] - d[3], odd = d[2] - d[0];
@@ -61,11 +111,8 @@ INLINE float frequency_of(int i)
 }
 #else
 /* The DCT-II, with each rotation divided by its cosine so that it is two multiply-adds. */
-#define TAN1 0.198912367f /* tan(pi / 16) */
-#define TAN2 0.414213562f
-#define TAN3 0.668178638f
 
-INLINE void forward8(floats v[PATCH])
+INLINE void forward_side(floats v[PATCH])
 {
     floats s[4], d[4];
     UNROLL
@@ -87,7 +134,7 @@ INLINE void forward8(floats v[PATCH])
     v[5] = TAN3 * u1 + w1;
 }
 
-INLINE void inverse8(floats v[PATCH])
+INLINE void inverse_side(floats v[PATCH])
 {
     const floats outer = v[0] + v[4], inner = v[0] - v[4];
     const floats a = v[2] + TAN2 * v[6], b = TAN2 * v[2] - v[6];

@@ -89,6 +89,7 @@ struct series {
     int size[SERIES_AXES];         /* X and Y in pixels; the rest are the highest place plus 1 */
     struct quantity
         step[SERIES_C];     /* the pixel's size, the slices' spacing, the frames' interval */
+    bool has_spacing;       /* the file states that of the slices, if only without a unit */
     bool is_on_map;         /* the pixel's size comes from georeferencing */
     double lowest, highest; /* of the values that the samples can have */
     /* Sample i of a page is channel c * channels + i. A name may be NULL, or past the count. */

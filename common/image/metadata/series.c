@@ -134,6 +134,7 @@ void series_take_calibration(struct series *series, const struct metadata *metad
         if (step.unit)
             series->step[axis] = step;
     }
+    series->has_spacing = imagej_real(imagej, "spacing", 0) != 0;
 }
 
 /* The units have EPSG's codes. Without one, a file names only its system, whose unit would have to

@@ -345,6 +345,7 @@ int ome_describe_series(struct tiff_reader *tiff)
         for (enum series_axis axis = 0; axis < SERIES_C; axis++)
             if (image->step[axis].unit)
                 series->step[axis] = image->step[axis];
+        series->has_spacing |= image->step[SERIES_Z].unit != NULL;
         series->is_on_map &= !image->step[SERIES_X].unit;
         if (!tiff_layout_is_expanded(layout))
             series_limit_bits(series, image->significant_bits);

@@ -67,7 +67,9 @@ static void compare(void **state, struct example example)
     channel.correlation[centre] = 1;
     channel.correlation[centre - 1] = channel.correlation[centre + 1] = near;
     example.params.strength = 1;
-    tile->method = bm3d_method_for(&example.params, &channel, example.channels);
+    tile->method = bm3d_method_for(
+        &example.params, &channel, example.channels,
+        (struct bm3d_grouping){ example.params.temporal, example.params.volume == BM3D_VOLUME_ON });
     test_tile_set_channels(tile, &channel, 1);
     test_tile_place(tile, example.width, example.height, example.frames, example.own_frame);
 

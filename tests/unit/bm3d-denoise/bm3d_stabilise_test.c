@@ -58,7 +58,7 @@ static void open_example(struct example *example, void **state, int first, int c
         bm3d_channel_from_noise(&example->channels[i], &cameras[i], false);
     struct bm3d_tile *tile = example->tile = *state;
     const struct bm3d_params params = { .preset = PRESET_DEFAULT };
-    tile->method = bm3d_method_for(&params, example->first, channels);
+    tile->method = bm3d_method_for(&params, example->first, channels, (struct bm3d_grouping){ 0 });
     tile->first_sample = first;
     test_tile_set_channels(tile, example->channels, ARRAY_LEN(cameras));
     test_tile_place(tile, WIDTH, HEIGHT, FRAMES, OWN_FRAME);

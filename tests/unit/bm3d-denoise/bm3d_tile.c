@@ -50,7 +50,10 @@ void test_tile_place(struct bm3d_tile *tile, int width, int height, int frames, 
     tile->page_width = width;
     tile->page_height = height;
     const struct box page = { 0, 0, width, height };
-    assert_int_equal(bm3d_tile_place(tile, page, frames, own_frame), 0);
+    tile->slab = tile->method.passes[0].window_depth
+                     ? (struct bm3d_slab){ frames, 0, frames, 0, frames }
+                     : (struct bm3d_slab){ frames, own_frame, 1, 0, frames };
+    assert_int_equal(bm3d_tile_place(tile, page), 0);
 }
 
 static size_t plane_bytes(const struct bm3d_tile *tile)

@@ -120,7 +120,7 @@ int bm3d_fit_stripes(float *offsets, int lines, const float *steps, const float 
     double *levels = allocate(name, lines, 2 * sizeof *levels);
     struct factor *rows = levels ? allocate(name, lines + 2, sizeof *rows) : NULL;
     const double deviation = rows ? find_levels(levels, steps, lines) : NAN;
-    if (deviation > 0) {
+    if (rows && deviation > 0) {
         drop_edges(levels + lines, levels, lines, 4 * deviation);
         double noise = 0; /* of a line's level, which is half that of a step */
         for (int i = 0; i < lines - 1; i++)

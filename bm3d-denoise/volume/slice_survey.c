@@ -1,0 +1,137 @@
+/* slice_survey.c: how much the neighbouring slices of a volume have in common.
+ *
+ * Each block is averaged twice, over the black and over the white squares of a chessboard. The
+ * product of the two differences between a pair of blocks has the signal's square as its mean, and
+ * no part of the noise's. The voxels' size in the metadata would say less: what counts is how far
+ * the optics and the specimen let the image change from one slice to the next. */
+#include "slice_survey.h"
+
+#include "base/report.h"
+#include "base/util.h"
+#include "noise/noise_sample.h"
+
+enum { PATCHES = 48, BLOCK = 4, BLOCKS = PATCH_SIDE / BLOCK, FAR = 4 /* blocks */ };
+
+struct block {
+    double halves[2]; /* NaN if a pixel has no data */
+};
+
+struct pair {
+    struct patch_values values[2];
+    struct block blocks[2][BLOCKS][BLOCKS];
+};
+
+static void average_blocks(struct block blocks[BLOCKS][BLOCKS], const struct patch_values *values)
+{
+    for (int y = 0; y < BLOCKS; y++) {
+        const bool is_inside = (y + 1) * BLOCK <= values->height;
+        for (int x = 0; x < BLOCKS; x++) {
+            double sums[2] = { 0 };
+            for (int i = 0; i < BLOCK * BLOCK; i++)
+                sums[(i + i / BLOCK) % 2] +=
+                    is_inside ? values->at[y * BLOCK + i / BLOCK][x * BLOCK + i % BLOCK] : NAN;
+            blocks[y][x] = (struct block){ { sums[0] * (2.0 / BLOCK / BLOCK),
+                                             sums[1] * (2.0 / BLOCK / BLOCK) } };
+        }
+    }
+}
+
+static void add_difference(struct bm3d_energy *energy, const struct channel_noise *noise,
+                           struct block a, struct block b)
+{
+    const double level = (a.halves[0] + a.halves[1] + b.halves[0] + b.halves[1]) / 4;
+    const double variance = noise_variance(noise, level) + noise->gain * noise->gain / 4;
+    const double product = (a.halves[0] - b.halves[0]) * (a.halves[1] - b.halves[1]) / variance;
+    if (isfinite(product)) {
+        energy->sum += product;
+        energy->count++;
+    }
+}
+
+static double diagonal_detail(const struct patch_values *values, int x, int y)
+{
+    return values->at[y][x] - values->at[y][x + 1] - values->at[y + 1][x] +
+           values->at[y + 1][x + 1];
+}
+
+/* Signs give a dim background as much say as a bright, detailed specimen. */
+static void add_pair(struct bm3d_slice_survey *survey, struct pair *pair,
+                     const struct channel_noise *noise)
+{
+    for (int i = 0; i < 2; i++)
+        average_blocks(pair->blocks[i], &pair->values[i]);
+    for (int y = 0; y < BLOCKS; y++) {
+        for (int x = 0; x < BLOCKS; x++) {
+            add_difference(&survey->through, noise, pair->blocks[0][y][x], pair->blocks[1][y][x]);
+            for (int lag = 1; lag <= FAR; lag *= FAR) {
+                struct bm3d_energy *energy = lag == 1 ? &survey->near : &survey->far;
+                if (x + lag < BLOCKS)
+                    add_difference(energy, noise, pair->blocks[0][y][x],
+                                   pair->blocks[0][y][x + lag]);
+                if (y + lag < BLOCKS)
+                    add_difference(energy, noise, pair->blocks[1][y][x],
+                                   pair->blocks[1][y + lag][x]);
+            }
+        }
+    }
+    for (int y = 0; y + 1 < pair->values->height; y += 2) {
+        for (int x = 0; x + 1 < pair->values->width; x += 2) {
+            const double product =
+                diagonal_detail(&pair->values[0], x, y) * diagonal_detail(&pair->values[1], x, y);
+            survey->agreements += (product > 0) - (product < 0);
+            survey->comparisons += product > 0 || product < 0;
+        }
+    }
+}
+
+int bm3d_survey_slices(struct bm3d_slice_survey *survey, struct reader *reader,
+                       const struct noise_model *noise, const struct bm3d_sequence *sequence)
+{
+    struct noise_sample sample = { 0 };
+    struct pair *pair = allocate(noise->info->name, 1, sizeof *pair);
+    const int status =
+        pair ? noise_sample_read(&sample, reader, sequence->pages, sequence->length, PATCHES) : -1;
+    for (size_t i = 0; i < sample.count && status == 0; i++) {
+        const struct sampled_patch *patch = &sample.patches[i];
+        for (int c = 0; patch->previous && c < patch->page->channels; c++) {
+            const struct channel_noise *channel = noise_of(noise, sequence->pages[0], c);
+            if (!channel || noise_variance(channel, channel->survey.highest) == 0)
+                continue;
+            noise_patch_unpack(&pair->values[0], patch->previous, c, channel->survey.zero_border);
+            noise_patch_unpack(&pair->values[1], patch, c, channel->survey.zero_border);
+            add_pair(survey, pair, channel);
+        }
+    }
+    noise_sample_free(&sample);
+    free(pair);
+    return status;
+}
+
+static double mean_of(struct bm3d_energy energy)
+{
+    return energy.sum / energy.count;
+}
+
+/* Three standard errors of `through`. Noise gives each half's difference a variance of 1/4. */
+static double uncertainty(const struct bm3d_slice_survey *survey)
+{
+    return 3 * 0.25 / sqrt(survey->through.count);
+}
+
+/* Gaussian values of correlation r agree in sign by (2 / pi) asin(r) on average. */
+bool bm3d_slices_share_noise(const struct bm3d_slice_survey *survey)
+{
+    const double least = survey->agreements - 3 * sqrt(survey->comparisons);
+    return least > survey->comparisons * M_2_PI * asin(0.2);
+}
+
+/* Unrelated slices differ as much as distant parts of one do. */
+bool bm3d_slices_share_structure(const struct bm3d_slice_survey *survey)
+{
+    return mean_of(survey->through) + uncertainty(survey) < 0.6 * mean_of(survey->far);
+}
+
+bool bm3d_slices_suit_cubes(const struct bm3d_slice_survey *survey)
+{
+    return mean_of(survey->through) - uncertainty(survey) < 0.5 * mean_of(survey->near);
+}

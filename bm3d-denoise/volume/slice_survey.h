@@ -1,0 +1,29 @@
+/* slice_survey.h: how much the neighbouring slices of a volume have in common. */
+#ifndef CLPIX_BM3D_SLICE_SURVEY_H
+#define CLPIX_BM3D_SLICE_SURVEY_H
+
+#include "bm3d-denoise/core/sequence.h"
+
+/* Sums, which start as 0. */
+struct bm3d_slice_survey {
+    /* Of squared differences between the signal in small blocks, over the noise's variance: from
+     * one slice to the next, and within a slice to a near and to a far block. */
+    struct bm3d_energy {
+        double sum, count;
+    } through, near, far;
+    double agreements, comparisons; /* of the signs of the finest detail in the two slices */
+};
+
+/* Adds a sample of the sequence's pages. */
+int bm3d_survey_slices(struct bm3d_slice_survey *survey, struct reader *reader,
+                       const struct noise_model *noise, const struct bm3d_sequence *sequence);
+
+/* Interpolation, deconvolution and a sensor's fixed pattern make it so. */
+bool bm3d_slices_share_noise(const struct bm3d_slice_survey *survey);
+
+bool bm3d_slices_share_structure(const struct bm3d_slice_survey *survey);
+
+/* Whether they are so close that cubes gain more than the larger squares of single slices do. */
+bool bm3d_slices_suit_cubes(const struct bm3d_slice_survey *survey);
+
+#endif
