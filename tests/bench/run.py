@@ -8,7 +8,12 @@ from harness import DATA, machine
 DRIVERS = {
     "bm3d-denoise": "denoise",
     "b3d-compress": "b3d",
+    "libb3d": "libb3d",
+    "b3d-mount": "mount",
     "nlsar-filter": "nlsar",
+    "looks": "nlsar_looks",
+    "detail": "nlsar_detail",
+    "interferograms": "nlsar_phase",
     "sr-upscale": "sr",
     "fractal-encode": "fractal",
 }
