@@ -27,7 +27,7 @@ int bm3d_check(const struct bm3d_params *params, const struct image_info *info)
         if (params->channel_mode == BM3D_JOINT && page->channels - (page->alpha >= 0) < 3)
             return fail(info->name, "--channels joint needs three samples a pixel; leave it out");
     }
-    return 0;
+    return params->dark ? bm3d_dark_check_shape(params->dark, info) : 0;
 }
 
 int bm3d_denoise(struct context *context, const struct bm3d_params *params, struct reader *reader,
@@ -41,7 +41,7 @@ int bm3d_denoise(struct context *context, const struct bm3d_params *params, stru
     struct bm3d_plan plan = { 0 };
     struct noise_model *found = params->camera ? NULL : find_noise(reader, params->sigma);
     const struct noise_model *noise = params->camera ? params->camera : found;
-    if (!noise || (params->dark && bm3d_dark_check(params->dark, noise)) ||
+    if (!noise || (params->dark && bm3d_dark_check_level(params->dark, noise)) ||
         bm3d_plan_make(&plan, params, noise, reader))
         goto done;
     if (sample_info[writer_pages(writer)->type].is_integer)

@@ -105,9 +105,8 @@ void bm3d_dark_free(struct bm3d_dark *dark)
     free(dark->levels);
 }
 
-int bm3d_dark_check(const struct bm3d_dark *dark, const struct noise_model *image)
+int bm3d_dark_check_shape(const struct bm3d_dark *dark, const struct image_info *info)
 {
-    const struct image_info *info = image->info;
     for (size_t i = 0; i < info->page_count; i++) {
         const struct page *page = &info->pages[i];
         const int channels = info->series[page->series].size[SERIES_C];
@@ -124,6 +123,12 @@ int bm3d_dark_check(const struct bm3d_dark *dark, const struct noise_model *imag
                         "of one channel, or of each",
                         dark->name, dark->channels, channels);
     }
+    return 0;
+}
+
+int bm3d_dark_check_level(const struct bm3d_dark *dark, const struct noise_model *image)
+{
+    const struct image_info *info = image->info;
     for (const struct channel_noise *noise = image->channels;
          noise < image->channels + image->count; noise++) {
         const double level = dark->levels[bm3d_dark_plane(dark, noise->c) + noise->sample];

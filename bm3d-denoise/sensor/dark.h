@@ -20,8 +20,9 @@ struct bm3d_dark {
 int bm3d_dark_load(struct bm3d_dark *dark, const char *name, struct reader *reader, size_t memory);
 void bm3d_dark_free(struct bm3d_dark *dark);
 
-/* Refuses an image that the frames cannot belong to. */
-int bm3d_dark_check(const struct bm3d_dark *dark, const struct noise_model *image);
+/* These refuse an image that the frames cannot belong to. The second must follow the first. */
+int bm3d_dark_check_shape(const struct bm3d_dark *dark, const struct image_info *info);
+int bm3d_dark_check_level(const struct bm3d_dark *dark, const struct noise_model *image);
 
 /* The plane of a page's first sample. Frames of one channel serve all of an image's. */
 static inline int bm3d_dark_plane(const struct bm3d_dark *dark, int channel)

@@ -20,6 +20,15 @@ static double kaiser(int i)
     return bessel_i0(beta * sqrt(1 - place * place)) / bessel_i0(beta);
 }
 
+/* A cube's is 1 / e for each of its faces that a pixel lies on. */
+static double window_at(const struct bm3d_pass *pass, struct bm3d_index at)
+{
+    if (!pass->window_depth)
+        return kaiser(at.y) * kaiser(at.x);
+    return pow(0.368,
+               (at.x % (CUBE - 1) == 0) + (at.y % (CUBE - 1) == 0) + (at.z % (CUBE - 1) == 0));
+}
+
 static void add_group(const struct bm3d_problem *problem, const int *group, int channel,
                       struct bm3d_basis *basis, const double *window, double *sums, double *weights)
 {
@@ -32,7 +41,7 @@ static void add_group(const struct bm3d_problem *problem, const int *group, int 
     for (int k = 0; k < count; k++) {
         for (int i = 0; i < PATCH_AREA; i++) {
             places[k][i] = channel * planes->frames * planes->size + group[k] +
-                           i / PATCH * planes->pitch + i % PATCH;
+                           bm3d_reference_offset(problem, i);
             noisy[k][i] = problem->noisy[places[k][i]];
             pilot[k][i] = problem->pilot[places[k][i]];
         }
@@ -57,15 +66,21 @@ void bm3d_reference_pass(const struct bm3d_problem *problem, float *estimate)
         abort();
     double *weights = sums + count, window[PATCH_AREA];
     for (int i = 0; i < PATCH_AREA; i++)
-        window[i] = kaiser(i / PATCH) * kaiser(i % PATCH);
+        window[i] = window_at(problem->pass, bm3d_reference_index(problem->pass, i));
     struct bm3d_basis basis;
-    bm3d_reference_basis(&basis, problem->pass->wavelet, problem->correlation);
-    for (int y = 0; y <= problem->last_y; y += problem->pass->step) {
-        for (int x = 0; x <= problem->last_x; x += problem->pass->step) {
-            int group[PATCH_AREA];
-            bm3d_reference_match(problem, x, y, group);
-            for (int channel = 0; channel < planes->channels; channel++)
-                add_group(problem, group, channel, &basis, window, sums, weights);
+    bm3d_reference_basis(&basis, problem->pass, problem->correlation);
+    const int step = problem->pass->step, last_z = planes->frames - CUBE;
+    const int layers = problem->pass->window_depth ? (last_z + step - 1) / step + 1 : 1;
+    for (int layer = 0; layer < layers; layer++) {
+        const int z =
+            problem->pass->window_depth ? (int)fmin(layer * step, last_z) : planes->own_frame;
+        for (int y = 0; y <= problem->last_y; y += step) {
+            for (int x = 0; x <= problem->last_x; x += step) {
+                int group[PATCH_AREA];
+                bm3d_reference_match(problem, x, y, z, group);
+                for (int channel = 0; channel < planes->channels; channel++)
+                    add_group(problem, group, channel, &basis, window, sums, weights);
+            }
         }
     }
     for (size_t i = 0; i < count; i++)

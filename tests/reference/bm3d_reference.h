@@ -35,7 +35,24 @@ double bm3d_reference_bound(const double *page, int width, int height, int x, in
                             double sigma, bool *is_saturated);
 
 /* The parts of a pass. A group is a list of places in the first channel's planes. */
-void bm3d_reference_match(const struct bm3d_problem *problem, int x, int y, int *group);
+void bm3d_reference_match(const struct bm3d_problem *problem, int x, int y, int z, int *group);
+
+/* Where a pixel of a patch lies, or which frequencies a coefficient has. */
+struct bm3d_index {
+    int x, y, z;
+};
+
+static inline struct bm3d_index bm3d_reference_index(const struct bm3d_pass *pass, int i)
+{
+    const int side = bm3d_patch_side(pass);
+    return (struct bm3d_index){ i % side, i / side % side, i / side / side };
+}
+
+static inline int bm3d_reference_offset(const struct bm3d_problem *problem, int pixel)
+{
+    const struct bm3d_index at = bm3d_reference_index(problem->pass, pixel);
+    return at.z * problem->planes.size + at.y * problem->planes.pitch + at.x;
+}
 
 typedef double patch[PATCH_AREA];
 typedef patch matrix[PATCH_AREA];
@@ -46,7 +63,8 @@ struct bm3d_basis {
     double variance[PATCH_AREA];
 };
 
-void bm3d_reference_basis(struct bm3d_basis *basis, bool wavelet, const float *correlation);
+void bm3d_reference_basis(struct bm3d_basis *basis, const struct bm3d_pass *pass,
+                          const float *correlation);
 
 /* Each turns noisy patches into their noise, and returns the group's weight. */
 double bm3d_reference_shrink(const struct bm3d_pass *pass, struct bm3d_basis *basis,

@@ -70,27 +70,33 @@ static void make_wavelet(matrix a)
     }
 }
 
-void bm3d_reference_basis(struct bm3d_basis *basis, bool wavelet, const float *correlation)
+void bm3d_reference_basis(struct bm3d_basis *basis, const struct bm3d_pass *pass,
+                          const float *correlation)
 {
     matrix line = { 0 }, turned, gram;
-    for (int i = 0; i < PATCH_AREA; i++) {
-        const int frequency = i / PATCH, x = i % PATCH;
-        line[frequency][x] = cos(M_PI * frequency * (x + 0.5) / PATCH);
-    }
-    if (wavelet)
+    const int side = bm3d_patch_side(pass);
+    for (int frequency = 0; frequency < side; frequency++)
+        for (int x = 0; x < side; x++)
+            line[frequency][x] = cos(M_PI * frequency * (x + 0.5) / side);
+    if (pass->wavelet)
         make_wavelet(line);
-    normalise_rows(line, PATCH);
+    normalise_rows(line, side);
     for (int c = 0; c < PATCH_AREA; c++) {
+        const struct bm3d_index f = bm3d_reference_index(pass, c);
         double *row = basis->forward[c];
-        for (int p = 0; p < PATCH_AREA; p++)
-            row[p] = line[c / PATCH][p / PATCH] * line[c % PATCH][p % PATCH];
+        for (int p = 0; p < PATCH_AREA; p++) {
+            const struct bm3d_index at = bm3d_reference_index(pass, p);
+            row[p] = line[f.y][at.y] * line[f.x][at.x] * (pass->window_depth ? line[f.z][at.z] : 1);
+        }
         basis->variance[c] = 0;
-        for (int p = 0; p < PATCH_AREA; p++)
-            for (int q = 0; q < PATCH_AREA; q++)
-                basis->variance[c] +=
-                    row[p] * row[q] *
-                    correlation[(p / PATCH - q / PATCH + PATCH - 1) * CORRELATION_LAGS + p % PATCH -
-                                q % PATCH + PATCH - 1];
+        for (int p = 0; p < PATCH_AREA; p++) {
+            for (int q = 0; q < PATCH_AREA; q++) {
+                const struct bm3d_index a = bm3d_reference_index(pass, p),
+                                        b = bm3d_reference_index(pass, q);
+                const int lag = (a.y - b.y + PATCH - 1) * CORRELATION_LAGS + a.x - b.x + PATCH - 1;
+                basis->variance[c] += a.z == b.z ? row[p] * row[q] * correlation[lag] : 0;
+            }
+        }
     }
     /* The wavelet is not orthogonal: F^-1 = (F' F)^-1 F'. */
     transpose(turned, basis->forward);
@@ -126,11 +132,12 @@ static void make_group_transform(matrix a, bool hadamard, int count)
 }
 
 /* The middle of the frequencies that a coefficient stands for. The wavelet's levels are octaves. */
-static double frequency(bool wavelet, int coefficient)
+static double frequency(const struct bm3d_pass *pass, int coefficient)
 {
     static const double octaves[PATCH] = { 0, 1, 2.5, 2.5, 5.5, 5.5, 5.5, 5.5 };
-    const int v = coefficient / PATCH, u = coefficient % PATCH;
-    return wavelet ? hypot(octaves[v], octaves[u]) : hypot(v, u);
+    const struct bm3d_index f = bm3d_reference_index(pass, coefficient);
+    return pass->wavelet ? hypot(octaves[f.y], octaves[f.x])
+                         : hypot(hypot(f.y, f.x), f.z) * PATCH / bm3d_patch_side(pass);
 }
 
 double bm3d_reference_shrink(const struct bm3d_pass *pass, struct bm3d_basis *basis,
@@ -147,7 +154,7 @@ double bm3d_reference_shrink(const struct bm3d_pass *pass, struct bm3d_basis *ba
     for (int k = 0; k < count; k++) {
         const double scale = k == 0 ? pass->sum_scale : k % 2 ? pass->pair_scale : 1;
         for (int i = 0; i < PATCH_AREA; i++) {
-            const double level = threshold * (1 + pass->tilt * frequency(pass->wavelet, i));
+            const double level = threshold * (1 + pass->tilt * frequency(pass, i));
             const double limit = level * level * scale * basis->variance[i];
             const double power = pilot[k][i] * pilot[k][i];
             double gain = pass->shrinkage == BM3D_HARD ? power > limit : power / (power + limit);

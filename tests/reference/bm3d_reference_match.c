@@ -31,41 +31,58 @@ static int code(float value)
     return turn < 128 ? turn : 255 - turn;
 }
 
-static bool is_inside(const struct planes *planes, int x, int y)
+static bool is_inside(const struct bm3d_problem *problem, struct bm3d_index at, struct candidate to)
 {
-    return x >= 0 && y >= 0 && x + PATCH <= planes->width && y + PATCH <= planes->height;
+    const struct planes *planes = &problem->planes;
+    const int side = bm3d_patch_side(problem->pass), depth = PATCH_AREA / side / side;
+    const int x = at.x + to.dx, y = at.y + to.dy, z = at.z + to.frame;
+    return x >= 0 && y >= 0 && z >= 0 && x + side <= planes->width && y + side <= planes->height &&
+           z + depth <= planes->frames;
 }
 
-static int place(const struct planes *planes, int x, int y, struct candidate to)
+static int place(const struct planes *planes, struct bm3d_index at, struct candidate to)
 {
-    return (planes->own_frame + to.frame) * planes->size + (y + to.dy) * planes->pitch + x + to.dx;
+    return (at.z + to.frame) * planes->size + (at.y + to.dy) * planes->pitch + at.x + to.dx;
 }
 
 static int penalty(const struct bm3d_pass *pass, struct candidate to)
 {
-    if (to.frame)
-        return (int)(pass->motion_penalty * VARIANCE) / abs(to.frame) * (abs(to.dx) + abs(to.dy));
-    const int shared = MAX(PATCH - abs(to.dx), 0) * MAX(PATCH - abs(to.dy), 0);
-    return shared < PATCH_AREA ? (int)(pass->overlap_penalty * VARIANCE) * shared / PATCH_AREA : 0;
+    const int motion = (int)(pass->motion_penalty * VARIANCE), side = bm3d_patch_side(pass);
+    if (to.frame && !pass->window_depth)
+        return motion / abs(to.frame) * (abs(to.dx) + abs(to.dy)) +
+               (int)(pass->frame_penalty * VARIANCE) * MAX(abs(to.frame) - 2, 0);
+    int shared = MAX(side - abs(to.dx), 0) * MAX(side - abs(to.dy), 0), far = 0;
+    if (pass->window_depth) {
+        shared *= MAX(CUBE - abs(to.frame), 0);
+        far = motion * (to.dx * to.dx + to.dy * to.dy + to.frame * to.frame);
+    }
+    return shared < PATCH_AREA ? (int)(pass->overlap_penalty * VARIANCE) * shared / PATCH_AREA + far
+                               : 0;
 }
 
-/* Fills `best` with the `wanted` best candidates of one frame, or ABSENT ones. */
-static void search(const struct bm3d_problem *problem, int x, int y, int frame, int wanted,
+/* Fills `best` with the `wanted` best candidates of one frame, or of a cube's window around it, or
+ * with ABSENT ones. */
+static void search(const struct bm3d_problem *problem, struct bm3d_index at, int frame, int wanted,
                    struct candidate *best)
 {
     static struct candidate all[LARGEST_WINDOW * LARGEST_WINDOW];
     const struct planes *planes = &problem->planes;
     const int side = frame ? problem->pass->motion_window : problem->pass->window;
-    const float *own = problem->pilot + place(planes, x, y, (struct candidate){ 0 });
-    int count = 0;
-    for (int i = 0; i < side * side; i++) {
-        struct candidate to = { 0, frame, i / side - side / 2, i % side - side / 2 };
-        if (!is_inside(planes, x + to.dx, y + to.dy))
+    const int depth = MAX(problem->pass->window_depth, 1);
+    const float *own = problem->pilot + place(planes, at, (struct candidate){ 0 });
+    int count = 0, offsets[PATCH_AREA], codes[PATCH_AREA];
+    for (int p = 0; p < PATCH_AREA; p++) {
+        offsets[p] = bm3d_reference_offset(problem, p);
+        codes[p] = code(own[offsets[p]]);
+    }
+    for (int i = 0; i < depth * side * side; i++) {
+        struct candidate to = { 0, frame + i / side / side - depth / 2, i / side % side - side / 2,
+                                i % side - side / 2 };
+        if (!is_inside(problem, at, to))
             continue;
-        const float *other = problem->pilot + place(planes, x, y, to);
+        const float *other = problem->pilot + place(planes, at, to);
         for (int p = 0; p < PATCH_AREA; p++) {
-            const int at = p / PATCH * planes->pitch + p % PATCH;
-            const int difference = code(own[at]) - code(other[at]);
+            const int difference = codes[p] - code(other[offsets[p]]);
             to.distance += difference * difference;
         }
         to.distance += penalty(problem->pass, to);
@@ -76,26 +93,28 @@ static void search(const struct bm3d_problem *problem, int x, int y, int frame, 
         best[k] = k < count ? all[k] : (struct candidate){ .distance = ABSENT };
 }
 
-void bm3d_reference_match(const struct bm3d_problem *problem, int x, int y, int *group)
+void bm3d_reference_match(const struct bm3d_problem *problem, int x, int y, int z, int *group)
 {
     enum { MOST_FRAMES = 2 * LARGEST_RADIUS + 1 };
     const struct planes *planes = &problem->planes;
     const struct bm3d_pass *pass = problem->pass;
     struct candidate best[PATCH_AREA], tracks[MOST_FRAMES] = { 0 };
-    search(problem, x, y, 0, pass->group, best);
-    for (int frame = 0, count = 1; frame < planes->frames; frame++)
+    const struct bm3d_index at = { x, y, z };
+    const int frames = pass->window_depth ? 1 : planes->frames; /* that have a track */
+    search(problem, at, 0, pass->group, best);
+    for (int frame = 0, count = 1; frames > 1 && frame < frames; frame++)
         if (frame != planes->own_frame)
-            search(problem, x, y, frame - planes->own_frame, 1, &tracks[count++]);
-    qsort(tracks + 1, planes->frames - 1, sizeof *tracks, compare);
+            search(problem, at, frame - planes->own_frame, 1, &tracks[count++]);
+    qsort(tracks + 1, frames - 1, sizeof *tracks, compare);
     for (int k = 0; k < pass->group; k++) {
         const int bundle = k / pass->bundle, member = k % pass->bundle;
         const struct candidate head = best[bundle], track = tracks[member];
         const struct candidate further = best[member * (pass->group / pass->bundle) + bundle];
         const struct candidate moved = { 0, track.frame, head.dy + track.dy, head.dx + track.dx };
         const bool follows =
-            head.distance != ABSENT && member < planes->frames &&
+            head.distance != ABSENT && member > 0 && member < frames &&
             track.distance < further.distance + (int)(pass->track_bonus * VARIANCE) &&
-            is_inside(planes, x + moved.dx, y + moved.dy);
-        group[k] = place(planes, x, y, follows ? moved : further);
+            is_inside(problem, at, moved);
+        group[k] = place(planes, at, follows ? moved : further);
     }
 }

@@ -20,7 +20,7 @@ load ../helpers
     cp dark.tif kept.tif
     fails_with 2 "missing.tif" bm3d-denoise --dark missing.tif image.tif -o out.tif
     fails_with 1 "same region and binning" bm3d-denoise --dark dark.tif turned.tif -o out.tif
-    fails_with 1 "taken with no light" bm3d-denoise --dark image.tif dark.tif -o out.tif
+    fails_with 1 "taken with no light" bm3d-denoise -q --dark image.tif dark.tif -o out.tif
     fails_with 2 "no effect on --estimate" bm3d-denoise --estimate --stripes rows image.tif
     fails_with 1 "dark.tif" bm3d-denoise --dark dark.tif image.tif -f -o dark.tif
     cmp dark.tif kept.tif

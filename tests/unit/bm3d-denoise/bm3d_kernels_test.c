@@ -44,15 +44,18 @@ static void run_kernels(struct bm3d_tile tile, int pass_count, const float *nois
 static void assert_alike(const struct planes *planes, const float *want, const float *got, int pass)
 {
     double squares = 0, largest = 0;
-    for (int channel = 0; channel < planes->channels; channel++) {
-        const int plane = (channel * planes->frames + planes->own_frame) * planes->size;
+    const int count = planes->channels * planes->own_count;
+    for (int own = 0; own < count; own++) {
+        const int channel = own / planes->own_count,
+                  frame = planes->own_frame + own % planes->own_count;
+        const int plane = (channel * planes->frames + frame) * planes->size;
         for (int i = 0; i < planes->width * planes->height; i++) {
             const int at = plane + i / planes->width * planes->pitch + i % planes->width;
             squares += pow(want[at] - got[at], 2);
             largest = fmax(largest, fabsf(want[at] - got[at]));
         }
     }
-    const double rms = sqrt(squares / (planes->width * planes->height * planes->channels));
+    const double rms = sqrt(squares / (planes->width * planes->height * count));
     if (!(rms < 0.001 && largest < 0.05))
         fail_msg("%dx%d, pass %d: rms %g, largest %g", planes->width, planes->height, pass + 1, rms,
                  largest);
@@ -130,6 +133,14 @@ static void neighbouring_frames(void **state)
     compare(state, (struct example){ 21, 22, 1, 3, 0, 10, 0, params });
 }
 
+/* The last layer of references is on the grid in one volume and moved in the other. */
+static void cubes(void **state)
+{
+    const struct bm3d_params params = { .preset = PRESET_DEFAULT, .volume = BM3D_VOLUME_ON };
+    compare(state, (struct example){ 55, 15, 1, 9, 0, 10, 0, params });
+    compare(state, (struct example){ 8, 9, 3, 4, 0, 100, 0.3f, params });
+}
+
 /* The second of two frames has spots of every strength, some at its edges and beside a gap, of
  * which the estimate has kept a third. */
 static void faint_spots(void **state)
@@ -181,6 +192,7 @@ int main(void)
         cmocka_unit_test(best),
         cmocka_unit_test(paper),
         cmocka_unit_test(neighbouring_frames),
+        cmocka_unit_test(cubes),
         cmocka_unit_test(faint_spots),
     };
     return run_kernel_tests(tests, test_tile_open, test_tile_close);
