@@ -97,6 +97,10 @@ static void fit_curve_and_spectrum(struct finding *found, const struct noise_blo
                                    double lowest)
 {
     fit_curve(found, blocks, lowest);
+    for (size_t i = 0; i < found->curve.count; i++) {
+        const struct curve_point *point = &found->curve.points[i];
+        found->measured += point->variance * point->all_blocks / (double)blocks->count;
+    }
     struct finding shaped = *found;
     const struct white_floor floor = noise_texture_floor(blocks, &found->curve);
     found->tilt = floor.tilt;

@@ -9,8 +9,9 @@ struct finding {
     enum noise_goal goal;
     struct noise_curve curve;
     struct noise_spectrum spectrum;
-    double tilt; /* of the spectrum that is left unexplained; see struct white_floor */
-    double kept; /* the share of the measured variance that is not put down to texture */
+    double measured; /* the mean variance at high frequencies, texture included */
+    double tilt;     /* of the spectrum that is left unexplained; see struct white_floor */
+    double kept;     /* the share of the measured variance that is not put down to texture */
     enum noise_verdict verdict;
     bool piles_high;
 };

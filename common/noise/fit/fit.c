@@ -96,9 +96,12 @@ static bool differences_are_better(const struct finding *frames, const struct fi
     const double dark = curve_variance(with, low) / curve_variance(without, low);
     const double bright = curve_variance(with, high) / curve_variance(without, high);
     const bool is_trusted = differences->verdict == NOISE_TRUSTED;
+    if (goal == LOWER_BOUND && !is_trusted)
+        return MIN(dark, bright) > 1.15;
+    if (goal == LOWER_BOUND && frames->verdict == NOISE_TEXTURED) /* unless the texture moves */
+        return frames->measured > 1.05 * differences->measured;
     if (goal == LOWER_BOUND)
-        return is_trusted ? frames->verdict != NOISE_TRUSTED || MAX(dark, bright) > 1
-                          : MIN(dark, bright) > 1.15;
+        return frames->verdict != NOISE_TRUSTED || MAX(dark, bright) > 1;
     if (noise_is_unsure(differences->verdict))
         return false;
     return noise_is_unsure(frames->verdict) ||

@@ -207,11 +207,12 @@ void noise_curve_scale(struct noise_curve *curve, double factor)
 
 void noise_curve_lower(struct noise_curve *curve, double errors)
 {
-    const double levels[] = { curve->points->level, curve->points[curve->count - 1].level };
-    double shares[2];
+    double levels[] = { curve->points->level, curve->points[curve->count - 1].level }, shares[2];
+    if (curve->gain > 0) /* a gain from the tops of beads holds beyond the points */
+        levels[1] = MAX(levels[1], levels[0] + curve_variance(curve, levels[0]) / curve->gain);
     for (int end = 0; end < 2; end++) {
         const double lever =
-            curve->count > 1 ? (levels[end] - curve->centre) * curve->gain_error : 0;
+            isfinite(curve->gain_error) ? (levels[end] - curve->centre) * curve->gain_error : 0;
         const double error = hypot(curve->centre_error, lever);
         shares[end] = 1 / (1 + errors * error / curve_variance(curve, levels[end]));
     }
@@ -232,6 +233,7 @@ void noise_curve_keep_below_points(struct noise_curve *curve)
         curve->points->error < 0.08 && curve->base < 0.5 * curve->floor && second < curve->floor;
     if (!is_sure && curve->floor > curve->gain * curve->gain)
         curve->floor = MIN(curve->floor, MAX(curve->base, 0.1 * curve->floor));
+    const double brightest = curve->points[curve->count - 1].level;
     double share = 1;
     for (size_t i = 0; i < curve->count; i++) {
         const struct curve_point *point = &curve->points[i];
@@ -242,7 +244,7 @@ void noise_curve_keep_below_points(struct noise_curve *curve)
         const double limit = point->variance * exp(0.05 + 2.5 * point->chance);
         const double excess = curve_variance(curve, point->level) - limit;
         /* In the dark, a small shift mends what would take a large change of scale. */
-        if (excess > 0 && excess < curve->gain * (curve->centre - point->level) / 8) {
+        if (excess > 0 && excess < curve->gain * (brightest - point->level) / 16) {
             curve->base -= excess;
             curve->floor = MIN(curve->floor, limit);
         } else {
