@@ -227,12 +227,12 @@ void noise_curve_lower(struct noise_curve *curve, double errors)
 void noise_curve_keep_below_points(struct noise_curve *curve)
 {
     /* A floor that rests on few blocks, or lies near the line's end, may be only the darkest that
-     * any block gets. Under one electron, no pixel is measurably darker. */
+     * any block gets. The line then runs on, down to the noise of one electron. */
     const double second = curve_line(curve, curve->points[MIN(curve->count - 1, 1)].level);
     const bool is_sure =
         curve->points->error < 0.08 && curve->base < 0.5 * curve->floor && second < curve->floor;
-    if (!is_sure && curve->floor > curve->gain * curve->gain)
-        curve->floor = MIN(curve->floor, MAX(curve->base, 0.1 * curve->floor));
+    if (!is_sure && curve->gain > 0)
+        curve->floor = MIN(curve->floor, curve->gain * curve->gain);
     const double brightest = curve->points[curve->count - 1].level;
     double share = 1;
     for (size_t i = 0; i < curve->count; i++) {

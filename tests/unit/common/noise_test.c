@@ -440,6 +440,24 @@ static void the_bound_stays_under_the_noise_of_a_grainy_scene(void **state)
     }
 }
 
+/* Black lines that are too thin to fill a block, in a bright and still scene. */
+static void the_bound_holds_for_pixels_darker_than_any_block(void **state)
+{
+    (void)state;
+    for (int y = 0; y < SIDE; y++)
+        for (int x = 0; x < SIDE; x++) {
+            const double photons = x % 16 < 5 ? 2 : 200 + 20000 * simulated_scene(x, y);
+            for (int t = 0; t < 2; t++)
+                planes[t][y][x] =
+                    100 + 2 * (photons + sqrt(photons + 2.25) * random_gaussian(seed));
+        }
+    file.plane_count = file.info.page_count = 2;
+    const struct channel_noise noise = bound();
+    assert_int_equal(noise.verdict, NOISE_TRUSTED);
+    assert_true(deviation_at(&noise, 104) < 1.1 * 2 * sqrt(2 + 2.25));
+    assert_near(noise.gain, 1.9, 0.15);
+}
+
 static void expose_beads(double gain, double radius, double sharpness)
 {
     for (int y = 0; y < SIDE; y++)
@@ -644,6 +662,7 @@ int main(void)
         noise_test(uneven_texture_gradually_stops_counting_as_noise),
         noise_test(smooth_grain_is_not_noise_however_even),
         noise_test(the_bound_stays_under_the_noise_of_a_grainy_scene),
+        noise_test(the_bound_holds_for_pixels_darker_than_any_block),
         noise_test(small_beads_show_the_gain_and_their_edges_make_none),
         noise_test(counts_of_0_to_3_are_noise_but_four_classes_are_not),
         noise_test(given_parameters_are_held_and_the_rest_fitted),
