@@ -21,6 +21,10 @@ struct zarr_axes {
 
 enum zarr_codec_kind { ZARR_BLOSC, ZARR_ZSTD, ZARR_GZIP, ZARR_ZLIB, ZARR_CRC32C, ZARR_CODEC_KINDS };
 
+/* As Zarr 2 and Zarr 3 spell them. */
+extern const char *const zarr_codec_names[2][ZARR_CODEC_KINDS];
+extern const char *const zarr_shuffle_names[3];
+
 /* From bytes to bytes. */
 struct zarr_codec {
     enum zarr_codec_kind kind;
@@ -58,6 +62,11 @@ void zarr_array_set_type(struct zarr_array *array, enum sample_type type);
 
 /* SAMPLE_TYPES if there is none, as for labels of 64 bits. */
 enum sample_type zarr_array_type(const struct zarr_array *array);
+
+enum { ZARR_TYPE_BYTES = 24 };
+
+/* Such as "<u2" in Zarr 2, and "uint16" in Zarr 3. */
+void zarr_type_name(const struct zarr_array *array, char name[ZARR_TYPE_BYTES]);
 
 /* `folder` is for messages. The second returns NULL if memory is short. */
 int zarr_array_parse(struct file *owner, const char *folder, const json_t *json,

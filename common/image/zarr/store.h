@@ -36,6 +36,13 @@ int zarr_load_json(const struct zarr_store *store, const char *folder, const cha
 int zarr_save_json(const struct zarr_store *store, const char *folder, const char *name,
                    json_t *json);
 
+/* A member that is a string, or else "". */
+static inline const char *zarr_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
 struct zarr_group {
     int version;        /* of Zarr: 2 for OME-Zarr 0.4, and 3 for 0.5 */
     json_t *attributes; /* for the caller to release */
