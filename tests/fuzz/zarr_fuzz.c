@@ -37,11 +37,12 @@ static void save(const char *name, size_t length, const void *data, size_t size)
 static void unpack(const char *data, const char *end)
 {
     for (const char *at = memmem(data, end - data, MARK, MARK_BYTES); at;) {
-        const char *name = at + MARK_BYTES, *start = memchr(name, '\n', end - name);
-        if (!start++)
+        const char *name = at + MARK_BYTES, *name_end = memchr(name, '\n', end - name);
+        if (!name_end)
             return;
+        const char *start = name_end + 1;
         at = memmem(start, end - start, MARK, MARK_BYTES);
-        save(name, start - 1 - name, start, (at ? at : end) - start);
+        save(name, name_end - name, start, (at ? at : end) - start);
     }
 }
 
