@@ -290,6 +290,9 @@ int zarr_image_describe(const char *name, const struct zarr_image *image, struct
         const double scale = fabs(level.scale[axis]);
         if (axis < SERIES_C)
             series->step[axis] = series_step(axis, scale, unit_symbol(unit));
+        /* A scale is compulsory, and is a bare 1 where it is unknown. */
+        if (axis == SERIES_Z)
+            series->has_spacing = scale > 0 && (*unit || scale != 1);
     }
     const size_t count = MIN(json_array_size(channels_of(image)), SERIES_MOST_NAMES);
     for (size_t c = 0; c < count && c < (size_t)series->size[SERIES_C]; c++)

@@ -550,6 +550,9 @@ static void axes_go_by_type_then_name_then_place(void **state)
                               &series),
                      0);
     assert_near(series.step[Z].value, 1.5, 0);
+    assert_true(series.has_spacing);
+    assert_true(describe(ZYX, ", " SCALE("0.5"), &series) == 0 && series.has_spacing);
+    assert_true(describe(ZYX, ", " SCALE("1"), &series) == 0 && !series.has_spacing);
     assert_refused(describe("'z', 'y', 'x'", "", &series), "\"axes\"");
     assert_refused(describe("{'name': 't'}, {'name': 'c'}, {'name': 'x'}", "", &series),
                    "\"axes\"");
