@@ -82,21 +82,21 @@ static const struct bm3d_pass
         .group = 8, .colour_group = 4, .threshold = 0.85f, .colour_threshold = 1,
         .sum_scale = 0.5f, .pair_scale = 1, .motion_penalty = 0.06f },
     default_first_cubes = {
-        .shrinkage = BM3D_HARD, .step = 3, .window = 12, .window_depth = 5, .overlap_penalty = 30,
-        .group = 16, .colour_group = 8, .threshold = 2.4f, .colour_threshold = 2.8f,
-        .sum_scale = 1, .pair_scale = 1, .tilt = 0.07f },
+        .shrinkage = BM3D_HARD, .step = 3, .window = 12, .window_depth = 7, .overlap_penalty = 30,
+        .group = 16, .colour_group = 8, .threshold = 2.45f, .colour_threshold = 2.8f,
+        .sum_scale = 1.15f, .pair_scale = 1, .tilt = 0.07f },
     default_second_cubes = {
-        .shrinkage = BM3D_WIENER, .step = 3, .window = 12, .window_depth = 7, .overlap_penalty = 4,
+        .shrinkage = BM3D_WIENER, .step = 3, .window = 12, .window_depth = 7, .overlap_penalty = 7,
         .group = 32, .colour_group = 16, .threshold = 0.85f, .colour_threshold = 1,
-        .sum_scale = 0.25f, .pair_scale = 1, .motion_penalty = 0.06f },
+        .sum_scale = 0.15f, .pair_scale = 1, .motion_penalty = 0.06f },
     best_first_cubes = {
         .shrinkage = BM3D_HARD, .step = 2, .window = 12, .window_depth = 7, .overlap_penalty = 30,
-        .group = 16, .colour_group = 8, .threshold = 2.4f, .colour_threshold = 2.8f,
-        .sum_scale = 1, .pair_scale = 1, .tilt = 0.07f },
+        .group = 16, .colour_group = 8, .threshold = 2.45f, .colour_threshold = 2.8f,
+        .sum_scale = 1.15f, .pair_scale = 1, .tilt = 0.07f },
     best_second_cubes = {
-        .shrinkage = BM3D_WIENER, .step = 2, .window = 12, .window_depth = 9, .overlap_penalty = 4,
+        .shrinkage = BM3D_WIENER, .step = 2, .window = 12, .window_depth = 9, .overlap_penalty = 7,
         .group = 32, .colour_group = 16, .threshold = 0.85f, .colour_threshold = 1,
-        .sum_scale = 0.25f, .pair_scale = 1, .motion_penalty = 0.06f };
+        .sum_scale = 0.15f, .pair_scale = 1, .motion_penalty = 0.06f };
 
 /* The passes for each kind of noise: white, growing with the signal, and correlated; and
  * those for cubes, which the paper does not have. */
@@ -137,12 +137,12 @@ static const struct {
       .overlap_penalty_slope = 12,
       .motion_penalty = 10,
       .track_bonus = 100,
-      .frame_penalty = 30 },
+      .frame_penalty = 150 },
     { .sum_scale_slope = 1,
       .overlap_penalty_slope = 3,
       .motion_penalty = 0.5f,
       .track_bonus = 20,
-      .frame_penalty = 2 },
+      .frame_penalty = 12 },
 };
 
 /* Noise counts as correlated above the first redundancy; the slopes hold up to the second. */

@@ -2,18 +2,25 @@
 #include "grouping.h"
 
 #include "base/report.h"
+#include "base/util.h"
 #include "slice_survey.h"
 
 #include <stdlib.h>
 
-/* For slices that are too few or too far apart for cubes. */
-static const struct bm3d_grouping with_neighbours = { .radius = 2 };
-
 /* A channel's first and last sequence that may be a volume, and what they showed. */
 struct candidate {
     const struct bm3d_sequence *first, *last;
-    struct bm3d_grouping grouping;
+    bool is_volume, suits_cubes;
 };
+
+/* Slices that are too few or too far apart for cubes lend each other their patches. */
+static struct bm3d_grouping grouping_of(const struct candidate *candidate, const struct page *page,
+                                        int slices)
+{
+    if (candidate->suits_cubes && slices > CUBE && page->width >= PATCH && page->height >= PATCH)
+        return (struct bm3d_grouping){ .has_cubes = true };
+    return (struct bm3d_grouping){ .radius = candidate->is_volume ? MIN(slices - 1, 2) : 0 };
+}
 
 static bool may_be_volume(const struct bm3d_params *params, const struct image_info *info,
                           const struct bm3d_sequence *sequence)
@@ -34,27 +41,24 @@ static int judge(struct candidate *candidate, size_t channel, bool is_asked, str
         (candidate->last != candidate->first &&
          bm3d_survey_slices(&survey, reader, noise, candidate->last)))
         return -1;
-    if (bm3d_slices_share_noise(&survey)) {
-        (is_asked ? warn_user : explain)(name,
-                                         "channel %zu: neighbouring slices share their noise, as "
-                                         "after interpolation, so each is filtered alone",
-                                         channel);
-    } else if (!is_asked && !bm3d_slices_share_structure(&survey)) {
-        explain(name,
-                "channel %zu: neighbouring slices are not seen to share their structure, so each "
-                "is filtered alone",
-                channel);
-    } else {
-        const struct page *page = &noise->info->pages[candidate->first->pages[0]];
-        const bool has_cubes = bm3d_slices_suit_cubes(&survey) &&
-                               candidate->first->length >= CUBE && page->width >= PATCH &&
-                               page->height >= PATCH;
-        candidate->grouping =
-            has_cubes ? (struct bm3d_grouping){ .has_cubes = true } : with_neighbours;
-        explain(name, "channel %zu: filtered as a volume, %s", channel,
-                has_cubes ? "in cubes"
-                          : "in patches, since its slices are too few or too far apart for cubes");
+    const char *obstacle = NULL;
+    if (bm3d_slices_share_noise(&survey))
+        obstacle = "share their noise, as after interpolation";
+    else if (is_asked ? bm3d_slices_are_unrelated(&survey) : !bm3d_slices_share_structure(&survey))
+        obstacle = "are not seen to share their structure";
+    if (obstacle) {
+        (is_asked ? warn_user
+                  : explain)(name, "channel %zu: neighbouring slices %s, so each is filtered alone",
+                             channel, obstacle);
+        return 0;
     }
+    candidate->is_volume = true;
+    candidate->suits_cubes = bm3d_slices_suit_cubes(&survey);
+    const struct page *page = &noise->info->pages[candidate->first->pages[0]];
+    explain(name, "channel %zu: filtered as a volume, in %s", channel,
+            grouping_of(candidate, page, candidate->first->length).has_cubes
+                ? "cubes"
+                : "patches, since its slices are too few or too unlike for cubes");
     return 0;
 }
 
@@ -76,15 +80,11 @@ struct bm3d_grouping *bm3d_choose_groupings(const struct bm3d_params *params, st
     for (size_t c = 0; c < noise->count && status == 0; c++)
         if (candidates[c].first)
             status = judge(&candidates[c], c, params->volume == BM3D_VOLUME_ON, reader, noise);
-    for (size_t i = 0; i < info->page_count && status == 0; i++) {
-        const struct page *page = &info->pages[i];
+    for (size_t i = 0; i < info->page_count && status == 0; i++)
         groupings[i] = may_be_volume(params, info, &sequences[i])
-                           ? candidates[noise->first_channel[i]].grouping
+                           ? grouping_of(&candidates[noise->first_channel[i]], &info->pages[i],
+                                         sequences[i].length)
                            : (struct bm3d_grouping){ .radius = params->temporal };
-        if (groupings[i].has_cubes &&
-            (sequences[i].length < CUBE || page->width < PATCH || page->height < PATCH))
-            groupings[i] = with_neighbours;
-    }
     free(candidates);
     if (status == 0)
         return groupings;

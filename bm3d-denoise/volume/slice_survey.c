@@ -118,20 +118,30 @@ static double uncertainty(const struct bm3d_slice_survey *survey)
     return 3 * 0.25 / sqrt(survey->through.count);
 }
 
-/* Gaussian values of correlation r agree in sign by (2 / pi) asin(r) on average. */
+/* Gaussian values of correlation r agree in sign by (2 / pi) asin(r) on average. Cubes still gain
+ * at 0.26, and lose at 0.58. */
 bool bm3d_slices_share_noise(const struct bm3d_slice_survey *survey)
 {
     const double least = survey->agreements - 3 * sqrt(survey->comparisons);
-    return least > survey->comparisons * M_2_PI * asin(0.2);
+    return least > survey->comparisons * M_2_PI * asin(0.3);
 }
 
-/* Unrelated slices differ as much as distant parts of one do. */
+/* Unrelated slices differ as much as distant parts of one do. On a brain, cells and spots, with
+ * more and more slices left out, neighbours stopped helping at about half of that. */
+static const double most_of_far = 0.5;
+
 bool bm3d_slices_share_structure(const struct bm3d_slice_survey *survey)
 {
-    return mean_of(survey->through) + uncertainty(survey) < 0.6 * mean_of(survey->far);
+    return mean_of(survey->through) + uncertainty(survey) < most_of_far * mean_of(survey->far);
 }
 
+bool bm3d_slices_are_unrelated(const struct bm3d_slice_survey *survey)
+{
+    return mean_of(survey->through) - uncertainty(survey) > most_of_far * mean_of(survey->far);
+}
+
+/* On the same volumes, cubes and patches were level at 0.8. */
 bool bm3d_slices_suit_cubes(const struct bm3d_slice_survey *survey)
 {
-    return mean_of(survey->through) - uncertainty(survey) < 0.5 * mean_of(survey->near);
+    return mean_of(survey->through) + uncertainty(survey) < 0.8 * mean_of(survey->near);
 }

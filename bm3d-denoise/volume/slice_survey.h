@@ -21,7 +21,9 @@ int bm3d_survey_slices(struct bm3d_slice_survey *survey, struct reader *reader,
 /* Interpolation, deconvolution and a sensor's fixed pattern make it so. */
 bool bm3d_slices_share_noise(const struct bm3d_slice_survey *survey);
 
+/* Where there is little structure, neither is seen to hold. */
 bool bm3d_slices_share_structure(const struct bm3d_slice_survey *survey);
+bool bm3d_slices_are_unrelated(const struct bm3d_slice_survey *survey);
 
 /* Whether they are so close that cubes gain more than the larger squares of single slices do. */
 bool bm3d_slices_suit_cubes(const struct bm3d_slice_survey *survey);

@@ -2,7 +2,7 @@
 # Each tool's usual job on long inputs in memory, for a GPU host that has no Python. It needs the
 # tools and tests/tools on PATH, and the sample data in DATA.
 #
-# gpu.sh [denoise|compress|despeckle|upscale|fractal]...
+# gpu.sh [denoise|volume|compress|despeckle|upscale|fractal]...
 set -euo pipefail
 export LC_ALL=C
 work=$(mktemp -dp /dev/shm)
@@ -31,6 +31,18 @@ denoise() {
     for options in "--preset "{default,fast}{," --dark dark.tif --stripes both"}; do
         read -ra words <<<"$options"
         row "sCMOS, \`$options\`" "$per_frame" bm3d-denoise "${words[@]}" stack.tif -o out.tif
+        rm out.tif
+    done
+}
+
+volume() {
+    local slices=256
+    printf '\n| 1024x1024x%d, 16-bit, Mvoxel/s | kernels | file to file |\n| --- | --- | --- |\n' $slices
+    make-sample camera 1024 1024 $slices clean.tif stack.tif
+    for options in "--preset "{fast,default,best}{," --memory 8G"}; do
+        read -ra words <<<"$options"
+        row "\`$options\`" "1.048576 * $slices / kernels, 1.048576 * $slices / seconds" \
+            bm3d-denoise --volume on "${words[@]}" stack.tif -o out.tif
         rm out.tif
     done
 }
@@ -116,5 +128,5 @@ fractal() {
     rm city-* turn in.y4m in.y4m.frac out.y4m
 }
 
-[ $# -gt 0 ] || set -- denoise compress despeckle upscale fractal
+[ $# -gt 0 ] || set -- denoise volume compress despeckle upscale fractal
 for part in "$@"; do "$part"; done

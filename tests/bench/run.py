@@ -7,6 +7,8 @@ from harness import DATA, machine
 
 DRIVERS = {
     "bm3d-denoise": "denoise",
+    "volumes": "volume",
+    "noise-fit": "noise_fit",
     "b3d-compress": "b3d",
     "libb3d": "libb3d",
     "b3d-mount": "mount",
