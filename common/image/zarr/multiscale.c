@@ -91,10 +91,10 @@ static bool parse_axes(const json_t *list, struct zarr_axes *axes)
     }
     if (spatial < 2 || spatial > 3)
         return false;
-    for (int i = 0, left = spatial; i < axes->count; i++) {
+    for (int i = axes->count - 1, next = SERIES_X; i >= 0; i--) {
         if (axes->order[i] == SERIES_X)
             axes->order[i] =
-                named + 1 == 1U << spatial ? axis_named(axes->names[i]) : (enum series_axis)-- left;
+                named + 1 == 1U << spatial ? axis_named(axes->names[i]) : (enum series_axis)next++;
         if (taken >> axes->order[i] & 1)
             return false;
         taken |= 1U << axes->order[i];

@@ -16,7 +16,7 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
-enum { BUCKETS = 1 << 14, MOST_LOSSES = 2, SLOT_OVERHEAD = 128 };
+enum { BUCKETS = 1 << 14, MOST_LOSSES = 2, SLOT_OVERHEAD = 128, ALWAYS_KEPT_BYTES = 32 << 20 };
 
 /* Chunks are numbered in the order in which pages need them. */
 static const enum series_axis page_order[] = { SERIES_X, SERIES_Y, SERIES_Z, SERIES_C, SERIES_T };
@@ -45,8 +45,8 @@ struct zarr_planes {
     TAILQ_HEAD(, slot) unused;
     struct {
         LIST_HEAD(, slot) slots;
-        size_t lost_chunk; /* the last that lost its slot early, and how often it has */
-        int losses;
+        size_t lost_chunk; /* the last that lost its slot */
+        int losses;        /* in a row, before it was read through */
     } buckets[BUCKETS];
 };
 
@@ -187,8 +187,10 @@ static int read_stored(struct chunk_file *file, const int place[SERIES_AXES], si
     if (offset > file->bytes || bytes > file->bytes - offset ||
         bytes > zarr_most_stored_bytes(array))
         return fail_damaged(file);
-    return bytes_extend(stored, bytes) && read_part(file, stored->data, bytes, offset) == 0 ? 1
-                                                                                            : -1;
+    if (!bytes_extend(stored, zarr_most_stored_bytes(array))) /* so that decoding never moves it */
+        return -1;
+    stored->size = bytes;
+    return read_part(file, stored->data, bytes, offset) == 0 ? 1 : -1;
 }
 
 static int decode(const struct chunk_file *file, struct bytes *stored, struct raster *raster)
@@ -246,13 +248,26 @@ static size_t bucket_of(size_t chunk)
     return chunk % BUCKETS;
 }
 
-/* This and the next two need the lock. */
+/* This and the next three need the lock. */
 static struct slot *find_slot(const struct zarr_planes *planes, size_t chunk)
 {
     struct slot *slot = LIST_FIRST(&planes->buckets[bucket_of(chunk)].slots);
     while (slot && slot->chunk != chunk)
         slot = LIST_NEXT(slot, in_bucket);
     return slot;
+}
+
+static bool needs_new_slot(const struct zarr_planes *planes, size_t chunk)
+{
+    const size_t at = bucket_of(chunk);
+    const bool was_lost = planes->buckets[at].lost_chunk == chunk;
+    if (was_lost && planes->buckets[at].losses >= MOST_LOSSES)
+        return planes->slot_count < planes->most_slots;
+    /* Fresh memory costs more than decoding LZ4, so chunks that are read once do not fill it. */
+    const struct slot *oldest = TAILQ_FIRST(&planes->unused);
+    const bool has_spent_slot = oldest && oldest->unread_bytes == 0 &&
+                                planes->slot_count * planes->chunk_bytes >= ALWAYS_KEPT_BYTES;
+    return planes->slot_count < planes->wanted_slots && (was_lost || !has_spent_slot);
 }
 
 static struct slot *add_slot(struct zarr_planes *planes)
@@ -294,9 +309,7 @@ static struct slot *take_slot(struct zarr_planes *planes, size_t chunk)
     bool adds = false;
     pthread_mutex_lock(&planes->lock);
     while (!(slot = find_slot(planes, chunk))) {
-        const bool is_needed =
-            planes->buckets[at].lost_chunk == chunk && planes->buckets[at].losses >= MOST_LOSSES;
-        adds = planes->slot_count < (is_needed ? planes->most_slots : planes->wanted_slots);
+        adds = needs_new_slot(planes, chunk);
         if (planes->decoding < planes->most_decoding && (adds || !TAILQ_EMPTY(&planes->unused)))
             break;
         pthread_cond_wait(&planes->changed, &planes->lock);

@@ -97,7 +97,7 @@ static size_t read_text(void *to, size_t room, void *fd)
 int zarr_load_json(const struct zarr_store *store, const char *folder, const char *name,
                    json_t **json)
 {
-    char path[PATH_MAX];
+    char path[PATH_MAX] = "";
     int fd = -1;
     uint64_t bytes = 0;
     *json = NULL;
@@ -121,7 +121,7 @@ int zarr_load_json(const struct zarr_store *store, const char *folder, const cha
 int zarr_save_json(const struct zarr_store *store, const char *folder, const char *name,
                    json_t *json)
 {
-    char *text = json_dumps(json, JSON_INDENT(2)), path[PATH_MAX], whole[PATH_MAX];
+    char *text = json_dumps(json, JSON_INDENT(2)), path[PATH_MAX] = "", whole[PATH_MAX];
     json_decref(json);
     if (!text)
         return file_fail(store->owner, "out of memory for %s", name);

@@ -342,6 +342,24 @@ static void chunks_are_decoded_few_times_in_little_memory(void **state)
     }
 }
 
+/* As a filter does that looks at neighbouring planes, and so needs two layers at times. */
+static void a_sliding_window_decodes_few_times(void **state)
+{
+    enum { DEPTH = 64, REACH = 5 };
+    (void)state;
+    enter_store("s");
+    const struct zarr_array array =
+        zstd_array((int[]){ 48, 48, DEPTH, 1, 1 }, (int[]){ 16, 16, 16, 1, 1 });
+    const int count = put_array(&array);
+    struct reading reading = { &array, zarr_planes_open(&store, "0", &array, 56 << 10), 1 };
+    decoded = 0;
+    for (int z = 0; z < DEPTH; z++)
+        for (int other = MAX(z - REACH, 0); other <= MIN(z + REACH, DEPTH - 1); other++)
+            assert_int_equal(read_part(&reading, other), 0);
+    assert_in_range(decoded, count, 3 * count);
+    zarr_planes_close(reading.planes);
+}
+
 static void damaged_chunks_are_named(void **state)
 {
     (void)state;
@@ -611,6 +629,7 @@ int main(void)
         scratch_test(any_array_reads_back_in_any_memory),
         scratch_test(stored_bytes_follow_the_specification),
         scratch_test(chunks_are_decoded_few_times_in_little_memory),
+        scratch_test(a_sliding_window_decodes_few_times),
         scratch_test(damaged_chunks_are_named),
         scratch_test(links_stay_in_the_store),
         scratch_test(bad_arrays_are_refused),
