@@ -26,8 +26,9 @@ denoise() {
         row "\`$options\`" "$per_frame" bm3d-denoise "${words[@]}" stack.tif -o out.tif
         rm out.tif
     done
-    make-sample scmos 2048 2048 5 dark.tif seed.tif
-    mosaic seed.tif 2048 2048 $frames stack.tif
+    make-sample scmos 512 512 5 dark-seed.tif seed.tif
+    mosaic dark-seed.tif 2048 2048 5 dark.tif slices
+    mosaic seed.tif 2048 2048 $frames stack.tif slices
     for options in "--preset "{default,fast}{," --dark dark.tif --stripes both"}; do
         read -ra words <<<"$options"
         row "sCMOS, \`$options\`" "$per_frame" bm3d-denoise "${words[@]}" stack.tif -o out.tif
@@ -38,7 +39,8 @@ denoise() {
 volume() {
     local slices=256
     printf '\n| 1024x1024x%d, 16-bit, Mvoxel/s | kernels | file to file |\n| --- | --- | --- |\n' $slices
-    make-sample camera 1024 1024 $slices clean.tif stack.tif
+    make-sample camera 256 256 64 clean.tif seed.tif
+    mosaic seed.tif 1024 1024 $slices stack.tif slices
     for options in "--preset "{fast,default,best}{," --memory 8G"}; do
         read -ra words <<<"$options"
         row "\`$options\`" "1.048576 * $slices / kernels, 1.048576 * $slices / seconds" \
