@@ -93,5 +93,6 @@ fpga-sources: all
 clean:
 	rm -rf $(BUILD)
 
-include b3d-compress/libb3d/rules.mk $(wildcard $(CLIENTS:=/rules.mk)) packaging/rules.mk tests/rules.mk
+include b3d-compress/libb3d/rules.mk $(wildcard $(CLIENTS:=/rules.mk)) packaging/rules.mk tests/rules.mk \
+        tests/zarr/rules.mk
 -include $(patsubst %.o,%.d,$(call objects,$(C_SOURCES))) $(call files_below,$(BUILD)/embed,%.d)
