@@ -71,6 +71,70 @@ size_t zarr_chunks_in_shard(const struct zarr_array *array)
     return count;
 }
 
+struct page zarr_plane_at(const struct zarr_array *array, size_t number)
+{
+    const size_t depth = array->shape[SERIES_Z], channels = array->shape[SERIES_C];
+    return (struct page){ .z = (int)(number % depth),
+                          .c = (int)(number / depth % channels),
+                          .t = (int)(number / depth / channels) };
+}
+
+static const enum series_axis page_order[] = { SERIES_X, SERIES_Y, SERIES_Z, SERIES_C, SERIES_T };
+
+size_t zarr_chunk_number(const struct zarr_array *array, const int place[SERIES_AXES])
+{
+    size_t number = 0;
+    for (int i = SERIES_AXES - 1; i >= 0; i--)
+        number = number * zarr_chunks_along(array, page_order[i]) + place[page_order[i]];
+    return number;
+}
+
+void zarr_chunk_place(const struct zarr_array *array, size_t number, int place[SERIES_AXES])
+{
+    for (int i = 0; i < SERIES_AXES; number /= zarr_chunks_along(array, page_order[i++]))
+        place[page_order[i]] = (int)(number % zarr_chunks_along(array, page_order[i]));
+}
+
+size_t zarr_locate_plane(const struct zarr_array *array, const struct page *page,
+                         int place[SERIES_AXES])
+{
+    const int start[SERIES_AXES] = { 0, 0, page->z, page->t, page->c };
+    size_t sample = 0;
+    for (int axis = SERIES_AXES - 1; axis >= 0; axis--) {
+        place[axis] = start[axis] / array->chunk[axis];
+        sample = sample * array->chunk[axis] + start[axis] % array->chunk[axis];
+    }
+    return sample / array->chunk[SERIES_X];
+}
+
+size_t zarr_bytes_inside(const struct zarr_array *array, const int place[SERIES_AXES])
+{
+    size_t bytes = array->sample_bytes;
+    for (enum series_axis axis = 0; axis < SERIES_AXES; axis++)
+        bytes *= MIN(array->chunk[axis], array->shape[axis] - place[axis] * array->chunk[axis]);
+    return bytes;
+}
+
+/* A significand that rounds up to 2048 carries into the exponent, as it should. */
+static uint16_t half_bits(double value)
+{
+    enum { INFINITE = 0x7c00, QUIET_NAN = 0x7e00, SIGN = 0x8000, LEAST_EXPONENT = -14 };
+    const double size = fmin(fabs(value), 65536);
+    const int exponent = MAX(ilogb(size), LEAST_EXPONENT);
+    const int bits = (exponent - LEAST_EXPONENT) * 1024 + (int)rint(ldexp(size, 10 - exponent));
+    return isnan(value) ? QUIET_NAN : MIN(bits, INFINITE) | (signbit(value) ? SIGN : 0);
+}
+
+void zarr_put_real(void *to, int bytes, double value)
+{
+    if (bytes == 2)
+        memcpy(to, &(uint16_t){ half_bits(value) }, 2);
+    else if (bytes == 4)
+        memcpy(to, &(float){ (float)value }, 4);
+    else
+        memcpy(to, &value, sizeof value);
+}
+
 size_t zarr_chunk_key(const struct zarr_array *array, const int place[SERIES_AXES],
                       char key[ZARR_KEY_BYTES])
 {

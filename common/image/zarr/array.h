@@ -82,6 +82,27 @@ int zarr_array_save(const struct zarr_store *store, const char *folder,
 size_t zarr_chunk_bytes(const struct zarr_array *array);
 size_t zarr_chunks_in_shard(const struct zarr_array *array);
 
+static inline int zarr_chunks_along(const struct zarr_array *array, enum series_axis axis)
+{
+    return (array->shape[axis] - 1) / array->chunk[axis] + 1;
+}
+
+/* Planes are numbered with Z running fastest, then C, then T; and chunks in the order in which
+ * those need them. Of the page, only c, z and t are set. */
+struct page zarr_plane_at(const struct zarr_array *array, size_t number);
+size_t zarr_chunk_number(const struct zarr_array *array, const int place[SERIES_AXES]);
+void zarr_chunk_place(const struct zarr_array *array, size_t number, int place[SERIES_AXES]);
+
+/* Sets the place of a plane's first chunk, and returns the plane's first row in that chunk. */
+size_t zarr_locate_plane(const struct zarr_array *array, const struct page *page,
+                         int place[SERIES_AXES]);
+
+/* Of the part of a chunk that lies inside the array. */
+size_t zarr_bytes_inside(const struct zarr_array *array, const int place[SERIES_AXES]);
+
+/* Stores a float of 2, 4 or 8 bytes. */
+void zarr_put_real(void *to, int bytes, double value);
+
 enum { ZARR_KEY_BYTES = 64 };
 
 /* Where the chunk at a place in the grid of chunks is kept: the file below the array's folder, and

@@ -88,19 +88,6 @@ static int parse_type(const struct parser *parser, const char *name)
     return fail_unknown(parser, "type", name);
 }
 
-/* Positive halves rise with their bits. */
-static uint16_t half_bits(double value)
-{
-    enum { INFINITE = 0x7c00, QUIET_NAN = 0x7e00, SIGN = 0x8000 };
-    uint16_t pair[2] = { 0, 1 };
-    while (pair[0] < INFINITE &&
-           (sample_value(pair, SAMPLE_F16, 0) + fmin(sample_value(pair, SAMPLE_F16, 1), 65536)) /
-                   2 <
-               fabs(value))
-        pair[0] = pair[1]++;
-    return isnan(value) ? QUIET_NAN : pair[0] | (signbit(value) ? SIGN : 0);
-}
-
 static bool parse_real(const json_t *json, int bytes, uint8_t *to)
 {
     const char *text = json_string_value(json);
@@ -113,12 +100,7 @@ static bool parse_real(const json_t *json, int bytes, uint8_t *to)
         value = strtod(text, NULL);
     else if (!json_is_number(json))
         return false;
-    if (bytes == 2)
-        memcpy(to, &(uint16_t){ half_bits(value) }, bytes);
-    else if (bytes == 4)
-        memcpy(to, &(float){ (float)value }, bytes);
-    else
-        memcpy(to, &value, sizeof value);
+    zarr_put_real(to, bytes, value);
     return true;
 }
 

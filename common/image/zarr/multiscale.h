@@ -6,6 +6,8 @@
 
 enum { ZARR_MOST_LEVELS = 32 };
 
+#define ZARR_HISTORY "clpix_history" /* an attribute with a line for each tool that has run */
+
 /* The centre of sample i lies at translation + i * scale, by enum series_axis. */
 struct zarr_level {
     const char *path; /* of its array, below the image's folder */

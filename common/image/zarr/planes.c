@@ -18,9 +18,6 @@
 
 enum { BUCKETS = 1 << 14, MOST_LOSSES = 2, SLOT_OVERHEAD = 128, ALWAYS_KEPT_BYTES = 32 << 20 };
 
-/* Chunks are numbered in the order in which pages need them. */
-static const enum series_axis page_order[] = { SERIES_X, SERIES_Y, SERIES_Z, SERIES_C, SERIES_T };
-
 struct slot {
     size_t chunk, unread_bytes;
     int users;
@@ -87,8 +84,7 @@ struct zarr_planes *zarr_planes_open(const struct zarr_store *store, const char 
     planes->chunk_bytes = zarr_chunk_bytes(array);
     planes->chunk_count = 1;
     for (enum series_axis axis = 0; axis < SERIES_AXES; axis++)
-        planes->chunk_count *= planes->grid[axis] =
-            DIV_UP((size_t)array->shape[axis], array->chunk[axis]);
+        planes->chunk_count *= planes->grid[axis] = zarr_chunks_along(array, axis);
     pthread_mutex_init(&planes->lock, NULL);
     pthread_cond_init(&planes->changed, NULL);
     TAILQ_INIT(&planes->unused);
@@ -113,20 +109,6 @@ void zarr_planes_close(struct zarr_planes *planes)
     pthread_mutex_destroy(&planes->lock);
     pthread_cond_destroy(&planes->changed);
     free(planes);
-}
-
-static size_t chunk_at(const struct zarr_planes *planes, const int place[SERIES_AXES])
-{
-    size_t chunk = 0;
-    for (int i = SERIES_AXES - 1; i >= 0; i--)
-        chunk = chunk * planes->grid[page_order[i]] + place[page_order[i]];
-    return chunk;
-}
-
-static void find_place(const struct zarr_planes *planes, size_t chunk, int place[SERIES_AXES])
-{
-    for (int i = 0; i < SERIES_AXES; chunk /= planes->grid[page_order[i++]])
-        place[page_order[i]] = (int)(chunk % planes->grid[page_order[i]]);
 }
 
 struct chunk_file {
@@ -172,7 +154,7 @@ static int read_stored(struct chunk_file *file, const int place[SERIES_AXES], si
         int corner[SERIES_AXES];
         for (enum series_axis axis = 0; axis < SERIES_AXES; axis++)
             corner[axis] = place[axis] - place[axis] % (array->shard[axis] / array->chunk[axis]);
-        const struct chunk_request request = { .directory = chunk_at(file->planes, corner),
+        const struct chunk_request request = { .directory = zarr_chunk_number(array, corner),
                                                .cost = zarr_index_bytes(array) + SLOT_OVERHEAD,
                                                .decode = load_index,
                                                .context = file };
@@ -219,7 +201,7 @@ static void fill_slot(struct zarr_planes *planes, struct slot *slot)
     struct bytes stored = { 0 };
     int place[SERIES_AXES];
     char key[ZARR_KEY_BYTES];
-    find_place(planes, slot->chunk, place);
+    zarr_chunk_place(array, slot->chunk, place);
     const size_t number = zarr_chunk_key(array, place, key);
     int found = zarr_join(&planes->store, file.path, planes->folder, key)
                     ? -1
@@ -234,10 +216,7 @@ static void fill_slot(struct zarr_planes *planes, struct slot *slot)
 
     pthread_mutex_lock(&planes->lock);
     slot->state = found < 0 ? FAILED : found ? DECODED : ABSENT;
-    slot->unread_bytes = found > 0 ? array->sample_bytes : 0;
-    for (enum series_axis axis = 0; axis < SERIES_AXES; axis++)
-        slot->unread_bytes *=
-            MIN(array->chunk[axis], array->shape[axis] - place[axis] * array->chunk[axis]);
+    slot->unread_bytes = found > 0 ? zarr_bytes_inside(array, place) : 0;
     planes->decoding--;
     pthread_cond_broadcast(&planes->changed);
     pthread_mutex_unlock(&planes->lock);
@@ -364,7 +343,7 @@ static int copy_part(const struct reading *reading, const struct slot *slot, siz
     const struct zarr_array *array = &reading->planes->array;
     const struct region region = reading->region;
     int place[SERIES_AXES];
-    find_place(reading->planes, slot->chunk, place);
+    zarr_chunk_place(array, slot->chunk, place);
     const int left = place[SERIES_X] * array->chunk[SERIES_X],
               top = place[SERIES_Y] * array->chunk[SERIES_Y];
     const int x = MAX(left, region.x), y = MAX(top, region.y);
@@ -400,20 +379,16 @@ int zarr_planes_read(struct zarr_planes *planes, const struct page *page, struct
                      void *samples)
 {
     const int *chunk = planes->array.chunk;
-    const int start[SERIES_AXES] = { region.x, region.y, page->z, page->t, page->c };
     if (region.width <= 0 || region.height <= 0)
         return 0;
     int place[SERIES_AXES];
-    size_t plane = 0;
-    for (int axis = SERIES_AXES - 1; axis >= 0; axis--) {
-        place[axis] = start[axis] / chunk[axis];
-        if (axis > SERIES_Y)
-            plane = plane * chunk[axis] + start[axis] % chunk[axis];
-    }
+    const size_t first_row = zarr_locate_plane(&planes->array, page, place);
+    place[SERIES_X] = region.x / chunk[SERIES_X];
+    place[SERIES_Y] = region.y / chunk[SERIES_Y];
     const size_t across = (region.x + region.width - 1) / chunk[SERIES_X] - place[SERIES_X] + 1;
     const size_t down = (region.y + region.height - 1) / chunk[SERIES_Y] - place[SERIES_Y] + 1;
     struct reading reading = {
-        planes, region,       samples, plane * chunk[SERIES_Y], chunk_at(planes, place),
+        planes, region,       samples, first_row, zarr_chunk_number(&planes->array, place),
         across, across * down
     };
 

@@ -118,19 +118,37 @@ int zarr_load_json(const struct zarr_store *store, const char *folder, const cha
     return -1;
 }
 
+int zarr_write_file(const struct zarr_store *store, const char *path, bool is_new, const void *data,
+                    size_t bytes, uint64_t offset)
+{
+    char whole[PATH_MAX];
+    if (zarr_join(store, whole, store->root, path) != 0)
+        return -1;
+    const int flags = O_WRONLY | O_CLOEXEC | (is_new ? O_CREAT | O_EXCL : 0);
+    int fd = open(whole, flags, DEFFILEMODE);
+    if (fd < 0 && errno == ENOENT && is_new) {
+        for (char *slash = whole + strlen(store->root); (slash = strchr(slash + 1, '/'));
+             *slash = '/') {
+            *slash = '\0';
+            if (mkdir(whole, ACCESSPERMS) != 0 && errno != EEXIST)
+                return file_fail_write(store->owner->name);
+        }
+        fd = open(whole, flags, DEFFILEMODE);
+    }
+    const bool is_written = fd >= 0 && file_try_write_at(fd, data, bytes, offset);
+    return fd >= 0 && close(fd) == 0 && is_written ? 0 : file_fail_write(store->owner->name);
+}
+
 int zarr_save_json(const struct zarr_store *store, const char *folder, const char *name,
                    json_t *json)
 {
-    char *text = json_dumps(json, JSON_INDENT(2)), path[PATH_MAX] = "", whole[PATH_MAX];
+    char *text = json_dumps(json, JSON_INDENT(2)), path[PATH_MAX] = "";
     json_decref(json);
     if (!text)
         return file_fail(store->owner, "out of memory for %s", name);
-    int status = -1;
-    if (zarr_join(store, path, folder, name) == 0 && !zarr_join(store, whole, store->root, path)) {
-        const int fd = open(whole, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        const bool is_written = fd >= 0 && file_try_write_at(fd, text, strlen(text), 0);
-        status = fd >= 0 && close(fd) == 0 && is_written ? 0 : file_fail_write(store->owner->name);
-    }
+    const int status = zarr_join(store, path, folder, name)
+                           ? -1
+                           : zarr_write_file(store, path, true, text, strlen(text), 0);
     free(text);
     return status;
 }
@@ -167,4 +185,20 @@ int zarr_group_save(const struct zarr_store *store, const char *folder,
     return group->attributes
                ? zarr_save_json(store, folder, ".zattrs", json_incref(group->attributes))
                : 0;
+}
+
+int zarr_add_groups_above(const struct zarr_store *store, const char *path, int version)
+{
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        char folder[PATH_MAX];
+        struct zarr_group group;
+        snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
+        const int found = zarr_group_load(store, folder, &group);
+        json_decref(group.attributes);
+        if (found < 0 ||
+            (!found &&
+             zarr_group_save(store, folder, &(struct zarr_group){ .version = version }) != 0))
+            return -1;
+    }
+    return 0;
 }

@@ -32,7 +32,11 @@ int zarr_open_file(const struct zarr_store *store, const char *path, int *fd, ui
 int zarr_load_json(const struct zarr_store *store, const char *folder, const char *name,
                    json_t **json);
 
-/* Writes a new file in a folder that exists, and releases `json`. NULL is a lack of memory. */
+/* Writes a part of a file. A new one must not exist, and gets the folders above it. */
+int zarr_write_file(const struct zarr_store *store, const char *path, bool is_new, const void *data,
+                    size_t bytes, uint64_t offset);
+
+/* Writes a new file, and releases `json`. NULL is a lack of memory. */
 int zarr_save_json(const struct zarr_store *store, const char *folder, const char *name,
                    json_t *json);
 
@@ -53,5 +57,8 @@ struct zarr_group {
 int zarr_group_load(const struct zarr_store *store, const char *folder, struct zarr_group *group);
 int zarr_group_save(const struct zarr_store *store, const char *folder,
                     const struct zarr_group *group);
+
+/* Makes a group of each folder between the store's and `path` that is not yet one. */
+int zarr_add_groups_above(const struct zarr_store *store, const char *path, int version);
 
 #endif

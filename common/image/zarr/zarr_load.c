@@ -4,6 +4,8 @@
 #include "multiscale.h"
 #include "planes.h"
 
+#include <string.h>
+
 struct zarr_reader {
     struct zarr_image image;
     struct zarr_planes *planes;
@@ -28,8 +30,8 @@ static int open_image(struct reader *reader)
                          "integers of 8 to 32 bits",
                          name);
     }
-    const size_t depth = shape[SERIES_Z], channels = shape[SERIES_C];
-    const size_t count = depth * channels * shape[SERIES_T], bytes = count * sizeof *state->pages;
+    const size_t count = (size_t)shape[SERIES_Z] * shape[SERIES_C] * shape[SERIES_T],
+                 bytes = count * sizeof *state->pages;
     if (reader_check_size(reader, shape[SERIES_X], shape[SERIES_Y], array->sample_bytes) != 0)
         return -1;
     if (bytes > reader->memory / 2)
@@ -38,15 +40,15 @@ static int open_image(struct reader *reader)
                                            reader->memory - bytes)) ||
         !(state->pages = allocate(reader->info.name, count, sizeof *state->pages)))
         return -1;
-    for (size_t i = 0; i < count; i++)
-        state->pages[i] = (struct page){ .width = shape[SERIES_X],
-                                         .height = shape[SERIES_Y],
-                                         .channels = 1,
-                                         .type = type,
-                                         .alpha = -1,
-                                         .z = (int)(i % depth),
-                                         .c = (int)(i / depth % channels),
-                                         .t = (int)(i / depth / channels) };
+    for (size_t i = 0; i < count; i++) {
+        struct page *page = &state->pages[i];
+        *page = zarr_plane_at(array, i);
+        page->width = shape[SERIES_X];
+        page->height = shape[SERIES_Y];
+        page->channels = 1;
+        page->type = type;
+        page->alpha = -1;
+    }
     reader->info.from_microscope = true;
     if (reader_set_pages(reader, state->pages, count) != 0)
         return -1;
@@ -59,6 +61,14 @@ static int read_region(struct reader *reader, size_t page, struct region region,
     return zarr_planes_read(state->planes, &state->pages[page], region, samples);
 }
 
+static int load_metadata(struct reader *reader, size_t page, struct metadata *metadata)
+{
+    const char *history = zarr_text(zarr_reader_image(reader)->group.attributes, ZARR_HISTORY);
+    return page == 0 && *history ? metadata_append(reader->info.name, metadata, FIELD_HISTORY,
+                                                   history, strlen(history))
+                                 : 0;
+}
+
 static void close_image(void *opened)
 {
     struct zarr_reader *state = opened;
@@ -68,9 +78,9 @@ static void close_image(void *opened)
     free(state);
 }
 
-const struct reader_backend zarr_reader_backend = { .open = open_image,
-                                                    .read = read_region,
-                                                    .close = close_image };
+const struct reader_backend zarr_reader_backend = {
+    .open = open_image, .read = read_region, .metadata = load_metadata, .close = close_image
+};
 
 const struct zarr_image *zarr_reader_image(const struct reader *reader)
 {

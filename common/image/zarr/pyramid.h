@@ -1,0 +1,30 @@
+/* pyramid.h: an OME-Zarr image that is being written: its metadata, and the arrays of its levels.
+ */
+#ifndef CLPIX_ZARR_PYRAMID_H
+#define CLPIX_ZARR_PYRAMID_H
+
+#include "multiscale.h"
+#include "resample.h"
+
+struct zarr_pyramid {
+    struct zarr_image image;
+    struct zarr_stored_array levels[ZARR_MOST_LEVELS];
+    double steps[ZARR_MOST_LEVELS][SERIES_AXES]; /* from the level before, or from the source */
+    char paths[ZARR_MOST_LEVELS][4];
+};
+
+/* Each of these two fills a zeroed pyramid, which is then freed with zarr_image_free(). The first
+ * follows an image of another store, enlarged by `ratios` along X and Y. */
+int zarr_pyramid_follow(struct zarr_pyramid *pyramid, const struct zarr_store *source,
+                        const char *folder, const double ratios[2]);
+int zarr_pyramid_new(struct zarr_pyramid *pyramid, struct file *owner, const struct series *series,
+                     enum sample_type type, const double ratios[2]);
+
+/* Saves the metadata in a folder of the store, and tells the levels where they go. */
+int zarr_pyramid_place(struct zarr_pyramid *pyramid, const struct zarr_store *store,
+                       const char *folder);
+
+/* Makes the further levels from the first, which is stored. */
+int zarr_pyramid_build(const struct zarr_pyramid *pyramid, bool picks, size_t memory);
+
+#endif
