@@ -53,6 +53,7 @@ int zarr_pyramid_follow(struct zarr_pyramid *pyramid, const struct zarr_store *s
                         const char *folder, const double ratios[2])
 {
     struct zarr_image *image = &pyramid->image;
+    pyramid->source = source;
     if (zarr_image_load(source, folder, image) != 0)
         return -1;
     set_first_level(pyramid, ratios);
@@ -102,7 +103,7 @@ int zarr_pyramid_place(struct zarr_pyramid *pyramid, const struct zarr_store *st
         level->array.sample_bytes = first->sample_bytes;
         memmove(level->array.fill, first->fill, sizeof first->fill);
         if (zarr_join(store, level->folder, folder, pyramid->image.levels[i].path) != 0 ||
-            zarr_add_groups_above(store, level->folder, pyramid->image.group.version) != 0)
+            (pyramid->source && zarr_add_groups_above(pyramid->source, store, level->folder) != 0))
             return -1;
     }
     return 0;

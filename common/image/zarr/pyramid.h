@@ -7,6 +7,7 @@
 #include "resample.h"
 
 struct zarr_pyramid {
+    const struct zarr_store *source; /* or NULL */
     struct zarr_image image;
     struct zarr_stored_array levels[ZARR_MOST_LEVELS];
     double steps[ZARR_MOST_LEVELS][SERIES_AXES]; /* from the level before, or from the source */

@@ -187,17 +187,26 @@ int zarr_group_save(const struct zarr_store *store, const char *folder,
                : 0;
 }
 
-int zarr_add_groups_above(const struct zarr_store *store, const char *path, int version)
+int zarr_copy_group(const struct zarr_store *from, const struct zarr_store *to, const char *folder)
+{
+    struct zarr_group group;
+    int found = zarr_group_load(from, folder, &group);
+    if (found > 0 && zarr_group_save(to, folder, &group) != 0)
+        found = -1;
+    json_decref(group.attributes);
+    return found;
+}
+
+int zarr_add_groups_above(const struct zarr_store *from, const struct zarr_store *to,
+                          const char *path)
 {
     for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
         char folder[PATH_MAX];
         struct zarr_group group;
         snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
-        const int found = zarr_group_load(store, folder, &group);
+        const int found = zarr_group_load(to, folder, &group);
         json_decref(group.attributes);
-        if (found < 0 ||
-            (!found &&
-             zarr_group_save(store, folder, &(struct zarr_group){ .version = version }) != 0))
+        if (found < 0 || (!found && zarr_copy_group(from, to, folder) < 0))
             return -1;
     }
     return 0;

@@ -58,7 +58,11 @@ int zarr_group_load(const struct zarr_store *store, const char *folder, struct z
 int zarr_group_save(const struct zarr_store *store, const char *folder,
                     const struct zarr_group *group);
 
-/* Makes a group of each folder between the store's and `path` that is not yet one. */
-int zarr_add_groups_above(const struct zarr_store *store, const char *path, int version);
+/* Returns as zarr_group_load() does. */
+int zarr_copy_group(const struct zarr_store *from, const struct zarr_store *to, const char *folder);
+
+/* Copies the groups between the store's folder and `path` that are not there yet. */
+int zarr_add_groups_above(const struct zarr_store *from, const struct zarr_store *to,
+                          const char *path);
 
 #endif

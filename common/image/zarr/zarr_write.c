@@ -147,20 +147,6 @@ static int write_label(struct zarr_writer *state, const char *folder)
     return zarr_pyramid_build(pyramid, true, memory_for_levels(state));
 }
 
-static int write_labels(struct zarr_writer *state)
-{
-    if (state->labels.count == 0)
-        return 0;
-    struct zarr_group group;
-    int status = zarr_group_load(&state->source, "labels", &group) > 0
-                     ? zarr_group_save(&state->store, "labels", &group)
-                     : -1;
-    json_decref(group.attributes);
-    for (size_t i = 0; i < state->labels.count && status == 0; i++)
-        status = write_label(state, state->labels.paths[i]);
-    return status;
-}
-
 static int open_store(struct writer *writer)
 {
     struct reader *source = writer->plan.source;
@@ -193,7 +179,11 @@ static int append_rows(struct writer *writer, uint8_t *samples, size_t rows)
 
 static int finish_store(struct writer *writer)
 {
-    return finish_image(writer->state) == 0 ? write_labels(writer->state) : -1;
+    struct zarr_writer *state = writer->state;
+    int status = finish_image(state);
+    for (size_t i = 0; i < state->labels.count && status == 0; i++)
+        status = write_label(state, state->labels.paths[i]);
+    return status;
 }
 
 static void close_store(void *opened)
