@@ -148,7 +148,7 @@ int main(int argc, char **argv)
                     { "Changes to the preset", preset_options, &params },
                     { "Camera", camera_option_table, &camera },
                     { "Sensor patterns", sensor_options, &sensor } },
-        .files = &image_files,
+        .files = &image_and_store_files,
         .takes_series = true,
         .prepare = prepare,
         .process = denoise,

@@ -117,7 +117,7 @@ int main(int argc, char **argv)
         .name = "sr-upscale",
         .summary = "Enlarges images and video from their own detail, with no trained model.",
         .groups = { { "Enlarging", enlarging_options, &settings } },
-        .files = &image_and_video_files,
+        .files = &image_store_and_video_files,
         .prepare = prepare,
         .process = enlarge,
     };

@@ -109,14 +109,14 @@ static void run_alone(struct loop *loop)
 
 /* How many inputs like this one the memory and the descriptors allow side by side. None if it is a
  * pipe, which cannot be read twice, or goes to a stream, which takes its outputs in order, or
- * starts a series, which needs many descriptors. */
+ * starts a series, which needs many descriptors, or is a store, whose size is not known. */
 static int most_contexts_for(const struct loop *loop, size_t index)
 {
     if (index >= loop->count || loop->entries[index].was_tried)
         return 0;
     const struct input *input = loop->entries[index].input;
     if ((input->bytes == 0 && !input->is_from_folder) || strcmp(input->path, "-") == 0 ||
-        input->followers > 0 ||
+        input->followers > 0 || input->is_store ||
         (input->output ? input->goes_to_stream : !loop->state.batch->prints_nothing))
         return 0;
     const uint64_t factor =

@@ -7,6 +7,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -148,4 +150,31 @@ int folders_mirror(const char *root, const struct folder *folders, size_t count)
         may_lend |= !(folders[i].mode & S_IWUSR);
     }
     return status;
+}
+
+static FTS *open_tree(const char *folder, int options)
+{
+    return fts_open((char *[]){ (char *)folder, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | options, NULL);
+}
+
+uint64_t folder_bytes(const char *folder)
+{
+    FTS *tree = open_tree(folder, FTS_COMFOLLOW);
+    uint64_t bytes = 0;
+    for (const FTSENT *entry; tree && (entry = fts_read(tree));)
+        bytes += entry->fts_info == FTS_F ? entry->fts_statp->st_size : 0;
+    if (tree)
+        fts_close(tree);
+    return bytes;
+}
+
+int folder_remove(const char *folder)
+{
+    FTS *tree = open_tree(folder, FTS_XDEV);
+    for (const FTSENT *entry; tree && (entry = fts_read(tree));)
+        if (entry->fts_info != FTS_D && entry->fts_level > FTS_ROOTLEVEL)
+            remove(entry->fts_path);
+    if (tree)
+        fts_close(tree);
+    return rmdir(folder);
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* fsync(), except that pipes, most devices and the folders of some file systems have nothing to
@@ -15,6 +16,12 @@ int folder_sync(const char *folder, const char *entry);
 
 /* Creates the missing folders above the last slash of `path`. */
 int folders_make(const char *path);
+
+/* Of all the files below a folder. */
+uint64_t folder_bytes(const char *folder);
+
+/* Removes a folder with all that it holds, and follows no link. Returns as rmdir() does. */
+int folder_remove(const char *folder);
 
 struct folder {
     char *path, *relative;

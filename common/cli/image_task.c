@@ -9,6 +9,7 @@
 #include "image/file_series.h"
 #include "image/type_check.h"
 #include "series/series.h"
+#include "store/store_task.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -19,9 +20,9 @@ static struct image_choices {
     int format, type, compression;
 } chosen;
 
-static bool takes_video;
+static bool takes_video, takes_stores;
 
-/* The choices are in the order of chosen_formats, chosen_types and enum compression. */
+/* The choices are in the order of chosen_format(), chosen_types and enum compression. */
 #define CHOICE(name, field, words, text)                                                           \
     {                                                                                              \
         name, 0, OPTION_CHOICE, offsetof(struct image_choices, field), words, .help = (text)       \
@@ -35,13 +36,25 @@ static bool takes_video;
 
 static const struct option_spec image_options[] = { FILE_OPTIONS("tiff|png"), { 0 } };
 static const struct option_spec image_and_video_options[] = { FILE_OPTIONS("tiff|png|y4m"), { 0 } };
+static const struct option_spec image_and_store_options[] = { FILE_OPTIONS("tiff|png|zarr"),
+                                                              { 0 } };
+static const struct option_spec image_store_and_video_options[] = {
+    FILE_OPTIONS("tiff|png|zarr|y4m"), { 0 }
+};
 
-static const enum named_format chosen_formats[] = { NAMED_TIFF, NAMED_PNG, NAMED_Y4M };
 static const enum sample_type chosen_types[] = { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 };
+
+static enum named_format chosen_format(void)
+{
+    const enum named_format formats[] = { NAMED_TIFF, NAMED_PNG,
+                                          takes_stores ? NAMED_ZARR : NAMED_Y4M, NAMED_Y4M };
+    return formats[chosen.format];
+}
 
 static bool is_written(enum named_format format)
 {
-    return format == NAMED_TIFF || format == NAMED_PNG || (format == NAMED_Y4M && takes_video);
+    return format == NAMED_TIFF || format == NAMED_PNG || (format == NAMED_Y4M && takes_video) ||
+           (format == NAMED_ZARR && takes_stores);
 }
 
 static bool is_read(enum named_format format)
@@ -51,14 +64,16 @@ static bool is_read(enum named_format format)
 
 static int check_output_name(const struct batch *batch)
 {
+    takes_stores = batch->tool->files->takes_stores;
     const char *path = batch->output_file;
     const enum named_format named = path ? extension_format(path) : NAMED_NOTHING;
     if (named == NAMED_NOTHING)
         return 0;
     if (!is_written(named))
-        return fail(path, "cannot write %s files; end the name in %s", file_extension(path),
+        return fail(path, "cannot write %s files; end the name in %s%s", file_extension(path),
+                    takes_stores ? ".ome.zarr, " : "",
                     takes_video ? ".tif, .png or .y4m" : ".tif or .png");
-    if (option_given(&chosen.format) && named != chosen_formats[chosen.format])
+    if (option_given(&chosen.format) && named != chosen_format())
         return fail(path, "the extension contradicts --format; change one of them");
     return 0;
 }
@@ -79,7 +94,7 @@ static char *name_image(const char *input, const char *path)
     const enum named_format named = extension_format(path);
     enum named_format wanted = named == NAMED_JPEG ? NAMED_PNG : named;
     if (option_given(&chosen.format))
-        wanted = chosen_formats[chosen.format];
+        wanted = chosen_format();
     if (wanted != NAMED_NOTHING && !is_written(wanted)) {
         fail(input, "cannot write %s files; give --format, which adds its extension to the name",
              file_extension(path));
@@ -88,7 +103,10 @@ static char *name_image(const char *input, const char *path)
     if (wanted == named)
         return allocate_text("%s", path);
     const size_t stem = is_read(named) ? (size_t)(file_extension(path) - path) : strlen(path);
-    return allocate_text("%.*s%s", (int)stem, path, extension_of(wanted));
+    const bool lacks_ome =
+        wanted == NAMED_ZARR && (stem < 4 || strncasecmp(path + stem - 4, ".ome", 4) != 0);
+    return allocate_text("%.*s%s%s", (int)stem, path, lacks_ome ? ".ome" : "",
+                         extension_of(wanted));
 }
 
 const struct file_rules image_files = {
@@ -111,6 +129,24 @@ const struct file_rules image_and_video_files = {
     .select = select_image,
     .noun = "a TIFF, PNG or JPEG image or a Y4M video",
     .name_output = name_image,
+};
+
+const struct file_rules image_and_store_files = {
+    .options = { "Output image", image_and_store_options, &chosen },
+    .check = check_output_name,
+    .select = select_image,
+    .noun = "a TIFF, PNG or JPEG image",
+    .name_output = name_image,
+    .takes_stores = true,
+};
+
+const struct file_rules image_store_and_video_files = {
+    .options = { "Output image", image_store_and_video_options, &chosen },
+    .check = check_with_video,
+    .select = select_image,
+    .noun = "a TIFF, PNG or JPEG image or a Y4M video",
+    .name_output = name_image,
+    .takes_stores = true,
 };
 
 static uint64_t count_pixels(const struct page *pages, size_t first, size_t end)
@@ -137,6 +173,8 @@ static struct reader *count_input(struct task *task, struct reader *reader)
 struct reader *image_task_read(struct task *task, size_t memory)
 {
     const struct task_series *series = task->series;
+    if (task->is_store)
+        return count_input(task, reader_open_store(task->input, memory));
     return count_input(task,
                        series ? file_series_open(task->name, series->paths, series->count, memory)
                               : reader_open(task->input, memory));
@@ -162,7 +200,14 @@ static enum named_format wanted_format(const char *output)
     const enum named_format named = extension_format(output);
     if (is_written(named))
         return named;
-    return option_given(&chosen.format) ? chosen_formats[chosen.format] : NAMED_NOTHING;
+    return option_given(&chosen.format) ? chosen_format() : NAMED_NOTHING;
+}
+
+bool image_task_wants_store(const struct task *task)
+{
+    const enum named_format wanted = wanted_format(task->output);
+    return wanted == NAMED_NOTHING ? task->is_store && !output_is_stream(task->output)
+                                   : wanted == NAMED_ZARR;
 }
 
 bool image_task_has_choices(void)
@@ -182,7 +227,7 @@ int image_task_read_either(struct task *task, size_t memory, struct reader **ima
 {
     *video = NULL;
     *image = NULL;
-    if (task->series)
+    if (task->series || task->is_store)
         return (*image = image_task_read(task, memory)) ? 0 : -1;
     struct magic magic = { 0 };
     const int fd = magic_open(&magic, task->input, task->name);
@@ -250,13 +295,18 @@ static enum image_format plan_format(const char *output, enum image_format input
     const enum named_format wanted = wanted_format(output);
     if (wanted != NAMED_NOTHING)
         return (enum image_format)wanted;
-    return input == FORMAT_TIFF ? FORMAT_TIFF : FORMAT_PNG;
+    return input == FORMAT_TIFF || input == FORMAT_ZARR ? FORMAT_TIFF : FORMAT_PNG;
 }
 
 static int plan_output(struct task *task, struct writer_plan *plan)
 {
     if (wanted_format(task->output) == NAMED_Y4M)
         return fail(task->name, "an image cannot be written as Y4M; choose TIFF or PNG");
+    if (image_task_wants_store(task)) {
+        plan->name = task->output;
+        plan->format = FORMAT_ZARR;
+        return (plan->path = store_task_open_output(task)) ? 0 : -1;
+    }
     const struct output *output = task_open_output(task, task->output);
     if (!output)
         return -1;

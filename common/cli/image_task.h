@@ -23,6 +23,12 @@ int image_task_read_either(struct task *task, size_t memory, struct reader **ima
                            struct y4m_reader **video);
 struct output *video_task_open_output(struct task *task);
 
+/* The same two, for tools that also read and write OME-Zarr stores. */
+extern const struct file_rules image_and_store_files, image_store_and_video_files;
+
+/* Whether the output's name or --format asks for a store, or else the input is one. */
+bool image_task_wants_store(const struct task *task);
+
 /* Whether --format, --type or --compress was given. */
 bool image_task_has_choices(void);
 

@@ -6,11 +6,13 @@
 #include "inputs.h"
 
 #include "base/util.h"
+#include "image/zarr/store.h"
 
 #include <libdeflate.h>
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <search.h>
 #include <stdlib.h>
@@ -109,6 +111,13 @@ static int add_unreadable(struct inputs *inputs, const struct batch *batch, cons
     return add_failed(inputs, path, relative, is_in_shard(batch, relative));
 }
 
+static char *drop_last_slashes(char *path)
+{
+    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
+        path[end - 1] = '\0';
+    return path;
+}
+
 static char *output_for(const struct batch *batch, const char *path, const char *relative)
 {
     const char *folder = batch->output_folder;
@@ -121,7 +130,10 @@ static char *output_for(const struct batch *batch, const char *path, const char 
     }
     if (!batch->output_file && batch->destination == TO_INPUT_FOLDER && strcmp(path, "-") != 0)
         return batch->tool->files->name_output(path, path);
-    return allocate_text("%s", batch->output_file ? batch->output_file : "-");
+    char *output = allocate_text("%s", batch->output_file ? batch->output_file : "-");
+    if (output && batch->tool->files->takes_stores && fnmatch("*.zarr/", output, 0) == 0)
+        drop_last_slashes(output); /* which the shell's completion adds */
+    return output;
 }
 
 static int add_file(struct inputs *inputs, const struct batch *batch, const char *path,
@@ -175,10 +187,23 @@ static int add_bundle(struct inputs *inputs, const struct batch *batch, const ch
     return status;
 }
 
+static bool is_store(const struct batch *batch, const char *folder)
+{
+    return batch->tool->files->takes_stores && zarr_recognises(folder);
+}
+
+static int add_store(struct inputs *inputs, const struct batch *batch, const char *path,
+                     const char *relative, const struct stat *folder)
+{
+    if (add_file(inputs, batch, path, relative, folder) != 0)
+        return -1;
+    inputs->has_store = inputs->items[inputs->count - 1].is_store = true;
+    return include(inputs, folder);
+}
+
 static int add_named_bundle(struct inputs *inputs, const struct batch *batch, char *path)
 {
-    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
-        path[end - 1] = '\0';
+    drop_last_slashes(path);
     const char *name = basename(path);
     return add_bundle(inputs, batch, path, strcmp(name, "..") == 0 ? "." : name);
 }
@@ -280,6 +305,12 @@ static int visit(struct inputs *inputs, const struct batch *batch, FTS *tree, FT
     case FTS_D:
         if (entry->fts_level > FTS_ROOTLEVEL && is_output_folder(batch, entry->fts_statp))
             return fts_set(tree, entry, FTS_SKIP);
+        if (batch->tool->files->takes_stores && staging_owns_name(entry->fts_name))
+            return fts_set(tree, entry, FTS_SKIP);
+        if (is_store(batch, entry->fts_path)) {
+            fts_set(tree, entry, FTS_SKIP);
+            return add_store(inputs, batch, entry->fts_path, relative, entry->fts_statp);
+        }
         if (!key_file(batch, entry->fts_path))
             return batch->mirrors_folders ? add_folder(inputs, entry, relative) : 0;
         fts_set(tree, entry, FTS_SKIP);
@@ -342,6 +373,8 @@ static int add_operand(struct inputs *inputs, const struct batch *batch, char *p
     struct stat file;
     if (stat_input(path, &file) != 0)
         return add_unreadable(inputs, batch, path, basename(path), errno);
+    if (S_ISDIR(file.st_mode) && is_store(batch, path))
+        return add_store(inputs, batch, path, basename(drop_last_slashes(path)), &file);
     if (S_ISDIR(file.st_mode) && key_file(batch, path))
         return add_named_bundle(inputs, batch, path);
     return S_ISDIR(file.st_mode) ? walk(inputs, batch, path)

@@ -12,7 +12,7 @@ struct input {
     char *output;  /* as in struct task */
     uint64_t bytes;
     size_t followers; /* the inputs after this one that belong to the series that it starts */
-    bool is_from_folder, is_in_shard;
+    bool is_from_folder, is_in_shard, is_store;
     bool goes_to_stream;
     bool has_failed; /* and has been reported */
 };
@@ -22,7 +22,7 @@ struct inputs {
     size_t count;
     struct folder *folders; /* with batch->mirrors_folders; one for each relative path, sorted */
     size_t folder_count;
-    bool has_read_only_folder;
+    bool has_read_only_folder, has_store;
     void *protected_files; /* a tsearch() tree */
     struct claims claims;
 };

@@ -55,10 +55,11 @@ static int open_stream(struct output *output, const char *path)
 static int open_file(struct output *output, const char *path)
 {
     struct stat old;
-    mode_t mode = DEFFILEMODE;
+    const mode_t most = output->flags & OUTPUT_FOLDER ? S_IFDIR | ACCESSPERMS : DEFFILEMODE;
+    mode_t mode = most;
     if (stat(path, &old) == 0) {
         output->path = realpath(path, NULL);
-        mode = old.st_mode & DEFFILEMODE;
+        mode = (old.st_mode & most) | (S_ISDIR(most) ? S_IFDIR | S_IRWXU : 0);
     }
     if (output->has_model)
         mode = S_IRUSR | S_IWUSR;
@@ -102,7 +103,8 @@ static int complete(struct output *output)
 {
     struct stat file;
     if (output->file.fd != output->stream && fstat(output->file.fd, &file) == 0)
-        output->file.bytes = (uint64_t)file.st_size;
+        output->file.bytes = S_ISDIR(file.st_mode) ? folder_bytes(output->staging.hidden_path)
+                                                   : (uint64_t)file.st_size;
     if (output->path) {
         if (output->has_model)
             copy_mode_and_time(output);
@@ -116,6 +118,8 @@ static int complete(struct output *output)
 
 static int sync_output(struct output *output)
 {
+    if (output->flags & OUTPUT_FOLDER) /* one call for all its files */
+        return syncfs(output->file.fd) == 0 ? 0 : file_fail_write(output->file.name);
     return sync_fails(output->path ? output->file.fd : output->stream)
                ? file_fail_write(output->file.name)
                : 0;

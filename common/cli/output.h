@@ -14,7 +14,8 @@
 enum output_flags {
     OUTPUT_REPLACE = 1,    /* an existing file may be replaced */
     OUTPUT_SEQUENTIAL = 2, /* nothing seeks or reads back, so a stream needs no spool */
-    OUTPUT_MIRRORED = 4    /* its folder may be the mirror of a read-only one */
+    OUTPUT_MIRRORED = 4,   /* its folder may be the mirror of a read-only one */
+    OUTPUT_FOLDER = 8      /* it is a folder, to be filled at staging.hidden_path */
 };
 
 /* A large file that writeback.c sends to the disk while it is still being written. It must not

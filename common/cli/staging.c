@@ -5,7 +5,9 @@
  * its final name, and holds a lock. The signals that can be caught remove it; after SIGKILL, the
  * next run for the same output finds it unlocked and removes it. Another writer of that output
  * takes the next of a series of such paths. A nameless file that replaces
- * another passes through the hidden path too, since only rename() replaces atomically. */
+ * another passes through the hidden path too, since only rename() replaces atomically.
+ *
+ * A folder is always made at the hidden path. It changes places with the one that it replaces. */
 #include "staging.h"
 
 #include "base/report.h"
@@ -28,7 +30,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_COLLISIONS = 64 };
+enum { MOST_COLLISIONS = 64, MOST_REMOVALS = 16 };
 
 static const int ending_signals[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
                                       SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU };
@@ -47,13 +49,20 @@ static bool names_file(const char *path, int fd)
 static void remove_name(const struct staging *staging, const char *path)
 {
     struct write_access access = { .folder = staging->read_only_folder };
-    while (write_access_retries(&access, unlink(path)))
+    struct stat file;
+    const bool is_folder = lstat(path, &file) == 0 && S_ISDIR(file.st_mode);
+    /* After a signal, other threads may still be adding files. */
+    for (int tries = 0;
+         is_folder && tries < MOST_REMOVALS && folder_remove(path) != 0 && errno == ENOTEMPTY;)
+        tries++;
+    while (write_access_retries(&access, is_folder ? rmdir(path) : unlink(path)))
         continue;
 }
 
 static void remove_hidden(const struct staging *staging)
 {
-    if (names_file(staging->hidden_path, staging->fd))
+    if (names_file(staging->hidden_path, staging->fd) ||
+        (staging->is_folder && staging->has_replaced))
         remove_name(staging, staging->hidden_path);
 }
 
@@ -114,7 +123,8 @@ static bool is_locked_by_another(int fd)
 static void remove_abandoned(const struct staging *staging)
 {
     const char *hidden_path = staging->hidden_path;
-    const int fd = open(hidden_path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    const int fd = open(hidden_path, (staging->is_folder ? O_DIRECTORY : O_RDWR) | O_NOFOLLOW |
+                                         O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return;
     if (!is_locked_by_another(fd) && names_file(hidden_path, fd))
@@ -127,7 +137,9 @@ static int create(const struct staging *staging, const char *path, int flags, mo
     struct write_access access = { .folder = staging->read_only_folder };
     int fd;
     do
-        fd = open(path, flags | O_RDWR | O_CLOEXEC, mode);
+        fd = !staging->is_folder                    ? open(path, flags | O_RDWR | O_CLOEXEC, mode)
+             : mkdir(path, mode & ACCESSPERMS) == 0 ? open(path, O_DIRECTORY | O_CLOEXEC)
+                                                    : -1;
     while (write_access_retries(&access, fd));
     return fd;
 }
@@ -179,12 +191,12 @@ static int open_hidden(struct staging *staging, mode_t mode)
 
 int staging_open(struct staging *staging, const char *path, mode_t mode, bool may_lend)
 {
-    *staging = (struct staging){ .fd = -1, .path = path };
+    *staging = (struct staging){ .fd = -1, .path = path, .is_folder = S_ISDIR(mode) };
     staging->folder = allocate_text("%.*s.", (int)(basename(path) - path), path);
     staging->read_only_folder = may_lend ? staging->folder : NULL;
     if (!staging->folder || choose_hidden_path(staging, 0) != 0)
         return -1;
-    if (access("/proc/self/fd", F_OK) == 0)
+    if (!staging->is_folder && access("/proc/self/fd", F_OK) == 0)
         staging->fd = create(staging, staging->folder, O_TMPFILE, mode);
     if (staging->fd < 0 && open_hidden(staging, mode) != 0)
         return -1;
@@ -225,6 +237,24 @@ static int move_to(const struct staging *staging, const char *path, bool replace
     return status;
 }
 
+/* NFS cannot exchange two names. There the old folder moves aside first. */
+static int replace_folder(const struct staging *staging)
+{
+    const char *path = staging->path, *hidden_path = staging->hidden_path;
+    if (renameat2(AT_FDCWD, hidden_path, AT_FDCWD, path, RENAME_EXCHANGE) == 0)
+        return 0;
+    char *aside = allocate_text("%s.old", hidden_path);
+    int status = aside ? rename(path, aside) : -1;
+    if (status == 0) {
+        status = rename(hidden_path, path);
+        const int cause = errno;
+        rename(aside, status == 0 ? hidden_path : path);
+        errno = cause;
+    }
+    free(aside);
+    return status;
+}
+
 static int publish(struct staging *staging, bool replace)
 {
     /* Without working locks, another process may have taken this file for an abandoned one. */
@@ -241,7 +271,7 @@ static int publish(struct staging *staging, bool replace)
             return fail_to_create(staging);
         note_hidden(staging);
     }
-    if (move_to(staging, staging->path, true) != 0)
+    if ((staging->is_folder ? replace_folder(staging) : move_to(staging, staging->path, true)) != 0)
         return fail(staging->path, "cannot replace: %s", strerror(errno));
     staging->has_replaced = true;
     return 0;

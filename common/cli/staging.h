@@ -13,7 +13,7 @@ struct staging {
     char *folder;
     char *hidden_path;
     const char *read_only_folder; /* `folder` if write permission may be lent to it, or NULL */
-    bool is_at_hidden_path, has_replaced;
+    bool is_folder, is_at_hidden_path, has_replaced;
     LIST_ENTRY(staging) link;
 };
 
@@ -25,7 +25,8 @@ int staging_watch_signals(void);
 bool staging_owns_name(const char *name);
 
 /* `path` must outlive the staging. Call staging_close() whether or not this succeeds. With
- * `may_lend`, a read-only folder is no obstacle to its owner. */
+ * `may_lend`, a read-only folder is no obstacle to its owner. A mode with S_IFDIR makes a
+ * folder, at hidden_path. */
 int staging_open(struct staging *staging, const char *path, mode_t mode, bool may_lend);
 
 /* Gives every file its name, in order, with no signal between them. If one fails, those that were

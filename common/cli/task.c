@@ -4,6 +4,7 @@
 #include "opencl/program.h"
 #include "progress.h"
 #include "stats.h"
+#include "store/store_task.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -19,6 +20,10 @@ static bool file_exists(const char *path)
 
 static int check_output(const struct task *task, const char *path)
 {
+    const int is_store =
+        task->batch->tool->files->takes_stores ? store_task_check_output(task, path) : 0;
+    if (is_store != 0)
+        return MIN(is_store, 0);
     struct stat file;
     const bool is_standard = strcmp(path, "-") == 0;
     if ((is_standard ? fstat(STDOUT_FILENO, &file) : stat(path, &file)) == 0) {
@@ -94,6 +99,7 @@ void task_init(struct task *task, struct batch_state *state, struct context *con
                            .partner = input->partner,
                            .name = strcmp(input->path, "-") == 0 ? "standard input" : input->path,
                            .output = input->output,
+                           .is_store = input->is_store,
                            .is_from_folder = input->is_from_folder,
                            .output_flags = batch->output_flags,
                            .bytes_in = input->bytes,
@@ -119,6 +125,8 @@ int tasks_process(struct task *const *tasks, size_t count)
     task_turn_to(tasks[0]);
     if (batch->destination == TO_NOWHERE && !batch->prints_nothing)
         progress_clear(); /* the tool is about to print, perhaps on the same terminal */
+    if (tasks[0]->is_store)
+        return store_task_process(tasks[0]);
     return count > 1 ? batch->process_together(tasks, count) : batch->tool->process(tasks[0]);
 }
 

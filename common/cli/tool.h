@@ -72,6 +72,7 @@ struct task {
     const char *partner; /* the second path on its line of the list, or NULL */
     const char *name;    /* of the input, for messages */
     const char *output;  /* a path, "-", or NULL with TO_NOWHERE */
+    bool is_store;
     bool is_from_folder; /* the walk of a folder found it; nobody named it */
     /* If the task stands for all the files of a series, `input` and `output` are the first's. */
     const struct task_series *series;
@@ -91,6 +92,7 @@ struct task {
     struct output *outputs[MOST_TASK_OUTPUTS];
     size_t output_count;
     bool has_lost_race;
+    const char *image_folder; /* in a store of several images, where the present one goes */
 };
 
 enum selection {
@@ -113,7 +115,8 @@ struct file_rules {
     /* Optional. If the files of `folder` together are one input, returns the name of one of them.
      * The output is then a folder too, and task->output is the file of that name in it. */
     const char *(*key_file)(const char *folder);
-    bool takes_pairs; /* a line of a list may name two files */
+    bool takes_stores; /* an OME-Zarr store is one input, and may be an output */
+    bool takes_pairs;  /* a line of a list may name two files */
 };
 
 /* How the inputs of a run, or of its shard, ended. */

@@ -6,7 +6,7 @@
  *
  * - One that is not a file, like memory.c and file_series.c, starts from reader_new() and needs no
  *   row.
- * - A chunked store has a row that is found by the folder's name, and opens its files below
+ * - A chunked store has a row with no magic, and opens its files below
  *   info.name. It can keep decoded chunks in a chunk_cache. Its writer creates files below
  *   plan.path and leaves plan.fd alone.
  * - A backend in a module has a row whose `open` loads the module, points reader->backend at the

@@ -18,6 +18,7 @@ static const struct {
     { NAMED_TIFF, { ".tif", ".tiff", ".btf", ".tf2", ".tf8" } },
     { NAMED_PNG, { ".png" } },
     { NAMED_JPEG, { ".jpg", ".jpeg", ".jpe", ".jfif" } },
+    { NAMED_ZARR, { ".zarr" } },
     { NAMED_Y4M, { ".y4m" } },
     { NAMED_B3D, { ".b3d" } },
     { NAMED_FRAC, { ".frac" } },
@@ -38,7 +39,7 @@ static const struct {
     /* Arrays and maps. */
     { NAMED_FOREIGN, { ".bil",  ".bip",  ".bsq", ".dim",  ".ecw", ".fit", ".fits", ".fts", ".gpkg",
                        ".grib", ".h5",   ".hdf", ".hdf5", ".he5", ".img", ".kmz",  ".mat", ".n5",
-                       ".nc",   ".nitf", ".npy", ".npz",  ".ntf", ".sid", ".vrt",  ".zarr" } },
+                       ".nc",   ".nitf", ".npy", ".npz",  ".ntf", ".sid", ".vrt" } },
     /* Video. */
     { NAMED_FOREIGN,
       { ".avi", ".flv",  ".h264", ".h265", ".hevc", ".ivf", ".m4v", ".mjpeg", ".mkv", ".mov",

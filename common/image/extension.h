@@ -8,6 +8,7 @@ enum named_format {
     NAMED_TIFF = FORMAT_TIFF,
     NAMED_PNG = FORMAT_PNG,
     NAMED_JPEG = FORMAT_JPEG,
+    NAMED_ZARR = FORMAT_ZARR,
     NAMED_Y4M,
     NAMED_B3D,
     NAMED_FRAC,

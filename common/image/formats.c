@@ -1,8 +1,9 @@
-/* formats.c: the formats that are known by a file's first bytes, and their backends. */
+/* formats.c: the formats, how their files start, and their backends. */
 #include "backend.h"
 
-extern const struct reader_backend tiff_reader_backend, png_reader_backend, jpeg_reader_backend;
-extern const struct writer_backend tiff_writer_backend, png_writer_backend;
+extern const struct reader_backend tiff_reader_backend, png_reader_backend, jpeg_reader_backend,
+    zarr_reader_backend;
+extern const struct writer_backend tiff_writer_backend, png_writer_backend, zarr_writer_backend;
 
 const struct format_row image_formats[FORMATS] = {
     [FORMAT_TIFF] = { { "II*\0", "MM\0*", "II+\0", "MM\0+" },
@@ -11,4 +12,5 @@ const struct format_row image_formats[FORMATS] = {
                       &tiff_writer_backend },
     [FORMAT_PNG] = { { "\x89PNG" }, 4, &png_reader_backend, &png_writer_backend },
     [FORMAT_JPEG] = { { "\xff\xd8\xff" }, 3, &jpeg_reader_backend, NULL },
+    [FORMAT_ZARR] = { { NULL }, 0, &zarr_reader_backend, &zarr_writer_backend },
 };

@@ -55,7 +55,7 @@ struct magic {
     size_t count;
 };
 
-enum image_format { FORMAT_TIFF, FORMAT_PNG, FORMAT_JPEG, FORMATS };
+enum image_format { FORMAT_TIFF, FORMAT_PNG, FORMAT_JPEG, FORMAT_ZARR, FORMATS };
 
 /* One plane of a file. In memory its samples are in the host's byte order, with the channels of
  * a pixel side by side and no padding between rows. */

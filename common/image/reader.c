@@ -153,6 +153,19 @@ struct reader *reader_open(const char *path, size_t memory)
     return reader;
 }
 
+struct reader *reader_open_store(const char *folder, size_t memory)
+{
+    struct reader *reader = reader_new(folder, image_formats[FORMAT_ZARR].reader);
+    if (!reader)
+        return NULL;
+    reader->memory = memory;
+    reader->info.format = FORMAT_ZARR;
+    if (reader->backend->open(reader) == 0)
+        return reader;
+    reader_close(reader);
+    return NULL;
+}
+
 void reader_close(struct reader *reader)
 {
     if (!reader)

@@ -35,8 +35,11 @@ bool reader_recognises(const char *path);
 /* Opens `path`, or standard input for "-". The reader holds at most `memory` bytes. */
 struct reader *reader_open(const char *path, size_t memory);
 
-/* The same in two steps, for a caller that reads other formats too. The first returns a descriptor,
- * for the caller to close, from which the magic has been read. */
+/* The same for the folder of one OME-Zarr image. */
+struct reader *reader_open_store(const char *folder, size_t memory);
+
+/* The first of these in two steps, for a caller that reads other formats too. The first returns a
+ * descriptor, for the caller to close, from which the magic has been read. */
 int magic_open(struct magic *magic, const char *path, const char *name);
 struct reader *reader_open_after(int fd, const struct magic *magic, const char *name,
                                  size_t memory);

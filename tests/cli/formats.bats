@@ -171,7 +171,7 @@ gdal_view() {
     quick b3d-compress in.tif -o in.b3d
     quick fractal-encode in.tif -o in.frac
     local name tool
-    for name in x.{h5,CZI,nd2,jpg,zarr,mrc,nii.gz,mp4,lsm,svs}; do
+    for name in x.{h5,CZI,nd2,jpg,n5,mrc,nii.gz,mp4,lsm,svs}; do
         for tool in $TOOLS; do
             fails_with 2 "$name: " quick "$tool" absent.tif -o "$name"
         done

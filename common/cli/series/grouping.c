@@ -74,7 +74,8 @@ static int make_entry(struct entry *entry, const struct batch *batch, const rege
         return 0;
     const char *name = basename(input->path);
     const bool is_alone =
-        input->has_failed && batch->tool->files->select(input->path) != SELECT_TAKE;
+        input->is_store ||
+        (input->has_failed && batch->tool->files->select(input->path) != SELECT_TAKE);
     entry->folder =
         allocate_text("%.*s", is_alone ? INT_MAX : (int)(name - input->path), input->path);
     entry->stem = allocate_text("%.*s", (int)(file_extension(name) - name), name);

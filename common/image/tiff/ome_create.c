@@ -4,6 +4,7 @@
  * output can be renamed. */
 #include "image/metadata/imagej.h"
 #include "image/metadata/series.h"
+#include "image/zarr/multiscale.h"
 #include "ome.h"
 #include "tiff_reader.h"
 #include "tiff_writer.h"
@@ -104,6 +105,20 @@ static void put_runs(struct creation *creation, struct xml *xml, const struct om
     }
 }
 
+/* OME's colour is RGBA as a signed number. */
+static void put_channel(struct xml *xml, const struct reader *source, size_t id, int c, int samples)
+{
+    const struct zarr_image *store = source ? zarr_reader_image(source) : NULL;
+    const struct zarr_channel shown =
+        store ? zarr_image_channel(store, c) : (struct zarr_channel){ .colour = -1 };
+    xml_put_markup(xml, "<Channel ID=\"Channel:%zu:%d\" SamplesPerPixel=\"%d\"", id, c, samples);
+    if (shown.name)
+        xml_put_attribute(xml, "Name", shown.name);
+    if (shown.colour >= 0)
+        xml_put_markup(xml, " Color=\"%d\"", (int32_t)((uint32_t)shown.colour << 8 | 0xff));
+    xml_put_markup(xml, "/>");
+}
+
 static void put_image(struct creation *creation, struct xml *xml, const struct metadata *metadata,
                       size_t first, size_t count)
 {
@@ -131,8 +146,7 @@ static void put_image(struct creation *creation, struct xml *xml, const struct m
     put_steps(xml, plan, first, metadata);
     xml_put_markup(xml, ">");
     for (int channel = 0; channel < image.size[OME_C]; channel++)
-        xml_put_markup(xml, "<Channel ID=\"Channel:%zu:%d\" SamplesPerPixel=\"%d\"/>", id, channel,
-                       page->channels);
+        put_channel(xml, plan->source, id, channel, page->channels);
     put_runs(creation, xml, &image, first, count);
     xml_put_markup(xml, "</Pixels></Image>");
 }

@@ -131,7 +131,9 @@ int tiff_writer_metadata(struct writer *writer, size_t page, struct metadata *me
         (rewrites_ome && ome_rewrite(plan, metadata) != 0) ||
         writer_revise_metadata(writer, page, metadata) != 0)
         return -1;
-    const bool lacks_ome = page == 0 && plan->path && ome_is_named(plan->path) &&
+    const bool is_from_store = plan->source && plan->source->info.format == FORMAT_ZARR;
+    const bool lacks_ome = page == 0 &&
+                           (is_from_store || (plan->path && ome_is_named(plan->path))) &&
                            !description_is_ome(metadata->fields[FIELD_DESCRIPTION].data);
     return lacks_ome ? ome_create(writer, metadata) : 0;
 }
