@@ -164,7 +164,7 @@ def test_enlarging_keeps_channels_pyramid_and_labels(version: int) -> None:
     axes = "czyx"
     labels = picture("zyx", "i8") // 40 * (2**40 + 1)
     save_with_ome_zarr("in.zarr", version, axes, picture(axes), omero={"channels": CHANNELS})
-    save_with_ome_zarr("in.zarr", version, "zyx", labels, name="cells")
+    save_with_ome_zarr("in.zarr", version, "zyx", labels, name="cells", scaler=None)
     run("sr-upscale --preset fast in.zarr -o out.ome.zarr")
     run("sr-upscale --preset fast in.zarr -o out.ome.tif")
 

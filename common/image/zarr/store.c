@@ -191,6 +191,9 @@ int zarr_copy_group(const struct zarr_store *from, const struct zarr_store *to, 
 {
     struct zarr_group group;
     int found = zarr_group_load(from, folder, &group);
+    if (group.version == 3 &&
+        !json_object_get(group.ome, "version")) /* as in ome-zarr-py's labels */
+        json_object_set_new(group.ome, "version", json_string("0.5"));
     if (found > 0 && zarr_group_save(to, folder, &group) != 0)
         found = -1;
     json_decref(group.attributes);
