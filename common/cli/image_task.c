@@ -64,7 +64,6 @@ static bool is_read(enum named_format format)
 
 static int check_output_name(const struct batch *batch)
 {
-    takes_stores = batch->tool->files->takes_stores;
     const char *path = batch->output_file;
     const enum named_format named = path ? extension_format(path) : NAMED_NOTHING;
     if (named == NAMED_NOTHING)
@@ -131,9 +130,21 @@ const struct file_rules image_and_video_files = {
     .name_output = name_image,
 };
 
+static int check_with_stores(const struct batch *batch)
+{
+    takes_stores = true;
+    return check_output_name(batch);
+}
+
+static int check_with_stores_and_video(const struct batch *batch)
+{
+    takes_video = true;
+    return check_with_stores(batch);
+}
+
 const struct file_rules image_and_store_files = {
     .options = { "Output image", image_and_store_options, &chosen },
-    .check = check_output_name,
+    .check = check_with_stores,
     .select = select_image,
     .noun = "a TIFF, PNG or JPEG image",
     .name_output = name_image,
@@ -142,7 +153,7 @@ const struct file_rules image_and_store_files = {
 
 const struct file_rules image_store_and_video_files = {
     .options = { "Output image", image_store_and_video_options, &chosen },
-    .check = check_with_video,
+    .check = check_with_stores_and_video,
     .select = select_image,
     .noun = "a TIFF, PNG or JPEG image or a Y4M video",
     .name_output = name_image,
