@@ -46,6 +46,19 @@ static bool measures_stripes(const struct denoiser *denoiser, size_t page)
            (denoiser->is_measuring || !denoiser->plan->groupings[page].has_cubes);
 }
 
+static int cut_slab(const struct denoiser *denoiser, struct band *band,
+                    const struct band_budget *budget)
+{
+    struct report_hold hold;
+    report_hold(&hold);
+    const int status = band_cut(band, budget, tiling_of(denoiser, band->page), NULL);
+    report_release(&hold);
+    const bool has_cubes = denoiser->plan->groupings[band->page].has_cubes;
+    return status ? fail(denoiser->info->name, "%s%s", hold.cause,
+                         has_cubes ? ", or --volume off" : "")
+                  : 0;
+}
+
 static int cut_band(void *state, struct band *band, const struct band_budget *budget)
 {
     const struct denoiser *denoiser = state;
@@ -54,7 +67,7 @@ static int cut_band(void *state, struct band *band, const struct band_budget *bu
     worker->output = &denoiser->outputs[band->page];
     worker->slab = slab_of(denoiser, band->page);
     worker->pages = denoiser->plan->sequences[band->page].pages + worker->slab.first;
-    if (band_cut(band, budget, tiling_of(denoiser, band->page), denoiser->info->name))
+    if (cut_slab(denoiser, band, budget))
         return -1;
     worker->tile_height = band->result_height;
     if (measures_stripes(denoiser, band->page))

@@ -32,17 +32,20 @@ static bool may_be_volume(const struct bm3d_params *params, const struct image_i
              series->has_spacing));
 }
 
-static int judge(struct candidate *candidate, size_t channel, bool is_asked, struct reader *reader,
-                 const struct noise_model *noise)
+static int judge(struct candidate *candidate, size_t channel, const struct bm3d_params *params,
+                 struct reader *reader, const struct noise_model *noise)
 {
     const char *name = noise->info->name;
+    const bool is_asked = params->volume == BM3D_VOLUME_ON;
     struct bm3d_slice_survey survey = { 0 };
-    if (bm3d_survey_slices(&survey, reader, noise, candidate->first) ||
+    if (bm3d_survey_slices(&survey, reader, noise, params->dark, candidate->first) ||
         (candidate->last != candidate->first &&
-         bm3d_survey_slices(&survey, reader, noise, candidate->last)))
+         bm3d_survey_slices(&survey, reader, noise, params->dark, candidate->last)))
         return -1;
     const char *obstacle = NULL;
-    if (bm3d_slices_share_noise(&survey))
+    if (bm3d_slices_share_pattern(&survey))
+        obstacle = "share a fixed pattern, which --dark would remove if it is the camera's";
+    else if (bm3d_slices_share_noise(&survey))
         obstacle = "share their noise, as after interpolation";
     else if (is_asked ? bm3d_slices_are_unrelated(&survey) : !bm3d_slices_share_structure(&survey))
         obstacle = "are not seen to share their structure";
@@ -79,7 +82,7 @@ struct bm3d_grouping *bm3d_choose_groupings(const struct bm3d_params *params, st
     }
     for (size_t c = 0; c < noise->count && status == 0; c++)
         if (candidates[c].first)
-            status = judge(&candidates[c], c, params->volume == BM3D_VOLUME_ON, reader, noise);
+            status = judge(&candidates[c], c, params, reader, noise);
     for (size_t i = 0; i < info->page_count && status == 0; i++)
         groupings[i] = may_be_volume(params, info, &sequences[i])
                            ? grouping_of(&candidates[noise->first_channel[i]], &info->pages[i],

@@ -10,7 +10,13 @@
 #include "base/util.h"
 #include "noise/noise_sample.h"
 
-enum { PATCHES = 48, BLOCK = 4, BLOCKS = PATCH_SIDE / BLOCK, FAR = 4 /* blocks */ };
+enum {
+    PATCHES = 48,
+    DISTANT_PAIRS = 4,
+    BLOCK = 4,
+    BLOCKS = PATCH_SIDE / BLOCK,
+    FAR = 4 /* blocks */
+};
 
 struct block {
     double halves[2]; /* NaN if a pixel has no data */
@@ -36,11 +42,17 @@ static void average_blocks(struct block blocks[BLOCKS][BLOCKS], const struct pat
     }
 }
 
+/* Not 0 in the dark, even without read noise. */
+static double variance_at(const struct channel_noise *noise, double level)
+{
+    return noise_variance(noise, level) + noise->gain * noise->gain / 4;
+}
+
 static void add_difference(struct bm3d_energy *energy, const struct channel_noise *noise,
                            struct block a, struct block b)
 {
     const double level = (a.halves[0] + a.halves[1] + b.halves[0] + b.halves[1]) / 4;
-    const double variance = noise_variance(noise, level) + noise->gain * noise->gain / 4;
+    const double variance = variance_at(noise, level);
     const double product = (a.halves[0] - b.halves[0]) * (a.halves[1] - b.halves[1]) / variance;
     if (isfinite(product)) {
         energy->sum += product;
@@ -55,8 +67,8 @@ static double diagonal_detail(const struct patch_values *values, int x, int y)
 }
 
 /* Signs give a dim background as much say as a bright, detailed specimen. */
-static void add_pair(struct bm3d_slice_survey *survey, struct pair *pair,
-                     const struct channel_noise *noise)
+static void add_neighbours(struct bm3d_slice_survey *survey, struct pair *pair,
+                           const struct channel_noise *noise)
 {
     for (int i = 0; i < 2; i++)
         average_blocks(pair->blocks[i], &pair->values[i]);
@@ -84,27 +96,77 @@ static void add_pair(struct bm3d_slice_survey *survey, struct pair *pair,
     }
 }
 
-int bm3d_survey_slices(struct bm3d_slice_survey *survey, struct reader *reader,
-                       const struct noise_model *noise, const struct bm3d_sequence *sequence)
+/* A pixel that is 12 deviations too bright gives 36, and would survive in a single slice too. */
+static void add_distant(struct bm3d_slice_survey *survey, struct pair *pair,
+                        const struct channel_noise *noise)
+{
+    for (int y = 0; y + 1 < pair->values->height; y += 2) {
+        for (int x = 0; x + 1 < pair->values->width; x += 2) {
+            double level = 0;
+            for (int i = 0; i < 8; i++)
+                level += pair->values[i / 4].at[y + i / 2 % 2][x + i % 2] / 8;
+            const double product = diagonal_detail(&pair->values[0], x, y) *
+                                   diagonal_detail(&pair->values[1], x, y) /
+                                   (4 * variance_at(noise, level));
+            if (fabs(product) < 36) {
+                survey->fixed.sum += product;
+                survey->fixed.count++;
+                survey->fixed_squares += product * product;
+            }
+        }
+    }
+}
+
+/* The values as the filter will see them, but for hot pixels, which are left without data. */
+static void unpack(struct patch_values *values, const struct sampled_patch *patch, int sample,
+                   bool zero_is_nodata, const struct bm3d_dark *dark)
+{
+    noise_patch_unpack(values, patch, sample, zero_is_nodata);
+    if (!dark)
+        return;
+    const size_t plane = (size_t)bm3d_dark_plane(dark, patch->page->c) + (size_t)sample;
+    const float *row = dark->patterns + (plane * dark->height + patch->y) * dark->width + patch->x;
+    for (int y = 0; y < patch->height; y++, row += dark->width)
+        for (int x = 0; x < patch->width; x++)
+            values->at[y][x] -= row[x];
+}
+
+/* Has `add` take patches from pairs of pages that follow each other in the list. */
+static int
+add_pairs(struct bm3d_slice_survey *survey, struct reader *reader, const struct noise_model *noise,
+          const struct bm3d_dark *dark, const size_t *pages, size_t count,
+          void (*add)(struct bm3d_slice_survey *, struct pair *, const struct channel_noise *))
 {
     struct noise_sample sample = { 0 };
     struct pair *pair = allocate(noise->info->name, 1, sizeof *pair);
-    const int status =
-        pair ? noise_sample_read(&sample, reader, sequence->pages, sequence->length, PATCHES) : -1;
+    const int status = pair ? noise_sample_read(&sample, reader, pages, count, PATCHES) : -1;
     for (size_t i = 0; i < sample.count && status == 0; i++) {
         const struct sampled_patch *patch = &sample.patches[i];
         for (int c = 0; patch->previous && c < patch->page->channels; c++) {
-            const struct channel_noise *channel = noise_of(noise, sequence->pages[0], c);
+            const struct channel_noise *channel = noise_of(noise, pages[0], c);
             if (!channel || noise_variance(channel, channel->survey.highest) == 0)
                 continue;
-            noise_patch_unpack(&pair->values[0], patch->previous, c, channel->survey.zero_border);
-            noise_patch_unpack(&pair->values[1], patch, c, channel->survey.zero_border);
-            add_pair(survey, pair, channel);
+            unpack(&pair->values[0], patch->previous, c, channel->survey.zero_border, dark);
+            unpack(&pair->values[1], patch, c, channel->survey.zero_border, dark);
+            add(survey, pair, channel);
         }
     }
     noise_sample_free(&sample);
     free(pair);
     return status;
+}
+
+int bm3d_survey_slices(struct bm3d_slice_survey *survey, struct reader *reader,
+                       const struct noise_model *noise, const struct bm3d_dark *dark,
+                       const struct bm3d_sequence *sequence)
+{
+    if (add_pairs(survey, reader, noise, dark, sequence->pages, sequence->length, add_neighbours))
+        return -1;
+    const size_t half = sequence->length / 2, pairs = MIN(half, DISTANT_PAIRS);
+    size_t distant[2 * DISTANT_PAIRS];
+    for (size_t i = 0; i < 2 * pairs; i++)
+        distant[i] = sequence->pages[i / 2 * half / pairs + i % 2 * half];
+    return half < 3 ? 0 : add_pairs(survey, reader, noise, dark, distant, 2 * pairs, add_distant);
 }
 
 static double mean_of(struct bm3d_energy energy)
@@ -116,6 +178,12 @@ static double mean_of(struct bm3d_energy energy)
 static double uncertainty(const struct bm3d_slice_survey *survey)
 {
     return 3 * 0.25 / sqrt(survey->through.count);
+}
+
+/* From about a twentieth of the noise's variance, the pattern costs more than a volume gains. */
+bool bm3d_slices_share_pattern(const struct bm3d_slice_survey *survey)
+{
+    return survey->fixed.sum - 2 * sqrt(survey->fixed_squares) > 0.04 * survey->fixed.count;
 }
 
 /* Gaussian values of correlation r agree in sign by (2 / pi) asin(r) on average. Cubes still gain

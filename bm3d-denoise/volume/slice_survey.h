@@ -3,6 +3,7 @@
 #define CLPIX_BM3D_SLICE_SURVEY_H
 
 #include "bm3d-denoise/core/sequence.h"
+#include "bm3d-denoise/sensor/dark.h"
 
 /* Sums, which start as 0. */
 struct bm3d_slice_survey {
@@ -12,13 +13,21 @@ struct bm3d_slice_survey {
         double sum, count;
     } through, near, far;
     double agreements, comparisons; /* of the signs of the finest detail in the two slices */
+    /* Of the products of that detail in slices far apart, over the noise's variance. */
+    struct bm3d_energy fixed;
+    double fixed_squares;
 };
 
-/* Adds a sample of the sequence's pages. */
+/* Adds a sample of the sequence's pages, less the pattern of `dark` unless that is NULL. */
 int bm3d_survey_slices(struct bm3d_slice_survey *survey, struct reader *reader,
-                       const struct noise_model *noise, const struct bm3d_sequence *sequence);
+                       const struct noise_model *noise, const struct bm3d_dark *dark,
+                       const struct bm3d_sequence *sequence);
 
-/* Interpolation, deconvolution and a sensor's fixed pattern make it so. */
+/* Whether slices far apart share fine detail, as a camera's offsets and warm pixels make them. A
+ * single slice loses that with its noise, and a volume would keep it as structure. */
+bool bm3d_slices_share_pattern(const struct bm3d_slice_survey *survey);
+
+/* Interpolation and deconvolution make it so. */
 bool bm3d_slices_share_noise(const struct bm3d_slice_survey *survey);
 
 /* Where there is little structure, neither is seen to hold. */

@@ -32,7 +32,9 @@ static int read_patch(struct noise_sample *sample, struct reader *reader, size_t
                                    MIN(PATCH_SIDE, page->height - y) };
     const size_t pixels = (size_t)region.width * (size_t)region.height;
     struct sampled_patch *patch = &sample->patches[sample->count++];
-    *patch = (struct sampled_patch){ .page = page, .width = region.width, .height = region.height };
+    *patch = (struct sampled_patch){
+        .page = page, .x = x, .y = y, .width = region.width, .height = region.height
+    };
     patch->samples = allocate(info->name, pixels, pixel_bytes(page));
     if (!patch->samples || reader_read(reader, index, region, patch->samples) != 0)
         return -1;

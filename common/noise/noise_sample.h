@@ -8,7 +8,7 @@ enum { PATCH_SIDE = 64 }; /* a row's flags fit a uint64_t */
 
 struct sampled_patch {
     const struct page *page;
-    int width, height;
+    int x, y, width, height;
     void *samples;                        /* as read */
     uint8_t *mask;                        /* NULL without one */
     const struct sampled_patch *previous; /* the same region of the page before, or NULL */

@@ -27,6 +27,7 @@ is_volume() {
     [ "$(is_volume stack.tif --temporal 0)" = false ]
     [ "$(is_volume stack.tif)" = true ]
     bm3d-denoise -v --preset fast stack.tif -f -o out.tif 2>&1 | grep "as a volume, in cubes"
+    fails_with 1 "or --volume off" bm3d-denoise -q --memory 2M stack.tif -o no.tif
     fails_with 2 "exclude each other" bm3d-denoise --volume on --temporal 1 stack.tif -o no.tif
 }
 

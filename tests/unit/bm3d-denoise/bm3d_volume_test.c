@@ -144,6 +144,33 @@ static void a_plain_stack_and_shared_noise_are_not_mixed(void **state)
     assert_near(gain_over_slices(), 0, 0);
 }
 
+/* Offsets of every pixel, and then a few warm pixels. */
+static void a_fixed_pattern_is_not_kept_as_structure(void **state)
+{
+    (void)state;
+    enum { SIDE = 128, DARK_FRAMES = 8 };
+    for (int has_warm_pixels = 0; has_warm_pixels <= 1; has_warm_pixels++) {
+        draw(SIDE, SIDE, 12, 1, 1);
+        for (size_t at = 0; at < area; at++) {
+            const long offset = has_warm_pixels ? 50L * (erand48(seed) < 0.004)
+                                                : lrint(3.5 * random_gaussian(seed));
+            for (size_t z = 0; z < page_count; z++) {
+                noisy[z * area + at] += offset;
+                other[z * area + at] =
+                    (uint16_t)(simulated_pixel(seed, camera, 0) + (double)offset);
+            }
+        }
+        assert_near(gain_over_slices(), 0, 0);
+        struct bm3d_dark dark;
+        struct reader *reader = memory_reader_open("dark", pages, DARK_FRAMES, other, NULL);
+        assert_int_equal(bm3d_dark_load(&dark, "dark", reader, 1 << 30), 0);
+        reader_close(reader);
+        params.dark = &dark;
+        assert_above(gain_over_slices(), 1.5);
+        bm3d_dark_free(&dark);
+    }
+}
+
 /* The smaller budget cuts slabs, whose pages alternate with those of the other channel. */
 static void slabs_do_not_show(void **state)
 {
@@ -209,6 +236,7 @@ int main(void)
         cmocka_unit_test(cubes_gain_and_keep_the_mean),
         cmocka_unit_test(no_depth_or_spacing_is_worse_than_slices),
         cmocka_unit_test(a_plain_stack_and_shared_noise_are_not_mixed),
+        cmocka_unit_test(a_fixed_pattern_is_not_kept_as_structure),
         cmocka_unit_test(slabs_do_not_show),
         cmocka_unit_test(bands_and_tiles_do_not_show),
         cmocka_unit_test(gaps_and_saturated_voxels_stay_and_do_not_spread),
