@@ -14,6 +14,8 @@
 
 /* The variance of a few dozen samples often exceeds that of speckle by chance. */
 #define TOLERANCE 1.2f
+#define ONE_LOOK_TOLERANCE 1.15f /* of white speckle, under which faint detail adds little to it   \
+                                  */
 #define UNLIMITED_TOLERANCE 1e6f /* an interferogram's magnitudes are only weights */
 
 /* Keeps a guide regular even where the channels are copies of each other. */
@@ -192,12 +194,15 @@ struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameter
         .restores_lines = preset->adapts_to_correlation && !contents->is_formed &&
                           MAX(speckle->correlation[0], speckle->correlation[1]) > WEAK_CORRELATION,
     };
+    const bool is_white_look = channels == 1 && speckle->looks == 1 && !method.restores_lines;
     const bool takes_more_neighbours = contents->is_formed && parameters->preset != PRESET_PAPER;
     if (takes_more_neighbours)
         memcpy(method.falloffs, formed_falloffs, sizeof method.falloffs);
     for (int i = 0; i < method.pass_count; i++) {
         struct nlsar_pass *pass = &method.passes[i];
         *pass = passes[channels == 1 ? preset->single[i] : preset->matrix[i]];
+        if (parameters->preset == PRESET_DEFAULT && is_white_look)
+            pass->tolerance = ONE_LOOK_TOLERANCE;
         if (contents->is_formed)
             pass->tolerance = UNLIMITED_TOLERANCE;
         pass->radius -= takes_more_neighbours;
@@ -219,7 +224,7 @@ struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameter
  * raises the low frequencies of the noise. */
 float nlsar_fringe_threshold(const struct nlsar_speckle *speckle)
 {
-    return 12 * (float)MIN(nlsar_speckle_area(speckle, (int[]){ 1, 1 }), 3);
+    return 10 + 13 * (float)(MIN(nlsar_speckle_area(speckle, (int[]){ 1, 1 }), 3) - 1);
 }
 
 struct phase_smoothing nlsar_phase_smoothing(const struct nlsar_method *method,

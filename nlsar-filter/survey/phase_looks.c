@@ -11,7 +11,9 @@
 
 /* The nlsar_mean_ratio() of an SLC. A single-look interferogram has 1.23 or more. */
 #define SLC_RATIO 1.11
-#define RATIO_MARGIN 0.05
+#define RATIO_MARGIN 0.05 /* for a town's texture */
+#define PRODUCT_RATIO 1.2
+#define PRODUCT_SHARE 0.75 /* of the blocks */
 
 /* Both grow as the looks fall, for the same scatter of the phase. */
 enum clue { DOUBLED_PHASE, MAGNITUDE_RATIO };
@@ -90,8 +92,16 @@ double nlsar_detected_pair_looks(struct nlsar_phase_blocks blocks)
     return mean_ratio(blocks) > FLAT_RATIO ? looks_by(blocks, MAGNITUDE_RATIO) : 0;
 }
 
-bool nlsar_has_slc_magnitudes(struct nlsar_phase_blocks blocks)
+enum nlsar_magnitudes nlsar_magnitudes_judge(struct nlsar_phase_blocks blocks)
 {
-    return fabs(mean_ratio(blocks) - SLC_RATIO) < RATIO_MARGIN &&
-           looks_by(blocks, DOUBLED_PHASE) == 1;
+    int products = 0;
+    for (int i = 0; i < blocks.count; i++)
+        products += blocks.first[i].ratio > PRODUCT_RATIO;
+    if (blocks.count >= FEWEST_PHASE_BLOCKS && products > PRODUCT_SHARE * blocks.count)
+        return MAGNITUDES_OF_PRODUCT;
+    const double excess = mean_ratio(blocks) - SLC_RATIO;
+    if (excess >= RATIO_MARGIN)
+        return MAGNITUDES_TOO_VARIED;
+    return excess > -RATIO_MARGIN && looks_by(blocks, DOUBLED_PHASE) == 1 ? MAGNITUDES_OF_SLC
+                                                                          : MAGNITUDES_OF_EITHER;
 }

@@ -19,7 +19,13 @@ double nlsar_interferogram_looks(struct nlsar_phase_blocks blocks, bool *is_unsu
 /* Or 0, if the two images are copies of each other. */
 double nlsar_detected_pair_looks(struct nlsar_phase_blocks blocks);
 
-/* Whether the phases have one look, and yet the magnitudes are not the product of two images. */
-bool nlsar_has_slc_magnitudes(struct nlsar_phase_blocks blocks);
+enum nlsar_magnitudes {
+    MAGNITUDES_OF_SLC,     /* and the phases have one look, so they are no mean of products */
+    MAGNITUDES_OF_PRODUCT, /* of two single-look images, nearly everywhere */
+    MAGNITUDES_TOO_VARIED, /* for most SLCs */
+    MAGNITUDES_OF_EITHER
+};
+
+enum nlsar_magnitudes nlsar_magnitudes_judge(struct nlsar_phase_blocks blocks);
 
 #endif

@@ -15,6 +15,7 @@
 #define WHITE_SHARE 0.65            /* roughness at lag 1 over lag 2; a window's is 0.5 or less */
 #define COHERENT_SHARE 0.1          /* of the blocks, that makes a complex image an interferogram */
 #define BEYOND_CHANCE 5.5           /* times the power of noise; under 1 block in 200 has that */
+#define SUSPECT_POWER 2.4           /* the same, as a mean over the blocks; SLCs have 1.3 to 2.1 */
 #define SIGNAL_GROWTH 2.0 /* of its loss with each doubling of the lag; it is seldom less */
 #define LEAST_NOISE 0.1   /* below it, the correlation is taken to be less than it seems */
 #define PHASOR_LOSS 1.3   /* the speckle's correlation over that of the phasors */
@@ -87,8 +88,9 @@ static int survey_layer(struct phase_survey *survey, const struct nlsar_analysis
 
 /* An SLC's phase is unrelated to that at a long lag, however finely it is sampled, and has no mean.
  * The first test finds fringes; the second, a flat phase at a low coherence. The noise of either
- * mean grows with the area over which the phases are correlated. */
-static bool is_coherent(const struct nlsar_phase_block *block)
+ * mean grows with the area over which the phases are correlated. Returns the greater power, over
+ * that of its noise. */
+static double coherent_power(const struct nlsar_phase_block *block)
 {
     double areas[2] = { 1, 1 }, power = 0;
     for (int axis = 0; axis < 2; axis++) {
@@ -98,27 +100,33 @@ static bool is_coherent(const struct nlsar_phase_block *block)
         power += l[LONG_LAG] * l[LONG_LAG] / 2;
     }
     const double pairs = block->area * (1 - (double)(1 << LONG_LAG) / BLOCK_SIDE);
-    return power * pairs > BEYOND_CHANCE * areas[0] ||
-           pow(block->mean_length, 2) * block->area > BEYOND_CHANCE * areas[1];
+    return fmax(power * pairs / areas[0], pow(block->mean_length, 2) * block->area / areas[1]);
 }
 
-/* Some pairs are handed out with their whole phase in one image, which has an SLC's magnitudes. */
+/* Some pairs are handed out with their whole phase in one image, which has an SLC's magnitudes.
+ * Those of one look tell an interferogram at any coherence; more looks make them like an SLC's. */
 static int recognise_interferogram(struct nlsar_analysis *analysis,
                                    const struct phase_survey *survey)
 {
+    const struct nlsar_phase_blocks blocks = survey->whole;
     int coherent = 0;
-    for (const struct nlsar_phase_block *block = survey->whole.first;
-         block < survey->whole.first + survey->whole.count; block++)
-        coherent += is_coherent(block);
+    double power = 0;
+    for (int i = 0; i < blocks.count; i++) {
+        const double own = coherent_power(&blocks.first[i]);
+        coherent += own > BEYOND_CHANCE;
+        power += fmin(own, 2 * BEYOND_CHANCE);
+    }
     const char *name = analysis->scene->name;
-    if (coherent <= fmin(1 + COHERENT_SHARE * survey->whole.count, survey->whole.count / 2.0))
-        return 0;
-    if (nlsar_has_slc_magnitudes(survey->whole)) {
-        warn_user(name, "has an SLC's magnitudes but an interferogram's phase, which the output "
-                        "loses; give --input interferogram to keep it, or --input slc");
+    const bool has_phase = coherent > fmin(1 + COHERENT_SHARE * blocks.count, blocks.count / 2.0);
+    const enum nlsar_magnitudes magnitudes = nlsar_magnitudes_judge(blocks);
+    if (magnitudes != MAGNITUDES_OF_PRODUCT && (!has_phase || magnitudes == MAGNITUDES_OF_SLC)) {
+        if (has_phase || magnitudes == MAGNITUDES_TOO_VARIED ||
+            power > SUSPECT_POWER * blocks.count + BEYOND_CHANCE / 2)
+            warn_user(name, "is filtered as an SLC, which drops its phase, but may be an "
+                            "interferogram; give --input slc or --input interferogram");
         return 0;
     }
-    warn_user(name, "its phase is an interferogram's, so that is what is filtered; give --input "
+    warn_user(name, "its samples are an interferogram's, so its phase is filtered; give --input "
                     "interferogram to say so, or --input slc for the intensity");
     struct nlsar_parameters parameters = *analysis->parameters;
     parameters.form = FORM_INTERFEROGRAM;

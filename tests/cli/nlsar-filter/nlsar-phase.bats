@@ -62,6 +62,21 @@ coherence_is() {
     done
 }
 
+@test "an interferogram too noisy to show its phase is told by its magnitudes, or else suspected" {
+    for blur in 0 1; do
+        make-radar 128 96 ifg.tif ifg left=128 coherence=0.1 blur=$blur named=0
+        nlsar-filter --estimate --stats ifg.tif 2>&1 | grep '^{"' | jq -se 'any(.kind == "interferogram")'
+    done
+    make-radar 128 128 ifg.tif ifg left=128 coherence=0.2 looks=2 named=0
+    nlsar-filter --estimate ifg.tif 2>&1 | grep -e "--input interferogram"
+}
+
+@test "fringes of one look are found at a coherence of 0.2" {
+    make-radar 96 64 in.tif Amplitude_HH,Amplitude_VV,phase left=140 top=40 coherence=0.2
+    nlsar-filter in.tif -o out.tif
+    coherence_is out.tif 2 0.2
+}
+
 @test "detected images and their phase give the true coherence, for any looks and on fringes" {
     for looks in 1 4 20; do
         for coherence in 0.25 0.85; do
