@@ -123,7 +123,7 @@ static int report_doubts(const struct nlsar_analysis *analysis, int layer, bool 
             band);
     if (statistics->is_unsure && !knows_looks)
         warn_user(name,
-                  "cannot tell fine texture from speckle%s, so it filters lightly, for %g looks; "
+                  "cannot tell fine texture from speckle%s, so its %g looks are unsure; "
                   "give --looks L, or --train X,Y,W,H on plain ground",
                   band, analysis->model.layers[layer].looks);
     return 0;

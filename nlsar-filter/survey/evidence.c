@@ -14,6 +14,10 @@
 #define LEAST_RAISE 1.3 /* that the skew can call for */
 #define MOST_RAISE 2.5  /* of the spectrum's looks, for texture as fine as the speckle */
 #define FEW_LOOKS 2     /* whose fades no texture imitates */
+#define WEAK_LOOKS 6    /* fewer make speckle that outweighs any texture at high frequencies */
+#define MANY_LOOKS 30   /* a scene as plain as their speckle has little texture to lose */
+#define LEAST_OF_SPECKLE (-0.1) /* a lower correlation of neighbours is a pattern's */
+#define TEXTURE_EXCESS 10 /* texture's variance over speckle's, under which the latter may hide */
 
 static bool is_strongly_correlated(const struct nlsar_speckle *speckle)
 {
@@ -26,12 +30,24 @@ static bool is_strongly_correlated(const struct nlsar_speckle *speckle)
 static bool has_missed_speckle(const struct nlsar_statistics *statistics,
                                const struct nlsar_spectrum *spectrum, double plain_looks)
 {
+    const double *r = statistics->speckle.correlation;
+    if (fmin(r[0], r[1]) < LEAST_OF_SPECKLE)
+        return false;
     const bool has_their_skew = spectrum->skew_looks < SKEW_BIAS * plain_looks;
     const bool has_deep_fades =
         spectrum->skew_looks < fmin(spectrum->speckle.looks / SKEW_BIAS, FEW_LOOKS);
     return is_strongly_correlated(&spectrum->speckle) + !spectrum->fits +
                statistics->has_gamma_skew + has_their_skew + has_deep_fades >=
            2;
+}
+
+/* Strong texture reaches the highest frequencies, where correlated speckle is weak. */
+static bool is_outweighed(const struct nlsar_speckle *fitted, double plain_looks)
+{
+    const double excess = fmin(fitted->correlation[0], fitted->correlation[1]) > 1.0 / 3
+                              ? SKEW_MARGIN
+                              : TEXTURE_EXCESS;
+    return fitted->looks > fmax(excess * plain_looks, WEAK_LOOKS);
 }
 
 void nlsar_weigh_spectrum(struct nlsar_statistics *statistics,
@@ -49,7 +65,12 @@ void nlsar_weigh_spectrum(struct nlsar_statistics *statistics,
     const bool agrees = fitted.looks < AGREEMENT * plain_looks;
     const bool keeps_blocks = (agrees && AGREEMENT * speckle->looks > 1) ||
                               has_missed_speckle(statistics, spectrum, plain_looks);
-    if (keeps_blocks && statistics->has_gamma_skew)
+    const bool is_smoothed = plain_looks > MANY_LOOKS && !spectrum->fits;
+    /* Texture can have the law of speckle too. A fit that disagrees then leaves both in doubt. */
+    const double between =
+        spectrum->fits && plain_looks > FEW_LOOKS ? sqrt(fitted.looks * plain_looks) : 0;
+    if (is_smoothed ||
+        (keeps_blocks && statistics->has_gamma_skew && between < LEAST_RAISE * plain_looks))
         return;
     if (!keeps_blocks) {
         *speckle = fitted;
@@ -57,9 +78,7 @@ void nlsar_weigh_spectrum(struct nlsar_statistics *statistics,
     }
     /* What is left of the texture shows as too little skew, or as a misfit. */
     const double least = fmax(speckle->looks, 1);
-    const double most = keeps_blocks && !agrees
-                            ? fitted.looks
-                            : fmin(spectrum->floor_looks, MOST_RAISE * fitted.looks);
+    const double most = fmin(spectrum->floor_looks, MOST_RAISE * fitted.looks);
     const double margin = least > SKEW_BIAS * plain_looks ? SKEW_BIAS : SKEW_MARGIN;
     double looks = least;
     if (!keeps_blocks && !spectrum->fits)
@@ -68,8 +87,11 @@ void nlsar_weigh_spectrum(struct nlsar_statistics *statistics,
         looks = fmin(spectrum->skew_looks / SKEW_BIAS, most);
     else if (spectrum->least_skew_looks > margin * least)
         looks = fmin(spectrum->skew_looks / margin, most);
-    statistics->is_unsure = looks > LEAST_RAISE * least;
-    speckle->looks = statistics->is_unsure ? looks : least;
+    looks = fmax(looks, between);
+    speckle->looks = looks > LEAST_RAISE * least ? looks : least;
+    statistics->is_unsure =
+        speckle->looks > least || (keeps_blocks ? !statistics->has_plain_blocks && !spectrum->fits
+                                                : is_outweighed(&fitted, plain_looks));
     statistics->most_looks = fmax(spectrum->skew_looks, speckle->looks);
 }
 

@@ -12,6 +12,7 @@
 
 #define PLAIN_SHARE 0.3    /* of the cells */
 #define MOST_MISFIT 0.12   /* root mean square of the logarithm of a power, beyond chance */
+#define STRIPE_MISFIT 0.3  /* the share of it that may remain, if stripes are its cause */
 #define SMALLEST_STEP 0.01 /* of the search for correlations */
 
 enum {
@@ -20,6 +21,7 @@ enum {
     LAST_COARSE = 3, /* the sum of a term's two frequencies */
     MOST_TIES = 8,   /* more samples at a cell's least or greatest value are clipped */
     MOST_GAPS = 6,
+    STRIPE_TERMS = 4,
     FIRST_STEPS = 16,
     FEWEST_CELLS = 24
 };
@@ -129,6 +131,7 @@ struct nlsar_cell nlsar_cell_measure(const float *intensities, int pitch)
 struct fit {
     double powers[FINE_TERMS];
     double responses[CELL_SIDE][CELL_SIDE];
+    bool skips_stripes; /* the terms that are constant along rows or columns */
 };
 
 /* Of each wave, where the correlation at lag 1 is `correlation` to the power of each order. */
@@ -153,17 +156,20 @@ static double fit_looks(struct nlsar_speckle *speckle, const struct fit *fit)
     double gains[2][LOG_ORDERS][CELL_SIDE] = { 0 }, misfit = 0;
     for (int axis = 0; axis < 2; axis++)
         find_gains(gains[axis], fit, speckle->correlation[axis]);
+    const int terms = FINE_TERMS - (fit->skips_stripes ? STRIPE_TERMS : 0);
     for (int round = 0; round < 8; round++) {
         double weights[LOG_ORDERS], mean = 0, squares = 0;
         const double white = nlsar_log_weights(weights, speckle->looks);
         for (int term = 0; term < FINE_TERMS; term++) {
             const int u = place_of(term) % CELL_SIDE, v = place_of(term) / CELL_SIDE;
+            if (fit->skips_stripes && u * v == 0)
+                continue;
             double power = white;
             for (int order = 0; order < LOG_ORDERS; order++)
                 power += weights[order] * gains[0][order][u] * gains[1][order][v];
             const double error = logf((float)(power / fit->powers[term]));
-            mean += error / FINE_TERMS;
-            squares += error * error / FINE_TERMS;
+            mean += error / terms;
+            squares += error * error / terms;
         }
         /* The powers fall as the first to third power of the looks. */
         speckle->looks = fmin(fmax(speckle->looks * exp(mean / 1.6), 0.7), 1e9);
@@ -180,7 +186,9 @@ static double fit_speckle(struct nlsar_speckle *best, const struct fit *fit)
     static const int moves[][2] = {
         { 1, 1 }, { -1, -1 }, { 1, 0 }, { 0, 1 }, { -1, 0 }, { 0, -1 }
     };
-    *best = (struct nlsar_speckle){ nlsar_looks_of_log_variance(fit->powers[0]), { 0, 0 } };
+    *best = (struct nlsar_speckle){
+        nlsar_looks_of_log_variance(fit->powers[fit->skips_stripes ? 2 : 0]), { 0, 0 }
+    };
     double least = fit_looks(best, fit);
     for (int steps = FIRST_STEPS; steps > 0;) {
         const double before = least;
@@ -244,7 +252,16 @@ struct nlsar_spectrum nlsar_spectrum_fit(struct nlsar_cell *cells, size_t count)
                                        .skew_looks = looks_of_third_moment(third_moment) };
     /* A mean of n squares has a relative variance of 2 / n, and a skewness a variance of 6 / n.
      * Cells may overlap. */
-    spectrum.fits = fit_speckle(&spectrum.speckle, &fit) < 2.3 / plain + MOST_MISFIT * MOST_MISFIT;
+    const double allowed = 2.3 / plain + MOST_MISFIT * MOST_MISFIT;
+    const double misfit = fit_speckle(&spectrum.speckle, &fit);
+    struct nlsar_speckle unstriped;
+    fit.skips_stripes = true;
+    spectrum.fits = misfit < allowed;
+    if (!spectrum.fits && fit_speckle(&unstriped, &fit) < fmin(allowed, STRIPE_MISFIT * misfit)) {
+        spectrum.fits = true;
+        spectrum.speckle = unstriped;
+        return spectrum; /* a few stripes make the third moment, so it sets no limit */
+    }
     const double samples =
         spectrum.area / (2 * nlsar_speckle_area(&spectrum.speckle, (int[]){ 1, 1 }));
     spectrum.least_skew_looks =

@@ -24,6 +24,15 @@ has_looks() {
         jq -e 'all(.speckle[]; .looks > 3 and .looks < 5 and all(.correlation[]; . > 0.7))'
 }
 
+@test "one band of a smoothed product has its looks, or a doubt is told" {
+    need_data
+    need_program gdal_translate
+    gdal_translate -q "$SAR/T3/T11.bin" smoothed.tif
+    has_looks 55 --input intensity smoothed.tif
+    gdal_translate -q "$CASES/fields_T3/T11.bin" fields.tif
+    nlsar-filter --estimate --input intensity fields.tif 2>&1 | grep "looks are unsure"
+}
+
 @test "a noise floor is saved with the model, and its water is smoothed" {
     need_data
     nlsar-filter --input intensity --estimate "$CASES/subtracted_water.tif" | tee model.json |

@@ -3,6 +3,7 @@
 #include "base/util.h"
 #include "image/memory.h"
 #include "nlsar-filter/core/filter.h"
+#include "nlsar-filter/survey/evidence.h"
 #include "tests/unit/devices.h"
 #include "tests/unit/radar.h"
 
@@ -92,6 +93,40 @@ static void texture_and_scattered_gaps_are_not_taken_for_speckle(void **state)
         assert_speckle(speckle_of(1, 1, FORM_INTENSITY), looks, blur);
         assert_false(analysis.statistics->is_unsure);
         assert_near(analysis.model.noise_floors[0], 0, 0);
+    }
+}
+
+static void stripes_are_not_taken_for_speckle(void **state)
+{
+    (void)state;
+    static float gains[PIXELS];
+    draw_texture(gains, 0);
+    for (int seed = 0; seed < 4; seed++) {
+        const int looks = seed / 2 ? 12 : 30;
+        draw_speckle(pixels, seed, looks, 1);
+        for (int at = 0; at < PIXELS; at++)
+            pixels[at] *= gains[seed % 2 ? at / SIDE : at % SIDE];
+        assert_speckle(speckle_of(1, 1, FORM_INTENSITY), looks, 1);
+    }
+}
+
+static void blocks_like_speckle_are_doubted_if_a_fit_has_far_more_looks(void **state)
+{
+    (void)state;
+    for (int looks = 4; looks <= 16; looks *= 4) {
+        struct nlsar_statistics statistics = { .area = PIXELS,
+                                               .speckle = { 4, { 0.7, 0.7 } },
+                                               .has_plain_blocks = true,
+                                               .has_gamma_skew = true };
+        const struct nlsar_spectrum spectrum = { .area = PIXELS,
+                                                 .speckle = { looks, { 0.4, 0.4 } },
+                                                 .fits = true,
+                                                 .floor_looks = 90,
+                                                 .skew_looks = 7,
+                                                 .least_skew_looks = 6 };
+        nlsar_weigh_spectrum(&statistics, &spectrum);
+        assert_int_equal(statistics.is_unsure, looks > 4);
+        assert_near(statistics.speckle.looks, sqrt(4 * looks), 0.01);
     }
 }
 
@@ -248,6 +283,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(texture_and_scattered_gaps_are_not_taken_for_speckle),
+        cmocka_unit_test(stripes_are_not_taken_for_speckle),
+        cmocka_unit_test(blocks_like_speckle_are_doubted_if_a_fit_has_far_more_looks),
         cmocka_unit_test(matrices_tell_speckle_from_texture_of_the_same_grain),
         cmocka_unit_test(dates_settle_what_one_image_leaves_in_doubt),
         cmocka_unit_test(narrow_water_has_a_floor_and_black_specks_have_none),
