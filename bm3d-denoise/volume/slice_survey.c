@@ -96,7 +96,8 @@ static void add_neighbours(struct bm3d_slice_survey *survey, struct pair *pair,
     }
 }
 
-/* A pixel that is 12 deviations too bright gives 36, and would survive in a single slice too. */
+/* A pixel that is 12 deviations too bright gives 36. Larger products would swamp the mean, and
+ * are only counted. */
 static void add_distant(struct bm3d_slice_survey *survey, struct pair *pair,
                         const struct channel_noise *noise)
 {
@@ -113,6 +114,7 @@ static void add_distant(struct bm3d_slice_survey *survey, struct pair *pair,
                 survey->fixed.count++;
                 survey->fixed_squares += product * product;
             }
+            survey->large[product > 0] += fabs(product) > 7;
         }
     }
 }
@@ -180,10 +182,13 @@ static double uncertainty(const struct bm3d_slice_survey *survey)
     return 3 * 0.25 / sqrt(survey->through.count);
 }
 
-/* From about a twentieth of the noise's variance, the pattern costs more than a volume gains. */
+/* Offsets of all pixels cost more than a volume gains from about 0.15 of the noise's variance. Warm
+ * pixels do so much sooner, and show as large products, which noise gives with either sign. */
 bool bm3d_slices_share_pattern(const struct bm3d_slice_survey *survey)
 {
-    return survey->fixed.sum - 2 * sqrt(survey->fixed_squares) > 0.04 * survey->fixed.count;
+    const double *large = survey->large, count = survey->fixed.count;
+    return survey->fixed.sum - 2 * sqrt(survey->fixed_squares) > 0.12 * count ||
+           large[1] - large[0] - 2 * sqrt(large[1] + large[0]) > 0.001 * count;
 }
 
 /* Gaussian values of correlation r agree in sign by (2 / pi) asin(r) on average. Cubes still gain

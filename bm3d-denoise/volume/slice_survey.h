@@ -16,6 +16,7 @@ struct bm3d_slice_survey {
     /* Of the products of that detail in slices far apart, over the noise's variance. */
     struct bm3d_energy fixed;
     double fixed_squares;
+    double large[2]; /* how many of them are far below 0, and far above */
 };
 
 /* Adds a sample of the sequence's pages, less the pattern of `dark` unless that is NULL. */

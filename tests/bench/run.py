@@ -9,6 +9,7 @@ DRIVERS = {
     "bm3d-denoise": "denoise",
     "volumes": "volume",
     "noise-fit": "noise_fit",
+    "series": "series",
     "b3d-compress": "b3d",
     "libb3d": "libb3d",
     "b3d-mount": "mount",
