@@ -186,11 +186,13 @@ def test_enlarging_keeps_channels_pyramid_and_labels(version: int) -> None:
     pixels = tifffile.xml2dict(tifffile.tiffcomment("out.ome.tif") or "")["OME"]["Image"]["Pixels"]
     assert [pixels[f"PhysicalSize{axis}"] for axis in "XYZ"] == pytest.approx([0.05, 0.1, 0.3])
     assert [channel["Name"] for channel in pixels["Channel"]] == image.metadata["channel_names"]
+    assert [channel["Color"] for channel in pixels["Channel"]] == [0x00FF00FF, 0x0000FFFF]
 
 
 def test_a_store_is_denoised_like_its_tiff() -> None:
     axes = "czyx"
-    metadata: dict[str, Any] = {"axes": axes.upper(), "Channel": {"Name": ["a", "b"]}}
+    channels = {"Name": ["a", "b"], "Color": [-16711681, 16711935]}
+    metadata: dict[str, Any] = {"axes": axes.upper(), "Channel": channels}
     metadata |= {f"PhysicalSize{axis.upper()}": SCALES[axis] for axis in "zyx"}
     tifffile.imwrite("in.ome.tif", picture(axes), photometric="minisblack", metadata=metadata)
     save_with_zarr("in.zarr", 3, axes, picture(axes), shards=(2, 4, 32, 48))
@@ -202,7 +204,38 @@ def test_a_store_is_denoised_like_its_tiff() -> None:
     image = read_with_ome_zarr("a.ome.zarr")
     assert image.metadata["axes"] == describe(axes)
     assert image.metadata["channel_names"] == ["a", "b"]
+    assert [colours[1] for colours in image.metadata["colormap"]] == [[1, 0, 1], [0, 1, 0]]
+    assert image.metadata["contrast_limits"] == [[c[1].min(), c[1].max()] for c in made]
     assert image.metadata["coordinateTransformations"][0][0]["scale"] == [1, 0.3, 0.2, 0.1]
+
+
+@pytest.mark.parametrize("byte_order", ["<", ">"])
+def test_imagej_s_display_settings_carry_over(byte_order: Any) -> None:
+    ramp = np.arange(256, dtype="u1")
+    tables = [np.stack([ramp * 0, ramp, ramp]), np.stack([ramp, ramp // 2, ramp * 0])]
+    metadata = {"axes": "TCYX", "Info": "text", "LUTs": tables, "Ranges": (1.0, 90.0, 7.0, 300.0)}
+    tifffile.imwrite(
+        "in.tif", picture("tcyx"), imagej=True, byteorder=byte_order, metadata=metadata
+    )
+    run("sr-upscale --scale 1 in.tif -o out.ome.zarr")
+    np.testing.assert_array_equal(levels("out.ome.zarr")[0][:], picture("tcyx"))
+    shown = ome_of(zarr.open_group("out.ome.zarr", mode="r"))["omero"]["channels"]
+    assert [(c["color"], c["window"]["start"], c["window"]["end"]) for c in shown] == [
+        ("00FFFF", 1, 90),
+        ("FF7F00", 7, 300),
+    ]
+
+
+def test_each_series_of_a_tiff_becomes_an_image() -> None:
+    photo = np.random.default_rng(1).integers(0, 256, (530, 601, 3), "u1")
+    with tifffile.TiffWriter("in.ome.tif") as tiff:
+        tiff.write(photo, photometric="rgb")
+        tiff.write(picture("zyx"), photometric="minisblack", metadata={"axes": "ZYX"})
+    run("sr-upscale --scale 1 in.ome.tif -o out.ome.zarr")
+    made = levels("out.ome.zarr/0")
+    assert [level.shape for level in made] == [(3, 530, 601), (3, 265, 301), (3, 133, 151)]
+    np.testing.assert_array_equal(made[0][:], in_order(photo, "yxc", "cyx"))
+    np.testing.assert_array_equal(levels("out.ome.zarr/1")[0][:], picture("zyx"))
 
 
 @pytest.mark.parametrize("version", FORMATS)

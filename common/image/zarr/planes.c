@@ -47,16 +47,25 @@ struct zarr_planes {
     } buckets[BUCKETS];
 };
 
+static size_t bytes_to_decode(const struct zarr_array *array)
+{
+    return zarr_chunk_bytes(array) +
+           (array->codec_count > 1 ? 2 : 1) * zarr_most_stored_bytes(array);
+}
+
+size_t zarr_planes_least_memory(const struct zarr_array *array)
+{
+    return bytes_to_decode(array) + (array->is_sharded ? zarr_index_bytes(array) : 0);
+}
+
 /* The budget goes to the indexes of shards, to the threads that decode, and to the slots. */
 static int share_memory(struct zarr_planes *planes, size_t memory)
 {
     const struct zarr_array *array = &planes->array;
-    const size_t index_bytes = array->is_sharded ? zarr_index_bytes(array) : 0;
-    const size_t for_indexes = index_bytes ? MAX(index_bytes, memory / 16) : 0;
-    const size_t to_decode =
-        planes->chunk_bytes + (array->codec_count > 1 ? 2 : 1) * zarr_most_stored_bytes(array);
-    if (for_indexes + to_decode > memory)
-        return file_too_large(planes->store.owner, "a chunk", index_bytes + to_decode);
+    const size_t least = zarr_planes_least_memory(array), to_decode = bytes_to_decode(array);
+    if (least > memory)
+        return file_too_large(planes->store.owner, "a chunk", least);
+    const size_t for_indexes = array->is_sharded ? least - to_decode + (memory - least) / 16 : 0;
     if (array->is_sharded &&
         !(planes->indexes = chunk_cache_new(planes->store.owner->name, for_indexes)))
         return -1;

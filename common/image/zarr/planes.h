@@ -6,6 +6,9 @@
 
 struct zarr_planes;
 
+/* With less, the array is refused. */
+size_t zarr_planes_least_memory(const struct zarr_array *array);
+
 /* The store and the array are copied. */
 struct zarr_planes *zarr_planes_open(const struct zarr_store *store, const char *folder,
                                      const struct zarr_array *array, size_t memory);

@@ -2,6 +2,7 @@
 #include "pyramid.h"
 
 #include "base/util.h"
+#include "planes.h"
 
 #include <math.h>
 #include <string.h>
@@ -49,6 +50,13 @@ static void set_level(struct zarr_pyramid *pyramid, int i, const int larger[SERI
     rescale(&pyramid->image.levels[i], &pyramid->image.levels[i - 1], pyramid->steps[i]);
 }
 
+static void copy_type(struct zarr_array *to, const struct zarr_array *from)
+{
+    to->kind = from->kind;
+    to->sample_bytes = from->sample_bytes;
+    memcpy(to->fill, from->fill, sizeof to->fill);
+}
+
 int zarr_pyramid_follow(struct zarr_pyramid *pyramid, const struct zarr_store *source,
                         const char *folder, const double ratios[2])
 {
@@ -64,6 +72,7 @@ int zarr_pyramid_follow(struct zarr_pyramid *pyramid, const struct zarr_store *s
             zarr_array_load(source, path, &image->axes, &array) != 0)
             return -1;
         pyramid->levels[i].array = array;
+        copy_type(&pyramid->levels[i].array, &image->array);
         set_level(pyramid, i, larger.shape, array.shape);
         larger = array;
     }
@@ -90,18 +99,25 @@ int zarr_pyramid_new(struct zarr_pyramid *pyramid, struct file *owner, const str
     }
 }
 
+int zarr_pyramid_check(const struct zarr_pyramid *pyramid, struct file *owner, size_t memory)
+{
+    for (int i = 0; i < pyramid->image.level_count; i++) {
+        const struct zarr_array *array = &pyramid->levels[i].array;
+        const size_t least = zarr_planes_least_memory(array);
+        if (least > memory / ZARR_SOURCE_SHARE)
+            return file_too_large(owner, "a chunk", least);
+    }
+    return 0;
+}
+
 int zarr_pyramid_place(struct zarr_pyramid *pyramid, const struct zarr_store *store,
                        const char *folder)
 {
-    const struct zarr_array *first = &pyramid->levels[0].array;
-    if (zarr_image_save(store, folder, &pyramid->image) != 0)
+    if (pyramid->source && zarr_image_save(store, folder, &pyramid->image) != 0)
         return -1;
     for (int i = 0; i < pyramid->image.level_count; i++) {
         struct zarr_stored_array *level = &pyramid->levels[i];
         level->store = store;
-        level->array.kind = first->kind;
-        level->array.sample_bytes = first->sample_bytes;
-        memmove(level->array.fill, first->fill, sizeof first->fill);
         if (zarr_join(store, level->folder, folder, pyramid->image.levels[i].path) != 0 ||
             (pyramid->source && zarr_add_groups_above(pyramid->source, store, level->folder) != 0))
             return -1;

@@ -21,7 +21,11 @@ int zarr_pyramid_follow(struct zarr_pyramid *pyramid, const struct zarr_store *s
 int zarr_pyramid_new(struct zarr_pyramid *pyramid, struct file *owner, const struct series *series,
                      enum sample_type type, const double ratios[2]);
 
-/* Saves the metadata in a folder of the store, and tells the levels where they go. */
+/* Refuses chunks that zarr_pyramid_build() could not read in this memory. */
+int zarr_pyramid_check(const struct zarr_pyramid *pyramid, struct file *owner, size_t memory);
+
+/* Tells the levels where they go, below a folder of the store. The metadata is saved there if it
+ * follows a source's. */
 int zarr_pyramid_place(struct zarr_pyramid *pyramid, const struct zarr_store *store,
                        const char *folder);
 

@@ -167,7 +167,7 @@ int zarr_resample(const struct zarr_stored_array *from, const struct zarr_stored
     const int workers = (int)MAX(
         MIN(memory / 8 / (rows * row_bytes), (size_t)MIN(processor_count(), JOBS_MOST_WORKERS)), 1);
     job.band_rows = (int)rows;
-    job.planes = zarr_planes_open(from->store, from->folder, job.from, memory / 2);
+    job.planes = zarr_planes_open(from->store, from->folder, job.from, memory / ZARR_SOURCE_SHARE);
     job.writer =
         job.planes ? zarr_chunk_writer_open(to->store, to->folder, job.to, memory / 4) : NULL;
     int status = job.writer ? 0 : -1;

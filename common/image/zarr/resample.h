@@ -10,6 +10,9 @@ struct zarr_stored_array {
     struct zarr_array array;
 };
 
+/* This part of the memory goes to reading the source. */
+enum { ZARR_SOURCE_SHARE = 2 };
+
 /* Sample i along an axis covers the source from i * step to (i + 1) * step. It is the mean of that
  * block, whose steps must be whole; or with `picks`, the sample in its middle. The arrays have one
  * type. */

@@ -4,19 +4,25 @@
 #include "base/util.h"
 #include "chunk_writer.h"
 #include "contents.h"
+#include "display.h"
 #include "image/backend.h"
-#include "pyramid.h"
 
 #include <string.h>
 
-enum { LEAST_MEMORY = 64 << 20, WRITER_SHARE = 8 };
+/* The least memory takes the chunks of a new image, of any type. */
+enum { LEAST_MEMORY = 20 << 20, WRITER_SHARE = 8 };
 
 struct zarr_writer {
     struct zarr_store store, source; /* the second if the source is a store too */
     struct zarr_list labels;
     double ratios[2];
     size_t memory;
-    int series, image_count; /* the series that is being written, and the images begun */
+    struct metadata metadata; /* the source's, with this run in its history */
+    json_t *colours;
+    int image_count; /* of those begun */
+    /* The rest is of the image that is being written. */
+    const struct page *first_page;
+    char folder[16];
     struct zarr_pyramid pyramid;
     struct zarr_chunk_writer *chunks;
 };
@@ -57,64 +63,13 @@ static int plan_new_image(struct writer *writer, const struct page *page)
     series.size[SERIES_C] *= page->channels;
     if (series.is_on_map)
         memset(series.step, 0, sizeof series.step);
-    int status =
-        zarr_pyramid_new(&state->pyramid, &writer->file, &series, page->type, state->ratios);
-    for (int c = 0; c < 3 && page->is_rgb && status == 0; c++) {
-        struct zarr_channel channel = zarr_image_channel(&state->pyramid.image, c);
-        channel.colour = 0xff0000 >> 8 * c;
-        status = zarr_image_set_channel(&writer->file, &state->pyramid.image, c, &channel);
-    }
-    return status;
+    return zarr_pyramid_new(&state->pyramid, &writer->file, &series, page->type, state->ratios);
 }
 
-static int add_history(struct writer *writer, json_t *attributes)
+static struct zarr_pyramid *clear_pyramid(struct zarr_writer *state)
 {
-    struct metadata metadata;
-    int status = writer_source_metadata(writer, 0, &metadata);
-    if (status == 0 && writer->plan.history)
-        status = metadata_add_history(writer->plan.name, &metadata, writer->plan.history);
-    json_t *history = status == 0 ? json_string(metadata.fields[FIELD_HISTORY].data) : NULL;
-    if (history && json_object_set_new(attributes, ZARR_HISTORY, history) != 0)
-        status = file_fail(&writer->file, "out of memory for the history");
-    metadata_free(&metadata);
-    return status;
-}
-
-static int start_image(struct writer *writer)
-{
-    struct zarr_writer *state = writer->state;
-    struct zarr_pyramid *pyramid = &state->pyramid;
-    const struct reader *source = writer->plan.source;
-    const struct page *page = &writer->plan.pages[writer->page],
-                      *given = &source->info.pages[writer->page];
-    state->series = page->series;
-    state->ratios[SERIES_X] = (double)page->width / given->width;
-    state->ratios[SERIES_Y] = (double)page->height / given->height;
-    zarr_image_free(&pyramid->image);
-    memset(pyramid, 0, sizeof *pyramid);
-    if ((zarr_reader_image(source) ? zarr_pyramid_follow(pyramid, &state->source, "", state->ratios)
-                                   : plan_new_image(writer, page)) != 0 ||
-        add_history(writer, pyramid->image.group.attributes) != 0)
-        return -1;
-    zarr_array_set_type(&pyramid->levels[0].array, page->type);
-    for (int i = 0; i < pyramid->image.level_count; i++)
-        choose_codec(&pyramid->levels[i].array, writer->plan.compression);
-    char folder[16] = "";
-    if (source->info.series[page->series].page_count < writer->plan.page_count)
-        snprintf(folder, sizeof folder, "%d", state->image_count);
-    if (*folder && state->image_count == 0) {
-        const struct zarr_group group = { 2, json_pack("{si}", "bioformats2raw.layout", 3), NULL };
-        const int status = zarr_group_save(&state->store, "", &group);
-        json_decref(group.attributes);
-        if (status != 0)
-            return -1;
-    }
-    state->image_count++;
-    if (zarr_pyramid_place(pyramid, &state->store, folder) != 0)
-        return -1;
-    state->chunks = zarr_chunk_writer_open(&state->store, pyramid->levels[0].folder,
-                                           &pyramid->levels[0].array, state->memory / WRITER_SHARE);
-    return state->chunks ? 0 : -1;
+    zarr_image_free(&state->pyramid.image);
+    return memset(&state->pyramid, 0, sizeof state->pyramid);
 }
 
 /* The reader and the tool may still hold their parts of the memory. */
@@ -123,28 +78,93 @@ static size_t memory_for_levels(const struct zarr_writer *state)
     return state->memory / 2;
 }
 
-static int finish_image(struct zarr_writer *state)
+static int plan_label(struct zarr_writer *state, const char *folder)
 {
-    const int status = zarr_chunk_writer_close(state->chunks, 0);
-    state->chunks = NULL;
-    return status == 0 ? zarr_pyramid_build(&state->pyramid, false, memory_for_levels(state)) : -1;
+    if (zarr_pyramid_follow(clear_pyramid(state), &state->source, folder, state->ratios) != 0)
+        return -1;
+    return zarr_pyramid_check(&state->pyramid, state->source.owner, memory_for_levels(state));
 }
 
 static int write_label(struct zarr_writer *state, const char *folder)
 {
     struct zarr_pyramid *pyramid = &state->pyramid;
-    zarr_image_free(&pyramid->image);
-    memset(pyramid, 0, sizeof *pyramid);
-    if (zarr_pyramid_follow(pyramid, &state->source, folder, state->ratios) != 0 ||
-        zarr_pyramid_place(pyramid, &state->store, folder) != 0)
+    const size_t memory = memory_for_levels(state);
+    if (plan_label(state, folder) != 0 || zarr_pyramid_place(pyramid, &state->store, folder) != 0)
         return -1;
     struct zarr_stored_array given = pyramid->levels[0];
     given.store = &state->source;
     given.array = pyramid->image.array;
-    if (zarr_resample(&given, pyramid->levels, pyramid->steps[0], true, memory_for_levels(state)) !=
-        0)
+    if (zarr_resample(&given, pyramid->levels, pyramid->steps[0], true, memory) != 0)
         return -1;
-    return zarr_pyramid_build(pyramid, true, memory_for_levels(state));
+    return zarr_pyramid_build(pyramid, true, memory);
+}
+
+/* Labels are planned first, so that a fault in them shows before the work is done. */
+static int plan_image(struct writer *writer, const struct page *page)
+{
+    struct zarr_writer *state = writer->state;
+    const struct page *given = &writer->plan.source->info.pages[writer->page];
+    state->ratios[SERIES_X] = (double)page->width / given->width;
+    state->ratios[SERIES_Y] = (double)page->height / given->height;
+    for (size_t i = 0; i < state->labels.count; i++)
+        if (plan_label(state, state->labels.paths[i]) != 0)
+            return -1;
+    struct zarr_pyramid *pyramid = clear_pyramid(state);
+    if ((state->source.owner ? zarr_pyramid_follow(pyramid, &state->source, "", state->ratios)
+                             : plan_new_image(writer, page)) != 0)
+        return -1;
+    for (int i = 0; i < pyramid->image.level_count; i++) {
+        zarr_array_set_type(&pyramid->levels[i].array, page->type);
+        choose_codec(&pyramid->levels[i].array, writer->plan.compression);
+    }
+    /* A history that is not UTF-8 is left out. */
+    json_object_set_new(pyramid->image.group.attributes, ZARR_HISTORY,
+                        json_string(state->metadata.fields[FIELD_HISTORY].data));
+    return zarr_pyramid_check(pyramid, &writer->plan.source->file, memory_for_levels(state));
+}
+
+static bool is_collection(const struct writer_plan *plan)
+{
+    return plan->source->info.series[plan->pages->series].page_count < plan->page_count;
+}
+
+static int start_image(struct writer *writer)
+{
+    struct zarr_writer *state = writer->state;
+    const struct zarr_stored_array *level = state->pyramid.levels;
+    state->first_page = &writer->plan.pages[writer->page];
+    if (is_collection(&writer->plan))
+        snprintf(state->folder, sizeof state->folder, "%d", state->image_count++);
+    if (plan_image(writer, state->first_page) != 0 ||
+        zarr_pyramid_place(&state->pyramid, &state->store, state->folder) != 0)
+        return -1;
+    state->chunks = zarr_chunk_writer_open(&state->store, level->folder, &level->array,
+                                           state->memory / WRITER_SHARE);
+    return state->chunks ? 0 : -1;
+}
+
+static int finish_image(struct zarr_writer *state)
+{
+    struct zarr_pyramid *pyramid = &state->pyramid;
+    const size_t memory = memory_for_levels(state);
+    const int status = zarr_chunk_writer_close(state->chunks, 0);
+    state->chunks = NULL;
+    if (status != 0 || zarr_pyramid_build(pyramid, false, memory) != 0)
+        return -1;
+    if (pyramid->source)
+        return 0;
+    const json_t *colours = json_array_get(state->colours, state->first_page->series);
+    if (zarr_display_set(pyramid, state->first_page, &state->metadata, colours, memory) != 0)
+        return -1;
+    return zarr_image_save(&state->store, state->folder, &pyramid->image);
+}
+
+static int start_collection(const struct zarr_store *store)
+{
+    const struct zarr_group group = { 2, json_pack("{si}", "bioformats2raw.layout", 3), NULL };
+    const int status = zarr_group_save(store, "", &group);
+    json_decref(group.attributes);
+    return status;
 }
 
 static int open_store(struct writer *writer)
@@ -154,7 +174,13 @@ static int open_store(struct writer *writer)
     if (!state || check_plan(writer) != 0 ||
         zarr_store_open(&state->store, &writer->file, writer->plan.path) != 0)
         return -1;
-    state->memory = writer->plan.memory ? writer->plan.memory : LEAST_MEMORY;
+    state->memory = MAX(writer->plan.memory, LEAST_MEMORY);
+    const char *history = writer->plan.history;
+    if (reader_metadata(source, 0, &state->metadata) != 0 ||
+        (history && metadata_add_history(writer->plan.name, &state->metadata, history) != 0) ||
+        (is_collection(&writer->plan) && start_collection(&state->store) != 0))
+        return -1;
+    state->colours = zarr_display_list_colours(&state->metadata);
     if (zarr_reader_image(source) &&
         (zarr_store_open(&state->source, &source->file, source->info.name) != 0 ||
          zarr_list_labels(&state->source, "", &state->labels) != 0))
@@ -166,7 +192,8 @@ static int append_rows(struct writer *writer, uint8_t *samples, size_t rows)
 {
     struct zarr_writer *state = writer->state;
     const struct page *page = &writer->plan.pages[writer->page];
-    if (page->series != state->series && (finish_image(state) != 0 || start_image(writer) != 0))
+    if (page->series != state->first_page->series &&
+        (finish_image(state) != 0 || start_image(writer) != 0))
         return -1;
     for (int i = 0; i < page->channels; i++) {
         const struct page plane = { .c = page->c * page->channels + i, .z = page->z, .t = page->t };
@@ -192,6 +219,8 @@ static void close_store(void *opened)
     zarr_chunk_writer_close(state->chunks, -1);
     zarr_image_free(&state->pyramid.image);
     zarr_list_free(&state->labels);
+    metadata_free(&state->metadata);
+    json_decref(state->colours);
     free(state);
 }
 

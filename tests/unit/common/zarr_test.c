@@ -1,4 +1,4 @@
-/* zarr_test.c: Zarr's metadata and codecs, there and back, and the reading of stores. */
+/* zarr_test.c: Zarr's metadata and codecs, there and back, and the arrays of stores. */
 #include "base/parallel.h"
 #include "base/util.h"
 #include "image/metadata/series.h"
@@ -6,6 +6,7 @@
 #include "image/zarr/contents.h"
 #include "image/zarr/multiscale.h"
 #include "image/zarr/planes.h"
+#include "image/zarr/resample.h"
 #include "tests/unit/scratch.h"
 #include "tests/unit/tiff_sample.h"
 
@@ -288,6 +289,75 @@ static void any_array_reads_back_in_any_memory(void **state)
         assert_true(json_equal(first, second));
         json_decref(first);
         json_decref(second);
+    }
+}
+
+/* The copy is written by the product, from little memory and so through scratch files. */
+static void any_array_is_copied_in_any_memory(void **state)
+{
+    (void)state;
+    for (unsigned short trial = 0; trial < 60; trial++) {
+        unsigned short seed[3] = { 20, trial, 7 };
+        char folder[16];
+        snprintf(folder, sizeof folder, "from%d", trial);
+        enter_store(folder);
+        const struct zarr_store source = store;
+        const struct zarr_stored_array from = { &source, "0", draw_array(seed) },
+                                       to = { &store, "0", from.array };
+        put_array(&from.array);
+        snprintf(folder, sizeof folder, "to%d", trial);
+        enter_store(folder);
+        const size_t memory =
+            trial % 2 ? MEMORY : ZARR_SOURCE_SHARE * zarr_planes_least_memory(&from.array);
+        if (zarr_resample(&from, &to, (double[]){ 1, 1, 1, 1, 1 }, true, memory) != 0 ||
+            read_array(&to.array, MEMORY, 1, 1) != 0)
+            fail_msg("trial %d", trial);
+    }
+}
+
+static double value_at(const struct zarr_array *array, const int at[SERIES_AXES])
+{
+    uint64_t sample = 0;
+    make_sample(array, at, (uint8_t *)&sample);
+    return sample_value(&sample, zarr_array_type(array), 0);
+}
+
+/* Blocks are cut short at the far edge of each axis. */
+static void a_level_holds_the_means_of_blocks(void **state)
+{
+    static const enum sample_type types[] = { SAMPLE_U8, SAMPLE_U16, SAMPLE_I16, SAMPLE_I32 };
+    static const int block[SERIES_AXES] = { 2, 3, 2, 1, 1 }, small[SERIES_AXES] = { 6, 3, 2, 1, 2 };
+    (void)state;
+    for (size_t i = 0; i < ARRAY_LEN(types); i++) {
+        enter_store((char[]){ (char)('a' + i), '\0' });
+        struct zarr_stored_array from = { &store, "0", zarr_array_new(2, &tczyx, types[i]) };
+        memcpy(from.array.shape, (int[]){ 11, 8, 3, 1, 2 }, sizeof small);
+        from.array.chunk[X] = from.array.chunk[Y] = from.array.chunk[Z] = 4;
+        struct zarr_stored_array to = { &store, "1", from.array };
+        memcpy(to.array.shape, small, sizeof small);
+        put_array(&from.array);
+        assert_int_equal(zarr_resample(&from, &to, (double[]){ 2, 3, 2, 1, 1 }, false, MEMORY), 0);
+        struct zarr_planes *planes = zarr_planes_open(&store, "1", &to.array, MEMORY);
+        int place[SERIES_AXES] = { 0 };
+        do {
+            int inner[SERIES_AXES] = { 0 }, sides[SERIES_AXES], at[SERIES_AXES], count = 0;
+            double sum = 0;
+            uint64_t got;
+            for (int axis = 0; axis < SERIES_AXES; axis++)
+                sides[axis] = MIN(block[axis], from.array.shape[axis] - place[axis] * block[axis]);
+            do {
+                for (int axis = 0; axis < SERIES_AXES; axis++)
+                    at[axis] = place[axis] * block[axis] + inner[axis];
+                sum += value_at(&from.array, at);
+                count++;
+            } while (next_place(inner, sides));
+            assert_int_equal(zarr_planes_read(planes,
+                                              &(struct page){ .z = place[Z], .c = place[C] },
+                                              (struct region){ place[X], place[Y], 1, 1 }, &got),
+                             0);
+            assert_near(sample_value(&got, types[i], 0), rint(sum / count), 0);
+        } while (next_place(place, small));
+        zarr_planes_close(planes);
     }
 }
 
@@ -627,6 +697,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(any_array_reads_back_in_any_memory),
+        scratch_test(any_array_is_copied_in_any_memory),
+        scratch_test(a_level_holds_the_means_of_blocks),
         scratch_test(stored_bytes_follow_the_specification),
         scratch_test(chunks_are_decoded_few_times_in_little_memory),
         scratch_test(a_sliding_window_decodes_few_times),
