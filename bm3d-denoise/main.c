@@ -3,6 +3,7 @@
 #include "bm3d-denoise/kernels/layout.h"
 #include "cli/camera_options.h"
 #include "cli/image_task.h"
+#include "image/zarr/store.h"
 
 static struct bm3d_params params = { .axis = BM3D_AXIS_EITHER, .channel_mode = BM3D_BY_CONTENT };
 static struct camera_options camera;
@@ -54,7 +55,8 @@ static const struct option_spec sensor_options[] = {
 static int load_dark(struct batch *batch)
 {
     const size_t for_reader = batch->total_memory / READER_SHARE;
-    struct reader *reader = reader_open(sensor.dark, for_reader);
+    struct reader *reader =
+        (zarr_recognises(sensor.dark) ? reader_open_store : reader_open)(sensor.dark, for_reader);
     const int status =
         reader ? bm3d_dark_load(&dark, sensor.dark, reader, batch->total_memory - for_reader) : -1;
     reader_close(reader);

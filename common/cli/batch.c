@@ -14,6 +14,7 @@
 #include "opencl/device_choice.h"
 #include "progress.h"
 #include "series/series.h"
+#include "store/store_task.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -288,6 +289,8 @@ static int make_output_folders(const struct batch *batch, const struct inputs *i
 {
     if (!batch->output_folder)
         return 0;
+    if (store_task_check_place(inputs, batch->output_folder) != 0)
+        return -1;
     if (inputs->folder_count > 0)
         return folders_mirror(batch->output_folder, inputs->folders, inputs->folder_count);
     char *inside = allocate_text("%s/", batch->output_folder);

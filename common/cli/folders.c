@@ -172,7 +172,9 @@ int folder_remove(const char *folder)
 {
     FTS *tree = open_tree(folder, FTS_XDEV);
     for (const FTSENT *entry; tree && (entry = fts_read(tree));)
-        if (entry->fts_info != FTS_D && entry->fts_level > FTS_ROOTLEVEL)
+        if (entry->fts_info == FTS_D && ~entry->fts_statp->st_mode & S_IRWXU)
+            chmod(entry->fts_path, S_IRWXU);
+        else if (entry->fts_info != FTS_D && entry->fts_level > FTS_ROOTLEVEL)
             remove(entry->fts_path);
     if (tree)
         fts_close(tree);

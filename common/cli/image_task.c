@@ -32,7 +32,7 @@ static bool takes_video, takes_stores;
            "where no extension says it; default: the input's, PNG for JPEG"),                      \
         CHOICE("type", type, "u8|u16|f32", "sample type, never rescaled; default: the input's"),   \
         CHOICE("compress", compression, "none|deflate|zstd|lzw",                                   \
-               "TIFF compression; default: the input's, made lossless")
+               "the compression; default: the input's, made lossless")
 
 static const struct option_spec image_options[] = { FILE_OPTIONS("tiff|png"), { 0 } };
 static const struct option_spec image_and_video_options[] = { FILE_OPTIONS("tiff|png|y4m"), { 0 } };

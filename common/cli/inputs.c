@@ -65,7 +65,12 @@ static int stat_input(const char *path, struct stat *file)
 static int protect_path(struct inputs *inputs, const char *path)
 {
     struct stat file;
-    return path && stat_input(path, &file) == 0 ? protect(inputs, &file) : 0;
+    if (!path || stat_input(path, &file) != 0)
+        return 0;
+    if (!zarr_recognises(path))
+        return protect(inputs, &file);
+    inputs->has_store = true;
+    return include(inputs, &file);
 }
 
 static bool is_in_shard(const struct batch *batch, const char *relative)
@@ -118,6 +123,14 @@ static char *drop_last_slashes(char *path)
     return path;
 }
 
+/* One that has lost its metadata is known by its name, so that it fails the run. */
+static bool is_store(const struct batch *batch, const char *folder)
+{
+    return batch->tool->files->takes_stores &&
+           (zarr_recognises(folder) || fnmatch("*.zarr", folder, FNM_CASEFOLD) == 0 ||
+            fnmatch("*.zarr/", folder, FNM_CASEFOLD) == 0);
+}
+
 static char *output_for(const struct batch *batch, const char *path, const char *relative)
 {
     const char *folder = batch->output_folder;
@@ -131,7 +144,7 @@ static char *output_for(const struct batch *batch, const char *path, const char 
     if (!batch->output_file && batch->destination == TO_INPUT_FOLDER && strcmp(path, "-") != 0)
         return batch->tool->files->name_output(path, path);
     char *output = allocate_text("%s", batch->output_file ? batch->output_file : "-");
-    if (output && batch->tool->files->takes_stores && fnmatch("*.zarr/", output, 0) == 0)
+    if (output && (is_store(batch, path) || is_store(batch, output)))
         drop_last_slashes(output); /* which the shell's completion adds */
     return output;
 }
@@ -187,11 +200,6 @@ static int add_bundle(struct inputs *inputs, const struct batch *batch, const ch
     return status;
 }
 
-static bool is_store(const struct batch *batch, const char *folder)
-{
-    return batch->tool->files->takes_stores && zarr_recognises(folder);
-}
-
 static int add_store(struct inputs *inputs, const struct batch *batch, const char *path,
                      const char *relative, const struct stat *folder)
 {
@@ -199,6 +207,16 @@ static int add_store(struct inputs *inputs, const struct batch *batch, const cha
         return -1;
     inputs->has_store = inputs->items[inputs->count - 1].is_store = true;
     return include(inputs, folder);
+}
+
+static int add_named_store(struct inputs *inputs, const struct batch *batch, char *path,
+                           const struct stat *folder)
+{
+    char real[PATH_MAX];
+    const char *name = basename(drop_last_slashes(path));
+    if ((strcmp(name, ".") == 0 || strcmp(name, "..") == 0) && realpath(path, real))
+        name = basename(real);
+    return add_store(inputs, batch, path, name, folder);
 }
 
 static int add_named_bundle(struct inputs *inputs, const struct batch *batch, char *path)
@@ -374,7 +392,7 @@ static int add_operand(struct inputs *inputs, const struct batch *batch, char *p
     if (stat_input(path, &file) != 0)
         return add_unreadable(inputs, batch, path, basename(path), errno);
     if (S_ISDIR(file.st_mode) && is_store(batch, path))
-        return add_store(inputs, batch, path, basename(drop_last_slashes(path)), &file);
+        return add_named_store(inputs, batch, path, &file);
     if (S_ISDIR(file.st_mode) && key_file(batch, path))
         return add_named_bundle(inputs, batch, path);
     return S_ISDIR(file.st_mode) ? walk(inputs, batch, path)

@@ -7,12 +7,13 @@
  * takes the next of a series of such paths. A nameless file that replaces
  * another passes through the hidden path too, since only rename() replaces atomically.
  *
- * A folder is always made at the hidden path. It changes places with the one that it replaces. */
+ * A folder is always made at the hidden path. It changes places with the store it replaces. */
 #include "staging.h"
 
 #include "base/report.h"
 #include "base/util.h"
 #include "folders.h"
+#include "image/zarr/store.h"
 #include "opencl/runtime_folder.h"
 #include "progress.h"
 
@@ -266,6 +267,8 @@ static int publish(struct staging *staging, bool replace)
         return fail_to_create(staging);
     if (!replace)
         return 1;
+    if (staging->is_folder && !zarr_recognises(staging->path))
+        return fail(staging->path, "has appeared, and is not a Zarr store; choose another output");
     if (!staging->is_at_hidden_path) {
         if (move_to(staging, staging->hidden_path, false) != 0)
             return fail_to_create(staging);

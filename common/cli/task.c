@@ -40,9 +40,11 @@ static int check_output(const struct task *task, const char *path)
     return 0;
 }
 
+/* A folder that is no store, such as an empty one, is not a finished output. */
 static bool is_made_already(const struct task *task)
 {
-    return task->output && task->batch->skip_existing && file_exists(task->output);
+    return task->output && task->batch->skip_existing && file_exists(task->output) &&
+           !(task->batch->tool->files->takes_stores && store_task_is_obstructed(task));
 }
 
 /* A further output, which task_start() has not checked, must be no other task's. */

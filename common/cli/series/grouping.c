@@ -66,11 +66,12 @@ static bool has_stamp(const regex_t *stamp, const char *name)
     return regexec(stamp, name, 0, NULL, 0) == 0;
 }
 
-/* What the walk could not read is part of a series only if its name is an image's. */
+/* A store is a series of its own. What the walk could not read is part of a series only if its name
+ * is an image's. */
 static int make_entry(struct entry *entry, const struct batch *batch, const regex_t *stamp)
 {
     const struct input *input = &entry->input;
-    if (!input->is_from_folder)
+    if (!input->is_from_folder && !input->is_store)
         return 0;
     const char *name = basename(input->path);
     const bool is_alone =
@@ -213,8 +214,8 @@ int series_group(struct inputs *inputs, const struct batch *batch)
     if (status == 0)
         qsort(entries, inputs->count, sizeof *entries, compare_entries);
     for (size_t first = 0, end; first < inputs->count && status == 0; first = end) {
-        for (end = first + 1;
-             end < inputs->count && compare_folders(&entries[first], &entries[end]) == 0;)
+        for (end = first + 1; end < inputs->count && !entries[first].input.is_store &&
+                              compare_folders(&entries[first], &entries[end]) == 0;)
             end++;
         make_series(&entries[first], end - first, &stamp);
     }

@@ -6,6 +6,7 @@
 #include "image/zarr/contents.h"
 #include "image/zarr/multiscale.h"
 
+#include <dirent.h>
 #include <fts.h>
 #include <string.h>
 #include <unistd.h>
@@ -42,12 +43,26 @@ static bool lies_in_input(const struct inputs *inputs, const char *path)
     return false;
 }
 
+int store_task_check_place(const struct inputs *inputs, const char *path)
+{
+    return inputs->has_store && lies_in_input(inputs, path)
+               ? fail(path, "is in an input store, which is never changed; choose another output")
+               : 0;
+}
+
+bool store_task_is_obstructed(const struct task *task)
+{
+    struct stat file;
+    return image_task_wants_store(task) && lstat(task->output, &file) == 0 &&
+           !zarr_recognises(task->output);
+}
+
 int store_task_check_output(const struct task *task, const char *path)
 {
     const struct inputs *inputs = task->state->inputs;
     const bool is_stream = output_is_stream(path);
-    if (!is_stream && inputs->has_store && lies_in_input(inputs, path))
-        return fail(path, "is in an input store, which is never changed; choose another output");
+    if (!is_stream && store_task_check_place(inputs, path) != 0)
+        return -1;
     if (!image_task_wants_store(task))
         return 0;
     struct stat file;
@@ -55,7 +70,7 @@ int store_task_check_output(const struct task *task, const char *path)
         return fail(task->name, "a store is a folder; name it with -o, or give -O DIR");
     if (lstat(path, &file) != 0)
         return 1;
-    if (!zarr_recognises(path))
+    if (store_task_is_obstructed(task))
         return fail(path, "exists and is not a Zarr store; remove it, or choose another output");
     if (!task->batch->force)
         return fail(path, "already exists; use -f to overwrite it, or --skip-existing");
@@ -145,6 +160,39 @@ static int process_into_store(struct task *task, const struct zarr_store *from,
     return copy_ome_xml(from, &to, images);
 }
 
+/* Names the members of a group that the output lacks. `to` is NULL for a file, of which only the
+ * labels count. Returns whether there were any. */
+static bool warn_of_left_out(const struct zarr_store *from, const char *to, const char *group)
+{
+    char path[PATH_MAX];
+    DIR *folder = zarr_join(from, path, from->root, group) == 0 ? opendir(path) : NULL;
+    bool has_warned = false;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        char *made = to ? allocate_text("%s/%s/%s", to, group, name) : NULL;
+        if (made ? *name != '.' && access(made, F_OK) != 0 : strcmp(name, "labels") == 0) {
+            warn_user(from->owner->name, "%s%s%s is left out; %s", group, *group ? "/" : "", name,
+                      to ? "copy it if it still applies" : "write a store to keep it");
+            has_warned = true;
+        }
+        free(made);
+    }
+    if (folder)
+        closedir(folder);
+    return has_warned;
+}
+
+/* The images of a plate tend to be alike, so one of them stands for the rest. */
+static void report_losses(const struct task *task, const struct zarr_store *from,
+                          const struct zarr_list *images)
+{
+    const char *to = image_task_wants_store(task) ? task->outputs[0]->staging.hidden_path : NULL;
+    if (*images->paths[0])
+        warn_of_left_out(from, to, "");
+    for (size_t i = 0; i < images->count && !warn_of_left_out(from, to, images->paths[i]);)
+        i++;
+}
+
 int store_task_process(struct task *task)
 {
     struct file owner = { .fd = -1, .name = task->name };
@@ -162,6 +210,8 @@ int store_task_process(struct task *task)
     else
         for (size_t i = 0; i < images.count && status == 0; i++)
             status = process_image(task, images.paths[i], NULL);
+    if (status == 0 && task->output)
+        report_losses(task, &store, &images);
     if (task->batch->stats)
         task->bytes_in = folder_bytes(task->input);
     json_object_set_new(task->stats, "images", json_integer((json_int_t)images.count));
