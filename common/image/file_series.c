@@ -296,6 +296,7 @@ static int describe_series(struct reader *series, const struct image_info *first
         const struct series *from = &first->series[span.low[POSITION] + i];
         struct series *to = &series->series[i];
         memcpy(to->step, from->step, sizeof to->step);
+        to->has_spacing = from->has_spacing;
         to->is_on_map = from->is_on_map;
         to->highest = highest;
         for (size_t c = 0; c < from->name_count; c++)

@@ -14,8 +14,8 @@
 
 /* The variance of a few dozen samples often exceeds that of speckle by chance. */
 #define TOLERANCE 1.2f
-#define ONE_LOOK_TOLERANCE 1.15f /* of white speckle, under which faint detail adds little to it   \
-                                  */
+/* The same for white speckle, to which faint detail adds little. */
+#define ONE_LOOK_TOLERANCE 1.15f
 #define UNLIMITED_TOLERANCE 1e6f /* an interferogram's magnitudes are only weights */
 
 /* Keeps a guide regular even where the channels are copies of each other. */

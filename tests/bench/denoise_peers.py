@@ -36,4 +36,4 @@ def bm3dcpu(frames: Array, sigma: float, step: int, reach: int) -> tuple[Array, 
 
 
 def authors_colour(image: Array, sigma: float) -> Array:
-    return np.asarray(bm3d.bm3d_rgb(image / 255, sigma / 255)) * 255
+    return np.asarray(bm3d.bm3d_rgb(image / 255, sigma / 255) * 255)

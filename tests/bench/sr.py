@@ -105,7 +105,8 @@ def quality() -> str:
 
 def bicubic(image: Array, like: Array) -> Array:
     planes = [Image.fromarray(image[..., c].astype("f4")) for c in range(3)]
-    return np.dstack([p.resize(like.shape[1::-1], Image.Resampling.BICUBIC) for p in planes])
+    size = like.shape[1::-1]
+    return np.dstack([np.asarray(p.resize(size, Image.Resampling.BICUBIC)) for p in planes])
 
 
 def worst_reduced_again(larges: Sequence[Array], inputs: Sequence[Array]) -> float:

@@ -183,7 +183,7 @@ def test_enlarging_keeps_channels_pyramid_and_labels(version: int) -> None:
     np.testing.assert_array_equal(cells[0][:], labels.repeat(2, axis=1).repeat(2, axis=2))
     np.testing.assert_array_equal(cells[1][:], labels)
 
-    pixels = tifffile.xml2dict(tifffile.tiffcomment("out.ome.tif") or "")["OME"]["Image"]["Pixels"]
+    pixels = tifffile.xml2dict(str(tifffile.tiffcomment("out.ome.tif")))["OME"]["Image"]["Pixels"]
     assert [pixels[f"PhysicalSize{axis}"] for axis in "XYZ"] == pytest.approx([0.05, 0.1, 0.3])
     assert [channel["Name"] for channel in pixels["Channel"]] == image.metadata["channel_names"]
     assert [channel["Color"] for channel in pixels["Channel"]] == [0x00FF00FF, 0x0000FFFF]
