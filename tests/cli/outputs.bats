@@ -120,7 +120,7 @@ on_terminal() {
 }
 
 @test "a full disk gets one line and leaves the old file" {
-    fails_with 1 "No space left" sh -c 'bm3d-denoise in.tif >/dev/full'
+    fails_with 1 "No space left" sh -c 'bm3d-denoise --sigma 10 in.tif >/dev/full'
     # The OpenCL runtime's own files must stay under the limit, so the output is the larger.
     make-sample camera 1024 1024 2 "$SCRATCH/clean.tif" large.tif
     echo old >out.tif
@@ -137,7 +137,7 @@ on_terminal() {
 
 @test "a terminal is neither written to nor waited on" {
     fails_with 2 "is a terminal" on_terminal 'bm3d-denoise in.tif'
-    fails_with 1 "is a terminal" on_terminal 'bm3d-denoise in.tif -o /dev/stdout'
+    fails_with 1 "is a terminal" on_terminal 'bm3d-denoise --sigma 10 in.tif -o /dev/stdout'
     fails_with 2 "no input" on_terminal 'bm3d-denoise -o out.tif'
 }
 
