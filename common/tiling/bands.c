@@ -1,6 +1,7 @@
 /* bands.c: the driver that takes a filter over the pages of an image, in bands with halos. */
 #include "bands.h"
 
+#include "base/parallel.h"
 #include "base/report.h"
 #include "base/util.h"
 
@@ -88,22 +89,44 @@ int band_reserve(struct band *band, size_t sample_bytes, size_t mask_bytes, size
     return buffer_reserve_shared(&band->queue, &band->result, result_bytes);
 }
 
+/* The same rows of several pages. */
+struct reading {
+    struct band *band;
+    struct reader *reader;
+    const size_t *pages;
+    size_t bytes, mask_bytes; /* of each */
+};
+
+static int read_page(void *data, size_t i)
+{
+    const struct reading *reading = data;
+    const struct band *band = reading->band;
+    const size_t page = reading->pages[i];
+    const struct region region = { 0, band->top, reader_info(reading->reader)->pages[page].width,
+                                   band->height };
+    if (reader_read(reading->reader, page, region,
+                    (char *)band->samples.host + i * reading->bytes) != 0)
+        return -1;
+    return reading->mask_bytes
+               ? reader_read_mask(reading->reader, page, region,
+                                  (uint8_t *)band->masks.host + i * reading->mask_bytes)
+               : 0;
+}
+
 int band_read(struct band *band, struct reader *reader, const size_t *pages, size_t count,
               const struct page *output)
 {
     const struct page *page = &reader_info(reader)->pages[band->page];
-    const struct region region = { 0, band->top, page->width, band->height };
     const size_t bytes = band->height * row_bytes(page);
     const size_t mask_bytes = page->has_mask ? (size_t)band->height * page->width : 0;
     if (band_reserve(band, count * bytes, count * mask_bytes,
                      band->result_height * row_bytes(output)) != 0)
         return -1;
-    for (size_t i = 0; i < count; i++)
-        if (reader_read(reader, pages[i], region, (char *)band->samples.host + i * bytes) != 0 ||
-            (page->has_mask && reader_read_mask(reader, pages[i], region,
-                                                (uint8_t *)band->masks.host + i * mask_bytes) != 0))
-            return -1;
-    return 0;
+    /* Bands of few pages are read side by side already. Those of a volume have few workers. */
+    enum { PAGES_A_THREAD = 8 };
+    struct reading reading = { band, reader, pages, bytes, mask_bytes };
+    return parallel_for(count, (int)MIN(count / PAGES_A_THREAD, (size_t)processor_count()),
+                        read_page, &reading);
 }
 
 int band_upload(struct band *band)

@@ -2,7 +2,7 @@
 # Each tool's usual job on long inputs in memory, for a GPU host that has no Python. It needs the
 # tools and tests/tools on PATH, and the sample data in DATA.
 #
-# gpu.sh [denoise|volume|compress|despeckle|upscale|fractal]...
+# gpu.sh [denoise|volume|store|compress|despeckle|upscale|fractal]...
 set -euo pipefail
 export LC_ALL=C
 work=$(mktemp -dp /dev/shm)
@@ -46,6 +46,19 @@ volume() {
         row "\`$options\`" "1.048576 * $slices / kernels, 1.048576 * $slices / seconds" \
             bm3d-denoise --volume on "${words[@]}" stack.tif -o out.tif
         rm out.tif
+    done
+}
+
+store() {
+    local frames=100
+    printf '\n| 2048x2048x%d, 16-bit | kernels, s | file to file, s |\n| --- | --- | --- |\n' $frames
+    make-sample camera 512 512 8 clean.tif seed.tif
+    mosaic seed.tif 2048 2048 $frames stack.tif slices
+    sr-upscale --scale 1 stack.tif -o stack.zarr
+    for kind in tif zarr; do
+        row "$kind" "kernels, seconds" bm3d-denoise stack.$kind -o out.$kind
+        row "$kind, \`--volume on\`" "kernels, seconds" bm3d-denoise --volume on stack.$kind -o volume.$kind
+        rm -r {stack,out,volume}.$kind
     done
 }
 
@@ -130,5 +143,5 @@ fractal() {
     rm city-* turn in.y4m in.y4m.frac out.y4m
 }
 
-[ $# -gt 0 ] || set -- denoise volume compress despeckle upscale fractal
+[ $# -gt 0 ] || set -- denoise volume store compress despeckle upscale fractal
 for part in "$@"; do "$part"; done

@@ -125,9 +125,29 @@ int zarr_pyramid_place(struct zarr_pyramid *pyramid, const struct zarr_store *st
     return 0;
 }
 
-int zarr_pyramid_build(const struct zarr_pyramid *pyramid, bool picks, size_t memory)
+int zarr_pyramid_stream(const struct zarr_pyramid *pyramid, int channels, size_t memory,
+                        struct zarr_reducer **reducers)
 {
-    for (int i = 1; i < pyramid->image.level_count; i++)
+    int end = 1;
+    for (; end < pyramid->image.level_count; end++) {
+        const double *step = pyramid->steps[end];
+        if (step[SERIES_Z] * step[SERIES_T] * step[SERIES_C] > 1 ||
+            8 * zarr_chunk_bytes(&pyramid->levels[end].array) > memory >> end)
+            break;
+    }
+    *reducers = NULL;
+    for (int i = end - 1; i > 0; i--) {
+        *reducers = zarr_reducer_open(&pyramid->levels[i - 1].array, &pyramid->levels[i],
+                                      pyramid->steps[i], channels, memory >> i, *reducers);
+        if (!*reducers)
+            return -1;
+    }
+    return end;
+}
+
+int zarr_pyramid_build(const struct zarr_pyramid *pyramid, int first, bool picks, size_t memory)
+{
+    for (int i = first; i < pyramid->image.level_count; i++)
         if (zarr_resample(&pyramid->levels[i - 1], &pyramid->levels[i], pyramid->steps[i], picks,
                           memory) != 0)
             return -1;

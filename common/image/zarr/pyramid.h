@@ -29,7 +29,13 @@ int zarr_pyramid_check(const struct zarr_pyramid *pyramid, struct file *owner, s
 int zarr_pyramid_place(struct zarr_pyramid *pyramid, const struct zarr_store *store,
                        const char *folder);
 
-/* Makes the further levels from the first, which is stored. */
-int zarr_pyramid_build(const struct zarr_pyramid *pyramid, bool picks, size_t memory);
+/* Opens reducers for the levels that can be made while the first is written: as many from the
+ * second on as keep every plane, and have chunks that suit `memory`. There may be none. Returns the
+ * number of the first level that is left, or -1. */
+int zarr_pyramid_stream(const struct zarr_pyramid *pyramid, int channels, size_t memory,
+                        struct zarr_reducer **reducers);
+
+/* Makes the levels from number `first` on, each from the stored one before it. */
+int zarr_pyramid_build(const struct zarr_pyramid *pyramid, int first, bool picks, size_t memory);
 
 #endif

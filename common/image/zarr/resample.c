@@ -1,4 +1,4 @@
-/* resample.c: one stored array from another, in bands of rows on several threads. */
+/* resample.c: one stored array from another, or from its rows as they come, on several threads. */
 #include "resample.h"
 
 #include "base/jobs.h"
@@ -67,14 +67,14 @@ static void pick(const struct resampling *job, const struct band *band, int sour
 }
 
 static void add_row(double *restrict sums, const void *restrict row, enum sample_type type,
-                    size_t count)
+                    size_t count, size_t step)
 {
     for (size_t x = 0; x < count && type == SAMPLE_U8; x++)
-        sums[x] += ((const uint8_t *)row)[x];
+        sums[x] += ((const uint8_t *)row)[x * step];
     for (size_t x = 0; x < count && type == SAMPLE_U16; x++)
-        sums[x] += ((const uint16_t *)row)[x];
+        sums[x] += ((const uint16_t *)row)[x * step];
     for (size_t x = 0; x < count && type != SAMPLE_U8 && type != SAMPLE_U16; x++)
-        sums[x] += sample_value(row, type, x);
+        sums[x] += sample_value(row, type, x * step);
 }
 
 static void add(const struct resampling *job, const struct band *band, int source_top)
@@ -84,7 +84,7 @@ static void add(const struct resampling *job, const struct band *band, int sourc
         for (int row = start_of(job, SERIES_Y, band->top + y);
              row < end_of(job, SERIES_Y, band->top + y); row++)
             add_row(band->sums + y * width, band->source + (row - source_top) * stride,
-                    zarr_array_type(job->from), width);
+                    zarr_array_type(job->from), width, 1);
 }
 
 /* Halves go to the even integer, which keeps the image's mean. */
@@ -183,5 +183,146 @@ int zarr_resample(const struct zarr_stored_array *from, const struct zarr_stored
         free(band->sums);
     }
     zarr_planes_close(job.planes);
+    return status;
+}
+
+enum {
+    TASK_ROWS = 32,          /* of the result, that a thread takes at a time */
+    THREAD_SAMPLES = 1 << 19 /* of the source, that are worth starting a thread for */
+};
+
+struct zarr_reducer {
+    struct resampling job;
+    const char *name;
+    int channels, piece_rows;
+    double
+        *carried; /* for each channel, the sums of the row that still lacks some of the source's */
+    uint8_t *result;
+    struct zarr_reducer *next;
+};
+
+/* Rows of the source, and those of the result that they complete. */
+struct piece {
+    const struct zarr_reducer *reducer;
+    const uint8_t *samples;
+    size_t step;
+    int top, bottom, first, end;
+    double *carried;
+};
+
+/* Adds the piece's share of the result's row y. */
+static void add_share(const struct piece *piece, int y, double *sums)
+{
+    const struct resampling *job = &piece->reducer->job;
+    const size_t width = job->from->shape[SERIES_X];
+    const size_t stride = width * job->from->sample_bytes * piece->step;
+    const int end = MIN(end_of(job, SERIES_Y, y), piece->bottom);
+    for (int row = MAX(start_of(job, SERIES_Y, y), piece->top); row < end; row++)
+        add_row(sums, piece->samples + (row - piece->top) * stride, zarr_array_type(job->from),
+                width, piece->step);
+}
+
+static int reduce_rows(void *data, size_t task)
+{
+    const struct piece *piece = data;
+    const struct resampling *job = &piece->reducer->job;
+    const size_t bytes = sizeof(double) * job->from->shape[SERIES_X];
+    struct band row = { .rows = 1, .sums = allocate(piece->reducer->name, bytes, 1) };
+    if (!row.sums)
+        return -1;
+    const int first = piece->first + (int)task * TASK_ROWS;
+    for (row.top = first; row.top < MIN(first + TASK_ROWS, piece->end); row.top++) {
+        if (row.top == piece->first)
+            memcpy(row.sums, piece->carried, bytes);
+        else
+            memset(row.sums, 0, bytes);
+        add_share(piece, row.top, row.sums);
+        row.result = piece->reducer->result +
+                     job->to->sample_bytes * job->to->shape[SERIES_X] * (row.top - piece->first);
+        divide(job, &row, 1);
+    }
+    free(row.sums);
+    return 0;
+}
+
+/* Leaves the rows that the piece completes in the reducer's result, and writes them. */
+static int reduce_piece(struct piece *piece, const struct page *page)
+{
+    const struct zarr_reducer *reducer = piece->reducer;
+    const struct resampling *job = &reducer->job;
+    const int side = (int)job->step[SERIES_Y], height = job->to->shape[SERIES_Y];
+    const size_t width = job->from->shape[SERIES_X];
+    piece->carried = reducer->carried + page->c % reducer->channels * width;
+    piece->first = MIN(piece->top / side, height);
+    piece->end =
+        piece->bottom == job->from->shape[SERIES_Y] ? height : MIN(piece->bottom / side, height);
+    const int rows = piece->end - piece->first;
+    const size_t worth = 1 + width * (piece->bottom - piece->top) / THREAD_SAMPLES;
+    if (parallel_for(DIV_UP(rows, TASK_ROWS), (int)MIN(worth, (size_t)processor_count()),
+                     reduce_rows, piece) != 0)
+        return -1;
+    if (rows > 0)
+        memset(piece->carried, 0, sizeof(double) * width);
+    if (piece->end < height)
+        add_share(piece, piece->end, piece->carried);
+    return zarr_chunk_writer_put(job->writer, page, piece->first, rows, reducer->result, 1);
+}
+
+int zarr_reducer_put(struct zarr_reducer *reducer, const struct page *page, int top, int rows,
+                     const void *samples, size_t step)
+{
+    const struct zarr_array *from = reducer->job.from;
+    const size_t stride = from->sample_bytes * from->shape[SERIES_X] * step;
+    for (int done = 0; done < rows; done += reducer->piece_rows) {
+        struct piece piece = { reducer, (const uint8_t *)samples + done * stride, step, top + done,
+                               .bottom = top + MIN(done + reducer->piece_rows, rows) };
+        if (reduce_piece(&piece, page) != 0 ||
+            (reducer->next && zarr_reducer_put(reducer->next, page, piece.first,
+                                               piece.end - piece.first, reducer->result, 1) != 0))
+            return -1;
+    }
+    return 0;
+}
+
+struct zarr_reducer *zarr_reducer_open(const struct zarr_array *from,
+                                       const struct zarr_stored_array *to,
+                                       const double step[SERIES_AXES], int channels, size_t memory,
+                                       struct zarr_reducer *next)
+{
+    const char *name = to->store->owner->name;
+    struct zarr_reducer *reducer = allocate(name, 1, sizeof *reducer);
+    if (!reducer) {
+        zarr_reducer_close(next, -1);
+        return NULL;
+    }
+    const size_t row = to->array.sample_bytes * to->array.shape[SERIES_X];
+    const size_t rows = MIN(DIV_UP(memory / 8, row), (size_t)to->array.shape[SERIES_Y]);
+    *reducer = (struct zarr_reducer){
+        .job = { .from = from,
+                 .to = &to->array,
+                 .step = step,
+                 .writer = zarr_chunk_writer_open(to->store, to->folder, &to->array, memory) },
+        .name = name,
+        .channels = channels,
+        .piece_rows = (int)rows * (int)step[SERIES_Y],
+        .carried = allocate(name, (size_t)channels * from->shape[SERIES_X], sizeof(double)),
+        .result = allocate(name, rows + 2, row),
+        .next = next
+    };
+    if (reducer->job.writer && reducer->carried && reducer->result)
+        return reducer;
+    zarr_reducer_close(reducer, -1);
+    return NULL;
+}
+
+int zarr_reducer_close(struct zarr_reducer *reducer, int status)
+{
+    for (struct zarr_reducer *next; reducer; reducer = next) {
+        next = reducer->next;
+        status = zarr_chunk_writer_close(reducer->job.writer, status);
+        free(reducer->carried);
+        free(reducer->result);
+        free(reducer);
+    }
     return status;
 }

@@ -1,6 +1,7 @@
 /* zarr_write.c: an OME-Zarr image with its pyramid and labels, in the empty folder plan.path.
  *
  * Several series become a collection, laid out as by bioformats2raw. */
+#include "base/parallel.h"
 #include "base/util.h"
 #include "chunk_writer.h"
 #include "contents.h"
@@ -25,6 +26,8 @@ struct zarr_writer {
     char folder[16];
     struct zarr_pyramid pyramid;
     struct zarr_chunk_writer *chunks;
+    struct zarr_reducer *reducers;
+    int first_unstreamed; /* of the levels */
 };
 
 static int check_plan(struct writer *writer)
@@ -96,7 +99,7 @@ static int write_label(struct zarr_writer *state, const char *folder)
     given.array = pyramid->image.array;
     if (zarr_resample(&given, pyramid->levels, pyramid->steps[0], true, memory) != 0)
         return -1;
-    return zarr_pyramid_build(pyramid, true, memory);
+    return zarr_pyramid_build(pyramid, 1, true, memory);
 }
 
 /* Labels are planned first, so that a fault in them shows before the work is done. */
@@ -140,16 +143,23 @@ static int start_image(struct writer *writer)
         return -1;
     state->chunks = zarr_chunk_writer_open(&state->store, level->folder, &level->array,
                                            state->memory / WRITER_SHARE);
-    return state->chunks ? 0 : -1;
+    if (!state->chunks)
+        return -1;
+    state->first_unstreamed =
+        zarr_pyramid_stream(&state->pyramid, state->first_page->channels,
+                            state->memory / WRITER_SHARE / 2, &state->reducers);
+    return MIN(state->first_unstreamed, 0);
 }
 
 static int finish_image(struct zarr_writer *state)
 {
     struct zarr_pyramid *pyramid = &state->pyramid;
     const size_t memory = memory_for_levels(state);
-    const int status = zarr_chunk_writer_close(state->chunks, 0);
+    const int status =
+        zarr_reducer_close(state->reducers, zarr_chunk_writer_close(state->chunks, 0));
     state->chunks = NULL;
-    if (status != 0 || zarr_pyramid_build(pyramid, false, memory) != 0)
+    state->reducers = NULL;
+    if (status != 0 || zarr_pyramid_build(pyramid, state->first_unstreamed, false, memory) != 0)
         return -1;
     if (pyramid->source)
         return 0;
@@ -188,6 +198,25 @@ static int open_store(struct writer *writer)
     return start_image(writer);
 }
 
+/* Rows of one plane, on their way to the first level and to those that are streamed. */
+struct plane_rows {
+    const struct zarr_writer *state;
+    struct page plane;
+    int top, rows;
+    const uint8_t *samples;
+    size_t step;
+};
+
+static int put_rows(void *data, size_t is_reduced)
+{
+    const struct plane_rows *part = data;
+    if (is_reduced)
+        return zarr_reducer_put(part->state->reducers, &part->plane, part->top, part->rows,
+                                part->samples, part->step);
+    return zarr_chunk_writer_put(part->state->chunks, &part->plane, part->top, part->rows,
+                                 part->samples, part->step);
+}
+
 static int append_rows(struct writer *writer, uint8_t *samples, size_t rows)
 {
     struct zarr_writer *state = writer->state;
@@ -196,9 +225,15 @@ static int append_rows(struct writer *writer, uint8_t *samples, size_t rows)
         (finish_image(state) != 0 || start_image(writer) != 0))
         return -1;
     for (int i = 0; i < page->channels; i++) {
-        const struct page plane = { .c = page->c * page->channels + i, .z = page->z, .t = page->t };
-        if (zarr_chunk_writer_put(state->chunks, &plane, (int)writer->row, (int)rows,
-                                  samples + i * sample_info[page->type].bytes, page->channels) != 0)
+        struct plane_rows part = {
+            state,
+            { .c = page->c * page->channels + i, .z = page->z, .t = page->t },
+            (int)writer->row,
+            (int)rows,
+            samples + i * sample_info[page->type].bytes,
+            page->channels
+        };
+        if (parallel_for(state->reducers ? 2 : 1, processor_count(), put_rows, &part) != 0)
             return -1;
     }
     return 0;
@@ -216,7 +251,7 @@ static int finish_store(struct writer *writer)
 static void close_store(void *opened)
 {
     struct zarr_writer *state = opened;
-    zarr_chunk_writer_close(state->chunks, -1);
+    zarr_reducer_close(state->reducers, zarr_chunk_writer_close(state->chunks, -1));
     zarr_image_free(&state->pyramid.image);
     zarr_list_free(&state->labels);
     metadata_free(&state->metadata);

@@ -361,6 +361,76 @@ static void a_level_holds_the_means_of_blocks(void **state)
     }
 }
 
+enum { MOST_SIDE = 100, MOST_CHANNELS = 3 };
+
+static void read_plane(const struct zarr_stored_array *level, int c, uint16_t *samples)
+{
+    struct zarr_planes *planes = zarr_planes_open(&store, level->folder, &level->array, MEMORY);
+    const struct region all = { 0, 0, level->array.shape[X], level->array.shape[Y] };
+    assert_int_equal(zarr_planes_read(planes, &(struct page){ .c = c }, all, samples), 0);
+    zarr_planes_close(planes);
+}
+
+/* Two levels, from channels that are interleaved and come in any number of rows at a time. */
+static void streamed_levels_equal_those_made_afterwards(void **state)
+{
+    (void)state;
+    static uint16_t pixels[MOST_SIDE * MOST_SIDE * MOST_CHANNELS];
+    static uint16_t want[MOST_SIDE * MOST_SIDE], got[MOST_SIDE * MOST_SIDE];
+    for (unsigned short trial = 0; trial < 40; trial++) {
+        unsigned short seed[3] = { 21, trial, 7 };
+        char folder[8];
+        snprintf(folder, sizeof folder, "%d", trial);
+        enter_store(folder);
+        const struct zarr_array blank = zarr_array_new(2, &tczyx, SAMPLE_U16);
+        struct zarr_stored_array later[3] = { { &store, "0", blank },
+                                              { &store, "1", blank },
+                                              { &store, "2", blank } };
+        struct zarr_stored_array early[3] = { { &store, "0", blank },
+                                              { &store, "a", blank },
+                                              { &store, "b", blank } };
+        const int width = draw(seed, 9, MOST_SIDE), height = draw(seed, 9, MOST_SIDE);
+        const int channels = draw(seed, 1, MOST_CHANNELS), side = draw(seed, 1, 3),
+                  up = draw(seed, 0, 1) * (side - 1);
+        const double step[SERIES_AXES] = { side, side, 1, 1, 1 };
+        for (int i = 0, w = width, h = height; i < 3;
+             i++, w = (w + up) / side, h = (h + up) / side) {
+            memcpy(later[i].array.shape, (int[]){ w, h, 1, 1, channels }, sizeof blank.shape);
+            later[i].array.chunk[X] = later[i].array.chunk[Y] = 40;
+            early[i].array = later[i].array;
+        }
+        put_array(&later[0].array);
+        for (int c = 0; c < channels; c++) {
+            read_plane(&later[0], c, want);
+            copy_channel(pixels + c, channels, want, 1, SAMPLE_U16, (size_t)width * height);
+        }
+        struct zarr_reducer *reducer = NULL;
+        for (int i = 2; i > 0; i--) {
+            reducer = zarr_reducer_open(&early[i - 1].array, &early[i], step, channels,
+                                        trial % 2 ? MEMORY : 4096, reducer);
+            assert_non_null(reducer);
+        }
+        for (int top = 0, rows; top < height; top += rows) {
+            rows = draw(seed, 1, trial % 4 < 2 ? MIN(4, height - top) : height - top);
+            for (int c = 0; c < channels; c++)
+                assert_int_equal(zarr_reducer_put(reducer, &(struct page){ .c = c }, top, rows,
+                                                  pixels + (size_t)top * width * channels + c,
+                                                  channels),
+                                 0);
+        }
+        assert_int_equal(zarr_reducer_close(reducer, 0), 0);
+        for (int i = 1; i < 3; i++) {
+            assert_int_equal(zarr_resample(&later[i - 1], &later[i], step, false, MEMORY), 0);
+            for (int c = 0; c < channels; c++) {
+                read_plane(&later[i], c, want);
+                read_plane(&early[i], c, got);
+                assert_memory_equal(
+                    want, got, sizeof *got * later[i].array.shape[X] * later[i].array.shape[Y]);
+            }
+        }
+    }
+}
+
 /* The checksum is the check value of CRC-32C, over "123456789". */
 static void stored_bytes_follow_the_specification(void **state)
 {
@@ -699,6 +769,7 @@ int main(void)
         scratch_test(any_array_reads_back_in_any_memory),
         scratch_test(any_array_is_copied_in_any_memory),
         scratch_test(a_level_holds_the_means_of_blocks),
+        scratch_test(streamed_levels_equal_those_made_afterwards),
         scratch_test(stored_bytes_follow_the_specification),
         scratch_test(chunks_are_decoded_few_times_in_little_memory),
         scratch_test(a_sliding_window_decodes_few_times),
