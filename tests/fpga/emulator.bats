@@ -49,6 +49,13 @@ filters_alike() {
     at_least "$(psnr cpu.out fpga.out)" 50
 }
 
+@test "bm3d-denoise filters a volume with ordinary kernels" {
+    make-sample camera 64 48 8 volume-clean.tif volume.tif
+    on_both cpu bm3d-denoise volume.tif --volume on --sigma 10
+    filters_alike volume-clean.tif
+    bm3d-denoise -v --volume on --sigma 10 volume.tif -f -o cpu.out 2>&1 | grep "in cubes"
+}
+
 @test "b3d-compress streams, byte for byte" {
     make-sample camera 300 600 1 flat.tif tall.tif
     for preset in paper default; do
