@@ -7,7 +7,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -152,14 +151,14 @@ int folders_mirror(const char *root, const struct folder *folders, size_t count)
     return status;
 }
 
-static FTS *open_tree(const char *folder, int options)
+FTS *folder_open_tree(const char *folder, int options)
 {
     return fts_open((char *[]){ (char *)folder, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | options, NULL);
 }
 
 uint64_t folder_bytes(const char *folder)
 {
-    FTS *tree = open_tree(folder, FTS_COMFOLLOW);
+    FTS *tree = folder_open_tree(folder, FTS_COMFOLLOW);
     uint64_t bytes = 0;
     for (const FTSENT *entry; tree && (entry = fts_read(tree));)
         bytes += entry->fts_info == FTS_F ? entry->fts_statp->st_size : 0;
@@ -170,7 +169,7 @@ uint64_t folder_bytes(const char *folder)
 
 int folder_remove(const char *folder)
 {
-    FTS *tree = open_tree(folder, FTS_XDEV);
+    FTS *tree = folder_open_tree(folder, FTS_XDEV);
     for (const FTSENT *entry; tree && (entry = fts_read(tree));)
         if (entry->fts_info == FTS_D && ~entry->fts_statp->st_mode & S_IRWXU)
             chmod(entry->fts_path, S_IRWXU);

@@ -2,6 +2,7 @@
 #ifndef CLPIX_FOLDERS_H
 #define CLPIX_FOLDERS_H
 
+#include <fts.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,6 +20,9 @@ int folders_make(const char *path);
 
 /* Of all the files below a folder. */
 uint64_t folder_bytes(const char *folder);
+
+/* For fts_read(). It follows no link, unless further `options` say so. */
+FTS *folder_open_tree(const char *folder, int options);
 
 /* Removes a folder with all that it holds, and follows no link. Returns as rmdir() does. */
 int folder_remove(const char *folder);

@@ -7,7 +7,6 @@
 #include "image/zarr/multiscale.h"
 
 #include <dirent.h>
-#include <fts.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,8 +14,7 @@
 
 static bool holds_input(const struct inputs *inputs, const char *folder)
 {
-    FTS *tree = fts_open((char *[]){ (char *)folder, NULL },
-                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+    FTS *tree = folder_open_tree(folder, FTS_COMFOLLOW);
     bool is_found = false;
     for (const FTSENT *entry; tree && !is_found && (entry = fts_read(tree));)
         is_found = (entry->fts_info == FTS_F || entry->fts_info == FTS_D) &&
