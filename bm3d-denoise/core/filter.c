@@ -11,8 +11,6 @@
 #include "slabs.h"
 #include "tiling/page_sorter.h"
 
-#include <string.h>
-
 /* The work on one image. */
 struct denoiser {
     struct context *context;
@@ -93,8 +91,7 @@ static int read_band(void *state, struct band *band)
     const struct bm3d_slab slab = worker->slab;
     const size_t bytes = worker->input->channels * sizeof(struct channel);
     const size_t results = denoiser->is_measuring ? 0 : slab.own_count;
-    if (band_read(band, denoiser->reader, worker->pages, slab.frames, worker->output) ||
-        band_reserve(band, band->sample_bytes, band->mask_bytes, results * band->result_bytes) ||
+    if (band_read(band, denoiser->reader, worker->pages, slab.frames, worker->output, results) ||
         buffer_reserve_shared(&band->queue, &worker->channels, bytes))
         return -1;
     bm3d_plan_channels(denoiser->plan, band->page, worker->channels.host);

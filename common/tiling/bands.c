@@ -114,13 +114,13 @@ static int read_page(void *data, size_t i)
 }
 
 int band_read(struct band *band, struct reader *reader, const size_t *pages, size_t count,
-              const struct page *output)
+              const struct page *output, size_t output_count)
 {
     const struct page *page = &reader_info(reader)->pages[band->page];
     const size_t bytes = band->height * row_bytes(page);
     const size_t mask_bytes = page->has_mask ? (size_t)band->height * page->width : 0;
     if (band_reserve(band, count * bytes, count * mask_bytes,
-                     band->result_height * row_bytes(output)) != 0)
+                     output_count * band->result_height * row_bytes(output)) != 0)
         return -1;
     /* Bands of few pages are read side by side already. Those of a volume have few workers. */
     enum { PAGES_A_THREAD = 8 };

@@ -64,10 +64,10 @@ int band_cut(struct band *band, const struct band_budget *budget, struct tiling_
              const char *name);
 
 /* For `read`. The second reserves for and reads the band's rows of several pages, which are alike,
- * one after another. */
+ * one after another. Its result has room for `output_count` pages like `output`. */
 int band_reserve(struct band *band, size_t sample_bytes, size_t mask_bytes, size_t result_bytes);
 int band_read(struct band *band, struct reader *reader, const size_t *pages, size_t count,
-              const struct page *output);
+              const struct page *output, size_t output_count);
 
 /* Enqueues the transfer of the samples and masks, once. For a `read` that runs kernels on them. */
 int band_upload(struct band *band);

@@ -53,7 +53,8 @@ static int cut_band(void *state, struct band *band, const struct band_budget *bu
 static int read_band(void *state, struct band *band)
 {
     const struct image_state *image = state;
-    return band_read(band, image->reader, &band->page, 1, &writer_pages(image->writer)[band->page]);
+    return band_read(band, image->reader, &band->page, 1, &writer_pages(image->writer)[band->page],
+                     1);
 }
 
 static int write_band(void *state, struct band *band)

@@ -98,7 +98,7 @@ static int read_band(void *state, struct band *band)
     const struct page *page = &copy->pages[band->page];
     if (((struct copy_worker *)band)->number == copy->failing_band)
         return (fail)(NULL, "a planned failure");
-    if (band_read(band, copy->reader, &band->page, 1, page) != 0 || check_cut(copy, band) != 0)
+    if (band_read(band, copy->reader, &band->page, 1, page, 1) != 0 || check_cut(copy, band) != 0)
         return -1;
     const size_t first = pixels_before(copy, band->page) + (size_t)band->top * page->width;
     const size_t pixels = (size_t)band->height * page->width;
