@@ -116,7 +116,7 @@ int frac_list_task(struct task *task)
         task->pixels =
             frac_totals(header).pixels + pictures * (uint64_t)frame.width * (uint64_t)frame.height;
         flockfile(stdout);
-        printf("%s: version %d, ", task->name, FRAC_VERSION);
+        printf("%s: version %d, ", task->name, header->version);
         if (header->source == SOURCE_Y4M)
             printf("from Y4M, %" PRIu64 " frames (%" PRIu64 " key) of %dx%d %s", pictures, keys,
                    frame.width, frame.height,

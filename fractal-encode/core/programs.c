@@ -26,13 +26,14 @@ static const char *const sources[] = {
     [PROGRAM_PAPER] = paper_source,
 };
 
-static const struct design paper_design = { "fractal-encode-paper", fpga_source, "" };
+static const struct design paper_design = { "fractal-encode-paper", fpga_source, "-DDEEP=0" };
 
 cl_program frac_recon_program(struct frac_recon *recon, enum frac_program program)
 {
     struct device *device = recon->queue.device;
     return recon->streams ? design_get(device, &paper_design)
-                          : program_get(device, sources[program], "");
+                          : program_get(device, sources[program],
+                                        recon->shape.depth > 8 ? "-DDEEP=1" : "-DDEEP=0");
 }
 
 int frac_recon_load_programs(struct frac_recon *recon, unsigned programs)

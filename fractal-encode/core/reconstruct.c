@@ -53,27 +53,28 @@ struct grid frac_recon_grid(const struct frac_recon *recon)
 
 size_t frac_packed_bytes(struct frac_shape shape, struct frac_packing packing)
 {
-    const size_t first = (size_t)shape.width * shape.height;
+    const size_t first = at_depth(shape, (size_t)shape.width * shape.height);
     const struct frac_plane other = plane_of(shape, 1);
     if (packing.channels)
         return first * packing.channels;
-    return first + (size_t)(shape.planes - 1) * other.visible_width * other.visible_height;
+    return first +
+           at_depth(shape, (size_t)(shape.planes - 1) * other.visible_width * other.visible_height);
 }
 
 size_t frac_pyramid_bytes(struct frac_shape shape)
 {
-    return (size_t)feature_pitch(picture_samples(shape));
+    return at_depth(shape, (size_t)feature_pitch(picture_samples(shape)));
 }
 
 int frac_recon_reserve(struct frac_recon *recon, struct frac_shape shape)
 {
     struct queue *queue = &recon->queue;
-    const size_t samples = (size_t)picture_samples(shape);
-    if (buffer_reserve(queue, &recon->picture, samples + VECTOR_SLACK) ||
-        buffer_reserve(queue, &recon->spare, samples + VECTOR_SLACK) ||
-        buffer_reserve(queue, &recon->halves[0], samples / 4) ||
-        buffer_reserve(queue, &recon->halves[1], samples / 4) ||
-        buffer_reserve(queue, &recon->centres, samples / 16 * sizeof(int16_t)))
+    const size_t bytes = at_depth(shape, (size_t)picture_samples(shape));
+    if (buffer_reserve(queue, &recon->picture, bytes + at_depth(shape, VECTOR_SLACK)) ||
+        buffer_reserve(queue, &recon->spare, bytes + at_depth(shape, VECTOR_SLACK)) ||
+        buffer_reserve(queue, &recon->halves[0], bytes / 4) ||
+        buffer_reserve(queue, &recon->halves[1], bytes / 4) ||
+        buffer_reserve(queue, &recon->centres, bytes / 16 * sizeof(int16_t)))
         return -1;
     recon->shape = shape;
     return 0;
@@ -201,7 +202,7 @@ int frac_recon_update_reference(struct frac_recon *recon)
     grid.groups[0] += 2 * MARGIN / SQUARE;
     grid.groups[1] += 2 * MARGIN / SQUARE;
     if (buffer_reserve(&recon->queue, &recon->reference,
-                       (size_t)plane_of(shape, shape.planes).reference_start) ||
+                       at_depth(shape, (size_t)plane_of(shape, shape.planes).reference_start)) ||
         buffer_reserve(&recon->queue, &recon->reference_pyramid, frac_pyramid_bytes(shape)))
         return -1;
     return LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_REFERENCE), "interpolate", grid,

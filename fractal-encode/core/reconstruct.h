@@ -73,6 +73,12 @@ int frac_recon_load_programs(struct frac_recon *recon, unsigned programs);
 
 struct grid frac_recon_grid(const struct frac_recon *recon);
 
+/* The bytes of what takes so many at a depth of 8, and is made of the types of depth.cl. */
+static inline size_t at_depth(struct frac_shape shape, size_t bytes)
+{
+    return bytes * (size_t)(shape.depth / 8);
+}
+
 size_t frac_packed_bytes(struct frac_shape shape, struct frac_packing packing);
 size_t frac_pyramid_bytes(struct frac_shape shape);
 

@@ -46,12 +46,12 @@ int frac_decoder_prepare(const struct frac_decoder *decoder, struct frac_decode_
     worker->modes = (struct frac_mode_stats){ 0 };
     if (!worker->models)
         worker->models = allocate(decoder->reader->name, 1, sizeof *worker->models);
-    if (!worker->models || frac_recon_load_programs(recon, programs))
+    if (!worker->models || frac_recon_reserve(recon, shape))
         return -1;
     for (int i = 0; i < slots; i++)
         if (frac_code_reserve(&recon->queue, &worker->codes[i], shape) != 0)
             return -1;
-    return frac_recon_reserve(recon, shape);
+    return frac_recon_load_programs(recon, programs);
 }
 
 /* A predicted picture needs a key picture that is a reference, and has its kind of domains. */
@@ -68,7 +68,7 @@ static bool follows_its_key(struct frac_decode_worker *worker, unsigned flags)
 static bool is_parsed(struct frac_decode_worker *worker, struct frac_code *code, struct cursor body,
                       struct cursor *extra)
 {
-    code->header = frac_picture_header_read(&body);
+    code->header = frac_picture_header_read(&body, code->shape);
     const size_t size =
         code->header.flags & PICTURE_HAS_EXTRA ? get_number(&body, 1, LONGEST_RECORD) : 0;
     if (!expect(&body, size <= (size_t)(body.end - body.at)) ||

@@ -22,7 +22,7 @@ static int decode_tile(void *context, void *own)
     struct frac_decode_worker *worker = own;
     const struct frac_tile *tile = &worker->tile;
     const struct region region = frac_scaled_region(tile, decoder->params->scale);
-    struct frac_shape zoomed = frac_tile_shape(tile);
+    struct frac_shape zoomed = frac_tile_shape(tile, decoder->header);
     struct page layout = tile->layout;
     struct cursor alpha = { 0 };
     worker->key_flags = 0;
@@ -53,7 +53,7 @@ static int write_tile(void *context, void *own)
 static int plan_tiles(const struct frac_decoder *decoder)
 {
     const struct frac_header *header = decoder->header;
-    struct frac_shape shape = { 1, 1, 1, 0, 0 };
+    struct frac_shape shape = { .width = 1, .height = 1, .planes = 1, .depth = 8 };
     size_t tile_row = 0;
     for (size_t i = 0; i < page_run_count(header); i++) {
         const struct page *page = &page_runs(header)[i].page;

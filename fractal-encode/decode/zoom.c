@@ -52,8 +52,9 @@ static int zoom_in(struct frac_recon *recon, struct frac_shape zoomed)
 {
     const size_t samples = (size_t)picture_samples(recon->shape) + VECTOR_SLACK;
     if (buffer_reserve(&recon->queue, &recon->zoom.mapped,
-                       (size_t)picture_samples(zoomed) + VECTOR_SLACK) ||
-        buffer_reserve(&recon->queue, &recon->zoom.corrections, samples * sizeof(int16_t)))
+                       at_depth(zoomed, (size_t)picture_samples(zoomed) + VECTOR_SLACK)) ||
+        buffer_reserve(&recon->queue, &recon->zoom.corrections,
+                       at_depth(zoomed, samples * sizeof(int16_t))))
         return -1;
     return recon->code->host.header.flags & PICTURE_IS_KEY
                ? zoom_key(recon, zoomed)
@@ -75,11 +76,12 @@ static int zoom_out(struct frac_recon *recon, struct frac_shape zoomed, int leve
 {
     const size_t samples =
         (size_t)zoomed.planes * transposed_plane_samples(recon->shape, zoomed, level);
-    const bool failed = buffer_reserve(&recon->queue, &recon->zoom.mapped, samples) ||
-                        zoom_out_pass(recon, zoomed, level, false, recon->picture.memory,
-                                      recon->zoom.mapped.memory) ||
-                        zoom_out_pass(recon, zoomed, level, true, recon->zoom.mapped.memory,
-                                      recon->zoom.picture.memory);
+    const bool failed =
+        buffer_reserve(&recon->queue, &recon->zoom.mapped, at_depth(zoomed, samples)) ||
+        zoom_out_pass(recon, zoomed, level, false, recon->picture.memory,
+                      recon->zoom.mapped.memory) ||
+        zoom_out_pass(recon, zoomed, level, true, recon->zoom.mapped.memory,
+                      recon->zoom.picture.memory);
     return failed ? -1 : 0;
 }
 
@@ -115,7 +117,7 @@ const struct buffer *frac_zoom_evaluate(struct frac_recon *recon, struct frac_sh
     if (is_coded_size)
         return &recon->picture;
     if (buffer_reserve(&recon->queue, &recon->zoom.picture,
-                       (size_t)picture_samples(zoomed) + VECTOR_SLACK))
+                       at_depth(zoomed, (size_t)picture_samples(zoomed) + VECTOR_SLACK)))
         return NULL;
     if (!is_finer(zoomed, recon->shape))
         return zoom_out(recon, zoomed, level) ? NULL : &recon->zoom.picture;

@@ -25,8 +25,8 @@ int frac_analyser_prepare(struct frac_analyser *analyser, struct frac_shape shap
     recon->streams = queue->device->has_channels && params->preset == PRESET_PAPER;
     if (frac_recon_reserve(recon, shape) ||
         buffer_reserve_shared(queue, &recon->packed, frac_packed_bytes(shape, packing)) ||
-        buffer_reserve(queue, &analyser->source, (size_t)picture_samples(shape)) ||
-        buffer_reserve_shared(queue, &analyser->errors, square_count(shape) * sizeof(int)))
+        buffer_reserve(queue, &analyser->source, at_depth(shape, (size_t)picture_samples(shape))) ||
+        buffer_reserve_shared(queue, &analyser->errors, square_count(shape) * sizeof(int64_t)))
         return -1;
     if (params->preset == PRESET_PAPER) {
         const bool failed = buffer_reserve_shared(queue, &analyser->pyramid, pyramid) ||
@@ -35,9 +35,11 @@ int frac_analyser_prepare(struct frac_analyser *analyser, struct frac_shape shap
     }
     const bool failed =
         buffer_reserve(queue, &analyser->pyramid, pyramid) ||
-        buffer_reserve(queue, &analyser->nodes, nodes * sizeof(struct tree_node)) ||
+        buffer_reserve(queue, &analyser->nodes,
+                       at_depth(shape, nodes * sizeof(struct tree_node))) ||
         buffer_reserve(queue, &analyser->matches, nodes * POOLS * sizeof(struct domain_match)) ||
-        buffer_reserve(queue, &analyser->features, pyramid * FEATURE_WORDS * sizeof(int));
+        buffer_reserve(queue, &analyser->features,
+                       (size_t)feature_pitch(picture_samples(shape)) * sizeof(int[FEATURE_WORDS]));
     return failed ? -1 : 0;
 }
 
@@ -167,7 +169,8 @@ static int code_as_paper(struct frac_analyser *analyser, const struct frac_pictu
     return frac_recon_predict(recon);
 }
 
-static void add_up_errors(uint64_t sums[MOST_PLANES], const int *errors, struct frac_shape shape)
+static void add_up_errors(uint64_t sums[MOST_PLANES], const int64_t *errors,
+                          struct frac_shape shape)
 {
     memset(sums, 0, MOST_PLANES * sizeof *sums);
     for (int i = 0, square = 0; i < shape.planes; i++)
@@ -181,8 +184,8 @@ int frac_analyse(struct frac_analyser *analyser, double quality, struct frac_dev
 {
     struct frac_recon *recon = &analyser->recon;
     struct queue *queue = &recon->queue;
-    const struct frac_picture_params params =
-        frac_picture_params(analyser->params->preset, analyser->type, quality);
+    const struct frac_picture_params params = frac_picture_params(
+        analyser->params->preset, analyser->type, quality, analyser->params->unit);
     code->host.header = params.header;
     recon->code = code;
     if (frac_code_reserve(queue, code, recon->shape) ||
@@ -193,7 +196,7 @@ int frac_analyse(struct frac_analyser *analyser, double quality, struct frac_dev
                           ARG(recon->packed.memory), ARG(recon->picture.memory),
                           ARG(analyser->errors.memory)) ||
         frac_code_transfer(queue, code, buffer_download) ||
-        buffer_download(queue, &analyser->errors, square_count(recon->shape) * sizeof(int)) ||
+        buffer_download(queue, &analyser->errors, square_count(recon->shape) * sizeof(int64_t)) ||
         queue_finish(queue))
         return -1;
     analyser->is_prepared = true;

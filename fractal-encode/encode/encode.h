@@ -9,6 +9,7 @@
 struct frac_encode_params {
     enum preset preset;
     double quality, bpp, psnr; /* at most one of the last two is above 0, and then is the target */
+    double unit;               /* see frac_picture_params() */
     double prune;              /* see frac_codebook_prune() */
     /* A picture that needs more than the context's memory may take this much; past it, it is
      * refused. */

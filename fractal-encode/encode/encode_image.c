@@ -49,7 +49,7 @@ static int load_tile(const struct pass *pass, struct frac_encode_worker *worker)
     layout.width = tile->region.width;
     layout.height = tile->region.height;
     bytes_clear(&worker->alpha);
-    if (frac_analyser_prepare(analyser, frac_tile_shape(tile), page_packing(&layout),
+    if (frac_analyser_prepare(analyser, frac_tile_shape(tile, pass->header), page_packing(&layout),
                               pass->params) ||
         reader_read(pass->image, tile->page, tile->region, analyser->recon.packed.host) ||
         (layout.alpha >= 0 &&

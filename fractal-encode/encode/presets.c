@@ -72,9 +72,11 @@ static struct frac_picture_params paper_params(unsigned flags, double step)
 
 /* The factors are those that gave the best PSNR at equal rate on photographs. */
 struct frac_picture_params frac_picture_params(enum preset preset, enum frac_picture_type type,
-                                               double quality)
+                                               double quality, double unit)
 {
-    const double step = 0.75 * exp2((100 - quality) / QUALITY_OCTAVE);
+    const int extra_bits = unit > 0 ? 8 : 0, most_step = MOST_STEP << extra_bits,
+              most_limit = MOST_LIMIT << extra_bits;
+    const double step = 0.75 * (unit > 0 ? unit : 1) * exp2((100 - quality) / QUALITY_OCTAVE);
     const bool is_key = type != TYPE_PREDICTED;
     const unsigned flags =
         (is_key ? PICTURE_IS_KEY : 0) | (type != TYPE_STILL ? PICTURE_IS_REFERENCE : 0);
@@ -86,18 +88,19 @@ struct frac_picture_params frac_picture_params(enum preset preset, enum frac_pic
                                                             : &table->predicted;
     const double lambda = (is_key ? table->key_lambda : 0.15) * step * step;
     const double deblocking = is_key ? 1 : table->predicted_deblock;
-    const struct frac_steps steps = { .mean = rounded(5 * step, 16, MOST_STEP),
-                                      .scale = 3,
-                                      .residual = (int)(16 * step),
-                                      .deblock = rounded(deblocking * step, 0, MOST_LIMIT),
-                                      .smooth =
-                                          rounded((is_key ? 0.4 : 0.33) * step, 0, MOST_LIMIT) };
+    const struct frac_steps steps = {
+        .mean = rounded(5 * step, least_mean_step(8 + extra_bits), most_step),
+        .scale = 3,
+        .residual = (int)(16 * step),
+        .deblock = rounded(deblocking * step, 0, most_limit),
+        .smooth = rounded((is_key ? 0.4 : 0.33) * step, 0, most_limit)
+    };
     /* Fine steps are far apart. Rounding down more makes the error grow steadily between them. */
-    const struct rd_params rd = { .lambda = rounded(lambda, 1, 1 << 16),
+    const struct rd_params rd = { .lambda = rounded(lambda, 1, 1 << 30),
                                   .rounding =
                                       rounded(112 - 240 * (16 * step / steps.residual - 1), 0, 128),
                                   .search_threshold =
-                                      rounded((is_key ? 14 : 60) * lambda, 16, 1 << 26) };
+                                      rounded((is_key ? 14 : 60) * lambda, 16, 1 << 30) };
     return (struct frac_picture_params){
         .header = { flags, is_key ? 4 : 0, steps },
         .effort = { packed_list(search->pools, SIZES), search->isometries },

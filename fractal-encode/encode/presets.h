@@ -19,8 +19,9 @@ struct frac_picture_params {
     int tolerance; /* of the paper's test for a changed block */
 };
 
-/* `quality` is from 0 to 100. Only the steps and `rd` depend on it. */
+/* `quality` is from 0 to 100. Only the steps and `rd` depend on it. `unit` is 0 at a depth of 8. At
+ * 16 it is above 0, and multiplies the steps. */
 struct frac_picture_params frac_picture_params(enum preset preset, enum frac_picture_type type,
-                                               double quality);
+                                               double quality, double unit);
 
 #endif

@@ -18,7 +18,7 @@
 
 enum { CHECKSUM_BYTES = 4, READ_AT_ONCE = 1 << 20 };
 
-static const uint8_t signature[MAGIC_BYTES + 1] = { 0x89, 'F', 'R', 'C', FRAC_VERSION };
+static const uint8_t signature[MAGIC_BYTES] = { 0x89, 'F', 'R', 'C' };
 
 void frac_record_append(struct bytes *records, const struct bytes *body)
 {
@@ -35,10 +35,12 @@ size_t frac_record_bytes(size_t body_bytes)
     return bytes;
 }
 
-int frac_write_signature(struct frac_writer *writer)
+int frac_write_signature(struct frac_writer *writer, int version)
 {
-    writer->checksum = libdeflate_crc32(0, signature, sizeof signature);
-    return file_append(writer->file, signature, sizeof signature);
+    uint8_t start[MAGIC_BYTES + 1] = { [MAGIC_BYTES] = (uint8_t)version };
+    memcpy(start, signature, MAGIC_BYTES);
+    writer->checksum = libdeflate_crc32(0, start, sizeof start);
+    return file_append(writer->file, start, sizeof start);
 }
 
 int frac_write_records(struct frac_writer *writer, struct bytes *records)
@@ -100,12 +102,13 @@ int frac_reader_open(struct frac_reader *reader, const struct file *file, const 
     uint8_t version;
     if (read_bytes(reader, &version, 1) != 0)
         return -1;
-    if (version != FRAC_VERSION)
+    if (version < 1 || version > FRAC_VERSION)
         return fail(name,
                     "it is damaged, or of format version %d while this release reads up to "
                     "%d; try a later release",
                     version, FRAC_VERSION);
-    reader->checksum = libdeflate_crc32(0, signature, sizeof signature);
+    reader->version = version;
+    reader->checksum = libdeflate_crc32(libdeflate_crc32(0, signature, MAGIC_BYTES), &version, 1);
     return 0;
 }
 

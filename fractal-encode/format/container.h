@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-enum { FRAC_VERSION = 1, LONGEST_RECORD = 1 << 28 };
+enum { FRAC_VERSION = 2, LONGEST_RECORD = 1 << 28 };
 
 /* Appends a record to `records`, with room for its checksum. */
 void frac_record_append(struct bytes *records, const struct bytes *body);
@@ -21,7 +21,7 @@ struct frac_writer {
     uint32_t checksum; /* of all bodies so far */
 };
 
-int frac_write_signature(struct frac_writer *writer);
+int frac_write_signature(struct frac_writer *writer, int version);
 
 /* Fills in the checksums of appended records, and writes them. */
 int frac_write_records(struct frac_writer *writer, struct bytes *records);
@@ -31,6 +31,7 @@ struct frac_reader {
     FILE *stream;
     uint64_t file_bytes; /* 0 for a pipe */
     uint64_t bytes_read;
+    int version;
     uint32_t checksum;
 };
 

@@ -52,7 +52,7 @@ int frac_header_write(struct frac_writer *writer, const struct frac_header *head
     put_number(&body, metadata->size);
     put_bytes(&body, deflated.data, deflated.size);
     frac_record_append(&record, &body);
-    if (status != 0 || body.failed || frac_write_signature(writer) ||
+    if (status != 0 || body.failed || frac_write_signature(writer, header->version) ||
         frac_write_records(writer, &record))
         status = -1;
     bytes_free(&body);
@@ -64,6 +64,8 @@ int frac_header_write(struct frac_writer *writer, const struct frac_header *head
 static void get_video(struct cursor *cursor, struct frac_header *header)
 {
     struct frac_shape *frame = &header->frame;
+    frame->depth = 8;
+    frame->version = header->version;
     frame->width = (int)get_number(cursor, 1, LONGEST_PICTURE_SIDE);
     frame->height = (int)get_number(cursor, 1, LONGEST_PICTURE_SIDE);
     frame->planes = (int)get_number(cursor, 1, 3);
@@ -100,6 +102,7 @@ static void get_images(struct cursor *cursor, struct frac_header *header)
 static int parse_header(struct cursor cursor, struct frac_header *header,
                         const struct frac_reader *reader)
 {
+    header->version = reader->version;
     header->source = (enum frac_source)get_number(&cursor, 0, SOURCES - 1);
     const bool is_video = header->source == SOURCE_Y4M;
     (is_video ? get_video : get_images)(&cursor, header);
@@ -197,8 +200,13 @@ bool frac_tile_next(struct frac_tile *tile, const struct frac_header *header)
     return true;
 }
 
-struct frac_shape frac_tile_shape(const struct frac_tile *tile)
+struct frac_shape frac_tile_shape(const struct frac_tile *tile, const struct frac_header *header)
 {
-    return (struct frac_shape){ tile->region.width, tile->region.height,
-                                tile->layout.channels - (tile->layout.alpha >= 0), 0, 0 };
+    return (struct frac_shape){ tile->region.width,
+                                tile->region.height,
+                                tile->layout.channels - (tile->layout.alpha >= 0),
+                                0,
+                                0,
+                                8,
+                                header->version };
 }

@@ -23,6 +23,7 @@ struct frac_page_run {
 };
 
 struct frac_header {
+    int version;
     enum frac_source source;
     int tile_width, tile_height; /* of images */
     struct bytes runs;           /* of struct frac_page_run */
@@ -79,7 +80,7 @@ struct frac_tile {
 bool frac_tile_next(struct frac_tile *tile, const struct frac_header *header);
 
 /* Alpha is not among the planes. */
-struct frac_shape frac_tile_shape(const struct frac_tile *tile);
+struct frac_shape frac_tile_shape(const struct frac_tile *tile, const struct frac_header *header);
 
 static inline struct frac_packing page_packing(const struct page *page)
 {

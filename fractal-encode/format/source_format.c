@@ -128,7 +128,8 @@ int frac_describe_image(struct frac_header *header, struct reader *image)
     static const enum frac_source sources[] = {
         [FORMAT_TIFF] = SOURCE_TIFF, [FORMAT_PNG] = SOURCE_PNG, [FORMAT_JPEG] = SOURCE_JPEG
     };
-    *header = (struct frac_header){ .source = sources[image->info.format] };
+    *header =
+        (struct frac_header){ .version = FRAC_VERSION, .source = sources[image->info.format] };
     if (describe_pages(header, &image->info) != 0)
         return -1;
     if (image->file.bytes == 0)
@@ -145,9 +146,12 @@ int frac_describe_image(struct frac_header *header, struct reader *image)
 int frac_describe_video(struct frac_header *header, const struct y4m_reader *video, int keyint)
 {
     const struct y4m_format *format = &video->format;
-    const struct frac_shape shape = { format->width, format->height, format->planes,
-                                      format->is_halved[0], format->is_halved[1] };
-    *header = (struct frac_header){ .source = SOURCE_Y4M, .frame = shape, .keyint = keyint };
+    const struct frac_shape shape = { format->width,        format->height,       format->planes,
+                                      format->is_halved[0], format->is_halved[1], 8,
+                                      FRAC_VERSION };
+    *header = (struct frac_header){
+        .version = FRAC_VERSION, .source = SOURCE_Y4M, .frame = shape, .keyint = keyint
+    };
     if (format->bits != 8)
         return fail(video->name,
                     "its samples have %d bits, and a .frac file holds only 8; convert it, as "

@@ -23,17 +23,19 @@ static void write_picture_header(struct bytes *bytes, const struct frac_picture_
         put_number(bytes, (uint64_t)numbers[i]);
 }
 
-struct frac_picture_header frac_picture_header_read(struct cursor *cursor)
+struct frac_picture_header frac_picture_header_read(struct cursor *cursor, struct frac_shape shape)
 {
+    const uint64_t most_step = (uint64_t)MOST_STEP << (shape.depth - 8),
+                   most_limit = (uint64_t)MOST_LIMIT << (shape.depth - 8);
     struct frac_picture_header header;
     header.flags = (unsigned)get_number(cursor, 0, PICTURE_FLAGS);
     const bool is_key = header.flags & PICTURE_IS_KEY;
     header.iterations = (int)get_number(cursor, is_key, is_key ? MOST_ITERATIONS : 0);
-    header.steps.mean = (int)get_number(cursor, 16, MOST_STEP);
+    header.steps.mean = (int)get_number(cursor, (uint64_t)least_mean_step(shape.depth), most_step);
     header.steps.scale = (int)get_number(cursor, 1, 8);
-    header.steps.residual = (int)get_number(cursor, 0, MOST_STEP);
-    header.steps.deblock = (int)get_number(cursor, 0, MOST_LIMIT);
-    header.steps.smooth = (int)get_number(cursor, 0, MOST_LIMIT);
+    header.steps.residual = (int)get_number(cursor, 0, most_step);
+    header.steps.deblock = (int)get_number(cursor, 0, most_limit);
+    header.steps.smooth = (int)get_number(cursor, 0, most_limit);
     return header;
 }
 

@@ -66,7 +66,14 @@ struct frac_models {
     struct bit_model grid[2][1 << GRID_TREE_BITS];
 };
 
-struct frac_picture_header frac_picture_header_read(struct cursor *cursor);
+/* MOST_STEP and MOST_LIMIT hold at a depth of 8, and grow with the samples. This keeps the
+ * difference of two means' indices within what code_signed() takes. */
+static inline int least_mean_step(int depth)
+{
+    return depth > 8 ? 256 : 16;
+}
+
+struct frac_picture_header frac_picture_header_read(struct cursor *cursor, struct frac_shape shape);
 
 /* Sets `now` to what a picture starts with: zeros for a key picture, else `before`. */
 void frac_models_start(struct frac_models *now, const struct frac_models *before, unsigned flags);

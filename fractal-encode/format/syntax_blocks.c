@@ -90,6 +90,7 @@ static void code_mean(struct plane_coder *state, const struct block *block, stru
 {
     const int step = state->by_size[block->size].mean_step,
               top = state->by_size[block->size].top_mean;
+    const int depth = state->code->shape.depth;
     const int left = side_mean(block->left, state->across,
                                inside_size(block->y, block->size, state->plane.height));
     const int above =
@@ -99,15 +100,15 @@ static void code_mean(struct plane_coder *state, const struct block *block, stru
         const int corner =
             mode_of(*block->corner) == MODE_MOTION ? (left + above) / 2 : 16 * block->corner->mean;
         const int spread = abs(left - corner) + abs(above - corner);
-        predicted = bounded((3 * (left + above) - 2 * corner) / 4, 0, 255 * 16);
+        predicted = bounded((3 * (left + above) - 2 * corner) / 4, 0, 16 * most_pixel(depth));
         context = (spread >= 2 * step) + (spread >= 5 * step) + (spread >= 12 * step);
     }
     predicted = (predicted + step / 2) / step;
-    int index = cell->mean == 255 ? top : (16 * cell->mean + step / 2) / step;
+    int index = cell->mean == most_pixel(depth) ? top : (16 * cell->mean + step / 2) / step;
     index = predicted + code_signed(state->coder, &state->model->mean[mode_of(*cell)][context],
                                     index - predicted);
     state->is_valid &= index >= 0 && index <= top;
-    state->last_mean = cell->mean = (uint8_t)mean_at(bounded(index, 0, top), step);
+    state->last_mean = cell->mean = (uint16_t)mean_at(bounded(index, 0, top), step, depth);
 }
 
 static int bits_for(int count)
@@ -148,7 +149,8 @@ static enum pool code_pool_place(struct plane_coder *state, const struct block *
             pool_window(pool, block->size, block->x, state->plane.width);
         const struct pool_axis down = pool_window(pool, block->size, block->y, state->plane.height);
         int column = place_in(across, cell->x), row = place_in(down, cell->y);
-        const bool has_it = column >= 0 && row >= 0 && (pool != POOL_OWN || cell->isometry == 0);
+        const bool has_it =
+            column >= 0 && row >= 0 && (pool != POOL_OWN || isometry_of(*cell) == 0);
         if (pool < POOLS - 1 && !code_flag(coder, &state->model->pool[block->size][pool], has_it))
             continue;
         if (pool == POOL_OWN) {
@@ -178,8 +180,8 @@ static void code_map(struct plane_coder *state, const struct block *block, struc
     } else {
         pool = code_pool_place(state, block, cell);
         if (pool != POOL_OWN)
-            cell->isometry = (uint8_t)code_tree(state->coder, model->isometry[pool != POOL_NEAR], 3,
-                                                cell->isometry);
+            cell->kind |= (uint8_t)(16 * code_tree(state->coder, model->isometry[pool != POOL_NEAR],
+                                                   3, isometry_of(*cell)));
     }
     const int step = state->code->header.steps.scale, is_own = pool == POOL_OWN;
     const int size = step * (1 + code_tree(state->coder, model->scale[is_own][block->size],
@@ -205,7 +207,8 @@ static enum frac_stats_class code_leaf(struct plane_coder *state, const struct b
         MIN(state->plane.width, state->plane.height) >= 2 * CELL << size &&
         code_flag(state->coder, &model->is_mapped[size][neighbours_in_mode(block, MODE_FRACTAL)],
                   mode_of(*cell) == MODE_FRACTAL);
-    cell->kind = (uint8_t)(4 * (is_mapped ? MODE_FRACTAL : MODE_FLAT) + size);
+    cell->kind =
+        (uint8_t)(16 * isometry_of(*cell) + 4 * (is_mapped ? MODE_FRACTAL : MODE_FLAT) + size);
     code_mean(state, block, cell);
     if (is_mapped)
         code_map(state, block, cell);
@@ -289,7 +292,7 @@ static bool code_plane(struct frac_coder *coder, struct frac_models *models,
                                  .plane = plane_of(code->shape, plane),
                                  .derives_vectors = plane > 0,
                                  .is_valid = true,
-                                 .last_mean = 128,
+                                 .last_mean = 1 << (code->shape.depth - 1),
                                  .modes = modes,
                                  .counted_bits = coder_bits(coder) };
     state.across = state.plane.stride / CELL;
@@ -298,7 +301,7 @@ static bool code_plane(struct frac_coder *coder, struct frac_models *models,
         const int step = mean_step(own.header.steps, size),
                   columns = domain_count(state.plane.width, size, 2 + size);
         by_size[size] =
-            (struct size_constants){ step, DIV_UP(255 * 16, step), columns,
+            (struct size_constants){ step, DIV_UP(16 * most_pixel(own.shape.depth), step), columns,
                                      columns * domain_count(state.plane.height, size, 2 + size) };
     }
     for (int y = 0; y < state.plane.rows && state.is_valid; y += SQUARE)

@@ -66,7 +66,8 @@ static int last_nonzero(const int16_t levels[LEVELS])
     return last;
 }
 
-static bool code_unit(struct frac_coder *coder, struct level_models *model, int16_t levels[LEVELS])
+/* Returns the bitwise or of the sizes. */
+static int code_unit(struct frac_coder *coder, struct level_models *model, int16_t levels[LEVELS])
 {
     if (coder->decodes)
         memset(levels, 0, LEVELS * sizeof *levels);
@@ -82,7 +83,7 @@ static bool code_unit(struct frac_coder *coder, struct level_models *model, int1
         all |= size;
         do {
             if (--i < 0)
-                return all <= MOST_LEVEL;
+                return all;
             near = sums[scan[i]];
         } while (
             !code_flag(coder, &model->is_nonzero[zones[i]][halves[near + 1]], levels[scan[i]]));
@@ -109,7 +110,7 @@ static bool code_units(struct frac_coder *coder, struct level_models *model,
                 continue;
             if (coder->decodes)
                 *coded = true;
-            is_valid &= code_unit(coder, model, levels);
+            is_valid &= code_unit(coder, model, levels) <= most_level(code->shape.depth);
             modes->samples[CLASS_RESIDUAL] += (uint64_t)(MIN(UNIT, plane.visible_width - x) *
                                                          MIN(UNIT, plane.visible_height - y));
         }

@@ -4,6 +4,12 @@
 
 #include "code.h"
 
+#ifdef __OPENCL_C_VERSION__
+#include "depth.cl"
+#else
+typedef int wide; /* at a depth of 8; see at_depth() */
+#endif
+
 enum {
     NODES = 85, /* the blocks that a square can have: 64 + 16 + 4 + 1 */
     FEATURE_WORDS = 5,
@@ -20,15 +26,15 @@ enum {
 };
 
 struct tree_node {
-    int sum, energy; /* of the samples, and of their squared distances from the mean */
-    int motion_error, motion_cost; /* the cost includes the bits of the vector */
+    wide sum, energy; /* of the samples, and of their squared distances from the mean */
+    wide motion_error, motion_cost; /* the cost includes the bits of the vector */
     short motion_x, motion_y;
 };
 
 /* The best map of one node from one pool. */
 struct domain_match {
     struct frac_cell cell;
-    int error;
+    wide error;
 };
 
 /* How widely to search for domains. */

@@ -11,15 +11,15 @@ enum {
     SQUARE = 32,
     SIZES = 4,
     MOST_PLANES = 4,
-    MARGIN = 32,     /* around a reference */
-    MOST_SCALE = 31, /* in sixteenths; 4 * 255 * 31 fits a short */
-    MOST_LEVEL = 4095,
+    MARGIN = 32,          /* around a reference */
+    MOST_SCALE = 31,      /* in sixteenths; 4 * 255 * 31 fits a short */
     LONGEST_VECTOR = 8191 /* in quarter samples */
 };
 
-/* Planes after the first are halved along an axis whose shift is 1. */
+/* Planes after the first are halved along an axis whose shift is 1. Their samples have a depth of 8
+ * or 16 bits. The version is that of the file's format. */
 struct frac_shape {
-    int width, height, planes, shift_x, shift_y;
+    int width, height, planes, shift_x, shift_y, depth, version;
 };
 
 struct frac_plane {
@@ -43,10 +43,9 @@ enum { MIRROR_X = 1, MIRROR_Y = 2, TRANSPOSE = 4, ISOMETRIES = 8 };
 
 struct __attribute__((aligned(8))) frac_cell {
     short x, y; /* a domain's corner in the half-size picture, or a vector */
-    unsigned char mean;
-    signed char scale; /* in sixteenths */
-    unsigned char isometry;
-    unsigned char kind; /* 4 * mode + size */
+    unsigned short mean;
+    signed char scale;  /* in sixteenths */
+    unsigned char kind; /* 16 * isometry + 4 * mode + size */
 };
 
 /* What a picture's code is quantised and filtered with. */
@@ -67,7 +66,12 @@ struct pool_axis {
 
 static inline int mode_of(struct frac_cell cell)
 {
-    return cell.kind >> 2;
+    return cell.kind >> 2 & 3;
+}
+
+static inline int isometry_of(struct frac_cell cell)
+{
+    return cell.kind >> 4 & 7;
 }
 
 static inline int size_of(struct frac_cell cell)
@@ -169,9 +173,20 @@ static inline int mean_step(struct frac_steps steps, int size)
     return steps.mean >> size > 16 ? steps.mean >> size : 16;
 }
 
-static inline int mean_at(int index, int step)
+static inline int most_pixel(int depth)
 {
-    return bounded((index * step + 8) >> 4, 0, 255);
+    return (1 << depth) - 1;
+}
+
+/* One less than a power of two. */
+static inline int most_level(int depth)
+{
+    return depth > 8 ? 32767 : 4095;
+}
+
+static inline int mean_at(int index, int step, int depth)
+{
+    return bounded((index * step + 8) >> 4, 0, most_pixel(depth));
 }
 
 /* How many domains for blocks of this size, 1 << shift apart, fit an axis of `length` samples. */

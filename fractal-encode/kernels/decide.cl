@@ -12,7 +12,7 @@ enum { UNMOVED_BITS = 16 };
 
 struct decision {
     struct frac_cell cell;
-    int cost;
+    wide cost;
 };
 
 INLINE int whole_log2(int count)
@@ -40,21 +40,21 @@ INLINE struct decision decide_leaf(struct square square, struct place place,
     const int i = node_at(place.size, place.x, place.y), size = place.size;
     const int x = square.x + place.x, y = square.y + place.y;
     const struct tree_node node = nodes[i];
-    struct decision best = { { 0, 0, 0, 0, 0, 4 * MODE_FLAT + size }, 0 };
+    const wide lambda = rd.lambda;
+    struct decision best = { { 0, 0, 0, 0, 4 * MODE_FLAT + size }, 0 };
     if (x >= square.plane.width || y >= square.plane.height)
         return best;
-    const struct decision moved = {
-        { node.motion_x, node.motion_y, 0, 0, 0, 4 * MODE_MOTION + size }, node.motion_cost
-    };
+    const struct decision moved = { { node.motion_x, node.motion_y, 0, 0, 4 * MODE_MOTION + size },
+                                    node.motion_cost };
     const int least_bits = is_key ? 0 : UNMOVED_BITS;
-    if (moved.cost <= least_bits * rd.lambda)
+    if (moved.cost <= least_bits * lambda)
         return moved;
 
     const int step = mean_step(steps, size), fine_mean = node.sum >> 2 * size;
-    const int mean = mean_at((fine_mean + step / 2) / step, step),
+    const int mean = mean_at((fine_mean + step / 2) / step, step, DEPTH),
               mean_error = fine_mean - 16 * mean;
-    const int mean_cost = ((long)mean_error * mean_error << 2 * size >> 4) +
-                          (least_bits + mean_bits(nodes, place, step)) * rd.lambda;
+    const wide mean_cost = ((long)mean_error * mean_error << 2 * size >> 4) +
+                           (least_bits + mean_bits(nodes, place, step)) * lambda;
     best.cost = node.energy + mean_cost;
     pools = unmapped_error(node) > rd.search_threshold ? pools >> POOLS * size & 15 : 0;
     for (int pool = 0; pools >> pool; pool++) {
@@ -66,9 +66,8 @@ INLINE struct decision decide_leaf(struct square square, struct place place,
         const int bits = whole_log2(places + places / 2) +
                          (pool == POOL_OWN ? SCALE_BITS : SCALE_BITS + ISOMETRY_BITS);
         /* The decoder's domain has errors, which the scale passes on. */
-        const int propagated =
-            (long)rd.lambda * 3 * match.cell.scale * match.cell.scale << size >> 8;
-        const int cost = match.error + propagated + mean_cost + bits * rd.lambda;
+        const wide propagated = (long)lambda * 3 * match.cell.scale * match.cell.scale << size >> 8;
+        const wide cost = match.error + propagated + mean_cost + bits * lambda;
         if (cost < best.cost)
             best = (struct decision){ match.cell, cost };
     }
@@ -84,7 +83,8 @@ __kernel void decide(struct frac_shape shape, __global const struct tree_node *n
                      __global struct frac_cell *cells)
 {
     SHARED struct frac_cell leaves[NODES];
-    SHARED int costs[NODES], is_split[NODES];
+    SHARED wide costs[NODES];
+    SHARED int is_split[NODES];
     TAKE_SQUARE(square, shape);
     FOR_WORK_GROUP (i, NODES) {
         const struct place place = node_place(i);
@@ -101,7 +101,8 @@ __kernel void decide(struct frac_shape shape, __global const struct tree_node *n
     for (int size = 1; size < SIZES; size++) {
         LOCAL_BARRIER();
         FOR_NODES_OF (node, size) {
-            const int split_cost = sum_of_children(costs, node, size) + SPLIT_BITS * rd.lambda;
+            const wide split_cost =
+                sum_of_children(costs, node, size) + SPLIT_BITS * (wide)rd.lambda;
             is_split[node] = split_cost < costs[node];
             costs[node] = LESSER(split_cost, costs[node]);
         }

@@ -27,7 +27,7 @@ INLINE ints exact_quotient(int dividend, ints divisor)
     return (result + 1) * divisor <= dividend ? result + 1 : result;
 }
 
-INLINE ints lanes_at(__global const uchar *samples)
+INLINE ints lanes_at(__global const pixel *samples)
 {
 #if LANES == 16
     return CONVERT(int16, span_at(samples));
@@ -43,6 +43,31 @@ INLINE void swap_where(ints condition, ints *a, ints *b)
     const ints first = *a;
     *a = condition ? *b : first;
     *b = condition ? first : *b;
+}
+
+/* Features have room for samples of 8 bits. A deeper window gives up its least sample, and then as
+ * few low bits as it must. Returns their number. */
+INLINE ints reduce_to_bytes(ints values[16])
+{
+    if (!DEEP)
+        return 0;
+    ints least = values[0], most = values[0];
+    UNROLL
+    for (int i = 1; i < 16; i++) {
+        least = LESSER(least, values[i]);
+        most = GREATER(most, values[i]);
+    }
+    const ints shift = (as_ints(to_floats((most - least) | 128)) >> 23) - (127 + 7);
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        values[i] = (values[i] - least) >> shift;
+    return shift;
+}
+
+/* Ten bits that rise with a norm: for a deep one, the exponent and five bits of a float. */
+INLINE ints norm_code(ints norm)
+{
+    return DEEP ? (as_ints(to_floats(norm + 1)) >> 18) - (127 << 5) : norm;
 }
 
 /* Orients the windows into their class, and returns the isometry. */
@@ -70,12 +95,16 @@ INLINE ints orient(ints values[16])
     return (mirrors_x & MIRROR_X) | (mirrors_y & 1) * MIRROR_Y | (transposes & 1) * TRANSPOSE;
 }
 
-INLINE void window_features(ints words[FEATURE_WORDS], __global const uchar *samples, int stride)
+INLINE void window_features(ints words[FEATURE_WORDS], __global const pixel *samples, int stride)
 {
     ints values[16], folded[16], sum = 0, peak = 1, energy = 0, stretched_energy = 0;
     UNROLL
     for (int i = 0; i < 16; i++)
-        sum += values[i] = lanes_at(samples + i / 4 * stride + i % 4);
+        values[i] = lanes_at(samples + i / 4 * stride + i % 4);
+    const ints shift = reduce_to_bytes(values);
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        sum += values[i];
     const ints isometry = orient(values);
     UNROLL
     for (int i = 0; i < 16; i++) {
@@ -92,11 +121,12 @@ INLINE void window_features(ints words[FEATURE_WORDS], __global const uchar *sam
         words[i / 4] = (i % 4 ? words[i / 4] : 0) | (value + 64) << i % 4 * 8;
     }
     const ints weight = exact_quotient(1 << 27, GREATER(exact_root(stretched_energy << 8), 1000));
-    words[4] = exact_root(energy >> 9) << NORM_SHIFT | isometry << ISOMETRY_SHIFT | weight;
+    words[4] = norm_code(exact_root(energy >> 9) << shift) << NORM_SHIFT |
+               isometry << ISOMETRY_SHIFT | weight;
 }
 
 /* find_features: the domains of one size, laid out as their level is. Work-items: see ALONG_ROW. */
-__kernel void find_features(struct frac_shape shape, __global const uchar *pyramid, int size,
+__kernel void find_features(struct frac_shape shape, __global const pixel *pyramid, int size,
                             __global int *features)
 {
     const struct frac_plane plane = plane_of(shape, get_global_id(2));

@@ -19,30 +19,30 @@ INLINE bool move_together(struct frac_cell a, struct frac_cell b)
  * from each side of the edge in each row; `depths` are the distances of the cell's samples from it.
  * The block that reaches further takes more of the step. A coarser level takes the ramp at the
  * centres of its samples. */
-INLINE short16 edge_correction(short16 across_edge, short16 depths, struct frac_cell own,
-                               struct frac_cell other, int limit, int level)
+INLINE diff16 edge_correction(diff16 across_edge, diff16 depths, struct frac_cell own,
+                              struct frac_cell other, int limit, int level)
 {
-    const short16 twice_step =
-        (short)3 * (across_edge.s22226666aaaaeeee - across_edge.s111155559999dddd) -
+    const diff16 twice_step =
+        (diff)3 * (across_edge.s22226666aaaaeeee - across_edge.s111155559999dddd) -
         (across_edge.s33337777bbbbffff - across_edge.s000044448888cccc);
     const int reach = reach_of(own);
-    const short16 ramp =
-        GREATER((short)(4 << reach) - ((depths + depths + (short)1) << level), (short16)0);
-    const short16 weights = ramp * (short)(5 + reach - reach_of(other)) >> reach;
-    return BOUNDED(twice_step, (short16)(-limit), (short16)limit) * weights;
+    const diff16 ramp =
+        GREATER((diff)(4 << reach) - ((depths + depths + (diff)1) << level), (diff16)0);
+    const diff16 weights = ramp * (diff)(5 + reach - reach_of(other)) >> reach;
+    return BOUNDED(twice_step, (diff16)(-limit), (diff16)limit) * weights;
 }
 
 /* The same for both edges along one axis, transposed if that is the vertical one. */
-INLINE short16 axis_correction(__global const uchar *samples,
-                               __global const struct frac_cell *cells, int stride, int at,
-                               int length, bool is_vertical, int limit, int level)
+INLINE diff16 axis_correction(__global const pixel *samples, __global const struct frac_cell *cells,
+                              int stride, int at, int length, bool is_vertical, int limit,
+                              int level)
 {
-    const short16 places = (short16)(0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3);
+    const diff16 places = (diff16)(0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3);
     const struct frac_cell own = *cells;
     const int side = CELL << size_of(own) >> level, before = at & (side - 1), after = side - before;
     const int sample_step = is_vertical ? stride : 1,
               cell_step = is_vertical ? (stride << level) / CELL : 1;
-    short16 correction = 0;
+    diff16 correction = 0;
     UNROLL
     for (int is_far = 0; is_far <= 1; is_far++) {
         const int edge = is_far ? after : -before, depth = is_far ? after - CELL : before;
@@ -51,10 +51,10 @@ INLINE short16 axis_correction(__global const uchar *samples,
         const struct frac_cell other = cells[((edge >> (2 - level)) - !is_far) * cell_step];
         if (move_together(own, other))
             continue;
-        const uchar16 across_edge = cell_at(samples + (edge - 2) * sample_step, stride);
-        const short16 part = edge_correction(
+        const pixel16 across_edge = cell_at(samples + (edge - 2) * sample_step, stride);
+        const diff16 part = edge_correction(
             widened(is_vertical ? across_edge.s048c159d26ae37bf : across_edge),
-            (is_far ? (short)3 - places : places) + (short)depth, own, other, limit, level);
+            (is_far ? (diff)3 - places : places) + (diff)depth, own, other, limit, level);
         correction += is_far ? part : -part;
     }
     return correction;
@@ -63,8 +63,8 @@ INLINE short16 axis_correction(__global const uchar *samples,
 /* deblock: spreads each step between two blocks over both. At a level above 0 a cell is 4x4 of its
  * samples, and blocks smaller than that are left alone. Work-group: a square, by cells. */
 __kernel void deblock(struct frac_shape shape, int level, __global const struct frac_cell *cells,
-                      int limit, __global const uchar *from, __global uchar *picture,
-                      __global uchar *halved)
+                      int limit, __global const pixel *from, __global pixel *picture,
+                      __global pixel *halved)
 {
     TAKE_SQUARE(square, shape);
     prefetch_square(from, square);
@@ -72,10 +72,10 @@ __kernel void deblock(struct frac_shape shape, int level, __global const struct 
     FOR_WORK_GROUP (i, 64 >> 2 * level) {
         const int x = (square.x >> level) + (i & (7 >> level)) * CELL;
         const int y = (square.y >> level) + (i >> (3 - level)) * CELL;
-        __global const uchar *samples = from + sample_index(plane, x, y);
+        __global const pixel *samples = from + sample_index(plane, x, y);
         __global const struct frac_cell *own =
             cells + cell_index(square.plane, x << level, y << level);
-        short16 sum = 32;
+        diff16 sum = 32;
         if (x < plane.width && y < plane.height && size_of(*own) >= level) {
             sum +=
                 axis_correction(samples, own, plane.stride, x, plane.width, false, limit, level) >>
@@ -90,11 +90,11 @@ __kernel void deblock(struct frac_shape shape, int level, __global const struct 
 }
 
 /* A difference up to the limit counts in full, and one of three times the limit not at all. */
-INLINE short16 pull(short16 neighbour, short16 centre, short limit)
+INLINE diff16 pull(diff16 neighbour, diff16 centre, diff limit)
 {
-    const short16 difference = neighbour - centre;
-    const short16 most = BOUNDED(((short)(3 * limit) - MAGNITUDE(short16, difference)) >> 1,
-                                 (short16)0, (short16)limit);
+    const diff16 difference = neighbour - centre;
+    const diff16 most =
+        BOUNDED(((diff)(3 * limit) - MAGNITUDE(diff16, difference)) >> 1, (diff16)0, (diff16)limit);
     return BOUNDED(difference, -most, most);
 }
 
@@ -102,7 +102,7 @@ INLINE short16 pull(short16 neighbour, short16 centre, short limit)
  * with a residual change, unless `is_key`: a picture that stands still must not fade.
  * Work-group: a square, by spans. */
 __kernel void smooth(struct frac_shape shape, __global const uchar *coded, int is_key, int limit,
-                     __global const uchar *from, __global uchar *to)
+                     __global const pixel *from, __global pixel *to)
 {
     TAKE_SQUARE(square, shape);
     prefetch_square(from, square);
@@ -110,20 +110,19 @@ __kernel void smooth(struct frac_shape shape, __global const uchar *coded, int i
     FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 2 * 16, y = square.y + i / 2;
         __global const uchar *flags = coded + unit_index(plane, x, y);
-        const short left = is_key | flags[0], right = is_key | flags[1];
-        uchar16 span = ALIGNED(uchar16, from + sample_index(plane, x, y));
+        const diff left = is_key | flags[0], right = is_key | flags[1];
+        pixel16 span = ALIGNED(pixel16, from + sample_index(plane, x, y));
         if (left | right) {
-            const short16 centre = widened(span);
-            short16 sum = 0;
+            const diff16 centre = widened(span);
+            diff16 sum = 0;
             UNROLL
             for (int k = 0; k < 9; k++)
                 if (k != 4)
                     sum += pull(extended_span_at(from, plane, x + k % 3 - 1, y + k / 3 - 1), centre,
                                 limit) *
-                           (short)(k % 2 ? 4 : 1);
-            span = narrowed(centre +
-                            ((sum + (short)16) >> 5) * (short16)((short8)left, (short8)right));
+                           (diff)(k % 2 ? 4 : 1);
+            span = narrowed(centre + ((sum + (diff)16) >> 5) * (diff16)((diff8)left, (diff8)right));
         }
-        ALIGNED(uchar16, to + sample_index(plane, x, y)) = span;
+        ALIGNED(pixel16, to + sample_index(plane, x, y)) = span;
     }
 }

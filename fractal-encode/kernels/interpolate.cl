@@ -4,11 +4,11 @@
 #include "square.cl"
 #include "vectors.cl"
 
-INLINE short16 half_sample(const short16 taps[6])
+INLINE diff16 half_sample(const diff16 taps[6])
 {
-    const short16 sum =
-        taps[0] + taps[5] - (short)5 * (taps[1] + taps[4]) + (short)20 * (taps[2] + taps[3]);
-    return BOUNDED((sum + (short)16) >> 5, (short16)0, (short16)255);
+    const diff16 sum =
+        taps[0] + taps[5] - (diff)5 * (taps[1] + taps[4]) + (diff)20 * (taps[2] + taps[3]);
+    return BOUNDED((sum + (diff)16) >> 5, (diff16)0, (diff16)MOST_PIXEL);
 }
 
 #if SCHEDULE_GPU
@@ -20,10 +20,10 @@ enum { STRIP_ROWS = SQUARE };
 /* interpolate: fills the four phases and the pyramid. The grid has a ring of squares more, for the
  * margins.
  * Work-group: a square, by strips of 16 columns, down which two windows of six rows slide. */
-__kernel void interpolate(struct frac_shape shape, __global const uchar *picture,
-                          __global uchar *reference, __global uchar *pyramid)
+__kernel void interpolate(struct frac_shape shape, __global const pixel *picture,
+                          __global pixel *reference, __global pixel *pyramid)
 {
-    SHARED uchar16 rows[PYRAMID_ROWS];
+    SHARED pixel16 rows[PYRAMID_ROWS];
     const struct square square =
         square_at(shape, get_group_id(2), (int)get_group_id(0) - 1, (int)get_group_id(1) - 1);
     const struct frac_plane plane = square.plane;
@@ -32,10 +32,10 @@ __kernel void interpolate(struct frac_shape shape, __global const uchar *picture
     prefetch_square(picture, square);
     FOR_WORK_GROUP (strip, 2 * SQUARE / STRIP_ROWS) {
         const int x = square.x + strip % 2 * 16, top = square.y + strip / 2 * STRIP_ROWS;
-        short16 whole[6] = { 0 }, between[6] = { 0 };
+        diff16 whole[6] = { 0 }, between[6] = { 0 };
         UNROLL_ON_GPU
         for (int row = -5; row < STRIP_ROWS; row++) {
-            short16 taps[6];
+            diff16 taps[6];
             UNROLL
             for (int i = 0; i < 6; i++)
                 taps[i] = extended_span_at(picture, plane, x + i - 2, top + row + 3);
@@ -46,12 +46,12 @@ __kernel void interpolate(struct frac_shape shape, __global const uchar *picture
             }
             if (row < 0)
                 continue;
-            const short16 phases[4] = { whole[2], between[2], half_sample(whole),
-                                        half_sample(between) };
+            const diff16 phases[4] = { whole[2], between[2], half_sample(whole),
+                                       half_sample(between) };
             UNROLL
             for (int phase = 0; phase < 4; phase++)
-                ALIGNED(uchar16, reference + reference_index(plane, phase, x, top + row)) =
-                    CONVERT(uchar16, phases[phase]);
+                ALIGNED(pixel16, reference + reference_index(plane, phase, x, top + row)) =
+                    CONVERT(pixel16, phases[phase]);
         }
     }
     if (square.x >= 0 && square.y >= 0 && square_exists(square))

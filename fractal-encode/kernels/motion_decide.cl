@@ -12,10 +12,11 @@ enum { PAIRS = 8, MOVING_NODES = NODES - 64 };
 
 struct candidates {
     int16 x, y, is_new;
-    int16 errors[MOVING_NODES];
+    wide16 errors[MOVING_NODES];
 };
 
 #define CANDIDATE(vector, i) (((SHARED int *)&(vector))[i])
+#define CANDIDATE_ERROR(vector, i) (((SHARED wide *)&(vector))[i])
 
 /* The square's four blocks, the four to its left and above, the four to its right and below, and no
  * motion. */
@@ -30,21 +31,21 @@ INLINE int2 candidate_vector(__global const short2 *field, struct square square,
 }
 
 /* The squared errors of two units side by side, at a place that moved_indices() gave. */
-INLINE int2 moved_errors(__global const uchar *source, int stride, __global const uchar *reference,
-                         int2 at)
+INLINE wide2 moved_errors(__global const pixel *source, int stride, __global const pixel *reference,
+                          int2 at)
 {
-    __global const uchar *a = reference + at.x, *b = reference + at.y;
-    int8 squares = 0;
+    __global const pixel *a = reference + at.x, *b = reference + at.y;
+    wide8 squares = 0;
     UNROLL
     for (int row = 0; row < UNIT; row++) {
-        const short16 differences =
-            widened(ALIGNED(uchar16, source)) - widened(averaged(span_at(a), span_at(b)));
+        const diff16 differences =
+            widened(ALIGNED(pixel16, source)) - widened(averaged(span_at(a), span_at(b)));
         squares += pair_products(differences, differences);
         source += stride;
         a += stride + 2 * MARGIN;
         b += stride + 2 * MARGIN;
     }
-    const int4 halves = squares.s0145 + squares.s2367;
+    const wide4 halves = squares.s0145 + squares.s2367;
     return halves.even + halves.odd;
 }
 
@@ -63,45 +64,46 @@ INLINE int16 signed_bits(int16 values)
 }
 
 INLINE void choose_candidate(__global struct tree_node *node, SHARED const struct candidates *state,
-                             int index, int2 predicted, int lambda)
+                             int index, int2 predicted, wide lambda)
 {
-    const int16 numbers = CONVERT(int16, PLACES);
+    const wide16 numbers = CONVERT(wide16, PLACES);
     const int16 x = state->x - predicted.x, y = state->y - predicted.y;
     const int16 bits = signed_bits(x) + signed_bits(y) + ((x | y) != 0 ? (int16)2 : (int16)-1);
-    const int16 keys =
-        state->is_new ? (state->errors[index] + bits * lambda) << 4 | numbers : (int16)INT_MAX;
-    const int8 eight = LESSER(keys.lo, keys.hi);
-    const int4 four = LESSER(eight.lo, eight.hi);
-    const int2 two = LESSER(four.lo, four.hi);
-    const int key = LESSER(two.x, two.y), best = key & 15;
-    node->motion_error = CANDIDATE(state->errors[index], best);
+    const wide16 keys = CONVERT(wide16, state->is_new)
+                            ? (state->errors[index] + CONVERT(wide16, bits) * lambda) << 4 | numbers
+                            : (wide16)WIDE_MAX;
+    const wide8 eight = LESSER(keys.lo, keys.hi);
+    const wide4 four = LESSER(eight.lo, eight.hi);
+    const wide2 two = LESSER(four.lo, four.hi);
+    const wide key = LESSER(two.x, two.y), best = key & 15;
+    node->motion_error = CANDIDATE_ERROR(state->errors[index], best);
     node->motion_cost = key >> 4;
     node->motion_x = CANDIDATE(state->x, best);
     node->motion_y = CANDIDATE(state->y, best);
 }
 
 /* A later plane has one candidate: the vectors that it derives from the first. */
-INLINE int2 derived_errors(struct frac_shape shape, __global const uchar *source,
-                           __global const uchar *reference, __global const short2 *field,
-                           struct frac_plane plane, int x, int y)
+INLINE wide2 derived_errors(struct frac_shape shape, __global const pixel *source,
+                            __global const pixel *reference, __global const short2 *field,
+                            struct frac_plane plane, int x, int y)
 {
-    int2 errors;
+    wide2 errors;
     UNROLL_ON_GPU
     for (int unit = 0; unit < 2; unit++) {
         const int2 at = first_plane_place(shape, x + unit * UNIT, y);
         const int2 vector =
             derived_vector(shape, field_vector(field, plane_of(shape, 0), at.x, at.y));
-        const int2 both =
+        const wide2 both =
             moved_errors(source, plane.stride, reference, moved_indices(plane, x, y, vector));
-        errors = (int2)(unit ? errors.x : both.x, both.y);
+        errors = (wide2)(unit ? errors.x : both.x, both.y);
     }
     return errors;
 }
 
 /* decide_motion: among the first `candidates`. Work-group: a square, by candidates and pairs of
  * units, then by nodes. */
-__kernel void decide_motion(struct frac_shape shape, __global const uchar *source,
-                            __global const uchar *reference, __global const short2 *field,
+__kernel void decide_motion(struct frac_shape shape, __global const pixel *source,
+                            __global const pixel *reference, __global const short2 *field,
                             int candidates, int lambda, __global struct tree_node *nodes)
 {
     SHARED struct candidates state;
@@ -131,17 +133,18 @@ __kernel void decide_motion(struct frac_shape shape, __global const uchar *sourc
         const int x = square.x + pair % 2 * 16, y = square.y + pair / 2 * UNIT;
         if (!CANDIDATE(state.is_new, candidate))
             continue;
-        __global const uchar *block = source + sample_index(plane, x, y);
+        __global const pixel *block = source + sample_index(plane, x, y);
         const int2 vector = (int2)(CANDIDATE(state.x, candidate), CANDIDATE(state.y, candidate));
-        const int2 errors = is_derived ? derived_errors(shape, block, reference, field, plane, x, y)
-                                       : moved_errors(block, plane.stride, reference,
-                                                      moved_indices(plane, x, y, vector));
-        CANDIDATE(state.errors[2 * pair], candidate) = errors.x;
-        CANDIDATE(state.errors[2 * pair + 1], candidate) = errors.y;
+        const wide2 errors =
+            is_derived
+                ? derived_errors(shape, block, reference, field, plane, x, y)
+                : moved_errors(block, plane.stride, reference, moved_indices(plane, x, y, vector));
+        CANDIDATE_ERROR(state.errors[2 * pair], candidate) = errors.x;
+        CANDIDATE_ERROR(state.errors[2 * pair + 1], candidate) = errors.y;
     }
     LOCAL_BARRIER();
     FOR_WORK_GROUP (i, 4) {
-        SHARED const int16 *units = state.errors + i / 2 * 8 + i % 2 * 2;
+        SHARED const wide16 *units = state.errors + i / 2 * 8 + i % 2 * 2;
         state.errors[16 + i] = units[0] + units[1] + units[4] + units[5];
     }
     LOCAL_BARRIER();

@@ -23,41 +23,43 @@ INLINE int2 field_vector(__global const short2 *field, struct frac_plane plane, 
     return convert_int2(field[field_index(plane, x, y)]);
 }
 
-INLINE_ON_GPU int moved_distance(__global const uchar *block, int stride,
-                                 __global const uchar *reference, int2 at)
+INLINE_ON_GPU int moved_distance(__global const pixel *block, int stride,
+                                 __global const pixel *reference, int2 at)
 {
-    int4 sum = 0;
+    wide4 sum = 0;
     UNROLL_BY_4
     for (int y = 0; y < MOTION_BLOCK; y++)
-        sum += distances(ALIGNED(uchar16, block + y * stride),
+        sum += distances(ALIGNED(pixel16, block + y * stride),
                          moved_span(reference, at, y * (stride + 2 * MARGIN)));
     return total4(sum);
 }
 
 /* Matches the square at level 2, where it is 8x8, within `radius`. Short vectors win ties. */
-INLINE void search_coarsely(SHARED int *key, struct square square, __global const uchar *source,
-                            __global const uchar *reference, int radius)
+INLINE void search_coarsely(SHARED int *key, struct square square, __global const pixel *source,
+                            __global const pixel *reference, int radius)
 {
     const int stride = square.plane.stride / 4, x = square.x / 4, y = square.y / 4;
     const int left = GREATER(-radius, -x), top = GREATER(-radius, -y);
     const int columns = LESSER(radius, stride - 8 - x) - left + 1;
     const int rows = LESSER(radius, square.plane.rows / 4 - 8 - y) - top + 1;
-    uchar16 block[4];
+    pixel16 block[4];
     UNROLL
     for (int i = 0; i < 4; i++)
-        block[i] = (uchar16)(half_span_at(source + (y + 2 * i) * stride + x),
+        block[i] = (pixel16)(half_span_at(source + (y + 2 * i) * stride + x),
                              half_span_at(source + (y + 2 * i + 1) * stride + x));
     int best = INT_MAX;
     for (int dy = top + LOCAL_ID / 16; dy < top + rows; dy += GREATER(WORK_GROUP_SIZE / 16, 1)) {
         for (int dx = left + LOCAL_ID % 16; dx < left + columns;
              dx += LESSER(WORK_GROUP_SIZE, 16)) {
-            __global const uchar *moved = reference + (y + dy) * stride + x + dx;
-            int4 sum = 0;
+            __global const pixel *moved = reference + (y + dy) * stride + x + dx;
+            wide4 sum = 0;
             UNROLL
             for (int i = 0; i < 4; i++)
-                sum += distances(block[i], (uchar16)(half_span_at(moved + 2 * i * stride),
+                sum += distances(block[i], (pixel16)(half_span_at(moved + 2 * i * stride),
                                                      half_span_at(moved + (2 * i + 1) * stride)));
-            const int cost = total4(sum) + 2 * (MAGNITUDE(int, dx) + MAGNITUDE(int, dy));
+            /* A key has 19 bits for the cost. */
+            const int cost =
+                (total4(sum) >> EXTRA_BITS / 2) + 2 * (MAGNITUDE(int, dx) + MAGNITUDE(int, dy));
             best = LESSER(best, cost << 12 | (dy + 32) << 6 | (dx + 32));
         }
     }
@@ -85,9 +87,9 @@ INLINE int2 trial_vector(__global const short2 *before, struct frac_plane plane,
 
 /* search_motion: `before` is the field of the frame before, or null.
  * Work-group: a square, by blocks and trials. */
-__kernel void search_motion(struct frac_shape shape, __global const uchar *source,
-                            __global const uchar *pyramid, __global const uchar *reference,
-                            __global const uchar *reference_pyramid, __global const short2 *before,
+__kernel void search_motion(struct frac_shape shape, __global const pixel *source,
+                            __global const pixel *pyramid, __global const pixel *reference,
+                            __global const pixel *reference_pyramid, __global const short2 *before,
                             struct motion_effort effort, __global short2 *field)
 {
     SHARED struct motion_search state;

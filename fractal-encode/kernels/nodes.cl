@@ -25,7 +25,7 @@ INLINE struct place node_place(int node)
     return place;
 }
 
-INLINE int sum_of_children(SHARED const int *values, int node, int size)
+INLINE wide sum_of_children(SHARED const wide *values, int node, int size)
 {
     const int i = node - first_node(size), row = 16 >> size;
     values += first_node(size - 1) + (i >> (3 - size)) * 2 * row + (i & (7 >> size)) * 2;
@@ -38,7 +38,7 @@ INLINE int sum_of_children(SHARED const int *values, int node, int size)
          node += WORK_GROUP_SIZE)
 
 /* Given the sums of the cells, fills in those of the larger nodes. It waits for the work-group. */
-INLINE void sum_up_nodes(SHARED int *sums)
+INLINE void sum_up_nodes(SHARED wide *sums)
 {
     UNROLL
     for (int size = 1; size < SIZES; size++) {
@@ -50,9 +50,10 @@ INLINE void sum_up_nodes(SHARED int *sums)
 }
 
 /* The error of a node without a map. Only a node above rd.search_threshold is given one. */
-INLINE int unmapped_error(struct tree_node node)
+INLINE wide unmapped_error(struct tree_node node)
 {
     return LESSER(node.energy, node.motion_error);
 }
 
-enum { NO_CHOICE = 1 << 29 }; /* above the error of any block, 1024 * 255^2 < 2^26 */
+/* Above the error of any block: 1024 * 255^2 < 2^26 at a depth of 8. */
+#define NO_CHOICE ((wide)1 << (29 + 2 * EXTRA_BITS))

@@ -4,7 +4,7 @@
 
 /* pack: leaves a channel of alpha as it is. Work-group: a square, by spans. */
 __kernel void pack(struct frac_shape shape, struct frac_packing packing,
-                   __global const uchar *picture, __global uchar *packed)
+                   __global const pixel *picture, __global pixel *packed)
 {
     TAKE_SQUARE(square, shape);
     FOR_WORK_GROUP (i, 64) {
@@ -12,12 +12,12 @@ __kernel void pack(struct frac_shape shape, struct frac_packing packing,
         const int count = LESSER(square.plane.visible_width - x, 16);
         if (count <= 0 || y >= square.plane.visible_height)
             continue;
-        const uchar16 span = channel_span(picture, packing, square, x, y);
-        __global uchar *to = packed + packed_index(shape, packing, square, x, y);
+        const pixel16 span = channel_span(picture, packing, square, x, y);
+        __global pixel *to = packed + packed_index(shape, packing, square, x, y);
         if (packing.channels <= 1 && count == 16)
             vstore16(span, 0, to);
         else
             for (int k = 0; k < count; k++)
-                to[k * GREATER(packing.channels, 1)] = LANE(const uchar, span, k);
+                to[k * GREATER(packing.channels, 1)] = LANE(const pixel, span, k);
     }
 }

@@ -16,18 +16,18 @@ INLINE int packed_index(struct frac_shape shape, struct frac_packing packing, st
 }
 
 /* `count` samples that are `step` apart, and then the last one again. */
-INLINE uchar16 strided_span(__global const uchar *samples, int step, int count)
+INLINE pixel16 strided_span(__global const pixel *samples, int step, int count)
 {
     if (step <= 1 && count >= 16)
         return span_at(samples);
-    uchar16 span;
+    pixel16 span;
     UNROLL
     for (int i = 0; i < 16; i++)
-        LANE(uchar, span, i) = samples[LESSER(i, count - 1) * GREATER(step, 1)];
+        LANE(pixel, span, i) = samples[LESSER(i, count - 1) * GREATER(step, 1)];
     return span;
 }
 
-/* In 65536ths, each row followed by its offset. */
+/* In 65536ths, each row followed by its offset at a depth of 8. */
 __constant int4 to_ycbcr[3] = { (int4)(19595, 38470, 7471, 0),
                                 (int4)(-11058, -21710, 32768, 128 * 65536),
                                 (int4)(32768, -27439, -5329, 128 * 65536) };
@@ -35,11 +35,11 @@ __constant int4 to_rgb[3] = { (int4)(65536, 0, 91881, -128 * 91881),
                               (int4)(65536, -22554, -46802, 128 * (22554 + 46802)),
                               (int4)(65536, 116130, 0, -128 * 116130) };
 
-INLINE uchar16 convert_colour(int4 weights, uchar16 a, uchar16 b, uchar16 c)
+INLINE pixel16 convert_colour(int4 weights, pixel16 a, pixel16 b, pixel16 c)
 {
-    const int16 sum = weights.s0 * CONVERT(int16, a) + weights.s1 * CONVERT(int16, b) +
-                      weights.s2 * CONVERT(int16, c) + weights.s3;
-    return narrowed(CONVERT(short16, (sum + 32768) >> 16));
+    const wide16 sum = weights.s0 * CONVERT(wide16, a) + weights.s1 * CONVERT(wide16, b) +
+                       weights.s2 * CONVERT(wide16, c) + (wide)weights.s3 * (1 << EXTRA_BITS);
+    return narrowed(CONVERT(diff16, (sum + 32768) >> 16));
 }
 
 INLINE bool is_colour(struct frac_packing packing, struct square square)
@@ -48,15 +48,15 @@ INLINE bool is_colour(struct frac_packing packing, struct square square)
 }
 
 /* A span of the channel that has the square's plane's number. */
-INLINE uchar16 channel_span(__global const uchar *picture, struct frac_packing packing,
+INLINE pixel16 channel_span(__global const pixel *picture, struct frac_packing packing,
                             struct square square, int x, int y)
 {
     const struct frac_plane plane = square.plane;
     if (!is_colour(packing, square))
-        return ALIGNED(uchar16, picture + sample_index(plane, x, y));
+        return ALIGNED(pixel16, picture + sample_index(plane, x, y));
     const int samples = plane.stride * plane.rows;
     picture += y * plane.stride + x;
-    return convert_colour(to_rgb[square.plane_index], ALIGNED(uchar16, picture),
-                          ALIGNED(uchar16, picture + samples),
-                          ALIGNED(uchar16, picture + 2 * samples));
+    return convert_colour(to_rgb[square.plane_index], ALIGNED(pixel16, picture),
+                          ALIGNED(pixel16, picture + samples),
+                          ALIGNED(pixel16, picture + 2 * samples));
 }

@@ -60,8 +60,8 @@ INLINE struct frac_cell paper_cell(uchar16 block, uint key, __global const short
                                    int count, struct frac_steps steps)
 {
     const int step = mean_step(steps, 0), entry = key & ((1 << ENTRY_BITS) - 1);
-    struct frac_cell cell = { 0, 0, mean_at((sum_of(block) + step / 2) / step, step),
-                              0, 0, 4 * MODE_FLAT };
+    struct frac_cell cell = { 0, 0, mean_at((sum_of(block) + step / 2) / step, step, DEPTH), 0,
+                              4 * MODE_FLAT };
     if (count > 0) {
         cell.x = entries[entry].x;
         cell.y = entries[entry].y;
@@ -96,9 +96,7 @@ INLINE bool paper_needs_search(struct frac_plane plane, int x, int y, uint chang
 /* The code of a range that is unchanged, or outside the plane. */
 INLINE struct frac_cell paper_skipped_cell(bool has_reference)
 {
-    const struct frac_cell cell = {
-        0, 0, 0, 0, 0, has_reference ? 4 * MODE_MOTION : 4 * MODE_FLAT
-    };
+    const struct frac_cell cell = { 0, 0, 0, 0, has_reference ? 4 * MODE_MOTION : 4 * MODE_FLAT };
     return cell;
 }
 

@@ -7,36 +7,36 @@
 #include "square.cl"
 #include "vectors.cl"
 
-INLINE uchar16 mapped(uchar16 domain, int centre, struct frac_cell map)
+INLINE pixel16 mapped(pixel16 domain, int centre, struct frac_cell map)
 {
-    const short16 deviations = (widened(domain) << 2) - (short)centre;
-    return narrowed(((deviations * (short)map.scale + (short)32) >> 6) + (short)map.mean);
+    const diff16 deviations = (widened(domain) << 2) - (diff)centre;
+    return narrowed(((deviations * (diff)map.scale + (diff)32) >> 6) + (diff)map.mean);
 }
 
 /* Stores a cell in `picture`, or if that is null in the half-size picture `halved`. */
-INLINE void store_cell(__global uchar *picture, __global uchar *halved, struct frac_plane plane,
-                       int x, int y, uchar16 cell)
+INLINE void store_cell(__global pixel *picture, __global pixel *halved, struct frac_plane plane,
+                       int x, int y, pixel16 cell)
 {
     if (picture) {
         put_cell(picture + sample_index(plane, x, y), plane.stride, cell);
         return;
     }
-    const ushort8 pairs = (as_ushort8(cell) & (ushort)255) + (as_ushort8(cell) >> 8);
-    const ushort4 fours = (pairs.s0145 + pairs.s2367 + (ushort)2) >> 2;
-    const ushort2 rows = as_ushort2(CONVERT(uchar4, fours));
+    const pixel_pair8 pairs = pair_sums(cell);
+    const pixel_pair4 fours = (pairs.s0145 + pairs.s2367 + (pixel_pair)2) >> 2;
+    const pixel_pair2 rows = as_pixel_pair2(CONVERT(pixel4, fours));
     halved += plane.start / 4 + y / 2 * (plane.stride / 2) + x / 2;
-    ALIGNED(ushort, halved) = rows.x;
-    ALIGNED(ushort, halved + plane.stride / 2) = rows.y;
+    ALIGNED(pixel_pair, halved) = rows.x;
+    ALIGNED(pixel_pair, halved + plane.stride / 2) = rows.y;
 }
 
 /* Predicts four cells side by side that move together. */
-INLINE void predict_moved_spans(__global uchar *picture, __global const uchar *reference,
+INLINE void predict_moved_spans(__global pixel *picture, __global const pixel *reference,
                                 struct frac_plane plane, int x, int y, int2 vector)
 {
     const int2 at = moved_indices(plane, x, y, vector);
     UNROLL
     for (int row = 0; row < CELL; row++)
-        ALIGNED(uchar16, picture + sample_index(plane, x, y + row)) =
+        ALIGNED(pixel16, picture + sample_index(plane, x, y + row)) =
             moved_span(reference, at, row * reference_stride(plane));
 }
 
@@ -45,11 +45,11 @@ INLINE void predict_moved_spans(__global uchar *picture, __global const uchar *r
  * Work-group: a square, by cells. Shared memory: each cell's part of its domain, and the nodes'
  * sums. */
 __kernel void predict(struct frac_shape shape, __global const struct frac_cell *cells,
-                      __global const uchar *domains, __global const uchar *reference,
-                      __global uchar *picture, __global uchar *halved, __global short *centres)
+                      __global const pixel *domains, __global const pixel *reference,
+                      __global pixel *picture, __global pixel *halved, __global diff *centres)
 {
-    SHARED uchar16 parts[64];
-    SHARED int sums[NODES];
+    SHARED pixel16 parts[64];
+    SHARED wide sums[NODES];
     TAKE_SQUARE(square, shape);
     const struct frac_plane plane = square.plane;
     if (reference)
@@ -70,7 +70,7 @@ __kernel void predict(struct frac_shape shape, __global const struct frac_cell *
         const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
         const struct frac_cell cell = cells[cell_index(plane, x, y)];
         const int size = size_of(cell);
-        uchar16 samples = cell.mean;
+        pixel16 samples = cell.mean;
         if (mode_of(cell) == MODE_MOTION && square.plane_index == 0 && size >= 2) {
             if (i % 4 == 0)
                 predict_moved_spans(picture, reference, plane, x, y, (int2)(cell.x, cell.y));

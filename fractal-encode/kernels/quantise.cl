@@ -7,17 +7,17 @@
 enum { LAMBDA = 7200, UNIT_BITS = 3 };
 
 /* Leaves the differences, with zeros outside the plane, in `rows`. Returns their energy. */
-INLINE int load_differences(int8 rows[UNIT], __global const uchar *source,
-                            __global const uchar *picture, struct frac_plane plane, int x, int y)
+INLINE wide load_differences(wide8 rows[UNIT], __global const pixel *source,
+                             __global const pixel *picture, struct frac_plane plane, int x, int y)
 {
-    const int8 is_inside = (int8)((int4)-1, (int4)(-(x + CELL < plane.width)));
-    int8 squares = 0;
+    const wide8 is_inside = (wide8)((wide4)-1, (wide4)(-(x + CELL < plane.width)));
+    wide8 squares = 0;
     UNROLL
     for (int i = 0; i < UNIT; i++) {
         const int at = sample_index(plane, x, y + i);
-        rows[i] = CONVERT(int8, ALIGNED(uchar8, source + at)) -
-                  CONVERT(int8, ALIGNED(uchar8, picture + at));
-        rows[i] &= y + i < plane.height ? is_inside : (int8)0;
+        rows[i] = CONVERT(wide8, ALIGNED(pixel8, source + at)) -
+                  CONVERT(wide8, ALIGNED(pixel8, picture + at));
+        rows[i] &= y + i < plane.height ? is_inside : (wide8)0;
         squares += rows[i] * rows[i];
     }
     return total8(squares);
@@ -25,13 +25,14 @@ INLINE int load_differences(int8 rows[UNIT], __global const uchar *source,
 
 /* Stores a unit's levels, and returns whether they are worth their bits. A level among zeros costs
  * more than one beside others, so it must be larger to be kept. */
-INLINE bool choose_levels(__global short *levels, const int8 rows[UNIT], int step, int rounding)
+INLINE bool choose_levels(__global short *levels, const wide8 rows[UNIT], int step, int rounding)
 {
-    const int reciprocal = (1 << 18) / step;
+    const wide reciprocal = ((wide)1 << (18 + 2 * EXTRA_BITS)) / step;
     int8 in_steps[UNIT], is_large[UNIT]; /* in 256ths; 0 or 2 */
     UNROLL
     for (int i = 0; i < UNIT; i++) {
-        in_steps[i] = MAGNITUDE(int8, rows[i]) * reciprocal >> 10;
+        const wide8 size = MAGNITUDE(wide8, rows[i]) * reciprocal >> (10 + 2 * EXTRA_BITS);
+        in_steps[i] = CONVERT(int8, LESSER(size, (wide8)(most_level(DEPTH) << 8)));
         is_large[i] = in_steps[i] > 160 ? (int8)2 : (int8)0;
     }
     int8 gain = 0, bits = 0;
@@ -46,20 +47,20 @@ INLINE bool choose_levels(__global short *levels, const int8 rows[UNIT], int ste
         const int8 least = neighbours > 2   ? (int8)155
                            : neighbours > 0 ? 175 + 2 * distance
                                             : 195 + 4 * distance;
-        const int8 level =
-            in_steps[i] < least ? (int8)0 : LESSER((in_steps[i] + rounding) >> 8, (int8)MOST_LEVEL);
+        const int8 level = in_steps[i] < least ? (int8)0 : (in_steps[i] + rounding) >> 8;
         const int8 size = LESSER(in_steps[i], (int8)2047), error = in_steps[i] - (level << 8);
         gain += level > 0 ? size * size - error * error : (int8)0;
         bits += level > 0 ? 4 + (neighbours > 0 ? (int8)0 : 1 + distance / 2) : (int8)0;
-        ALIGNED(short8, levels + i * UNIT) = CONVERT(short8, rows[i] < 0 ? -level : level);
+        ALIGNED(short8, levels + i * UNIT) =
+            CONVERT(short8, CONVERT(int8, rows[i]) < 0 ? -level : level);
     }
-    return total8(gain) > (total8(bits) + UNIT_BITS) * LAMBDA;
+    return total8(CONVERT(wide8, gain - bits * LAMBDA)) > UNIT_BITS * LAMBDA;
 }
 
 /* quantise: finds the residual of `picture` against `source`, and adds it as add_residual does.
  * Work-group: a square, by units. */
-__kernel void quantise(struct frac_shape shape, __global const uchar *source,
-                       __global uchar *picture, int step, int rounding, __global uchar *coded,
+__kernel void quantise(struct frac_shape shape, __global const pixel *source,
+                       __global pixel *picture, int step, int rounding, __global uchar *coded,
                        __global short *levels)
 {
     TAKE_SQUARE(square, shape);
@@ -69,10 +70,11 @@ __kernel void quantise(struct frac_shape shape, __global const uchar *source,
     FOR_WORK_GROUP (i, 16) {
         const int x = square.x + i % 4 * UNIT, y = square.y + i / 4 * UNIT;
         const int unit = unit_index(plane, x, y);
-        int8 rows[UNIT];
+        wide8 rows[UNIT];
         /* With less energy than two steps squared, a unit hardly ever has a level to keep. */
-        bool is_coded = x < plane.width && y < plane.height &&
-                        load_differences(rows, source, picture, plane, x, y) > step * step >> 7;
+        bool is_coded =
+            x < plane.width && y < plane.height &&
+            load_differences(rows, source, picture, plane, x, y) > (wide)step * step >> 7;
         if (is_coded) {
             forward_pass(rows, 7);
             transpose_unit(rows);

@@ -6,7 +6,7 @@
 
 /* add_residual: work-group: a square, by units. */
 __kernel void add_residual(struct frac_shape shape, __global const uchar *coded,
-                           __global const short *levels, int step, __global uchar *picture)
+                           __global const short *levels, int step, __global pixel *picture)
 {
     TAKE_SQUARE(square, shape);
     FOR_WORK_GROUP (i, 16) {

@@ -35,7 +35,7 @@ INLINE int2 moved_indices(struct frac_plane plane, int x, int y, int2 vector)
                   half_sample_index(plane, (x + 1) >> 1, ((y + 1) >> 1) - crosses));
 }
 
-INLINE uchar16 moved_cell(__global const uchar *reference, struct frac_plane plane, int x, int y,
+INLINE pixel16 moved_cell(__global const pixel *reference, struct frac_plane plane, int x, int y,
                           int2 vector)
 {
     const int2 at = moved_indices(plane, x, y, vector);
@@ -43,13 +43,13 @@ INLINE uchar16 moved_cell(__global const uchar *reference, struct frac_plane pla
                     cell_at(reference + at.y, reference_stride(plane)));
 }
 
-INLINE uchar16 moved_span(__global const uchar *reference, int2 at, int offset)
+INLINE pixel16 moved_span(__global const pixel *reference, int2 at, int offset)
 {
     return averaged(span_at(reference + at.x + offset), span_at(reference + at.y + offset));
 }
 
 /* The phases around a square some way to the right, for small vectors. */
-INLINE void prefetch_reference(__global const uchar *reference, struct square square)
+INLINE void prefetch_reference(__global const pixel *reference, struct square square)
 {
     UNROLL
     for (int phase = 0; phase < 4; phase++)

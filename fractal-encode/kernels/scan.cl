@@ -20,9 +20,9 @@ struct descriptor {
 
 /* Choice 0 puts the block in the domains' class, 1 just across the nearer of the class's borders, 2
  * across the other, and 3 across both. */
-INLINE int chosen_isometry(uchar16 cell, int choice)
+INLINE int chosen_isometry(pixel16 cell, int choice)
 {
-    const short16 slope = (short16)(-3, -1, 1, 3, -3, -1, 1, 3, -3, -1, 1, 3, -3, -1, 1, 3);
+    const diff16 slope = (diff16)(-3, -1, 1, 3, -3, -1, 1, 3, -3, -1, 1, 3, -3, -1, 1, 3);
     const int right = total8(pair_products(widened(cell), slope));
     const int down = total8(pair_products(widened(cell), slope.s048c159d26ae37bf));
     const int major = GREATER(MAGNITUDE(int, right), MAGNITUDE(int, down));
@@ -38,20 +38,28 @@ INLINE int chosen_isometry(uchar16 cell, int choice)
 }
 
 /* Folding lengthens a vector by the root of 2, which takes 88 to 124. */
-INLINE struct descriptor descriptor_of(uchar16 cell, int choice)
+INLINE struct descriptor descriptor_of(pixel16 cell, int choice)
 {
+    ints samples[16];
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        samples[i] = LANE(pixel, cell, i);
+    const ints shift = reduce_to_bytes(samples);
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        LANE(pixel, cell, i) = LANE(int, samples[i], 0);
     const int isometry = chosen_isometry(cell, choice);
-    const short16 values = (widened(apply_isometry(cell, isometry)) << 4) - (short)sum_of(cell);
-    const short16 folded = (short16)(values.lo - values.sfedcba98, values.lo + values.sfedcba98);
-    const ints root = exact_root(total8(pair_products(values, values)));
+    const diff16 values = (widened(apply_isometry(cell, isometry)) << 4) - (diff)sum_of(cell);
+    const diff16 folded = (diff16)(values.lo - values.sfedcba98, values.lo + values.sfedcba98);
+    const ints root = exact_root((int)total8(pair_products(values, values)));
     const int norm = GREATER(LANE(const int, root, 0), 1);
-    const short16 unit =
-        CONVERT(short16, (CONVERT(int16, folded) * ((88 << 16) / norm) + 32768) >> 16);
-    const int8 offsets = pair_products(unit, (short16)(-64));
+    const diff16 unit =
+        CONVERT(diff16, (CONVERT(int16, folded) * ((88 << 16) / norm) + 32768) >> 16);
+    const wide8 offsets = pair_products(unit, (diff16)(-64));
     const struct descriptor descriptor = { as_int4(CONVERT(uchar16, unit)),
                                            { total4(offsets.lo), total4(offsets.hi) },
                                            isometry,
-                                           norm >> 4 };
+                                           norm << LANE(const int, shift, 0) >> 4 };
     return descriptor;
 }
 
@@ -70,11 +78,11 @@ INLINE int isometry_to_domain(SHARED const struct descriptor *descriptors, int c
 {
     const int4 words =
         (int4)(features[0], features[pitch], features[2 * pitch], features[3 * pitch]);
-    const short16 domain = widened(as_uchar16(words)) - (short)64;
+    const diff16 domain = widened(as_uchar16(words)) - (diff)64;
     int best = INT_MIN;
     for (int i = 0; i < count; i++) {
-        const int8 products =
-            pair_products(domain, CONVERT(short16, as_char16(descriptors[i].words)));
+        const wide8 products =
+            pair_products(domain, CONVERT(diff16, as_char16(descriptors[i].words)));
         const int sums = total4(products.hi);
         const int key = (total4(products.lo) + MAGNITUDE(int, sums)) * ISOMETRIES +
                         (descriptors[i].isometry ^ (sums < 0 ? HALF_TURN : 0));

@@ -20,36 +20,36 @@ struct search_state {
 };
 
 /* Gives a map the best scale that is allowed, and returns it with its error. */
-INLINE_ON_GPU struct domain_match fit(struct frac_cell map, __global const uchar *block, int stride,
-                                      __global const uchar *half_plane, int sum, int energy,
+INLINE_ON_GPU struct domain_match fit(struct frac_cell map, __global const pixel *block, int stride,
+                                      __global const pixel *half_plane, int sum, wide energy,
                                       int scale_step)
 {
     const int side = CELL << size_of(map), shift = 4 + 2 * size_of(map);
-    int8 products = 0, squares = 0;
-    int4 sums = 0;
+    wide8 products = 0, squares = 0;
+    wide4 sums = 0;
     for (int y = 0; y < side; y += CELL) {
         for (int x = 0; x < side; x += CELL) {
-            const uchar16 domain = domain_cell(half_plane, stride / 2, map, x, y);
-            const short16 range = widened(aligned_cell_at(block + y * stride + x, stride));
+            const pixel16 domain = domain_cell(half_plane, stride / 2, map, x, y);
+            const diff16 range = widened(aligned_cell_at(block + y * stride + x, stride));
             products += pair_products(widened(domain), range);
             squares += pair_products(widened(domain), widened(domain));
-            sums += distances(domain, (uchar16)0);
+            sums += distances(domain, (pixel16)0);
         }
     }
     const long domain_sum = total4(sums);
-    const int covariance = total8(products) - (domain_sum * sum >> shift);
-    const int variance = total8(squares) - (domain_sum * domain_sum >> shift) + 1;
-    const int step = variance * scale_step; /* variance < 2^24 */
+    const wide covariance = total8(products) - (domain_sum * sum >> shift);
+    const wide variance = total8(squares) - (domain_sum * domain_sum >> shift) + 1;
+    const wide step = variance * scale_step; /* variance < 2^(2 DEPTH + 8) */
     const int size =
-        LESSER((16 * MAGNITUDE(int, covariance) + step / 2) / step * scale_step, LARGEST_SCALE);
+        LESSER((16 * MAGNITUDE(wide, covariance) + step / 2) / step * scale_step, LARGEST_SCALE);
     map.scale = covariance < 0 ? -size : size;
-    const long gain = (32 * (long)MAGNITUDE(int, covariance) - (long)size * variance) * size >> 8;
-    const struct domain_match match = { map, size ? GREATER(energy - (int)gain, 0) : NO_CHOICE };
+    const long gain = (32 * (long)MAGNITUDE(wide, covariance) - (long)size * variance) * size >> 8;
+    const struct domain_match match = { map, size ? GREATER(energy - (wide)gain, 0) : NO_CHOICE };
     return match;
 }
 
 struct search_inputs {
-    __global const uchar *source, *pyramid, *domains;
+    __global const pixel *source, *pyramid, *domains;
     __global const int *features;
     struct frac_shape shape;
     int plane_index, samples, scale_step;
@@ -65,16 +65,17 @@ INLINE void scan_pools(SHARED struct search_state *state, const struct search_in
                        struct frac_plane plane, int size, int x, int y, int pools)
 {
     const int stride = plane.stride >> size;
-    __global const uchar *level =
+    __global const pixel *level =
         size ? in->pyramid + level_start(in->samples, plane.start, size) : in->source + plane.start;
-    const uchar16 cell = aligned_cell_at(level + (y >> size) * stride + (x >> size), stride);
+    const pixel16 cell = aligned_cell_at(level + (y >> size) * stride + (x >> size), stride);
     FOR_WORK_GROUP (i, in->effort.isometries)
         state->descriptors[i] = descriptor_of(cell, i);
     FOR_WORK_GROUP (i, POOLS * SHORTLIST)
         state->keys[i / SHORTLIST][i % SHORTLIST] = 0;
     LOCAL_BARRIER();
     /* A fainter domain would need more than the largest scale. */
-    const int least_norm = LESSER(state->descriptors[0].norm * 15 / LARGEST_SCALE + 1, 1023);
+    const ints norms = norm_code(state->descriptors[0].norm * 15 / LARGEST_SCALE + 1);
+    const int least_norm = LESSER(LANE(const int, norms, 0), 1023);
     for (int pool = POOL_NEAR; pool < POOLS; pool++) {
         if (!(pools >> pool & 1))
             continue;
@@ -108,8 +109,8 @@ INLINE bool find_candidate(struct frac_cell *map, SHARED const struct search_sta
         return false;
     const int at = level_start(in->samples, plane.start, size + 1) +
                    (down.first + row) * (plane.stride >> (size + 1)) + across.first + column;
-    map->isometry = isometry_to_domain(state->descriptors, in->effort.isometries, in->features + at,
-                                       feature_pitch(in->samples));
+    map->kind |= 16 * isometry_to_domain(state->descriptors, in->effort.isometries,
+                                         in->features + at, feature_pitch(in->samples));
     return true;
 }
 
@@ -122,7 +123,7 @@ INLINE bool is_outranked(SHARED const int *keys, int i)
 }
 
 INLINE_ON_GPU void search_node(SHARED struct search_state *state, const struct search_inputs *in,
-                               int x, int y, int size, int sum, int energy,
+                               int x, int y, int size, int sum, wide energy,
                                __global struct domain_match *matches)
 {
     const struct frac_plane plane = plane_of(in->shape, in->plane_index);
@@ -138,7 +139,7 @@ INLINE_ON_GPU void search_node(SHARED struct search_state *state, const struct s
         for (int i = (LOCAL_ID - first_fit(pool)) & (WORK_GROUP_SIZE - 1);
              i < first_fit(pool + 1) - first_fit(pool); i += WORK_GROUP_SIZE) {
             SHARED struct domain_match *result = state->fits + first_fit(pool) + i;
-            struct frac_cell map = { 0, 0, 0, 0, 0, 4 * MODE_FRACTAL + size };
+            struct frac_cell map = { 0, 0, 0, 0, 4 * MODE_FRACTAL + size };
             result->error = NO_CHOICE;
             if (!(size == 0 && pool != POOL_OWN && is_outranked(state->keys[pool], i)) &&
                 find_candidate(&map, state, in, plane, across, down, pool, i))
@@ -161,8 +162,8 @@ INLINE_ON_GPU void search_node(SHARED struct search_state *state, const struct s
 /* search: for the nodes whose unmapped error is above `least` and at most `most`. `pyramid` is the
  * source's, and `domains` the one that `features` describe.
  * Work-group: one node on a GPU, where dimension 2 counts planes and nodes; a square on a CPU. */
-__kernel void search(struct frac_shape shape, __global const uchar *source,
-                     __global const uchar *pyramid, __global const uchar *domains,
+__kernel void search(struct frac_shape shape, __global const pixel *source,
+                     __global const pixel *pyramid, __global const pixel *domains,
                      __global const int *features, __global const struct tree_node *nodes,
                      struct domain_effort effort, int scale_step, int least, int most,
                      __global struct domain_match *matches)
@@ -182,7 +183,8 @@ __kernel void search(struct frac_shape shape, __global const uchar *source,
     for (int i = 0; i < NODES; i++)
 #endif
     {
-        const int index = square.index * NODES + i, error = unmapped_error(nodes[index]);
+        const int index = square.index * NODES + i;
+        const int error = LESSER(unmapped_error(nodes[index]), INT_MAX);
         const struct place place = node_place(i);
         if (error > least && error <= most && effort.pools >> POOLS * place.size & 15 &&
             square.x + place.x < square.plane.width && square.y + place.y < square.plane.height)

@@ -4,6 +4,7 @@
  * on the schedule. See cl/work_group.h for why a kernel may end in a barrier. */
 #include "cl/work_group.h"
 #include "code.h"
+#include "depth.cl"
 
 #define WORK_GROUP_SIZE (SCHEDULE_GPU ? 64 : 1)
 
@@ -41,7 +42,7 @@ INLINE int sample_index(struct frac_plane plane, int x, int y)
 
 /* A CPU does not prefetch down the rows of a square. This asks for the rows of one some
  * way to the right; each square asks for half, since a cache line serves two. */
-INLINE void prefetch_rows(__global const uchar *corner, int stride, struct square square)
+INLINE void prefetch_rows(__global const pixel *corner, int stride, struct square square)
 {
 #if defined(__AVX2__) && !SCHEDULE_GPU
     corner += (square.x & SQUARE ? SQUARE / 2 * stride - SQUARE : 0) + 4 * SQUARE;
@@ -51,7 +52,7 @@ INLINE void prefetch_rows(__global const uchar *corner, int stride, struct squar
 #endif
 }
 
-INLINE void prefetch_square(__global const uchar *picture, struct square square)
+INLINE void prefetch_square(__global const pixel *picture, struct square square)
 {
     prefetch_rows(picture + sample_index(square.plane, square.x, square.y), square.plane.stride,
                   square);

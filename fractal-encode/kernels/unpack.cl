@@ -6,12 +6,12 @@
 #include "vectors.cl"
 
 /* A work-group's square, by nodes. `sums` and `squares` get those of the nodes' samples. */
-INLINE void measure_square(SHARED int *sums, SHARED int *squares, struct square square,
-                           __global const uchar *source, __global struct tree_node *nodes)
+INLINE void measure_square(SHARED wide *sums, SHARED wide *squares, struct square square,
+                           __global const pixel *source, __global struct tree_node *nodes)
 {
     FOR_WORK_GROUP (i, 64) {
         const int at = sample_index(square.plane, square.x + i % 8 * CELL, square.y + i / 8 * CELL);
-        const uchar16 cell = aligned_cell_at(source + at, square.plane.stride);
+        const pixel16 cell = aligned_cell_at(source + at, square.plane.stride);
         sums[i] = sum_of(cell);
         squares[i] = total8(pair_products(widened(cell), widened(cell)));
     }
@@ -19,7 +19,7 @@ INLINE void measure_square(SHARED int *sums, SHARED int *squares, struct square 
     sum_up_nodes(squares);
     FOR_WORK_GROUP (node, NODES) {
         const int shift = 4 + 2 * node_place(node).size;
-        const int energy = squares[node] - ((long)sums[node] * sums[node] >> shift);
+        const wide energy = squares[node] - ((long)sums[node] * sums[node] >> shift);
         const struct tree_node measured = { sums[node], energy, NO_CHOICE, NO_CHOICE, 0, 0 };
         nodes[square.index * NODES + node] = measured;
     }
@@ -29,11 +29,11 @@ INLINE void measure_square(SHARED int *sums, SHARED int *squares, struct square 
 /* unpack: fills whole squares, repeating the edges; then the pyramid, and the nodes unless those
  * are null. Work-group: a square, by spans. */
 __kernel void unpack(struct frac_shape shape, struct frac_packing packing,
-                     __global const uchar *packed, __global uchar *picture, __global uchar *pyramid,
+                     __global const pixel *packed, __global pixel *picture, __global pixel *pyramid,
                      __global struct tree_node *nodes)
 {
-    SHARED uchar16 rows[PYRAMID_ROWS];
-    SHARED int sums[NODES], squares[NODES];
+    SHARED pixel16 rows[PYRAMID_ROWS];
+    SHARED wide sums[NODES], squares[NODES];
     TAKE_SQUARE(square, shape);
     const struct frac_plane plane = square.plane;
     prefetch_square(picture, square);
@@ -43,16 +43,16 @@ __kernel void unpack(struct frac_shape shape, struct frac_packing packing,
     FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 2 * 16, y = square.y + i / 2;
         const int left = LESSER(x, plane.visible_width - 1), count = plane.visible_width - left;
-        __global const uchar *from = packed + packed_index(shape, packing, square, left,
+        __global const pixel *from = packed + packed_index(shape, packing, square, left,
                                                            LESSER(y, plane.visible_height - 1));
         const bool converts = is_colour(packing, square);
-        uchar16 spans[3];
+        pixel16 spans[3];
         UNROLL_ON_GPU
         for (int k = 0; k < 3; k++)
             if (k == 0 || converts)
                 spans[k] = strided_span(from + (converts ? k - square.plane_index : 0),
                                         packing.channels, count);
-        ALIGNED(uchar16, picture + sample_index(plane, x, y)) =
+        ALIGNED(pixel16, picture + sample_index(plane, x, y)) =
             converts ? convert_colour(to_ycbcr[square.plane_index], spans[0], spans[1], spans[2])
                      : spans[0];
     }
@@ -66,30 +66,33 @@ __kernel void unpack(struct frac_shape shape, struct frac_packing packing,
 /* compare: the squared error of each square, in the file's own channels.
  * Work-group: a square, by spans. */
 __kernel void compare(struct frac_shape shape, struct frac_packing packing,
-                      __global const uchar *packed, __global const uchar *picture,
-                      __global int *errors)
+                      __global const pixel *packed, __global const pixel *picture,
+                      __global long *errors)
 {
-    SHARED int error;
+    SHARED int low, high; /* a work-group has no atomic sums of 64 bits */
     TAKE_SQUARE(square, shape);
     FOR_WORK_GROUP (i, 1)
-        error = 0;
+        low = high = 0;
     LOCAL_BARRIER();
-    int8 squares = 0;
+    wide8 squares = 0;
     FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 2 * 16, y = square.y + i / 2;
         const int count = LESSER(square.plane.visible_width - x, 16);
         if (count <= 0 || y >= square.plane.visible_height)
             continue;
-        const uchar16 wanted = strided_span(packed + packed_index(shape, packing, square, x, y),
+        const pixel16 wanted = strided_span(packed + packed_index(shape, packing, square, x, y),
                                             packing.channels, count);
-        const short16 differences =
+        const diff16 differences =
             (widened(channel_span(picture, packing, square, x, y)) - widened(wanted)) &
-            (PLACES < (short)count);
+            (PLACES < (diff)count);
         squares += pair_products(differences, differences);
     }
-    ATOMIC_ADD(error, total8(squares));
+    const wide error = total8(squares);
+    ATOMIC_ADD(low, DEEP ? (int)error & 0xffffff : (int)error);
+    if (DEEP)
+        ATOMIC_ADD(high, (int)(error >> 24));
     LOCAL_BARRIER();
     FOR_WORK_GROUP (i, 1)
-        errors[square.index] = error;
+        errors[square.index] = ((long)high << 24) + low;
     LOCAL_BARRIER();
 }

@@ -1,16 +1,17 @@
 /* vectors.cl: 16 samples in a vector: a span along a row, or a 4x4 cell row by row. */
 #include "square.cl"
 
-#define PLACES (short16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+#define PLACES (diff16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 #define BOUNDED(value, least, most) LESSER(GREATER(value, least), most)
 
 #if defined(__AVX2__) && !SCHEDULE_GPU
 #define VECTORS_X86 1
+#define BYTES_X86 !DEEP
 typedef char x86_bytes __attribute__((vector_size(16)));
 typedef short x86_shorts __attribute__((vector_size(32)));
-typedef uchar16 __attribute__((aligned(1), may_alias)) unaligned_span;
-typedef uchar8 __attribute__((aligned(1), may_alias)) unaligned_half_span;
-typedef uint __attribute__((aligned(1), may_alias)) unaligned_word;
+typedef pixel16 __attribute__((aligned(1), may_alias)) unaligned_span;
+typedef pixel8 __attribute__((aligned(1), may_alias)) unaligned_half_span;
+typedef pixel_row __attribute__((aligned(1), may_alias)) unaligned_word;
 #define CONVERT(type, value) __builtin_convertvector(value, type)
 #define MAGNITUDE(type, value) GREATER(value, -(value))
 #define span_at(samples) (*(__global const unaligned_span *)(samples))
@@ -21,79 +22,79 @@ typedef uint __attribute__((aligned(1), may_alias)) unaligned_word;
 #define MAGNITUDE(type, value) as_##type(abs(value))
 #define span_at(samples) vload16(0, samples)
 #define half_span_at(samples) vload8(0, samples)
-#define word_at(samples) as_uint(vload4(0, samples))
+#define word_at(samples) as_pixel_row(vload4(0, samples))
 #endif
 
 /* At an address that is a multiple of the size; to read or to assign. */
 #define ALIGNED(type, samples) (*(__global type *)(samples))
 
-#define widened(bytes) CONVERT(short16, bytes)
+#define widened(bytes) CONVERT(diff16, bytes)
 
-INLINE uchar16 narrowed(short16 values)
+INLINE pixel16 narrowed(diff16 values)
 {
-    return CONVERT(uchar16, BOUNDED(values, (short16)0, (short16)255));
+    return CONVERT(pixel16, BOUNDED(values, (diff16)0, (diff16)MOST_PIXEL));
 }
 
-INLINE uchar16 cell_at(__global const uchar *samples, int stride)
+INLINE pixel16 cell_at(__global const pixel *samples, int stride)
 {
-    return as_uchar16((uint4)(word_at(samples), word_at(samples + stride),
-                              word_at(samples + 2 * stride), word_at(samples + 3 * stride)));
+    return as_pixel16((pixel_row4)(word_at(samples), word_at(samples + stride),
+                                   word_at(samples + 2 * stride), word_at(samples + 3 * stride)));
 }
 
-INLINE uchar16 aligned_cell_at(__global const uchar *samples, int stride)
+INLINE pixel16 aligned_cell_at(__global const pixel *samples, int stride)
 {
-    return as_uchar16((uint4)(ALIGNED(uint, samples), ALIGNED(uint, samples + stride),
-                              ALIGNED(uint, samples + 2 * stride),
-                              ALIGNED(uint, samples + 3 * stride)));
+    return as_pixel16((pixel_row4)(ALIGNED(pixel_row, samples),
+                                   ALIGNED(pixel_row, samples + stride),
+                                   ALIGNED(pixel_row, samples + 2 * stride),
+                                   ALIGNED(pixel_row, samples + 3 * stride)));
 }
 
-INLINE void put_cell(__global uchar *samples, int stride, uchar16 cell)
+INLINE void put_cell(__global pixel *samples, int stride, pixel16 cell)
 {
-    const uint4 rows = as_uint4(cell);
-    ALIGNED(uint, samples) = rows.s0;
-    ALIGNED(uint, samples + stride) = rows.s1;
-    ALIGNED(uint, samples + 2 * stride) = rows.s2;
-    ALIGNED(uint, samples + 3 * stride) = rows.s3;
+    const pixel_row4 rows = as_pixel_row4(cell);
+    ALIGNED(pixel_row, samples) = rows.s0;
+    ALIGNED(pixel_row, samples + stride) = rows.s1;
+    ALIGNED(pixel_row, samples + 2 * stride) = rows.s2;
+    ALIGNED(pixel_row, samples + 3 * stride) = rows.s3;
 }
 
 /* A span of a plane that is extended by repeating the samples at its edges. */
-INLINE short16 extended_span_at(__global const uchar *picture, struct frac_plane plane, int x,
-                                int y)
+INLINE diff16 extended_span_at(__global const pixel *picture, struct frac_plane plane, int x, int y)
 {
-    __global const uchar *row = picture + sample_index(plane, 0, BOUNDED(y, 0, plane.height - 1));
+    __global const pixel *row = picture + sample_index(plane, 0, BOUNDED(y, 0, plane.height - 1));
     if (x >= 0 && x + 16 <= plane.width)
         return widened(span_at(row + x));
     const int from = BOUNDED(x, 0, plane.width - 1);
-    const short16 last = (short16)(LESSER(plane.width - 1 - from, 15));
-    const short16 wanted = BOUNDED(PLACES + (short)LESSER(x, 0), (short16)0, last);
-#if VECTORS_X86
-    return widened(as_uchar16(
+    const diff16 last = (diff16)(LESSER(plane.width - 1 - from, 15));
+    const diff16 wanted = BOUNDED(PLACES + (diff)LESSER(x, 0), (diff16)0, last);
+#if BYTES_X86
+    return widened(as_pixel16(
         __builtin_ia32_pshufb128(__builtin_astype(span_at(row + from), x86_bytes),
-                                 __builtin_astype(CONVERT(uchar16, wanted), x86_bytes))));
+                                 __builtin_astype(CONVERT(pixel16, wanted), x86_bytes))));
 #else
-    short16 span;
+    diff16 span;
     UNROLL
     for (int i = 0; i < 16; i++)
-        LANE(short, span, i) = row[from + LANE(const short, wanted, i)];
+        LANE(diff, span, i) = row[from + LANE(const diff, wanted, i)];
     return span;
 #endif
 }
 
-#if VECTORS_X86
-#define ISOMETRY_ORDER(ROW, MIRRORED) (uchar16)(ROW(0), ROW(1), ROW(2), ROW(3)) ^ (uchar)(MIRRORED)
+#if BYTES_X86
+#define ISOMETRY_ORDER(ROW, MIRRORED) (pixel16)(ROW(0), ROW(1), ROW(2), ROW(3)) ^ (pixel)(MIRRORED)
 #define ALONG(y) 4 * y, 4 * y + 1, 4 * y + 2, 4 * y + 3
 #define ACROSS(y) y, y + 4, y + 8, y + 12
-__constant uchar16 isometry_orders[ISOMETRIES] = {
+__constant pixel16 isometry_orders[ISOMETRIES] = {
     ISOMETRY_ORDER(ALONG, 0),   ISOMETRY_ORDER(ALONG, 3),  ISOMETRY_ORDER(ALONG, 12),
     ISOMETRY_ORDER(ALONG, 15),  ISOMETRY_ORDER(ACROSS, 0), ISOMETRY_ORDER(ACROSS, 3),
     ISOMETRY_ORDER(ACROSS, 12), ISOMETRY_ORDER(ACROSS, 15)
 };
 #endif
 
-INLINE uchar16 apply_isometry(uchar16 cell, int isometry)
+INLINE pixel16 apply_isometry(pixel16 cell, int isometry)
 {
-#if VECTORS_X86
-    return as_uchar16(__builtin_ia32_pshufb128(
+#if BYTES_X86
+    return as_pixel16(__builtin_ia32_pshufb128(
         __builtin_astype(cell, x86_bytes), __builtin_astype(isometry_orders[isometry], x86_bytes)));
 #else
     if (isometry & MIRROR_X)
@@ -112,69 +113,77 @@ INLINE int2 isometry_place(int x, int y, int last, int isometry)
 }
 
 /* What a map puts in the cell at (x, y) of its block, before scaling. */
-INLINE uchar16 domain_cell(__global const uchar *half_plane, int stride, struct frac_cell map,
+INLINE pixel16 domain_cell(__global const pixel *half_plane, int stride, struct frac_cell map,
                            int x, int y)
 {
-    const int2 from = isometry_place(x, y, (CELL << size_of(map)) - CELL, map.isometry);
+    const int2 from = isometry_place(x, y, (CELL << size_of(map)) - CELL, isometry_of(map));
     return apply_isometry(cell_at(half_plane + (map.y + from.y) * stride + map.x + from.x, stride),
-                          map.isometry);
+                          isometry_of(map));
 }
 
 /* The sums of the products of neighbouring pairs. */
-INLINE int8 pair_products(short16 a, short16 b)
+INLINE wide8 pair_products(diff16 a, diff16 b)
 {
-#if VECTORS_X86
+#if BYTES_X86
     return as_int8(__builtin_ia32_pmaddwd256(__builtin_astype(a, x86_shorts),
                                              __builtin_astype(b, x86_shorts)));
 #else
-    return convert_int8(a.even) * convert_int8(b.even) + convert_int8(a.odd) * convert_int8(b.odd);
+    return CONVERT(wide8, a.even) * CONVERT(wide8, b.even) +
+           CONVERT(wide8, a.odd) * CONVERT(wide8, b.odd);
 #endif
 }
 
-INLINE int total4(int4 values)
+INLINE wide total4(wide4 values)
 {
-    const int2 pairs = values.lo + values.hi;
+    const wide2 pairs = values.lo + values.hi;
     return pairs.x + pairs.y;
 }
 
-INLINE int total8(int8 values)
+INLINE wide total8(wide8 values)
 {
     return total4(values.lo + values.hi);
 }
 
 /* The sum of absolute differences, spread over the elements. */
-INLINE int4 distances(uchar16 a, uchar16 b)
+INLINE wide4 distances(pixel16 a, pixel16 b)
 {
-#if VECTORS_X86
+#if BYTES_X86
     return as_int4(
         __builtin_ia32_psadbw128(__builtin_astype(a, x86_bytes), __builtin_astype(b, x86_bytes)));
 #else
-    const int16 each = convert_int16(abs_diff(a, b));
+    const wide16 each = CONVERT(wide16, abs_diff(a, b));
     return each.s0123 + each.s4567 + each.s89ab + each.scdef;
 #endif
 }
 
-INLINE int sum_of(uchar16 samples)
+INLINE int sum_of(pixel16 samples)
 {
-    return total4(distances(samples, (uchar16)0));
+    return total4(distances(samples, (pixel16)0));
 }
 
-INLINE uchar16 averaged(uchar16 a, uchar16 b)
+/* The sums of neighbouring pairs. */
+INLINE pixel_pair8 pair_sums(pixel16 samples)
 {
-    return CONVERT(uchar16, (CONVERT(ushort16, a) + CONVERT(ushort16, b) + (ushort)1) >> 1);
+    return (as_pixel_pair8(samples) & (pixel_pair)MOST_PIXEL) + (as_pixel_pair8(samples) >> DEPTH);
 }
 
-/* The byte at each index, and above it the next; higher bits are not defined. */
-INLINE int16 pairs_at(__global const uchar *samples, int16 indices)
+INLINE pixel16 averaged(pixel16 a, pixel16 b)
+{
+    return CONVERT(pixel16,
+                   (CONVERT(pixel_pair16, a) + CONVERT(pixel_pair16, b) + (pixel_pair)1) >> 1);
+}
+
+/* The sample at each index, and above it the next; higher bits are not defined. */
+INLINE int16 pairs_at(__global const pixel *samples, int16 indices)
 {
     int16 pairs;
     UNROLL
     for (int i = 0; i < 16; i++) {
-        __global const uchar *pair = samples + LANE(int, indices, i);
-#if VECTORS_X86
+        __global const pixel *pair = samples + LANE(int, indices, i);
+#if BYTES_X86
         LANE(int, pairs, i) = word_at(pair);
 #else
-        LANE(int, pairs, i) = pair[0] | pair[1] << 8;
+        LANE(int, pairs, i) = pair[0] | (uint)pair[1] << DEPTH;
 #endif
     }
     return pairs;

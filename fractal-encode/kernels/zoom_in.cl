@@ -42,7 +42,7 @@ INLINE int16 centres_from(int index, int16 offsets, int to_coded)
 }
 
 /* 16 times the mean of a plane over sample (x, y) of another grid on the same area. */
-INLINE int area_mean(__global const uchar *picture, struct frac_plane plane, int2 ratio, int x,
+INLINE int area_mean(__global const pixel *picture, struct frac_plane plane, int2 ratio, int x,
                      int y)
 {
     const int left = (long)x * ratio.x >> 8, top = (long)y * ratio.y >> 8;
@@ -65,8 +65,8 @@ INLINE int area_mean(__global const uchar *picture, struct frac_plane plane, int
 /* zoom_error: in sixteenths, how far `iterate` is below the means; a null one counts as zero.
  * Work-items: over the coded picture. */
 __kernel void zoom_error(struct frac_shape shape, struct frac_shape zoomed_shape,
-                         __global const uchar *picture, __global const uchar *iterate,
-                         __global short *corrections)
+                         __global const pixel *picture, __global const pixel *iterate,
+                         __global diff *corrections)
 {
     const struct grids grids = grids_of(shape, zoomed_shape);
     const int y = get_global_id(1);
@@ -90,8 +90,8 @@ INLINE void cubic_weights(int16 weights[4], int16 t)
 /* zoom_correct: to = iterate + the corrections. Work-items: over the spans of the zoomed picture. A
  * span lies on up to 20 coded columns, which are filtered downwards first. */
 __kernel void zoom_correct(struct frac_shape shape, struct frac_shape zoomed_shape,
-                           __global const short *corrections, __global const uchar *iterate,
-                           __global uchar *to)
+                           __global const diff *corrections, __global const pixel *iterate,
+                           __global pixel *to)
 {
     const struct grids grids = grids_of(shape, zoomed_shape);
     const int y = get_global_id(1), v = centre_of(y, grids.to_coded.y) - 128;
@@ -103,27 +103,30 @@ __kernel void zoom_correct(struct frac_shape shape, struct frac_shape zoomed_sha
     ALONG_ROW (span, (grids.zoomed.visible_width + 15) / 16, 1) {
         const int16 u = centres_from(16 * span, CONVERT(int16, PLACES), grids.to_coded.x) - 128;
         const int first = BOUNDED((u.s0 >> 8) - 1, 0, last);
-        int16 columns[2] = { 0, 0 }, sum = 1 << 19;
+        int16 columns[2] = { 0, 0 };
+        wide16 sum = 1 << 19;
         UNROLL
         for (int i = 0; i < 4; i++) {
             const int row = BOUNDED((v >> 8) - 1 + i, 0, grids.coded.visible_height - 1);
-            __global const short *from = corrections + sample_index(grids.coded, first, row);
+            __global const diff *from = corrections + sample_index(grids.coded, first, row);
             columns[0] += down[i] * CONVERT(int16, vload16(0, from));
             columns[1].lo += down[i].lo * CONVERT(int8, vload8(2, from));
         }
         cubic_weights(across, u & 255);
         UNROLL
         for (int i = 0; i < 4; i++)
-            sum += across[i] *
-                   table_lookup(columns, BOUNDED((u >> 8) - 1 + i, (int16)0, (int16)last) - first);
+            sum += CONVERT(wide16, across[i]) *
+                   CONVERT(wide16,
+                           table_lookup(columns,
+                                        BOUNDED((u >> 8) - 1 + i, (int16)0, (int16)last) - first));
         const int at = sample_index(grids.zoomed, 16 * span, y);
-        const short16 base = iterate ? widened(ALIGNED(uchar16, iterate + at)) : (short16)0;
-        ALIGNED(uchar16, to + at) = narrowed(base + CONVERT(short16, sum >> 20));
+        const diff16 base = iterate ? widened(ALIGNED(pixel16, iterate + at)) : (diff16)0;
+        ALIGNED(pixel16, to + at) = narrowed(base + CONVERT(diff16, sum >> 20));
     }
 }
 
 /* Four times a zoomed picture's values at places that are (u, v) from `origin`. */
-INLINE int16 values_at(__global const uchar *picture, struct grids grids, int2 origin, int16 u,
+INLINE int16 values_at(__global const pixel *picture, struct grids grids, int2 origin, int16 u,
                        int16 v)
 {
     const struct frac_plane plane = grids.zoomed;
@@ -137,15 +140,19 @@ INLINE int16 values_at(__global const uchar *picture, struct grids grids, int2 o
     const int16 across = u & 255, down = v & 255, at = (v >> 8) * plane.stride + (u >> 8);
     const int16 above = pairs_at(picture + plane.start, at);
     const int16 below = pairs_at(picture + plane.start, down > 0 ? at + plane.stride : at);
-    const int16 upper = (above & 255) * (256 - across) + (above >> 8 & 255) * across;
-    const int16 lower = (below & 255) * (256 - across) + (below >> 8 & 255) * across;
-    return (upper * (256 - down) + lower * down + 8192) >> 14;
+    const int16 upper =
+        (above & MOST_PIXEL) * (256 - across) + (above >> DEPTH & MOST_PIXEL) * across;
+    const int16 lower =
+        (below & MOST_PIXEL) * (256 - across) + (below >> DEPTH & MOST_PIXEL) * across;
+    return CONVERT(int16, (as_uint16(upper) * as_uint16(256 - down) +
+                           as_uint16(lower) * as_uint16(down) + 8192) >>
+                              14);
 }
 
 /* Four times what the block of the cell at `corner` gives at places (u, v) from that corner. */
 INLINE int16 block_values(struct frac_shape shape, struct grids grids,
-                          __global const struct frac_cell *cells, __global const short *centres,
-                          __global const uchar *from, int2 corner, int16 u, int16 v)
+                          __global const struct frac_cell *cells, __global const diff *centres,
+                          __global const pixel *from, int2 corner, int16 u, int16 v)
 {
     const int index = cell_index(grids.coded, corner.x, corner.y);
     const struct frac_cell cell = cells[index];
@@ -155,12 +162,13 @@ INLINE int16 block_values(struct frac_shape shape, struct grids grids,
     int2 origin =
         256 * corner + 64 * vector_of(cells, shape, get_global_id(2), cell, corner.x, corner.y);
     if (mode_of(cell) == MODE_FRACTAL) {
-        const int16 x = cell.isometry & TRANSPOSE ? v : u, y = cell.isometry & TRANSPOSE ? u : v;
+        const int16 x = isometry_of(cell) & TRANSPOSE ? v : u,
+                    y = isometry_of(cell) & TRANSPOSE ? u : v;
         origin = 512 * ((int2)(cell.x, cell.y) + isometry_place(corner.x & (side - 1),
                                                                 corner.y & (side - 1), side,
-                                                                cell.isometry));
-        u = x * (cell.isometry & MIRROR_X ? -2 : 2);
-        v = y * (cell.isometry & MIRROR_Y ? -2 : 2);
+                                                                isometry_of(cell)));
+        u = x * (isometry_of(cell) & MIRROR_X ? -2 : 2);
+        v = y * (isometry_of(cell) & MIRROR_Y ? -2 : 2);
     }
     const int16 values = values_at(from, grids, origin, u, v);
     /* Nothing has checked a domain's detail against the scene. At three quarters of the scale it
@@ -197,8 +205,8 @@ INLINE bool is_one_block(struct frac_cell cell, int4 side)
  * nearest cells are blended. A patch is the area between the centres of four cells, and is taken
  * 4x4 zoomed samples at a time. Work-items: see ALONG_ROW, over the patches. */
 __kernel void zoom_maps(struct frac_shape shape, struct frac_shape zoomed_shape,
-                        __global const struct frac_cell *cells, __global const short *centres,
-                        __global const uchar *from, __global uchar *to)
+                        __global const struct frac_cell *cells, __global const diff *centres,
+                        __global const pixel *from, __global pixel *to)
 {
     const struct grids grids = grids_of(shape, zoomed_shape);
     const struct frac_plane coded = grids.coded, zoomed = grids.zoomed;
@@ -218,23 +226,24 @@ __kernel void zoom_maps(struct frac_shape shape, struct frac_shape zoomed_shape,
                 const int16 v = centres_from(y, places >> 2, grids.to_coded.y) - 256 * rows.z;
                 const int16 right = is_whole ? (int16)0 : BOUNDED(u - 512, (int16)0, (int16)1024);
                 const int16 down = is_whole ? (int16)0 : BOUNDED(v - 512, (int16)0, (int16)1024);
-                int16 sum = 8192;
+                wide16 sum = 8192;
                 NO_UNROLL
                 for (int i = 0; i < (is_whole ? 1 : 4); i++) {
                     const int2 corner =
                         (int2)(i & 1 ? columns.w : columns.z, i & 2 ? rows.w : rows.z);
                     const int16 weight =
                         (i & 1 ? right : 1024 - right) * (i & 2 ? down : 1024 - down) >> 8;
-                    sum += weight * block_values(shape, grids, cells, centres, from, corner,
-                                                 u - 256 * (corner.x - columns.z),
-                                                 v - 256 * (corner.y - rows.z));
+                    sum += CONVERT(wide16, weight) *
+                           CONVERT(wide16, block_values(shape, grids, cells, centres, from, corner,
+                                                        u - 256 * (corner.x - columns.z),
+                                                        v - 256 * (corner.y - rows.z)));
                 }
-                const uchar16 samples = narrowed(CONVERT(short16, sum >> 14));
+                const pixel16 samples = narrowed(CONVERT(diff16, sum >> 14));
                 UNROLL
                 for (int i = 0; i < 16; i++)
                     if (x + i % 4 < columns.y && y + i / 4 < rows.y)
                         to[sample_index(zoomed, x + i % 4, y + i / 4)] =
-                            LANE(const uchar, samples, i);
+                            LANE(const pixel, samples, i);
             }
         }
     }

@@ -10,12 +10,12 @@
 
 /* Four times the mean of a domain's 2x2 cells at (x, y) of the half-size picture. At an odd place
  * the window straddles cells, so two that are a cell apart are averaged. */
-INLINE int window_sum(__global const uchar *means, int stride, int x, int y)
+INLINE int window_sum(__global const pixel *means, int stride, int x, int y)
 {
     int sum = 0;
     UNROLL
     for (int i = 0; i < 2; i++) {
-        __global const uchar *at = means + ((y + i) >> 1) * stride + ((x + i) >> 1);
+        __global const pixel *at = means + ((y + i) >> 1) * stride + ((x + i) >> 1);
         sum += at[0] + at[1] + at[stride] + at[stride + 1];
     }
     return (sum + 1) >> 1;
@@ -25,9 +25,9 @@ INLINE int window_sum(__global const uchar *means, int stride, int x, int y)
  * smallest blocks are their means. If `domains` is null they count as flat.
  * Work-group: a square, by cells. Shared memory: the nodes' sums over their domains. */
 __kernel void predict_cells(struct frac_shape shape, __global const struct frac_cell *cells,
-                            __global const uchar *domains, __global uchar *picture)
+                            __global const pixel *domains, __global pixel *picture)
 {
-    SHARED int sums[NODES];
+    SHARED wide sums[NODES];
     TAKE_SQUARE(square, shape);
     const struct frac_plane plane = square.plane, means = plane_at_level(plane, 2);
     FOR_WORK_GROUP (i, 64) {
@@ -35,8 +35,8 @@ __kernel void predict_cells(struct frac_shape shape, __global const struct frac_
         const struct frac_cell cell = cells[cell_index(plane, square.x + x, square.y + y)];
         const int last = (CELL << size_of(cell)) - CELL;
         sums[i] = 0;
-        if (domains && cell.kind > 4 * MODE_FRACTAL) {
-            const int2 from = isometry_place(x & last, y & last, last, cell.isometry);
+        if (domains && mode_of(cell) == MODE_FRACTAL && size_of(cell) > 0) {
+            const int2 from = isometry_place(x & last, y & last, last, isometry_of(cell));
             sums[i] =
                 window_sum(domains + means.start, means.stride, cell.x + from.x, cell.y + from.y);
         }
@@ -48,14 +48,14 @@ __kernel void predict_cells(struct frac_shape shape, __global const struct frac_
         const struct frac_cell cell = cells[index];
         const int size = size_of(cell), shift = 2 * size;
         const int deviation = (sums[i] << shift) - sums[node_at(size, x, y)];
-        picture[index] =
-            bounded(cell.mean + ((deviation * cell.scale + (32 << shift)) >> (6 + shift)), 0, 255);
+        picture[index] = bounded(
+            cell.mean + ((deviation * cell.scale + (32 << shift)) >> (6 + shift)), 0, MOST_PIXEL);
     }
 }
 
 /* add_coarse_residual: the residual's means, at level 1 or 2. Work-group: a square, by units. */
 __kernel void add_coarse_residual(struct frac_shape shape, int level, __global const uchar *coded,
-                                  __global const short *levels, int step, __global uchar *picture)
+                                  __global const short *levels, int step, __global pixel *picture)
 {
     TAKE_SQUARE(square, shape);
     const struct frac_plane coarse = plane_at_level(square.plane, level);
@@ -64,52 +64,52 @@ __kernel void add_coarse_residual(struct frac_shape shape, int level, __global c
         const int unit = unit_index(square.plane, x, y);
         if (!coded[unit])
             continue;
-        __global uchar *samples = picture + sample_index(coarse, x >> level, y >> level);
-        int8 rows[UNIT];
+        __global pixel *samples = picture + sample_index(coarse, x >> level, y >> level);
+        wide8 rows[UNIT];
         find_residual(rows, levels + unit * UNIT * UNIT, step);
-        const short16 above = CONVERT(short16, (int16)(rows[0] + rows[1], rows[2] + rows[3]));
-        const short16 below = CONVERT(short16, (int16)(rows[4] + rows[5], rows[6] + rows[7]));
-        const short16 fours = (short16)(above.even + above.odd, below.even + below.odd);
+        const diff16 above = CONVERT(diff16, (wide16)(rows[0] + rows[1], rows[2] + rows[3]));
+        const diff16 below = CONVERT(diff16, (wide16)(rows[4] + rows[5], rows[6] + rows[7]));
+        const diff16 fours = (diff16)(above.even + above.odd, below.even + below.odd);
         if (level == 1) { /* rounding down makes up for the halving, which rounded up */
             put_cell(samples, coarse.stride,
                      narrowed(widened(aligned_cell_at(samples, coarse.stride)) +
-                              ((fours + (short)1) >> 2)));
+                              ((fours + (diff)1) >> 2)));
             continue;
         }
         const int4 sums = CONVERT(int4, fours.s028a) + CONVERT(int4, fours.s139b) +
                           CONVERT(int4, fours.s46ce) + CONVERT(int4, fours.s57df);
         UNROLL
         for (int k = 0; k < 4; k++) {
-            __global uchar *sample = samples + k / 2 * coarse.stride + k % 2;
-            *sample = bounded(*sample + ((LANE(const int, sums, k) + 8) >> 4), 0, 255);
+            __global pixel *sample = samples + k / 2 * coarse.stride + k % 2;
+            *sample = bounded(*sample + ((LANE(const int, sums, k) + 8) >> 4), 0, MOST_PIXEL);
         }
     }
 }
 
 struct columns {
-    __global const uchar *from;
+    __global const pixel *from;
     int stride, length; /* in samples */
 };
 
-INLINE int16 row_at(struct columns columns, int y)
+INLINE wide16 row_at(struct columns columns, int y)
 {
-    return CONVERT(int16,
+    return CONVERT(wide16,
                    span_at(columns.from + BOUNDED(y, 0, columns.length - 1) * columns.stride));
 }
 
 /* A sample of a coarse grid stands for several that are not alike. Its neighbours give their slope,
  * by which the part before a place, in 256ths, has this much less than its share of the sum. */
-INLINE int16 slope_correction(struct columns columns, int place, int width)
+INLINE wide16 slope_correction(struct columns columns, int place, int width)
 {
     const int part = place & 255, y = place >> 8;
     return (row_at(columns, y + 1) - row_at(columns, y - 1)) * (64 * part * (256 - part) / width);
 }
 
 /* 65536 times the means between two places. The weights add up to just that. */
-INLINE int16 means_between(struct columns columns, int top, int bottom, bool has_slopes)
+INLINE wide16 means_between(struct columns columns, int top, int bottom, bool has_slopes)
 {
     const int width = bottom - top;
-    int16 sum = 0;
+    wide16 sum = 0;
     NO_UNROLL
     for (int y = top >> 8, given = 0; 256 * y < bottom; y++) {
         const int due = 65536L * (LESSER(256 * y + 256, bottom) - top) / width;
@@ -125,7 +125,7 @@ INLINE int16 means_between(struct columns columns, int top, int bottom, bool has
  * first pass rounds halves up and the second down, which leaves no bias.
  * Work-items: see ALONG_ROW, over the new samples of a strip of 16 columns. */
 __kernel void zoom_out(struct frac_shape shape, struct frac_shape zoomed_shape, int level,
-                       int is_second, __global const uchar *from, __global uchar *to)
+                       int is_second, __global const pixel *from, __global pixel *to)
 {
     const int index = get_global_id(2), x = 16 * get_global_id(1);
     const struct frac_plane coded = plane_of(shape, index), zoomed = plane_of(zoomed_shape, index);
@@ -144,11 +144,11 @@ __kernel void zoom_out(struct frac_shape shape, struct frac_shape zoomed_shape, 
     if (rows <= 0)
         return;
     ALONG_ROW (y, count, 1) {
-        const int16 sum =
+        const wide16 sum =
             means_between(columns, y * length / count, (y + 1) * length / count, level > 0);
-        const uchar16 means = narrowed(CONVERT(short16, (sum + 32768 - is_second) >> 16));
+        const pixel16 means = narrowed(CONVERT(diff16, (sum + 32768 - is_second) >> 16));
         UNROLL_BY_4
         for (int i = 0; i < rows; i++)
-            to[sample_index(target, y, x + i)] = LANE(const uchar, means, i);
+            to[sample_index(target, y, x + i)] = LANE(const pixel, means, i);
     }
 }

@@ -22,7 +22,9 @@ static int write_with_right_checksums(struct file *file, const uint8_t *data, si
         cursor.at += MIN(body.size + sizeof(uint32_t), (size_t)(cursor.end - cursor.at));
     }
     struct frac_writer writer = { .file = file };
-    const bool failed = frac_write_signature(&writer) || frac_write_records(&writer, &records);
+    const int version = size >= SIGNATURE_BYTES && data[MAGIC_BYTES] == 1 ? 1 : FRAC_VERSION;
+    const bool failed =
+        frac_write_signature(&writer, version) || frac_write_records(&writer, &records);
     bytes_free(&records);
     bytes_free(&body);
     return failed ? -1 : 0;

@@ -103,13 +103,14 @@ static void make_planes(struct reference_picture *picture, int width, int height
                                       .height = i && picture->shift_y ? (height + 1) / 2 : height };
         if (i >= count)
             continue;
+        plane->top = (1 << picture->depth) - 1;
         plane->w = (plane->width + 3) / 4 * 4;
         plane->h = (plane->height + 3) / 4 * 4;
         plane->blocks = frac_reference_zeros(plane->w / 4 * (plane->h / 4), sizeof *plane->blocks);
         plane->units =
             frac_reference_zeros((plane->w + 7) / 8 * ((plane->h + 7) / 8), sizeof *plane->units);
-        plane->samples = frac_reference_zeros(plane->w, plane->h);
-        plane->reference = frac_reference_zeros(plane->w, plane->h);
+        plane->samples = frac_reference_zeros(plane->w, sizeof(uint16_t) * plane->h);
+        plane->reference = frac_reference_zeros(plane->w, sizeof(uint16_t) * plane->h);
     }
 }
 
@@ -120,11 +121,12 @@ static struct span decode_picture(struct decoder *d, struct span body)
     picture->flags = number(d, &body, 0, 15);
     const int is_key = picture->flags & FRAC_KEY;
     picture->iterations = number(d, &body, is_key, 15 * is_key);
-    picture->mean_step = number(d, &body, 16, 16383);
+    const int e = picture->depth - 8;
+    picture->mean_step = number(d, &body, e ? 256 : 16, 16383 << e);
     picture->scale_step = number(d, &body, 1, 8);
-    picture->residual_step = number(d, &body, 0, 16383);
-    picture->deblock = number(d, &body, 0, 127);
-    picture->smooth = number(d, &body, 0, 127);
+    picture->residual_step = number(d, &body, 0, 16383 << e);
+    picture->deblock = number(d, &body, 0, 127 << e);
+    picture->smooth = number(d, &body, 0, 127 << e);
     const struct span extra =
         take(d, &body, picture->flags & FRAC_EXTRA ? number(d, &body, 1, 1 << 28) : 0);
     if (is_key) {
@@ -161,16 +163,17 @@ static void decode_video(struct decoder *d, struct span contents)
         for (const struct reference_plane *plane = picture->planes;
              plane < picture->planes + planes; plane++)
             for (int y = 0; y < plane->height; y++)
-                fwrite(plane->samples + y * plane->w, 1, plane->width, d->out);
+                for (int x = 0; x < plane->width; x++)
+                    putc(plane->samples[y * plane->w + x], d->out);
     }
 }
 
-static void to_rgb(uint8_t *pixel)
+static void to_rgb(const struct reference_plane *plane, uint8_t *pixel)
 {
     const int y = pixel[0], b = pixel[1] - 128, r = pixel[2] - 128;
-    pixel[0] = frac_byte(y + ((91881 * r + 32768) >> 16));
-    pixel[1] = frac_byte(y + ((-22554 * b - 46802 * r + 32768) >> 16));
-    pixel[2] = frac_byte(y + ((116130 * b + 32768) >> 16));
+    pixel[0] = frac_sample(plane, y + ((91881 * r + 32768) >> 16));
+    pixel[1] = frac_sample(plane, y + ((-22554 * b - 46802 * r + 32768) >> 16));
+    pixel[2] = frac_sample(plane, y + ((116130 * b + 32768) >> 16));
 }
 
 /* `pixels` is the tile's corner in its page. */
@@ -189,7 +192,7 @@ static void decode_tile(struct decoder *d, const struct page_group *pages, uint8
             for (int i = 0; i < planes; i++)
                 pixel[i] = d->picture.planes[i].samples[y * d->picture.planes[i].w + x];
             if (pages->traits & 1)
-                to_rgb(pixel);
+                to_rgb(d->picture.planes, pixel);
             if (has_alpha)
                 pixel[planes] = (uint8_t)(alpha[y * width + x] + (y ? pixel[planes - row] : 255));
         }
@@ -226,9 +229,11 @@ static void decode_images(struct decoder *d, struct span contents)
 
 const char *frac_reference_decode(const uint8_t *file, size_t size, FILE *out)
 {
-    if (size < 5 || memcmp(file, "\211FRC\1", 5) != 0)
-        return "not version 1";
+    if (size < 5 || memcmp(file, "\211FRC", 4) != 0 || file[4] < 1 || file[4] > 2)
+        return "not version 1 or 2";
     struct decoder d = { { file + 5, file + size }, crc32(0, file, 5), .out = out };
+    d.picture.version = file[4];
+    d.picture.depth = 8;
     d.picture.contexts = frac_reference_zeros(frac_reference_contexts_size, 1);
     struct span contents = record(&d);
     if (number(&d, &contents, 0, 3) == 3)

@@ -165,13 +165,13 @@ static void parse_mean(struct parser *p, struct reference_block *b)
     if (left >= 0 && above >= 0 && block) {
         const int corner = block->mode == FRAC_MOVING ? (left + above) / 2 : 16 * block->mean;
         const int e = abs(left - corner) + abs(above - corner);
-        predicted = frac_clamp((3 * (left + above) - 2 * corner) / 4, 0, 4080);
+        predicted = frac_clamp((3 * (left + above) - 2 * corner) / 4, 0, 16 * p->plane->top);
         c = (e >= 2 * step) + (e >= 5 * step) + (e >= 12 * step);
     }
     const int index =
         (predicted + step / 2) / step + signed_count(p, &p->c->mean[b->mode == FRAC_MAPPED][c]);
-    p->is_valid &= index >= 0 && index <= (4080 + step - 1) / step;
-    p->last_mean = b->mean = frac_byte((index * step + 8) >> 4);
+    p->is_valid &= index >= 0 && index <= (16 * p->plane->top + step - 1) / step;
+    p->last_mean = b->mean = p->is_valid ? frac_sample(p->plane, (index * step + 8) >> 4) : 0;
 }
 
 static int places(int z, int n, int g)
@@ -281,7 +281,7 @@ static int parse_level(struct parser *p, const struct reference_unit *unit, int 
                       : !bit(p, &p->c->above[1][c])
                           ? 2
                           : 3 + count(p, &p->c->rest[(near >= 12) + (near >= 36)]);
-    p->is_valid &= level <= 4095;
+    p->is_valid &= level <= (p->picture->depth == 8 ? 4095 : 32767);
     return even(p) ? -level : level;
 }
 
@@ -312,7 +312,7 @@ bool frac_reference_parse(struct reference_picture *picture, const uint8_t *byte
     for (int i = 0; i < picture->count; i++) {
         p.plane = &picture->planes[i];
         p.c = &picture->contexts[i > 0];
-        p.last_mean = 128;
+        p.last_mean = (p.plane->top + 1) / 2;
         for (int y = 0; y < p.plane->h; y += 32)
             for (int x = 0; x < p.plane->w; x += 32)
                 parse_block(&p, x, y, 3);

@@ -21,14 +21,15 @@ struct reference_unit {
 
 struct reference_plane {
     int width, height, w, h;        /* w and h are the manual's W and H */
+    int top;                        /* the largest sample */
     struct reference_block *blocks; /* the one that holds each cell */
     struct reference_unit *units;
-    uint8_t *samples, *reference; /* w by h */
+    uint16_t *samples, *reference; /* w by h */
 };
 
 struct reference_picture {
     int flags, iterations, mean_step, scale_step, residual_step, deblock, smooth;
-    int count, shift_x, shift_y;
+    int version, depth, count, shift_x, shift_y;
     struct reference_plane planes[4];
     struct reference_contexts *contexts; /* two sets */
 };
@@ -50,9 +51,9 @@ static inline int frac_clamp(int v, int a, int b)
     return v < a ? a : v > b ? b : v;
 }
 
-static inline uint8_t frac_byte(int v)
+static inline uint16_t frac_sample(const struct reference_plane *plane, int v)
 {
-    return (uint8_t)frac_clamp(v, 0, 255);
+    return (uint16_t)frac_clamp(v, 0, plane->top);
 }
 
 /* NULL outside the plane. */

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 /* A plane is extended by repeating the samples at its edges. */
-static int at(const struct reference_plane *plane, const uint8_t *samples, int x, int y)
+static int at(const struct reference_plane *plane, const uint16_t *samples, int x, int y)
 {
     return samples[frac_clamp(y, 0, plane->h - 1) * plane->w + frac_clamp(x, 0, plane->w - 1)];
 }
@@ -17,7 +17,7 @@ static const struct reference_block *block_of(const struct reference_plane *plan
     return &plane->blocks[y / 4 * (plane->w / 4) + x / 4];
 }
 
-static int half_at(const struct reference_plane *plane, const uint8_t *samples, int x, int y)
+static int half_at(const struct reference_plane *plane, const uint16_t *samples, int x, int y)
 {
     return (at(plane, samples, 2 * x, 2 * y) + at(plane, samples, 2 * x + 1, 2 * y) +
             at(plane, samples, 2 * x, 2 * y + 1) + at(plane, samples, 2 * x + 1, 2 * y + 1) + 2) >>
@@ -33,7 +33,7 @@ static int half_sample(const struct reference_plane *plane, int x, int y)
     for (int i = 0; i < 6; i++)
         sum += taps[i] * (y % 2 ? half_sample(plane, x, y - 5 + 2 * i)
                                 : half_sample(plane, x - 5 + 2 * i, y));
-    return frac_byte(sum >> 5);
+    return frac_sample(plane, sum >> 5);
 }
 
 static int moved_sample(const struct reference_picture *picture,
@@ -54,7 +54,7 @@ static int moved_sample(const struct reference_picture *picture,
 /* Domains come from the half of `from`. */
 static void predict_block(const struct reference_picture *picture,
                           const struct reference_plane *plane, const struct reference_block *b,
-                          const uint8_t *from)
+                          const uint16_t *from)
 {
     const int n = 4 << b->s;
     int sum = 0;
@@ -72,13 +72,13 @@ static void predict_block(const struct reference_picture *picture,
                     6;
             if (b->mode == FRAC_MOVING)
                 sample = moved_sample(picture, plane, b->x + i, b->y + j);
-            plane->samples[(b->y + j) * plane->w + b->x + i] = frac_byte(sample);
+            plane->samples[(b->y + j) * plane->w + b->x + i] = frac_sample(plane, sample);
         }
     }
 }
 
 static void predict(const struct reference_picture *picture, const struct reference_plane *plane,
-                    const uint8_t *from)
+                    const uint16_t *from)
 {
     for (int y = 0; y < plane->h; y += 4)
         for (int x = 0; x < plane->w; x += 4)
@@ -92,8 +92,8 @@ static int reach(const struct reference_block *b)
 }
 
 /* The term of the near or the far edge along x, or along y if `down` is 1. */
-static int edge_term(const struct reference_plane *plane, const uint8_t *p, int limit, int x, int y,
-                     int down, int is_far)
+static int edge_term(const struct reference_plane *plane, const uint16_t *p, int limit, int x,
+                     int y, int down, int is_far)
 {
     const struct reference_block *b = block_of(plane, x, y);
     const int own = down ? y : x, e = (down ? b->y : b->x) + is_far * (4 << b->s);
@@ -113,7 +113,7 @@ static int edge_term(const struct reference_plane *plane, const uint8_t *p, int 
            (MAX((4 << r) - 1 - 2 * d, 0) * (5 + r - reach(other)) >> r);
 }
 
-static void deblock(const struct reference_plane *plane, const uint8_t *p, int limit)
+static void deblock(const struct reference_plane *plane, const uint16_t *p, int limit)
 {
     for (int y = 0; y < plane->h; y++) {
         for (int x = 0; x < plane->w; x++) {
@@ -122,7 +122,7 @@ static void deblock(const struct reference_plane *plane, const uint8_t *p, int l
                 sum += (edge_term(plane, p, limit, x, y, down, 1) -
                         edge_term(plane, p, limit, x, y, down, 0)) >>
                        1;
-            plane->samples[y * plane->w + x] = frac_byte(at(plane, p, x, y) + (sum >> 6));
+            plane->samples[y * plane->w + x] = frac_sample(plane, at(plane, p, x, y) + (sum >> 6));
         }
     }
 }
@@ -130,31 +130,32 @@ static void deblock(const struct reference_plane *plane, const uint8_t *p, int l
 static void add_unit(const struct reference_plane *plane, int x, int y, int step)
 {
     const struct reference_unit *unit = frac_unit_at(plane, x, y);
-    int basis[8][8], t[8][8];
+    const int64_t most = 256 * plane->top + 255;
+    int64_t basis[8][8], t[8][8];
     for (int k = 0; k < 8; k++)
         for (int i = 0; i < 8; i++)
             basis[k][i] = k == 0 ? 362 : (int)lround(512 * cos((2 * i + 1) * k * M_PI / 16));
     for (int i = 0; i < 8; i++) {
         for (int v = 0; v < 8; v++) {
-            int sum = 512;
+            int64_t sum = 512;
             for (int u = 0; u < 8; u++)
-                sum += basis[u][i] * frac_clamp(unit->q[u][v] * step, -65535, 65535);
+                sum += basis[u][i] * MIN(MAX((int64_t)unit->q[u][v] * step, -most), most);
             t[i][v] = sum >> 10;
         }
     }
     for (int j = 0; j < MIN(8, plane->h - y); j++) {
         for (int i = 0; i < MIN(8, plane->w - x); i++) {
-            int sum = 8192;
+            int64_t sum = 8192;
             for (int v = 0; v < 8; v++)
                 sum += basis[v][j] * t[i][v];
-            uint8_t *sample = &plane->samples[(y + j) * plane->w + x + i];
-            *sample = frac_byte(*sample + (sum >> 14));
+            uint16_t *sample = &plane->samples[(y + j) * plane->w + x + i];
+            *sample = frac_sample(plane, *sample + (int)(sum >> 14));
         }
     }
 }
 
-static uint8_t smoothed(const struct reference_plane *plane, const uint8_t *p, int smooth, int x,
-                        int y)
+static uint16_t smoothed(const struct reference_plane *plane, const uint16_t *p, int smooth, int x,
+                         int y)
 {
     int sum = 16;
     for (int j = -1; j <= 1; j++) {
@@ -164,15 +165,15 @@ static uint8_t smoothed(const struct reference_plane *plane, const uint8_t *p, i
             sum += frac_clamp(e, -most, most) * (i && j ? 1 : 4);
         }
     }
-    return frac_byte(at(plane, p, x, y) + (sum >> 5));
+    return frac_sample(plane, at(plane, p, x, y) + (sum >> 5));
 }
 
 static void reconstruct_plane(const struct reference_picture *picture,
                               const struct reference_plane *plane)
 {
-    const size_t size = (size_t)plane->w * plane->h;
+    const size_t size = sizeof(uint16_t) * plane->w * plane->h;
     const bool is_key = picture->flags & FRAC_KEY;
-    uint8_t *before = frac_reference_zeros(size, 1);
+    uint16_t *before = frac_reference_zeros(size, 1);
     predict(picture, plane, is_key ? before : plane->reference);
     for (int iteration = 1; iteration <= picture->iterations; iteration++) {
         if (iteration == picture->iterations)

@@ -44,7 +44,7 @@ static void forge_map(struct frac_cell *cell, const struct frac_picture_header *
         across = (struct pool_axis){ 0, domain_count(plane.width, size, 2 + size), CELL << size };
         down = (struct pool_axis){ 0, domain_count(plane.height, size, 2 + size), CELL << size };
     } else if (pool != POOL_OWN) {
-        cell->isometry = (uint8_t)pick(0, ISOMETRIES - 1);
+        cell->kind |= (uint8_t)(16 * pick(0, ISOMETRIES - 1));
     }
     cell->x = (short)((across.first + pick(0, across.count - 1)) * across.step);
     cell->y = (short)((down.first + pick(0, down.count - 1)) * down.step);
@@ -68,7 +68,8 @@ static void forge_block(const struct frac_code *code, struct frac_plane plane, i
     struct frac_cell cell = { .kind = (uint8_t)(4 * mode + size) };
     const int step = mean_step(code->header.steps, size);
     if (mode != MODE_MOTION)
-        cell.mean = (uint8_t)mean_at(pick(0, DIV_UP(255 * 16, step)), step);
+        cell.mean = (uint16_t)mean_at(pick(0, DIV_UP(16 * most_pixel(code->shape.depth), step)),
+                                      step, code->shape.depth);
     if (mode == MODE_FRACTAL)
         forge_map(&cell, &code->header, plane, x, y);
     if (mode == MODE_MOTION && plane.start == 0 && pick(0, 2)) {
@@ -101,7 +102,9 @@ static void forge_code(struct frac_code *code, unsigned flags)
         code->coded[unit] = (uint8_t)pick(0, 1);
         for (int i = 0; i < 64; i++)
             code->levels[64 * unit + i] =
-                (int16_t)(i && pick(0, sparsity) ? 0 : pick_signed(3, pick_size(40, MOST_LEVEL)));
+                (int16_t)(i && pick(0, sparsity)
+                              ? 0
+                              : pick_signed(3, pick_size(40, most_level(code->shape.depth))));
     }
 }
 
@@ -128,10 +131,13 @@ static int forge_video(struct frac_writer *writer, struct bytes *records)
     static const char *const layouts[] = { "444", "422", "420jpeg", "mono" };
     const int layout = pick(0, 3), width = pick(1, 40 << pick(0, 3)),
               height = pick(1, 40 << pick(0, 2));
-    const struct frac_shape shape = { width, height, layout == 3 ? 1 : 3,
-                                      layout == 1 || layout == 2, layout == 2 };
+    const struct frac_shape shape = {
+        width, height, layout == 3 ? 1 : 3, layout == 1 || layout == 2, layout == 2, 8, FRAC_VERSION
+    };
     const size_t samples = (size_t)picture_samples(shape);
-    struct frac_header header = { .source = SOURCE_Y4M, .frame = shape, .keyint = 4 };
+    struct frac_header header = {
+        .version = FRAC_VERSION, .source = SOURCE_Y4M, .frame = shape, .keyint = 4
+    };
     char tags[64];
     put_bytes(&header.metadata, tags,
               (size_t)snprintf(tags, sizeof tags, " W%d H%d C%s", width, height, layouts[layout]));
@@ -160,7 +166,8 @@ static int mutate(struct frac_writer *writer, struct bytes *records, const char 
         return -1;
     struct frac_reader reader;
     struct bytes body = { 0 };
-    int status = frac_reader_open(&reader, &file, &magic) || frac_write_signature(writer);
+    int status =
+        frac_reader_open(&reader, &file, &magic) || frac_write_signature(writer, reader.version);
     while (status == 0 && reader.bytes_read < reader.file_bytes) {
         status = frac_read_record(&reader, &body);
         if (body.size > 0 && pick(0, records->size ? 1 : 5) == 0)

@@ -42,7 +42,7 @@ load fractal
         [ "$(grep -cE 'damaged|truncated' <<<"$output")" = "$(find bad -type f | wc -l)" ]
     done
     holds_only out
-    fails_with 1 "of format version 2" fractal-encode -t bad/changed-4.frac
+    fails_with 1 "of format version 3" fractal-encode -t bad/changed-4.frac
 }
 
 @test "a changed code with right checksums is refused, or decodes as the manual says" {
