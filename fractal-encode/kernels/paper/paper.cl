@@ -3,9 +3,9 @@
  * Every 4x4 range is compared with every entry of the codebook at seven scales. Each candidate gets
  * a key of its SAD, scale and entry, and the least key wins, whatever the order of the comparisons.
  * Deviations from a mean are held as bytes around 128. */
-#include "analysis.h"
-#include "reference.cl"
-#include "vectors.cl"
+#include "fractal-encode/kernels/analysis.h"
+#include "fractal-encode/kernels/reference.cl"
+#include "fractal-encode/kernels/vectors.cl"
 
 /* In quarters: 1, 3/4, 1/2, 1/4, -1/4, -1/2, -3/4. */
 INLINE int paper_scale(int index)

@@ -3,10 +3,10 @@
  * Maps and residual are linear but for clamping, so they hold for means over 2x2 and 4x4 samples
  * (levels 1 and 2) as they do for single ones. Level 1 is the half-size picture that `predict`
  * makes in every iteration. The grid of a level is then resampled by means over areas. */
-#include "nodes.cl"
-#include "square.cl"
-#include "transform.cl"
-#include "vectors.cl"
+#include "fractal-encode/kernels/nodes.cl"
+#include "fractal-encode/kernels/square.cl"
+#include "fractal-encode/kernels/transform.cl"
+#include "fractal-encode/kernels/vectors.cl"
 
 /* Four times the mean of a domain's 2x2 cells at (x, y) of the half-size picture. At an odd place
  * the window straddles cells, so two that are a cell apart are averaged. */

@@ -7,12 +7,12 @@
  * ranges' keys wait in global memory.
  *
  * An FPGA holds one design at a time, so this one includes the encoder's other kernels. */
-#include "interpolate.cl"
+#include "fractal-encode/kernels/interpolate.cl"
+#include "fractal-encode/kernels/predict.cl"
+#include "fractal-encode/kernels/square.cl"
+#include "fractal-encode/kernels/unpack.cl"
+#include "fractal-encode/kernels/vectors.cl"
 #include "paper.cl"
-#include "predict.cl"
-#include "square.cl"
-#include "unpack.cl"
-#include "vectors.cl"
 
 /* Last, since it makes `channel` a keyword. */
 #include "cl/fifo.h"

@@ -3,9 +3,9 @@
  * The maps hold at any size, so they are iterated on the new grid itself. The residual and the
  * filters hold only for whole samples of the coded grid, where they set the picture's mean over
  * each sample. They enter as the smooth correction that brings the iterate to those means. */
-#include "reference.cl"
-#include "square.cl"
-#include "vectors.cl"
+#include "fractal-encode/kernels/reference.cl"
+#include "fractal-encode/kernels/square.cl"
+#include "fractal-encode/kernels/vectors.cl"
 
 struct grids {
     struct frac_plane coded, zoomed;

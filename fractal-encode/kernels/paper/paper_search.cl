@@ -2,9 +2,9 @@
  *
  * The scaled candidates are made once, scale by scale, in chunks. Within a chunk, each eight lie as
  * their first halves and then their second halves, so that a CPU compares the eight at once. */
+#include "fractal-encode/kernels/square.cl"
+#include "fractal-encode/kernels/vectors.cl"
 #include "paper.cl"
-#include "square.cl"
-#include "vectors.cl"
 
 struct chunk {
     uchar8 halves[2 * CHUNK];
