@@ -87,7 +87,9 @@ static struct writer *open_further(struct image_output *output, struct task *tas
                                          .history = plan->history,
                                          .revise = is_map ? revise_metadata : NULL,
                                          .context = output,
-                                         .memory = task->context->memory };
+                                         .memory = task->context->memory,
+                                         .open_beside = task_open_beside,
+                                         .owner = task };
     return writer_open(&plan->writer);
 }
 
@@ -118,7 +120,6 @@ static struct writer *open_result(struct image_output *output, struct task *task
     return writer_open(&plan->writer);
 }
 
-/* The output whose presence --skip-existing tests is opened last, and so appears last. */
 int nlsar_write_outputs(struct task *task, const struct nlsar_analysis *analysis,
                         const struct nlsar_request *request, const char *model)
 {

@@ -173,7 +173,6 @@ static int copy_header(struct task *task, const char *folder, const char *name)
     return copy(task, folder, name, is_long ? ".bin.hdr" : ".hdr");
 }
 
-/* The key file comes last, so that it marks a finished folder. */
 int nlsar_polsarpro_create(struct task *task, const struct nlsar_scene *scene, int count,
                            struct writer **writers)
 {

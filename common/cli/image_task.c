@@ -114,6 +114,7 @@ const struct file_rules image_files = {
     .select = select_image,
     .noun = "a TIFF, PNG or JPEG image",
     .name_output = name_image,
+    .takes_products = true,
 };
 
 static int check_with_video(const struct batch *batch)
@@ -128,6 +129,7 @@ const struct file_rules image_and_video_files = {
     .select = select_image,
     .noun = "a TIFF, PNG or JPEG image or a Y4M video",
     .name_output = name_image,
+    .takes_products = true,
 };
 
 static int check_with_stores(const struct batch *batch)
@@ -148,6 +150,7 @@ const struct file_rules image_and_store_files = {
     .select = select_image,
     .noun = "a TIFF, PNG or JPEG image",
     .name_output = name_image,
+    .takes_products = true,
     .takes_stores = true,
 };
 
@@ -157,6 +160,7 @@ const struct file_rules image_store_and_video_files = {
     .select = select_image,
     .noun = "a TIFF, PNG or JPEG image or a Y4M video",
     .name_output = name_image,
+    .takes_products = true,
     .takes_stores = true,
 };
 
@@ -324,6 +328,8 @@ static int plan_output(struct task *task, struct writer_plan *plan)
     plan->fd = output->file.fd;
     plan->name = output->file.name;
     plan->path = output->path;
+    plan->open_beside = task_open_beside;
+    plan->owner = task;
     plan->format = plan_format(task->output, reader_info(plan->source)->format);
     return 0;
 }

@@ -6,6 +6,7 @@
 #include "inputs.h"
 
 #include "base/util.h"
+#include "image/reader.h"
 #include "image/zarr/store.h"
 
 #include <libdeflate.h>
@@ -62,9 +63,38 @@ static int stat_input(const char *path, struct stat *file)
     return strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, file) : stat(path, file);
 }
 
-static int protect_path(struct inputs *inputs, const char *path)
+struct further_files {
+    struct inputs *inputs;
+    uint64_t bytes;
+};
+
+static int protect_further_file(void *context, const char *path)
+{
+    struct further_files *files = context;
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return 0;
+    files->bytes += (uint64_t)file.st_size;
+    return include(files->inputs, &file);
+}
+
+/* The headers, bands and sources that an image is read from are inputs too. */
+static int protect_further_files(struct inputs *inputs, const struct batch *batch, const char *path,
+                                 uint64_t *bytes)
+{
+    struct further_files files = { inputs, 0 };
+    const int status = batch->tool->files->takes_products
+                           ? reader_list_files(path, protect_further_file, &files)
+                           : 0;
+    *bytes += files.bytes;
+    return status;
+}
+
+static int protect_path(struct inputs *inputs, const struct batch *batch, const char *path)
 {
     struct stat file;
+    if (path && protect_further_files(inputs, batch, path, &(uint64_t){ 0 }) != 0)
+        return -1;
     if (!path || stat_input(path, &file) != 0)
         return 0;
     if (!zarr_recognises(path))
@@ -161,7 +191,8 @@ static int add_file(struct inputs *inputs, const struct batch *batch, const char
         input->goes_to_stream = input->output && output_is_stream(input->output);
         input->has_failed = !input->output;
     }
-    return protect(inputs, file);
+    return protect(inputs, file) == 0 ? protect_further_files(inputs, batch, path, &input->bytes)
+                                      : -1;
 }
 
 static const char *key_file(const struct batch *batch, const char *folder)
@@ -415,7 +446,7 @@ static int add_pair(struct inputs *inputs, const struct batch *batch, const char
     free(relative);
     if (status != 0 || !(inputs->items[inputs->count - 1].partner = allocate_text("%s", partner)))
         return -1;
-    return protect_path(inputs, partner);
+    return protect_path(inputs, batch, partner);
 }
 
 struct gathering {
@@ -464,15 +495,27 @@ int inputs_gather(struct inputs *inputs, const struct batch *batch, char **opera
     for (int i = 0; i < count; i++)
         if (add_operand(inputs, batch, operands[i]) != 0)
             return -1;
-    if (batch->list && (protect_path(inputs, batch->list) != 0 ||
+    if (batch->list && (protect_path(inputs, batch, batch->list) != 0 ||
                         name_list_read(batch->list, batch->list_has_nuls, add_listed,
                                        &(struct gathering){ inputs, batch }) != 0))
         return -1;
     for (size_t i = 0; i < ARRAY_LEN(batch->other_reads); i++)
-        if (protect_path(inputs, batch->other_reads[i]) != 0)
+        if (protect_path(inputs, batch, batch->other_reads[i]) != 0)
             return -1;
     merge_folders(inputs);
     return refuse_collisions(inputs, batch);
+}
+
+bool inputs_lie_in(const struct inputs *inputs, const char *folder)
+{
+    FTS *tree = folder_open_tree(folder, FTS_COMFOLLOW);
+    bool is_found = false;
+    for (const FTSENT *entry; tree && !is_found && (entry = fts_read(tree));)
+        is_found = (entry->fts_info == FTS_F || entry->fts_info == FTS_D) &&
+                   inputs_include(inputs, entry->fts_statp);
+    if (tree)
+        fts_close(tree);
+    return is_found;
 }
 
 void inputs_free(struct inputs *inputs)

@@ -36,6 +36,9 @@ int inputs_add_failed(struct inputs *inputs, const char *path);
 /* Whether this file is one that the run reads, or one of inputs->folders, under whatever name. */
 bool inputs_include(const struct inputs *inputs, const struct stat *file);
 
+/* Whether the folder is one of those, or holds one at any depth. */
+bool inputs_lie_in(const struct inputs *inputs, const char *folder);
+
 void inputs_free(struct inputs *inputs);
 
 /* The list of --files-from, in name_list.c. A visitor may change the name. */

@@ -267,7 +267,8 @@ static int publish(struct staging *staging, bool replace)
         return fail_to_create(staging);
     if (!replace)
         return 1;
-    if (staging->is_folder && !zarr_recognises(staging->path))
+    if (staging->is_folder && zarr_recognises(staging->hidden_path) &&
+        !zarr_recognises(staging->path))
         return fail(staging->path, "has appeared, and is not a Zarr store; choose another output");
     if (!staging->is_at_hidden_path) {
         if (move_to(staging, staging->hidden_path, false) != 0)

@@ -47,36 +47,63 @@ static bool is_made_already(const struct task *task)
            !(task->batch->tool->files->takes_stores && store_task_is_obstructed(task));
 }
 
+/* Only the folder of a product that is being replaced is taken for an old output. */
+static int check_folder(const struct task *task, const char *path)
+{
+    struct stat folder;
+    if (lstat(path, &folder) != 0)
+        return 0;
+    if (!S_ISDIR(folder.st_mode) || !task->batch->force || !file_exists(task->output))
+        return fail(path, "is in the way of %s; remove it, or choose another output", task->output);
+    if (inputs_lie_in(task->state->inputs, path))
+        return fail(path, "holds an input, which is never overwritten; choose another output");
+    return 0;
+}
+
 /* A further output, which task_start() has not checked, must be no other task's. */
-static int check_further_output(struct task *task, const char *path)
+static int check_further_output(struct task *task, const char *path, bool is_folder)
 {
     task->has_lost_race = is_made_already(task);
     if (task->has_lost_race ||
         claims_add(&task->state->inputs->claims, path, task->input, false) != 0)
         return -1;
-    return check_output(task, path);
+    return is_folder ? check_folder(task, path) : check_output(task, path);
 }
 
-struct output *task_open_output(struct task *task, const char *path)
+/* task->output goes first in the list, and so is named last. */
+static struct output *open_output(struct task *task, const char *path, unsigned flags)
 {
     const struct batch *batch = task->batch;
     assert(task->output_count < MOST_TASK_OUTPUTS);
     for (size_t i = 0; i < task->output_count; i++)
         if (task->outputs[i]->path && claims_check_distinct(path, task->outputs[i]->path) != 0)
             return NULL;
-    if (path != task->output && check_further_output(task, path) != 0)
+    if (path != task->output && check_further_output(task, path, flags & OUTPUT_FOLDER) != 0)
         return NULL;
-    const unsigned flags = task->output_flags | (batch->force ? OUTPUT_REPLACE : 0) |
-                           (task->state->inputs->has_read_only_folder ? OUTPUT_MIRRORED : 0);
+    flags |= (batch->force ? OUTPUT_REPLACE : 0) |
+             (task->state->inputs->has_read_only_folder ? OUTPUT_MIRRORED : 0);
     if (batch->output_folder && folders_make(path) != 0)
         return NULL;
     struct stat input;
     const bool has_model = batch->keeps_mode_and_time && strcmp(task->input, "-") != 0 &&
                            stat(task->input, &input) == 0 && S_ISREG(input.st_mode);
     struct output *output = output_open(path, flags, has_model ? &input : NULL);
-    if (output)
-        task->outputs[task->output_count++] = output;
-    return output;
+    if (!output)
+        return NULL;
+    const size_t place = task->output && strcmp(path, task->output) == 0 ? 0 : task->output_count;
+    task->outputs[task->output_count++] = task->outputs[place];
+    return task->outputs[place] = output;
+}
+
+struct output *task_open_output(struct task *task, const char *path)
+{
+    return open_output(task, path, task->output_flags);
+}
+
+struct file *task_open_beside(void *task, const char *path, bool is_folder)
+{
+    struct output *output = open_output(task, path, is_folder ? OUTPUT_FOLDER : 0);
+    return output ? &output->file : NULL;
 }
 
 void task_turn_to(struct task *task)

@@ -115,8 +115,9 @@ struct file_rules {
     /* Optional. If the files of `folder` together are one input, returns the name of one of them.
      * The output is then a folder too, and task->output is the file of that name in it. */
     const char *(*key_file)(const char *folder);
-    bool takes_stores; /* an OME-Zarr store is one input, and may be an output */
-    bool takes_pairs;  /* a line of a list may name two files */
+    bool takes_products; /* an image comes with its sidecars, and may be several files */
+    bool takes_stores;   /* an OME-Zarr store is one input, and may be an output */
+    bool takes_pairs;    /* a line of a list may name two files */
 };
 
 /* How the inputs of a run, or of its shard, ended. */
@@ -152,5 +153,8 @@ void task_turn_to(struct task *task);
 
 /* Opens task->output, or a further output that is to appear with it. The task owns it. */
 struct output *task_open_output(struct task *task, const char *path);
+
+/* The same for a further file or folder, as a writer_plan's open_beside. */
+struct file *task_open_beside(void *task, const char *path, bool is_folder);
 
 #endif

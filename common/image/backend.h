@@ -30,6 +30,8 @@ struct reader_backend {
     /* Optional. Appends a struct extent for each part of the file that the metadata is read from.
      */
     int (*list_metadata)(struct reader *reader, struct bytes *extents);
+    /* Optional. Visits each further file that the image is read from, until a visit fails. */
+    int (*list_files)(struct reader *reader, file_visitor *visit, void *context);
     /* Frees a state that is not NULL, however far the opening came. */
     void (*close)(void *state);
 };
@@ -77,6 +79,11 @@ struct writer {
 
 /* Like writer_open(), whatever the plan's format. */
 struct writer *writer_open_as(const struct writer_plan *plan, const struct writer_backend *backend);
+
+/* A further file or folder, empty, that will appear at `path` together with the writer's own. It
+ * stays the plan's owner's. A folder is filled through its descriptor. */
+struct file *writer_open_beside(struct writer *writer, const char *path);
+struct file *writer_open_folder_beside(struct writer *writer, const char *path);
 
 /* A page's metadata comes in two steps, between which a backend may edit what only it knows. The
  * first copies the source's, less what describes the source's file; the caller frees it, even after

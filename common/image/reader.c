@@ -166,6 +166,28 @@ struct reader *reader_open_store(const char *folder, size_t memory)
     return NULL;
 }
 
+/* A pipe is not opened, since that would take from it. */
+int reader_list_files(const char *path, file_visitor *visit, void *context)
+{
+    enum { LISTING_MEMORY = 1 << 24 };
+    struct stat file;
+    if (strcmp(path, "-") == 0 || (stat(path, &file) == 0 && !S_ISREG(file.st_mode)))
+        return 0;
+    const struct magic magic = magic_peek(path);
+    enum image_format format;
+    if (find_format(magic.bytes, magic.count, &format) && format <= FORMAT_JPEG)
+        return 0;
+    struct report_hold hold;
+    report_hold(&hold);
+    struct reader *reader = reader_open(path, LISTING_MEMORY);
+    report_release(&hold);
+    const int status = reader && reader->backend->list_files
+                           ? reader->backend->list_files(reader, visit, context)
+                           : 0;
+    reader_close(reader);
+    return status;
+}
+
 void reader_close(struct reader *reader)
 {
     if (!reader)

@@ -56,6 +56,12 @@ enum reader_flags {
 /* The same for a regular file that is open, and stays the caller's. */
 struct reader *reader_open_fd(int fd, const char *name, size_t memory, unsigned flags);
 
+typedef int file_visitor(void *context, const char *path);
+
+/* Visits the further files that the image at `path` is read from, until a visit fails. An image
+ * that does not open has none, and is not reported. */
+int reader_list_files(const char *path, file_visitor *visit, void *context);
+
 /* A reader of `count` pages that are all like `page` and have a copy of the metadata, to be a
  * writer's source. */
 struct reader *reader_without_pixels(const char *name, enum image_format format,

@@ -69,6 +69,26 @@ void writer_close(struct writer *writer)
     free(writer);
 }
 
+static struct file *open_beside(struct writer *writer, const char *path, bool is_folder)
+{
+    const struct writer_plan *plan = &writer->plan;
+    if (plan->path && plan->open_beside)
+        return plan->open_beside(plan->owner, path, is_folder);
+    file_fail(&writer->file, "this format is several files, which a stream cannot hold; name a "
+                             "file with -o");
+    return NULL;
+}
+
+struct file *writer_open_beside(struct writer *writer, const char *path)
+{
+    return open_beside(writer, path, false);
+}
+
+struct file *writer_open_folder_beside(struct writer *writer, const char *path)
+{
+    return open_beside(writer, path, true);
+}
+
 static void revise_imagej(const struct writer_plan *plan, struct metadata *metadata,
                           enum field_id id)
 {

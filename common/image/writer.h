@@ -12,6 +12,7 @@ enum compression {
     COMPRESS_LZW
 };
 
+struct file;
 struct metadata;
 struct writer;
 
@@ -42,9 +43,11 @@ struct writer_plan {
     void *context;
     size_t memory; /* optional: the task's, a small part of which may hold rows to be compressed */
     struct writer_set set; /* optional */
-    /* Optional. Takes the place of the format's writer, and has `owner` for its own use. */
+    /* Optional. Takes the place of the format's writer. */
     struct writer *(*open)(const struct writer_plan *plan);
-    void *owner;
+    /* Needed for a format of several files. Stages one more of them. */
+    struct file *(*open_beside)(void *owner, const char *path, bool is_folder);
+    void *owner; /* for the use of those two */
 };
 
 /* Refuses, before any pixel is written, a format that cannot hold the plan. */

@@ -12,18 +12,6 @@
 
 #define OME_XML "OME/METADATA.ome.xml"
 
-static bool holds_input(const struct inputs *inputs, const char *folder)
-{
-    FTS *tree = folder_open_tree(folder, FTS_COMFOLLOW);
-    bool is_found = false;
-    for (const FTSENT *entry; tree && !is_found && (entry = fts_read(tree));)
-        is_found = (entry->fts_info == FTS_F || entry->fts_info == FTS_D) &&
-                   inputs_include(inputs, entry->fts_statp);
-    if (tree)
-        fts_close(tree);
-    return is_found;
-}
-
 static bool lies_in_input(const struct inputs *inputs, const char *path)
 {
     char given[PATH_MAX], real[PATH_MAX];
@@ -72,7 +60,7 @@ int store_task_check_output(const struct task *task, const char *path)
         return fail(path, "exists and is not a Zarr store; remove it, or choose another output");
     if (!task->batch->force)
         return fail(path, "already exists; use -f to overwrite it, or --skip-existing");
-    if (holds_input(inputs, path))
+    if (inputs_lie_in(inputs, path))
         return fail(path, "holds an input, which is never overwritten; choose another output");
     return 1;
 }
