@@ -31,6 +31,11 @@ struct decoded_file {
 
 static int open_image(struct decoded_file *file, struct task *task, double scale)
 {
+    const enum sample_type coded = reader_info(file->metadata)->pages->type,
+                           wanted = image_task_wanted_type(coded);
+    if (coded != SAMPLE_U8 && wanted != coded && wanted != SAMPLE_F32)
+        return fail(task->name, "--type %s cannot hold %s samples and never rescales; leave it out",
+                    sample_info[wanted].name, sample_info[coded].name);
     if (image_plan_make(&file->plan, task, file->metadata, NULL) != 0)
         return -1;
     for (size_t i = 0; i < reader_info(file->metadata)->page_count; i++) {
@@ -126,6 +131,9 @@ int frac_list_task(struct task *task)
                                      : "4:4:4");
         else
             print_pages(header);
+        if (header->samples.type != SAMPLE_U8)
+            printf(", %s from %d to %d", sample_info[header->samples.type].name,
+                   header->samples.least, header->samples.least + header->samples.span);
         printf(", %" PRIu64 " bytes, %.4f bpp\n", task->bytes_in,
                task->pixels ? 8 * (double)task->bytes_in / (double)task->pixels : 0);
         funlockfile(stdout);

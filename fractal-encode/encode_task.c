@@ -54,6 +54,7 @@ static void note_stats(struct task *task, const struct frac_encode_params *param
     task->pixels = stats->pixels;
     note_real(task, "bpp", bpp);
     note_real(task, "psnr", psnr);
+    json_object_set_new(task->stats, "depth", json_integer(ilogb(stats->peak) + 1));
     if (is_video) {
         note_real(task, "psnr_luma", frac_psnr(stats, 1));
         json_object_set_new(task->stats, "frames", json_integer((json_int_t)stats->pictures));
@@ -64,6 +65,14 @@ static void note_stats(struct task *task, const struct frac_encode_params *param
     frac_note_modes(task, &stats->modes);
     if (has_target(params))
         note_target(task, params, bpp, psnr, is_video);
+}
+
+static int check_preset(const struct task *task, const struct frac_header *header,
+                        enum preset preset)
+{
+    if (preset == PRESET_PAPER && header->samples.type != SAMPLE_U8)
+        return fail(task->name, "--preset paper is a design for samples of 8 bits; choose another");
+    return 0;
 }
 
 int frac_encode_task(struct task *task, const struct frac_encode_params *params, int keyint)
@@ -80,6 +89,7 @@ int frac_encode_task(struct task *task, const struct frac_encode_params *params,
     const bool failed =
         (video ? frac_describe_video(&header, video, keyint)
                : frac_describe_image(&header, image)) ||
+        check_preset(task, &header, params->preset) ||
         !(output = task_open_output(task, task->output)) ||
         (video ? frac_encode_video(task->context, params, &header, video, &output->file, &stats)
                : frac_encode_image(task->context, params, &header, image, &output->file, &stats));

@@ -231,6 +231,11 @@ bool image_task_has_choices(void)
            option_given(&chosen.compression);
 }
 
+enum sample_type image_task_wanted_type(enum sample_type otherwise)
+{
+    return option_given(&chosen.type) ? chosen_types[chosen.type] : otherwise;
+}
+
 bool image_task_wants_video(const struct task *task, bool otherwise)
 {
     const enum named_format wanted = wanted_format(task->output);

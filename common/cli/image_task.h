@@ -32,6 +32,9 @@ bool image_task_wants_store(const struct task *task);
 /* Whether --format, --type or --compress was given. */
 bool image_task_has_choices(void);
 
+/* That of --type, if it was given. */
+enum sample_type image_task_wanted_type(enum sample_type otherwise);
+
 /* Whether the output's name or else --format asks for Y4M; `otherwise` if neither says. */
 bool image_task_wants_video(const struct task *task, bool otherwise);
 

@@ -7,7 +7,7 @@ size_t frac_zoomed_bytes(const struct frac_decoder *decoder, struct frac_shape s
 {
     const double samples = picture_samples(shape) * decoder->params->scale * decoder->params->scale;
     if (samples < MOST_ZOOMED_SAMPLES)
-        return (size_t)samples + 1;
+        return at_depth(shape, (size_t)samples + 1);
     fail(decoder->reader->name,
          "a picture at --scale %g is past the limit of 2^30 samples; give a smaller one",
          decoder->params->scale);
@@ -17,7 +17,8 @@ size_t frac_zoomed_bytes(const struct frac_decoder *decoder, struct frac_shape s
 int frac_decoder_workers(const struct frac_decoder *decoder, struct frac_shape shape, int slots,
                          size_t host_bytes)
 {
-    const size_t coded = (size_t)picture_samples(shape), zoomed = frac_zoomed_bytes(decoder, shape);
+    const size_t coded = at_depth(shape, (size_t)picture_samples(shape)),
+                 zoomed = frac_zoomed_bytes(decoder, shape);
     const size_t device_bytes = coded * (DECODER_SAMPLE_BYTES + (slots - 1) * SLOT_SAMPLE_BYTES) +
                                 zoomed * ZOOMED_SAMPLE_BYTES;
     const struct frac_worker_needs needs = { slots, host_bytes, device_bytes };
@@ -120,6 +121,7 @@ static void release_worker(void *own)
     frac_recon_release(&worker->recon);
     free(worker->models);
     bytes_free(&worker->bodies);
+    bytes_free(&worker->alpha.values);
     frac_frames_free(&worker->frames);
 }
 

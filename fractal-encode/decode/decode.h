@@ -30,7 +30,8 @@ struct reader *frac_open_metadata(struct frac_input *input, size_t memory);
 int frac_video_format(struct y4m_format *format, const struct frac_input *input, double scale);
 
 /* Writes and finishes `image`, whose pages are those of frac_open_metadata() at the scale, of type
- * u8, u16 or f32. Or it writes Y4M to `video`. If both are NULL, it only checks the pictures. */
+ * f32, their own, or u16 for u8. Or it writes Y4M to `video`. If both are NULL, it only checks the
+ * pictures. */
 int frac_decode(struct context *context, const struct frac_decode_params *params,
                 struct frac_input *input, struct writer *image, struct file *video,
                 struct frac_decode_stats *stats);

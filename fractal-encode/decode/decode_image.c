@@ -1,8 +1,6 @@
 /* decode_image.c: an image or a stack, with a job for each tile. */
 #include "decoder.h"
 
-#include "fractal-encode/format/alpha.h"
-
 static int next_tile(void *context, void *own)
 {
     struct frac_decoder *decoder = context;
@@ -24,21 +22,27 @@ static int decode_tile(void *context, void *own)
     const struct region region = frac_scaled_region(tile, decoder->params->scale);
     struct frac_shape zoomed = frac_tile_shape(tile, decoder->header);
     struct page layout = tile->layout;
-    struct cursor alpha = { 0 };
+    struct cursor extra = { 0 };
     worker->key_flags = 0;
     if (frac_decoder_prepare(decoder, worker, zoomed, 1) ||
-        frac_decoder_parse(decoder, worker, worker->codes, cursor_on(&worker->bodies), &alpha))
+        frac_decoder_parse(decoder, worker, worker->codes, cursor_on(&worker->bodies), &extra))
         return -1;
+    layout.width = zoomed.width;
+    layout.height = zoomed.height;
+    const int status = layout.alpha >= 0
+                           ? frac_alpha_read(&worker->alpha, extra, &layout, zoomed.version)
+                           : extra.at != extra.end;
+    if (status != 0)
+        return status > 0 ? frac_damaged(decoder->reader->name, "its alpha is not valid") : -1;
     if (region.width == 0 || region.height == 0)
         return 0;
     layout.width = zoomed.width = region.width;
     layout.height = zoomed.height = region.height;
     if (frac_decoder_render(decoder, worker, worker->codes, zoomed, page_packing(&layout)) != 0)
         return -1;
-    const int status = layout.alpha >= 0 ? frac_alpha_inflate(worker->recon.packed.host, &layout,
-                                                              alpha, &tile->region)
-                                         : alpha.at != alpha.end;
-    return status > 0 ? frac_damaged(decoder->reader->name, "its alpha is not valid") : status;
+    if (layout.alpha >= 0)
+        frac_alpha_put(&worker->alpha, worker->recon.packed.host, &layout);
+    return 0;
 }
 
 static int write_tile(void *context, void *own)
@@ -53,7 +57,7 @@ static int write_tile(void *context, void *own)
 static int plan_tiles(const struct frac_decoder *decoder)
 {
     const struct frac_header *header = decoder->header;
-    struct frac_shape shape = { .width = 1, .height = 1, .planes = 1, .depth = 8 };
+    struct frac_shape shape = frac_plain_shape(header, 1, 1);
     size_t tile_row = 0;
     for (size_t i = 0; i < page_run_count(header); i++) {
         const struct page *page = &page_runs(header)[i].page;

@@ -6,6 +6,7 @@
 #include "fractal-encode/core/frame_buffer.h"
 #include "fractal-encode/core/reconstruct.h"
 #include "fractal-encode/core/workers.h"
+#include "fractal-encode/format/alpha.h"
 #include "output.h"
 
 struct frac_decode_worker {
@@ -17,6 +18,7 @@ struct frac_decode_worker {
     struct frac_mode_stats modes;
 
     struct frac_tile tile;
+    struct frac_alpha alpha;
     struct frac_frame_buffer frames;
 };
 

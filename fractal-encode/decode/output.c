@@ -50,9 +50,11 @@ static int stored_video_format(struct y4m_format *format, double scale, const ch
         return frac_damaged(name, "its tags are not valid");
     if (y4m_parse_tags(format, name) != 0)
         return -1;
-    if (format->width != frame.width || format->height != frame.height || format->bits != 8 ||
-        format->planes != frame.planes || format->is_halved[0] != frame.shift_x ||
-        format->is_halved[1] != frame.shift_y)
+    const struct frac_samples samples = frac_video_samples(format);
+    if (format->width != frame.width || format->height != frame.height ||
+        samples.type != header->samples.type || samples.span != header->samples.span ||
+        header->samples.least != 0 || format->planes != frame.planes ||
+        format->is_halved[0] != frame.shift_x || format->is_halved[1] != frame.shift_y)
         return frac_damaged(name, "its tags do not fit its frames");
     if (format->is_interlaced && zoomed.height != frame.height)
         return fail(name, "--scale would mix the fields of an interlaced video; leave it out");
@@ -64,12 +66,17 @@ static int video_format_of_pages(struct y4m_format *format, double scale, const 
                                  const struct frac_header *header)
 {
     const struct page *page = &page_runs(header)->page;
-    if (page_run_count(header) > 1 || page->channels != (page->is_rgb ? 3 : 1))
-        return fail(name,
-                    "Y4M holds grey or RGB pages of one size, without alpha; choose TIFF or PNG");
-    snprintf(format->tags, sizeof format->tags, " W%d H%d F25:1 Ip A0:0 C%s XCOLORRANGE=FULL",
+    if (page_run_count(header) > 1 || page->channels != (page->is_rgb ? 3 : 1) ||
+        page->type == SAMPLE_I16)
+        return fail(
+            name,
+            "Y4M holds unsigned grey or RGB pages of one size, without alpha; choose TIFF or PNG");
+    snprintf(format->tags, sizeof format->tags, " W%d H%d F25:1 Ip A0:0 C%s%s XCOLORRANGE=FULL",
              frac_scaled_length(page->width, scale), frac_scaled_length(page->height, scale),
-             page->is_rgb ? "444" : "mono");
+             page->is_rgb ? "444" : "mono",
+             page->type == SAMPLE_U8 ? ""
+             : page->is_rgb          ? "p16"
+                                     : "16");
     return y4m_parse_tags(format, name);
 }
 
@@ -89,8 +96,8 @@ struct reader *frac_open_metadata(struct frac_input *input, size_t memory)
     if (header->source != SOURCE_Y4M)
         return frac_image_metadata(header, name, memory);
     const struct frac_shape frame = header->frame;
-    const struct page page = { frame.width, frame.height,      frame.planes,
-                               SAMPLE_U8,   frame.planes == 3, .alpha = -1 };
+    const struct page page = { frame.width,          frame.height,      frame.planes,
+                               header->samples.type, frame.planes == 3, .alpha = -1 };
     uint64_t frames, keys;
     struct frac_reader start;
     if (frac_mark(&input->reader, &start) || frac_count_pictures(input, &frames, &keys) ||
@@ -116,18 +123,18 @@ static uint8_t *room_in(struct bytes *bytes, size_t size)
 
 /* Widens the samples, if the writer's pages ask for that. */
 static int append_rows(struct frac_output *output, const struct page *page, uint8_t *samples,
-                       int rows)
+                       enum sample_type type, int rows)
 {
     const size_t count = (size_t)page->width * page->channels;
-    if (page->type == SAMPLE_U8)
+    if (page->type == type)
         return writer_append(output->writer, samples, rows);
     void *wide = room_in(&output->converted, row_bytes(page));
-    for (int y = 0; y < rows; y++, samples += count) {
+    for (int y = 0; y < rows; y++, samples += count * sample_info[type].bytes) {
         for (size_t i = 0; wide && i < count; i++) {
             if (page->type == SAMPLE_U16)
                 ((uint16_t *)wide)[i] = samples[i];
             else
-                ((float *)wide)[i] = samples[i];
+                ((float *)wide)[i] = (float)sample_value(samples, type, i);
         }
         if (!wide || writer_append(output->writer, wide, 1) != 0)
             return -1;
@@ -151,7 +158,7 @@ static int append_to_frame(struct frac_output *output, const uint8_t *samples, i
 int frac_output_tile(struct frac_output *output, const struct frac_tile *tile, uint8_t *samples)
 {
     const struct region region = frac_scaled_region(tile, output->scale);
-    const size_t pixel = (size_t)tile->layout.channels, row = pixel * region.width;
+    const size_t pixel = pixel_bytes(&tile->layout), row = pixel * region.width;
     const int width = frac_scaled_length(tile->layout.width, output->scale);
     if ((!output->writer && !output->video) || region.width == 0 || region.height == 0)
         return 0;
@@ -166,7 +173,7 @@ int frac_output_tile(struct frac_output *output, const struct frac_tile *tile, u
     }
     return output->video ? append_to_frame(output, samples, region.y, region.height)
                          : append_rows(output, &writer_pages(output->writer)[tile->page], samples,
-                                       region.height);
+                                       tile->layout.type, region.height);
 }
 
 int frac_output_frame(struct frac_output *output, const struct y4m_frame *frame, uint8_t *samples)
@@ -174,10 +181,10 @@ int frac_output_frame(struct frac_output *output, const struct y4m_frame *frame,
     const struct y4m_format *format = &output->format;
     if (!output->writer)
         return output->video ? y4m_write_frame(output->video, format, frame, samples) : 0;
-    uint8_t *pixels =
-        room_in(&output->tile_row, (size_t)format->width * format->height * format->planes);
+    const struct page luma = y4m_plane(format, 0);
+    uint8_t *pixels = room_in(&output->tile_row, row_bytes(&luma) * luma.height * format->planes);
     if (!pixels)
         return -1;
     frac_frame_to_pixels(pixels, format, samples);
-    return append_rows(output, writer_pages(output->writer), pixels, format->height);
+    return append_rows(output, writer_pages(output->writer), pixels, luma.type, format->height);
 }

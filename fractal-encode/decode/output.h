@@ -23,7 +23,8 @@ int frac_output_frame(struct frac_output *output, const struct y4m_frame *frame,
 void frac_rows_to_frame(uint8_t *frame, const struct y4m_format *format, const uint8_t *pixels,
                         int top, int rows);
 
-/* Colour has the limited range unless the tags say otherwise. Mono stays as it is. */
+/* Colour has the limited range unless the tags say otherwise. Deep colour is stretched to 16
+ * bits, so that a viewer shows it. Mono stays as it is. */
 void frac_frame_to_pixels(uint8_t *pixels, const struct y4m_format *format, const uint8_t *frame);
 
 /* A tile may shrink to nothing, but a page or a frame does not. */

@@ -6,6 +6,8 @@
  * A key picture takes its domains from itself; a predicted one from the decoded reference. */
 #include "analyser.h"
 
+#include "contrast.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -59,6 +61,9 @@ int frac_analyser_load(struct frac_analyser *analyser, enum frac_picture_type ty
     analyser->type = type;
     analyser->is_prepared = false;
     analyser->searched_above = INT_MAX;
+    if (type == TYPE_KEY && recon->shape.depth > 8 &&
+        (analyser->unit = frac_frame_unit(recon->shape, analyser->params, recon->packed.host)) < 0)
+        return -1;
     if (frac_recon_load_programs(recon, programs_for(analyser->params->preset, type)) ||
         buffer_upload(&recon->queue, &recon->packed,
                       frac_packed_bytes(recon->shape, analyser->packing)))
@@ -184,8 +189,9 @@ int frac_analyse(struct frac_analyser *analyser, double quality, struct frac_dev
 {
     struct frac_recon *recon = &analyser->recon;
     struct queue *queue = &recon->queue;
-    const struct frac_picture_params params = frac_picture_params(
-        analyser->params->preset, analyser->type, quality, analyser->params->unit);
+    const struct frac_picture_params params =
+        frac_picture_params(analyser->params->preset, analyser->type, quality,
+                            recon->shape.depth > 8 ? analyser->unit : 0);
     code->host.header = params.header;
     recon->code = code;
     if (frac_code_reserve(queue, code, recon->shape) ||

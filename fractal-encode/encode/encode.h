@@ -9,7 +9,7 @@
 struct frac_encode_params {
     enum preset preset;
     double quality, bpp, psnr; /* at most one of the last two is above 0, and then is the target */
-    double unit;               /* see frac_picture_params() */
+    int peak;                  /* the largest sample of the data's depth; the encoder fills it in */
     double prune;              /* see frac_codebook_prune() */
     /* A picture that needs more than the context's memory may take this much; past it, it is
      * refused. */
@@ -20,6 +20,7 @@ struct frac_encode_stats {
     uint64_t bytes, pixels, pictures, key_pictures;
     uint64_t errors[MOST_PLANES], samples[MOST_PLANES]; /* squared errors, as it will be decoded */
     double quality_sum;                                 /* over the pictures */
+    int peak;                                           /* that the PSNR is taken against */
     struct frac_mode_stats modes;
 };
 

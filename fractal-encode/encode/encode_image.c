@@ -4,7 +4,7 @@
  * searched only once; of many, a sample goes first. */
 #include "encoder.h"
 
-#include "fractal-encode/format/alpha.h"
+#include "contrast.h"
 #include "rate_control.h"
 
 #include <math.h>
@@ -22,6 +22,7 @@ struct pass {
     pthread_mutex_t first_tile_lock;
     struct frac_writer after_header, writer;
     uint64_t header_bytes;
+    double *units; /* of each page, if the samples are deep; with a target, the first serves all */
 
     double quality;
     uint64_t stride; /* above 1, only a sample is coded, and nothing is written */
@@ -48,13 +49,15 @@ static int load_tile(const struct pass *pass, struct frac_encode_worker *worker)
     struct page layout = tile->layout;
     layout.width = tile->region.width;
     layout.height = tile->region.height;
-    bytes_clear(&worker->alpha);
+    layout.is_premultiplied = reader_info(pass->image)->pages[tile->page].is_premultiplied;
+    bytes_clear(&worker->extra);
     if (frac_analyser_prepare(analyser, frac_tile_shape(tile, pass->header), page_packing(&layout),
                               pass->params) ||
         reader_read(pass->image, tile->page, tile->region, analyser->recon.packed.host) ||
         (layout.alpha >= 0 &&
-         frac_alpha_deflate(&worker->alpha, analyser->recon.packed.host, &layout)))
+         frac_alpha_take(&worker->alpha, &worker->extra, analyser->recon.packed.host, &layout)))
         return -1;
+    analyser->packing.has_matte = layout.alpha >= 0 && worker->alpha.has_matte;
     worker->loaded_tile = tile->number;
     return frac_analyser_load(analyser, TYPE_STILL);
 }
@@ -63,6 +66,9 @@ static int analyse_tile(const struct pass *pass, struct frac_encode_worker *work
 {
     if (worker->loaded_tile != worker->tile.number && load_tile(pass, worker) != 0)
         return -1;
+    if (pass->units)
+        worker->analyser.unit =
+            pass->units[frac_target_of(pass->params) == TARGET_QUALITY ? worker->tile.page : 0];
     return frac_analyse(&worker->analyser, pass->quality, &worker->pictures->code,
                         worker->pictures->errors);
 }
@@ -80,7 +86,7 @@ static int encode_tile(void *context, void *own)
     const int status = analyse_tile(pass, worker);
     if (waits)
         pthread_mutex_unlock(&pass->first_tile_lock);
-    return status ? -1 : frac_entropy_code(worker, worker->pictures, cursor_on(&worker->alpha));
+    return status ? -1 : frac_entropy_code(worker, worker->pictures, cursor_on(&worker->extra));
 }
 
 static int write_tile(void *context, void *own)
@@ -143,6 +149,26 @@ static int find_quality(struct pass *pass, double slack)
     return 0;
 }
 
+/* Qualities span nine octaves of steps, and deep samples have more. So a search that ends at either
+ * limit goes on with another unit. */
+static int find_unit_and_quality(struct pass *pass, double slack)
+{
+    for (int direction = 0;;) {
+        if (find_quality(pass, slack) != 0)
+            return -1;
+        const int end = (pass->quality <= 0) - (pass->quality >= 100);
+        if (!pass->units || frac_target_of(pass->params) == TARGET_QUALITY || end == 0 ||
+            end == -direction)
+            return 0;
+        const double unit = frac_bounded_unit(ldexp(*pass->units, 4 * end));
+        if (unit == *pass->units)
+            return 0;
+        pass->quality += QUALITY_OCTAVE * log2(unit / *pass->units);
+        *pass->units = unit;
+        direction = end;
+    }
+}
+
 static int start_passes(struct pass *pass)
 {
     const struct frac_header *header = pass->header;
@@ -150,7 +176,7 @@ static int start_passes(struct pass *pass)
     if (!pool)
         return -1;
     const size_t samples =
-        (size_t)header->tile_width * header->tile_height * page_runs(header)->page.channels;
+        (size_t)header->tile_width * header->tile_height * pixel_bytes(&page_runs(header)->page);
     const struct frac_worker_needs needs = { .slots = 1,
                                              .device_bytes = samples * ENCODER_SAMPLE_BYTES };
     const int workers = frac_worker_count(pass->context, needs, pass->params->memory_limit,
@@ -169,24 +195,35 @@ int frac_encode_image(struct context *context, const struct frac_encode_params *
                       const struct frac_header *header, struct reader *image, struct file *file,
                       struct frac_encode_stats *stats)
 {
+    struct frac_encode_params own_params = *params;
+    struct frac_header own_header = *header;
+    double *units = NULL;
+    own_params.peak = 255;
+    if (header->samples.type != SAMPLE_U8 &&
+        !(units = frac_survey_image(&own_header, &own_params, image)))
+        return -1;
     struct pass pass = { .context = context,
-                         .params = params,
-                         .header = header,
+                         .params = &own_params,
+                         .header = &own_header,
+                         .units = units,
                          .image = image,
                          .totals = frac_totals(header),
                          .first_tile_lock = PTHREAD_MUTEX_INITIALIZER,
                          .writer.file = file,
-                         .quality = frac_first_quality(params) };
+                         .quality = frac_first_quality(&own_params) };
     const enum frac_target target = frac_target_of(params);
     int status = start_passes(&pass);
     pass.stride = pass.totals.tiles / SAMPLED_TILES | 1;
     if (status == 0 && pass.stride > 1 && target != TARGET_QUALITY)
-        status = find_quality(&pass, 0.04);
+        status = find_unit_and_quality(&pass, 0.04);
     pass.stride = 1;
     /* Another pass over one tile is cheap, and uses the bytes better. */
     if (status == 0)
-        status = find_quality(&pass, promised_slack(target) / (pass.totals.tiles == 1 ? 2.5 : 1));
+        status = find_unit_and_quality(&pass,
+                                       promised_slack(target) / (pass.totals.tiles == 1 ? 2.5 : 1));
     *stats = pass.stats;
     stats->bytes += pass.header_bytes;
+    stats->peak = own_params.peak;
+    free(units);
     return status;
 }

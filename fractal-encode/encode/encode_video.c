@@ -51,7 +51,7 @@ static int plan_jobs(struct frac_video_encoder *video)
     const struct frac_worker_needs needs = {
         .slots = video->slots,
         .host_bytes = pitch * (size_t)(frames + lookahead->tail),
-        .device_bytes = (size_t)picture_samples(video->shape) *
+        .device_bytes = at_depth(video->shape, (size_t)picture_samples(video->shape)) *
                         (ENCODER_SAMPLE_BYTES + (video->slots - 1) * SLOT_SAMPLE_BYTES)
     };
     const int workers = frac_worker_count(video->context, needs, video->params->memory_limit,
@@ -73,8 +73,10 @@ int frac_encode_video(struct context *context, const struct frac_encode_params *
                       struct frac_encode_stats *stats)
 {
     static const struct pool_steps steps = { next_gop, encode_gop, write_gop };
+    struct frac_encode_params own = *params;
+    own.peak = MAX(header->samples.span, 255);
     struct frac_video_encoder encoder = { .context = context,
-                                          .params = params,
+                                          .params = &own,
                                           .shape = header->frame,
                                           .lookahead = { .video = video, .keyint = header->keyint },
                                           .writer.file = file,
@@ -83,7 +85,7 @@ int frac_encode_video(struct context *context, const struct frac_encode_params *
     if (!workers || frac_header_write(&encoder.writer, header))
         return -1;
     encoder.file_bytes = file->bytes + frac_record_bytes(0);
-    *stats = (struct frac_encode_stats){ .bytes = encoder.file_bytes };
+    *stats = (struct frac_encode_stats){ .bytes = encoder.file_bytes, .peak = own.peak };
     const bool failed = frac_lookahead_open(&encoder.lookahead) ||
                         pool_run(context->pool, &steps, &encoder, workers) ||
                         write_end(&encoder.writer);

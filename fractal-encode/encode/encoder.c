@@ -13,7 +13,8 @@ static void release_worker(void *own)
     frac_analyser_release(&worker->analyser);
     free(worker->accepted);
     bytes_free(&worker->records);
-    bytes_free(&worker->alpha);
+    bytes_free(&worker->alpha.values);
+    bytes_free(&worker->extra);
     frac_frames_free(&worker->frames);
 }
 
@@ -73,5 +74,5 @@ double frac_psnr(const struct frac_encode_stats *stats, int planes)
         samples += stats->samples[i];
         error += stats->errors[i];
     }
-    return error > 0 ? 10 * log10(255 * 255 * (double)samples / (double)error) : INFINITY;
+    return error > 0 ? 10 * log10(pow(stats->peak, 2) * (double)samples / (double)error) : INFINITY;
 }

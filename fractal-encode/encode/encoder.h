@@ -5,6 +5,7 @@
 #include "analyser.h"
 #include "encode.h"
 #include "fractal-encode/core/workers.h"
+#include "fractal-encode/format/alpha.h"
 #include "lookahead.h"
 
 /* A picture at one quality. The analyser finds its code, and then the host writes its bits. */
@@ -26,7 +27,8 @@ struct frac_encode_worker {
 
     struct frac_tile tile;
     uint64_t loaded_tile; /* its number, or 0 */
-    struct bytes alpha;
+    struct frac_alpha alpha;
+    struct bytes extra;
 
     struct frac_frame_buffer frames;
 };

@@ -157,9 +157,10 @@ static struct frac_rate_control first_budget(struct gop_encoder *gop)
     int keys = 0;
     for (int i = 0; i < count; i++)
         keys += frame_at(frames, i)->is_key;
-    const double whole = frac_target_limit(
-        video->params, (double)video->shape.width * video->shape.height * count,
-        (double)frac_packed_bytes(video->shape, (struct frac_packing){ 0 }) * count);
+    const double whole =
+        frac_target_limit(video->params, (double)video->shape.width * video->shape.height * count,
+                          (double)frac_packed_bytes(video->shape, (struct frac_packing){ 0 }) /
+                              (double)at_depth(video->shape, 1) * count);
     gop->margin = whole * (target == TARGET_BYTES ? 0.04 : 0.02);
     const bool is_first = target == TARGET_BYTES && frames->first == 0;
     const bool is_paper = video->params->preset == PRESET_PAPER;

@@ -25,15 +25,23 @@ void frac_lookahead_close(struct frac_lookahead *lookahead)
 
 enum { BLOCK = 16, BLOCK_ROWS = 4 }; /* a thumbnail's sample is the mean of some rows of a block */
 
-static void make_thumbnail(uint8_t *thumbnail, const uint8_t *samples, int width, int height)
+static int sum_of_row(const uint8_t *samples, size_t at, int bits)
+{
+    int sum = 0;
+    for (size_t i = at; i < at + BLOCK; i++)
+        sum += bits > 8 ? ((const uint16_t *)samples)[i] : samples[i];
+    return sum;
+}
+
+static void make_thumbnail(uint8_t *thumbnail, const uint8_t *samples, int width, int height,
+                           int bits)
 {
     for (int y = 0; y + BLOCK <= height; y += BLOCK) {
         for (int x = 0; x + BLOCK <= width; x += BLOCK) {
             int sum = 0;
             for (int row = 0; row < BLOCK; row += BLOCK / BLOCK_ROWS)
-                for (int i = 0; i < BLOCK; i++)
-                    sum += samples[(size_t)(y + row) * width + x + i];
-            *thumbnail++ = (uint8_t)(sum / (BLOCK * BLOCK_ROWS));
+                sum += sum_of_row(samples, (size_t)(y + row) * width + x, bits);
+            *thumbnail++ = (uint8_t)(sum / (BLOCK * BLOCK_ROWS) >> (bits - 8));
         }
     }
 }
@@ -52,7 +60,7 @@ static int is_key_frame(struct frac_lookahead *lookahead, const uint8_t *samples
     lookahead->thumbnails[0] = next;
     if (!now)
         return -1;
-    make_thumbnail(now, samples, width, height);
+    make_thumbnail(now, samples, width, height, lookahead->video->format.bits);
     const double change_before = lookahead->change;
     lookahead->change = -1;
     if (is_due || count == 0)

@@ -23,7 +23,7 @@ enum frac_target frac_target_of(const struct frac_encode_params *params)
 double frac_target_limit(const struct frac_encode_params *params, double pixels, double samples)
 {
     return params->bpp > 0 ? params->bpp * pixels / 8
-                           : samples * 255 * 255 * exp10(-params->psnr / 10);
+                           : samples * pow(params->peak, 2) * exp10(-params->psnr / 10);
 }
 
 /* A typical photograph takes 0.8 bits a pixel at quality 50, and has 35 dB. */
@@ -32,6 +32,8 @@ double frac_first_quality(const struct frac_encode_params *params)
     const enum frac_target target = frac_target_of(params);
     if (target == TARGET_QUALITY)
         return params->quality;
+    if (target == TARGET_ERROR && params->peak > 255)
+        return 50; /* see contrast.c */
     const double log_ratio =
         target == TARGET_BYTES ? log(params->bpp / 0.8) : (35 - params->psnr) * M_LN10 / 10;
     return fmin(fmax(50 + log_ratio / frac_target_slope(target), 0), 100);

@@ -5,16 +5,104 @@
 
 #include <stdlib.h>
 
-int frac_alpha_deflate(struct bytes *deflated, const uint8_t *pixels, const struct page *page)
+static struct frac_channel channel_of(void *pixels, const struct page *page, int index)
+{
+    const size_t bytes = sample_info[page->type].bytes, step = (size_t)page->channels;
+    return (struct frac_channel){ (uint8_t *)pixels + index * bytes, bytes == 2, step,
+                                  step * page->width };
+}
+
+static uint16_t opaque(const struct page *page)
+{
+    return page->type == SAMPLE_U8 ? UINT8_MAX : UINT16_MAX;
+}
+
+static uint16_t *start_alpha(struct frac_alpha *alpha, const struct page *page)
+{
+    *alpha = (struct frac_alpha){ page->width, page->height, .values = alpha->values };
+    bytes_clear(&alpha->values);
+    return (uint16_t *)bytes_extend(&alpha->values, sizeof(uint16_t) * page->width * page->height);
+}
+
+/* Colours that have been multiplied by alpha do not bleed, and must fade with it. */
+static void find_matte(struct frac_alpha *alpha, void *pixels, const struct page *page)
+{
+    const uint16_t *values = (const uint16_t *)alpha->values.data;
+    alpha->has_matte = !page->is_premultiplied && page->type != SAMPLE_I16;
+    for (int y = 0; y < page->height && alpha->has_matte; y++) {
+        for (int x = 0; x < page->width; x++) {
+            if (*values++)
+                continue;
+            for (int i = 0; i < page->alpha; i++) {
+                const uint16_t value = channel_get(channel_of(pixels, page, i), x, y);
+                alpha->has_matte &= !alpha->hides || value == alpha->matte[i];
+                alpha->matte[i] = value;
+            }
+            alpha->hides = true;
+        }
+    }
+    alpha->has_matte &= alpha->hides;
+}
+
+/* All low bytes come before all high bytes. */
+static int put_differences(struct bytes *extra, const uint16_t *values, const struct page *page)
+{
+    const size_t width = (size_t)page->width, count = width * page->height;
+    struct bytes plain = { 0 }, deflated = { 0 };
+    uint8_t *differences = bytes_extend(&plain, 2 * count);
+    for (size_t i = 0; differences && i < count; i++) {
+        const uint16_t difference = values[i] - (i < width ? opaque(page) : values[i - width]);
+        differences[i] = (uint8_t)difference;
+        differences[count + i] = difference >> 8;
+    }
+    const bool failed = !differences || bytes_deflate(&deflated, differences,
+                                                      count * sample_info[page->type].bytes, 7);
+    put_bytes(extra, deflated.data, deflated.size);
+    bytes_free(&plain);
+    bytes_free(&deflated);
+    return failed || extra->failed ? -1 : 0;
+}
+
+int frac_alpha_take(struct frac_alpha *alpha, struct bytes *extra, void *pixels,
+                    const struct page *page)
+{
+    uint16_t *values = start_alpha(alpha, page);
+    if (!values)
+        return -1;
+    const struct frac_channel channel = channel_of(pixels, page, page->alpha);
+    for (int y = 0; y < page->height; y++)
+        for (int x = 0; x < page->width; x++)
+            values[y * page->width + x] = channel_get(channel, x, y);
+    find_matte(alpha, pixels, page);
+    put_number(extra, alpha->has_matte);
+    for (int i = 0; alpha->has_matte && i < page->alpha; i++) {
+        put_number(extra, alpha->matte[i]);
+        if (frac_fill_hidden(channel_of(pixels, page, i), alpha, LONGEST_SIDE) != 0)
+            return -1;
+    }
+    return put_differences(extra, values, page);
+}
+
+int frac_alpha_read(struct frac_alpha *alpha, struct cursor extra, const struct page *page,
+                    int version)
 {
     const size_t width = (size_t)page->width, count = width * page->height,
-                 step = (size_t)page->channels;
+                 size = count * sample_info[page->type].bytes;
+    uint16_t *values = start_alpha(alpha, page);
+    if (!values)
+        return -1;
+    alpha->has_matte = version > 1 && get_number(&extra, 0, 1);
+    for (int i = 0; alpha->has_matte && i < page->alpha; i++)
+        alpha->matte[i] = (uint16_t)get_number(&extra, 0, opaque(page));
     struct bytes plain = { 0 };
-    uint8_t *differences = bytes_extend(&plain, count);
-    const uint8_t *alpha = pixels + step - 1;
-    for (size_t i = 0; differences && i < count; i++)
-        differences[i] = (uint8_t)(alpha[i * step] - (i < width ? 255 : alpha[(i - width) * step]));
-    const int status = differences ? bytes_deflate(deflated, differences, count, 7) : -1;
+    const int status =
+        extra.failed ? 1
+                     : bytes_inflate(&plain, extra.at, (size_t)(extra.end - extra.at), size, size);
+    for (size_t i = 0; status == 0 && i < count; i++) {
+        const int difference = plain.data[i] | (size > count ? plain.data[count + i] << 8 : 0);
+        values[i] = (difference + (i < width ? opaque(page) : values[i - width])) & opaque(page);
+        alpha->hides |= values[i] == 0;
+    }
     bytes_free(&plain);
     return status;
 }
@@ -41,42 +129,34 @@ static int64_t tent_weight(const struct tent *tent, int index)
     return tent->radius - llabs(index * tent->spacing - tent->centre);
 }
 
-static void resize(uint8_t *pixels, const struct page *page, const uint8_t *alpha,
-                   const struct region *stored)
+static uint16_t tent_mean(const struct frac_alpha *alpha, struct tent across, struct tent down)
 {
-    for (int y = 0; y < page->height; y++) {
-        const struct tent down = tent_at(y, stored->height, page->height);
-        for (int x = 0; x < page->width; x++, pixels += page->channels) {
-            const struct tent across = tent_at(x, stored->width, page->width);
-            int64_t sum = 0, total = 0;
-            for (int v = down.first; v <= down.last; v++) {
-                for (int u = across.first; u <= across.last; u++) {
-                    const int64_t weight = tent_weight(&down, v) * tent_weight(&across, u);
-                    sum += weight * alpha[v * stored->width + u];
-                    total += weight;
-                }
-            }
-            *pixels = (uint8_t)((sum + total / 2) / MAX(total, 1));
+    const uint16_t *values = (const uint16_t *)alpha->values.data;
+    int64_t sum = 0, total = 0;
+    for (int v = down.first; v <= down.last; v++) {
+        for (int u = across.first; u <= across.last; u++) {
+            const int64_t weight = tent_weight(&down, v) * tent_weight(&across, u);
+            sum += weight * values[v * alpha->width + u];
+            total += weight;
         }
     }
+    return (uint16_t)((sum + total / 2) / MAX(total, 1));
 }
 
-int frac_alpha_inflate(uint8_t *pixels, const struct page *page, struct cursor deflated,
-                       const struct region *stored)
+void frac_alpha_put(const struct frac_alpha *alpha, void *pixels, const struct page *page)
 {
-    const size_t width = (size_t)stored->width, count = width * stored->height;
-    struct bytes plain = { 0 };
-    const int status =
-        bytes_inflate(&plain, deflated.at, (size_t)(deflated.end - deflated.at), count, count);
-    if (status == 0) {
-        for (size_t i = 0; i < count; i++)
-            plain.data[i] += i < width ? 255 : plain.data[i - width];
-        pixels += page->channels - 1;
-        if (page->width == stored->width && page->height == stored->height)
-            copy_channel(pixels, (size_t)page->channels, plain.data, 1, SAMPLE_U8, count);
-        else
-            resize(pixels, page, plain.data, stored);
+    const uint16_t *values = (const uint16_t *)alpha->values.data;
+    const struct frac_channel channel = channel_of(pixels, page, page->alpha);
+    const bool is_resized = page->width != alpha->width || page->height != alpha->height;
+    for (int y = 0; y < page->height; y++) {
+        const struct tent down = tent_at(y, alpha->height, page->height);
+        for (int x = 0; x < page->width; x++) {
+            const uint16_t value =
+                is_resized ? tent_mean(alpha, tent_at(x, alpha->width, page->width), down)
+                           : values[y * page->width + x];
+            channel_put(channel, x, y, value);
+            for (int i = 0; !value && alpha->has_matte && i < page->alpha; i++)
+                channel_put(channel_of(pixels, page, i), x, y, alpha->matte[i]);
+        }
     }
-    bytes_free(&plain);
-    return status;
 }

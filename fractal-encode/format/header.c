@@ -7,10 +7,42 @@
 
 enum { PAGE_IS_RGB = 1, PAGE_HAS_ALPHA = 2, LARGEST_TILE = 2048 };
 
+static const enum sample_type types[] = { SAMPLE_U8, SAMPLE_U16, SAMPLE_I16 };
+
+struct frac_shape frac_plain_shape(const struct frac_header *header, int width, int height)
+{
+    return (struct frac_shape){ .width = width,
+                                .height = height,
+                                .planes = 1,
+                                .depth = 8 * (int)sample_info[header->samples.type].bytes,
+                                .version = header->version,
+                                .least = header->samples.least,
+                                .span = header->samples.span };
+}
+
 bool frac_shape_is_allowed(struct frac_shape shape)
 {
     return shape.width <= LONGEST_PICTURE_SIDE && shape.height <= LONGEST_PICTURE_SIDE &&
            picture_samples(shape) <= MOST_PICTURE_SAMPLES;
+}
+
+static void put_samples(struct bytes *body, struct frac_samples samples)
+{
+    put_number(body, (samples.type != SAMPLE_U8) + (samples.type == SAMPLE_I16));
+    if (samples.type == SAMPLE_U8)
+        return;
+    put_number(body, (uint64_t)(samples.least - (int)sample_info[samples.type].lowest));
+    put_number(body, (uint64_t)samples.span);
+}
+
+static struct frac_samples get_samples(struct cursor *cursor)
+{
+    const enum sample_type type = types[get_number(cursor, 0, ARRAY_LEN(types) - 1)];
+    if (type == SAMPLE_U8)
+        return (struct frac_samples){ .type = type };
+    const uint64_t least = get_number(cursor, 0, UINT16_MAX);
+    return (struct frac_samples){ type, (int)least + (int)sample_info[type].lowest,
+                                  (int)get_number(cursor, 0, UINT16_MAX - least) };
 }
 
 static void put_layout(struct bytes *body, const struct frac_header *header)
@@ -48,6 +80,7 @@ int frac_header_write(struct frac_writer *writer, const struct frac_header *head
         status = bytes_deflate(&deflated, metadata->data, metadata->size,
                                metadata->size < 1 << 20 ? 12 : 6);
     put_number(&body, header->source);
+    put_samples(&body, header->samples);
     put_layout(&body, header);
     put_number(&body, metadata->size);
     put_bytes(&body, deflated.data, deflated.size);
@@ -64,8 +97,7 @@ int frac_header_write(struct frac_writer *writer, const struct frac_header *head
 static void get_video(struct cursor *cursor, struct frac_header *header)
 {
     struct frac_shape *frame = &header->frame;
-    frame->depth = 8;
-    frame->version = header->version;
+    *frame = frac_plain_shape(header, 0, 0);
     frame->width = (int)get_number(cursor, 1, LONGEST_PICTURE_SIDE);
     frame->height = (int)get_number(cursor, 1, LONGEST_PICTURE_SIDE);
     frame->planes = (int)get_number(cursor, 1, 3);
@@ -82,7 +114,7 @@ static void get_images(struct cursor *cursor, struct frac_header *header)
     const bool is_stack = header->source == SOURCE_TIFF;
     size_t pages_left = is_stack ? MOST_STACK_PAGES : 1;
     for (size_t left = get_number(cursor, 1, pages_left); left > 0 && !cursor->failed; left--) {
-        struct frac_page_run run = { .page.type = SAMPLE_U8,
+        struct frac_page_run run = { .page.type = header->samples.type,
                                      .count = get_number(cursor, 1, pages_left) };
         struct page *page = &run.page;
         page->width = (int)get_number(cursor, 1, LONGEST_SIDE);
@@ -104,6 +136,8 @@ static int parse_header(struct cursor cursor, struct frac_header *header,
 {
     header->version = reader->version;
     header->source = (enum frac_source)get_number(&cursor, 0, SOURCES - 1);
+    if (header->version > 1)
+        header->samples = get_samples(&cursor);
     const bool is_video = header->source == SOURCE_Y4M;
     (is_video ? get_video : get_images)(&cursor, header);
     const size_t size = get_number(&cursor, 0, is_video ? Y4M_LONGEST_LINE - 1 : LONGEST_RECORD);
@@ -202,11 +236,7 @@ bool frac_tile_next(struct frac_tile *tile, const struct frac_header *header)
 
 struct frac_shape frac_tile_shape(const struct frac_tile *tile, const struct frac_header *header)
 {
-    return (struct frac_shape){ tile->region.width,
-                                tile->region.height,
-                                tile->layout.channels - (tile->layout.alpha >= 0),
-                                0,
-                                0,
-                                8,
-                                header->version };
+    struct frac_shape shape = frac_plain_shape(header, tile->region.width, tile->region.height);
+    shape.planes = tile->layout.channels - (tile->layout.alpha >= 0);
+    return shape;
 }

@@ -15,16 +15,22 @@ enum {
 
 enum frac_source { SOURCE_PNG, SOURCE_TIFF, SOURCE_JPEG, SOURCE_Y4M, SOURCES };
 
-/* Consecutive pages that are alike. Only their size, channels, is_rgb and alpha are used.
- */
+/* Consecutive pages that are alike. Only their size, channels, type, is_rgb and alpha are used. */
 struct frac_page_run {
     struct page page;
     size_t count;
 };
 
+/* Of all pages or frames. The range is that of 16-bit samples besides alpha. */
+struct frac_samples {
+    enum sample_type type;
+    int least, span;
+};
+
 struct frac_header {
     int version;
     enum frac_source source;
+    struct frac_samples samples;
     int tile_width, tile_height; /* of images */
     struct bytes runs;           /* of struct frac_page_run */
     struct frac_shape frame;     /* of a video */
@@ -48,6 +54,9 @@ void frac_input_close(struct frac_input *input);
 
 /* Reads to the end of the file, checking the checksums but decoding nothing. */
 int frac_count_pictures(struct frac_input *input, uint64_t *pictures, uint64_t *key_pictures);
+
+/* The shape of a picture of one plane. */
+struct frac_shape frac_plain_shape(const struct frac_header *header, int width, int height);
 
 /* Whether a picture of this shape is within the format's limits. */
 bool frac_shape_is_allowed(struct frac_shape shape);
@@ -84,7 +93,7 @@ struct frac_shape frac_tile_shape(const struct frac_tile *tile, const struct fra
 
 static inline struct frac_packing page_packing(const struct page *page)
 {
-    return (struct frac_packing){ page->channels, page->is_rgb };
+    return (struct frac_packing){ page->channels, page->is_rgb, false };
 }
 
 #endif

@@ -21,13 +21,17 @@ static const enum field_id carried_fields[] = {
     FIELD_XMP,      FIELD_IPTC,        FIELD_ICC,    FIELD_EXIF,      FIELD_PNG_CHUNKS
 };
 
-static int check_page(const char *name, const struct page *page)
+static int check_page(const char *name, const struct page *page, enum sample_type type)
 {
-    if (page->type != SAMPLE_U8)
+    if (page->type != SAMPLE_U8 && page->type != SAMPLE_U16 && page->type != SAMPLE_I16)
         return fail(name,
-                    "its samples are %s, and a .frac file holds only u8; convert it to 8 bits, "
-                    "or archive it with b3d-compress",
+                    "its samples are %s, and a .frac file holds only u8, u16 and i16; convert "
+                    "it, or archive it with b3d-compress",
                     sample_info[page->type].name);
+    if (page->type != type)
+        return fail(name,
+                    "its pages are of %s and of %s, and a .frac file holds one type; split it",
+                    sample_info[type].name, sample_info[page->type].name);
     if (page->has_mask || page->has_nodata)
         return fail(name, "a lossy code cannot keep its nodata value or mask; remove that, or "
                           "archive it with b3d-compress");
@@ -69,7 +73,7 @@ static int describe_pages(struct frac_header *header, const struct image_info *i
     int width = 1, height = 1;
     size_t row = 1;
     for (const struct page *page = info->pages; page < info->pages + info->page_count; page++) {
-        if (check_page(info->name, page) != 0)
+        if (check_page(info->name, page, header->samples.type) != 0)
             return -1;
         if (!has_layout(page, &run.page)) {
             put_bytes(&header->runs, &run, sizeof run);
@@ -128,8 +132,9 @@ int frac_describe_image(struct frac_header *header, struct reader *image)
     static const enum frac_source sources[] = {
         [FORMAT_TIFF] = SOURCE_TIFF, [FORMAT_PNG] = SOURCE_PNG, [FORMAT_JPEG] = SOURCE_JPEG
     };
-    *header =
-        (struct frac_header){ .version = FRAC_VERSION, .source = sources[image->info.format] };
+    *header = (struct frac_header){ .version = FRAC_VERSION,
+                                    .source = sources[image->info.format],
+                                    .samples.type = image->info.pages->type };
     if (describe_pages(header, &image->info) != 0)
         return -1;
     if (image->file.bytes == 0)
@@ -143,20 +148,24 @@ int frac_describe_image(struct frac_header *header, struct reader *image)
     return status;
 }
 
+struct frac_samples frac_video_samples(const struct y4m_format *format)
+{
+    return format->bits > 8 ? (struct frac_samples){ SAMPLE_U16, 0, most_pixel(format->bits) }
+                            : (struct frac_samples){ .type = SAMPLE_U8 };
+}
+
 int frac_describe_video(struct frac_header *header, const struct y4m_reader *video, int keyint)
 {
     const struct y4m_format *format = &video->format;
-    const struct frac_shape shape = { format->width,        format->height,       format->planes,
-                                      format->is_halved[0], format->is_halved[1], 8,
-                                      FRAC_VERSION };
-    *header = (struct frac_header){
-        .version = FRAC_VERSION, .source = SOURCE_Y4M, .frame = shape, .keyint = keyint
-    };
-    if (format->bits != 8)
-        return fail(video->name,
-                    "its samples have %d bits, and a .frac file holds only 8; convert it, as "
-                    "with ffmpeg -pix_fmt yuv420p",
-                    format->bits);
+    *header = (struct frac_header){ .version = FRAC_VERSION,
+                                    .source = SOURCE_Y4M,
+                                    .samples = frac_video_samples(format),
+                                    .keyint = keyint };
+    struct frac_shape shape = frac_plain_shape(header, format->width, format->height);
+    shape.planes = format->planes;
+    shape.shift_x = format->is_halved[0];
+    shape.shift_y = format->is_halved[1];
+    header->frame = shape;
     if (!frac_shape_is_allowed(shape))
         return fail(video->name,
                     "frames of %dx%d are past the limit of %d a side and 2^26 samples; crop or "

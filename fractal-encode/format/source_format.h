@@ -14,6 +14,8 @@
 int frac_describe_image(struct frac_header *header, struct reader *image);
 int frac_describe_video(struct frac_header *header, const struct y4m_reader *video, int keyint);
 
+struct frac_samples frac_video_samples(const struct y4m_format *format);
+
 /* A reader without pixels that has the pages and the metadata, to be a writer's source. */
 struct reader *frac_image_metadata(const struct frac_header *header, const char *name,
                                    size_t memory);

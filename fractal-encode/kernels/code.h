@@ -17,9 +17,10 @@ enum {
 };
 
 /* Planes after the first are halved along an axis whose shift is 1. Their samples have a depth of 8
- * or 16 bits. The version is that of the file's format. */
+ * or 16 bits. The version is that of the file's format. At 16 bits, the file's samples run from
+ * `least` to least + span; see span_shift(). */
 struct frac_shape {
-    int width, height, planes, shift_x, shift_y, depth, version;
+    int width, height, planes, shift_x, shift_y, depth, version, least, span;
 };
 
 struct frac_plane {
@@ -30,9 +31,10 @@ struct frac_plane {
     int reference_start;
 };
 
-/* How the samples of a file are arranged: plane after plane if `channels` is 0. */
+/* How the samples of a file are arranged: plane after plane if `channels` is 0. With a matte,
+ * a pixel whose last channel is 0 does not come from the planes. */
 struct frac_packing {
-    int channels, is_rgb;
+    int channels, is_rgb, has_matte;
 };
 
 enum mode { MODE_FLAT, MODE_FRACTAL, MODE_MOTION };
@@ -176,6 +178,15 @@ static inline int mean_step(struct frac_steps steps, int size)
 static inline int most_pixel(int depth)
 {
     return (1 << depth) - 1;
+}
+
+/* A deep plane holds (sample - least) << this, so that it fills 16 bits, whatever the data use. */
+static inline int span_shift(int span)
+{
+    int shift = 0;
+    while (shift < 8 && span << shift < 1 << 15)
+        shift++;
+    return shift;
 }
 
 /* One less than a power of two. */

@@ -27,6 +27,22 @@ INLINE pixel16 strided_span(__global const pixel *samples, int step, int count)
     return span;
 }
 
+/* Signed samples need nothing more, since these wrap around. */
+INLINE pixel16 from_file(struct frac_shape shape, pixel16 samples)
+{
+    return DEEP ? min(samples - (pixel)shape.least, (pixel16)shape.span)
+                      << (pixel)span_shift(shape.span)
+                : samples;
+}
+
+INLINE pixel16 to_file(struct frac_shape shape, pixel16 samples)
+{
+    const pixel shift = span_shift(shape.span);
+    return DEEP ? min(add_sat(samples, (pixel16)(1 << shift >> 1)) >> shift, (pixel16)shape.span) +
+                      (pixel)shape.least
+                : samples;
+}
+
 /* In 65536ths, each row followed by its offset at a depth of 8. */
 __constant int4 to_ycbcr[3] = { (int4)(19595, 38470, 7471, 0),
                                 (int4)(-11058, -21710, 32768, 128 * 65536),

@@ -50,8 +50,9 @@ __kernel void unpack(struct frac_shape shape, struct frac_packing packing,
         UNROLL_ON_GPU
         for (int k = 0; k < 3; k++)
             if (k == 0 || converts)
-                spans[k] = strided_span(from + (converts ? k - square.plane_index : 0),
-                                        packing.channels, count);
+                spans[k] =
+                    from_file(shape, strided_span(from + (converts ? k - square.plane_index : 0),
+                                                  packing.channels, count));
         ALIGNED(pixel16, picture + sample_index(plane, x, y)) =
             converts ? convert_colour(to_ycbcr[square.plane_index], spans[0], spans[1], spans[2])
                      : spans[0];
@@ -80,11 +81,15 @@ __kernel void compare(struct frac_shape shape, struct frac_packing packing,
         const int count = LESSER(square.plane.visible_width - x, 16);
         if (count <= 0 || y >= square.plane.visible_height)
             continue;
-        const pixel16 wanted = strided_span(packed + packed_index(shape, packing, square, x, y),
-                                            packing.channels, count);
-        const diff16 differences =
-            (widened(channel_span(picture, packing, square, x, y)) - widened(wanted)) &
-            (PLACES < (diff)count);
+        __global const pixel *from = packed + packed_index(shape, packing, square, x, y);
+        const pixel16 wanted = strided_span(from, packing.channels, count);
+        diff16 counts = PLACES < (diff)count;
+        if (packing.has_matte)
+            counts &= widened(strided_span(from + packing.channels - 1 - square.plane_index,
+                                           packing.channels, count)) != (diff)0;
+        const pixel16 got = to_file(shape, channel_span(picture, packing, square, x, y));
+        const pixel least = DEEP ? shape.least : 0;
+        const diff16 differences = (widened(got - least) - widened(wanted - least)) & counts;
         squares += pair_products(differences, differences);
     }
     const wide error = total8(squares);

@@ -19,6 +19,7 @@ DRIVERS = {
     "interferograms": "nlsar_phase",
     "sr-upscale": "sr",
     "fractal-encode": "fractal",
+    "fractal-depth": "fractal_depth",
 }
 
 

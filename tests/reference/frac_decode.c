@@ -19,6 +19,7 @@ struct decoder {
     FILE *out;
     struct reference_picture picture;
     int key_flags;
+    int type, least, span; /* `least` is a sample's bits */
 };
 
 struct page_group {
@@ -142,6 +143,30 @@ static struct span decode_picture(struct decoder *d, struct span body)
     return extra;
 }
 
+static void parse_samples(struct decoder *d, struct span *contents)
+{
+    d->type = d->picture.version > 1 ? number(d, contents, 0, 2) : 0;
+    d->picture.depth = d->type ? 16 : 8;
+    d->least = d->type ? number(d, contents, 0, 65535) : 0;
+    d->span = d->type ? number(d, contents, 0, 65535 - d->least) : 255;
+    d->least -= d->type == 2 ? 32768 : 0;
+}
+
+static uint16_t file_sample(const struct decoder *d, int value)
+{
+    int shift = 0;
+    while (d->type && shift < 8 && d->span << (shift + 1) <= 65535)
+        shift++;
+    return (uint16_t)(d->least + MIN(MIN(value + (1 << shift >> 1), 65535) >> shift, d->span));
+}
+
+static void put_sample(const struct decoder *d, uint16_t sample)
+{
+    putc(sample & 255, d->out);
+    if (d->type)
+        putc(sample >> 8, d->out);
+}
+
 static void decode_video(struct decoder *d, struct span contents)
 {
     struct reference_picture *picture = &d->picture;
@@ -164,37 +189,48 @@ static void decode_video(struct decoder *d, struct span contents)
              plane < picture->planes + planes; plane++)
             for (int y = 0; y < plane->height; y++)
                 for (int x = 0; x < plane->width; x++)
-                    putc(plane->samples[y * plane->w + x], d->out);
+                    put_sample(d, file_sample(d, plane->samples[y * plane->w + x]));
     }
 }
 
-static void to_rgb(const struct reference_plane *plane, uint8_t *pixel)
+static void to_rgb(const struct reference_plane *plane, uint16_t *pixel)
 {
-    const int y = pixel[0], b = pixel[1] - 128, r = pixel[2] - 128;
-    pixel[0] = frac_sample(plane, y + ((91881 * r + 32768) >> 16));
-    pixel[1] = frac_sample(plane, y + ((-22554 * b - 46802 * r + 32768) >> 16));
-    pixel[2] = frac_sample(plane, y + ((116130 * b + 32768) >> 16));
+    const int64_t y = pixel[0], b = pixel[1] - (plane->top + 1) / 2,
+                  r = pixel[2] - (plane->top + 1) / 2;
+    pixel[0] = frac_sample(plane, (int)(y + ((91881 * r + 32768) >> 16)));
+    pixel[1] = frac_sample(plane, (int)(y + ((-22554 * b - 46802 * r + 32768) >> 16)));
+    pixel[2] = frac_sample(plane, (int)(y + ((116130 * b + 32768) >> 16)));
 }
 
 /* `pixels` is the tile's corner in its page. */
-static void decode_tile(struct decoder *d, const struct page_group *pages, uint8_t *pixels,
+static void decode_tile(struct decoder *d, const struct page_group *pages, uint16_t *pixels,
                         int width, int height)
 {
     const int has_alpha = pages->traits >> 1, planes = pages->channels - has_alpha;
     const ptrdiff_t row = (ptrdiff_t)pages->width * pages->channels;
     make_planes(&d->picture, width, height, planes);
     d->key_flags = 0;
-    const struct span extra = decode_picture(d, record(d));
-    uint8_t *alpha = inflated(d, extra, has_alpha * width * height);
+    struct span extra = decode_picture(d, record(d));
+    const int top = d->picture.planes->top,
+              has_matte = has_alpha && d->picture.version > 1 && number(d, &extra, 0, 1);
+    uint16_t matte[4];
+    for (int i = 0; i < planes * has_matte; i++)
+        matte[i] = (uint16_t)number(d, &extra, 0, top);
+    uint8_t *alpha = inflated(d, extra, has_alpha * width * height * d->picture.depth / 8);
     for (int y = 0; y < height; y++) {
         for (int x = 0; x < width; x++) {
-            uint8_t *pixel = pixels + y * row + x * pages->channels;
+            uint16_t *pixel = pixels + y * row + x * pages->channels;
             for (int i = 0; i < planes; i++)
                 pixel[i] = d->picture.planes[i].samples[y * d->picture.planes[i].w + x];
             if (pages->traits & 1)
                 to_rgb(d->picture.planes, pixel);
             if (has_alpha)
-                pixel[planes] = (uint8_t)(alpha[y * width + x] + (y ? pixel[planes - row] : 255));
+                pixel[planes] =
+                    (alpha[y * width + x] + (d->type ? 256 * alpha[(height + y) * width + x] : 0) +
+                     (y ? pixel[planes - row] : top)) &
+                    top;
+            for (int i = 0; i < planes; i++)
+                pixel[i] = has_matte && pixel[planes] == 0 ? matte[i] : file_sample(d, pixel[i]);
         }
     }
     free(alpha);
@@ -215,13 +251,14 @@ static void decode_images(struct decoder *d, struct span contents)
         require(d, planes >= (pages.traits & 1 ? 3 : 1) && planes <= 4, "the channels are wrong");
         for (int page = 0; page < pages.count && !d->fault; page++) {
             const size_t size = (size_t)pages.width * pages.height * pages.channels;
-            uint8_t *pixels = frac_reference_zeros(size, 1);
+            uint16_t *pixels = frac_reference_zeros(size, 2);
             for (int y = 0; y < pages.height && !d->fault; y += tile_height)
                 for (int x = 0; x < pages.width && !d->fault; x += tile_width)
                     decode_tile(d, &pages, pixels + ((size_t)y * pages.width + x) * pages.channels,
                                 MIN(tile_width, pages.width - x),
                                 MIN(tile_height, pages.height - y));
-            fwrite(pixels, 1, size, d->out);
+            for (size_t i = 0; i < size; i++)
+                put_sample(d, pixels[i]);
             free(pixels);
         }
     }
@@ -233,10 +270,11 @@ const char *frac_reference_decode(const uint8_t *file, size_t size, FILE *out)
         return "not version 1 or 2";
     struct decoder d = { { file + 5, file + size }, crc32(0, file, 5), .out = out };
     d.picture.version = file[4];
-    d.picture.depth = 8;
     d.picture.contexts = frac_reference_zeros(frac_reference_contexts_size, 1);
     struct span contents = record(&d);
-    if (number(&d, &contents, 0, 3) == 3)
+    const int source = number(&d, &contents, 0, 3);
+    parse_samples(&d, &contents);
+    if (source == 3)
         decode_video(&d, contents);
     else
         decode_images(&d, contents);

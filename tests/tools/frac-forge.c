@@ -1,12 +1,12 @@
 /* frac-forge.c: .frac files that no encoder would write.
  *
  * frac-forge SEED OUTPUT        a valid video of random blocks, steps and levels, over all that
- *                               the format allows
+ *                               the format allows; deep if SEED is odd
  * frac-forge SEED INPUT OUTPUT  a copy with a few bytes changed, and its checksums made right */
 #include "base/report.h"
 #include "base/util.h"
 #include "cli/output.h"
-#include "fractal-encode/format/header.h"
+#include "fractal-encode/format/source_format.h"
 #include "fractal-encode/format/syntax.h"
 #include "image/reader.h"
 
@@ -86,11 +86,12 @@ static void forge_code(struct frac_code *code, unsigned flags)
         .flags = flags, .iterations = flags & PICTURE_IS_KEY ? pick_size(4, MOST_ITERATIONS) : 0
     };
     struct frac_steps *steps = &code->header.steps;
-    steps->mean = 15 + pick_size(300, MOST_STEP - 15);
+    const int more = code->shape.depth - 8, least = least_mean_step(code->shape.depth) - 1;
+    steps->mean = least + pick_size(300 << more, (MOST_STEP << more) - least);
     steps->scale = pick(1, 8);
-    steps->residual = pick(0, 4) ? pick_size(200, MOST_STEP) : 0;
-    steps->deblock = pick(0, 4) ? pick(1, MOST_LIMIT) : 0;
-    steps->smooth = pick(0, 4) ? pick(1, MOST_LIMIT) : 0;
+    steps->residual = pick(0, 4) ? pick_size(200 << more, MOST_STEP << more) : 0;
+    steps->deblock = pick(0, 4) ? pick(1, MOST_LIMIT << more) : 0;
+    steps->smooth = pick(0, 4) ? pick(1, MOST_LIMIT << more) : 0;
     for (int i = 0; i < code->shape.planes; i++) {
         const struct frac_plane plane = plane_of(code->shape, i);
         for (int y = 0; y < plane.rows; y += SQUARE)
@@ -126,21 +127,19 @@ static void forge_frames(struct bytes *records, struct frac_code *code, struct f
     bytes_free(&body);
 }
 
-static int forge_video(struct frac_writer *writer, struct bytes *records)
+static int forge_video(struct frac_writer *writer, struct bytes *records, bool is_deep)
 {
-    static const char *const layouts[] = { "444", "422", "420jpeg", "mono" };
+    static const char *const layouts[] = { "444", "422", "420", "mono" };
     const int layout = pick(0, 3), width = pick(1, 40 << pick(0, 3)),
-              height = pick(1, 40 << pick(0, 2));
-    const struct frac_shape shape = {
-        width, height, layout == 3 ? 1 : 3, layout == 1 || layout == 2, layout == 2, 8, FRAC_VERSION
-    };
+              height = pick(1, 40 << pick(0, 2)), bits = pick(9, 16);
+    struct y4m_reader video = { .name = "forged" };
+    struct frac_header header;
+    snprintf(video.format.tags, sizeof video.format.tags, " W%d H%d C%s%s%.0d", width, height,
+             layouts[layout], is_deep && layout < 3 ? "p" : "", is_deep ? bits : 0);
+    if (y4m_parse_tags(&video.format, video.name) || frac_describe_video(&header, &video, 4))
+        return -1;
+    const struct frac_shape shape = header.frame;
     const size_t samples = (size_t)picture_samples(shape);
-    struct frac_header header = {
-        .version = FRAC_VERSION, .source = SOURCE_Y4M, .frame = shape, .keyint = 4
-    };
-    char tags[64];
-    put_bytes(&header.metadata, tags,
-              (size_t)snprintf(tags, sizeof tags, " W%d H%d C%s", width, height, layouts[layout]));
     struct frac_code code = { .shape = shape,
                               .cells = allocate(NULL, samples / 16, sizeof *code.cells),
                               .coded = allocate(NULL, samples / 64, 1),
@@ -188,7 +187,7 @@ int main(int argc, char **argv)
     report_setup("frac-forge", VERBOSITY_NORMAL);
     if (argc < 3 || argc > 4)
         return -fail(NULL, "give SEED [INPUT] OUTPUT");
-    seed[1] = (unsigned short)strtol(argv[1], NULL, 10);
+    const unsigned short number = seed[1] = (unsigned short)strtol(argv[1], NULL, 10);
     struct output *output = output_open(argv[argc - 1], OUTPUT_REPLACE, NULL);
     if (!output)
         return 1;
@@ -196,7 +195,8 @@ int main(int argc, char **argv)
     struct bytes records = { 0 };
     const bool failed =
 
-        (argc == 3 ? forge_video(&writer, &records) : mutate(&writer, &records, argv[2])) ||
+        (argc == 3 ? forge_video(&writer, &records, number % 2)
+                   : mutate(&writer, &records, argv[2])) ||
         frac_write_records(&writer, &records) || output_commit(&output, 1);
     output_close(output);
     bytes_free(&records);

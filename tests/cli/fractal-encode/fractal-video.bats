@@ -108,8 +108,7 @@ load fractal
     at_least "$(psnr theirs.png ours.png)" 35
 }
 
-@test "a video that is deep, huge or cut short is refused, and an empty one kept" {
-    fails_with 1 "have 10 bits" fractal-encode -o out.frac <<<"YUV4MPEG2 W8 H8 C420p10"
+@test "a video that is huge or cut short is refused, and an empty one kept" {
     fails_with 1 "past the limit" fractal-encode -o out.frac <<<"YUV4MPEG2 W16000 H16000"
     frac-sample 40 40 3 420jpeg | head -c -9 >short.y4m
     fails_with 1 "truncated after 2 whole frames" fractal-encode short.y4m

@@ -70,10 +70,12 @@ load fractal
 
 @test "what the format cannot hold is refused with the cause" {
     make-sample camera 32 32 1 clean.tif deep.tif
-    fails_with 1 "its samples are u16, and a .frac file holds only u8" fractal-encode deep.tif
+    recode -f deep.tif float.tif
+    fails_with 1 "its samples are f32, and a .frac file holds only u8, u16 and i16" fractal-encode float.tif
+    fails_with 1 "a design for samples of 8 bits" fractal-encode --preset paper deep.tif
     b3d-sample camera u8 20 20 6 1 six.tif
     fails_with 1 "it has 6 channels" fractal-encode six.tif
-    holds_only . clean.tif deep.tif six.tif
+    holds_only . clean.tif deep.tif float.tif six.tif
 }
 
 @test "options that contradict each other are wrong usage" {
@@ -134,7 +136,7 @@ load fractal
 @test "metadata survive, in every sample file that is not refused" {
     need_data
     fractal-encode -q --preset fast --quality 70 "$DATA/formats" -O codes 2>refusals || true
-    run grep -Ev 'holds only u8|cannot keep its|channels, and' refusals
+    run grep -Ev 'holds only u8|holds one type|cannot keep its|channels, and' refusals
     echo "$output"
     for line in "${lines[@]}"; do
         name=${line#fractal-encode: }
