@@ -12,7 +12,7 @@ CONDA     ?= micromamba
 
 PACKAGES := gcc clang libc6-dev pkg-config ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libpng-dev \
             libdeflate-dev zlib1g-dev libjansson-dev libexpat1-dev libstb-dev libfuse3-dev \
-            libblosc-dev libzstd-dev libcmocka-dev bats jq parallel $(MORE_PACKAGES)
+            libblosc-dev libzstd-dev libgdal-dev libcmocka-dev bats jq parallel $(MORE_PACKAGES)
 
 LIBRARIES := OpenCL libtiff-4 libpng libdeflate zlib jansson expat stb blosc libzstd
 WARNINGS  ?= -Wall -Wextra -Werror
@@ -32,7 +32,9 @@ PROGRAMS  := $(addprefix $(BUILD)/bin/,$(TOOLS))
 
 # The clients of libb3d are no part of the tools. Each has its own rules.mk.
 CLIENTS   := $(addprefix b3d-compress/,python hdf5 mount)
-C_SOURCES := $(filter-out $(CLIENTS:=/%),$(call files_below,common $(TOOLS) tests,%.c))
+# Only the module in this folder links GDAL.
+GDAL_FOLDER := common/image/gdal/module
+C_SOURCES := $(filter-out $(CLIENTS:=/%) $(GDAL_FOLDER)/%,$(call files_below,common $(TOOLS) tests,%.c))
 sources_of = $(filter-out %/main.c b3d-compress/libb3d/%,$(filter $(1)/%,$(C_SOURCES)))
 
 .PHONY: all setup setup-fpga fpga-sources clean
@@ -93,6 +95,6 @@ fpga-sources: all
 clean:
 	rm -rf $(BUILD)
 
-include b3d-compress/libb3d/rules.mk $(wildcard $(CLIENTS:=/rules.mk)) packaging/rules.mk tests/rules.mk \
-        tests/zarr/rules.mk
+include b3d-compress/libb3d/rules.mk $(wildcard $(CLIENTS:=/rules.mk)) $(GDAL_FOLDER)/rules.mk \
+        packaging/rules.mk tests/rules.mk tests/zarr/rules.mk
 -include $(patsubst %.o,%.d,$(call objects,$(C_SOURCES))) $(call files_below,$(BUILD)/embed,%.d)

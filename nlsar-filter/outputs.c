@@ -47,7 +47,7 @@ static int revise_metadata(void *context, const struct page *page, struct metada
     const struct image_output *output = context;
     const struct nlsar_contents *contents = &output->analysis->contents;
     const struct page *old = &output->analysis->scene->sources[0].page;
-    if (contents->has_nodata && output->plan.writer.format == FORMAT_TIFF &&
+    if (contents->has_nodata && output->plan.writer.format != FORMAT_PNG &&
         !(old->has_nodata &&
           (old->nodata == contents->nodata || (isnan(old->nodata) && isnan(contents->nodata))))) {
         char number[32];

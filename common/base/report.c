@@ -58,6 +58,12 @@ int fail(const char *file, const char *format, ...)
     return -1;
 }
 
+void report_items(const char *lines)
+{
+    if (lines && !(report_scope && report_scope->held_cause))
+        fprintf(report_scope ? report_scope->stream : stderr, "%s\n", lines);
+}
+
 void report_hold(struct report_hold *hold)
 {
     *hold = (struct report_hold){ .scope = { .stream = report_scope ? report_scope->stream : stderr,

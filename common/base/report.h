@@ -45,6 +45,9 @@ void report_release(const struct report_hold *hold);
 /* Shown even with -q. Returns -1, so that a caller can `return fail(...)`. */
 int fail(const char *file, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* The lines of a list that belongs to the failure before it. `lines` may be NULL. */
+void report_items(const char *lines);
+
 /* Shown unless -q was given. */
 void warn_user(const char *file, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "image/extension.h"
 #include "image/file_series.h"
+#include "image/gdal/gdal_formats.h"
 #include "image/type_check.h"
 #include "series/series.h"
 #include "store/store_task.h"
@@ -20,7 +21,7 @@ static struct image_choices {
     int format, type, compression;
 } chosen;
 
-static bool takes_video, takes_stores;
+static bool takes_video, takes_stores, takes_products;
 
 /* The choices are in the order of chosen_format(), chosen_types and enum compression. */
 #define CHOICE(name, field, words, text)                                                           \
@@ -34,37 +35,46 @@ static bool takes_video, takes_stores;
         CHOICE("compress", compression, "none|deflate|zstd|lzw",                                   \
                "the compression; default: the input's, made lossless")
 
-static const struct option_spec image_options[] = { FILE_OPTIONS("tiff|png"), { 0 } };
+static const struct option_spec image_options[] = { FILE_OPTIONS("tiff|png|envi|isce"), { 0 } };
 static const struct option_spec image_and_video_options[] = { FILE_OPTIONS("tiff|png|y4m"), { 0 } };
-static const struct option_spec image_and_store_options[] = { FILE_OPTIONS("tiff|png|zarr"),
-                                                              { 0 } };
+static const struct option_spec image_and_store_options[] = {
+    FILE_OPTIONS("tiff|png|envi|isce|zarr"), { 0 }
+};
 static const struct option_spec image_store_and_video_options[] = {
-    FILE_OPTIONS("tiff|png|zarr|y4m"), { 0 }
+    FILE_OPTIONS("tiff|png|envi|isce|zarr|y4m"), { 0 }
 };
 
 static const enum sample_type chosen_types[] = { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 };
 
-static enum named_format chosen_format(void)
-{
-    const enum named_format formats[] = { NAMED_TIFF, NAMED_PNG,
-                                          takes_stores ? NAMED_ZARR : NAMED_Y4M, NAMED_Y4M };
-    return formats[chosen.format];
-}
-
 static bool is_written(enum named_format format)
 {
     return format == NAMED_TIFF || format == NAMED_PNG || (format == NAMED_Y4M && takes_video) ||
-           (format == NAMED_ZARR && takes_stores);
+           (format == NAMED_ZARR && takes_stores) ||
+           ((format == NAMED_ENVI || format == NAMED_ISCE) && takes_products);
 }
 
+/* A tool's choices are the formats that it writes. */
+static enum named_format chosen_format(void)
+{
+    const enum named_format formats[] = { NAMED_TIFF, NAMED_PNG,  NAMED_ENVI,
+                                          NAMED_ISCE, NAMED_ZARR, NAMED_Y4M };
+    const enum named_format *format = formats;
+    for (int left = chosen.format; !is_written(*format) || left-- > 0;)
+        format++;
+    return *format;
+}
+
+/* Whether the extension says no more than the format. ISCE's say what a file holds. */
 static bool is_read(enum named_format format)
 {
-    return format == NAMED_JPEG || is_written(format);
+    return format == NAMED_JPEG || (format == NAMED_GDAL && takes_products) ||
+           (is_written(format) && format != NAMED_ISCE);
 }
 
 static int check_output_name(const struct batch *batch)
 {
     const char *path = batch->output_file;
+    takes_products = batch->tool && batch->tool->files->takes_products;
     const enum named_format named = path ? extension_format(path) : NAMED_NOTHING;
     if (named == NAMED_NOTHING)
         return 0;
@@ -83,15 +93,23 @@ static enum selection select_image(const char *path)
 {
     if (fnmatch("*.companion.ome", path, FNM_CASEFOLD) == 0)
         return SELECT_IGNORE; /* it is read with the files that it describes */
-    const bool has_image_name =
-        is_read(extension_format(path)) && strncmp(basename(path), "._", 2) != 0;
-    return has_image_name || reader_recognises(path) ? SELECT_TAKE : SELECT_FOREIGN;
+    if (reader_recognises(path))
+        return SELECT_TAKE;
+    if (takes_products && gdal_is_header(path))
+        return SELECT_IGNORE;
+    const enum named_format named = extension_format(path);
+    const bool is_image =
+        (is_read(named) && named != NAMED_ENVI) || (takes_products && gdal_is_image(path));
+    return is_image && strncmp(basename(path), "._", 2) != 0 ? SELECT_TAKE : SELECT_FOREIGN;
 }
 
 static char *name_image(const char *input, const char *path)
 {
     const enum named_format named = extension_format(path);
     enum named_format wanted = named == NAMED_JPEG ? NAMED_PNG : named;
+    if (format_is_gdal((enum image_format)named) ||
+        (!reader_recognises(input) && gdal_driver(input)))
+        wanted = NAMED_TIFF;
     if (option_given(&chosen.format))
         wanted = chosen_format();
     if (wanted != NAMED_NOTHING && !is_written(wanted)) {
@@ -255,7 +273,8 @@ int image_task_read_either(struct task *task, size_t memory, struct reader **ima
         return -1;
     if (y4m_recognises(&magic))
         *video = y4m_open(fd, task->name);
-    else if (magic.count == 0 || magic_is_image(&magic))
+    else if (magic.count == 0 || magic_is_image(&magic) ||
+             (takes_products && (gdal_driver(task->name) || gdal_is_header(task->name))))
         *image = count_input(task, reader_open_after(fd, &magic, task->name, memory));
     else
         fail(task->name, "not a TIFF, PNG or JPEG image, nor Y4M video; convert it, or pipe a "
@@ -310,12 +329,17 @@ int image_plan_history(struct image_plan *plan, const struct batch *batch, const
     return fclose(text) == 0 ? 0 : fail(NULL, "out of memory");
 }
 
-static enum image_format plan_format(const char *output, enum image_format input)
+/* ENVI and ISCE files may have any extension, so an output with the input's has its format. */
+static enum image_format plan_format(const char *output, const struct image_info *input)
 {
     const enum named_format wanted = wanted_format(output);
     if (wanted != NAMED_NOTHING)
         return (enum image_format)wanted;
-    return input == FORMAT_TIFF || input == FORMAT_ZARR ? FORMAT_TIFF : FORMAT_PNG;
+    if ((input->format == FORMAT_ENVI || input->format == FORMAT_ISCE) &&
+        !output_is_stream(output) &&
+        strcmp(file_extension(output), file_extension(input->name)) == 0)
+        return input->format;
+    return input->format == FORMAT_PNG || input->format == FORMAT_JPEG ? FORMAT_PNG : FORMAT_TIFF;
 }
 
 static int plan_output(struct task *task, struct writer_plan *plan)
@@ -335,7 +359,9 @@ static int plan_output(struct task *task, struct writer_plan *plan)
     plan->path = output->path;
     plan->open_beside = task_open_beside;
     plan->owner = task;
-    plan->format = plan_format(task->output, reader_info(plan->source)->format);
+    plan->format = plan_format(task->output, reader_info(plan->source));
+    if (plan->format == FORMAT_TIFF && takes_products)
+        plan->open = cog_writer_open;
     return 0;
 }
 

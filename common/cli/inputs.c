@@ -6,6 +6,7 @@
 #include "inputs.h"
 
 #include "base/util.h"
+#include "image/gdal/dataset_name.h"
 #include "image/reader.h"
 #include "image/zarr/store.h"
 
@@ -60,7 +61,24 @@ static int protect(struct inputs *inputs, const struct stat *file)
 
 static int stat_input(const char *path, struct stat *file)
 {
-    return strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, file) : stat(path, file);
+    struct dataset_name parts;
+    dataset_name_parse(&parts, path);
+    return strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, file) : stat(parts.file, file);
+}
+
+/* The last part of a path. HDF5:"a/scene.h5"://swath/HH has the name scene_swath_HH.h5. */
+static const char *bare_name(const char *path, char name[PATH_MAX])
+{
+    struct dataset_name parts;
+    if (!dataset_name_parse(&parts, path))
+        return basename(path);
+    const char *file = basename(parts.file), *extension = file_extension(file),
+               *inner = parts.inner + strspn(parts.inner, "/");
+    const int stem = (int)(extension - file);
+    snprintf(name, PATH_MAX, "%.*s%s%s%s", stem, file, *inner ? "_" : "", inner, extension);
+    for (char *c = name; (c = strpbrk(c, "/:\""));)
+        *c = '_';
+    return name;
 }
 
 struct further_files {
@@ -420,27 +438,30 @@ static int add_operand(struct inputs *inputs, const struct batch *batch, char *p
             return fail(NULL, "no input; name a file or pipe one in (see --help)");
     }
     struct stat file;
+    char name[PATH_MAX];
+    const char *relative = bare_name(path, name);
     if (stat_input(path, &file) != 0)
-        return add_unreadable(inputs, batch, path, basename(path), errno);
+        return add_unreadable(inputs, batch, path, relative, errno);
     if (S_ISDIR(file.st_mode) && is_store(batch, path))
         return add_named_store(inputs, batch, path, &file);
     if (S_ISDIR(file.st_mode) && key_file(batch, path))
         return add_named_bundle(inputs, batch, path);
     return S_ISDIR(file.st_mode) ? walk(inputs, batch, path)
-                                 : add_file(inputs, batch, path, basename(path), &file);
+                                 : add_file(inputs, batch, path, relative, &file);
 }
 
 /* The relative path joins both names, since one image is often paired with many. */
 static int add_pair(struct inputs *inputs, const struct batch *batch, const char *path,
                     const char *partner)
 {
-    const char *name = basename(path), *dot = strrchr(name, '.');
+    char first[PATH_MAX], second[PATH_MAX];
+    const char *name = bare_name(path, first), *dot = strrchr(name, '.');
     const int stem = (int)(dot ? (size_t)(dot - name) : strlen(name));
-    char *relative = allocate_text("%.*s_%s", stem, name, basename(partner));
+    char *relative = allocate_text("%.*s_%s", stem, name, bare_name(partner, second));
     if (!relative)
         return -1;
     struct stat file;
-    const int status = stat(path, &file) == 0
+    const int status = stat_input(path, &file) == 0
                            ? add_file(inputs, batch, path, relative, &file)
                            : add_unreadable(inputs, batch, path, relative, errno);
     free(relative);

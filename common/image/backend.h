@@ -9,8 +9,8 @@
  * - A chunked store has a row with no magic, and opens its files below
  *   info.name. It can keep decoded chunks in a chunk_cache. Its writer creates files below
  *   plan.path and leaves plan.fd alone.
- * - A backend in a module has a row whose `open` loads the module, points reader->backend at the
- *   module's table, and calls the `open` there. */
+ * - GDAL's formats have rows with no magic too: gdal/recognise.c knows them by a file's name. Their
+ *   backends load the module that links GDAL when they are first opened. */
 #ifndef CLPIX_BACKEND_H
 #define CLPIX_BACKEND_H
 

@@ -19,6 +19,9 @@ static const struct {
     { NAMED_PNG, { ".png" } },
     { NAMED_JPEG, { ".jpg", ".jpeg", ".jpe", ".jfif" } },
     { NAMED_ZARR, { ".zarr" } },
+    { NAMED_ENVI, { ".img", ".envi", ".bsq", ".bil", ".bip" } },
+    { NAMED_ISCE, { ".isce", ".slc", ".int", ".amp", ".cor", ".unw" } },
+    { NAMED_GDAL, { ".vrt", ".nc", ".nc4", ".h5", ".hdf5", ".he5" } },
     { NAMED_Y4M, { ".y4m" } },
     { NAMED_B3D, { ".b3d" } },
     { NAMED_FRAC, { ".frac" } },
@@ -37,9 +40,9 @@ static const struct {
         ".klb", ".lif",  ".mha",   ".mhd", ".mrc", ".mrcs", ".mrxs", ".nd",  ".nd2", ".nhdr",
         ".nii", ".nrrd", ".oib",   ".oif", ".oir", ".ome",  ".ser",  ".spe", ".zvi" } },
     /* Arrays and maps. */
-    { NAMED_FOREIGN, { ".bil",  ".bip",  ".bsq", ".dim",  ".ecw", ".fit", ".fits", ".fts", ".gpkg",
-                       ".grib", ".h5",   ".hdf", ".hdf5", ".he5", ".img", ".kmz",  ".mat", ".n5",
-                       ".nc",   ".nitf", ".npy", ".npz",  ".ntf", ".sid", ".vrt" } },
+    { NAMED_FOREIGN,
+      { ".dim", ".ecw", ".fit", ".fits", ".fts", ".gpkg", ".grib", ".hdf", ".kmz", ".mat", ".n5",
+        ".nitf", ".npy", ".npz", ".ntf", ".sid" } },
     /* Video. */
     { NAMED_FOREIGN,
       { ".avi", ".flv",  ".h264", ".h265", ".hevc", ".ivf", ".m4v", ".mjpeg", ".mkv", ".mov",

@@ -6,6 +6,7 @@
 
 #include "backend.h"
 #include "base/util.h"
+#include "gdal/dataset_name.h"
 #include "image/metadata/series.h"
 
 #include <errno.h>
@@ -48,7 +49,9 @@ struct file_series {
 static struct reader *open_file(const char *path, size_t memory, unsigned flags,
                                 struct timespec *modified)
 {
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct dataset_name parts;
+    dataset_name_parse(&parts, path);
+    const int fd = open(parts.file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct reader *reader = NULL;
     struct stat file;
     if (fd < 0 || fstat(fd, &file) != 0)

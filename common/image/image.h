@@ -55,7 +55,21 @@ struct magic {
     size_t count;
 };
 
-enum image_format { FORMAT_TIFF, FORMAT_PNG, FORMAT_JPEG, FORMAT_ZARR, FORMATS };
+enum image_format {
+    FORMAT_TIFF,
+    FORMAT_PNG,
+    FORMAT_JPEG,
+    FORMAT_ZARR,
+    FORMAT_ENVI,
+    FORMAT_ISCE,
+    FORMAT_GDAL, /* the others that it reads: ROI_PAC, VRT, netCDF and HDF5 */
+    FORMATS
+};
+
+static inline bool format_is_gdal(enum image_format format)
+{
+    return format >= FORMAT_ENVI && format <= FORMAT_GDAL;
+}
 
 /* One plane of a file. In memory its samples are in the host's byte order, with the channels of
  * a pixel side by side and no padding between rows. */

@@ -1,6 +1,7 @@
 /* reader.c: opens a file or spools a pipe, and hands it to the backend of its format. */
 #include "backend.h"
 #include "base/util.h"
+#include "gdal/gdal_formats.h"
 #include "image/metadata/series.h"
 #include "trailer.h"
 
@@ -55,8 +56,10 @@ bool reader_recognises(const char *path)
 
 int magic_open(struct magic *magic, const char *path, const char *name)
 {
+    struct dataset_name parts;
+    dataset_name_parse(&parts, path);
     const int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                          : open(path, O_RDONLY | O_CLOEXEC);
+                                          : open(parts.file, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail(name, "cannot open: %s", strerror(errno));
     magic->count = 0;
@@ -80,9 +83,19 @@ static int recognise(struct reader *reader, const struct magic *magic, bool is_s
         return -1;
     if (start.count == 0)
         return file_fail(file, "the file is empty; give a TIFF, PNG or JPEG image");
-    if (!find_format(start.bytes, start.count, &reader->info.format))
-        return file_fail(file, "not a TIFF, PNG or JPEG image; convert it to one of those");
-    return is_stream ? file_spool(file, start.bytes, start.count) : 0;
+    if (find_format(start.bytes, start.count, &reader->info.format))
+        return is_stream ? file_spool(file, start.bytes, start.count) : 0;
+    const char *driver = is_stream ? NULL : gdal_driver(file->name);
+    if (!driver)
+        return file_fail(
+            file, "not a TIFF, PNG or JPEG image; %s",
+            gdal_is_header(file->name)
+                ? "it is a header, so name the file that it describes"
+                : "convert it to one of those, or name a file of a format in clpix(7)");
+    reader->info.format = strcmp(driver, "ENVI") == 0   ? FORMAT_ENVI
+                          : strcmp(driver, "ISCE") == 0 ? FORMAT_ISCE
+                                                        : FORMAT_GDAL;
+    return 0;
 }
 
 static int load(struct reader *reader, int fd, const struct magic *magic)

@@ -20,7 +20,7 @@ enum {
     TILE_MULTIPLE = 16,
 };
 
-static uint16_t choose_compression(const struct writer_plan *plan, const struct tiff_layout *like)
+uint16_t tiff_choose_compression(const struct writer_plan *plan, const struct tiff_layout *like)
 {
     static const uint16_t named[] = { [COMPRESS_NONE] = COMPRESSION_NONE,
                                       [COMPRESS_DEFLATE] = COMPRESSION_ADOBE_DEFLATE,
@@ -82,26 +82,31 @@ static int plan_page(struct writer *writer, size_t index, uint64_t largest_strip
 {
     const struct reader *source = writer->plan.source;
     const struct page *page = &writer->plan.pages[index];
+    const bool is_raw =
+        !source || source->info.format == FORMAT_ENVI || source->info.format == FORMAT_ISCE;
     const struct tiff_layout other = { .compression =
-                                           source ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE };
+                                           is_raw ? COMPRESSION_NONE : COMPRESSION_ADOBE_DEFLATE };
     const struct tiff_reader *tiff = tiff_reader_of(source);
     const struct tiff_layout *like = tiff ? &tiff->layouts[index] : &other;
     struct tiff_image *image = &((struct tiff_writer *)writer->state)->pages[index];
-    image->layout = (struct tiff_layout){ .page = *page,
-                                          .bits = 8 * (int)sample_info[page->type].bytes,
-                                          .compression = choose_compression(&writer->plan, like) };
+    image->layout =
+        (struct tiff_layout){ .page = *page,
+                              .bits = 8 * (int)sample_info[page->type].bytes,
+                              .compression = tiff_choose_compression(&writer->plan, like) };
     if (plan_chunks(writer, image, like, largest_strip) != 0)
         return -1;
-    if (!like->mask)
+    if (!source || !source->info.pages[index].has_mask || !source->backend->read_mask)
         return 0;
+    const struct tiff_layout plain_mask = { .page = { .channels = 1, .alpha = -1 }, .bits = 1 };
+    const struct tiff_layout *like_mask = like->mask ? like->mask : &plain_mask;
     if (!(image->mask = allocate(writer->file.name, 1, sizeof *image->mask)))
         return -1;
-    image->mask->layout = (struct tiff_layout){ .page = like->mask->page,
-                                                .bits = like->mask->bits == 1 ? 1 : 8,
+    image->mask->layout = (struct tiff_layout){ .page = like_mask->page,
+                                                .bits = like_mask->bits == 1 ? 1 : 8,
                                                 .compression = COMPRESSION_ADOBE_DEFLATE };
     image->mask->layout.page.width = page->width;
     image->mask->layout.page.height = page->height;
-    return plan_chunks(writer, image->mask, like->mask, 0);
+    return plan_chunks(writer, image->mask, like_mask, 0);
 }
 
 /* Gives the uncompressed pages their places, end to end from `start`. */

@@ -28,6 +28,9 @@ extern const struct writer_backend tiff_writer_backend;
 /* A page's metadata in the output, OME-XML too. The caller frees it, even after a failure. */
 int tiff_writer_metadata(struct writer *writer, size_t page, struct metadata *metadata);
 
+/* The plan's, or else that of the input's layout, made lossless. */
+uint16_t tiff_choose_compression(const struct writer_plan *plan, const struct tiff_layout *like);
+
 /* Sets the tags that say how samples are coded, which are all that a codec needs. */
 bool tiff_set_coding(TIFF *tiff, const struct tiff_layout *layout);
 
