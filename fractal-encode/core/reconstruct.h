@@ -32,7 +32,7 @@ struct frac_recon {
     struct buffer centres; /* of each cell's domain, for a zoom */
     struct buffer packed;  /* shared: samples as a file has them */
     struct {
-        struct buffer picture, mapped, reference, corrections;
+        struct buffer picture, mapped, reference, fields;
     } zoom; /* on another grid; only a decoder has them */
 };
 

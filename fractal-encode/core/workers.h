@@ -14,7 +14,7 @@ enum { CPU_WORKERS = 6 };
 enum { MOST_SLOTS = 2 };
 
 /* What a worker takes for each sample with one slot, and what a further slot adds; rounded up. */
-enum { ENCODER_SAMPLE_BYTES = 28, DECODER_SAMPLE_BYTES = 12, SLOT_SAMPLE_BYTES = 3 };
+enum { ENCODER_SAMPLE_BYTES = 28, DECODER_SAMPLE_BYTES = 18, SLOT_SAMPLE_BYTES = 3 };
 
 int frac_slot_count(const struct context *context, struct frac_shape frame);
 

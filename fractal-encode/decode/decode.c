@@ -45,6 +45,7 @@ int frac_decoder_prepare(const struct frac_decoder *decoder, struct frac_decode_
                               (decoder->params->scale > 1) << PROGRAM_ZOOM_IN |
                               (decoder->params->scale < 1) << PROGRAM_ZOOM_OUT;
     worker->modes = (struct frac_mode_stats){ 0 };
+    worker->cut_out = NULL;
     if (!worker->models)
         worker->models = allocate(decoder->reader->name, 1, sizeof *worker->models);
     if (!worker->models || frac_recon_reserve(recon, shape))
@@ -101,7 +102,8 @@ int frac_decoder_render(const struct frac_decoder *decoder, struct frac_decode_w
     if (buffer_reserve_shared(queue, &recon->packed, frac_packed_bytes(zoomed, packing)) ||
         frac_code_transfer(queue, code, buffer_upload))
         return -1;
-    const struct buffer *picture = frac_zoom_evaluate(recon, zoomed, is_referred_to);
+    const struct buffer *picture =
+        frac_zoom_evaluate(recon, zoomed, is_referred_to, worker->cut_out);
     if (!picture ||
         LAUNCH(queue, frac_recon_program(recon, PROGRAM_PACK), "pack",
                square_grid(queue->device, plane_of(zoomed, 0), zoomed.planes), ARG(zoomed),

@@ -36,6 +36,10 @@ static int decode_tile(void *context, void *own)
         return status > 0 ? frac_damaged(decoder->reader->name, "its alpha is not valid") : -1;
     if (region.width == 0 || region.height == 0)
         return 0;
+    const struct writer *writer = decoder->output.writer;
+    if (layout.alpha >= 0 && worker->alpha.hides && !worker->alpha.has_matte && writer &&
+        !writer_pages(writer)[tile->page].is_premultiplied)
+        worker->cut_out = &worker->alpha;
     layout.width = zoomed.width = region.width;
     layout.height = zoomed.height = region.height;
     if (frac_decoder_render(decoder, worker, worker->codes, zoomed, page_packing(&layout)) != 0)

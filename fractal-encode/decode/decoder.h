@@ -19,6 +19,7 @@ struct frac_decode_worker {
 
     struct frac_tile tile;
     struct frac_alpha alpha;
+    const struct frac_alpha *cut_out; /* see frac_zoom_evaluate() */
     struct frac_frame_buffer frames;
 };
 
@@ -60,8 +61,9 @@ int frac_decoder_render(const struct frac_decoder *decoder, struct frac_decode_w
                         struct frac_packing packing);
 
 /* Enqueues the evaluation of recon->code. Returns the buffer that will hold the picture, or
- * NULL. If later pictures refer to this one, `recon` gets it too, at the coded size. */
+ * NULL. If later pictures refer to this one, `recon` gets it too, at the coded size. `cut_out` is
+ * NULL, or the alpha of a tile whose planes hold hidden colours. */
 const struct buffer *frac_zoom_evaluate(struct frac_recon *recon, struct frac_shape zoomed,
-                                        bool is_referred_to);
+                                        bool is_referred_to, const struct frac_alpha *cut_out);
 
 #endif

@@ -14,16 +14,23 @@ static bool is_finer(struct frac_shape zoomed, struct frac_shape shape)
     return zoomed.width > shape.width || zoomed.height > shape.height;
 }
 
-/* `iterate` may be NULL. */
+/* Brings the zoomed picture to the coded samples' means: from nothing, from itself, or from what
+ * the maps have made of it. Motion can bring real detail that passes the coded samples' range, so a
+ * predicted picture is trusted, and has wider limits. */
 static int correct(struct frac_recon *recon, struct frac_shape zoomed, cl_mem iterate)
 {
-    if (LAUNCH_ZOOM("zoom_error", recon->shape.width, recon->shape.height,
-                    ARG(recon->picture.memory), ARG(iterate),
-                    ARG(recon->zoom.corrections.memory)) != 0)
+    const bool is_key = recon->code->host.header.flags & PICTURE_IS_KEY,
+               is_repeat = iterate == recon->zoom.picture.memory;
+    const int has_maps = is_key && iterate && !is_repeat, slack = is_key ? 0 : 2;
+    cl_mem picture = recon->picture.memory, fields = recon->zoom.fields.memory;
+    if (LAUNCH_ZOOM("zoom_error", recon->shape.width, recon->shape.height, ARG(picture),
+                    ARG(iterate), ARG(fields)) ||
+        (!is_repeat &&
+         LAUNCH_ZOOM("zoom_limits", DIV_UP(recon->shape.width, 16), recon->shape.height,
+                     ARG(picture), ARG(has_maps), ARG(slack), ARG(fields))))
         return -1;
-    return LAUNCH_ZOOM("zoom_correct", DIV_UP(zoomed.width, 16), zoomed.height,
-                       ARG(recon->zoom.corrections.memory), ARG(iterate),
-                       ARG(recon->zoom.picture.memory));
+    return LAUNCH_ZOOM("zoom_correct", DIV_UP(zoomed.width, 16), zoomed.height, ARG(fields),
+                       ARG(iterate), ARG(has_maps), ARG(recon->zoom.picture.memory));
 }
 
 static int iterate(struct frac_recon *recon, struct frac_shape zoomed, cl_mem from)
@@ -36,29 +43,63 @@ static int iterate(struct frac_recon *recon, struct frac_shape zoomed, cl_mem fr
     return correct(recon, zoomed, recon->zoom.mapped.memory);
 }
 
-/* A key picture gains an octave with each iteration, from a start that has none beyond its own. */
+/* A key picture gains an octave with each iteration, from a start that has none beyond its own. The
+ * limits take from the means, and a last correction gives most of that back. */
 static int zoom_key(struct frac_recon *recon, struct frac_shape zoomed)
 {
-    int status = correct(recon, zoomed, NULL);
-    for (struct frac_shape reached = recon->shape; status == 0 && is_finer(zoomed, reached);) {
-        status = iterate(recon, zoomed, recon->zoom.picture.memory);
+    if (correct(recon, zoomed, NULL) != 0)
+        return -1;
+    for (struct frac_shape reached = recon->shape; is_finer(zoomed, reached);) {
+        if (iterate(recon, zoomed, recon->zoom.picture.memory) != 0)
+            return -1;
         reached.width *= 2;
         reached.height *= 2;
     }
-    return status;
+    return correct(recon, zoomed, recon->zoom.picture.memory);
 }
 
+/* A predicted picture moves the zoomed reference, so that detail gathers from frame to frame. */
 static int zoom_in(struct frac_recon *recon, struct frac_shape zoomed)
 {
-    const size_t samples = (size_t)picture_samples(recon->shape) + VECTOR_SLACK;
+    enum { FIELDS = 4 };
+    const size_t fields = FIELDS * (size_t)picture_samples(recon->shape) + VECTOR_SLACK;
     if (buffer_reserve(&recon->queue, &recon->zoom.mapped,
                        at_depth(zoomed, (size_t)picture_samples(zoomed) + VECTOR_SLACK)) ||
-        buffer_reserve(&recon->queue, &recon->zoom.corrections,
-                       at_depth(zoomed, samples * sizeof(int16_t))))
+        buffer_reserve(&recon->queue, &recon->zoom.fields,
+                       at_depth(zoomed, fields * sizeof(int16_t))))
         return -1;
     return recon->code->host.header.flags & PICTURE_IS_KEY
                ? zoom_key(recon, zoomed)
                : iterate(recon, zoomed, recon->zoom.reference.memory);
+}
+
+/* Replaces the hidden colours that a zoomed sample could take a part of. `picture` is shared. */
+static int fill_hidden(struct frac_recon *recon, struct frac_shape zoomed,
+                       const struct frac_alpha *alpha)
+{
+    const struct frac_shape shape = recon->shape;
+    const size_t bytes = at_depth(shape, (size_t)picture_samples(shape));
+    const int reach =
+        4 * MAX(DIV_UP(shape.width, zoomed.width), DIV_UP(shape.height, zoomed.height));
+    if (buffer_download(&recon->queue, &recon->picture, bytes) || queue_finish(&recon->queue))
+        return -1;
+    for (int i = 0; i < shape.planes; i++) {
+        const struct frac_plane plane = plane_of(shape, i);
+        const struct frac_channel channel = { (uint8_t *)recon->picture.host +
+                                                  at_depth(shape, (size_t)plane.start),
+                                              shape.depth > 8, 1, (size_t)plane.stride };
+        if (frac_fill_hidden(channel, alpha, reach) != 0)
+            return -1;
+    }
+    return buffer_upload(&recon->queue, &recon->picture, bytes);
+}
+
+static int share_pictures(struct frac_recon *recon)
+{
+    const bool failed =
+        buffer_reserve_shared(&recon->queue, &recon->picture, recon->picture.size) ||
+        buffer_reserve_shared(&recon->queue, &recon->spare, recon->spare.size);
+    return failed ? -1 : 0;
 }
 
 static int zoom_out_pass(struct frac_recon *recon, struct frac_shape zoomed, int level,
@@ -104,19 +145,23 @@ static int coarsest_level(struct frac_shape shape, struct frac_shape zoomed)
 /* Motion at quarter samples needs detail that a coarse grid lacks, and the errors would add up from
  * frame to frame. So a picture that moves, or is moved, is evaluated at its coded size. */
 const struct buffer *frac_zoom_evaluate(struct frac_recon *recon, struct frac_shape zoomed,
-                                        bool is_referred_to)
+                                        bool is_referred_to, const struct frac_alpha *cut_out)
 {
     const bool stands_alone = recon->code->host.header.flags & PICTURE_IS_KEY && !is_referred_to;
     const bool is_coded_size =
         zoomed.width == recon->shape.width && zoomed.height == recon->shape.height;
-    const int level = stands_alone && !is_coded_size ? coarsest_level(recon->shape, zoomed) : 0;
+    const int level =
+        stands_alone && !is_coded_size && !cut_out ? coarsest_level(recon->shape, zoomed) : 0;
+    if (cut_out && !is_coded_size && share_pictures(recon) != 0)
+        return NULL;
     if (level ? frac_recon_coarsely(recon, level)
               : frac_recon_predict(recon) || frac_recon_add_residual(recon) ||
                     frac_recon_smooth(recon))
         return NULL;
     if (is_coded_size)
         return &recon->picture;
-    if (buffer_reserve(&recon->queue, &recon->zoom.picture,
+    if ((cut_out && fill_hidden(recon, zoomed, cut_out)) ||
+        buffer_reserve(&recon->queue, &recon->zoom.picture,
                        at_depth(zoomed, (size_t)picture_samples(zoomed) + VECTOR_SLACK)))
         return NULL;
     if (!is_finer(zoomed, recon->shape))

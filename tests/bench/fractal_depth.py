@@ -1,4 +1,4 @@
-"""fractal-encode on 16-bit microscopy, beside OpenJPEG."""
+"""fractal-encode on 16-bit microscopy beside OpenJPEG, and its enlargements beside Lanczos."""
 
 import io
 from pathlib import Path
@@ -39,7 +39,32 @@ def compare(path: Path, folder: Path) -> list[float]:
     return decibels
 
 
-def report() -> str:
+def enlarge(paths: list[Path], folder: Path) -> Array:
+    """Shrinks each to a quarter, codes that, and enlarges the code or its decoded picture."""
+    decibels = []
+    for path in paths:
+        truth = Image.open(path).convert("L")
+        truth = truth.crop((0, 0, truth.width // 4 * 4, truth.height // 4 * 4))
+        truth.reduce(4).save(folder / "in.png")
+        run(TOOL, folder / "in.png", "-o", folder / "coded")
+        run(TOOL, "-d", "--scale", 4, folder / "coded", "-o", folder / "large.png")
+        run(TOOL, "-d", folder / "coded", "-o", folder / "small.png")
+        lanczos = Image.open(folder / "small.png").resize(truth.size, Image.Resampling.LANCZOS)
+        results = (Image.open(folder / "large.png"), lanczos)
+        decibels.append([psnr(np.asarray(image), np.asarray(truth)) for image in results])
+    return np.asarray(np.mean(decibels, axis=0))
+
+
+def enlargements() -> str:
+    with scratch() as folder:
+        rows = [
+            [f"`{name}`", *(f"{db:.2f}" for db in enlarge(sorted(DATA.glob(f"{name}/*")), folder))]
+            for name in ("denoise/set12", "denoise/kodak", "upscale/urban")
+        ]
+    return table(["dB", "`-d --scale 4`", "`-d`, then Lanczos"], rows)
+
+
+def microscopy() -> str:
     with scratch() as folder:
         results = {
             f"`{path.name}`": compare(path, folder)
@@ -50,3 +75,7 @@ def report() -> str:
         ["dB", *(f"{name}, {bpp} bpp" for bpp in RATES for name in ("`default`", "OpenJPEG"))],
         ([name, *(f"{value:.2f}" for value in row)] for name, row in results.items()),
     )
+
+
+def report() -> str:
+    return f"{microscopy()}\n{enlargements()}"

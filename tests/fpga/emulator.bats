@@ -2,6 +2,7 @@
 # The tools on Intel's FPGA emulator, beside pocl. Without the emulator these fail.
 
 load ../cli/helpers
+load ../cli/fractal-encode/fractal
 
 prepare() {
     bm3d-denoise --list-devices | grep -q $'\tfpga\t' || { echo "no emulator; run make setup-fpga" && return 1; }
@@ -87,9 +88,12 @@ filters_alike() {
     cmp cpu.out fpga.out
     on_both cpu fractal-encode colour.tif
     cmp cpu.out fpga.out
-    mv cpu.out colour.frac
-    on_both cpu fractal-encode -d colour.frac
-    cmp cpu.out fpga.out
+}
+
+@test "every kernel of fractal-encode gives the same bytes, at 8 and at 16 bits" {
+    make_inputs 150 70
+    everything fpga env CLPIX_DEVICE=fpga
+    diff -r cpu fpga
 }
 
 @test "a binary that was built from a written source is all that a run needs" {

@@ -2,10 +2,17 @@
  *
  * The maps hold at any size, so they are iterated on the new grid itself. The residual and the
  * filters hold only for whole samples of the coded grid, where they set the picture's mean over
- * each sample. They enter as the smooth correction that brings the iterate to those means. */
+ * each sample. They enter as the smooth correction that brings the iterate to those means.
+ *
+ * A map that fits its block badly would draw its domain's strokes where the residual has wiped them
+ * out. So its detail is weighted by how well it fits, and no sample may leave the range of the
+ * coded samples around it. */
 #include "fractal-encode/kernels/reference.cl"
 #include "fractal-encode/kernels/square.cl"
 #include "fractal-encode/kernels/vectors.cl"
+
+/* What is known of each coded sample, in buffers of one picture each, end to end. */
+enum { CORRECTIONS, LEAST, MOST, TRUST };
 
 struct grids {
     struct frac_plane coded, zoomed;
@@ -77,6 +84,87 @@ __kernel void zoom_error(struct frac_shape shape, struct frac_shape zoomed_shape
                 (iterate ? area_mean(iterate, grids.zoomed, grids.to_zoomed, x, y) : 0);
 }
 
+/* A span of corrections, extended by repeating those at the edges. */
+INLINE int16 corrections_at(__global const diff *corrections, struct frac_plane plane, int x, int y)
+{
+    corrections += sample_index(plane, 0, BOUNDED(y, 0, plane.height - 1));
+    if (x >= 0 && x + 16 <= plane.width)
+        return CONVERT(int16, vload16(0, corrections + x));
+    int16 span;
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        LANE(int, span, i) = corrections[BOUNDED(x + i, 0, plane.width - 1)];
+    return span;
+}
+
+/* zoom_limits: the least and the most of each 3x3 samples, moved apart by `slack` eighths of their
+ * distance. With `has_maps`, also the trust in the maps, in 256ths: 1 - (the detail that they miss
+ * there / the detail that there is)^2, where detail is the size of the Laplacian. Work-items: over
+ * the spans of the coded picture. */
+__kernel void zoom_limits(struct frac_shape shape, struct frac_shape zoomed_shape,
+                          __global const pixel *picture, int has_maps, int slack,
+                          __global diff *fields)
+{
+    struct frac_plane plane = plane_of(shape, get_global_id(2));
+    plane.width = plane.visible_width;
+    plane.height = plane.visible_height;
+    const int y = get_global_id(1), samples = picture_samples(shape);
+    if (y >= plane.height)
+        return;
+    ALONG_ROW (span, (plane.width + 15) / 16, 1) {
+        diff16 least = MOST_PIXEL, most = 0;
+        int16 missed = 0, detail = 1;
+        NO_UNROLL
+        for (int i = 0; i < 9; i++) {
+            const int u = 16 * span + i % 3 - 1, v = y + i / 3 - 1;
+            const diff16 centre = extended_span_at(picture, plane, u, v);
+            least = LESSER(least, centre);
+            most = GREATER(most, centre);
+            if (!has_maps)
+                continue;
+            int16 curve = 4 * CONVERT(int16, centre),
+                  missed_curve = 4 * corrections_at(fields, plane, u, v);
+            NO_UNROLL
+            for (int k = 1; k < 9; k += 2) {
+                const int2 at = (int2)(u + k % 3 - 1, v + k / 3 - 1);
+                curve -= CONVERT(int16, extended_span_at(picture, plane, at.x, at.y));
+                missed_curve -= corrections_at(fields, plane, at.x, at.y);
+            }
+            detail += MAGNITUDE(int16, curve);
+            missed += MAGNITUDE(int16, missed_curve);
+        }
+        __global diff *to = fields + sample_index(plane, 16 * span, y);
+        const diff16 margin = (most - least) * (diff)slack >> 3;
+        ALIGNED(diff16, to + LEAST * samples) = GREATER(least - margin, (diff16)0);
+        ALIGNED(diff16, to + MOST * samples) = LESSER(most + margin, (diff16)MOST_PIXEL);
+        if (has_maps) {
+            const int16 share = LESSER(missed / detail, (int16)16);
+            ALIGNED(diff16, to + TRUST * samples) = CONVERT(diff16, 256 - share * share);
+        }
+    }
+}
+
+/* A field along a span that lies at `u` and `v`, from the coded column `first` on. */
+INLINE int16 bilinear(__global const diff *field, struct frac_plane plane, int first, int16 u,
+                      int v)
+{
+    const int last = plane.visible_width - 1, bottom = plane.visible_height - 1;
+    int16 columns[2] = { 128, 128 };
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+        __global const diff *from =
+            field + sample_index(plane, first, BOUNDED((v >> 8) + i, 0, bottom));
+        const int weight = i ? v & 255 : 256 - (v & 255);
+        columns[0] += weight * CONVERT(int16, vload16(0, from));
+        columns[1].lo += weight * CONVERT(int8, vload8(2, from));
+    }
+    columns[0] >>= 8;
+    columns[1] >>= 8;
+    const int16 left = table_lookup(columns, BOUNDED(u >> 8, (int16)0, (int16)last) - first);
+    const int16 right = table_lookup(columns, LESSER((u >> 8) + 1, (int16)last) - first);
+    return left + (((right - left) * (u & 255) + 128) >> 8);
+}
+
 /* The weights, in 256ths, of a cubic with a = -3/4, whose overshoot makes up for taking means. */
 INLINE void cubic_weights(int16 weights[4], int16 t)
 {
@@ -87,10 +175,11 @@ INLINE void cubic_weights(int16 weights[4], int16 t)
     weights[2] = 256 - weights[0] - weights[1] - weights[3];
 }
 
-/* zoom_correct: to = iterate + the corrections. Work-items: over the spans of the zoomed picture. A
+/* zoom_correct: to = iterate + the corrections, within the limits. With `has_maps`, `to` goes only
+ * as far towards that as they are trusted. Work-items: over the spans of the zoomed picture. A
  * span lies on up to 20 coded columns, which are filtered downwards first. */
 __kernel void zoom_correct(struct frac_shape shape, struct frac_shape zoomed_shape,
-                           __global const diff *corrections, __global const pixel *iterate,
+                           __global const diff *fields, __global const pixel *iterate, int has_maps,
                            __global pixel *to)
 {
     const struct grids grids = grids_of(shape, zoomed_shape);
@@ -108,7 +197,7 @@ __kernel void zoom_correct(struct frac_shape shape, struct frac_shape zoomed_sha
         UNROLL
         for (int i = 0; i < 4; i++) {
             const int row = BOUNDED((v >> 8) - 1 + i, 0, grids.coded.visible_height - 1);
-            __global const diff *from = corrections + sample_index(grids.coded, first, row);
+            __global const diff *from = fields + sample_index(grids.coded, first, row);
             columns[0] += down[i] * CONVERT(int16, vload16(0, from));
             columns[1].lo += down[i].lo * CONVERT(int8, vload8(2, from));
         }
@@ -121,7 +210,16 @@ __kernel void zoom_correct(struct frac_shape shape, struct frac_shape zoomed_sha
                                         BOUNDED((u >> 8) - 1 + i, (int16)0, (int16)last) - first));
         const int at = sample_index(grids.zoomed, 16 * span, y);
         const diff16 base = iterate ? widened(ALIGNED(pixel16, iterate + at)) : (diff16)0;
-        ALIGNED(pixel16, to + at) = narrowed(base + CONVERT(diff16, sum >> 20));
+        const int samples = picture_samples(shape);
+        int16 value = CONVERT(int16, base) + CONVERT(int16, sum >> 20);
+        if (has_maps) {
+            const int16 before = CONVERT(int16, ALIGNED(pixel16, to + at));
+            const int16 trust = bilinear(fields + TRUST * samples, grids.coded, first, u, v);
+            value = before + (((value - before) * trust + 128) >> 8);
+        }
+        const int16 least = bilinear(fields + LEAST * samples, grids.coded, first, u, v);
+        const int16 most = bilinear(fields + MOST * samples, grids.coded, first, u, v);
+        ALIGNED(pixel16, to + at) = CONVERT(pixel16, BOUNDED(value, least, most));
     }
 }
 

@@ -63,26 +63,6 @@ load fractal
     [ $refused -lt 16 ]
 }
 
-# everything FOLDER [COMMAND...]: runs every kernel, through the command.
-everything() {
-    local tool=("${@:2}" fractal-encode)
-    mkdir "$1"
-    "${tool[@]}" in.y4m -o "$1/video.frac"
-    "${tool[@]}" --preset paper in.y4m -o "$1/paper.frac"
-    "${tool[@]}" --preset fast in.png -o "$1/image.frac"
-    "${tool[@]}" -d --scale 1.3 "$1/video.frac" -o "$1/large.y4m"
-    "${tool[@]}" -d --scale 0.2 "$1/image.frac" -o "$1/small.png"
-    "${tool[@]}" -d --scale 0.05 "$1/image.frac" -o "$1/tiny.png"
-    "${tool[@]}" -d forged.frac -o "$1/forged.y4m"
-}
-
-make_inputs() {
-    frac-sample "$1" "$2" 2 420jpeg >in.y4m
-    frac-sample $(($1 / 2)) "$2" 1 3 in.png
-    frac-forge 2 forged.frac
-    everything cpu
-}
-
 @test "the GPU's schedule gives the same bytes" {
     make_inputs 300 70
     everything gpu env CLPIX_SCHEDULE=gpu

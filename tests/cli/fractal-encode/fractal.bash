@@ -69,3 +69,28 @@ decodes_as_the_manual_says() {
     frac-reference "$1" >"$SCRATCH/wanted"
     decoded "$1" | cmp - "$SCRATCH/wanted"
 }
+
+# everything FOLDER [COMMAND...]: runs every kernel, through the command.
+everything() {
+    local tool=("${@:2}" fractal-encode)
+    mkdir "$1"
+    "${tool[@]}" in.y4m -o "$1/video.frac"
+    "${tool[@]}" --preset paper in.y4m -o "$1/paper.frac"
+    "${tool[@]}" --preset fast in.png -o "$1/image.frac"
+    "${tool[@]}" -d --scale 1.3 "$1/video.frac" -o "$1/large.y4m"
+    "${tool[@]}" -d --scale 0.2 "$1/image.frac" -o "$1/small.png"
+    "${tool[@]}" -d --scale 0.05 "$1/image.frac" -o "$1/tiny.png"
+    "${tool[@]}" -d forged.frac -o "$1/forged.y4m"
+    "${tool[@]}" deep.y4m -o "$1/deep.frac"
+    "${tool[@]}" -d --scale 1.3 "$1/deep.frac" -o "$1/deep.y4m"
+    "${tool[@]}" -d forged-deep.frac -o "$1/forged-deep.y4m"
+}
+
+make_inputs() {
+    frac-sample "$1" "$2" 2 420jpeg >in.y4m
+    frac-sample $(($1 / 2)) "$2" 1 4 in.png
+    frac-forge 2 forged.frac
+    frac-sample -10 "$1" "$2" 2 420p10 >deep.y4m
+    frac-forge 3 forged-deep.frac
+    everything cpu
+}
