@@ -52,6 +52,16 @@ INLINE floats upper_bound(const floats values[SIDE][SIDE], float sign)
     return sign * (peak > 0 ? bound : lower(bound, 0));
 }
 
+/* A pixel that equals the four at its sides lies in a flat area, even if a diagonal line touches
+ * its corner. In pixel art the line's ringing would otherwise show there as a row of dots. */
+INLINE floats largest_change(const floats values[SIDE][SIDE])
+{
+    const floats own = values[2][2];
+    const floats steps[] = { magnitude(values[1][2] - own), magnitude(values[2][1] - own),
+                             magnitude(values[2][3] - own), magnitude(values[3][2] - own) };
+    return 4 * highest_of_four(steps);
+}
+
 /* Work-item, here and below: along a row. */
 __kernel void find_bounds(__global float *arena, struct area area, struct plane low,
                           struct plane high, struct plane footroom, struct plane headroom,
@@ -64,9 +74,10 @@ __kernel void find_bounds(__global float *arena, struct area area, struct plane 
         UNROLL
         for (int i = 0; i < ITEM_ROWS; i++) {
             const int y = top + i;
-            const floats floor = higher(upper_bound(rows + i, -1), lowest),
-                         ceiling = lower(upper_bound(rows + i, 1), highest),
-                         own = rows[i + BOUNDS_RADIUS][BOUNDS_RADIUS];
+            const floats own = rows[i + BOUNDS_RADIUS][BOUNDS_RADIUS],
+                         room = largest_change(rows + i);
+            const floats floor = higher(higher(upper_bound(rows + i, -1), own - room), lowest),
+                         ceiling = lower(lower(upper_bound(rows + i, 1), own + room), highest);
             if (y < area.bottom) {
                 LANES_AT(low, x, y) = floor;
                 LANES_AT(high, x, y) = ceiling;

@@ -19,8 +19,12 @@ static struct sr_array bound_of(struct sr_array input, int sign)
                                                         y + square / 4 - 2 + i / 2));
             plateau = fmax(plateau, least);
         }
-        *sr_array_at(bound, x, y) =
-            sign * fmin(peak + fmax(peak - plateau, 0), peak > 0 ? INFINITY : 0);
+        const double own = *sr_array_at(input, x, y);
+        double change = 0;
+        for (int i = 1; i < 9; i += 2) /* the pixels at its sides */
+            change = fmax(change, fabs(*sr_array_at(input, x + i % 3 - 1, y + i / 3 - 1) - own));
+        const double most = fmin(peak + fmax(peak - plateau, 0), sign * own + 4 * change);
+        *sr_array_at(bound, x, y) = sign * (peak > 0 ? most : fmin(most, 0));
     }
     return bound;
 }
