@@ -65,6 +65,11 @@ demo_sr_upscale() {
     timed sr-upscale --scale 4 enlarged-before.png -o enlarged-after.png
     printf '  PSNR %s dB with Lanczos -> %s dB in %.2f s\n' "$(psnr enlarged-truth.png enlarged-lanczos.png)" \
         "$(psnr enlarged-truth.png enlarged-after.png)" "$seconds"
+    make-jpeg 60 enlarged-before.png jpeg-before.jpg
+    resample 4 jpeg-before.jpg jpeg-lanczos.png
+    timed sr-upscale --scale 4 jpeg-before.jpg -o jpeg-after.png
+    printf '  PSNR %s dB with Lanczos -> %s dB in %.2f s\n' "$(psnr enlarged-truth.png jpeg-lanczos.png)" \
+        "$(psnr enlarged-truth.png jpeg-after.png)" "$seconds"
 }
 
 demo_nlsar_filter() {

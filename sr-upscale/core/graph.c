@@ -11,6 +11,7 @@
 
 #include <assert.h>
 #include <math.h>
+#include <string.h>
 
 /* Below this scale the reduction blurs some pixels much more than SHAPE_SHARP_LANCZOS undoes, so
  * the result is back-projected so many more times. */
@@ -25,14 +26,8 @@ struct bounds {
     int low, high, footroom, headroom;
 };
 
-/* A plane of pixels, and the size of the page at its scale. */
-struct sized_plane {
-    int plane, size[2];
-};
-
-/* Appends an operation and numbers its results, which have elements of `depth` words. */
-static const int *append(struct sr_graph *graph, int results, int depth,
-                         struct sr_operation operation)
+const int *sr_graph_append(struct sr_graph *graph, int results, int depth,
+                           struct sr_operation operation)
 {
     assert(graph->operation_count < MOST_OPERATIONS && graph->plane_count + results <= MOST_PLANES);
     for (int i = 0; i < results; i++) {
@@ -47,10 +42,10 @@ static const int *append_filter(struct sr_graph *graph, int source,
                                 const struct sr_filter filters[2], enum combination combination,
                                 int other)
 {
-    return append(graph, combination == SPLIT || combination == BOTH ? 2 : 1, 1,
-                  (struct sr_operation){ RESAMPLE, .sources = { source, other },
-                                         .filters = { filters[0], filters[1] },
-                                         .combination = combination });
+    return sr_graph_append(graph, combination == SPLIT || combination == BOTH ? 2 : 1, 1,
+                           (struct sr_operation){ RESAMPLE, .sources = { source, other },
+                                                  .filters = { filters[0], filters[1] },
+                                                  .combination = combination });
 }
 
 /* `width` is in pixels of the coarser side. */
@@ -110,14 +105,14 @@ static struct sized_plane match_and_blend(const struct enlargement *work,
         axes[i] = sr_axis_between(work->input.size[i], queries.size[i]);
     }
     const int records =
-        *append(work->graph, 1, RECORD_WORDS,
-                (struct sr_operation){ MAKE_DICTIONARY, .sources = { guide.plane } });
-    const int matches =
-        *append(work->graph, 1, 2 * (pass->match_count + 1),
-                (struct sr_operation){ MATCH, .sources = { queries.plane, records, values },
-                                       .match_count = pass->match_count, .search = search });
+        *sr_graph_append(work->graph, 1, RECORD_WORDS,
+                         (struct sr_operation){ MAKE_DICTIONARY, .sources = { guide.plane } });
+    const int matches = *sr_graph_append(
+        work->graph, 1, 2 * (pass->match_count + 1),
+        (struct sr_operation){ MATCH, .sources = { queries.plane, records, values },
+                               .match_count = pass->match_count, .search = search });
     const int base = search.replaces ? 0 : queries.plane;
-    queries.plane = *append(
+    queries.plane = *sr_graph_append(
         work->graph, 1, 1,
         (struct sr_operation){
             BLEND, .sources = { matches, values, base, work->bounds.low, work->bounds.high },
@@ -158,13 +153,14 @@ static int interpolate_noise(struct sr_graph *graph, const struct sr_layer *laye
                              int input)
 {
     const int noisiness =
-        *append(graph, 1, 1, (struct sr_operation){ MEASURE_NOISE, .sources = { input } });
+        *sr_graph_append(graph, 1, 1, (struct sr_operation){ MEASURE_NOISE, .sources = { input } });
     const int size[] = { layer->from.width, layer->from.height };
     const int mean = *smooth(graph, noisiness, 0, size, size, SHAPE_TENT, NEIGHBOURHOOD);
     const int plain = *resample(graph, input, layer->axes, SHAPE_LANCZOS, 1, STORE, 0);
-    return *append(graph, 1, 1,
-                   (struct sr_operation){ INTERPOLATE_NOISE, .sources = { sharp, mean, plain },
-                                          .axes = { layer->axes[0], layer->axes[1] } });
+    return *sr_graph_append(graph, 1, 1,
+                            (struct sr_operation){ INTERPOLATE_NOISE,
+                                                   .sources = { sharp, mean, plain },
+                                                   .axes = { layer->axes[0], layer->axes[1] } });
 }
 
 static int enlarge(struct sr_graph *graph, const struct sr_layer *layer, int input,
@@ -196,21 +192,53 @@ static struct bounds find_bounds(struct sr_graph *graph, const struct sr_layer *
     if (layer->params->is_paper)
         return (struct bounds){ 0 };
     const int *planes =
-        append(graph, 4, 1, (struct sr_operation){ FIND_BOUNDS, .sources = { input } });
+        sr_graph_append(graph, 4, 1, (struct sr_operation){ FIND_BOUNDS, .sources = { input } });
     return (struct bounds){ planes[0], planes[1], planes[2], planes[3] };
 }
 
 static int decode(struct sr_graph *graph, const struct sr_layer *layer, int channel, bool has_holes)
 {
-    const int *decoded =
-        append(graph, has_holes ? 2 : 1, 1, (struct sr_operation){ DECODE, .channel = channel });
+    const int *decoded = sr_graph_append(graph, has_holes ? 2 : 1, 1,
+                                         (struct sr_operation){ DECODE, .channel = channel });
     if (!has_holes)
         return decoded[0];
     const int size[] = { layer->from.width, layer->from.height };
     const int *spread = smooth(graph, decoded[0], decoded[1], size, size, SHAPE_POWER_LAW, 1);
-    return *append(graph, 1, 1,
-                   (struct sr_operation){
-                       FILL_HOLES, .sources = { decoded[0], decoded[1], spread[0], spread[1] } });
+    return *sr_graph_append(
+        graph, 1, 1,
+        (struct sr_operation){ FILL_HOLES,
+                               .sources = { decoded[0], decoded[1], spread[0], spread[1] } });
+}
+
+/* See deblock.cl. Cb and Cr are filtered at the size at which the file holds them. */
+static int deblock(struct sr_graph *graph, const struct sr_layer *layer, int plane, int component)
+{
+    if (!layer->jpeg.steps[component][0])
+        return plane;
+    struct sr_operation operation = { DEBLOCK, .sources = { plane }, .channel = component };
+    if (component == 0)
+        return *sr_graph_append(graph, 1, 1, operation);
+    struct sr_axis down[2], up[2];
+    for (int i = 0; i < 2; i++) {
+        const int size = layer->axes[i].from, step = layer->jpeg.subsampling[i];
+        down[i] = (struct sr_axis){ size, DIV_UP(size, step), step, (step - 1) / 2.0 };
+        up[i] = (struct sr_axis){ down[i].to, size, 1.0 / step, (1.0 / step - 1) / 2 };
+    }
+    operation.sources[0] = *resample(graph, plane, down, SHAPE_CUBIC, 1, STORE, 0);
+    const int change = *sr_graph_append(graph, 1, 1, operation);
+    return *resample(graph, change, up, SHAPE_LANCZOS, 1, ADD, plane);
+}
+
+/* Replaces the red, green and blue that `mix` takes. */
+static void deblock_colour(struct sr_graph *graph, const struct sr_layer *layer,
+                           struct sr_operation *mix)
+{
+    const int *planes = sr_graph_append(graph, 4, 1, *mix);
+    struct sr_operation unmix = { .kernel = FIND_COLOURS };
+    unmix.sources[0] = deblock(graph, layer, planes[0], 0);
+    unmix.sources[1] = deblock(graph, layer, planes[1], 2);
+    unmix.sources[2] = deblock(graph, layer, planes[3], 1);
+    memcpy(mix->sources, sr_graph_append(graph, 3, 1, unmix), 3 * sizeof(int));
 }
 
 /* See limit.cl. The shares are smooth, so they are worked out at half the input's size. */
@@ -221,14 +249,14 @@ static int find_shares(struct sr_graph *graph, const struct sr_layer *layer, int
     const int large[] = { axes[0].to, axes[1].to }, size[] = { axes[0].from, axes[1].from };
     const int half[] = { DIV_UP(size[0], 2), DIV_UP(size[1], 2) };
     const double radius = NEIGHBOURHOOD / 2.0;
-    const int excess =
-        *append(graph, 1, 1,
-                (struct sr_operation){ FIND_EXCESS, .sources = { result, bounds.low, bounds.high },
-                                       .axes = { axes[0], axes[1] } });
+    const int excess = *sr_graph_append(
+        graph, 1, 1,
+        (struct sr_operation){ FIND_EXCESS, .sources = { result, bounds.low, bounds.high },
+                               .axes = { axes[0], axes[1] } });
     const int cut = *smooth(graph, excess, 0, large, half, SHAPE_TENT, 1);
     const int *rooms =
         smooth(graph, bounds.footroom, bounds.headroom, size, half, SHAPE_TENT, radius);
-    const int shares = *append(
+    const int shares = *sr_graph_append(
         graph, 1, 1, (struct sr_operation){ SHARE_EXCESS, .sources = { cut, rooms[0], rooms[1] } });
     return *smooth(graph, shares, 0, half, size, SHAPE_TENT, radius);
 }
@@ -238,9 +266,10 @@ static void encode(struct sr_graph *graph, const struct sr_layer *layer, int cha
 {
     const int shares =
         bounds.low && !layer->is_chroma ? find_shares(graph, layer, result, bounds) : 0;
-    append(graph, 0, 0,
-           (struct sr_operation){ ENCODE, .sources = { result, bounds.low, bounds.high, shares },
-                                  .channel = channel, .axes = { layer->axes[0], layer->axes[1] } });
+    sr_graph_append(
+        graph, 0, 0,
+        (struct sr_operation){ ENCODE, .sources = { result, bounds.low, bounds.high, shares },
+                               .channel = channel, .axes = { layer->axes[0], layer->axes[1] } });
 }
 
 /* Only the luma is searched. The colour differences are interpolated. */
@@ -249,7 +278,10 @@ static void enlarge_colour(struct sr_graph *graph, const struct sr_layer *layer)
     struct sr_operation mix = { .kernel = FIND_LUMA };
     for (int i = 0; i < 3; i++)
         mix.sources[i] = decode(graph, layer, i, sr_layer_has_holes(layer, 0));
-    const int *planes = append(graph, 4, 1, mix), luma = planes[0], *differences = planes + 1;
+    if (layer->jpeg.steps[0][0])
+        deblock_colour(graph, layer, &mix);
+    const int *planes = sr_graph_append(graph, 4, 1, mix), luma = planes[0],
+              *differences = planes + 1;
     const int sharp = enlarge(graph, layer, luma, find_bounds(graph, layer, luma));
     for (int i = 0; i < 3; i++) {
         const int result =
@@ -268,11 +300,12 @@ void sr_graph_build(struct sr_graph *graph, const struct sr_layer *layer, int ch
         enlarge_colour(graph, layer);
         return;
     }
-    const int input = decode(graph, layer, 0, sr_layer_has_holes(layer, channel));
+    int input = decode(graph, layer, 0, sr_layer_has_holes(layer, channel));
     if (is_copy) {
         encode(graph, layer, 0, input, (struct bounds){ 0 });
         return;
     }
+    input = deblock(graph, layer, input, 0);
     const struct bounds bounds = find_bounds(graph, layer, input);
     const int result = layer->is_chroma || channel == layer->from.alpha
                            ? *resample(graph, input, layer->axes, SHAPE_LANCZOS, 1, STORE, 0)

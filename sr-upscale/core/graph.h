@@ -10,6 +10,8 @@ enum sr_kernel {
     DECODE,
     FILL_HOLES,
     FIND_LUMA,
+    DEBLOCK,
+    FIND_COLOURS,
     RESAMPLE,
     MAKE_DICTIONARY,
     MATCH,
@@ -26,7 +28,7 @@ enum sr_kernel {
 struct sr_operation {
     enum sr_kernel kernel;
     int results[MOST_OPERANDS], sources[MOST_OPERANDS]; /* in the order that the kernel takes */
-    int channel;                 /* DECODE, ENCODE: counted from the graph's first */
+    int channel;                 /* counted from the graph's first; DEBLOCK: Y, Cb or Cr */
     struct sr_filter filters[2]; /* RESAMPLE */
     enum combination combination;
     struct sr_axis axes[2]; /* from the input to the result, for interpolate.cl */
@@ -39,6 +41,15 @@ struct sr_graph {
     struct sr_operation operations[MOST_OPERATIONS];
     int depths[MOST_PLANES]; /* words in an element */
 };
+
+/* A plane of pixels, and the size of the page at its scale. */
+struct sized_plane {
+    int plane, size[2];
+};
+
+/* Appends an operation and numbers its results, which have elements of `depth` words. */
+const int *sr_graph_append(struct sr_graph *graph, int results, int depth,
+                           struct sr_operation operation);
 
 /* For the channels from `channel` on that are enlarged together. */
 void sr_graph_build(struct sr_graph *graph, const struct sr_layer *layer, int channel);

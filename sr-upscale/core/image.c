@@ -32,6 +32,17 @@ static struct sr_layer page_layer(const struct image_state *image, size_t page)
                               .page = page };
 }
 
+static int find_jpeg_coding(struct sr_layer *layer, struct reader *reader)
+{
+    if (reader_info(reader)->format != FORMAT_JPEG || layer->params->is_paper)
+        return 0;
+    struct metadata metadata = { 0 };
+    const int status = reader_metadata(reader, layer->page, &metadata);
+    layer->jpeg = metadata.jpeg;
+    metadata_free(&metadata);
+    return status;
+}
+
 static int cut_band(void *state, struct band *band, const struct band_budget *budget)
 {
     struct image_state *image = state;
@@ -39,7 +50,8 @@ static int cut_band(void *state, struct band *band, const struct band_budget *bu
     if (band->result_top == 0 || band->queue.device != image->device) {
         *layer = page_layer(image, band->page);
         image->device = band->queue.device;
-        if (sr_choose_tiles(layer, budget, image->device, reader_info(image->reader)->name))
+        if (find_jpeg_coding(layer, image->reader) ||
+            sr_choose_tiles(layer, budget, image->device, reader_info(image->reader)->name))
             return -1;
     }
     struct sr_worker *worker = (struct sr_worker *)band;

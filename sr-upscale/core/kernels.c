@@ -9,6 +9,7 @@
 #include <string.h>
 
 EMBED(samples_source, "sr-upscale/kernels/samples.cl");
+EMBED(deblock_source, "sr-upscale/kernels/deblock.cl");
 EMBED(matches_source, "sr-upscale/kernels/programs/matches.cl");
 EMBED(planes_source, "sr-upscale/kernels/programs/planes.cl");
 
@@ -21,6 +22,8 @@ static const struct {
     [DECODE] = { "decode", 2, 0 },
     [FILL_HOLES] = { "fill_holes", 1, 4 },
     [FIND_LUMA] = { "find_luma", 4, 3 },
+    [DEBLOCK] = { "deblock", 1, 1 },
+    [FIND_COLOURS] = { "find_colours", 3, 3 },
     [RESAMPLE] = { "resample", 2, 2 },
     [MAKE_DICTIONARY] = { "make_dictionary", 1, 1 },
     [MATCH] = { "match", 1, 3 },
@@ -48,6 +51,8 @@ static cl_program program_for(const struct kernel_call *call)
     struct device *device = call->band->queue.device;
     const struct sr_layer *layer = call->layer;
     const enum sr_kernel kernel = call->operation->kernel;
+    if (kernel == DEBLOCK || kernel == FIND_COLOURS)
+        return program_get(device, deblock_source, "");
     if (kernel == DECODE || kernel == ENCODE)
         return samples_program_get(device, samples_source, layer->from.channels, layer->from.type,
                                    layer->to.type);
@@ -134,6 +139,27 @@ static int launch_resample(const struct kernel_call *call, bool is_gpu)
                        ARG(down->taps), ARG(runs), ARG(combination));
 }
 
+static int launch_deblock(const struct kernel_call *call, bool is_gpu)
+{
+    /* The planes hold B - Y and R - Y, which are these multiples of Cb and Cr. */
+    static const float units[] = { 1, 1.772F, 1.402F };
+    const int component = call->operation->channel, adds_input = component == 0;
+    const uint16_t *steps = call->layer->jpeg.steps[component];
+    const float coarseness = (float)(steps[1] + steps[2] + steps[8] + steps[9] + steps[16]) / 5;
+    const float strength = component == 0 ? 0.85F : 0.45F; /* the decoder has smoothed the colour */
+    struct quantiser quantiser;
+    for (int i = 0; i < 64; i++) {
+        const float threshold = strength * powf(coarseness, 0.15F) * powf(steps[i], 0.7F);
+        quantiser.per_threshold[i] = 1 / (units[component] * threshold);
+        quantiser.limits[i] = 0.3F * units[component] * (float)steps[i];
+    }
+    const int side = 8 * (GRID_BLOCKS - 1);
+    const struct grid grid = { { DIV_UP(call->area.right - call->area.left, side),
+                                 DIV_UP(call->area.bottom - call->area.top, side) },
+                               { is_gpu ? GRID_BLOCKS * GRID_BLOCKS : 1 } };
+    return LAUNCH_WITH(call, grid, ARG(quantiser), ARG(adds_input));
+}
+
 static int launch_match(const struct kernel_call *call, bool is_gpu)
 {
     const struct area area = call->area;
@@ -165,6 +191,8 @@ static int launch_operation(const struct kernel_call *call)
     case DECODE:
         return LAUNCH_WITH(call, rows, ARG(band->samples.memory), ARG(band->masks.memory),
                            ARG(view));
+    case DEBLOCK:
+        return launch_deblock(call, is_gpu);
     case RESAMPLE:
         return launch_resample(call, is_gpu);
     case MATCH:

@@ -3,6 +3,7 @@
 #define CLPIX_SR_LAYER_H
 
 #include "filter.h"
+#include "image/metadata/metadata.h"
 #include "noise/noise.h"
 #include "params.h"
 
@@ -15,6 +16,7 @@ struct sr_layer {
     float ceiling;                    /* of the values, if it is below that of their type */
     const struct noise_model *camera; /* optional: gives each channel of `page` its own */
     size_t page;
+    struct jpeg_coding jpeg;
     size_t start, result_start; /* in the band's buffers, in samples */
     int tile_width, tile_height;
 };

@@ -96,6 +96,10 @@ static void find_reads(const struct sr_operation *operation, struct area *area,
         *area = aligned(*area, CELL_SIDE, CELL_SIDE);
         reads[3] = reads[4] = interpolated(operation->axes, *area);
         return;
+    case DEBLOCK:
+        *area = aligned(*area, 8, 8);
+        reads[0] = grown(*area, 8, 8);
+        return;
     case MAKE_DICTIONARY:
         reads[0] = grown(*area, 0, PATCH_SIDE - 1);
         break;

@@ -41,6 +41,8 @@ enum {
     GPU_STRIP = 256,
     GPU_COLUMNS = 4,
 
+    GRID_BLOCKS = 8, /* along each side of a work-group of deblock.cl */
+
     BOUNDS_RADIUS = 2, /* of the windows of limit.cl and noise.cl */
 };
 
@@ -78,6 +80,11 @@ struct search {
     int query_size[2], source_size[2], window[2];
     float ridge, mismatch_ridge;
     int replaces; /* the matches stand in for the query, and are not added to it */
+};
+
+/* For each coefficient of a JPEG block, row by row; see deblock.cl. */
+struct quantiser {
+    float per_threshold[64], limits[64];
 };
 
 /* One channel of a band of samples, and of the band that it becomes. */

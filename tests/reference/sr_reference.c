@@ -50,17 +50,40 @@ static struct sr_array enlarge(const struct sr_params *params, struct sr_array i
     return params->is_paper ? estimate : sr_reference_interpolate_noise(estimate, input);
 }
 
-void sr_reference(float *result, const int to[2], const float *samples, const int from[2],
-                  int channels, const struct sr_params *params)
+static const double luma_shares[] = { 0.299, 0.587, 0.114 };
+
+static struct sr_array luma_of(const struct sr_array inputs[], int channels)
 {
-    static const double shares[] = { 0.299, 0.587, 0.114 };
-    struct sr_array luma = sr_array_new(from[0], from[1]);
+    struct sr_array luma = sr_array_new(inputs->width, inputs->height);
     for (int c = 0; c < channels; c++)
-        luma = sr_array_add(luma, channels == 3 ? shares[c] : 1,
-                            sr_array_read(samples + c, from[0], from[1], channels));
-    const struct sr_array sharp = enlarge(params, luma, to);
+        luma = sr_array_add(luma, channels == 3 ? luma_shares[c] : 1, inputs[c]);
+    return luma;
+}
+
+static void deblock(struct sr_array inputs[], int channels, const struct jpeg_coding *coding)
+{
+    const struct sr_array luma = luma_of(inputs, channels),
+                          clean = sr_reference_deblock(luma, coding, 0);
+    inputs[channels / 2] = clean;
+    for (int c = 0; channels == 3 && c < 3; c += 2) {
+        const struct sr_array difference =
+            sr_reference_deblock(sr_array_add(inputs[c], -1, luma), coding, c ? 1 : 2);
+        inputs[c] = sr_array_add(clean, 1, difference);
+        inputs[1] = sr_array_add(inputs[1], -luma_shares[c] / luma_shares[1], difference);
+    }
+}
+
+void sr_reference(float *result, const int to[2], const float *samples, const int from[2],
+                  int channels, const struct sr_params *params, const struct jpeg_coding *coding)
+{
+    struct sr_array inputs[3] = { 0 };
+    for (int c = 0; c < channels; c++)
+        inputs[c] = sr_array_read(samples + c, from[0], from[1], channels);
+    if (coding)
+        deblock(inputs, channels, coding);
+    const struct sr_array luma = luma_of(inputs, channels), sharp = enlarge(params, luma, to);
     for (int c = 0; c < channels; c++) {
-        const struct sr_array input = sr_array_read(samples + c, from[0], from[1], channels);
+        const struct sr_array input = inputs[c];
         const struct sr_array difference =
             sr_array_resize(sr_array_add(input, -1, luma), to[0], to[1], SHARP_LANCZOS);
         const struct sr_array large = sr_array_add(sharp, 1, difference);

@@ -4,6 +4,7 @@
 #ifndef CLPIX_SR_REFERENCE_H
 #define CLPIX_SR_REFERENCE_H
 
+#include "image/metadata/metadata.h"
 #include "sr-upscale/core/params.h"
 
 /* Patches overlap the edges, so every array also has values this far outside. */
@@ -54,8 +55,13 @@ struct sr_array sr_reference_bound(struct sr_array large, struct sr_array input)
 struct sr_array sr_reference_bound_keeping_light(struct sr_array large, struct sr_array input);
 struct sr_array sr_reference_interpolate_noise(struct sr_array large, struct sr_array input);
 
-/* For one channel or for red, green and blue. Sizes are { width, height }. */
+/* For the luma, B - Y or R - Y of a JPEG file, whose sides are multiples of its subsampling. */
+struct sr_array sr_reference_deblock(struct sr_array input, const struct jpeg_coding *coding,
+                                     int component);
+
+/* For one channel or for red, green and blue. Sizes are { width, height }. `coding` is NULL unless
+ * the samples are from a JPEG file. */
 void sr_reference(float *result, const int to[2], const float *samples, const int from[2],
-                  int channels, const struct sr_params *params);
+                  int channels, const struct sr_params *params, const struct jpeg_coding *coding);
 
 #endif

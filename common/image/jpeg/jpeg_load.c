@@ -20,6 +20,7 @@ enum marker {
     FIRST_RESTART = 0xd0,
     END_OF_IMAGE = 0xd9,
     START_OF_SCAN = 0xda,
+    QUANTISATION_TABLES = 0xdb,
     APP0 = 0xe0,
     APP1 = 0xe1,
     APP2 = 0xe2,
@@ -30,6 +31,12 @@ enum marker {
 struct segment {
     const uint8_t *data;
     size_t bytes;
+};
+
+/* The frame header names its components' tables, which may come before or after it. */
+struct quantisation {
+    uint16_t tables[4][64];
+    struct segment frame;
 };
 
 static unsigned number_at(const uint8_t *data)
@@ -75,12 +82,59 @@ static int take_frame(struct reader *reader, int kind, struct segment frame)
     return 0;
 }
 
-static int take_segment(struct reader *reader, int marker, struct segment segment)
+/* Each table has a byte for its precision and number, and then 64 steps in zigzag order. */
+static void take_tables(struct quantisation *quantisation, struct segment segment)
+{
+    while (segment.bytes > 0) {
+        const size_t width = segment.data[0] >> 4 ? 2 : 1, bytes = 1 + 64 * width;
+        if (segment.bytes < bytes)
+            return;
+        uint16_t *table = quantisation->tables[segment.data[0] % 4];
+        const uint8_t *step = segment.data + 1;
+        for (int sum = 0; sum < 15; sum++) {
+            for (int i = MAX(sum - 7, 0); i <= MIN(sum, 7); i++, step += width) {
+                const int row = sum % 2 ? i : sum - i;
+                table[8 * row + sum - row] =
+                    (uint16_t)MAX(number_from_bytes(true, step, (int)width), 1);
+            }
+        }
+        segment.data += bytes;
+        segment.bytes -= bytes;
+    }
+}
+
+/* After the count of components, each has a name, two sampling factors and its table's number. */
+static struct jpeg_coding coding_of(const struct quantisation *quantisation)
+{
+    const uint8_t *first = quantisation->frame.data + 6;
+    const size_t count = first[-1];
+    struct jpeg_coding coding = { 0 };
+    if ((count != 1 && count != 3) || quantisation->frame.bytes < 6 + 3 * count || first[0] == 'R')
+        return coding;
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *component = first + 3 * i;
+        coding.subsampling[0] = (first[1] >> 4) / MAX(component[1] >> 4, 1);
+        coding.subsampling[1] = (first[1] & 15) / MAX(component[1] & 15, 1);
+        if (coding.subsampling[0] == 0 || coding.subsampling[1] == 0)
+            return (struct jpeg_coding){ 0 };
+        memcpy(coding.steps[i], quantisation->tables[component[2] % 4], sizeof *coding.steps);
+    }
+    return coding;
+}
+
+static int take_segment(struct reader *reader, struct quantisation *quantisation, int marker,
+                        struct segment segment)
 {
     const char *name = reader->file.name;
     struct metadata *metadata = &((struct decoded_image *)reader->state)->metadata;
-    if (marker >= BASELINE && marker <= LAST_FRAME_KIND && marker != HUFFMAN_TABLE)
+    if (marker >= BASELINE && marker <= LAST_FRAME_KIND && marker != HUFFMAN_TABLE) {
+        quantisation->frame = segment;
         return take_frame(reader, marker, segment);
+    }
+    if (marker == QUANTISATION_TABLES)
+        take_tables(quantisation, segment);
+    if (marker == START_OF_SCAN && quantisation->frame.data)
+        metadata->jpeg = coding_of(quantisation);
     if (marker == APP0 && take_title(&segment, "JFIF", 2) && segment.bytes >= 5 &&
         segment.data[0] <= UNIT_CENTIMETRE - UNIT_NONE) {
         metadata->resolution_unit = UNIT_NONE + segment.data[0];
@@ -101,6 +155,7 @@ static int take_segment(struct reader *reader, int marker, struct segment segmen
 
 static int walk_markers(struct reader *reader, const uint8_t *at, const uint8_t *end)
 {
+    struct quantisation quantisation = { 0 };
     bool has_scan = false;
     while ((at = memchr(at, ESCAPE, end - at)) && ++at < end) {
         const int marker = *at;
@@ -111,7 +166,8 @@ static int walk_markers(struct reader *reader, const uint8_t *at, const uint8_t 
             continue; /* no segment follows */
         if (end - ++at < 2 || number_at(at) < 2 || number_at(at) > (size_t)(end - at))
             break;
-        if (take_segment(reader, marker, (struct segment){ at + 2, number_at(at) - 2 }) != 0)
+        if (take_segment(reader, &quantisation, marker,
+                         (struct segment){ at + 2, number_at(at) - 2 }) != 0)
             return -1;
         has_scan |= marker == START_OF_SCAN && reader->info.pages;
         at += number_at(at);

@@ -76,6 +76,12 @@ enum colour_model {
 enum resolution_unit { UNIT_NONE = 1, UNIT_INCH, UNIT_CENTIMETRE };
 enum { FIRST_ORIENTATION = 1, LAST_ORIENTATION = 8 };
 
+/* How a JPEG file was quantised. All zeros for other files, and for JPEG in RGB or CMYK. */
+struct jpeg_coding {
+    uint16_t steps[3][64]; /* of Y, Cb and Cr, row by row */
+    int subsampling[2];    /* the pixels to a sample of Cb and Cr, along x and y */
+};
+
 /* Zeroed, it adds nothing to what the page says. */
 struct metadata {
     struct field fields[FIELDS];
@@ -83,7 +89,8 @@ struct metadata {
     int orientation;               /* or 0 */
     struct fraction resolution[2]; /* pixels per unit along x and y, or zeros */
     int resolution_unit;
-    bool has_ome_outlines; /* the source's OME-XML has regions of interest */
+    bool has_ome_outlines;   /* the source's OME-XML has regions of interest */
+    struct jpeg_coding jpeg; /* of the source; no writer keeps it */
 };
 
 static inline double fraction_value(struct fraction fraction)

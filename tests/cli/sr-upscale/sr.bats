@@ -97,6 +97,28 @@ reaches() {
     done
 }
 
+@test "a JPEG file comes out closer to the truth than its decoded pixels do" {
+    need_data
+    for quality in 60 85; do
+        make-jpeg $quality "$DATA/upscale/set5/woman_lr_x2.png" in.jpg
+        enlarge -f --scale 1 in.jpg -o decoded.png
+        [ "$(psnr in.jpg decoded.png)" = inf ]
+        for name in in.jpg decoded.png; do
+            enlarge -f $name -o out.tif
+            luma-psnr 2 "$DATA/upscale/set5/woman_hr_x2.png" out.tif >$name.score
+        done
+        at_least "$(cat in.jpg.score)" "$(jq '. + 0.3' decoded.png.score)"
+    done
+}
+
+@test "a JPEG file gives the same bytes in a small budget" {
+    make-sample colour 501 403 1 clean.tif in.tif
+    make-jpeg 70 clean.tif in.jpg
+    enlarge in.jpg -o whole.tif
+    enlarge --memory 12M - -o tiled.tif <in.jpg
+    cmp whole.tif tiled.tif
+}
+
 @test "pixel sizes follow, and profiles stay" {
     need_data
     need_program tiffinfo

@@ -9,9 +9,13 @@
 
 #include "tests/unit/assertions.h" /* last, since cmocka has a macro fail() */
 
+#include <limits.h>
 #include <math.h>
+#include <stb_image_write.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_SAMPLES = 1 << 19, AMPLE_MEMORY = 1 << 30 };
 
@@ -185,11 +189,58 @@ static void kernels_agree_with_the_reference(void **state)
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
         draw(cases[i].from[0], cases[i].from[1], cases[i].channels, cases[i].to[0], cases[i].to[1]);
         sr_reference(other, cases[i].to, input, cases[i].from, cases[i].channels,
-                     &sr_presets[cases[i].preset]);
+                     &sr_presets[cases[i].preset], NULL);
         for (int schedule = SCHEDULE_CPU; schedule <= SCHEDULE_GPU; schedule++) {
             enlarge_in(schedule, cases[i].preset);
             assert_at_most(rms_difference(1, 0), 0.02);
         }
+    }
+}
+
+/* Puts the scene through a JPEG file. Up to quality 90 its colour is subsampled. */
+static struct reader *open_as_jpeg(int quality)
+{
+    static uint8_t bytes[MOST_SAMPLES];
+    for (int i = 0; i < samples_of(&from); i++)
+        bytes[i] = (uint8_t)lrintf(fminf(input[i], 255));
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/sr_test-%d.jpg", P_tmpdir, (int)getpid());
+    assert_true(stbi_write_jpg(path, from.width, from.height, from.channels, bytes, quality));
+    struct reader *reader = reader_open(path, AMPLE_MEMORY);
+    unlink(path);
+    assert_non_null(reader);
+    assert_int_equal(
+        reader_read(reader, 0, (struct region){ 0, 0, from.width, from.height }, bytes), 0);
+    for (int i = 0; i < samples_of(&from); i++)
+        input[i] = bytes[i];
+    return reader;
+}
+
+static void deblocking_agrees_with_the_reference(void **state)
+{
+    (void)state;
+    static const int cases[][3] = { { 70, 62, 60 }, { 61, 13, 92 } };
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        const int *size = cases[i], large[] = { size[0] * 5 / 4, size[1] * 5 / 4 };
+        draw(size[0], size[1], 3, large[0], large[1]);
+        struct reader *reader = open_as_jpeg(size[2]);
+        struct metadata metadata;
+        assert_int_equal(reader_metadata(reader, 0, &metadata), 0);
+        /* The standard's luma table has 11 right of its first step, 12 below it, and 99 last. */
+        const uint16_t *steps = metadata.jpeg.steps[0];
+        assert_true(i > 0 || (steps[1] == 9 && steps[8] == 10 && steps[63] == 79));
+        assert_int_equal(metadata.jpeg.subsampling[0], i ? 1 : 2);
+        sr_reference(other, large, input, size, 3, &sr_presets[PRESET_FAST], &metadata.jpeg);
+        for (int schedule = SCHEDULE_CPU; schedule <= SCHEDULE_GPU; schedule++) {
+            struct writer *writer = memory_writer_open(&to, 1, result);
+            contexts[schedule].memory = AMPLE_MEMORY;
+            assert_int_equal(
+                sr_upscale_image(&contexts[schedule], &sr_presets[PRESET_FAST], reader, writer), 0);
+            writer_close(writer);
+            assert_at_most(rms_difference(1, 0), 0.02);
+        }
+        metadata_free(&metadata);
+        reader_close(reader);
     }
 }
 
@@ -306,6 +357,27 @@ static void line_art_gets_sharper_without_halos(void **state)
                 assert_at_most(result[y * 256 + x], 200.01);
                 if (hypot(x - 125, y - 130) < 70)
                     assert_at_most(40 - result[y * 256 + x], 0.01);
+            }
+        }
+    }
+}
+
+/* Lines one pixel wide at random slopes, without antialiasing. */
+static void pixel_art_has_no_ghosts(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 6; i++) {
+        const double slope = i < 2 ? 1 : 0.2 + 0.8 * erand48(seed);
+        const float ground = i % 2 ? 30 : 220;
+        draw(40, 44, 1, 120, 132);
+        for (int j = 0; j < 40 * 44; j++)
+            input[j] = j / 40 == 2 + (int)(slope * (j % 40)) ? 250 - ground : ground;
+        enlarge((enum preset)(i % 3));
+        for (int y = 1; y < 43; y++) {
+            for (int x = 1; x < 39; x++) {
+                const float *at = input + y * 40 + x;
+                if (at[0] + at[-1] + at[1] + at[-40] + at[40] == 5 * ground)
+                    assert_at_most(fabsf(result[(3 * y + 1) * 120 + 3 * x + 1] - ground), 0.5);
             }
         }
     }
@@ -444,11 +516,13 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_agree_with_the_reference),
+        cmocka_unit_test(deblocking_agrees_with_the_reference),
         cmocka_unit_test(tiles_and_bands_do_not_show),
         cmocka_unit_test(a_flat_page_of_any_size_stays_flat),
         cmocka_unit_test(a_spot_keeps_its_place_and_its_light),
         cmocka_unit_test(unit_and_offset_do_not_matter),
         cmocka_unit_test(line_art_gets_sharper_without_halos),
+        cmocka_unit_test(pixel_art_has_no_ghosts),
         cmocka_unit_test(noise_is_not_sharpened),
         cmocka_unit_test(speckle_stays_positive_and_keeps_its_mean),
         cmocka_unit_test(sentinels_keep_their_outline_and_do_not_spread),
