@@ -4,9 +4,15 @@
 
 #include "image/y4m/y4m.h"
 
+/* Of each plane's samples, as parts of their range. */
+struct frac_tones {
+    double mean[3], deviation[3];
+};
+
 struct frac_frame {
     struct y4m_frame line;
-    bool is_key;
+    bool is_key, is_fading;          /* the second is about the step from the frame before */
+    struct frac_tones tones, before; /* its own, and those of that frame */
     _Alignas(64) uint8_t samples[];
 };
 

@@ -4,13 +4,13 @@
 #include "opencl/program.h"
 
 EMBED(reconstruct_source, "fractal-encode/kernels/reconstruct.cl");
-EMBED(reference_source, "fractal-encode/kernels/interpolate.cl");
+EMBED(reference_source, "fractal-encode/kernels/motion/interpolate.cl");
 EMBED(pack_source, "fractal-encode/kernels/pack.cl");
 EMBED(zoom_in_source, "fractal-encode/kernels/zoom/zoom_in.cl");
 EMBED(zoom_out_source, "fractal-encode/kernels/zoom/zoom_out.cl");
 EMBED(unpack_source, "fractal-encode/kernels/unpack.cl");
 EMBED(analyse_source, "fractal-encode/kernels/analyse.cl");
-EMBED(motion_source, "fractal-encode/kernels/motion_decide.cl");
+EMBED(motion_source, "fractal-encode/kernels/motion/motion_decide.cl");
 EMBED(paper_source, "fractal-encode/kernels/paper/paper_search.cl");
 EMBED(fpga_source, "fractal-encode/kernels/paper/paper_stream.cl");
 

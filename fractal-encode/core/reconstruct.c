@@ -82,13 +82,14 @@ int frac_recon_reserve(struct frac_recon *recon, struct frac_shape shape)
 
 void frac_recon_release(struct frac_recon *recon)
 {
-    struct buffer *const buffers[] = {
-        &recon->picture,      &recon->spare,       &recon->halves[0],         &recon->halves[1],
-        &recon->reference,    &recon->centres,     &recon->reference_pyramid, &recon->packed,
-        &recon->zoom.picture, &recon->zoom.mapped, &recon->zoom.reference,    &recon->zoom.fields
-    };
+    struct buffer *const buffers[] = { &recon->picture,        &recon->spare,
+                                       &recon->halves[0],      &recon->halves[1],
+                                       &recon->centres,        &recon->packed,
+                                       &recon->zoom.picture,   &recon->zoom.mapped,
+                                       &recon->zoom.reference, &recon->zoom.fields };
     for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
         buffer_release(&recon->queue, buffers[i]);
+    frac_recon_release_references(recon);
 }
 
 /* A kernel has written to `spare`. */
@@ -102,10 +103,9 @@ static int swap_spare(struct frac_recon *recon, int status)
 
 static int apply_maps(struct frac_recon *recon, cl_mem domains, cl_mem picture, cl_mem halved)
 {
-    cl_mem reference =
-        recon->code->host.header.flags & PICTURE_IS_KEY ? NULL : recon->reference.memory;
     return LAUNCH_ON_SQUARES(recon, PROGRAM_RECONSTRUCT, "predict", ARG(recon->code->cells.memory),
-                             ARG(domains), ARG(reference), ARG(picture), ARG(halved),
+                             ARG(domains), ARG(recon->sides[EARLIER].phases.memory),
+                             ARG(recon->sides[LATER].phases.memory), ARG(picture), ARG(halved),
                              ARG(recon->centres.memory));
 }
 
@@ -128,7 +128,7 @@ static int deblock_result(struct frac_recon *recon, int level)
 int frac_recon_predict(struct frac_recon *recon)
 {
     const struct frac_picture_header *header = &recon->code->host.header;
-    cl_mem domains = header->flags & PICTURE_IS_KEY ? NULL : recon->reference_pyramid.memory;
+    cl_mem domains = recon->sides[EARLIER].pyramid.memory;
     for (int iteration = 1; iteration <= header->iterations; iteration++) {
         cl_mem halved = recon->halves[iteration % 2].memory;
         if (iteration == header->iterations && header->steps.deblock
@@ -192,19 +192,4 @@ int frac_recon_coarsely(struct frac_recon *recon, int level)
     return LAUNCH_ON_SQUARES(recon, PROGRAM_ZOOM_OUT, "add_coarse_residual", ARG(level),
                              ARG(code->coded.memory), ARG(code->levels.memory),
                              ARG(header->steps.residual), ARG(recon->picture.memory));
-}
-
-int frac_recon_update_reference(struct frac_recon *recon)
-{
-    const struct frac_shape shape = recon->shape;
-    struct grid grid = frac_recon_grid(recon);
-    grid.groups[0] += 2 * MARGIN / SQUARE;
-    grid.groups[1] += 2 * MARGIN / SQUARE;
-    if (buffer_reserve(&recon->queue, &recon->reference,
-                       at_depth(shape, (size_t)plane_of(shape, shape.planes).reference_start)) ||
-        buffer_reserve(&recon->queue, &recon->reference_pyramid, frac_pyramid_bytes(shape)))
-        return -1;
-    return LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_REFERENCE), "interpolate", grid,
-                  ARG(shape), ARG(recon->picture.memory), ARG(recon->reference.memory),
-                  ARG(recon->reference_pyramid.memory));
 }

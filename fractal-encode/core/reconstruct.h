@@ -22,15 +22,24 @@ int frac_code_transfer(struct queue *queue, const struct frac_device_code *code,
 
 void frac_code_release(struct queue *queue, struct frac_device_code *code);
 
+/* A picture that others are predicted from; see reference.cl and pyramid.cl. */
+struct frac_reference {
+    struct buffer phases, pyramid;
+};
+
 struct frac_recon {
     struct queue queue;
     bool streams; /* every kernel comes from the design for an FPGA */
     struct frac_shape shape;
     const struct frac_device_code *code; /* which has been uploaded */
     struct buffer picture, spare, halves[2];
-    struct buffer reference, reference_pyramid;
-    struct buffer centres; /* of each cell's domain, for a zoom */
-    struct buffer packed;  /* shared: samples as a file has them */
+    /* The last reference that was shown, and then those that are held. */
+    struct frac_reference references[1 + MOST_HELD], faded[2];
+    struct buffer saved; /* a copy of the first, as a picture */
+    struct frac_order order;
+    struct frac_reference sides[2]; /* of this picture: copies of some of those, or zeros */
+    struct buffer centres;          /* of each cell's domain, for a zoom */
+    struct buffer packed;           /* shared: samples as a file has them */
     struct {
         struct buffer picture, mapped, reference, fields;
     } zoom; /* on another grid; only a decoder has them */
@@ -95,7 +104,17 @@ int frac_recon_smooth(struct frac_recon *recon);
 /* In place of those three, for a key picture: leaves it at level 1 or 2; see plane_at_level(). */
 int frac_recon_coarsely(struct frac_recon *recon, int level);
 
-/* Makes the finished picture the reference. */
-int frac_recon_update_reference(struct frac_recon *recon);
+/* Before any of those, and before a search for motion: sets `sides`. */
+int frac_recon_choose_references(struct frac_recon *recon,
+                                 const struct frac_picture_header *header);
+
+/* After them, for a frame: moves the order on, and keeps the picture if it is a reference. */
+int frac_recon_update_references(struct frac_recon *recon);
+
+/* While no picture is held: lets the encoder go back to this point of a video. */
+int frac_recon_save_reference(struct frac_recon *recon);
+int frac_recon_restore_reference(struct frac_recon *recon);
+
+void frac_recon_release_references(struct frac_recon *recon);
 
 #endif

@@ -16,6 +16,13 @@ enum { MOST_SLOTS = 2 };
 /* What a worker takes for each sample with one slot, and what a further slot adds; rounded up. */
 enum { ENCODER_SAMPLE_BYTES = 28, DECODER_SAMPLE_BYTES = 18, SLOT_SAMPLE_BYTES = 3 };
 
+/* What a video adds: so many references, and two that are faded. */
+static inline size_t reference_bytes(struct frac_shape frame, int references)
+{
+    return (size_t)(references + 2) * (size_t)plane_of(frame, frame.planes).reference_start * 13 /
+           12 * (size_t)(frame.depth / 8);
+}
+
 int frac_slot_count(const struct context *context, struct frac_shape frame);
 
 struct frac_worker_needs {

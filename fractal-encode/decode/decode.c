@@ -19,8 +19,10 @@ int frac_decoder_workers(const struct frac_decoder *decoder, struct frac_shape s
 {
     const size_t coded = at_depth(shape, (size_t)picture_samples(shape)),
                  zoomed = frac_zoomed_bytes(decoder, shape);
+    const int held = frac_most_held(decoder->header);
     const size_t device_bytes = coded * (DECODER_SAMPLE_BYTES + (slots - 1) * SLOT_SAMPLE_BYTES) +
-                                zoomed * ZOOMED_SAMPLE_BYTES;
+                                zoomed * ZOOMED_SAMPLE_BYTES +
+                                (held ? reference_bytes(shape, held) : 0);
     const struct frac_worker_needs needs = { slots, host_bytes, device_bytes };
     return zoomed ? frac_worker_count(decoder->context, needs, decoder->params->memory_limit,
                                       decoder->reader->name)
@@ -29,7 +31,8 @@ int frac_decoder_workers(const struct frac_decoder *decoder, struct frac_shape s
 
 void frac_decoder_count_job(struct frac_decoder *decoder, const struct frac_decode_worker *worker)
 {
-    frac_mode_stats_add(&decoder->stats->modes, &worker->modes);
+    for (int i = 0; i < MOST_SLOTS; i++)
+        frac_mode_stats_add(&decoder->stats->modes, &worker->pictures[i].modes);
     decoder->bytes_done += worker->bodies.size;
     if (decoder->reader->file_bytes)
         context_progress(decoder->context,
@@ -44,14 +47,15 @@ int frac_decoder_prepare(const struct frac_decoder *decoder, struct frac_decode_
                               (decoder->header->keyint > 1) << PROGRAM_REFERENCE |
                               (decoder->params->scale > 1) << PROGRAM_ZOOM_IN |
                               (decoder->params->scale < 1) << PROGRAM_ZOOM_OUT;
-    worker->modes = (struct frac_mode_stats){ 0 };
     worker->cut_out = NULL;
+    for (int i = 0; i < MOST_SLOTS; i++)
+        worker->pictures[i].modes = (struct frac_mode_stats){ 0 };
     if (!worker->models)
-        worker->models = allocate(decoder->reader->name, 1, sizeof *worker->models);
+        worker->models = frac_model_sets_open();
     if (!worker->models || frac_recon_reserve(recon, shape))
         return -1;
     for (int i = 0; i < slots; i++)
-        if (frac_code_reserve(&recon->queue, &worker->codes[i], shape) != 0)
+        if (frac_code_reserve(&recon->queue, &worker->pictures[i].code, shape) != 0)
             return -1;
     return frac_recon_load_programs(recon, programs);
 }
@@ -67,27 +71,38 @@ static bool follows_its_key(struct frac_decode_worker *worker, unsigned flags)
            !((flags ^ worker->key_flags) & PICTURE_USES_GRID);
 }
 
-static bool is_parsed(struct frac_decode_worker *worker, struct frac_code *code, struct cursor body,
-                      struct cursor *extra)
+static int refuse_picture(const struct frac_decoder *decoder)
 {
-    code->header = frac_picture_header_read(&body, code->shape);
+    return frac_damaged(decoder->reader->name, "a picture's code is not valid");
+}
+
+int frac_decoder_begin(const struct frac_decoder *decoder, struct frac_decode_worker *worker,
+                       struct frac_parsed_picture *picture, struct cursor body,
+                       struct cursor *extra)
+{
+    struct frac_picture_header *header = &picture->code.host.header;
+    *header = frac_picture_header_read(&body, picture->code.host.shape);
     const size_t size =
-        code->header.flags & PICTURE_HAS_EXTRA ? get_number(&body, 1, LONGEST_RECORD) : 0;
-    if (!expect(&body, size <= (size_t)(body.end - body.at)) ||
-        !follows_its_key(worker, code->header.flags))
-        return false;
+        header->flags & PICTURE_HAS_EXTRA ? get_number(&body, 1, LONGEST_RECORD) : 0;
+    const bool has_steps = !(header->flags & PICTURE_KEEPS_STEPS) ||
+                           worker->models->state.in_use >> header->model_set & 1;
+    if (!expect(&body, has_steps && size <= (size_t)(body.end - body.at)) ||
+        !follows_its_key(worker, header->flags))
+        return refuse_picture(decoder);
     *extra = (struct cursor){ body.at, body.at + size, false };
-    body.at += size;
-    frac_models_start(worker->models, worker->models, code->header.flags);
-    return frac_picture_read(body, worker->models, code, &worker->modes);
+    picture->bits = (struct cursor){ extra->end, body.end, false };
+    picture->turn = frac_models_book(worker->models, header);
+    return 0;
 }
 
 int frac_decoder_parse(const struct frac_decoder *decoder, struct frac_decode_worker *worker,
-                       struct frac_device_code *code, struct cursor body, struct cursor *extra)
+                       struct frac_parsed_picture *picture)
 {
-    return is_parsed(worker, &code->host, body, extra)
-               ? 0
-               : frac_damaged(decoder->reader->name, "a picture's code is not valid");
+    const bool is_valid =
+        frac_picture_read(picture->bits, frac_models_await(worker->models, picture->turn),
+                          &picture->code.host, &picture->modes);
+    frac_models_pass(worker->models, picture->turn);
+    return is_valid ? 0 : refuse_picture(decoder);
 }
 
 int frac_decoder_render(const struct frac_decoder *decoder, struct frac_decode_worker *worker,
@@ -100,7 +115,8 @@ int frac_decoder_render(const struct frac_decoder *decoder, struct frac_decode_w
         code->host.header.flags & PICTURE_IS_REFERENCE && decoder->header->keyint > 1;
     recon->code = code;
     if (buffer_reserve_shared(queue, &recon->packed, frac_packed_bytes(zoomed, packing)) ||
-        frac_code_transfer(queue, code, buffer_upload))
+        frac_code_transfer(queue, code, buffer_upload) ||
+        frac_recon_choose_references(recon, &code->host.header))
         return -1;
     const struct buffer *picture =
         frac_zoom_evaluate(recon, zoomed, is_referred_to, worker->cut_out);
@@ -112,16 +128,17 @@ int frac_decoder_render(const struct frac_decoder *decoder, struct frac_decode_w
         queue_finish(queue))
         return -1;
     /* This touches neither the code nor the samples, so nothing waits for it. */
-    return is_referred_to ? frac_recon_update_reference(recon) : 0;
+    return decoder->header->keyint > 1 ? frac_recon_update_references(recon) : 0;
 }
 
 static void release_worker(void *own)
 {
     struct frac_decode_worker *worker = own;
     for (int i = 0; i < MOST_SLOTS; i++)
-        frac_code_release(&worker->recon.queue, &worker->codes[i]);
+        frac_code_release(&worker->recon.queue, &worker->pictures[i].code);
     frac_recon_release(&worker->recon);
-    free(worker->models);
+    frac_model_sets_close(worker->models);
+    frac_frames_free(&worker->held);
     bytes_free(&worker->bodies);
     bytes_free(&worker->alpha.values);
     frac_frames_free(&worker->frames);

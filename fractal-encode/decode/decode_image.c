@@ -25,7 +25,8 @@ static int decode_tile(void *context, void *own)
     struct cursor extra = { 0 };
     worker->key_flags = 0;
     if (frac_decoder_prepare(decoder, worker, zoomed, 1) ||
-        frac_decoder_parse(decoder, worker, worker->codes, cursor_on(&worker->bodies), &extra))
+        frac_decoder_begin(decoder, worker, worker->pictures, cursor_on(&worker->bodies), &extra) ||
+        frac_decoder_parse(decoder, worker, worker->pictures))
         return -1;
     layout.width = zoomed.width;
     layout.height = zoomed.height;
@@ -42,7 +43,8 @@ static int decode_tile(void *context, void *own)
         worker->cut_out = &worker->alpha;
     layout.width = zoomed.width = region.width;
     layout.height = zoomed.height = region.height;
-    if (frac_decoder_render(decoder, worker, worker->codes, zoomed, page_packing(&layout)) != 0)
+    if (frac_decoder_render(decoder, worker, &worker->pictures->code, zoomed,
+                            page_packing(&layout)) != 0)
         return -1;
     if (layout.alpha >= 0)
         frac_alpha_put(&worker->alpha, worker->recon.packed.host, &layout);

@@ -1,6 +1,6 @@
 /* decode_video.c: a video, with a job for the frames from one key frame to the next.
  *
- * A job holds its frames until all before them have been written, and then writes each at once. If
+ * A job keeps its frames until all before them have been written, and then writes each at once. If
  * a group is too large to hold, it is cut into several jobs for one worker. */
 #include "decoder.h"
 
@@ -14,17 +14,45 @@ struct video_decoder {
     struct bytes waiting; /* a frame's record that has been read for the next job */
     int since_key;
     bool has_ended;
-    uint64_t frames_read;
+    struct frac_order order;         /* of the records that have been read */
     _Atomic uint64_t frames_written; /* the output belongs to the job that has the next */
 };
 
-/* One job. The host parses a frame while the device reconstructs the one before. */
+/* One job. The host parses pictures while the device reconstructs one before them. */
 struct gop_decoder {
     struct video_decoder *video;
     struct frac_decode_worker *worker;
     struct cursor bodies; /* that are left to parse */
-    struct y4m_frame lines[MOST_SLOTS];
+    struct cursor tags[MOST_SLOTS];
 };
+
+/* Checks that the waiting picture fits the order, and moves that on. */
+static int take_place(struct video_decoder *video)
+{
+    const struct frac_decoder *decoder = video->decoder;
+    struct cursor body = cursor_on(&video->waiting);
+    const struct frac_picture_header header =
+        frac_picture_header_read(&body, decoder->header->frame);
+    const bool is_key = header.flags & PICTURE_IS_KEY,
+               is_between = header.flags & PICTURE_IS_BETWEEN;
+    if (!is_key && (video->since_key == 0 || video->since_key == decoder->header->keyint))
+        return frac_damaged(decoder->reader->name, "a key frame is missing");
+    video->since_key = is_key ? 1 : video->since_key + 1;
+    if (is_between != (video->order.held > 0) || !frac_order_allows(&video->order, header.ahead) ||
+        (header.ahead && video->order.held == frac_most_held(decoder->header)))
+        return frac_damaged(decoder->reader->name, "its pictures are out of order");
+    frac_order_add(&video->order, header.ahead);
+    while (frac_order_pop(&video->order))
+        continue;
+    return 0;
+}
+
+static int end_frames(const struct video_decoder *video)
+{
+    struct frac_reader *reader = video->decoder->reader;
+    return video->order.held ? frac_damaged(reader->name, "a frame is missing")
+                             : frac_expect_end(reader);
+}
 
 static int next_frames(void *context, void *own)
 {
@@ -33,33 +61,31 @@ static int next_frames(void *context, void *own)
     struct frac_decode_worker *worker = own;
     struct bytes *waiting = &video->waiting;
     bytes_clear(&worker->bodies);
-    if (frac_frames_reserve(&worker->frames, decoder->reader->name,
-                            frac_packed_bytes(video->zoomed, (struct frac_packing){ 0 }),
-                            video->job_frames))
+    const size_t bytes = frac_packed_bytes(video->zoomed, (struct frac_packing){ 0 });
+    if (frac_frames_reserve(&worker->frames, decoder->reader->name, bytes, video->job_frames) ||
+        frac_frames_reserve(&worker->held, decoder->reader->name, bytes,
+                            frac_most_held(decoder->header)))
         return -1;
-    worker->frames.first = video->frames_read;
+    worker->frames.first = video->order.shown;
     for (int count = 0; count < video->job_frames && !video->has_ended; count++) {
         if (waiting->size == 0 && frac_read_record(decoder->reader, waiting) != 0)
             return -1;
         if ((video->has_ended = waiting->size == 0))
-            return frac_expect_end(decoder->reader) ? -1 : count > 0;
-        const bool is_key = waiting->data[0] & PICTURE_IS_KEY;
-        if (is_key && count > 0)
+            return end_frames(video) ? -1 : count > 0;
+        if (waiting->data[0] & PICTURE_IS_KEY && count > 0)
             break;
-        if (!is_key && (video->since_key == 0 || video->since_key == decoder->header->keyint))
-            return frac_damaged(decoder->reader->name, "a key frame is missing");
-        video->since_key = is_key ? 1 : video->since_key + 1;
+        if (take_place(video) != 0)
+            return -1;
         put_number(&worker->bodies, waiting->size);
         put_bytes(&worker->bodies, waiting->data, waiting->size);
         bytes_clear(waiting);
-        video->frames_read++;
         if (worker->bodies.failed)
             return -1;
     }
     return worker->bodies.size > 0;
 }
 
-static int parse_frame(void *context, int slot)
+static int begin_frame(void *context, int slot)
 {
     struct gop_decoder *gop = context;
     const struct frac_decoder *decoder = gop->video->decoder;
@@ -69,12 +95,14 @@ static int parse_frame(void *context, int slot)
     const size_t size = get_number(&gop->bodies, 1, LONGEST_RECORD);
     const struct cursor body = { gop->bodies.at, gop->bodies.at + size, false };
     gop->bodies.at = body.end;
-    struct cursor tags = { 0 };
-    if (frac_decoder_parse(decoder, worker, &worker->codes[slot], body, &tags) != 0)
-        return -1;
-    return frac_copy_tags(gop->lines[slot].tags, tags)
-               ? 1
-               : frac_damaged(decoder->reader->name, "a frame's tags are not valid");
+    return frac_decoder_begin(decoder, worker, &worker->pictures[slot], body, &gop->tags[slot]) ? -1
+                                                                                                : 1;
+}
+
+static int parse_frame(void *context, int slot)
+{
+    const struct gop_decoder *gop = context;
+    return frac_decoder_parse(gop->video->decoder, gop->worker, &gop->worker->pictures[slot]);
 }
 
 static int write_frame(struct video_decoder *video, struct frac_frame_buffer *frames,
@@ -86,7 +114,7 @@ static int write_frame(struct video_decoder *video, struct frac_frame_buffer *fr
     return 0;
 }
 
-static int write_held_frames(struct video_decoder *video, struct frac_frame_buffer *frames)
+static int write_waiting_frames(struct video_decoder *video, struct frac_frame_buffer *frames)
 {
     for (int i = 0; i < frames->count; i++) {
         struct frac_frame *frame = frame_at(frames, i);
@@ -97,29 +125,52 @@ static int write_held_frames(struct video_decoder *video, struct frac_frame_buff
     return 0;
 }
 
+static int keep_frame(const struct video_decoder *video, struct frac_frame *kept,
+                      const struct y4m_frame *line, const uint8_t *samples)
+{
+    kept->line = *line;
+    memcpy(kept->samples, samples, frac_packed_bytes(video->zoomed, (struct frac_packing){ 0 }));
+    return 0;
+}
+
+static int show_frame(struct video_decoder *video, struct frac_frame_buffer *frames,
+                      const struct y4m_frame *line, uint8_t *samples)
+{
+    if (video->frames_written != frames->first)
+        return keep_frame(video, frame_at(frames, frames->count++), line, samples);
+    return write_waiting_frames(video, frames) ? -1 : write_frame(video, frames, line, samples);
+}
+
 static int render_frame(void *context, int slot)
 {
     const struct gop_decoder *gop = context;
     struct video_decoder *video = gop->video;
     struct frac_decode_worker *worker = gop->worker;
-    struct frac_frame_buffer *frames = &worker->frames;
-    const struct frac_packing planar = { 0 };
-    if (frac_decoder_render(video->decoder, worker, &worker->codes[slot], video->zoomed, planar))
+    const struct frac_device_code *code = &worker->pictures[slot].code;
+    struct frac_order *order = &worker->order;
+    struct y4m_frame line;
+    if (!frac_copy_tags(line.tags, gop->tags[slot]))
+        return frac_damaged(video->decoder->reader->name, "a frame's tags are not valid");
+    if (frac_decoder_render(video->decoder, worker, code, video->zoomed,
+                            (struct frac_packing){ 0 }))
         return -1;
     uint8_t *samples = worker->recon.packed.host;
-    if (video->frames_written == frames->first)
-        return write_held_frames(video, frames)
-                   ? -1
-                   : write_frame(video, frames, &gop->lines[slot], samples);
-    struct frac_frame *held = frame_at(frames, frames->count++);
-    held->line = gop->lines[slot];
-    memcpy(held->samples, samples, frac_packed_bytes(video->zoomed, planar));
-    return 0;
+    if (code->host.header.flags & PICTURE_IS_KEY)
+        *order = (struct frac_order){ 0 };
+    frac_order_add(order, code->host.header.ahead);
+    if (code->host.header.ahead)
+        return keep_frame(video, frame_at(&worker->held, order->held - 1), &line, samples);
+    int status = show_frame(video, &worker->frames, &line, samples);
+    while (status == 0 && frac_order_pop(order)) {
+        struct frac_frame *held = frame_at(&worker->held, order->held);
+        status = show_frame(video, &worker->frames, &held->line, held->samples);
+    }
+    return status;
 }
 
 static int decode_frames(void *context, void *own)
 {
-    static const struct job_steps steps = { .next = parse_frame, .commit = render_frame };
+    static const struct job_steps steps = { begin_frame, parse_frame, render_frame };
     struct video_decoder *video = context;
     struct frac_decode_worker *worker = own;
     const struct frac_decoder *decoder = video->decoder;
@@ -136,7 +187,7 @@ static int write_frames(void *context, void *own)
     struct video_decoder *video = context;
     struct frac_decode_worker *worker = own;
     frac_decoder_count_job(video->decoder, worker);
-    return write_held_frames(video, &worker->frames);
+    return write_waiting_frames(video, &worker->frames);
 }
 
 /* Returns the number of workers, or 0. */
@@ -152,8 +203,9 @@ static int plan_groups(struct video_decoder *video)
     video->job_frames =
         (int)MIN(MAX(decoder->context->memory / 2 / pitch, 1), (size_t)header->keyint);
     video->slots = frac_slot_count(decoder->context, header->frame);
-    const int workers = frac_decoder_workers(decoder, header->frame, video->slots,
-                                             pitch * (size_t)video->job_frames);
+    const int workers =
+        frac_decoder_workers(decoder, header->frame, video->slots,
+                             pitch * (size_t)(video->job_frames + frac_most_held(header)));
     return video->job_frames < header->keyint ? MIN(workers, 1) : workers;
 }
 
@@ -166,7 +218,7 @@ int frac_decode_frames(struct frac_decoder *decoder)
     const bool failed = !workers || frac_output_start(&decoder->output) ||
                         pool_run(decoder->context->pool, &steps, &video, workers);
     bytes_free(&video.waiting);
-    decoder->stats->frames = video.frames_read;
-    decoder->stats->pixels = video.frames_read * (uint64_t)frame.width * (uint64_t)frame.height;
+    decoder->stats->frames = video.order.shown;
+    decoder->stats->pixels = video.order.shown * (uint64_t)frame.width * (uint64_t)frame.height;
     return failed ? -1 : 0;
 }

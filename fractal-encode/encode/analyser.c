@@ -32,7 +32,7 @@ int frac_analyser_prepare(struct frac_analyser *analyser, struct frac_shape shap
         return -1;
     if (params->preset == PRESET_PAPER) {
         const bool failed = buffer_reserve_shared(queue, &analyser->pyramid, pyramid) ||
-                            buffer_reserve_shared(queue, &recon->reference_pyramid, pyramid);
+                            buffer_reserve_shared(queue, &recon->references->pyramid, pyramid);
         return failed ? -1 : 0;
     }
     const bool failed =
@@ -53,12 +53,12 @@ static unsigned programs_for(enum preset preset, enum frac_picture_type type)
            (is_video && !is_paper) << PROGRAM_MOTION;
 }
 
-int frac_analyser_load(struct frac_analyser *analyser, enum frac_picture_type type)
+int frac_analyser_load(struct frac_analyser *analyser, const struct frac_picture_plan *plan)
 {
+    const enum frac_picture_type type = plan->type;
     struct frac_recon *recon = &analyser->recon;
-    analyser->has_field = type == TYPE_PREDICTED && analyser->type == TYPE_PREDICTED;
     analyser->has_key_entries &= type == TYPE_PREDICTED;
-    analyser->type = type;
+    analyser->plan = *plan;
     analyser->is_prepared = false;
     analyser->searched_above = INT_MAX;
     if (type == TYPE_KEY && recon->shape.depth > 8 &&
@@ -75,8 +75,8 @@ int frac_analyser_load(struct frac_analyser *analyser, enum frac_picture_type ty
 
 static const struct buffer *domain_pyramid(const struct frac_analyser *analyser)
 {
-    return analyser->type == TYPE_PREDICTED ? &analyser->recon.reference_pyramid
-                                            : &analyser->pyramid;
+    return analyser->plan.type == TYPE_PREDICTED ? &analyser->recon.sides[EARLIER].pyramid
+                                                 : &analyser->pyramid;
 }
 
 static int find_motion(struct frac_analyser *analyser, const struct frac_picture_params *params)
@@ -84,24 +84,34 @@ static int find_motion(struct frac_analyser *analyser, const struct frac_picture
     struct frac_recon *recon = &analyser->recon;
     struct queue *queue = &recon->queue;
     const struct frac_plane plane = plane_of(recon->shape, 0);
-    const struct buffer before = analyser->fields[0];
-    analyser->fields[0] = analyser->fields[1];
-    analyser->fields[1] = before;
-    cl_mem earlier = analyser->has_field ? before.memory : NULL;
-    struct buffer *field = &analyser->fields[0];
-    if (buffer_reserve(queue, field,
-                       (size_t)plane.stride * plane.rows / (MOTION_BLOCK * MOTION_BLOCK) *
-                           sizeof(cl_short2)) ||
-        LAUNCH(queue, frac_recon_program(recon, PROGRAM_MOTION), "search_motion",
-               square_grid(queue->device, plane, 1), ARG(recon->shape),
+    const struct frac_reference *sides = recon->sides;
+    const size_t units = (size_t)plane.stride * plane.rows / (UNIT * UNIT);
+    cl_program program = frac_recon_program(recon, PROGRAM_MOTION);
+    struct grid grid = square_grid(queue->device, plane, sides[LATER].phases.memory ? 2 : 1);
+    if (buffer_reserve(queue, &analyser->found, units / 4 * sizeof(cl_short2[2])) ||
+        buffer_reserve(queue, &analyser->field, units * sizeof(struct frac_cell)) ||
+        LAUNCH(queue, program, "search_motion", grid, ARG(recon->shape),
                ARG(analyser->source.memory), ARG(analyser->pyramid.memory),
-               ARG(recon->reference.memory), ARG(recon->reference_pyramid.memory), ARG(earlier),
-               ARG(params->motion), ARG(field->memory)))
+               ARG(sides[EARLIER].phases.memory), ARG(sides[EARLIER].pyramid.memory),
+               ARG(sides[LATER].phases.memory), ARG(sides[LATER].pyramid.memory),
+               ARG(params->motion), ARG(analyser->found.memory)))
         return -1;
-    return LAUNCH_ON_SQUARES(recon, PROGRAM_MOTION, "decide_motion", ARG(analyser->source.memory),
-                             ARG(recon->reference.memory), ARG(field->memory),
-                             ARG(params->motion.candidates), ARG(params->rd.lambda),
-                             ARG(analyser->nodes.memory));
+    grid.groups[0] = DIV_UP(grid.groups[0], 2);
+    grid.groups[2] = 1;
+    for (int visit = 0; visit < params->motion.visits; visit++)
+        if (LAUNCH(queue, program, "decide_motion", grid, ARG(recon->shape),
+                   ARG(analyser->source.memory), ARG(sides[EARLIER].phases.memory),
+                   ARG(sides[LATER].phases.memory), ARG(analyser->found.memory),
+                   ARG(params->motion), ARG(params->rd.lambda), ARG(visit),
+                   ARG(analyser->field.memory), ARG(analyser->nodes.memory)))
+            return -1;
+    return 0;
+}
+
+/* Maps seldom pay in the later planes of a predicted picture. */
+static int mapped_planes(const struct frac_analyser *analyser)
+{
+    return analyser->plan.type == TYPE_PREDICTED ? 1 : analyser->recon.shape.planes;
 }
 
 static int prepare_search(struct frac_analyser *analyser, const struct frac_picture_params *params)
@@ -109,12 +119,12 @@ static int prepare_search(struct frac_analyser *analyser, const struct frac_pict
     struct frac_recon *recon = &analyser->recon;
     const struct frac_shape shape = recon->shape;
     const struct frac_plane plane = plane_of(shape, 0);
-    if (analyser->type == TYPE_PREDICTED && find_motion(analyser, params) != 0)
+    if (analyser->plan.type == TYPE_PREDICTED && find_motion(analyser, params) != 0)
         return -1;
     for (int size = 0; size < SIZES; size++) {
         const struct grid grid =
             row_grid(recon->queue.device, domain_count(plane.width, size, size),
-                     domain_count(plane.height, size, size), shape.planes);
+                     domain_count(plane.height, size, size), mapped_planes(analyser));
         if (params->effort.pools >> POOLS * size & 15 &&
             LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_ANALYSE), "find_features", grid,
                    ARG(shape), ARG(domain_pyramid(analyser)->memory), ARG(size),
@@ -132,7 +142,8 @@ static int search_further(struct frac_analyser *analyser, const struct frac_pict
     if (least >= most || !params->effort.pools)
         return 0;
     analyser->searched_above = least;
-    struct grid grid = frac_recon_grid(recon);
+    struct grid grid =
+        square_grid(recon->queue.device, plane_of(recon->shape, 0), mapped_planes(analyser));
     if (recon->queue.device->schedule == SCHEDULE_GPU)
         grid.groups[2] *= NODES;
     return LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_ANALYSE), "search", grid,
@@ -142,17 +153,42 @@ static int search_further(struct frac_analyser *analyser, const struct frac_pict
                   ARG(least), ARG(most), ARG(analyser->matches.memory));
 }
 
+static int decide_planes(struct frac_analyser *analyser, const struct frac_picture_params *params,
+                         int first, int count)
+{
+    struct frac_recon *recon = &analyser->recon;
+    const int is_key = analyser->plan.type != TYPE_PREDICTED,
+              pools = first ? 0 : params->effort.pools;
+    return LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_ANALYSE), "decide",
+                  square_grid(recon->queue.device, plane_of(recon->shape, first), count),
+                  ARG(recon->shape), ARG(analyser->nodes.memory), ARG(analyser->matches.memory),
+                  ARG(pools), ARG(params->header.steps), ARG(params->rd), ARG(is_key), ARG(first),
+                  ARG(recon->code->cells.memory));
+}
+
+/* The later planes of a predicted picture move as the first does, so they wait for it. */
+static int decide_blocks(struct frac_analyser *analyser, const struct frac_picture_params *params)
+{
+    struct frac_recon *recon = &analyser->recon;
+    const int first = mapped_planes(analyser), rest = recon->shape.planes - first;
+    const bool failed =
+        decide_planes(analyser, params, 0, first) ||
+        (rest &&
+         (LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_MOTION), "follow_motion",
+                 square_grid(recon->queue.device, plane_of(recon->shape, 1), rest),
+                 ARG(recon->shape), ARG(analyser->source.memory),
+                 ARG(recon->sides[EARLIER].phases.memory), ARG(recon->sides[LATER].phases.memory),
+                 ARG(recon->code->cells.memory), ARG(analyser->nodes.memory)) ||
+          decide_planes(analyser, params, first, rest)));
+    return failed ? -1 : 0;
+}
+
 static int code_by_quadtree(struct frac_analyser *analyser,
                             const struct frac_picture_params *params)
 {
     struct frac_recon *recon = &analyser->recon;
-    const int is_key = analyser->type != TYPE_PREDICTED;
     if ((!analyser->is_prepared && prepare_search(analyser, params)) ||
-        search_further(analyser, params) ||
-        LAUNCH_ON_SQUARES(recon, PROGRAM_ANALYSE, "decide", ARG(analyser->nodes.memory),
-                          ARG(analyser->matches.memory), ARG(params->effort.pools),
-                          ARG(params->header.steps), ARG(params->rd), ARG(is_key),
-                          ARG(recon->code->cells.memory)) ||
+        search_further(analyser, params) || decide_blocks(analyser, params) ||
         frac_recon_predict(recon))
         return -1;
     return LAUNCH_ON_SQUARES(recon, PROGRAM_ANALYSE, "quantise", ARG(analyser->source.memory),
@@ -168,7 +204,7 @@ static int code_as_paper(struct frac_analyser *analyser, const struct frac_pictu
     if (!analyser->is_prepared && !analyser->has_key_entries &&
         frac_codebook_prune(analyser, pyramid) != 0)
         return -1;
-    analyser->has_key_entries = analyser->type == TYPE_PREDICTED;
+    analyser->has_key_entries = analyser->plan.type == TYPE_PREDICTED;
     if (frac_codebook_search(analyser, pyramid->memory, params->tolerance))
         return -1;
     return frac_recon_predict(recon);
@@ -190,11 +226,12 @@ int frac_analyse(struct frac_analyser *analyser, double quality, struct frac_dev
     struct frac_recon *recon = &analyser->recon;
     struct queue *queue = &recon->queue;
     const struct frac_picture_params params =
-        frac_picture_params(analyser->params->preset, analyser->type, quality,
+        frac_picture_params(analyser->params->preset, &analyser->plan, quality,
                             recon->shape.depth > 8 ? analyser->unit : 0);
     code->host.header = params.header;
     recon->code = code;
     if (frac_code_reserve(queue, code, recon->shape) ||
+        frac_recon_choose_references(recon, &params.header) ||
         (analyser->params->preset == PRESET_PAPER ? code_as_paper : code_by_quadtree)(analyser,
                                                                                       &params) ||
         frac_recon_smooth(recon) ||
@@ -210,21 +247,12 @@ int frac_analyse(struct frac_analyser *analyser, double quality, struct frac_dev
     return 0;
 }
 
-int frac_analyser_accept(struct frac_analyser *analyser)
-{
-    struct frac_recon *recon = &analyser->recon;
-    return recon->code->host.header.flags & PICTURE_IS_REFERENCE
-               ? frac_recon_update_reference(recon)
-               : 0;
-}
-
 void frac_analyser_release(struct frac_analyser *analyser)
 {
-    struct buffer *const buffers[] = { &analyser->source,    &analyser->pyramid,
-                                       &analyser->nodes,     &analyser->features,
-                                       &analyser->matches,   &analyser->fields[0],
-                                       &analyser->fields[1], &analyser->errors,
-                                       &analyser->entries,   &analyser->scratch };
+    struct buffer *const buffers[] = { &analyser->source,   &analyser->pyramid, &analyser->nodes,
+                                       &analyser->features, &analyser->matches, &analyser->found,
+                                       &analyser->field,    &analyser->errors,  &analyser->entries,
+                                       &analyser->scratch };
     for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
         buffer_release(&analyser->recon.queue, buffers[i]);
     frac_recon_release(&analyser->recon);

@@ -14,12 +14,11 @@ struct frac_analyser {
     /* The rest belongs to analyser.c and codebook.c. */
     const struct frac_encode_params *params;
     struct frac_packing packing;
-    enum frac_picture_type type;
+    struct frac_picture_plan plan;
     int searched_above;   /* nodes with a larger error have their matches */
     bool is_prepared;     /* what does not depend on the quality has been done */
-    bool has_field;       /* the picture before was predicted */
     bool has_key_entries; /* the codebook is that of the reference */
-    struct buffer source, pyramid, nodes, features, matches, fields[2], errors;
+    struct buffer source, pyramid, nodes, features, matches, found, field, errors;
 
     /* The paper's codebook. Its entries are shared: the corners of domains, at half size. */
     struct buffer entries, scratch;
@@ -31,15 +30,12 @@ int frac_analyser_prepare(struct frac_analyser *analyser, struct frac_shape shap
                           struct frac_packing packing, const struct frac_encode_params *params);
 
 /* Takes the samples as the next picture. */
-int frac_analyser_load(struct frac_analyser *analyser, enum frac_picture_type type);
+int frac_analyser_load(struct frac_analyser *analyser, const struct frac_picture_plan *plan);
 
 /* Finds the code, and the squared error of each plane or channel as it will be decoded. It may be
  * called at any number of qualities; the search is not repeated. */
 int frac_analyse(struct frac_analyser *analyser, double quality, struct frac_device_code *code,
                  uint64_t errors[MOST_PLANES]);
-
-/* Makes the last result the one that later pictures refer to. */
-int frac_analyser_accept(struct frac_analyser *analyser);
 
 void frac_analyser_release(struct frac_analyser *analyser);
 

@@ -102,7 +102,7 @@ int frac_codebook_prune(struct frac_analyser *analyser, const struct buffer *pyr
 
 static cl_mem key_frame(const struct frac_analyser *analyser)
 {
-    return analyser->type == TYPE_PREDICTED ? analyser->recon.reference.memory : NULL;
+    return analyser->recon.sides[EARLIER].phases.memory;
 }
 
 /* The scratch holds the scaled candidates. */

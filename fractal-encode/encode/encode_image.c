@@ -59,7 +59,7 @@ static int load_tile(const struct pass *pass, struct frac_encode_worker *worker)
         return -1;
     analyser->packing.has_matte = layout.alpha >= 0 && worker->alpha.has_matte;
     worker->loaded_tile = tile->number;
-    return frac_analyser_load(analyser, TYPE_STILL);
+    return frac_analyser_load(analyser, &(struct frac_picture_plan){ .type = TYPE_STILL });
 }
 
 static int analyse_tile(const struct pass *pass, struct frac_encode_worker *worker)
@@ -86,7 +86,9 @@ static int encode_tile(void *context, void *own)
     const int status = analyse_tile(pass, worker);
     if (waits)
         pthread_mutex_unlock(&pass->first_tile_lock);
-    return status ? -1 : frac_entropy_code(worker, worker->pictures, cursor_on(&worker->extra));
+    return status || frac_book_models(worker, worker->pictures)
+               ? -1
+               : frac_entropy_code(worker, worker->pictures, cursor_on(&worker->extra));
 }
 
 static int write_tile(void *context, void *own)

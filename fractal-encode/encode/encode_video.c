@@ -9,6 +9,16 @@
 
 enum { MOST_JOB_BYTES = 1 << 28 };
 
+/* The frames of a span are held at once. It shows in the result, so it depends only on their size.
+ */
+static int span_for(enum preset preset, size_t pitch)
+{
+    int span = preset == PRESET_PAPER ? 1 : LONGEST_SPAN;
+    while (span > 1 && span * pitch > MOST_JOB_BYTES)
+        span /= 2;
+    return span;
+}
+
 static int next_gop(void *context, void *own)
 {
     struct frac_video_encoder *video = context;
@@ -44,15 +54,20 @@ static int plan_jobs(struct frac_video_encoder *video)
     const int keyint = lookahead->keyint;
     const size_t pitch = y4m_frame_bytes(&lookahead->video->format) + sizeof(struct y4m_frame);
     const size_t room = target == TARGET_QUALITY ? video->context->memory / 2 : MOST_JOB_BYTES;
-    const int longest = (int)MIN(MAX(room / pitch, 1), (size_t)keyint);
-    const int frames = lookahead->job_frames = DIV_UP(keyint, DIV_UP(keyint, longest));
+    const int span = lookahead->span = span_for(video->params->preset, pitch);
+    const int longest = (int)MIN(MAX(room / pitch / (size_t)span, 1) * span, LONGEST_GROUP);
+    const int frames = lookahead->job_frames =
+        room / pitch >= (size_t)keyint
+            ? keyint
+            : MIN(ROUND_UP(DIV_UP(keyint, DIV_UP(keyint, longest)), span), keyint);
     lookahead->tail = target == TARGET_BYTES && frames == keyint ? keyint / 4 : 0;
-    video->slots = target == TARGET_BYTES ? 1 : frac_slot_count(video->context, video->shape);
+    video->slots = frac_slot_count(video->context, video->shape);
     const struct frac_worker_needs needs = {
         .slots = video->slots,
         .host_bytes = pitch * (size_t)(frames + lookahead->tail),
         .device_bytes = at_depth(video->shape, (size_t)picture_samples(video->shape)) *
-                        (ENCODER_SAMPLE_BYTES + (video->slots - 1) * SLOT_SAMPLE_BYTES)
+                            (ENCODER_SAMPLE_BYTES + (video->slots - 1) * SLOT_SAMPLE_BYTES) +
+                        reference_bytes(video->shape, __builtin_ctz((unsigned)span))
     };
     const int workers = frac_worker_count(video->context, needs, video->params->memory_limit,
                                           lookahead->video->name);

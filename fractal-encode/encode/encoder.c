@@ -11,7 +11,7 @@ static void release_worker(void *own)
         bytes_free(&worker->pictures[i].body);
     }
     frac_analyser_release(&worker->analyser);
-    free(worker->accepted);
+    frac_model_sets_close(worker->models);
     bytes_free(&worker->records);
     bytes_free(&worker->alpha.values);
     bytes_free(&worker->extra);
@@ -23,16 +23,23 @@ const struct pool_spec frac_encoder_pool = { .cpu_workers = CPU_WORKERS,
                                              .worker_size = sizeof(struct frac_encode_worker),
                                              .release_worker = release_worker };
 
+int frac_book_models(struct frac_encode_worker *worker, struct frac_coded_picture *picture)
+{
+    if (!worker->models && !(worker->models = frac_model_sets_open()))
+        return -1;
+    picture->turn = frac_models_book(worker->models, &picture->code.host.header);
+    return 0;
+}
+
 int frac_entropy_code(struct frac_encode_worker *worker, struct frac_coded_picture *picture,
                       struct cursor extra)
 {
-    const struct frac_code *code = &picture->code.host;
-    if (!worker->accepted && !(worker->accepted = allocate(NULL, 2, sizeof *worker->accepted)))
-        return -1;
-    worker->latest = worker->accepted + 1;
     picture->modes = (struct frac_mode_stats){ 0 };
-    frac_models_start(worker->latest, worker->accepted, code->header.flags);
-    return frac_picture_write(&picture->body, worker->latest, code, extra, &picture->modes);
+    const int status =
+        frac_picture_write(&picture->body, frac_models_await(worker->models, picture->turn),
+                           &picture->code.host, extra, &picture->modes);
+    frac_models_pass(worker->models, picture->turn);
+    return status;
 }
 
 void frac_stats_add(struct frac_encode_stats *sum, const struct frac_encode_stats *part)

@@ -6,6 +6,7 @@
 #include "encode.h"
 #include "fractal-encode/core/workers.h"
 #include "fractal-encode/format/alpha.h"
+#include "fractal-encode/format/model_sets.h"
 #include "lookahead.h"
 
 /* A picture at one quality. The analyser finds its code, and then the host writes its bits. */
@@ -14,14 +15,14 @@ struct frac_coded_picture {
     uint64_t errors[MOST_PLANES];
     struct bytes body; /* of its record */
     struct frac_mode_stats modes;
+    struct frac_model_turn turn;
 };
 
 struct frac_encode_worker {
     struct frac_analyser analyser;
     struct frac_coded_picture pictures[MOST_SLOTS];
-    /* As the last picture in the file left them, and as the last that was tried did. NULL until the
-     * first job: most workers of a GPU get none from a short input. */
-    struct frac_models *accepted, *latest;
+    /* NULL until the first job: most workers of a GPU get none from a short input. */
+    struct frac_model_sets *models;
     struct bytes records; /* of the job */
     struct frac_encode_stats stats;
 
@@ -35,6 +36,9 @@ struct frac_encode_worker {
 
 extern const struct pool_spec frac_encoder_pool;
 
+/* Once its code is found, in the file's order. frac_entropy_code() must follow. */
+int frac_book_models(struct frac_encode_worker *worker, struct frac_coded_picture *picture);
+
 /* Fills in the picture's body and modes from its code. `extra` may be empty. */
 int frac_entropy_code(struct frac_encode_worker *worker, struct frac_coded_picture *picture,
                       struct cursor extra);
@@ -47,7 +51,7 @@ struct frac_video_encoder {
     const struct context *context;
     const struct frac_encode_params *params;
     struct frac_shape shape;
-    int slots; /* 1 with a target rate, where a frame's bytes decide the next one's quality */
+    int slots;
     uint64_t file_bytes; /* besides the pictures; they count against the first group */
     struct frac_lookahead lookahead;
     struct frac_writer writer;

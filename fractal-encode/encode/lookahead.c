@@ -4,6 +4,7 @@
 #include "base/util.h"
 
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 int frac_lookahead_open(struct frac_lookahead *lookahead)
@@ -77,6 +78,54 @@ static int is_key_frame(struct frac_lookahead *lookahead, const uint8_t *samples
     return is_sudden && change > contrast && lookahead->change > 8;
 }
 
+static void add_moments(uint64_t moments[2], const uint8_t *row, int width, int bits)
+{
+    uint64_t sum = 0, squares = 0;
+    for (int x = 0; x < width; x++) {
+        const uint32_t sample = bits > 8 ? ((const uint16_t *)row)[x] : row[x];
+        sum += sample;
+        squares += (uint64_t)(sample * sample);
+    }
+    moments[0] += sum;
+    moments[1] += squares;
+}
+
+static struct frac_tones measure_tones(const struct y4m_format *format, const uint8_t *samples)
+{
+    enum { ROW_STEP = 7 };
+    struct frac_tones tones = { 0 };
+    for (int i = 0; i < format->planes; i++) {
+        const int width = DIV_UP(format->width, 1 + (i && format->is_halved[0]));
+        const int height = DIV_UP(format->height, 1 + (i && format->is_halved[1]));
+        const size_t pitch = (size_t)width * (format->bits > 8 ? 2 : 1);
+        const double count = (double)width * DIV_UP(height, ROW_STEP), range = 1 << format->bits;
+        uint64_t moments[2] = { 0 };
+        for (int y = 0; y < height; y += ROW_STEP)
+            add_moments(moments, samples + y * pitch, width, format->bits);
+        const double mean = (double)moments[0] / count;
+        tones.mean[i] = mean / range;
+        tones.deviation[i] = sqrt(fmax((double)moments[1] / count - mean * mean, 0)) / range;
+        samples += height * pitch;
+    }
+    return tones;
+}
+
+/* Motion changes a frame's tones too, but only a fade changes most of its parts alike. Then the
+ * change of tones brings far more of the thumbnail's samples nearer than it takes away. */
+static bool is_fading(const struct frac_lookahead *lookahead, const struct frac_frame *frame)
+{
+    const struct bytes *now = &lookahead->thumbnails[0], *before = &lookahead->thumbnails[1];
+    const double ratio = (frame->tones.deviation[0] + 1e-4) / (frame->before.deviation[0] + 1e-4);
+    const double offset = 256 * (frame->tones.mean[0] - ratio * frame->before.mean[0]);
+    int64_t votes = 0;
+    for (size_t i = 0; i < MIN(now->size, before->size); i++) {
+        const double change = (ratio - 1) * before->data[i] + offset;
+        const int seen = now->data[i] - before->data[i];
+        votes += fabs(change) < 0.2 ? 0 : change * seen > 0 ? 1 : change * seen < 0 ? -1 : 0;
+    }
+    return 3 * votes > (int64_t)now->size;
+}
+
 /* Returns as y4m_next_frame() does. The paper's coder is given key frames at cuts too. */
 static int read_frame(struct frac_lookahead *lookahead, struct frac_frame *frame)
 {
@@ -88,7 +137,10 @@ static int read_frame(struct frac_lookahead *lookahead, struct frac_frame *frame
     if (y4m_read_samples(video, frame->samples) != 0)
         return -1;
     const int is_key = is_key_frame(lookahead, frame->samples, is_due);
+    frame->before = lookahead->tones;
+    frame->tones = lookahead->tones = measure_tones(&video->format, frame->samples);
     frame->is_key = is_key > 0;
+    frame->is_fading = is_key == 0 && is_fading(lookahead, frame);
     return is_key < 0 ? -1 : 1;
 }
 

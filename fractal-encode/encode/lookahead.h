@@ -13,7 +13,8 @@
 struct frac_lookahead {
     struct y4m_reader *video;
     int keyint;
-    int job_frames; /* at most; no job goes past a multiple of keyint */
+    int span;       /* frames from one anchor to the next, at most */
+    int job_frames; /* at most: keyint or a multiple of the span; no job goes past a group */
     /* A last group of up to this many frames joins the job before it. To know, they are read ahead,
      * so with a tail a job starts only when it has all its frames. */
     int tail;
@@ -28,6 +29,7 @@ struct frac_lookahead {
     int wanted; /* of `filling`, without the tail */
     struct frac_frame_buffer ahead;
     struct bytes thumbnails[2]; /* of the last frame, and room for the next */
+    struct frac_tones tones;    /* of the last frame */
     double change;              /* between the last two frames, or -1 */
 };
 

@@ -1,11 +1,13 @@
 /* presets.c: the parameters of a picture, from a preset and a quality. */
 #include "presets.h"
 
+#include "base/util.h"
+
 #include <math.h>
+#include <string.h>
 
 enum { OWN = 1 << POOL_OWN, NEAR = 1 << POOL_NEAR, MIDDLE = 1 << POOL_MIDDLE, FAR = 1 << POOL_FAR };
 enum { TO_NEAR = OWN | NEAR, TO_MIDDLE = TO_NEAR | MIDDLE, ALL = TO_MIDDLE | FAR };
-enum { MOST_MOTION_STEPS = 7 };
 
 struct domain_search {
     int pools[SIZES]; /* for blocks from 4x4 up */
@@ -14,9 +16,9 @@ struct domain_search {
 
 struct preset_table {
     struct domain_search still, key, predicted;
-    int motion_radius, motion_steps[MOST_MOTION_STEPS], motion_candidates;
-    double key_lambda;        /* in quantiser steps squared */
-    double predicted_deblock; /* in quantiser steps */
+    struct motion_effort motion; /* its radius grows with the distance to a reference */
+    double key_lambda;           /* in quantiser steps squared */
+    double predicted_deblock;    /* in quantiser steps */
 };
 
 /* The larger lambda of `best` gains under 0.1 dB, and leaves more of the work to the residual. */
@@ -25,21 +27,21 @@ static const struct preset_table presets[] = {
         .still = { .pools = { NEAR, TO_NEAR, TO_NEAR, TO_NEAR }, .isometries = 1 },
         .key = { .pools = { NEAR, NEAR, NEAR, OWN }, .isometries = 1 },
         .predicted = { .pools = { 0 }, .isometries = 1 },
-        .motion_radius = 4, .motion_steps = { 4, 2, 1 }, .motion_candidates = 8,
+        .motion = { 1, 1, 0x124, 2, 0, 320, 12, 32, 96, 160 },
         .key_lambda = 0.18, .predicted_deblock = 0,
     },
     [PRESET_DEFAULT] = {
         .still = { .pools = { TO_MIDDLE, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 2 },
         .key = { .pools = { NEAR, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 1 },
         .predicted = { .pools = { 0, NEAR, NEAR, 0 }, .isometries = 1 },
-        .motion_radius = 8, .motion_steps = { 8, 4, 4, 2, 1 }, .motion_candidates = 13,
+        .motion = { 2, 2, 0x124, 3, 1, 320, 12, 32, 96, 160 },
         .key_lambda = 0.18, .predicted_deblock = 0.7,
     },
     [PRESET_BEST] = {
         .still = { .pools = { ALL, ALL, ALL, ALL }, .isometries = 4 },
         .key = { .pools = { TO_MIDDLE, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 2 },
         .predicted = { .pools = { 0, NEAR | MIDDLE, NEAR | MIDDLE, 0 }, .isometries = 2 },
-        .motion_radius = 16, .motion_steps = { 8, 8, 4, 4, 2, 1, 1 }, .motion_candidates = 13,
+        .motion = { 6, 3, 0x11244, 4, 2, 320, 12, 32, 96, 160 },
         .key_lambda = 0.26, .predicted_deblock = 0.7,
     },
 };
@@ -70,16 +72,44 @@ static struct frac_picture_params paper_params(unsigned flags, double step)
     };
 }
 
-/* The factors are those that gave the best PSNR at equal rate on photographs. */
-struct frac_picture_params frac_picture_params(enum preset preset, enum frac_picture_type type,
-                                               double quality, double unit)
+/* The more frames depend on a picture, the higher its quality. At the ends of the scale, all have
+ * the same. */
+static double frame_quality(const struct frac_picture_plan *plan, double quality)
 {
+    const double boosts[LEVELS] = { 11, 5, 0, -3, -6, -9 };
+    double boost = boosts[plan->level];
+    if (plan->level == LEVEL_KEY)
+        boost *= 1 - 1.0 / plan->group;
+    if (plan->level == LEVEL_ANCHOR)
+        boost -= 1.5 * log2((double)LONGEST_SPAN / plan->distances[EARLIER]);
+    return fmin(fmax(quality + boost * fmin(fmin(quality, 100 - quality) / 20, 1), 0), 100);
+}
+
+static void place_picture(struct frac_picture_header *header, const struct frac_picture_plan *plan)
+{
+    static const struct frac_fade no_fades[2];
+    header->flags |= (plan->distances[LATER] ? PICTURE_IS_BETWEEN : 0) |
+                     (memcmp(plan->fades, no_fades, sizeof no_fades) ? PICTURE_FADES : 0);
+    header->ahead = MAX(plan->distances[EARLIER] - 1, 0);
+    header->model_set = plan->level;
+    memcpy(header->fades, plan->fades, sizeof header->fades);
+}
+
+/* The factors are those that gave the best PSNR at equal rate on photographs. */
+struct frac_picture_params frac_picture_params(enum preset preset,
+                                               const struct frac_picture_plan *plan, double quality,
+                                               double unit)
+{
+    const enum frac_picture_type type = plan->type;
+    if (type != TYPE_STILL && preset != PRESET_PAPER)
+        quality = frame_quality(plan, quality);
     const int extra_bits = unit > 0 ? 8 : 0, most_step = MOST_STEP << extra_bits,
               most_limit = MOST_LIMIT << extra_bits;
     const double step = 0.75 * (unit > 0 ? unit : 1) * exp2((100 - quality) / QUALITY_OCTAVE);
     const bool is_key = type != TYPE_PREDICTED;
     const unsigned flags =
-        (is_key ? PICTURE_IS_KEY : 0) | (type != TYPE_STILL ? PICTURE_IS_REFERENCE : 0);
+        (is_key ? PICTURE_IS_KEY : 0) |
+        (type != TYPE_STILL && plan->level < LEVELS - 1 ? PICTURE_IS_REFERENCE : 0);
     if (preset == PRESET_PAPER)
         return paper_params(flags, step);
     const struct preset_table *table = &presets[preset];
@@ -101,11 +131,15 @@ struct frac_picture_params frac_picture_params(enum preset preset, enum frac_pic
                                       rounded(112 - 240 * (16 * step / steps.residual - 1), 0, 128),
                                   .search_threshold =
                                       rounded((is_key ? 14 : 60) * lambda, 16, 1 << 30) };
-    return (struct frac_picture_params){
-        .header = { flags, is_key ? 4 : 0, steps },
-        .effort = { packed_list(search->pools, SIZES), search->isometries },
+    const int distance = MAX(plan->distances[EARLIER], plan->distances[LATER]);
+    struct frac_picture_params params = {
+        .header = { .flags = flags, .iterations = is_key ? 4 : 0, .steps = steps },
+        .effort = { plan->level > LEVEL_ANCHOR ? 0 : packed_list(search->pools, SIZES),
+                    search->isometries },
         .rd = rd,
-        .motion = { table->motion_radius, packed_list(table->motion_steps, MOST_MOTION_STEPS),
-                    table->motion_candidates }
+        .motion = table->motion
     };
+    params.motion.radius = MIN(params.motion.radius + distance, 31);
+    place_picture(&params.header, plan);
+    return params;
 }

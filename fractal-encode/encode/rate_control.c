@@ -1,8 +1,6 @@
 /* rate_control.c: chooses qualities so that a measure, bytes or squared error, meets a target. */
 #include "rate_control.h"
 
-#include "presets.h"
-
 #include <math.h>
 
 enum { MOST_TRIALS = 24 };
@@ -103,20 +101,22 @@ bool frac_search_continues(struct frac_quality_search *search, double measure)
 }
 
 /* The bytes of a predicted frame are mostly residual, which grows faster than a key frame does. */
-static double growth(const struct frac_rate_control *rate, bool is_key, double quality)
+static double growth(enum frac_target target, int level, double quality)
 {
-    const double steepness = rate->target == TARGET_BYTES && !is_key ? 1.5 : 1;
-    return exp(steepness * frac_target_slope(rate->target) * (quality - 50));
+    const double steepness = target == TARGET_BYTES && level != LEVEL_KEY ? 1.4 : 1;
+    return exp(steepness * frac_target_slope(target) * (quality - 50));
 }
 
-static double balanced_quality(const struct frac_rate_control *rate)
+/* The quality at which pictures whose scales add up to these have the measure. */
+static double quality_for(enum frac_target target, const double sums[LEVELS], double measure)
 {
     double low = 0, high = 100;
     while (high - low > 0.01) {
         const double quality = (low + high) / 2;
-        const double total = rate->keys * rate->key_scale * growth(rate, true, quality) +
-                             rate->predicted * rate->predicted_scale * growth(rate, false, quality);
-        if ((total > rate->left + rate->allowance) == (rate->target == TARGET_BYTES))
+        double total = 0;
+        for (int level = 0; level < LEVELS; level++)
+            total += sums[level] * growth(target, level, quality);
+        if ((total > measure) == (target == TARGET_BYTES))
             high = quality;
         else
             low = quality;
@@ -124,37 +124,51 @@ static double balanced_quality(const struct frac_rate_control *rate)
     return low < 50 ? low : high;
 }
 
-/* A frame that is finer than its reference costs more than the model says, and a coarser one less.
- * Large changes would oscillate, so they wait until few frames are left. */
-double frac_rate_quality(const struct frac_rate_control *rate, bool is_key)
+void frac_rate_start(struct frac_rate_control *rate, double still_quality)
 {
-    if (rate->key_scale == 0 && rate->predicted_scale == 0)
-        return rate->quality;
-    const double most_change =
-        is_key || rate->predicted_seen == 0 ? 100 : 1 + 12.0 / (rate->keys + rate->predicted);
-    return fmin(fmax(balanced_quality(rate), rate->quality - most_change),
-                rate->quality + most_change);
-}
-
-void frac_rate_update(struct frac_rate_control *rate, bool is_key, double quality, double measure)
-{
-    const double scale = (measure + 1) / growth(rate, is_key, quality);
-    if (is_key) {
-        rate->key_scale = scale;
-        rate->predicted_scale = rate->predicted_ratio * scale;
-        rate->predicted_seen = 0;
-    } else {
-        const double weight = fmax(1 / (1.5 + rate->predicted_seen), 0.2);
-        rate->predicted_scale +=
-            (rate->predicted_scale ? weight : 1) * (scale - rate->predicted_scale);
+    /* Beside a still picture's, in typical clips. */
+    static const double bytes[LEVELS] = { 1.9, 0.9, 0.3, 0.17, 0.08, 0.03 };
+    double sums[LEVELS], count = 0;
+    for (int level = 0; level < LEVELS; level++) {
+        sums[level] = rate->left[level] * bytes[level];
+        count += rate->left[level];
     }
+    const bool has_motion = count > rate->left[LEVEL_KEY];
+    rate->quality = rate->target == TARGET_BYTES && has_motion
+                        ? quality_for(TARGET_BYTES, sums,
+                                      count * growth(TARGET_BYTES, LEVEL_KEY, still_quality))
+                        : still_quality;
 }
 
-void frac_rate_advance(struct frac_rate_control *rate, bool is_key, double quality, double measure)
+/* Quality that swings costs bytes, so it stays near the start. */
+double frac_rate_quality(const struct frac_rate_control *rate)
 {
-    rate->left -= measure;
-    rate->keys -= is_key;
-    rate->predicted -= !is_key;
-    rate->predicted_seen += !is_key;
-    rate->quality = quality;
+    if (!rate->has_settled)
+        return rate->quality;
+    double sums[LEVELS];
+    for (int level = 0; level < LEVELS; level++)
+        sums[level] = rate->left[level] * rate->scales[level];
+    return fmin(
+        fmax(quality_for(rate->target, sums, rate->budget - rate->spent), rate->quality - 5),
+        rate->quality + 5);
+}
+
+void frac_rate_advance(struct frac_rate_control *rate, int level, double quality, double measure)
+{
+    const double scale = (measure + 1) / growth(rate->target, level, quality);
+    rate->scales[level] += fmax(1.0 / ++rate->seen[level], 0.25) * (scale - rate->scales[level]);
+    rate->scale_sums[level] += scale;
+    rate->left[level]--;
+    rate->spent += measure;
+    rate->has_settled = true;
+    for (int i = 0; i < LEVELS; i++)
+        rate->has_settled &= rate->seen[i] || !rate->left[i];
+}
+
+double frac_rate_even_quality(const struct frac_rate_control *rate)
+{
+    double sums[LEVELS];
+    for (int level = 0; level < LEVELS; level++)
+        sums[level] = rate->scale_sums[level] + rate->left[level] * rate->scales[level];
+    return quality_for(rate->target, sums, rate->budget);
 }

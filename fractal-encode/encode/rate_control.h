@@ -3,6 +3,7 @@
 #define FRACTAL_RATE_CONTROL_H
 
 #include "encode.h"
+#include "presets.h"
 
 enum frac_target { TARGET_QUALITY, TARGET_BYTES, TARGET_ERROR };
 
@@ -44,31 +45,31 @@ struct frac_quality_search {
  * range, or else the nearest that was found, and under `most` if any was. */
 bool frac_search_continues(struct frac_quality_search *search, double measure);
 
-/* For a group of pictures, in one pass. The measure of a frame is modelled as
- * scale * exp(slope * quality), with one scale for key frames and one for the others, both
- * estimated on the way. Each frame gets the quality at which the frames left would use up the
- * budget left. */
+/* For a group of pictures, in one pass. The measure of a picture is modelled as
+ * scale * exp(slope * quality), with a scale for each level that is estimated on the way. Each
+ * picture gets the quality at which those left would use up the budget. */
 struct frac_rate_control {
     enum frac_target target;
-    double left;            /* of the budget */
-    int keys, predicted;    /* frames that are left, the current one among them */
-    double predicted_ratio; /* a first guess at the scale of predicted frames, over that of key
-                               frames */
-    double allowance;       /* plan as if this much more were left, to make up for a known miss */
-    double quality;         /* of the last frame, as a predicted one; at first a guess */
+    double budget;
+    int left[LEVELS]; /* pictures, the current one among them */
+    double quality;   /* at the start */
 
     /* The rest starts zeroed. */
-    double key_scale, predicted_scale;
-    int predicted_seen; /* since the last key frame */
+    bool has_settled; /* every level has been seen */
+    double spent, scales[LEVELS], scale_sums[LEVELS];
+    int seen[LEVELS];
 };
 
-/* The quality that the current frame should have, as a predicted one. */
-double frac_rate_quality(const struct frac_rate_control *rate, bool is_key);
+/* Sets the quality, from the one at which a still picture would meet the target. */
+void frac_rate_start(struct frac_rate_control *rate, double still_quality);
 
-/* Updates the model with a trial of the current frame. */
-void frac_rate_update(struct frac_rate_control *rate, bool is_key, double quality, double measure);
+/* The quality that the current picture should have. */
+double frac_rate_quality(const struct frac_rate_control *rate);
 
-/* Moves on to the next frame. */
-void frac_rate_advance(struct frac_rate_control *rate, bool is_key, double quality, double measure);
+/* Takes the current picture's measure, and moves on to the next. */
+void frac_rate_advance(struct frac_rate_control *rate, int level, double quality, double measure);
+
+/* The quality at which a new pass would meet the budget. */
+double frac_rate_even_quality(const struct frac_rate_control *rate);
 
 #endif

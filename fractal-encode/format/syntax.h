@@ -3,7 +3,8 @@
 #define FRACTAL_SYNTAX_H
 
 #include "coder.h"
-#include "fractal-encode/kernels/code.h"
+#include "fractal-encode/kernels/motion/motion.h"
+#include "order.h"
 
 enum { MOST_ITERATIONS = 15, MOST_STEP = 16383, MOST_LIMIT = 127, GRID_TREE_BITS = 14 };
 
@@ -12,8 +13,14 @@ enum picture_flags {
     PICTURE_IS_REFERENCE = 2, /* of those that follow */
     PICTURE_USES_GRID = 4,    /* domains come from a grid over the whole plane, not from pools */
     PICTURE_HAS_EXTRA = 8,    /* alpha, or the tags of a video frame */
-    PICTURE_FLAGS = 15
+    PICTURE_FADES = 16,       /* its references get another contrast and mean */
+    PICTURE_IS_BETWEEN = 32,  /* it has a later reference too */
+    PICTURE_KEEPS_STEPS = 64, /* of the last picture of its set of models */
+    PICTURE_FLAGS = 127
 };
+
+/* Pictures adapt one of several sets of models, so those of different sets are coded apart. */
+enum { MODEL_SETS = 8, MOST_CONTRAST = 1024 };
 
 /* The block modes, and the residual, which lies over them. */
 enum frac_stats_class {
@@ -35,6 +42,9 @@ struct frac_picture_header {
     unsigned flags;
     int iterations; /* how often a key picture's maps are applied before the last time */
     struct frac_steps steps;
+    int ahead; /* frames before it that are still to come */
+    int model_set;
+    struct frac_fade fades[2];
 };
 
 /* A picture's code in the host's memory. */
@@ -50,7 +60,8 @@ struct block_models {
     struct bit_model split[SIZES][3], moves[SIZES][3], is_mapped[SIZES][3], is_skipped[SIZES];
     struct bit_model pool[SIZES][POOLS], own[32], near[2][16], isometry[2][ISOMETRIES];
     struct bit_model is_negative[2], scale[2][SIZES][32];
-    struct number_model mean[2][4], vector[2];
+    struct bit_model is_merged[SIZES][2], is_above[2], has_both[3], is_later[3];
+    struct number_model mean[2][4], vector[6];
 };
 
 struct level_models {
@@ -75,8 +86,8 @@ static inline int least_mean_step(int depth)
 
 struct frac_picture_header frac_picture_header_read(struct cursor *cursor, struct frac_shape shape);
 
-/* Sets `now` to what a picture starts with: zeros for a key picture, else `before`. */
-void frac_models_start(struct frac_models *now, const struct frac_models *before, unsigned flags);
+/* Sets the models to what a picture with these flags finds at the start of a group. */
+void frac_models_reset(struct frac_models *models, unsigned flags);
 
 /* Replaces `out` with the body of the picture's record. `extra` may be empty. */
 int frac_picture_write(struct bytes *out, struct frac_models *models, const struct frac_code *code,

@@ -40,7 +40,59 @@ static int neighbours_in_mode(const struct block *block, int mode)
            (block->above && mode_of(*block->above) == mode);
 }
 
-/* Returns whether the vector is the predicted one. */
+static struct frac_vector code_change(struct plane_coder *state, struct number_model models[3],
+                                      struct frac_vector base, struct frac_vector vector, int most)
+{
+    const int change = code_signed(state->coder, &models[0], vector.x - base.x);
+    vector.x = base.x + change;
+    vector.y = base.y + code_signed(state->coder, &models[1 + !change], vector.y - base.y);
+    state->is_valid &= abs(vector.x) <= most && abs(vector.y) <= most;
+    return vector;
+}
+
+/* The motion of the block to the left or above, or a change of it. Returns whether it is the same.
+ */
+static bool code_motion(struct plane_coder *state, const struct block *block,
+                        struct frac_cell *cell)
+{
+    struct frac_coder *coder = state->coder;
+    struct block_models *model = state->model;
+    const bool has_left = block->left && mode_of(*block->left) == MODE_MOTION;
+    const bool has_above = block->above && mode_of(*block->above) == MODE_MOTION;
+    struct frac_cell base = has_left ? *block->left : has_above ? *block->above : state->last_moved;
+    const bool has_choice = has_above && !is_same_motion(base, *block->above);
+    const bool is_above = has_choice && is_same_motion(*cell, *block->above);
+    const bool is_merged = code_flag(coder, &model->is_merged[block->size][has_choice],
+                                     is_above || is_same_motion(*cell, base));
+    if (has_choice && code_flag(coder, &model->is_above[is_merged],
+                                is_merged || coder->decodes
+                                    ? is_above
+                                    : change_bits(*cell, *block->above) < change_bits(*cell, base)))
+        base = *block->above;
+    if (!is_merged) {
+        int sides = EARLIER;
+        if (state->code->header.flags & PICTURE_IS_BETWEEN)
+            sides =
+                code_flag(coder, &model->has_both[sides_of(base)], sides_of(*cell) == BOTH_SIDES)
+                    ? BOTH_SIDES
+                    : code_flag(coder, &model->is_later[sides_of(base)], sides_of(*cell));
+        struct frac_vector vectors[2] = { base_vector(base, EARLIER), base_vector(base, LATER) };
+        const struct frac_vector before = vectors[EARLIER];
+        if (sides != LATER)
+            vectors[EARLIER] = code_change(state, model->vector, before, vector_to(*cell, EARLIER),
+                                           LONGEST_VECTOR);
+        const bool has_changed = vectors[EARLIER].x != before.x || vectors[EARLIER].y != before.y;
+        if (sides != EARLIER)
+            vectors[LATER] = code_change(state, model->vector + 3 * has_changed, vectors[LATER],
+                                         vector_to(*cell, LATER), LONGEST_LATER_VECTOR);
+        base = moving_cell(sides, vectors[EARLIER], vectors[LATER]);
+    }
+    base.kind = (uint8_t)((base.kind & ~3) | block->size);
+    state->last_moved = *cell = base;
+    return is_merged;
+}
+
+/* As version 1 has it. Returns whether the vector is the predicted one. */
 static bool code_vector(struct plane_coder *state, const struct block *block,
                         struct frac_cell *cell)
 {
@@ -199,9 +251,11 @@ static enum frac_stats_class code_leaf(struct plane_coder *state, const struct b
     if (!(state->code->header.flags & PICTURE_IS_KEY) &&
         code_flag(state->coder, &model->moves[size][neighbours_in_mode(block, MODE_MOTION)],
                   mode_of(*cell) == MODE_MOTION)) {
-        cell->kind = (uint8_t)(4 * MODE_MOTION + size);
-        return state->derives_vectors || code_vector(state, block, cell) ? CLASS_SKIP
-                                                                         : CLASS_MOTION;
+        cell->kind = (uint8_t)(16 * sides_of(*cell) + 4 * MODE_MOTION + size);
+        const bool is_skipped = state->derives_vectors ||
+                                (state->code->shape.version > 1 ? code_motion(state, block, cell)
+                                                                : code_vector(state, block, cell));
+        return is_skipped ? CLASS_SKIP : CLASS_MOTION;
     }
     const bool is_mapped =
         MIN(state->plane.width, state->plane.height) >= 2 * CELL << size &&
@@ -295,6 +349,8 @@ static bool code_plane(struct frac_coder *coder, struct frac_models *models,
                                  .last_mean = 1 << (code->shape.depth - 1),
                                  .modes = modes,
                                  .counted_bits = coder_bits(coder) };
+    state.last_moved.kind =
+        4 * MODE_MOTION + 16 * (own.header.flags & PICTURE_IS_BETWEEN ? BOTH_SIDES : EARLIER);
     state.across = state.plane.stride / CELL;
     state.scale_bits = bits_for(MOST_SCALE / own.header.steps.scale);
     for (int size = 0; size < SIZES; size++) {

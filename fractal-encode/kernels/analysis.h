@@ -28,7 +28,7 @@ enum {
 struct tree_node {
     wide sum, energy; /* of the samples, and of their squared distances from the mean */
     wide motion_error, motion_cost; /* the cost includes the bits of the vector */
-    short motion_x, motion_y;
+    struct frac_cell motion;
 };
 
 /* The best map of one node from one pool. */
@@ -44,9 +44,10 @@ struct domain_effort {
 };
 
 struct motion_effort {
-    int radius;     /* of the coarse search, at a quarter of the size */
-    int steps;      /* of refinement, in quarter samples: four bits each, the first lowest */
-    int candidates; /* up to 13 vectors that the nodes of a square choose among */
+    int radius, block_radius; /* of the search, at levels 3 and 1 of the pyramid */
+    int steps; /* that follow it, in quarter samples: four bits each, the first lowest */
+    int visits, refinements; /* see decide_motion */
+    int knee, follow, split, leave, refine_above;
 };
 
 /* The rate-distortion cost of a choice is its squared error plus lambda times its bits. */

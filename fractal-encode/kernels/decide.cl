@@ -44,8 +44,8 @@ INLINE struct decision decide_leaf(struct square square, struct place place,
     struct decision best = { { 0, 0, 0, 0, 4 * MODE_FLAT + size }, 0 };
     if (x >= square.plane.width || y >= square.plane.height)
         return best;
-    const struct decision moved = { { node.motion_x, node.motion_y, 0, 0, 4 * MODE_MOTION + size },
-                                    node.motion_cost };
+    struct decision moved = { node.motion, node.motion_cost };
+    moved.cell.kind |= size;
     const int least_bits = is_key ? 0 : UNMOVED_BITS;
     if (moved.cost <= least_bits * lambda)
         return moved;
@@ -79,13 +79,16 @@ INLINE struct decision decide_leaf(struct square square, struct place place,
  * cost of its best subtree, and whether that is split. */
 __kernel void decide(struct frac_shape shape, __global const struct tree_node *nodes,
                      __global const struct domain_match *matches, int pools,
-                     struct frac_steps steps, struct rd_params rd, int is_key,
+                     struct frac_steps steps, struct rd_params rd, int is_key, int first_plane,
                      __global struct frac_cell *cells)
 {
     SHARED struct frac_cell leaves[NODES];
     SHARED wide costs[NODES];
     SHARED int is_split[NODES];
-    TAKE_SQUARE(square, shape);
+    const struct square square =
+        square_at(shape, first_plane + get_group_id(2), get_group_id(0), get_group_id(1));
+    if (!square_exists(square))
+        return;
     FOR_WORK_GROUP (i, NODES) {
         const struct place place = node_place(i);
         const struct decision leaf =

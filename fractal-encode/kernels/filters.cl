@@ -9,10 +9,11 @@ INLINE int reach_of(struct frac_cell cell)
     return mode_of(cell) == MODE_MOTION ? 0 : size_of(cell) >> (mode_of(cell) == MODE_FRACTAL);
 }
 
-INLINE bool move_together(struct frac_cell a, struct frac_cell b)
+/* From version 2 on, moving blocks overlap. */
+INLINE bool move_together(struct frac_cell a, struct frac_cell b, int version)
 {
     return mode_of(a) == MODE_MOTION && mode_of(b) == MODE_MOTION &&
-           MAGNITUDE(int, a.x - b.x) < 2 && MAGNITUDE(int, a.y - b.y) < 2;
+           (version > 1 || (MAGNITUDE(int, a.x - b.x) < 2 && MAGNITUDE(int, a.y - b.y) < 2));
 }
 
 /* The correction of a cell, in 128ths, for one edge of its block. `across_edge` has two samples
@@ -35,7 +36,7 @@ INLINE diff16 edge_correction(diff16 across_edge, diff16 depths, struct frac_cel
 /* The same for both edges along one axis, transposed if that is the vertical one. */
 INLINE diff16 axis_correction(__global const pixel *samples, __global const struct frac_cell *cells,
                               int stride, int at, int length, bool is_vertical, int limit,
-                              int level)
+                              int level, int version)
 {
     const diff16 places = (diff16)(0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3);
     const struct frac_cell own = *cells;
@@ -49,7 +50,7 @@ INLINE diff16 axis_correction(__global const pixel *samples, __global const stru
         if (at + edge == 0 || at + edge + 1 >= length || depth << level >= 2 << reach_of(own))
             continue;
         const struct frac_cell other = cells[((edge >> (2 - level)) - !is_far) * cell_step];
-        if (move_together(own, other))
+        if (move_together(own, other, version))
             continue;
         const pixel16 across_edge = cell_at(samples + (edge - 2) * sample_step, stride);
         const diff16 part = edge_correction(
@@ -77,10 +78,11 @@ __kernel void deblock(struct frac_shape shape, int level, __global const struct 
             cells + cell_index(square.plane, x << level, y << level);
         diff16 sum = 32;
         if (x < plane.width && y < plane.height && size_of(*own) >= level) {
-            sum +=
-                axis_correction(samples, own, plane.stride, x, plane.width, false, limit, level) >>
-                1;
-            sum += axis_correction(samples, own, plane.stride, y, plane.height, true, limit, level)
+            sum += axis_correction(samples, own, plane.stride, x, plane.width, false, limit, level,
+                                   shape.version) >>
+                   1;
+            sum += axis_correction(samples, own, plane.stride, y, plane.height, true, limit, level,
+                                   shape.version)
                        .s048c159d26ae37bf >>
                    1;
         }

@@ -2,8 +2,8 @@
  *
  * A map codes a block's mean, and takes only the deviations from its domain. So each application
  * adds an octave of detail to the picture of means, whatever the scales are. */
+#include "motion/overlap.cl"
 #include "nodes.cl"
-#include "reference.cl"
 #include "square.cl"
 #include "vectors.cl"
 
@@ -29,31 +29,24 @@ INLINE void store_cell(__global pixel *picture, __global pixel *halved, struct f
     ALIGNED(pixel_pair, halved + plane.stride / 2) = rows.y;
 }
 
-/* Predicts four cells side by side that move together. */
-INLINE void predict_moved_spans(__global pixel *picture, __global const pixel *reference,
-                                struct frac_plane plane, int x, int y, int2 vector)
-{
-    const int2 at = moved_indices(plane, x, y, vector);
-    UNROLL
-    for (int row = 0; row < CELL; row++)
-        ALIGNED(pixel16, picture + sample_index(plane, x, y + row)) =
-            moved_span(reference, at, row * reference_stride(plane));
-}
-
 /* predict: domains come from the half-size picture `domains`; if that is null they count as flat.
  * `centres` gets four times the mean of each cell's domain.
  * Work-group: a square, by cells. Shared memory: each cell's part of its domain, and the nodes'
  * sums. */
 __kernel void predict(struct frac_shape shape, __global const struct frac_cell *cells,
-                      __global const pixel *domains, __global const pixel *reference,
-                      __global pixel *picture, __global pixel *halved, __global diff *centres)
+                      __global const pixel *domains, __global const pixel *earlier,
+                      __global const pixel *later, __global pixel *picture, __global pixel *halved,
+                      __global diff *centres)
 {
     SHARED pixel16 parts[64];
     SHARED wide sums[NODES];
     TAKE_SQUARE(square, shape);
     const struct frac_plane plane = square.plane;
-    if (reference)
-        prefetch_reference(reference, square);
+    const struct moving_picture moving = { shape, cells, earlier, later };
+    if (earlier)
+        prefetch_reference(earlier, square);
+    if (later)
+        prefetch_reference(later, square);
     FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
         const struct frac_cell cell = cells[cell_index(plane, x, y)];
@@ -71,14 +64,8 @@ __kernel void predict(struct frac_shape shape, __global const struct frac_cell *
         const struct frac_cell cell = cells[cell_index(plane, x, y)];
         const int size = size_of(cell);
         pixel16 samples = cell.mean;
-        if (mode_of(cell) == MODE_MOTION && square.plane_index == 0 && size >= 2) {
-            if (i % 4 == 0)
-                predict_moved_spans(picture, reference, plane, x, y, (int2)(cell.x, cell.y));
-            continue;
-        }
         if (mode_of(cell) == MODE_MOTION) {
-            samples = moved_cell(reference, plane, x, y,
-                                 vector_of(cells, shape, square.plane_index, cell, x, y));
+            samples = overlapped_cell(&moving, square, x, y);
         } else if (mode_of(cell) == MODE_FRACTAL && domains) {
             const int sum = sums[node_at(size, i % 8 * CELL, i / 8 * CELL)];
             const int centre = (sum + (2 << 2 * size)) >> (2 + 2 * size);

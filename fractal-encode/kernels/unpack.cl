@@ -20,7 +20,7 @@ INLINE void measure_square(SHARED wide *sums, SHARED wide *squares, struct squar
     FOR_WORK_GROUP (node, NODES) {
         const int shift = 4 + 2 * node_place(node).size;
         const wide energy = squares[node] - ((long)sums[node] * sums[node] >> shift);
-        const struct tree_node measured = { sums[node], energy, NO_CHOICE, NO_CHOICE, 0, 0 };
+        const struct tree_node measured = { sums[node], energy, NO_CHOICE, NO_CHOICE, { 0 } };
         nodes[square.index * NODES + node] = measured;
     }
     LOCAL_BARRIER();

@@ -18,7 +18,11 @@ struct decoder {
     const char *fault; /* the first; after one, numbers come out as their least */
     FILE *out;
     struct reference_picture picture;
-    int key_flags;
+    int key_flags, ahead;
+    struct reference_contexts *contexts[FRAC_SETS];
+    struct reference_picture last_of_set[FRAC_SETS]; /* for its steps; no planes if there is none */
+    int held, missing[FRAC_STACK];
+    struct span held_tags[FRAC_STACK];
     int type, least, span; /* `least` is a sample's bits */
 };
 
@@ -98,7 +102,7 @@ static void make_planes(struct reference_picture *picture, int width, int height
         free(plane->blocks);
         free(plane->units);
         free(plane->samples);
-        free(plane->reference);
+        free(plane->shown);
         *plane =
             (struct reference_plane){ .width = i && picture->shift_x ? (width + 1) / 2 : width,
                                       .height = i && picture->shift_y ? (height + 1) / 2 : height };
@@ -111,7 +115,41 @@ static void make_planes(struct reference_picture *picture, int width, int height
         plane->units =
             frac_reference_zeros((plane->w + 7) / 8 * ((plane->h + 7) / 8), sizeof *plane->units);
         plane->samples = frac_reference_zeros(plane->w, sizeof(uint16_t) * plane->h);
-        plane->reference = frac_reference_zeros(plane->w, sizeof(uint16_t) * plane->h);
+        const size_t samples = (size_t)plane->w * plane->h;
+        plane->overlaps = picture->version > 1;
+        plane->shown = frac_reference_zeros(samples, sizeof(uint16_t) * (3 + FRAC_STACK));
+        for (int k = 0; k < 2 + FRAC_STACK; k++)
+            *(k < 2 ? &plane->references[k] : &plane->held[k - 2]) =
+                plane->shown + (k + 1) * samples;
+    }
+}
+
+static void parse_steps(struct decoder *d, struct span *body)
+{
+    struct reference_picture *picture = &d->picture;
+    const int e = picture->depth - 8;
+    picture->mean_step = number(d, body, e ? 256 : 16, 16383 << e);
+    picture->scale_step = number(d, body, 1, 8);
+    picture->residual_step = number(d, body, 0, 16383 << e);
+    picture->deblock = number(d, body, 0, 127 << e);
+    picture->smooth = number(d, body, 0, 127 << e);
+}
+
+static void make_references(struct decoder *d, struct span *body)
+{
+    const struct reference_picture *picture = &d->picture;
+    const int fades = picture->flags & FRAC_FADES, middle = 1 << (picture->depth - 1);
+    for (int side = 0; side < (d->held ? 2 : 1); side++) {
+        for (const struct reference_plane *plane = picture->planes;
+             plane < picture->planes + picture->count; plane++) {
+            const int contrast = fades ? number(d, body, 0, 1024) : 64;
+            const int n = fades ? number(d, body, 0, 32 * middle) : 0;
+            const int offset = n % 2 ? -(n + 1) / 2 : n / 2;
+            const uint16_t *from = side ? plane->held[d->held - 1] : plane->shown;
+            for (int i = 0; i < plane->w * plane->h; i++)
+                plane->references[side][i] = frac_sample(
+                    plane, middle + offset + (((from[i] - middle) * contrast + 32) >> 6));
+        }
     }
 }
 
@@ -119,21 +157,34 @@ static void make_planes(struct reference_picture *picture, int width, int height
 static struct span decode_picture(struct decoder *d, struct span body)
 {
     struct reference_picture *picture = &d->picture;
-    picture->flags = number(d, &body, 0, 15);
-    const int is_key = picture->flags & FRAC_KEY;
-    picture->iterations = number(d, &body, is_key, 15 * is_key);
-    const int e = picture->depth - 8;
-    picture->mean_step = number(d, &body, e ? 256 : 16, 16383 << e);
-    picture->scale_step = number(d, &body, 1, 8);
-    picture->residual_step = number(d, &body, 0, 16383 << e);
-    picture->deblock = number(d, &body, 0, 127 << e);
-    picture->smooth = number(d, &body, 0, 127 << e);
+    const int flags = number(d, &body, 0, picture->version == 1 ? 15 : 127);
+    const int is_key = flags & FRAC_KEY;
+    const int second = number(d, &body, is_key, is_key ? 15 : picture->version == 1 ? 0 : 511);
+    const int set = is_key ? 0 : second % FRAC_SETS;
+    d->ahead = is_key ? 0 : second / FRAC_SETS;
+    require(d, !is_key || flags < FRAC_FADES, "a key picture has the flags of another");
+    require(d,
+            !(flags & FRAC_BETWEEN) == !d->held &&
+                (!d->ahead || (flags & FRAC_REFERENCE && d->held < FRAC_STACK &&
+                               (!d->held || d->ahead < d->missing[d->held - 1]))),
+            "the order is wrong");
+    for (int i = 0; i < FRAC_SETS && is_key; i++) {
+        memset(d->contexts[i], 0, frac_reference_contexts_size);
+        d->last_of_set[i].count = 0;
+    }
+    if (!(flags & FRAC_SAME_STEPS))
+        parse_steps(d, &body);
+    else if (require(d, d->last_of_set[set].count, "there are no steps to keep"))
+        *picture = d->last_of_set[set];
+    picture->flags = flags;
+    picture->iterations = is_key ? second : 0;
+    picture->contexts = d->contexts[set];
+    d->last_of_set[set] = *picture;
+    make_references(d, &body);
     const struct span extra =
         take(d, &body, picture->flags & FRAC_EXTRA ? number(d, &body, 1, 1 << 28) : 0);
-    if (is_key) {
+    if (is_key)
         d->key_flags = picture->flags;
-        memset(picture->contexts, 0, frac_reference_contexts_size);
-    }
     if (require(d,
                 is_key || (d->key_flags & FRAC_REFERENCE &&
                            (d->key_flags & FRAC_GRID) == (picture->flags & FRAC_GRID)),
@@ -167,6 +218,42 @@ static void put_sample(const struct decoder *d, uint16_t sample)
         putc(sample >> 8, d->out);
 }
 
+/* Of the picture, or of the top of the stack. */
+static void show_frame(const struct decoder *d, struct span tags, bool is_held)
+{
+    const struct reference_picture *picture = &d->picture;
+    fprintf(d->out, "FRAME%.*s\n", (int)(tags.end - tags.at), (const char *)tags.at);
+    for (const struct reference_plane *plane = picture->planes;
+         plane < picture->planes + picture->count; plane++) {
+        const uint16_t *samples = is_held ? plane->held[d->held - 1] : plane->samples;
+        for (int y = 0; y < plane->height; y++)
+            for (int x = 0; x < plane->width; x++)
+                put_sample(d, file_sample(d, samples[y * plane->w + x]));
+        if (is_held || picture->flags & FRAC_REFERENCE)
+            memcpy(plane->shown, samples, sizeof *samples * plane->w * plane->h);
+    }
+}
+
+static void place_frame(struct decoder *d, struct span tags)
+{
+    if (d->ahead) {
+        for (const struct reference_plane *plane = d->picture.planes;
+             plane < d->picture.planes + d->picture.count; plane++)
+            memcpy(plane->held[d->held], plane->samples, sizeof(uint16_t) * plane->w * plane->h);
+        d->held_tags[d->held] = tags;
+        d->missing[d->held++] = d->ahead;
+        return;
+    }
+    show_frame(d, tags, false);
+    for (; d->held > 0; d->held--) {
+        for (int i = 0; i < d->held; i++)
+            d->missing[i]--;
+        if (d->missing[d->held - 1] > 0)
+            break;
+        show_frame(d, d->held_tags[d->held - 1], true);
+    }
+}
+
 static void decode_video(struct decoder *d, struct span contents)
 {
     struct reference_picture *picture = &d->picture;
@@ -183,14 +270,10 @@ static void decode_video(struct decoder *d, struct span contents)
     for (struct span body = record(d); body.at < body.end && !d->fault; body = record(d)) {
         const struct span extra = decode_picture(d, body);
         since_key = picture->flags & FRAC_KEY ? 0 : since_key + 1;
-        require(d, since_key < keyint, "a key picture is overdue");
-        fprintf(d->out, "FRAME%.*s\n", (int)(extra.end - extra.at), (const char *)extra.at);
-        for (const struct reference_plane *plane = picture->planes;
-             plane < picture->planes + planes; plane++)
-            for (int y = 0; y < plane->height; y++)
-                for (int x = 0; x < plane->width; x++)
-                    put_sample(d, file_sample(d, plane->samples[y * plane->w + x]));
+        if (require(d, since_key < keyint, "a key picture is overdue"))
+            place_frame(d, extra);
     }
+    require(d, d->held == 0, "a frame is missing");
 }
 
 static void to_rgb(const struct reference_plane *plane, uint16_t *pixel)
@@ -270,7 +353,8 @@ const char *frac_reference_decode(const uint8_t *file, size_t size, FILE *out)
         return "not version 1 or 2";
     struct decoder d = { { file + 5, file + size }, crc32(0, file, 5), .out = out };
     d.picture.version = file[4];
-    d.picture.contexts = frac_reference_zeros(frac_reference_contexts_size, 1);
+    for (int i = 0; i < FRAC_SETS; i++)
+        d.contexts[i] = frac_reference_zeros(frac_reference_contexts_size, 1);
     struct span contents = record(&d);
     const int source = number(&d, &contents, 0, 3);
     parse_samples(&d, &contents);
@@ -280,6 +364,7 @@ const char *frac_reference_decode(const uint8_t *file, size_t size, FILE *out)
         decode_images(&d, contents);
     require(&d, d.file.at == d.file.end, "data follow the end");
     make_planes(&d.picture, 0, 0, 0);
-    free(d.picture.contexts);
+    for (int i = 0; i < FRAC_SETS; i++)
+        free(d.contexts[i]);
     return d.fault;
 }

@@ -2,6 +2,7 @@
 #include "frac_picture.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 struct context {
@@ -17,7 +18,8 @@ struct reference_contexts {
     struct context grid[1 << 14], own[32], near[2][16], isometry[2][8], scale[2][4][32],
         negative[2];
     struct context coded[3][3], last[64], nonzero[4][5], above[2][6];
-    struct counter vector[2], mean[2][4], rest[3];
+    struct context merged[4][2], upper[2], both[3], later[3];
+    struct counter change[2][3], vector[2], mean[2][4], rest[3];
 };
 
 const size_t frac_reference_contexts_size = 2 * sizeof(struct reference_contexts);
@@ -29,7 +31,8 @@ struct parser {
     const struct reference_picture *picture;
     const struct reference_plane *plane;
     struct reference_contexts *c;
-    int last_mean, last_vx, last_vy;
+    int last_mean;
+    struct reference_motion last;
 };
 
 static uint32_t next_byte(struct parser *p)
@@ -124,19 +127,54 @@ static void parse_vector(struct parser *p, struct reference_block *b)
         const struct reference_block *near =
             frac_block_at(p->plane, b->x - (i != 1), b->y - (i != 0));
         const bool counts = near && near->mode == FRAC_MOVING;
-        xs[i] = counts ? near->vx : p->last_vx;
-        ys[i] = counts ? near->vy : p->last_vy;
+        xs[i] = (counts ? near->motion : p->last).vx[0];
+        ys[i] = (counts ? near->motion : p->last).vy[0];
     }
-    b->vx = median(xs);
-    b->vy = median(ys);
+    int vx = median(xs), vy = median(ys);
     if (!bit(p, &p->c->skipped[b->s])) {
         const int dx = signed_count(p, &p->c->vector[0]);
-        b->vx += dx;
-        b->vy += signed_count(p, &p->c->vector[dx == 0]);
+        vx += dx;
+        vy += signed_count(p, &p->c->vector[dx == 0]);
     }
-    p->is_valid &= abs(b->vx) <= 8191 && abs(b->vy) <= 8191;
-    p->last_vx = b->vx;
-    p->last_vy = b->vy;
+    p->is_valid &= abs(vx) <= 8191 && abs(vy) <= 8191;
+    p->last = b->motion = (struct reference_motion){ { 1 }, { vx }, { vy } };
+}
+
+static struct reference_motion parse_change(struct parser *p, struct reference_motion base)
+{
+    const int k = base.uses[0] + 2 * base.uses[1] - 1;
+    struct reference_motion m = { .uses = { 1, 0 } };
+    if (p->picture->flags & FRAC_BETWEEN) {
+        m.uses[1] = bit(p, &p->c->both[k]);
+        if (!m.uses[1] && bit(p, &p->c->later[k]))
+            m = (struct reference_motion){ .uses = { 0, 1 } };
+    }
+    for (int i = 0, c = 0; i < 2; i++) {
+        if (!m.uses[i])
+            continue;
+        const int dx = signed_count(p, &p->c->change[c][0]);
+        const int dy = signed_count(p, &p->c->change[c][1 + (dx == 0)]);
+        m.vx[i] = dx + (base.uses[i] ? base.vx[i] : -base.vx[!i]);
+        m.vy[i] = dy + (base.uses[i] ? base.vy[i] : -base.vy[!i]);
+        p->is_valid &= MAX(abs(m.vx[i]), abs(m.vy[i])) <= (i ? 2047 : 8191);
+        c = dx != 0 || dy != 0;
+    }
+    return m;
+}
+
+static void parse_motion(struct parser *p, struct reference_block *b)
+{
+    struct reference_motion offers[2] = { p->last };
+    int n = 0;
+    for (int i = 0; i < 2; i++) {
+        const struct reference_block *near = frac_block_at(p->plane, b->x - !i, b->y - i);
+        if (near && near->mode == FRAC_MOVING &&
+            (n == 0 || memcmp(offers, &near->motion, sizeof *offers) != 0))
+            offers[n++] = near->motion;
+    }
+    const int merged = bit(p, &p->c->merged[b->s][n == 2]);
+    const struct reference_motion base = offers[n == 2 && bit(p, &p->c->upper[merged])];
+    p->last = b->motion = merged ? base : parse_change(p, base);
 }
 
 /* -1 if it is missing. */
@@ -256,7 +294,7 @@ static void parse_block(struct parser *p, int x, int y, int s)
     if (b.mode != FRAC_MOVING)
         parse_mean(p, &b);
     else if (plane == p->picture->planes)
-        parse_vector(p, &b);
+        (p->picture->version == 1 ? parse_vector : parse_motion)(p, &b);
     if (b.mode == FRAC_MAPPED)
         parse_map(p, &b);
     for (int j = y; j < MIN(y + n, plane->h); j += 4)
@@ -307,6 +345,7 @@ bool frac_reference_parse(struct reference_picture *picture, const uint8_t *byte
                           const uint8_t *end)
 {
     struct parser p = { bytes, end, UINT32_MAX, .is_valid = true, .picture = picture };
+    p.last = frac_no_motion(picture);
     for (int i = 0; i < 4; i++)
         p.code = (p.code << 8) + next_byte(&p);
     for (int i = 0; i < picture->count; i++) {

@@ -7,11 +7,18 @@
 #include <stdint.h>
 
 enum { FRAC_KEY = 1, FRAC_REFERENCE = 2, FRAC_GRID = 4, FRAC_EXTRA = 8 };
+enum { FRAC_FADES = 16, FRAC_BETWEEN = 32, FRAC_SAME_STEPS = 64, FRAC_SETS = 8, FRAC_STACK = 5 };
+
+/* To the earlier and the later reference. A vector that is not used is (0, 0). */
+struct reference_motion {
+    int uses[2], vx[2], vy[2];
+};
 
 struct reference_block {
     enum { FRAC_FLAT, FRAC_MAPPED, FRAC_MOVING } mode;
     int x, y, s;
-    int mean, dx, dy, isometry, scale, vx, vy;
+    int mean, dx, dy, isometry, scale;
+    struct reference_motion motion;
 };
 
 struct reference_unit {
@@ -22,9 +29,11 @@ struct reference_unit {
 struct reference_plane {
     int width, height, w, h;        /* w and h are the manual's W and H */
     int top;                        /* the largest sample */
+    bool overlaps;                  /* its moving blocks do, from version 2 on */
     struct reference_block *blocks; /* the one that holds each cell */
     struct reference_unit *units;
-    uint16_t *samples, *reference; /* w by h */
+    uint16_t *samples, *references[2];  /* w by h; the references are faded */
+    uint16_t *shown, *held[FRAC_STACK]; /* the last reference that was shown, and the stack */
 };
 
 struct reference_picture {
@@ -54,6 +63,11 @@ static inline int frac_clamp(int v, int a, int b)
 static inline uint16_t frac_sample(const struct reference_plane *plane, int v)
 {
     return (uint16_t)frac_clamp(v, 0, plane->top);
+}
+
+static inline struct reference_motion frac_no_motion(const struct reference_picture *picture)
+{
+    return (struct reference_motion){ .uses = { 1, (picture->flags & FRAC_BETWEEN) != 0 } };
 }
 
 /* NULL outside the plane. */

@@ -24,31 +24,69 @@ static int half_at(const struct reference_plane *plane, const uint16_t *samples,
            2;
 }
 
-static int half_sample(const struct reference_plane *plane, int x, int y)
+static int half_sample(const struct reference_plane *plane, const uint16_t *r, int x, int y)
 {
     static const int taps[] = { 1, -5, 20, 20, -5, 1 };
     if (x % 2 == 0 && y % 2 == 0)
-        return at(plane, plane->reference, x / 2, y / 2);
+        return at(plane, r, x / 2, y / 2);
     int sum = 16;
     for (int i = 0; i < 6; i++)
-        sum += taps[i] * (y % 2 ? half_sample(plane, x, y - 5 + 2 * i)
-                                : half_sample(plane, x - 5 + 2 * i, y));
+        sum += taps[i] * (y % 2 ? half_sample(plane, r, x, y - 5 + 2 * i)
+                                : half_sample(plane, r, x - 5 + 2 * i, y));
     return frac_sample(plane, sum >> 5);
+}
+
+/* 16 times the sample at (a, b), in quarters. */
+static int quarter_sample(const struct reference_plane *plane, const uint16_t *r, int version,
+                          int a, int b)
+{
+    const int k = a % 2 && b % 2 && ((a >> 1) + (b >> 1)) % 2 == 0;
+    const int x = a >> 1, y = (b >> 1) + k, dx = ((a + 1) >> 1) - x, dy = ((b + 1) >> 1) - k - y;
+    const int inner = half_sample(plane, r, x, y) + half_sample(plane, r, x + dx, y + dy);
+    if (version == 1)
+        return 16 * ((inner + 1) >> 1);
+    return 9 * inner - half_sample(plane, r, x - dx, y - dy) -
+           half_sample(plane, r, x + 2 * dx, y + 2 * dy);
+}
+
+static int moved_by(const struct reference_picture *picture, const struct reference_plane *plane,
+                    struct reference_motion m, const int shift[2], int x, int y)
+{
+    int sum = 0;
+    for (int i = 0; i < 2; i++)
+        if (m.uses[i])
+            sum += quarter_sample(plane, plane->references[i], picture->version,
+                                  4 * x + m.vx[i] / (1 << shift[0]),
+                                  4 * y + m.vy[i] / (1 << shift[1]));
+    return frac_sample(plane, ((m.uses[0] && m.uses[1] ? sum : 2 * sum) + 16) >> 5);
 }
 
 static int moved_sample(const struct reference_picture *picture,
                         const struct reference_plane *plane, int x, int y)
 {
+    static const int weights[2][8] = { { 13, 9, 5, 2 }, { 14, 12, 9, 7, 5, 3, 2, 1 } };
     const struct reference_plane *first = picture->planes;
-    const int shift_x = plane == first ? 0 : picture->shift_x,
-              shift_y = plane == first ? 0 : picture->shift_y;
-    const struct reference_block *leader = block_of(first, MIN(x / 4 * 4 << shift_x, first->w - 4),
-                                                    MIN(y / 4 * 4 << shift_y, first->h - 4));
-    const int a = 4 * x + leader->vx / (1 << shift_x), b = 4 * y + leader->vy / (1 << shift_y);
-    const int k = a % 2 && b % 2 && ((a >> 1) + (b >> 1)) % 2 == 0;
-    return (half_sample(plane, a >> 1, (b >> 1) + k) +
-            half_sample(plane, (a + 1) >> 1, ((b + 1) >> 1) - k) + 1) >>
-           1;
+    const int shift[2] = { plane != first && picture->shift_x, plane != first && picture->shift_y };
+    const int place[2] = { MIN(x / 4 * 4 << shift[0], first->w - 4),
+                           MIN(y / 4 * 4 << shift[1], first->h - 4) };
+    const struct reference_block *leader = block_of(first, place[0], place[1]);
+    if (leader->mode != FRAC_MOVING)
+        return moved_by(picture, plane, frac_no_motion(picture), shift, x, y);
+    const int own = moved_by(picture, plane, leader->motion, shift, x, y), n = 4 << leader->s;
+    int sum = 16;
+    for (int edge = 0; edge < 4 && picture->version > 1; edge++) {
+        const int down = edge % 2, is_far = edge / 2, start = down ? leader->y : leader->x;
+        const int i = (down ? y : x) % 4, before = place[down] - start;
+        const int d = is_far ? MAX(n - before - (4 << shift[down]), 0) + ((3 - i) << shift[down])
+                             : before + (i << shift[down]);
+        const int across = is_far ? start + n : start - 1;
+        const struct reference_block *other =
+            frac_block_at(first, down ? place[0] : across, down ? across : place[1]);
+        if (d < 8 && other && other->mode == FRAC_MOVING)
+            sum += weights[leader->s > 1][d] *
+                   (moved_by(picture, plane, other->motion, shift, x, y) - own);
+    }
+    return own + (sum >> 5);
 }
 
 /* Domains come from the half of `from`. */
@@ -101,8 +139,9 @@ static int edge_term(const struct reference_plane *plane, const uint16_t *p, int
         return 0;
     const struct reference_block *other =
         down ? block_of(plane, x, e - !is_far) : block_of(plane, e - !is_far, y);
-    if (b->mode == FRAC_MOVING && other->mode == FRAC_MOVING && abs(b->vx - other->vx) < 2 &&
-        abs(b->vy - other->vy) < 2)
+    if (b->mode == FRAC_MOVING && other->mode == FRAC_MOVING &&
+        (plane->overlaps || (abs(b->motion.vx[0] - other->motion.vx[0]) < 2 &&
+                             abs(b->motion.vy[0] - other->motion.vy[0]) < 2)))
         return 0;
     int line[4];
     for (int i = 0; i < 4; i++)
@@ -174,7 +213,7 @@ static void reconstruct_plane(const struct reference_picture *picture,
     const size_t size = sizeof(uint16_t) * plane->w * plane->h;
     const bool is_key = picture->flags & FRAC_KEY;
     uint16_t *before = frac_reference_zeros(size, 1);
-    predict(picture, plane, is_key ? before : plane->reference);
+    predict(picture, plane, is_key ? before : plane->references[0]);
     for (int iteration = 1; iteration <= picture->iterations; iteration++) {
         if (iteration == picture->iterations)
             deblock(plane, memcpy(before, plane->samples, size), picture->deblock);
@@ -191,8 +230,6 @@ static void reconstruct_plane(const struct reference_picture *picture,
             if (is_key || frac_unit_at(plane, x, y)->coded)
                 plane->samples[y * plane->w + x] = smoothed(plane, before, picture->smooth, x, y);
     free(before);
-    if (picture->flags & FRAC_REFERENCE)
-        memcpy(plane->reference, plane->samples, size);
 }
 
 void frac_reference_reconstruct(const struct reference_picture *picture)

@@ -6,6 +6,7 @@
 #include "base/report.h"
 #include "base/util.h"
 #include "cli/output.h"
+#include "fractal-encode/format/model_sets.h"
 #include "fractal-encode/format/source_format.h"
 #include "fractal-encode/format/syntax.h"
 #include "image/reader.h"
@@ -14,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FRAMES = 6 };
+enum { FRAMES = 10, GROUP = 8 };
 
 static unsigned short seed[3];
 
@@ -52,6 +53,20 @@ static void forge_map(struct frac_cell *cell, const struct frac_picture_header *
                            pick_signed(16 / header->steps.scale, MOST_SCALE / header->steps.scale));
 }
 
+/* Often that of the block before, so that neighbours share it. */
+static struct frac_cell forge_motion(bool is_between)
+{
+    static struct frac_vector vectors[2];
+    static int sides;
+    for (int side = EARLIER; side <= LATER && pick(0, 1); side++) {
+        const int most = side ? LONGEST_LATER_VECTOR : LONGEST_VECTOR;
+        vectors[side].x = pick_signed(pick_size(4, 200), most);
+        vectors[side].y = pick(0, 3) ? pick_signed(pick_size(4, 200), most) : 0;
+        sides = pick(EARLIER, BOTH_SIDES);
+    }
+    return moving_cell(is_between ? sides : EARLIER, vectors[EARLIER], vectors[LATER]);
+}
+
 static void forge_block(const struct frac_code *code, struct frac_plane plane, int x, int y,
                         int size)
 {
@@ -72,16 +87,18 @@ static void forge_block(const struct frac_code *code, struct frac_plane plane, i
                                       step, code->shape.depth);
     if (mode == MODE_FRACTAL)
         forge_map(&cell, &code->header, plane, x, y);
-    if (mode == MODE_MOTION && plane.start == 0 && pick(0, 2)) {
-        cell.x = (short)pick_signed(pick_size(4, 200), LONGEST_VECTOR);
-        cell.y = (short)pick_signed(pick_size(4, 200), LONGEST_VECTOR);
+    if (mode == MODE_MOTION && plane.start == 0) {
+        cell = forge_motion(code->header.flags & PICTURE_IS_BETWEEN);
+        cell.kind |= (uint8_t)size;
     }
     for (int i = 0; i < 1 << 2 * size; i++)
         code->cells[cell_index(plane, x + (i >> size) * CELL, y + i % (1 << size) * CELL)] = cell;
 }
 
-static void forge_code(struct frac_code *code, unsigned flags)
+/* The steps are those of the picture before, unless it is to have new ones. */
+static void forge_code(struct frac_code *code, unsigned flags, bool has_new_steps)
 {
+    const struct frac_steps before = code->header.steps;
     code->header = (struct frac_picture_header){
         .flags = flags, .iterations = flags & PICTURE_IS_KEY ? pick_size(4, MOST_ITERATIONS) : 0
     };
@@ -92,7 +109,12 @@ static void forge_code(struct frac_code *code, unsigned flags)
     steps->residual = pick(0, 4) ? pick_size(200 << more, MOST_STEP << more) : 0;
     steps->deblock = pick(0, 4) ? pick(1, MOST_LIMIT << more) : 0;
     steps->smooth = pick(0, 4) ? pick(1, MOST_LIMIT << more) : 0;
+    *steps = has_new_steps ? *steps : before;
     for (int i = 0; i < code->shape.planes; i++) {
+        for (int side = EARLIER; side <= LATER && pick(0, 1); side++) {
+            code->header.fades[side].contrast_change[i] = pick_size(100, MOST_CONTRAST + 1) - 65;
+            code->header.fades[side].offset[i] = pick_signed(30 << more, 8 << code->shape.depth);
+        }
         const struct frac_plane plane = plane_of(code->shape, i);
         for (int y = 0; y < plane.rows; y += SQUARE)
             for (int x = 0; x < plane.stride; x += SQUARE)
@@ -109,17 +131,37 @@ static void forge_code(struct frac_code *code, unsigned flags)
     }
 }
 
-static void forge_frames(struct bytes *records, struct frac_code *code, struct frac_models *models)
+static void forge_frames(struct bytes *records, struct frac_code *code,
+                         struct frac_model_sets *sets)
 {
     struct bytes body = { 0 };
+    struct frac_order order = { 0 };
     for (unsigned frame = 0, grid = 0; frame < FRAMES; frame++) {
-        const bool is_key = frame % 4 == 0;
+        const bool is_key = frame % GROUP == 0;
+        const int end = order.held      ? (int)order.places[order.held - 1]
+                        : frame < GROUP ? GROUP
+                                        : FRAMES;
+        const int ahead =
+            is_key || order.held == MOST_HELD ? 0 : pick(0, end - (int)order.shown - 1);
         grid = !is_key ? grid : pick(0, 3) ? 0 : PICTURE_USES_GRID;
-        forge_code(code, grid | (is_key ? PICTURE_IS_KEY : 0) |
-                             (is_key || pick(0, 2) ? PICTURE_IS_REFERENCE : 0));
-        frac_models_start(models, models, code->header.flags);
-        records->failed |= frac_picture_write(&body, models, code, (struct cursor){ 0 },
-                                              &(struct frac_mode_stats){ 0 }) != 0;
+        forge_code(code,
+                   grid |
+                       (is_key       ? PICTURE_IS_KEY
+                        : pick(0, 2) ? 0
+                                     : PICTURE_FADES) |
+                       (is_key || ahead || pick(0, 2) ? PICTURE_IS_REFERENCE : 0) |
+                       (order.held ? PICTURE_IS_BETWEEN : 0),
+                   is_key || pick(0, 1));
+        code->header.ahead = ahead;
+        code->header.model_set = is_key ? 0 : pick_size(2, MODEL_SETS) - 1;
+        frac_order_add(&order, ahead);
+        while (frac_order_pop(&order))
+            continue;
+        const struct frac_model_turn turn = frac_models_book(sets, &code->header);
+        records->failed |=
+            frac_picture_write(&body, frac_models_await(sets, turn), code, (struct cursor){ 0 },
+                               &(struct frac_mode_stats){ 0 }) != 0;
+        frac_models_pass(sets, turn);
         frac_record_append(records, &body);
         bytes_clear(&body);
     }
@@ -136,7 +178,7 @@ static int forge_video(struct frac_writer *writer, struct bytes *records, bool i
     struct frac_header header;
     snprintf(video.format.tags, sizeof video.format.tags, " W%d H%d C%s%s%.0d", width, height,
              layouts[layout], is_deep && layout < 3 ? "p" : "", is_deep ? bits : 0);
-    if (y4m_parse_tags(&video.format, video.name) || frac_describe_video(&header, &video, 4))
+    if (y4m_parse_tags(&video.format, video.name) || frac_describe_video(&header, &video, GROUP))
         return -1;
     const struct frac_shape shape = header.frame;
     const size_t samples = (size_t)picture_samples(shape);
@@ -144,12 +186,12 @@ static int forge_video(struct frac_writer *writer, struct bytes *records, bool i
                               .cells = allocate(NULL, samples / 16, sizeof *code.cells),
                               .coded = allocate(NULL, samples / 64, 1),
                               .levels = allocate(NULL, samples, sizeof *code.levels) };
-    struct frac_models *models = allocate(NULL, 1, sizeof *models);
+    struct frac_model_sets *models = frac_model_sets_open();
     const int status =
         code.cells && code.coded && code.levels && models ? frac_header_write(writer, &header) : -1;
     if (status == 0)
         forge_frames(records, &code, models);
-    free(models);
+    frac_model_sets_close(models);
     free(code.cells);
     free(code.coded);
     free(code.levels);

@@ -7,7 +7,7 @@
  * ranges' keys wait in global memory.
  *
  * An FPGA holds one design at a time, so this one includes the encoder's other kernels. */
-#include "fractal-encode/kernels/interpolate.cl"
+#include "fractal-encode/kernels/motion/interpolate.cl"
 #include "fractal-encode/kernels/predict.cl"
 #include "fractal-encode/kernels/square.cl"
 #include "fractal-encode/kernels/unpack.cl"

@@ -1,8 +1,8 @@
 /* interpolate.cl: makes the reference picture from a reconstructed one. */
-#include "pyramid.cl"
-#include "reference.cl"
-#include "square.cl"
-#include "vectors.cl"
+#include "fractal-encode/kernels/pyramid.cl"
+#include "fractal-encode/kernels/reference.cl"
+#include "fractal-encode/kernels/square.cl"
+#include "fractal-encode/kernels/vectors.cl"
 
 INLINE diff16 half_sample(const diff16 taps[6])
 {
@@ -59,4 +59,21 @@ __kernel void interpolate(struct frac_shape shape, __global const pixel *picture
                       reference + reference_index(plane, 0, square.x, square.y),
                       reference_stride(plane), pyramid);
     LOCAL_BARRIER();
+}
+
+/* fade: a reference's own samples with another contrast and mean, as a picture.
+ * Work-group: a square, by spans. */
+__kernel void fade(struct frac_shape shape, struct frac_fade change,
+                   __global const pixel *reference, __global pixel *picture)
+{
+    TAKE_SQUARE(square, shape);
+    const int contrast = 64 + change.contrast_change[square.plane_index];
+    const int middle = 1 << (DEPTH - 1), mean = middle + change.offset[square.plane_index];
+    FOR_WORK_GROUP (i, 64) {
+        const int x = square.x + i % 2 * 16, y = square.y + i / 2;
+        const int16 samples =
+            CONVERT(int16, ALIGNED(pixel16, reference + reference_index(square.plane, 0, x, y)));
+        ALIGNED(pixel16, picture + sample_index(square.plane, x, y)) =
+            narrowed(CONVERT(diff16, (((samples - middle) * contrast + 32) >> 6) + mean));
+    }
 }

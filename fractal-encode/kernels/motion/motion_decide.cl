@@ -1,0 +1,400 @@
+/* motion_decide.cl: cuts each square into moving blocks, for the least rate-distortion cost.
+ *
+ * A motion is cheap if the block to the left or above has it. So squares are visited like the two
+ * colours of a chessboard: while one decides, its four neighbours stand still. The `field` holds
+ * the motion of each unit. */
+#include "fractal-encode/kernels/nodes.cl"
+#include "motion_search.cl"
+
+enum { UNITS = 16, PAIRS = 8, TRIALS = 8 };
+enum { OWN_MOTIONS = 16, MOST_MOTIONS = 32, ROW = 6 };
+
+/* Costs count sixteenths of a bit, so they are small at any depth. */
+enum { BIT = 16, MOST_UNIT_COST = 1 << 20 };
+
+struct motion_choice {
+    struct frac_cell motions[MOST_MOTIONS];
+    int is_new[MOST_MOTIONS], list[MOST_MOTIONS], count;
+    wide errors[MOST_MOTIONS][UNITS], trial_errors[TRIALS][UNITS];
+    int costs[MOST_MOTIONS][UNITS];
+    /* The motion of each unit, and of a ring of units around them. */
+    int grid[ROW * ROW], sizes[UNITS], keys[NODES - 64], floor;
+};
+
+struct motion_inputs {
+    __global const pixel *source, *earlier, *later;
+    struct frac_plane plane;
+    int2 corner;
+    long cost_factor;
+    struct motion_effort effort;
+};
+
+/* The squared errors of two units side by side. */
+INLINE_ON_GPU wide2 moved_errors(const struct motion_inputs *in, int x, int y,
+                                 struct frac_cell motion, int2 shift)
+{
+    const int stride = in->plane.stride, step = reference_stride(in->plane);
+    const int first = sides_of(motion) == LATER, second = sides_of(motion) != EARLIER;
+    const int2 at = moved_indices(in->plane, x, y, plane_vector(motion, first, shift));
+    __global const pixel *source = in->source + sample_index(in->plane, x, y);
+    __global const pixel *from = first ? in->later : in->earlier;
+    wide8 squares = 0;
+    if (first == second) {
+        UNROLL
+        for (int row = 0; row < UNIT; row++) {
+            const diff16 differences =
+                widened(span_at(source + row * stride)) - widened(moved_span(from, at, row * step));
+            squares += pair_products(differences, differences);
+        }
+    } else {
+        const int2 other = moved_indices(in->plane, x, y, plane_vector(motion, LATER, shift));
+        UNROLL
+        for (int row = 0; row < UNIT; row++) {
+            const diff16 differences = widened(span_at(source + row * stride)) -
+                                       widened(averaged(moved_span(from, at, row * step),
+                                                        moved_span(in->later, other, row * step)));
+            squares += pair_products(differences, differences);
+        }
+    }
+    const wide4 halves = squares.s0145 + squares.s2367;
+    return halves.even + halves.odd;
+}
+
+INLINE wide2 pair_errors(const struct motion_inputs *in, int pair, struct frac_cell motion)
+{
+    const int2 at = in->corner + (int2)(pair % 2 * 16, pair / 2 * UNIT);
+    if (at.x >= in->plane.width || at.y >= in->plane.height)
+        return 0;
+    return moved_errors(in, at.x, at.y, motion, 0);
+}
+
+/* Past the knee the residual takes over, and an error costs less than it is. */
+INLINE int error_cost(const struct motion_inputs *in, wide error)
+{
+    const int cost = LESSER(error * in->cost_factor >> (16 + EXTRA_BITS), (long)MOST_UNIT_COST);
+    const int knee = in->effort.knee;
+    return LESSER(LESSER(cost, (cost + knee) >> 1), (cost + 5 * knee) >> 2);
+}
+
+INLINE int grid_index(int unit)
+{
+    return (unit / 4 + 1) * ROW + unit % 4 + 1;
+}
+
+/* The motions on offer are the square's own, then those of the units to its left, above it, to its
+ * right and below it. This is where each lies, in units. */
+INLINE int2 offer_place(int i)
+{
+    const int along = i % 4, edge = (i - OWN_MOTIONS) / 4, across = edge < 2 ? -1 : 4;
+    return i < OWN_MOTIONS ? (int2)(along, i / 4)
+           : edge % 2      ? (int2)(along, across)
+                           : (int2)(across, along);
+}
+
+/* Until a square has been visited it offers what the search found: to itself, from either side or
+ * both. Outside the plane there is no motion. */
+INLINE struct frac_cell offered_motion(const struct motion_inputs *in, __global const short2 *found,
+                                       __global const struct frac_cell *field, int visit, int i)
+{
+    const int2 place = offer_place(i), at = in->corner + UNIT * place;
+    const bool is_own = i < OWN_MOTIONS;
+    const int sides = in->later ? BOTH_SIDES : EARLIER;
+    struct frac_vector vectors[2] = { { 0, 0 }, { 0, 0 } };
+    if (at.x < 0 || at.y < 0 || at.x >= in->plane.stride || at.y >= in->plane.rows)
+        return moving_cell(sides, vectors[0], vectors[1]);
+    if (visit > (is_own ? 1 : 0))
+        return field[unit_index(in->plane, at.x, at.y)];
+    UNROLL
+    for (int side = EARLIER; side <= LATER; side++) {
+        const short2 vector = found[found_index(in->plane, at.x, at.y) + (in->later ? side : 0)];
+        vectors[side] = (struct frac_vector){ vector.x, vector.y };
+    }
+    return moving_cell(is_own && place.y % 2 && in->later ? place.x % 2 : sides, vectors[0],
+                       vectors[1]);
+}
+
+/* Lists each motion once, and fills in the ring of the grid. */
+INLINE void list_motions(SHARED struct motion_choice *state)
+{
+    FOR_WORK_GROUP (i, MOST_MOTIONS) {
+        SHARED const ulong *words = (SHARED const ulong *)state->motions;
+        const int2 place = offer_place(i) + 1;
+        int first = 0;
+        while (words[first] != words[i])
+            first++;
+        state->grid[place.y * ROW + place.x] = first;
+        state->is_new[i] = first == i;
+    }
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (item, 1) {
+        int count = 0;
+        for (int i = 0; i < MOST_MOTIONS; i++) {
+            state->list[count] = i;
+            count += state->is_new[i];
+        }
+        state->count = count;
+        state->floor = 0;
+    }
+    FOR_WORK_GROUP (i, NODES - 64)
+        state->keys[i] = INT_MAX;
+    LOCAL_BARRIER();
+}
+
+INLINE int motion_bits(SHARED const struct motion_choice *state, int motion, int at)
+{
+    const int left = state->grid[at - 1], above = state->grid[at - ROW];
+    const int choice = left != above;
+    if (motion == left || motion == above)
+        return 1 + choice;
+    const struct frac_cell own = state->motions[motion];
+    return 2 + choice +
+           LESSER(change_bits(own, state->motions[left]),
+                  choice ? change_bits(own, state->motions[above]) : INT_MAX);
+}
+
+/* Returns the key of the best motion for the block that starts at `unit`: its cost, and its index
+ * in the last five bits. A block also pays for differing from the squares that follow it. */
+INLINE int choose_motion(SHARED struct motion_choice *state, const struct motion_inputs *in,
+                         int unit, int size)
+{
+    const int side = 1 << (size - 1), at = grid_index(unit);
+    SHARED int *key = state->keys + node_at(size, unit % 4 * UNIT, unit / 4 * UNIT) - 64;
+    FOR_WORK_GROUP (i, state->count) {
+        const int motion = state->list[i];
+        int cost = 0;
+        for (int y = 0; y < side; y++)
+            for (int x = 0; x < side; x++)
+                cost += state->costs[motion][unit + 4 * y + x];
+        if (!SCHEDULE_GPU && cost > *key >> 5)
+            continue;
+        cost += BIT * motion_bits(state, motion, at);
+        cost += in->effort.follow * side *
+                ((unit % 4 + side == 4 && state->grid[at + side] != motion) +
+                 (unit / 4 + side == 4 && state->grid[at + side * ROW] != motion));
+        ATOMIC_MIN(*key, cost << 5 | motion);
+    }
+    LOCAL_BARRIER();
+    return *key;
+}
+
+INLINE void set_block(SHARED struct motion_choice *state, int first, int size, int key)
+{
+    FOR_WORK_GROUP (i, 1 << 2 * (size - 1)) {
+        const int unit = first + 4 * (i >> (size - 1)) + (i & ((1 << (size - 1)) - 1));
+        state->grid[grid_index(unit)] = key & 31;
+        state->sizes[unit] = size;
+    }
+}
+
+/* The least that the units of a block can cost, each with the motion that suits it best. */
+INLINE int least_cost(SHARED const int *least, int unit)
+{
+    return least[unit] + least[unit + 1] + least[unit + 4] + least[unit + 5];
+}
+
+/* In the order of the code, so that each block knows its neighbours. A split that cannot pay even
+ * with the cheapest motions is not tried. */
+INLINE void choose_blocks(SHARED struct motion_choice *state, const struct motion_inputs *in,
+                          SHARED const int *least)
+{
+    const int split = in->effort.split, least_split = split + 6 * BIT;
+    const int whole = choose_motion(state, in, 0, 3);
+    int cost = least_cost(least, 0) + least_cost(least, 2) + least_cost(least, 8) +
+               least_cost(least, 10) + least_split;
+    for (int i = 0; i < 4 && cost < whole >> 5; i++) {
+        const int first = i / 2 * 8 + i % 2 * 2, key = choose_motion(state, in, first, 2);
+        int parts = least_cost(least, first) + least_split;
+        for (int k = 0; k < 4 && parts < key >> 5; k++) {
+            const int unit = first + k / 2 * 4 + k % 2, part = choose_motion(state, in, unit, 1);
+            parts += (part >> 5) - least[unit] - (k < 2 ? BIT : 2 * BIT);
+            set_block(state, unit, 1, part);
+            LOCAL_BARRIER();
+        }
+        if (key >> 5 <= parts)
+            set_block(state, first, 2, key);
+        LOCAL_BARRIER();
+        cost += LESSER(key >> 5, parts) - least_cost(least, first) - (i < 2 ? BIT : 2 * BIT);
+    }
+    if (whole >> 5 <= cost)
+        set_block(state, 0, 3, whole);
+    LOCAL_BARRIER();
+}
+
+/* One vector moved by a quarter sample. */
+INLINE struct frac_cell nudged(struct frac_cell motion, int trial)
+{
+    const bool has_both = sides_of(motion) == BOTH_SIDES;
+    const int2 step = direction(has_both ? trial % 4 : trial);
+    struct frac_vector vectors[2];
+    UNROLL
+    for (int side = EARLIER; side <= LATER; side++) {
+        const int2 vector = BOUNDED(plane_vector(motion, side, 0) +
+                                        (!has_both || trial / 4 == side ? step : (int2)0),
+                                    -LONGEST_LATER_VECTOR, LONGEST_LATER_VECTOR);
+        vectors[side] = (struct frac_vector){ vector.x, vector.y };
+    }
+    return moving_cell(sides_of(motion), vectors[0], vectors[1]);
+}
+
+INLINE bool is_in_ring(SHARED const struct motion_choice *state, int motion)
+{
+    bool is_there = false;
+    for (int i = 1; i <= 4; i++)
+        is_there |= state->grid[i] == motion || state->grid[i * ROW] == motion;
+    return is_there;
+}
+
+/* Improves each motion for all the units that have it at once, so that they still share it. One
+ * that a neighbour has must gain what it then costs to code. is_new marks those worth a try. */
+INLINE void refine_motions(SHARED struct motion_choice *state, const struct motion_inputs *in)
+{
+    FOR_WORK_GROUP (i, TRIALS * PAIRS) {
+        const int trial = i / PAIRS, pair = i % PAIRS;
+        SHARED const int *motions = state->grid + grid_index(2 * pair);
+        wide2 errors = 0;
+        for (int k = 0; k < 2; k++) {
+            if (state->is_new[motions[k]] && (k == 0 || motions[1] != motions[0]))
+                errors = pair_errors(in, pair, nudged(state->motions[motions[k]], trial));
+            state->trial_errors[trial][2 * pair + k] = k ? errors.y : errors.x;
+        }
+    }
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (i, state->count) {
+        const int motion = state->list[i];
+        if (!state->is_new[motion])
+            continue;
+        int costs[TRIALS] = { 0 }, best = -1;
+        int least = -(is_in_ring(state, motion) ? in->effort.leave : BIT);
+        for (int unit = 0; unit < UNITS; unit++) {
+            if (state->grid[grid_index(unit)] != motion)
+                continue;
+            UNROLL
+            for (int trial = 0; trial < TRIALS; trial++)
+                costs[trial] +=
+                    error_cost(in, state->trial_errors[trial][unit]) - state->costs[motion][unit];
+        }
+        UNROLL
+        for (int trial = 0; trial < TRIALS; trial++) {
+            best = costs[trial] < least ? trial : best;
+            least = LESSER(least, costs[trial]);
+        }
+        state->is_new[motion] = best >= 0;
+        if (best < 0)
+            continue;
+        state->motions[motion] = nudged(state->motions[motion], best);
+        for (int unit = 0; unit < UNITS; unit++) {
+            state->errors[motion][unit] = state->trial_errors[best][unit];
+            state->costs[motion][unit] = error_cost(in, state->trial_errors[best][unit]);
+        }
+    }
+    LOCAL_BARRIER();
+}
+
+/* For the kernel `decide`, which may still replace nodes by other modes. A node within a block has
+ * that block's motion, and one that holds several blocks has none. */
+INLINE void store_node(__global struct tree_node *node, SHARED const struct motion_choice *state,
+                       struct place place, wide lambda)
+{
+    const int unit = place.y / UNIT * 4 + place.x / UNIT, side = 1 << (place.size - 1);
+    wide error = 0;
+    for (int y = 0; y < side; y++)
+        for (int x = 0; x < side; x++)
+            error += state->errors[state->grid[grid_index(unit + 4 * y + x)]][unit + 4 * y + x];
+    const int motion = state->grid[grid_index(unit)];
+    node->motion_error = error;
+    node->motion_cost = place.size > state->sizes[unit]
+                            ? NO_CHOICE
+                            : error + lambda * motion_bits(state, motion, grid_index(unit));
+    node->motion = state->motions[motion];
+}
+
+/* decide_motion: for the squares of one colour; `visit` counts the launches. `later` may be null.
+ * Work-group: a square, by motions and pairs of units. */
+__kernel void decide_motion(struct frac_shape shape, __global const pixel *source,
+                            __global const pixel *earlier, __global const pixel *later,
+                            __global const short2 *found, struct motion_effort effort, int lambda,
+                            int visit, __global struct frac_cell *field,
+                            __global struct tree_node *nodes)
+{
+    SHARED struct motion_choice state;
+    SHARED int least[UNITS];
+    const struct square square =
+        square_at(shape, 0, 2 * get_group_id(0) + (get_group_id(1) + visit) % 2, get_group_id(1));
+    if (!square_exists(square))
+        return;
+    const struct motion_inputs in = { source,
+                                      earlier,
+                                      later,
+                                      square.plane,
+                                      (int2)(square.x, square.y),
+                                      ((long)BIT << (16 + EXTRA_BITS)) / lambda,
+                                      effort };
+    FOR_WORK_GROUP (i, MOST_MOTIONS)
+        state.motions[i] = offered_motion(&in, found, field, visit, i);
+    LOCAL_BARRIER();
+    list_motions(&state);
+    FOR_WORK_GROUP (i, state.count * PAIRS) {
+        const int motion = state.list[i / PAIRS], pair = i % PAIRS;
+        const wide2 errors = pair_errors(&in, pair, state.motions[motion]);
+        state.errors[motion][2 * pair] = errors.x;
+        state.errors[motion][2 * pair + 1] = errors.y;
+        state.costs[motion][2 * pair] = error_cost(&in, errors.x);
+        state.costs[motion][2 * pair + 1] = error_cost(&in, errors.y);
+    }
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (unit, UNITS) {
+        int cost = INT_MAX;
+        for (int i = 0; i < state.count; i++)
+            cost = LESSER(cost, state.costs[state.list[i]][unit]);
+        least[unit] = cost;
+    }
+    LOCAL_BARRIER();
+    choose_blocks(&state, &in, least);
+    FOR_WORK_GROUP (i, state.count) {
+        const int motion = state.list[i];
+        int cost = 0;
+        for (int unit = 0; unit < UNITS; unit++)
+            cost += state.grid[grid_index(unit)] == motion ? state.costs[motion][unit] : 0;
+        state.is_new[motion] = cost > effort.refine_above;
+    }
+    LOCAL_BARRIER();
+    for (int round = 0; round < effort.refinements; round++)
+        refine_motions(&state, &in);
+    FOR_WORK_GROUP (i, NODES - 64) {
+        const struct place place = node_place(64 + i);
+        store_node(nodes + square.index * NODES + 64 + i, &state, place, lambda);
+        if (i < UNITS)
+            field[unit_index(square.plane, square.x + place.x, square.y + place.y)] =
+                state.motions[state.grid[grid_index(i)]];
+    }
+    LOCAL_BARRIER();
+}
+
+/* follow_motion: the errors of the later planes, which move as the first plane's `cells` do.
+ * Work-group: a square, by cells and then by nodes. */
+__kernel void follow_motion(struct frac_shape shape, __global const pixel *source,
+                            __global const pixel *earlier, __global const pixel *later,
+                            __global const struct frac_cell *cells,
+                            __global struct tree_node *nodes)
+{
+    SHARED wide errors[NODES];
+    const struct square square =
+        square_at(shape, 1 + get_group_id(2), get_group_id(0), get_group_id(1));
+    const struct frac_plane plane = square.plane;
+    FOR_WORK_GROUP (i, 64) {
+        const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
+        const struct frac_cell motion = followed_motion(cells, shape, later != 0, x, y);
+        const diff16 differences =
+            widened(aligned_cell_at(source + sample_index(plane, x, y), plane.stride)) -
+            widened(moved_cell(earlier, later, plane, x, y, motion,
+                               (int2)(shape.shift_x, shape.shift_y), false));
+        errors[i] = total8(pair_products(differences, differences));
+    }
+    sum_up_nodes(errors);
+    FOR_WORK_GROUP (i, NODES - 64) {
+        __global struct tree_node *node = nodes + square.index * NODES + 64 + i;
+        node->motion_error = node->motion_cost = errors[64 + i];
+        node->motion = (struct frac_cell){ 0, 0, 0, 0, 4 * MODE_MOTION };
+    }
+    LOCAL_BARRIER();
+}
