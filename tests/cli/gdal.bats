@@ -247,7 +247,7 @@ online() {
     vrt_of scene.tif "subClass='VRTDerivedRasterBand'" "<PixelFunctionType>sqrt</PixelFunctionType>" >builtin.vrt
     denoise builtin.vrt -o builtin.tif
 
-    vrt_of loop.vrt >loop.vrt
+    vrt_of ./loop.vrt >loop.vrt
     fails_with 1 "name each other" denoise loop.vrt -o out.tif
     mkfifo pipe
     vrt_of pipe >pipe.vrt

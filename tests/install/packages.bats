@@ -33,11 +33,15 @@ works_from() {
         quick "$tool" in.tif -O built/"$tool"
         [ -s "$1/share/bash-completion/completions/$tool" ]
     done
+    gdal_translate -q -of ENVI in.tif envi.img
+    setpriv --reuid=nobody --regid=nogroup --clear-groups env -i HOME=/nonexistent TMPDIR="$NOBODY_TMP" \
+        "$1/bin/sr-upscale" --preset fast envi.img --format envi -O installed/envi
+    quick sr-upscale envi.img --format envi -O built/envi
     diff -r installed built
     [ -x "$1/share/clpix/array.sbatch" ]
     "$1/bin/b3d-mount" --version
     for tool in $TOOLS; do
-        ldd "$1/bin/$tool" | { ! grep -E 'hdf5|fuse'; }
+        ldd "$1/bin/$tool" | { ! grep -E 'hdf5|fuse|gdal'; }
     done
 }
 
@@ -97,6 +101,8 @@ END
     for library in libtiff libpng libdeflate libjansson libexpat libstb libfuse3 libopencl opencl-icd; do
         [[ $depends == *"$library"* ]]
     done
+    [[ $depends != *gdal* && $(dpkg-query -Wf '${Recommends}' clpix) == *libgdal* ]]
     dpkg --purge clpix
+    [ ! -e /usr/lib/clpix ]
     [ ! -e /usr/lib/python3/dist-packages/clpix_b3d ]
 }

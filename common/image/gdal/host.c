@@ -102,13 +102,13 @@ static void load(void)
     }
     module = library ? dlsym(library, GDAL_MODULE_SYMBOL) : NULL;
     int error;
-    if (!module || strcmp(module->version, CLPIX_VERSION) != 0)
+    if (!library && slash && access(path, F_OK) == 0)
         snprintf(obstacle, sizeof obstacle,
-                 "clpix's GDAL module does not load (%s); install GDAL (libgdal-dev on Debian), "
-                 "then build and install clpix again",
-                 module  ? "it is of another version"
-                 : slash ? dlerror()
-                         : "/proc is not mounted");
+                 "GDAL does not load (%s); install GDAL, which is gdal-bin on Debian", dlerror());
+    else if (!module || strcmp(module->version, CLPIX_VERSION) != 0)
+        snprintf(obstacle, sizeof obstacle,
+                 "this clpix has no GDAL module at " MODULE_FILE "; install GDAL with its headers, "
+                 "which is libgdal-dev on Debian, then build and install clpix again");
     else if ((error = start_thread()) != 0)
         snprintf(obstacle, sizeof obstacle, "cannot start a thread: %s", strerror(error));
 }

@@ -222,10 +222,12 @@ static GDALDatasetH open_checked(struct search *search, const char *name,
         return NULL;
     GDALDatasetH dataset = GDALOpenEx(name, GDAL_OF_RASTER, drivers, NULL, NULL);
     if (!dataset && (is_inner || !has_problem()))
-        refuse(is_inner  ? "%s has no such raster, or is damaged; name the file alone to list its datasets"
-               : drivers ? "%s is damaged or holds no raster; check it with gdalinfo"
-                         : "its source %s is in no format that is read; convert that to GeoTIFF",
-               parts.file);
+        refuse(
+            is_inner
+                ? "%s has no such raster, or is damaged; name the file alone to list its datasets"
+            : drivers ? "%s is damaged or holds no raster; check it with gdalinfo"
+                      : "its source %s is in no format that is read; convert that to GeoTIFF",
+            parts.file);
     if (!dataset)
         return NULL;
     if (check_size(search, dataset, parts.file) != 0) {
