@@ -264,6 +264,10 @@ online() {
     fails_with 1 "needs a header" denoise scene.tif --format envi
     fails_with 1 "leave out --compress" denoise scene.tif --compress zstd -o out.img
     fails_with 2 "cannot write .nc files" denoise scene.tif -o out.nc
+    vrt_of scene.tif | sed 's|<VRTRasterBand|<GeoTransform>100,8,6,900,6,-8</GeoTransform>&|' >turned.vrt
+    denoise turned.vrt -o turned.img
+    sed 's/900,6/900,0/' turned.vrt >sheared.vrt
+    fails_with 1 "sheared" denoise sheared.vrt -o out.img
     vrt_of scene.tif "" "<Description>a}
 header offset = 4</Description>" >named.vrt
     denoise named.vrt -o out.img

@@ -90,6 +90,8 @@ static int check_plan(struct writer *writer)
     if (!is_envi && gdal_is_header(other))
         return fail(plan->name, "GDAL would read it by the ENVI header %s; choose another name",
                     other);
+    if (plan->pages->alpha >= 0)
+        warn_user(plan->name, "%s has no opacity, which becomes a plain band", format);
     return 0;
 }
 

@@ -1,6 +1,8 @@
 /* outputs.c: the headers of ENVI and ISCE files, and cloud-optimised GeoTIFFs. */
 #include "parts.h"
 
+#include <math.h>
+
 /* In a folder, so that no output can have these names. */
 #define GIVEN DESCRIPTORS "own/given.tif"
 #define COG DESCRIPTORS "own/cog.tif"
@@ -51,6 +53,25 @@ static int drop_envi_path(const char *image)
     VSIFree(text);
     CPLFree(path);
     return rest ? 0 : fail_in_gdal();
+}
+
+/* ENVI's grid has a size of pixel and an angle. GDAL makes any other into one without a word. */
+static int check_envi_grid(const char *image, GDALDatasetH label)
+{
+    double wanted[6], got[6];
+    if (GDALGetGeoTransform(label, wanted) != CE_None)
+        return 0;
+    GDALDatasetH dataset =
+        GDALOpenEx(image, GDAL_OF_RASTER, (const char *const[]){ "ENVI", NULL }, NULL, NULL);
+    if (!dataset)
+        return fail_in_gdal();
+    GDALGetGeoTransform(dataset, got);
+    GDALClose(dataset);
+    const double pixel = hypot(wanted[1], wanted[4]);
+    for (int i = 0; i < 6; i++)
+        if (fabs(got[i] - wanted[i]) > 1e-9 * pixel + 1e-12 * fabs(wanted[i]))
+            return refuse("ENVI cannot hold its sheared or mirrored grid; write a TIFF");
+    return 0;
 }
 
 /* ISCE's own programs read a file through a VRT beside it. */
@@ -105,7 +126,9 @@ int write_headers(const struct gdal_headers *headers)
         if (is_envi)
             make_names_plain(dataset);
         GDALClose(dataset);
-        status = is_envi ? drop_envi_path(image) : write_isce_vrt(headers, image, label);
+        status = !is_envi                     ? write_isce_vrt(headers, image, label)
+                 : drop_envi_path(image) == 0 ? check_envi_grid(image, label)
+                                              : -1;
     }
     if (label)
         GDALClose(label);
