@@ -154,6 +154,10 @@ int file_copy(int from, const char *from_name, int to, const char *to_name)
 {
     file_widen_pipe(from);
     file_widen_pipe(to);
+    /* To or from a pipe, this spares a copy. The loop below takes what it leaves, and names any
+     * failure. */
+    while (splice(from, NULL, to, NULL, COPY_BYTES, 0) > 0)
+        continue;
     void *buffer = allocate(to_name, COPY_BYTES, 1);
     int status = buffer ? 0 : -1;
     for (ssize_t got; status == 0 && (got = TEMP_FAILURE_RETRY(read(from, buffer, COPY_BYTES)));)

@@ -2,7 +2,7 @@
 # Times every tool through every interface, on generated images that no tool was tuned on, and
 # prints tables. It needs only the tools and tests/tools on PATH, so it runs on a bare GPU host.
 #
-# paths.sh [start|presets|formats|files|large|devices|sustained]...
+# paths.sh [start|presets|formats|png|files|large|devices|sustained]...
 #
 # FRAMES sets the length of the 2048x2048 stacks, FILES the number of small files, TOOLS the tools.
 # `presets`, `formats` and `devices` take the last of RUNS runs, since pocl ends its compiling in the
@@ -75,7 +75,7 @@ table() {
     done
 }
 
-# The tool's usual kind of sample: fractal-encode codes 8 bits.
+# The tool's usual kind of sample: fractal-encode is mostly given 8 bits.
 usual() {
     [ "$tool" = fractal-encode ] && echo u8 || echo u16
 }
@@ -125,6 +125,30 @@ formats() {
         for codec in deflate zstd lzw; do recode -c $codec $type.tif $type-$codec.tif; done
     done
     table format_cells "Mpx/s, \`fast\`" 8-bit 16-bit float "8-bit RGB" deflate zstd LZW PNG pipe
+}
+
+png_cells() {
+    local rates=()
+    for kind in tif png; do
+        for _ in $(seq "$RUNS"); do
+            rm -rf out
+            timed "$tool" --preset fast "batch-$kind" -O out
+            rates+=("$(formula "$FRAMES * 16.777 / $wall" %.0f)")
+        done
+        echo "${rates[-1]}"
+    done
+    formula "${rates[-1]} / ${rates[RUNS - 1]}" '%.2f\n'
+}
+
+png() {
+    make-sample camera 4096 256 1 clean.tif wide.seed # so that no noise repeats within a row
+    mosaic wide.seed 4096 4096 1 one.tif
+    recode one.tif one.png
+    for kind in tif png; do
+        mkdir batch-$kind
+        for i in $(seq "$FRAMES"); do cp one.$kind "batch-$kind/$i.$kind"; done
+    done
+    table png_cells "$FRAMES files of 4096x4096, Mpx/s, \`fast\`" TIFF PNG ratio
 }
 
 # Nothing is deleted between runs, since ext4 without a journal is then slow to find free inodes.

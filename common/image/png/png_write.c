@@ -8,6 +8,7 @@
 #include "image/strip_queue.h"
 #include "png_chunks.h"
 #include "png_filter.h"
+#include "png_huffman.h"
 
 #include <endian.h>
 #include <libdeflate.h>
@@ -91,11 +92,29 @@ static bool is_last(const struct writer *writer, const struct strip *strip)
     return strip->top + strip->rows == (size_t)writer->plan.pages->height;
 }
 
+/* Whether matches save more than a hundredth, in two samples of the strip. `scratch` has room for
+ * all of it. */
+static bool matches_pay(struct libdeflate_compressor *compressor, const uint8_t *filtered,
+                        size_t bytes, uint8_t *scratch)
+{
+    enum { SAMPLE_BYTES = 6 << 10 };
+    if (bytes < 8 * SAMPLE_BYTES)
+        return true;
+    size_t with = 0, without = 0;
+    for (size_t quarter = 1; quarter < 4; quarter += 2) {
+        const uint8_t *sample = filtered + bytes / 4 * quarter;
+        with += libdeflate_deflate_compress(compressor, sample, SAMPLE_BYTES, scratch, bytes);
+        without += png_huffman(scratch, sample, SAMPLE_BYTES, true) - PNG_HUFFMAN_EXCESS;
+    }
+    return with < without - without / 100;
+}
+
 static int deflate_strip(void *context, struct strip_piece *piece)
 {
     struct writer *writer = context;
     const size_t bytes = filtered_bytes(writer, piece->strip);
-    const size_t room = libdeflate_deflate_compress_bound(NULL, bytes);
+    const size_t room =
+        MAX(libdeflate_deflate_compress_bound(NULL, bytes), png_huffman_bound(bytes));
     uint8_t *staged = calloc(2, MARGIN + row_bytes(writer->plan.pages) + FILTER_LANES);
     uint8_t *filtered = malloc(bytes + FILTER_LANES);
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
@@ -105,8 +124,11 @@ static int deflate_strip(void *context, struct strip_piece *piece)
         uint8_t *blocks = piece->memory + ZLIB_HEADER;
         filter_strip(writer, piece->strip, staged, filtered);
         piece->checksum = libdeflate_adler32(1, filtered, bytes);
-        length = libdeflate_deflate_compress(compressor, filtered, bytes, blocks, room);
-        if (!is_last(writer, piece->strip))
+        const bool has_matches = matches_pay(compressor, filtered, bytes, blocks);
+        length = has_matches
+                     ? libdeflate_deflate_compress(compressor, filtered, bytes, blocks, room)
+                     : png_huffman(blocks, filtered, bytes, is_last(writer, piece->strip));
+        if (has_matches && !is_last(writer, piece->strip))
             length = leave_open(blocks, length, filtered, bytes + FILTER_LANES);
     }
     libdeflate_free_compressor(compressor);

@@ -1,6 +1,7 @@
 /* png_test.c: files as libpng writes them read back, with the pixels that it gives. */
 #include "base/util.h"
 #include "image/backend.h"
+#include "image/png/png_huffman.h"
 #include "tests/unit/tiff_sample.h"
 
 #include <endian.h>
@@ -233,11 +234,40 @@ static void odd_streams_are_read_and_wrong_ones_named(void **state)
     }
 }
 
+/* From one symbol to all alike, and counts that halve, whose codes would be too long. */
+static void blocks_of_literals_join_and_inflate(void **state)
+{
+    (void)state;
+    enum { MOST = 200000 };
+    static uint8_t plain[MOST], back[MOST], coded[2 * MOST];
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    unsigned short seed[3] = { 5 };
+    for (int round = 0; round < 60; round++) {
+        const size_t bytes = 2 + nrand48(seed) % (round % 2 ? 30 : MOST - 1),
+                     first = 1 + nrand48(seed) % (bytes - 1);
+        for (size_t i = 0; i < bytes; i++) {
+            const long number = nrand48(seed);
+            plain[i] = round % 3 == 0 ? 7 : round % 3 == 1 ? number : __builtin_ctzl(number + 1);
+        }
+        size_t length = png_huffman(coded, plain, first, false);
+        assert_true(length + sizeof(uint64_t) <= png_huffman_bound(first));
+        length += png_huffman(coded + length, plain + first, bytes - first, true);
+        size_t used;
+        assert_int_equal(
+            libdeflate_deflate_decompress_ex(decompressor, coded, length, back, bytes, &used, NULL),
+            LIBDEFLATE_SUCCESS);
+        assert_int_equal(used, length);
+        assert_memory_equal(plain, back, bytes);
+    }
+    libdeflate_free_decompressor(decompressor);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(any_filters_shape_and_budget_give_the_pixels),
         scratch_test(very_long_rows_are_read),
+        cmocka_unit_test(blocks_of_literals_join_and_inflate),
         scratch_test(palettes_packed_samples_and_transparent_colours_are_expanded),
         scratch_test(odd_streams_are_read_and_wrong_ones_named),
     };
