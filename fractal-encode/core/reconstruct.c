@@ -82,11 +82,11 @@ int frac_recon_reserve(struct frac_recon *recon, struct frac_shape shape)
 
 void frac_recon_release(struct frac_recon *recon)
 {
-    struct buffer *const buffers[] = { &recon->picture,        &recon->spare,
-                                       &recon->halves[0],      &recon->halves[1],
-                                       &recon->centres,        &recon->packed,
-                                       &recon->zoom.picture,   &recon->zoom.mapped,
-                                       &recon->zoom.reference, &recon->zoom.fields };
+    struct buffer *const buffers[] = { &recon->picture,      &recon->spare,
+                                       &recon->halves[0],    &recon->halves[1],
+                                       &recon->centres,      &recon->packed,
+                                       &recon->zoom.picture, &recon->zoom.mapped,
+                                       &recon->zoom.fields };
     for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
         buffer_release(&recon->queue, buffers[i]);
     frac_recon_release_references(recon);

@@ -25,6 +25,7 @@ void frac_code_release(struct queue *queue, struct frac_device_code *code);
 /* A picture that others are predicted from; see reference.cl and pyramid.cl. */
 struct frac_reference {
     struct buffer phases, pyramid;
+    struct buffer zoomed; /* only in a decoder that enlarges; never faded */
 };
 
 struct frac_recon {
@@ -41,7 +42,7 @@ struct frac_recon {
     struct buffer centres;          /* of each cell's domain, for a zoom */
     struct buffer packed;           /* shared: samples as a file has them */
     struct {
-        struct buffer picture, mapped, reference, fields;
+        struct buffer picture, mapped, fields;
     } zoom; /* on another grid; only a decoder has them */
 };
 

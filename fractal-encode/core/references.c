@@ -36,7 +36,8 @@ int frac_recon_choose_references(struct frac_recon *recon, const struct frac_pic
                               ARG(recon->sides[side].phases.memory), ARG(recon->spare.memory)) ||
             make_reference(recon, &recon->faded[side], recon->spare.memory))
             return -1;
-        recon->sides[side] = recon->faded[side];
+        recon->sides[side].phases = recon->faded[side].phases;
+        recon->sides[side].pyramid = recon->faded[side].pyramid;
     }
     return 0;
 }
@@ -46,10 +47,14 @@ int frac_recon_update_references(struct frac_recon *recon)
     const struct frac_picture_header *header = &recon->code->host.header;
     struct frac_reference *references = recon->references;
     frac_order_add(&recon->order, header->ahead);
-    if (header->flags & PICTURE_IS_REFERENCE &&
-        make_reference(recon, &references[header->ahead ? recon->order.held : 0],
-                       recon->picture.memory))
+    struct frac_reference *kept = &references[header->ahead ? recon->order.held : 0];
+    if (header->flags & PICTURE_IS_REFERENCE && make_reference(recon, kept, recon->picture.memory))
         return -1;
+    if (header->flags & PICTURE_IS_REFERENCE && recon->zoom.fields.memory) {
+        const struct buffer unused = kept->zoomed;
+        kept->zoomed = recon->zoom.picture;
+        recon->zoom.picture = unused;
+    }
     while (frac_order_pop(&recon->order)) {
         const struct frac_reference unused = references[0];
         references[0] = references[recon->order.held + 1];
@@ -78,6 +83,7 @@ static void release(struct queue *queue, struct frac_reference *references, size
     for (size_t i = 0; i < count; i++) {
         buffer_release(queue, &references[i].phases);
         buffer_release(queue, &references[i].pyramid);
+        buffer_release(queue, &references[i].zoomed);
     }
 }
 

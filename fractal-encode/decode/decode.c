@@ -21,7 +21,7 @@ int frac_decoder_workers(const struct frac_decoder *decoder, struct frac_shape s
                  zoomed = frac_zoomed_bytes(decoder, shape);
     const int held = frac_most_held(decoder->header);
     const size_t device_bytes = coded * (DECODER_SAMPLE_BYTES + (slots - 1) * SLOT_SAMPLE_BYTES) +
-                                zoomed * ZOOMED_SAMPLE_BYTES +
+                                zoomed * (ZOOMED_SAMPLE_BYTES + held) +
                                 (held ? reference_bytes(shape, held) : 0);
     const struct frac_worker_needs needs = { slots, host_bytes, device_bytes };
     return zoomed ? frac_worker_count(decoder->context, needs, decoder->params->memory_limit,

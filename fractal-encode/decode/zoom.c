@@ -33,11 +33,13 @@ static int correct(struct frac_recon *recon, struct frac_shape zoomed, cl_mem it
                        ARG(iterate), ARG(has_maps), ARG(recon->zoom.picture.memory));
 }
 
-static int iterate(struct frac_recon *recon, struct frac_shape zoomed, cl_mem from)
+static int iterate(struct frac_recon *recon, struct frac_shape zoomed, cl_mem earlier, cl_mem later)
 {
+    const struct frac_fade *fades = recon->code->host.header.fades;
     const struct frac_plane plane = plane_of(recon->shape, 0);
     if (LAUNCH_ZOOM("zoom_maps", plane.width / CELL + 1, plane.height / CELL + 1,
-                    ARG(recon->code->cells.memory), ARG(recon->centres.memory), ARG(from),
+                    ARG(recon->code->cells.memory), ARG(recon->centres.memory), ARG(earlier),
+                    ARG(later), ARG(fades[EARLIER]), ARG(fades[LATER]),
                     ARG(recon->zoom.mapped.memory)) != 0)
         return -1;
     return correct(recon, zoomed, recon->zoom.mapped.memory);
@@ -50,7 +52,7 @@ static int zoom_key(struct frac_recon *recon, struct frac_shape zoomed)
     if (correct(recon, zoomed, NULL) != 0)
         return -1;
     for (struct frac_shape reached = recon->shape; is_finer(zoomed, reached);) {
-        if (iterate(recon, zoomed, recon->zoom.picture.memory) != 0)
+        if (iterate(recon, zoomed, recon->zoom.picture.memory, NULL) != 0)
             return -1;
         reached.width *= 2;
         reached.height *= 2;
@@ -58,7 +60,7 @@ static int zoom_key(struct frac_recon *recon, struct frac_shape zoomed)
     return correct(recon, zoomed, recon->zoom.picture.memory);
 }
 
-/* A predicted picture moves the zoomed reference, so that detail gathers from frame to frame. */
+/* A predicted picture moves the zoomed references, so that detail gathers from frame to frame. */
 static int zoom_in(struct frac_recon *recon, struct frac_shape zoomed)
 {
     enum { FIELDS = 4 };
@@ -70,7 +72,8 @@ static int zoom_in(struct frac_recon *recon, struct frac_shape zoomed)
         return -1;
     return recon->code->host.header.flags & PICTURE_IS_KEY
                ? zoom_key(recon, zoomed)
-               : iterate(recon, zoomed, recon->zoom.reference.memory);
+               : iterate(recon, zoomed, recon->sides[EARLIER].zoomed.memory,
+                         recon->sides[LATER].zoomed.memory);
 }
 
 /* Replaces the hidden colours that a zoomed sample could take a part of. `picture` is shared. */
@@ -164,14 +167,7 @@ const struct buffer *frac_zoom_evaluate(struct frac_recon *recon, struct frac_sh
         buffer_reserve(&recon->queue, &recon->zoom.picture,
                        at_depth(zoomed, (size_t)picture_samples(zoomed) + VECTOR_SLACK)))
         return NULL;
-    if (!is_finer(zoomed, recon->shape))
-        return zoom_out(recon, zoomed, level) ? NULL : &recon->zoom.picture;
-    if (zoom_in(recon, zoomed) != 0)
-        return NULL;
-    if (!is_referred_to)
-        return &recon->zoom.picture;
-    const struct buffer latest = recon->zoom.picture;
-    recon->zoom.picture = recon->zoom.reference;
-    recon->zoom.reference = latest;
-    return &recon->zoom.reference;
+    const int status =
+        is_finer(zoomed, recon->shape) ? zoom_in(recon, zoomed) : zoom_out(recon, zoomed, level);
+    return status ? NULL : &recon->zoom.picture;
 }

@@ -115,12 +115,3 @@ INLINE struct frac_cell followed_motion(__global const struct frac_cell *cells,
                ? first
                : moving_cell(has_later ? BOTH_SIDES : EARLIER, none, none);
 }
-
-/* The vector of a moving cell, whose corner is (x, y). */
-INLINE int2 vector_of(__global const struct frac_cell *cells, struct frac_shape shape,
-                      int plane_index, struct frac_cell cell, int x, int y)
-{
-    return plane_index ? plane_vector(followed_motion(cells, shape, false, x, y), EARLIER,
-                                      (int2)(shape.shift_x, shape.shift_y))
-                       : (int2)(cell.x, cell.y);
-}

@@ -247,33 +247,56 @@ INLINE int16 values_at(__global const pixel *picture, struct grids grids, int2 o
                               14);
 }
 
+/* What blocks are made from, on the zoomed grid. A key picture has only `earlier`: itself. */
+struct block_sources {
+    struct frac_shape shape;
+    __global const struct frac_cell *cells;
+    __global const diff *centres;
+    __global const pixel *earlier, *later;
+    int2 contrasts, offsets; /* of their fades in this plane */
+};
+
+INLINE int16 faded_values(const struct block_sources *from, struct grids grids, int side,
+                          int2 origin, int16 u, int16 v)
+{
+    const int middle = 2 << DEPTH;
+    const int16 values = values_at(side ? from->later : from->earlier, grids, origin, u, v);
+    return ((values - middle) * (side ? from->contrasts.y : from->contrasts.x) >> 6) + middle +
+           4 * (side ? from->offsets.y : from->offsets.x);
+}
+
 /* Four times what the block of the cell at `corner` gives at places (u, v) from that corner. */
-INLINE int16 block_values(struct frac_shape shape, struct grids grids,
-                          __global const struct frac_cell *cells, __global const diff *centres,
-                          __global const pixel *from, int2 corner, int16 u, int16 v)
+INLINE int16 block_values(const struct block_sources *from, struct grids grids, int2 corner,
+                          int16 u, int16 v)
 {
     const int index = cell_index(grids.coded, corner.x, corner.y);
-    const struct frac_cell cell = cells[index];
-    const int side = CELL << size_of(cell);
+    struct frac_cell cell = from->cells[index];
+    if (mode_of(cell) == MODE_MOTION) {
+        int2 shift = 0;
+        if (get_global_id(2) > 0) {
+            cell = followed_motion(from->cells, from->shape, from->later != 0, corner.x, corner.y);
+            shift = (int2)(from->shape.shift_x, from->shape.shift_y);
+        }
+        int16 sum = 0;
+        NO_UNROLL
+        for (int side = EARLIER; side <= LATER; side++)
+            if (uses_side(cell, side))
+                sum += faded_values(from, grids, side,
+                                    256 * corner + 64 * plane_vector(cell, side, shift), u, v);
+        return sides_of(cell) == BOTH_SIDES ? sum >> 1 : sum;
+    }
     if (mode_of(cell) == MODE_FLAT)
         return 4 * cell.mean;
-    int2 origin =
-        256 * corner + 64 * vector_of(cells, shape, get_global_id(2), cell, corner.x, corner.y);
-    if (mode_of(cell) == MODE_FRACTAL) {
-        const int16 x = isometry_of(cell) & TRANSPOSE ? v : u,
-                    y = isometry_of(cell) & TRANSPOSE ? u : v;
-        origin = 512 * ((int2)(cell.x, cell.y) + isometry_place(corner.x & (side - 1),
-                                                                corner.y & (side - 1), side,
-                                                                isometry_of(cell)));
-        u = x * (isometry_of(cell) & MIRROR_X ? -2 : 2);
-        v = y * (isometry_of(cell) & MIRROR_Y ? -2 : 2);
-    }
-    const int16 values = values_at(from, grids, origin, u, v);
+    const int side = CELL << size_of(cell), isometry = isometry_of(cell);
+    const int2 inside =
+        isometry_place(corner.x & (side - 1), corner.y & (side - 1), side, isometry);
+    const int16 values =
+        faded_values(from, grids, EARLIER, 512 * ((int2)(cell.x, cell.y) + inside),
+                     (isometry & TRANSPOSE ? v : u) * (isometry & MIRROR_X ? -2 : 2),
+                     (isometry & TRANSPOSE ? u : v) * (isometry & MIRROR_Y ? -2 : 2));
     /* Nothing has checked a domain's detail against the scene. At three quarters of the scale it
      * adds to the PSNR; at all of it, it takes away. */
-    return mode_of(cell) == MODE_MOTION
-               ? values
-               : 4 * cell.mean + (3 * cell.scale * (values - centres[index]) >> 6);
+    return 4 * cell.mean + (3 * cell.scale * (values - from->centres[index]) >> 6);
 }
 
 INLINE int first_sample_of(int patch, int to_zoomed, int length)
@@ -299,13 +322,25 @@ INLINE bool is_one_block(struct frac_cell cell, int4 side)
                                 (mode_of(cell) != MODE_MOTION || get_global_id(2) == 0));
 }
 
-/* zoom_maps: applies the maps once to `from`. In place of deblocking, the blocks of the four
+/* zoom_maps: applies the maps and the motion once. In place of deblocking, the blocks of the four
  * nearest cells are blended. A patch is the area between the centres of four cells, and is taken
  * 4x4 zoomed samples at a time. Work-items: see ALONG_ROW, over the patches. */
 __kernel void zoom_maps(struct frac_shape shape, struct frac_shape zoomed_shape,
                         __global const struct frac_cell *cells, __global const diff *centres,
-                        __global const pixel *from, __global pixel *to)
+                        __global const pixel *earlier, __global const pixel *later,
+                        struct frac_fade earlier_fade, struct frac_fade later_fade,
+                        __global pixel *to)
 {
+    const int plane = get_global_id(2);
+    const struct block_sources from = {
+        shape,
+        cells,
+        centres,
+        earlier,
+        later,
+        64 + (int2)(earlier_fade.contrast_change[plane], later_fade.contrast_change[plane]),
+        (int2)(earlier_fade.offset[plane], later_fade.offset[plane])
+    };
     const struct grids grids = grids_of(shape, zoomed_shape);
     const struct frac_plane coded = grids.coded, zoomed = grids.zoomed;
     const int16 places = CONVERT(int16, PLACES);
@@ -332,7 +367,7 @@ __kernel void zoom_maps(struct frac_shape shape, struct frac_shape zoomed_shape,
                     const int16 weight =
                         (i & 1 ? right : 1024 - right) * (i & 2 ? down : 1024 - down) >> 8;
                     sum += CONVERT(wide16, weight) *
-                           CONVERT(wide16, block_values(shape, grids, cells, centres, from, corner,
+                           CONVERT(wide16, block_values(&from, grids, corner,
                                                         u - 256 * (corner.x - columns.z),
                                                         v - 256 * (corner.y - rows.z)));
                 }

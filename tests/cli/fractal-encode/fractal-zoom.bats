@@ -60,3 +60,17 @@ fringe() {
     at_most "$(recode large.png | od -An -v -tu1 -w1 | awk '{ x = int((NR - 1) % 396 / 4) % 11; y = int((NR - 1) / 396 / 4) % 15 }
         (x > 6 && x < 9 || y > 8 && y < 13) && ($1 - 190) ^ 2 > most { most = ($1 - 190) ^ 2 } END { print sqrt(most) }')" 4
 }
+
+@test "an enlarged video gathers detail from its references" {
+    need_data
+    need_program ffmpeg
+    ffmpeg -v error -i "$DATA/video/city.y4m" -vf crop=256:192 wanted.y4m
+    ffmpeg -v error -i wanted.y4m -vf scale=128:96:flags=area in.y4m
+    for keyint in 1 48; do
+        fractal-encode --quality 75 --keyint $keyint -c in.y4m | fractal-encode -d --scale 2 -o $keyint.y4m
+    done
+    same_header() { head -1 wanted.y4m && tail -n +2 "$1"; }
+    same_header 1.y4m >apart.y4m
+    same_header 48.y4m >together.y4m
+    at_least "$(video_psnr wanted.y4m together.y4m)" "$(jq -n "$(video_psnr wanted.y4m apart.y4m) + 0.3")"
+}
