@@ -1,6 +1,6 @@
 /* runtime_samples.h: between floats and samples whose type is a kernel's argument.
  *
- * One program then serves all files. samples.h is exact for the wide types, but its programs are
+ * One program then serves all files. samples.h loses less of the wide types, but its programs are
  * built for one kind of pixel. The host includes this file for the types' numbers. */
 #ifndef CLPIX_RUNTIME_SAMPLES_H
 #define CLPIX_RUNTIME_SAMPLES_H
@@ -9,23 +9,9 @@
 enum { UNSIGNED_TYPE = 0, SIGNED_TYPE = 16, FLOATING_TYPE = 32 };
 
 #ifdef __OPENCL_VERSION__
-#include "lanes.h"
+#include "doubles.h"
 
 #define SAMPLE(type, pointer) (*(__global type *)(pointer))
-
-/* Doubles are taken apart by hand, since not every device has them. */
-INLINE float narrowed(ulong bits)
-{
-    const int exponent = clamp((int)(bits >> 52 & 0x7ff) - (1023 - 127), 0, 255);
-    const uint fraction = exponent > 0 ? (uint)(bits >> 29) & 0x7fffff : 0;
-    return as_float((uint)(bits >> 63) << 31 | exponent << 23 | fraction);
-}
-
-INLINE ulong widened(float value)
-{
-    const ulong bits = as_uint(value), size = bits & 0x7fffffff;
-    return bits >> 31 << 63 | (size >> 23 ? (size << 29) + ((ulong)(1023 - 127) << 52) : 0);
-}
 
 #define READ_EACH(expression)                                                                      \
     UNROLL_ON_GPU                                                                                  \
@@ -55,7 +41,7 @@ INLINE_ON_GPU void read_lanes(float *lanes, int first, int end, __global const u
     case FLOATING_TYPE + 4:
         READ_EACH(SAMPLE(float, at));
     default:
-        READ_EACH(narrowed(SAMPLE(ulong, at)));
+        READ_EACH(narrowed(SAMPLE(ulong, at), 0));
     }
 }
 
@@ -83,7 +69,7 @@ INLINE_ON_GPU void write_lanes(const float *lanes, int count, __global uchar *at
     case FLOATING_TYPE + 4:
         WRITE_EACH(SAMPLE(float, at) = lanes[lane]);
     default:
-        WRITE_EACH(SAMPLE(ulong, at) = widened(lanes[lane]));
+        WRITE_EACH(SAMPLE(ulong, at) = widened(lanes[lane], 0));
     }
 }
 

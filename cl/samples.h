@@ -1,24 +1,20 @@
 /* samples.h: a file's samples, read into lanes and written from them.
  *
- * The program is built for one kind of pixel, with the options of common/samples.h: CHANNELS
- * samples of type IN, which become type OUT. A half is carried as a ushort. */
-#include "lanes.h"
+ * The program is built for one kind of pixel, with the options of tiling/samples.h: CHANNELS
+ * samples of type IN, which become type OUT. A half is carried as a ushort, and a double as a
+ * ulong. */
+#include "doubles.h"
+#include "origin.h"
 
 #define JOINED(a, b) a##b
 #define JOIN(a, b) JOINED(a, b)
 #define LANES_OF(type) OF_LANES(type)
 #define CONVERT(type) LANES_OF(JOIN(convert_, type))
 
-/* The host gives a value both as a float and as the bits of a double; AS_REAL picks one. */
-#if IS_WIDE
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#define REAL double
-#define AS_REAL(narrow, wide) as_double(wide)
-#else
-#define REAL float
-#define AS_REAL(narrow, wide) (narrow)
-#endif
-typedef LANES_OF(REAL) reals;
+typedef LANES_OF(IN) in_samples;
+typedef LANES_OF(OUT) out_samples;
+
+#define NO_ORIGIN ((struct origin){ 0 })
 
 INLINE int mirrored(int i, int size)
 {
@@ -40,14 +36,42 @@ INLINE int mirrored(int i, int size)
             LANE(type, name, lane) = (row)[(size_t)mirrored((x) + lane, width) * (stride)];        \
     }
 
-INLINE reals read_samples(__global const IN *row, int x, int width)
+INLINE in_samples read_stored(__global const IN *row, int x, int width)
 {
     READ_LANES(IN, samples, row, CHANNELS, x, width)
-#if IN_IS_HALF
+    return samples;
+}
+
+INLINE floats values_of(in_samples samples, struct origin origin)
+{
+#if IN_IS_DOUBLE
+    floats values;
+    for (int lane = 0; lane < LANES; lane++)
+        LANE(float, values, lane) = narrowed(
+            double_sum(LANE(ulong, samples, lane), origin.exact ^ 1UL << 63), -origin.exponent);
+    return values;
+#elif IN_IS_WIDE
+    return to_floats(CONVERT(long)(samples) - (long)origin.nearest);
+#elif IN_IS_HALF
     return OF_LANES(vload_half)(0, (const half *)&samples);
 #else
-    return CONVERT(REAL)(samples);
+    return to_floats(samples);
 #endif
+}
+
+/* A difference of samples as one of values. */
+INLINE floats in_value_units(floats difference, struct origin origin)
+{
+    return IN_IS_DOUBLE ? ldexp(difference, -origin.exponent) : difference;
+}
+
+/* The reverse of values_of(), as near as a float comes. */
+#define WITHOUT_ORIGIN(values, origin)                                                             \
+    (IN_IS_WIDE ? ldexp(values, (origin).exponent) + (origin).nearest : (values))
+
+INLINE floats read_samples(__global const IN *row, int x, int width)
+{
+    return values_of(read_stored(row, x, width), NO_ORIGIN);
 }
 
 /* What lies before the first pixel mirrors what lies after it. */
@@ -57,36 +81,79 @@ INLINE int unfolded(int i)
 }
 
 /* As read_samples(), but mirrored at both ends of the row. */
-INLINE reals read_mirrored(__global const IN *row, int x, int width)
+INLINE floats read_mirrored(__global const IN *row, int x, int width)
 {
     if (x >= 0)
         return read_samples(row, x, width);
-    reals values;
+    floats values;
     for (int lane = 0; lane < LANES; lane++) {
-        reals from = read_samples(row, unfolded(x + lane), width);
-        LANE(REAL, values, lane) = LANE(REAL, from, 0);
+        floats from = read_samples(row, unfolded(x + lane), width);
+        LANE(float, values, lane) = LANE(float, from, 0);
     }
     return values;
 }
 
+/* For a program whose two types are the same. */
 INLINE_ON_GPU floats read_output(__global const OUT *row, int x, int width)
 {
-    READ_LANES(OUT, samples, row, CHANNELS, x, width)
-#if OUT_IS_HALF
-    return OF_LANES(vload_half)(0, (const half *)&samples);
+    return read_samples((__global const IN *)row, x, width);
+}
+
+/* Rounds values to what the output's type holds. A wide input stays as it is or becomes floats. */
+INLINE floats fit_output_type(floats values, struct origin origin)
+{
+#if OUT_IS_INTEGER && IN_IS_WIDE
+    const long base = (long)origin.nearest;
+    return rint(clamp(values, (float)((long)OUT_LOWEST - base), (float)((long)OUT_HIGHEST - base)));
+#elif IN_IS_WIDE
+    return values;
 #else
-    return to_floats(samples);
+    values = GREATER(LESSER(values, (floats)OUT_HIGHEST), (floats)OUT_LOWEST);
+    return OUT_IS_INTEGER ? values + 0x1.8p23f - 0x1.8p23f : values;
 #endif
 }
 
-INLINE void write_samples(__global OUT *row, int x, int end, reals values)
+INLINE out_samples samples_of(floats values, struct origin origin)
 {
-    LANES_OF(OUT) samples;
-#if IN_IS_HALF && OUT_IS_HALF
+    out_samples samples;
+#if OUT_IS_DOUBLE
+    for (int lane = 0; lane < LANES; lane++)
+        LANE(ulong, samples, lane) =
+            double_sum(widened(LANE(float, values, lane), origin.exponent), origin.exact);
+#elif OUT_IS_INTEGER && IN_IS_WIDE
+    samples = CONVERT(OUT)(
+        clamp(CONVERT(long)(values) + (long)origin.nearest, (long)OUT_LOWEST, (long)OUT_HIGHEST));
+#elif IN_IS_HALF && OUT_IS_HALF
     OF_LANES(vstore_half)(values, 0, (half *)&samples);
 #else
-    samples = CONVERT(OUT)(values);
+    samples = CONVERT(OUT)(WITHOUT_ORIGIN(values, origin));
 #endif
+    return samples;
+}
+
+/* As samples_of(), but the lanes of `keeps` get the input's samples, unchanged if the types are
+ * the same. */
+INLINE out_samples samples_or_stored(floats values, struct origin origin, ints keeps,
+                                     in_samples stored)
+{
+#if IN_IS_WIDE
+    out_samples samples = samples_of(values, origin);
+#if OUT_IS_DOUBLE || OUT_IS_INTEGER
+    out_samples kept = stored;
+#else
+    out_samples kept = values_of(stored, NO_ORIGIN);
+#endif
+    for (int lane = 0; lane < LANES; lane++)
+        if (LANE(int, keeps, lane))
+            LANE(OUT, samples, lane) = LANE(OUT, kept, lane);
+    return samples;
+#else
+    return samples_of(keeps ? values_of(stored, origin) : values, origin);
+#endif
+}
+
+INLINE void write_samples(__global OUT *row, int x, int end, out_samples samples)
+{
     row += (size_t)x * CHANNELS;
     if (x + LANES <= end) {
         UNROLL
@@ -96,14 +163,4 @@ INLINE void write_samples(__global OUT *row, int x, int end, reals values)
         for (int lane = 0; lane < end - x; lane++)
             row[lane * CHANNELS] = LANE(OUT, samples, lane);
     }
-}
-
-INLINE reals fit_output_type(reals values)
-{
-    values = GREATER(LESSER(values, (reals)OUT_HIGHEST), (reals)OUT_LOWEST);
-#if OUT_IS_INTEGER
-    const REAL rounder = IS_WIDE ? (REAL)0x1.8p52f : 0x1.8p23f;
-    values = values + rounder - rounder;
-#endif
-    return values;
 }

@@ -7,6 +7,7 @@
 #include "channel.h"
 
 #include "base/util.h"
+#include "tiling/samples.h"
 
 #include <stdlib.h>
 
@@ -15,7 +16,7 @@ static const double anscombe = 3.0 / 8;
 
 static struct level level_of(double value)
 {
-    return (struct level){ .wide = value, .narrow = (float)value };
+    return (struct level){ .exact = value, .value = (float)value };
 }
 
 /* Counted from the offset. `dark` is the variance there, with Anscombe's constant. */
@@ -153,12 +154,29 @@ static int true_lag(int i, int j, int size)
     return MIN(j, 2 * size - 1 - j) - MIN(i, 2 * size - 1 - i);
 }
 
+/* The origin is a round number within about a thousand units of noise from the centre, and so 0 for
+ * most data. A multiple of 256 below 2^32 is exact in a float. */
+static void set_origin(struct channel *channel, bool is_integer)
+{
+    const int exponent = ilogb(channel->unit.exact);
+    const double step = fmax(ldexp(1024, exponent), is_integer ? 256 : 0);
+    const double origin = step * trunc(channel->centre.exact / step);
+    channel->origin = (struct origin){ origin, (float)origin, is_integer ? 0 : exponent };
+    channel->unit.value = (float)ldexp(channel->unit.exact, -channel->origin.exponent);
+    struct level *const levels[] = { &channel->centre, &channel->nodata[0], &channel->nodata[1],
+                                     &channel->highest, &channel->ceiling };
+    for (size_t i = 0; i < ARRAY_LEN(levels); i++)
+        levels[i]->value = (float)ldexp(levels[i]->exact - origin, -channel->origin.exponent);
+}
+
 void bm3d_channel_for_page(struct channel *channel, const struct page *page, double highest)
 {
-    if (!(channel->ceiling.wide >= channel->highest.wide && channel->ceiling.wide < highest))
+    if (!(channel->ceiling.exact >= channel->highest.exact && channel->ceiling.exact < highest))
         channel->ceiling = level_of(highest);
     if (page->has_nodata)
         channel->nodata[0] = level_of(page->nodata);
+    if (samples_are_wide(page->type) && channel->unit.exact > 0)
+        set_origin(channel, sample_info[page->type].is_integer);
     const int width = page->width, height = page->height;
     if (width >= PATCH && height >= PATCH)
         return;

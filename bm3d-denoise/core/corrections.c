@@ -71,7 +71,7 @@ static int measure_lines(struct bm3d_worker *worker, bool are_rows, const char *
         const float *steps = (const float *)worker->steps.host + plane * 2 * segments.pitch;
         float *offsets = (float *)worker->stripes.host + plane * (page->height + page->width);
         if (bm3d_fit_stripes(offsets + (are_rows ? 0 : page->height), lines, steps,
-                             steps + segments.pitch, channels[plane % page->channels].unit.wide,
+                             steps + segments.pitch, channels[plane % page->channels].unit.exact,
                              name))
             return -1;
     }

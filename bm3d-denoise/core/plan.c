@@ -11,7 +11,7 @@
  * one photon, at one or two units each, have little more. */
 static bool is_lost_in_rounding(const struct channel *channel, const struct channel_noise *noise)
 {
-    const double variance = channel->unit.wide * channel->unit.wide;
+    const double variance = channel->unit.exact * channel->unit.exact;
     const bool is_dark = noise->survey.median - noise->survey.lowest <= 2;
     return variance > 0 && variance < (is_dark ? 1.6 : 1.0 / 6);
 }
@@ -58,7 +58,7 @@ static const struct channel *channel_of(const struct bm3d_plan *plan, size_t pag
     if (!noise)
         return NULL;
     const struct channel *channel = &plan->channels[noise - plan->noise->channels];
-    return channel->unit.wide > 0 ? channel : NULL;
+    return channel->unit.exact > 0 ? channel : NULL;
 }
 
 bool bm3d_plan_is_joint(const struct bm3d_plan *plan, size_t page)

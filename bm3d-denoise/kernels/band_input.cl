@@ -6,14 +6,12 @@
 #define CORRECTS 0
 #endif
 
-#define LEVEL(level) AS_REAL((level).narrow, (level).wide)
-
 /* Further from the centre than this, a float's rounding errors would pass for noise. Such a
  * pixel is a marker, or has no noise to speak of. */
 #define LARGEST_SIGNAL 0x1p20f
 
 #define IS_NODATA(values, channel)                                                                 \
-    (((values) == LEVEL((channel)->nodata[0])) | ((values) == LEVEL((channel)->nodata[1])))
+    (((values) == (channel)->nodata[0].value) | ((values) == (channel)->nodata[1].value))
 
 struct band_input {
     __global const IN *samples;
@@ -45,30 +43,35 @@ INLINE size_t first_pixel(const struct band_input *input, struct sample_row row)
     return (size_t)(row.frame * input->band.height + row.y) * input->band.width;
 }
 
-INLINE reals read_raw(const struct band_input *input, struct sample_row row, int x)
+INLINE in_samples read_band(const struct band_input *input, struct sample_row row, int x)
 {
-    return read_samples(input->samples + first_pixel(input, row) * CHANNELS + row.sample, x,
-                        input->band.width);
+    return read_stored(input->samples + first_pixel(input, row) * CHANNELS + row.sample, x,
+                       input->band.width);
+}
+
+INLINE floats read_raw(const struct band_input *input, struct sample_row row, int x)
+{
+    return values_of(read_band(input, row, x), input->channels[row.sample].origin);
 }
 
 /* NaN where a pixel is nodata, masked or transparent. */
-INLINE reals read_data(const struct band_input *input, struct sample_row row, int x)
+INLINE floats read_data(const struct band_input *input, struct sample_row row, int x)
 {
-    reals values = read_raw(input, row, x);
-    values = IS_NODATA(values, input->channels + row.sample) ? (reals)NAN : values;
+    floats values = read_raw(input, row, x);
+    values = IS_NODATA(values, input->channels + row.sample) ? (floats)NAN : values;
     if (input->band.alpha >= 0) {
         const struct sample_row alpha = { row.frame, input->band.alpha, row.y };
-        values = read_raw(input, alpha, x) == 0 ? (reals)NAN : values;
+        values = read_raw(input, alpha, x) == 0 ? (floats)NAN : values;
     }
     if (input->band.has_mask) {
         READ_LANES(uchar, mask, input->masks + first_pixel(input, row), 1, x, input->band.width)
-        values = CONVERT(REAL)(mask) == 0 ? (reals)NAN : values;
+        values = to_floats(mask) == 0 ? (floats)NAN : values;
     }
     return values;
 }
 
 /* What the camera adds to each pixel. */
-INLINE reals read_offsets(const struct band_input *input, struct sample_row row, int x)
+INLINE floats read_offsets(const struct band_input *input, struct sample_row row, int x)
 {
     const int width = input->band.width, height = input->band.height;
     floats offsets = 0;
@@ -83,15 +86,15 @@ INLINE reals read_offsets(const struct band_input *input, struct sample_row row,
         READ_LANES(float, columns, lines + height, 1, x, width)
         offsets += lines[row.y] + columns;
     }
-    return CONVERT(REAL)(offsets);
+    return in_value_units(offsets, input->channels[row.sample].origin);
 }
 
 /* The mean of the nearest ring of pixels that has a sound one, corrected and weighted by nearness.
  */
-static __attribute__((noinline)) REAL interpolated(const struct band_input *input,
-                                                   struct sample_row row, int x)
+static __attribute__((noinline)) float interpolated(const struct band_input *input,
+                                                    struct sample_row row, int x)
 {
-    REAL sum = 0, weights = 0;
+    float sum = 0, weights = 0;
     for (int reach = 1; reach <= HOT_REACH && weights == 0; reach++) {
         const int side = 2 * reach + 1;
         NO_UNROLL
@@ -101,8 +104,8 @@ static __attribute__((noinline)) REAL interpolated(const struct band_input *inpu
             if (near.y < 0 || near.y >= input->band.height || x + dx < 0 ||
                 x + dx >= input->band.width)
                 continue;
-            reals values = read_data(input, near, x + dx) - read_offsets(input, near, x + dx);
-            const REAL value = LANE(REAL, values, 0), weight = dx && dy ? 1 : 2;
+            floats values = read_data(input, near, x + dx) - read_offsets(input, near, x + dx);
+            const float value = LANE(float, values, 0), weight = dx && dy ? 1 : 2;
             sum += value == value ? weight * value : 0;
             weights += value == value ? weight : 0;
         }
@@ -111,19 +114,19 @@ static __attribute__((noinline)) REAL interpolated(const struct band_input *inpu
 }
 
 /* As read_data(), less the offsets and with hot pixels repaired. */
-INLINE reals read_corrected(const struct band_input *input, struct sample_row row, int x)
+INLINE floats read_corrected(const struct band_input *input, struct sample_row row, int x)
 {
-    reals data = read_data(input, row, x);
+    floats data = read_data(input, row, x);
 #if CORRECTS
-    if (input->channels[row.sample].unit.narrow > 0) {
-        reals offsets = read_offsets(input, row, x);
-        const ints is_hot = CONVERT(int)((offsets != offsets) & (data == data));
+    if (input->channels[row.sample].unit.value > 0) {
+        floats offsets = read_offsets(input, row, x);
+        const ints is_hot = (offsets != offsets) & (data == data);
         data -= offsets;
         if (any_lane(is_hot)) {
             NO_UNROLL
             for (int lane = 0; lane < LANES; lane++)
                 if (LANE(const int, is_hot, lane))
-                    LANE(REAL, data, lane) =
+                    LANE(float, data, lane) =
                         interpolated(input, row, mirrored(x + lane, input->band.width));
         }
     }
@@ -132,11 +135,11 @@ INLINE reals read_corrected(const struct band_input *input, struct sample_row ro
 }
 
 /* The same for the output, which keeps the samples of gaps. */
-INLINE reals read_original(const struct band_input *input, struct sample_row row, int x)
+INLINE floats read_original(const struct band_input *input, struct sample_row row, int x)
 {
-    const reals raw = read_raw(input, row, x);
+    const floats raw = read_raw(input, row, x);
 #if CORRECTS
-    const reals values = read_corrected(input, row, x);
+    const floats values = read_corrected(input, row, x);
     return values == values ? values : raw;
 #else
     return raw;

@@ -7,19 +7,20 @@
 
 /* Noise of deviation s units ties n pixels at a cell's top with a chance of about (2 / s)^(n - 1).
  */
-INLINE bool is_ceiling(REAL top, int ties, __global const struct channel *channel)
+INLINE bool is_ceiling(float top, int ties, __global const struct channel *channel)
 {
-    const REAL unit = LEVEL(channel->unit);
-    const float signal = (float)((top - LEVEL(channel->centre)) / unit);
-    const float deviation = (float)unit * sqrt(1 + channel->slope * GREATER(signal, channel->knee));
-    const int whole = top >= 255 && top <= 65535 ? (int)top : 1;
-    const bool fills_its_bits = whole > 1 && whole == top && (whole & (whole + 1)) == 0;
-    return top == LEVEL(channel->ceiling) || fills_its_bits ||
-           (ties >= 3 && ties * deviation >= 64);
+    const float unit = channel->unit.value;
+    const float signal = (top - channel->centre.value) / unit;
+    const float deviation = ldexp(unit, channel->origin.exponent) *
+                            sqrt(1 + channel->slope * GREATER(signal, channel->knee));
+    const float sample = WITHOUT_ORIGIN(top, channel->origin);
+    const int whole = sample >= 255 && sample <= 65535 ? (int)sample : 1;
+    const bool fills_its_bits = whole > 1 && whole == sample && (whole & (whole + 1)) == 0;
+    return top == channel->ceiling.value || fills_its_bits || (ties >= 3 && ties * deviation >= 64);
 }
 
 /* A sample saturates as it is stored, whatever its offset. A hot one is repaired instead. */
-INLINE reals read_unless_hot(const struct band_input *input, struct sample_row row, int x)
+INLINE floats read_unless_hot(const struct band_input *input, struct sample_row row, int x)
 {
     return CORRECTS ? read_raw(input, row, x) + 0 * read_offsets(input, row, x)
                     : read_raw(input, row, x);
@@ -30,9 +31,9 @@ INLINE reals read_unless_hot(const struct band_input *input, struct sample_row r
 __kernel void keep_saturated(BAND_INPUT_PARAMETERS, int first_sample, struct box box,
                              struct box interior, struct planes planes,
                              __global const float *signal, __global float *change,
-                             __global REAL *bounds)
+                             __global float *bounds)
 {
-    __local reals tops[CELL / LANES], counts[CELL / LANES];
+    __local floats tops[CELL / LANES], counts[CELL / LANES];
     const int left = interior.left + get_group_id(0) * CELL;
     const int top = interior.top + get_group_id(1) * CELL;
     const int width = LESSER(interior.right - left, CELL);
@@ -44,24 +45,24 @@ __kernel void keep_saturated(BAND_INPUT_PARAMETERS, int first_sample, struct box
     __global const struct channel *channel = channels + sample;
     const int first = get_local_id(0) * LANES, step = get_local_size(0) * LANES;
     for (int x = first; x < CELL; x += step) {
-        reals highest = LEVEL(channel->highest), count = 0;
+        floats highest = channel->highest.value, count = 0;
         for (int y = 0; y < height && x < width; y++) {
             const floats u = FLOATS_AT(signal + corner + y * planes.pitch + x);
             const floats zero = x + LANE_NUMBERS < width ? u - u : (floats)NAN; /* if it has data */
             const struct sample_row row = { frame, sample, top + y - band.top };
-            const reals value = read_unless_hot(&input, row, left + x) + CONVERT(REAL)(zero);
-            count = value > highest ? (reals)1 : value == highest ? count + 1 : count;
+            const floats value = read_unless_hot(&input, row, left + x) + zero;
+            count = value > highest ? (floats)1 : value == highest ? count + 1 : count;
             highest = GREATER(value, highest);
         }
         tops[x / LANES] = highest;
         counts[x / LANES] = count;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    REAL bound = -INFINITY, ties = 0;
+    float bound = -INFINITY, ties = 0;
     for (int x = 0; x < CELL; x++)
-        bound = GREATER(((__local REAL *)tops)[x], bound);
+        bound = GREATER(((__local float *)tops)[x], bound);
     for (int x = 0; x < CELL; x++)
-        ties += ((__local REAL *)tops)[x] == bound ? ((__local REAL *)counts)[x] : 0;
+        ties += ((__local float *)tops)[x] == bound ? ((__local float *)counts)[x] : 0;
     if (first == 0)
         bounds[(get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) +
                get_group_id(0)] = bound;
@@ -70,10 +71,9 @@ __kernel void keep_saturated(BAND_INPUT_PARAMETERS, int first_sample, struct box
         for (int y = 0; y < rows; y++) {
             const int at = corner + y * planes.pitch + x;
             const struct sample_row row = { frame, sample, top + y - band.top };
-            const reals value = read_unless_hot(&input, row, left + x);
+            const floats value = read_unless_hot(&input, row, left + x);
             const floats delta = FLOATS_AT(change + at);
-            const ints stays =
-                (to_floats(value - bound) == 0) & (delta >= -channel->clip_tolerance);
+            const ints stays = (value == bound) & (delta >= -channel->clip_tolerance);
             FLOATS_AT(change + at) = stays ? (floats)NAN : delta;
         }
     }

@@ -2,6 +2,8 @@
 #ifndef CLPIX_BM3D_LAYOUT_H
 #define CLPIX_BM3D_LAYOUT_H
 
+#include "cl/origin.h"
+
 #ifdef __OPENCL_VERSION__
 #include "cl/lanes.h" /* it renames `channel` */
 #ifndef CUBES         /* whether a program's patches are cubes of a volume, not squares */
@@ -124,21 +126,17 @@ struct box {
     int left, top, right, bottom;
 };
 
-#ifdef __OPENCL_VERSION__
-typedef long double_bits; /* a device need not have doubles */
-#else
-typedef double double_bits;
-#endif
-
-/* 32-bit integers and doubles need more than a float until the centre is taken off. */
+/* A level, or a difference of levels: in the file's units for the host, and as a value of
+ * cl/origin.h for the kernels. */
 struct level {
-    double_bits wide;
-    float narrow, padding;
+    double_bits exact;
+    float value, padding;
 };
 
 /* Kernels work on the signal u = (sample - centre) / unit, whose variance is
  * 1 + slope * max(u, knee). */
 struct channel {
+    struct origin origin;
     struct level centre, unit;
     struct level nodata[2]; /* NaN where there is none */
     struct level highest;   /* of the sampled pixels */
@@ -150,6 +148,7 @@ struct channel {
     float dither_below;       /* the signal under which rounding is dithered */
     float bias[BIAS_ENTRIES]; /* of the stabiliser's algebraic inverse, from the knee upward */
     float correlation[CORRELATION_LAGS * CORRELATION_LAGS];
+    float padding;
 };
 
 #endif

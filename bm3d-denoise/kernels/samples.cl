@@ -12,9 +12,9 @@ __kernel void decode(BAND_INPUT_PARAMETERS, int first_sample, struct box box, st
     const struct sample_row row = { plane % planes.frames, first_sample + plane / planes.frames,
                                     mirrored(box.top + y - band.top, band.height) };
     __global const struct channel *channel = channels + row.sample;
-    const REAL centre = LEVEL(channel->centre), per_unit = 1 / LEVEL(channel->unit);
+    const float centre = channel->centre.value, per_unit = 1 / channel->unit.value;
     ALONG_ROW (x, planes.width, LANES) {
-        const floats u = to_floats((read_corrected(&input, row, box.left + x) - centre) * per_unit);
+        const floats u = (read_corrected(&input, row, box.left + x) - centre) * per_unit;
         FLOATS_AT(signal + plane * planes.size + y * planes.pitch + x) =
             magnitude(u) < LARGEST_SIGNAL ? u : (floats)NAN;
     }
@@ -47,14 +47,15 @@ INLINE floats dither(int x, int y, int plane)
  * nodata. */
 __kernel void encode(BAND_INPUT_PARAMETERS, int first_sample, struct box box, struct box interior,
                      struct planes planes, __global const float *change,
-                     __global const REAL *bounds, __global OUT *result)
+                     __global const float *bounds, __global OUT *result)
 {
     const struct band_input input = BAND_INPUT;
     const int y = interior.top + get_global_id(1), sample = first_sample + OWN_CHANNEL(planes);
     const int slice = OWN_FRAME(planes) - planes.own_frame;
     __global const struct channel *channel = channels + sample;
-    const REAL centre = LEVEL(channel->centre), unit = LEVEL(channel->unit);
-    const REAL dither_below = centre + unit * channel->dither_below;
+    const float centre = channel->centre.value, unit = channel->unit.value;
+    const struct origin origin = channel->origin;
+    const float dither_below = centre + unit * channel->dither_below;
     const struct sample_row row = { band.own_frame + slice, sample, y - band.top };
     result +=
         (size_t)(slice * band.result_height + y - band.result_top) * band.width * CHANNELS + sample;
@@ -65,18 +66,17 @@ __kernel void encode(BAND_INPUT_PARAMETERS, int first_sample, struct box box, st
               ((interior.right - interior.left + CELL - 1) / CELL);
     ALONG_ROW (i, interior.right - interior.left, LANES) {
         const int x = interior.left + i;
-        const reals before = read_original(&input, row, x);
-        const reals delta = CONVERT(REAL)(FLOATS_AT(change + i)) * unit;
-        reals after = before + delta;
-        if (OUT_IS_INTEGER && any_lane(to_floats(after - dither_below) < 0))
-            after =
-                after < dither_below
-                    ? after + CONVERT(REAL)(dither(x, y, (band.page + slice) * CHANNELS + sample))
-                    : after;
-        after = fit_output_type(LESSER(after, (reals)bounds[i / CELL]));
+        const floats before = read_original(&input, row, x);
+        const floats delta = FLOATS_AT(change + i) * unit;
+        floats after = before + delta;
+        if (OUT_IS_INTEGER && any_lane(after < dither_below))
+            after = after < dither_below
+                        ? after + dither(x, y, (band.page + slice) * CHANNELS + sample)
+                        : after;
+        after = fit_output_type(LESSER(after, (floats)bounds[i / CELL]), origin);
+        const ints keeps = (delta != delta) | IS_NODATA(after, channel);
         write_samples(result, x, interior.right,
-                      (delta != delta) | IS_NODATA(after, channel) ? read_raw(&input, row, x)
-                                                                   : after);
+                      samples_or_stored(after, origin, keeps, read_band(&input, row, x)));
     }
 }
 
@@ -88,8 +88,12 @@ __kernel void pass_through(BAND_INPUT_PARAMETERS, int sample, __global OUT *resu
     const int y = band.result_top + get_global_id(1), slice = get_global_id(2);
     const struct sample_row row = { band.own_frame + slice, sample, y - band.top };
     result += (slice * band.result_height + get_global_id(1)) * band.width * CHANNELS + sample;
+    const struct origin origin = channels[sample].origin;
     ALONG_ROW (x, band.width, LANES) {
-        const reals values = read_original(&input, row, x);
-        write_samples(result, x, band.width, OUT_IS_INTEGER ? fit_output_type(values) : values);
+        const floats values = read_original(&input, row, x);
+        const ints keeps = (values == read_raw(&input, row, x)) | (values != values);
+        write_samples(result, x, band.width,
+                      samples_or_stored(fit_output_type(values, origin), origin, keeps,
+                                        read_band(&input, row, x)));
     }
 }

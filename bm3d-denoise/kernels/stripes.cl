@@ -10,9 +10,8 @@ enum { REWEIGHTINGS = 4 };
 INLINE floats read_signal(const struct band_input *input, struct sample_row row, int x)
 {
     __global const struct channel *channel = input->channels + row.sample;
-    return to_floats(
-        (read_data(input, row, x) - read_offsets(input, row, x) - LEVEL(channel->centre)) *
-        (1 / LEVEL(channel->unit)));
+    return (read_data(input, row, x) - read_offsets(input, row, x) - channel->centre.value) *
+           (1 / channel->unit.value);
 }
 
 /* In each kernel dimension 2 is the frame and the sample. */

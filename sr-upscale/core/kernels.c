@@ -90,26 +90,23 @@ static struct channel_view view_of(const struct kernel_call *call)
     const struct sr_layer *layer = call->layer;
     const struct page *page = &layer->from;
     const bool has_alpha = page->alpha >= 0 && call->channel != page->alpha;
-    struct channel_view view = { .start = (long)layer->start,
-                                 .result_start = (long)layer->result_start,
-                                 .width = page->width,
-                                 .height = page->height,
-                                 .top = call->band->top,
-                                 .result_width = layer->to.width,
-                                 .result_height = layer->to.height,
-                                 .result_top = call->band->result_top,
-                                 .channel = call->channel,
-                                 .alpha = has_alpha ? page->alpha : -1,
-                                 .is_premultiplied = has_alpha && page->is_premultiplied,
-                                 .has_mask = page->has_mask,
-                                 .is_copy = sr_layer_is_copy(layer),
-                                 .has_sentinels = sr_layer_has_sentinels(layer, call->channel),
-                                 .has_holes = sr_layer_has_holes(layer, call->channel),
-                                 .ceiling = sr_layer_ceiling(layer, call->channel) };
-    const double wide = page->has_nodata ? page->nodata : NAN;
-    memcpy(&view.wide_nodata, &wide, sizeof wide);
-    view.nodata = (float)wide;
-    return view;
+    return (struct channel_view){ .start = (long)layer->start,
+                                  .result_start = (long)layer->result_start,
+                                  .width = page->width,
+                                  .height = page->height,
+                                  .top = call->band->top,
+                                  .result_width = layer->to.width,
+                                  .result_height = layer->to.height,
+                                  .result_top = call->band->result_top,
+                                  .channel = call->channel,
+                                  .alpha = has_alpha ? page->alpha : -1,
+                                  .is_premultiplied = has_alpha && page->is_premultiplied,
+                                  .has_mask = page->has_mask,
+                                  .is_copy = sr_layer_is_copy(layer),
+                                  .has_sentinels = sr_layer_has_sentinels(layer, call->channel),
+                                  .has_holes = sr_layer_has_holes(layer, call->channel),
+                                  .nodata = page->has_nodata ? (float)page->nodata : NAN,
+                                  .ceiling = sr_layer_ceiling(layer, call->channel) };
 }
 
 static int launch_resample(const struct kernel_call *call, bool is_gpu)

@@ -89,7 +89,6 @@ struct quantiser {
 
 /* One channel of a band of samples, and of the band that it becomes. */
 struct channel_view {
-    long wide_nodata;         /* the bits of a double */
     long start, result_start; /* of the bands in their buffers, in samples */
     int width, height, top;   /* of the page; the band's first row */
     int result_width, result_height, result_top;
@@ -98,6 +97,7 @@ struct channel_view {
     int has_holes;     /* a pixel may be that, or masked, or transparent */
     float nodata;      /* or NaN */
     float ceiling;     /* for samples that use only some of their bits */
+    int padding;
 };
 
 static inline int floor_div(int value, int unit)

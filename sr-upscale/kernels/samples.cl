@@ -7,18 +7,17 @@
  */
 #define LARGEST_VALUE 0x1p100f
 
-#define NODATA(view) AS_REAL((view).nodata, (view).wide_nodata)
 #define IS_SENTINEL(values, view)                                                                  \
-    (((values) == NODATA(view)) | ((values) != (values)) | ((values) > LARGEST_VALUE) |            \
+    (((values) == (view).nodata) | ((values) != (values)) | ((values) > LARGEST_VALUE) |           \
      ((values) < -LARGEST_VALUE))
 
-INLINE_ON_GPU floats find_validity(floats *values, reals samples, __global const IN *row,
+INLINE_ON_GPU floats find_validity(floats *values, __global const IN *row,
                                    __global const uchar *mask, const struct channel_view *view,
                                    int x)
 {
-    floats validity = to_floats(IS_SENTINEL(samples, *view) ? (reals)0 : (reals)1);
+    floats validity = IS_SENTINEL(*values, *view) ? (floats)0 : (floats)1;
     if (view->alpha >= 0) {
-        const floats opacity = to_floats(read_mirrored(row + view->alpha, x, view->width));
+        const floats opacity = read_mirrored(row + view->alpha, x, view->width);
         validity = opacity > 0 ? validity : 0;
         if (view->is_premultiplied)
             *values /= opacity;
@@ -39,35 +38,34 @@ __kernel void decode(__global float *arena, struct area area, struct plane plane
     FOR_PIXELS (area) {
         const size_t before = (size_t)(mirrored(unfolded(y), view.height) - view.top) * view.width;
         __global const IN *row = samples + view.start + before * CHANNELS;
-        const reals read = read_mirrored(row + view.channel, x, view.width);
-        floats values = to_floats(read);
+        floats values = read_mirrored(row + view.channel, x, view.width);
         if (view.has_holes)
-            LANES_AT(validity, x, y) = find_validity(&values, read, row, masks + before, &view, x);
+            LANES_AT(validity, x, y) = find_validity(&values, row, masks + before, &view, x);
         LANES_AT(plane, x, y) = values;
     }
 }
 
 /* Where the nearest input sample is a sentinel it is copied, and so it is where a result would pass
  * for nodata. A copy takes them all, since a float would not hold the widest types. */
-INLINE_ON_GPU reals keep_sentinels(reals values, __global const IN *samples,
-                                   const struct channel_view *view, int x, int y)
+INLINE_ON_GPU out_samples keep_sentinels(floats values, __global const IN *samples,
+                                         const struct channel_view *view, int x, int y)
 {
     const int row = (2L * y + 1) * view->height / (2L * view->result_height);
     const long place = (2L * x + 1) * view->width, unit = 2L * view->result_width;
     const int column = place / unit;
-    reals near = read_samples(
+    in_samples near = read_stored(
         samples + view->start + (size_t)(row - view->top) * view->width * CHANNELS + view->channel,
         column, view->width);
-    reals nearest;
+    in_samples nearest;
     for (int lane = 0, pick = 0, rest = place - column * unit; lane < LANES; lane++) {
-        LANE(REAL, nearest, lane) = LANE(REAL, near, pick);
+        LANE(IN, nearest, lane) = LANE(IN, near, pick);
         rest += 2 * view->width;
         pick += rest >= unit;
         rest -= rest >= unit ? unit : 0;
     }
-    if (view->is_copy)
-        return nearest;
-    return IS_SENTINEL(nearest, *view) | (values == NODATA(*view)) ? nearest : values;
+    const floats source = values_of(nearest, NO_ORIGIN);
+    const ints keeps = IS_SENTINEL(source, *view) | (values == view->nodata);
+    return samples_or_stored(values, NO_ORIGIN, view->is_copy ? (ints)-1 : keeps, nearest);
 }
 
 /* Applies the limits of limit.cl. Premultiplied colour needs the alpha to be encoded first. */
@@ -91,9 +89,10 @@ __kernel void encode(__global float *arena, struct area area, struct plane image
         value = LESSER(value, view.ceiling);
         if (view.is_premultiplied)
             value *= read_output(row + view.alpha, x, view.result_width);
-        reals fitted = fit_output_type(CONVERT(REAL)(value));
-        if (view.has_sentinels || view.is_copy)
-            fitted = keep_sentinels(fitted, samples, &view, x, y);
-        write_samples(row + view.channel, x, area.right, fitted);
+        value = fit_output_type(value, NO_ORIGIN);
+        write_samples(row + view.channel, x, area.right,
+                      view.has_sentinels || view.is_copy
+                          ? keep_sentinels(value, samples, &view, x, y)
+                          : samples_of(value, NO_ORIGIN));
     }
 }

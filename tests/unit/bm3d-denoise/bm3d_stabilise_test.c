@@ -40,7 +40,7 @@ static int index_of(const struct example *example, int channel, int frame, int p
 /* The file's value for a signal of the kernels. */
 static double value_of(const struct example *example, int channel, double signal)
 {
-    return example->first[channel].centre.wide + signal * example->first[channel].unit.wide;
+    return example->first[channel].centre.exact + signal * example->first[channel].unit.exact;
 }
 
 /* The kernels count the stabilised signal from the channel's centre. */
@@ -72,7 +72,7 @@ static void open_example(struct example *example, void **state, int first, int c
             const double t = 11.4 * erand48(seed) - 2.7;
             const double value = noise->offset + (noise->gain ? noise->gain : 1) * sinh(t) / 2;
             example->signal[index_of(example, c, i / PIXELS, i % PIXELS)] =
-                (float)((value - example->first[c].centre.wide) / example->first[c].unit.wide);
+                (float)((value - example->first[c].centre.exact) / example->first[c].unit.exact);
         }
     }
 }

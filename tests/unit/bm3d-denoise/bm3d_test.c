@@ -196,8 +196,12 @@ static void scale_offset_and_type_do_not_matter(void **state)
     static const struct {
         enum sample_type type;
         double scale, offset;
-    } cases[] = { { SAMPLE_F32, 1, 0 },   { SAMPLE_F32, 1e-20, 0 },   { SAMPLE_F32, 1e20, -3e22 },
-                  { SAMPLE_F32, 1, 1e5 }, { SAMPLE_U16, 100, 20000 }, { SAMPLE_I32, 1, -2e9 } };
+    } cases[] = { { SAMPLE_F32, 1, 0 },        { SAMPLE_F32, 1e-20, 0 },
+                  { SAMPLE_F32, 1e20, -3e22 }, { SAMPLE_F32, 1, 1e5 },
+                  { SAMPLE_U16, 100, 20000 },  { SAMPLE_I32, 1, -2e9 },
+                  { SAMPLE_U32, 3, 4.2e9 },    { SAMPLE_F64, 1, 0 },
+                  { SAMPLE_F64, 1e-3, -1e9 },  { SAMPLE_F64, 1e-60, 1e-52 },
+                  { SAMPLE_F64, 1e60, 0 } };
     double first = 0;
     for (size_t c = 0; c < ARRAY_LEN(cases); c++) {
         draw(cases[c].type, 200, 200, 1, 1, 25);
