@@ -28,6 +28,9 @@ enum b3d_error {
 const char *b3d_version(void);
 const char *b3d_strerror(int error);
 
+/* How many threads this process can keep busy, given its affinity and its CPU quota. */
+int b3d_processors(void);
+
 /* Archives. Any number of threads may read one open archive at once. */
 
 struct b3d_file;

@@ -1,5 +1,6 @@
 /* errors.c: the library's version and error codes, and base/report.h without its messages. */
 #include "b3d.h"
+#include "base/cpu_quota.h"
 #include "base/report.h"
 #include "base/util.h"
 #include "base/version.h"
@@ -10,6 +11,11 @@
 const char *b3d_version(void)
 {
     return CLPIX_VERSION;
+}
+
+int b3d_processors(void)
+{
+    return processors_allowed();
 }
 
 const char *b3d_strerror(int error)

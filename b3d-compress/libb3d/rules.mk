@@ -36,7 +36,7 @@ $(BUILD)/lib/b3d-compress.a: $(HOST_OBJECTS)
 LIBB3D_SOURCES := $(wildcard b3d-compress/libb3d/*.c b3d-compress/format/*.c) \
     $(addprefix b3d-compress/,core/history.c core/host.c core/job.c core/plan.c decode/decoder.c \
         $(addprefix encode/,encoder.c fit.c plane.c regression.c lossy/cells.c lossy/quantiser.c)) \
-    $(addprefix common/,base/bytes.c base/parallel.c image/image.c image/trailer.c)
+    $(addprefix common/,base/bytes.c base/cpu_quota.c base/parallel.c image/image.c image/trailer.c)
 LIBB3D_OBJECTS := $(LIBB3D_SOURCES:%.c=$(BUILD)/pic/%.o)
 
 $(BUILD)/pic/%.o: %.c b3d-compress/libb3d/rules.mk | $(filter setup,$(MAKECMDGOALS))

@@ -1,14 +1,13 @@
 /* parallel.c: a loop spread over the processors that this process may use. */
 #include "parallel.h"
 
+#include "cpu_quota.h"
 #include "report.h"
 #include "util.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <unistd.h>
 
 enum { MOST_THREADS = 64 };
 
@@ -26,11 +25,8 @@ static atomic_int sharers = 1;
 int processor_count(void)
 {
     static atomic_int count; /* asked for at every write, so it is kept */
-    if (count == 0) {
-        cpu_set_t allowed;
-        const bool fits = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-        count = fits ? CPU_COUNT(&allowed) : (int)sysconf(_SC_NPROCESSORS_ONLN);
-    }
+    if (count == 0)
+        count = processors_allowed();
     return DIV_UP(count, sharers);
 }
 

@@ -29,6 +29,7 @@ def load(name: str) -> ctypes.CDLL:
 library = load("libb3d.so.0")
 for _name, (_result, *_arguments) in {
     "version": (c_char_p,),
+    "processors": (c_int,),
     "strerror": (c_char_p, c_int),
     "open": (c_int, POINTER(c_void_p), c_char_p, c_int),
     "close": (None, c_void_p),
@@ -58,4 +59,4 @@ def check(error: int, path: str | None = None, place: str = "") -> None:
 def thread_count(threads: int | None) -> int:
     if threads is not None and threads < 1:
         raise ValueError(f"threads is {threads}; give at least 1, or None for every processor")
-    return threads or len(os.sched_getaffinity(0))
+    return threads or library.b3d_processors()
