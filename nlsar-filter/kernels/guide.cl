@@ -8,6 +8,16 @@
 #define BRIGHTEST 1e9f          /* its cube is well inside a float's range */
 #define LEAST_DETERMINANT 1e-5f /* over its diagonal's product; above what rounding leaves */
 
+/* Mesa's compiler crashes on a kernel's argument that is indexed by a variable. */
+INLINE float tap_at(const struct smoothing *smoothing, int index)
+{
+    float tap = 0;
+    UNROLL
+    for (int i = 0; i < LARGEST_SCALE; i++)
+        tap += i == index ? smoothing->taps[i] : 0;
+    return tap;
+}
+
 /* The Gaussian mean of the neighbours that have data. */
 INLINE struct matrix smoothed(SOURCE samples, SOURCE fringes, struct planes planes, int at,
                               const struct smoothing *smoothing)
@@ -20,7 +30,8 @@ INLINE struct matrix smoothed(SOURCE samples, SOURCE fringes, struct planes plan
             const struct phasor phasor = fringe_phasor(fringes, planes.size, at, 0, dx, dy);
             const struct matrix m = without_fringes(
                 matrix_at(samples + at + dy * planes.pitch + dx, planes.size), phasor);
-            const floats tap = smoothing->taps[half_side + dx] * smoothing->taps[half_side + dy];
+            const floats tap =
+                tap_at(smoothing, half_side + dx) * tap_at(smoothing, half_side + dy);
             const floats weight = m.at[0] < 0 ? (floats)0 : tap;
             total += weight;
             FOR_ELEMENTS (i)

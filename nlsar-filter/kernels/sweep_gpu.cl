@@ -79,7 +79,7 @@ INLINE void add_across(SHARED uint *tables, int count, int item)
 
 /* Adds the neighbours at d and -d of the item's pixels. */
 INLINE void gather(struct sums sums[ITEM_PIXELS][PATCHES], const SHARED uint *table,
-                   struct block block, struct shape shape, const struct curve curves[PATCHES])
+                   struct block block, struct shape shape, const SHARED struct table *weights)
 {
     const int halves[PATCHES] = { HALVES }, x = get_local_id(0);
     NO_UNROLL /* it would spill registers */
@@ -93,8 +93,10 @@ INLINE void gather(struct sums sums[ITEM_PIXELS][PATCHES], const SHARED uint *ta
             FOR_PATCHES (j) {
                 const ints distance = patch_distance(middle - (halves[j] + 1) * PITCH,
                                                      middle + halves[j] * PITCH, halves[j]);
-                add_neighbour(&sums[pixel][j],
-                              weight_of(distance, curves + j, neighbour.at[0] >= 0), neighbour);
+                /* Not from an array of curves, whose pointers Mesa would spoil. */
+                const struct curve curve = curve_of(weights + j);
+                add_neighbour(&sums[pixel][j], weight_of(distance, &curve, neighbour.at[0] >= 0),
+                              neighbour);
             }
         }
         table -= shape.dy * PITCH + shape.dx;
@@ -126,12 +128,9 @@ sweep_window(SOURCE restrict samples, SOURCE restrict guide, SOURCE restrict fri
         barrier(CLK_LOCAL_MEM_FENCE);
         add_across(tables, count, item);
         barrier(CLK_LOCAL_MEM_FENCE);
-        struct curve curves[PATCHES];
-        FOR_PATCHES (j)
-            curves[j] = curve_of(weights + j);
         NO_UNROLL /* it would spill registers */
         for (int i = 0; i < count; i++)
-            gather(sums, tables + i * TABLE_SIZE, block, shape_of(block, offsets + 2 * i), curves);
+            gather(sums, tables + i * TABLE_SIZE, block, shape_of(block, offsets + 2 * i), weights);
         next += count;
         if (next == sweep->ring_ends[ring]) {
             FOR_ITEM_PIXELS (pixel, y) {
