@@ -19,7 +19,7 @@ typedef short lane_shorts __attribute__((vector_size(4 * LANES)));
 /* sum + the products of the four bytes of `a`, each 0..127, and those of `b`, which are signed. */
 INLINE ints add_dot4(ints sum, ints a, ints b)
 {
-#if NVIDIA_PTX && LANES == 1
+#if NVIDIA_PTX >= 61 && LANES == 1
     asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
 #elif X86_VNNI && LANES == 16
     __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));

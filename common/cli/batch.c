@@ -38,6 +38,7 @@ enum {
 struct entry {
     const struct input *input;
     bool was_tried, has_ended; /* side by side with others */
+    bool is_repeated;          /* on the next device */
     enum outcome outcome;
     unsigned tallies;
     char *messages;
@@ -96,15 +97,37 @@ static void release_contexts(struct loop *loop)
         context_release(&loop->contexts[--loop->context_count]);
 }
 
+static bool uses_pipe(const struct input *input)
+{
+    return (input->bytes == 0 && !input->is_from_folder && !input->is_store) ||
+           strcmp(input->path, "-") == 0 || (input->output && input->goes_to_stream);
+}
+
+bool batch_will_repeat(const struct batch_state *state, const struct input *input)
+{
+    return devices_are_replaceable(&state->devices) && !uses_pipe(input);
+}
+
 static void run_alone(struct loop *loop)
 {
-    struct task_attempt attempt = { loop->entries[loop->next_shown].input, .messages = stderr };
+    struct entry *entry = &loop->entries[loop->next_shown];
+    struct task_attempt attempt = { entry->input, .messages = stderr };
     release_contexts(loop);
-    progress_next_input(weight_of(attempt.input));
+    if (!entry->is_repeated)
+        progress_next_input(weight_of(attempt.input));
     if (attempt.input->followers > 0)
         series_run(&loop->state, &loop->whole_context, &attempt);
     else
         tasks_run(&loop->state, &loop->whole_context, &attempt, 1);
+    entry->is_repeated =
+        attempt.outcome == FAILED && batch_will_repeat(&loop->state, attempt.input);
+    if (entry->is_repeated)
+        return;
+    if (attempt.outcome == FAILED && devices_are_replaceable(&loop->state.devices))
+        fail(attempt.input->path,
+             "%s cannot build the kernels, and a pipe cannot start again; give "
+             "another --device",
+             loop->state.devices.devices[0]->name);
     count_outcome(loop, attempt.outcome, attempt.tallies);
 }
 
@@ -116,9 +139,8 @@ static int most_contexts_for(const struct loop *loop, size_t index)
     if (index >= loop->count || loop->entries[index].was_tried)
         return 0;
     const struct input *input = loop->entries[index].input;
-    if ((input->bytes == 0 && !input->is_from_folder) || strcmp(input->path, "-") == 0 ||
-        input->followers > 0 || input->is_store ||
-        (input->output ? input->goes_to_stream : !loop->state.batch->prints_nothing))
+    if (uses_pipe(input) || input->followers > 0 || input->is_store ||
+        (!input->output && !loop->state.batch->prints_nothing))
         return 0;
     const uint64_t factor =
         loop->state.devices.devices[0]->shares_host_memory ? CPU_MEMORY_FACTOR : GPU_MEMORY_FACTOR;
@@ -148,8 +170,9 @@ static void try_in_context(struct loop *loop, struct context *context, struct en
         const bool has_text = messages && fclose(messages) == 0 && entry->messages;
         entry->outcome = attempts[i].outcome;
         entry->tallies = attempts[i].tallies;
-        entry->has_ended =
-            has_text && (entry->outcome != FAILED || devices_have_failed(&loop->state.devices));
+        const bool is_final = devices_have_failed(&loop->state.devices) &&
+                              !devices_are_replaceable(&loop->state.devices);
+        entry->has_ended = has_text && (entry->outcome != FAILED || is_final);
         if (!entry->has_ended)
             free(entry->messages);
         loop->is_halted |= entry->outcome == FAILED || !has_text;
@@ -229,6 +252,11 @@ static void run_entries(struct loop *loop)
             run_side_by_side(loop, contexts);
         else
             run_alone(loop);
+        if (loop->next_shown < loop->count && devices_are_replaceable(&loop->state.devices)) {
+            context_release(&loop->whole_context);
+            release_contexts(loop);
+            devices_pass_over(&loop->state.devices);
+        }
         show_ended(loop);
     }
     /* If a device failed, later inputs may have ended before it did. */

@@ -21,6 +21,9 @@ struct task_attempt {
     unsigned tallies; /* the task's */
 };
 
+/* Whether an input that has just failed is to be tried again, on the next device. */
+bool batch_will_repeat(const struct batch_state *state, const struct input *input);
+
 /* Sets the outcomes. More than one attempt needs batch->process_together. */
 void tasks_run(struct batch_state *state, struct context *context, struct task_attempt *attempts,
                size_t count);

@@ -219,7 +219,8 @@ void tasks_run(struct batch_state *state, struct context *context, struct task_a
     for (size_t i = 0; i < count; i++) {
         attempts[i].tallies = tasks[i].tallies;
         const bool has_share = count == 1 || attempts[i].outcome == DONE;
-        if (state->batch->stats)
+        if (state->batch->stats &&
+            !(attempts[i].outcome == FAILED && batch_will_repeat(state, attempts[i].input)))
             task_print_stats(&tasks[i], attempts[i].messages, attempts[i].outcome, seconds,
                              has_share / (double)MAX(started_count, 1));
         json_decref(tasks[i].stats);

@@ -4,19 +4,40 @@
 #include "base/report.h"
 #include "program.h"
 
+#include <CL/cl_ext.h>
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { NVIDIA_VENDOR_ID = 0x10de, INTEL_FPGA_VENDOR_ID = 0x1172 };
+enum { AMD_VENDOR_ID = 0x1002, NVIDIA_VENDOR_ID = 0x10de, INTEL_FPGA_VENDOR_ID = 0x1172 };
 
-#define QUERY(id, what, into) clGetDeviceInfo(id, what, sizeof(into), &(into), NULL)
+#define QUERY(id, what, into) clGetDeviceInfo(id, what, sizeof(__typeof__(into)), &(into), NULL)
+
+static bool is_on_platform(const struct device *device, const char *name)
+{
+    char platform[64] = "";
+    clGetPlatformInfo(device->platform, CL_PLATFORM_NAME, sizeof platform, platform, NULL);
+    return strcmp(platform, name) == 0;
+}
+
+/* Other compilers serve NVIDIA's cards too, and take neither its assembly nor its options. */
+static int nvidia_capability(const struct device *device)
+{
+    cl_uint major = 0, minor = 0;
+    if (is_on_platform(device, "NVIDIA CUDA")) {
+        QUERY(device->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, major);
+        QUERY(device->id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, minor);
+    }
+    return (int)(10 * major + minor);
+}
 
 void device_describe(struct device *device, cl_device_id id)
 {
     cl_uint units = 1, vendor = 0;
     cl_ulong memory = 0, largest = 0;
     cl_device_type type = 0;
+    cl_bool is_unified = CL_FALSE;
     char language[256] = "";
     *device = (struct device){ .id = id,
                                .channel_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -29,15 +50,26 @@ void device_describe(struct device *device, cl_device_id id)
     QUERY(id, CL_DEVICE_VENDOR_ID, vendor);
     QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, memory);
     QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, largest);
+    QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, is_unified);
+    QUERY(id, CL_DEVICE_PLATFORM, device->platform);
+    device->vendor = vendor;
     device->kind = type & CL_DEVICE_TYPE_GPU   ? DEVICE_GPU
                    : type & CL_DEVICE_TYPE_CPU ? DEVICE_CPU
                                                : DEVICE_FPGA;
-    device->schedule = device->kind == DEVICE_GPU ? SCHEDULE_GPU : SCHEDULE_CPU;
+    /* Mesa runs a CPU as it would a GPU, and takes minutes to compile the CPU's schedule. */
+    device->schedule = device->kind == DEVICE_GPU || is_on_platform(device, "rusticl")
+                           ? SCHEDULE_GPU
+                           : SCHEDULE_CPU;
     device->shares_host_memory = device->kind == DEVICE_CPU;
-    device->is_nvidia = vendor == NVIDIA_VENDOR_ID;
+    device->is_integrated = device->kind == DEVICE_GPU && is_unified;
+    device->nvidia_capability = nvidia_capability(device);
     device->has_channels = vendor == INTEL_FPGA_VENDOR_ID;
     device->is_outdated = fnmatch("OpenCL C 1.[01]*", language, 0) == 0;
     device->compute_units = (int)units;
+    /* Intel's unit is the narrowest, so it stands for those that are not known. */
+    device->arithmetic_lanes = (int)units * (vendor == NVIDIA_VENDOR_ID ? 128
+                                             : vendor == AMD_VENDOR_ID  ? 64
+                                                                        : 8);
     device->memory = memory;
     device->largest_buffer = largest;
 }
@@ -60,10 +92,8 @@ struct device *device_open_id(cl_device_id id)
     if (!device)
         return NULL;
     device_describe(device, id);
-    cl_platform_id platform = NULL;
-    QUERY(id, CL_DEVICE_PLATFORM, platform);
     const cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
-                                                 (cl_context_properties)platform, 0 };
+                                                 (cl_context_properties)device->platform, 0 };
     cl_int status;
     device->context = clCreateContext(properties, 1, &id, NULL, NULL, &status);
     if (device_check(device, status, "opening the device") || apply_forced_schedule(device)) {

@@ -24,15 +24,22 @@ struct device {
     char name[256], driver[256];
     enum device_kind kind;
     enum schedule schedule;
-    bool shares_host_memory, is_nvidia, has_channels;
-    bool is_outdated; /* it lacks OpenCL C 1.2, as the GPUs of Mesa's Clover do */
+    cl_platform_id platform;
+    cl_uint vendor;
+    bool shares_host_memory, has_channels;
+    bool is_integrated;    /* a GPU in the host's processor, with no memory of its own */
+    int nvidia_capability; /* 61 for 6.1; 0 unless NVIDIA's own driver runs it */
+    bool is_outdated;      /* it lacks OpenCL C 1.2, as the GPUs of Mesa's Clover do */
     int compute_units;
+    int arithmetic_lanes;          /* of a GPU, about */
     size_t memory, largest_buffer; /* bytes */
     struct program *programs;      /* those built so far */
     const char *binary_path;       /* of a prebuilt design, or NULL */
     pthread_mutex_t channel_lock;  /* channels belong to the program, so pipelines take turns */
     pthread_mutex_t series_lock;   /* see launch.h */
     atomic_bool has_failed;        /* in a way that a smaller job would not mend */
+    atomic_bool cannot_build;      /* the failure was its compiler's */
+    bool has_successor;            /* then another takes over, so compiling reports no failure */
 };
 
 /* Fills in what the runtime says of a device, without opening it. */
@@ -52,6 +59,7 @@ struct device_set {
     int count; /* 0 until they are open */
     int (*open)(struct device_set *set);
     const char *choice, *fpga_binary; /* for `open` */
+    int passed_over; /* of the devices that `auto` ranks, those that could not build the kernels */
     double open_seconds;
     bool has_failed; /* to open */
 };

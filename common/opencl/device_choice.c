@@ -4,11 +4,14 @@
 #include "base/parallel.h"
 #include "base/report.h"
 #include "base/util.h"
+#include "program.h"
 #include "runtime_folder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+EMBED(probe_source, "common/opencl/probe.cl");
 
 enum { MOST_PLATFORMS = 16 };
 
@@ -62,8 +65,7 @@ int devices_find(struct found_devices *found)
         return fail(NULL, "no place for the kernels' files; set TMPDIR to a folder that has 32 MiB "
                           "free and is not mounted noexec");
     return fail(NULL, "no OpenCL device of version 1.2 or later; install pocl-opencl-icd to run on "
-                      "the CPU, or the OpenCL "
-                      "driver of your GPU");
+                      "the CPU, or the OpenCL driver of your GPU");
 }
 
 static bool is_word(const char *text, size_t length, const char *word)
@@ -71,32 +73,72 @@ static bool is_word(const char *text, size_t length, const char *word)
     return strlen(word) == length && strncmp(text, word, length) == 0;
 }
 
-/* Marks up to `most` devices of the kind or address that starts `name`; returns how many. */
-static int mark(struct found_devices *found, const char *name, int most)
+/* Marks the device of the address that starts `name`, or the fastest of that kind. */
+static bool mark(struct found_devices *found, const char *name)
 {
     const size_t length = strcspn(name, ",");
-    int count = 0;
-    for (struct found_device *c = found->items; c < found->items + found->count && count < most;
-         c++) {
+    for (struct found_device *c = found->items; c < found->items + found->count; c++) {
         if (is_word(name, length, kind_names[c->device.kind]) ||
             is_word(name, length, c->address)) {
             c->is_chosen = true;
-            count++;
+            return true;
         }
     }
-    return count;
+    return false;
 }
 
-static int choose(struct found_devices *found, const char *choice)
+/* Lower is faster. */
+static int rank_of(const struct device *device)
 {
-    const bool wants_all = strcmp(choice, "all") == 0;
-    if (wants_all || strcmp(choice, "auto") == 0) {
-        const int most = wants_all ? MOST_DEVICES : 1;
-        if (mark(found, "gpu", most) || mark(found, "cpu", 1))
-            return 0;
+    const bool is_emulated = device->kind == DEVICE_CPU && device->schedule == SCHEDULE_GPU;
+    return 2 * (int)device->kind + (device->is_integrated || is_emulated);
+}
+
+/* Those of one rank stay in the runtimes' order. */
+static void sort_by_rank(struct found_devices *found)
+{
+    for (int i = 1; i < found->count; i++) {
+        for (struct found_device *c = found->items + i;
+             c > found->items && rank_of(&c->device) < rank_of(&c[-1].device); c--) {
+            const struct found_device faster = *c;
+            *c = c[-1];
+            c[-1] = faster;
+        }
     }
-    for (const char *name = choice;; name++) {
-        if (!mark(found, name, 1))
+}
+
+/* Two platforms may offer the same card, and not all say which card it is. So each vendor's cards
+ * are taken from the first platform that has any. */
+static void mark_every_gpu(struct found_devices *found)
+{
+    struct found_device *const items = found->items;
+    for (int i = 0, marked = 0; i < found->count && marked < MOST_DEVICES; i++) {
+        const struct found_device *first = items;
+        while (first->device.vendor != items[i].device.vendor)
+            first++;
+        items[i].is_chosen = rank_of(&items[i].device) == rank_of(&items->device) &&
+                             first->device.platform == items[i].device.platform;
+        marked += items[i].is_chosen;
+    }
+}
+
+static bool is_automatic(const struct found_devices *found, int index)
+{
+    return index < found->count && found->items[index].device.kind != DEVICE_FPGA;
+}
+
+static int choose(struct found_devices *found, const struct device_set *set)
+{
+    sort_by_rank(found);
+    const bool wants_all = strcmp(set->choice, "all") == 0;
+    if ((wants_all || strcmp(set->choice, "auto") == 0) && is_automatic(found, set->passed_over)) {
+        found->items[set->passed_over].is_chosen = true;
+        if (wants_all && found->items->device.kind == DEVICE_GPU)
+            mark_every_gpu(found);
+        return 0;
+    }
+    for (const char *name = set->choice;; name++) {
+        if (!mark(found, name))
             return fail(NULL, "no device matches '%.*s'; --list-devices shows those present",
                         (int)strcspn(name, ","), name);
         if (!(name = strchr(name, ',')))
@@ -141,21 +183,44 @@ static int open_fastest(struct device_set *set, const struct found_devices *foun
             return fail(device->name,
                         "is not an Intel FPGA; give --device fpga with --fpga-binary");
         device->binary_path = set->fpga_binary;
+        device->has_successor = strcmp(set->choice, "auto") == 0 && device->kind == DEVICE_GPU &&
+                                is_automatic(found, set->passed_over + 1);
         explain(NULL, "running on %s, %s", c->address, device->name);
     }
     return 0;
 }
 
+/* A pipe cannot be read again on another device. So a GPU that may be replaced first builds a small
+ * kernel, which shows up a compiler that does not work at all. */
 int devices_open(struct device_set *set)
 {
-    const double start = seconds_now();
+    const double start = seconds_now(), built_before = program_build_seconds();
     struct found_devices found;
-    set->has_failed = devices_find(&found) != 0 || choose(&found, set->choice) != 0 ||
-                      open_fastest(set, &found) != 0;
-    set->open_seconds = seconds_now() - start;
+    do {
+        set->has_failed =
+            devices_find(&found) != 0 || choose(&found, set) != 0 || open_fastest(set, &found) != 0;
+    } while (!set->has_failed && set->devices[0]->has_successor &&
+             !program_get(set->devices[0], probe_source, "") && devices_pass_over(set));
+    set->open_seconds += seconds_now() - start - (program_build_seconds() - built_before);
     if (set->has_failed)
         devices_close(set);
     return set->has_failed ? -1 : 0;
+}
+
+bool devices_are_replaceable(const struct device_set *set)
+{
+    return set->count > 0 && set->devices[0]->cannot_build && set->devices[0]->has_successor;
+}
+
+bool devices_pass_over(struct device_set *set)
+{
+    if (!devices_are_replaceable(set))
+        return false;
+    warn_user(set->devices[0]->name,
+              "cannot build the kernels, so the next device is used; -v shows the reason");
+    devices_close(set);
+    set->passed_over++;
+    return true;
 }
 
 bool devices_have_failed(const struct device_set *set)

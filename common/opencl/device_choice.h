@@ -30,6 +30,13 @@ bool device_choice_is_valid(const char *choice);
  */
 int devices_open(struct device_set *set);
 
+/* Whether `auto` chose a GPU that could not build a kernel, and there is a device to try next. The
+ * work that met this has failed without a report. */
+bool devices_are_replaceable(const struct device_set *set);
+
+/* If so, warns and closes it, so that `open` takes the next. Nothing may still use the device. */
+bool devices_pass_over(struct device_set *set);
+
 /* Whether opening failed, or one of the devices has since. */
 bool devices_have_failed(const struct device_set *set);
 

@@ -17,7 +17,7 @@ void launch_want_times(bool are_wanted)
  * later call without one. */
 static bool needs_events(const struct device *device)
 {
-    return times_are_wanted || !device->is_nvidia;
+    return times_are_wanted || !device->nvidia_capability;
 }
 
 int queue_open(struct queue *queue, struct device *device)

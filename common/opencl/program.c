@@ -91,8 +91,11 @@ static void report_build_log(const struct device *device, cl_program program)
     if (!log)
         return;
     clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    fail(device->name, "the kernels do not compile; try another --device. The compiler says:\n%s",
-         log);
+    if (device->has_successor)
+        explain(device->name, "the kernels do not compile. The compiler says:\n%s", log);
+    else
+        fail(device->name,
+             "the kernels do not compile; try another --device. The compiler says:\n%s", log);
     free(log);
 }
 
@@ -117,8 +120,8 @@ static cl_program compile(struct device *device, const char *source, const char 
     status = clBuildProgram(program, 1, &device->id, options, NULL, NULL);
     if (status == CL_SUCCESS)
         return program;
-    device->has_failed = true;
-    if (status == CL_BUILD_PROGRAM_FAILURE)
+    device->cannot_build = device->has_failed = true;
+    if (status == CL_BUILD_PROGRAM_FAILURE || device->has_successor)
         report_build_log(device, program);
     else
         device_check(device, status, "compiling the kernels");
@@ -131,7 +134,7 @@ static cl_program build(struct device *device, const char *source, const char *o
     char options[2048];
     snprintf(options, sizeof options,
              "-cl-std=CL1.2 -w -DSCHEDULE_GPU=%d -DNVIDIA_PTX=%d -DX86_VNNI=%d %s",
-             device->schedule == SCHEDULE_GPU, device->is_nvidia, has_vnni(device), own);
+             device->schedule == SCHEDULE_GPU, device->nvidia_capability, has_vnni(device), own);
     /* All that decides the binary. */
     char *key = allocate_text("%s\n%s\n%s\n%s", device->name, device->driver, options, source);
     if (!key)

@@ -14,8 +14,8 @@
     extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 /* The program made of `source`, a text that outlives the device. It is built once a process and
- * cached on disk. Besides `options` it sees SCHEDULE_GPU, NVIDIA_PTX and X86_VNNI, each 0 or 1.
- * The device owns it. */
+ * cached on disk. Besides `options` it sees SCHEDULE_GPU and X86_VNNI, each 0 or 1, and
+ * NVIDIA_PTX, the device's nvidia_capability. The device owns it. */
 cl_program program_get(struct device *device, const char *source, const char *options);
 
 /* The program in the file device->binary_path, loaded once. */

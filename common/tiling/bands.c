@@ -7,6 +7,10 @@
 
 #include <math.h>
 
+/* A driver resets a GPU that also draws the display if a launch takes a few seconds. A launch's
+ * time goes with the scratch of its tile, so a small GPU gets small tiles. */
+enum { LAUNCH_BYTES_PER_LANE = 128 << 10 };
+
 /* The work on one image. */
 struct driver {
     struct context *context;
@@ -34,11 +38,15 @@ struct band_budget band_budget(const struct context *context, const struct band_
     const size_t rest = memory - memory / READER_SHARE - host_scratch;
     const size_t bands =
         filter->band_share > 0 ? MIN(rest, (size_t)(filter->band_share * (double)memory)) : rest;
-    return (struct band_budget){ .band = MIN(bands / (size_t)workers,
-                                             MIN(device->largest_buffer, (size_t)4 << 30)),
-                                 .scratch = pool_scratch_budget(pool, device, host_scratch),
-                                 .memory = memory,
-                                 .band_multiple = pool->device_count };
+    return (struct band_budget){
+        .band = MIN(bands / (size_t)workers, MIN(device->largest_buffer, (size_t)4 << 30)),
+        .scratch = pool_scratch_budget(pool, device, host_scratch),
+        .launch = device->kind == DEVICE_GPU
+                      ? (size_t)device->arithmetic_lanes * LAUNCH_BYTES_PER_LANE
+                      : SIZE_MAX,
+        .memory = memory,
+        .band_multiple = pool->device_count
+    };
 }
 
 /* Equal pieces, as few as `room` allows; each but a single one has a halo on both sides. */
@@ -56,7 +64,11 @@ int band_cut(struct band *band, const struct band_budget *budget, struct tiling_
     const int width = tiling.width, height = tiling.height, halo = tiling.halo;
     const int cell = tiling.cell, slack = tiling.slack;
     const double band_rows = (double)budget->band / (double)tiling.band_pixel_bytes / width;
-    const double area = (double)budget->scratch / (double)tiling.tile_pixel_bytes;
+    const double most_area = (double)budget->scratch / (double)tiling.tile_pixel_bytes;
+    const double least_side = 4 * halo + cell + slack; /* or the halos would be most of the work */
+    const double area =
+        fmin(most_area, fmax((double)budget->launch / (double)tiling.tile_pixel_bytes,
+                             least_side * least_side));
     /* A square tile has the least halo, unless the page is narrower than that square. GPUs allow
      * 65,535 work-groups down a grid. */
     const double tile_rows = fmin(fmax(sqrt(area), area / (width + slack)) - slack, 32768);
@@ -68,7 +80,8 @@ int band_cut(struct band *band, const struct band_budget *budget, struct tiling_
     const int rows = MIN(band_height + 2 * halo, height);
     band->tile_width = piece_size(width, area / (rows + slack) - slack, halo, cell);
     const int columns = MIN(band->tile_width + 2 * halo, width);
-    const double excess = fmax(rows / band_rows, (double)(rows + slack) * (columns + slack) / area);
+    const double excess =
+        fmax(rows / band_rows, (double)(rows + slack) * (columns + slack) / most_area);
     if (excess > 1)
         return fail(name, "rows of %d pixels do not fit the budget; give --memory %.0fM", width,
                     ceil(excess * (double)budget->memory / (1 << 20)) + 1);

@@ -23,6 +23,7 @@ struct band {
 /* What --memory allows one band, and its device's scratch. */
 struct band_budget {
     size_t band, scratch;
+    size_t launch;     /* the scratch of a tile whose launches are short enough; more still works */
     size_t memory;     /* all of the context's, for messages */
     int band_multiple; /* a page has a multiple of this many bands, so that every device has work */
 };

@@ -66,13 +66,13 @@ static struct grid plan_gpu_sweep(char *options, size_t size, const struct devic
     const struct nlsar_sizes *patches = &pass->patches;
     const int sums = patches->count * sum_words(method);
     const int item_pixels = sums <= 20 ? 4 : sums <= 42 ? 2 : 1;
-    const bool is_large = device->is_nvidia && item_pixels < 4;
+    const bool is_large = device->nvidia_capability && item_pixels < 4;
     const int rows = is_large ? 16 : 8;
     int length = snprintf(
         options, size,
         "%s -DITEM_PIXELS=%d -DGROUP_ROWS=%d -DLOCAL_BYTES=%d -DREACH=%d -DMARGIN=%d -DHALVES=",
-        device->is_nvidia ? " -cl-denorms-are-zero -cl-nv-maxrregcount=128" : "", item_pixels, rows,
-        (is_large ? 47 : 31) << 10, nlsar_window_reach(method, pass),
+        device->nvidia_capability ? " -cl-denorms-are-zero -cl-nv-maxrregcount=128" : "",
+        item_pixels, rows, (is_large ? 47 : 31) << 10, nlsar_window_reach(method, pass),
         patches->values[patches->count - 1] / 2);
     for (int i = 0; i < patches->count; i++)
         length += snprintf(options + length, size - length, "%d,", patches->values[i] / 2);

@@ -10,6 +10,8 @@
 /* GPUs allow 65,535 work-groups down a grid, and the filters' tables grow with a tile's sides. */
 enum { SMALLEST_TILE = 128, LARGEST_TILE = 8192 };
 
+enum { TYPICAL_PIXEL_BYTES = 32 }; /* of scratch, for a pixel of the result */
+
 /* Halos are wide, so the scratch gets more of the memory than usual. */
 #define SCRATCH_SHARE 0.625
 
@@ -51,8 +53,9 @@ int sr_choose_tiles(struct sr_layer *layer, const struct band_budget *budget,
     const struct page *from = &layer->from;
     const size_t input_row_bytes = row_bytes(from) + (from->has_mask ? from->width : 0);
     const int width = layer->to.width, height = layer->to.height;
-    const int band_count = ROUND_UP(DIV_UP(height, LARGEST_TILE), budget->band_multiple);
-    int across = ROUND_UP(DIV_UP(width, DIV_UP(width, LARGEST_TILE)), RUN_COLUMNS);
+    const int side = (int)fmin(sqrt((double)budget->launch / TYPICAL_PIXEL_BYTES), LARGEST_TILE);
+    const int band_count = ROUND_UP(DIV_UP(height, side), budget->band_multiple);
+    int across = ROUND_UP(DIV_UP(width, DIV_UP(width, side)), RUN_COLUMNS);
     int down = ROUND_UP(DIV_UP(height, band_count), RUN_COLUMNS);
     for (;;) {
         struct sr_tile tile;

@@ -78,3 +78,48 @@ first_is_gpu() {
     fails_with 2 "PLATFORM:DEVICE" denoise --device "$BOTH," in.tif -o out.tif
     denoise --device all in.tif -o out.tif
 }
+
+# with_fault FAULT COMMAND...
+with_fault() {
+    CLPIX_DEVICE=auto FAULT=$1 LD_PRELOAD=$BUILD/tests/faults.so "${@:2}"
+}
+
+@test "if the GPU that auto chose cannot build a kernel, the next device does all the work" {
+    make_archive archive 6
+    for tool in $TOOLS; do
+        quick "$tool" archive -O wanted
+        for programs in 0 1; do
+            with_fault "build $programs" quick "$tool" archive -O out --stats 2>log
+            [[ $(quick_options "$tool") == *--quiet* ]] || [ "$(grep -c 'so the next device' log)" = 1 ]
+            grep '^{' log | jq -se 'length == 6 and all(.status == "done" and .schedule == "cpu")'
+            diff -r wanted out
+            rm -r out
+        done
+        rm -r wanted
+    done
+}
+
+@test "a pipe moves to the next device only before it is read, and a named GPU is never replaced" {
+    make-sample grey 24 16 1 "$SCRATCH/clean.tif" in.tif
+    upscale=(quick sr-upscale)
+    "${upscale[@]}" in.tif -o wanted.tif
+    with_fault "build 0" "${upscale[@]}" - -o out.tif < <(cat in.tif)
+    cmp wanted.tif out.tif
+    fails_with 1 "a pipe cannot start again" with_fault "build 1" "${upscale[@]}" in.tif -o /dev/null
+    run with_fault "build 0" "${upscale[@]}" --device gpu in.tif -o not.tif
+    [[ $status == 1 && $output == *"do not compile"* && ! -e not.tif ]]
+}
+
+@test "auto prefers a discrete GPU, and all takes each card once" {
+    make-sample grey 24 16 1 "$SCRATCH/clean.tif" in.tif
+    opened() {
+        with_fault "cards $1" b3d-compress --device "$2" -vf in.tif 2>&1 |
+            sed -n 's/.*running on \([0-9:]*\),.*/\1/p' | paste -sd' '
+    }
+    [ "$(opened 0 auto)" = 0:0 ]
+    [ "$(opened 1 auto)" = 0:1 ]
+    [ "$(opened 1 gpu)" = 0:1 ]
+    [ "$(opened 1 all)" = 0:1 ]
+    [ "$(opened 0 all)" = "0:0 0:1" ]
+    [ "$(opened 2 all)" = 0:0 ]
+}

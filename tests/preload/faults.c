@@ -13,6 +13,9 @@
  *   device N      lose the second device to be given a kernel, or with N = 1 the first
  *   transfer N    let transfers from the device be enqueued, and then fail with error -N
  *   outdated N    have the first device be a GPU with OpenCL C 1.N
+ *   build N       have the first device be a GPU that builds only N programs
+ *   cards N       have each device be a small GPU, of which with N = 1 the first is integrated,
+ *                 and with N = 2 the others are on another platform
  *   small N       allow buffers of N MiB, work-groups of 256 and 32 KiB of local memory */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -146,6 +149,8 @@ static bool exceeds_small_device(cl_kernel kernel, cl_uint dimensions, const siz
     return items > 256 || local_memory > 32 << 10;
 }
 
+static _Atomic cl_device_id first_device;
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
                        void *param_value, size_t *param_value_size_ret)
 {
@@ -153,16 +158,32 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
                                                 param_value_size_ret);
     if (fault("small") > 0 && param_name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && param_value)
         *(cl_ulong *)param_value = (cl_ulong)fault("small") << 20;
-    static _Atomic cl_device_id first;
     cl_device_id none = NULL;
-    atomic_compare_exchange_strong(&first, &none, device);
-    if (fault("outdated") < 0 || device != first || !param_value)
+    atomic_compare_exchange_strong(&first_device, &none, device);
+    const bool is_first = device == first_device;
+    const bool is_gpu =
+        fault("cards") >= 0 || (is_first && (fault("outdated") >= 0 || fault("build") >= 0));
+    if (!is_gpu || !param_value)
         return status;
     if (param_name == CL_DEVICE_TYPE)
         *(cl_device_type *)param_value = CL_DEVICE_TYPE_GPU;
-    if (param_name == CL_DEVICE_OPENCL_C_VERSION)
+    if (param_name == CL_DEVICE_HOST_UNIFIED_MEMORY)
+        *(cl_bool *)param_value = is_first && fault("cards") == 1;
+    if (param_name == CL_DEVICE_PLATFORM && !is_first && fault("cards") == 2)
+        *(cl_platform_id *)param_value = NULL;
+    if (param_name == CL_DEVICE_OPENCL_C_VERSION && fault("outdated") >= 0)
         snprintf(param_value, param_value_size, "OpenCL C 1.%ld ", fault("outdated"));
     return status;
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
+                      const char *options, void(CL_CALLBACK *pfn_notify)(cl_program, void *),
+                      void *user_data)
+{
+    static atomic_long built;
+    if (fault("build") >= 0 && device_list[0] == first_device && built++ >= fault("build"))
+        return CL_BUILD_PROGRAM_FAILURE;
+    return REAL(clBuildProgram)(program, num_devices, device_list, options, pfn_notify, user_data);
 }
 
 cl_int clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size,

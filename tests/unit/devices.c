@@ -11,7 +11,7 @@ static const struct found_device *current;
  * minutes. */
 static bool is_gpu(void)
 {
-    return current && current->device.kind == DEVICE_GPU;
+    return current && current->device.schedule == SCHEDULE_GPU;
 }
 
 struct device *open_test_device(void)

@@ -80,7 +80,7 @@ void series_run(struct batch_state *state, struct context *context, struct task_
             series.files[i].outcome = attempt->outcome;
         report_scope = NULL;
         attempt->tallies = whole.tallies;
-        if (state->batch->stats)
+        if (state->batch->stats && !batch_will_repeat(state, attempt->input))
             print_stats(task, attempt->messages, task_clock(state) - start);
         for (size_t i = 0; i < count; i++)
             json_decref(series.files[i].task.stats);

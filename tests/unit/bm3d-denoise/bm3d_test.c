@@ -81,13 +81,19 @@ static void denoise_in(enum schedule schedule)
     static union {
         uint16_t u16[MOST_SAMPLES];
         int32_t i32[MOST_SAMPLES];
+        uint32_t u32[MOST_SAMPLES];
         float f32[MOST_SAMPLES];
+        double f64[MOST_SAMPLES];
     } input, output;
     for (size_t i = 0; i < count; i++) {
         if (pages->type == SAMPLE_U16)
             input.u16[i] = (uint16_t)noisy[i];
         else if (pages->type == SAMPLE_I32)
             input.i32[i] = (int32_t)noisy[i];
+        else if (pages->type == SAMPLE_U32)
+            input.u32[i] = (uint32_t)noisy[i];
+        else if (pages->type == SAMPLE_F64)
+            input.f64[i] = noisy[i];
         else
             input.f32[i] = (float)noisy[i];
     }
