@@ -37,7 +37,7 @@ GDAL_FOLDER := common/image/gdal/module
 C_SOURCES := $(filter-out $(CLIENTS:=/%) $(GDAL_FOLDER)/%,$(call files_below,common $(TOOLS) tests,%.c))
 sources_of = $(filter-out %/main.c b3d-compress/libb3d/%,$(filter $(1)/%,$(C_SOURCES)))
 
-.PHONY: all setup setup-fpga fpga-sources clean
+.PHONY: all setup libtiff setup-fpga fpga-sources clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -49,7 +49,11 @@ setup:
 	@if [ "$$(dpkg-query -W -f '$${db:Status-Status}\n' $(PACKAGES) 2>&1 | sort -u)" != installed ]; \
 	then $(APT) update; $(APT) install -y --no-install-recommends $(PACKAGES); fi
 
-$(BUILD)/obj/%.o: %.c Makefile | $(filter setup,$(MAKECMDGOALS))
+libtiff: | $(filter setup,$(MAKECMDGOALS))
+	@pkg-config --atleast-version=4.5 libtiff-4 || { echo "clpix needs libtiff 4.5 or later;" \
+	    "make setup installs it on Debian 12, Ubuntu 24.04 and later releases" >&2; exit 1; }
+
+$(BUILD)/obj/%.o: %.c Makefile | libtiff
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP -c $< -o $@
 
@@ -96,5 +100,5 @@ clean:
 	rm -rf $(BUILD)
 
 include b3d-compress/libb3d/rules.mk $(wildcard $(CLIENTS:=/rules.mk)) $(GDAL_FOLDER)/rules.mk \
-        packaging/rules.mk tests/rules.mk tests/zarr/rules.mk
+        packaging/rules.mk tests/rules.mk tests/runtimes/rules.mk tests/zarr/rules.mk
 -include $(patsubst %.o,%.d,$(call objects,$(C_SOURCES))) $(call files_below,$(BUILD)/embed,%.d)

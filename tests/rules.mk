@@ -28,7 +28,7 @@ FIXTURES   := $(filter-out %_test.c,$(call files_below,tests/unit tests/referenc
 ARCHIVES   := $(patsubst %,$(BUILD)/lib/%.a,fixtures libb3d $(TOOLS) common)
 
 .PHONY: test-programs test test-sanitized test-threads test-fpga test-slurm test-install test-unwrap \
-        fuzzers fuzz demo bench bench-paths lint lint-quick lint-layout lint-cores
+        fuzzers fuzz demo bench bench-paths lint lint-quick lint-layout lint-cores lint-padding
 
 $(BUILD)/lib/fixtures.a: $(call objects,$(FIXTURES))
 
@@ -129,7 +129,7 @@ tidy/%: %
 	@echo clang-tidy $<
 	@clang-tidy --quiet $< -- $(LANGUAGE) $(CLIENT_INCLUDES) $(WARNINGS) -Wno-missing-field-initializers -fno-caret-diagnostics
 
-lint: lint-quick lint-layout lint-cores $(addprefix tidy/,$(C_SOURCES) $(call files_below,$(CLIENTS),%.c))
+lint: lint-quick lint-layout lint-cores lint-padding $(addprefix tidy/,$(C_SOURCES) $(call files_below,$(CLIENTS),%.c))
 
 lint-layout:
 	@tests/checks/layout.sh cl common $(TOOLS) tests
@@ -139,6 +139,12 @@ CORE_SOURCES := $(call files_below,$(filter-out $(CLIENTS) %/libb3d,$(wildcard $
 
 lint-cores: $(call objects,$(CORE_SOURCES))
 	@tests/checks/cores.sh $^
+
+# Compilers disagree on the size of a kernel's argument that has implicit padding. Dumping the
+# layouts makes clang work out those of unused structs too.
+lint-padding:
+	@$(CLANG) -xcl -cl-std=CL1.2 -I. -DSCHEDULE_GPU=1 -fsyntax-only -Werror=padded \
+	    -Xclang -fdump-record-layouts-complete $(call files_below,$(TOOLS:=/kernels),%.h) >/dev/null
 
 lint-quick:
 	@clang-format --dry-run --Werror $(call files_like,%.c %.h %.cl)
