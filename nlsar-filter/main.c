@@ -72,8 +72,8 @@ static int check_products(const struct batch *batch)
         (batch->output_folder || request.estimate))
         return fail(NULL, "--enl, --coherence-out and --quicklook go with one filtered input; "
                           "leave out -O and --estimate");
-    if (extension_check(request.enl, NAMED_TIFF) ||
-        extension_check(request.coherence_out, NAMED_TIFF) ||
+    if (extension_check(request.enl, extension_map_format(request.enl)) ||
+        extension_check(request.coherence_out, extension_map_format(request.coherence_out)) ||
         extension_check(request.quicklook, NAMED_PNG))
         return -1;
     return 0;

@@ -2,6 +2,7 @@
 #include "outputs.h"
 
 #include "cli/image_task.h"
+#include "image/extension.h"
 #include "image/metadata/metadata.h"
 #include "nlsar-filter/core/filter.h"
 #include "polsarpro.h"
@@ -76,10 +77,11 @@ static struct writer *open_further(struct image_output *output, struct task *tas
         return NULL;
     for (size_t i = 0; i < page_count; i++)
         plan->pages[i] = nlsar_product_page(output->analysis, output->product);
+    const enum image_format map_format = (enum image_format)extension_map_format(path);
     plan->writer = (struct writer_plan){ .fd = file->file.fd,
                                          .name = file->file.name,
                                          .path = file->path,
-                                         .format = is_map ? FORMAT_TIFF : FORMAT_PNG,
+                                         .format = is_map ? map_format : FORMAT_PNG,
                                          .compression = COMPRESS_LIKE_INPUT,
                                          .source = is_map ? scene->sources[0].reader : NULL,
                                          .pages = plan->pages,

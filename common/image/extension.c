@@ -63,6 +63,12 @@ enum named_format extension_format(const char *path)
     return NAMED_NOTHING;
 }
 
+enum named_format extension_map_format(const char *path)
+{
+    const enum named_format named = path ? extension_format(path) : NAMED_NOTHING;
+    return named == NAMED_ENVI || named == NAMED_ISCE ? named : NAMED_TIFF;
+}
+
 const char *extension_of(enum named_format format)
 {
     return known[format].extensions[0];

@@ -21,6 +21,10 @@ enum named_format {
 
 enum named_format extension_format(const char *path);
 
+/* For a map of measured values: ENVI or ISCE if its name says so, and otherwise TIFF. `path` may be
+ * NULL. */
+enum named_format extension_map_format(const char *path);
+
 /* The usual extension, with its dot, of a format that comes before NAMED_FOREIGN. */
 const char *extension_of(enum named_format format);
 

@@ -10,6 +10,7 @@ DRIVERS = {
     "volumes": "volume",
     "noise-fit": "noise_fit",
     "series": "series",
+    "gdal": "gdal_formats",
     "b3d-compress": "b3d",
     "libb3d": "libb3d",
     "b3d-mount": "mount",

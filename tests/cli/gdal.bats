@@ -7,6 +7,7 @@ load helpers
 # scene.tif has two named, scaled bands of floats on a UTM grid.
 prepare() {
     need_program gdal_translate
+    [ -e "$BUILD/lib/clpix/gdal.so" ] || skip "libgdal-dev is not installed"
     make-sample grey 64 48 1 "$SCRATCH/clean.tif" "$SCRATCH/noisy.tif"
     translate -ot Float32 -b 1 -b 1 -scale_2 0 255 9 99 -a_srs EPSG:32633 -a_nodata -9 \
         -a_ullr 500000 4000960 501280 4000000 -a_scale 0.5 -a_offset 3 "$SCRATCH/noisy.tif" "$SCRATCH/base.vrt"
@@ -109,6 +110,19 @@ without_module() {
     nlsar-filter -q --preset fast complex.slc -o filtered.tif
     same_by samples filtered.tif wanted.tif
     same_by facts filtered.tif wanted.tif
+}
+
+@test "the extensions of ISCE and ROI_PAC say what the bands hold" {
+    make-radar 96 96 ifg.tif ifg left=128 named=0
+    make-radar 96 96 amplitude.tif Amplitude_VV looks=4 named=0
+    translate -scale 0 1 0.8 0.8 amplitude.tif coherence.tif
+    translate -b 1 -b 1 -scale_2 0 1 0.8 0.8 amplitude.tif both.tif
+    translate -of ROI_PAC ifg.tif topo.int
+    translate -of ISCE both.tif topo.cor
+    is_silent nlsar-filter --preset fast --looks 4 topo.int --coherence topo.cor -o out.int --coherence-out out.cor
+    says out.cor '.driverShortName == "ISCE" and .bands[0].description == "coherence"'
+    nlsar-filter --preset fast --looks 4 --input interferogram ifg.tif --coherence coherence.tif -o wanted.tif
+    same_by samples out.int wanted.tif
 }
 
 @test "a container lists its datasets, which are then read by those names" {
@@ -258,7 +272,7 @@ online() {
     fails_with 1 "no format that is read" denoise erdas.vrt -o out.tif
 }
 
-@test "what ENVI or ISCE cannot hold is refused, and band names cannot add to a header" {
+@test "what an output cannot hold is refused or named, and band names cannot add to a header" {
     translate -ot UInt16 -a_nodata none scene.tif short.tif
     fails_with 1 "ISCE has no u16 samples" denoise short.tif -o out.amp
     fails_with 1 "needs a header" denoise scene.tif --format envi
@@ -268,6 +282,8 @@ online() {
     denoise turned.vrt -o turned.img
     sed 's/900,6/900,0/' turned.vrt >sheared.vrt
     fails_with 1 "sheared" denoise sheared.vrt -o out.img
+    translate -a_srs '+proj=ob_tran +o_proj=longlat +o_lat_p=40 +R=6371000' scene.tif pole.vrt
+    fails_with 0 "cannot hold its coordinate system" denoise pole.vrt -o pole.tif
     vrt_of scene.tif "" "<Description>a}
 header offset = 4</Description>" >named.vrt
     denoise named.vrt -o out.img

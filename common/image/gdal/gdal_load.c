@@ -19,6 +19,7 @@ struct gdal_reader {
     struct gdal_contents contents;
     struct page page;
     struct metadata metadata;
+    atomic_bool has_warned;
 };
 
 static int open_job(const struct gdal_module *module, void *context)
@@ -64,8 +65,6 @@ static int open_dataset(struct reader *reader)
     struct stat file;
     for (char **path = gdal->contents.files; *path; path++)
         reader->info.file_bytes += stat(*path, &file) == 0 ? file.st_size : 0;
-    if (gdal->contents.loss)
-        file_warn(&reader->file, "%s", gdal->contents.loss);
     return series_take_metadata(name, reader->series, &gdal->metadata);
 }
 
@@ -99,7 +98,9 @@ static int read_mask(struct reader *reader, size_t page, struct region region, u
 static int copy_metadata(struct reader *reader, size_t page, struct metadata *metadata)
 {
     (void)page;
-    const struct gdal_reader *gdal = reader->state;
+    struct gdal_reader *gdal = reader->state;
+    if (gdal->contents.loss && !atomic_exchange(&gdal->has_warned, true))
+        file_warn(&reader->file, "%s", gdal->contents.loss);
     return metadata_copy(reader->info.name, metadata, &gdal->metadata);
 }
 

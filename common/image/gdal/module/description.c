@@ -76,6 +76,32 @@ void copy_description(GDALDatasetH to, GDALDatasetH from)
         copy_band(GDALGetRasterBand(to, band), GDALGetRasterBand(from, band));
 }
 
+/* ISCE and ROI_PAC say what a file holds only by its extension. */
+void name_by_extension(GDALDatasetH label, const char *path)
+{
+    static const struct {
+        const char *extension;
+        bool is_complex;
+        const char *names[2];
+    } kinds[] = {
+        { "@(int|flat)", true, { "interferogram" } },
+        { "amp", false, { "amplitude 1", "amplitude 2" } },
+        { "cor", false, { "coherence" } },
+        { "cor", false, { "amplitude", "coherence" } },
+        { "unw", false, { "amplitude", "unw" } },
+    };
+    const int bands = GDALGetRasterCount(label);
+    GDALRasterBandH first = GDALGetRasterBand(label, 1);
+    for (size_t i = 0; i < ARRAY_LEN(kinds) && !*GDALGetDescription(first); i++) {
+        const char *pattern = CPLSPrintf("*.%s*(.geo|.full|.vrt)", kinds[i].extension);
+        if (fnmatch(pattern, path, FNM_EXTMATCH) == 0 && bands == (kinds[i].names[1] ? 2 : 1) &&
+            kinds[i].is_complex == !!GDALDataTypeIsComplex(GDALGetRasterDataType(first)))
+            for (int band = 0; band < bands; band++)
+                if (!*GDALGetDescription(GDALGetRasterBand(label, band + 1)))
+                    GDALSetDescription(GDALGetRasterBand(label, band + 1), kinds[i].names[band]);
+    }
+}
+
 const char *description_loss(GDALDatasetH dataset)
 {
     double grid[6];

@@ -38,7 +38,9 @@ double netcdf_size(const char *path);
 /* description.c */
 /* Copies the georeferencing and what is said of the dataset and its bands. */
 void copy_description(GDALDatasetH to, GDALDatasetH from);
-/* Returns what that leaves out, or NULL. */
+/* Names bands that have no names, where the extension of `path` tells what they hold. */
+void name_by_extension(GDALDatasetH label, const char *path);
+/* Returns what a copy leaves out, or NULL. */
 const char *description_loss(GDALDatasetH dataset);
 
 /* The functions of struct gdal_module: dataset.c, and then outputs.c. */
