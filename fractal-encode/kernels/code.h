@@ -184,7 +184,7 @@ static inline int most_pixel(int depth)
 static inline int span_shift(int span)
 {
     int shift = 0;
-    while (shift < 8 && span << shift < 1 << 15)
+    while (shift < 8 && span < 32768 >> shift)
         shift++;
     return shift;
 }

@@ -2,7 +2,7 @@
 #include "png_inflate.h"
 
 #include "base/util.h"
-#include "image/inflater.h"
+#include "image/deflate/inflater.h"
 #include "png_chunks.h"
 #include "png_filter.h"
 
@@ -101,7 +101,7 @@ static void expand_row(const struct png_coding *coding, const struct page *page,
 {
     const size_t pixel = pixel_bytes(page);
     if (is_stored_as_read(coding, page))
-        memmove(to, from, count * pixel);
+        memcpy(to, from, count * pixel);
     else if (pixel == 1)
         expand_pixels(coding, 1, from, count, to, step);
     else if (pixel == 3)
@@ -157,18 +157,11 @@ int png_inflate(struct reader *reader, const struct png_coding *coding)
     const bool fits = stride * height <= reader->memory;
     if (!fits && coding->is_interlaced)
         return file_too_large(&reader->file, "an interlaced PNG image", stride * height);
-    /* Rows that need no expanding are inflated into the raster, and then moved up. */
-    const bool is_in_place = is_stored_as_read(coding, image->pages);
-    if (raster_create(&reader->file, &image->pixels, stride + is_in_place, height, fits) != 0)
+    if (raster_create(&reader->file, &image->pixels, stride, height, fits) != 0)
         return -1;
-    image->pixels.stride = stride;
     const struct extent data = coding->data;
     struct job job = { reader, coding, .offset = data.offset, .end = data.offset + data.bytes };
     const struct inflation inflation = { .file = &reader->file,
-                                         .stored_bytes = data.bytes,
-                                         .bytes = (stride + 1) * height,
-                                         .whole = is_in_place ? image->pixels.memory : NULL,
-                                         .may_load = stride * height + data.bytes <= reader->memory,
                                          .read = read_stream,
                                          .context = &job };
     if (!(job.inflater = inflater_open(&inflation)))

@@ -1,7 +1,7 @@
 /* tiff_inflate.c: inflates a chunk, and undoes its predictor and byte order. */
 #include "tiff_inflate.h"
 
-#include "image/inflater.h"
+#include "image/deflate/inflater.h"
 
 #include <endian.h>
 #include <stdlib.h>
@@ -128,7 +128,7 @@ int tiff_inflate(struct tiff_reader *tiff, const struct tiff_layout *layout, str
                                          .stored_bytes = stored.bytes,
                                          .bytes = rows * job.stride,
                                          .whole = raster->memory,
-                                         .may_load = true,
+
                                          .read = read_stream,
                                          .context = &job };
     struct inflater *inflater = inflater_open(&inflation);

@@ -11,10 +11,9 @@ enum { INFLATER_PIECE_BYTES = 1 << 18 }; /* stay in the cache while they are wor
 
 struct inflation {
     struct file *file;
-    uint64_t stored_bytes; /* the stream has no more than these */
-    size_t bytes;          /* that will be asked for */
-    uint8_t *whole;        /* optional: room for them all, where they then go */
-    bool may_load;         /* the stream may be held beside `whole`, which is twice as fast */
+    uint8_t *whole;        /* optional: room for all the bytes, where they then go */
+    size_t bytes;          /* with `whole`: that will be asked for */
+    uint64_t stored_bytes; /* with `whole`: the stream has no more than these */
 
     /* Gives the next bytes of the stream and returns how many: 0 at its end, or -1. */
     ssize_t (*read)(void *context, uint8_t *to, size_t room);
