@@ -275,7 +275,7 @@ online() {
 @test "what an output cannot hold is refused or named, and band names cannot add to a header" {
     translate -ot UInt16 -a_nodata none scene.tif short.tif
     fails_with 1 "ISCE has no u16 samples" denoise short.tif -o out.amp
-    fails_with 1 "needs a header" denoise scene.tif --format envi
+    fails_with 1 "needs a header" denoise "$SCRATCH/noisy.tif" --format envi
     fails_with 1 "leave out --compress" denoise scene.tif --compress zstd -o out.img
     fails_with 2 "cannot write .nc files" denoise scene.tif -o out.nc
     vrt_of scene.tif | sed 's|<VRTRasterBand|<GeoTransform>100,8,6,900,6,-8</GeoTransform>&|' >turned.vrt
