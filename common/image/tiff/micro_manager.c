@@ -98,8 +98,14 @@ int micro_manager_place_pages(struct tiff_reader *tiff, struct tiff_stream *stre
 enum { PAIR = 8, DISPLAY_PAIR = 16, COMMENTS_PAIR = 24, SUMMARY_PAIR = 32, HEADER_END = 40 };
 enum { SUMMARY_MARK = 2355492, DISPLAY_MARK = 483765892, COMMENTS_MARK = 99384722 };
 
-/* Copies a block that lies inside the source to *end, and advances that. */
-static int copy_block(struct file *to, uint64_t *end, const struct tiff_reader *tiff, uint64_t at)
+enum { SUMMARY, DISPLAY, COMMENTS, BLOCKS };
+
+static const uint32_t pairs[BLOCKS][2] = {
+    [DISPLAY] = { DISPLAY_PAIR, DISPLAY_MARK }, [COMMENTS] = { COMMENTS_PAIR, COMMENTS_MARK }
+};
+
+/* Leaves the block empty unless it lies inside the file. */
+static int measure_block(struct extent *block, const struct tiff_reader *tiff, uint64_t at)
 {
     struct file *from = &tiff->reader->file;
     uint8_t pair[PAIR];
@@ -108,16 +114,14 @@ static int copy_block(struct file *to, uint64_t *end, const struct tiff_reader *
     if (file_read_at(from, pair, PAIR, at) != 0)
         return -1;
     const uint64_t bytes = PAIR + number_from_bytes(tiff->is_big_endian, pair + 4, 4);
-    if (at + bytes > from->bytes || bytes > MOST_METADATA_BYTES)
-        return 0;
-    *end += bytes;
-    return file_copy_at(to, *end - bytes, from, at, bytes);
+    if (at + bytes <= from->bytes && bytes <= MOST_METADATA_BYTES)
+        *block = (struct extent){ at, bytes };
+    return 0;
 }
 
-int micro_manager_copy_header(struct file *to, const struct tiff_reader *tiff, uint64_t *end)
+/* The blocks start empty. */
+static int find_blocks(struct extent blocks[BLOCKS], const struct tiff_reader *tiff)
 {
-    static const uint32_t marks[][2] = { { DISPLAY_PAIR, DISPLAY_MARK },
-                                         { COMMENTS_PAIR, COMMENTS_MARK } };
     struct file *from = &tiff->reader->file;
     const bool is_big_endian = tiff->is_big_endian;
     uint8_t header[HEADER_END] = { 0 };
@@ -129,16 +133,41 @@ int micro_manager_copy_header(struct file *to, const struct tiff_reader *tiff, u
         summary += 4;
     if (summary > SUMMARY_PAIR || !tiff->reader->info.from_microscope)
         return 0;
-    *end = SUMMARY_PAIR;
-    int status = copy_block(to, end, tiff, summary);
-    for (size_t i = 0; i < ARRAY_LEN(marks) && status == 0 && *end > SUMMARY_PAIR; i++) {
-        uint8_t *pair = header + marks[i][0];
-        const uint64_t place = *end;
-        if (summary == SUMMARY_PAIR && number_from_bytes(is_big_endian, pair, 4) == marks[i][1])
-            status = copy_block(to, end, tiff, number_from_bytes(is_big_endian, pair + 4, 4));
-        number_to_bytes(is_big_endian, pair + 4, 4, place);
-        if (status == 0 && *end > place)
-            status = file_write_at(to, pair, PAIR, marks[i][0]);
+    int status = measure_block(&blocks[SUMMARY], tiff, summary);
+    for (int i = DISPLAY; i < BLOCKS && status == 0 && blocks[SUMMARY].offset == SUMMARY_PAIR;
+         i++) {
+        const uint8_t *pair = header + pairs[i][0];
+        if (number_from_bytes(is_big_endian, pair, 4) == pairs[i][1])
+            status = measure_block(&blocks[i], tiff, number_from_bytes(is_big_endian, pair + 4, 4));
     }
     return status;
+}
+
+int micro_manager_list_header(struct bytes *extents, const struct tiff_reader *tiff)
+{
+    struct extent blocks[BLOCKS] = { 0 };
+    const int status = find_blocks(blocks, tiff);
+    put_bytes(extents, blocks, sizeof blocks);
+    put_bytes(extents, &(struct extent){ 0, blocks[SUMMARY].offset }, sizeof(struct extent));
+    return status;
+}
+
+int micro_manager_copy_header(struct file *to, const struct tiff_reader *tiff, uint64_t *end)
+{
+    struct extent blocks[BLOCKS] = { 0 };
+    if (find_blocks(blocks, tiff) != 0)
+        return -1;
+    for (int i = SUMMARY; i < BLOCKS; i++) {
+        if (blocks[i].bytes == 0)
+            continue;
+        const uint64_t place = i == SUMMARY ? SUMMARY_PAIR : *end;
+        uint8_t pair[PAIR];
+        number_to_bytes(tiff->is_big_endian, pair, 4, pairs[i][1]);
+        number_to_bytes(tiff->is_big_endian, pair + 4, 4, place);
+        if (file_copy_at(to, place, &tiff->reader->file, blocks[i].offset, blocks[i].bytes) ||
+            (i != SUMMARY && file_write_at(to, pair, PAIR, pairs[i][0])))
+            return -1;
+        *end = place + blocks[i].bytes;
+    }
+    return 0;
 }

@@ -326,7 +326,7 @@ static int list_metadata(struct reader *reader, struct bytes *extents)
     struct file *file = &reader->file;
     put_bytes(extents, &(struct extent){ 0, tiff->is_bigtiff ? 16 : 8 }, sizeof(struct extent));
     uint64_t directory = tiff->first_directory;
-    int status = 0;
+    int status = micro_manager_list_header(extents, tiff);
     for (size_t i = 0; i < tiff->directory_count && status == 0; i++) {
         struct tiff_entries entries = { .is_big_endian = tiff->is_big_endian,
                                         .is_bigtiff = tiff->is_bigtiff };

@@ -38,6 +38,8 @@ int micro_manager_place_pages(struct tiff_reader *tiff, struct tiff_stream *stre
 /* Copies any summary, display settings and comments to a new file, and then sets *end to where they
  * end. The index map is left out: its readers take a page's pixels to follow its directory. */
 int micro_manager_copy_header(struct file *to, const struct tiff_reader *tiff, uint64_t *end);
+/* Appends the extents that it reads. */
+int micro_manager_list_header(struct bytes *extents, const struct tiff_reader *tiff);
 
 /* tiff_region.c */
 int tiff_read_samples(struct reader *reader, size_t page, struct region region, void *samples);

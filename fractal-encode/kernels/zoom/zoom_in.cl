@@ -331,16 +331,14 @@ __kernel void zoom_maps(struct frac_shape shape, struct frac_shape zoomed_shape,
                         struct frac_fade earlier_fade, struct frac_fade later_fade,
                         __global pixel *to)
 {
-    const int plane = get_global_id(2);
-    const struct block_sources from = {
-        shape,
-        cells,
-        centres,
-        earlier,
-        later,
-        64 + (int2)(earlier_fade.contrast_change[plane], later_fade.contrast_change[plane]),
-        (int2)(earlier_fade.offset[plane], later_fade.offset[plane])
-    };
+    struct block_sources from = { shape, cells, centres, earlier, later, (int2)64, (int2)0 };
+    UNROLL /* Mesa's compiler crashes on an argument that is indexed by a variable */
+    for (int i = 0; i < MOST_PLANES; i++) {
+        const int is_own = i == get_global_id(2);
+        from.contrasts +=
+            is_own * (int2)(earlier_fade.contrast_change[i], later_fade.contrast_change[i]);
+        from.offsets += is_own * (int2)(earlier_fade.offset[i], later_fade.offset[i]);
+    }
     const struct grids grids = grids_of(shape, zoomed_shape);
     const struct frac_plane coded = grids.coded, zoomed = grids.zoomed;
     const int16 places = CONVERT(int16, PLACES);

@@ -112,3 +112,10 @@ deep_psnr() {
     at_most "$(paste <(samples deep.png) <(recode plain.png | od -An -v -tu1 -w1) |
         awk '{ sum += ($1 / 257 - $2) ^ 2 } END { print sqrt(sum / NR) }')" 1.5
 }
+
+@test "a camera's file keeps Micro-Manager's summary, settings and comments" {
+    need_data
+    fractal-encode --preset fast -c "$DATA/microscopy/mm_zyla.ome.tif" | fractal-encode -d -o out.ome.tif
+    grep -aq '^II.*{"Slices":1,"UUID":"d30f' <(head -c 100 out.ome.tif | tr -d '\n')
+    [ "$(od -An -j16 -N12 -tu4 out.ome.tif | xargs)" = "483765892 682 99384722" ]
+}
