@@ -194,7 +194,7 @@ static char *name_output(const char *input, const char *path)
 
 static int estimate(struct task *task)
 {
-    struct reader *reader = reader_open(task->input, task->context->memory);
+    struct reader *reader = reader_open_alone(task->input, task->context->memory);
     struct noise_model *model = reader ? camera_bound(&settings.compress.camera, reader) : NULL;
     const int status = model ? camera_print(model, stdout) : -1;
     noise_model_free(model);

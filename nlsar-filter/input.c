@@ -5,14 +5,10 @@
 #include "image/backend.h"
 #include "placement.h"
 #include "polsarpro.h"
-#include "sidecars.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-enum { OUTER_MASK_MEMORY = 1 << 24 };
 
 _Static_assert((int)MOST_IMAGE_CHANNELS <= GDAL_MOST_BANDS, "every channel has GDAL's traits");
 
@@ -37,18 +33,13 @@ static void apply_traits(struct nlsar_channel *channel, const struct gdal_bands 
     channel->label.is_in_degrees |= unit.is_in_degrees;
 }
 
-/* As in GDAL, the file beside the image overrides the image. */
-static int read_traits(struct reader *reader, const char *path, struct gdal_bands *traits)
+static int read_traits(struct reader *reader, struct gdal_bands *traits)
 {
     struct metadata metadata;
-    char *beside = NULL;
-    const bool failed =
-        reader_metadata(reader, 0, &metadata) || nlsar_sidecar_read_xml(path, &beside);
+    const int status = reader_metadata(reader, 0, &metadata);
     gdal_read_bands(metadata.fields[FIELD_GDAL_XML].data, traits);
-    gdal_read_bands(beside, traits);
     metadata_free(&metadata);
-    free(beside);
-    return failed ? -1 : 0;
+    return status;
 }
 
 static int rename_channels(struct nlsar_channel *channels, int count, const char *names,
@@ -71,23 +62,12 @@ static int rename_channels(struct nlsar_channel *channels, int count, const char
                : fail(file, "has %d bands, but --bands names %d; name each of them", count, given);
 }
 
-static int add_outer_mask(struct nlsar_scene *scene, const char *image)
-{
-    char *path = allocate_text("%s.msk", image);
-    int status = path ? 0 : -1;
-    if (path && access(path, F_OK) == 0)
-        status = nlsar_scene_add_mask(scene, reader_open(path, OUTER_MASK_MEMORY));
-    free(path);
-    return status;
-}
-
 /* Takes over the reader, which is NULL after a failure. */
-static int add_image(struct nlsar_scene *scene, struct reader *reader, const char *path,
-                     const char *names)
+static int add_image(struct nlsar_scene *scene, struct reader *reader, const char *names)
 {
     struct nlsar_channel *channels = nlsar_scene_add_image(scene, reader);
     struct gdal_bands traits = { 0 };
-    if (!channels || read_traits(reader, path, &traits))
+    if (!channels || read_traits(reader, &traits))
         return -1;
     const struct image_info *info = reader_info(reader);
     for (int i = 0; i < info->pages->channels; i++) {
@@ -97,9 +77,7 @@ static int add_image(struct nlsar_scene *scene, struct reader *reader, const cha
                         "band %d has the scale %g and the offset %g; correct them with gdal_edit",
                         i + 1, channels[i].scale, channels[i].offset);
     }
-    if (names && rename_channels(channels, info->pages->channels, names, info->name))
-        return -1;
-    return add_outer_mask(scene, path);
+    return names ? rename_channels(channels, info->pages->channels, names, info->name) : 0;
 }
 
 static int add_further_image(struct nlsar_scene *scene, struct task *task, const char *path,
@@ -107,9 +85,9 @@ static int add_further_image(struct nlsar_scene *scene, struct task *task, const
 {
     struct reader *reader = reader_open(path, memory);
     task->bytes_in += reader ? reader_info(reader)->file_bytes : 0;
-    if (add_image(scene, reader, path, names))
+    if (add_image(scene, reader, names))
         return -1;
-    return nlsar_placement_compare(scene->sources[0].reader, task->input, reader, path);
+    return nlsar_placement_compare(scene->sources[0].reader, reader);
 }
 
 /* The bands of the file that are named as phase or coherence, or else all of them, take that role
@@ -145,7 +123,7 @@ static int add_images(struct nlsar_scene *scene, struct task *task,
 {
     const size_t memory = task->context->memory / READER_SHARE /
                           (1 + !!second + !!request->phase + !!request->coherence);
-    if (add_image(scene, image_task_read(task, memory), task->input, request->channel_names))
+    if (add_image(scene, image_task_read(task, memory), request->channel_names))
         return -1;
     const int first_count = scene->channel_count;
     if (second && add_further_image(scene, task, second, memory, request->channel_names))

@@ -5,7 +5,6 @@
 #include "model_json.h"
 #include "outputs.h"
 #include "polsarpro.h"
-#include "sidecars.h"
 
 #include <stdlib.h>
 
@@ -130,15 +129,10 @@ static int filter(struct task *task)
     return failed ? -1 : 0;
 }
 
-static enum selection select_input(const char *path)
-{
-    return nlsar_sidecar_has_name(path) ? SELECT_IGNORE : image_files.select(path);
-}
-
 int main(int argc, char **argv)
 {
     struct file_rules files = image_files;
-    files.select = select_input;
+    files.takes_nodata_by_band = true;
     files.key_file = nlsar_polsarpro_key_file;
     files.takes_pairs = true;
     const struct tool tool = {

@@ -2,11 +2,11 @@
 #include "outputs.h"
 
 #include "cli/image_task.h"
+#include "cli/sidecars/sidecars.h"
 #include "image/extension.h"
 #include "image/metadata/metadata.h"
 #include "nlsar-filter/core/filter.h"
 #include "polsarpro.h"
-#include "sidecars.h"
 
 #include <math.h>
 #include <string.h>
@@ -71,8 +71,7 @@ static struct writer *open_further(struct image_output *output, struct task *tas
     const size_t page_count = is_map ? scene->page_count : 1;
     struct image_plan *plan = &output->plan;
     const struct output *file;
-    if ((is_map && nlsar_sidecars_carry(task, path, false)) ||
-        !(plan->pages = allocate(path, page_count, sizeof *plan->pages)) ||
+    if (!(plan->pages = allocate(path, page_count, sizeof *plan->pages)) ||
         image_plan_history(plan, task->batch, model) || !(file = task_open_output(task, path)))
         return NULL;
     for (size_t i = 0; i < page_count; i++)
@@ -91,6 +90,7 @@ static struct writer *open_further(struct image_output *output, struct task *tas
                                          .context = output,
                                          .memory = task->context->memory,
                                          .open_beside = task_open_beside,
+                                         .write_sidecars = sidecars_write,
                                          .owner = task };
     return writer_open(&plan->writer);
 }
@@ -100,8 +100,7 @@ static struct writer *open_result(struct image_output *output, struct task *task
     const struct nlsar_scene *scene = output->analysis->scene;
     const struct nlsar_contents *contents = &output->analysis->contents;
     struct image_plan *plan = &output->plan;
-    if (nlsar_sidecars_carry(task, task->output, contents->keeps_layout) ||
-        image_plan_make(plan, task, scene->sources[0].reader, model))
+    if (image_plan_make(plan, task, scene->sources[0].reader, model))
         return NULL;
     const enum sample_type old = scene->sources[0].page.type, chosen = plan->pages->type;
     const bool is_detected = contents->channels == 1 && contents->keeps_layout;

@@ -4,10 +4,9 @@
 #include "polsarpro.h"
 
 #include "base/util.h"
+#include "cli/sidecars/sidecars.h"
 #include "image/raw/raw.h"
-#include "sidecars.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -51,36 +50,23 @@ const char *nlsar_polsarpro_key_file(const char *folder)
                                           : NULL;
 }
 
-/* The number after `key` in config.txt or in an ENVI header; `otherwise` if it has none. */
-static long header_number(const char *text, const char *key, long otherwise)
-{
-    for (const char *at = text; at && (at = strcasestr(at, key)); at++) {
-        const char *start = at, *value = at + strlen(key);
-        while (start > text && (isblank((unsigned char)start[-1]) || !isascii(start[-1])))
-            start--; /* over an indent or a byte order mark */
-        value += strspn(value, " \t\r\n=");
-        if ((start == text || start[-1] == '\n' || start[-1] == '\r') &&
-            isdigit((unsigned char)*value))
-            return strtol(value, NULL, 10);
-    }
-    return otherwise;
-}
-
 static int read_header(const char *folder, const char *name, char **text)
 {
     char path[PATH_MAX];
-    if (nlsar_sidecar_read(join(path, folder, name, ".bin.hdr"), text))
+    if (file_read_text(join(path, folder, name, ".bin.hdr"), text))
         return -1;
-    return *text ? 0 : nlsar_sidecar_read(join(path, folder, name, ".hdr"), text);
+    return *text ? 0 : file_read_text(join(path, folder, name, ".hdr"), text);
 }
 
 static int find_size(struct nlsar_scene *scene, const char *folder, const char *first)
 {
     char path[PATH_MAX], *configuration = NULL, *header = NULL;
-    const bool failed = nlsar_sidecar_read(join(path, folder, CONFIGURATION, ""), &configuration) ||
+    const bool failed = file_read_text(join(path, folder, CONFIGURATION, ""), &configuration) ||
                         read_header(folder, first, &header);
-    const long width = header_number(configuration, "Ncol", header_number(header, "samples", 0));
-    const long height = header_number(configuration, "Nrow", header_number(header, "lines", 0));
+    const long width =
+        raw_header_number(configuration, "Ncol", raw_header_number(header, "samples", 0));
+    const long height =
+        raw_header_number(configuration, "Nrow", raw_header_number(header, "lines", 0));
     free(configuration);
     free(header);
     if (failed)
@@ -96,13 +82,14 @@ static int find_size(struct nlsar_scene *scene, const char *folder, const char *
 static int check_header(const struct image_info *info, const char *header)
 {
     const struct page *page = info->pages;
-    if (header_number(header, "samples", page->width) != page->width ||
-        header_number(header, "lines", page->height) != page->height)
+    if (raw_header_number(header, "samples", page->width) != page->width ||
+        raw_header_number(header, "lines", page->height) != page->height)
         return fail(info->name,
                     "its header gives another size than %dx%d; correct it or " CONFIGURATION,
                     page->width, page->height);
-    if (header_number(header, "data type", ENVI_FLOAT) != ENVI_FLOAT ||
-        header_number(header, "bands", 1) != 1 || header_number(header, "header offset", 0) != 0)
+    if (raw_header_number(header, "data type", ENVI_FLOAT) != ENVI_FLOAT ||
+        raw_header_number(header, "bands", 1) != 1 ||
+        raw_header_number(header, "header offset", 0) != 0)
         return fail(info->name,
                     "its header does not describe one band of bare float32; export it again");
     const uint64_t bytes = (uint64_t)row_bytes(page) * (uint64_t)page->height;
@@ -123,7 +110,7 @@ static int add_file(struct nlsar_scene *scene, const char *folder, const char *n
         return fail(path, "cannot open: %s; the folder needs every element", strerror(errno));
     const struct page page = { scene->width, scene->height, 1, SAMPLE_F32, .alpha = -1 };
     struct reader *reader =
-        raw_reader_open(fd, path, &page, header_number(header, "byte order", 0) == 1);
+        raw_reader_open(fd, path, &page, raw_header_number(header, "byte order", 0) == 1);
     struct nlsar_channel *channel = nlsar_scene_add_image(scene, reader);
     if (!channel)
         return -1;
@@ -162,8 +149,8 @@ int nlsar_polsarpro_open(struct nlsar_scene *scene, const char *folder)
 static int copy(struct task *task, const char *folder, const char *name, const char *ending)
 {
     char from[PATH_MAX], to[PATH_MAX];
-    return nlsar_sidecar_copy(task, join(from, task->input, name, ending),
-                              join(to, folder, name, ending));
+    return sidecars_copy(task, join(from, task->input, name, ending),
+                         join(to, folder, name, ending));
 }
 
 static int copy_header(struct task *task, const char *folder, const char *name)

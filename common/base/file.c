@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { COPY_BYTES = 1 << 18 };
@@ -187,6 +188,32 @@ int file_open_scratch(const char *name)
         unlink(path);
     free(path);
     return fd;
+}
+
+bool file_is_absent(int error)
+{
+    return error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG;
+}
+
+int file_read_text(const char *path, char **text)
+{
+    enum { LARGEST_TEXT = 1 << 29 }; /* SNAP's document for a stack has that of every date */
+    *text = NULL;
+    struct file file = { .fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), .name = path };
+    if (file.fd < 0)
+        return file_is_absent(errno) ? 0 : fail(path, "cannot open: %s", strerror(errno));
+    struct stat status;
+    const bool is_small = fstat(file.fd, &status) == 0 && status.st_size <= LARGEST_TEXT;
+    if (!is_small)
+        fail(path, "is past the limit of %d MiB for metadata; check it for damage",
+             LARGEST_TEXT >> 20);
+    else if ((*text = allocate(path, (file.bytes = (uint64_t)status.st_size) + 1, 1)) &&
+             file_read_at(&file, *text, file.bytes, 0) != 0) {
+        free(*text);
+        *text = NULL;
+    }
+    close(file.fd);
+    return *text ? 0 : -1;
 }
 
 const char *file_extension(const char *path)

@@ -55,6 +55,12 @@ void file_widen_pipe(int fd);
 /* Appends what is left of `from` to `to`. */
 int file_copy(int from, const char *from_name, int to, const char *to_name);
 
+/* Whether an errno says that there is no such file. */
+bool file_is_absent(int error);
+
+/* Sets *text to the whole of a file of metadata, to be freed; or to NULL if it is absent. */
+int file_read_text(const char *path, char **text);
+
 /* The last dot of the file's name and what follows it, or the empty end of `path`. */
 const char *file_extension(const char *path);
 

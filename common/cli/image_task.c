@@ -10,6 +10,7 @@
 #include "image/gdal/gdal_formats.h"
 #include "image/type_check.h"
 #include "series/series.h"
+#include "sidecars/sidecars.h"
 #include "store/store_task.h"
 
 #include <fnmatch.h>
@@ -35,13 +36,14 @@ static bool takes_video, takes_stores, takes_products;
         CHOICE("compress", compression, "none|deflate|zstd|lzw",                                   \
                "the compression; default: the input's, made lossless")
 
-static const struct option_spec image_options[] = { FILE_OPTIONS("tiff|png|envi|isce"), { 0 } };
+static const struct option_spec image_options[] = { FILE_OPTIONS("tiff|png|envi|isce|dimap"),
+                                                    { 0 } };
 static const struct option_spec image_and_video_options[] = { FILE_OPTIONS("tiff|png|y4m"), { 0 } };
 static const struct option_spec image_and_store_options[] = {
-    FILE_OPTIONS("tiff|png|envi|isce|zarr"), { 0 }
+    FILE_OPTIONS("tiff|png|envi|isce|dimap|zarr"), { 0 }
 };
 static const struct option_spec image_store_and_video_options[] = {
-    FILE_OPTIONS("tiff|png|envi|isce|zarr|y4m"), { 0 }
+    FILE_OPTIONS("tiff|png|envi|isce|dimap|zarr|y4m"), { 0 }
 };
 
 static const enum sample_type chosen_types[] = { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 };
@@ -50,14 +52,15 @@ static bool is_written(enum named_format format)
 {
     return format == NAMED_TIFF || format == NAMED_PNG || (format == NAMED_Y4M && takes_video) ||
            (format == NAMED_ZARR && takes_stores) ||
-           ((format == NAMED_ENVI || format == NAMED_ISCE) && takes_products);
+           ((format == NAMED_ENVI || format == NAMED_ISCE || format == NAMED_DIMAP) &&
+            takes_products);
 }
 
 /* A tool's choices are the formats that it writes. */
 static enum named_format chosen_format(void)
 {
-    const enum named_format formats[] = { NAMED_TIFF, NAMED_PNG,  NAMED_ENVI,
-                                          NAMED_ISCE, NAMED_ZARR, NAMED_Y4M };
+    const enum named_format formats[] = { NAMED_TIFF,  NAMED_PNG,  NAMED_ENVI, NAMED_ISCE,
+                                          NAMED_DIMAP, NAMED_ZARR, NAMED_Y4M };
     const enum named_format *format = formats;
     for (int left = chosen.format; !is_written(*format) || left-- > 0;)
         format++;
@@ -91,7 +94,7 @@ static int check_output_name(const struct batch *batch)
  * that macOS leaves on shared disks only borrow an image's name. */
 static enum selection select_image(const char *path)
 {
-    if (fnmatch("*.companion.ome", path, FNM_CASEFOLD) == 0)
+    if (fnmatch("*.companion.ome", path, FNM_CASEFOLD) == 0 || sidecar_is_named(path))
         return SELECT_IGNORE; /* it is read with the files that it describes */
     if (reader_recognises(path))
         return SELECT_TAKE;
@@ -195,6 +198,13 @@ static struct reader *count_input(struct task *task, struct reader *reader)
     if (!reader)
         return NULL;
     const struct image_info *info = reader_info(reader);
+    for (size_t i = 0; i < info->page_count; i++)
+        if (info->pages[i].has_nodata_by_band && !task->batch->tool->files->takes_nodata_by_band) {
+            fail(task->name,
+                 "its bands differ in their nodata values; give them one, or split them");
+            reader_close(reader);
+            return NULL;
+        }
     task->bytes_in = info->file_bytes;
     task->pixels += count_pixels(info->pages, 0, info->page_count);
     for (size_t i = 0; task->series && i < task->series->count; i++)
@@ -260,6 +270,13 @@ bool image_task_wants_video(const struct task *task, bool otherwise)
     return wanted == NAMED_NOTHING ? otherwise : wanted == NAMED_Y4M;
 }
 
+static struct reader *read_after(struct task *task, int fd, const struct magic *magic,
+                                 size_t memory)
+{
+    struct reader *reader = reader_open_after(fd, magic, task->name, memory);
+    return count_input(task, takes_products ? reader_take_sidecars(reader, task->input) : reader);
+}
+
 int image_task_read_either(struct task *task, size_t memory, struct reader **image,
                            struct y4m_reader **video)
 {
@@ -274,8 +291,9 @@ int image_task_read_either(struct task *task, size_t memory, struct reader **ima
     if (y4m_recognises(&magic))
         *video = y4m_open(fd, task->name);
     else if (magic.count == 0 || magic_is_image(&magic) ||
-             (takes_products && (gdal_driver(task->name) || gdal_is_header(task->name))))
-        *image = count_input(task, reader_open_after(fd, &magic, task->name, memory));
+             (takes_products && (extension_format(task->name) == NAMED_DIMAP ||
+                                 gdal_driver(task->name) || gdal_is_header(task->name))))
+        *image = read_after(task, fd, &magic, memory);
     else
         fail(task->name, "not a TIFF, PNG or JPEG image, nor Y4M video; convert it, or pipe a "
                          "video from ffmpeg -i FILE -f yuv4mpegpipe -");
@@ -346,6 +364,8 @@ static int plan_output(struct task *task, struct writer_plan *plan)
 {
     if (wanted_format(task->output) == NAMED_Y4M)
         return fail(task->name, "an image cannot be written as Y4M; choose TIFF or PNG");
+    plan->owner = task;
+    plan->write_sidecars = takes_products ? sidecars_write : NULL;
     if (image_task_wants_store(task)) {
         plan->name = task->output;
         plan->format = FORMAT_ZARR;
@@ -358,7 +378,6 @@ static int plan_output(struct task *task, struct writer_plan *plan)
     plan->name = output->file.name;
     plan->path = output->path;
     plan->open_beside = task_open_beside;
-    plan->owner = task;
     plan->format = plan_format(task->output, reader_info(plan->source));
     if (plan->format == FORMAT_TIFF && takes_products)
         plan->open = cog_writer_open;

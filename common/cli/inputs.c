@@ -6,7 +6,9 @@
 #include "inputs.h"
 
 #include "base/util.h"
+#include "image/dimap/dimap.h"
 #include "image/gdal/dataset_name.h"
+#include "image/product/safe.h"
 #include "image/reader.h"
 #include "image/zarr/store.h"
 
@@ -365,14 +367,34 @@ static int visit_file(struct inputs *inputs, const struct batch *batch, const FT
     return 0;
 }
 
+/* Of a SAFE product, only the measurements are inputs. Its previews are images too, and so
+ * are the files that belong to a .dim file. */
+static bool is_rest_of_product(const struct batch *batch, const FTSENT *entry)
+{
+    if (!batch->tool->files->takes_products || entry->fts_info == FTS_DP ||
+        entry->fts_level == FTS_ROOTLEVEL)
+        return false;
+    if (entry->fts_parent->fts_number) /* visit() has found it to be a SAFE product */
+        return strcmp(entry->fts_name, SAFE_MEASUREMENTS) != 0;
+    const char *path = entry->fts_path, *extension = file_extension(path);
+    if (strcmp(extension, DIMAP_FOLDER_EXTENSION) != 0)
+        return false;
+    char dim[PATH_MAX];
+    snprintf(dim, sizeof dim, "%.*s" DIMAP_EXTENSION, (int)(extension - path), path);
+    return access(dim, F_OK) == 0;
+}
+
 static int visit(struct inputs *inputs, const struct batch *batch, FTS *tree, FTSENT *entry,
                  const char *relative)
 {
+    if (is_rest_of_product(batch, entry))
+        return fts_set(tree, entry, FTS_SKIP);
     switch (entry->fts_info) {
     case FTS_D:
+        entry->fts_number = safe_is_product(entry->fts_path);
         if (entry->fts_level > FTS_ROOTLEVEL && is_output_folder(batch, entry->fts_statp))
             return fts_set(tree, entry, FTS_SKIP);
-        if (batch->tool->files->takes_stores && staging_owns_name(entry->fts_name))
+        if (batch->tool->files->takes_products && staging_owns_name(entry->fts_name))
             return fts_set(tree, entry, FTS_SKIP);
         if (is_store(batch, entry->fts_path)) {
             fts_set(tree, entry, FTS_SKIP);
@@ -428,6 +450,11 @@ static int walk(struct inputs *inputs, const struct batch *batch, char *root)
 
 static int add_operand(struct inputs *inputs, const struct batch *batch, char *path)
 {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(basename(path) - path), path);
+    if (batch->tool->files->takes_products && strcmp(basename(path), SAFE_MANIFEST) == 0 &&
+        safe_is_product(folder)) /* as SNAP and GDAL name a product */
+        return walk(inputs, batch, folder);
     if (strcmp(path, "-") == 0) {
         if (batch->list && strcmp(batch->list, "-") == 0)
             return fail(NULL, "standard input cannot be both the list and an input");

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "base/parallel_write.h"
 #include "base/report.h"
+#include "base/util.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -134,6 +135,23 @@ static void for_each_output(struct output_set *sets, size_t count, int (*step)(s
     }
 }
 
+int output_retire(struct output *output, const char *path)
+{
+    char **more = array_grown(output->retired, output->retired_count, sizeof *more);
+    if (!more)
+        return fail(path, "out of memory");
+    output->retired = more;
+    return (more[output->retired_count++] = allocate_text("%s", path)) ? 0 : -1;
+}
+
+static int remove_retired(struct output *output)
+{
+    for (size_t i = 0; i < output->retired_count; i++)
+        if (unlink(output->retired[i]) != 0 && errno != ENOENT)
+            return fail(output->retired[i], "cannot remove: %s", strerror(errno));
+    return 0;
+}
+
 /* The first output is named last: --skip-existing takes it as proof that the rest are there. */
 static int name_files(const struct output_set *set)
 {
@@ -171,6 +189,7 @@ void output_commit_sets(struct output_set *sets, size_t count)
     struct report_scope *scope = report_scope;
     for_each_output(sets, count, complete);
     for_each_output(sets, count, sync_output);
+    for_each_output(sets, count, remove_retired);
     for (struct output_set *set = sets; set < sets + count; set++) {
         report_scope = set->scope;
         if (set->status == 0)
@@ -206,6 +225,9 @@ void output_close(struct output *output)
     if (output->path && output->file.fd >= 0)
         writeback_remove(&output->writeback);
     staging_close(&output->staging);
+    for (size_t i = 0; i < output->retired_count; i++)
+        free(output->retired[i]);
+    free(output->retired);
     free(output->path);
     free((char *)output->file.name);
     free(output);

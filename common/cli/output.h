@@ -48,6 +48,8 @@ struct output {
     int stream;
     struct staging staging;
     struct writeback writeback;
+    char **retired;
+    size_t retired_count;
 };
 
 /* Whether `path` is "-", or leads to standard output, a pipe or a device. */
@@ -55,6 +57,9 @@ bool output_is_stream(const char *path);
 
 /* `model` may be NULL. */
 struct output *output_open(const char *path, unsigned flags, const struct stat *model);
+
+/* Has the commit remove the file at `path` before any output of the set appears. */
+int output_retire(struct output *output, const char *path);
 
 /* Makes outputs that have the same flags appear together. Each file reaches the disk before it has
  * its name, and the name does before this returns. */

@@ -106,6 +106,19 @@ struct file *task_open_beside(void *task, const char *path, bool is_folder)
     return output ? &output->file : NULL;
 }
 
+int task_retire(struct task *task, const char *output, const char *path)
+{
+    if ((task->has_lost_race = is_made_already(task)))
+        return -1;
+    if (!task->batch->force)
+        return fail(path, "is left from an older file, and would apply to the new one; remove it, "
+                          "or use -f");
+    size_t owner = 0;
+    while (task->outputs[owner]->path != output)
+        owner++;
+    return check_output(task, path) == 0 ? output_retire(task->outputs[owner], path) : -1;
+}
+
 void task_turn_to(struct task *task)
 {
     report_scope = &task->scope;

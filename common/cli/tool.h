@@ -116,8 +116,9 @@ struct file_rules {
      * The output is then a folder too, and task->output is the file of that name in it. */
     const char *(*key_file)(const char *folder);
     bool takes_products; /* an image comes with its sidecars, and may be several files */
-    bool takes_stores;   /* an OME-Zarr store is one input, and may be an output */
-    bool takes_pairs;    /* a line of a list may name two files */
+    bool takes_nodata_by_band;
+    bool takes_stores; /* an OME-Zarr store is one input, and may be an output */
+    bool takes_pairs;  /* a line of a list may name two files */
 };
 
 /* How the inputs of a run, or of its shard, ended. */
@@ -156,5 +157,8 @@ struct output *task_open_output(struct task *task, const char *path);
 
 /* The same for a further file or folder, as a writer_plan's open_beside. */
 struct file *task_open_beside(void *task, const char *path, bool is_folder);
+
+/* Has an older file at `path` removed when the task's output at `output` appears. Needs -f. */
+int task_retire(struct task *task, const char *output, const char *path);
 
 #endif

@@ -41,6 +41,9 @@ struct reader {
     struct file file; /* takes the failures; its descriptor is -1 unless the image is one file */
     size_t memory;
     bool is_skeleton, may_be_partial, is_one_of_many;
+    bool has_dimap;          /* set by the backend, if the first page may have FIELD_DIMAP */
+    bool has_sidecars;       /* they have been looked for, and count as part of the image */
+    struct overlay *overlay; /* or NULL */
     const struct reader_backend *backend;
     void *state;           /* the backend's */
     struct series *series; /* info.series, for the backend to fill in */
@@ -48,6 +51,9 @@ struct reader {
 
 /* A reader with a copy of the name and no file, for the backend to give its state and its pages. */
 struct reader *reader_new(const char *name, const struct reader_backend *backend);
+
+/* Like reader_metadata(), but without the place on the map that only sidecars give. */
+int reader_metadata_in_file(struct reader *reader, size_t page, struct metadata *metadata);
 
 /* Refuses a page past the limits in image.h. */
 int reader_check_size(struct reader *reader, uint64_t width, uint64_t height, size_t pixel_bytes);
@@ -75,6 +81,7 @@ struct writer {
     size_t page, row; /* the next to be appended */
     bool has_warned;  /* of metadata that is left out */
     bool has_warned_of_gdal;
+    bool has_sidecars, has_mask_beside; /* the source's go beside the file, and not into it */
 };
 
 /* Like writer_open(), whatever the plan's format. */

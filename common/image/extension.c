@@ -22,6 +22,7 @@ static const struct {
     { NAMED_ENVI, { ".img", ".envi", ".bsq", ".bil", ".bip" } },
     { NAMED_ISCE, { ".isce", ".slc", ".int", ".amp", ".cor", ".unw" } },
     { NAMED_GDAL, { ".vrt", ".nc", ".nc4", ".h5", ".hdf5", ".he5" } },
+    { NAMED_DIMAP, { ".dim" } },
     { NAMED_Y4M, { ".y4m" } },
     { NAMED_B3D, { ".b3d" } },
     { NAMED_FRAC, { ".frac" } },
@@ -41,8 +42,8 @@ static const struct {
         ".nii", ".nrrd", ".oib",   ".oif", ".oir", ".ome",  ".ser",  ".spe", ".zvi" } },
     /* Arrays and maps. */
     { NAMED_FOREIGN,
-      { ".dim", ".ecw", ".fit", ".fits", ".fts", ".gpkg", ".grib", ".hdf", ".kmz", ".mat", ".n5",
-        ".nitf", ".npy", ".npz", ".ntf", ".sid" } },
+      { ".ecw", ".fit", ".fits", ".fts", ".gpkg", ".grib", ".hdf", ".kmz", ".mat", ".n5", ".nitf",
+        ".npy", ".npz", ".ntf", ".sid" } },
     /* Video. */
     { NAMED_FOREIGN,
       { ".avi", ".flv",  ".h264", ".h265", ".hevc", ".ivf", ".m4v", ".mjpeg", ".mkv", ".mov",
@@ -66,7 +67,7 @@ enum named_format extension_format(const char *path)
 enum named_format extension_map_format(const char *path)
 {
     const enum named_format named = path ? extension_format(path) : NAMED_NOTHING;
-    return named == NAMED_ENVI || named == NAMED_ISCE ? named : NAMED_TIFF;
+    return named == NAMED_ENVI || named == NAMED_ISCE || named == NAMED_DIMAP ? named : NAMED_TIFF;
 }
 
 const char *extension_of(enum named_format format)

@@ -58,7 +58,8 @@ static struct reader *open_file(const char *path, size_t memory, unsigned flags,
         fail(path, "cannot open: %s", strerror(errno));
     else if (!S_ISREG(file.st_mode))
         fail(path, "a series takes only regular files; save it as one");
-    else if ((reader = reader_open_fd(fd, path, memory, flags | READER_ONE_OF_MANY)))
+    else if ((reader = reader_take_sidecars(
+                  reader_open_fd(fd, path, memory, flags | READER_ONE_OF_MANY), path)))
         *modified = file.st_mtim;
     if (fd >= 0)
         close(fd);

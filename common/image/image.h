@@ -63,6 +63,7 @@ enum image_format {
     FORMAT_ENVI,
     FORMAT_ISCE,
     FORMAT_GDAL, /* the others that it reads: ROI_PAC, VRT, netCDF and HDF5 */
+    FORMAT_DIMAP,
     FORMATS
 };
 
@@ -76,12 +77,13 @@ static inline bool format_is_gdal(enum image_format format)
 struct page {
     int width, height, channels;
     enum sample_type type;
-    bool is_rgb;           /* the first three channels are red, green and blue */
-    bool is_iq;            /* band names say that channels pair up as real and imaginary parts */
-    int alpha;             /* the channel that holds opacity, or -1 */
-    bool is_premultiplied; /* the other channels have been multiplied by it */
-    bool has_mask;         /* a GDAL mask says which pixels hold data */
-    bool has_nodata;       /* samples equal to `nodata` hold no data */
+    bool is_rgb;             /* the first three channels are red, green and blue */
+    bool is_iq;              /* band names say that channels pair up as real and imaginary parts */
+    int alpha;               /* the channel that holds opacity, or -1 */
+    bool is_premultiplied;   /* the other channels have been multiplied by it */
+    bool has_mask;           /* a GDAL mask says which pixels hold data */
+    bool has_nodata;         /* samples equal to `nodata` hold no data */
+    bool has_nodata_by_band; /* the channels differ in that, and GDAL's metadata gives each one's */
     double nodata;
     /* Place in a hyperstack, from OME or ImageJ metadata. A plain stack counts t up; a page whose
      * shape differs from the one before it starts a new series. */

@@ -1,8 +1,11 @@
 /* reader.c: opens a file or spools a pipe, and hands it to the backend of its format. */
 #include "backend.h"
 #include "base/util.h"
+#include "extension.h"
 #include "gdal/gdal_formats.h"
 #include "image/metadata/series.h"
+#include "product/overlay.h"
+#include "product/sidecar.h"
 #include "trailer.h"
 
 #include <errno.h>
@@ -85,6 +88,9 @@ static int recognise(struct reader *reader, const struct magic *magic, bool is_s
         return file_fail(file, "the file is empty; give a TIFF, PNG or JPEG image");
     if (find_format(start.bytes, start.count, &reader->info.format))
         return is_stream ? file_spool(file, start.bytes, start.count) : 0;
+    reader->info.format = FORMAT_DIMAP;
+    if (!is_stream && extension_format(file->name) == NAMED_DIMAP)
+        return 0;
     const char *driver = is_stream ? NULL : gdal_driver(file->name);
     if (!driver)
         return file_fail(
@@ -154,7 +160,7 @@ struct reader *reader_open_after(int fd, const struct magic *magic, const char *
     return open_reader(fd, magic, name, memory, 0);
 }
 
-struct reader *reader_open(const char *path, size_t memory)
+struct reader *reader_open_alone(const char *path, size_t memory)
 {
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
     struct magic magic = { 0 };
@@ -164,6 +170,28 @@ struct reader *reader_open(const char *path, size_t memory)
     struct reader *reader = reader_open_after(fd, &magic, name, memory);
     close(fd);
     return reader;
+}
+
+/* GDAL reads the sidecars of its own formats. */
+static bool may_have_sidecars(enum image_format format)
+{
+    return format == FORMAT_TIFF || format == FORMAT_PNG || format == FORMAT_JPEG;
+}
+
+struct reader *reader_take_sidecars(struct reader *reader, const char *path)
+{
+    if (!reader || !may_have_sidecars(reader->info.format))
+        return reader;
+    reader->has_sidecars = strcmp(path, "-") != 0;
+    if (overlay_load(reader) == 0)
+        return reader;
+    reader_close(reader);
+    return NULL;
+}
+
+struct reader *reader_open(const char *path, size_t memory)
+{
+    return reader_take_sidecars(reader_open_alone(path, memory), path);
 }
 
 struct reader *reader_open_store(const char *folder, size_t memory)
@@ -179,6 +207,15 @@ struct reader *reader_open_store(const char *folder, size_t memory)
     return NULL;
 }
 
+static int list_sidecars(const char *image, file_visitor *visit, void *context)
+{
+    char path[PATH_MAX];
+    for (enum sidecar kind = 0; kind < SIDECAR_OVERVIEWS; kind++)
+        if (sidecar_find(path, image, kind) && visit(context, path) != 0)
+            return -1;
+    return 0;
+}
+
 /* A pipe is not opened, since that would take from it. */
 int reader_list_files(const char *path, file_visitor *visit, void *context)
 {
@@ -188,8 +225,8 @@ int reader_list_files(const char *path, file_visitor *visit, void *context)
         return 0;
     const struct magic magic = magic_peek(path);
     enum image_format format;
-    if (find_format(magic.bytes, magic.count, &format) && format <= FORMAT_JPEG)
-        return 0;
+    if (find_format(magic.bytes, magic.count, &format) && may_have_sidecars(format))
+        return list_sidecars(path, visit, context);
     struct report_hold hold;
     report_hold(&hold);
     struct reader *reader = reader_open(path, LISTING_MEMORY);
@@ -210,6 +247,7 @@ void reader_close(struct reader *reader)
     for (size_t i = 0; i < reader->info.series_count; i++)
         series_free_names(&reader->series[i]);
     free(reader->series);
+    overlay_free(reader->overlay);
     if (reader->file.fd >= 0)
         close(reader->file.fd);
     free(reader);
@@ -248,13 +286,26 @@ int reader_set_pages(struct reader *reader, const struct page *pages, size_t cou
     return 0;
 }
 
-int reader_metadata(struct reader *reader, size_t page, struct metadata *metadata)
+static int get_metadata(struct reader *reader, size_t page, struct metadata *metadata,
+                        bool takes_sidecars_place)
 {
     *metadata = (struct metadata){ 0 };
     if (!reader->backend->metadata)
         return 0;
-    const int status = reader->backend->metadata(reader, page, metadata);
-    return status == 0 && page == 0 ? trailer_read(&reader->file, metadata) : status;
+    if (reader->backend->metadata(reader, page, metadata) != 0 ||
+        (reader->overlay && overlay_apply(reader, page, metadata, takes_sidecars_place) != 0))
+        return -1;
+    return page == 0 ? trailer_read(&reader->file, metadata) : 0;
+}
+
+int reader_metadata(struct reader *reader, size_t page, struct metadata *metadata)
+{
+    return get_metadata(reader, page, metadata, true);
+}
+
+int reader_metadata_in_file(struct reader *reader, size_t page, struct metadata *metadata)
+{
+    return get_metadata(reader, page, metadata, false);
 }
 
 int reader_read(struct reader *reader, size_t page, struct region region, void *samples)
@@ -264,5 +315,7 @@ int reader_read(struct reader *reader, size_t page, struct region region, void *
 
 int reader_read_mask(struct reader *reader, size_t page, struct region region, uint8_t *mask)
 {
+    if (reader->overlay && reader->overlay->mask)
+        return reader_read(reader->overlay->mask, page, region, mask);
     return reader->backend->read_mask(reader, page, region, mask);
 }

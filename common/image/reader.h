@@ -32,13 +32,19 @@ struct magic magic_peek_fd(int fd);
 bool magic_is_image(const struct magic *magic);
 bool reader_recognises(const char *path);
 
-/* Opens `path`, or standard input for "-". The reader holds at most `memory` bytes. */
+/* Opens `path`, or standard input for "-". The reader holds at most `memory` bytes. The first is
+ * the second, followed by reader_take_sidecars(). */
 struct reader *reader_open(const char *path, size_t memory);
+struct reader *reader_open_alone(const char *path, size_t memory);
+
+/* Adds what product/overlay.h describes to a reader that was opened from `path`. Returns it, or
+ * closes it and returns NULL. It may be NULL already. */
+struct reader *reader_take_sidecars(struct reader *reader, const char *path);
 
 /* The same for the folder of one OME-Zarr image. */
 struct reader *reader_open_store(const char *folder, size_t memory);
 
-/* The first of these in two steps, for a caller that reads other formats too. The first returns a
+/* reader_open_alone() in two steps, for a caller that reads other formats too. The first returns a
  * descriptor, for the caller to close, from which the magic has been read. */
 int magic_open(struct magic *magic, const char *path, const char *name);
 struct reader *reader_open_after(int fd, const struct magic *magic, const char *name,

@@ -1,6 +1,7 @@
 /* writer.c: hands rows to the backend of a format, and brings the metadata up to date. */
 #include "backend.h"
 #include "base/parallel.h"
+#include "dimap/dimap.h"
 #include "image/metadata/imagej.h"
 #include "image/metadata/rescale.h"
 
@@ -25,7 +26,8 @@ struct writer *writer_open_as(const struct writer_plan *plan, const struct write
     writer->threads = processor_count();
     writer->backend = backend;
     pass_skipped_pages(writer);
-    if (!backend->open || backend->open(writer) == 0)
+    if ((!plan->write_sidecars || plan->write_sidecars(plan->owner, writer) == 0) &&
+        (!backend->open || backend->open(writer) == 0))
         return writer;
     writer_close(writer);
     return NULL;
@@ -105,7 +107,10 @@ int writer_source_metadata(struct writer *writer, size_t page, struct metadata *
 {
     const struct writer_plan *plan = &writer->plan;
     *metadata = (struct metadata){ 0 };
-    if (plan->source && reader_metadata(plan->source, page, metadata) != 0)
+    const bool takes_place =
+        !writer->has_sidecars && plan->format != FORMAT_PNG && plan->format != FORMAT_ZARR;
+    if (plan->source && (takes_place ? reader_metadata
+                                     : reader_metadata_in_file)(plan->source, page, metadata) != 0)
         return -1;
     if (plan->history && description_is_ome(metadata->fields[FIELD_DESCRIPTION].data))
         metadata_drop(metadata, FIELD_DESCRIPTION);
@@ -134,6 +139,19 @@ static int rescale(struct writer *writer, size_t page, struct metadata *metadata
     return status;
 }
 
+/* DIMAP's own writer does more than this. */
+static int revise_dimap(struct writer *writer, size_t page, struct metadata *metadata)
+{
+    const struct writer_plan *plan = &writer->plan;
+    if (plan->format == FORMAT_TIFF)
+        return dimap_revise(plan->name, metadata, &plan->source->info.pages[page],
+                            &plan->pages[page]);
+    if (plan->format != FORMAT_DIMAP && !writer->has_warned)
+        warn_user(plan->name, "SNAP's metadata is left out; write .tif or .dim to keep it");
+    writer->has_warned = true;
+    return 0;
+}
+
 int writer_revise_metadata(struct writer *writer, size_t page, struct metadata *metadata)
 {
     const struct writer_plan *plan = &writer->plan;
@@ -148,6 +166,8 @@ int writer_revise_metadata(struct writer *writer, size_t page, struct metadata *
         return -1;
     if (!plan->history)
         return 0;
+    if (metadata->fields[FIELD_DIMAP].data && revise_dimap(writer, page, metadata) != 0)
+        return -1;
     if (gdal_drop_stale(plan->name, &metadata->fields[FIELD_GDAL_XML], true,
                         &writer->has_warned_of_gdal) != 0)
         return -1;

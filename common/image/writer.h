@@ -47,7 +47,9 @@ struct writer_plan {
     struct writer *(*open)(const struct writer_plan *plan);
     /* Needed for a format of several files. Stages one more of them. */
     struct file *(*open_beside)(void *owner, const char *path, bool is_folder);
-    void *owner; /* for the use of those two */
+    /* Optional. Is called before the format's writer starts. */
+    int (*write_sidecars)(void *owner, struct writer *writer);
+    void *owner; /* for the use of those three */
 };
 
 /* Refuses, before any pixel is written, a format that cannot hold the plan. */

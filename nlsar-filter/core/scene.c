@@ -62,17 +62,6 @@ struct nlsar_channel *nlsar_scene_add_image(struct nlsar_scene *scene, struct re
     return channels;
 }
 
-int nlsar_scene_add_mask(struct nlsar_scene *scene, struct reader *reader)
-{
-    if (!reader)
-        return -1;
-    const struct image_info *info = reader_info(reader);
-    add_mask(scene, (struct nlsar_source){ .page = info->pages[0], .reader = reader });
-    if (info->pages->channels > 1)
-        return fail(info->name, "only one mask for all bands is supported; use a nodata value");
-    return check_size(scene, info);
-}
-
 const char *nlsar_channel_file(const struct nlsar_scene *scene, const struct nlsar_channel *channel)
 {
     return reader_info(scene->sources[channel->source].reader)->name;

@@ -6,7 +6,7 @@
 #include "labels.h"
 
 enum {
-    MOST_SOURCES = 12, /* four images, each with two masks; or nine elements and a mask */
+    MOST_SOURCES = 12, /* four images, each with a mask; or nine elements and a mask */
     MOST_IMAGE_CHANNELS = 64,
     MOST_SCENE_CHANNELS = MOST_IMAGE_CHANNELS + MOST_SOURCES
 };
@@ -40,10 +40,9 @@ struct nlsar_scene {
     struct nlsar_channel channels[MOST_SCENE_CHANNELS];
 };
 
-/* These take over the reader, and fail if it is NULL. The first returns the image's channels, for
+/* Takes over the reader, and fails if it is NULL. Returns the image's channels, for
  * the caller to label, or NULL. */
 struct nlsar_channel *nlsar_scene_add_image(struct nlsar_scene *scene, struct reader *reader);
-int nlsar_scene_add_mask(struct nlsar_scene *scene, struct reader *reader);
 
 /* Of the file that holds the channel, for messages. */
 const char *nlsar_channel_file(const struct nlsar_scene *scene,

@@ -58,6 +58,13 @@ int metadata_append(const char *name, struct metadata *metadata, enum field_id i
     return 0;
 }
 
+int metadata_set(const char *name, struct metadata *metadata, enum field_id id, const void *data,
+                 size_t bytes)
+{
+    metadata_drop(metadata, id);
+    return data ? metadata_append(name, metadata, id, data, bytes) : 0;
+}
+
 void metadata_drop(struct metadata *metadata, enum field_id id)
 {
     free(metadata->fields[id].data);
@@ -105,6 +112,7 @@ void metadata_forget_channels(struct metadata *metadata)
     metadata_drop(metadata, FIELD_EXTRA_SAMPLES);
     metadata_drop(metadata, FIELD_ICC);
     metadata->colours = COLOURS_PLAIN;
+    metadata->has_new_channels = true;
 }
 
 int metadata_add_history(const char *name, struct metadata *metadata, const char *line)

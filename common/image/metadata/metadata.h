@@ -46,6 +46,7 @@ enum field_id {
     FIELD_MICRO_MANAGER,
     FIELD_ZEISS_SEM,
     FIELD_FEI_SEM,
+    FIELD_DIMAP,              /* SNAP's document */
     FIELD_SECOND_DESCRIPTION, /* Micro-Manager's, for ImageJ, after its OME-XML */
     FIELD_LOOKUP_TABLE,       /* the colours in which intensities are shown */
     FIELD_EXIF,               /* from JPEG or PNG, to PNG */
@@ -89,6 +90,7 @@ struct metadata {
     int orientation;               /* or 0 */
     struct fraction resolution[2]; /* pixels per unit along x and y, or zeros */
     int resolution_unit;
+    bool has_new_channels;   /* see metadata_forget_channels() */
     bool has_ome_outlines;   /* the source's OME-XML has regions of interest */
     struct jpeg_coding jpeg; /* of the source; no writer keeps it */
 };
@@ -110,6 +112,9 @@ static inline bool metadata_has_resolution(const struct metadata *metadata)
 /* `name` is for messages. */
 int metadata_append(const char *name, struct metadata *metadata, enum field_id id, const void *data,
                     size_t bytes);
+/* Replaces the field, and drops it if `data` is NULL. */
+int metadata_set(const char *name, struct metadata *metadata, enum field_id id, const void *data,
+                 size_t bytes);
 void metadata_drop(struct metadata *metadata, enum field_id id);
 int metadata_copy(const char *name, struct metadata *to, const struct metadata *from);
 void metadata_free(struct metadata *metadata);
@@ -139,6 +144,21 @@ struct gdal_bands {
 
 /* Overwrites the traits that `xml` gives. It is a TIFF's tag, a .aux.xml file, or NULL. */
 void gdal_read_bands(const char *xml, struct gdal_bands *bands);
+
+/* The same for any number of bands, in their own case. */
+struct gdal_band {
+    char text[GDAL_TRAITS][GDAL_LONGEST_TEXT + 1];
+};
+
+void gdal_get_bands(const char *xml, struct gdal_band *bands, int count);
+
+/* Makes the page's nodata and is_iq, the series' names and GDAL's two fields say what `bands` do,
+ * of which there is one for each channel. */
+int gdal_put_bands(const char *name, const struct gdal_band *bands, struct page *page,
+                   struct series *series, struct metadata *metadata);
+
+/* Gives a page the nodata value in such a text, if it holds a number. */
+void gdal_take_nodata(struct page *page, const char *text);
 
 /* Gives the series the bands' names in such XML, in their own case. */
 int gdal_name_channels(const char *name, struct series *series, const char *xml);

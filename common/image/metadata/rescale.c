@@ -263,6 +263,9 @@ int metadata_rescale(const char *name, struct metadata *metadata, const struct r
     if (metadata->fields[FIELD_ZEISS_SEM].data)
         *dropped = "the Zeiss settings";
     metadata_drop(metadata, FIELD_ZEISS_SEM);
+    if (metadata->fields[FIELD_DIMAP].data)
+        *dropped = "SNAP's metadata";
+    metadata_drop(metadata, FIELD_DIMAP);
     if (metadata->has_ome_outlines)
         *dropped = "the OME regions of interest";
     return rescale_tifffile(name, metadata, rescaling)

@@ -21,7 +21,7 @@ struct xml {
     XML_Parser parser;
     struct xml_handlers handlers;
     struct xml_element element;
-    char text[256];
+    char text[XML_LONGEST_TEXT + 1];
     size_t text_bytes, text_start;
 
     const char *input;

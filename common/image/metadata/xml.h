@@ -11,11 +11,13 @@
 struct field;
 struct xml;
 
+enum { XML_LONGEST_TEXT = 8191 }; /* room for the WKT of a coordinate system */
+
 struct xml_element {
     const char *name;        /* with its prefix */
     int depth;               /* 1 for the root */
     const char **attributes; /* names and values in turn, then NULL; none at the element's end */
-    const char *text; /* at its end: the first 255 bytes since the last tag, less leading space */
+    const char *text; /* at its end: the first bytes since the last tag, less leading space */
 };
 
 /* Either may be NULL. */

@@ -5,6 +5,7 @@
  * only to the left, so that it needs nothing from the strip above. */
 #include "base/util.h"
 #include "image/backend.h"
+#include "image/product/overlay.h"
 #include "image/strip_queue.h"
 #include "png_chunks.h"
 #include "png_filter.h"
@@ -155,14 +156,17 @@ static int store_strip(void *context, const struct strip_piece *piece)
     return png_put_chunk(&writer->file, "IDAT", start, end - start);
 }
 
-static const char *find_obstacle(const struct writer_plan *plan, const struct metadata *metadata)
+static const char *find_obstacle(const struct writer *writer, const struct metadata *metadata)
 {
+    const struct writer_plan *plan = &writer->plan;
     const struct page *page = plan->pages;
     if (plan->page_count > 1)
         return "more than one page";
     if (metadata_is_georeferenced(metadata))
         return "georeferencing";
-    if (page->has_nodata || page->has_mask)
+    const struct overlay *overlay = writer->has_sidecars ? plan->source->overlay : NULL;
+    if ((page->has_nodata && !(overlay && overlay->has_nodata_beside)) ||
+        (page->has_mask && !writer->has_mask_beside))
         return "a nodata value or mask";
     if (page->type != SAMPLE_U8 && page->type != SAMPLE_U16)
         return "samples other than u8 and u16";
@@ -179,7 +183,7 @@ static const char *find_obstacle(const struct writer_plan *plan, const struct me
 static int start_file(struct writer *writer, const struct metadata *metadata)
 {
     const struct page *page = writer->plan.pages;
-    const char *obstacle = find_obstacle(&writer->plan, metadata);
+    const char *obstacle = find_obstacle(writer, metadata);
     if (obstacle)
         return file_fail(&writer->file, "PNG cannot hold %s; write a TIFF file", obstacle);
     struct png_state *state = allocate(writer->file.name, 1, sizeof *state);

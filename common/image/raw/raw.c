@@ -4,8 +4,10 @@
 #include "base/parallel_write.h"
 #include "image/backend.h"
 
+#include <ctype.h>
 #include <endian.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 struct raw_file {
@@ -63,4 +65,18 @@ struct writer *raw_writer_open(const struct writer_plan *plan)
 {
     static const struct writer_backend backend = { .append = append };
     return writer_open_as(plan, &backend);
+}
+
+long raw_header_number(const char *text, const char *key, long otherwise)
+{
+    for (const char *at = text; at && (at = strcasestr(at, key)); at++) {
+        const char *start = at, *value = at + strlen(key);
+        while (start > text && (isblank((unsigned char)start[-1]) || !isascii(start[-1])))
+            start--; /* over an indent or a byte order mark */
+        value += strspn(value, " \t\r\n=");
+        if ((start == text || start[-1] == '\n' || start[-1] == '\r') &&
+            isdigit((unsigned char)*value))
+            return strtol(value, NULL, 10);
+    }
+    return otherwise;
 }

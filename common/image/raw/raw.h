@@ -13,4 +13,8 @@ struct reader *raw_reader_open(int fd, const char *name, const struct page *page
 /* The plan's source is such a reader, and gives the byte order. No metadata is written. */
 struct writer *raw_writer_open(const struct writer_plan *plan);
 
+/* The number after `key` in an ENVI header or PolSARpro's config.txt; `otherwise` if it has none.
+ * `text` may be NULL. */
+long raw_header_number(const char *text, const char *key, long otherwise);
+
 #endif

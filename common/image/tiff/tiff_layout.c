@@ -1,7 +1,6 @@
 /* tiff_layout.c: reads and checks the tags that say how a directory's pixels are stored. */
 #include "tiff_layout.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,16 +125,8 @@ static int find_meanings(struct tiff_stream *stream, struct page *page)
     page->is_iq = !sample_info[page->type].is_complex &&
                   gdal_names_iq_bands(metadata.fields[FIELD_GDAL_XML].data, page->channels);
     const char *nodata = metadata.fields[FIELD_GDAL_NODATA].data;
-    if (nodata) {
-        char *end;
-        page->nodata = strtod(nodata, &end);
-        page->has_nodata = end != nodata;
-        /* The text is often a rounding of the float that the samples hold: -3.40282e+38. */
-        if (page->type == SAMPLE_F32 || page->type == SAMPLE_CF32) {
-            const bool is_extreme = fabs(fabs(page->nodata) / FLT_MAX - 1) < 1e-5;
-            page->nodata = is_extreme ? copysign(FLT_MAX, page->nodata) : (float)page->nodata;
-        }
-    }
+    if (nodata)
+        gdal_take_nodata(page, nodata);
     metadata_free(&metadata);
     return status;
 }

@@ -288,6 +288,7 @@ static int describe_series(struct tiff_reader *tiff)
         struct metadata metadata = { 0 };
         if ((status = tiff_page_metadata(reader, series->first_page, &metadata)) == 0)
             status = series_take_metadata(reader->info.name, series, &metadata);
+        reader->has_dimap |= metadata.fields[FIELD_DIMAP].data != NULL;
         metadata_free(&metadata);
     }
     return status == 0 && tiff->ome ? ome_describe_series(tiff) : status;

@@ -7,6 +7,7 @@
  * float, ignore a second description, and refuse ImageJ's table of 256 colours for 16-bit data. The
  * last two are written under temporary tags, which are then renumbered. */
 #include "base/util.h"
+#include "image/dimap/dimap.h"
 #include "image/metadata/png_carried.h"
 #include "tiff_stream.h"
 
@@ -14,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_TEMPORARY_TAG = 65000, LOOKUP_VALUES = 3 * 256 };
+enum { FIRST_TEMPORARY_TAG = 65100, LOOKUP_VALUES = 3 * 256 };
 
 /* A field that TIFF cannot hold has tag 0. */
 static const struct field_tag {
@@ -50,6 +51,7 @@ static const struct field_tag {
     [FIELD_MICRO_MANAGER] = { TAG_MICRO_MANAGER, TIFF_ASCII },
     [FIELD_ZEISS_SEM] = { 34118, TIFF_ASCII },
     [FIELD_FEI_SEM] = { 34682, TIFF_ASCII },
+    [FIELD_DIMAP] = { 65000, TIFF_ASCII },
     [FIELD_SECOND_DESCRIPTION] = { TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII },
     [FIELD_LOOKUP_TABLE] = { TIFFTAG_COLORMAP, TIFF_SHORT },
 };
@@ -185,6 +187,8 @@ int tiff_get_metadata(struct tiff_stream *stream, struct metadata *metadata)
     for (enum field_id id = 0; id < FIELDS && status == 0; id++)
         if (!metadata->fields[id].data && !has_temporary_tag(id))
             status = tiff_get_field(stream, metadata, id);
+    if (!dimap_recognises(metadata->fields[FIELD_DIMAP].data)) /* others use the tag too */
+        metadata_drop(metadata, FIELD_DIMAP);
     return status;
 }
 

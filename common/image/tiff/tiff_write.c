@@ -82,8 +82,8 @@ static int plan_page(struct writer *writer, size_t index, uint64_t largest_strip
 {
     const struct reader *source = writer->plan.source;
     const struct page *page = &writer->plan.pages[index];
-    const bool is_raw =
-        !source || source->info.format == FORMAT_ENVI || source->info.format == FORMAT_ISCE;
+    const bool is_raw = !source || source->info.format == FORMAT_ENVI ||
+                        source->info.format == FORMAT_ISCE || source->info.format == FORMAT_DIMAP;
     const struct tiff_layout other = { .compression =
                                            is_raw ? COMPRESSION_NONE : COMPRESSION_ADOBE_DEFLATE };
     const struct tiff_reader *tiff = tiff_reader_of(source);
@@ -95,7 +95,8 @@ static int plan_page(struct writer *writer, size_t index, uint64_t largest_strip
                               .compression = tiff_choose_compression(&writer->plan, like) };
     if (plan_chunks(writer, image, like, largest_strip) != 0)
         return -1;
-    if (!source || !source->info.pages[index].has_mask || !source->backend->read_mask)
+    if (!source || !source->info.pages[index].has_mask || writer->has_mask_beside ||
+        !(source->backend->read_mask || source->overlay))
         return 0;
     const struct tiff_layout plain_mask = { .page = { .channels = 1, .alpha = -1 }, .bits = 1 };
     const struct tiff_layout *like_mask = like->mask ? like->mask : &plain_mask;
