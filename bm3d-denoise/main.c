@@ -5,7 +5,7 @@
 #include "cli/image_task.h"
 #include "image/zarr/store.h"
 
-static struct bm3d_params params = { .axis = BM3D_AXIS_EITHER, .channel_mode = BM3D_BY_CONTENT };
+static struct bm3d_params params = { .axis = SEQUENCE_EITHER, .channel_mode = BM3D_BY_CONTENT };
 static struct camera_options camera;
 
 static struct sensor_options {

@@ -8,7 +8,7 @@
 
 static struct settings {
     double scale;
-    int size[2], radius;
+    int size[2], radius, temporal;
     struct sr_params params; /* the preset's, with the radius */
 } settings;
 
@@ -36,12 +36,15 @@ static const struct option_spec enlarging_options[] = {
       .parse = parse_size, .valid = "a width and a height, such as 3840x2160" },
     { "radius", 0, OPTION_INT, FIELD(radius), "R", 1, SR_LARGEST_RADIUS,
       .help = "pixels searched each way for detail; default: the preset's" },
+    { "temporal", 0, OPTION_INT, FIELD(temporal), "R", 0, SR_LARGEST_TEMPORAL, "0",
+      .help = "also take detail from R frames each way" },
     { 0 },
 };
 
 static int prepare(struct batch *batch)
 {
     settings.params = sr_presets[batch->preset];
+    settings.params.temporal = settings.temporal;
     if (option_given(&settings.radius))
         settings.params.transfer.radius = settings.radius;
     if (!option_given(&settings.scale))
@@ -68,6 +71,8 @@ static void note_size(struct task *task, const struct page *page)
 static int enlarge_image(struct task *task, struct reader *reader)
 {
     const struct image_info *info = reader_info(reader);
+    if (settings.temporal > 0)
+        image_task_expect_neighbours(task, reader, "--temporal");
     struct image_plan plan;
     int status = image_plan_make(&plan, task, reader, NULL);
     for (size_t i = 0; status == 0 && i < info->page_count; i++)
@@ -118,6 +123,7 @@ int main(int argc, char **argv)
         .summary = "Enlarges images and video from their own detail, with no trained model.",
         .groups = { { "Enlarging", enlarging_options, &settings } },
         .files = &image_store_and_video_files,
+        .takes_series = true,
         .prepare = prepare,
         .process = enlarge,
     };

@@ -7,9 +7,9 @@
 #include "noise/noise.h"
 #include "opencl/design.h"
 #include "tiling/context.h"
+#include "tiling/sequence.h"
 
 /* Along which a page's neighbours lie. The last is time, if the image has it. */
-enum bm3d_axis { BM3D_AXIS_Z, BM3D_AXIS_T, BM3D_AXIS_EITHER };
 
 /* Whether the first three samples are filtered as one colour. The last does so in photographs. */
 enum bm3d_channel_mode { BM3D_JOINT, BM3D_SEPARATE, BM3D_BY_CONTENT };
@@ -30,7 +30,7 @@ struct bm3d_params {
     enum bm3d_stripes stripes;
     double strength;
     int temporal; /* neighbouring pages each way */
-    enum bm3d_axis axis;
+    enum sequence_axis axis;
     enum bm3d_volume volume; /* without `temporal` */
     enum bm3d_channel_mode channel_mode;
     int step, window, group, steps; /* 0 for the preset's */

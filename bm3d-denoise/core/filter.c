@@ -27,7 +27,7 @@ struct denoiser {
 
 static struct bm3d_slab slab_of(const struct denoiser *denoiser, size_t page)
 {
-    const struct bm3d_sequence *sequence = &denoiser->plan->sequences[page];
+    const struct sequence *sequence = &denoiser->plan->sequences[page];
     return denoiser->is_measuring ? (struct bm3d_slab){ 1, 0, 1, sequence->index, sequence->length }
                                   : bm3d_slab_of(denoiser->plan, page, denoiser->depths[page]);
 }
@@ -206,7 +206,7 @@ static int count_workers(const struct denoiser *denoiser, const struct band_filt
 static void cut_slabs(struct denoiser *denoiser, const struct band_budget *budget)
 {
     for (size_t start = 0; start < denoiser->info->page_count; start++) {
-        const struct bm3d_sequence *sequence = &denoiser->plan->sequences[start];
+        const struct sequence *sequence = &denoiser->plan->sequences[start];
         if (sequence->index > 0)
             continue;
         const int depth = bm3d_slab_depth(denoiser->plan, start, &denoiser->outputs[start], budget);

@@ -37,8 +37,7 @@ int bm3d_plan_make(struct bm3d_plan *plan, const struct bm3d_params *params,
     const bool is_camera = params->camera || isnan(params->sigma);
     for (size_t i = 0; channels && i < noise->count; i++)
         bm3d_channel_from_noise(&channels[i], &noise->channels[i], is_camera);
-    plan->sequences =
-        bm3d_find_sequences(noise->info, params->temporal ? params->axis : BM3D_AXIS_Z);
+    plan->sequences = find_sequences(noise->info, params->temporal ? params->axis : SEQUENCE_Z);
     if (channels && plan->sequences)
         plan->groupings = bm3d_choose_groupings(params, reader, noise, plan->sequences);
     return plan->groupings ? 0 : -1;

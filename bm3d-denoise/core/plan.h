@@ -3,13 +3,13 @@
 #define CLPIX_BM3D_PLAN_H
 
 #include "method.h"
-#include "sequence.h"
+#include "tiling/sequence.h"
 
 struct bm3d_plan {
     const struct bm3d_params *params;
     const struct noise_model *noise;
-    struct channel *channels;        /* one for each of the model's */
-    struct bm3d_sequence *sequences; /* one for each page, as is the next */
+    struct channel *channels;   /* one for each of the model's */
+    struct sequence *sequences; /* one for each page, as is the next */
     struct bm3d_grouping *groupings;
 };
 

@@ -24,7 +24,7 @@ static int depth_halo(const struct bm3d_plan *plan, size_t page)
 
 struct bm3d_slab bm3d_slab_of(const struct bm3d_plan *plan, size_t page, int depth)
 {
-    const struct bm3d_sequence *sequence = &plan->sequences[page];
+    const struct sequence *sequence = &plan->sequences[page];
     const int halo = depth_halo(plan, page), own = sequence->index / depth * depth;
     const int first = MAX(own - halo, 0);
     return (struct bm3d_slab){ .frames = MIN(own + depth + halo, sequence->length) - first,

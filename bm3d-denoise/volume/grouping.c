@@ -9,7 +9,7 @@
 
 /* A channel's first and last sequence that may be a volume, and what they showed. */
 struct candidate {
-    const struct bm3d_sequence *first, *last;
+    const struct sequence *first, *last;
     bool is_volume, suits_cubes;
 };
 
@@ -23,7 +23,7 @@ static struct bm3d_grouping grouping_of(const struct candidate *candidate, const
 }
 
 static bool may_be_volume(const struct bm3d_params *params, const struct image_info *info,
-                          const struct bm3d_sequence *sequence)
+                          const struct sequence *sequence)
 {
     const struct series *series = &info->series[info->pages[sequence->pages[0]].series];
     return params->temporal == 0 && params->strength > 0 && sequence->length > 1 &&
@@ -67,7 +67,7 @@ static int judge(struct candidate *candidate, size_t channel, const struct bm3d_
 
 struct bm3d_grouping *bm3d_choose_groupings(const struct bm3d_params *params, struct reader *reader,
                                             const struct noise_model *noise,
-                                            const struct bm3d_sequence *sequences)
+                                            const struct sequence *sequences)
 {
     const struct image_info *info = noise->info;
     struct bm3d_grouping *groupings = allocate(info->name, info->page_count, sizeof *groupings);

@@ -160,7 +160,7 @@ add_pairs(struct bm3d_slice_survey *survey, struct reader *reader, const struct 
 
 int bm3d_survey_slices(struct bm3d_slice_survey *survey, struct reader *reader,
                        const struct noise_model *noise, const struct bm3d_dark *dark,
-                       const struct bm3d_sequence *sequence)
+                       const struct sequence *sequence)
 {
     if (add_pairs(survey, reader, noise, dark, sequence->pages, sequence->length, add_neighbours))
         return -1;

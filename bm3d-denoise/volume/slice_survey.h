@@ -2,8 +2,8 @@
 #ifndef CLPIX_BM3D_SLICE_SURVEY_H
 #define CLPIX_BM3D_SLICE_SURVEY_H
 
-#include "bm3d-denoise/core/sequence.h"
 #include "bm3d-denoise/sensor/dark.h"
+#include "tiling/sequence.h"
 
 /* Sums, which start as 0. */
 struct bm3d_slice_survey {
@@ -22,7 +22,7 @@ struct bm3d_slice_survey {
 /* Adds a sample of the sequence's pages, less the pattern of `dark` unless that is NULL. */
 int bm3d_survey_slices(struct bm3d_slice_survey *survey, struct reader *reader,
                        const struct noise_model *noise, const struct bm3d_dark *dark,
-                       const struct bm3d_sequence *sequence);
+                       const struct sequence *sequence);
 
 /* Whether slices far apart share fine detail, as a camera's offsets and warm pixels make them. A
  * single slice loses that with its noise, and a volume would keep it as structure. */

@@ -7,7 +7,7 @@
 
 #include <sys/queue.h>
 
-enum { QUEUE_MOST_PENDING = 64, QUEUE_MOST_NAMES = 16 };
+enum { QUEUE_MOST_PENDING = 64, QUEUE_MOST_NAMES = 32 };
 
 /* One thread at a time may use a queue. It must not move while it is open. */
 struct queue {

@@ -9,7 +9,7 @@
 #include <limits.h>
 #include <math.h>
 
-enum { LOBES = 3, SHARPEN_RADIUS = 3, POWER_LAW_RADIUS = 24, MOST_TAPS = 96 };
+enum { LOBES = 3, SHARPEN_RADIUS = 3, CORRECTED_RADIUS = 4, POWER_LAW_RADIUS = 24, MOST_TAPS = 96 };
 
 struct sr_axis sr_axis_between(int from, int to)
 {
@@ -34,26 +34,60 @@ static double radius_of(const struct sr_filter *filter)
                                  [SHAPE_SHARP_LANCZOS] = LOBES + SHARPEN_RADIUS,
                                  [SHAPE_CUBIC] = 2,
                                  [SHAPE_TENT] = 1,
+                                 [SHAPE_SPLINE] = 3,
+                                 [SHAPE_SPLINE_OF_CORRECTION] = CORRECTED_RADIUS,
+                                 [SHAPE_CUBIC_OF_CORRECTION] = CORRECTED_RADIUS,
                                  [SHAPE_POWER_LAW] = POWER_LAW_RADIUS };
     return radii[filter->shape] * filter->width;
 }
 
+static float cubic(float x)
+{
+    x = fabsf(x);
+    return x < 1 ? (1.5F * x - 2.5F) * x * x + 1 : x < 2 ? ((2.5F - 0.5F * x) * x - 4) * x + 2 : 0;
+}
+
+static float lanczos(float x)
+{
+    const float pi = (float)M_PI;
+    if (x == truncf(x))
+        return x == 0 ? 1 : 0;
+    return fabsf(x) < LOBES ? LOBES * sinf(pi * x) * sinf(pi * x / LOBES) / (pi * pi * x * x) : 0;
+}
+
+/* The cubic, sharpened by as much as a quadratic B-spline with knots 1/2 apart blurs it. */
+static float spline(float x)
+{
+    return 1.432F * cubic(x) - 0.248F * (cubic(x - 0.5F) + cubic(x + 0.5F)) +
+           0.032F * (cubic(x - 1) + cubic(x + 1));
+}
+
+static float after_correction(float (*shape)(float), float x)
+{
+    float sum = 0;
+    for (int i = -2 * LOBES; i <= 2 * LOBES && x < CORRECTED_RADIUS; i++)
+        sum += lanczos(0.5F * i / CORRECTION_WIDTH) * shape(x - 0.5F * i);
+    return sum;
+}
+
 static float shape_value(enum sr_shape shape, float x)
 {
-    const float pi = (float)M_PI, fall = 1 / ((1 + x) * (1 + x));
+    const float fall = 1 / ((1 + x) * (1 + x));
     switch (shape) {
     case SHAPE_CUBIC:
-        return x < 1   ? (1.5F * x - 2.5F) * x * x + 1
-               : x < 2 ? ((2.5F - 0.5F * x) * x - 4) * x + 2
-                       : 0;
+        return cubic(x);
+    case SHAPE_SPLINE:
+        return spline(x);
+    case SHAPE_SPLINE_OF_CORRECTION:
+        return after_correction(spline, x);
+    case SHAPE_CUBIC_OF_CORRECTION:
+        return after_correction(cubic, x);
     case SHAPE_TENT:
         return x < 1 ? 1 - x : 0;
     case SHAPE_POWER_LAW:
         return x < POWER_LAW_RADIUS ? fall * fall * fall : 0;
     default:
-        if (x == truncf(x))
-            return x == 0 ? 1 : 0;
-        return x < LOBES ? LOBES * sinf(pi * x) * sinf(pi * x / LOBES) / (pi * pi * x * x) : 0;
+        return lanczos(x);
     }
 }
 

@@ -22,8 +22,16 @@ enum sr_shape {
     SHAPE_SHARP_LANCZOS, /* Lanczos, sharpened until SHAPE_CUBIC reduces its result to its source */
     SHAPE_CUBIC,         /* Catmull-Rom */
     SHAPE_TENT,
+    /* For fusion.c: the cubic as the coefficients of a spline, and either after the interpolation
+     * of a correction. */
+    SHAPE_SPLINE,
+    SHAPE_SPLINE_OF_CORRECTION,
+    SHAPE_CUBIC_OF_CORRECTION,
     SHAPE_POWER_LAW /* (1 + x)^-6, which falls steeply but reaches far */
 };
+
+/* Of the Lanczos filter that interpolates a correction, in input pixels. */
+#define CORRECTION_WIDTH 0.67F
 
 struct sr_filter {
     struct sr_axis axis;

@@ -4,10 +4,14 @@
  * as much, shows what such patches lack: its high frequencies are copied from the most similar
  * ones. A refinement then replaces each patch by a fit from similar ones at the same scale, whose
  * errors differ. After each of those, back-projection restores agreement with the input. Lastly
- * noisy areas go back to plain interpolation (noise.cl) and halos are cut off (limit.cl). */
+ * noisy areas go back to plain interpolation (noise.cl) and halos are cut off (limit.cl).
+ *
+ * With --temporal, fusion.c adds what other frames know: before the last step, so that it has real
+ * detail to copy, at twice the input's size if that comes earlier, and at the end. */
 #include "graph.h"
 
 #include "base/util.h"
+#include "fusion.h"
 
 #include <assert.h>
 #include <math.h>
@@ -164,13 +168,11 @@ static int interpolate_noise(struct sr_graph *graph, const struct sr_layer *laye
 }
 
 static int enlarge(struct sr_graph *graph, const struct sr_layer *layer, int input,
-                   struct bounds bounds)
+                   struct bounds bounds, struct sr_fusion *fusion)
 {
     const struct sr_params *params = layer->params;
     const struct sr_axis *axes = layer->axes;
-    const struct enlargement work = {
-        graph, params, { input, { axes[0].from, axes[1].from } }, bounds
-    };
+    struct enlargement work = { graph, params, { input, { axes[0].from, axes[1].from } }, bounds };
     const double scale = 1 / fmin(axes[0].step, axes[1].step);
     const int count = sr_step_count(params, scale);
     struct sized_plane estimate = work.input;
@@ -180,11 +182,14 @@ static int enlarge(struct sr_graph *graph, const struct sr_layer *layer, int inp
             size[i] =
                 (int)lround(axes[i].from * sr_step_scale(params, 1 / axes[i].step, step, count));
         estimate = take_step(&work, estimate, size);
+        if (step == count - 1 || (step < count && step == sr_step_count(params, 2)))
+            estimate = sr_fuse(fusion, estimate, &work.input.plane);
     }
     for (int i = 0; scale < SMALL_SCALE && i < SMALL_SCALE_PROJECTIONS; i++)
         estimate = back_project(&work, estimate);
-    return params->is_paper ? estimate.plane
-                            : interpolate_noise(graph, layer, estimate.plane, input);
+    if (!params->is_paper)
+        estimate.plane = interpolate_noise(graph, layer, estimate.plane, work.input.plane);
+    return sr_fuse(fusion, estimate, NULL).plane;
 }
 
 static struct bounds find_bounds(struct sr_graph *graph, const struct sr_layer *layer, int input)
@@ -262,8 +267,9 @@ static int find_shares(struct sr_graph *graph, const struct sr_layer *layer, int
 }
 
 static void encode(struct sr_graph *graph, const struct sr_layer *layer, int channel, int result,
-                   struct bounds bounds)
+                   struct bounds bounds, const struct sr_fusion *fusion)
 {
+    sr_widen_bounds(fusion, &bounds.low, &bounds.high);
     const int shares =
         bounds.low && !layer->is_chroma ? find_shares(graph, layer, result, bounds) : 0;
     sr_graph_append(
@@ -282,11 +288,15 @@ static void enlarge_colour(struct sr_graph *graph, const struct sr_layer *layer)
         deblock_colour(graph, layer, &mix);
     const int *planes = sr_graph_append(graph, 4, 1, mix), luma = planes[0],
               *differences = planes + 1;
-    const int sharp = enlarge(graph, layer, luma, find_bounds(graph, layer, luma));
+    const int *frames = sr_decode_frames(graph, layer);
+    struct sr_fusion fusion = sr_fusion_start(graph, layer, luma, frames[0]);
+    const int sharp = enlarge(graph, layer, luma, find_bounds(graph, layer, luma), &fusion);
     for (int i = 0; i < 3; i++) {
-        const int result =
-            *resample(graph, differences[i], layer->axes, SHAPE_SHARP_LANCZOS, 1, ADD, sharp);
-        encode(graph, layer, i, result, find_bounds(graph, layer, mix.sources[i]));
+        const struct sized_plane sum = { *resample(graph, differences[i], layer->axes,
+                                                   SHAPE_SHARP_LANCZOS, 1, ADD, sharp),
+                                         { layer->to.width, layer->to.height } };
+        const int result = sr_fuse_difference(&fusion, sum, differences[i], frames[1 + i]);
+        encode(graph, layer, i, result, find_bounds(graph, layer, mix.sources[i]), &fusion);
     }
 }
 
@@ -301,14 +311,18 @@ void sr_graph_build(struct sr_graph *graph, const struct sr_layer *layer, int ch
         return;
     }
     int input = decode(graph, layer, 0, sr_layer_has_holes(layer, channel));
+    struct sr_fusion fusion = { 0 };
     if (is_copy) {
-        encode(graph, layer, 0, input, (struct bounds){ 0 });
+        encode(graph, layer, 0, input, (struct bounds){ 0 }, &fusion);
         return;
     }
     input = deblock(graph, layer, input, 0);
     const struct bounds bounds = find_bounds(graph, layer, input);
-    const int result = layer->is_chroma || channel == layer->from.alpha
+    const bool is_interpolated = layer->is_chroma || channel == layer->from.alpha;
+    if (!is_interpolated)
+        fusion = sr_fusion_start(graph, layer, input, *sr_decode_frames(graph, layer));
+    const int result = is_interpolated
                            ? *resample(graph, input, layer->axes, SHAPE_LANCZOS, 1, STORE, 0)
-                           : enlarge(graph, layer, input, bounds);
-    encode(graph, layer, 0, result, bounds);
+                           : enlarge(graph, layer, input, bounds, &fusion);
+    encode(graph, layer, 0, result, bounds, &fusion);
 }

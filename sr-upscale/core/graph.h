@@ -3,8 +3,9 @@
 #define CLPIX_SR_GRAPH_H
 
 #include "layer.h"
+#include "sr-upscale/kernels/temporal/layout.h"
 
-enum { MOST_OPERATIONS = 200, MOST_PLANES = 256, MOST_OPERANDS = 5 };
+enum { MOST_OPERATIONS = 400, MOST_PLANES = 456, MOST_OPERANDS = 5 };
 
 enum sr_kernel {
     DECODE,
@@ -21,7 +22,21 @@ enum sr_kernel {
     FIND_BOUNDS,
     FIND_EXCESS,
     SHARE_EXCESS,
-    ENCODE
+    ENCODE,
+    TRACK, /* this and the rest are fusion.c's */
+    RETRACK,
+    POOL_MOTION,
+    MEASURE_DETAIL,
+    TAKE_SAMPLES,
+    WEIGH_SAMPLES,
+    PROJECT,
+    WIDEN_BOUNDS
+};
+
+/* A kernel reads its area times `times` / `per`, and a margin around that. If `size` is given, it
+ * reads no farther than FRAME_BORDER from a page of that size. */
+struct sr_reach {
+    int times, per, margin, size[2];
 };
 
 /* Planes are numbered from 1, and each is written once. 0 stands for one that is not used. */
@@ -34,6 +49,9 @@ struct sr_operation {
     struct sr_axis axes[2]; /* from the input to the result, for interpolate.cl */
     int match_count;        /* MATCH, BLEND */
     struct search search;
+    int slices; /* if not 0, its planes are stacks, and it runs for each slice */
+    struct temporal temporal;
+    struct sr_reach reaches[MOST_OPERANDS]; /* into each source, for fusion.c's kernels */
 };
 
 struct sr_graph {

@@ -4,14 +4,17 @@
 #include "base/util.h"
 #include "noise/ceiling.h"
 #include "tiling.h"
+#include "tiling/sequence.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 struct image_state {
     const struct sr_params *params;
     struct reader *reader;
     struct writer *writer;
     struct noise_model *camera;  /* only its ceilings are known */
+    struct sequence *sequences;  /* one for each page */
     struct sr_layer layer;       /* of the page that is being cut */
     const struct device *device; /* for which its tiles were chosen */
 };
@@ -20,6 +23,9 @@ static struct sr_layer page_layer(const struct image_state *image, size_t page)
 {
     const struct image_info *info = reader_info(image->reader);
     const struct page *from = &info->pages[page], *to = &writer_pages(image->writer)[page];
+    const struct sequence *sequence = &image->sequences[page];
+    const int before = MIN(image->params->temporal, sequence->index),
+              after = MIN(image->params->temporal, sequence->length - 1 - sequence->index);
     /* A microscope's red, green and blue are separate stains, whose detail must not mix. */
     return (struct sr_layer){ .params = image->params,
                               .from = *from,
@@ -29,7 +35,9 @@ static struct sr_layer page_layer(const struct image_state *image, size_t page)
                               .is_colour = from->is_rgb && !info->from_microscope,
                               .ceiling = INFINITY,
                               .camera = image->camera,
-                              .page = page };
+                              .page = page,
+                              .neighbours = before + after,
+                              .centre = before };
 }
 
 static int find_jpeg_coding(struct sr_layer *layer, struct reader *reader)
@@ -59,14 +67,17 @@ static int cut_band(void *state, struct band *band, const struct band_budget *bu
     worker->layer_count = 1;
     band->result_height = MIN(layer->tile_height, layer->to.height - band->result_top);
     sr_find_input_rows(band, layer);
+    worker->layers[0].frame_step = (size_t)band->height * layer->from.width * layer->from.channels;
     return 0;
 }
 
 static int read_band(void *state, struct band *band)
 {
     const struct image_state *image = state;
-    return band_read(band, image->reader, &band->page, 1, &writer_pages(image->writer)[band->page],
-                     1);
+    const struct sr_layer *layer = ((struct sr_worker *)band)->layers;
+    const struct sequence *sequence = &image->sequences[band->page];
+    return band_read(band, image->reader, sequence->pages + sequence->index - layer->centre,
+                     layer->neighbours + 1, &writer_pages(image->writer)[band->page], 1);
 }
 
 static int write_band(void *state, struct band *band)
@@ -85,13 +96,16 @@ int sr_upscale_image(struct context *context, const struct sr_params *params, st
     struct image_state image = { .params = params,
                                  .reader = reader,
                                  .writer = writer,
-                                 .camera = noise_model_new(reader_info(reader)) };
+                                 .camera = noise_model_new(reader_info(reader)),
+                                 .sequences = find_sequences(reader_info(reader), SEQUENCE_T) };
     int status = -1;
-    const struct worker_pool *pool = image.camera ? context_pool(context, &filter.spec) : NULL;
+    const struct worker_pool *pool =
+        image.camera && image.sequences ? context_pool(context, &filter.spec) : NULL;
     if (pool && ceiling_find(image.camera, reader) == 0 &&
         bands_run(context, &filter, &image, writer_pages(writer), reader_info(reader)->page_count,
                   pool->count) == 0)
         status = writer_finish(writer);
+    free(image.sequences);
     noise_model_free(image.camera);
     return status;
 }

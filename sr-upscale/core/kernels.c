@@ -1,6 +1,7 @@
 /* kernels.c: the launch of each operation of a graph. */
 #include "kernels.h"
 
+#include "fusion.h"
 #include "opencl/program.h"
 #include "tiling/samples.h"
 
@@ -12,6 +13,7 @@ EMBED(samples_source, "sr-upscale/kernels/samples.cl");
 EMBED(deblock_source, "sr-upscale/kernels/deblock.cl");
 EMBED(matches_source, "sr-upscale/kernels/programs/matches.cl");
 EMBED(planes_source, "sr-upscale/kernels/programs/planes.cl");
+EMBED(temporal_source, "sr-upscale/kernels/programs/temporal.cl");
 
 enum { MOST_ARGUMENTS = 16 };
 
@@ -34,6 +36,14 @@ static const struct {
     [FIND_EXCESS] = { "find_excess", 1, 3 },
     [SHARE_EXCESS] = { "share_excess", 1, 3 },
     [ENCODE] = { "encode", 0, 4 },
+    [TRACK] = { "track", 1, 2 },
+    [RETRACK] = { "retrack", 1, 3 },
+    [POOL_MOTION] = { "pool_motion", 1, 1 },
+    [MEASURE_DETAIL] = { "measure_detail", 1, 1 },
+    [TAKE_SAMPLES] = { "take_samples", 1, 5 },
+    [WEIGH_SAMPLES] = { "weigh_samples", 1, 1 },
+    [PROJECT] = { "project", 1, 4 },
+    [WIDEN_BOUNDS] = { "widen_bounds", 2, 3 },
 };
 
 /* One operation, for one tile of one channel. */
@@ -43,7 +53,7 @@ struct kernel_call {
     const struct sr_layer *layer;
     const struct sr_operation *operation;
     struct area area;
-    int channel;
+    int channel, slice;
 };
 
 static cl_program program_for(const struct kernel_call *call)
@@ -56,6 +66,8 @@ static cl_program program_for(const struct kernel_call *call)
     if (kernel == DECODE || kernel == ENCODE)
         return samples_program_get(device, samples_source, layer->from.channels, layer->from.type,
                                    layer->to.type);
+    if (kernel >= TRACK)
+        return program_get(device, temporal_source, "");
     if (kernel != MATCH && kernel != BLEND)
         return program_get(device, planes_source, "");
     char options[16];
@@ -71,14 +83,17 @@ static int launch_kernel(const struct kernel_call *call, struct grid grid,
                          const struct argument *own)
 {
     const struct sr_operation *operation = call->operation;
-    const struct plane *planes = call->scratch->tile.planes;
+    const int results = kernels[operation->kernel].results;
+    struct plane planes[2 * MOST_OPERANDS];
     struct argument arguments[MOST_ARGUMENTS] = { ARG(call->scratch->arena.memory),
                                                   ARG(call->area) };
     int count = 2;
-    for (int i = 0; i < kernels[operation->kernel].results; i++)
-        arguments[count++] = ARG(planes[operation->results[i]]);
-    for (int i = 0; i < kernels[operation->kernel].sources; i++)
-        arguments[count++] = ARG(planes[operation->sources[i]]);
+    for (int i = 0; i < results + kernels[operation->kernel].sources; i++) {
+        const int plane = i < results ? operation->results[i] : operation->sources[i - results];
+        planes[i] =
+            slice_of(call->scratch->tile.planes[plane], call->slice, MAX(operation->slices, 1));
+        arguments[count++] = ARG(planes[i]);
+    }
     while (own && own->size)
         arguments[count++] = *own++;
     return launch(&call->band->queue, program_for(call), kernels[operation->kernel].name, grid,
@@ -90,7 +105,8 @@ static struct channel_view view_of(const struct kernel_call *call)
     const struct sr_layer *layer = call->layer;
     const struct page *page = &layer->from;
     const bool has_alpha = page->alpha >= 0 && call->channel != page->alpha;
-    return (struct channel_view){ .start = (long)layer->start,
+    const int frame = call->operation->slices ? call->slice : layer->centre;
+    return (struct channel_view){ .start = (long)(layer->start + frame * layer->frame_step),
                                   .result_start = (long)layer->result_start,
                                   .width = page->width,
                                   .height = page->height,
@@ -213,6 +229,10 @@ static int launch_operation(const struct kernel_call *call)
                            ARG(band->result.memory), ARG(view), ARG(has_bounds), ARG(has_shares));
     }
     default:
+        if (operation->kernel >= TRACK)
+            return LAUNCH_WITH(call,
+                               sr_fusion_grid(band->queue.device, operation, call->area, rows),
+                               ARG(operation->temporal));
         return launch_kernel(call, rows, NULL);
     }
 }
@@ -229,10 +249,11 @@ int sr_kernels_enqueue(struct band *band, struct sr_scratch *scratch, const stru
     queue_begin_series(&band->queue);
     for (int i = 0; i < scratch->graph.operation_count && status == 0; i++) {
         const struct sr_operation *operation = &scratch->graph.operations[i];
-        const struct kernel_call call = {
-            band, scratch, layer, operation, scratch->tile.areas[i], channel + operation->channel
+        struct kernel_call call = {
+            band, scratch, layer, operation, scratch->tile.areas[i], channel + operation->channel, 0
         };
-        status = launch_operation(&call);
+        for (; call.slice < MAX(operation->slices, 1) && status == 0; call.slice++)
+            status = launch_operation(&call);
     }
     queue_end_series(&band->queue);
     return status;

@@ -18,6 +18,10 @@ struct sr_layer {
     size_t page;
     struct jpeg_coding jpeg;
     size_t start, result_start; /* in the band's buffers, in samples */
+    /* With --temporal, the band holds the same rows of more frames, in order. The layer's own has
+     * `centre` before it, and each starts `frame_step` samples after the last. */
+    int neighbours, centre;
+    size_t frame_step;
     int tile_width, tile_height;
 };
 

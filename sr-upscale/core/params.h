@@ -7,7 +7,7 @@
 
 /* A match's key holds a byte of each coordinate, so a window must be at most 256 wide. Its
  * candidates must also fit 32 KiB of local memory. */
-enum { SR_LARGEST_SCALE = 8, SR_LARGEST_RADIUS = 100 };
+enum { SR_LARGEST_SCALE = 8, SR_LARGEST_RADIUS = 100, SR_LARGEST_TEMPORAL = 7 };
 
 /* One search, and the regression on its matches; see weigh.cl. */
 struct sr_pass {
@@ -18,7 +18,8 @@ struct sr_pass {
 
 struct sr_params {
     bool is_paper;
-    double step; /* the largest ratio of one step */
+    int temporal; /* frames each way whose samples are fused */
+    double step;  /* the largest ratio of one step */
     /* A step of ratio r finds its low frequencies with a cubic that is r^blur_power pixels wide. */
     double blur_power;
     struct sr_pass transfer;   /* of high frequencies, from the step before */

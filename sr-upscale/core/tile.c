@@ -72,13 +72,29 @@ static struct area interpolated(const struct sr_axis axes[2], struct area area)
     return grown(corners, 0, 2);
 }
 
+static struct area reached(struct area area, struct sr_reach reach)
+{
+    area = grown(blocks_covering(scaled(area, reach.times, reach.times), reach.per, reach.per),
+                 reach.margin, reach.margin);
+    if (reach.size[0] == 0)
+        return area;
+    return (struct area){ MAX(area.left, -FRAME_BORDER), MAX(area.top, -FRAME_BORDER),
+                          MIN(area.right, reach.size[0] + FRAME_BORDER),
+                          MIN(area.bottom, reach.size[1] + FRAME_BORDER) };
+}
+
 /* Widens `area` to what the kernel takes, and sets what it reads of each source. */
 static void find_reads(const struct sr_operation *operation, struct area *area,
                        struct area reads[MOST_OPERANDS])
 {
     for (int i = 0; i < MOST_OPERANDS; i++)
-        reads[i] = *area;
+        reads[i] = operation->reaches[i].per ? reached(*area, operation->reaches[i]) : *area;
     switch (operation->kernel) {
+    case TRACK:
+    case RETRACK:
+    case POOL_MOTION:
+    case PROJECT:
+        return;
     case RESAMPLE:
         reads[0] = filter_source(operation, *area);
         if (operation->combination == BOTH)

@@ -51,7 +51,8 @@ int sr_choose_tiles(struct sr_layer *layer, const struct band_budget *budget,
     const double arena_budget = fmin(PLANES_PER_SCRATCH * (double)budget->scratch,
                                      PLANES_PER_BUFFER * (double)device->largest_buffer);
     const struct page *from = &layer->from;
-    const size_t input_row_bytes = row_bytes(from) + (from->has_mask ? from->width : 0);
+    const size_t input_row_bytes =
+        (row_bytes(from) + (from->has_mask ? from->width : 0)) * (layer->neighbours + 1);
     const int width = layer->to.width, height = layer->to.height;
     const int side = (int)fmin(sqrt((double)budget->launch / TYPICAL_PIXEL_BYTES), LARGEST_TILE);
     const int band_count = ROUND_UP(DIV_UP(height, side), budget->band_multiple);

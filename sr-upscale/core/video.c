@@ -1,13 +1,15 @@
 /* video.c: a Y4M stream, in frames that are read, enlarged and written side by side.
  *
- * Each frame is enlarged from itself alone, by a method with no randomness, so equal frames give
- * equal results. */
+ * A worker's band holds its frame and the neighbours that --temporal asks for. It copies those that
+ * it shares with the band before, and reads no further than it needs, so a stream is delayed by
+ * just that many frames. */
 #include "upscale.h"
 
 #include "base/report.h"
 #include "tiling.h"
 
 #include <math.h>
+#include <string.h>
 
 struct video_state {
     struct context *context;
@@ -15,6 +17,13 @@ struct video_state {
     struct y4m_format format; /* of the output */
     struct file *output;
     struct sr_layer layers[Y4M_MOST_PLANES];
+    int temporal;
+    /* The last band that was filled, and the frames from `first` to before `end` that it holds. */
+    const struct band *latest;
+    int64_t first, end, next; /* the last is the frame to enlarge next */
+    bool has_ended;
+    struct y4m_frame
+        frames[SR_LARGEST_TEMPORAL + 1]; /* from `next` on, by their number's remainder */
 };
 
 /* Chroma follows the luma's scale, whichever way its own size was rounded. Where its samples sit on
@@ -41,7 +50,9 @@ static void plan_layers(struct video_state *video, const struct sr_params *param
             .is_chroma = i > 0,
             .ceiling = (float)((1 << format->bits) - 1),
             .start = start,
-            .result_start = result_start
+            .result_start = result_start,
+            .neighbours = 2 * params->temporal,
+            .frame_step = y4m_frame_bytes(format) / pixel_bytes(&from)
         };
         start += (size_t)from.width * from.height;
         result_start += (size_t)to.width * to.height;
@@ -67,17 +78,48 @@ static int prepare_worker(struct sr_worker *worker, const struct video_state *vi
     return 0;
 }
 
+static struct y4m_frame *frame_of(struct video_state *video, int64_t number)
+{
+    return &video->frames[number % (video->temporal + 1)];
+}
+
+/* Moves the window on to the next frame and its neighbours, in `band`. */
+static int fill_band(struct video_state *video, struct band *band)
+{
+    const size_t bytes = y4m_frame_bytes(&video->reader->format);
+    const int64_t first = MAX(video->next - video->temporal, 0);
+    if (band_reserve(band, (2 * video->temporal + 1) * bytes, 0, y4m_frame_bytes(&video->format)))
+        return -1;
+    char *samples = band->samples.host;
+    if (video->latest)
+        memmove(samples, (char *)video->latest->samples.host + (first - video->first) * bytes,
+                (video->end - first) * bytes);
+    video->latest = band;
+    video->first = first;
+    while (!video->has_ended && video->end <= video->next + video->temporal) {
+        const int found = y4m_next_frame(video->reader, frame_of(video, video->end));
+        video->has_ended = found == 0;
+        if (found < 0 ||
+            (found && y4m_read_samples(video->reader, samples + (video->end++ - first) * bytes)))
+            return -1;
+    }
+    return 0;
+}
+
 static int read_frame(void *state, void *worker)
 {
-    const struct video_state *video = state;
-    struct y4m_reader *reader = video->reader;
-    struct band *band = worker;
-    const int found = y4m_next_frame(reader, &((struct sr_worker *)worker)->frame);
-    if (found <= 0)
-        return found;
-    if (band_reserve(band, y4m_frame_bytes(&reader->format), 0, y4m_frame_bytes(&video->format)) ||
-        y4m_read_samples(reader, band->samples.host))
+    struct video_state *video = state;
+    const struct y4m_reader *reader = video->reader;
+    struct sr_worker *own = worker;
+    if (fill_band(video, &own->band))
         return -1;
+    if (video->next == video->end)
+        return 0;
+    for (int i = 0; i < own->layer_count; i++) {
+        own->layers[i].neighbours = (int)(video->end - video->first) - 1;
+        own->layers[i].centre = (int)(video->next - video->first);
+    }
+    own->frame = *frame_of(video, video->next++);
     if (reader->file_bytes > 0)
         context_progress(video->context, (double)reader->bytes_read / (double)reader->file_bytes);
     return 1;
@@ -107,14 +149,17 @@ int sr_upscale_video(struct context *context, const struct sr_params *params,
     struct worker_pool *pool = context_pool(context, &sr_band_filter.spec);
     if (!pool)
         return -1;
-    struct video_state video = {
-        .context = context, .reader = reader, .format = reader->format, .output = output
-    };
+    struct video_state video = { .context = context,
+                                 .reader = reader,
+                                 .format = reader->format,
+                                 .output = output,
+                                 .temporal = params->temporal };
     y4m_resize(&video.format, width, height);
     /* Frames are whole in memory, and have the reader's share of it too. */
     const double share = 1 - sr_band_filter.scratch_share;
-    const double needed =
-        (double)(y4m_frame_bytes(&reader->format) + y4m_frame_bytes(&video.format)) / share;
+    const double needed = (double)((2 * params->temporal + 1) * y4m_frame_bytes(&reader->format) +
+                                   y4m_frame_bytes(&video.format)) /
+                          share;
     const int workers = (int)fmin((double)context->memory / needed, pool->count);
     if (workers == 0)
         return fail(reader->name, "a frame does not fit the budget; give --memory %.0fM",

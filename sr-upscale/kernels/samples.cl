@@ -30,7 +30,8 @@ INLINE_ON_GPU floats find_validity(floats *values, __global const IN *row,
     return validity;
 }
 
-/* With view.has_holes, `validity` is 1 where there is data, and elsewhere both planes are 0. */
+/* With view.has_holes, `validity` is 1 where there is data, and elsewhere both planes are 0.
+ * If there is no such plane, holes become NaN. */
 __kernel void decode(__global float *arena, struct area area, struct plane plane,
                      struct plane validity, __global const IN *samples, __global const uchar *masks,
                      struct channel_view view)
@@ -39,8 +40,14 @@ __kernel void decode(__global float *arena, struct area area, struct plane plane
         const size_t before = (size_t)(mirrored(unfolded(y), view.height) - view.top) * view.width;
         __global const IN *row = samples + view.start + before * CHANNELS;
         floats values = read_mirrored(row + view.channel, x, view.width);
-        if (view.has_holes)
-            LANES_AT(validity, x, y) = find_validity(&values, row, masks + before, &view, x);
+        if (view.has_holes) {
+            const floats valid =
+                find_validity(&values, row, masks + view.start / CHANNELS + before, &view, x);
+            if (validity.pitch)
+                LANES_AT(validity, x, y) = valid;
+            else
+                values = valid > 0 ? values : NAN;
+        }
         LANES_AT(plane, x, y) = values;
     }
 }

@@ -48,7 +48,7 @@ static void start(void)
     memcpy(seed, (unsigned short[]){ 4, 5, 6 }, sizeof seed);
     params = (struct bm3d_params){ .preset = PRESET_FAST,
                                    .sigma = deviation,
-                                   .axis = BM3D_AXIS_EITHER,
+                                   .axis = SEQUENCE_EITHER,
                                    .channel_mode = BM3D_BY_CONTENT };
     context.memory = 1 << 30;
     for (int t = 0; t < MOST_FRAMES; t++)

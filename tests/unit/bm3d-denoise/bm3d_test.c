@@ -59,7 +59,7 @@ static void draw(enum sample_type type, int width, int height, int channels, int
     params = (struct bm3d_params){ .preset = PRESET_DEFAULT,
                                    .sigma = sigma,
                                    .strength = 1,
-                                   .axis = BM3D_AXIS_EITHER,
+                                   .axis = SEQUENCE_EITHER,
                                    .channel_mode = BM3D_BY_CONTENT };
     memory = 1 << 30;
     page_count = frames;
@@ -487,7 +487,7 @@ static void channels_of_a_hyperstack_are_never_mixed(void **state)
     for (int round = 0; round < 2; round++) {
         draw(SAMPLE_F32, 64, 48, 1, MOST_PAGES, 25);
         params.temporal = 2;
-        params.axis = BM3D_AXIS_Z;
+        params.axis = SEQUENCE_Z;
         for (int i = 0; i < MOST_PAGES; i++) {
             pages[i].c = i % 2;
             pages[i].z = i / 2 % 3;

@@ -34,25 +34,25 @@ static bool are_alike(const struct page *a, const struct page *b)
     return same_shape(a, b) && a->alpha == b->alpha && a->has_mask == b->has_mask;
 }
 
-static enum bm3d_axis choose_axis(const struct image_info *info, enum bm3d_axis wanted)
+static enum sequence_axis choose_axis(const struct image_info *info, enum sequence_axis wanted)
 {
-    bool has[] = { [BM3D_AXIS_Z] = false, [BM3D_AXIS_T] = false };
+    bool has[] = { [SEQUENCE_Z] = false, [SEQUENCE_T] = false };
     for (size_t i = 0; i < info->page_count; i++) {
-        has[BM3D_AXIS_Z] |= info->pages[i].z > 0;
-        has[BM3D_AXIS_T] |= info->pages[i].t > 0;
+        has[SEQUENCE_Z] |= info->pages[i].z > 0;
+        has[SEQUENCE_T] |= info->pages[i].t > 0;
     }
     /* A file with one axis is often labelled with the wrong one, or with none. */
-    if (has[BM3D_AXIS_Z] != has[BM3D_AXIS_T] || wanted == BM3D_AXIS_EITHER)
-        return has[BM3D_AXIS_T] ? BM3D_AXIS_T : BM3D_AXIS_Z;
+    if (has[SEQUENCE_Z] != has[SEQUENCE_T] || wanted == SEQUENCE_EITHER)
+        return has[SEQUENCE_T] ? SEQUENCE_T : SEQUENCE_Z;
     return wanted;
 }
 
-struct bm3d_sequence *bm3d_find_sequences(const struct image_info *info, enum bm3d_axis axis)
+struct sequence *find_sequences(const struct image_info *info, enum sequence_axis axis)
 {
     const size_t count = info->page_count;
     struct place *places = allocate(info->name, count, sizeof *places);
     /* The pages in their order follow the entries. */
-    struct bm3d_sequence *sequences =
+    struct sequence *sequences =
         places ? allocate(info->name, count, sizeof *sequences + sizeof(size_t)) : NULL;
     if (!sequences) {
         free(places);
@@ -61,10 +61,9 @@ struct bm3d_sequence *bm3d_find_sequences(const struct image_info *info, enum bm
     axis = choose_axis(info, axis);
     for (size_t i = 0; i < count; i++) {
         const struct page *page = &info->pages[i];
-        places[i] =
-            (struct place){ { page->series, page->c, axis == BM3D_AXIS_T ? page->z : page->t,
-                              axis == BM3D_AXIS_T ? page->t : page->z },
-                            i };
+        places[i] = (struct place){ { page->series, page->c, axis == SEQUENCE_T ? page->z : page->t,
+                                      axis == SEQUENCE_T ? page->t : page->z },
+                                    i };
     }
     qsort(places, count, sizeof *places, compare_places);
     size_t *order = (size_t *)(sequences + count);
@@ -75,7 +74,7 @@ struct bm3d_sequence *bm3d_find_sequences(const struct image_info *info, enum bm
         for (size_t i = start; i < end; i++) {
             order[i] = places[i].page;
             sequences[order[i]] =
-                (struct bm3d_sequence){ order + start, (int)(end - start), (int)(i - start) };
+                (struct sequence){ order + start, (int)(end - start), (int)(i - start) };
         }
     }
     free(places);

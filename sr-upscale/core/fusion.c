@@ -1,0 +1,292 @@
+/* fusion.c: the operations of --temporal, which fit an estimate to the samples of other frames.
+ *
+ * Where the scene has moved by a fraction of a pixel, a neighbouring frame has sampled it between
+ * this frame's pixels. The estimate is corrected, by weighted least squares, until it explains
+ * those samples too. The correction has two coefficients to an input pixel whatever the scale,
+ * since the reduction lets nothing finer through. Where no sample agrees, it is 0. */
+#include "fusion.h"
+
+#include "base/util.h"
+
+#include <assert.h>
+#include <math.h>
+
+/* Radii of tents, in pixels of their source. */
+enum { TRACKING_BLUR = 2, PYRAMID_BLUR = 3, DETAIL_BLUR = 9 };
+
+/* One least-squares fit; see project(). The first also averages the noise. The later ones start
+ * from its result, so they give the neighbours less weight. */
+struct fit {
+    int steps;
+    float weight, decay;
+};
+
+static const struct fit first_fit = { 5, 0.5F, 1.4F }, later_fit = { 5, 0.25F, 0.5F },
+                        colour_fit = { 2, 0.5F, 1.4F };
+
+const int *sr_decode_frames(struct sr_graph *graph, const struct sr_layer *layer)
+{
+    static const int none[4];
+    const int slices = layer->neighbours + 1;
+    if (slices == 1)
+        return none;
+    struct sr_operation decode = { DECODE, .slices = slices },
+                        mix = { FIND_LUMA, .slices = slices };
+    if (graph->channels == 1)
+        return sr_graph_append(graph, 1, slices, decode);
+    for (; decode.channel < 3; decode.channel++)
+        mix.sources[decode.channel] = *sr_graph_append(graph, 1, slices, decode);
+    return sr_graph_append(graph, 4, slices, mix);
+}
+
+/* Filters a plane or a stack, and adds `other` unless that is 0. */
+static int filter(struct sr_graph *graph, int source, const struct sr_filter filters[2], int other)
+{
+    const int slices = graph->depths[source];
+    return *sr_graph_append(graph, 1, slices,
+                            (struct sr_operation){ RESAMPLE, .sources = { source, other },
+                                                   .filters = { filters[0], filters[1] },
+                                                   .combination = other ? ADD : STORE,
+                                                   .slices = slices });
+}
+
+/* Blurs with a tent, and keeps every `step`th pixel. */
+static struct sized_plane smooth(struct sr_graph *graph, struct sized_plane source, int step,
+                                 double radius)
+{
+    struct sr_filter filters[2];
+    for (int i = 0; i < 2; i++) {
+        const int size = DIV_UP(source.size[i], step);
+        filters[i] = (struct sr_filter){ { source.size[i], size, step, (step - 1) / 2.0 },
+                                         SHAPE_TENT,
+                                         radius };
+        source.size[i] = size;
+    }
+    source.plane = filter(graph, source.plane, filters, 0);
+    return source;
+}
+
+static struct sized_plane of_input_size(const struct sr_fusion *fusion, int plane)
+{
+    return (struct sized_plane){ plane, { fusion->temporal.width, fusion->temporal.height } };
+}
+
+static int append(const struct sr_fusion *fusion, int depth, struct sr_operation operation)
+{
+    operation.temporal = fusion->temporal;
+    return *sr_graph_append(fusion->graph, 1, depth, operation);
+}
+
+/* Appends an operation that finds motion, and the pooling of its result. */
+static int append_motion(const struct sr_fusion *fusion, struct sr_operation operation)
+{
+    const struct temporal temporal = fusion->temporal;
+    const int depth = temporal.neighbours * MOTION_FIELDS;
+    /* A block beyond the page stands for the last within it, and a spline reads further. */
+    operation.reaches[0] = (struct sr_reach){ MOTION_BLOCK,
+                                              1,
+                                              (LONGEST_MOTION >> temporal.level) + MOTION_BLOCK + 2,
+                                              { temporal.width, temporal.height } };
+    return append(fusion, depth,
+                  (struct sr_operation){ POOL_MOTION,
+                                         .sources = { append(fusion, depth, operation) },
+                                         .reaches = { { 1, 1, 1 } } });
+}
+
+static int find_motion(struct sr_fusion fusion)
+{
+    struct sized_plane levels[MOTION_LEVELS];
+    levels[0] = smooth(fusion.graph, of_input_size(&fusion, fusion.frames), 1, TRACKING_BLUR);
+    for (int level = 1; level < MOTION_LEVELS; level++)
+        levels[level] = smooth(fusion.graph, levels[level - 1], 2, PYRAMID_BLUR);
+    int motion = 0;
+    for (int level = MOTION_LEVELS - 1; level >= 0; level--) {
+        fusion.temporal.level = level;
+        fusion.temporal.width = levels[level].size[0];
+        fusion.temporal.height = levels[level].size[1];
+        motion = append_motion(
+            &fusion, (struct sr_operation){ TRACK, .sources = { levels[level].plane, motion },
+                                            .reaches[1] = { 1, 2, 1 } });
+    }
+    return motion;
+}
+
+static int measure_detail(const struct sr_fusion *fusion, int input)
+{
+    const int detail = append(
+        fusion, 1,
+        (struct sr_operation){ MEASURE_DETAIL, .sources = { input }, .reaches = { { 1, 1, 1 } } });
+    return smooth(fusion->graph, of_input_size(fusion, detail), 1, DETAIL_BLUR).plane;
+}
+
+static struct mapping blocks_along(int size)
+{
+    const double step = 1.0 / MOTION_BLOCK;
+    return sr_axis_mapping(
+        (struct sr_axis){ DIV_UP(size, MOTION_BLOCK), size, step, (step - 1) / 2 });
+}
+
+struct sr_fusion sr_fusion_start(struct sr_graph *graph, const struct sr_layer *layer, int input,
+                                 int frames)
+{
+    if (!frames)
+        return (struct sr_fusion){ 0 };
+    const int width = layer->from.width, height = layer->from.height;
+    struct sr_fusion fusion = { graph,
+                                { blocks_along(width), blocks_along(height), width, height,
+                                  .neighbours = layer->neighbours, .centre = layer->centre,
+                                  .offset_share = 1 },
+                                .frames = frames };
+    fusion.motion = find_motion(fusion);
+    fusion.detail = measure_detail(&fusion, input);
+    return fusion;
+}
+
+static int find_spline(const struct sr_fusion *fusion, struct sized_plane estimate)
+{
+    struct sr_filter filters[2];
+    for (int i = 0; i < 2; i++) {
+        const int pixels = of_input_size(fusion, 0).size[i], size = estimate.size[i];
+        const double scale = (double)size / pixels;
+        filters[i] = (struct sr_filter){ { size, 2 * pixels + 2, scale / 2, -scale / 4 - 0.5 },
+                                         SHAPE_SPLINE,
+                                         scale };
+    }
+    return filter(fusion->graph, estimate.plane, filters, 0);
+}
+
+static int spline_of_correction(const struct sr_fusion *fusion, int correction)
+{
+    struct sr_filter filters[2];
+    for (int i = 0; i < 2; i++) {
+        const int count = 2 * of_input_size(fusion, 0).size[i] + 2;
+        filters[i] =
+            (struct sr_filter){ sr_axis_between(count, count), SHAPE_SPLINE_OF_CORRECTION, 2 };
+    }
+    return filter(fusion->graph, correction, filters, 0);
+}
+
+/* Adds a correction to a plane, which may be 0. The input gets its reduction. */
+static int correct(const struct sr_fusion *fusion, struct sized_plane plane, int correction,
+                   bool is_input)
+{
+    struct sr_filter filters[2];
+    for (int i = 0; i < 2; i++) {
+        const int pixels = of_input_size(fusion, 0).size[i];
+        const double step = 2.0 * pixels / plane.size[i];
+        filters[i] = (struct sr_filter){ { 2 * pixels + 2, plane.size[i], step, (step + 1) / 2 },
+                                         is_input ? SHAPE_CUBIC_OF_CORRECTION : SHAPE_LANCZOS,
+                                         is_input ? 2 : 2 * CORRECTION_WIDTH };
+    }
+    return filter(fusion->graph, correction, filters, plane.plane);
+}
+
+static int find_correction(struct sr_fusion fusion, int spline, struct fit fit)
+{
+    const struct temporal temporal = fusion.temporal;
+    int samples = append(
+        &fusion, temporal.neighbours,
+        (struct sr_operation){
+            TAKE_SAMPLES,
+            .sources = { fusion.frames, fusion.motion, spline, fusion.detail, fusion.input_change },
+            .reaches = { { 1, 1, LONGEST_MOTION, { temporal.width, temporal.height } },
+                         { 1, MOTION_BLOCK, 1 },
+                         { 2, 1, 2 } } });
+    samples = append(&fusion, temporal.neighbours,
+                     (struct sr_operation){ WEIGH_SAMPLES, .sources = { samples },
+                                            .reaches = { { 1, 1, AGREEMENT_RADIUS } } });
+    fusion.temporal.weight = fit.weight;
+    fusion.temporal.decay = fit.decay;
+    int correction = 0;
+    for (int step = 1; step <= fit.steps; step++) {
+        const int change = correction ? spline_of_correction(&fusion, correction) : 0;
+        /* From the roots of Chebyshev's polynomial of the fourth kind, which converge fastest. */
+        fusion.temporal.step = (float)pow(sin(M_PI * step / (2 * fit.steps + 1)), -2);
+        correction = append(&fusion, 1,
+                            (struct sr_operation){
+                                PROJECT, .sources = { samples, fusion.detail, correction, change },
+                                .reaches = { { 1, 2, 1 }, { 1, 2, 1 }, { 0 }, { 1, 1, 4 } } });
+    }
+    return correction;
+}
+
+struct sized_plane sr_fuse(struct sr_fusion *fusion, struct sized_plane estimate, int *input)
+{
+    if (!fusion->frames)
+        return estimate;
+    const struct sized_plane own = of_input_size(fusion, 0);
+    const int spline = find_spline(fusion, estimate);
+    if (fusion->count > 0)
+        fusion->motion = append_motion(
+            fusion,
+            (struct sr_operation){ RETRACK, .sources = { fusion->frames, fusion->motion, spline },
+                                   .reaches[2] = { 2 * MOTION_BLOCK,
+                                                   1,
+                                                   2 * MOTION_BLOCK + 4,
+                                                   { 2 * (own.size[0] + MOTION_BLOCK),
+                                                     2 * (own.size[1] + MOTION_BLOCK) } } });
+    const int correction = find_correction(*fusion, spline, fusion->count ? later_fit : first_fit);
+    assert(fusion->count < MOST_FUSIONS);
+    fusion->corrections[fusion->count++] = correction;
+    if (input) {
+        *input = correct(fusion, of_input_size(fusion, *input), correction, true);
+        fusion->input_change =
+            correct(fusion, of_input_size(fusion, fusion->input_change), correction, true);
+    }
+    estimate.plane = correct(fusion, estimate, correction, false);
+    return estimate;
+}
+
+int sr_fuse_difference(const struct sr_fusion *luma, struct sized_plane result, int difference,
+                       int frames)
+{
+    if (!frames)
+        return result.plane;
+    struct sr_fusion fusion = { luma->graph, luma->temporal, frames,
+                                .detail = measure_detail(luma, difference),
+                                .motion = luma->motion };
+    fusion.temporal.offset_share = 0;
+    struct sr_filter filters[2];
+    for (int i = 0; i < 2; i++)
+        filters[i] =
+            (struct sr_filter){ sr_axis_between(of_input_size(luma, 0).size[i], result.size[i]),
+                                SHAPE_SHARP_LANCZOS, 1 };
+    const int spline =
+        find_spline(&fusion, (struct sized_plane){ filter(fusion.graph, difference, filters, 0),
+                                                   { result.size[0], result.size[1] } });
+    return correct(&fusion, result, find_correction(fusion, spline, colour_fit), false);
+}
+
+void sr_widen_bounds(const struct sr_fusion *fusion, int *low, int *high)
+{
+    for (int i = 0; i < fusion->count && *low; i++) {
+        const int *planes = sr_graph_append(
+            fusion->graph, 2, 1,
+            (struct sr_operation){ WIDEN_BOUNDS, .sources = { *low, *high, fusion->corrections[i] },
+                                   .reaches[2] = { 2, 1, 2 } });
+        *low = planes[0];
+        *high = planes[1];
+    }
+}
+
+struct grid sr_fusion_grid(const struct device *device, const struct sr_operation *operation,
+                           struct area area, struct grid rows)
+{
+    const int width = area.right - area.left, height = area.bottom - area.top;
+    const bool is_gpu = device->schedule == SCHEDULE_GPU;
+    switch (operation->kernel) {
+    case TRACK:
+    case RETRACK:
+    case POOL_MOTION:
+        return row_grid(device, width, height, operation->temporal.neighbours);
+    case WEIGH_SAMPLES:
+        return row_grid(device, width, DIV_UP(height, STRIP_ROWS), operation->temporal.neighbours);
+    case PROJECT:
+        return (
+            struct grid){ { DIV_UP(width / 2 + 1, is_gpu ? GPU_STRIP_COLUMNS : CPU_STRIP_COLUMNS),
+                            DIV_UP(height / 2 + 1, STRIP_ROWS) },
+                          { is_gpu ? GPU_GROUP : 1 } };
+    default:
+        return rows;
+    }
+}

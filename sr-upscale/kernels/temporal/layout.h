@@ -1,0 +1,47 @@
+/* layout.h: what the host and the kernels of --temporal must agree on. Both compile it.
+ *
+ * A stack is a plane with several slices, such as one for each frame, whose rows take turns.
+ *
+ * The spline is the estimate as the camera would see it at any position: blurred by the cubic of
+ * the reduction, and stored as the coefficients of a quadratic B-spline, two to an input pixel.
+ * Within half a pixel of input pixel p, it depends on the coefficients 2p to 2p + 3. */
+#ifndef CLPIX_SR_TEMPORAL_LAYOUT_H
+#define CLPIX_SR_TEMPORAL_LAYOUT_H
+
+#include "sr-upscale/kernels/layout.h"
+
+enum {
+    MOTION_BLOCK = 8,
+    MOTION_LEVELS = 3,
+    LONGEST_MOTION = 32, /* along each axis, in input pixels */
+    FRAME_BORDER = 8,    /* a block that moves out of the page reads no farther than this */
+
+    AGREEMENT_RADIUS = 3,
+
+    /* The pixels that a work-group of project() takes. */
+    STRIP_ROWS = 16,
+    CPU_STRIP_COLUMNS = 512,
+    GPU_STRIP_COLUMNS = GPU_GROUP - 1,
+};
+
+/* The slices of a stack of motion, for each neighbour. Its block, moved by (X, Y), is the frame's
+ * block plus OFFSET. The rest is the inverse covariance of X and Y, up to a factor. */
+enum { MOTION_X, MOTION_Y, MOTION_OFFSET, MOTION_XX, MOTION_XY, MOTION_YY, MOTION_FIELDS };
+
+/* What each of these kernels takes besides its planes. */
+struct temporal {
+    struct mapping across, down; /* from pixels to blocks of motion */
+    int width, height, level;    /* of the frames, or of one level of their pyramid */
+    int neighbours, centre;      /* the latter is the frame's own slice */
+    float offset_share;          /* 1, or 0 for frames other than those that were tracked */
+    float step, weight, decay;   /* of project() */
+    int padding;
+};
+
+static inline struct plane slice_of(struct plane stack, int slice, int slices)
+{
+    return (struct plane){ stack.offset + slice * stack.pitch, stack.left, stack.top,
+                           stack.pitch * slices };
+}
+
+#endif
