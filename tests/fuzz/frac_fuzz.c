@@ -1,4 +1,5 @@
-/* frac_fuzz.c: a .frac file with its checksums made right, through the whole decoder. */
+/* frac_fuzz.c: a .frac file with its checksums made right, through the whole decoder, at a scale
+ * that its size chooses. */
 #include "fractal-encode/decode/decode.h"
 #include "fuzz.h"
 #include "opencl/device_choice.h"
@@ -31,11 +32,11 @@ static int write_with_right_checksums(struct file *file, const uint8_t *data, si
 }
 
 /* An image goes through a writer of its own format, so that its metadata are parsed too. */
-static void decode(struct frac_input *input, struct file *output)
+static void decode(struct frac_input *input, struct file *output, double scale)
 {
     static struct device_set devices = { .open = devices_open, .choice = "cpu" };
     static struct context context = { .devices = &devices, .memory = MEMORY };
-    const struct frac_decode_params params = { .scale = 1, .memory_limit = MEMORY };
+    const struct frac_decode_params params = { .scale = scale, .memory_limit = MEMORY };
     struct frac_decode_stats stats;
     if (input->header.source == SOURCE_Y4M) {
         frac_decode(&context, &params, input, NULL, output, &stats);
@@ -44,23 +45,32 @@ static void decode(struct frac_input *input, struct file *output)
     struct reader *metadata = frac_open_metadata(input, MEMORY);
     if (!metadata)
         return;
+    const struct image_info *info = reader_info(metadata);
+    struct page *pages = allocate(NULL, info->page_count, sizeof *pages);
+    for (size_t i = 0; pages && i < info->page_count; i++) {
+        pages[i] = info->pages[i];
+        pages[i].width = frac_scaled_length(pages[i].width, scale);
+        pages[i].height = frac_scaled_length(pages[i].height, scale);
+    }
     const struct writer_plan plan = { .fd = output->fd,
                                       .name = output->name,
-                                      .format = reader_info(metadata)->format,
+                                      .format = info->format,
                                       .compression = COMPRESS_LIKE_INPUT,
                                       .source = metadata,
-                                      .pages = reader_info(metadata)->pages,
+                                      .pages = pages,
                                       .history = "fuzz",
                                       .memory = MEMORY };
-    struct writer *writer = writer_open(&plan);
+    struct writer *writer = pages ? writer_open(&plan) : NULL;
     if (writer)
         frac_decode(&context, &params, input, writer, NULL, &stats);
     writer_close(writer);
+    free(pages);
     reader_close(metadata);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    static const double scales[] = { 1, 1, 0.25, 1.5 };
     struct file code = { .fd = memfd_create("input", 0), .name = "input" };
     struct file output = { .fd = memfd_create("output", 0), .name = "output" };
     struct magic magic = { .count = MAGIC_BYTES };
@@ -68,7 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (write_with_right_checksums(&code, data, size) == 0 && lseek(code.fd, 0, SEEK_SET) == 0 &&
         read(code.fd, magic.bytes, MAGIC_BYTES) == MAGIC_BYTES &&
         frac_input_open(&input, &code, &magic) == 0)
-        decode(&input, &output);
+        decode(&input, &output, scales[size % ARRAY_LEN(scales)]);
     frac_input_close(&input);
     close(code.fd);
     close(output.fd);

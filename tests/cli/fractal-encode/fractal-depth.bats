@@ -116,6 +116,6 @@ deep_psnr() {
 @test "a camera's file keeps Micro-Manager's summary, settings and comments" {
     need_data
     fractal-encode --preset fast -c "$DATA/microscopy/mm_zyla.ome.tif" | fractal-encode -d -o out.ome.tif
-    grep -aq '^II.*{"Slices":1,"UUID":"d30f' <(head -c 100 out.ome.tif | tr -d '\n')
+    [ "$(head -c 64 out.ome.tif | tail -c 24)" = '{"Slices":1,"UUID":"d30f' ]
     [ "$(od -An -j16 -N12 -tu4 out.ome.tif | xargs)" = "483765892 682 99384722" ]
 }
