@@ -27,21 +27,21 @@ static const struct preset_table presets[] = {
         .still = { .pools = { NEAR, TO_NEAR, TO_NEAR, TO_NEAR }, .isometries = 1 },
         .key = { .pools = { NEAR, NEAR, NEAR, OWN }, .isometries = 1 },
         .predicted = { .pools = { 0 }, .isometries = 1 },
-        .motion = { 1, 1, 0x124, 2, 0, 320, 12, 32, 96, 160 },
+        .motion = { 1, 1, 0x14, 3, 0, 320, 12, 32, 96, 160 },
         .key_lambda = 0.18, .predicted_deblock = 0,
     },
     [PRESET_DEFAULT] = {
         .still = { .pools = { TO_MIDDLE, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 2 },
         .key = { .pools = { NEAR, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 1 },
         .predicted = { .pools = { 0, NEAR, NEAR, 0 }, .isometries = 1 },
-        .motion = { 2, 2, 0x124, 3, 1, 320, 12, 32, 96, 160 },
+        .motion = { 2, 2, 0x144, 3, 0x111, 320, 12, 32, 96, 160 },
         .key_lambda = 0.18, .predicted_deblock = 0.7,
     },
     [PRESET_BEST] = {
         .still = { .pools = { ALL, ALL, ALL, ALL }, .isometries = 4 },
         .key = { .pools = { TO_MIDDLE, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 2 },
         .predicted = { .pools = { 0, NEAR | MIDDLE, NEAR | MIDDLE, 0 }, .isometries = 2 },
-        .motion = { 6, 3, 0x11244, 4, 2, 320, 12, 32, 96, 160 },
+        .motion = { 8, 4, 0x1244, 7, 0x1111222, 320, 12, 32, 96, 160 },
         .key_lambda = 0.26, .predicted_deblock = 0.7,
     },
 };
@@ -76,7 +76,7 @@ static struct frac_picture_params paper_params(unsigned flags, double step)
  * the same. */
 static double frame_quality(const struct frac_picture_plan *plan, double quality)
 {
-    const double boosts[LEVELS] = { 11, 5, 0, -3, -6, -9 };
+    const double boosts[LEVELS] = { 7, 4, 0, -2, -4, -6 };
     double boost = boosts[plan->level];
     if (plan->level == LEVEL_KEY)
         boost *= 1 - 1.0 / plan->group;

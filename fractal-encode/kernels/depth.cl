@@ -52,5 +52,6 @@ WITH_VECTORS(wide, WIDE);
 #define convert_pixel_pair16 PIXEL_PAIR(convert_, 16)
 #define convert_diff8 DIFF(convert_, 8)
 #define convert_diff16 DIFF(convert_, 16)
+#define convert_wide4 WIDE(convert_, 4)
 #define convert_wide8 WIDE(convert_, 8)
 #define convert_wide16 WIDE(convert_, 16)

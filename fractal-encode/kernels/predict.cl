@@ -42,11 +42,13 @@ __kernel void predict(struct frac_shape shape, __global const struct frac_cell *
     SHARED wide sums[NODES];
     TAKE_SQUARE(square, shape);
     const struct frac_plane plane = square.plane;
-    const struct moving_picture moving = { shape, cells, earlier, later };
+    const struct references references = { earlier, later };
     if (earlier)
         prefetch_reference(earlier, square);
     if (later)
         prefetch_reference(later, square);
+    if (earlier)
+        move_square(parts, shape, square, references, cells);
     FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
         const struct frac_cell cell = cells[cell_index(plane, x, y)];
@@ -65,7 +67,10 @@ __kernel void predict(struct frac_shape shape, __global const struct frac_cell *
         const int size = size_of(cell);
         pixel16 samples = cell.mean;
         if (mode_of(cell) == MODE_MOTION) {
-            samples = overlapped_cell(&moving, square, x, y);
+            samples =
+                shape.version > 1 && square.plane_index == 0
+                    ? overlapped(parts[i], cells + cell_index(plane, x, y), references, plane, x, y)
+                    : parts[i];
         } else if (mode_of(cell) == MODE_FRACTAL && domains) {
             const int sum = sums[node_at(size, i % 8 * CELL, i / 8 * CELL)];
             const int centre = (sum + (2 << 2 * size)) >> (2 + 2 * size);

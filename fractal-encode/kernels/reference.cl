@@ -17,29 +17,30 @@ INLINE int reference_index(struct frac_plane plane, int phase, int x, int y)
            (y + MARGIN) * reference_stride(plane) + x + MARGIN;
 }
 
-/* Three samples past an edge every phase is constant, so moving a block of up to 16x16 from further
- * out into the margin changes nothing. */
-INLINE int half_sample_index(struct frac_plane plane, int x, int y)
-{
-    return reference_index(plane, (x & 1) + 2 * (y & 1), BOUNDED(x >> 1, -24, plane.width + 8),
-                           BOUNDED(y >> 1, -24, plane.height + 8));
-}
+/* `later` is null if the picture has only one. */
+struct references {
+    __global const pixel *earlier, *later;
+};
 
-/* The two half samples between which (x, y) lands, moved by `vector`. Of the two diagonals, the one
- * whose ends were each filtered once is taken. */
-INLINE int4 moved_ends(int x, int y, int2 vector)
-{
-    x = 4 * x + vector.x;
-    y = 4 * y + vector.y;
-    const int crosses = x & y & ~(x >> 1 ^ y >> 1) & 1;
-    return (int4)(x >> 1, (y >> 1) + crosses, (x + 1) >> 1, ((y + 1) >> 1) - crosses);
-}
+/* A moved block is the mean of four: of two half samples from each of two references. */
+struct moved_block {
+    __global const pixel *first, *second;
+    int4 at;
+};
 
-INLINE int2 moved_indices(struct frac_plane plane, int x, int y, int2 vector)
+/* For each of two vectors, the two blocks to average for the one at (x, y). Of the two diagonals,
+ * the one whose ends were each filtered once is taken. Three samples past an edge every phase is
+ * constant, so moving a block of up to 16x16 from further out into the margin changes nothing. */
+INLINE int4 moved_indices(struct frac_plane plane, int x, int y, int4 vectors)
 {
-    const int4 ends = moved_ends(x, y, vector);
-    return (int2)(half_sample_index(plane, ends.s0, ends.s1),
-                  half_sample_index(plane, ends.s2, ends.s3));
+    const int4 a = 4 * x + vectors.xxzz, b = 4 * y + vectors.yyww, is_second = (int4)(0, 1, 0, 1);
+    const int4 crosses = a & b & ~((a ^ b) >> 1) & 1;
+    const int4 u = (a + is_second) >> 1,
+               v = ((b + is_second) >> 1) + (crosses ^ -is_second) + is_second;
+    const int phase = phase_samples(plane.stride, plane.rows);
+    return reference_index(plane, 0, 0, 0) + (-(u & 1) & phase) + (-(v & 1) & 2 * phase) +
+           BOUNDED(v >> 1, (int4)(-MARGIN), (int4)(plane.height + 8)) * reference_stride(plane) +
+           BOUNDED(u >> 1, (int4)(-MARGIN), (int4)(plane.width + 8));
 }
 
 /* A later plane halves the vectors along the axes whose `shift` is 1. */
@@ -49,37 +50,53 @@ INLINE int2 plane_vector(struct frac_cell motion, int side, int2 shift)
     return (int2)(shift.x ? vector.x / 2 : vector.x, shift.y ? vector.y / 2 : vector.y);
 }
 
-/* 16 times a cell of one reference. With `is_sharp`, the next half sample beyond each of the two
- * makes a cubic of their mean, which would otherwise blur. */
-INLINE diff16 cell_from(__global const pixel *reference, struct frac_plane plane, int x, int y,
-                        int2 vector, bool is_sharp)
+/* A motion from one side has that side twice. */
+INLINE struct moved_block moved_block(struct references references, struct frac_plane plane, int x,
+                                      int y, struct frac_cell motion, int2 shift)
 {
-    const int stride = reference_stride(plane);
-    const int4 ends = moved_ends(x, y, vector);
-    const pixel16 first = cell_at(reference + half_sample_index(plane, ends.s0, ends.s1), stride);
-    if (!((vector.x | vector.y) & 1))
-        return widened(first) << 4;
-    const pixel16 second = cell_at(reference + half_sample_index(plane, ends.s2, ends.s3), stride);
-    if (!is_sharp)
-        return widened(averaged(first, second)) << 4;
-    const int4 outer = 2 * ends - ends.s2301;
-    return (diff)9 * (widened(first) + widened(second)) -
-           widened(cell_at(reference + half_sample_index(plane, outer.s0, outer.s1), stride)) -
-           widened(cell_at(reference + half_sample_index(plane, outer.s2, outer.s3), stride));
+    const int first = sides_of(motion) == LATER, second = sides_of(motion) != EARLIER;
+    const struct moved_block block = { first ? references.later : references.earlier,
+                                       second ? references.later : references.earlier,
+                                       moved_indices(plane, x, y,
+                                                     (int4)(plane_vector(motion, first, shift),
+                                                            plane_vector(motion, second, shift))) };
+    return block;
 }
 
-INLINE pixel16 moved_cell(__global const pixel *earlier, __global const pixel *later,
-                          struct frac_plane plane, int x, int y, struct frac_cell motion,
-                          int2 shift, bool is_sharp)
+/* Each pair is rounded up, so their mean is rounded down. */
+INLINE pixel16 mean_of_four(pixel16 a, pixel16 b, pixel16 c, pixel16 d)
 {
-    const int first = sides_of(motion) == LATER;
-    const diff16 one = cell_from(first ? later : earlier, plane, x, y,
-                                 plane_vector(motion, first, shift), is_sharp);
-    const diff16 other =
-        sides_of(motion) == BOTH_SIDES
-            ? cell_from(later, plane, x, y, plane_vector(motion, LATER, shift), is_sharp)
-            : one;
-    return narrowed((one + other + (diff)16) >> 5);
+    return ~averaged(~averaged(a, b), ~averaged(c, d));
+}
+
+INLINE pixel16 moved_cell(struct references references, struct frac_plane plane, int x, int y,
+                          struct frac_cell motion, int2 shift)
+{
+    const struct moved_block block = moved_block(references, plane, x, y, motion, shift);
+    const int stride = reference_stride(plane);
+    return mean_of_four(
+        cell_at(block.first + block.at.s0, stride), cell_at(block.first + block.at.s1, stride),
+        cell_at(block.second + block.at.s2, stride), cell_at(block.second + block.at.s3, stride));
+}
+
+INLINE pixel16 moved_row(struct moved_block block, int offset)
+{
+    return mean_of_four(
+        span_at(block.first + block.at.s0 + offset), span_at(block.first + block.at.s1 + offset),
+        span_at(block.second + block.at.s2 + offset), span_at(block.second + block.at.s3 + offset));
+}
+
+/* Four cells side by side that move together, from their four rows. */
+INLINE void moved_cells(SHARED pixel16 *cells, struct moved_block block, int stride)
+{
+    const pixel_row4 a = as_pixel_row4(moved_row(block, 0)),
+                     b = as_pixel_row4(moved_row(block, stride)),
+                     c = as_pixel_row4(moved_row(block, 2 * stride)),
+                     d = as_pixel_row4(moved_row(block, 3 * stride));
+    cells[0] = as_pixel16((pixel_row4)(a.s0, b.s0, c.s0, d.s0));
+    cells[1] = as_pixel16((pixel_row4)(a.s1, b.s1, c.s1, d.s1));
+    cells[2] = as_pixel16((pixel_row4)(a.s2, b.s2, c.s2, d.s2));
+    cells[3] = as_pixel16((pixel_row4)(a.s3, b.s3, c.s3, d.s3));
 }
 
 INLINE pixel16 moved_span(__global const pixel *reference, int2 at, int offset)
@@ -114,4 +131,28 @@ INLINE struct frac_cell followed_motion(__global const struct frac_cell *cells,
     return mode_of(first) == MODE_MOTION
                ? first
                : moving_cell(has_later ? BOTH_SIDES : EARLIER, none, none);
+}
+
+/* What their own motions give for the cells of a square that move, or might. A CPU takes four
+ * together if they lie in one block of the first plane; on a GPU each item has one. */
+INLINE void move_square(SHARED pixel16 *samples, struct frac_shape shape, struct square square,
+                        struct references references, __global const struct frac_cell *cells)
+{
+    const struct frac_plane plane = square.plane;
+    const int2 shift = square.plane_index ? (int2)(shape.shift_x, shape.shift_y) : (int2)0;
+    FOR_WORK_GROUP (i, 64) {
+        const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
+        const struct frac_cell motion =
+            square.plane_index ? followed_motion(cells, shape, references.later != 0, x, y)
+                               : cells[cell_index(plane, x, y)];
+        if (mode_of(motion) != MODE_MOTION)
+            continue;
+        if (!SCHEDULE_GPU && i % 4 == 0 && size_of(motion) >= 2 + shift.x) {
+            moved_cells(samples + i, moved_block(references, plane, x, y, motion, shift),
+                        reference_stride(plane));
+            i += 3;
+        } else {
+            samples[i] = moved_cell(references, plane, x, y, motion, shift);
+        }
+    }
 }

@@ -36,57 +36,54 @@ static int half_sample(const struct reference_plane *plane, const uint16_t *r, i
     return frac_sample(plane, sum >> 5);
 }
 
-/* 16 times the sample at (a, b), in quarters. */
-static int quarter_sample(const struct reference_plane *plane, const uint16_t *r, int version,
-                          int a, int b)
+static int quarter_sample(const struct reference_plane *plane, const uint16_t *r, int a, int b)
 {
     const int k = a % 2 && b % 2 && ((a >> 1) + (b >> 1)) % 2 == 0;
-    const int x = a >> 1, y = (b >> 1) + k, dx = ((a + 1) >> 1) - x, dy = ((b + 1) >> 1) - k - y;
-    const int inner = half_sample(plane, r, x, y) + half_sample(plane, r, x + dx, y + dy);
-    if (version == 1)
-        return 16 * ((inner + 1) >> 1);
-    return 9 * inner - half_sample(plane, r, x - dx, y - dy) -
-           half_sample(plane, r, x + 2 * dx, y + 2 * dy);
+    return (half_sample(plane, r, a >> 1, (b >> 1) + k) +
+            half_sample(plane, r, (a + 1) >> 1, ((b + 1) >> 1) - k) + 1) >>
+           1;
 }
 
-static int moved_by(const struct reference_picture *picture, const struct reference_plane *plane,
-                    struct reference_motion m, const int shift[2], int x, int y)
+static int moved_by(const struct reference_plane *plane, struct reference_motion m, int shift_x,
+                    int shift_y, int x, int y)
 {
     int sum = 0;
     for (int i = 0; i < 2; i++)
         if (m.uses[i])
-            sum += quarter_sample(plane, plane->references[i], picture->version,
-                                  4 * x + m.vx[i] / (1 << shift[0]),
-                                  4 * y + m.vy[i] / (1 << shift[1]));
-    return frac_sample(plane, ((m.uses[0] && m.uses[1] ? sum : 2 * sum) + 16) >> 5);
+            sum += quarter_sample(plane, plane->references[i], 4 * x + m.vx[i] / (1 << shift_x),
+                                  4 * y + m.vy[i] / (1 << shift_y));
+    return m.uses[0] && m.uses[1] ? sum >> 1 : sum;
+}
+
+static int overlapped_sample(const struct reference_plane *plane, int x, int y)
+{
+    static const int weights[] = { 11, 6, 3, 1 };
+    const struct reference_block *b = block_of(plane, x, y);
+    const int own = moved_by(plane, b->motion, 0, 0, x, y);
+    int sum = 16;
+    for (int edge = 0; edge < 4 && plane->overlaps; edge++) {
+        const int down = edge % 2, start = down ? b->y : b->x;
+        const int across = edge < 2 ? start - 1 : start + (4 << b->s);
+        const int d = abs((down ? y : x) - across) - 1;
+        const struct reference_block *other =
+            frac_block_at(plane, down ? x : across, down ? across : y);
+        if (d < 4 && other && other->mode == FRAC_MOVING)
+            sum += weights[d] * (moved_by(plane, other->motion, 0, 0, x, y) - own);
+    }
+    return own + (sum >> 5);
 }
 
 static int moved_sample(const struct reference_picture *picture,
                         const struct reference_plane *plane, int x, int y)
 {
-    static const int weights[2][8] = { { 13, 9, 5, 2 }, { 14, 12, 9, 7, 5, 3, 2, 1 } };
     const struct reference_plane *first = picture->planes;
-    const int shift[2] = { plane != first && picture->shift_x, plane != first && picture->shift_y };
-    const int place[2] = { MIN(x / 4 * 4 << shift[0], first->w - 4),
-                           MIN(y / 4 * 4 << shift[1], first->h - 4) };
-    const struct reference_block *leader = block_of(first, place[0], place[1]);
-    if (leader->mode != FRAC_MOVING)
-        return moved_by(picture, plane, frac_no_motion(picture), shift, x, y);
-    const int own = moved_by(picture, plane, leader->motion, shift, x, y), n = 4 << leader->s;
-    int sum = 16;
-    for (int edge = 0; edge < 4 && picture->version > 1; edge++) {
-        const int down = edge % 2, is_far = edge / 2, start = down ? leader->y : leader->x;
-        const int i = (down ? y : x) % 4, before = place[down] - start;
-        const int d = is_far ? MAX(n - before - (4 << shift[down]), 0) + ((3 - i) << shift[down])
-                             : before + (i << shift[down]);
-        const int across = is_far ? start + n : start - 1;
-        const struct reference_block *other =
-            frac_block_at(first, down ? place[0] : across, down ? across : place[1]);
-        if (d < 8 && other && other->mode == FRAC_MOVING)
-            sum += weights[leader->s > 1][d] *
-                   (moved_by(picture, plane, other->motion, shift, x, y) - own);
-    }
-    return own + (sum >> 5);
+    if (plane == first)
+        return overlapped_sample(plane, x, y);
+    const struct reference_block *leader =
+        block_of(first, MIN(x / 4 * 4 << picture->shift_x, first->w - 4),
+                 MIN(y / 4 * 4 << picture->shift_y, first->h - 4));
+    return moved_by(plane, leader->mode == FRAC_MOVING ? leader->motion : frac_no_motion(picture),
+                    picture->shift_x, picture->shift_y, x, y);
 }
 
 /* Domains come from the half of `from`. */

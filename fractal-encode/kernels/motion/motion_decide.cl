@@ -6,7 +6,7 @@
 #include "fractal-encode/kernels/nodes.cl"
 #include "motion_search.cl"
 
-enum { UNITS = 16, PAIRS = 8, TRIALS = 8 };
+enum { UNITS = 16, UNIT_ROWS = 4, TRIALS = 8 };
 enum { OWN_MOTIONS = 16, MOST_MOTIONS = 32, ROW = 6 };
 
 /* Costs count sixteenths of a bit, so they are small at any depth. */
@@ -15,65 +15,82 @@ enum { BIT = 16, MOST_UNIT_COST = 1 << 20 };
 struct motion_choice {
     struct frac_cell motions[MOST_MOTIONS];
     int is_new[MOST_MOTIONS], list[MOST_MOTIONS], count;
-    wide errors[MOST_MOTIONS][UNITS], trial_errors[TRIALS][UNITS];
-    int costs[MOST_MOTIONS][UNITS];
+    wide4 errors[MOST_MOTIONS][UNIT_ROWS], trial_errors[TRIALS][UNIT_ROWS];
+    int4 costs[MOST_MOTIONS][UNIT_ROWS];
+    int gains[TRIALS][UNIT_ROWS];
     /* The motion of each unit, and of a ring of units around them. */
-    int grid[ROW * ROW], sizes[UNITS], keys[NODES - 64], floor;
+    int grid[ROW * ROW], sizes[UNITS], keys[NODES - 64];
 };
 
+#define COST(motion, unit) (((SHARED const int *)state->costs[motion])[unit])
+#define ERROR(motion, unit) (((SHARED const wide *)state->errors[motion])[unit])
+
 struct motion_inputs {
-    __global const pixel *source, *earlier, *later;
+    __global const pixel *source;
+    struct references references;
     struct frac_plane plane;
     int2 corner;
     long cost_factor;
     struct motion_effort effort;
 };
 
-/* The squared errors of two units side by side. */
-INLINE_ON_GPU wide2 moved_errors(const struct motion_inputs *in, int x, int y,
-                                 struct frac_cell motion, int2 shift)
+#if BYTES_X86
+typedef uchar __attribute__((ext_vector_type(32), aligned(1), may_alias)) square_row;
+typedef short __attribute__((ext_vector_type(32))) row_differences;
+typedef char __attribute__((vector_size(32))) x86_row;
+#define ROW_AT(samples) (*(__global const square_row *)(samples))
+#define ROW_MEAN(a, b)                                                                             \
+    __builtin_astype(                                                                              \
+        __builtin_ia32_pavgb256(__builtin_astype(a, x86_row), __builtin_astype(b, x86_row)),       \
+        square_row)
+#endif
+
+/* Adds the squared errors along one row of a square, by pairs of samples. */
+INLINE void add_row_errors(wide8 sums[2], __global const pixel *source, struct moved_block block,
+                           int offset)
 {
-    const int stride = in->plane.stride, step = reference_stride(in->plane);
-    const int first = sides_of(motion) == LATER, second = sides_of(motion) != EARLIER;
-    const int2 at = moved_indices(in->plane, x, y, plane_vector(motion, first, shift));
-    __global const pixel *source = in->source + sample_index(in->plane, x, y);
-    __global const pixel *from = first ? in->later : in->earlier;
-    wide8 squares = 0;
-    if (first == second) {
-        UNROLL
-        for (int row = 0; row < UNIT; row++) {
-            const diff16 differences =
-                widened(span_at(source + row * stride)) - widened(moved_span(from, at, row * step));
-            squares += pair_products(differences, differences);
-        }
-    } else {
-        const int2 other = moved_indices(in->plane, x, y, plane_vector(motion, LATER, shift));
-        UNROLL
-        for (int row = 0; row < UNIT; row++) {
-            const diff16 differences = widened(span_at(source + row * stride)) -
-                                       widened(averaged(moved_span(from, at, row * step),
-                                                        moved_span(in->later, other, row * step)));
-            squares += pair_products(differences, differences);
-        }
+#if BYTES_X86
+    __global const pixel *first = block.first + offset, *second = block.second + offset;
+    const square_row moved =
+        ~ROW_MEAN(~ROW_MEAN(ROW_AT(first + block.at.s0), ROW_AT(first + block.at.s1)),
+                  ~ROW_MEAN(ROW_AT(second + block.at.s2), ROW_AT(second + block.at.s3)));
+    const row_differences both =
+        CONVERT(row_differences, ROW_AT(source)) - CONVERT(row_differences, moved);
+    sums[0] += pair_products(both.lo, both.lo);
+    sums[1] += pair_products(both.hi, both.hi);
+#else
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+        const diff16 differences =
+            widened(ALIGNED(pixel16, source + 16 * i)) - widened(moved_row(block, offset + 16 * i));
+        sums[i] += pair_products(differences, differences);
     }
-    const wide4 halves = squares.s0145 + squares.s2367;
-    return halves.even + halves.odd;
+#endif
 }
 
-INLINE wide2 pair_errors(const struct motion_inputs *in, int pair, struct frac_cell motion)
+/* The squared errors of a row of four units; none outside the plane. */
+INLINE wide4 unit_errors(const struct motion_inputs *in, int row, struct frac_cell motion)
 {
-    const int2 at = in->corner + (int2)(pair % 2 * 16, pair / 2 * UNIT);
-    if (at.x >= in->plane.width || at.y >= in->plane.height)
-        return 0;
-    return moved_errors(in, at.x, at.y, motion, 0);
+    const int x = in->corner.x, y = in->corner.y + row * UNIT;
+    const struct moved_block block = moved_block(in->references, in->plane, x, y, motion, 0);
+    wide8 sums[2] = { 0, 0 };
+    UNROLL
+    for (int i = 0; i < UNIT; i++)
+        add_row_errors(sums, in->source + sample_index(in->plane, x, y + i), block,
+                       i * reference_stride(in->plane));
+    const wide8 halves = (wide8)(sums[0].even + sums[0].odd, sums[1].even + sums[1].odd);
+    const int4 is_inside =
+        x + (int4)(0, 1, 2, 3) * UNIT < (y < in->plane.height ? in->plane.width : 0);
+    return (halves.even + halves.odd) & CONVERT(wide4, is_inside);
 }
 
 /* Past the knee the residual takes over, and an error costs less than it is. */
-INLINE int error_cost(const struct motion_inputs *in, wide error)
+INLINE int4 error_costs(const struct motion_inputs *in, wide4 errors)
 {
-    const int cost = LESSER(error * in->cost_factor >> (16 + EXTRA_BITS), (long)MOST_UNIT_COST);
+    const long4 exact = CONVERT(long4, errors) * in->cost_factor >> (16 + EXTRA_BITS);
+    const int4 costs = CONVERT(int4, LESSER(exact, (long4)MOST_UNIT_COST));
     const int knee = in->effort.knee;
-    return LESSER(LESSER(cost, (cost + knee) >> 1), (cost + 5 * knee) >> 2);
+    return LESSER(LESSER(costs, (costs + knee) >> 1), (costs + 5 * knee) >> 2);
 }
 
 INLINE int grid_index(int unit)
@@ -98,7 +115,7 @@ INLINE struct frac_cell offered_motion(const struct motion_inputs *in, __global 
 {
     const int2 place = offer_place(i), at = in->corner + UNIT * place;
     const bool is_own = i < OWN_MOTIONS;
-    const int sides = in->later ? BOTH_SIDES : EARLIER;
+    const int sides = in->references.later ? BOTH_SIDES : EARLIER;
     struct frac_vector vectors[2] = { { 0, 0 }, { 0, 0 } };
     if (at.x < 0 || at.y < 0 || at.x >= in->plane.stride || at.y >= in->plane.rows)
         return moving_cell(sides, vectors[0], vectors[1]);
@@ -106,11 +123,12 @@ INLINE struct frac_cell offered_motion(const struct motion_inputs *in, __global 
         return field[unit_index(in->plane, at.x, at.y)];
     UNROLL
     for (int side = EARLIER; side <= LATER; side++) {
-        const short2 vector = found[found_index(in->plane, at.x, at.y) + (in->later ? side : 0)];
+        const short2 vector =
+            found[found_index(in->plane, at.x, at.y) + (in->references.later ? side : 0)];
         vectors[side] = (struct frac_vector){ vector.x, vector.y };
     }
-    return moving_cell(is_own && place.y % 2 && in->later ? place.x % 2 : sides, vectors[0],
-                       vectors[1]);
+    return moving_cell(is_own && place.y % 2 && in->references.later ? place.x % 2 : sides,
+                       vectors[0], vectors[1]);
 }
 
 /* Lists each motion once, and fills in the ring of the grid. */
@@ -133,7 +151,6 @@ INLINE void list_motions(SHARED struct motion_choice *state)
             count += state->is_new[i];
         }
         state->count = count;
-        state->floor = 0;
     }
     FOR_WORK_GROUP (i, NODES - 64)
         state->keys[i] = INT_MAX;
@@ -164,7 +181,7 @@ INLINE int choose_motion(SHARED struct motion_choice *state, const struct motion
         int cost = 0;
         for (int y = 0; y < side; y++)
             for (int x = 0; x < side; x++)
-                cost += state->costs[motion][unit + 4 * y + x];
+                cost += COST(motion, unit + 4 * y + x);
         if (!SCHEDULE_GPU && cost > *key >> 5)
             continue;
         cost += BIT * motion_bits(state, motion, at);
@@ -244,50 +261,59 @@ INLINE bool is_in_ring(SHARED const struct motion_choice *state, int motion)
     return is_there;
 }
 
-/* Improves each motion for all the units that have it at once, so that they still share it. One
- * that a neighbour has must gain what it then costs to code. is_new marks those worth a try. */
-INLINE void refine_motions(SHARED struct motion_choice *state, const struct motion_inputs *in)
+/* All bits for each unit of a row that has the motion. */
+INLINE int4 units_with(SHARED const struct motion_choice *state, int motion, int row)
 {
-    FOR_WORK_GROUP (i, TRIALS * PAIRS) {
-        const int trial = i / PAIRS, pair = i % PAIRS;
-        SHARED const int *motions = state->grid + grid_index(2 * pair);
-        wide2 errors = 0;
-        for (int k = 0; k < 2; k++) {
-            if (state->is_new[motions[k]] && (k == 0 || motions[1] != motions[0]))
-                errors = pair_errors(in, pair, nudged(state->motions[motions[k]], trial));
-            state->trial_errors[trial][2 * pair + k] = k ? errors.y : errors.x;
-        }
+    return vload4(0, state->grid + grid_index(4 * row)) == motion;
+}
+
+INLINE int total_of(int4 values)
+{
+    return values.x + values.y + values.z + values.w;
+}
+
+/* Improves a motion for all the units that have it at once, so that they still share it. One that a
+ * neighbour has must gain what it then costs to code. Returns whether it changed. */
+INLINE bool refine_motion(SHARED struct motion_choice *state, const struct motion_inputs *in,
+                          int motion)
+{
+    const struct frac_cell before = state->motions[motion];
+    int least = is_in_ring(state, motion) ? in->effort.leave : BIT, best = -1;
+    FOR_WORK_GROUP (i, TRIALS * UNIT_ROWS) {
+        const int trial = i % TRIALS, row = i / TRIALS;
+        const int4 has_it = units_with(state, motion, row);
+        const wide4 errors =
+            total_of(has_it) ? unit_errors(in, row, nudged(before, trial)) : (wide4)0;
+        state->trial_errors[trial][row] = errors;
+        state->gains[trial][row] =
+            total_of((state->costs[motion][row] - error_costs(in, errors)) & has_it);
     }
     LOCAL_BARRIER();
-    FOR_WORK_GROUP (i, state->count) {
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const int gain = total_of(vload4(0, state->gains[trial]));
+        best = gain > least ? trial : best;
+        least = GREATER(least, gain);
+    }
+    FOR_WORK_GROUP (row, best < 0 ? 0 : UNIT_ROWS) {
+        state->motions[motion] = nudged(before, best);
+        state->errors[motion][row] = state->trial_errors[best][row];
+        state->costs[motion][row] = error_costs(in, state->trial_errors[best][row]);
+    }
+    LOCAL_BARRIER();
+    return best >= 0;
+}
+
+INLINE void refine_motions(SHARED struct motion_choice *state, const struct motion_inputs *in,
+                           int rounds)
+{
+    for (int i = 0; i < state->count; i++) {
         const int motion = state->list[i];
-        if (!state->is_new[motion])
-            continue;
-        int costs[TRIALS] = { 0 }, best = -1;
-        int least = -(is_in_ring(state, motion) ? in->effort.leave : BIT);
-        for (int unit = 0; unit < UNITS; unit++) {
-            if (state->grid[grid_index(unit)] != motion)
-                continue;
-            UNROLL
-            for (int trial = 0; trial < TRIALS; trial++)
-                costs[trial] +=
-                    error_cost(in, state->trial_errors[trial][unit]) - state->costs[motion][unit];
-        }
-        UNROLL
-        for (int trial = 0; trial < TRIALS; trial++) {
-            best = costs[trial] < least ? trial : best;
-            least = LESSER(least, costs[trial]);
-        }
-        state->is_new[motion] = best >= 0;
-        if (best < 0)
-            continue;
-        state->motions[motion] = nudged(state->motions[motion], best);
-        for (int unit = 0; unit < UNITS; unit++) {
-            state->errors[motion][unit] = state->trial_errors[best][unit];
-            state->costs[motion][unit] = error_cost(in, state->trial_errors[best][unit]);
-        }
+        int4 costs = 0;
+        for (int row = 0; row < UNIT_ROWS; row++)
+            costs += state->costs[motion][row] & units_with(state, motion, row);
+        for (int left = total_of(costs) > in->effort.refine_above ? rounds : 0; left > 0;)
+            left = refine_motion(state, in, motion) ? left - 1 : 0;
     }
-    LOCAL_BARRIER();
 }
 
 /* For the kernel `decide`, which may still replace nodes by other modes. A node within a block has
@@ -299,7 +325,7 @@ INLINE void store_node(__global struct tree_node *node, SHARED const struct moti
     wide error = 0;
     for (int y = 0; y < side; y++)
         for (int x = 0; x < side; x++)
-            error += state->errors[state->grid[grid_index(unit + 4 * y + x)]][unit + 4 * y + x];
+            error += ERROR(state->grid[grid_index(unit + 4 * y + x)], unit + 4 * y + x);
     const int motion = state->grid[grid_index(unit)];
     node->motion_error = error;
     node->motion_cost = place.size > state->sizes[unit]
@@ -309,7 +335,7 @@ INLINE void store_node(__global struct tree_node *node, SHARED const struct moti
 }
 
 /* decide_motion: for the squares of one colour; `visit` counts the launches. `later` may be null.
- * Work-group: a square, by motions and pairs of units. */
+ * Work-group: a square, by motions and rows of units. */
 __kernel void decide_motion(struct frac_shape shape, __global const pixel *source,
                             __global const pixel *earlier, __global const pixel *later,
                             __global const short2 *found, struct motion_effort effort, int lambda,
@@ -323,43 +349,31 @@ __kernel void decide_motion(struct frac_shape shape, __global const pixel *sourc
     if (!square_exists(square))
         return;
     const struct motion_inputs in = { source,
-                                      earlier,
-                                      later,
+                                      { earlier, later },
                                       square.plane,
                                       (int2)(square.x, square.y),
                                       ((long)BIT << (16 + EXTRA_BITS)) / lambda,
                                       effort };
+    prefetch_square(source, square);
     FOR_WORK_GROUP (i, MOST_MOTIONS)
         state.motions[i] = offered_motion(&in, found, field, visit, i);
     LOCAL_BARRIER();
     list_motions(&state);
-    FOR_WORK_GROUP (i, state.count * PAIRS) {
-        const int motion = state.list[i / PAIRS], pair = i % PAIRS;
-        const wide2 errors = pair_errors(&in, pair, state.motions[motion]);
-        state.errors[motion][2 * pair] = errors.x;
-        state.errors[motion][2 * pair + 1] = errors.y;
-        state.costs[motion][2 * pair] = error_cost(&in, errors.x);
-        state.costs[motion][2 * pair + 1] = error_cost(&in, errors.y);
+    FOR_WORK_GROUP (i, state.count * UNIT_ROWS) {
+        const int motion = state.list[i / UNIT_ROWS], row = i % UNIT_ROWS;
+        state.errors[motion][row] = unit_errors(&in, row, state.motions[motion]);
+        state.costs[motion][row] = error_costs(&in, state.errors[motion][row]);
     }
     LOCAL_BARRIER();
-    FOR_WORK_GROUP (unit, UNITS) {
-        int cost = INT_MAX;
+    FOR_WORK_GROUP (row, UNIT_ROWS) {
+        int4 costs = INT_MAX;
         for (int i = 0; i < state.count; i++)
-            cost = LESSER(cost, state.costs[state.list[i]][unit]);
-        least[unit] = cost;
+            costs = LESSER(costs, state.costs[state.list[i]][row]);
+        vstore4(costs, row, least);
     }
     LOCAL_BARRIER();
     choose_blocks(&state, &in, least);
-    FOR_WORK_GROUP (i, state.count) {
-        const int motion = state.list[i];
-        int cost = 0;
-        for (int unit = 0; unit < UNITS; unit++)
-            cost += state.grid[grid_index(unit)] == motion ? state.costs[motion][unit] : 0;
-        state.is_new[motion] = cost > effort.refine_above;
-    }
-    LOCAL_BARRIER();
-    for (int round = 0; round < effort.refinements; round++)
-        refine_motions(&state, &in);
+    refine_motions(&state, &in, effort.refinements >> 4 * visit & 15);
     FOR_WORK_GROUP (i, NODES - 64) {
         const struct place place = node_place(64 + i);
         store_node(nodes + square.index * NODES + 64 + i, &state, place, lambda);
@@ -377,17 +391,16 @@ __kernel void follow_motion(struct frac_shape shape, __global const pixel *sourc
                             __global const struct frac_cell *cells,
                             __global struct tree_node *nodes)
 {
+    SHARED pixel16 moved[64];
     SHARED wide errors[NODES];
     const struct square square =
         square_at(shape, 1 + get_group_id(2), get_group_id(0), get_group_id(1));
     const struct frac_plane plane = square.plane;
+    move_square(moved, shape, square, (struct references){ earlier, later }, cells);
     FOR_WORK_GROUP (i, 64) {
-        const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
-        const struct frac_cell motion = followed_motion(cells, shape, later != 0, x, y);
+        const int at = sample_index(plane, square.x + i % 8 * CELL, square.y + i / 8 * CELL);
         const diff16 differences =
-            widened(aligned_cell_at(source + sample_index(plane, x, y), plane.stride)) -
-            widened(moved_cell(earlier, later, plane, x, y, motion,
-                               (int2)(shape.shift_x, shape.shift_y), false));
+            widened(aligned_cell_at(source + at, plane.stride)) - widened(moved[i]);
         errors[i] = total8(pair_products(differences, differences));
     }
     sum_up_nodes(errors);

@@ -1,17 +1,17 @@
 /* motion_search.cl: a vector to each reference for each 16x16 block of the first plane, by SAD.
  *
  * Windows of 8x8 are matched down the pyramid: around the square at level 3, the square itself at
- * level 2, and each block at level 1. A block then steps to the best of its eight neighbours, by a
- * whole, a half and a quarter of a sample. */
+ * level 2, and each block at level 1. At full size a block then measures its vector and four
+ * around it, and goes to where they put the minimum. */
 #include "fractal-encode/kernels/analysis.h"
 #include "fractal-encode/kernels/reference.cl"
 #include "fractal-encode/kernels/square.cl"
 #include "fractal-encode/kernels/vectors.cl"
 
-enum { WINDOW = 8, SQUARE_RADIUS = 2 };
+enum { WINDOW = 8, SQUARE_RADIUS = 2, PROBES = 5 };
 
 struct motion_search {
-    int wide_key, square_keys[2], block_keys[4], keys[4];
+    int wide_key, square_keys[2], block_keys[4], distances[4][PROBES];
     int2 vectors[4];
 };
 
@@ -104,15 +104,38 @@ INLINE int2 direction(int i)
     return (int2)((0x2258 >> 2 * i & 3) - 1, (0x0a85 >> 2 * i & 3) - 1);
 }
 
-/* The i-th vector that a block tries in a round. A step of 0 is the first round, which has no
- * motion, the square's vector and those of its four blocks. */
-INLINE int2 trial_vector(SHARED const struct motion_search *state, int2 coarse, int block, int step,
+/* The i-th vector that a block measures in a round. A step of 0 is the first round, which has those
+ * of the square's four blocks, its own first, and no motion. */
+INLINE int2 probe_vector(SHARED const struct motion_search *state, int2 coarse, int block, int step,
                          int i)
 {
-    const int2 vector = step    ? state->vectors[block] + step * direction(i)
-                        : i < 2 ? 8 * i * coarse
-                                : 8 * (coarse + offset_of(state->block_keys[(block + i - 2) % 4]));
+    const int2 vector = step    ? state->vectors[block] + (i < 4 ? step * direction(i) : (int2)0)
+                        : i < 4 ? 8 * (coarse + offset_of(state->block_keys[block ^ i]))
+                                : (int2)0;
     return BOUNDED(vector, -LONGEST_LATER_VECTOR, LONGEST_LATER_VECTOR);
+}
+
+/* Where a V through three distances has its tip, up to a step from the middle one. */
+INLINE int tip_of(int before, int middle, int after, int step)
+{
+    const int slope = GREATER(before, after) - middle, lean = before - after;
+    const int size =
+        slope > 0 ? LESSER((step * MAGNITUDE(int, lean) + slope) / (2 * slope), step) : 0;
+    return lean < 0 ? -size : size;
+}
+
+INLINE int2 next_vector(SHARED const struct motion_search *state, int2 coarse, int block, int step)
+{
+    SHARED const int *distances = state->distances[block];
+    if (step)
+        return BOUNDED(state->vectors[block] +
+                           (int2)(tip_of(distances[0], distances[4], distances[1], step),
+                                  tip_of(distances[2], distances[4], distances[3], step)),
+                       -LONGEST_LATER_VECTOR, LONGEST_LATER_VECTOR);
+    int best = 0;
+    for (int i = 1; i < PROBES; i++)
+        best = distances[i] < distances[best] ? i : best;
+    return probe_vector(state, coarse, block, 0, best);
 }
 
 /* search_motion: dimension 2 counts the sides. Work-group: a square, by blocks and trials. */
@@ -133,35 +156,31 @@ __kernel void search_motion(struct frac_shape shape, __global const pixel *sourc
     prefetch_square(source, square);
     prefetch_reference(reference, square);
     FOR_WORK_GROUP (i, 4)
-        state.wide_key = state.square_keys[i % 2] = state.block_keys[i] = state.keys[i] = INT_MAX;
+        state.wide_key = state.square_keys[i % 2] = state.block_keys[i] = INT_MAX;
     LOCAL_BARRIER();
     const int2 coarse = match_square(&state, &in, corner + SQUARE / 2, effort.radius);
     for (int block = 0; block < 4; block++)
         match_window(&state.block_keys[block], &in, 1,
                      corner + MOTION_BLOCK * (int2)(block % 2, block / 2) + MOTION_BLOCK / 2,
                      coarse, effort.block_radius);
-    /* A key is SAD << 4 | 1 + the trial, or 0 there for the vector that the block has. */
     for (int steps = effort.steps << 4; steps; steps >>= 4) {
         const int step = steps & 15;
         LOCAL_BARRIER();
-        FOR_WORK_GROUP (i, 32) {
-            const int block = i / 8;
+        FOR_WORK_GROUP (i, 4 * PROBES) {
+            const int block = i / PROBES, probe = i % PROBES;
             const int2 at = corner + MOTION_BLOCK * (int2)(block % 2, block / 2);
-            if (!step && i % 8 >= 6)
-                continue;
-            const int2 vector = trial_vector(&state, coarse, block, step, i % 8);
-            const int distance =
-                moved_distance(source + sample_index(plane, at.x, at.y), plane.stride, reference,
-                               moved_indices(plane, at.x, at.y, vector));
-            ATOMIC_MIN(state.keys[block], distance << 4 | (1 + i % 8));
+            const int2 vector = probe_vector(&state, coarse, block, step, probe);
+            const int2 change = vector - probe_vector(&state, coarse, block, 0, 0);
+            state.distances[block][probe] =
+                step || !probe || (change.x | change.y)
+                    ? moved_distance(source + sample_index(plane, at.x, at.y), plane.stride,
+                                     reference, moved_indices(plane, at.x, at.y, vector.xyxy).lo)
+                    : INT_MAX;
         }
         LOCAL_BARRIER();
         FOR_WORK_GROUP (block, 4) {
             const int2 at = corner + MOTION_BLOCK * (int2)(block % 2, block / 2);
-            const int trial = state.keys[block] & 15;
-            if (trial)
-                state.vectors[block] = trial_vector(&state, coarse, block, step, trial - 1);
-            state.keys[block] &= ~15;
+            state.vectors[block] = next_vector(&state, coarse, block, step);
             found[found_index(plane, at.x, at.y) + side] = convert_short2(state.vectors[block]);
         }
     }

@@ -1,66 +1,40 @@
 /* overlap.cl: the prediction of a moving cell.
  *
- * Near an edge of its block it is blended with what the motion across that edge would give. That
- * hides the edge, and follows motion that changes smoothly. */
+ * At an edge of its block, a cell of the first plane is blended with what the motion across that
+ * edge would give. That hides the edge, and follows motion that changes smoothly. */
 #include "fractal-encode/kernels/reference.cl"
 
-/* In 32nds, by the distance from the edge in the first plane: for blocks of up to 8, and larger. */
-__constant diff overlap_weights[2][16] = { { 13, 9, 5, 2 }, { 14, 12, 9, 7, 5, 3, 2, 1 } };
-
-struct moving_picture {
-    struct frac_shape shape;
-    __global const struct frac_cell *cells;
-    __global const pixel *earlier, *later;
+/* In 32nds, for the left, upper, right and lower edge. */
+__constant diff16 overlap_weights[4] = {
+    (diff16)(11, 6, 3, 1, 11, 6, 3, 1, 11, 6, 3, 1, 11, 6, 3, 1),
+    (diff16)(11, 11, 11, 11, 6, 6, 6, 6, 3, 3, 3, 3, 1, 1, 1, 1),
+    (diff16)(1, 3, 6, 11, 1, 3, 6, 11, 1, 3, 6, 11, 1, 3, 6, 11),
+    (diff16)(1, 1, 1, 1, 3, 3, 3, 3, 6, 6, 6, 6, 11, 11, 11, 11)
 };
 
-/* The weights of a cell whose side nearest to the edge is `depth` from it. Edges count left, above,
- * right, below. */
-INLINE diff16 edge_weights(int size, int depth, int edge, int2 shift)
+/* A bit for each edge of its block that the cell at (x, y) lies on, unless the plane ends there. */
+INLINE int edges_at(struct frac_plane plane, int x, int y, int size)
 {
-    const int step = 1 << (edge % 2 ? shift.y : shift.x);
-    __constant diff *from = overlap_weights[size > 1] + depth;
-    diff4 along = (diff4)(from[0], from[step], from[2 * step], from[3 * step]);
-    along = edge < 2 ? along : along.s3210;
-    return edge % 2 ? along.s0000111122223333 : (diff16)(along, along, along, along);
+    const int inside = (CELL << size) - 1, right = x + CELL, below = y + CELL;
+    return (!(x & inside) & x > 0) | (!(y & inside) & y > 0) << 1 |
+           (!(right & inside) & right < plane.width) << 2 |
+           (!(below & inside) & below < plane.height) << 3;
 }
 
-INLINE pixel16 overlapped_cell(const struct moving_picture *picture, struct square square, int x,
-                               int y)
+/* `cell` is the one at (x, y), and `samples` what its own motion gives. */
+INLINE pixel16 overlapped(pixel16 samples, __global const struct frac_cell *cell,
+                          struct references references, struct frac_plane plane, int x, int y)
 {
-    const struct frac_shape shape = picture->shape;
-    const struct frac_plane first = plane_of(shape, 0);
-    const int2 shift = square.plane_index ? (int2)(shape.shift_x, shape.shift_y) : (int2)0;
-    const int2 at = square.plane_index ? first_plane_place(shape, x, y) : (int2)(x, y);
-    const struct frac_cell leader = picture->cells[cell_index(first, at.x, at.y)];
-    const struct frac_cell own =
-        square.plane_index ? followed_motion(picture->cells, shape, picture->later != 0, x, y)
-                           : leader;
-    const bool is_new = shape.version > 1;
-    const pixel16 samples =
-        moved_cell(picture->earlier, picture->later, square.plane, x, y, own, shift, is_new);
-    if (!is_new || mode_of(leader) != MODE_MOTION)
-        return samples;
-    const int size = size_of(leader), side = CELL << size;
-    const int2 before = at & (side - 1),
-               after = GREATER(side - before - ((int2)CELL << shift), (int2)0);
     diff16 sum = 16;
     NO_UNROLL
-    for (int edge = 0; edge < 4; edge++) {
-        const int2 depths = edge < 2 ? before : after;
-        const int depth = edge % 2 ? depths.y : depths.x;
-        if (depth >= (size > 1 ? 8 : 4))
-            continue;
-        const int2 outside = at - before + (edge < 2 ? -1 : side);
-        const int2 across = edge % 2 ? (int2)(at.x, outside.y) : (int2)(outside.x, at.y);
-        if (across.x < 0 || across.y < 0 || across.x >= first.width || across.y >= first.height)
-            continue;
-        const struct frac_cell other = picture->cells[cell_index(first, across.x, across.y)];
-        if (mode_of(other) != MODE_MOTION || is_same_motion(own, other))
-            continue;
-        sum += edge_weights(size, depth, edge, shift) *
-               (widened(moved_cell(picture->earlier, picture->later, square.plane, x, y, other,
-                                   shift, true)) -
-                widened(samples));
+    for (int edges = edges_at(plane, x, y, size_of(*cell)); edges;) {
+        const int edge = 31 - clz(edges);
+        const struct frac_cell other =
+            cell[((edge & 2) - 1) * (edge & 1 ? plane.stride / CELL : 1)];
+        edges ^= 1 << edge;
+        if (mode_of(other) == MODE_MOTION && !is_same_motion(*cell, other))
+            sum += overlap_weights[edge] *
+                   (widened(moved_cell(references, plane, x, y, other, 0)) - widened(samples));
     }
     return narrowed(widened(samples) + (sum >> 5));
 }
