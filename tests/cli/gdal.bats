@@ -107,9 +107,9 @@ without_module() {
     translate -ot CFloat32 -b 1 -a_scale 1 -a_offset 0 scene.tif complex.tif
     translate -of ISCE complex.tif complex.slc
     nlsar-filter -q --preset fast complex.tif -o wanted.tif
-    nlsar-filter -q --preset fast complex.slc -o filtered.tif
-    same_by samples filtered.tif wanted.tif
-    same_by facts filtered.tif wanted.tif
+    nlsar-filter -q --preset fast complex.slc -o filtered.img
+    same_by samples filtered.img wanted.tif
+    same_by facts filtered.img wanted.tif
 }
 
 @test "the extensions of ISCE and ROI_PAC say what the bands hold" {

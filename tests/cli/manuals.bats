@@ -2,6 +2,7 @@
 # The man pages tell the truth: they list the options of --help, and their examples run.
 
 load helpers
+load products
 
 # The long options that head an item in the given pages.
 documented_options() {
@@ -26,6 +27,8 @@ make_radar_samples() {
     make-radar 96 96 wrapped.tif phase left=128 named=0
     make-radar 64 64 quad.tif HH,HV,VH,VV named=0
     make-radar 64 64 C3 C11,C12_real,C12_imag,C13_real,C13_imag,C22,C23_real,C23_imag,C33 looks=4
+    make_dimap scene "$(dimap_band Intensity_VV float32 intensity)"
+    make_safe S1A_IW_GRDH.SAFE grd VV
     cp june.tif july.tif
     cp s1-grd-vv.tiff series
 }
