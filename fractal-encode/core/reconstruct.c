@@ -8,17 +8,17 @@ static size_t cell_bytes(struct frac_shape shape)
     return (size_t)picture_samples(shape) / (CELL * CELL) * sizeof(struct frac_cell);
 }
 
-static size_t unit_count(struct frac_shape shape)
+static size_t cell_count(struct frac_shape shape)
 {
-    return (size_t)picture_samples(shape) / (UNIT * UNIT);
+    return (size_t)picture_samples(shape) / (CELL * CELL);
 }
 
 int frac_code_reserve(struct queue *queue, struct frac_device_code *code, struct frac_shape shape)
 {
     if (buffer_reserve_shared(queue, &code->cells, cell_bytes(shape)) ||
-        buffer_reserve_shared(queue, &code->coded, unit_count(shape)) ||
+        buffer_reserve_shared(queue, &code->coded, cell_count(shape) + sizeof(uint64_t)) ||
         buffer_reserve_shared(queue, &code->levels,
-                              unit_count(shape) * sizeof(int16_t[UNIT][UNIT])))
+                              cell_count(shape) * sizeof(int16_t[CELL][CELL])))
         return -1;
     code->host.shape = shape;
     code->host.cells = code->cells.host;
@@ -31,10 +31,10 @@ int frac_code_transfer(struct queue *queue, const struct frac_device_code *code,
                        int (*transfer)(struct queue *, const struct buffer *, size_t))
 {
     const struct frac_shape shape = code->host.shape;
-    const size_t units = code->host.header.steps.residual ? unit_count(shape) : 0;
+    const size_t cells = code->host.header.steps.residual ? cell_count(shape) : 0;
     const bool failed = transfer(queue, &code->cells, cell_bytes(shape)) ||
-                        transfer(queue, &code->coded, units) ||
-                        transfer(queue, &code->levels, units * sizeof(int16_t[UNIT][UNIT]));
+                        transfer(queue, &code->coded, cells) ||
+                        transfer(queue, &code->levels, cells * sizeof(int16_t[CELL][CELL]));
     return failed ? -1 : 0;
 }
 
@@ -101,10 +101,11 @@ static int swap_spare(struct frac_recon *recon, int status)
     return status;
 }
 
-static int apply_maps(struct frac_recon *recon, cl_mem domains, cl_mem picture, cl_mem halved)
+static int apply_maps(struct frac_recon *recon, int mode, cl_mem domains, cl_mem picture,
+                      cl_mem halved)
 {
     return LAUNCH_ON_SQUARES(recon, PROGRAM_RECONSTRUCT, "predict", ARG(recon->code->cells.memory),
-                             ARG(domains), ARG(recon->sides[EARLIER].phases.memory),
+                             ARG(mode), ARG(domains), ARG(recon->sides[EARLIER].phases.memory),
                              ARG(recon->sides[LATER].phases.memory), ARG(picture), ARG(halved),
                              ARG(recon->centres.memory));
 }
@@ -125,39 +126,53 @@ static int deblock_result(struct frac_recon *recon, int level)
 }
 
 /* The last iteration is deblocked, since its blocks' edges would show in every domain. */
-int frac_recon_predict(struct frac_recon *recon)
+static int predict(struct frac_recon *recon)
 {
     const struct frac_picture_header *header = &recon->code->host.header;
     cl_mem domains = recon->sides[EARLIER].pyramid.memory;
     for (int iteration = 1; iteration <= header->iterations; iteration++) {
         cl_mem halved = recon->halves[iteration % 2].memory;
         if (iteration == header->iterations && header->steps.deblock
-                ? apply_maps(recon, domains, recon->picture.memory, NULL) ||
+                ? apply_maps(recon, ALL_MODES, domains, recon->picture.memory, NULL) ||
                       deblock(recon, 0, NULL, halved)
-                : apply_maps(recon, domains, NULL, halved))
+                : apply_maps(recon, ALL_MODES, domains, NULL, halved))
             return -1;
         domains = halved;
     }
-    if (apply_maps(recon, domains, recon->picture.memory, NULL) != 0)
+    if (apply_maps(recon, ALL_MODES, domains, recon->picture.memory, NULL) != 0)
         return -1;
     return deblock_result(recon, 0);
 }
 
-int frac_recon_add_residual(struct frac_recon *recon)
+/* Only the mapped blocks change, so the others are in both halves from the start. */
+static int iterate_maps(struct frac_recon *recon)
 {
-    const int step = recon->code->host.header.steps.residual;
-    if (!step)
-        return 0;
-    return LAUNCH_ON_SQUARES(recon, PROGRAM_RECONSTRUCT, "add_residual",
-                             ARG(recon->code->coded.memory), ARG(recon->code->levels.memory),
-                             ARG(step), ARG(recon->picture.memory));
+    const struct buffer *halves = recon->halves;
+    if (LAUNCH_ON_SQUARES(recon, PROGRAM_RECONSTRUCT, "halve", ARG(recon->picture.memory),
+                          ARG(halves[0].memory), ARG(halves[1].memory)))
+        return -1;
+    for (int left = recon->code->host.header.iterations - 1; left >= 0; left--)
+        if (apply_maps(recon, MODE_FRACTAL, halves[left % 2].memory,
+                       left ? NULL : recon->picture.memory,
+                       left ? halves[1 - left % 2].memory : NULL))
+            return -1;
+    return 0;
 }
 
-int frac_recon_smooth(struct frac_recon *recon)
+static int add_residual(void *context, int mode)
+{
+    struct frac_recon *recon = context;
+    const struct frac_device_code *code = recon->code;
+    return LAUNCH_ON_SQUARES(recon, PROGRAM_RECONSTRUCT, "add_residual", ARG(code->cells.memory),
+                             ARG(mode), ARG(code->coded.memory), ARG(code->levels.memory),
+                             ARG(code->host.header.steps.residual), ARG(recon->picture.memory));
+}
+
+static int smooth(struct frac_recon *recon)
 {
     const struct frac_picture_header *header = &recon->code->host.header;
     const int is_key = header->flags & PICTURE_IS_KEY;
-    if (!header->steps.residual || !header->steps.smooth)
+    if (!header->steps.smooth)
         return 0;
     return swap_spare(recon,
                       LAUNCH_ON_SQUARES(recon, PROGRAM_RECONSTRUCT, "smooth",
@@ -166,30 +181,59 @@ int frac_recon_smooth(struct frac_recon *recon)
                                         ARG(recon->spare.memory)));
 }
 
-static int apply_maps_coarsely(struct frac_recon *recon, int level, cl_mem domains)
+int frac_recon_picture_with(struct frac_recon *recon, int (*add)(void *context, int mode),
+                            void *context)
 {
-    if (level == 1)
-        return apply_maps(recon, domains, NULL, recon->spare.memory);
-    return LAUNCH_ON_SQUARES(recon, PROGRAM_ZOOM_OUT, "predict_cells",
-                             ARG(recon->code->cells.memory), ARG(domains),
-                             ARG(recon->spare.memory));
+    const struct frac_code *code = &recon->code->host;
+    if (!code->header.steps.residual)
+        return predict(recon);
+    if (!is_staged(code))
+        return predict(recon) || add(context, ALL_MODES) || smooth(recon) ? -1 : 0;
+    const bool failed = apply_maps(recon, ALL_MODES, NULL, recon->picture.memory, NULL) ||
+                        add(context, MODE_FLAT) || iterate_maps(recon) ||
+                        add(context, MODE_FRACTAL) || smooth(recon);
+    return failed ? -1 : 0;
+}
+
+int frac_recon_picture(struct frac_recon *recon)
+{
+    return frac_recon_picture_with(recon, add_residual, recon);
+}
+
+static int apply_maps_coarsely(struct frac_recon *recon, int level, int mode, cl_mem domains)
+{
+    cl_mem to = recon->spare.memory;
+    return swap_spare(recon, level == 1
+                                 ? apply_maps(recon, mode, domains, NULL, to)
+                                 : LAUNCH_ON_SQUARES(recon, PROGRAM_ZOOM_OUT, "predict_cells",
+                                                     ARG(recon->code->cells.memory), ARG(mode),
+                                                     ARG(domains), ARG(to)));
+}
+
+/* To `picture`, and to `twin` unless that is NULL. */
+static int add_coarse_residual(struct frac_recon *recon, int level, int mode, cl_mem twin)
+{
+    const struct frac_device_code *code = recon->code;
+    return LAUNCH_ON_SQUARES(recon, PROGRAM_ZOOM_OUT, "add_coarse_residual", ARG(level),
+                             ARG(code->cells.memory), ARG(mode), ARG(code->coded.memory),
+                             ARG(code->levels.memory), ARG(code->host.header.steps.residual),
+                             ARG(recon->picture.memory), ARG(twin));
 }
 
 /* Each iteration adds an octave of detail, and level 2 has one less. Smoothing is left out: it
- * hardly changes means. */
+ * hardly changes means. As in iterate_maps(), flat blocks that stay are in both buffers. */
 int frac_recon_coarsely(struct frac_recon *recon, int level)
 {
-    const struct frac_device_code *code = recon->code;
-    const struct frac_picture_header *header = &code->host.header;
-    for (int iteration = 0; iteration <= header->iterations + 1 - level; iteration++)
-        if (swap_spare(recon,
-                       apply_maps_coarsely(recon, level, iteration ? recon->picture.memory : NULL)))
-            return -1;
-    if (deblock_result(recon, level) != 0)
+    const struct frac_code *code = &recon->code->host;
+    const int mode = is_staged(code) ? MODE_FRACTAL : ALL_MODES;
+    if (apply_maps_coarsely(recon, level, ALL_MODES, NULL) ||
+        (is_staged(code) && (apply_maps_coarsely(recon, level, ALL_MODES, NULL) ||
+                             add_coarse_residual(recon, level, MODE_FLAT, recon->spare.memory))))
         return -1;
-    if (!header->steps.residual)
-        return 0;
-    return LAUNCH_ON_SQUARES(recon, PROGRAM_ZOOM_OUT, "add_coarse_residual", ARG(level),
-                             ARG(code->coded.memory), ARG(code->levels.memory),
-                             ARG(header->steps.residual), ARG(recon->picture.memory));
+    for (int iteration = level; iteration <= code->header.iterations; iteration++)
+        if (apply_maps_coarsely(recon, level, mode, recon->picture.memory))
+            return -1;
+    if (!is_staged(code) && deblock_result(recon, level) != 0)
+        return -1;
+    return code->header.steps.residual ? add_coarse_residual(recon, level, mode, NULL) : 0;
 }

@@ -96,13 +96,15 @@ size_t frac_pyramid_bytes(struct frac_shape shape);
 int frac_recon_reserve(struct frac_recon *recon, struct frac_shape shape);
 void frac_recon_release(struct frac_recon *recon);
 
-/* The rest only enqueue. In this order, each leaving its result in `picture`. Prediction includes
- * deblocking. */
-int frac_recon_predict(struct frac_recon *recon);
-int frac_recon_add_residual(struct frac_recon *recon);
-int frac_recon_smooth(struct frac_recon *recon);
+/* The rest only enqueue. This leaves the decoded picture in `picture`. */
+int frac_recon_picture(struct frac_recon *recon);
 
-/* In place of those three, for a key picture: leaves it at level 1 or 2; see plane_at_level(). */
+/* The same for an encoder, which finds the residual on the way. `add` adds that of the blocks in
+ * one mode, or in ALL_MODES, to `picture`. */
+int frac_recon_picture_with(struct frac_recon *recon, int (*add)(void *context, int mode),
+                            void *context);
+
+/* In place of those, for a key picture: leaves it at level 1 or 2; see plane_at_level(). */
 int frac_recon_coarsely(struct frac_recon *recon, int level);
 
 /* Before any of those, and before a search for motion: sets `sides`. */

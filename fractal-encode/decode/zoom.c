@@ -157,9 +157,7 @@ const struct buffer *frac_zoom_evaluate(struct frac_recon *recon, struct frac_sh
         stands_alone && !is_coded_size && !cut_out ? coarsest_level(recon->shape, zoomed) : 0;
     if (cut_out && !is_coded_size && share_pictures(recon) != 0)
         return NULL;
-    if (level ? frac_recon_coarsely(recon, level)
-              : frac_recon_predict(recon) || frac_recon_add_residual(recon) ||
-                    frac_recon_smooth(recon))
+    if (level ? frac_recon_coarsely(recon, level) : frac_recon_picture(recon))
         return NULL;
     if (is_coded_size)
         return &recon->picture;

@@ -157,12 +157,11 @@ static int decide_planes(struct frac_analyser *analyser, const struct frac_pictu
                          int first, int count)
 {
     struct frac_recon *recon = &analyser->recon;
-    const int is_key = analyser->plan.type != TYPE_PREDICTED,
-              pools = first ? 0 : params->effort.pools;
+    const int pools = first ? 0 : params->effort.pools;
     return LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_ANALYSE), "decide",
                   square_grid(recon->queue.device, plane_of(recon->shape, first), count),
                   ARG(recon->shape), ARG(analyser->nodes.memory), ARG(analyser->matches.memory),
-                  ARG(pools), ARG(params->header.steps), ARG(params->rd), ARG(is_key), ARG(first),
+                  ARG(pools), ARG(params->header.steps), ARG(params->rd), ARG(first),
                   ARG(recon->code->cells.memory));
 }
 
@@ -170,6 +169,12 @@ static int decide_planes(struct frac_analyser *analyser, const struct frac_pictu
 static int decide_blocks(struct frac_analyser *analyser, const struct frac_picture_params *params)
 {
     struct frac_recon *recon = &analyser->recon;
+    if (analyser->plan.type != TYPE_PREDICTED)
+        return LAUNCH_ON_SQUARES(recon, PROGRAM_ANALYSE, "decide_key", ARG(analyser->source.memory),
+                                 ARG(analyser->pyramid.memory), ARG(analyser->nodes.memory),
+                                 ARG(analyser->matches.memory), ARG(params->effort.pools),
+                                 ARG(params->header.steps), ARG(params->rd),
+                                 ARG(recon->code->cells.memory));
     const int first = mapped_planes(analyser), rest = recon->shape.planes - first;
     const bool failed =
         decide_planes(analyser, params, 0, first) ||
@@ -183,18 +188,30 @@ static int decide_blocks(struct frac_analyser *analyser, const struct frac_pictu
     return failed ? -1 : 0;
 }
 
+struct quantiser {
+    struct frac_analyser *analyser;
+    const struct frac_picture_params *params;
+};
+
+static int quantise(void *context, int mode)
+{
+    struct frac_analyser *analyser = ((struct quantiser *)context)->analyser;
+    const struct frac_picture_params *params = ((struct quantiser *)context)->params;
+    struct frac_recon *recon = &analyser->recon;
+    return LAUNCH_ON_SQUARES(recon, PROGRAM_ANALYSE, "quantise", ARG(recon->code->cells.memory),
+                             ARG(mode), ARG(analyser->source.memory), ARG(recon->picture.memory),
+                             ARG(params->header.steps.residual), ARG(params->rd),
+                             ARG(recon->code->coded.memory), ARG(recon->code->levels.memory));
+}
+
 static int code_by_quadtree(struct frac_analyser *analyser,
                             const struct frac_picture_params *params)
 {
     struct frac_recon *recon = &analyser->recon;
     if ((!analyser->is_prepared && prepare_search(analyser, params)) ||
-        search_further(analyser, params) || decide_blocks(analyser, params) ||
-        frac_recon_predict(recon))
+        search_further(analyser, params) || decide_blocks(analyser, params))
         return -1;
-    return LAUNCH_ON_SQUARES(recon, PROGRAM_ANALYSE, "quantise", ARG(analyser->source.memory),
-                             ARG(recon->picture.memory), ARG(params->header.steps.residual),
-                             ARG(params->rd.rounding), ARG(recon->code->coded.memory),
-                             ARG(recon->code->levels.memory));
+    return frac_recon_picture_with(recon, quantise, &(struct quantiser){ analyser, params });
 }
 
 static int code_as_paper(struct frac_analyser *analyser, const struct frac_picture_params *params)
@@ -207,7 +224,7 @@ static int code_as_paper(struct frac_analyser *analyser, const struct frac_pictu
     analyser->has_key_entries = analyser->plan.type == TYPE_PREDICTED;
     if (frac_codebook_search(analyser, pyramid->memory, params->tolerance))
         return -1;
-    return frac_recon_predict(recon);
+    return frac_recon_picture(recon);
 }
 
 static void add_up_errors(uint64_t sums[MOST_PLANES], const int64_t *errors,
@@ -234,7 +251,6 @@ int frac_analyse(struct frac_analyser *analyser, double quality, struct frac_dev
         frac_recon_choose_references(recon, &params.header) ||
         (analyser->params->preset == PRESET_PAPER ? code_as_paper : code_by_quadtree)(analyser,
                                                                                       &params) ||
-        frac_recon_smooth(recon) ||
         LAUNCH_ON_SQUARES(recon, PROGRAM_UNPACK, "compare", ARG(analyser->packing),
                           ARG(recon->packed.memory), ARG(recon->picture.memory),
                           ARG(analyser->errors.memory)) ||

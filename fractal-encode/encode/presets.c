@@ -17,32 +17,31 @@ struct domain_search {
 struct preset_table {
     struct domain_search still, key, predicted;
     struct motion_effort motion; /* its radius grows with the distance to a reference */
-    double key_lambda;           /* in quantiser steps squared */
+    int smallest_unit;           /* of a predicted picture */
     double predicted_deblock;    /* in quantiser steps */
 };
 
-/* The larger lambda of `best` gains under 0.1 dB, and leaves more of the work to the residual. */
 static const struct preset_table presets[] = {
     [PRESET_FAST] = {
         .still = { .pools = { NEAR, TO_NEAR, TO_NEAR, TO_NEAR }, .isometries = 1 },
         .key = { .pools = { NEAR, NEAR, NEAR, OWN }, .isometries = 1 },
         .predicted = { .pools = { 0 }, .isometries = 1 },
         .motion = { 1, 1, 0x14, 3, 0, 320, 12, 32, 96, 160 },
-        .key_lambda = 0.18, .predicted_deblock = 0,
+        .smallest_unit = 1, .predicted_deblock = 0,
     },
     [PRESET_DEFAULT] = {
         .still = { .pools = { TO_MIDDLE, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 2 },
         .key = { .pools = { NEAR, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 1 },
         .predicted = { .pools = { 0, NEAR, NEAR, 0 }, .isometries = 1 },
         .motion = { 2, 2, 0x144, 3, 0x111, 320, 12, 32, 96, 160 },
-        .key_lambda = 0.18, .predicted_deblock = 0.7,
+        .smallest_unit = 1, .predicted_deblock = 0.7,
     },
     [PRESET_BEST] = {
         .still = { .pools = { ALL, ALL, ALL, ALL }, .isometries = 4 },
         .key = { .pools = { TO_MIDDLE, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 2 },
         .predicted = { .pools = { 0, NEAR | MIDDLE, NEAR | MIDDLE, 0 }, .isometries = 2 },
         .motion = { 8, 4, 0x1244, 7, 0x1111222, 320, 12, 32, 96, 160 },
-        .key_lambda = 0.26, .predicted_deblock = 0.7,
+        .smallest_unit = 0, .predicted_deblock = 0.7,
     },
 };
 
@@ -116,8 +115,8 @@ struct frac_picture_params frac_picture_params(enum preset preset,
     const struct domain_search *search = type == TYPE_STILL ? &table->still
                                          : is_key           ? &table->key
                                                             : &table->predicted;
-    const double lambda = (is_key ? table->key_lambda : 0.15) * step * step;
-    const double deblocking = is_key ? 1 : table->predicted_deblock;
+    const double lambda = (is_key ? 0.18 : 0.15) * step * step;
+    const double deblocking = is_key ? 0 : table->predicted_deblock;
     const struct frac_steps steps = {
         .mean = rounded(5 * step, least_mean_step(8 + extra_bits), most_step),
         .scale = 3,
@@ -128,9 +127,10 @@ struct frac_picture_params frac_picture_params(enum preset preset,
     /* Fine steps are far apart. Rounding down more makes the error grow steadily between them. */
     const struct rd_params rd = { .lambda = rounded(lambda, 1, 1 << 30),
                                   .rounding =
-                                      rounded(112 - 240 * (16 * step / steps.residual - 1), 0, 128),
+                                      rounded(128 - 240 * (16 * step / steps.residual - 1), 0, 128),
                                   .search_threshold =
-                                      rounded((is_key ? 14 : 60) * lambda, 16, 1 << 30) };
+                                      rounded((is_key ? 14 : 60) * lambda, 16, 1 << 30),
+                                  .smallest_unit = table->smallest_unit };
     const int distance = MAX(plan->distances[EARLIER], plan->distances[LATER]);
     struct frac_picture_params params = {
         .header = { .flags = flags, .iterations = is_key ? 4 : 0, .steps = steps },

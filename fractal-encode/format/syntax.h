@@ -52,9 +52,17 @@ struct frac_code {
     struct frac_shape shape;
     struct frac_picture_header header;
     struct frac_cell *cells;
-    uint8_t *coded;  /* for each unit, whether it has a residual */
-    int16_t *levels; /* 64 for each unit; only those of coded units mean anything */
+    uint8_t *coded;  /* for each cell, its unit or 0; 8 bytes may be read at any */
+    int16_t *levels; /* see level_index(); only those of coded units mean anything */
 };
+
+/* Whether the flat blocks get their residual before the maps are iterated, so that domains have it.
+ * The units are then the blocks. */
+static inline bool is_staged(const struct frac_code *code)
+{
+    return code->shape.version > 1 && code->header.flags & PICTURE_IS_KEY &&
+           code->header.steps.residual;
+}
 
 struct block_models {
     struct bit_model split[SIZES][3], moves[SIZES][3], is_mapped[SIZES][3], is_skipped[SIZES];
@@ -64,7 +72,16 @@ struct block_models {
     struct number_model mean[2][4], vector[6];
 };
 
+enum { LEVEL_CLASSES = 24, LEVEL_ZONES = 7 };
+
 struct level_models {
+    struct bit_model is_coded[SIZES][6][3], is_split[SIZES][6][3];
+    struct bit_model goes_on[SIZES][LEVEL_ZONES][LEVEL_CLASSES / 2];
+    struct bit_model is_nonzero[LEVEL_ZONES][LEVEL_CLASSES], is_above[2][2][LEVEL_CLASSES];
+    struct number_model rest[LEVEL_CLASSES / 2];
+};
+
+struct level_models_v1 {
     struct bit_model is_coded[3][3], last[64], is_nonzero[4][5], is_above[2][6];
     struct number_model rest[3];
 };
@@ -74,6 +91,7 @@ struct level_models {
 struct frac_models {
     struct block_models blocks[2];
     struct level_models levels[2];
+    struct level_models_v1 levels_v1[2];
     struct bit_model grid[2][1 << GRID_TREE_BITS];
 };
 
@@ -103,5 +121,14 @@ bool frac_code_blocks(struct frac_coder *coder, struct frac_models *models,
                       const struct frac_code *code, int plane, struct frac_mode_stats *modes);
 bool frac_code_levels(struct frac_coder *coder, struct frac_models *models,
                       const struct frac_code *code, int plane, struct frac_mode_stats *modes);
+bool frac_read_levels_v1(struct range_decoder *decoder, struct level_models_v1 *model,
+                         const struct frac_code *code, struct frac_plane plane,
+                         struct frac_mode_stats *modes);
+
+/* A quadtree visits the cells of a square in the order of their interleaved coordinates. */
+static inline int even_bits_of(int value)
+{
+    return (value & 1) | (value >> 1 & 2) | (value >> 2 & 4);
+}
 
 #endif

@@ -317,20 +317,13 @@ static int code_first_block(struct plane_coder *state, int x, int y, int size)
     return block.size;
 }
 
-static int even_bits_of(int value)
-{
-    return (value & 1) | (value >> 1 & 2) | (value >> 2 & 4);
-}
-
-/* The quadtree visits the cells in the order of their interleaved coordinates. After a block comes
- * the largest node that starts at the next cell. */
+/* After a block comes the largest node that starts at the next cell. */
 static void code_square(struct plane_coder *state, int x, int y)
 {
-    enum { CELLS = SQUARE * SQUARE / (CELL * CELL) };
-    for (int i = 0; i < CELLS;)
+    for (int i = 0; i < SQUARE_CELLS;)
         i += 1 << 2 * code_first_block(state, x + CELL * even_bits_of(i),
                                        y + CELL * even_bits_of(i >> 1),
-                                       __builtin_ctz((unsigned)i | CELLS) / 2);
+                                       __builtin_ctz((unsigned)i | SQUARE_CELLS) / 2);
 }
 
 static bool code_plane(struct frac_coder *coder, struct frac_models *models,

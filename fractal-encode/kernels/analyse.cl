@@ -1,5 +1,5 @@
 /* analyse.cl: the kernels that choose a picture's maps and residuals. */
-#include "decide.cl"
+#include "decide_key.cl"
 #include "features.cl"
-#include "quantise.cl"
+#include "residual/quantise.cl"
 #include "search.cl"

@@ -35,6 +35,9 @@ struct tree_node {
 struct domain_match {
     struct frac_cell cell;
     wide error;
+#if !DEEP
+    int padding;
+#endif
 };
 
 /* How widely to search for domains. */
@@ -55,6 +58,7 @@ struct rd_params {
     int lambda;           /* the squared error that a bit is worth */
     int rounding;         /* of levels, in 256ths of a step; 128 would be to the nearest */
     int search_threshold; /* a node with no more error than this gets no map */
+    int smallest_unit;    /* a size, in a predicted picture */
 };
 
 /* The number of words from one of a domain's features to the next. */

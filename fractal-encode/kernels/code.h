@@ -7,9 +7,11 @@
 
 enum {
     CELL = 4,
-    UNIT = 8, /* the side of a residual transform */
+    UNIT = 8, /* the side of the smallest moving block, and of version 1's transforms */
     SQUARE = 32,
+    SQUARE_CELLS = 64,
     SIZES = 4,
+    MOST_LEVEL = 32767,
     MOST_PLANES = 4,
     MARGIN = 32,          /* around a reference */
     MOST_SCALE = 31,      /* in sixteenths; 4 * 255 * 31 fits a short */
@@ -37,7 +39,7 @@ struct frac_packing {
     int channels, is_rgb, has_matte;
 };
 
-enum mode { MODE_FLAT, MODE_FRACTAL, MODE_MOTION };
+enum mode { MODE_FLAT, MODE_FRACTAL, MODE_MOTION, ALL_MODES };
 
 /* The bits of an isometry, which takes a place in a block to one in its domain. The transposition
  * comes first. */
@@ -170,6 +172,25 @@ static inline int unit_index(struct frac_plane plane, int x, int y)
     return (plane.start >> 6) + (y >> 3) * (plane.stride >> 3) + (x >> 3);
 }
 
+/* A unit is a part of the residual with one transform. It has a size and a place as a block could.
+ * Each of its cells holds this byte; one without a residual holds 0. */
+static inline int unit_of(int size)
+{
+    return size + 1;
+}
+
+static inline int unit_size(int unit)
+{
+    return unit - 1;
+}
+
+/* Levels lie square by square, and each square is transposed. Those of the unit at (x, y) start
+ * here, with frequency (u, v) at u * SQUARE + v. */
+static inline int level_index(struct frac_plane plane, int x, int y)
+{
+    return plane.start + (y & -SQUARE) * plane.stride + x * SQUARE + (y & (SQUARE - 1));
+}
+
 static inline int mean_step(struct frac_steps steps, int size)
 {
     return steps.mean >> size > 16 ? steps.mean >> size : 16;
@@ -187,12 +208,6 @@ static inline int span_shift(int span)
     while (shift < 8 && span < 32768 >> shift)
         shift++;
     return shift;
-}
-
-/* One less than a power of two. */
-static inline int most_level(int depth)
-{
-    return depth > 8 ? 32767 : 4095;
 }
 
 static inline int mean_at(int index, int step, int depth)

@@ -32,39 +32,76 @@ INLINE int mean_bits(__global const struct tree_node *nodes, struct place place,
     return others ? 3 + whole_log2(MAGNITUDE(int, twice_distance) / (2 * step) + 1) * 3 / 2 : 5;
 }
 
+INLINE int nearest_mean(struct tree_node node, int size, int step)
+{
+    return mean_at(((int)(node.sum >> 2 * size) + step / 2) / step, step, DEPTH);
+}
+
+/* The bits of a map's domain, isometry and scale. */
+INLINE int map_bits(struct square square, struct place place, int pool)
+{
+    const int places = pool_window(pool, place.size, square.x + place.x, square.plane.width).count *
+                       pool_window(pool, place.size, square.y + place.y, square.plane.height).count;
+    return whole_log2(places + places / 2) + SCALE_BITS + (pool == POOL_OWN ? 0 : ISOMETRY_BITS);
+}
+
+/* Each node as a leaf, the cost of its best subtree, and whether that is split. */
+struct quadtree {
+    struct frac_cell leaves[NODES];
+    wide costs[NODES];
+    int is_split[NODES];
+};
+
+/* Given the leaves and their costs, writes the cells of the cheapest tree. */
+INLINE void prune_tree(SHARED struct quadtree *tree, struct square square, wide split_cost,
+                       __global struct frac_cell *cells)
+{
+    UNROLL
+    for (int size = 1; size < SIZES; size++) {
+        LOCAL_BARRIER();
+        FOR_NODES_OF (node, size) {
+            const wide cost = sum_of_children(tree->costs, node, size) + split_cost;
+            tree->is_split[node] = cost < tree->costs[node];
+            tree->costs[node] = LESSER(cost, tree->costs[node]);
+        }
+    }
+    LOCAL_BARRIER();
+    FOR_WORK_GROUP (i, SQUARE_CELLS) {
+        int node = NODES - 1;
+        UNROLL
+        for (int size = SIZES - 2; size >= 0; size--)
+            node = tree->is_split[node] ? node_at(size, i % 8 * CELL, i / 8 * CELL) : node;
+        cells[cell_in(square, i)] = tree->leaves[node];
+    }
+}
+
 INLINE struct decision decide_leaf(struct square square, struct place place,
                                    __global const struct tree_node *nodes,
                                    __global const struct domain_match *matches, int pools,
-                                   struct frac_steps steps, struct rd_params rd, bool is_key)
+                                   struct frac_steps steps, struct rd_params rd)
 {
     const int i = node_at(place.size, place.x, place.y), size = place.size;
-    const int x = square.x + place.x, y = square.y + place.y;
     const struct tree_node node = nodes[i];
     const wide lambda = rd.lambda;
     struct decision best = { { 0, 0, 0, 0, 4 * MODE_FLAT + size }, 0 };
-    if (x >= square.plane.width || y >= square.plane.height)
+    if (!is_inside(square, place))
         return best;
     struct decision moved = { node.motion, node.motion_cost };
     moved.cell.kind |= size;
-    const int least_bits = is_key ? 0 : UNMOVED_BITS;
-    if (moved.cost <= least_bits * lambda)
+    if (moved.cost <= UNMOVED_BITS * lambda)
         return moved;
 
     const int step = mean_step(steps, size), fine_mean = node.sum >> 2 * size;
-    const int mean = mean_at((fine_mean + step / 2) / step, step, DEPTH),
-              mean_error = fine_mean - 16 * mean;
+    const int mean = nearest_mean(node, size, step), mean_error = fine_mean - 16 * mean;
     const wide mean_cost = ((long)mean_error * mean_error << 2 * size >> 4) +
-                           (least_bits + mean_bits(nodes, place, step)) * lambda;
+                           (UNMOVED_BITS + mean_bits(nodes, place, step)) * lambda;
     best.cost = node.energy + mean_cost;
     pools = unmapped_error(node) > rd.search_threshold ? pools >> POOLS * size & 15 : 0;
     for (int pool = 0; pools >> pool; pool++) {
         if (!(pools >> pool & 1) || matches[i * POOLS + pool].error == NO_CHOICE)
             continue;
         const struct domain_match match = matches[i * POOLS + pool];
-        const int places = pool_window(pool, size, x, square.plane.width).count *
-                           pool_window(pool, size, y, square.plane.height).count;
-        const int bits = whole_log2(places + places / 2) +
-                         (pool == POOL_OWN ? SCALE_BITS : SCALE_BITS + ISOMETRY_BITS);
+        const int bits = map_bits(square, place, pool);
         /* The decoder's domain has errors, which the scale passes on. */
         const wide propagated = (long)lambda * 3 * match.cell.scale * match.cell.scale << size >> 8;
         const wide cost = match.error + propagated + mean_cost + bits * lambda;
@@ -75,16 +112,13 @@ INLINE struct decision decide_leaf(struct square square, struct place place,
     return moved.cost <= best.cost ? moved : best;
 }
 
-/* decide: work-group: a square, by nodes and then by cells. Shared memory: each node as a leaf, the
- * cost of its best subtree, and whether that is split. */
+/* decide: for a predicted picture. Work-group: a square, by nodes and then by cells. */
 __kernel void decide(struct frac_shape shape, __global const struct tree_node *nodes,
                      __global const struct domain_match *matches, int pools,
-                     struct frac_steps steps, struct rd_params rd, int is_key, int first_plane,
+                     struct frac_steps steps, struct rd_params rd, int first_plane,
                      __global struct frac_cell *cells)
 {
-    SHARED struct frac_cell leaves[NODES];
-    SHARED wide costs[NODES];
-    SHARED int is_split[NODES];
+    SHARED struct quadtree tree;
     const struct square square =
         square_at(shape, first_plane + get_group_id(2), get_group_id(0), get_group_id(1));
     if (!square_exists(square))
@@ -92,31 +126,11 @@ __kernel void decide(struct frac_shape shape, __global const struct tree_node *n
     FOR_WORK_GROUP (i, NODES) {
         const struct place place = node_place(i);
         const struct decision leaf =
-            place.size == 0 && !is_key
-                ? (struct decision){ { 0 }, NO_CHOICE / 4 }
-                : decide_leaf(square, place, nodes + square.index * NODES,
-                              matches + square.index * NODES * POOLS, pools, steps, rd, is_key);
-        leaves[i] = leaf.cell;
-        costs[i] = leaf.cost;
-        is_split[i] = false;
+            place.size == 0 ? (struct decision){ { 0 }, NO_CHOICE / 4 }
+                            : decide_leaf(square, place, nodes + square.index * NODES,
+                                          matches + square.index * NODES * POOLS, pools, steps, rd);
+        tree.leaves[i] = leaf.cell;
+        tree.costs[i] = leaf.cost;
     }
-    UNROLL
-    for (int size = 1; size < SIZES; size++) {
-        LOCAL_BARRIER();
-        FOR_NODES_OF (node, size) {
-            const wide split_cost =
-                sum_of_children(costs, node, size) + SPLIT_BITS * (wide)rd.lambda;
-            is_split[node] = split_cost < costs[node];
-            costs[node] = LESSER(split_cost, costs[node]);
-        }
-    }
-    LOCAL_BARRIER();
-    FOR_WORK_GROUP (i, 64) {
-        const int x = i % 8 * CELL, y = i / 8 * CELL;
-        int node = NODES - 1;
-        UNROLL
-        for (int size = SIZES - 2; size >= 0; size--)
-            node = is_split[node] ? node_at(size, x, y) : node;
-        cells[cell_index(square.plane, square.x + x, square.y + y)] = leaves[node];
-    }
+    prune_tree(&tree, square, SPLIT_BITS * (wide)rd.lambda, cells);
 }

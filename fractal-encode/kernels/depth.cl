@@ -50,6 +50,7 @@ WITH_VECTORS(wide, WIDE);
 #define convert_pixel8 PIXEL(convert_, 8)
 #define convert_pixel16 PIXEL(convert_, 16)
 #define convert_pixel_pair16 PIXEL_PAIR(convert_, 16)
+#define convert_diff4 DIFF(convert_, 4)
 #define convert_diff8 DIFF(convert_, 8)
 #define convert_diff16 DIFF(convert_, 16)
 #define convert_wide4 WIDE(convert_, 4)

@@ -111,10 +111,11 @@ __kernel void smooth(struct frac_shape shape, __global const uchar *coded, int i
     const struct frac_plane plane = square.plane;
     FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 2 * 16, y = square.y + i / 2;
-        __global const uchar *flags = coded + unit_index(plane, x, y);
-        const diff left = is_key | flags[0], right = is_key | flags[1];
+        __global const uchar *flags = coded + cell_index(plane, x, y);
+        const diff4 changes =
+            CONVERT(diff4, ALIGNED(const uchar4, flags)) != (diff)0 | (diff)-is_key;
         pixel16 span = ALIGNED(pixel16, from + sample_index(plane, x, y));
-        if (left | right) {
+        if (is_key | ALIGNED(const uint, flags)) {
             const diff16 centre = widened(span);
             diff16 sum = 0;
             UNROLL
@@ -123,7 +124,7 @@ __kernel void smooth(struct frac_shape shape, __global const uchar *coded, int i
                     sum += pull(extended_span_at(from, plane, x + k % 3 - 1, y + k / 3 - 1), centre,
                                 limit) *
                            (diff)(k % 2 ? 4 : 1);
-            span = narrowed(centre + ((sum + (diff)16) >> 5) * (diff16)((diff8)left, (diff8)right));
+            span = narrowed(centre + ((sum + (diff)16) >> 5 & changes.s0000111122223333));
         }
         ALIGNED(pixel16, to + sample_index(plane, x, y)) = span;
     }

@@ -25,6 +25,12 @@ INLINE struct place node_place(int node)
     return place;
 }
 
+/* Whether the node's corner is in the plane. */
+INLINE bool is_inside(struct square square, struct place place)
+{
+    return square.x + place.x < square.plane.width && square.y + place.y < square.plane.height;
+}
+
 INLINE wide sum_of_children(SHARED const wide *values, int node, int size)
 {
     const int i = node - first_node(size), row = 16 >> size;

@@ -12,7 +12,7 @@ __kernel void pack(struct frac_shape shape, struct frac_packing packing,
         const int count = LESSER(square.plane.visible_width - x, 16);
         if (count <= 0 || y >= square.plane.visible_height)
             continue;
-        const pixel16 span = to_file(shape, channel_span(picture, packing, square, x, y));
+        const pixel16 span = to_file(shape, channel_span(shape, picture, packing, square, x, y));
         __global pixel *to = packed + packed_index(shape, packing, square, x, y);
         if (packing.channels <= 1 && count == 16)
             vstore16(span, 0, to);

@@ -1,4 +1,6 @@
-/* packing.cl: between a file's samples and planes. RGB is coded as full-range YCbCr. */
+/* packing.cl: between a file's samples and planes. RGB is coded as its mean, red minus blue, and
+ * green minus both. These axes are at right angles, so an error on one costs nothing on the others.
+ */
 #include "square.cl"
 #include "vectors.cl"
 
@@ -44,12 +46,16 @@ INLINE pixel16 to_file(struct frac_shape shape, pixel16 samples)
 }
 
 /* In 65536ths, each row followed by its offset at a depth of 8. */
-__constant int4 to_ycbcr[3] = { (int4)(19595, 38470, 7471, 0),
-                                (int4)(-11058, -21710, 32768, 128 * 65536),
-                                (int4)(32768, -27439, -5329, 128 * 65536) };
-__constant int4 to_rgb[3] = { (int4)(65536, 0, 91881, -128 * 91881),
-                              (int4)(65536, -22554, -46802, 128 * (22554 + 46802)),
-                              (int4)(65536, 116130, 0, -128 * 116130) };
+__constant int4 to_planes[3] = { (int4)(21845, 21846, 21845, 0),
+                                 (int4)(32768, 0, -32768, 128 * 65536),
+                                 (int4)(-16384, 32768, -16384, 128 * 65536) };
+/* For version 1, which has YCbCr, and for later ones. */
+__constant int4 to_rgb[2][3] = {
+    { (int4)(65536, 0, 91881, -128 * 91881), (int4)(65536, -22554, -46802, 128 * (22554 + 46802)),
+      (int4)(65536, 116130, 0, -128 * 116130) },
+    { (int4)(65536, 65536, -43691, -128 * (65536 - 43691)), (int4)(65536, 0, 87381, -128 * 87381),
+      (int4)(65536, -65536, -43691, 128 * (65536 + 43691)) }
+};
 
 INLINE pixel16 convert_colour(int4 weights, pixel16 a, pixel16 b, pixel16 c)
 {
@@ -64,15 +70,15 @@ INLINE bool is_colour(struct frac_packing packing, struct square square)
 }
 
 /* A span of the channel that has the square's plane's number. */
-INLINE pixel16 channel_span(__global const pixel *picture, struct frac_packing packing,
-                            struct square square, int x, int y)
+INLINE pixel16 channel_span(struct frac_shape shape, __global const pixel *picture,
+                            struct frac_packing packing, struct square square, int x, int y)
 {
     const struct frac_plane plane = square.plane;
     if (!is_colour(packing, square))
         return ALIGNED(pixel16, picture + sample_index(plane, x, y));
     const int samples = plane.stride * plane.rows;
     picture += y * plane.stride + x;
-    return convert_colour(to_rgb[square.plane_index], ALIGNED(pixel16, picture),
+    return convert_colour(to_rgb[shape.version > 1][square.plane_index], ALIGNED(pixel16, picture),
                           ALIGNED(pixel16, picture + samples),
                           ALIGNED(pixel16, picture + 2 * samples));
 }

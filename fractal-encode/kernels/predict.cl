@@ -29,11 +29,12 @@ INLINE void store_cell(__global pixel *picture, __global pixel *halved, struct f
     ALIGNED(pixel_pair, halved + plane.stride / 2) = rows.y;
 }
 
-/* predict: domains come from the half-size picture `domains`; if that is null they count as flat.
+/* predict: the blocks in one mode, or in ALL_MODES. Domains come from the half-size picture
+ * `domains`; if that is null they count as flat.
  * `centres` gets four times the mean of each cell's domain.
  * Work-group: a square, by cells. Shared memory: each cell's part of its domain, and the nodes'
  * sums. */
-__kernel void predict(struct frac_shape shape, __global const struct frac_cell *cells,
+__kernel void predict(struct frac_shape shape, __global const struct frac_cell *cells, int mode,
                       __global const pixel *domains, __global const pixel *earlier,
                       __global const pixel *later, __global pixel *picture, __global pixel *halved,
                       __global diff *centres)
@@ -41,6 +42,8 @@ __kernel void predict(struct frac_shape shape, __global const struct frac_cell *
     SHARED pixel16 parts[64];
     SHARED wide sums[NODES];
     TAKE_SQUARE(square, shape);
+    if (!has_mode(cells, square, mode))
+        return;
     const struct frac_plane plane = square.plane;
     const struct references references = { earlier, later };
     if (earlier)
@@ -65,6 +68,8 @@ __kernel void predict(struct frac_shape shape, __global const struct frac_cell *
         const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
         const struct frac_cell cell = cells[cell_index(plane, x, y)];
         const int size = size_of(cell);
+        if (mode != ALL_MODES && mode_of(cell) != mode)
+            continue;
         pixel16 samples = cell.mean;
         if (mode_of(cell) == MODE_MOTION) {
             samples =
@@ -79,4 +84,5 @@ __kernel void predict(struct frac_shape shape, __global const struct frac_cell *
         }
         store_cell(picture, halved, plane, x, y, samples);
     }
+    LOCAL_BARRIER();
 }

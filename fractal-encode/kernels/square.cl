@@ -40,6 +40,26 @@ INLINE int sample_index(struct frac_plane plane, int x, int y)
     return plane.start + y * plane.stride + x;
 }
 
+/* The index of the square's i-th cell, row by row. */
+INLINE int cell_in(struct square square, int i)
+{
+    return cell_index(square.plane, square.x + i % 8 * CELL, square.y + i / 8 * CELL);
+}
+
+/* Whether any of a square's cells has the mode. Every work-item finds the same. */
+INLINE bool has_mode(__global const struct frac_cell *cells, struct square square, int mode)
+{
+    if (mode == ALL_MODES)
+        return true;
+    uchar8 found = 0;
+    UNROLL
+    for (int i = 0; i < SQUARE_CELLS; i += 8) {
+        const ulong8 kinds = vload8(0, (__global const ulong *)(cells + cell_in(square, i))) >> 56;
+        found |= as_uchar8((convert_uchar8(kinds) & (uchar)12) == (uchar)(4 * mode));
+    }
+    return as_ulong(found) != 0;
+}
+
 /* A CPU does not prefetch down the rows of a square. This asks for the rows of one some
  * way to the right; each square asks for half, since a cache line serves two. */
 INLINE void prefetch_rows(__global const pixel *corner, int stride, struct square square)

@@ -54,7 +54,7 @@ __kernel void unpack(struct frac_shape shape, struct frac_packing packing,
                     from_file(shape, strided_span(from + (converts ? k - square.plane_index : 0),
                                                   packing.channels, count));
         ALIGNED(pixel16, picture + sample_index(plane, x, y)) =
-            converts ? convert_colour(to_ycbcr[square.plane_index], spans[0], spans[1], spans[2])
+            converts ? convert_colour(to_planes[square.plane_index], spans[0], spans[1], spans[2])
                      : spans[0];
     }
     shrink_square(rows, shape, square, picture + sample_index(plane, square.x, square.y),
@@ -87,7 +87,7 @@ __kernel void compare(struct frac_shape shape, struct frac_packing packing,
         if (packing.has_matte)
             counts &= widened(strided_span(from + packing.channels - 1 - square.plane_index,
                                            packing.channels, count)) != (diff)0;
-        const pixel16 got = to_file(shape, channel_span(picture, packing, square, x, y));
+        const pixel16 got = to_file(shape, channel_span(shape, picture, packing, square, x, y));
         const pixel least = DEEP ? shape.least : 0;
         const diff16 differences = (widened(got - least) - widened(wanted - least)) & counts;
         squares += pair_products(differences, differences);

@@ -101,6 +101,7 @@ static void make_planes(struct reference_picture *picture, int width, int height
         struct reference_plane *plane = &picture->planes[i];
         free(plane->blocks);
         free(plane->units);
+        free(plane->levels);
         free(plane->samples);
         free(plane->shown);
         *plane =
@@ -112,8 +113,8 @@ static void make_planes(struct reference_picture *picture, int width, int height
         plane->w = (plane->width + 3) / 4 * 4;
         plane->h = (plane->height + 3) / 4 * 4;
         plane->blocks = frac_reference_zeros(plane->w / 4 * (plane->h / 4), sizeof *plane->blocks);
-        plane->units =
-            frac_reference_zeros((plane->w + 7) / 8 * ((plane->h + 7) / 8), sizeof *plane->units);
+        plane->levels = frac_reference_zeros((plane->w + 32) * (plane->h + 32), sizeof(int));
+        plane->units = frac_reference_zeros(plane->w * plane->h / 16, sizeof *plane->units);
         plane->samples = frac_reference_zeros(plane->w, sizeof(uint16_t) * plane->h);
         const size_t samples = (size_t)plane->w * plane->h;
         plane->overlaps = picture->version > 1;
@@ -276,13 +277,17 @@ static void decode_video(struct decoder *d, struct span contents)
     require(d, d->held == 0, "a frame is missing");
 }
 
-static void to_rgb(const struct reference_plane *plane, uint16_t *pixel)
+static void to_rgb(const struct reference_picture *picture, uint16_t *pixel)
 {
-    const int64_t y = pixel[0], b = pixel[1] - (plane->top + 1) / 2,
-                  r = pixel[2] - (plane->top + 1) / 2;
-    pixel[0] = frac_sample(plane, (int)(y + ((91881 * r + 32768) >> 16)));
-    pixel[1] = frac_sample(plane, (int)(y + ((-22554 * b - 46802 * r + 32768) >> 16)));
-    pixel[2] = frac_sample(plane, (int)(y + ((116130 * b + 32768) >> 16)));
+    static const int weights[2][3][2] = { { { 0, 91881 }, { -22554, -46802 }, { 116130, 0 } },
+                                          { { 65536, -43691 }, { 0, 87381 }, { -65536, -43691 } } };
+    const struct reference_plane *plane = picture->planes;
+    const int64_t y = pixel[0], a = pixel[1] - (plane->top + 1) / 2,
+                  b = pixel[2] - (plane->top + 1) / 2;
+    for (int i = 0; i < 3; i++) {
+        const int *w = weights[picture->version - 1][i];
+        pixel[i] = frac_sample(plane, (int)(y + ((w[0] * a + w[1] * b + 32768) >> 16)));
+    }
 }
 
 /* `pixels` is the tile's corner in its page. */
@@ -306,7 +311,7 @@ static void decode_tile(struct decoder *d, const struct page_group *pages, uint1
             for (int i = 0; i < planes; i++)
                 pixel[i] = d->picture.planes[i].samples[y * d->picture.planes[i].w + x];
             if (pages->traits & 1)
-                to_rgb(d->picture.planes, pixel);
+                to_rgb(&d->picture, pixel);
             if (has_alpha)
                 pixel[planes] =
                     (alpha[y * width + x] + (d->type ? 256 * alpha[(height + y) * width + x] : 0) +

@@ -17,9 +17,10 @@ struct reference_contexts {
     struct context split[4][3], moves[4][3], mapped[4][3], skipped[4], pool[4][3];
     struct context grid[1 << 14], own[32], near[2][16], isometry[2][8], scale[2][4][32],
         negative[2];
-    struct context coded[3][3], last[64], nonzero[4][5], above[2][6];
+    struct context coded[4][6][3], parted[4][6][3];
+    struct context nonzero[7][24], above[2][2][24], more[4][7][12], last[64];
     struct context merged[4][2], upper[2], both[3], later[3];
-    struct counter change[2][3], vector[2], mean[2][4], rest[3];
+    struct counter change[2][3], vector[2], mean[2][4], rest[12];
 };
 
 const size_t frac_reference_contexts_size = 2 * sizeof(struct reference_contexts);
@@ -302,43 +303,136 @@ static void parse_block(struct parser *p, int x, int y, int s)
             plane->blocks[j / 4 * (plane->w / 4) + i / 4] = b;
 }
 
-static int size_at(const struct reference_unit *unit, int u, int v)
+static void place_unit(const struct reference_plane *plane, struct reference_unit unit)
 {
-    return u < 8 && v < 8 ? MIN(abs(unit->q[u][v]), 255) : 0;
+    for (int v = 0; v < unit.n; v++) {
+        for (int u = 0; u < unit.n; u++) {
+            *frac_level_at(plane, unit, u, v) = 0;
+            if (frac_block_at(plane, unit.x + u, unit.y + v))
+                plane->units[(unit.y + v) / 4 * (plane->w / 4) + (unit.x + u) / 4] = unit;
+        }
+    }
 }
 
-static int parse_level(struct parser *p, const struct reference_unit *unit, int u, int v, int i,
-                       int last)
+static int coded_neighbours(const struct reference_plane *plane, int x, int y)
 {
-    const int near = size_at(unit, u, v + 1) + size_at(unit, u, v + 2) + size_at(unit, u + 1, v) +
-                     size_at(unit, u + 1, v + 1) + size_at(unit, u + 2, v);
-    const int zone = (i > 0) + (i > 5) + (i > 20), c = i == last ? 5 : MIN(near / 2, 4);
-    if (i < last && !bit(p, &p->c->nonzero[zone][MIN((near + 1) / 2, 4)]))
-        return 0;
-    const int level = !bit(p, &p->c->above[0][c]) ? 1
-                      : !bit(p, &p->c->above[1][c])
-                          ? 2
-                          : 3 + count(p, &p->c->rest[(near >= 12) + (near >= 36)]);
-    p->is_valid &= level <= (p->picture->depth == 8 ? 4095 : 32767);
+    return (frac_unit_at(plane, x - 1, y).n > 0) + (frac_unit_at(plane, x, y - 1).n > 0);
+}
+
+static int nonzero_level(struct parser *p, struct context *above_one, struct context *above_two,
+                         struct counter *rest)
+{
+    const int level = !bit(p, above_one) ? 1 : !bit(p, above_two) ? 2 : 3 + count(p, rest);
+    p->is_valid &= level <= (p->picture->version == 1 ? 4095 : 32767);
     return even(p) ? -level : level;
 }
 
-static void parse_unit(struct parser *p, int x, int y)
+static int class_of(int sum)
 {
-    const struct reference_plane *plane = p->plane;
-    const struct reference_block *b = &plane->blocks[y / 4 * (plane->w / 4) + x / 4];
-    struct reference_unit *unit = frac_unit_at(plane, x, y);
-    const int m = (x > 0 && frac_unit_at(plane, x - 8, y)->coded) +
-                  (y > 0 && frac_unit_at(plane, x, y - 8)->coded);
-    const int k = b->s < 2 ? 0 : b->mode == FRAC_FLAT ? 1 : 2;
-    *unit = (struct reference_unit){ .coded = bit(p, &p->c->coded[k][m]) };
-    if (!unit->coded)
+    const int k = bits(sum + 5) - 1;
+    return MIN(2 * k + ((sum + 4) >> (k - 1)) - 6, 23);
+}
+
+static void set_priors(struct reference_contexts *c)
+{
+    for (int k = 0; k < 24; k++) {
+        const int m = (4 + 2 * (k % 2)) << k / 2;
+        const struct context prior = { (1 << 24) / (256 + m) - 32768, 8 };
+        for (int zone = 1; zone < 7; zone++)
+            c->nonzero[zone][k] = prior;
+        c->above[0][0][k] = c->above[0][1][k] = c->above[1][0][k] = c->above[1][1][k] = prior;
+    }
+}
+
+static void parse_levels(struct parser *p, struct reference_unit unit)
+{
+    const struct reference_block *block = frac_block_at(p->plane, unit.x, unit.y);
+    const bool has_mean = block->mode != FRAC_MOVING && 4 << block->s <= unit.n;
+    int g[32][32];
+    place_unit(p->plane, unit);
+    for (int d = 0; d <= 2 * unit.n - 2; d++) {
+        const int zone = d == 0 ? !has_mean : MIN(bits(d + 1) + 1, 6);
+        int total = 0, any = 0;
+        for (int u = MAX(d - unit.n + 1, 0); u <= MIN(d, unit.n - 1); u++) {
+            const int v = d - u, a = d == 0 ? 192 : u > 0 ? g[u - 1][v] : g[u][v - 1];
+            const int b = v > 0 ? g[u][v - 1] : a;
+            const int k = class_of(a + b + (u > 0 && v + 1 < unit.n ? g[u - 1][v + 1] : a));
+            int *level = frac_level_at(p->plane, unit, u, v);
+            if (bit(p, &p->c->nonzero[zone][k]))
+                *level = nonzero_level(p, &p->c->above[0][d == 0][k], &p->c->above[1][d == 0][k],
+                                       &p->c->rest[k / 2]);
+            g[u][v] = (a + b) / 4 + 32 * MIN(abs(*level), 255);
+            total += g[u][v];
+            any |= *level;
+        }
+        if (any && d < 2 * unit.n - 2 &&
+            !bit(p, &p->c->more[bits(unit.n) - 2][zone][class_of(total) / 2]))
+            return;
+    }
+}
+
+static void parse_node(struct parser *p, int x, int y, int s)
+{
+    const struct reference_block *block = frac_block_at(p->plane, x, y);
+    if (!block)
         return;
+    const int n = 4 << s, k = 2 * (int)block->mode + (block->s >= s);
+    const int left = frac_unit_at(p->plane, x - 1, y).n, up = frac_unit_at(p->plane, x, y - 1).n;
+    const int l = left > 0 && left<n, a = up> 0 && up < n;
+    const bool is_staged = frac_is_staged(p->picture), is_too_large = is_staged && s > block->s;
+    if (!is_too_large && !bit(p, &p->c->coded[s][k][coded_neighbours(p->plane, x, y)]))
+        return;
+    if (is_too_large || (s > 0 && !is_staged && bit(p, &p->c->parted[s][k][l + a])))
+        for (int i = 0; i < 4; i++)
+            parse_node(p, x + i % 2 * n / 2, y + i / 2 * n / 2, s - 1);
+    else
+        parse_levels(p, (struct reference_unit){ x, y, n });
+}
+
+static int parse_level_v1(struct parser *p, struct reference_unit unit, int u, int v, int i,
+                          int last)
+{
+    static const int beyond[5][2] = { { 0, 1 }, { 0, 2 }, { 1, 0 }, { 1, 1 }, { 2, 0 } };
+    int near = 0;
+    for (int k = 0; k < 5; k++)
+        if (u + beyond[k][0] < 8 && v + beyond[k][1] < 8)
+            near +=
+                MIN(abs(*frac_level_at(p->plane, unit, u + beyond[k][0], v + beyond[k][1])), 255);
+    const int zone = (i > 0) + (i > 5) + (i > 20), c = i == last ? 5 : MIN(near / 2, 4);
+    if (i < last && !bit(p, &p->c->nonzero[zone][MIN((near + 1) / 2, 4)]))
+        return 0;
+    return nonzero_level(p, &p->c->above[0][0][c], &p->c->above[1][0][c],
+                         &p->c->rest[(near >= 12) + (near >= 36)]);
+}
+
+static void parse_unit_v1(struct parser *p, int x, int y)
+{
+    const struct reference_block *b = frac_block_at(p->plane, x, y);
+    const struct reference_unit unit = { x, y, 8 };
+    const int k = b->s < 2 ? 0 : b->mode == FRAC_FLAT ? 1 : 2;
+    if (!bit(p, &p->c->coded[0][k][coded_neighbours(p->plane, x, y)]))
+        return;
+    place_unit(p->plane, unit);
     const int last = tree(p, p->c->last, 6);
     for (int sum = 14, i = 63; sum >= 0; sum--)
         for (int u = MIN(sum, 7); u >= MAX(sum - 7, 0); u--, i--)
             if (i <= last)
-                unit->q[u][sum - u] = parse_level(p, unit, u, sum - u, i, last);
+                *frac_level_at(p->plane, unit, u, sum - u) =
+                    parse_level_v1(p, unit, u, sum - u, i, last);
+}
+
+static void parse_residual(struct parser *p)
+{
+    const int side = p->picture->version == 1 ? 8 : 32;
+    memset(p->plane->units, 0, sizeof *p->plane->units * p->plane->w * p->plane->h / 16);
+    if (p->picture->version > 1 && p->c->nonzero[1][0].seen == 0)
+        set_priors(p->c);
+    for (int y = 0; y < p->plane->h; y += side)
+        for (int x = 0; x < p->plane->w; x += side)
+            if (p->picture->version == 1)
+                parse_unit_v1(p, x, y);
+            else
+                parse_node(p, x, y, 3);
 }
 
 bool frac_reference_parse(struct reference_picture *picture, const uint8_t *bytes,
@@ -355,9 +449,8 @@ bool frac_reference_parse(struct reference_picture *picture, const uint8_t *byte
         for (int y = 0; y < p.plane->h; y += 32)
             for (int x = 0; x < p.plane->w; x += 32)
                 parse_block(&p, x, y, 3);
-        for (int y = 0; y < p.plane->h && picture->residual_step; y += 8)
-            for (int x = 0; x < p.plane->w; x += 8)
-                parse_unit(&p, x, y);
+        if (picture->residual_step)
+            parse_residual(&p);
     }
     return p.is_valid;
 }

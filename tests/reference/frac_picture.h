@@ -22,16 +22,16 @@ struct reference_block {
 };
 
 struct reference_unit {
-    bool coded;
-    int q[8][8];
+    int x, y, n; /* all 0 where there is none */
 };
 
 struct reference_plane {
-    int width, height, w, h;        /* w and h are the manual's W and H */
-    int top;                        /* the largest sample */
-    bool overlaps;                  /* its moving blocks do, from version 2 on */
-    struct reference_block *blocks; /* the one that holds each cell */
-    struct reference_unit *units;
+    int width, height, w, h;            /* w and h are the manual's W and H */
+    int top;                            /* the largest sample */
+    bool overlaps;                      /* its moving blocks do, from version 2 on */
+    struct reference_block *blocks;     /* the one that holds each cell */
+    struct reference_unit *units;       /* likewise */
+    int *levels;                        /* see frac_level_at() */
     uint16_t *samples, *references[2];  /* w by h; the references are faded */
     uint16_t *shown, *held[FRAC_STACK]; /* the last reference that was shown, and the stack */
 };
@@ -78,9 +78,22 @@ static inline struct reference_block *frac_block_at(const struct reference_plane
     return is_inside ? &plane->blocks[y / 4 * (plane->w / 4) + x / 4] : NULL;
 }
 
-static inline struct reference_unit *frac_unit_at(const struct reference_plane *plane, int x, int y)
+static inline struct reference_unit frac_unit_at(const struct reference_plane *plane, int x, int y)
 {
-    return &plane->units[y / 8 * ((plane->w + 7) / 8) + x / 8];
+    return frac_block_at(plane, x, y) ? plane->units[y / 4 * (plane->w / 4) + x / 4]
+                                      : (struct reference_unit){ 0 };
+}
+
+/* Q[u][v] of a unit, which may reach beyond the plane. */
+static inline int *frac_level_at(const struct reference_plane *plane, struct reference_unit unit,
+                                 int u, int v)
+{
+    return &plane->levels[(unit.y + v) * (plane->w + 32) + unit.x + u];
+}
+
+static inline bool frac_is_staged(const struct reference_picture *picture)
+{
+    return picture->version > 1 && picture->flags & FRAC_KEY && picture->residual_step;
 }
 
 #endif

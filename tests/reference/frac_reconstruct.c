@@ -112,12 +112,20 @@ static void predict_block(const struct reference_picture *picture,
     }
 }
 
+enum { ANY_MODE = -1 };
+
+static bool has_mode(const struct reference_plane *plane, int x, int y, int mode)
+{
+    return mode == ANY_MODE || (int)block_of(plane, x, y)->mode == mode;
+}
+
 static void predict(const struct reference_picture *picture, const struct reference_plane *plane,
-                    const uint16_t *from)
+                    const uint16_t *from, int mode)
 {
     for (int y = 0; y < plane->h; y += 4)
         for (int x = 0; x < plane->w; x += 4)
-            if (block_of(plane, x, y)->x == x && block_of(plane, x, y)->y == y)
+            if (block_of(plane, x, y)->x == x && block_of(plane, x, y)->y == y &&
+                has_mode(plane, x, y, mode))
                 predict_block(picture, plane, block_of(plane, x, y), from);
 }
 
@@ -163,29 +171,51 @@ static void deblock(const struct reference_plane *plane, const uint16_t *p, int 
     }
 }
 
-static void add_unit(const struct reference_plane *plane, int x, int y, int step)
+static int64_t basis(const struct reference_plane *plane, int n, int k, int i)
 {
-    const struct reference_unit *unit = frac_unit_at(plane, x, y);
+    const double c = k == 0 ? sqrt(0.5) : cos((2 * i + 1) * k * M_PI / (2 * n));
+    const int64_t size = lround(16384 * fabs(c));
+    return (c < 0 ? -1 : 1) * (plane->top > 255 ? size : (size + 16) >> 5);
+}
+
+static int64_t rounded_shift(int64_t value, int shift)
+{
+    return (value + (1 << shift >> 1)) >> shift;
+}
+
+static void add_unit(const struct reference_plane *plane, struct reference_unit unit, int step)
+{
+    const int n = unit.n, e = plane->top > 255 ? 5 : 0;
     const int64_t most = 256 * plane->top + 255;
-    int64_t basis[8][8], t[8][8];
-    for (int k = 0; k < 8; k++)
-        for (int i = 0; i < 8; i++)
-            basis[k][i] = k == 0 ? 362 : (int)lround(512 * cos((2 * i + 1) * k * M_PI / 16));
-    for (int i = 0; i < 8; i++) {
-        for (int v = 0; v < 8; v++) {
-            int64_t sum = 512;
-            for (int u = 0; u < 8; u++)
-                sum += basis[u][i] * MIN(MAX((int64_t)unit->q[u][v] * step, -most), most);
-            t[i][v] = sum >> 10;
+    int64_t t[32][32] = { 0 }, b[32][32];
+    for (int k = 0; k < n * n; k++)
+        b[k / n][k % n] = basis(plane, n, k / n, k % n);
+    for (int i = 0; i < n; i++) {
+        for (int v = 0; v < n; v++) {
+            for (int u = 0; u < n; u++)
+                t[i][v] += b[u][i] *
+                           MIN(MAX(*frac_level_at(plane, unit, u, v) * (int64_t)step, -most), most);
+            t[i][v] = rounded_shift(t[i][v], 7 + ilogb(n) + e);
         }
     }
-    for (int j = 0; j < MIN(8, plane->h - y); j++) {
-        for (int i = 0; i < MIN(8, plane->w - x); i++) {
-            int64_t sum = 8192;
-            for (int v = 0; v < 8; v++)
-                sum += basis[v][j] * t[i][v];
-            uint16_t *sample = &plane->samples[(y + j) * plane->w + x + i];
-            *sample = frac_sample(plane, *sample + (int)(sum >> 14));
+    for (int j = 0; j < MIN(n, plane->h - unit.y); j++) {
+        for (int i = 0; i < MIN(n, plane->w - unit.x); i++) {
+            int64_t sum = 0;
+            for (int v = 0; v < n; v++)
+                sum += b[v][j] * t[i][v];
+            uint16_t *sample = &plane->samples[(unit.y + j) * plane->w + unit.x + i];
+            *sample = frac_sample(plane, *sample + (int)rounded_shift(sum, 14 + e));
+        }
+    }
+}
+
+static void add_residual(const struct reference_plane *plane, int step, int mode)
+{
+    for (int y = 0; y < plane->h; y += 4) {
+        for (int x = 0; x < plane->w; x += 4) {
+            const struct reference_unit unit = frac_unit_at(plane, x, y);
+            if (unit.n && unit.x == x && unit.y == y && has_mode(plane, x, y, mode))
+                add_unit(plane, unit, step);
         }
     }
 }
@@ -210,21 +240,23 @@ static void reconstruct_plane(const struct reference_picture *picture,
     const size_t size = sizeof(uint16_t) * plane->w * plane->h;
     const bool is_key = picture->flags & FRAC_KEY;
     uint16_t *before = frac_reference_zeros(size, 1);
-    predict(picture, plane, is_key ? before : plane->references[0]);
+    const bool is_staged = frac_is_staged(picture);
+    const int mode = is_staged ? FRAC_MAPPED : ANY_MODE, limit = is_staged ? 0 : picture->deblock;
+    predict(picture, plane, is_key ? before : plane->references[0], ANY_MODE);
+    if (is_staged)
+        add_residual(plane, picture->residual_step, FRAC_FLAT);
     for (int iteration = 1; iteration <= picture->iterations; iteration++) {
         if (iteration == picture->iterations)
-            deblock(plane, memcpy(before, plane->samples, size), picture->deblock);
-        predict(picture, plane, memcpy(before, plane->samples, size));
+            deblock(plane, memcpy(before, plane->samples, size), limit);
+        predict(picture, plane, memcpy(before, plane->samples, size), mode);
     }
-    deblock(plane, memcpy(before, plane->samples, size), picture->deblock);
-    for (int y = 0; y < plane->h && picture->residual_step; y += 8)
-        for (int x = 0; x < plane->w; x += 8)
-            if (frac_unit_at(plane, x, y)->coded)
-                add_unit(plane, x, y, picture->residual_step);
+    deblock(plane, memcpy(before, plane->samples, size), limit);
+    if (picture->residual_step)
+        add_residual(plane, picture->residual_step, mode);
     memcpy(before, plane->samples, size);
     for (int y = 0; y < plane->h && picture->residual_step; y++)
         for (int x = 0; x < plane->w; x++)
-            if (is_key || frac_unit_at(plane, x, y)->coded)
+            if (is_key || frac_unit_at(plane, x, y).n)
                 plane->samples[y * plane->w + x] = smoothed(plane, before, picture->smooth, x, y);
     free(before);
 }

@@ -95,6 +95,26 @@ static void forge_block(const struct frac_code *code, struct frac_plane plane, i
         code->cells[cell_index(plane, x + (i >> size) * CELL, y + i % (1 << size) * CELL)] = cell;
 }
 
+static void forge_units(const struct frac_code *code, struct frac_plane plane, int x, int y,
+                        int size)
+{
+    const int side = CELL << size;
+    if (is_staged(code) ? size > size_of(code->cells[cell_index(plane, x, y)])
+                        : size > 0 && pick(0, 1)) {
+        for (int i = 0; i < 4; i++)
+            forge_units(code, plane, x + i % 2 * side / 2, y + i / 2 * side / 2, size - 1);
+        return;
+    }
+    const int unit = x < plane.width && y < plane.height && pick(0, 1) ? unit_of(size) : 0;
+    const int sparsity = pick(0, side * side / 2), sure = pick(0, side * side - 1);
+    for (int i = 0; i < side * side; i++) {
+        code->coded[cell_index(plane, x + i / side, y + i % side)] = (uint8_t)unit;
+        code->levels[level_index(plane, x, y) + i / side * SQUARE + i % side] =
+            (int16_t)(i != sure && pick(0, sparsity) ? 0
+                                                     : pick_signed(3, pick_size(40, MOST_LEVEL)));
+    }
+}
+
 /* The steps are those of the picture before, unless it is to have new ones. */
 static void forge_code(struct frac_code *code, unsigned flags, bool has_new_steps)
 {
@@ -117,17 +137,10 @@ static void forge_code(struct frac_code *code, unsigned flags, bool has_new_step
         }
         const struct frac_plane plane = plane_of(code->shape, i);
         for (int y = 0; y < plane.rows; y += SQUARE)
-            for (int x = 0; x < plane.stride; x += SQUARE)
+            for (int x = 0; x < plane.stride; x += SQUARE) {
                 forge_block(code, plane, x, y, SIZES - 1);
-    }
-    for (int unit = 0; unit < picture_samples(code->shape) / 64; unit++) {
-        const int sparsity = pick(0, 30);
-        code->coded[unit] = (uint8_t)pick(0, 1);
-        for (int i = 0; i < 64; i++)
-            code->levels[64 * unit + i] =
-                (int16_t)(i && pick(0, sparsity)
-                              ? 0
-                              : pick_signed(3, pick_size(40, most_level(code->shape.depth))));
+                forge_units(code, plane, x, y, SIZES - 1);
+            }
     }
 }
 
@@ -184,7 +197,7 @@ static int forge_video(struct frac_writer *writer, struct bytes *records, bool i
     const size_t samples = (size_t)picture_samples(shape);
     struct frac_code code = { .shape = shape,
                               .cells = allocate(NULL, samples / 16, sizeof *code.cells),
-                              .coded = allocate(NULL, samples / 64, 1),
+                              .coded = allocate(NULL, samples / 16 + sizeof(uint64_t), 1),
                               .levels = allocate(NULL, samples, sizeof *code.levels) };
     struct frac_model_sets *models = frac_model_sets_open();
     const int status =

@@ -4,8 +4,8 @@
  * (levels 1 and 2) as they do for single ones. Level 1 is the half-size picture that `predict`
  * makes in every iteration. The grid of a level is then resampled by means over areas. */
 #include "fractal-encode/kernels/nodes.cl"
+#include "fractal-encode/kernels/residual/transform.cl"
 #include "fractal-encode/kernels/square.cl"
-#include "fractal-encode/kernels/transform.cl"
 #include "fractal-encode/kernels/vectors.cl"
 
 /* Four times the mean of a domain's 2x2 cells at (x, y) of the half-size picture. At an odd place
@@ -25,7 +25,7 @@ INLINE int window_sum(__global const pixel *means, int stride, int x, int y)
  * smallest blocks are their means. If `domains` is null they count as flat.
  * Work-group: a square, by cells. Shared memory: the nodes' sums over their domains. */
 __kernel void predict_cells(struct frac_shape shape, __global const struct frac_cell *cells,
-                            __global const pixel *domains, __global pixel *picture)
+                            int mode, __global const pixel *domains, __global pixel *picture)
 {
     SHARED wide sums[NODES];
     TAKE_SQUARE(square, shape);
@@ -48,42 +48,43 @@ __kernel void predict_cells(struct frac_shape shape, __global const struct frac_
         const struct frac_cell cell = cells[index];
         const int size = size_of(cell), shift = 2 * size;
         const int deviation = (sums[i] << shift) - sums[node_at(size, x, y)];
-        picture[index] = bounded(
-            cell.mean + ((deviation * cell.scale + (32 << shift)) >> (6 + shift)), 0, MOST_PIXEL);
+        if (mode == ALL_MODES || mode_of(cell) == mode)
+            picture[index] =
+                bounded(cell.mean + ((deviation * cell.scale + (32 << shift)) >> (6 + shift)), 0,
+                        MOST_PIXEL);
     }
 }
 
-/* add_coarse_residual: the residual's means, at level 1 or 2. Work-group: a square, by units. */
-__kernel void add_coarse_residual(struct frac_shape shape, int level, __global const uchar *coded,
-                                  __global const short *levels, int step, __global pixel *picture)
+/* add_coarse_residual: the residual's means, at level 1 or 2, for the blocks in one mode or in
+ * ALL_MODES. `twin` is null, or a copy of the picture that stays one. Work-group: a square. */
+__kernel void add_coarse_residual(struct frac_shape shape, int level,
+                                  __global const struct frac_cell *cells, int mode,
+                                  __global const uchar *coded, __global const short *levels,
+                                  int step, __global pixel *picture, __global pixel *twin)
 {
+    SHARED struct residual_state state;
     TAKE_SQUARE(square, shape);
+    if (!has_residual(coded, square) || !has_mode(cells, square, mode))
+        return;
+    decode_residual(&state, square, cells, mode, coded, levels, step);
     const struct frac_plane coarse = plane_at_level(square.plane, level);
-    FOR_WORK_GROUP (i, 16) {
-        const int x = square.x + i % 4 * UNIT, y = square.y + i / 4 * UNIT;
-        const int unit = unit_index(square.plane, x, y);
-        if (!coded[unit])
-            continue;
-        __global pixel *samples = picture + sample_index(coarse, x >> level, y >> level);
-        wide8 rows[UNIT];
-        find_residual(rows, levels + unit * UNIT * UNIT, step);
-        const diff16 above = CONVERT(diff16, (wide16)(rows[0] + rows[1], rows[2] + rows[3]));
-        const diff16 below = CONVERT(diff16, (wide16)(rows[4] + rows[5], rows[6] + rows[7]));
-        const diff16 fours = (diff16)(above.even + above.odd, below.even + below.odd);
-        if (level == 1) { /* rounding down makes up for the halving, which rounded up */
-            put_cell(samples, coarse.stride,
-                     narrowed(widened(aligned_cell_at(samples, coarse.stride)) +
-                              ((fours + (diff)1) >> 2)));
-            continue;
-        }
-        const int4 sums = CONVERT(int4, fours.s028a) + CONVERT(int4, fours.s139b) +
-                          CONVERT(int4, fours.s46ce) + CONVERT(int4, fours.s57df);
-        UNROLL
-        for (int k = 0; k < 4; k++) {
-            __global pixel *sample = samples + k / 2 * coarse.stride + k % 2;
-            *sample = bounded(*sample + ((LANE(const int, sums, k) + 8) >> 4), 0, MOST_PIXEL);
+    FOR_WORK_GROUP (i, 2 * SQUARE >> level) {
+        const int x = i % 2 * 16, y = i / 2 << level;
+        int16 sums = 0;
+        for (int row = y; row < y + (1 << level); row++)
+            sums += vload16(0, state.residual + row * PITCH + x);
+        const int8 pairs = sums.even + sums.odd;
+        const int at = sample_index(coarse, (square.x + x) >> level, (square.y + y) >> level);
+        /* At level 1, rounding down makes up for the halving, which rounded up. */
+        const int8 means =
+            level == 1 ? (pairs + 1) >> 2 : (int8)((pairs.even + pairs.odd + 8) >> 4, (int4)0);
+        for (int k = 0; k < 16 >> level; k++) {
+            picture[at + k] = bounded(picture[at + k] + LANE(const int, means, k), 0, MOST_PIXEL);
+            if (twin)
+                twin[at + k] = picture[at + k];
         }
     }
+    LOCAL_BARRIER();
 }
 
 struct columns {
