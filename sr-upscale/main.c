@@ -46,7 +46,7 @@ static int prepare(struct batch *batch)
     settings.params = sr_presets[batch->preset];
     settings.params.temporal = settings.temporal;
     if (option_given(&settings.radius))
-        settings.params.transfer.radius = settings.radius;
+        settings.params.transfer.radius = settings.params.transfer.last_radius = settings.radius;
     if (!option_given(&settings.scale))
         settings.scale = 2;
     else if (option_given(&settings.size))

@@ -88,39 +88,49 @@ struct enlargement {
     const struct sr_params *params;
     struct sized_plane input;
     struct bounds bounds;
+    bool is_last_step; /* of several */
 };
 
-/* Matches the patches of `queries` in `guide`, and takes the pixels there from `values`. */
-static struct sized_plane match_and_blend(const struct enlargement *work,
-                                          const struct sr_pass *pass, struct sized_plane queries,
-                                          struct sized_plane guide, int values)
+static struct search plan_search(const struct enlargement *work, const struct sr_pass *pass,
+                                 struct sized_plane queries, struct sized_plane guide)
 {
+    const int radius = work->is_last_step ? pass->last_radius : pass->radius;
     struct search search = { .ridge = pass->ridge,
                              .mismatch_ridge = pass->mismatch_ridge,
-                             .replaces = values == guide.plane };
-    struct sr_axis axes[2];
+                             .gain = pass->gain,
+                             .replaces = queries.plane == guide.plane };
     for (int i = 0; i < 2; i++) {
         const long spread =
             CELL_SIDE * ((i ? BLOCK_ROWS : BLOCK_COLUMNS) - 1L) * guide.size[i] / queries.size[i];
         const int places = MAX(guide.size[i] - PATCH_SIDE + 1, 1);
         search.query_size[i] = queries.size[i];
         search.source_size[i] = guide.size[i];
-        search.window[i] = ROUND_UP(MIN((int)spread + 2 * pass->radius + 1, places), WINDOW_UNIT);
-        axes[i] = sr_axis_between(work->input.size[i], queries.size[i]);
+        search.window[i] = ROUND_UP(MIN((int)spread + 2 * radius + 1, places), WINDOW_UNIT);
     }
-    const int records =
-        *sr_graph_append(work->graph, 1, RECORD_WORDS,
-                         (struct sr_operation){ MAKE_DICTIONARY, .sources = { guide.plane } });
-    const int matches = *sr_graph_append(
-        work->graph, 1, 2 * (pass->match_count + 1),
-        (struct sr_operation){ MATCH, .sources = { queries.plane, records, values },
-                               .match_count = pass->match_count, .search = search });
-    const int base = search.replaces ? 0 : queries.plane;
-    queries.plane = *sr_graph_append(
-        work->graph, 1, 1,
-        (struct sr_operation){
-            BLEND, .sources = { matches, values, base, work->bounds.low, work->bounds.high },
-            .axes = { axes[0], axes[1] }, .match_count = pass->match_count, .search = search });
+    return search;
+}
+
+/* Matches the patches of `queries` in `guide`, and takes the pixels there from `values`. */
+static struct sized_plane match_and_blend(const struct enlargement *work,
+                                          const struct sr_pass *pass, struct sized_plane queries,
+                                          struct sized_plane guide, int values)
+{
+    const struct search search = plan_search(work, pass, queries, guide);
+    const int *planes = sr_graph_append(
+        work->graph, 2, 2 * (pass->match_count + 1),
+        (struct sr_operation){ MATCH, .sources = { queries.plane, values, guide.plane },
+                               .pass = pass, .search = search });
+    work->graph->depths[planes[1]] = RECORD_WORDS;
+    struct sr_operation blend = { BLEND, .sources = { planes[0], values }, .pass = pass,
+                                  .search = search };
+    if (!search.replaces) {
+        blend.sources[2] = queries.plane;
+        blend.sources[3] = work->bounds.low;
+        blend.sources[4] = work->bounds.high;
+    }
+    for (int i = 0; i < 2; i++)
+        blend.axes[i] = sr_axis_between(work->input.size[i], queries.size[i]);
+    queries.plane = *sr_graph_append(work->graph, 1, 1, blend);
     return queries;
 }
 
@@ -139,7 +149,8 @@ static struct sized_plane take_step(const struct enlargement *work, struct sized
     const struct sr_params *params = work->params;
     struct sr_filter blur[2];
     for (int i = 0; i < 2; i++)
-        blur[i] = (struct sr_filter){ sr_axis_between(before.size[i], before.size[i]), SHAPE_CUBIC,
+        blur[i] = (struct sr_filter){ sr_axis_between(before.size[i], before.size[i]),
+                                      params->is_paper ? SHAPE_CUBIC : SHAPE_TENT,
                                       pow((double)size[i] / before.size[i], params->blur_power) };
     const int *frequencies = append_filter(work->graph, before.plane, blur, SPLIT, before.plane);
     const struct sized_plane low = { frequencies[0], { before.size[0], before.size[1] } };
@@ -172,7 +183,9 @@ static int enlarge(struct sr_graph *graph, const struct sr_layer *layer, int inp
 {
     const struct sr_params *params = layer->params;
     const struct sr_axis *axes = layer->axes;
-    struct enlargement work = { graph, params, { input, { axes[0].from, axes[1].from } }, bounds };
+    struct enlargement work = {
+        graph, params, { input, { axes[0].from, axes[1].from } }, bounds, false
+    };
     const double scale = 1 / fmin(axes[0].step, axes[1].step);
     const int count = sr_step_count(params, scale);
     struct sized_plane estimate = work.input;
@@ -181,6 +194,7 @@ static int enlarge(struct sr_graph *graph, const struct sr_layer *layer, int inp
         for (int i = 0; i < 2; i++)
             size[i] =
                 (int)lround(axes[i].from * sr_step_scale(params, 1 / axes[i].step, step, count));
+        work.is_last_step = step == count && count > 1;
         estimate = take_step(&work, estimate, size);
         if (step == count - 1 || (step < count && step == sr_step_count(params, 2)))
             estimate = sr_fuse(fusion, estimate, &work.input.plane);

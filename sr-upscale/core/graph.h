@@ -14,8 +14,7 @@ enum sr_kernel {
     DEBLOCK,
     FIND_COLOURS,
     RESAMPLE,
-    MAKE_DICTIONARY,
-    MATCH,
+    MATCH, /* its second result is room for the dictionary of one strip */
     BLEND,
     MEASURE_NOISE,
     INTERPOLATE_NOISE,
@@ -46,8 +45,8 @@ struct sr_operation {
     int channel;                 /* counted from the graph's first; DEBLOCK: Y, Cb or Cr */
     struct sr_filter filters[2]; /* RESAMPLE */
     enum combination combination;
-    struct sr_axis axes[2]; /* from the input to the result, for interpolate.cl */
-    int match_count;        /* MATCH, BLEND */
+    struct sr_axis axes[2];     /* from the input to the result, for interpolate.cl */
+    const struct sr_pass *pass; /* MATCH, BLEND */
     struct search search;
     int slices; /* if not 0, its planes are stacks, and it runs for each slice */
     struct temporal temporal;

@@ -27,8 +27,6 @@ static const struct {
     [DEBLOCK] = { "deblock", 1, 1 },
     [FIND_COLOURS] = { "find_colours", 3, 3 },
     [RESAMPLE] = { "resample", 2, 2 },
-    [MAKE_DICTIONARY] = { "make_dictionary", 1, 1 },
-    [MATCH] = { "match", 1, 3 },
     [BLEND] = { "blend", 1, 5 },
     [MEASURE_NOISE] = { "measure_noise", 1, 1 },
     [INTERPOLATE_NOISE] = { "interpolate_noise", 1, 3 },
@@ -70,8 +68,9 @@ static cl_program program_for(const struct kernel_call *call)
         return program_get(device, temporal_source, "");
     if (kernel != MATCH && kernel != BLEND)
         return program_get(device, planes_source, "");
-    char options[16];
-    snprintf(options, sizeof options, "-DMATCHES=%d", call->operation->match_count);
+    char options[48];
+    snprintf(options, sizeof options, "-DMATCHES=%d -DSEARCH_WORDS=%d",
+             call->operation->pass->match_count, call->operation->pass->search_words);
     return program_get(device, matches_source, options);
 }
 
@@ -173,18 +172,46 @@ static int launch_deblock(const struct kernel_call *call, bool is_gpu)
     return LAUNCH_WITH(call, grid, ARG(quantiser), ARG(adds_input));
 }
 
+/* The dictionary of some rows of blocks, and then their search. */
+static int launch_search(const struct kernel_call *call, bool is_gpu)
+{
+    const struct sr_operation *operation = call->operation;
+    const struct search *search = &operation->search;
+    const struct plane *planes = call->scratch->tile.planes;
+    const struct area area = call->area, windows = sr_windows(*search, area);
+    struct plane records = planes[operation->results[1]];
+    records.top = windows.top;
+    struct queue *queue = &call->band->queue;
+    const cl_program program = program_for(call);
+    const struct grid patches = { { DIV_UP(windows.right - windows.left,
+                                           is_gpu ? GPU_GROUP : CPU_DICTIONARY_COLUMNS),
+                                    DIV_UP(windows.bottom - windows.top, DICTIONARY_ROWS) },
+                                  { is_gpu ? GPU_GROUP : 1 } };
+    if (LAUNCH(queue, program, "make_dictionary", patches, ARG(call->scratch->arena.memory),
+               ARG(windows), ARG(records), ARG(planes[operation->sources[2]])))
+        return -1;
+    const struct grid blocks = { { DIV_UP((area.right - area.left) / BLOCK_COLUMNS,
+                                          is_gpu ? GPU_BLOCKS : 1),
+                                   (area.bottom - area.top) / BLOCK_ROWS },
+                                 { is_gpu ? GPU_GROUP : 1 } };
+    /* Windows are at most a block apart. */
+    const size_t width = (GPU_BLOCKS - 1) * BLOCK_COLUMNS * CELL_SIDE + search->window[0];
+    const struct argument stage = { width * WINDOW_UNIT * sizeof(cl_int4), NULL };
+    return LAUNCH(queue, program, "match", blocks, ARG(call->scratch->arena.memory), ARG(area),
+                  ARG(planes[operation->results[0]]), ARG(planes[operation->sources[0]]),
+                  ARG(records), ARG(planes[operation->sources[1]]), ARG(*search), stage);
+}
+
 static int launch_match(const struct kernel_call *call, bool is_gpu)
 {
-    const struct area area = call->area;
-    const struct grid grid = { { DIV_UP((area.right - area.left) / BLOCK_COLUMNS,
-                                        is_gpu ? GPU_BLOCKS : 1),
-                                 (area.bottom - area.top) / BLOCK_ROWS },
-                               { is_gpu ? GPU_GROUP : 1 } };
-    /* Windows are at most a block apart. */
-    const size_t width =
-        (GPU_BLOCKS - 1) * BLOCK_COLUMNS * CELL_SIDE + call->operation->search.window[0];
-    const struct argument stage = { width * WINDOW_UNIT * (CODE_WORDS + 1) * sizeof(cl_int), NULL };
-    return LAUNCH_WITH(call, grid, ARG(call->operation->search), stage);
+    const int rows = sr_strip_rows(call->layer, call->operation->search);
+    struct kernel_call strip = *call;
+    for (; strip.area.top < call->area.bottom; strip.area.top += rows) {
+        strip.area.bottom = MIN(strip.area.top + rows, call->area.bottom);
+        if (launch_search(&strip, is_gpu))
+            return -1;
+    }
+    return 0;
 }
 
 static int launch_operation(const struct kernel_call *call)

@@ -23,6 +23,7 @@ struct sr_layer {
     int neighbours, centre;
     size_t frame_step;
     int tile_width, tile_height;
+    bool is_for_gpu; /* the tiles were chosen for the GPU schedule */
 };
 
 static inline bool sr_layer_is_copy(const struct sr_layer *layer)

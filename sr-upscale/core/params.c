@@ -8,26 +8,31 @@
 const struct sr_params sr_presets[] = {
     [PRESET_FAST] = {
         .step = M_SQRT2,
-        .blur_power = 1.33,
-        .transfer = { .radius = 6, .match_count = 4, .ridge = 0.05F, .mismatch_ridge = 2 },
+        .blur_power = 0.8,
+        .transfer = { .radius = 6, .last_radius = 4, .match_count = 4, .search_words = 3,
+                      .ridge = 0.03F, .mismatch_ridge = 1, .gain = 1 },
     },
     [PRESET_DEFAULT] = {
         .step = M_SQRT2,
-        .blur_power = 1.55,
-        .transfer = { .radius = 16, .match_count = 4, .ridge = 0.03F, .mismatch_ridge = 1 },
-        .refinement = { .radius = 10, .match_count = 8, .ridge = 0.1F, .mismatch_ridge = 0.3F },
+        .blur_power = 1,
+        .transfer = { .radius = 16, .last_radius = 8, .match_count = 4, .search_words = 3,
+                      .ridge = 0.012F, .mismatch_ridge = 0.7F, .gain = 1.1F },
+        .refinement = { .radius = 8, .last_radius = 2, .match_count = 4, .search_words = 2,
+                        .ridge = 0.13F, .gain = 1.01F },
     },
     [PRESET_BEST] = {
         .step = 1.26,
-        .blur_power = 1.6,
-        .transfer = { .radius = 48, .match_count = 8, .ridge = 0.05F, .mismatch_ridge = 1 },
-        .refinement = { .radius = 32, .match_count = 8, .ridge = 0.03F, .mismatch_ridge = 0.3F },
+        .blur_power = 1,
+        .transfer = { .radius = 48, .last_radius = 32, .match_count = 8, .search_words = 3,
+                      .ridge = 0.05F, .mismatch_ridge = 1, .gain = 1.1F },
+        .refinement = { .radius = 32, .last_radius = 16, .match_count = 8, .search_words = 3,
+                        .ridge = 0.03F, .mismatch_ridge = 0.3F, .gain = 1 },
     },
     [PRESET_PAPER] = {
         .is_paper = true,
         .step = 1.25,
         .blur_power = 1.2,
-        .transfer = { .radius = 4, .match_count = 1 },
+        .transfer = { .radius = 4, .last_radius = 4, .match_count = 1, .search_words = 3 },
     },
 };
 

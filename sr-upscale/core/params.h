@@ -11,16 +11,20 @@ enum { SR_LARGEST_SCALE = 8, SR_LARGEST_RADIUS = 100, SR_LARGEST_TEMPORAL = 7 };
 
 /* One search, and the regression on its matches; see weigh.cl. */
 struct sr_pass {
-    int radius;      /* in pixels of the plane that is searched */
-    int match_count; /* 1, 4 or 8 */
-    float ridge, mismatch_ridge;
+    /* In pixels of the plane that is searched. The last of several steps has half of all the pixels
+     * and gains least from a wide search, so it has a radius of its own. */
+    int radius, last_radius;
+    int match_count;  /* 1, 4 or 8 */
+    int search_words; /* of each patch's code that are compared: 2 or 3 */
+    float ridge, mismatch_ridge, gain;
 };
 
 struct sr_params {
     bool is_paper;
     int temporal; /* frames each way whose samples are fused */
     double step;  /* the largest ratio of one step */
-    /* A step of ratio r finds its low frequencies with a cubic that is r^blur_power pixels wide. */
+    /* A step of ratio r finds its low frequencies with a tent that is r^blur_power pixels wide. The
+     * paper's preset takes a cubic. */
     double blur_power;
     struct sr_pass transfer;   /* of high frequencies, from the step before */
     struct sr_pass refinement; /* among the patches of the step itself; zeros for none */

@@ -53,12 +53,28 @@ static struct area filter_source(const struct sr_operation *operation, struct ar
     return source;
 }
 
-static struct area windows(struct search search, struct area cells)
+struct area sr_windows(struct search search, struct area cells)
 {
     const struct area blocks = blocks_covering(cells, BLOCK_COLUMNS, BLOCK_ROWS);
     return (struct area){ window_start(search, 0, blocks.left), window_start(search, 1, blocks.top),
                           window_start(search, 0, blocks.right - 1) + search.window[0],
                           window_start(search, 1, blocks.bottom - 1) + search.window[1] };
+}
+
+/* A dictionary is eight times the size of its plane. A CPU makes it in strips, which stay in its
+ * cache; they are tall enough that little is made twice. A GPU needs the larger launches. */
+int sr_strip_rows(const struct sr_layer *layer, struct search search)
+{
+    return BLOCK_ROWS * (layer->is_for_gpu ? LONGEST_SIDE : search.window[1] * 2 / 3);
+}
+
+/* Room for the dictionary of any strip of `cells`. Windows are at most a block apart. */
+static struct area dictionary_room(const struct sr_layer *layer, struct search search,
+                                   struct area cells)
+{
+    const struct area all = sr_windows(search, cells);
+    const int strip = sr_strip_rows(layer, search) * CELL_SIDE + search.window[1];
+    return (struct area){ all.left, 0, all.right, MIN(all.bottom - all.top, strip) };
 }
 
 /* The input pixels that interpolate.cl reads for an area of the output. */
@@ -103,8 +119,7 @@ static void find_reads(const struct sr_operation *operation, struct area *area,
     case MATCH:
         *area = aligned(*area, BLOCK_COLUMNS, BLOCK_ROWS);
         reads[0] = scaled(grown(*area, 1, 0), CELL_SIDE, CELL_SIDE);
-        reads[1] = windows(operation->search, *area);
-        reads[2] = grown(reads[1], 0, PATCH_SIDE - 1);
+        reads[1] = reads[2] = grown(sr_windows(operation->search, *area), 0, PATCH_SIDE - 1);
         return;
     case BLEND: /* the match has asked for the values */
         reads[0] = grown(blocks_covering(*area, CELL_SIDE, CELL_SIDE), 0, 1);
@@ -116,9 +131,6 @@ static void find_reads(const struct sr_operation *operation, struct area *area,
         *area = aligned(*area, 8, 8);
         reads[0] = grown(*area, 8, 8);
         return;
-    case MAKE_DICTIONARY:
-        reads[0] = grown(*area, 0, PATCH_SIDE - 1);
-        break;
     case INTERPOLATE_NOISE:
         reads[1] = interpolated(operation->axes, *area);
         break;
@@ -180,10 +192,17 @@ void sr_tile_plan(struct sr_tile *tile, const struct sr_graph *graph, const stru
         for (int j = 0; j < MOST_OPERANDS && operation->results[j]; j++)
             include(&made, allocations[operation->results[j]].need);
         for (int j = 0; j < MOST_OPERANDS && operation->results[j]; j++)
-            allocations[operation->results[j]].need =
-                operation->kernel == MATCH ? aligned(made, BLOCK_COLUMNS, BLOCK_ROWS) : made;
+            allocations[operation->results[j]].need = made;
         find_reads(operation, &made, reads);
+        if (operation->kernel == MATCH) {
+            allocations[operation->results[0]].need = made;
+            allocations[operation->results[1]].need =
+                dictionary_room(layer, operation->search, made);
+        }
         tile->areas[i] = made;
+        for (int j = 0; j < MOST_OPERANDS && operation->results[j]; j++)
+            allocations[operation->results[j]].last_use =
+                MAX(allocations[operation->results[j]].last_use, i);
         for (int j = 0; j < MOST_OPERANDS; j++) {
             struct allocation *source = &allocations[operation->sources[j]];
             include(&source->need, reads[j]);

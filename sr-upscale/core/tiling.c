@@ -58,6 +58,7 @@ int sr_choose_tiles(struct sr_layer *layer, const struct band_budget *budget,
     const int band_count = ROUND_UP(DIV_UP(height, side), budget->band_multiple);
     int across = ROUND_UP(DIV_UP(width, DIV_UP(width, side)), RUN_COLUMNS);
     int down = ROUND_UP(DIV_UP(height, band_count), RUN_COLUMNS);
+    layer->is_for_gpu = device->schedule == SCHEDULE_GPU;
     for (;;) {
         struct sr_tile tile;
         const int left = MAX(width - across, 0) / 2, top = MAX(height - down, 0) / 2;

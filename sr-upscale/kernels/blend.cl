@@ -1,8 +1,8 @@
 /* blend.cl: a plane from the matches of the four queries that overlap at each cell.
  *
  * Each pixel gathers its own sum, in a fixed order, so there is no race for atomics to settle.
- * The sum is held to the bounds of limit.cl. Otherwise each step would make a stroke thinner and
- * darker, and back-projection would make up for that with a halo. */
+ * Added detail is held to the bounds of limit.cl. Otherwise each step would make a stroke thinner
+ * and darker, and back-projection would make up for that with a halo. */
 #include "interpolate.cl"
 #include "planes.cl"
 #include "weigh.cl"
@@ -20,7 +20,7 @@ typedef float8 __attribute__((aligned(4))) unaligned_pixels;
 /* The share of the later of two patches at pixel i of a cell. The paper averages them evenly. */
 INLINE float later_weight(int i)
 {
-    return IS_PAPER ? 0.5f : 0.5f + 0.18f * (i - 1);
+    return IS_PAPER ? 0.5f : 0.5f + 0.28f * (i - 1);
 }
 
 /* The rows of a cell, from the two queries above each other whose patches have them from `skip`
@@ -38,7 +38,18 @@ INLINE void blend_down(pixels rows[CELL_SIDE], __global float *arena, struct pla
             sums[later][y] = list[MATCHES * matches.pitch].y;
         UNROLL
         for (int k = 0; k < MATCHES; k++) {
+#if SCHEDULE_GPU
             const float2 match = list[k * matches.pitch];
+#else /* the gain is loaded straight into all lanes */
+            __global const float *pair = (__global float *)(list + k * matches.pitch);
+            const struct {
+                float x, y;
+            } match = { pair[0], pair[1] };
+            /* The values that later cells will need lie right of and below this one's. */
+            if (later && k < CELL_SIDE)
+                fetch_ahead(values + (PATCH_SIDE + k) * pitch + as_int(match.x) + 32);
+            fetch_ahead(pair + 64);
+#endif
             UNROLL
             for (int y = 0; y < CELL_SIDE; y++)
                 sums[later][y] += match.y * PIXELS_AT(values + y * pitch + as_int(match.x));
@@ -75,10 +86,11 @@ __kernel void blend(__global float *arena, struct area area, struct plane result
         UNROLL
         for (int y = 0; y < CELL_SIDE; y++) {
             pixels sum = earlier[y] + share * (later[y] - earlier[y]);
+            fetch_ahead(AT(result, x + 48, row * CELL_SIDE + y));
             if (!replaces)
                 sum += PIXELS_AT(AT(base, x, row * CELL_SIDE + y));
 #if SCHEDULE_GPU
-            if (!IS_PAPER)
+            if (!IS_PAPER && !replaces)
                 sum = bounded(sum, arena, low, high,
                               input_point_at(across, down, x, row * CELL_SIDE + y));
 #endif
@@ -86,7 +98,7 @@ __kernel void blend(__global float *arena, struct area area, struct plane result
         }
     }
 #if !SCHEDULE_GPU /* in whole vectors, while the rows are in the cache */
-    for (int y = row * CELL_SIDE; !IS_PAPER && y < (row + 1) * CELL_SIDE; y++)
+    for (int y = row * CELL_SIDE; !IS_PAPER && !replaces && y < (row + 1) * CELL_SIDE; y++)
         for (int x = area.left; x < area.right; x += LANES)
             LANES_AT(result, x, y) = bounded(LANES_AT(result, x, y), arena, low, high,
                                              input_point_at(across, down, x, y));

@@ -1,44 +1,35 @@
 /* dictionary.cl: the record of every patch of a plane.
  *
- * A candidate has the signed code c = 126 t, and a query the unsigned code q = 63 t + 64. Their key
+ * A search compares the first SEARCH_WORDS of the codes. A candidate has its signed code c, and a
+ * query the unsigned q = floor(c / 2) + 64, which is 63.75 more than half on average. Their key
  *
- *     (q . c << 17) + tag,    tag = -(128 sum c + sum c^2 / 2) << 16 | y % 256 << 8 | x % 256,
+ *     (q . c << 17) + tag,    tag = -(sum c (c + 255) / 2) << 16 | y % 256 << 8 | x % 256,
  *
  * rises as their distance falls, and its low half settles ties and says where the candidate is. */
 #include "describe.cl"
 #include "planes.cl"
 
-INLINE_ON_GPU void record_patches(__global float *arena, struct plane records, struct plane guide,
-                                  int x, int y)
+INLINE void write_records(__global float *to, const struct shape *shape, int x, int y)
 {
-    floats columns[PATCH_SIDE][PATCH_SIDE];
-    UNROLL
-    for (int i = 0; i < PATCH_SIDE * PATCH_SIDE; i++)
-        columns[i % PATCH_SIDE][i / PATCH_SIDE] =
-            LANES_AT(guide, x + i % PATCH_SIDE, y + i / PATCH_SIDE);
     struct descriptor descriptor;
-    describe(&descriptor, columns);
-    ints code[CODE_WORDS];
-    pack_terms(code, descriptor.terms, CODE_UNIT, 0);
-    floats penalty = 0;
-    UNROLL
-    for (int i = 0; i < TERMS; i++) {
-        const floats c = descriptor.terms[i] * CODE_UNIT + 0x1.8p23f - 0x1.8p23f;
-        penalty += c * (c + 256);
-    }
-    const ints tag = as_ints(as_uints(-(to_ints(penalty) >> 1)) << 16) | (y & 255) << 8 |
-                     (x + LANE_NUMBERS & 255);
-    floats vectors[RECORD_WORDS] = { as_floats(code[0]),
-                                     as_floats(code[1]),
-                                     as_floats(code[2]),
-                                     as_floats(code[3]),
-                                     [RECORD_TAG] = as_floats(tag),
+    describe(&descriptor, shape);
+    const ints ones[CODE_WORDS] = { 0x01010101, 0x01010101, 0x01010101, 0x01010101 };
+    const ints sum = code_product(descriptor.code, ones, SEARCH_WORDS);
+    const ints penalty =
+        code_product(descriptor.code, descriptor.code, SEARCH_WORDS) + (sum << 8) - sum;
+    const ints tag = as_ints(as_uints(-penalty) << 15) | (y & 255) << 8 | (x + LANE_NUMBERS & 255);
+    floats vectors[RECORD_WORDS] = { [RECORD_TAG] = as_floats(tag),
                                      [RECORD_CONTRAST] = descriptor.contrast,
                                      [RECORD_MEAN] = descriptor.mean };
-    __global float *to = arena + RECORD_INDEX(records, x, y);
+    UNROLL
+    for (int i = 0; i < CODE_WORDS; i++)
+        vectors[RECORD_CODE(i)] = as_floats(descriptor.code[i]);
 #if LANES == 1
     *(__global float8 *)to = vload8(0, vectors);
 #else
+    UNROLL
+    for (int i = 0; i < LANES * RECORD_WORDS; i += 16)
+        fetch_ahead(to + LANES * RECORD_WORDS + i);
     transpose_records(vectors, false);
     UNROLL
     for (int i = 0; i < RECORD_WORDS; i++)
@@ -46,10 +37,40 @@ INLINE_ON_GPU void record_patches(__global float *arena, struct plane records, s
 #endif
 }
 
-/* Work-item: along a row of the patches' top left corners. */
+/* Patches above each other share the projections of their rows. The loops are apart so that a CPU
+ * overlaps the square roots and divisions of several rows. */
+INLINE_ON_GPU void record_column(__global float *arena, const struct plane *records,
+                                 const struct plane *guide, int x, int top, int count)
+{
+    floats rows[DICTIONARY_ROWS + PATCH_SIDE - 1][ORDERS];
+    UNROLL_ON_GPU
+    for (int y = 0; y < DICTIONARY_ROWS + PATCH_SIDE - 1; y++) {
+        __global const float *row = AT(*guide, x, top + LESSER(y, count + PATCH_SIDE - 2));
+        floats pixels[PATCH_SIDE];
+        fetch_ahead(row + 48);
+        UNROLL
+        for (int i = 0; i < PATCH_SIDE; i++)
+            pixels[i] = FLOATS_AT(row + i);
+        project(pixels, rows[y]);
+    }
+    struct shape shapes[DICTIONARY_ROWS];
+    UNROLL_ON_GPU
+    for (int y = 0; y < DICTIONARY_ROWS; y++)
+        find_shape(&shapes[y], rows + y);
+    UNROLL_ON_GPU
+    for (int y = 0; y < DICTIONARY_ROWS; y++)
+        if (y < count)
+            write_records(arena + RECORD_INDEX(*records, x, top + y), &shapes[y], x, top + y);
+}
+
+/* `area` holds the patches' top left corners. */
 __kernel void make_dictionary(__global float *arena, struct area area, struct plane records,
                               struct plane guide)
 {
-    FOR_PIXELS (area)
-        record_patches(arena, records, guide, x, y);
+    const int columns = SCHEDULE_GPU ? 1 : CPU_DICTIONARY_COLUMNS;
+    const int left = area.left + get_global_id(0) * columns,
+              top = area.top + get_global_id(1) * DICTIONARY_ROWS;
+    for (int x = left; x < min(left + columns, area.right); x += LANES)
+        record_column(arena, &records, &guide, x, top,
+                      min(area.bottom - top, (int)DICTIONARY_ROWS));
 }

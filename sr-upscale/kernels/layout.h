@@ -23,12 +23,17 @@ enum {
     GPU_QUERIES_PER_ITEM = 2,
     GPU_BLOCKS = GPU_GROUP * GPU_QUERIES_PER_ITEM / BLOCK_QUERIES,
 
-    /* The words of a patch's record in a dictionary. */
+    /* The words of a patch's record in a dictionary. The first four are all that a search reads:
+     * three of the code, and the tag. The code's last word follows. */
     CODE_WORDS = 4,
-    RECORD_TAG = CODE_WORDS,
-    RECORD_CONTRAST,
+    RECORD_TAG = 3,
+    RECORD_CONTRAST = 5,
     RECORD_MEAN,
     RECORD_WORDS = 8,
+
+    /* The patches that a work-item records. A GPU's takes one column. */
+    DICTIONARY_ROWS = 8,
+    CPU_DICTIONARY_COLUMNS = 512,
 
     /* A filter makes runs of this many consecutive rows or columns, each from one span of its
      * source. */
@@ -78,7 +83,7 @@ struct mapping {
 
 struct search {
     int query_size[2], source_size[2], window[2];
-    float ridge, mismatch_ridge;
+    float ridge, mismatch_ridge, gain;
     int replaces; /* the matches stand in for the query, and are not added to it */
 };
 

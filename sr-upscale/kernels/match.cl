@@ -1,15 +1,16 @@
 /* match.cl: find and weigh MATCHES patches of a dictionary for each query.
  *
  * A lane is a query, and all the queries of a block meet the same candidate at once, so a
- * comparison is four dot products, a multiply-add and a maximum. Nothing is sorted: the window's
- * candidates are divided into MATCHES interleaved classes, and the best of each class is kept. */
+ * comparison is SEARCH_WORDS dot products, a multiply-add and a maximum. Nothing is sorted: the
+ * window's candidates are divided into MATCHES interleaved classes, and the best of each class is
+ * kept. */
 #include "cl/dot.h"
 #include "describe.cl"
 #include "planes.cl"
 #include "weigh.cl"
 
 /* Vectors of queries that share each load of a candidate. */
-#define QUERY_VECTORS (SCHEDULE_GPU ? GPU_QUERIES_PER_ITEM : LANES == 8 ? 1 : 2)
+#define QUERY_VECTORS (SCHEDULE_GPU ? GPU_QUERIES_PER_ITEM : 2)
 #define QUERIES_AT_ONCE (QUERY_VECTORS * LANES)
 
 INLINE int class_of(int x, int y)
@@ -21,23 +22,24 @@ INLINE int class_of(int x, int y)
 INLINE_ON_GPU void describe_queries(struct descriptor *descriptor, __global float *arena,
                                     struct plane queries, int2 corner, int first)
 {
-    floats columns[PATCH_SIDE][PATCH_SIDE];
+    floats rows[PATCH_SIDE][ORDERS];
     __global const float *patch = AT(queries, (corner.x + first % BLOCK_COLUMNS - 1) * CELL_SIDE,
                                      (corner.y + first / BLOCK_COLUMNS - 1) * CELL_SIDE);
     UNROLL
     for (int y = 0; y < PATCH_SIDE; y++, patch += queries.pitch) {
+        floats pixels[PATCH_SIDE];
 #if LANES == 1
         UNROLL
         for (int x = 0; x < PATCH_SIDE; x++)
-            columns[x][y] = patch[x];
+            pixels[x] = patch[x];
 #elif LANES == 8 /* pixel x of query i is patch[3 i + x] */
         UNROLL
         for (int x = 0; x < PATCH_SIDE; x += CELL_SIDE) {
             const floats a = FLOATS_AT(patch + x), b = FLOATS_AT(patch + x + 8),
                          c = FLOATS_AT(patch + x + 16);
-            columns[x][y] = (floats)(a.s036, b.s147, c.s25);
-            columns[x + 1][y] = (floats)(a.s147, b.s25, c.s036);
-            columns[x + 2][y] = (floats)(a.s25, b.s036, c.s147);
+            pixels[x] = (floats)(a.s036, b.s147, c.s25);
+            pixels[x + 1] = (floats)(a.s147, b.s25, c.s036);
+            pixels[x + 2] = (floats)(a.s25, b.s036, c.s147);
         }
 #else            /* the same, for two rows of queries */
         __global const float *lower = patch + CELL_SIDE * queries.pitch;
@@ -48,24 +50,22 @@ INLINE_ON_GPU void describe_queries(struct descriptor *descriptor, __global floa
                 __builtin_ia32_vpermi2varps512(FLOATS_AT(patch), picks, FLOATS_AT(patch + 16));
             const floats b =
                 __builtin_ia32_vpermi2varps512(FLOATS_AT(lower), picks, FLOATS_AT(lower + 16));
-            columns[x][y] = (floats)(a.lo, b.lo);
-            columns[x + 1][y] = (floats)(a.hi, b.hi);
+            pixels[x] = (floats)(a.lo, b.lo);
+            pixels[x + 1] = (floats)(a.hi, b.hi);
         }
 #endif
+        project(pixels, rows[y]);
     }
-    describe(descriptor, columns);
+    struct shape shape;
+    find_shape(&shape, rows);
+    describe(descriptor, &shape);
 }
 
-/* On a GPU, WINDOW_UNIT rows of the candidates of all the group's windows: codes, then tags. */
+/* On a GPU, WINDOW_UNIT rows of the candidates of all the group's windows are staged in local
+ * memory: the first four words of each record. */
 struct stage {
-    __local int4 *codes;
     int left, width;
 };
-
-INLINE __local int *staged_tags(const struct stage *stage)
-{
-    return (__local int *)(stage->codes + WINDOW_UNIT * stage->width);
-}
 
 /* Starts a value on its way to a GPU's cache. */
 INLINE void prefetch_l2(__global const float *value)
@@ -75,63 +75,85 @@ INLINE void prefetch_l2(__global const float *value)
 #endif
 }
 
-INLINE void fill_stage(const struct stage *stage, __global float *arena, struct plane records,
-                       int top, bool has_more)
+INLINE void fill_stage(__local int4 *staged, const struct stage *stage, __global float *arena,
+                       struct plane records, int top, bool has_more)
 {
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int x = get_local_id(0); x < stage->width; x += GPU_GROUP) {
         UNROLL
-        for (int y = 0; y < WINDOW_UNIT; y++) {
-            __global const int *record =
-                (__global int *)arena + RECORD_INDEX(records, stage->left + x, top + y);
-            stage->codes[y * stage->width + x] = *(__global const int4 *)record;
-            staged_tags(stage)[y * stage->width + x] = record[RECORD_TAG];
-        }
+        for (int y = 0; y < WINDOW_UNIT; y++)
+            staged[y * stage->width + x] =
+                *(__global const int4 *)(arena + RECORD_INDEX(records, stage->left + x, top + y));
         for (int y = WINDOW_UNIT; has_more && y < 2 * WINDOW_UNIT; y++)
             prefetch_l2(arena + RECORD_INDEX(records, stage->left + x, top + y));
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
+/* Any six of the products add up to less than 64 * 130 * (1 + sqrt 6), which is a short. */
+INLINE ints search_product(const ints query[CODE_WORDS], const ints candidate[CODE_WORDS])
+{
+#if DOT8_ADDS_SHORTS
+    lane_shorts halves = __builtin_astype((ints)0, lane_shorts);
+    UNROLL
+    for (int i = 0; i < SEARCH_WORDS; i++)
+        halves += multiply_add_bytes(__builtin_astype(query[i], lane_bytes),
+                                     __builtin_astype(candidate[i], lane_bytes));
+    return as_ints(multiply_add_shorts(halves, __builtin_astype((ints)0x00010001, lane_shorts)));
+#else
+    ints sum = 0;
+    UNROLL
+    for (int i = 0; i < SEARCH_WORDS; i++)
+        sum = add_dot4(sum, query[i], candidate[i]);
+    return sum;
+#endif
+}
+
 INLINE_ON_GPU void search_window(ints keys[QUERY_VECTORS][MATCHES],
                                  const struct descriptor descriptors[QUERY_VECTORS],
-                                 __global float *arena, struct plane records,
+                                 __global float *arena, struct plane records, __local int4 *staged,
                                  const struct stage *stage, int2 start, int width, int height)
 {
     ints codes[QUERY_VECTORS][CODE_WORDS], best[QUERY_VECTORS][MATCHES];
     UNROLL
     for (int v = 0; v < QUERY_VECTORS; v++) {
-        pack_terms(codes[v], descriptors[v].terms, CODE_UNIT / 2, 64);
+        UNROLL
+        for (int i = 0; i < SEARCH_WORDS; i++)
+            codes[v][i] = descriptors[v].code[i] >> 1 & 0x7f7f7f7f ^ 0x40404040;
         UNROLL
         for (int k = 0; k < MATCHES; k++)
             best[v][k] = INT_MIN;
     }
     for (int top = start.y; top < start.y + height; top += WINDOW_UNIT) {
 #if SCHEDULE_GPU
-        fill_stage(stage, arena, records, top, top + WINDOW_UNIT < start.y + height);
+        fill_stage(staged, stage, arena, records, top, top + WINDOW_UNIT < start.y + height);
 #endif
         UNROLL
         for (int y = 0; y < WINDOW_UNIT; y++) {
 #if SCHEDULE_GPU
-            const int first = y * stage->width + start.x - stage->left;
-            __local const int4 *code = stage->codes + first;
-            __local const int *tag = staged_tags(stage) + first;
+            __local const int4 *head = staged + y * stage->width + start.x - stage->left;
 #else
-            __global const int4 *code =
+            __global const int4 *head =
                 (__global int4 *)(arena + RECORD_INDEX(records, start.x, top + y));
-            __global const int *tag = (__global int *)code + RECORD_TAG;
 #endif
             for (int left = 0; left < width; left += WINDOW_UNIT) {
+#if !SCHEDULE_GPU /* for the next block */
+                fetch_ahead(head + BLOCK_COLUMNS * CELL_SIDE * RECORD_WORDS / 4);
+                fetch_ahead(head + BLOCK_COLUMNS * CELL_SIDE * RECORD_WORDS / 4 + 4);
+#endif
                 UNROLL
-                for (int x = 0; x < WINDOW_UNIT; x++, code += SCHEDULE_GPU ? 1 : RECORD_WORDS / 4,
-                         tag += SCHEDULE_GPU ? 1 : RECORD_WORDS) {
-                    const int4 words = *code;
-                    const ints candidate[CODE_WORDS] = { words.x, words.y, words.z, words.w };
+                for (int x = 0; x < WINDOW_UNIT; x++, head += SCHEDULE_GPU ? 1 : RECORD_WORDS / 4) {
+#if SCHEDULE_GPU
+                    const int4 all = *head;
+                    const int words[] = { all.x, all.y, all.z, all.w };
+#else /* each word is loaded straight into all lanes */
+                    __global const int *words = (__global int *)head;
+#endif
+                    const ints candidate[CODE_WORDS] = { words[0], words[1], words[2] };
                     UNROLL
                     for (int v = 0; v < QUERY_VECTORS; v++) {
-                        const ints dot =
-                            add_dot8(add_dot8(0, codes[v], candidate), codes[v] + 2, candidate + 2);
-                        const ints key = as_ints((as_uints(dot) << 17) + (uint)*tag);
+                        const ints dot = search_product(codes[v], candidate);
+                        const ints key = as_ints((as_uints(dot) << 17) + (uint)words[RECORD_TAG]);
                         best[v][class_of(x, y)] = GREATER(best[v][class_of(x, y)], key);
                     }
                 }
@@ -143,8 +165,9 @@ INLINE_ON_GPU void search_window(ints keys[QUERY_VECTORS][MATCHES],
         keys[i / MATCHES][i % MATCHES] = best[i / MATCHES][i % MATCHES];
 }
 
-INLINE void fetch_records(floats words[RECORD_WORDS], __global float *arena, ints indices)
+INLINE void fetch_records(struct descriptor *descriptor, __global float *arena, ints indices)
 {
+    floats words[RECORD_WORDS];
 #define RECORD_OF(lane) (*(__global const float8 *)(arena + LANE(int, indices, lane)))
 #if LANES == 1
     vstore8(RECORD_OF(0), 0, words);
@@ -158,6 +181,11 @@ INLINE void fetch_records(floats words[RECORD_WORDS], __global float *arena, int
 #endif
     transpose_records(words, true);
 #endif
+    UNROLL
+    for (int i = 0; i < CODE_WORDS; i++)
+        descriptor->code[i] = as_ints(words[RECORD_CODE(i)]);
+    descriptor->contrast = words[RECORD_CONTRAST];
+    descriptor->mean = words[RECORD_MEAN];
 }
 
 INLINE_ON_GPU void write_matches(__global float *arena, struct plane matches, struct plane records,
@@ -165,13 +193,13 @@ INLINE_ON_GPU void write_matches(__global float *arena, struct plane matches, st
                                  const struct descriptor *query, const ints keys[MATCHES],
                                  int2 start, int2 corner, int first)
 {
-    floats found[MATCHES][RECORD_WORDS];
+    struct descriptor found[MATCHES];
     ints places[MATCHES + 1];
     UNROLL_ON_GPU
     for (int k = 0; k < MATCHES; k++) {
         const ints x = start.x + (keys[k] - start.x & 255),
                    y = start.y + ((keys[k] >> 8) - start.y & 255);
-        fetch_records(found[k], arena, RECORD_INDEX(records, x, y));
+        fetch_records(&found[k], arena, RECORD_INDEX(records, x, y));
         places[k] = values.offset + (y - values.top) * values.pitch + x - values.left;
     }
     floats gains[MATCHES + 1];
@@ -179,7 +207,7 @@ INLINE_ON_GPU void write_matches(__global float *arena, struct plane matches, st
     floats shift = query->mean;
     UNROLL
     for (int k = 0; k < MATCHES; k++)
-        shift -= gains[k] * found[k][RECORD_MEAN];
+        shift -= gains[k] * found[k].mean;
     places[MATCHES] = 0;
     gains[MATCHES] = search->replaces ? shift : 0;
     __global float2 *to = matches_at(arena, matches, MATCHES, corner.x + first % BLOCK_COLUMNS,
@@ -214,12 +242,18 @@ __kernel void match(__global float *arena, struct area area, struct plane matche
                           area.top + reversed_group_row() * BLOCK_ROWS };
     const int2 start = { window_start(search, 0, min(block, last)),
                          window_start(search, 1, corner.y / BLOCK_ROWS) };
-    struct stage stage = { staged };
+    struct stage stage = { 0 };
     if (SCHEDULE_GPU) {
         const int first_block = origin + get_group_id(0) * GPU_BLOCKS;
         stage.left = window_start(search, 0, first_block);
         stage.width = window_start(search, 0, min(first_block + GPU_BLOCKS - 1, last)) +
                       search.window[0] - stage.left;
+    }
+    for (int y = 0; y < (BLOCK_ROWS + 1) * CELL_SIDE; y++) { /* for the block after the next */
+        __global const float *row =
+            AT(queries, (corner.x + 2 * BLOCK_COLUMNS) * CELL_SIDE, (corner.y - 1) * CELL_SIDE + y);
+        fetch_ahead(row + 8);
+        fetch_ahead(row + 24);
     }
     for (int done = 0; done < per_item; done += QUERIES_AT_ONCE) {
         const int first = number % BLOCK_QUERIES + done;
@@ -228,7 +262,7 @@ __kernel void match(__global float *arena, struct area area, struct plane matche
         UNROLL
         for (int v = 0; v < QUERY_VECTORS; v++)
             describe_queries(&descriptors[v], arena, queries, corner, first + v * LANES);
-        search_window(keys, descriptors, arena, records, &stage, start, search.window[0],
+        search_window(keys, descriptors, arena, records, staged, &stage, start, search.window[0],
                       search.window[1]);
         UNROLL
         for (int v = 0; v < QUERY_VECTORS; v++)

@@ -20,12 +20,23 @@
                  end = min(y + ITEM_ROWS, (area).bottom);                                          \
              y < end; y++)
 
+/* Starts a cache line on its way to a CPU, whose own guesses fail when a kernel walks along many
+ * rows at once. The address need not be valid. */
+INLINE void fetch_ahead(__global const void *address)
+{
+#if !SCHEDULE_GPU && (defined(__x86_64__) || defined(__aarch64__))
+    __builtin_prefetch((const void *)(size_t)address);
+#endif
+}
+
 /* The number of a group's row, counted from the last on a GPU. Kernels that take turns at going
  * down and up start on what the one before has left in the cache. */
 INLINE int reversed_group_row(void)
 {
     return SCHEDULE_GPU ? get_num_groups(1) - 1 - get_group_id(1) : get_group_id(1);
 }
+
+#define RECORD_CODE(word) ((word) + ((word) >= RECORD_TAG))
 
 /* `x` and `y` may be vectors. */
 #define RECORD_INDEX(records, x, y)                                                                \

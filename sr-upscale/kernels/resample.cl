@@ -75,10 +75,12 @@ INLINE void filter_down(__local float *strip, __global const float *source, int 
     for (int x = item * COLUMNS; x < width; x += items * COLUMNS) {
         columns sums[RUN_ROWS] = { 0 };
         UNROLL_BY_4
-        for (int j = 0; j < span; j++)
+        for (int j = 0; j < span; j++) {
+            fetch_ahead(source + j * pitch + x + 64);
             add_products(
                 sums, SCHEDULE_GPU ? weights[j] : EIGHT((__global const float *)(weights + j), 1),
                 COLUMNS_AT(source + j * pitch + x));
+        }
         put_in_strip(strip, x, sums);
     }
 }
@@ -127,6 +129,11 @@ __kernel void resample(__global float *arena, struct area area, struct plane res
         __global const float *weights = (__global const float *)across_table + across.weights +
                                         run * across.span * RUN_COLUMNS + i % RUN_COLUMNS;
         const int x = across.first_run * RUN_COLUMNS + i, y = (down.first_run + row_run) * RUN_ROWS;
+        UNROLL
+        for (int row = 0; row < RUN_ROWS; row++) {
+            fetch_ahead(AT(result, x + 48, y + row));
+            fetch_ahead(AT(other, x + 48, y + row));
+        }
         columns sums[RUN_ROWS] = { 0 };
         UNROLL_BY_4
         for (int j = 0; j < across.span; j++)

@@ -2,15 +2,15 @@
  *
  * The weights w are the ridge regression of the query's descriptor q on those of its matches c:
  *
- *     (C'C + diag(r)) w = C'q,    r_k = (ridge + mismatch_ridge |q - c_k|^2 / 2) (1 + g_k^2 / 9),
+ *     (C'C + diag(r)) w = C'q,    r_k = (ridge + mismatch_ridge |q - c_k|^2 / 2) (1 + g_k^2 / 4),
  *
- * where g_k is the query's contrast over the match's. The match is added w_k g_k times. A poor
+ * where g_k is the query's contrast over the match's. The match is added gain w_k g_k times. A poor
  * match, or a faint one that would have to be amplified, thus gives little, and no match nothing.
  */
 #include "describe.cl"
 
 #define IS_PAPER (MATCHES == 1)
-#define TRUSTED_GAIN 3.0f
+#define TRUSTED_GAIN 2.0f
 #define LARGEST_GAIN 1e3f
 
 /* Gaussian elimination on the lower triangle of a positive definite matrix. */
@@ -43,40 +43,34 @@ INLINE void solve(floats matrix[MATCHES][MATCHES], floats vector[MATCHES])
     }
 }
 
-/* A single match is copied as it is, as in the paper. */
+/* A single match is copied as it is, as in the paper. Products are in the codes' units. */
 INLINE void weigh(floats gains[MATCHES], const struct descriptor *query,
-                  const floats records[MATCHES][RECORD_WORDS], struct search search)
+                  const struct descriptor matches[MATCHES], struct search search)
 {
     if (IS_PAPER) {
         gains[0] = 1;
         return;
     }
-    floats products[MATCHES][MATCHES] = { 0 }, weights[MATCHES] = { 0 }, own = 0;
-    UNROLL_ON_GPU
-    for (int i = 0; i < TERMS; i++) {
-        floats terms[MATCHES];
-        own += query->terms[i] * query->terms[i];
-        UNROLL
-        for (int k = 0; k < MATCHES; k++) {
-            terms[k] = to_floats(code_byte(as_ints(records[k][i / 4]), i % 4)) * (1 / CODE_UNIT);
-            weights[k] += terms[k] * query->terms[i];
-            UNROLL
-            for (int j = 0; j < MATCHES; j++) {
-                if (j <= k)
-                    products[k][j] += terms[k] * terms[j];
-            }
-        }
-    }
+    const floats own = to_floats(code_product(query->code, query->code, CODE_WORDS));
+    floats products[MATCHES][MATCHES], weights[MATCHES];
     UNROLL
     for (int k = 0; k < MATCHES; k++) {
-        const floats gain = quotient(query->contrast, records[k][RECORD_CONTRAST]);
+        weights[k] = to_floats(code_product(matches[k].code, query->code, CODE_WORDS));
+        UNROLL
+        for (int j = 0; j < MATCHES; j++) {
+            if (j <= k)
+                products[k][j] =
+                    to_floats(code_product(matches[k].code, matches[j].code, CODE_WORDS));
+        }
+        const floats gain = quotient(query->contrast, matches[k].contrast);
         const floats mismatch = (products[k][k] + own) * 0.5f - weights[k];
         gains[k] = LESSER(gain, LARGEST_GAIN);
-        products[k][k] += (search.ridge + search.mismatch_ridge * mismatch) *
-                          (1 + gains[k] * gains[k] * (1 / (TRUSTED_GAIN * TRUSTED_GAIN)));
+        products[k][k] +=
+            (search.ridge * (CODE_UNIT * CODE_UNIT) + search.mismatch_ridge * mismatch) *
+            (1 + gains[k] * gains[k] * (1 / (TRUSTED_GAIN * TRUSTED_GAIN)));
     }
     solve(products, weights);
     UNROLL
     for (int k = 0; k < MATCHES; k++)
-        gains[k] *= weights[k];
+        gains[k] *= search.gain * weights[k];
 }

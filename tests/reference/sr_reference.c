@@ -13,26 +13,21 @@ static struct sr_array back_project(const struct sr_params *params, struct sr_ar
                                         params->is_paper ? LANCZOS : SHARP_LANCZOS));
 }
 
-static struct sr_array constrain(const struct sr_params *params, struct sr_array estimate,
-                                 struct sr_array input)
-{
-    return back_project(params, params->is_paper ? estimate : sr_reference_bound(estimate, input),
-                        input);
-}
-
 static struct sr_array take_step(const struct sr_params *params, struct sr_array before, int width,
                                  int height, struct sr_array input)
 {
     const double blur[] = { pow((double)width / before.width, params->blur_power),
                             pow((double)height / before.height, params->blur_power) };
-    const struct sr_array low = sr_array_filter(before, before.width, before.height, CUBIC, blur);
+    const struct sr_array low =
+        sr_array_filter(before, before.width, before.height, params->is_paper ? CUBIC : TENT, blur);
     struct sr_array estimate = sr_array_resize(before, width, height, LANCZOS);
     estimate = sr_reference_match(&params->transfer, estimate, low, sr_array_add(before, -1, low));
-    estimate = constrain(params, estimate, input);
+    estimate = back_project(
+        params, params->is_paper ? estimate : sr_reference_bound(estimate, input), input);
     if (params->refinement.match_count == 0)
         return estimate;
-    return constrain(params, sr_reference_match(&params->refinement, estimate, estimate, estimate),
-                     input);
+    return back_project(
+        params, sr_reference_match(&params->refinement, estimate, estimate, estimate), input);
 }
 
 static struct sr_array enlarge(const struct sr_params *params, struct sr_array input,
@@ -41,10 +36,14 @@ static struct sr_array enlarge(const struct sr_params *params, struct sr_array i
     const double across = (double)to[0] / input.width, down = (double)to[1] / input.height;
     const int steps = sr_step_count(params, fmax(across, down));
     struct sr_array estimate = input;
+    struct sr_params last = *params;
+    last.transfer.radius = last.transfer.last_radius;
+    last.refinement.radius = last.refinement.last_radius;
     for (int step = 1; step <= steps; step++)
-        estimate = take_step(
-            params, estimate, (int)lround(input.width * sr_step_scale(params, across, step, steps)),
-            (int)lround(input.height * sr_step_scale(params, down, step, steps)), input);
+        estimate =
+            take_step(step == steps && step > 1 ? &last : params, estimate,
+                      (int)lround(input.width * sr_step_scale(params, across, step, steps)),
+                      (int)lround(input.height * sr_step_scale(params, down, step, steps)), input);
     if (fmax(across, down) < 1.4)
         estimate = back_project(params, back_project(params, estimate, input), input);
     return params->is_paper ? estimate : sr_reference_interpolate_noise(estimate, input);

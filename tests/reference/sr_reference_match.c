@@ -10,7 +10,7 @@ enum { CELL = 3, PATCH = 6, ORDERS = 5, SHAPE_TERMS = 14, TERMS = 16, MOST_MATCH
 
 struct patch {
     int x, y; /* the top left corner */
-    double terms[TERMS], contrast, mean;
+    double contrast, mean;
     int code[TERMS];
 };
 
@@ -40,27 +40,25 @@ static double parabolic_sine(double turns)
     return 4 * t * (1 - fabs(t));
 }
 
-static struct patch describe(struct sr_array array, int x, int y, double unit)
+/* The code starts with the contrast, and goes on with these orders along x and y. */
+static struct patch describe(struct sr_array array, int x, int y)
 {
+    static const int orders[SHAPE_TERMS][2] = { { 1, 0 }, { 0, 1 }, { 2, 0 }, { 1, 1 }, { 0, 2 },
+                                                { 2, 2 }, { 2, 1 }, { 1, 2 }, { 3, 0 }, { 0, 3 },
+                                                { 3, 1 }, { 1, 3 }, { 4, 0 }, { 0, 4 } };
     struct patch patch = { x, y, .mean = coefficient(array, x, y, 0, 0) / (1.7882 * 1.7882) };
-    double size = fabs(patch.mean) * 0x1p-18 + 0x1p-120, squares = 0;
-    for (int v = 0, i = 0; v < ORDERS; v++) {
-        for (int u = v == 0; u + v < ORDERS; u++, i++) {
-            patch.terms[i] = coefficient(array, x, y, u, v);
-            size += fabs(patch.terms[i]);
-            squares += patch.terms[i] * patch.terms[i];
-        }
+    double terms[SHAPE_TERMS], squares = pow(fabs(patch.mean) * 0x1p-23 + 0x1p-120, 2);
+    for (int i = 0; i < SHAPE_TERMS; i++) {
+        terms[i] = coefficient(array, x, y, orders[i][0], orders[i][1]) * (i < 2 ? 0.68 : 1);
+        squares += terms[i] * terms[i];
     }
-    patch.contrast = sqrt(squares + 1e-3 * size * size);
-    for (int i = 0; i < SHAPE_TERMS; i++)
-        patch.terms[i] *= 0.922 / patch.contrast;
+    patch.contrast = sqrt(squares);
     int exponent; /* the logarithm is linear within each octave */
     const double fraction = frexp(patch.contrast, &exponent);
     const double turns = (exponent + 2 * fraction - 3) / 16;
-    patch.terms[SHAPE_TERMS] = 0.387 * parabolic_sine(turns);
-    patch.terms[SHAPE_TERMS + 1] = 0.387 * parabolic_sine(turns + 0.25);
     for (int i = 0; i < TERMS; i++)
-        patch.code[i] = (int)lrint(unit * patch.terms[i]);
+        patch.code[i] = (int)lrint(126 * (i < 2 ? 0.557 * parabolic_sine(turns + 0.25 * i)
+                                                : 0.83 * terms[i - 2] / patch.contrast));
     return patch;
 }
 
@@ -77,15 +75,15 @@ static void find_window(int window[2], int cell, int cells, int query_size, int 
     window[1] = length;
 }
 
-/* Higher is nearer. Ties go to the later place. */
-static long rank(const struct patch *query, const struct patch *candidate)
+/* Higher is nearer. The query's code is halved. Ties go to the later place. */
+static long rank(const struct patch *query, const struct patch *candidate, int terms)
 {
-    long dot = 0, squares = 0;
-    for (int i = 0; i < TERMS; i++) {
-        dot += query->code[i] * candidate->code[i];
-        squares += candidate->code[i] * candidate->code[i];
+    long score = 0;
+    for (int i = 0; i < terms; i++) {
+        const long c = candidate->code[i];
+        score += 2 * c * ((query->code[i] + 128) / 2) - c * (c + 255) / 2;
     }
-    return (2 * dot - squares / 2) * 65536 + candidate->y % 256 * 256 + candidate->x % 256;
+    return score * 65536 + candidate->y % 256 * 256 + candidate->x % 256;
 }
 
 static int class_of(int match_count, int x, int y)
@@ -108,12 +106,12 @@ static void find_gains(double gains[], const struct sr_pass *pass, const struct 
             const double term = matches[k].code[i] / 126.0;
             for (int j = 0; j < count; j++)
                 system[k][j] += term * matches[j].code[i] / 126.0;
-            system[k][count] += term * query->terms[i];
-            distance += pow(term - query->terms[i], 2);
+            system[k][count] += term * query->code[i] / 126.0;
+            distance += pow(term - query->code[i] / 126.0, 2);
         }
         gains[k] = fmin(query->contrast / matches[k].contrast, 1000);
         system[k][k] +=
-            (pass->ridge + pass->mismatch_ridge * distance / 2) * (1 + gains[k] * gains[k] / 9);
+            (pass->ridge + pass->mismatch_ridge * distance / 2) * (1 + gains[k] * gains[k] / 4);
     }
     for (int k = 0; k < count; k++) {
         for (int j = 0; j < count; j++) {
@@ -123,11 +121,11 @@ static void find_gains(double gains[], const struct sr_pass *pass, const struct 
         }
     }
     for (int k = 0; k < count; k++)
-        gains[k] = count == 1 ? 1 : gains[k] * system[k][count] / system[k][k];
+        gains[k] = count == 1 ? 1 : pass->gain * gains[k] * system[k][count] / system[k][k];
 }
 
 /* `dictionary` has a patch for each pixel of the guide, with rows of `pitch`. */
-static void search(struct patch matches[], int match_count, const struct patch *query,
+static void search(struct patch matches[], const struct sr_pass *pass, const struct patch *query,
                    const struct patch *dictionary, int pitch, const int across[2],
                    const int down[2])
 {
@@ -137,8 +135,8 @@ static void search(struct patch matches[], int match_count, const struct patch *
     for (int y = 0; y < down[1]; y++) {
         for (int x = 0; x < across[1]; x++) {
             const struct patch *candidate = &dictionary[(down[0] + y) * pitch + across[0] + x];
-            const long score = rank(query, candidate);
-            const int k = class_of(match_count, x, y);
+            const long score = rank(query, candidate, 4 * pass->search_words);
+            const int k = class_of(pass->match_count, x, y);
             if (score > best[k]) {
                 best[k] = score;
                 matches[k] = *candidate;
@@ -150,7 +148,7 @@ static void search(struct patch matches[], int match_count, const struct patch *
 static void add_patch(struct sr_array result, const struct sr_pass *pass, const struct patch *query,
                       const struct patch matches[], struct sr_array values, bool replaces)
 {
-    static const double taper[PATCH] = { 0.32, 0.5, 0.68, 0.68, 0.5, 0.32 };
+    static const double taper[PATCH] = { 0.22, 0.5, 0.78, 0.78, 0.5, 0.22 };
     double gains[MOST_MATCHES];
     find_gains(gains, pass, query, matches);
     for (int y = 0; y < PATCH; y++) {
@@ -174,16 +172,16 @@ struct sr_array sr_reference_match(const struct sr_pass *pass, struct sr_array q
     if (!dictionary)
         abort();
     for (int i = 0; i < pitch * rows; i++)
-        dictionary[i] = describe(guide, i % pitch, i / pitch, 126);
+        dictionary[i] = describe(guide, i % pitch, i / pitch);
     const struct sr_array result = sr_array_new(queries.width, queries.height);
     for (int row = -CELL; row <= queries.height / CELL + CELL + 1; row++) {
         for (int column = -CELL; column <= queries.width / CELL + CELL + 1; column++) {
-            const struct patch query = describe(queries, CELL * (column - 1), CELL * (row - 1), 63);
+            const struct patch query = describe(queries, CELL * (column - 1), CELL * (row - 1));
             struct patch matches[MOST_MATCHES] = { { 0 } };
             int across[2], down[2];
             find_window(across, column, 8, queries.width, guide.width, pass->radius);
             find_window(down, row, 4, queries.height, guide.height, pass->radius);
-            search(matches, pass->match_count, &query, dictionary, pitch, across, down);
+            search(matches, pass, &query, dictionary, pitch, across, down);
             add_patch(result, pass, &query, matches, values, replaces);
         }
     }
