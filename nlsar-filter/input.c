@@ -28,7 +28,8 @@ static void apply_traits(struct nlsar_channel *channel, const struct gdal_bands 
     channel->has_nodata |= *text[GDAL_NODATA] != '\0';
     channel->nodata = number_or(text[GDAL_NODATA], channel->nodata);
     const struct nlsar_label unit = nlsar_label_parse(text[GDAL_UNIT], strlen(text[GDAL_UNIT]));
-    if (unit.form != FORM_UNKNOWN)
+    /* SNAP may leave the unit "intensity" on a band that it names as dB. */
+    if (unit.form != FORM_UNKNOWN && channel->label.form != FORM_DB)
         channel->label.form = unit.form;
     channel->label.is_in_degrees |= unit.is_in_degrees;
 }

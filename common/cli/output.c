@@ -144,17 +144,23 @@ int output_retire(struct output *output, const char *path)
     return (more[output->retired_count++] = allocate_text("%s", path)) ? 0 : -1;
 }
 
-static int remove_retired(struct output *output)
+/* One that is written again is replaced instead, since it may be a link. */
+static int remove_unless_written(const struct output_set *set, const char *path)
 {
-    for (size_t i = 0; i < output->retired_count; i++)
-        if (unlink(output->retired[i]) != 0 && errno != ENOENT)
-            return fail(output->retired[i], "cannot remove: %s", strerror(errno));
-    return 0;
+    for (size_t i = 0; i < set->count; i++)
+        if (strcmp(set->outputs[i]->file.name, path) == 0)
+            return 0;
+    return unlink(path) == 0 || errno == ENOENT ? 0
+                                                : fail(path, "cannot remove: %s", strerror(errno));
 }
 
 /* The first output is named last: --skip-existing takes it as proof that the rest are there. */
 static int name_files(const struct output_set *set)
 {
+    for (size_t i = 0; i < set->count; i++)
+        for (size_t k = 0; k < set->outputs[i]->retired_count; k++)
+            if (remove_unless_written(set, set->outputs[i]->retired[k]) != 0)
+                return -1;
     struct staging **files = allocate(NULL, set->count, sizeof *files);
     if (!files)
         return -1;
@@ -189,7 +195,6 @@ void output_commit_sets(struct output_set *sets, size_t count)
     struct report_scope *scope = report_scope;
     for_each_output(sets, count, complete);
     for_each_output(sets, count, sync_output);
-    for_each_output(sets, count, remove_retired);
     for (struct output_set *set = sets; set < sets + count; set++) {
         report_scope = set->scope;
         if (set->status == 0)

@@ -166,7 +166,8 @@ int writer_revise_metadata(struct writer *writer, size_t page, struct metadata *
         return -1;
     if (!plan->history)
         return 0;
-    if (metadata->fields[FIELD_DIMAP].data && revise_dimap(writer, page, metadata) != 0)
+    if (plan->source && metadata->fields[FIELD_DIMAP].data &&
+        revise_dimap(writer, page, metadata) != 0)
         return -1;
     if (gdal_drop_stale(plan->name, &metadata->fields[FIELD_GDAL_XML], true,
                         &writer->has_warned_of_gdal) != 0)

@@ -64,6 +64,11 @@ place() {
     [ "$(facts again.tif '[.bands[].description]')" = '["Intensity_VV","layover_shadow_mask","Amplitude_VH"]' ]
 }
 
+@test "a band that is named as dB is in dB, whatever its unit" {
+    make_dimap scene "$(dimap_band VV_db float32 intensity)"
+    despeckle scene.dim --stats -o out.tif 2>&1 | jq -e '.kind == "db"'
+}
+
 @test "i and q give bands that SNAP knows, beside the bands that are no signal" {
     make_dimap one "$(dimap_band i_IW1_VV float32 real)" "$(dimap_band q_IW1_VV float32 imaginary)" \
         "$(dimap_band Intensity_IW1_VV float32 intensity "$VIRTUAL")" "$(dimap_band elevation uint8 meters)"

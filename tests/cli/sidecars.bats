@@ -135,6 +135,9 @@ nodata_of_band() {
     fails_with 1 "roads.prj: belongs to another file" denoise -f scan.png -o roads.tif
     denoise -f plain.tif -o roads.tif
     cmp roads.prj roads.tab
+    ln -s before linked.pgw
+    denoise -f scan.png -o linked.png
+    same_by outline scan.png linked.png
     fails_with 1 "is also an input" denoise -f scan.png -o scan.wld
 }
 

@@ -33,13 +33,20 @@ static bool is_shared(const struct task *task, const char *image, enum sidecar k
            (inputs_include(task->state->inputs, &file) || sidecar_is_shared(image, kind));
 }
 
+/* Many formats have a .prj file, so it is taken for the image's only after its world file. */
 static int retire_old(struct task *task, const struct writer_plan *plan, bool reads_all)
 {
     char path[PATH_MAX];
-    for (enum sidecar kind = 0; kind < SIDECARS; kind++)
-        if ((reads_all || sidecar_has_whole_name(kind)) && sidecar_find(path, plan->name, kind) &&
-            !is_shared(task, plan->name, kind, path) && task_retire(task, plan->path, path) != 0)
+    bool has_world_file = false;
+    for (enum sidecar kind = 0; kind < SIDECARS; kind++) {
+        if (!(reads_all || sidecar_has_whole_name(kind)) ||
+            (kind == SIDECAR_CRS && !has_world_file) || !sidecar_find(path, plan->name, kind) ||
+            is_shared(task, plan->name, kind, path))
+            continue;
+        has_world_file |= sidecar_is_world(kind);
+        if (task_retire(task, plan->path, path) != 0)
             return -1;
+    }
     return 0;
 }
 

@@ -7,8 +7,8 @@
 #include "image/product/sidecar.h"
 #include "image/writer.h"
 
-/* As a writer_plan's write_sidecars. */
-int sidecars_write(void *task, struct writer *writer);
+/* As a writer_plan's write_sidecars, whose owner is a task. */
+int sidecars_write(void *owner, struct writer *writer);
 
 /* Makes a copy of `from`, if it exists, one of the task's outputs. */
 int sidecars_copy(struct task *task, const char *from, const char *to);

@@ -184,6 +184,8 @@ static bool keeps(struct editing *editing, struct xml *xml, const struct xml_ele
                !(xml_is(element, "NO_DATA_VALUE_USED") || xml_is(element, "NO_DATA_VALUE"));
     if (editing->is_in_position && xml_is(element, "BAND_INDEX"))
         return !editing->plan->has_new_bands;
+    if (xml_is(element, "QUICKLOOK_BAND_NAME"))
+        return !editing->plan->has_new_bands;
     return element->depth != 3 ||
            !(xml_is(element, "Data_File") || xml_is(element, "Tie_Point_Grid_File") ||
              xml_is(element, "Band_Statistics"));
