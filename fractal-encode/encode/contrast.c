@@ -52,13 +52,13 @@ double frac_bounded_unit(double unit)
 }
 
 /* With a target PSNR, the unit is the one at which quality 50 comes near it. Otherwise the contrast
- * counts as 256 levels, but no step is so fine that the levels of a bright spot would overflow. */
+ * counts as 256 levels. Below 64, the finer qualities would all be lossless. */
 static double unit_for(const struct frac_encode_params *params, double contrast, int span)
 {
     const double level = 1 << span_shift(span);
     return frac_bounded_unit(params->psnr > 0
                                  ? level * params->peak / 255 * exp10((35 - params->psnr) / 20)
-                                 : fmax(level * fmax(contrast, 64) / 256, 4));
+                                 : level * fmax(contrast, 64) / 256);
 }
 
 /* Colour video is made to be seen as it is, so it fills its range, unless 16 bits hold fewer. */
