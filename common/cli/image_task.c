@@ -371,10 +371,11 @@ static int plan_output(struct task *task, struct writer_plan *plan)
         plan->format = FORMAT_ZARR;
         return (plan->path = store_task_open_output(task)) ? 0 : -1;
     }
-    const struct output *output = task_open_output(task, task->output);
+    struct output *output = task_open_output(task, task->output);
     if (!output)
         return -1;
     plan->fd = output->file.fd;
+    plan->stream = output->path ? NULL : &output->stream;
     plan->name = output->file.name;
     plan->path = output->path;
     plan->open_beside = task_open_beside;

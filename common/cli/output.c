@@ -32,22 +32,24 @@ bool output_is_stream(const char *path)
 
 static int open_stream(struct output *output, const char *path)
 {
-    output->stream = leads_to_standard_output(path) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                    : open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-    if (output->stream < 0)
+    output->stream.fd = leads_to_standard_output(path)
+                            ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                            : open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+    if (output->stream.fd < 0)
         return fail(output->file.name, "cannot open: %s", strerror(errno));
-    if (isatty(output->stream))
+    if (isatty(output->stream.fd))
         return fail(output->file.name, "is a terminal; give -o a file's name");
     if (output->flags & OUTPUT_SEQUENTIAL) {
-        output->file.fd = output->stream;
+        output->file.fd = output->stream.fd;
         return 0;
     }
+    file_widen_pipe(output->stream.fd);
     output->file.fd = file_open_scratch(output->file.name);
     if (output->file.fd < 0)
         return -1;
     /* The disk that fills up may then be TMPDIR's. */
     char *name = allocate_text("%s (by way of TMPDIR)", output->file.name);
-    free((char *)output->file.name);
+    output->stream.name = output->file.name;
     output->file.name = name;
     return name ? 0 : -1;
 }
@@ -80,7 +82,7 @@ struct output *output_open(const char *path, unsigned flags, const struct stat *
     if (!output)
         return NULL;
     *output = (struct output){
-        .file.fd = -1, .has_model = model != NULL, .flags = flags, .stream = -1, .staging.fd = -1
+        .file.fd = -1, .has_model = model != NULL, .flags = flags, .stream.fd = -1, .staging.fd = -1
     };
     if (model)
         output->model = *model;
@@ -103,16 +105,16 @@ static void copy_mode_and_time(const struct output *output)
 static int complete(struct output *output)
 {
     struct stat file;
-    if (output->file.fd != output->stream && fstat(output->file.fd, &file) == 0)
+    if (output->file.fd != output->stream.fd && fstat(output->file.fd, &file) == 0)
         output->file.bytes = S_ISDIR(file.st_mode) ? folder_bytes(output->staging.hidden_path)
                                                    : (uint64_t)file.st_size;
     if (output->path) {
         if (output->has_model)
             copy_mode_and_time(output);
         writeback_now(output->file.fd);
-    } else if (output->file.fd != output->stream) {
-        lseek(output->file.fd, 0, SEEK_SET);
-        return file_copy(output->file.fd, output->file.name, output->stream, output->file.name);
+    } else if (output->file.fd != output->stream.fd) {
+        lseek(output->file.fd, (off_t)output->stream.bytes, SEEK_SET);
+        return file_copy(output->file.fd, output->file.name, output->stream.fd, output->file.name);
     }
     return 0;
 }
@@ -121,7 +123,7 @@ static int sync_output(struct output *output)
 {
     if (output->flags & OUTPUT_FOLDER) /* one call for all its files */
         return syncfs(output->file.fd) == 0 ? 0 : file_fail_write(output->file.name);
-    return sync_fails(output->path ? output->file.fd : output->stream)
+    return sync_fails(output->path ? output->file.fd : output->stream.fd)
                ? file_fail_write(output->file.name)
                : 0;
 }
@@ -223,10 +225,10 @@ int output_commit(struct output *const *outputs, size_t count)
 
 void output_close(struct output *output)
 {
-    if (!output->path && output->file.fd >= 0 && output->file.fd != output->stream)
+    if (!output->path && output->file.fd >= 0 && output->file.fd != output->stream.fd)
         close(output->file.fd);
-    if (output->stream >= 0)
-        close(output->stream);
+    if (output->stream.fd >= 0)
+        close(output->stream.fd);
     if (output->path && output->file.fd >= 0)
         writeback_remove(&output->writeback);
     staging_close(&output->staging);
@@ -234,6 +236,7 @@ void output_close(struct output *output)
         free(output->retired[i]);
     free(output->retired);
     free(output->path);
+    free((char *)output->stream.name);
     free((char *)output->file.name);
     free(output);
 }

@@ -39,13 +39,14 @@ struct output {
      * it is the stream itself. After the commit, its `bytes` are its size. */
     struct file file;
     char *path; /* where the file will appear; NULL for standard output, a pipe or a device */
+    /* If `file` is a stream's spool, the commit sends it there, from the stream's `bytes` on. */
+    struct file stream;
     /* If has_model, the commit gives a file the permissions and modification time in `model`. */
     bool has_model;
     struct stat model;
 
     /* The rest belongs to output.c. */
     unsigned flags;
-    int stream;
     struct staging staging;
     struct writeback writeback;
     char **retired;

@@ -30,6 +30,9 @@ struct writer_plan {
     /* The file's final path, or NULL for a stream. OME-XML refers to it, and a TIFF whose name ends
      * in .ome.tif or the like gets some if the source has none. */
     const char *path;
+    /* Optional. Gets the file once it is complete. A writer may append the start of the file to it
+     * sooner, and need not write that part to `fd`. */
+    struct file *stream;
     enum image_format format;
     enum compression compression;
     struct reader *source;    /* gives the metadata, the masks and the byte order; may be NULL */

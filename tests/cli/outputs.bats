@@ -115,6 +115,19 @@ on_terminal() {
     holds_only "$TMPDIR"
 }
 
+@test "a plain TIFF's pixels go straight to a pipe, and a run that fails sends no file that opens" {
+    mosaic in.tif 1024 1024 12 large.tif # more than the memory and the pipe hold
+    bm3d-denoise --sigma 0 large.tif -o file.tif
+    bm3d-denoise --sigma 0 large.tif | cmp - file.tif
+    { echo before && bm3d-denoise --sigma 0 large.tif; } >joined
+    tail -c +8 joined | cmp - file.tif
+    # This reader cuts the input once it has the header.
+    bm3d-denoise --sigma 0 --memory 8M large.tif |
+        { dd bs=8 count=1 status=none && truncate -s 1000 large.tif && cat; } >cut.tif || true
+    [ -s cut.tif ]
+    fails_with 1 cut.tif bm3d-denoise --sigma 0 cut.tif -o out.tif
+}
+
 @test "a missing TMPDIR is named" {
     TMPDIR=nowhere fails_with 1 TMPDIR denoise in.tif
 }

@@ -75,6 +75,7 @@ static int open_cog(struct writer *writer)
     };
     plan.fd = state->cog.from;
     plan.name = SCRATCH_NAME;
+    plan.stream = NULL;
     plan.compression = COMPRESS_NONE;
     plan.write_sidecars = NULL;
     return plan.fd >= 0 && (state->plain = writer_open_as(&plan, &tiff_writer_backend)) ? 0 : -1;

@@ -88,6 +88,8 @@ static int put_slab(struct slab *slab, int threads)
     const size_t stride = chunk_stride(layout);
     if (layout->planes > 1 || must_swap(batch->writer))
         parallel_for(DIV_UP(batch->rows, rows_in(TURN_BYTES, layout)), threads, arrange_rows, slab);
+    if (((const struct tiff_writer *)batch->writer->state)->is_streamed)
+        return file_append(batch->writer->plan.stream, slab->data, batch->rows * stride);
     const uint64_t start = batch->image->chunks[slab->plane * chunks_in_plane(layout)].offset;
     return write_at_in_parallel(&batch->writer->file, slab->data, batch->rows * stride,
                                 start + (uint64_t)batch->top * stride, threads);

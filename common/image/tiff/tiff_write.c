@@ -3,6 +3,7 @@
  * That order puts uncompressed planes end to end, as ImageJ takes for granted, and leaves the
  * choice of BigTIFF until the size is known. ImageJ cannot read BigTIFF: past 4 GiB it wants one
  * directory in front of the planes, and their number in the description. */
+#include "base/parallel_write.h"
 #include "image/metadata/imagej.h"
 #include "ome.h"
 #include "tiff_reader.h"
@@ -299,6 +300,40 @@ struct tiff_writer *tiff_writer_new(struct writer *writer, const struct strip_co
     return tiff->strips ? tiff : NULL;
 }
 
+static int put_all_directories(struct writer *writer)
+{
+    const struct tiff_writer *tiff = writer->state;
+    uint64_t end = tiff->is_one_directory ? tiff->header_bytes : writer->file.bytes;
+    const int status = end < UINT32_MAX ? put_directories(writer, false, &end) : TOO_LARGE;
+    if (status != TOO_LARGE)
+        return status;
+    explain(writer->file.name, "past 4 GiB, so written as BigTIFF");
+    end = writer->file.bytes;
+    return put_directories(writer, true, &end);
+}
+
+/* Whether the file holds the rows end to end in the order of their arrival, so that the directories
+ * are known before the pixels. They must come last, or a failed run would send a valid file. */
+static bool can_stream(const struct tiff_writer *tiff)
+{
+    for (const struct tiff_image *image = tiff->pages; image < tiff->pages + tiff->count; image++)
+        if (image->layout.compression != COMPRESSION_NONE || image->layout.planes > 1 ||
+            image->mask)
+            return false;
+    return !tiff->is_one_directory;
+}
+
+static int start_stream(struct writer *writer)
+{
+    const size_t bytes = ((const struct tiff_writer *)writer->state)->header_bytes;
+    void *header = allocate(writer->file.name, bytes, 1);
+    const bool has_failed = !header || put_all_directories(writer) ||
+                            file_read_at(&writer->file, header, bytes, 0) ||
+                            file_append(writer->plan.stream, header, bytes);
+    free(header);
+    return has_failed ? -1 : 0;
+}
+
 static int open_tiff(struct writer *writer)
 {
     static const struct strip_coder coder = { tiff_compress_chunk, tiff_store_chunk };
@@ -316,12 +351,16 @@ static int open_tiff(struct writer *writer)
     const int status =
         tiff_writer_metadata(writer, 0, &first) == 0 ? plan_file(writer, &first) : -1;
     metadata_free(&first);
+    tiff->is_streamed = status == 0 && writer->plan.stream && can_stream(tiff);
     return status;
 }
 
 static int append(struct writer *writer, uint8_t *samples, size_t rows)
 {
-    struct tiff_image *image = &((struct tiff_writer *)writer->state)->pages[writer->page];
+    struct tiff_writer *tiff = writer->state;
+    struct tiff_image *image = &tiff->pages[writer->page];
+    if (tiff->is_streamed && writer->page == 0 && writer->row == 0 && start_stream(writer) != 0)
+        return -1;
     return image->layout.compression == COMPRESSION_NONE
                ? tiff_put_plain(writer, image, samples, writer->row, rows)
                : tiff_queue_rows(writer, image, samples, writer->row, rows);
@@ -377,13 +416,7 @@ static int finish(struct writer *writer)
             return -1;
     if (strip_queue_drain(tiff->strips) != 0)
         return -1;
-    uint64_t end = tiff->is_one_directory ? tiff->header_bytes : writer->file.bytes;
-    const int status = end < UINT32_MAX ? put_directories(writer, false, &end) : TOO_LARGE;
-    if (status != TOO_LARGE)
-        return status;
-    explain(writer->file.name, "past 4 GiB, so written as BigTIFF");
-    end = writer->file.bytes;
-    return put_directories(writer, true, &end);
+    return tiff->is_streamed ? 0 : put_all_directories(writer);
 }
 
 static void close_tiff(void *state)

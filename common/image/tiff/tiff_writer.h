@@ -16,6 +16,7 @@ struct tiff_image {
 struct tiff_writer {
     bool is_big_endian;
     bool is_one_directory; /* ImageJ's form of a stack past 4 GiB */
+    bool is_streamed;      /* the pixels go straight to the plan's stream */
     uint64_t header_bytes;
     void *extension; /* the state of a format that builds on this one */
     struct strip_queue *strips;
