@@ -134,9 +134,46 @@ int file_fail_write(const char *name)
                 is_full ? "; make room, or write elsewhere" : "");
 }
 
+/* The two ends of a pipe take turns at its lock while they copy. With a private pipe in between,
+ * this end only moves pages under that lock. Returns false unless `fd` is a pipe. */
+static bool open_relay(int relay[2], int fd)
+{
+    if (fcntl(fd, F_GETPIPE_SZ) < 0 || pipe2(relay, O_CLOEXEC) != 0)
+        return false;
+    file_widen_pipe(relay[1]);
+    return true;
+}
+
+/* Returns the bytes moved, which are fewer after any failure. */
+static size_t move_pages(int from, int to, size_t bytes)
+{
+    size_t done = 0;
+    for (ssize_t moved; done < bytes; done += (size_t)moved)
+        if ((moved = splice(from, NULL, to, NULL, MIN(bytes - done, COPY_BYTES), 0)) <= 0)
+            break;
+    return done;
+}
+
+/* Returns the bytes sent. A plain write takes the rest, and names any failure. */
+static size_t write_through_relay(int fd, const char *data, size_t bytes)
+{
+    int relay[2];
+    if (bytes < COPY_BYTES || !open_relay(relay, fd))
+        return 0;
+    const size_t room = (size_t)fcntl(relay[1], F_GETPIPE_SZ);
+    size_t done = 0;
+    for (size_t moved = room; moved == room && done < bytes; done += moved) {
+        const ssize_t held = write(relay[1], data + done, MIN(bytes - done, room));
+        moved = held > 0 ? move_pages(relay[0], fd, (size_t)held) : 0;
+    }
+    close(relay[0]);
+    close(relay[1]);
+    return done;
+}
+
 int file_write(int fd, const char *name, const void *data, size_t bytes)
 {
-    for (size_t done = 0; done < bytes;) {
+    for (size_t done = write_through_relay(fd, data, bytes); done < bytes;) {
         const ssize_t written =
             TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, bytes - done));
         if (written < 0)
@@ -151,14 +188,8 @@ void file_widen_pipe(int fd)
     fcntl(fd, F_SETPIPE_SZ, 1 << 20); /* the most that Linux allows by default */
 }
 
-int file_copy(int from, const char *from_name, int to, const char *to_name)
+static int copy_plainly(int from, const char *from_name, int to, const char *to_name)
 {
-    file_widen_pipe(from);
-    file_widen_pipe(to);
-    /* To or from a pipe, this spares a copy. The loop below takes what it leaves, and names any
-     * failure. */
-    while (splice(from, NULL, to, NULL, COPY_BYTES, 0) > 0)
-        continue;
     void *buffer = allocate(to_name, COPY_BYTES, 1);
     int status = buffer ? 0 : -1;
     for (ssize_t got; status == 0 && (got = TEMP_FAILURE_RETRY(read(from, buffer, COPY_BYTES)));)
@@ -166,6 +197,26 @@ int file_copy(int from, const char *from_name, int to, const char *to_name)
                          : file_write(to, to_name, buffer, (size_t)got);
     free(buffer);
     return status;
+}
+
+/* To or from a pipe, moving pages spares a copy. Plain copying takes what that leaves, and names
+ * any failure. */
+int file_copy(int from, const char *from_name, int to, const char *to_name)
+{
+    file_widen_pipe(from);
+    file_widen_pipe(to);
+    int relay[2], status = 0;
+    if (open_relay(relay, from)) {
+        for (ssize_t held; (held = splice(from, NULL, relay[1], NULL, INT_MAX, 0)) > 0;)
+            if (move_pages(relay[0], to, (size_t)held) < (size_t)held)
+                break;
+        close(relay[1]);
+        status = copy_plainly(relay[0], from_name, to, to_name);
+        close(relay[0]);
+    } else {
+        move_pages(from, to, SIZE_MAX);
+    }
+    return status == 0 ? copy_plainly(from, from_name, to, to_name) : -1;
 }
 
 const char *file_scratch_folder(void)

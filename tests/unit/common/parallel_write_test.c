@@ -1,7 +1,8 @@
-/* parallel_write_test.c: writes that go through a mapping end up as plain ones would. */
+/* parallel_write_test.c: writes that go through a mapping or a relay end up as plain ones would. */
 #include "base/parallel_write.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -55,9 +56,45 @@ static void no_room_is_an_error(void **state)
     free(data);
 }
 
+static int ends[2];
+
+static void *send_all(void *data)
+{
+    const int status = write_in_parallel(ends[1], "pipe", data, SIZE, THREADS);
+    close(ends[1]);
+    return status == 0 ? data : NULL;
+}
+
+/* Linux moves no pages to a file that is open for appending, so the relay must give them back. */
+static void a_pipe_carries_every_byte(void **state)
+{
+    (void)state;
+    uint32_t *data = malloc(SIZE + 3), *copy = malloc(SIZE + 1);
+    assert_true(data && copy);
+    for (uint32_t i = 0; i <= SIZE / 4; i++)
+        data[i] = i;
+    for (int appends = 0; appends < 2; appends++) {
+        const int fd = memfd_create("test", 0);
+        pthread_t sender;
+        void *sent;
+        assert_int_equal(fcntl(fd, F_SETFL, appends ? O_APPEND : 0) | pipe(ends), 0);
+        assert_int_equal(pthread_create(&sender, NULL, send_all, data), 0);
+        assert_int_equal(file_copy(ends[0], "pipe", fd, "test"), 0);
+        pthread_join(sender, &sent);
+        assert_non_null(sent);
+        assert_int_equal(pread(fd, copy, SIZE + 1, 0), SIZE);
+        assert_memory_equal(copy, data, SIZE);
+        close(ends[0]);
+        close(fd);
+    }
+    free(data);
+    free(copy);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = { cmocka_unit_test(appends_at_any_offset),
-                                        cmocka_unit_test(no_room_is_an_error) };
+                                        cmocka_unit_test(no_room_is_an_error),
+                                        cmocka_unit_test(a_pipe_carries_every_byte) };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
