@@ -10,8 +10,10 @@
 enum {
     END_OF_BLOCK = 256,
     SYMBOLS = 257,
-    LONGEST_CODE = 14, /* four codes and seven waiting bits fit a word */
-    BLOCK_BYTES = 1 << 16,
+    LONGEST_CODE = 14,     /* four codes and seven waiting bits fit a word */
+    BLOCK_BYTES = 3 << 17, /* a whole strip, unless its rows are very long */
+    STRETCH = 64,
+    LEAST_SAMPLED = 1 << 16,
     HEADER_BYTES = 160 /* of a block, rounded up with room for a word and the empty block */
 };
 
@@ -73,23 +75,26 @@ static int find_lengths(uint8_t lengths[SYMBOLS], const uint32_t *leaves, int co
     return longest;
 }
 
-/* Four tables keep equal neighbours from waiting for each other. */
+/* A long block is counted in one stretch of every eight, so every symbol needs a code. Four tables
+ * keep equal neighbours from waiting for each other. */
 static void choose_lengths(uint8_t lengths[SYMBOLS], const uint8_t *from, size_t bytes)
 {
+    const bool is_sampled = bytes >= LEAST_SAMPLED;
     uint32_t counts[4][SYMBOLS] = { [0][END_OF_BLOCK] = 1 }, leaves[SYMBOLS];
     size_t i = 0;
-    for (; i + 4 <= bytes; i += 4) {
-        counts[0][from[i]]++;
-        counts[1][from[i + 1]]++;
-        counts[2][from[i + 2]]++;
-        counts[3][from[i + 3]]++;
-    }
+    for (; i + STRETCH <= bytes; i += is_sampled ? 8 * STRETCH : STRETCH)
+        for (const uint8_t *at = from + i; at < from + i + STRETCH; at += 4) {
+            counts[0][at[0]]++;
+            counts[1][at[1]]++;
+            counts[2][at[2]]++;
+            counts[3][at[3]]++;
+        }
     for (; i < bytes; i++)
         counts[0][from[i]]++;
     int count = 0;
     for (uint32_t s = 0; s < SYMBOLS; s++) {
         const uint32_t sum = counts[0][s] + counts[1][s] + counts[2][s] + counts[3][s];
-        if (sum)
+        if (sum || is_sampled)
             leaves[count++] = sum << 9 | s;
     }
     qsort(leaves, (size_t)count, sizeof *leaves, by_rising_value);

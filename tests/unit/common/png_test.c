@@ -238,17 +238,18 @@ static void odd_streams_are_read_and_wrong_ones_named(void **state)
 static void blocks_of_literals_join_and_inflate(void **state)
 {
     (void)state;
-    enum { MOST = 200000 };
+    enum { MOST = 500000 };
     static uint8_t plain[MOST], back[MOST], coded[2 * MOST];
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
     unsigned short seed[3] = { 5 };
-    for (int round = 0; round < 60; round++) {
+    for (int round = 0; round < 36; round++) {
         const size_t bytes = 2 + nrand48(seed) % (round % 2 ? 30 : MOST - 1),
                      first = 1 + nrand48(seed) % (bytes - 1);
         for (size_t i = 0; i < bytes; i++) {
             const long number = nrand48(seed);
             plain[i] = round % 3 == 0 ? 7 : round % 3 == 1 ? number : __builtin_ctzl(number + 1);
         }
+        plain[MIN(100, bytes - 1)] = 200; /* where a long block is not counted */
         size_t length = png_huffman(coded, plain, first, false);
         assert_true(length + sizeof(uint64_t) <= png_huffman_bound(first));
         length += png_huffman(coded + length, plain + first, bytes - first, true);
