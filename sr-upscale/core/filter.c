@@ -62,26 +62,26 @@ static float spline(float x)
            0.032F * (cubic(x - 1) + cubic(x + 1));
 }
 
-static float after_correction(float (*shape)(float), float x)
+static float after_correction(float (*shape)(float), float width, float x)
 {
     float sum = 0;
-    for (int i = -2 * LOBES; i <= 2 * LOBES && x < CORRECTED_RADIUS; i++)
-        sum += lanczos(0.5F * i / CORRECTION_WIDTH) * shape(x - 0.5F * i);
+    for (int i = -4 * LOBES; i <= 4 * LOBES && x < CORRECTED_RADIUS; i++)
+        sum += lanczos(0.5F * i / width) * shape(x - 0.5F * i);
     return sum;
 }
 
-static float shape_value(enum sr_shape shape, float x)
+static float shape_value(const struct sr_filter *filter, float x)
 {
     const float fall = 1 / ((1 + x) * (1 + x));
-    switch (shape) {
+    switch (filter->shape) {
     case SHAPE_CUBIC:
         return cubic(x);
     case SHAPE_SPLINE:
         return spline(x);
     case SHAPE_SPLINE_OF_CORRECTION:
-        return after_correction(spline, x);
+        return after_correction(spline, filter->correction_width, x);
     case SHAPE_CUBIC_OF_CORRECTION:
-        return after_correction(cubic, x);
+        return after_correction(cubic, filter->correction_width, x);
     case SHAPE_TENT:
         return x < 1 ? 1 - x : 0;
     case SHAPE_POWER_LAW:
@@ -161,7 +161,7 @@ static void put_weights(const struct sr_filter *filter, int pixel, int start, fl
     float weights[MOST_TAPS] = { 0 };
     double sum = 0;
     for (int i = 0; i < count; i++) {
-        weights[i] = shape_value(filter->shape, (float)(fabs(first + i - centre) / filter->width));
+        weights[i] = shape_value(filter, (float)(fabs(first + i - centre) / filter->width));
         sum += weights[i];
     }
     if (filter->shape == SHAPE_SHARP_LANCZOS)

@@ -30,13 +30,11 @@ enum sr_shape {
     SHAPE_POWER_LAW /* (1 + x)^-6, which falls steeply but reaches far */
 };
 
-/* Of the Lanczos filter that interpolates a correction, in input pixels. */
-#define CORRECTION_WIDTH 0.67F
-
 struct sr_filter {
     struct sr_axis axis;
     enum sr_shape shape;
-    double width; /* by which the shape is stretched */
+    double width;           /* by which the shape is stretched */
+    float correction_width; /* of the Lanczos filter within the shapes of a correction */
 };
 
 /* The runs of `length` consecutive pixels that cover those from `begin` to `end`. */

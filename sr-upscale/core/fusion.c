@@ -14,6 +14,20 @@
 /* Radii of tents, in pixels of their source. */
 enum { TRACKING_BLUR = 2, PYRAMID_BLUR = 3, DETAIL_BLUR = 9 };
 
+/* The width of the Lanczos filter that interpolates a correction is at least this many pixels of
+ * the input, and of the estimate, which could not hold anything finer. */
+#define WIDTH_IN_INPUT 0.67
+#define WIDTH_IN_EARLY_ESTIMATE 1.1
+#define WIDTH_IN_RESULT 1.4
+
+/* Near a scale of 1 one frame lacks so little that small errors of the motion would outweigh the
+ * gain. So an early estimate is fused only from the first scale on, and a result below the second
+ * gives the neighbours a share of their weight that falls with this power, to no less than this. */
+#define LEAST_EARLY_SCALE 1.3
+#define FULL_SCALE 1.5
+#define SHARE_POWER 16
+#define LEAST_SHARE 0.08
+
 /* One least-squares fit; see project(). The first also averages the noise. The later ones start
  * from its result, so they give the neighbours less weight. */
 struct fit {
@@ -59,7 +73,7 @@ static struct sized_plane smooth(struct sr_graph *graph, struct sized_plane sour
         const int size = DIV_UP(source.size[i], step);
         filters[i] = (struct sr_filter){ { source.size[i], size, step, (step - 1) / 2.0 },
                                          SHAPE_TENT,
-                                         radius };
+                                         .width = radius };
         source.size[i] = size;
     }
     source.plane = filter(graph, source.plane, filters, 0);
@@ -150,7 +164,7 @@ static int find_spline(const struct sr_fusion *fusion, struct sized_plane estima
         const double scale = (double)size / pixels;
         filters[i] = (struct sr_filter){ { size, 2 * pixels + 2, scale / 2, -scale / 4 - 0.5 },
                                          SHAPE_SPLINE,
-                                         scale };
+                                         .width = scale };
     }
     return filter(fusion->graph, estimate.plane, filters, 0);
 }
@@ -160,8 +174,8 @@ static int spline_of_correction(const struct sr_fusion *fusion, int correction)
     struct sr_filter filters[2];
     for (int i = 0; i < 2; i++) {
         const int count = 2 * of_input_size(fusion, 0).size[i] + 2;
-        filters[i] =
-            (struct sr_filter){ sr_axis_between(count, count), SHAPE_SPLINE_OF_CORRECTION, 2 };
+        filters[i] = (struct sr_filter){ sr_axis_between(count, count), SHAPE_SPLINE_OF_CORRECTION,
+                                         2, fusion->widths[i] };
     }
     return filter(fusion->graph, correction, filters, 0);
 }
@@ -176,7 +190,8 @@ static int correct(const struct sr_fusion *fusion, struct sized_plane plane, int
         const double step = 2.0 * pixels / plane.size[i];
         filters[i] = (struct sr_filter){ { 2 * pixels + 2, plane.size[i], step, (step + 1) / 2 },
                                          is_input ? SHAPE_CUBIC_OF_CORRECTION : SHAPE_LANCZOS,
-                                         is_input ? 2 : 2 * CORRECTION_WIDTH };
+                                         is_input ? 2 : 2 * fusion->widths[i],
+                                         fusion->widths[i] };
     }
     return filter(fusion->graph, correction, filters, plane.plane);
 }
@@ -195,7 +210,7 @@ static int find_correction(struct sr_fusion fusion, int spline, struct fit fit)
     samples = append(&fusion, temporal.neighbours,
                      (struct sr_operation){ WEIGH_SAMPLES, .sources = { samples },
                                             .reaches = { { 1, 1, AGREEMENT_RADIUS } } });
-    fusion.temporal.weight = fit.weight;
+    fusion.temporal.weight = fit.weight * fusion.share;
     fusion.temporal.decay = fit.decay;
     int correction = 0;
     for (int step = 1; step <= fit.steps; step++) {
@@ -215,6 +230,16 @@ struct sized_plane sr_fuse(struct sr_fusion *fusion, struct sized_plane estimate
     if (!fusion->frames)
         return estimate;
     const struct sized_plane own = of_input_size(fusion, 0);
+    const double scale =
+        fmin((double)estimate.size[0] / own.size[0], (double)estimate.size[1] / own.size[1]);
+    if (input && scale < LEAST_EARLY_SCALE)
+        return estimate;
+    fusion->share =
+        input ? 1 : (float)fmin(fmax(pow(scale / FULL_SCALE, SHARE_POWER), LEAST_SHARE), 1);
+    for (int i = 0; i < 2; i++)
+        fusion->widths[i] =
+            (float)fmax(WIDTH_IN_INPUT, (input ? WIDTH_IN_EARLY_ESTIMATE : WIDTH_IN_RESULT) *
+                                            own.size[i] / estimate.size[i]);
     const int spline = find_spline(fusion, estimate);
     if (fusion->count > 0)
         fusion->motion = append_motion(
@@ -242,15 +267,19 @@ int sr_fuse_difference(const struct sr_fusion *luma, struct sized_plane result, 
 {
     if (!frames)
         return result.plane;
-    struct sr_fusion fusion = { luma->graph, luma->temporal, frames,
+    struct sr_fusion fusion = { luma->graph,
+                                luma->temporal,
+                                frames,
                                 .detail = measure_detail(luma, difference),
-                                .motion = luma->motion };
+                                .motion = luma->motion,
+                                .share = luma->share,
+                                .widths = { luma->widths[0], luma->widths[1] } };
     fusion.temporal.offset_share = 0;
     struct sr_filter filters[2];
     for (int i = 0; i < 2; i++)
         filters[i] =
             (struct sr_filter){ sr_axis_between(of_input_size(luma, 0).size[i], result.size[i]),
-                                SHAPE_SHARP_LANCZOS, 1 };
+                                SHAPE_SHARP_LANCZOS, .width = 1 };
     const int spline =
         find_spline(&fusion, (struct sized_plane){ filter(fusion.graph, difference, filters, 0),
                                                    { result.size[0], result.size[1] } });

@@ -13,7 +13,8 @@ struct sr_fusion {
     struct sr_graph *graph;
     struct temporal temporal;
     int frames, detail, motion;
-    int input_change; /* what the fusions so far have added to the input */
+    float widths[2], share; /* of the latest correction's filter, and of the neighbours' weight */
+    int input_change;       /* what the fusions so far have added to the input */
     int count, corrections[MOST_FUSIONS];
 };
 

@@ -59,7 +59,7 @@ static const int *resample(struct sr_graph *graph, int source, const struct sr_a
 {
     struct sr_filter filters[2];
     for (int i = 0; i < 2; i++)
-        filters[i] = (struct sr_filter){ axes[i], shape, width * fmax(axes[i].step, 1) };
+        filters[i] = (struct sr_filter){ axes[i], shape, .width = width * fmax(axes[i].step, 1) };
     return append_filter(graph, source, filters, combination, other);
 }
 
@@ -151,7 +151,8 @@ static struct sized_plane take_step(const struct enlargement *work, struct sized
     for (int i = 0; i < 2; i++)
         blur[i] = (struct sr_filter){ sr_axis_between(before.size[i], before.size[i]),
                                       params->is_paper ? SHAPE_CUBIC : SHAPE_TENT,
-                                      pow((double)size[i] / before.size[i], params->blur_power) };
+                                      .width = pow((double)size[i] / before.size[i],
+                                                   params->blur_power) };
     const int *frequencies = append_filter(work->graph, before.plane, blur, SPLIT, before.plane);
     const struct sized_plane low = { frequencies[0], { before.size[0], before.size[1] } };
     struct sized_plane estimate = resize(work->graph, before, size, SHAPE_LANCZOS, STORE, 0);

@@ -10,6 +10,7 @@ static bool is_for(const struct sr_table *table, const struct sr_filter *filter,
 {
     const struct sr_filter *own = &table->filter;
     return own->shape == filter->shape && own->width == filter->width &&
+           own->correction_width == filter->correction_width &&
            own->axis.from == filter->axis.from && own->axis.step == filter->axis.step &&
            own->axis.offset == filter->axis.offset && table->runs.length == runs.length &&
            table->runs.first == runs.first && table->runs.count == runs.count;

@@ -15,7 +15,7 @@ enum { PLACES = (1 << PLACE_BITS) - 2, FULL_WEIGHT = 63, LARGEST_RESIDUAL = 2047
 /* A sample's disagreement is the mean square of the blurred residuals around it and that of the
  * plain ones, times these. At the limit its weight reaches 0. White noise gives about 0.9. */
 #define BLURRED_DISAGREEMENT 18.0f
-#define PLAIN_DISAGREEMENT 0.12f
+#define PLAIN_DISAGREEMENT 0.2f
 #define MOST_DISAGREEMENT 4.0f
 
 /* How fast a sample's weight falls as it lags behind the best one of its pixel. */
