@@ -19,6 +19,7 @@ DRIVERS = {
     "detail": "nlsar_detail",
     "interferograms": "nlsar_phase",
     "sr-upscale": "sr",
+    "sr-temporal": "sr_temporal",
     "fractal-encode": "fractal",
     "fractal-depth": "fractal_depth",
 }
