@@ -48,7 +48,7 @@ static int take_contrast(struct histogram *histogram)
 
 double frac_bounded_unit(double unit)
 {
-    return fmin(fmax(unit, 1), 256);
+    return fmin(fmax(unit, 0.25), 256);
 }
 
 /* With a target PSNR, the unit is the one at which quality 50 comes near it. Otherwise the contrast

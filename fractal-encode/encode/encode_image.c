@@ -127,8 +127,9 @@ static double promised_slack(enum frac_target target)
 }
 
 /* `slack` is the part of the limit that may go unused; after a few passes, all that the manual
- * allows may. Leaves the quality in pass->quality. */
-static int find_quality(struct pass *pass, double slack)
+ * allows may. Leaves the quality in pass->quality. `lack` becomes 1 if every quality was too fine,
+ * -1 if every one was too coarse, and otherwise 0. */
+static int find_quality(struct pass *pass, double slack, int *lack)
 {
     const enum frac_target target = frac_target_of(pass->params);
     const double limit =
@@ -148,26 +149,25 @@ static int find_quality(struct pass *pass, double slack)
         if (search.trials == STRICT_PASSES)
             search.least = fmin(search.least, (1 - promised_slack(target)) * limit);
     } while (frac_search_continues(&search, measure));
+    const bool is_met = measure >= search.least && measure <= search.most;
+    *lack = is_met ? 0 : (search.has_over - search.has_under) * (target == TARGET_BYTES ? 1 : -1);
     return 0;
 }
 
-/* Qualities span nine octaves of steps, and deep samples have more. So a search that ends at either
- * limit goes on with another unit. */
+/* Qualities span nine octaves of steps, and deep samples have more. So a search that finds no
+ * quality goes on with another unit. */
 static int find_unit_and_quality(struct pass *pass, double slack)
 {
-    for (int direction = 0;;) {
-        if (find_quality(pass, slack) != 0)
+    for (int direction = 0, lack;; direction = lack) {
+        if (find_quality(pass, slack, &lack) != 0)
             return -1;
-        const int end = (pass->quality <= 0) - (pass->quality >= 100);
-        if (!pass->units || frac_target_of(pass->params) == TARGET_QUALITY || end == 0 ||
-            end == -direction)
+        if (!pass->units || lack == 0 || lack == -direction)
             return 0;
-        const double unit = frac_bounded_unit(ldexp(*pass->units, 4 * end));
+        const double unit = frac_bounded_unit(ldexp(*pass->units, 4 * lack));
         if (unit == *pass->units)
             return 0;
-        pass->quality += QUALITY_OCTAVE * log2(unit / *pass->units);
+        pass->quality = (lack < 0 ? 100 : 0) + QUALITY_OCTAVE * log2(unit / *pass->units);
         *pass->units = unit;
-        direction = end;
     }
 }
 

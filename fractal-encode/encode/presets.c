@@ -104,7 +104,9 @@ struct frac_picture_params frac_picture_params(enum preset preset,
         quality = frame_quality(plan, quality);
     const int extra_bits = unit > 0 ? 8 : 0, most_step = MOST_STEP << extra_bits,
               most_limit = MOST_LIMIT << extra_bits;
-    const double step = 0.75 * (unit > 0 ? unit : 1) * exp2((100 - quality) / QUALITY_OCTAVE);
+    const double coarseness = 0.75 * exp2((100 - quality) / QUALITY_OCTAVE);
+    /* With a finer step, the levels of a hot pixel would pass MOST_LEVEL. */
+    const double step = unit > 0 ? fmax(unit * coarseness, 1.5) : coarseness;
     const bool is_key = type != TYPE_PREDICTED;
     const unsigned flags =
         (is_key ? PICTURE_IS_KEY : 0) |

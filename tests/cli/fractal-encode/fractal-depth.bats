@@ -36,6 +36,17 @@ deep_psnr() {
     done
 }
 
+@test "a hot pixel does not coarsen a dim image, nor keep it from a target" {
+    need_program raw2tiff
+    frac-sample 96 64 1 1 dim.tif
+    recode dim.tif | od -An -v -tu1 -w1 |
+        LC_ALL=C awk '{ printf "%c%c", NR == 999 ? 255 : 1 + $1 / 4, NR == 999 ? 255 : 1 }' >in.raw
+    raw2tiff -M -w 96 -l 64 -d short -c none in.raw in.tif
+    holds '.depth == 16 and .psnr > 93' in.tif
+    holds '.psnr > 102' --quality 100 in.tif
+    holds .target_met --psnr 95 in.tif
+}
+
 @test "a stated depth counts, and a bright channel does not wipe out a faint one" {
     need_program tiffcp
     frac-sample -9 64 48 1 1 faint.tif
