@@ -3,8 +3,9 @@
  * A step enlarges the estimate with Lanczos, which leaves it blurred. The estimate itself, blurred
  * as much, shows what such patches lack: its high frequencies are copied from the most similar
  * ones. A refinement then replaces each patch by a fit from similar ones at the same scale, whose
- * errors differ. After each of those, back-projection restores agreement with the input. Lastly
- * noisy areas go back to plain interpolation (noise.cl) and halos are cut off (limit.cl).
+ * errors differ. Rounds of low_rank.cl may follow. After each of those, back-projection restores
+ * agreement with the input. Lastly noisy areas go back to plain interpolation (noise.cl) and halos
+ * are cut off (limit.cl). A JPEG file is first cleared of its blocks (deblock.cl).
  *
  * With --temporal, fusion.c adds what other frames know: before the last step, so that it has real
  * detail to copy, at twice the input's size if that comes earlier, and at the end. */
@@ -24,6 +25,11 @@ enum { SMALL_SCALE_PROJECTIONS = 2 };
 
 /* The radius, in input pixels, over which noisiness is averaged and clipped light is restored. */
 enum { NEIGHBOURHOOD = 6 };
+
+/* u of low_rank.cl over the contrast, at a scale of 1. It grows with the scale, as the errors do,
+ * and falls from round to round. */
+#define FIRST_STRENGTH 0.19
+#define STRENGTH_DECAY 0.92F
 
 /* The planes of limit.cl, or zeros for no bounds. */
 struct bounds {
@@ -110,18 +116,26 @@ static struct search plan_search(const struct enlargement *work, const struct sr
     return search;
 }
 
-/* Matches the patches of `queries` in `guide`, and takes the pixels there from `values`. */
+/* The matches of the patches of `queries` in `guide`, which point into `values`. */
+static int match(const struct enlargement *work, const struct sr_pass *pass, struct search search,
+                 int queries, int guide, int values)
+{
+    const int count = pass->match_count;
+    const int *planes =
+        sr_graph_append(work->graph, 2, count == GROUP_PATCHES ? count : 2 * (count + 1),
+                        (struct sr_operation){ MATCH, .sources = { queries, values, guide },
+                                               .pass = pass, .search = search });
+    work->graph->depths[planes[1]] = RECORD_WORDS;
+    return planes[0];
+}
+
 static struct sized_plane match_and_blend(const struct enlargement *work,
                                           const struct sr_pass *pass, struct sized_plane queries,
                                           struct sized_plane guide, int values)
 {
     const struct search search = plan_search(work, pass, queries, guide);
-    const int *planes = sr_graph_append(
-        work->graph, 2, 2 * (pass->match_count + 1),
-        (struct sr_operation){ MATCH, .sources = { queries.plane, values, guide.plane },
-                               .pass = pass, .search = search });
-    work->graph->depths[planes[1]] = RECORD_WORDS;
-    struct sr_operation blend = { BLEND, .sources = { planes[0], values }, .pass = pass,
+    const int matches = match(work, pass, search, queries.plane, guide.plane, values);
+    struct sr_operation blend = { BLEND, .sources = { matches, values }, .pass = pass,
                                   .search = search };
     if (!search.replaces) {
         blend.sources[2] = queries.plane;
@@ -164,6 +178,39 @@ static struct sized_plane take_step(const struct enlargement *work, struct sized
     return estimate;
 }
 
+/* See low_rank.cl. The contrast is smooth, so it is worked out at an eighth of the input's size. */
+static struct sized_plane lower_rank(const struct enlargement *work, struct sized_plane estimate,
+                                     int rounds)
+{
+    struct sr_graph *graph = work->graph;
+    const struct sr_pass *pass = &work->params->grouping;
+    const int *size = work->input.size, small[] = { DIV_UP(size[0], 8), DIV_UP(size[1], 8) };
+    int roots = *sr_graph_append(
+        graph, 1, 1,
+        (struct sr_operation){ MEASURE_CONTRAST, .sources = { work->input.plane }, .pass = pass });
+    roots = *smooth(graph, roots, 0, size, small, SHAPE_TENT, 3);
+    roots = *smooth(graph, roots, 0, small, estimate.size, SHAPE_TENT, 1);
+
+    const struct search search = plan_search(work, pass, estimate, estimate);
+    const int groups = match(work, pass, search, estimate.plane, estimate.plane, estimate.plane);
+    struct sr_operation sum = { SUM_CHANGES, .sources = { groups, estimate.plane, roots },
+                                .pass = pass, .search = search };
+    const int counts = *sr_graph_append(graph, 1, 1, sum);
+    const double scale = sqrt((double)estimate.size[0] / size[0] * estimate.size[1] / size[1]);
+    sum.strength = (float)(FIRST_STRENGTH * pow(scale, 0.8));
+    for (int round = 0, before = estimate.plane; round < rounds; round++) {
+        const int now = sum.sources[1] = estimate.plane, sums = *sr_graph_append(graph, 1, 1, sum);
+        estimate.plane = *sr_graph_append(
+            graph, 1, 1,
+            (struct sr_operation){ APPLY_CHANGES, .sources = { now, before, sums, counts, roots },
+                                   .pass = pass, .search = search, .strength = sum.strength });
+        estimate = back_project(work, estimate);
+        before = now;
+        sum.strength *= STRENGTH_DECAY;
+    }
+    return estimate;
+}
+
 /* See noise.cl. */
 static int interpolate_noise(struct sr_graph *graph, const struct sr_layer *layer, int sharp,
                              int input)
@@ -197,6 +244,9 @@ static int enlarge(struct sr_graph *graph, const struct sr_layer *layer, int inp
                 (int)lround(axes[i].from * sr_step_scale(params, 1 / axes[i].step, step, count));
         work.is_last_step = step == count && count > 1;
         estimate = take_step(&work, estimate, size);
+        const int rounds = step == count ? params->last_rounds : params->rounds;
+        if (rounds > 0)
+            estimate = lower_rank(&work, estimate, rounds);
         if (step == count - 1 || (step < count && step == sr_step_count(params, 2)))
             estimate = sr_fuse(fusion, estimate, &work.input.plane);
     }

@@ -16,6 +16,10 @@ enum sr_kernel {
     RESAMPLE,
     MATCH, /* its second result is room for the dictionary of one strip */
     BLEND,
+    MEASURE_CONTRAST,
+    CLEAR_SUMS, /* launched by SUM_CHANGES */
+    SUM_CHANGES,
+    APPLY_CHANGES,
     MEASURE_NOISE,
     INTERPOLATE_NOISE,
     FIND_BOUNDS,
@@ -46,9 +50,10 @@ struct sr_operation {
     struct sr_filter filters[2]; /* RESAMPLE */
     enum combination combination;
     struct sr_axis axes[2];     /* from the input to the result, for interpolate.cl */
-    const struct sr_pass *pass; /* MATCH, BLEND */
+    const struct sr_pass *pass; /* of the kernels that search or use a search */
     struct search search;
-    int slices; /* if not 0, its planes are stacks, and it runs for each slice */
+    float strength; /* SUM_CHANGES, APPLY_CHANGES */
+    int slices;     /* if not 0, its planes are stacks, and it runs for each slice */
     struct temporal temporal;
     struct sr_reach reaches[MOST_OPERANDS]; /* into each source, for fusion.c's kernels */
 };

@@ -11,6 +11,7 @@
 
 EMBED(samples_source, "sr-upscale/kernels/samples.cl");
 EMBED(deblock_source, "sr-upscale/kernels/deblock.cl");
+EMBED(groups_source, "sr-upscale/kernels/programs/groups.cl");
 EMBED(matches_source, "sr-upscale/kernels/programs/matches.cl");
 EMBED(planes_source, "sr-upscale/kernels/programs/planes.cl");
 EMBED(temporal_source, "sr-upscale/kernels/programs/temporal.cl");
@@ -28,6 +29,10 @@ static const struct {
     [FIND_COLOURS] = { "find_colours", 3, 3 },
     [RESAMPLE] = { "resample", 2, 2 },
     [BLEND] = { "blend", 1, 5 },
+    [MEASURE_CONTRAST] = { "measure_contrast", 1, 1 },
+    [CLEAR_SUMS] = { "clear_sums", 1, 0 },
+    [SUM_CHANGES] = { "sum_changes", 1, 3 },
+    [APPLY_CHANGES] = { "apply_changes", 1, 5 },
     [MEASURE_NOISE] = { "measure_noise", 1, 1 },
     [INTERPOLATE_NOISE] = { "interpolate_noise", 1, 3 },
     [FIND_BOUNDS] = { "find_bounds", 4, 1 },
@@ -66,12 +71,14 @@ static cl_program program_for(const struct kernel_call *call)
                                    layer->to.type);
     if (kernel >= TRACK)
         return program_get(device, temporal_source, "");
-    if (kernel != MATCH && kernel != BLEND)
+    const struct sr_pass *pass = call->operation->pass;
+    if (!pass)
         return program_get(device, planes_source, "");
     char options[48];
-    snprintf(options, sizeof options, "-DMATCHES=%d -DSEARCH_WORDS=%d",
-             call->operation->pass->match_count, call->operation->pass->search_words);
-    return program_get(device, matches_source, options);
+    snprintf(options, sizeof options, "-DMATCHES=%d -DSEARCH_WORDS=%d", pass->match_count,
+             pass->search_words);
+    return program_get(device, pass->match_count == GROUP_PATCHES ? groups_source : matches_source,
+                       options);
 }
 
 /* The arena, the area and the planes, and then the kernel's own arguments. */
@@ -122,6 +129,15 @@ static struct channel_view view_of(const struct kernel_call *call)
                                   .has_holes = sr_layer_has_holes(layer, call->channel),
                                   .nodata = page->has_nodata ? (float)page->nodata : NAN,
                                   .ceiling = sr_layer_ceiling(layer, call->channel) };
+}
+
+/* For kernels that use FOR_PIXELS. */
+static struct grid pixel_grid(const struct kernel_call *call)
+{
+    const struct device *device = call->band->queue.device;
+    const int rows = device->schedule == SCHEDULE_GPU ? GPU_ROWS : 1;
+    return row_grid(device, call->area.right - call->area.left,
+                    DIV_UP(call->area.bottom - call->area.top, rows), 1);
 }
 
 static int launch_resample(const struct kernel_call *call, bool is_gpu)
@@ -182,7 +198,7 @@ static int launch_search(const struct kernel_call *call, bool is_gpu)
     struct plane records = planes[operation->results[1]];
     records.top = windows.top;
     struct queue *queue = &call->band->queue;
-    const cl_program program = program_for(call);
+    cl_program program = program_for(call);
     const struct grid patches = { { DIV_UP(windows.right - windows.left,
                                            is_gpu ? GPU_GROUP : CPU_DICTIONARY_COLUMNS),
                                     DIV_UP(windows.bottom - windows.top, DICTIONARY_ROWS) },
@@ -214,6 +230,48 @@ static int launch_match(const struct kernel_call *call, bool is_gpu)
     return 0;
 }
 
+/* How many rows of blocks apart the windows of `cells` have no pixel in common. */
+static int rows_apart(struct search search, struct area cells)
+{
+    int apart = 1;
+    for (int row = cells.top / BLOCK_ROWS; row + apart < cells.bottom / BLOCK_ROWS;) {
+        if (window_start(search, 1, row + apart) - window_start(search, 1, row) >=
+            search.window[1] + PATCH_SIDE - 1)
+            row++;
+        else
+            apart++;
+    }
+    return apart;
+}
+
+/* A GPU adds with atomics. A CPU takes turns, each for rows of blocks that do not overlap. */
+static int launch_sum_changes(const struct kernel_call *call, bool is_gpu)
+{
+    const struct search search = call->operation->search;
+    struct sr_operation clear = *call->operation;
+    clear.kernel = CLEAR_SUMS;
+    struct kernel_call part = *call;
+    part.operation = &clear;
+    part.area = sr_window_pixels(search, call->area);
+    if (launch_kernel(&part, pixel_grid(&part), NULL))
+        return -1;
+    const int turns = is_gpu ? 1 : rows_apart(search, call->area), row_step = turns * BLOCK_ROWS;
+    const size_t pixels =
+        (size_t)(search.window[0] + PATCH_SIDE - 1) * (search.window[1] + PATCH_SIDE - 1);
+    const struct argument windows = { 2 * pixels * sizeof(cl_float), NULL };
+    part = *call;
+    for (int turn = 0; turn < turns; turn++, part.area.top += BLOCK_ROWS) {
+        const struct grid grid = { { is_gpu ? (part.area.right - part.area.left) / BLOCK_COLUMNS
+                                            : 1,
+                                     DIV_UP(part.area.bottom - part.area.top, row_step) },
+                                   { is_gpu ? BLOCK_QUERIES : 1 } };
+        if (LAUNCH_WITH(&part, grid, ARG(search), ARG(call->operation->strength), ARG(row_step),
+                        windows))
+            return -1;
+    }
+    return 0;
+}
+
 static int launch_operation(const struct kernel_call *call)
 {
     const struct sr_operation *operation = call->operation;
@@ -222,8 +280,7 @@ static int launch_operation(const struct kernel_call *call)
     const bool is_gpu = band->queue.device->schedule == SCHEDULE_GPU;
     const int width = call->area.right - call->area.left,
               height = call->area.bottom - call->area.top;
-    const struct grid rows =
-        row_grid(band->queue.device, width, DIV_UP(height, is_gpu ? GPU_ROWS : 1), 1);
+    const struct grid rows = pixel_grid(call);
     const struct mapping across = sr_axis_mapping(operation->axes[0]),
                          down = sr_axis_mapping(operation->axes[1]);
     const struct channel_view view = view_of(call);
@@ -240,6 +297,10 @@ static int launch_operation(const struct kernel_call *call)
     case BLEND:
         return LAUNCH_WITH(call, row_grid(band->queue.device, width, height / CELL_SIDE, 1),
                            ARG(across), ARG(down), ARG(operation->search.replaces));
+    case SUM_CHANGES:
+        return launch_sum_changes(call, is_gpu);
+    case APPLY_CHANGES:
+        return LAUNCH_WITH(call, rows, ARG(operation->search), ARG(operation->strength));
     case FIND_BOUNDS: {
         const struct sample_info *type = &sample_info[layer->to.type];
         const bool is_unbounded = !type->is_integer || view.is_premultiplied;

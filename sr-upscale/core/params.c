@@ -23,10 +23,13 @@ const struct sr_params sr_presets[] = {
     [PRESET_BEST] = {
         .step = 1.26,
         .blur_power = 1,
-        .transfer = { .radius = 48, .last_radius = 32, .match_count = 8, .search_words = 3,
-                      .ridge = 0.05F, .mismatch_ridge = 1, .gain = 1.1F },
-        .refinement = { .radius = 32, .last_radius = 16, .match_count = 8, .search_words = 3,
-                        .ridge = 0.03F, .mismatch_ridge = 0.3F, .gain = 1 },
+        .transfer = { .radius = 48, .last_radius = 24, .match_count = 4, .search_words = 3,
+                      .ridge = 0.02F, .mismatch_ridge = 0.7F, .gain = 1.03F },
+        .refinement = { .radius = 24, .last_radius = 8, .match_count = 4, .search_words = 2,
+                        .ridge = 0.05F, .gain = 1 },
+        .grouping = { .radius = 20, .last_radius = 20, .match_count = 16, .search_words = 3 },
+        .rounds = 2,
+        .last_rounds = 6,
     },
     [PRESET_PAPER] = {
         .is_paper = true,

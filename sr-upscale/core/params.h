@@ -14,7 +14,7 @@ struct sr_pass {
     /* In pixels of the plane that is searched. The last of several steps has half of all the pixels
      * and gains least from a wide search, so it has a radius of its own. */
     int radius, last_radius;
-    int match_count;  /* 1, 4 or 8 */
+    int match_count;  /* 1 or 4; for grouping, 16 */
     int search_words; /* of each patch's code that are compared: 2 or 3 */
     float ridge, mismatch_ridge, gain;
 };
@@ -28,6 +28,9 @@ struct sr_params {
     double blur_power;
     struct sr_pass transfer;   /* of high frequencies, from the step before */
     struct sr_pass refinement; /* among the patches of the step itself; zeros for none */
+    /* For low_rank.cl, whose windows fit 32 KiB of local memory up to a radius of 20. */
+    struct sr_pass grouping;
+    int rounds, last_rounds; /* after each step but the last, and after that one */
 };
 
 /* By enum preset. */

@@ -61,6 +61,26 @@ struct area sr_windows(struct search search, struct area cells)
                           window_start(search, 1, blocks.bottom - 1) + search.window[1] };
 }
 
+struct area sr_window_pixels(struct search search, struct area cells)
+{
+    return grown(sr_windows(search, cells), 0, PATCH_SIDE - 1);
+}
+
+/* Along an axis, the cells of the page's blocks whose windows hold any of the pixels. */
+static void cells_reaching(struct search search, int axis, int *begin, int *end)
+{
+    const int cells = axis ? BLOCK_ROWS : BLOCK_COLUMNS, side = cells * CELL_SIDE;
+    const int final = (search.query_size[axis] - 1) / side;
+    int first = MIN(MAX(*begin / side, 0), final), last = MIN(MAX((*end - 1) / side, 0), final);
+    while (first > 0 &&
+           window_start(search, axis, first - 1) + search.window[axis] + PATCH_SIDE - 1 > *begin)
+        first--;
+    while (last < final && window_start(search, axis, last + 1) < *end)
+        last++;
+    *begin = first * cells;
+    *end = (last + 1) * cells;
+}
+
 /* A dictionary is eight times the size of its plane. A CPU makes it in strips, which stay in its
  * cache; they are tall enough that little is made twice. A GPU needs the larger launches. */
 int sr_strip_rows(const struct sr_layer *layer, struct search search)
@@ -119,7 +139,13 @@ static void find_reads(const struct sr_operation *operation, struct area *area,
     case MATCH:
         *area = aligned(*area, BLOCK_COLUMNS, BLOCK_ROWS);
         reads[0] = scaled(grown(*area, 1, 0), CELL_SIDE, CELL_SIDE);
-        reads[1] = reads[2] = grown(sr_windows(operation->search, *area), 0, PATCH_SIDE - 1);
+        reads[1] = reads[2] = sr_window_pixels(operation->search, *area);
+        return;
+    case SUM_CHANGES:
+        cells_reaching(operation->search, 0, &area->left, &area->right);
+        cells_reaching(operation->search, 1, &area->top, &area->bottom);
+        reads[0] = *area;
+        reads[1] = reads[2] = sr_window_pixels(operation->search, *area);
         return;
     case BLEND: /* the match has asked for the values */
         reads[0] = grown(blocks_covering(*area, CELL_SIDE, CELL_SIDE), 0, 1);
@@ -134,6 +160,7 @@ static void find_reads(const struct sr_operation *operation, struct area *area,
     case INTERPOLATE_NOISE:
         reads[1] = interpolated(operation->axes, *area);
         break;
+    case MEASURE_CONTRAST:
     case MEASURE_NOISE:
     case FIND_BOUNDS:
         reads[0] = grown(*area, BOUNDS_RADIUS, BOUNDS_RADIUS);
@@ -199,6 +226,8 @@ void sr_tile_plan(struct sr_tile *tile, const struct sr_graph *graph, const stru
             allocations[operation->results[1]].need =
                 dictionary_room(layer, operation->search, made);
         }
+        if (operation->kernel == SUM_CHANGES)
+            include(&allocations[operation->results[0]].need, reads[1]);
         tile->areas[i] = made;
         for (int j = 0; j < MOST_OPERANDS && operation->results[j]; j++)
             allocations[operation->results[j]].last_use =

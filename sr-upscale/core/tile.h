@@ -15,8 +15,10 @@ struct sr_tile {
 void sr_tile_plan(struct sr_tile *tile, const struct sr_graph *graph, const struct sr_layer *layer,
                   struct area area);
 
-/* The candidates that a search for `cells` meets, and how many rows of cells it takes at a time. */
+/* The candidates that a search for `cells` meets, their pixels, and how many rows of cells it takes
+ * at a time. */
 struct area sr_windows(struct search search, struct area cells);
+struct area sr_window_pixels(struct search search, struct area cells);
 int sr_strip_rows(const struct sr_layer *layer, struct search search);
 
 #endif

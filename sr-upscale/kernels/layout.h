@@ -15,6 +15,7 @@ enum {
     BLOCK_ROWS = 4,
     BLOCK_QUERIES = BLOCK_COLUMNS * BLOCK_ROWS,
     WINDOW_UNIT = 4,
+    GROUP_PATCHES = 16, /* a search for so many gives groups for low_rank.cl, and no weights */
 
     /* A GPU's work-group, the rows that it takes pixel by pixel, and the blocks side by side that
      * it searches for. */

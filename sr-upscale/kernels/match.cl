@@ -15,7 +15,7 @@
 
 INLINE int class_of(int x, int y)
 {
-    return MATCHES == 1 ? 0 : MATCHES == 4 ? x % 2 + y % 2 * 2 : (x + y / 2 * 2) % 4 + y % 2 * 4;
+    return MATCHES == 1 ? 0 : MATCHES == 4 ? x % 2 + y % 2 * 2 : x + 4 * y;
 }
 
 /* Queries `first` onward of the block whose first cell is `corner`. */
@@ -193,6 +193,13 @@ INLINE_ON_GPU void write_matches(__global float *arena, struct plane matches, st
                                  const struct descriptor *query, const ints keys[MATCHES],
                                  int2 start, int2 corner, int first)
 {
+    if (MATCHES == GROUP_PATCHES) {
+        UNROLL_ON_GPU
+        for (int k = 0; k < MATCHES; k++)
+            INTS_AT(group_places(arena, matches, corner, k) + first) =
+                (keys[k] - start.x & 255) | ((keys[k] >> 8) - start.y & 255) << 8;
+        return;
+    }
     struct descriptor found[MATCHES];
     ints places[MATCHES + 1];
     UNROLL_ON_GPU

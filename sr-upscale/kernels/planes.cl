@@ -77,3 +77,11 @@ INLINE __global float2 *matches_at(__global float *arena, struct plane matches, 
     return (__global float2 *)(arena + matches.offset) +
            ((row - matches.top) * (match_count + 1) * matches.pitch + column - matches.left);
 }
+
+/* Patch k of the groups of a block's queries: 256 y + x for each, from the corner of its window. */
+INLINE __global int *group_places(__global float *arena, struct plane groups, int2 corner, int k)
+{
+    const int before =
+        (corner.y - groups.top) * groups.pitch + (corner.x - groups.left) * BLOCK_ROWS;
+    return (__global int *)arena + groups.offset + before * GROUP_PATCHES + k * BLOCK_QUERIES;
+}

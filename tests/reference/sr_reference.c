@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-static struct sr_array back_project(const struct sr_params *params, struct sr_array estimate,
-                                    struct sr_array input)
+struct sr_array sr_reference_back_project(const struct sr_params *params, struct sr_array estimate,
+                                          struct sr_array input)
 {
     const struct sr_array error =
         sr_array_add(input, -1, sr_array_resize(estimate, input.width, input.height, CUBIC));
@@ -22,11 +22,11 @@ static struct sr_array take_step(const struct sr_params *params, struct sr_array
         sr_array_filter(before, before.width, before.height, params->is_paper ? CUBIC : TENT, blur);
     struct sr_array estimate = sr_array_resize(before, width, height, LANCZOS);
     estimate = sr_reference_match(&params->transfer, estimate, low, sr_array_add(before, -1, low));
-    estimate = back_project(
+    estimate = sr_reference_back_project(
         params, params->is_paper ? estimate : sr_reference_bound(estimate, input), input);
     if (params->refinement.match_count == 0)
         return estimate;
-    return back_project(
+    return sr_reference_back_project(
         params, sr_reference_match(&params->refinement, estimate, estimate, estimate), input);
 }
 
@@ -39,13 +39,18 @@ static struct sr_array enlarge(const struct sr_params *params, struct sr_array i
     struct sr_params last = *params;
     last.transfer.radius = last.transfer.last_radius;
     last.refinement.radius = last.refinement.last_radius;
-    for (int step = 1; step <= steps; step++)
+    for (int step = 1; step <= steps; step++) {
         estimate =
             take_step(step == steps && step > 1 ? &last : params, estimate,
                       (int)lround(input.width * sr_step_scale(params, across, step, steps)),
                       (int)lround(input.height * sr_step_scale(params, down, step, steps)), input);
+        if (params->last_rounds > 0)
+            estimate = sr_reference_lower_rank(
+                params, step == steps ? params->last_rounds : params->rounds, estimate, input);
+    }
     if (fmax(across, down) < 1.4)
-        estimate = back_project(params, back_project(params, estimate, input), input);
+        estimate = sr_reference_back_project(
+            params, sr_reference_back_project(params, estimate, input), input);
     return params->is_paper ? estimate : sr_reference_interpolate_noise(estimate, input);
 }
 

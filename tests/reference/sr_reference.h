@@ -8,7 +8,7 @@
 #include "sr-upscale/core/params.h"
 
 /* Patches overlap the edges, so every array also has values this far outside. */
-enum { ARRAY_MARGIN = 18 };
+enum { ARRAY_MARGIN = 40 };
 
 struct sr_array {
     int width, height;
@@ -54,6 +54,10 @@ struct sr_array sr_reference_match(const struct sr_pass *pass, struct sr_array q
 struct sr_array sr_reference_bound(struct sr_array large, struct sr_array input);
 struct sr_array sr_reference_bound_keeping_light(struct sr_array large, struct sr_array input);
 struct sr_array sr_reference_interpolate_noise(struct sr_array large, struct sr_array input);
+struct sr_array sr_reference_back_project(const struct sr_params *params, struct sr_array estimate,
+                                          struct sr_array input);
+struct sr_array sr_reference_lower_rank(const struct sr_params *params, int rounds,
+                                        struct sr_array estimate, struct sr_array input);
 
 /* For the luma, B - Y or R - Y of a JPEG file, whose sides are multiples of its subsampling. */
 struct sr_array sr_reference_deblock(struct sr_array input, const struct jpeg_coding *coding,

@@ -1,18 +1,12 @@
 /* sr_reference_match.c: describe patches, search for similar ones, weigh those and blend them. */
+#include "sr_reference_match.h"
 #include "base/util.h"
-#include "sr_reference.h"
 
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { CELL = 3, PATCH = 6, ORDERS = 5, SHAPE_TERMS = 14, TERMS = 16, MOST_MATCHES = 8 };
-
-struct patch {
-    int x, y; /* the top left corner */
-    double contrast, mean;
-    int code[TERMS];
-};
+enum { ORDERS = 5, SHAPE_TERMS = 14 };
 
 static double basis(int order, int i)
 {
@@ -88,10 +82,8 @@ static long rank(const struct patch *query, const struct patch *candidate, int t
 
 static int class_of(int match_count, int x, int y)
 {
-    static const int of_eight[4][4] = {
-        { 0, 1, 2, 3 }, { 4, 5, 6, 7 }, { 2, 3, 0, 1 }, { 6, 7, 4, 5 }
-    };
-    return match_count == 8 ? of_eight[y % 4][x % 4] : match_count == 4 ? x % 2 + y % 2 * 2 : 0;
+    const int side = (int)sqrt(match_count);
+    return x % side + y % side * side;
 }
 
 /* Ridge regression of the query on its matches, by Gauss-Jordan elimination. */
@@ -145,46 +137,63 @@ static void search(struct patch matches[], const struct sr_pass *pass, const str
     }
 }
 
-static void add_patch(struct sr_array result, const struct sr_pass *pass, const struct patch *query,
-                      const struct patch matches[], struct sr_array values, bool replaces)
+struct blend {
+    const struct sr_pass *pass;
+    struct sr_array result, values;
+    bool replaces;
+};
+
+static void add_patch(void *context, const struct patch *query, const struct patch matches[])
 {
+    const struct blend *blend = context;
+    const struct sr_pass *pass = blend->pass;
     static const double taper[PATCH] = { 0.22, 0.5, 0.78, 0.78, 0.5, 0.22 };
     double gains[MOST_MATCHES];
     find_gains(gains, pass, query, matches);
     for (int y = 0; y < PATCH; y++) {
         for (int x = 0; x < PATCH; x++) {
-            double value = replaces ? query->mean : 0;
+            double value = blend->replaces ? query->mean : 0;
             for (int k = 0; k < pass->match_count; k++)
-                value += gains[k] * (*sr_array_at(values, matches[k].x + x, matches[k].y + y) -
-                                     (replaces ? matches[k].mean : 0));
-            *sr_array_at(result, query->x + x, query->y + y) +=
+                value +=
+                    gains[k] * (*sr_array_at(blend->values, matches[k].x + x, matches[k].y + y) -
+                                (blend->replaces ? matches[k].mean : 0));
+            *sr_array_at(blend->result, query->x + x, query->y + y) +=
                 value * (pass->match_count == 1 ? 0.25 : taper[x] * taper[y]);
         }
     }
 }
 
-struct sr_array sr_reference_match(const struct sr_pass *pass, struct sr_array queries,
-                                   struct sr_array guide, struct sr_array values)
+void sr_reference_search(const struct sr_pass *pass, struct sr_array queries, struct sr_array guide,
+                         int first, const int end[2], sr_match_visitor *visit, void *context)
 {
-    const bool replaces = values.values == guide.values;
     const int pitch = guide.width + CELL, rows = guide.height + CELL;
     struct patch *dictionary = calloc((size_t)pitch * rows, sizeof *dictionary);
     if (!dictionary)
         abort();
     for (int i = 0; i < pitch * rows; i++)
         dictionary[i] = describe(guide, i % pitch, i / pitch);
-    const struct sr_array result = sr_array_new(queries.width, queries.height);
-    for (int row = -CELL; row <= queries.height / CELL + CELL + 1; row++) {
-        for (int column = -CELL; column <= queries.width / CELL + CELL + 1; column++) {
+    for (int row = first; row < end[1]; row++) {
+        for (int column = first; column < end[0]; column++) {
             const struct patch query = describe(queries, CELL * (column - 1), CELL * (row - 1));
             struct patch matches[MOST_MATCHES] = { { 0 } };
             int across[2], down[2];
             find_window(across, column, 8, queries.width, guide.width, pass->radius);
             find_window(down, row, 4, queries.height, guide.height, pass->radius);
             search(matches, pass, &query, dictionary, pitch, across, down);
-            add_patch(result, pass, &query, matches, values, replaces);
+            visit(context, &query, matches);
         }
     }
     free(dictionary);
-    return replaces ? result : sr_array_add(queries, 1, result);
+}
+
+struct sr_array sr_reference_match(const struct sr_pass *pass, struct sr_array queries,
+                                   struct sr_array guide, struct sr_array values)
+{
+    struct blend blend = { pass, sr_array_new(queries.width, queries.height), values,
+                           values.values == guide.values };
+    /* A later search takes whole blocks of queries, which reach past the page. */
+    const int end[] = { DIV_UP(queries.width, 8 * CELL) * 8 + CELL + 2,
+                        DIV_UP(queries.height, 4 * CELL) * 4 + CELL + 2 };
+    sr_reference_search(pass, queries, guide, -CELL, end, add_patch, &blend);
+    return blend.replaces ? blend.result : sr_array_add(queries, 1, blend.result);
 }

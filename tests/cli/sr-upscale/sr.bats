@@ -81,8 +81,8 @@ reaches() {
         reaches "$preset" set5 4 "$four"
         [ -z "$urban" ] || reaches "$preset" urban 2 "$urban"
     done <<<"fast 35.6 29.4 27.3
-             default 36.1 29.85 28.4
-             best 36.35 30.1 29.3
+             default 36.7 30.5 29.6
+             best 37.15 30.9 30.5
              paper 34.9 28.0"
 }
 

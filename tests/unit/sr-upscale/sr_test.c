@@ -270,6 +270,25 @@ static void tiles_and_bands_do_not_show(void **state)
     }
 }
 
+/* Each round widens the halo, so the page must be long. */
+static void tiles_do_not_show_in_rounds_of_low_rank(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 3; i++) {
+        const enum schedule schedule = i == 2 ? SCHEDULE_GPU : SCHEDULE_CPU;
+        const int length = random_between(2000, 2200), breadth = random_between(3, 8);
+        const int width = i % 2 ? length : breadth, height = i % 2 ? breadth : length;
+        draw(width, height, 1, width * 5 / 4, height * 5 / 4);
+        enlarge_in(schedule, PRESET_BEST);
+        keep_result();
+        poison(schedule);
+        enlarge_in_tiles(schedule, PRESET_BEST);
+        const struct area last = poison(schedule);
+        assert_true(i % 2 ? last.left > 0 : last.top > 0);
+        assert_memory_equal(result, other, samples_of(&to) * sizeof *result);
+    }
+}
+
 static void a_flat_page_of_any_size_stays_flat(void **state)
 {
     (void)state;
@@ -319,15 +338,17 @@ static void unit_and_offset_do_not_matter(void **state)
     static const double changes[][2] = {
         { 0x1p-64, 0 }, { 0x1p64, 0 }, { 1e-3, -1 }, { 16, 32768 }
     };
-    draw(80, 60, 1, 160, 120);
-    enlarge(PRESET_DEFAULT);
-    keep_result();
-    for (size_t i = 0; i < ARRAY_LEN(changes); i++) {
+    for (int preset = PRESET_DEFAULT; preset <= PRESET_BEST; preset++) {
         draw(80, 60, 1, 160, 120);
-        for (int j = 0; j < 80 * 60; j++)
-            input[j] = (float)(input[j] * changes[i][0] + changes[i][1]);
-        enlarge(PRESET_DEFAULT);
-        assert_at_most(rms_difference(changes[i][0], changes[i][1]), 0.5);
+        enlarge(preset);
+        keep_result();
+        for (size_t i = 0; i < ARRAY_LEN(changes); i++) {
+            draw(80, 60, 1, 160, 120);
+            for (int j = 0; j < 80 * 60; j++)
+                input[j] = (float)(input[j] * changes[i][0] + changes[i][1]);
+            enlarge(preset);
+            assert_at_most(rms_difference(changes[i][0], changes[i][1]), 0.5);
+        }
     }
 }
 
@@ -518,6 +539,7 @@ int main(void)
         cmocka_unit_test(kernels_agree_with_the_reference),
         cmocka_unit_test(deblocking_agrees_with_the_reference),
         cmocka_unit_test(tiles_and_bands_do_not_show),
+        cmocka_unit_test(tiles_do_not_show_in_rounds_of_low_rank),
         cmocka_unit_test(a_flat_page_of_any_size_stays_flat),
         cmocka_unit_test(a_spot_keeps_its_place_and_its_light),
         cmocka_unit_test(unit_and_offset_do_not_matter),
