@@ -3,27 +3,31 @@
  * All presets but the paper's differ from it in two ways. The sum of a group holds more signal than
  * the differences between pairs of like patches do, so it is shrunk less (sum_scale) and they more
  * (pair_scale). And thresholding's count of the coefficients that it keeps is too rough to weigh
- * groups by in full (weighs_variance). */
+ * groups by in full (weighs_variance).
+ *
+ * The second pass matches a smooth estimate, in which neighbouring candidates are much alike. So a
+ * wide search that skips columns finds better groups than a full one of the same cost. */
 #include "method.h"
 
 /* clang-format off */
 static const struct bm3d_pass
     fast_first = {
-        .shrinkage = BM3D_HARD, .wavelet = true, .step = 7, .window = 16,
+        .shrinkage = BM3D_HARD, .wavelet = true, .step = 7, .window = 16, .preselects = true,
         .group = 8, .colour_group = 4, .threshold = 2.9f, .colour_threshold = 3.4f,
         .sum_scale = 0.85f, .pair_scale = 1.15f },
     fast_second = {
-        .shrinkage = BM3D_WIENER, .step = 6, .window = 16,
+        .shrinkage = BM3D_WIENER, .step = 6, .window = 16, .preselects = true,
         .group = 8, .colour_group = 4, .threshold = 0.8f, .colour_threshold = 1,
         .sum_scale = 1, .pair_scale = 1.3f, .weighs_variance = true },
     default_first = {
-        .shrinkage = BM3D_HARD, .wavelet = true, .step = 3, .window = 48,
-        .group = 16, .colour_group = 8, .threshold = 2.9f, .colour_threshold = 3.4f,
-        .sum_scale = 0.85f, .pair_scale = 1.15f },
+        .shrinkage = BM3D_HARD, .wavelet = true, .step = 3, .window = 32, .preselects = true,
+        .group = 16, .colour_group = 8, .threshold = 2.85f, .colour_threshold = 3.4f,
+        .sum_scale = 0.8f, .pair_scale = 1.15f },
     default_second = {
-        .shrinkage = BM3D_WIENER, .step = 3, .window = 48, .overlap_penalty = 1.5f,
+        .shrinkage = BM3D_WIENER, .step = 4, .window = 64, .overlap_penalty = 2,
+        .preselects = true, .skips_columns = true,
         .group = 16, .colour_group = 8, .threshold = 0.77f, .colour_threshold = 0.95f,
-        .sum_scale = 1, .pair_scale = 1.3f, .weighs_variance = true },
+        .sum_scale = 0.7f, .pair_scale = 1.3f, .weighs_variance = true },
     best_first = {
         .shrinkage = BM3D_HARD, .wavelet = true, .step = 3, .window = 48,
         .group = 32, .colour_group = 16, .threshold = 2.85f, .colour_threshold = 3.3f,
@@ -44,18 +48,19 @@ static const struct bm3d_pass
 /* A detector's noise has longer tails than Gaussian noise, even when stabilised, and lies on images
  * that the optics have smoothed. So the first pass spares coarse detail and cuts more of the fine,
  * which gains nothing in the fast preset's small groups. The second filters harder, and in the
- * default preset in larger groups from nearer by. */
+ * default preset in fewer and larger groups. */
 static const struct bm3d_pass
     fast_second_detector = {
-        .shrinkage = BM3D_WIENER, .step = 6, .window = 16,
+        .shrinkage = BM3D_WIENER, .step = 6, .window = 16, .preselects = true,
         .group = 8, .colour_group = 4, .threshold = 0.8f * 1.2f, .colour_threshold = 1,
         .sum_scale = 1, .pair_scale = 1.3f },
     default_first_detector = {
-        .shrinkage = BM3D_HARD, .wavelet = true, .step = 3, .window = 48,
+        .shrinkage = BM3D_HARD, .wavelet = true, .step = 3, .window = 32, .preselects = true,
         .group = 16, .colour_group = 8, .threshold = 2.05f, .colour_threshold = 3.4f * 0.76f,
         .sum_scale = 0.85f, .pair_scale = 1.4f, .tilt = 0.06f },
     default_second_detector = {
-        .shrinkage = BM3D_WIENER, .step = 4, .window = 32, .overlap_penalty = 1.5f,
+        .shrinkage = BM3D_WIENER, .step = 5, .window = 64, .overlap_penalty = 1.5f,
+        .preselects = true, .skips_columns = true,
         .group = 32, .colour_group = 16, .threshold = 1.02f, .colour_threshold = 0.95f,
         .sum_scale = 1, .pair_scale = 1.3f },
     best_first_detector = {
@@ -148,7 +153,7 @@ static const struct {
 /* Noise counts as correlated above the first redundancy; the slopes hold up to the second. */
 static const float nearly_white = 0.25f, largest_redundancy = 3;
 
-/* A larger window adds nothing once there are other frames. */
+/* Once there are other frames, more columns than this add less than a finer step does. */
 enum { LARGEST_TEMPORAL_WINDOW = 32 };
 
 static struct bm3d_pass pass_for(const struct bm3d_params *params, const struct channel *channel,
@@ -165,7 +170,8 @@ static struct bm3d_pass pass_for(const struct bm3d_params *params, const struct 
     pass.bundle = 1;
     if (grouping.radius > 0) {
         pass.bundle = grouping.radius == 1 ? 2 : 4;
-        pass.window = MIN(pass.window, LARGEST_TEMPORAL_WINDOW);
+        pass.window = MIN(pass.window, LARGEST_TEMPORAL_WINDOW << pass.skips_columns);
+        pass.step -= pass.skips_columns;
         pass.motion_window = MOTION_WINDOW;
         pass.motion_penalty = additions[index].motion_penalty;
         pass.track_bonus = additions[index].track_bonus;
@@ -178,6 +184,9 @@ static struct bm3d_pass pass_for(const struct bm3d_params *params, const struct 
             grouping.has_cubes ? MIN(params->window, LARGEST_CUBE_WINDOW) : params->window;
     if (params->group && pass.shrinkage != BM3D_RIDGE)
         pass.group = pass.colour_group = params->group;
+    /* The shortcuts must leave several times as many candidates as a group takes. */
+    pass.skips_columns &= pass.window > 2 * COLUMN;
+    pass.preselects &= 2 * pass.window * (pass.window / COLUMN) >= 4 * pass.group;
     pass.threshold *= (float)params->strength;
     pass.colour_threshold *= (float)params->strength;
     return pass;

@@ -14,8 +14,10 @@ struct bm3d_pass {
     bool wavelet;  /* bior1.5 within patches, else the DCT */
     bool hadamard; /* along groups, else Haar */
     int step, window;
-    int window_depth;                  /* in slices, and odd, if the patches are cubes; else 0 */
-    int group, colour_group;           /* the second serves the opponent colours */
+    bool preselects;         /* only the best two of each column of candidates are ranked */
+    bool skips_columns;      /* beyond DENSE_REACH, only even horizontal displacements are tried */
+    int window_depth;        /* in slices, and odd, if the patches are cubes; else 0 */
+    int group, colour_group; /* the second serves the opponent colours */
     float threshold, colour_threshold; /* for Wiener, the level at which half is kept */
     float overlap_penalty;
     float tilt, sum_scale, pair_scale; /* see struct filtering */

@@ -47,9 +47,10 @@ cl_program bm3d_cube_sums_program(struct device *device)
 cl_program bm3d_match_program(struct device *device, const struct bm3d_pass *pass)
 {
     char options[OPTIONS_SIZE];
-    snprintf(options, sizeof options, "-DSTEP=%d -DGROUP=%d -DBUNDLE=%d -DCUBES=%d -DMEASURED=%d",
+    snprintf(options, sizeof options,
+             "-DSTEP=%d -DGROUP=%d -DBUNDLE=%d -DCUBES=%d -DMEASURED=%d -DPRESELECTS=%d",
              pass->step, pass->group, pass->bundle, pass->window_depth > 0,
-             pass->window_depth ? ROUND_UP(pass->window, 4) : 16);
+             pass->window_depth ? ROUND_UP(pass->window, 4) : COLUMN, pass->preselects);
     return program_get(device, match_source, options);
 }
 

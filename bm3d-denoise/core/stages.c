@@ -58,6 +58,7 @@ static struct matching matching_of(const struct bm3d_pass *pass)
     const float variance = CODES_PER_SIGMA * CODES_PER_SIGMA;
     return (struct matching){ pass->window,
                               pass->window_depth,
+                              pass->skips_columns,
                               (int)(pass->overlap_penalty * variance),
                               (int)(pass->motion_penalty * variance),
                               (int)(pass->track_bonus * variance),

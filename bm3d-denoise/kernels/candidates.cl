@@ -5,6 +5,10 @@
  * first. */
 #include "distance.cl"
 
+#ifndef PRESELECTS
+#define PRESELECTS 0
+#endif
+
 #define NO_MATCH 0xffffffffu
 #define PLACE_BITS 12
 #define DISTANCE(key) ((key) >> PLACE_BITS)
@@ -21,7 +25,7 @@ INLINE ints field(uints key, int bits, int index)
 }
 
 /* A square of displacements from -(side / 2), less the rows that no reference of a stack can use.
- */
+ * Preselection keeps the top ones, since its columns must not depend on the tile. */
 struct window {
     int left, right, top, bottom;
 };
@@ -29,7 +33,8 @@ struct window {
 INLINE struct window window_at(struct planes planes, int y, int side)
 {
     return (struct window){ -(side / 2), side - side / 2,
-                            GREATER(-(side / 2), -y - (STACK - 1) * STEP),
+                            PRESELECTS ? -(side / 2)
+                                       : GREATER(-(side / 2), -y - (STACK - 1) * STEP),
                             LESSER(side - side / 2, planes.height - PATCH_SIDE + 1 - y) };
 }
 
@@ -65,7 +70,8 @@ INLINE int overlap(int displacement)
 
 INLINE bool has_costs(struct column column, struct matching matching)
 {
-    return CUBES || (matching.overlap_penalty && overlap(column.dx) > 0);
+    return CUBES || (matching.overlap_penalty && overlap(column.dx) > 0 && column.dy < PATCH &&
+                     column.dy + COLUMN > 1 - PATCH);
 }
 
 /* Patches that overlap share noise, so a group of them averages out less than it seems to. And of

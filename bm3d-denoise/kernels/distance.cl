@@ -11,8 +11,7 @@
 #include "cl/dot.h"
 #include "guide.cl"
 
-#define COLUMN 16 /* candidates, one below the other */
-#ifndef MEASURED  /* those of a column that a window can hold */
+#ifndef MEASURED /* those of a column that a window can hold */
 #define MEASURED COLUMN
 #endif
 #define WORDS (CUBES ? 4 : 2) /* of a row; a cube's are the same row in each of its slices */

@@ -22,6 +22,8 @@ enum {
     MOST_PASSES = 2,
     WIDEST_LANES = 16,
     LARGEST_WINDOW = 64, /* a displacement has 6 bits an axis */
+    COLUMN = 16,         /* candidates, one below the other, that are measured together */
+    DENSE_REACH = 4,     /* see struct bm3d_pass */
     LARGEST_RADIUS = 7,  /* a track has 4 bits for the frame */
     MOTION_WINDOW = 16,  /* and 4 bits an axis */
     /* Around the guide, for candidates that are read but lie outside the tile. */
@@ -71,7 +73,7 @@ struct references {
 
 /* Distances are in squared codes of the guide. */
 struct matching {
-    int window, window_depth;
+    int window, window_depth, skips_columns;
     int overlap_penalty, motion_penalty, track_bonus, frame_penalty;
 };
 

@@ -31,6 +31,8 @@ INLINE_ON_GPU void search(struct ranking *restrict rankings, const struct stack 
             continue;
         for (int across = 0; across < matching.window; across++) {
             const int dx = window.left + from_middle(across, matching.window);
+            if (matching.skips_columns && dx % 2 && GREATER(dx, -dx) > DENSE_REACH)
+                continue;
             uints keys[STACK][COLUMN];
             measure_column(stack, words + dz * guide.size, guide, x + dx, y + dy, keys);
             UNROLL_ON_GPU

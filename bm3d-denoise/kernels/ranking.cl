@@ -43,6 +43,37 @@ INLINE void keep_best(uints best[GROUP], uints keys[COLUMN])
     }
 }
 
+/* The keys of the best even and the best odd row of a column; ties go to the upper one. Ranking
+ * costs as much as measuring does, and a group seldom takes more from one column. The reference is
+ * left out, since the ranking starts with it. */
+INLINE void preselect(uints pair[2], uints distances[COLUMN], struct column column,
+                      struct matching matching)
+{
+    const uint absent = DISTANCE(NO_MATCH), own_row = -column.dy;
+    const uint rows = column.rows & ~(column.dx == 0 && own_row < COLUMN ? 1u << own_row : 0);
+    if (has_costs(column, matching)) {
+        UNROLL
+        for (int i = 0; i < COLUMN; i++)
+            distances[i] += cost_of(column, i, matching);
+    }
+    if (rows != (1 << COLUMN) - 1) {
+        UNROLL
+        for (int i = 0; i < COLUMN; i++)
+            distances[i] |= (rows >> i & 1) - 1;
+    }
+    UNROLL
+    for (int parity = 0; parity < 2; parity++) {
+        uints least = NO_MATCH;
+        UNROLL
+        for (int i = parity; i < COLUMN; i += 2)
+            least = LESSER(least, (distances[i] << PLACE_BITS) + (i << MATCH_BITS));
+        const uint mask = (1 << MATCH_BITS) - 1, row_mask = mask << MATCH_BITS;
+        const uints row = least + ((uint)column.dy << MATCH_BITS) & row_mask;
+        const uints key = least & ~row_mask | row | column.dx & mask;
+        pair[parity] = (DISTANCE(least) != absent) & column.inside ? key : (uints)NO_MATCH;
+    }
+}
+
 #if SCHEDULE_GPU
 struct ranking {
     uints best[GROUP];
@@ -51,6 +82,17 @@ struct ranking {
 INLINE void ranking_add(struct ranking *ranking, uints keys[COLUMN], struct column column,
                         struct matching matching)
 {
+    if (PRESELECTS) {
+        uints pair[2], *best = ranking->best;
+        preselect(pair, keys, column, matching);
+        UNROLL
+        for (int i = 0; i < 2; i++) {
+            UNROLL
+            for (int k = GROUP - 1; k > 0; k--)
+                best[k] = LESSER(best[k], GREATER(best[k - 1], pair[i]));
+        }
+        return;
+    }
     if (has_costs(column, matching)) {
         UNROLL
         for (int i = 0; i < MEASURED; i++)
@@ -79,8 +121,9 @@ INLINE_ON_GPU void merge_waiting(uints *restrict best, const uints *restrict wai
     keep_best(best, keys);
 }
 
-INLINE void ranking_add(struct ranking *ranking, const uints distances[COLUMN],
-                        struct column column, struct matching matching)
+/* Returns how many wait then. */
+INLINE int add_promising(struct ranking *ranking, const uints distances[COLUMN],
+                         struct column column, struct matching matching)
 {
     const ints bound = column.inside & as_ints(DISTANCE(ranking->best[GROUP - 1]) + 1);
     uint rows = 0;
@@ -94,6 +137,17 @@ INLINE void ranking_add(struct ranking *ranking, const uints distances[COLUMN],
         const uint cost = is_near ? cost_of(column, i, matching) : 0;
         ranking->waiting[count++] = key_of(distances[i] + cost, column, i, MATCH_BITS);
     }
+    return count;
+}
+
+INLINE void ranking_add(struct ranking *ranking, uints distances[COLUMN], struct column column,
+                        struct matching matching)
+{
+    int count = ranking->count + 2;
+    if (PRESELECTS)
+        preselect(ranking->waiting + count - 2, distances, column, matching);
+    else
+        count = add_promising(ranking, distances, column, matching);
     if (count >= COLUMN) {
         count -= COLUMN;
         merge_waiting(ranking->best, ranking->waiting + count);
@@ -106,7 +160,7 @@ INLINE void ranking_start(struct ranking *ranking)
 {
     UNROLL
     for (int k = 0; k < GROUP; k++)
-        ranking->best[k] = NO_MATCH;
+        ranking->best[k] = PRESELECTS && k == 0 ? 0 : NO_MATCH;
 #if !SCHEDULE_GPU
     ranking->count = 0;
 #endif

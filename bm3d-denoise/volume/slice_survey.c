@@ -200,8 +200,8 @@ bool bm3d_slices_share_noise(const struct bm3d_slice_survey *survey)
 }
 
 /* Unrelated slices differ as much as distant parts of one do. On a brain, cells and spots, with
- * more and more slices left out, neighbours stopped helping at about half of that. */
-static const double most_of_far = 0.5;
+ * more and more slices left out, neighbours stopped helping at about this share of that. */
+static const double most_of_far = 0.3;
 
 bool bm3d_slices_share_structure(const struct bm3d_slice_survey *survey)
 {

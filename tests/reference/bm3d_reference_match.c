@@ -60,6 +60,25 @@ static int penalty(const struct bm3d_pass *pass, struct candidate to)
                                : 0;
 }
 
+/* Keeps the reference, and the best of the even and of the odd rows of each column. The candidates
+ * come from the top down, and the first of equals wins. Returns how many are left. */
+static int preselect(struct candidate *all, int count, int side)
+{
+    int winners[LARGEST_WINDOW][LARGEST_WINDOW / COLUMN][2] = { 0 }, kept = 0; /* 1 + the index */
+    for (int i = 0; i < count; i++) {
+        const int row = all[i].dy + side / 2;
+        int *winner = &winners[all[i].dx + side / 2][row / COLUMN][row % 2];
+        const bool is_reference = !all[i].dx && !all[i].dy;
+        if (is_reference || !*winner) {
+            all[kept++] = all[i];
+            *winner = is_reference ? *winner : kept;
+        } else if (all[i].distance < all[*winner - 1].distance) {
+            all[*winner - 1] = all[i];
+        }
+    }
+    return kept;
+}
+
 /* Fills `best` with the `wanted` best candidates of one frame, or of a cube's window around it, or
  * with ABSENT ones. */
 static void search(const struct bm3d_problem *problem, struct bm3d_index at, int frame, int wanted,
@@ -86,8 +105,11 @@ static void search(const struct bm3d_problem *problem, struct bm3d_index at, int
             to.distance += difference * difference;
         }
         to.distance += penalty(problem->pass, to);
-        all[count++] = to;
+        if (frame || !problem->pass->skips_columns || to.dx % 2 == 0 || abs(to.dx) <= DENSE_REACH)
+            all[count++] = to;
     }
+    if (!frame && problem->pass->preselects)
+        count = preselect(all, count, side);
     qsort(all, count, sizeof *all, compare);
     for (int k = 0; k < wanted; k++)
         best[k] = k < count ? all[k] : (struct candidate){ .distance = ABSENT };

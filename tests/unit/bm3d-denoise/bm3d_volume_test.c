@@ -122,12 +122,11 @@ static void no_depth_or_spacing_is_worse_than_slices(void **state)
     static const struct {
         int depth;
         double spacing;
-    } volumes[] = {
-        { 2, 1 }, { 3, 1 }, { 4, 1 }, { 5, 1 }, { 6, 2 }, { 7, 3 }, { 8, 4.5 }, { 8, 9 }
-    };
+    } volumes[] = { { 2, 1 }, { 3, 1 },    { 4, 1 },   { 5, 1 }, { 6, 2 },
+                    { 7, 3 }, { 8, 3.75 }, { 8, 4.5 }, { 8, 9 } };
     for (size_t i = 0; i < ARRAY_LEN(volumes); i++) {
         draw(96, 80, volumes[i].depth, 1, volumes[i].spacing);
-        assert_above(gain_over_slices(), volumes[i].spacing > 3 ? -0.001 : 0.2);
+        assert_above(gain_over_slices(), volumes[i].spacing >= 3 ? -0.001 : 0.2);
     }
 }
 
