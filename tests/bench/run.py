@@ -7,6 +7,7 @@ from harness import DATA, machine
 
 DRIVERS = {
     "bm3d-denoise": "denoise",
+    "photographs": "denoise_photographs",
     "volumes": "volume",
     "noise-fit": "noise_fit",
     "series": "series",
