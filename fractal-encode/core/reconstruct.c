@@ -16,7 +16,7 @@ static size_t cell_count(struct frac_shape shape)
 int frac_code_reserve(struct queue *queue, struct frac_device_code *code, struct frac_shape shape)
 {
     if (buffer_reserve_shared(queue, &code->cells, cell_bytes(shape)) ||
-        buffer_reserve_shared(queue, &code->coded, cell_count(shape) + sizeof(uint64_t)) ||
+        buffer_reserve_shared(queue, &code->coded, (size_t)coded_bytes(shape)) ||
         buffer_reserve_shared(queue, &code->levels,
                               cell_count(shape) * sizeof(int16_t[CELL][CELL])))
         return -1;
@@ -33,7 +33,7 @@ int frac_code_transfer(struct queue *queue, const struct frac_device_code *code,
     const struct frac_shape shape = code->host.shape;
     const size_t cells = code->host.header.steps.residual ? cell_count(shape) : 0;
     const bool failed = transfer(queue, &code->cells, cell_bytes(shape)) ||
-                        transfer(queue, &code->coded, cells) ||
+                        transfer(queue, &code->coded, cells ? (size_t)coded_bytes(shape) : 0) ||
                         transfer(queue, &code->levels, cells * sizeof(int16_t[CELL][CELL]));
     return failed ? -1 : 0;
 }
@@ -112,8 +112,9 @@ static int apply_maps(struct frac_recon *recon, int mode, cl_mem domains, cl_mem
 
 static int deblock(struct frac_recon *recon, int level, cl_mem picture, cl_mem halved)
 {
+    cl_mem coded = is_staged(&recon->code->host) ? recon->code->coded.memory : NULL;
     return LAUNCH_ON_SQUARES(recon, PROGRAM_RECONSTRUCT, "deblock", ARG(level),
-                             ARG(recon->code->cells.memory),
+                             ARG(recon->code->cells.memory), ARG(coded),
                              ARG(recon->code->host.header.steps.deblock),
                              ARG(recon->picture.memory), ARG(picture), ARG(halved));
 }
@@ -168,12 +169,18 @@ static int add_residual(void *context, int mode)
                              ARG(code->host.header.steps.residual), ARG(recon->picture.memory));
 }
 
-static int smooth(struct frac_recon *recon)
+static int smooth(struct frac_recon *recon, cl_mem source)
 {
     const struct frac_picture_header *header = &recon->code->host.header;
     const int is_key = header->flags & PICTURE_IS_KEY;
     if (!header->steps.smooth)
         return 0;
+    if (recon->shape.version > 1)
+        return swap_spare(recon,
+                          LAUNCH_ON_SQUARES(recon, PROGRAM_RECONSTRUCT, "restore",
+                                            ARG(recon->code->coded.memory), ARG(is_key),
+                                            ARG(header->steps.smooth), ARG(source),
+                                            ARG(recon->picture.memory), ARG(recon->spare.memory)));
     return swap_spare(recon,
                       LAUNCH_ON_SQUARES(recon, PROGRAM_RECONSTRUCT, "smooth",
                                         ARG(recon->code->coded.memory), ARG(is_key),
@@ -182,22 +189,23 @@ static int smooth(struct frac_recon *recon)
 }
 
 int frac_recon_picture_with(struct frac_recon *recon, int (*add)(void *context, int mode),
-                            void *context)
+                            void *context, cl_mem source)
 {
     const struct frac_code *code = &recon->code->host;
     if (!code->header.steps.residual)
         return predict(recon);
     if (!is_staged(code))
-        return predict(recon) || add(context, ALL_MODES) || smooth(recon) ? -1 : 0;
+        return predict(recon) || add(context, ALL_MODES) || smooth(recon, source) ? -1 : 0;
     const bool failed = apply_maps(recon, ALL_MODES, NULL, recon->picture.memory, NULL) ||
                         add(context, MODE_FLAT) || iterate_maps(recon) ||
-                        add(context, MODE_FRACTAL) || smooth(recon);
+                        add(context, MODE_FRACTAL) || deblock_result(recon, 0) ||
+                        smooth(recon, source);
     return failed ? -1 : 0;
 }
 
 int frac_recon_picture(struct frac_recon *recon)
 {
-    return frac_recon_picture_with(recon, add_residual, recon);
+    return frac_recon_picture_with(recon, add_residual, recon, NULL);
 }
 
 static int apply_maps_coarsely(struct frac_recon *recon, int level, int mode, cl_mem domains)
@@ -235,5 +243,7 @@ int frac_recon_coarsely(struct frac_recon *recon, int level)
             return -1;
     if (!is_staged(code) && deblock_result(recon, level) != 0)
         return -1;
-    return code->header.steps.residual ? add_coarse_residual(recon, level, mode, NULL) : 0;
+    if (code->header.steps.residual && add_coarse_residual(recon, level, mode, NULL) != 0)
+        return -1;
+    return is_staged(code) ? deblock_result(recon, level) : 0;
 }

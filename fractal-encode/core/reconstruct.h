@@ -100,9 +100,9 @@ void frac_recon_release(struct frac_recon *recon);
 int frac_recon_picture(struct frac_recon *recon);
 
 /* The same for an encoder, which finds the residual on the way. `add` adds that of the blocks in
- * one mode, or in ALL_MODES, to `picture`. */
+ * one mode, or in ALL_MODES, to `picture`. The filter's strengths are chosen to suit `source`. */
 int frac_recon_picture_with(struct frac_recon *recon, int (*add)(void *context, int mode),
-                            void *context);
+                            void *context, cl_mem source);
 
 /* In place of those, for a key picture: leaves it at level 1 or 2; see plane_at_level(). */
 int frac_recon_coarsely(struct frac_recon *recon, int level);

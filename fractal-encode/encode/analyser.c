@@ -211,7 +211,8 @@ static int code_by_quadtree(struct frac_analyser *analyser,
     if ((!analyser->is_prepared && prepare_search(analyser, params)) ||
         search_further(analyser, params) || decide_blocks(analyser, params))
         return -1;
-    return frac_recon_picture_with(recon, quantise, &(struct quantiser){ analyser, params });
+    return frac_recon_picture_with(recon, quantise, &(struct quantiser){ analyser, params },
+                                   analyser->source.memory);
 }
 
 static int code_as_paper(struct frac_analyser *analyser, const struct frac_picture_params *params)

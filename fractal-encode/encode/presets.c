@@ -118,14 +118,13 @@ struct frac_picture_params frac_picture_params(enum preset preset,
                                          : is_key           ? &table->key
                                                             : &table->predicted;
     const double lambda = (is_key ? 0.18 : 0.15) * step * step;
-    const double deblocking = is_key ? 0 : table->predicted_deblock;
-    const struct frac_steps steps = {
-        .mean = rounded(5 * step, least_mean_step(8 + extra_bits), most_step),
-        .scale = 3,
-        .residual = (int)(16 * step),
-        .deblock = rounded(deblocking * step, 0, most_limit),
-        .smooth = rounded((is_key ? 0.4 : 0.33) * step, 0, most_limit)
-    };
+    const double deblocking = is_key ? 0.35 : table->predicted_deblock;
+    const struct frac_steps steps = { .mean = rounded(5 * step, least_mean_step(8 + extra_bits),
+                                                      most_step),
+                                      .scale = 3,
+                                      .residual = (int)(16 * step),
+                                      .deblock = rounded(deblocking * step, 0, most_limit),
+                                      .smooth = rounded(step, 0, most_limit) };
     /* Fine steps are far apart. Rounding down more makes the error grow steadily between them. */
     const struct rd_params rd = { .lambda = rounded(lambda, 1, 1 << 30),
                                   .rounding =

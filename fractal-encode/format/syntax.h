@@ -52,7 +52,7 @@ struct frac_code {
     struct frac_shape shape;
     struct frac_picture_header header;
     struct frac_cell *cells;
-    uint8_t *coded;  /* for each cell, its unit or 0; 8 bytes may be read at any */
+    uint8_t *coded;  /* for each cell, its unit or 0; see coded_bytes() */
     int16_t *levels; /* see level_index(); only those of coded units mean anything */
 };
 
@@ -78,6 +78,7 @@ struct level_models {
     struct bit_model is_coded[SIZES][6][3], is_split[SIZES][6][3];
     struct bit_model goes_on[SIZES][LEVEL_ZONES][LEVEL_CLASSES / 2];
     struct bit_model is_nonzero[LEVEL_ZONES][LEVEL_CLASSES], is_above[2][2][LEVEL_CLASSES];
+    struct bit_model strength[STRENGTHS][STRENGTHS];
     struct number_model rest[LEVEL_CLASSES / 2];
 };
 

@@ -190,12 +190,21 @@ static bool code_units(struct frac_coder *coder, struct level_models *model,
                                 0 };
     if (!model->is_nonzero[1][0].seen)
         set_priors(model);
-    for (int y = 0; y < plane.rows; y += SQUARE)
-        for (int x = 0; x < plane.stride; x += SQUARE)
+    uint8_t *strength = code->coded + strength_index(code->shape, plane.start / (SQUARE * SQUARE));
+    for (int y = 0, latest = 0; y < plane.rows; y += SQUARE) {
+        for (int x = 0; x < plane.stride; x += SQUARE, strength++) {
+            const uint64_t before = state.samples;
             for (int i = 0; i < SQUARE_CELLS;)
                 i += 1 << 2 * code_first_node(&state, x + CELL * even_bits_of(i),
                                               y + CELL * even_bits_of(i >> 1),
                                               __builtin_ctz((unsigned)i | SQUARE_CELLS) / 2);
+            if (!code->header.steps.smooth || (!state.is_staged && state.samples == before))
+                continue;
+            latest = code_tree(coder, model->strength[latest], 2, *strength);
+            if (coder->decodes)
+                *strength = (uint8_t)latest;
+        }
+    }
     modes->samples[CLASS_RESIDUAL] += state.samples;
     return state.all_sizes <= MOST_LEVEL;
 }

@@ -184,6 +184,20 @@ static inline int unit_size(int unit)
     return unit - 1;
 }
 
+/* After the cells' units comes a byte for each square: its strength of restoration, in halves. */
+enum { STRENGTHS = 4 };
+
+static inline int strength_index(struct frac_shape shape, int square)
+{
+    return picture_samples(shape) / (CELL * CELL) + square;
+}
+
+/* Eight bytes may be read at any cell. */
+static inline int coded_bytes(struct frac_shape shape)
+{
+    return strength_index(shape, picture_samples(shape) / (SQUARE * SQUARE)) + 8;
+}
+
 /* Levels lie square by square, and each square is transposed. Those of the unit at (x, y) start
  * here, with frequency (u, v) at u * SQUARE + v. */
 static inline int level_index(struct frac_plane plane, int x, int y)

@@ -1,11 +1,13 @@
-/* filters.cl: deblocking, which comes before the residual, and smoothing, which comes after. */
+/* filters.cl: deblocking, and the smoothing of version 1. */
 #include "predict.cl"
 #include "square.cl"
 #include "vectors.cl"
 
 /* How far into a block the step at its edge is spread: 2 << reach samples. */
-INLINE int reach_of(struct frac_cell cell)
+INLINE int reach_of(struct frac_cell cell, bool has_unit)
 {
+    if (has_unit)
+        return GREATER(size_of(cell) - 1, 0);
     return mode_of(cell) == MODE_MOTION ? 0 : size_of(cell) >> (mode_of(cell) == MODE_FRACTAL);
 }
 
@@ -19,27 +21,32 @@ INLINE bool move_together(struct frac_cell a, struct frac_cell b, int version)
 /* The correction of a cell, in 128ths, for one edge of its block. `across_edge` has two samples
  * from each side of the edge in each row; `depths` are the distances of the cell's samples from it.
  * The block that reaches further takes more of the step. A coarser level takes the ramp at the
- * centres of its samples. */
-INLINE diff16 edge_correction(diff16 across_edge, diff16 depths, struct frac_cell own,
-                              struct frac_cell other, int limit, int level)
+ * centres of its samples. Slopes beside the edge, times `roughness`, lower the limit. */
+INLINE diff16 edge_correction(diff16 across_edge, diff16 depths, int reach, int other_reach,
+                              int limit, int roughness, int level)
 {
     const diff16 twice_step =
         (diff)3 * (across_edge.s22226666aaaaeeee - across_edge.s111155559999dddd) -
         (across_edge.s33337777bbbbffff - across_edge.s000044448888cccc);
-    const int reach = reach_of(own);
     const diff16 ramp =
         GREATER((diff)(4 << reach) - ((depths + depths + (diff)1) << level), (diff16)0);
-    const diff16 weights = ramp * (diff)(5 + reach - reach_of(other)) >> reach;
-    return BOUNDED(twice_step, (diff16)(-limit), (diff16)limit) * weights;
+    const diff16 weights = ramp * (diff)(5 + reach - other_reach) >> reach;
+    const diff16 near = across_edge.s111155559999dddd - across_edge.s000044448888cccc,
+                 far = across_edge.s33337777bbbbffff - across_edge.s22226666aaaaeeee;
+    const diff16 most =
+        GREATER((diff)limit - (MAGNITUDE(diff16, near) + MAGNITUDE(diff16, far)) * (diff)roughness,
+                (diff16)0);
+    return BOUNDED(twice_step, -most, most) * weights;
 }
 
 /* The same for both edges along one axis, transposed if that is the vertical one. */
 INLINE diff16 axis_correction(__global const pixel *samples, __global const struct frac_cell *cells,
-                              int stride, int at, int length, bool is_vertical, int limit,
-                              int level, int version)
+                              __global const uchar *coded, int stride, int at, int length,
+                              bool is_vertical, int limit, int level, int version)
 {
     const diff16 places = (diff16)(0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3);
     const struct frac_cell own = *cells;
+    const int reach = reach_of(own, coded && *coded);
     const int side = CELL << size_of(own) >> level, before = at & (side - 1), after = side - before;
     const int sample_step = is_vertical ? stride : 1,
               cell_step = is_vertical ? (stride << level) / CELL : 1;
@@ -47,25 +54,28 @@ INLINE diff16 axis_correction(__global const pixel *samples, __global const stru
     UNROLL
     for (int is_far = 0; is_far <= 1; is_far++) {
         const int edge = is_far ? after : -before, depth = is_far ? after - CELL : before;
-        if (at + edge == 0 || at + edge + 1 >= length || depth << level >= 2 << reach_of(own))
+        if (at + edge == 0 || at + edge + 1 >= length || depth << level >= 2 << reach)
             continue;
-        const struct frac_cell other = cells[((edge >> (2 - level)) - !is_far) * cell_step];
+        const int beyond = ((edge >> (2 - level)) - !is_far) * cell_step;
+        const struct frac_cell other = cells[beyond];
         if (move_together(own, other, version))
             continue;
         const pixel16 across_edge = cell_at(samples + (edge - 2) * sample_step, stride);
-        const diff16 part = edge_correction(
-            widened(is_vertical ? across_edge.s048c159d26ae37bf : across_edge),
-            (is_far ? (diff)3 - places : places) + (diff)depth, own, other, limit, level);
+        const diff16 part =
+            edge_correction(widened(is_vertical ? across_edge.s048c159d26ae37bf : across_edge),
+                            (is_far ? (diff)3 - places : places) + (diff)depth, reach,
+                            reach_of(other, coded && coded[beyond]), limit, coded ? 4 : 0, level);
         correction += is_far ? part : -part;
     }
     return correction;
 }
 
 /* deblock: spreads each step between two blocks over both. At a level above 0 a cell is 4x4 of its
- * samples, and blocks smaller than that are left alone. Work-group: a square, by cells. */
+ * samples, and blocks smaller than that are left alone. `coded` is null unless the picture has its
+ * residual. Work-group: a square, by cells. */
 __kernel void deblock(struct frac_shape shape, int level, __global const struct frac_cell *cells,
-                      int limit, __global const pixel *from, __global pixel *picture,
-                      __global pixel *halved)
+                      __global const uchar *coded, int limit, __global const pixel *from,
+                      __global pixel *picture, __global pixel *halved)
 {
     TAKE_SQUARE(square, shape);
     prefetch_square(from, square);
@@ -78,11 +88,11 @@ __kernel void deblock(struct frac_shape shape, int level, __global const struct 
             cells + cell_index(square.plane, x << level, y << level);
         diff16 sum = 32;
         if (x < plane.width && y < plane.height && size_of(*own) >= level) {
-            sum += axis_correction(samples, own, plane.stride, x, plane.width, false, limit, level,
-                                   shape.version) >>
+            sum += axis_correction(samples, own, coded ? coded + (own - cells) : 0, plane.stride, x,
+                                   plane.width, false, limit, level, shape.version) >>
                    1;
-            sum += axis_correction(samples, own, plane.stride, y, plane.height, true, limit, level,
-                                   shape.version)
+            sum += axis_correction(samples, own, coded ? coded + (own - cells) : 0, plane.stride, y,
+                                   plane.height, true, limit, level, shape.version)
                        .s048c159d26ae37bf >>
                    1;
         }

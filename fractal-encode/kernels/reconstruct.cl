@@ -2,6 +2,7 @@
 #include "filters.cl"
 #include "predict.cl"
 #include "pyramid.cl"
+#include "residual/restore.cl"
 #include "residual/transform.cl"
 #include "square.cl"
 

@@ -102,6 +102,7 @@ static void make_planes(struct reference_picture *picture, int width, int height
         free(plane->blocks);
         free(plane->units);
         free(plane->levels);
+        free(plane->strengths);
         free(plane->samples);
         free(plane->shown);
         *plane =
@@ -113,6 +114,7 @@ static void make_planes(struct reference_picture *picture, int width, int height
         plane->w = (plane->width + 3) / 4 * 4;
         plane->h = (plane->height + 3) / 4 * 4;
         plane->blocks = frac_reference_zeros(plane->w / 4 * (plane->h / 4), sizeof *plane->blocks);
+        plane->strengths = frac_reference_zeros(plane->w * plane->h / 16, sizeof(int));
         plane->levels = frac_reference_zeros((plane->w + 32) * (plane->h + 32), sizeof(int));
         plane->units = frac_reference_zeros(plane->w * plane->h / 16, sizeof *plane->units);
         plane->samples = frac_reference_zeros(plane->w, sizeof(uint16_t) * plane->h);

@@ -17,7 +17,7 @@ struct reference_contexts {
     struct context split[4][3], moves[4][3], mapped[4][3], skipped[4], pool[4][3];
     struct context grid[1 << 14], own[32], near[2][16], isometry[2][8], scale[2][4][32],
         negative[2];
-    struct context coded[4][6][3], parted[4][6][3];
+    struct context coded[4][6][3], parted[4][6][3], strength[4][4];
     struct context nonzero[7][24], above[2][2][24], more[4][7][12], last[64];
     struct context merged[4][2], upper[2], both[3], later[3];
     struct counter change[2][3], vector[2], mean[2][4], rest[12];
@@ -32,7 +32,7 @@ struct parser {
     const struct reference_picture *picture;
     const struct reference_plane *plane;
     struct reference_contexts *c;
-    int last_mean;
+    int last_mean, last_strength;
     struct reference_motion last;
 };
 
@@ -378,7 +378,7 @@ static void parse_node(struct parser *p, int x, int y, int s)
         return;
     const int n = 4 << s, k = 2 * (int)block->mode + (block->s >= s);
     const int left = frac_unit_at(p->plane, x - 1, y).n, up = frac_unit_at(p->plane, x, y - 1).n;
-    const int l = left > 0 && left<n, a = up> 0 && up < n;
+    const int l = (left > 0 && left < n), a = (up > 0 && up < n);
     const bool is_staged = frac_is_staged(p->picture), is_too_large = is_staged && s > block->s;
     if (!is_too_large && !bit(p, &p->c->coded[s][k][coded_neighbours(p->plane, x, y)]))
         return;
@@ -421,18 +421,28 @@ static void parse_unit_v1(struct parser *p, int x, int y)
                     parse_level_v1(p, unit, u, sum - u, i, last);
 }
 
+static void parse_square(struct parser *p, int x, int y)
+{
+    parse_node(p, x, y, 3);
+    bool has_strength = frac_is_staged(p->picture);
+    for (int i = 0; i < 64; i++)
+        has_strength |= frac_unit_at(p->plane, x + i % 8 * 4, y + i / 8 * 4).n > 0;
+    int *strength = frac_strength_at(p->plane, x, y);
+    *strength = 0;
+    if (has_strength && p->picture->smooth)
+        *strength = p->last_strength = tree(p, p->c->strength[p->last_strength], 2);
+}
+
 static void parse_residual(struct parser *p)
 {
     const int side = p->picture->version == 1 ? 8 : 32;
     memset(p->plane->units, 0, sizeof *p->plane->units * p->plane->w * p->plane->h / 16);
     if (p->picture->version > 1 && p->c->nonzero[1][0].seen == 0)
         set_priors(p->c);
+    p->last_strength = 0;
     for (int y = 0; y < p->plane->h; y += side)
         for (int x = 0; x < p->plane->w; x += side)
-            if (p->picture->version == 1)
-                parse_unit_v1(p, x, y);
-            else
-                parse_node(p, x, y, 3);
+            (p->picture->version == 1 ? parse_unit_v1 : parse_square)(p, x, y);
 }
 
 bool frac_reference_parse(struct reference_picture *picture, const uint8_t *bytes,

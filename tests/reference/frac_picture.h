@@ -31,6 +31,7 @@ struct reference_plane {
     bool overlaps;                      /* its moving blocks do, from version 2 on */
     struct reference_block *blocks;     /* the one that holds each cell */
     struct reference_unit *units;       /* likewise */
+    int *strengths;                     /* see frac_strength_at() */
     int *levels;                        /* see frac_level_at() */
     uint16_t *samples, *references[2];  /* w by h; the references are faded */
     uint16_t *shown, *held[FRAC_STACK]; /* the last reference that was shown, and the stack */
@@ -52,6 +53,10 @@ bool frac_reference_parse(struct reference_picture *picture, const uint8_t *byte
 /* Fills in the samples. */
 void frac_reference_reconstruct(const struct reference_picture *picture);
 
+/* A sample of `p`, restored. */
+uint16_t frac_reference_restored(const struct reference_plane *plane, const uint16_t *p, int smooth,
+                                 int x, int y);
+
 /* Zeroed memory; it does not return without. */
 void *frac_reference_zeros(size_t count, size_t size);
 
@@ -63,6 +68,13 @@ static inline int frac_clamp(int v, int a, int b)
 static inline uint16_t frac_sample(const struct reference_plane *plane, int v)
 {
     return (uint16_t)frac_clamp(v, 0, plane->top);
+}
+
+/* A plane is extended by repeating the samples at its edges. */
+static inline int frac_at(const struct reference_plane *plane, const uint16_t *samples, int x,
+                          int y)
+{
+    return samples[frac_clamp(y, 0, plane->h - 1) * plane->w + frac_clamp(x, 0, plane->w - 1)];
 }
 
 static inline struct reference_motion frac_no_motion(const struct reference_picture *picture)
@@ -89,6 +101,12 @@ static inline int *frac_level_at(const struct reference_plane *plane, struct ref
                                  int u, int v)
 {
     return &plane->levels[(unit.y + v) * (plane->w + 32) + unit.x + u];
+}
+
+/* That of the square that holds (x, y). */
+static inline int *frac_strength_at(const struct reference_plane *plane, int x, int y)
+{
+    return &plane->strengths[y / 32 * ((plane->w + 31) / 32) + x / 32];
 }
 
 static inline bool frac_is_staged(const struct reference_picture *picture)

@@ -6,12 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* A plane is extended by repeating the samples at its edges. */
-static int at(const struct reference_plane *plane, const uint16_t *samples, int x, int y)
-{
-    return samples[frac_clamp(y, 0, plane->h - 1) * plane->w + frac_clamp(x, 0, plane->w - 1)];
-}
-
 static const struct reference_block *block_of(const struct reference_plane *plane, int x, int y)
 {
     return &plane->blocks[y / 4 * (plane->w / 4) + x / 4];
@@ -19,8 +13,9 @@ static const struct reference_block *block_of(const struct reference_plane *plan
 
 static int half_at(const struct reference_plane *plane, const uint16_t *samples, int x, int y)
 {
-    return (at(plane, samples, 2 * x, 2 * y) + at(plane, samples, 2 * x + 1, 2 * y) +
-            at(plane, samples, 2 * x, 2 * y + 1) + at(plane, samples, 2 * x + 1, 2 * y + 1) + 2) >>
+    return (frac_at(plane, samples, 2 * x, 2 * y) + frac_at(plane, samples, 2 * x + 1, 2 * y) +
+            frac_at(plane, samples, 2 * x, 2 * y + 1) +
+            frac_at(plane, samples, 2 * x + 1, 2 * y + 1) + 2) >>
            2;
 }
 
@@ -28,7 +23,7 @@ static int half_sample(const struct reference_plane *plane, const uint16_t *r, i
 {
     static const int taps[] = { 1, -5, 20, 20, -5, 1 };
     if (x % 2 == 0 && y % 2 == 0)
-        return at(plane, r, x / 2, y / 2);
+        return frac_at(plane, r, x / 2, y / 2);
     int sum = 16;
     for (int i = 0; i < 6; i++)
         sum += taps[i] * (y % 2 ? half_sample(plane, r, x, y - 5 + 2 * i)
@@ -129,14 +124,17 @@ static void predict(const struct reference_picture *picture, const struct refere
                 predict_block(picture, plane, block_of(plane, x, y), from);
 }
 
-static int reach(const struct reference_block *b)
+static int reach(const struct reference_plane *plane, const struct reference_block *b,
+                 bool is_staged)
 {
+    if (is_staged && frac_unit_at(plane, b->x, b->y).n)
+        return MAX(b->s - 1, 0);
     return b->mode == FRAC_FLAT ? b->s : b->mode == FRAC_MAPPED ? b->s >> 1 : 0;
 }
 
 /* The term of the near or the far edge along x, or along y if `down` is 1. */
-static int edge_term(const struct reference_plane *plane, const uint16_t *p, int limit, int x,
-                     int y, int down, int is_far)
+static int edge_term(const struct reference_picture *picture, const struct reference_plane *plane,
+                     const uint16_t *p, int x, int y, int down, int is_far)
 {
     const struct reference_block *b = block_of(plane, x, y);
     const int own = down ? y : x, e = (down ? b->y : b->x) + is_far * (4 << b->s);
@@ -150,23 +148,28 @@ static int edge_term(const struct reference_plane *plane, const uint16_t *p, int
         return 0;
     int line[4];
     for (int i = 0; i < 4; i++)
-        line[i] = down ? at(plane, p, x, e - 2 + i) : at(plane, p, e - 2 + i, y);
+        line[i] = down ? frac_at(plane, p, x, e - 2 + i) : frac_at(plane, p, e - 2 + i, y);
     const int jump = 3 * (line[2] - line[1]) - (line[3] - line[0]);
-    const int r = reach(b), d = is_far ? e - 1 - own : own - e;
+    const bool is_staged = frac_is_staged(picture);
+    const int rough = is_staged ? abs(line[1] - line[0]) + abs(line[3] - line[2]) : 0;
+    const int limit = MAX(picture->deblock - 4 * rough, 0);
+    const int r = reach(plane, b, is_staged), d = is_far ? e - 1 - own : own - e;
     return frac_clamp(jump, -limit, limit) *
-           (MAX((4 << r) - 1 - 2 * d, 0) * (5 + r - reach(other)) >> r);
+           (MAX((4 << r) - 1 - 2 * d, 0) * (5 + r - reach(plane, other, is_staged)) >> r);
 }
 
-static void deblock(const struct reference_plane *plane, const uint16_t *p, int limit)
+static void deblock(const struct reference_picture *picture, const struct reference_plane *plane,
+                    const uint16_t *p)
 {
     for (int y = 0; y < plane->h; y++) {
         for (int x = 0; x < plane->w; x++) {
             int sum = 32;
             for (int down = 0; down < 2; down++)
-                sum += (edge_term(plane, p, limit, x, y, down, 1) -
-                        edge_term(plane, p, limit, x, y, down, 0)) >>
+                sum += (edge_term(picture, plane, p, x, y, down, 1) -
+                        edge_term(picture, plane, p, x, y, down, 0)) >>
                        1;
-            plane->samples[y * plane->w + x] = frac_sample(plane, at(plane, p, x, y) + (sum >> 6));
+            plane->samples[y * plane->w + x] =
+                frac_sample(plane, frac_at(plane, p, x, y) + (sum >> 6));
         }
     }
 }
@@ -187,7 +190,7 @@ static void add_unit(const struct reference_plane *plane, struct reference_unit 
 {
     const int n = unit.n, e = plane->top > 255 ? 5 : 0;
     const int64_t most = 256 * plane->top + 255;
-    int64_t t[32][32] = { 0 }, b[32][32];
+    int64_t t[32][32] = { 0 }, b[32][32] = { { 0 } };
     for (int k = 0; k < n * n; k++)
         b[k / n][k % n] = basis(plane, n, k / n, k % n);
     for (int i = 0; i < n; i++) {
@@ -226,12 +229,12 @@ static uint16_t smoothed(const struct reference_plane *plane, const uint16_t *p,
     int sum = 16;
     for (int j = -1; j <= 1; j++) {
         for (int i = -1; i <= 1; i++) {
-            const int e = at(plane, p, x + i, y + j) - at(plane, p, x, y);
+            const int e = frac_at(plane, p, x + i, y + j) - frac_at(plane, p, x, y);
             const int most = frac_clamp((3 * smooth - abs(e)) >> 1, 0, smooth);
             sum += frac_clamp(e, -most, most) * (i && j ? 1 : 4);
         }
     }
-    return frac_sample(plane, at(plane, p, x, y) + (sum >> 5));
+    return frac_sample(plane, frac_at(plane, p, x, y) + (sum >> 5));
 }
 
 static void reconstruct_plane(const struct reference_picture *picture,
@@ -241,22 +244,27 @@ static void reconstruct_plane(const struct reference_picture *picture,
     const bool is_key = picture->flags & FRAC_KEY;
     uint16_t *before = frac_reference_zeros(size, 1);
     const bool is_staged = frac_is_staged(picture);
-    const int mode = is_staged ? FRAC_MAPPED : ANY_MODE, limit = is_staged ? 0 : picture->deblock;
+    const int mode = is_staged ? FRAC_MAPPED : ANY_MODE;
     predict(picture, plane, is_key ? before : plane->references[0], ANY_MODE);
     if (is_staged)
         add_residual(plane, picture->residual_step, FRAC_FLAT);
     for (int iteration = 1; iteration <= picture->iterations; iteration++) {
-        if (iteration == picture->iterations)
-            deblock(plane, memcpy(before, plane->samples, size), limit);
+        if (iteration == picture->iterations && !is_staged)
+            deblock(picture, plane, memcpy(before, plane->samples, size));
         predict(picture, plane, memcpy(before, plane->samples, size), mode);
     }
-    deblock(plane, memcpy(before, plane->samples, size), limit);
-    if (picture->residual_step)
-        add_residual(plane, picture->residual_step, mode);
+    if (is_staged)
+        add_residual(plane, picture->residual_step, FRAC_MAPPED);
+    deblock(picture, plane, memcpy(before, plane->samples, size));
+    if (picture->residual_step && !is_staged)
+        add_residual(plane, picture->residual_step, ANY_MODE);
     memcpy(before, plane->samples, size);
     for (int y = 0; y < plane->h && picture->residual_step; y++)
         for (int x = 0; x < plane->w; x++)
-            if (is_key || frac_unit_at(plane, x, y).n)
+            if (picture->version > 1)
+                plane->samples[y * plane->w + x] =
+                    frac_reference_restored(plane, before, picture->smooth, x, y);
+            else if (is_key || frac_unit_at(plane, x, y).n)
                 plane->samples[y * plane->w + x] = smoothed(plane, before, picture->smooth, x, y);
     free(before);
 }

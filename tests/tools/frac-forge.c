@@ -142,6 +142,8 @@ static void forge_code(struct frac_code *code, unsigned flags, bool has_new_step
                 forge_units(code, plane, x, y, SIZES - 1);
             }
     }
+    for (int i = 0; i < picture_samples(code->shape) / (SQUARE * SQUARE); i++)
+        code->coded[strength_index(code->shape, i)] = (uint8_t)pick(0, STRENGTHS - 1);
 }
 
 static void forge_frames(struct bytes *records, struct frac_code *code,
@@ -197,7 +199,7 @@ static int forge_video(struct frac_writer *writer, struct bytes *records, bool i
     const size_t samples = (size_t)picture_samples(shape);
     struct frac_code code = { .shape = shape,
                               .cells = allocate(NULL, samples / 16, sizeof *code.cells),
-                              .coded = allocate(NULL, samples / 16 + sizeof(uint64_t), 1),
+                              .coded = allocate(NULL, (size_t)coded_bytes(shape), 1),
                               .levels = allocate(NULL, samples, sizeof *code.levels) };
     struct frac_model_sets *models = frac_model_sets_open();
     const int status =

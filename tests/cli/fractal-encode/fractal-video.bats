@@ -69,7 +69,7 @@ load fractal
 @test "a small video comes from a coarser grid only if no frame refers to another" {
     frac-sample 64 48 6 mono >in.y4m
     fractal-encode in.y4m
-    shrinks in.y4m.frac 0.5 smooth 53
+    shrinks in.y4m.frac 0.5 restore 53
     fractal-encode -f --keyint 1 in.y4m
     shrinks in.y4m.frac 0.5 add_coarse_residual 45
     for keyint in 1 2; do

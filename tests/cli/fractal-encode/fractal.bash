@@ -43,12 +43,12 @@ area_psnr() {
 }
 
 # shrinks CODE SCALE KERNEL DB: the result is near the means of the full size. The kernel tells the
-# grid: smooth the coded one, add_coarse_residual half of it, and predict_cells a quarter.
+# grid: restore the coded one, add_coarse_residual half of it, and predict_cells a quarter.
 shrinks() {
     fractal-encode -df "$1" -o full.tif
     fractal-encode -dfv --scale "$2" "$1" -o small.tif 2>log
     echo "$*"
-    [ "$(grep -oE 'predict_cells|add_coarse_residual|smooth' log | head -1)" = "$3" ]
+    [ "$(grep -oE 'predict_cells|add_coarse_residual|restore' log | head -1)" = "$3" ]
     at_least "$(area_psnr full.tif small.tif)" "$4"
 }
 

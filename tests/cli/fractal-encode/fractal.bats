@@ -112,8 +112,8 @@ load fractal
     fractal-encode even.png odd.png
     shrinks even.png.frac 0.5 add_coarse_residual 45
     shrinks even.png.frac 0.25 predict_cells 45
-    shrinks even.png.frac 0.7 smooth 53
-    shrinks odd.png.frac 0.5 smooth 50
+    shrinks even.png.frac 0.7 restore 53
+    shrinks odd.png.frac 0.5 restore 50
     shrinks odd.png.frac 0.22 add_coarse_residual 45
     shrinks odd.png.frac 0.06 predict_cells 45
     # With few bits there are large blocks, hardly any residual, and much deblocking.
