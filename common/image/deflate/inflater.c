@@ -66,17 +66,20 @@ struct inflater *inflater_open(const struct inflation *job)
     return NULL;
 }
 
+int inflater_read(struct inflater *inflater, uint8_t *to, size_t bytes)
+{
+    return zlib_decoder_read(inflater->decoder, to, bytes) == (ssize_t)bytes
+               ? 0
+               : file_damaged(inflater->job.file, "deflated data is too short for its pixels");
+}
+
 uint8_t *inflater_next(struct inflater *inflater, size_t bytes)
 {
     const struct inflation *job = &inflater->job;
     bytes_clear(&inflater->piece);
     uint8_t *to = job->whole ? job->whole + inflater->given : bytes_extend(&inflater->piece, bytes);
     inflater->given += bytes;
-    if (!to || !inflater->decoder ||
-        zlib_decoder_read(inflater->decoder, to, bytes) == (ssize_t)bytes)
-        return to;
-    file_damaged(job->file, "deflated data is too short for its pixels");
-    return NULL;
+    return to && inflater->decoder && inflater_read(inflater, to, bytes) != 0 ? NULL : to;
 }
 
 int inflater_close(struct inflater *inflater, int status)

@@ -27,6 +27,9 @@ struct inflater *inflater_open(const struct inflation *job);
 /* The next bytes, which the caller may change until the next call. NULL after a failure. */
 uint8_t *inflater_next(struct inflater *inflater, size_t bytes);
 
+/* The same into the caller's buffer, if the inflation has no `whole`. */
+int inflater_read(struct inflater *inflater, uint8_t *to, size_t bytes);
+
 /* Unless `status` is a failure already, goes on to the checksum. Frees the inflater, and returns
  * the outcome. */
 int inflater_close(struct inflater *inflater, int status);

@@ -1,6 +1,8 @@
 /* png_inflate.c: joins a PNG file's IDAT chunks into their zlib stream, and restores its rows. */
 #include "png_inflate.h"
 
+#include "base/jobs.h"
+#include "base/parallel.h"
 #include "base/util.h"
 #include "image/deflate/inflater.h"
 #include "png_chunks.h"
@@ -11,7 +13,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PIECE_BYTES = 4 << 20 }; /* past this, fewer than UNFILTER_ROWS are taken at once */
+enum {
+    MOST_PIECE_BYTES = 4 << 20, /* past this, fewer than UNFILTER_ROWS are taken at once */
+    MOST_THREADS = 2
+};
 
 struct job {
     struct reader *reader;
@@ -110,43 +115,83 @@ static void expand_row(const struct png_coding *coding, const struct page *page,
         expand_pixels(coding, pixel, from, count, to, step);
 }
 
-static int restore_pass(struct job *job, const struct pass *pass)
+/* A pass goes piece by piece. One thread can restore a piece while another inflates the next. */
+struct restoring {
+    const struct job *job;
+    const struct pass *pass;
+    size_t width, height, stored; /* in pixels, rows, and bytes of a row */
+    size_t step, next_row;
+    uint8_t *last_row; /* rows on their way to a temporary file follow it */
+    struct piece {
+        uint8_t *coded;
+        size_t first, count;
+    } pieces[MOST_THREADS];
+};
+
+static int inflate_piece(void *context, int worker)
 {
-    struct file *file = &job->reader->file;
+    struct restoring *state = context;
+    struct piece *piece = &state->pieces[worker];
+    piece->first = state->next_row;
+    piece->count = MIN(state->step, state->height - piece->first);
+    state->next_row += piece->count;
+    if (piece->count == 0)
+        return 0;
+    if (!piece->coded)
+        piece->coded = allocate(state->job->reader->file.name, piece->count, 1 + state->stored);
+    const size_t bytes = piece->count * (1 + state->stored);
+    return piece->coded && inflater_read(state->job->inflater, piece->coded, bytes) == 0 ? 1 : -1;
+}
+
+static int restore_piece(void *context, int worker)
+{
+    const struct restoring *state = context;
+    const struct piece *piece = &state->pieces[worker];
+    const struct pass *pass = state->pass;
+    const struct png_coding *coding = state->job->coding;
+    struct file *file = &state->job->reader->file;
+    const struct decoded_image *image = state->job->reader->state;
+    const struct page *page = image->pages;
+    const size_t stride = row_bytes(page), pixel = pixel_bytes(page), stored = state->stored;
+    if (!png_unfilter(piece->coded, piece->count, stored, DIV_UP(coding->pixel_bits, 8),
+                      state->last_row))
+        return file_damaged(file, "a row has an unknown filter");
+    uint8_t *const memory = image->pixels.memory;
+    uint8_t *to = memory ? memory + (pass->y + piece->first * pass->dy) * stride + pass->x * pixel
+                         : state->last_row + stored;
+    for (size_t y = 0; y < piece->count; y++) {
+        uint8_t *row = piece->coded + y * (1 + stored) + 1;
+        if (BYTE_ORDER == LITTLE_ENDIAN)
+            swap_byte_order(row, page->type, stored);
+        expand_row(coding, page, row, state->width, to + y * pass->dy * stride, pass->dx * pixel);
+    }
+    return memory ? 0 : raster_put(file, &image->pixels, piece->first, piece->count, to);
+}
+
+static int restore_pass(const struct job *job, const struct pass *pass)
+{
+    static const struct job_steps steps = { inflate_piece, NULL, restore_piece };
     const struct decoded_image *image = job->reader->state;
     const struct page *page = image->pages;
     if (pass->x >= page->width || pass->y >= page->height)
         return 0;
-    const size_t width = DIV_UP(page->width - pass->x, pass->dx),
-                 height = DIV_UP(page->height - pass->y, pass->dy);
-    const size_t stride = row_bytes(page), pixel = pixel_bytes(page),
-                 stored = DIV_UP(width * job->coding->pixel_bits, 8);
-    const size_t step = MIN(ROUND_UP(DIV_UP(INFLATER_PIECE_BYTES, stride), UNFILTER_ROWS),
-                            DIV_UP(MOST_PIECE_BYTES, stride));
-    /* Rows on their way to a temporary file follow the last row. */
-    uint8_t *const memory = image->pixels.memory;
-    uint8_t *last_row = allocate(file->name, 1, stored + (memory ? 0 : step * stride));
-    int status = last_row ? 0 : -1;
-    for (size_t first = 0; first < height && status == 0; first += step) {
-        const size_t count = MIN(step, height - first);
-        uint8_t *coded = inflater_next(job->inflater, count * (1 + stored));
-        if (!coded ||
-            !png_unfilter(coded, count, stored, DIV_UP(job->coding->pixel_bits, 8), last_row)) {
-            status = coded ? file_damaged(file, "a row has an unknown filter") : -1;
-            break;
-        }
-        uint8_t *to = memory ? memory + (pass->y + first * pass->dy) * stride + pass->x * pixel
-                             : last_row + stored;
-        for (size_t y = 0; y < count; y++) {
-            uint8_t *row = coded + y * (1 + stored) + 1;
-            if (BYTE_ORDER == LITTLE_ENDIAN)
-                swap_byte_order(row, page->type, stored);
-            expand_row(job->coding, page, row, width, to + y * pass->dy * stride, pass->dx * pixel);
-        }
-        if (!memory)
-            status = raster_put(file, &image->pixels, first, count, to);
-    }
-    free(last_row);
+    const size_t stride = row_bytes(page), width = DIV_UP(page->width - pass->x, pass->dx);
+    struct restoring state = {
+        .job = job,
+        .pass = pass,
+        .width = width,
+        .height = DIV_UP(page->height - pass->y, pass->dy),
+        .stored = DIV_UP(width * job->coding->pixel_bits, 8),
+        .step = MIN(ROUND_UP(DIV_UP(INFLATER_PIECE_BYTES, stride), UNFILTER_ROWS),
+                    DIV_UP(MOST_PIECE_BYTES, stride)),
+    };
+    state.last_row = allocate(job->reader->file.name, 1,
+                              state.stored + (image->pixels.memory ? 0 : state.step * stride));
+    const int threads = state.height > 2 * state.step ? MIN(processor_count(), MOST_THREADS) : 1;
+    const int status = state.last_row ? jobs_run(&steps, &state, threads) : -1;
+    for (int i = 0; i < threads; i++)
+        free(state.pieces[i].coded);
+    free(state.last_row);
     return status;
 }
 
