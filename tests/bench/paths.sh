@@ -2,11 +2,11 @@
 # Times every tool through every interface, on generated images that no tool was tuned on, and
 # prints tables. It needs only the tools and tests/tools on PATH, so it runs on a bare GPU host.
 #
-# paths.sh [start|presets|formats|png|files|large|devices|sustained]...
+# paths.sh [start|presets|formats|png|pipe|files|large|devices|sustained]...
 #
 # FRAMES sets the length of the 2048x2048 stacks, FILES the number of small files, TOOLS the tools.
-# `presets`, `formats` and `devices` take the last of RUNS runs, since pocl ends its compiling in the
-# first.
+# `presets`, `formats`, `png`, `pipe` and `devices` take the last of RUNS runs, since pocl ends its
+# compiling in the first.
 # `devices` compares ONE_DEVICE, on ONE_DEVICE_CORES, with MORE_DEVICES of the same kind;
 # `sustained` needs nvidia-smi;
 # `files` writes to the disk that holds DISK, by default /var/tmp; the rest work in memory.
@@ -111,9 +111,6 @@ format_cells() {
         if warm "$tool" --preset fast "$input" -O out; then rate; else printf refused; fi
         echo
     done
-    timed "$tool" --preset fast -o - < <(cat "$(usual).tif") > >(cat >/dev/null)
-    rate
-    echo
 }
 
 formats() {
@@ -124,7 +121,7 @@ formats() {
         mosaic $type.seed 2048 $((2048 * FRAMES)) 1 $type.png
         for codec in deflate zstd lzw; do recode -c $codec $type.tif $type-$codec.tif; done
     done
-    table format_cells "Mpx/s, \`fast\`" 8-bit 16-bit float "8-bit RGB" deflate zstd LZW PNG pipe
+    table format_cells "Mpx/s, \`fast\`" 8-bit 16-bit float "8-bit RGB" deflate zstd LZW PNG
 }
 
 png_cells() {
@@ -149,6 +146,19 @@ png() {
         for i in $(seq "$FRAMES"); do cp one.$kind "batch-$kind/$i.$kind"; done
     done
     table png_cells "$FRAMES files of 4096x4096, Mpx/s, \`fast\`" TIFF PNG ratio
+}
+
+pipe_cells() {
+    local seconds process
+    warm "$tool" --preset fast u16.tif -O out
+    seconds=$(total seconds) process=$wall
+    printf '%s\n' "$(rate)"
+    timed "$tool" --preset fast -o - < <(cat u16.tif) > >(cat >/dev/null)
+    printf '%s\n' "$(rate)" "$(formula "$seconds / $(total seconds)" %.2f)" "$(formula "$process / $wall" %.2f)"
+}
+
+pipe() {
+    table pipe_cells "$FRAMES frames, Mpx/s, \`fast\`" files pipes ratio "ratio of the processes"
 }
 
 # Nothing is deleted between runs, since ext4 without a journal is then slow to find free inodes.
