@@ -1,9 +1,8 @@
 /* analyser.c: finds the code of one picture after another, on one device.
  *
- *     unpack -> [search_motion -> decide_motion] -> find_features -> search -> decide
- *            -> predict -> quantise
- *
- * A key picture takes its domains from itself; a predicted one from the decoded reference. */
+ *     a key picture:    unpack -> find_features -> search -> decide_key -> predict -> quantise
+ *     a predicted one:  unpack -> search_motion -> decide_motion -> decide -> predict -> quantise
+ */
 #include "analyser.h"
 
 #include "contrast.h"
@@ -73,12 +72,6 @@ int frac_analyser_load(struct frac_analyser *analyser, const struct frac_picture
                              ARG(analyser->pyramid.memory), ARG(analyser->nodes.memory));
 }
 
-static const struct buffer *domain_pyramid(const struct frac_analyser *analyser)
-{
-    return analyser->plan.type == TYPE_PREDICTED ? &analyser->recon.sides[EARLIER].pyramid
-                                                 : &analyser->pyramid;
-}
-
 static int find_motion(struct frac_analyser *analyser, const struct frac_picture_params *params)
 {
     struct frac_recon *recon = &analyser->recon;
@@ -96,7 +89,7 @@ static int find_motion(struct frac_analyser *analyser, const struct frac_picture
                ARG(sides[LATER].phases.memory), ARG(sides[LATER].pyramid.memory),
                ARG(params->motion), ARG(analyser->found.memory)))
         return -1;
-    grid.groups[0] = DIV_UP(grid.groups[0], 2);
+    grid.groups[0] = DIV_UP(grid.groups[0], (size_t)params->motion.period);
     grid.groups[2] = 1;
     for (int visit = 0; visit < params->motion.visits; visit++)
         if (LAUNCH(queue, program, "decide_motion", grid, ARG(recon->shape),
@@ -108,26 +101,18 @@ static int find_motion(struct frac_analyser *analyser, const struct frac_picture
     return 0;
 }
 
-/* Maps seldom pay in the later planes of a predicted picture. */
-static int mapped_planes(const struct frac_analyser *analyser)
-{
-    return analyser->plan.type == TYPE_PREDICTED ? 1 : analyser->recon.shape.planes;
-}
-
 static int prepare_search(struct frac_analyser *analyser, const struct frac_picture_params *params)
 {
     struct frac_recon *recon = &analyser->recon;
     const struct frac_shape shape = recon->shape;
     const struct frac_plane plane = plane_of(shape, 0);
-    if (analyser->plan.type == TYPE_PREDICTED && find_motion(analyser, params) != 0)
-        return -1;
     for (int size = 0; size < SIZES; size++) {
         const struct grid grid =
             row_grid(recon->queue.device, domain_count(plane.width, size, size),
-                     domain_count(plane.height, size, size), mapped_planes(analyser));
+                     domain_count(plane.height, size, size), shape.planes);
         if (params->effort.pools >> POOLS * size & 15 &&
             LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_ANALYSE), "find_features", grid,
-                   ARG(shape), ARG(domain_pyramid(analyser)->memory), ARG(size),
+                   ARG(shape), ARG(analyser->pyramid.memory), ARG(size),
                    ARG(analyser->features.memory)))
             return -1;
     }
@@ -139,16 +124,15 @@ static int search_further(struct frac_analyser *analyser, const struct frac_pict
 {
     struct frac_recon *recon = &analyser->recon;
     const int least = params->rd.search_threshold, most = analyser->searched_above;
-    if (least >= most || !params->effort.pools)
+    if (least >= most)
         return 0;
     analyser->searched_above = least;
-    struct grid grid =
-        square_grid(recon->queue.device, plane_of(recon->shape, 0), mapped_planes(analyser));
+    struct grid grid = frac_recon_grid(recon);
     if (recon->queue.device->schedule == SCHEDULE_GPU)
         grid.groups[2] *= NODES;
     return LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_ANALYSE), "search", grid,
                   ARG(recon->shape), ARG(analyser->source.memory), ARG(analyser->pyramid.memory),
-                  ARG(domain_pyramid(analyser)->memory), ARG(analyser->features.memory),
+                  ARG(analyser->pyramid.memory), ARG(analyser->features.memory),
                   ARG(analyser->nodes.memory), ARG(params->effort), ARG(params->header.steps.scale),
                   ARG(least), ARG(most), ARG(analyser->matches.memory));
 }
@@ -157,34 +141,41 @@ static int decide_planes(struct frac_analyser *analyser, const struct frac_pictu
                          int first, int count)
 {
     struct frac_recon *recon = &analyser->recon;
-    const int pools = first ? 0 : params->effort.pools;
     return LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_ANALYSE), "decide",
                   square_grid(recon->queue.device, plane_of(recon->shape, first), count),
-                  ARG(recon->shape), ARG(analyser->nodes.memory), ARG(analyser->matches.memory),
-                  ARG(pools), ARG(params->header.steps), ARG(params->rd), ARG(first),
-                  ARG(recon->code->cells.memory));
+                  ARG(recon->shape), ARG(analyser->nodes.memory), ARG(params->header.steps),
+                  ARG(params->rd), ARG(first), ARG(recon->code->cells.memory));
 }
 
-/* The later planes of a predicted picture move as the first does, so they wait for it. */
-static int decide_blocks(struct frac_analyser *analyser, const struct frac_picture_params *params)
+static int decide_key(struct frac_analyser *analyser, const struct frac_picture_params *params)
 {
     struct frac_recon *recon = &analyser->recon;
-    if (analyser->plan.type != TYPE_PREDICTED)
-        return LAUNCH_ON_SQUARES(recon, PROGRAM_ANALYSE, "decide_key", ARG(analyser->source.memory),
-                                 ARG(analyser->pyramid.memory), ARG(analyser->nodes.memory),
-                                 ARG(analyser->matches.memory), ARG(params->effort.pools),
-                                 ARG(params->header.steps), ARG(params->rd),
-                                 ARG(recon->code->cells.memory));
-    const int first = mapped_planes(analyser), rest = recon->shape.planes - first;
+    if ((!analyser->is_prepared && prepare_search(analyser, params)) ||
+        search_further(analyser, params))
+        return -1;
+    return LAUNCH_ON_SQUARES(recon, PROGRAM_ANALYSE, "decide_key", ARG(analyser->source.memory),
+                             ARG(analyser->pyramid.memory), ARG(analyser->nodes.memory),
+                             ARG(analyser->matches.memory), ARG(params->effort.pools),
+                             ARG(params->header.steps), ARG(params->rd),
+                             ARG(recon->code->cells.memory));
+}
+
+/* The later planes move as the first does, so they wait for it. */
+static int decide_predicted(struct frac_analyser *analyser,
+                            const struct frac_picture_params *params)
+{
+    struct frac_recon *recon = &analyser->recon;
+    const int rest = recon->shape.planes - 1;
     const bool failed =
-        decide_planes(analyser, params, 0, first) ||
+        (!analyser->is_prepared && find_motion(analyser, params)) ||
+        decide_planes(analyser, params, 0, 1) ||
         (rest &&
          (LAUNCH(&recon->queue, frac_recon_program(recon, PROGRAM_MOTION), "follow_motion",
                  square_grid(recon->queue.device, plane_of(recon->shape, 1), rest),
                  ARG(recon->shape), ARG(analyser->source.memory),
                  ARG(recon->sides[EARLIER].phases.memory), ARG(recon->sides[LATER].phases.memory),
                  ARG(recon->code->cells.memory), ARG(analyser->nodes.memory)) ||
-          decide_planes(analyser, params, first, rest)));
+          decide_planes(analyser, params, 1, rest)));
     return failed ? -1 : 0;
 }
 
@@ -208,8 +199,7 @@ static int code_by_quadtree(struct frac_analyser *analyser,
                             const struct frac_picture_params *params)
 {
     struct frac_recon *recon = &analyser->recon;
-    if ((!analyser->is_prepared && prepare_search(analyser, params)) ||
-        search_further(analyser, params) || decide_blocks(analyser, params))
+    if ((analyser->plan.type == TYPE_PREDICTED ? decide_predicted : decide_key)(analyser, params))
         return -1;
     return frac_recon_picture_with(recon, quantise, &(struct quantiser){ analyser, params },
                                    analyser->source.memory);
@@ -218,7 +208,8 @@ static int code_by_quadtree(struct frac_analyser *analyser,
 static int code_as_paper(struct frac_analyser *analyser, const struct frac_picture_params *params)
 {
     struct frac_recon *recon = &analyser->recon;
-    const struct buffer *pyramid = domain_pyramid(analyser);
+    const struct buffer *pyramid =
+        analyser->plan.type == TYPE_PREDICTED ? &recon->sides[EARLIER].pyramid : &analyser->pyramid;
     if (!analyser->is_prepared && !analyser->has_key_entries &&
         frac_codebook_prune(analyser, pyramid) != 0)
         return -1;

@@ -32,6 +32,7 @@ struct frac_encode_worker {
     struct bytes extra;
 
     struct frac_frame_buffer frames;
+    double vector_surplus; /* see gop.c; it outlasts a job that ends within a group */
 };
 
 extern const struct pool_spec frac_encoder_pool;

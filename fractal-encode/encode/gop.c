@@ -28,6 +28,24 @@ struct gop_encoder {
     struct frame_slot slots[MOST_SLOTS];
 };
 
+/* A longer search for motion saves vectors. It pays where there is more than one new motion for six
+ * units with a residual; then this is above 0. */
+static int vector_surplus(const struct frac_code *code)
+{
+    const struct frac_plane plane = plane_of(code->shape, 0);
+    const int across = plane.stride / CELL;
+    int motions = 0, coded = 0;
+    for (int y = UNIT; y < plane.height; y += UNIT) {
+        for (int x = UNIT; x < plane.width; x += UNIT) {
+            const int at = cell_index(plane, x, y);
+            const struct frac_cell *cell = code->cells + at;
+            motions += !is_same_motion(*cell, cell[-1]) && !is_same_motion(*cell, cell[-across]);
+            coded += code->coded[at] != 0;
+        }
+    }
+    return 6 * motions - coded;
+}
+
 static int analyse_frame(void *context, int slot)
 {
     struct gop_encoder *gop = context;
@@ -39,13 +57,20 @@ static int analyse_frame(void *context, int slot)
     if (found <= 0)
         return found;
     current->quality = frac_rate_quality(&gop->rate);
+    current->plan.is_busy = worker->vector_surplus >= 0;
     memcpy(analyser->recon.packed.host, frame_at(&worker->frames, current->plan.frame)->samples,
            frac_packed_bytes(gop->video->shape, (struct frac_packing){ 0 }));
     const bool failed = frac_analyser_load(analyser, &current->plan) ||
                         frac_analyse(analyser, current->quality, &picture->code, picture->errors) ||
                         frac_recon_update_references(&analyser->recon) ||
                         frac_book_models(worker, picture);
-    return failed ? -1 : 1;
+    if (failed)
+        return -1;
+    if (current->plan.type == TYPE_KEY)
+        worker->vector_surplus = 0;
+    else if (picture->code.host.header.steps.residual)
+        worker->vector_surplus = 0.9 * worker->vector_surplus + vector_surplus(&picture->code.host);
+    return 1;
 }
 
 static int code_frame(void *context, int slot)

@@ -15,33 +15,32 @@ struct domain_search {
 };
 
 struct preset_table {
-    struct domain_search still, key, predicted;
-    struct motion_effort motion; /* its radius grows with the distance to a reference */
-    int smallest_unit;           /* of a predicted picture */
-    double predicted_deblock;    /* in quantiser steps */
+    struct domain_search still, key;
+    /* For calm and for busy motion. The radius is for each frame between a picture and its
+     * reference. */
+    struct motion_effort motion[2];
+    int smallest_unit;        /* of a predicted picture */
+    double predicted_deblock; /* in quantiser steps */
 };
 
 static const struct preset_table presets[] = {
     [PRESET_FAST] = {
         .still = { .pools = { NEAR, TO_NEAR, TO_NEAR, TO_NEAR }, .isometries = 1 },
         .key = { .pools = { NEAR, NEAR, NEAR, OWN }, .isometries = 1 },
-        .predicted = { .pools = { 0 }, .isometries = 1 },
-        .motion = { 1, 1, 0x14, 3, 0, 320, 12, 32, 96, 160 },
+        .motion = { { 1, 1, 0x14, 2, 2, 1 }, { 2, 1, 0x14, 4, 5, 1 } },
         .smallest_unit = 1, .predicted_deblock = 0,
     },
     [PRESET_DEFAULT] = {
         .still = { .pools = { TO_MIDDLE, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 2 },
         .key = { .pools = { NEAR, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 1 },
-        .predicted = { .pools = { 0, NEAR, NEAR, 0 }, .isometries = 1 },
-        .motion = { 2, 2, 0x144, 3, 0x111, 320, 12, 32, 96, 160 },
-        .smallest_unit = 1, .predicted_deblock = 0.7,
+        .motion = { { 1, 2, 0x144, 2, 3, 1 }, { 3, 2, 0x144, 4, 9, 4 } },
+        .smallest_unit = 1, .predicted_deblock = 2.5,
     },
     [PRESET_BEST] = {
         .still = { .pools = { ALL, ALL, ALL, ALL }, .isometries = 4 },
         .key = { .pools = { TO_MIDDLE, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 2 },
-        .predicted = { .pools = { 0, NEAR | MIDDLE, NEAR | MIDDLE, 0 }, .isometries = 2 },
-        .motion = { 8, 4, 0x1244, 7, 0x1111222, 320, 12, 32, 96, 160 },
-        .smallest_unit = 0, .predicted_deblock = 0.7,
+        .motion = { { 3, 4, 0x1244, 4, 12, 4 }, { 6, 4, 0x1244, 4, 20, 4 } },
+        .smallest_unit = 0, .predicted_deblock = 2.5,
     },
 };
 
@@ -114,9 +113,7 @@ struct frac_picture_params frac_picture_params(enum preset preset,
     if (preset == PRESET_PAPER)
         return paper_params(flags, step);
     const struct preset_table *table = &presets[preset];
-    const struct domain_search *search = type == TYPE_STILL ? &table->still
-                                         : is_key           ? &table->key
-                                                            : &table->predicted;
+    const struct domain_search *search = type == TYPE_STILL ? &table->still : &table->key;
     const double lambda = (is_key ? 0.18 : 0.15) * step * step;
     const double deblocking = is_key ? 0.35 : table->predicted_deblock;
     const struct frac_steps steps = { .mean = rounded(5 * step, least_mean_step(8 + extra_bits),
@@ -129,18 +126,16 @@ struct frac_picture_params frac_picture_params(enum preset preset,
     const struct rd_params rd = { .lambda = rounded(lambda, 1, 1 << 30),
                                   .rounding =
                                       rounded(128 - 240 * (16 * step / steps.residual - 1), 0, 128),
-                                  .search_threshold =
-                                      rounded((is_key ? 14 : 60) * lambda, 16, 1 << 30),
+                                  .search_threshold = rounded(14 * lambda, 16, 1 << 30),
                                   .smallest_unit = table->smallest_unit };
     const int distance = MAX(plan->distances[EARLIER], plan->distances[LATER]);
     struct frac_picture_params params = {
         .header = { .flags = flags, .iterations = is_key ? 4 : 0, .steps = steps },
-        .effort = { plan->level > LEVEL_ANCHOR ? 0 : packed_list(search->pools, SIZES),
-                    search->isometries },
+        .effort = { packed_list(search->pools, SIZES), search->isometries },
         .rd = rd,
-        .motion = table->motion
+        .motion = table->motion[plan->is_busy]
     };
-    params.motion.radius = MIN(params.motion.radius + distance, 31);
+    params.motion.radius = MIN(params.motion.radius * (distance + 1) + 1, 31);
     place_picture(&params.header, plan);
     return params;
 }

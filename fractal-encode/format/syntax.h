@@ -64,11 +64,14 @@ static inline bool is_staged(const struct frac_code *code)
            code->header.steps.residual;
 }
 
+enum { RECENT_MOTIONS = 8 };
+
 struct block_models {
     struct bit_model split[SIZES][3], moves[SIZES][3], is_mapped[SIZES][3], is_skipped[SIZES];
     struct bit_model pool[SIZES][POOLS], own[32], near[2][16], isometry[2][ISOMETRIES];
     struct bit_model is_negative[2], scale[2][SIZES][32];
     struct bit_model is_merged[SIZES][2], is_above[2], has_both[3], is_later[3];
+    struct bit_model is_recalled[SIZES], is_that[RECENT_MOTIONS];
     struct number_model mean[2][4], vector[6];
 };
 

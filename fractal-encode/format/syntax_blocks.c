@@ -22,7 +22,8 @@ struct plane_coder {
     const struct size_constants *by_size;
     int scale_bits;
     int last_mean;
-    struct frac_cell last_moved;
+    struct frac_cell recent[RECENT_MOTIONS]; /* distinct motions, the latest first */
+    int recent_count;
     struct frac_mode_stats *modes;
     int64_t counted_bits;
 };
@@ -50,8 +51,73 @@ static struct frac_vector code_change(struct plane_coder *state, struct number_m
     return vector;
 }
 
-/* The motion of the block to the left or above, or a change of it. Returns whether it is the same.
- */
+static struct frac_cell code_changed_motion(struct plane_coder *state, struct frac_cell base,
+                                            struct frac_cell cell)
+{
+    struct frac_coder *coder = state->coder;
+    struct block_models *model = state->model;
+    int sides = EARLIER;
+    if (state->code->header.flags & PICTURE_IS_BETWEEN)
+        sides = code_flag(coder, &model->has_both[sides_of(base)], sides_of(cell) == BOTH_SIDES)
+                    ? BOTH_SIDES
+                    : code_flag(coder, &model->is_later[sides_of(base)], sides_of(cell));
+    struct frac_vector vectors[2] = { base_vector(base, EARLIER), base_vector(base, LATER) };
+    const struct frac_vector before = vectors[EARLIER];
+    if (sides != LATER)
+        vectors[EARLIER] =
+            code_change(state, model->vector, before, vector_to(cell, EARLIER), LONGEST_VECTOR);
+    const bool has_changed = vectors[EARLIER].x != before.x || vectors[EARLIER].y != before.y;
+    if (sides != EARLIER)
+        vectors[LATER] = code_change(state, model->vector + 3 * has_changed, vectors[LATER],
+                                     vector_to(cell, LATER), LONGEST_LATER_VECTOR);
+    return moving_cell(sides, vectors[EARLIER], vectors[LATER]);
+}
+
+/* Returns `count` if it is not in the list. */
+static int find_motion(const struct frac_cell *list, int count, struct frac_cell motion)
+{
+    int i = 0;
+    while (i < count && !is_same_motion(list[i], motion))
+        i++;
+    return i;
+}
+
+static void remember_motion(struct plane_coder *state, struct frac_cell motion)
+{
+    int i = MIN(find_motion(state->recent, state->recent_count, motion), RECENT_MOTIONS - 1);
+    state->recent_count = MAX(state->recent_count, i + 1);
+    for (; i > 0; i--)
+        state->recent[i] = state->recent[i - 1];
+    state->recent[0] = motion;
+}
+
+/* Whether the motion is a recent one besides the two offers, and then which. That of the block
+ * above and to the right counts as the latest, where that block is sure to have been coded. */
+static bool code_recalled_motion(struct plane_coder *state, const struct block *block,
+                                 const struct frac_cell offers[2], struct frac_cell *cell)
+{
+    const int side = CELL << block->size;
+    if (block->above && block->x + side < state->plane.width &&
+        (block->y % SQUARE == 0 || !(block->x & side)) &&
+        mode_of(block->above[side / CELL]) == MODE_MOTION)
+        remember_motion(state, block->above[side / CELL]);
+    struct frac_cell others[RECENT_MOTIONS];
+    int count = 0;
+    for (int i = 0; i < state->recent_count; i++)
+        if (find_motion(offers, 2, state->recent[i]) == 2)
+            others[count++] = state->recent[i];
+    const int place = find_motion(others, count, *cell);
+    if (!count || !code_flag(state->coder, &state->model->is_recalled[block->size], place < count))
+        return false;
+    int i = 0;
+    while (i < count - 1 && !code_flag(state->coder, &state->model->is_that[i], i == place))
+        i++;
+    *cell = others[i];
+    return true;
+}
+
+/* The motion of the block to the left or above, a recent one, or a change of one of the first two.
+ * Returns whether it needed no vector. */
 static bool code_motion(struct plane_coder *state, const struct block *block,
                         struct frac_cell *cell)
 {
@@ -59,37 +125,23 @@ static bool code_motion(struct plane_coder *state, const struct block *block,
     struct block_models *model = state->model;
     const bool has_left = block->left && mode_of(*block->left) == MODE_MOTION;
     const bool has_above = block->above && mode_of(*block->above) == MODE_MOTION;
-    struct frac_cell base = has_left ? *block->left : has_above ? *block->above : state->last_moved;
-    const bool has_choice = has_above && !is_same_motion(base, *block->above);
-    const bool is_above = has_choice && is_same_motion(*cell, *block->above);
-    const bool is_merged = code_flag(coder, &model->is_merged[block->size][has_choice],
-                                     is_above || is_same_motion(*cell, base));
-    if (has_choice && code_flag(coder, &model->is_above[is_merged],
-                                is_merged || coder->decodes
-                                    ? is_above
-                                    : change_bits(*cell, *block->above) < change_bits(*cell, base)))
-        base = *block->above;
-    if (!is_merged) {
-        int sides = EARLIER;
-        if (state->code->header.flags & PICTURE_IS_BETWEEN)
-            sides =
-                code_flag(coder, &model->has_both[sides_of(base)], sides_of(*cell) == BOTH_SIDES)
-                    ? BOTH_SIDES
-                    : code_flag(coder, &model->is_later[sides_of(base)], sides_of(*cell));
-        struct frac_vector vectors[2] = { base_vector(base, EARLIER), base_vector(base, LATER) };
-        const struct frac_vector before = vectors[EARLIER];
-        if (sides != LATER)
-            vectors[EARLIER] = code_change(state, model->vector, before, vector_to(*cell, EARLIER),
-                                           LONGEST_VECTOR);
-        const bool has_changed = vectors[EARLIER].x != before.x || vectors[EARLIER].y != before.y;
-        if (sides != EARLIER)
-            vectors[LATER] = code_change(state, model->vector + 3 * has_changed, vectors[LATER],
-                                         vector_to(*cell, LATER), LONGEST_LATER_VECTOR);
-        base = moving_cell(sides, vectors[EARLIER], vectors[LATER]);
+    const struct frac_cell first = has_left    ? *block->left
+                                   : has_above ? *block->above
+                                               : *state->recent;
+    const struct frac_cell offers[2] = { first, has_above ? *block->above : first };
+    const bool has_choice = !is_same_motion(offers[0], offers[1]);
+    int offer = find_motion(offers, 2, *cell);
+    const bool is_merged = code_flag(coder, &model->is_merged[block->size][has_choice], offer < 2);
+    const bool is_recalled = !is_merged && code_recalled_motion(state, block, offers, cell);
+    if (!is_recalled) {
+        if (!is_merged && has_choice && !coder->decodes)
+            offer = change_bits(*cell, offers[1]) < change_bits(*cell, offers[0]);
+        offer = has_choice && code_flag(coder, &model->is_above[is_merged], offer == 1);
+        *cell = is_merged ? offers[offer] : code_changed_motion(state, offers[offer], *cell);
     }
-    base.kind = (uint8_t)((base.kind & ~3) | block->size);
-    state->last_moved = *cell = base;
-    return is_merged;
+    cell->kind = (uint8_t)((cell->kind & ~3) | block->size);
+    remember_motion(state, *cell);
+    return is_merged || is_recalled;
 }
 
 /* As version 1 has it. Returns whether the vector is the predicted one. */
@@ -99,7 +151,7 @@ static bool code_vector(struct plane_coder *state, const struct block *block,
     const struct frac_cell *near[] = { block->left, block->above, block->corner };
     for (size_t i = 0; i < ARRAY_LEN(near); i++)
         if (!near[i] || mode_of(*near[i]) != MODE_MOTION)
-            near[i] = &state->last_moved;
+            near[i] = state->recent;
     int x = median_of(near[0]->x, near[1]->x, near[2]->x);
     int y = median_of(near[0]->y, near[1]->y, near[2]->y);
     const bool is_skipped = code_flag(state->coder, &state->model->is_skipped[block->size],
@@ -112,7 +164,7 @@ static bool code_vector(struct plane_coder *state, const struct block *block,
     state->is_valid &= abs(x) <= LONGEST_VECTOR && abs(y) <= LONGEST_VECTOR;
     cell->x = (short)x;
     cell->y = (short)y;
-    state->last_moved = *cell;
+    *state->recent = *cell;
     return is_skipped;
 }
 
@@ -340,9 +392,10 @@ static bool code_plane(struct frac_coder *coder, struct frac_models *models,
                                  .derives_vectors = plane > 0,
                                  .is_valid = true,
                                  .last_mean = 1 << (code->shape.depth - 1),
+                                 .recent_count = 1,
                                  .modes = modes,
                                  .counted_bits = coder_bits(coder) };
-    state.last_moved.kind =
+    state.recent->kind =
         4 * MODE_MOTION + 16 * (own.header.flags & PICTURE_IS_BETWEEN ? BOTH_SIDES : EARLIER);
     state.across = state.plane.stride / CELL;
     state.scale_bits = bits_for(MOST_SCALE / own.header.steps.scale);

@@ -48,9 +48,9 @@ struct domain_effort {
 
 struct motion_effort {
     int radius, block_radius; /* of the search, at levels 3 and 1 of the pyramid */
-    int steps; /* that follow it, in quarter samples: four bits each, the first lowest */
-    int visits, refinements; /* see decide_motion */
-    int knee, follow, split, leave, refine_above;
+    int steps;          /* that follow it, in quarter samples: four bits each, the first lowest */
+    int period, visits; /* see motion_decide.cl */
+    int longest_step;   /* by which a chosen motion is refined, in quarter samples: 1, 2 or 4 */
 };
 
 /* The rate-distortion cost of a choice is its squared error plus lambda times its bits. */

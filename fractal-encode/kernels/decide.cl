@@ -8,7 +8,7 @@
 enum { SPLIT_BITS = 2, SCALE_BITS = 4, ISOMETRY_BITS = 4 };
 
 /* A block that does not move with the rest also spoils its neighbours' predictions. */
-enum { UNMOVED_BITS = 16 };
+enum { UNMOVED_BITS = 32 };
 
 struct decision {
     struct frac_cell cell;
@@ -76,9 +76,8 @@ INLINE void prune_tree(SHARED struct quadtree *tree, struct square square, wide 
 }
 
 INLINE struct decision decide_leaf(struct square square, struct place place,
-                                   __global const struct tree_node *nodes,
-                                   __global const struct domain_match *matches, int pools,
-                                   struct frac_steps steps, struct rd_params rd)
+                                   __global const struct tree_node *nodes, struct frac_steps steps,
+                                   struct rd_params rd)
 {
     const int i = node_at(place.size, place.x, place.y), size = place.size;
     const struct tree_node node = nodes[i];
@@ -93,28 +92,15 @@ INLINE struct decision decide_leaf(struct square square, struct place place,
 
     const int step = mean_step(steps, size), fine_mean = node.sum >> 2 * size;
     const int mean = nearest_mean(node, size, step), mean_error = fine_mean - 16 * mean;
-    const wide mean_cost = ((long)mean_error * mean_error << 2 * size >> 4) +
-                           (UNMOVED_BITS + mean_bits(nodes, place, step)) * lambda;
-    best.cost = node.energy + mean_cost;
-    pools = unmapped_error(node) > rd.search_threshold ? pools >> POOLS * size & 15 : 0;
-    for (int pool = 0; pools >> pool; pool++) {
-        if (!(pools >> pool & 1) || matches[i * POOLS + pool].error == NO_CHOICE)
-            continue;
-        const struct domain_match match = matches[i * POOLS + pool];
-        const int bits = map_bits(square, place, pool);
-        /* The decoder's domain has errors, which the scale passes on. */
-        const wide propagated = (long)lambda * 3 * match.cell.scale * match.cell.scale << size >> 8;
-        const wide cost = match.error + propagated + mean_cost + bits * lambda;
-        if (cost < best.cost)
-            best = (struct decision){ match.cell, cost };
-    }
+    best.cost = node.energy + ((long)mean_error * mean_error << 2 * size >> 4) +
+                (UNMOVED_BITS + mean_bits(nodes, place, step)) * lambda;
     best.cell.mean = mean;
     return moved.cost <= best.cost ? moved : best;
 }
 
-/* decide: for a predicted picture. Work-group: a square, by nodes and then by cells. */
+/* decide: for a predicted picture, whose blocks move or are flat. A map would seldom beat a motion
+ * by enough to pay for its edges. Work-group: a square, by nodes and then by cells. */
 __kernel void decide(struct frac_shape shape, __global const struct tree_node *nodes,
-                     __global const struct domain_match *matches, int pools,
                      struct frac_steps steps, struct rd_params rd, int first_plane,
                      __global struct frac_cell *cells)
 {
@@ -127,8 +113,7 @@ __kernel void decide(struct frac_shape shape, __global const struct tree_node *n
         const struct place place = node_place(i);
         const struct decision leaf =
             place.size == 0 ? (struct decision){ { 0 }, NO_CHOICE / 4 }
-                            : decide_leaf(square, place, nodes + square.index * NODES,
-                                          matches + square.index * NODES * POOLS, pools, steps, rd);
+                            : decide_leaf(square, place, nodes + square.index * NODES, steps, rd);
         tree.leaves[i] = leaf.cell;
         tree.costs[i] = leaf.cost;
     }

@@ -66,7 +66,7 @@ INLINE struct moved_block moved_block(struct references references, struct frac_
 /* Each pair is rounded up, so their mean is rounded down. */
 INLINE pixel16 mean_of_four(pixel16 a, pixel16 b, pixel16 c, pixel16 d)
 {
-    return ~averaged(~averaged(a, b), ~averaged(c, d));
+    return inverted(averaged(inverted(averaged(a, b)), inverted(averaged(c, d))));
 }
 
 INLINE pixel16 moved_cell(struct references references, struct frac_plane plane, int x, int y,

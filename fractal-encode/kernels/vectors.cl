@@ -20,6 +20,28 @@ typedef pixel_row __attribute__((aligned(1), may_alias)) unaligned_word;
 #else
 #define CONVERT(type, value) convert_##type(value)
 #define MAGNITUDE(type, value) as_##type(abs(value))
+#endif
+
+/* A GPU would read unaligned samples one by one. On NVIDIA's they are cut from whole words, whose
+ * bytes it can also compare four at a time. */
+#if NVIDIA_PTX >= 61 && !DEEP
+#define BYTES_PTX 1
+INLINE uint word_of(__global const uchar *samples, int i, int count)
+{
+    const uint skipped = (uint)(ulong)samples & 3;
+    __global const uint *words = (__global const uint *)(samples - skipped);
+    uint word;
+    asm("shf.r.wrap.b32 %0, %1, %2, %3;"
+        : "=r"(word)
+        : "r"(words[i]), "r"(words[i + (i + 1 < count || skipped)]), "r"(8 * skipped));
+    return word;
+}
+#define span_at(samples)                                                                           \
+    as_uchar16((uint4)(word_of(samples, 0, 4), word_of(samples, 1, 4), word_of(samples, 2, 4),     \
+                       word_of(samples, 3, 4)))
+#define half_span_at(samples) as_uchar8((uint2)(word_of(samples, 0, 2), word_of(samples, 1, 2)))
+#define word_at(samples) word_of(samples, 0, 1)
+#elif !VECTORS_X86
 #define span_at(samples) vload16(0, samples)
 #define half_span_at(samples) vload8(0, samples)
 #define word_at(samples) as_pixel_row(vload4(0, samples))
@@ -150,6 +172,15 @@ INLINE wide4 distances(pixel16 a, pixel16 b)
 #if BYTES_X86
     return as_int4(
         __builtin_ia32_psadbw128(__builtin_astype(a, x86_bytes), __builtin_astype(b, x86_bytes)));
+#elif BYTES_PTX
+    const uint4 first = as_uint4(a), second = as_uint4(b);
+    int4 sums;
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %3;"
+            : "=r"(LANE(int, sums, i))
+            : "r"(LANE(const uint, first, i)), "r"(LANE(const uint, second, i)), "r"(0));
+    return sums;
 #else
     const wide16 each = CONVERT(wide16, abs_diff(a, b));
     return each.s0123 + each.s4567 + each.s89ab + each.scdef;
@@ -167,10 +198,21 @@ INLINE pixel_pair8 pair_sums(pixel16 samples)
     return (as_pixel_pair8(samples) & (pixel_pair)MOST_PIXEL) + (as_pixel_pair8(samples) >> DEPTH);
 }
 
+/* Rounded up. */
 INLINE pixel16 averaged(pixel16 a, pixel16 b)
 {
+#if BYTES_PTX
+    return as_uchar16((as_uint4(a) | as_uint4(b)) -
+                      ((as_uint4(a) ^ as_uint4(b)) >> 1 & 0x7f7f7f7f));
+#else
     return CONVERT(pixel16,
                    (CONVERT(pixel_pair16, a) + CONVERT(pixel_pair16, b) + (pixel_pair)1) >> 1);
+#endif
+}
+
+INLINE pixel16 inverted(pixel16 samples)
+{
+    return as_pixel16(~as_pixel_row4(samples));
 }
 
 /* The sample at each index, and above it the next; higher bits are not defined. */

@@ -19,7 +19,7 @@ struct reference_contexts {
         negative[2];
     struct context coded[4][6][3], parted[4][6][3], strength[4][4];
     struct context nonzero[7][24], above[2][2][24], more[4][7][12], last[64];
-    struct context merged[4][2], upper[2], both[3], later[3];
+    struct context merged[4][2], upper[2], both[3], later[3], recalled[4], that[8];
     struct counter change[2][3], vector[2], mean[2][4], rest[12];
 };
 
@@ -33,7 +33,8 @@ struct parser {
     const struct reference_plane *plane;
     struct reference_contexts *c;
     int last_mean, last_strength;
-    struct reference_motion last;
+    struct reference_motion last, recent[8]; /* the recent motions after the last */
+    int recents;
 };
 
 static uint32_t next_byte(struct parser *p)
@@ -163,19 +164,59 @@ static struct reference_motion parse_change(struct parser *p, struct reference_m
     return m;
 }
 
+static bool is_same(struct reference_motion a, struct reference_motion b)
+{
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
+static void remember(struct parser *p, struct reference_motion m)
+{
+    struct reference_motion rest[8] = { p->last };
+    int n = !is_same(p->last, m);
+    for (int i = 0; i < p->recents; i++)
+        if (!is_same(p->recent[i], m))
+            rest[n++] = p->recent[i];
+    memcpy(p->recent, rest, sizeof rest);
+    p->recents = MIN(n, 7);
+    p->last = m;
+}
+
+static bool parse_recalled(struct parser *p, struct reference_block *b,
+                           struct reference_motion first, struct reference_motion second)
+{
+    const int n = 4 << b->s;
+    if (b->y > 0 && b->x + n < p->plane->w && (b->y % 32 == 0 || b->x / n % 2 == 0) &&
+        frac_block_at(p->plane, b->x + n, b->y - 1)->mode == FRAC_MOVING)
+        remember(p, frac_block_at(p->plane, b->x + n, b->y - 1)->motion);
+    struct reference_motion others[8];
+    int count = 0, i = 0;
+    for (int k = -1; k < p->recents; k++) {
+        others[count] = k < 0 ? p->last : p->recent[k];
+        count += !is_same(others[count], first) && !is_same(others[count], second);
+    }
+    if (count == 0 || !bit(p, &p->c->recalled[b->s]))
+        return false;
+    while (i < count - 1 && !bit(p, &p->c->that[i]))
+        i++;
+    b->motion = others[i];
+    return true;
+}
+
 static void parse_motion(struct parser *p, struct reference_block *b)
 {
     struct reference_motion offers[2] = { p->last };
     int n = 0;
     for (int i = 0; i < 2; i++) {
         const struct reference_block *near = frac_block_at(p->plane, b->x - !i, b->y - i);
-        if (near && near->mode == FRAC_MOVING &&
-            (n == 0 || memcmp(offers, &near->motion, sizeof *offers) != 0))
+        if (near && near->mode == FRAC_MOVING && (n == 0 || !is_same(offers[0], near->motion)))
             offers[n++] = near->motion;
     }
     const int merged = bit(p, &p->c->merged[b->s][n == 2]);
-    const struct reference_motion base = offers[n == 2 && bit(p, &p->c->upper[merged])];
-    p->last = b->motion = merged ? base : parse_change(p, base);
+    if (merged || !parse_recalled(p, b, offers[0], offers[n == 2])) {
+        const struct reference_motion base = offers[n == 2 && bit(p, &p->c->upper[merged])];
+        b->motion = merged ? base : parse_change(p, base);
+    }
+    remember(p, b->motion);
 }
 
 /* -1 if it is missing. */

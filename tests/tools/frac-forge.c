@@ -53,11 +53,13 @@ static void forge_map(struct frac_cell *cell, const struct frac_picture_header *
                            pick_signed(16 / header->steps.scale, MOST_SCALE / header->steps.scale));
 }
 
-/* Often that of the block before, so that neighbours share it. */
+/* Often that of the block before, or of one before that, so that blocks share it. */
 static struct frac_cell forge_motion(bool is_between)
 {
-    static struct frac_vector vectors[2];
-    static int sides;
+    static struct frac_vector pairs[12][2];
+    static int sides, pair;
+    pair = pick(0, 2) ? pair : pick(0, ARRAY_LEN(pairs) - 1);
+    struct frac_vector *vectors = pairs[pair];
     for (int side = EARLIER; side <= LATER && pick(0, 1); side++) {
         const int most = side ? LONGEST_LATER_VECTOR : LONGEST_VECTOR;
         vectors[side].x = pick_signed(pick_size(4, 200), most);

@@ -1,8 +1,9 @@
 /* motion_decide.cl: cuts each square into moving blocks, for the least rate-distortion cost.
  *
- * A motion is cheap if the block to the left or above has it. So squares are visited like the two
- * colours of a chessboard: while one decides, its four neighbours stand still. The `field` holds
- * the motion of each unit. */
+ * A motion is cheap if the block to the left or above has it. So squares are visited by diagonals:
+ * a launch takes every period-th one, while their neighbours stand still, and the next launch takes
+ * those after them. A good motion spreads by one square with each. The `field` holds the motion of
+ * each unit. */
 #include "fractal-encode/kernels/nodes.cl"
 #include "motion_search.cl"
 
@@ -11,6 +12,13 @@ enum { OWN_MOTIONS = 16, MOST_MOTIONS = 32, ROW = 6 };
 
 /* Costs count sixteenths of a bit, so they are small at any depth. */
 enum { BIT = 16, MOST_UNIT_COST = 1 << 20 };
+
+/* Where an error starts to count half; what a split costs, and each unit of an edge that differs
+ * from the next square; and what a motion must gain to part from a neighbour's. */
+enum { KNEE = 20 * BIT, SPLIT_COST = 2 * BIT, EDGE_COST = 2 * BIT, PARTING_COST = 6 * BIT };
+
+/* A motion that costs more is refined by quarter samples, or first by longer steps. */
+enum { FINE_COST = 10 * BIT, COARSE_COST = 32 * BIT };
 
 struct motion_choice {
     struct frac_cell motions[MOST_MOTIONS];
@@ -32,7 +40,14 @@ struct motion_inputs {
     int2 corner;
     long cost_factor;
     struct motion_effort effort;
+    int visit;
 };
+
+/* Whether an earlier launch took the square that holds this sample. */
+INLINE bool is_visited(const struct motion_inputs *in, int2 at)
+{
+    return in->visit > (at.x / SQUARE + at.y / SQUARE) % in->effort.period;
+}
 
 #if BYTES_X86
 typedef uchar __attribute__((ext_vector_type(32), aligned(1), may_alias)) square_row;
@@ -58,6 +73,17 @@ INLINE void add_row_errors(wide8 sums[2], __global const pixel *source, struct m
         CONVERT(row_differences, ROW_AT(source)) - CONVERT(row_differences, moved);
     sums[0] += pair_products(both.lo, both.lo);
     sums[1] += pair_products(both.hi, both.hi);
+#elif BYTES_PTX
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+        const uint4 own = ALIGNED(uint4, source + 16 * i),
+                    moved = as_uint4(moved_row(block, offset + 16 * i));
+        UNROLL
+        for (int k = 0; k < 4; k++)
+            asm("{ .reg .u32 d; vabsdiff4.u32.u32.u32 d, %1, %2, %3; dp4a.u32.u32 %0, d, d, %0; }"
+                : "+r"(LANE(int, sums[i], 2 * k))
+                : "r"(LANE(const uint, own, k)), "r"(LANE(const uint, moved, k)), "r"(0));
+    }
 #else
     UNROLL
     for (int i = 0; i < 2; i++) {
@@ -89,8 +115,7 @@ INLINE int4 error_costs(const struct motion_inputs *in, wide4 errors)
 {
     const long4 exact = CONVERT(long4, errors) * in->cost_factor >> (16 + EXTRA_BITS);
     const int4 costs = CONVERT(int4, LESSER(exact, (long4)MOST_UNIT_COST));
-    const int knee = in->effort.knee;
-    return LESSER(LESSER(costs, (costs + knee) >> 1), (costs + 5 * knee) >> 2);
+    return LESSER(LESSER(costs, (costs + KNEE) >> 1), (costs + 5 * KNEE) >> 2);
 }
 
 INLINE int grid_index(int unit)
@@ -110,25 +135,23 @@ INLINE int2 offer_place(int i)
 
 /* Until a square has been visited it offers what the search found: to itself, from either side or
  * both. Outside the plane there is no motion. */
-INLINE struct frac_cell offered_motion(const struct motion_inputs *in, __global const short2 *found,
-                                       __global const struct frac_cell *field, int visit, int i)
+INLINE void offer_motion(SHARED struct motion_choice *state, const struct motion_inputs *in,
+                         __global const short2 *found, __global const struct frac_cell *field,
+                         int i)
 {
     const int2 place = offer_place(i), at = in->corner + UNIT * place;
-    const bool is_own = i < OWN_MOTIONS;
-    const int sides = in->references.later ? BOTH_SIDES : EARLIER;
-    struct frac_vector vectors[2] = { { 0, 0 }, { 0, 0 } };
-    if (at.x < 0 || at.y < 0 || at.x >= in->plane.stride || at.y >= in->plane.rows)
-        return moving_cell(sides, vectors[0], vectors[1]);
-    if (visit > (is_own ? 1 : 0))
-        return field[unit_index(in->plane, at.x, at.y)];
-    UNROLL
-    for (int side = EARLIER; side <= LATER; side++) {
-        const short2 vector =
-            found[found_index(in->plane, at.x, at.y) + (in->references.later ? side : 0)];
-        vectors[side] = (struct frac_vector){ vector.x, vector.y };
+    const bool is_own = i < OWN_MOTIONS, has_later = in->references.later != 0;
+    const bool is_outside =
+        at.x < 0 || at.y < 0 || at.x >= in->plane.stride || at.y >= in->plane.rows;
+    if (!is_outside && is_visited(in, at)) {
+        state->motions[i] = field[unit_index(in->plane, at.x, at.y)];
+        return;
     }
-    return moving_cell(is_own && place.y % 2 && in->references.later ? place.x % 2 : sides,
-                       vectors[0], vectors[1]);
+    const int sides = !has_later ? EARLIER : is_own && place.y % 2 ? place.x % 2 : BOTH_SIDES;
+    const int index = found_index(in->plane, at.x, at.y);
+    const short4 both = is_outside ? (short4)0 : (short4)(found[index], found[index + has_later]);
+    state->motions[i] = moving_cell(sides, (struct frac_vector){ both.x, both.y },
+                                    (struct frac_vector){ both.z, both.w });
 }
 
 /* Lists each motion once, and fills in the ring of the grid. */
@@ -170,11 +193,13 @@ INLINE int motion_bits(SHARED const struct motion_choice *state, int motion, int
 }
 
 /* Returns the key of the best motion for the block that starts at `unit`: its cost, and its index
- * in the last five bits. A block also pays for differing from the squares that follow it. */
+ * in the last five bits. A block also pays for differing from the squares that follow it, once they
+ * have decided. */
 INLINE int choose_motion(SHARED struct motion_choice *state, const struct motion_inputs *in,
                          int unit, int size)
 {
     const int side = 1 << (size - 1), at = grid_index(unit);
+    const int edge_cost = is_visited(in, in->corner + (int2)(SQUARE, 0)) ? EDGE_COST : 0;
     SHARED int *key = state->keys + node_at(size, unit % 4 * UNIT, unit / 4 * UNIT) - 64;
     FOR_WORK_GROUP (i, state->count) {
         const int motion = state->list[i];
@@ -185,7 +210,7 @@ INLINE int choose_motion(SHARED struct motion_choice *state, const struct motion
         if (!SCHEDULE_GPU && cost > *key >> 5)
             continue;
         cost += BIT * motion_bits(state, motion, at);
-        cost += in->effort.follow * side *
+        cost += edge_cost * side *
                 ((unit % 4 + side == 4 && state->grid[at + side] != motion) +
                  (unit / 4 + side == 4 && state->grid[at + side * ROW] != motion));
         ATOMIC_MIN(*key, cost << 5 | motion);
@@ -214,7 +239,7 @@ INLINE int least_cost(SHARED const int *least, int unit)
 INLINE void choose_blocks(SHARED struct motion_choice *state, const struct motion_inputs *in,
                           SHARED const int *least)
 {
-    const int split = in->effort.split, least_split = split + 6 * BIT;
+    const int least_split = SPLIT_COST + 6 * BIT;
     const int whole = choose_motion(state, in, 0, 3);
     int cost = least_cost(least, 0) + least_cost(least, 2) + least_cost(least, 8) +
                least_cost(least, 10) + least_split;
@@ -237,11 +262,11 @@ INLINE void choose_blocks(SHARED struct motion_choice *state, const struct motio
     LOCAL_BARRIER();
 }
 
-/* One vector moved by a quarter sample. */
-INLINE struct frac_cell nudged(struct frac_cell motion, int trial)
+/* One vector moved by so many quarter samples. */
+INLINE struct frac_cell nudged(struct frac_cell motion, int trial, int length)
 {
     const bool has_both = sides_of(motion) == BOTH_SIDES;
-    const int2 step = direction(has_both ? trial % 4 : trial);
+    const int2 step = length * direction(has_both ? trial % 4 : trial);
     struct frac_vector vectors[2];
     UNROLL
     for (int side = EARLIER; side <= LATER; side++) {
@@ -273,17 +298,17 @@ INLINE int total_of(int4 values)
 }
 
 /* Improves a motion for all the units that have it at once, so that they still share it. One that a
- * neighbour has must gain what it then costs to code. Returns whether it changed. */
-INLINE bool refine_motion(SHARED struct motion_choice *state, const struct motion_inputs *in,
-                          int motion)
+ * neighbour has must gain what it then costs to code. */
+INLINE void refine_motion(SHARED struct motion_choice *state, const struct motion_inputs *in,
+                          int motion, int length)
 {
     const struct frac_cell before = state->motions[motion];
-    int least = is_in_ring(state, motion) ? in->effort.leave : BIT, best = -1;
+    int least = is_in_ring(state, motion) ? PARTING_COST : BIT, best = -1;
     FOR_WORK_GROUP (i, TRIALS * UNIT_ROWS) {
         const int trial = i % TRIALS, row = i / TRIALS;
         const int4 has_it = units_with(state, motion, row);
         const wide4 errors =
-            total_of(has_it) ? unit_errors(in, row, nudged(before, trial)) : (wide4)0;
+            total_of(has_it) ? unit_errors(in, row, nudged(before, trial, length)) : (wide4)0;
         state->trial_errors[trial][row] = errors;
         state->gains[trial][row] =
             total_of((state->costs[motion][row] - error_costs(in, errors)) & has_it);
@@ -295,24 +320,25 @@ INLINE bool refine_motion(SHARED struct motion_choice *state, const struct motio
         least = GREATER(least, gain);
     }
     FOR_WORK_GROUP (row, best < 0 ? 0 : UNIT_ROWS) {
-        state->motions[motion] = nudged(before, best);
+        state->motions[motion] = nudged(before, best, length);
         state->errors[motion][row] = state->trial_errors[best][row];
         state->costs[motion][row] = error_costs(in, state->trial_errors[best][row]);
     }
     LOCAL_BARRIER();
-    return best >= 0;
 }
 
-INLINE void refine_motions(SHARED struct motion_choice *state, const struct motion_inputs *in,
-                           int rounds)
+INLINE void refine_motions(SHARED struct motion_choice *state, const struct motion_inputs *in)
 {
     for (int i = 0; i < state->count; i++) {
         const int motion = state->list[i];
         int4 costs = 0;
         for (int row = 0; row < UNIT_ROWS; row++)
             costs += state->costs[motion][row] & units_with(state, motion, row);
-        for (int left = total_of(costs) > in->effort.refine_above ? rounds : 0; left > 0;)
-            left = refine_motion(state, in, motion) ? left - 1 : 0;
+        const int cost = total_of(costs);
+        NO_UNROLL
+        for (int length = cost > COARSE_COST ? in->effort.longest_step : cost > FINE_COST; length;
+             length /= 2)
+            refine_motion(state, in, motion, length);
     }
 }
 
@@ -334,8 +360,8 @@ INLINE void store_node(__global struct tree_node *node, SHARED const struct moti
     node->motion = state->motions[motion];
 }
 
-/* decide_motion: for the squares of one colour; `visit` counts the launches. `later` may be null.
- * Work-group: a square, by motions and rows of units. */
+/* decide_motion: for every period-th diagonal of squares; `visit` counts the launches. `later` may
+ * be null. Work-group: a square, by motions and rows of units. */
 __kernel void decide_motion(struct frac_shape shape, __global const pixel *source,
                             __global const pixel *earlier, __global const pixel *later,
                             __global const short2 *found, struct motion_effort effort, int lambda,
@@ -344,8 +370,9 @@ __kernel void decide_motion(struct frac_shape shape, __global const pixel *sourc
 {
     SHARED struct motion_choice state;
     SHARED int least[UNITS];
+    const int row = get_group_id(1), period = effort.period;
     const struct square square =
-        square_at(shape, 0, 2 * get_group_id(0) + (get_group_id(1) + visit) % 2, get_group_id(1));
+        square_at(shape, 0, period * get_group_id(0) + (visit + (period - 1) * row) % period, row);
     if (!square_exists(square))
         return;
     const struct motion_inputs in = { source,
@@ -353,10 +380,11 @@ __kernel void decide_motion(struct frac_shape shape, __global const pixel *sourc
                                       square.plane,
                                       (int2)(square.x, square.y),
                                       ((long)BIT << (16 + EXTRA_BITS)) / lambda,
-                                      effort };
+                                      effort,
+                                      visit };
     prefetch_square(source, square);
     FOR_WORK_GROUP (i, MOST_MOTIONS)
-        state.motions[i] = offered_motion(&in, found, field, visit, i);
+        offer_motion(&state, &in, found, field, i);
     LOCAL_BARRIER();
     list_motions(&state);
     FOR_WORK_GROUP (i, state.count * UNIT_ROWS) {
@@ -373,7 +401,7 @@ __kernel void decide_motion(struct frac_shape shape, __global const pixel *sourc
     }
     LOCAL_BARRIER();
     choose_blocks(&state, &in, least);
-    refine_motions(&state, &in, effort.refinements >> 4 * visit & 15);
+    refine_motions(&state, &in);
     FOR_WORK_GROUP (i, NODES - 64) {
         const struct place place = node_place(64 + i);
         store_node(nodes + square.index * NODES + 64 + i, &state, place, lambda);
