@@ -28,8 +28,12 @@ enum { TRACKING_BLUR = 2, PYRAMID_BLUR = 3, DETAIL_BLUR = 9 };
 #define SHARE_POWER 16
 #define LEAST_SHARE 0.08
 
-/* One least-squares fit; see project(). The first also averages the noise. The later ones start
- * from its result, so they give the neighbours less weight. */
+/* Of a neighbour that differs only by noise, at most; the frame's own is 1. Together they get no
+ * more than this times the scale. That is enough against flicker, and spares a film its grain. */
+#define STILL_WEIGHT 0.6
+
+/* One least-squares fit; see project(). The later ones start from the first one's result, so they
+ * give the neighbours less weight. */
 struct fit {
     int steps;
     float weight, decay;
@@ -37,21 +41,6 @@ struct fit {
 
 static const struct fit first_fit = { 5, 0.5F, 1.4F }, later_fit = { 5, 0.25F, 0.5F },
                         colour_fit = { 2, 0.5F, 1.4F };
-
-const int *sr_decode_frames(struct sr_graph *graph, const struct sr_layer *layer)
-{
-    static const int none[4];
-    const int slices = layer->neighbours + 1;
-    if (slices == 1)
-        return none;
-    struct sr_operation decode = { DECODE, .slices = slices },
-                        mix = { FIND_LUMA, .slices = slices };
-    if (graph->channels == 1)
-        return sr_graph_append(graph, 1, slices, decode);
-    for (; decode.channel < 3; decode.channel++)
-        mix.sources[decode.channel] = *sr_graph_append(graph, 1, slices, decode);
-    return sr_graph_append(graph, 4, slices, mix);
-}
 
 /* Filters a plane or a stack, and adds `other` unless that is 0. */
 static int filter(struct sr_graph *graph, int source, const struct sr_filter filters[2], int other)
@@ -140,19 +129,65 @@ static struct mapping blocks_along(int size)
         (struct sr_axis){ DIV_UP(size, MOTION_BLOCK), size, step, (step - 1) / 2 });
 }
 
-struct sr_fusion sr_fusion_start(struct sr_graph *graph, const struct sr_layer *layer, int input,
-                                 int frames)
+/* Judges the samples, or if they are 0 the frames as they stand. */
+static int judge(const struct sr_fusion *fusion, int samples)
 {
-    if (!frames)
-        return (struct sr_fusion){ 0 };
+    const struct temporal temporal = fusion->temporal;
+    const struct sr_reach block = { MOTION_BLOCK, 1, 1, { temporal.width, temporal.height } };
+    const int measures =
+        append(fusion, temporal.neighbours * MEASURES,
+               (struct sr_operation){ MEASURE_BLOCKS,
+                                      .sources = { fusion->frames, fusion->detail, samples },
+                                      .reaches = { block, block, block } });
+    return append(fusion, temporal.neighbours * VERDICTS,
+                  (struct sr_operation){ JUDGE_BLOCKS, .sources = { measures, fusion->motion },
+                                         .reaches = { { 1, 1, 1 }, { 1, 1, 1 } } });
+}
+
+static struct sr_fusion without_motion(struct sr_graph *graph, const struct sr_layer *layer,
+                                       int input, int frames)
+{
     const int width = layer->from.width, height = layer->from.height;
     struct sr_fusion fusion = { graph,
                                 { blocks_along(width), blocks_along(height), width, height,
                                   .neighbours = layer->neighbours, .centre = layer->centre,
                                   .offset_share = 1 },
-                                .frames = frames };
-    fusion.motion = find_motion(fusion);
+                                .frames = frames,
+                                .input = input };
     fusion.detail = measure_detail(&fusion, input);
+    return fusion;
+}
+
+const int *sr_average_frames(struct sr_graph *graph, const struct sr_layer *layer, int inputs[])
+{
+    static const int none[4];
+    const int slices = layer->neighbours + 1;
+    if (slices == 1)
+        return none;
+    struct sr_operation mix = { FIND_LUMA, .slices = slices };
+    const double scale = 1 / fmin(layer->axes[0].step, layer->axes[1].step);
+    const int *frames = none;
+    for (int i = 0; i < graph->channels; i++) {
+        frames = sr_graph_append(graph, 1, slices,
+                                 (struct sr_operation){ DECODE, .channel = i, .slices = slices });
+        struct sr_fusion still = without_motion(graph, layer, inputs[i], *frames);
+        still.temporal.weight = (float)(STILL_WEIGHT * fmin(scale / layer->neighbours, 1));
+        inputs[i] = append(&still, 1,
+                           (struct sr_operation){
+                               AVERAGE_NOISE, .sources = { inputs[i], *frames, judge(&still, 0) },
+                               .reaches = { { 0 }, { 1, 1, 1 }, { 1, MOTION_BLOCK, 1 } } });
+        mix.sources[i] = *frames;
+    }
+    return graph->channels == 1 ? frames : sr_graph_append(graph, 4, slices, mix);
+}
+
+struct sr_fusion sr_fusion_start(struct sr_graph *graph, const struct sr_layer *layer, int input,
+                                 int frames)
+{
+    if (!frames)
+        return (struct sr_fusion){ 0 };
+    struct sr_fusion fusion = without_motion(graph, layer, input, frames);
+    fusion.motion = find_motion(fusion);
     return fusion;
 }
 
@@ -180,7 +215,7 @@ static int spline_of_correction(const struct sr_fusion *fusion, int correction)
     return filter(fusion->graph, correction, filters, 0);
 }
 
-/* Adds a correction to a plane, which may be 0. The input gets its reduction. */
+/* Adds a correction to a plane. The input gets its reduction. */
 static int correct(const struct sr_fusion *fusion, struct sized_plane plane, int correction,
                    bool is_input)
 {
@@ -196,20 +231,29 @@ static int correct(const struct sr_fusion *fusion, struct sized_plane plane, int
     return filter(fusion->graph, correction, filters, plane.plane);
 }
 
-static int find_correction(struct sr_fusion fusion, int spline, struct fit fit)
+/* Only the first samples are judged. The later ones differ from them by less than a verdict could
+ * tell. */
+static int take_samples(struct sr_fusion *fusion, int spline)
 {
-    const struct temporal temporal = fusion.temporal;
-    int samples = append(
-        &fusion, temporal.neighbours,
+    const struct temporal temporal = fusion->temporal;
+    const int samples = append(
+        fusion, temporal.neighbours,
         (struct sr_operation){
             TAKE_SAMPLES,
-            .sources = { fusion.frames, fusion.motion, spline, fusion.detail, fusion.input_change },
+            .sources = { fusion->frames, fusion->motion, spline, fusion->detail, fusion->input },
             .reaches = { { 1, 1, LONGEST_MOTION, { temporal.width, temporal.height } },
                          { 1, MOTION_BLOCK, 1 },
                          { 2, 1, 2 } } });
-    samples = append(&fusion, temporal.neighbours,
-                     (struct sr_operation){ WEIGH_SAMPLES, .sources = { samples },
-                                            .reaches = { { 1, 1, AGREEMENT_RADIUS } } });
+    if (!fusion->verdicts)
+        fusion->verdicts = judge(fusion, samples);
+    return append(
+        fusion, temporal.neighbours,
+        (struct sr_operation){ WEIGH_SAMPLES, .sources = { samples, fusion->verdicts },
+                               .reaches = { { 1, 1, AGREEMENT_RADIUS }, { 1, MOTION_BLOCK, 1 } } });
+}
+
+static int find_correction(struct sr_fusion fusion, int samples, struct fit fit)
+{
     fusion.temporal.weight = fit.weight * fusion.share;
     fusion.temporal.decay = fit.decay;
     int correction = 0;
@@ -250,14 +294,12 @@ struct sized_plane sr_fuse(struct sr_fusion *fusion, struct sized_plane estimate
                                                    2 * MOTION_BLOCK + 4,
                                                    { 2 * (own.size[0] + MOTION_BLOCK),
                                                      2 * (own.size[1] + MOTION_BLOCK) } } });
-    const int correction = find_correction(*fusion, spline, fusion->count ? later_fit : first_fit);
+    const int samples = take_samples(fusion, spline);
+    const int correction = find_correction(*fusion, samples, fusion->count ? later_fit : first_fit);
     assert(fusion->count < MOST_FUSIONS);
     fusion->corrections[fusion->count++] = correction;
-    if (input) {
-        *input = correct(fusion, of_input_size(fusion, *input), correction, true);
-        fusion->input_change =
-            correct(fusion, of_input_size(fusion, fusion->input_change), correction, true);
-    }
+    if (input)
+        *input = fusion->input = correct(fusion, of_input_size(fusion, *input), correction, true);
     estimate.plane = correct(fusion, estimate, correction, false);
     return estimate;
 }
@@ -272,6 +314,8 @@ int sr_fuse_difference(const struct sr_fusion *luma, struct sized_plane result, 
                                 frames,
                                 .detail = measure_detail(luma, difference),
                                 .motion = luma->motion,
+                                .verdicts = luma->verdicts,
+                                .input = difference,
                                 .share = luma->share,
                                 .widths = { luma->widths[0], luma->widths[1] } };
     fusion.temporal.offset_share = 0;
@@ -283,7 +327,8 @@ int sr_fuse_difference(const struct sr_fusion *luma, struct sized_plane result, 
     const int spline =
         find_spline(&fusion, (struct sized_plane){ filter(fusion.graph, difference, filters, 0),
                                                    { result.size[0], result.size[1] } });
-    return correct(&fusion, result, find_correction(fusion, spline, colour_fit), false);
+    const int samples = take_samples(&fusion, spline);
+    return correct(&fusion, result, find_correction(fusion, samples, colour_fit), false);
 }
 
 void sr_widen_bounds(const struct sr_fusion *fusion, int *low, int *high)
@@ -307,6 +352,8 @@ struct grid sr_fusion_grid(const struct device *device, const struct sr_operatio
     case TRACK:
     case RETRACK:
     case POOL_MOTION:
+    case MEASURE_BLOCKS:
+    case JUDGE_BLOCKS:
         return row_grid(device, width, height, operation->temporal.neighbours);
     case WEIGH_SAMPLES:
         return row_grid(device, width, DIV_UP(height, STRIP_ROWS), operation->temporal.neighbours);

@@ -12,15 +12,16 @@ enum { MOST_FUSIONS = 3 };
 struct sr_fusion {
     struct sr_graph *graph;
     struct temporal temporal;
-    int frames, detail, motion;
+    int frames, detail, motion, verdicts;
     float widths[2], share; /* of the latest correction's filter, and of the neighbours' weight */
-    int input_change;       /* what the fusions so far have added to the input */
+    int input;              /* the layer's own frame, as the fusions so far have corrected it */
     int count, corrections[MOST_FUSIONS];
 };
 
 /* Stacks of all the layer's frames, with NaN for holes: of one channel, or of the luma and the
- * three colour differences. */
-const int *sr_decode_frames(struct sr_graph *graph, const struct sr_layer *layer);
+ * three colour differences. Each of the one or three `inputs` is replaced by a plane with less
+ * noise where the frames stand still. */
+const int *sr_average_frames(struct sr_graph *graph, const struct sr_layer *layer, int inputs[]);
 
 /* Finds the motion in a stack. `input` is the layer's own frame, with its holes filled. */
 struct sr_fusion sr_fusion_start(struct sr_graph *graph, const struct sr_layer *layer, int input,

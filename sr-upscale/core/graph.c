@@ -351,9 +351,9 @@ static void enlarge_colour(struct sr_graph *graph, const struct sr_layer *layer)
         mix.sources[i] = decode(graph, layer, i, sr_layer_has_holes(layer, 0));
     if (layer->jpeg.steps[0][0])
         deblock_colour(graph, layer, &mix);
+    const int *frames = sr_average_frames(graph, layer, mix.sources);
     const int *planes = sr_graph_append(graph, 4, 1, mix), luma = planes[0],
               *differences = planes + 1;
-    const int *frames = sr_decode_frames(graph, layer);
     struct sr_fusion fusion = sr_fusion_start(graph, layer, luma, frames[0]);
     const int sharp = enlarge(graph, layer, luma, find_bounds(graph, layer, luma), &fusion);
     for (int i = 0; i < 3; i++) {
@@ -382,10 +382,10 @@ void sr_graph_build(struct sr_graph *graph, const struct sr_layer *layer, int ch
         return;
     }
     input = deblock(graph, layer, input, 0);
-    const struct bounds bounds = find_bounds(graph, layer, input);
     const bool is_interpolated = layer->is_chroma || channel == layer->from.alpha;
-    if (!is_interpolated)
-        fusion = sr_fusion_start(graph, layer, input, *sr_decode_frames(graph, layer));
+    const int frames = is_interpolated ? 0 : *sr_average_frames(graph, layer, &input);
+    const struct bounds bounds = find_bounds(graph, layer, input);
+    fusion = sr_fusion_start(graph, layer, input, frames);
     const int result = is_interpolated
                            ? *resample(graph, input, layer->axes, SHAPE_LANCZOS, 1, STORE, 0)
                            : enlarge(graph, layer, input, bounds, &fusion);

@@ -44,7 +44,10 @@ static const struct {
     [POOL_MOTION] = { "pool_motion", 1, 1 },
     [MEASURE_DETAIL] = { "measure_detail", 1, 1 },
     [TAKE_SAMPLES] = { "take_samples", 1, 5 },
-    [WEIGH_SAMPLES] = { "weigh_samples", 1, 1 },
+    [MEASURE_BLOCKS] = { "measure_blocks", 1, 3 },
+    [JUDGE_BLOCKS] = { "judge_blocks", 1, 2 },
+    [AVERAGE_NOISE] = { "average_noise", 1, 3 },
+    [WEIGH_SAMPLES] = { "weigh_samples", 1, 2 },
     [PROJECT] = { "project", 1, 4 },
     [WIDEN_BOUNDS] = { "widen_bounds", 2, 3 },
 };

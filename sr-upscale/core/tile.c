@@ -129,6 +129,8 @@ static void find_reads(const struct sr_operation *operation, struct area *area,
     case TRACK:
     case RETRACK:
     case POOL_MOTION:
+    case MEASURE_BLOCKS:
+    case JUDGE_BLOCKS:
     case PROJECT:
         return;
     case RESAMPLE:

@@ -7,16 +7,15 @@
 #include "sr-upscale/kernels/interpolate.cl"
 #include "stacks.cl"
 
-/* From the lowest bit up: x and y in 7 bits each, the weight's root in 6, the residual in 12. */
-enum { PLACE_BITS = 7, WEIGHT_SHIFT = 2 * PLACE_BITS, RESIDUAL_SHIFT = 20 };
-enum { PLACES = (1 << PLACE_BITS) - 2, FULL_WEIGHT = 63, LARGEST_RESIDUAL = 2047 };
-#define RESIDUAL_UNIT (1.0f / 256)
-
 /* A sample's disagreement is the mean square of the blurred residuals around it and that of the
  * plain ones, times these. At the limit its weight reaches 0. White noise gives about 0.9. */
 #define BLURRED_DISAGREEMENT 18.0f
 #define PLAIN_DISAGREEMENT 0.2f
 #define MOST_DISAGREEMENT 4.0f
+
+/* A sample nearer than this to the frame's own, in pixels, can hardly add detail, only whatever
+ * has changed. So its weight falls. */
+#define LEAST_DISTANCE 0.1f
 
 /* How fast a sample's weight falls as it lags behind the best one of its pixel. */
 #define LAG_PENALTY 1.5f
@@ -32,16 +31,16 @@ INLINE floats residual_of(ints sample)
     return to_floats(sample >> RESIDUAL_SHIFT) * RESIDUAL_UNIT;
 }
 
-INLINE struct plane own_samples(struct plane samples, struct temporal temporal)
+/* In half pixels from the frame's own sample. */
+INLINE floats distance_of(ints place)
 {
-    return slice_of(samples, get_global_id(2), temporal.neighbours);
+    return to_floats(place & ((1 << PLACE_BITS) - 1)) * (2.0f / PLACES) - 1;
 }
 
 /* The weights of a pixel's four coefficients along one axis, for a sample at `place`. */
 INLINE void spline_weights(floats weights[4], ints place)
 {
-    const floats t = to_floats(place & ((1 << PLACE_BITS) - 1)) * (2.0f / PLACES) - 1;
-    const floats before = lower(t, 0), after = t - before;
+    const floats t = distance_of(place), before = lower(t, 0), after = t - before;
     weights[0] = 0.5f * before * before;
     weights[3] = 0.5f * after * after;
     weights[1] = 0.5f - t - 2 * weights[0] + weights[3];
@@ -138,7 +137,7 @@ INLINE ints clamped(ints value, int low, int high)
  * its frame, or with a hole in either, is 0. */
 __kernel void take_samples(__global float *arena, struct area area, struct plane samples,
                            struct plane frames, struct plane motion, struct plane spline,
-                           struct plane detail, struct plane input_change, struct temporal temporal)
+                           struct plane detail, struct plane input, struct temporal temporal)
 {
     FOR_PIXELS (area) {
         const struct input_point block = input_point_at(temporal.across, temporal.down, x, y);
@@ -146,23 +145,19 @@ __kernel void take_samples(__global float *arena, struct area area, struct plane
                      unit = quotient(1 / RESIDUAL_UNIT, detail_at(arena, detail, x, y) + 0x1p-100f);
         floats values[4][4];
         load_spline(values, arena, spline, x, y);
-        const floats own_residual = own + (input_change.pitch ? LANES_AT(input_change, x, y) : 0) -
-                                    spline_at_centre(values);
+        const floats own_residual = LANES_AT(input, x, y) - spline_at_centre(values);
         for (int i = 0; i < temporal.neighbours; i++) {
             floats fields[3];
             UNROLL
             for (int field = 0; field < 3; field++)
-                fields[field] = interpolate(arena,
-                                            slice_of(motion, i * MOTION_FIELDS + field,
-                                                     temporal.neighbours * MOTION_FIELDS),
-                                            block, LINEAR);
+                fields[field] = interpolate(
+                    arena, field_of(motion, i, field, MOTION_FIELDS, temporal), block, LINEAR);
             const ints dx = clamped(nearest_int(fields[MOTION_X]), -LONGEST_MOTION, LONGEST_MOTION),
                        dy = clamped(nearest_int(fields[MOTION_Y]), -LONGEST_MOTION, LONGEST_MOTION);
             const ints column = x + LANE_NUMBERS + dx, row = y + dy;
             const ints kept_column = clamped(column, 0, temporal.width - 1),
                        kept_row = clamped(row, 0, temporal.height - 1);
-            const struct plane frame =
-                slice_of(frames, i + (i >= temporal.centre), temporal.neighbours + 1);
+            const struct plane frame = frame_of(frames, i, temporal);
             const floats value = gather(arena, frame.offset + (kept_row - frame.top) * frame.pitch +
                                                    kept_column - frame.left);
             const ints place_x = nearest_int((to_floats(dx) - fields[MOTION_X] + 0.5f) * PLACES),
@@ -190,7 +185,7 @@ __kernel void take_samples(__global float *arena, struct area area, struct plane
  * It also loses half of its blurred residual, since the frame knows its broad shapes best.
  * Work-item: a strip of rows of one neighbour, downwards. */
 __kernel void weigh_samples(__global float *arena, struct area area, struct plane weighed,
-                            struct plane samples, struct temporal temporal)
+                            struct plane samples, struct plane verdicts, struct temporal temporal)
 {
     enum { SIDE = 2 * AGREEMENT_RADIUS - 1 };
     const struct plane from = own_samples(samples, temporal);
@@ -230,8 +225,14 @@ __kernel void weigh_samples(__global float *arena, struct area area, struct plan
                 continue;
             const ints sample = INTS_AT(AT(from, x, y - AGREEMENT_RADIUS)),
                        mask = FULL_WEIGHT << WEIGHT_SHIFT;
+            const floats trust = interpolate(
+                arena, own_field(verdicts, VERDICT_TRUST, VERDICTS, temporal),
+                input_point_at(temporal.across, temporal.down, x, y - AGREEMENT_RADIUS), LINEAR);
+            const floats dx = distance_of(sample), dy = distance_of(sample >> PLACE_BITS),
+                         novelty = lower(
+                             (dx * dx + dy * dy) * (0.25f / (LEAST_DISTANCE * LEAST_DISTANCE)), 1);
             const ints root =
-                nearest_int(FULL_WEIGHT *
+                nearest_int(FULL_WEIGHT * trust * novelty *
                             higher(quotient(1 - energy * (1 / MOST_DISAGREEMENT), 1 + energy), 0));
             const ints residual =
                 nearest_int(between((residual_of(sample) - 0.5f * middles[0]) * (1 / RESIDUAL_UNIT),

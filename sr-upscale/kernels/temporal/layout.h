@@ -28,13 +28,32 @@ enum {
  * block plus OFFSET. The rest is the inverse covariance of X and Y, up to a factor. */
 enum { MOTION_X, MOTION_Y, MOTION_OFFSET, MOTION_XX, MOTION_XY, MOTION_YY, MOTION_FIELDS };
 
+/* The slices that judge.cl makes for each neighbour. A measure is stored times the block's weight,
+ * which is its fine detail. Of the residuals:
+ *   SHARPENING  their correlation with the picture's high frequencies
+ *   BREADTH     their mean size after a blur
+ *   EVENNESS    their squared mean size over their mean square, which is low for spots and edges
+ *   STRUCTURE   the part of their energy that the picture or a pattern explains */
+enum {
+    MEASURE_WEIGHT,
+    MEASURE_SHARPENING,
+    MEASURE_BREADTH,
+    MEASURE_EVENNESS,
+    MEASURE_STRUCTURE,
+    MEASURES
+};
+
+/* From 0 to 1: whether the samples are fit to be fused, and whether they hold only noise. The last
+ * is the latter times that noise's mean size after a blur. */
+enum { VERDICT_TRUST, VERDICT_STILLNESS, VERDICT_NOISE, VERDICTS };
+
 /* What each of these kernels takes besides its planes. */
 struct temporal {
     struct mapping across, down; /* from pixels to blocks of motion */
     int width, height, level;    /* of the frames, or of one level of their pyramid */
     int neighbours, centre;      /* the latter is the frame's own slice */
     float offset_share;          /* 1, or 0 for frames other than those that were tracked */
-    float step, weight, decay;   /* of project() */
+    float step, weight, decay;   /* of project(); average_noise() takes the weight */
     int padding;
 };
 

@@ -2,15 +2,9 @@
  *
  * Lucas and Kanade's least squares, from coarse to fine, and blind to a change of brightness.
  * Work-item: one block and one neighbour on a GPU, a row of blocks on a CPU. A float8 is a row of a
- * block. A block that sticks out of the page is moved inside. Holes are NaN, and a block that has
+ * block. Holes are NaN, and a block that has
  * one keeps its first guess, with no confidence. */
 #include "stacks.cl"
-
-typedef float8 __attribute__((aligned(4))) unaligned_row;
-#define ROW_AT(pointer) (*(__global unaligned_row *)(pointer))
-#define FOR_BLOCKS(area)                                                                           \
-    ALONG_ROW (column, (area).right - (area).left, 1)                                              \
-        for (int x = (area).left + column, y = (area).top + get_global_id(1), once = 1; once--;)
 
 enum { SEARCH_STEP = 2, TRACKING_STEPS = 2 };
 
@@ -39,12 +33,6 @@ struct block {
     float unit;
 };
 
-INLINE float sum_of(float8 row)
-{
-    const float4 half_row = row.lo + row.hi;
-    return half_row.x + half_row.z + (half_row.y + half_row.w);
-}
-
 INLINE float2 within(float2 value, float2 low, float2 high)
 {
     value = GREATER(value, low);
@@ -54,13 +42,6 @@ INLINE float2 within(float2 value, float2 low, float2 high)
 INLINE int2 nearest(float2 value)
 {
     return as_int2(value + 0x1.8p23f) - as_int(0x1.8p23f);
-}
-
-INLINE float2 block_corner(int x, int y, struct temporal temporal)
-{
-    return convert_float2(
-        (int2)(GREATER(LESSER(x * MOTION_BLOCK, temporal.width - MOTION_BLOCK), 0),
-               GREATER(LESSER(y * MOTION_BLOCK, temporal.height - MOTION_BLOCK), 0)));
 }
 
 /* No longer than the limit, and with half of the block inside the page. */
@@ -74,7 +55,7 @@ INLINE float2 allowed(float2 shift, float2 corner, struct temporal temporal)
 INLINE struct motion load_motion(__global float *arena, struct plane motion, int x, int y,
                                  struct temporal temporal)
 {
-    __global const float *first = AT(motion_field(motion, 0, temporal), x, y);
+    __global const float *first = AT(own_field(motion, 0, MOTION_FIELDS, temporal), x, y);
     const int pitch = motion.pitch;
     return (struct motion){
         (float2)(first[MOTION_X * pitch], first[MOTION_Y * pitch]), first[MOTION_OFFSET * pitch],
@@ -89,7 +70,7 @@ INLINE void store_motion(__global float *arena, struct plane motion, int x, int 
                              found.confidence.x, found.confidence.y, found.confidence.z };
     UNROLL
     for (int i = 0; i < MOTION_FIELDS; i++)
-        *AT(motion_field(motion, i, temporal), x, y) = fields[i];
+        *AT(own_field(motion, i, MOTION_FIELDS, temporal), x, y) = fields[i];
 }
 
 /* The 2x2 matrix (xx, xy, yy) times a vector, and its inverse times one. */
