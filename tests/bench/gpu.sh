@@ -119,8 +119,11 @@ upscale() {
             sr-upscale --preset "${preset%:*}" in.y4m -o out.y4m
         rm out.y4m
     done
+    frac-sample 1920 1080 10 420jpeg >pan.y4m
+    { head -1 pan.y4m && for _ in {1..20}; do tail -n+2 pan.y4m; done; } >in.y4m
+    row "4:2:0, \`--temporal 3\`" "5 * kernels, 200 / seconds" sr-upscale --temporal 3 in.y4m -o out.y4m
     row "RGB, fast" "100 * kernels, 10 / seconds" sr-upscale --preset fast rgb.tif -o out.tif
-    rm in.y4m out.tif
+    rm in.y4m pan.y4m out.y4m out.tif
 }
 
 # city.y4m to and fro, so that it has no cuts.

@@ -37,7 +37,18 @@ void sr_array_write(struct sr_array array, float *samples, int channels);
 /* a + factor * b */
 struct sr_array sr_array_add(struct sr_array a, double factor, struct sr_array b);
 
-enum sr_array_filter { LANCZOS, SHARP_LANCZOS, CUBIC, TENT };
+enum sr_array_filter { LANCZOS, SHARP_LANCZOS, CUBIC, TENT, SPLINE };
+
+/* Each of `size` results has its centre at i * step + offset, and the filter is stretched by
+ * `width`. Unless `lanczos_width` is 0, a Lanczos filter of that width comes before it. */
+struct sr_array_axis {
+    int size;
+    double step, offset;
+    enum sr_array_filter filter;
+    double width, lanczos_width;
+};
+
+struct sr_array sr_array_sample(struct sr_array from, const struct sr_array_axis axes[2]);
 
 /* A filter is stretched by `stretch` along x and y, and further where it reduces. */
 struct sr_array sr_array_filter(struct sr_array from, int width, int height,
@@ -52,12 +63,15 @@ struct sr_array sr_reference_match(const struct sr_pass *pass, struct sr_array q
 
 /* Each takes an array that was enlarged from `input`. */
 struct sr_array sr_reference_bound(struct sr_array large, struct sr_array input);
-struct sr_array sr_reference_bound_keeping_light(struct sr_array large, struct sr_array input);
 struct sr_array sr_reference_interpolate_noise(struct sr_array large, struct sr_array input);
 struct sr_array sr_reference_back_project(const struct sr_params *params, struct sr_array estimate,
                                           struct sr_array input);
 struct sr_array sr_reference_lower_rank(const struct sr_params *params, int rounds,
                                         struct sr_array estimate, struct sr_array input);
+
+/* The bounds give way to `count` corrections from other frames. */
+struct sr_array sr_reference_bound_keeping_light(struct sr_array large, struct sr_array input,
+                                                 const struct sr_array corrections[], int count);
 
 /* For the luma, B - Y or R - Y of a JPEG file, whose sides are multiples of its subsampling. */
 struct sr_array sr_reference_deblock(struct sr_array input, const struct jpeg_coding *coding,
@@ -67,5 +81,10 @@ struct sr_array sr_reference_deblock(struct sr_array input, const struct jpeg_co
  * the samples are from a JPEG file. */
 void sr_reference(float *result, const int to[2], const float *samples, const int from[2],
                   int channels, const struct sr_params *params, const struct jpeg_coding *coding);
+
+/* The same for frame `own` of the `count` that lie end to end in `samples`. */
+void sr_reference_among(float *result, const int to[2], const float *samples, const int from[2],
+                        int channels, const struct sr_params *params,
+                        const struct jpeg_coding *coding, int own, int count);
 
 #endif

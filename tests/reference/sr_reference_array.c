@@ -63,15 +63,23 @@ static double sinc(double x)
     return x == 0 ? 1 : sin(M_PI * x) / (M_PI * x);
 }
 
+static double cubic(double x)
+{
+    return x < 1   ? 1.5 * x * x * x - 2.5 * x * x + 1
+           : x < 2 ? -0.5 * x * x * x + 2.5 * x * x - 4 * x + 2
+                   : 0;
+}
+
 static double weight(enum sr_array_filter filter, double distance, double ratio)
 {
     const double x = fabs(distance);
     if (filter == TENT)
         return fmax(1 - x, 0);
     if (filter == CUBIC)
-        return x < 1   ? 1.5 * x * x * x - 2.5 * x * x + 1
-               : x < 2 ? -0.5 * x * x * x + 2.5 * x * x - 4 * x + 2
-                       : 0;
+        return cubic(x);
+    if (filter == SPLINE)
+        return 1.432 * cubic(x) - 0.248 * (cubic(fabs(x - 0.5)) + cubic(x + 0.5)) +
+               0.032 * (cubic(fabs(x - 1)) + cubic(x + 1));
     double sum = x < 3 ? sinc(x) * sinc(x / 3) : 0;
     static const double sixth_difference[] = { -1, 6, -15, 20, -15, 6, -1 };
     for (int i = 0; filter == SHARP_LANCZOS && i < 7; i++) {
@@ -83,21 +91,29 @@ static double weight(enum sr_array_filter filter, double distance, double ratio)
     return sum;
 }
 
-/* Filters the rows of an array, and makes them its columns. */
-static struct sr_array filter_and_transpose(struct sr_array from, int size,
-                                            enum sr_array_filter filter, double stretch)
+static double weight_along(struct sr_array_axis axis, double distance)
 {
-    const struct sr_array to = sr_array_new(from.height, size);
-    const double ratio = (double)size / from.width, width = stretch * fmax(1 / ratio, 1);
-    for (int i = -ARRAY_MARGIN; i < size + ARRAY_MARGIN; i++) {
-        const double centre = (i + 0.5) / ratio - 0.5;
+    if (axis.lanczos_width == 0)
+        return weight(axis.filter, distance, 1 / axis.step);
+    double sum = 0;
+    for (int i = -12; i <= 12 && fabs(distance) < 4; i++)
+        sum += weight(LANCZOS, i / 2.0 / axis.lanczos_width, 1) *
+               weight(axis.filter, distance - i / 2.0, 1);
+    return sum;
+}
+
+/* Filters the rows of an array, and makes them its columns. */
+static struct sr_array filter_and_transpose(struct sr_array from, struct sr_array_axis axis)
+{
+    const struct sr_array to = sr_array_new(from.height, axis.size);
+    for (int i = -ARRAY_MARGIN; i < axis.size + ARRAY_MARGIN; i++) {
+        const double centre = i * axis.step + axis.offset;
         double total = 0;
-        for (int j = (int)floor(centre - 6 * width); j <= centre + 6 * width; j++) {
-            const double share = weight(filter, (j - centre) / width, ratio);
+        for (int j = (int)floor(centre - 6 * axis.width); j <= centre + 6 * axis.width; j++) {
+            const double share = weight_along(axis, (j - centre) / axis.width);
             total += share;
             for (int y = -ARRAY_MARGIN; share != 0 && y < from.height + ARRAY_MARGIN; y++)
-                *sr_array_at(to, y, i) +=
-                    share * *sr_array_at(from, mirror(j, from.width), mirror(y, from.height));
+                *sr_array_at(to, y, i) += share * *sr_array_at(from, mirror(j, from.width), y);
         }
         for (int y = -ARRAY_MARGIN; y < from.height + ARRAY_MARGIN; y++)
             *sr_array_at(to, y, i) /= total;
@@ -105,11 +121,22 @@ static struct sr_array filter_and_transpose(struct sr_array from, int size,
     return to;
 }
 
+struct sr_array sr_array_sample(struct sr_array from, const struct sr_array_axis axes[2])
+{
+    return filter_and_transpose(filter_and_transpose(from, axes[0]), axes[1]);
+}
+
 struct sr_array sr_array_filter(struct sr_array from, int width, int height,
                                 enum sr_array_filter filter, const double stretch[2])
 {
-    return filter_and_transpose(filter_and_transpose(from, width, filter, stretch[0]), height,
-                                filter, stretch[1]);
+    struct sr_array_axis axes[2];
+    for (int i = 0; i < 2; i++) {
+        const int size = i ? height : width;
+        const double step = (double)(i ? from.height : from.width) / size;
+        axes[i] = (struct sr_array_axis){ size, step, (step - 1) / 2, filter,
+                                          .width = stretch[i] * fmax(step, 1) };
+    }
+    return sr_array_sample(from, axes);
 }
 
 struct sr_array sr_array_resize(struct sr_array from, int width, int height,

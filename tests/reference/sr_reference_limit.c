@@ -60,20 +60,46 @@ static struct sr_array spread(struct sr_array array, int width, int height, doub
     return sr_array_filter(array, width, height, TENT, (const double[]){ radius, radius });
 }
 
-struct sr_array sr_reference_bound(struct sr_array large, struct sr_array input)
+/* By half of the most that each correction's 4x4 coefficients add, but not past zero. */
+static struct sr_array widened(struct sr_array input, int sign, const struct sr_array corrections[],
+                               int count)
 {
-    const struct sr_array low = interpolate(bound_of(input, -1), large, -1),
-                          high = interpolate(bound_of(input, 1), large, 1),
-                          result = sr_array_new(large.width, large.height);
+    const struct sr_array bound = bound_of(input, sign);
+    for (int c = 0; c < count; c++) {
+        FOR_ARRAY(bound, 0)
+        {
+            double most = 0;
+            for (int i = 0; i < 16; i++)
+                most =
+                    fmax(most, sign * *sr_array_at(corrections[c], 2 * x + i % 4, 2 * y + i / 4));
+            const double before = sign * *sr_array_at(bound, x, y);
+            *sr_array_at(bound, x, y) = sign * fmin(before + most / 2, before > 0 ? INFINITY : 0);
+        }
+    }
+    return bound;
+}
+
+static struct sr_array between(struct sr_array large, struct sr_array low, struct sr_array high)
+{
+    const struct sr_array result = sr_array_new(large.width, large.height);
     FOR_ARRAY(result, ARRAY_MARGIN)
     *sr_array_at(result, x, y) =
         fmin(fmax(*sr_array_at(large, x, y), *sr_array_at(low, x, y)), *sr_array_at(high, x, y));
     return result;
 }
 
-struct sr_array sr_reference_bound_keeping_light(struct sr_array large, struct sr_array input)
+struct sr_array sr_reference_bound(struct sr_array large, struct sr_array input)
 {
-    const struct sr_array result = sr_reference_bound(large, input);
+    return between(large, interpolate(bound_of(input, -1), large, -1),
+                   interpolate(bound_of(input, 1), large, 1));
+}
+
+struct sr_array sr_reference_bound_keeping_light(struct sr_array large, struct sr_array input,
+                                                 const struct sr_array corrections[], int count)
+{
+    const struct sr_array low = interpolate(widened(input, -1, corrections, count), large, -1),
+                          high = interpolate(widened(input, 1, corrections, count), large, 1),
+                          result = between(large, low, high);
     const struct sr_array lowest = bound_of(input, -1), highest = bound_of(input, 1);
     const int width = (input.width + 1) / 2, height = (input.height + 1) / 2;
     const struct sr_array cut = spread(sr_array_add(large, -1, result), width, height, 1),
@@ -84,9 +110,7 @@ struct sr_array sr_reference_bound_keeping_light(struct sr_array large, struct s
         double *share = sr_array_at(cut, x, y);
         *share /= fmax(*sr_array_at(*share < 0 ? below : above, x, y), fabs(*share) + 0x1p-120);
     }
-    const struct sr_array shares = interpolate(spread(cut, input.width, input.height, 3), large, 0),
-                          low = interpolate(lowest, large, -1),
-                          high = interpolate(highest, large, 1);
+    const struct sr_array shares = interpolate(spread(cut, input.width, input.height, 3), large, 0);
     FOR_ARRAY(result, 0)
     {
         double *value = sr_array_at(result, x, y);

@@ -56,6 +56,11 @@ alike() {
     done
 }
 
+@test "sr-upscale takes detail from other frames" {
+    frac-sample 48 40 3 1 pan.tif
+    everywhere alike tif sr-upscale --preset fast --temporal 1 pan.tif
+}
+
 @test "nlsar-filter filters amplitudes in doubles, and a pair" {
     gdal_translate -q -ot Float64 grey.tif wide.tif
     everywhere alike tif nlsar-filter --input amplitude --looks 4 wide.tif
