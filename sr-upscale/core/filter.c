@@ -172,11 +172,21 @@ static void put_weights(const struct sr_filter *filter, int pixel, int start, fl
             (float)(weights[i] * scale);
 }
 
+/* How many of the `span` vectors come before the first weight of half a run that is not zero. */
+static int leading_zeros(const float *weights, int length, int span)
+{
+    for (int i = 0; i < span * (length / 2); i++)
+        if (weights[i / (length / 2) * length + i % (length / 2)] != 0)
+            return i / (length / 2);
+    return 0;
+}
+
 void *sr_filter_tabulate(const struct sr_filter *filter, struct sr_runs runs, struct taps *taps,
                          size_t *bytes)
 {
     *taps = (struct taps){ runs.first, filter_span(filter, runs.length),
-                           ROUND_UP(runs.count, RUN_COLUMNS) };
+                           ROUND_UP(3 * runs.count, RUN_COLUMNS),
+                           filter_span(filter, runs.length / 2), runs.count };
     const size_t run_words = (size_t)taps->span * runs.length;
     *bytes = (taps->weights + runs.count * run_words) * sizeof(float);
     void *table = allocate(NULL, 1, *bytes);
@@ -186,6 +196,10 @@ void *sr_filter_tabulate(const struct sr_filter *filter, struct sr_runs runs, st
         for (int j = 0; j < runs.length; j++)
             put_weights(filter, (runs.first + i) * runs.length + j, start, weights + j,
                         runs.length);
+        for (int half = 0; half < 2; half++)
+            ((int *)table)[taps->skips + 2 * i + half] =
+                MIN(leading_zeros(weights + half * runs.length / 2, runs.length, taps->span),
+                    taps->span - taps->half_span);
     }
     return table;
 }

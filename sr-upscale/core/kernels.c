@@ -138,7 +138,7 @@ static struct channel_view view_of(const struct kernel_call *call)
 static struct grid pixel_grid(const struct kernel_call *call)
 {
     const struct device *device = call->band->queue.device;
-    const int rows = device->schedule == SCHEDULE_GPU ? GPU_ROWS : 1;
+    const int rows = device->schedule == SCHEDULE_GPU ? GPU_ROWS : CPU_ROWS;
     return row_grid(device, call->area.right - call->area.left,
                     DIV_UP(call->area.bottom - call->area.top, rows), 1);
 }

@@ -24,6 +24,8 @@ enum {
     GPU_QUERIES_PER_ITEM = 2,
     GPU_BLOCKS = GPU_GROUP * GPU_QUERIES_PER_ITEM / BLOCK_QUERIES,
 
+    CPU_ROWS = 4, /* that a CPU's work-item takes */
+
     /* The words of a patch's record in a dictionary. The first four are all that a search reads:
      * three of the code, and the tag. The code's last word follows. */
     CODE_WORDS = 4,
@@ -64,9 +66,10 @@ struct plane {
 };
 
 /* A table of weights for one axis. Run i has its first source index at word i - first_run; from
- * word `weights` on follow `span` vectors of weights for each run. */
+ * word `weights` on follow `span` vectors of weights for each run. Half a run needs only
+ * `half_span` of them, and from word `skips` on, each half says how many come before those. */
 struct taps {
-    int first_run, span, weights;
+    int first_run, span, weights, half_span, skips;
 };
 
 enum combination {

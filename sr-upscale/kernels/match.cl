@@ -13,10 +13,8 @@
 #define QUERY_VECTORS (SCHEDULE_GPU ? GPU_QUERIES_PER_ITEM : 2)
 #define QUERIES_AT_ONCE (QUERY_VECTORS * LANES)
 
-INLINE int class_of(int x, int y)
-{
-    return MATCHES == 1 ? 0 : MATCHES == 4 ? x % 2 + y % 2 * 2 : x + 4 * y;
-}
+/* The classes repeat after so many candidates, across and down. */
+#define CLASS_SIDE (MATCHES == 16 ? 4 : MATCHES == 4 ? 2 : 1)
 
 /* Queries `first` onward of the block whose first cell is `corner`. */
 INLINE_ON_GPU void describe_queries(struct descriptor *descriptor, __global float *arena,
@@ -109,12 +107,54 @@ INLINE ints search_product(const ints query[CODE_WORDS], const ints candidate[CO
 #endif
 }
 
+#if SCHEDULE_GPU
+#define HEADS __local const int4 *
+#else
+#define HEADS __global const int4 *
+#endif
+
+/* One row of candidates, from `head` on. */
+INLINE void search_row(ints keys[QUERY_VECTORS][MATCHES], int first_class,
+                       const ints codes[QUERY_VECTORS][CODE_WORDS], HEADS head, int width)
+{
+    ints best[QUERY_VECTORS][CLASS_SIDE];
+    UNROLL
+    for (int i = 0; i < QUERY_VECTORS * CLASS_SIDE; i++)
+        best[i / CLASS_SIDE][i % CLASS_SIDE] = keys[i / CLASS_SIDE][first_class + i % CLASS_SIDE];
+    for (int left = 0; left < width; left += WINDOW_UNIT) {
+#if !SCHEDULE_GPU /* for the next block */
+        fetch_ahead(head + BLOCK_COLUMNS * CELL_SIDE * RECORD_WORDS / 4);
+        fetch_ahead(head + BLOCK_COLUMNS * CELL_SIDE * RECORD_WORDS / 4 + 4);
+#endif
+        UNROLL
+        for (int x = 0; x < WINDOW_UNIT; x++, head += SCHEDULE_GPU ? 1 : RECORD_WORDS / 4) {
+#if SCHEDULE_GPU
+            const int4 all = *head;
+            const int words[] = { all.x, all.y, all.z, all.w };
+#else /* each word is loaded straight into all lanes */
+            __global const int *words = (__global int *)head;
+#endif
+            const ints candidate[CODE_WORDS] = { words[0], words[1], words[2] };
+            UNROLL
+            for (int v = 0; v < QUERY_VECTORS; v++) {
+                const ints dot = search_product(codes[v], candidate);
+                const ints key = as_ints((as_uints(dot) << 17) + (uint)words[RECORD_TAG]);
+                best[v][x % CLASS_SIDE] = GREATER(best[v][x % CLASS_SIDE], key);
+            }
+        }
+    }
+    UNROLL
+    for (int i = 0; i < QUERY_VECTORS * CLASS_SIDE; i++)
+        keys[i / CLASS_SIDE][first_class + i % CLASS_SIDE] = best[i / CLASS_SIDE][i % CLASS_SIDE];
+}
+
+/* A CPU holds only one row's classes in registers, since AVX2 has too few for all of them. */
 INLINE_ON_GPU void search_window(ints keys[QUERY_VECTORS][MATCHES],
                                  const struct descriptor descriptors[QUERY_VECTORS],
                                  __global float *arena, struct plane records, __local int4 *staged,
                                  const struct stage *stage, int2 start, int width, int height)
 {
-    ints codes[QUERY_VECTORS][CODE_WORDS], best[QUERY_VECTORS][MATCHES];
+    ints codes[QUERY_VECTORS][CODE_WORDS];
     UNROLL
     for (int v = 0; v < QUERY_VECTORS; v++) {
         UNROLL
@@ -122,47 +162,22 @@ INLINE_ON_GPU void search_window(ints keys[QUERY_VECTORS][MATCHES],
             codes[v][i] = descriptors[v].code[i] >> 1 & 0x7f7f7f7f ^ 0x40404040;
         UNROLL
         for (int k = 0; k < MATCHES; k++)
-            best[v][k] = INT_MIN;
+            keys[v][k] = INT_MIN;
     }
     for (int top = start.y; top < start.y + height; top += WINDOW_UNIT) {
 #if SCHEDULE_GPU
         fill_stage(staged, stage, arena, records, top, top + WINDOW_UNIT < start.y + height);
 #endif
-        UNROLL
+        UNROLL_ON_GPU
         for (int y = 0; y < WINDOW_UNIT; y++) {
 #if SCHEDULE_GPU
-            __local const int4 *head = staged + y * stage->width + start.x - stage->left;
+            HEADS head = staged + y * stage->width + start.x - stage->left;
 #else
-            __global const int4 *head =
-                (__global int4 *)(arena + RECORD_INDEX(records, start.x, top + y));
+            HEADS head = (HEADS)(arena + RECORD_INDEX(records, start.x, top + y));
 #endif
-            for (int left = 0; left < width; left += WINDOW_UNIT) {
-#if !SCHEDULE_GPU /* for the next block */
-                fetch_ahead(head + BLOCK_COLUMNS * CELL_SIDE * RECORD_WORDS / 4);
-                fetch_ahead(head + BLOCK_COLUMNS * CELL_SIDE * RECORD_WORDS / 4 + 4);
-#endif
-                UNROLL
-                for (int x = 0; x < WINDOW_UNIT; x++, head += SCHEDULE_GPU ? 1 : RECORD_WORDS / 4) {
-#if SCHEDULE_GPU
-                    const int4 all = *head;
-                    const int words[] = { all.x, all.y, all.z, all.w };
-#else /* each word is loaded straight into all lanes */
-                    __global const int *words = (__global int *)head;
-#endif
-                    const ints candidate[CODE_WORDS] = { words[0], words[1], words[2] };
-                    UNROLL
-                    for (int v = 0; v < QUERY_VECTORS; v++) {
-                        const ints dot = search_product(codes[v], candidate);
-                        const ints key = as_ints((as_uints(dot) << 17) + (uint)words[RECORD_TAG]);
-                        best[v][class_of(x, y)] = GREATER(best[v][class_of(x, y)], key);
-                    }
-                }
-            }
+            search_row(keys, y % CLASS_SIDE * CLASS_SIDE, codes, head, width);
         }
     }
-    UNROLL
-    for (int i = 0; i < QUERY_VECTORS * MATCHES; i++)
-        keys[i / MATCHES][i % MATCHES] = best[i / MATCHES][i % MATCHES];
 }
 
 INLINE void fetch_records(struct descriptor *descriptor, __global float *arena, ints indices)

@@ -11,9 +11,9 @@
                     (uint)(y) * (plane).pitch))
 #define LANES_AT(plane, x, y) FLOATS_AT(AT(plane, x, y))
 
-/* Defines x and y for a kernel that row_grid() launches over `area`. On a GPU a work-item takes
- * GPU_ROWS rows, since starting a group costs as much as the work on one. */
-#define ITEM_ROWS (SCHEDULE_GPU ? GPU_ROWS : 1)
+/* Defines x and y for a kernel that row_grid() launches over `area`. A work-item takes several
+ * rows, which share what depends on x alone, and the cost of starting a group. */
+#define ITEM_ROWS (SCHEDULE_GPU ? GPU_ROWS : CPU_ROWS)
 #define FOR_PIXELS(area)                                                                           \
     ALONG_ROW (column, (area).right - (area).left, LANES)                                          \
         for (int x = (area).left + column, y = (area).top + get_global_id(1) * ITEM_ROWS,          \

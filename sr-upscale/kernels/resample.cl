@@ -59,6 +59,9 @@ INLINE void put_in_strip(__local float *strip, int x, const columns rows[RUN_ROW
 }
 #endif
 
+/* Columns within half a run leave out the weights that only the other half needs. */
+#define IS_HALF_RUN (COLUMNS < RUN_COLUMNS)
+
 INLINE void add_products(columns sums[RUN_ROWS], float8 scalars, columns vector)
 {
     const float each[RUN_ROWS] = { scalars.s0, scalars.s1, scalars.s2, scalars.s3,
@@ -125,9 +128,11 @@ __kernel void resample(__global float *arena, struct area area, struct plane res
 
     for (int i = first * RUN_COLUMNS + item * COLUMNS; i < end * RUN_COLUMNS;
          i += items * COLUMNS) {
-        const int run = i / RUN_COLUMNS, start = across_table[run] - left;
+        const int run = i / RUN_COLUMNS,
+                  skip = IS_HALF_RUN ? across_table[across.skips + i / (RUN_COLUMNS / 2)] : 0,
+                  start = across_table[run] + skip - left;
         __global const float *weights = (__global const float *)across_table + across.weights +
-                                        run * across.span * RUN_COLUMNS + i % RUN_COLUMNS;
+                                        (run * across.span + skip) * RUN_COLUMNS + i % RUN_COLUMNS;
         const int x = across.first_run * RUN_COLUMNS + i, y = (down.first_run + row_run) * RUN_ROWS;
         UNROLL
         for (int row = 0; row < RUN_ROWS; row++) {
@@ -136,7 +141,7 @@ __kernel void resample(__global float *arena, struct area area, struct plane res
         }
         columns sums[RUN_ROWS] = { 0 };
         UNROLL_BY_4
-        for (int j = 0; j < across.span; j++)
+        for (int j = 0; j < (IS_HALF_RUN ? across.half_span : across.span); j++)
             add_products(sums, strip_column(strip, start + j),
                          COLUMNS_AT(weights + j * RUN_COLUMNS));
         __global float *to = AT(result, x, y) + is_second * (rest.offset - result.offset);
