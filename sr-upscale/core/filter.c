@@ -6,10 +6,9 @@
 #include "base/report.h"
 #include "base/util.h"
 
-#include <limits.h>
 #include <math.h>
 
-enum { LOBES = 3, SHARPEN_RADIUS = 3, CORRECTED_RADIUS = 4, POWER_LAW_RADIUS = 24, MOST_TAPS = 96 };
+enum { LOBES = 3, SHARP_LOBES = 4, CORRECTED_RADIUS = 4, POWER_LAW_RADIUS = 24, MOST_TAPS = 96 };
 
 struct sr_axis sr_axis_between(int from, int to)
 {
@@ -31,7 +30,7 @@ struct sr_runs sr_runs_covering(int length, int begin, int end)
 static double radius_of(const struct sr_filter *filter)
 {
     static const int radii[] = { [SHAPE_LANCZOS] = LOBES,
-                                 [SHAPE_SHARP_LANCZOS] = LOBES + SHARPEN_RADIUS,
+                                 [SHAPE_SHARP_LANCZOS] = SHARP_LOBES,
                                  [SHAPE_CUBIC] = 2,
                                  [SHAPE_TENT] = 1,
                                  [SHAPE_SPLINE] = 3,
@@ -102,15 +101,16 @@ static int tap_count(const struct sr_filter *filter)
 }
 
 /* Lanczos and then a cubic reduction have a response of about 1 / (1 + 0.85 sin^6(pi f)), unless
- * the ratio is near 1, where they change little. The binomial below is that sixth power. */
+ * the ratio is near 1, where they change little. The binomial below is that sixth power. What it
+ * would add beyond SHARP_LOBES is under half a percent, and would only widen the tiles' halos. */
 static void sharpen(float *weights, int count, double step)
 {
     static const float binomial[] = { -1, 6, -15, 20, -15, 6, -1 };
     const float amount = 0.85F / 64 * (float)fmin(2.5 * (1 / step - 1), 1);
     float added[MOST_TAPS] = { 0 };
-    for (int i = SHARPEN_RADIUS; i < count - SHARPEN_RADIUS; i++)
-        for (int j = -SHARPEN_RADIUS; j <= SHARPEN_RADIUS; j++)
-            added[i + j] += amount * binomial[j + SHARPEN_RADIUS] * weights[i];
+    for (int i = 0; i < count; i++)
+        for (int j = MAX(i - 3, 0); j < MIN(i + 4, count); j++)
+            added[j] += amount * binomial[j - i + 3] * weights[i];
     for (int i = 0; i < count; i++)
         weights[i] += added[i];
 }
@@ -140,16 +140,22 @@ static int run_start(const struct sr_filter *filter, int length, int run)
     return start;
 }
 
-void sr_filter_reach(const struct sr_filter *filter, struct sr_runs runs, int *begin, int *end)
+/* Mirrored taps turn back at the source's ends, and repeat after twice its size. */
+static void find_reach(const struct sr_filter *filter, int *begin, int *end)
 {
-    int lowest = INT_MAX, highest = 0;
-    for (int run = runs.first; run < runs.first + runs.count; run++) {
-        const int start = run_start(filter, runs.length, run);
-        lowest = MIN(lowest, start);
-        highest = MAX(highest, start);
-    }
-    *begin = lowest;
-    *end = highest + filter_span(filter, runs.length);
+    const int first = first_tap(filter, *begin), size = filter->axis.from;
+    const int last = first_tap(filter, *end - 1) + tap_count(filter) - 1;
+    const int a = mirrored(first, size), b = mirrored(last, size);
+    *begin = floor_div(first, 2 * size) == floor_div(last, 2 * size) ? MIN(a, b) : 0;
+    *end = floor_div(first - size, 2 * size) == floor_div(last - size, 2 * size) ? MAX(a, b) + 1
+                                                                                 : size;
+}
+
+struct area sr_filter_source(const struct sr_filter filters[2], struct area area)
+{
+    find_reach(&filters[0], &area.left, &area.right);
+    find_reach(&filters[1], &area.top, &area.bottom);
+    return area;
 }
 
 /* Adds the weight of source pixel i to column[(i - start) * stride]. */
@@ -159,13 +165,13 @@ static void put_weights(const struct sr_filter *filter, int pixel, int start, fl
     const int first = first_tap(filter, pixel), count = tap_count(filter);
     const double centre = pixel * filter->axis.step + filter->axis.offset;
     float weights[MOST_TAPS] = { 0 };
-    double sum = 0;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         weights[i] = shape_value(filter, (float)(fabs(first + i - centre) / filter->width));
-        sum += weights[i];
-    }
     if (filter->shape == SHAPE_SHARP_LANCZOS)
         sharpen(weights, count, filter->axis.step);
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += weights[i];
     const double scale = 1 / sum;
     for (int i = 0; i < count; i++)
         column[(mirrored(first + i, filter->axis.from) - start) * stride] +=

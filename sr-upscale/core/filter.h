@@ -44,8 +44,8 @@ struct sr_runs {
 
 struct sr_runs sr_runs_covering(int length, int begin, int end);
 
-/* Sets `begin` and `end` around all that the runs read. */
-void sr_filter_reach(const struct sr_filter *filter, struct sr_runs runs, int *begin, int *end);
+/* The part of the source that `area` of the result depends on. */
+struct area sr_filter_source(const struct sr_filter filters[2], struct area area);
 
 /* The table, for the caller to free, and its size in bytes. */
 void *sr_filter_tabulate(const struct sr_filter *filter, struct sr_runs runs, struct taps *taps,

@@ -162,12 +162,13 @@ static int launch_resample(const struct kernel_call *call, bool is_gpu)
         1 + (int)(MAX(columns - across->taps.span - 1, 0) / (RUN_COLUMNS * filters[0].axis.step));
     if (is_gpu)
         runs = MIN(runs, GPU_STRIP / RUN_COLUMNS);
+    const struct area made = sr_filter_source(filters, call->area);
     const int combination = call->operation->combination;
     const struct grid grid = { { DIV_UP(across->runs.count, runs), down->runs.count,
                                  combination == BOTH ? 2 : 1 },
                                { is_gpu ? GPU_STRIP / GPU_COLUMNS : 1 } };
     return LAUNCH_WITH(call, grid, ARG(across->memory), ARG(across->taps), ARG(down->memory),
-                       ARG(down->taps), ARG(runs), ARG(combination));
+                       ARG(down->taps), ARG(runs), ARG(combination), ARG(made));
 }
 
 static int launch_deblock(const struct kernel_call *call, bool is_gpu)

@@ -43,16 +43,6 @@ static struct area aligned(struct area area, int width, int height)
     return scaled(blocks_covering(area, width, height), width, height);
 }
 
-static struct area filter_source(const struct sr_operation *operation, struct area area)
-{
-    struct area source;
-    sr_filter_reach(&operation->filters[0], sr_runs_covering(RUN_COLUMNS, area.left, area.right),
-                    &source.left, &source.right);
-    sr_filter_reach(&operation->filters[1], sr_runs_covering(RUN_ROWS, area.top, area.bottom),
-                    &source.top, &source.bottom);
-    return source;
-}
-
 struct area sr_windows(struct search search, struct area cells)
 {
     const struct area blocks = blocks_covering(cells, BLOCK_COLUMNS, BLOCK_ROWS);
@@ -134,7 +124,7 @@ static void find_reads(const struct sr_operation *operation, struct area *area,
     case PROJECT:
         return;
     case RESAMPLE:
-        reads[0] = filter_source(operation, *area);
+        reads[0] = sr_filter_source(operation->filters, *area);
         if (operation->combination == BOTH)
             reads[1] = reads[0];
         return;

@@ -13,7 +13,7 @@ enum { SMALLEST_TILE = 128, LARGEST_TILE = 8192 };
 enum { TYPICAL_PIXEL_BYTES = 32 }; /* of scratch, for a pixel of the result */
 
 /* Halos are wide, so the scratch gets more of the memory than usual. */
-#define SCRATCH_SHARE 0.625
+#define SCRATCH_SHARE 0.5625
 
 /* The planes of the tile that is measured may take this much of the scratch, and of the device's
  * largest buffer. The rest is for the filters' tables, and for tiles that are aligned less well. */

@@ -96,12 +96,13 @@ INLINE void put_rows(__global float *to, int pitch, const columns rows[RUN_ROWS]
 }
 
 /* Work-group: RUN_ROWS rows of `runs` runs of columns, whose source columns fit one strip. With
- * BOTH, the groups at z = 1 take `other`, which is laid out like `source`. */
+ * BOTH, the groups at z = 1 take `other`, which is laid out like `source`. Only `made` of the
+ * source is read, so where a run sticks out of `area`, its results are wrong. */
 __kernel void resample(__global float *arena, struct area area, struct plane result,
                        struct plane rest, struct plane source, struct plane other,
                        __global const int *restrict across_table, struct taps across,
                        __global const int *restrict down_table, struct taps down, int runs,
-                       int combination)
+                       int combination, struct area made)
 {
     __local float strip[STRIP_SIZE] __attribute__((aligned(64)));
     const int item = get_local_id(0), items = get_local_size(0);
@@ -117,22 +118,26 @@ __kernel void resample(__global float *arena, struct area area, struct plane res
         left = min(left, start);
         right = max(right, start + across.span);
     }
-    if (SCHEDULE_GPU)
-        left &= -COLUMNS;
-    filter_down(strip,
-                AT(source, left, down_table[row_run]) + is_second * (other.offset - source.offset),
-                source.pitch, right - left,
-                (__global const float8 *)(down_table + down.weights) + row_run * down.span,
-                down.span, item, items);
+    left = max(left, made.left) & -(SCHEDULE_GPU ? COLUMNS : 1);
+    const int first_row = down_table[row_run], top = max(first_row, made.top);
+    filter_down(strip, AT(source, left, top) + is_second * (other.offset - source.offset),
+                source.pitch, min(right, made.right) - left,
+                (__global const float8 *)(down_table + down.weights) + row_run * down.span + top -
+                    first_row,
+                min(first_row + down.span, made.bottom) - top, item, items);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     for (int i = first * RUN_COLUMNS + item * COLUMNS; i < end * RUN_COLUMNS;
          i += items * COLUMNS) {
-        const int run = i / RUN_COLUMNS,
-                  skip = IS_HALF_RUN ? across_table[across.skips + i / (RUN_COLUMNS / 2)] : 0,
-                  start = across_table[run] + skip - left;
+        const int run = i / RUN_COLUMNS, origin = across_table[run],
+                  skip = IS_HALF_RUN ? across_table[across.skips + i / (RUN_COLUMNS / 2)] : 0;
+        const int start = max(origin + skip, made.left),
+                  span = min(origin + skip + (IS_HALF_RUN ? across.half_span : across.span),
+                             made.right) -
+                         start;
         __global const float *weights = (__global const float *)across_table + across.weights +
-                                        (run * across.span + skip) * RUN_COLUMNS + i % RUN_COLUMNS;
+                                        (run * across.span + start - origin) * RUN_COLUMNS +
+                                        i % RUN_COLUMNS;
         const int x = across.first_run * RUN_COLUMNS + i, y = (down.first_run + row_run) * RUN_ROWS;
         UNROLL
         for (int row = 0; row < RUN_ROWS; row++) {
@@ -141,8 +146,8 @@ __kernel void resample(__global float *arena, struct area area, struct plane res
         }
         columns sums[RUN_ROWS] = { 0 };
         UNROLL_BY_4
-        for (int j = 0; j < (IS_HALF_RUN ? across.half_span : across.span); j++)
-            add_products(sums, strip_column(strip, start + j),
+        for (int j = 0; j < span; j++)
+            add_products(sums, strip_column(strip, start - left + j),
                          COLUMNS_AT(weights + j * RUN_COLUMNS));
         __global float *to = AT(result, x, y) + is_second * (rest.offset - result.offset);
         if (combination != ADD && combination != SUBTRACT)

@@ -82,7 +82,7 @@ static double weight(enum sr_array_filter filter, double distance, double ratio)
                0.032 * (cubic(fabs(x - 1)) + cubic(x + 1));
     double sum = x < 3 ? sinc(x) * sinc(x / 3) : 0;
     static const double sixth_difference[] = { -1, 6, -15, 20, -15, 6, -1 };
-    for (int i = 0; filter == SHARP_LANCZOS && i < 7; i++) {
+    for (int i = 0; filter == SHARP_LANCZOS && x < 4 && i < 7; i++) {
         const double shifted = x + i - 3;
         if (fabs(shifted) < 3)
             sum += 0.85 / 64 * fmin(2.5 * (ratio - 1), 1) * sixth_difference[i] * sinc(shifted) *

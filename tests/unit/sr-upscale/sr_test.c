@@ -151,7 +151,7 @@ static void tiles_do_not_show_in_rounds_of_low_rank(void **state)
     (void)state;
     for (int i = 0; i < 3; i++) {
         const enum schedule schedule = i == 2 ? SCHEDULE_GPU : SCHEDULE_CPU;
-        const int length = random_between(2000, 2200), breadth = random_between(3, 8);
+        const int length = random_between(1400, 1600), breadth = random_between(3, 8);
         const int width = i % 2 ? length : breadth, height = i % 2 ? breadth : length;
         draw(width, height, 1, width * 5 / 4, height * 5 / 4);
         enlarge_in(schedule, PRESET_BEST);
