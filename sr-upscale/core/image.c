@@ -42,7 +42,8 @@ static struct sr_layer page_layer(const struct image_state *image, size_t page)
 
 static int find_jpeg_coding(struct sr_layer *layer, struct reader *reader)
 {
-    if (reader_info(reader)->format != FORMAT_JPEG || layer->params->is_paper)
+    if (layer->from.type != SAMPLE_U8 || layer->params->is_paper ||
+        (layer->from.channels > 1 && !layer->is_colour))
         return 0;
     struct metadata metadata = { 0 };
     const int status = reader_metadata(reader, layer->page, &metadata);

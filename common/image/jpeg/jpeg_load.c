@@ -6,6 +6,7 @@
 #include "image/decoded.h"
 #include "image/metadata/exif.h"
 #include "image/metadata/series.h"
+#include "jpeg_tables.h"
 
 #include <limits.h>
 #include <stb_image.h>
@@ -83,13 +84,13 @@ static int take_frame(struct reader *reader, int kind, struct segment frame)
 }
 
 /* Each table has a byte for its precision and number, and then 64 steps in zigzag order. */
-static void take_tables(struct quantisation *quantisation, struct segment segment)
+static void take_tables(uint16_t tables[4][64], struct segment segment)
 {
     while (segment.bytes > 0) {
         const size_t width = segment.data[0] >> 4 ? 2 : 1, bytes = 1 + 64 * width;
         if (segment.bytes < bytes)
             return;
-        uint16_t *table = quantisation->tables[segment.data[0] % 4];
+        uint16_t *table = tables[segment.data[0] % 4];
         const uint8_t *step = segment.data + 1;
         for (int sum = 0; sum < 15; sum++) {
             for (int i = MAX(sum - 7, 0); i <= MIN(sum, 7); i++, step += width) {
@@ -100,6 +101,18 @@ static void take_tables(struct quantisation *quantisation, struct segment segmen
         }
         segment.data += bytes;
         segment.bytes -= bytes;
+    }
+}
+
+void jpeg_read_tables(uint16_t tables[4][64], const uint8_t *data, size_t bytes)
+{
+    for (size_t at = 2; at + 4 <= bytes && data[at] == ESCAPE;) {
+        const size_t length = number_at(data + at + 2);
+        if (length < 2 || at + 2 + length > bytes)
+            return;
+        if (data[at + 1] == QUANTISATION_TABLES)
+            take_tables(tables, (struct segment){ data + at + 4, length - 2 });
+        at += 2 + length;
     }
 }
 
@@ -132,7 +145,7 @@ static int take_segment(struct reader *reader, struct quantisation *quantisation
         return take_frame(reader, marker, segment);
     }
     if (marker == QUANTISATION_TABLES)
-        take_tables(quantisation, segment);
+        take_tables(quantisation->tables, segment);
     if (marker == START_OF_SCAN && quantisation->frame.data)
         metadata->jpeg = coding_of(quantisation);
     if (marker == APP0 && take_title(&segment, "JFIF", 2) && segment.bytes >= 5 &&

@@ -77,7 +77,7 @@ enum colour_model {
 enum resolution_unit { UNIT_NONE = 1, UNIT_INCH, UNIT_CENTIMETRE };
 enum { FIRST_ORIENTATION = 1, LAST_ORIENTATION = 8 };
 
-/* How a JPEG file was quantised. All zeros for other files, and for JPEG in RGB or CMYK. */
+/* How JPEG data was quantised. All zeros for other data, and for JPEG in RGB or CMYK. */
 struct jpeg_coding {
     uint16_t steps[3][64]; /* of Y, Cb and Cr, row by row */
     int subsampling[2];    /* the pixels to a sample of Cb and Cr, along x and y */

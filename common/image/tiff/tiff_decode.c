@@ -1,5 +1,6 @@
 /* tiff_decode.c: decodes strips and tiles for the cache, each thread on a libtiff handle of its
  * own. */
+#include "image/jpeg/jpeg_tables.h"
 #include "ome.h"
 #include "tiff_inflate.h"
 
@@ -48,6 +49,29 @@ void tiff_return_stream(struct tiff_reader *tiff, struct tiff_stream *stream)
     pthread_mutex_unlock(&tiff->lock);
 }
 
+/* libtiff keeps the tables in a tag: the first for luma, and the second for both chroma. */
+static void find_jpeg_coding(TIFF *tiff, const struct tiff_layout *layout,
+                             struct jpeg_coding *coding)
+{
+    uint16_t photometric = 0, across = 1, down = 1, tables[4][64] = { { 0 } };
+    uint32_t bytes = 0;
+    const uint8_t *data;
+    TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &photometric);
+    const bool is_colour = photometric == PHOTOMETRIC_YCBCR && !layout->is_ycbcr;
+    if (layout->compression != COMPRESSION_JPEG || layout->bits != 8 ||
+        layout->page.channels != (is_colour ? 3 : 1) ||
+        !TIFFGetField(tiff, TIFFTAG_JPEGTABLES, &bytes, &data))
+        return;
+    if (is_colour)
+        TIFFGetFieldDefaulted(tiff, TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
+    if (across < 1 || across > 4 || down < 1 || down > 4)
+        return;
+    jpeg_read_tables(tables, data, bytes);
+    *coding = (struct jpeg_coding){ .subsampling = { across, down } };
+    for (int i = 0; i < layout->page.channels; i++)
+        memcpy(coding->steps[i], tables[i > 0], sizeof *tables);
+}
+
 int tiff_page_metadata(struct reader *reader, size_t page, struct metadata *metadata)
 {
     struct tiff_reader *tiff = reader->state;
@@ -60,6 +84,7 @@ int tiff_page_metadata(struct reader *reader, size_t page, struct metadata *meta
         return -1;
     const int status = layout->is_implied ? tiff_get_appearance(stream, metadata)
                                           : tiff_get_metadata(stream, metadata);
+    find_jpeg_coding(stream->tiff, layout, &metadata->jpeg);
     tiff_return_stream(tiff, stream);
     return status == 0 ? tiff_layout_revise(layout, tiff->reader->file.name, metadata) : -1;
 }

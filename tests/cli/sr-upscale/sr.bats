@@ -111,6 +111,22 @@ reaches() {
     done
 }
 
+@test "so does a TIFF with JPEG compression, in colour or in grey" {
+    need_data
+    need_program gdal_translate
+    cp "$DATA/upscale/set5/woman_hr_x2.png" colour.png
+    cp "$DATA/upscale/set5/woman_lr_x2.png" small.png
+    gdal_translate -q -b 2 colour.png grey.png
+    gdal_translate -q -co COMPRESS=JPEG -co PHOTOMETRIC=YCBCR -co TILED=YES small.png colour.tif
+    gdal_translate -q -co COMPRESS=JPEG -b 2 small.png grey.tif
+    for name in colour grey; do
+        enlarge -f --scale 1 $name.tif -o decoded.png
+        enlarge -f $name.tif -o direct.tif
+        enlarge -f decoded.png -o indirect.tif
+        at_least "$(psnr $name.png direct.tif)" "$(psnr $name.png indirect.tif | jq '. + 0.3')"
+    done
+}
+
 @test "a JPEG file gives the same bytes in a small budget" {
     make-sample colour 501 403 1 clean.tif in.tif
     make-jpeg 70 clean.tif in.jpg
