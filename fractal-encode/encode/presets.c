@@ -116,9 +116,9 @@ struct frac_picture_params frac_picture_params(enum preset preset,
     const struct domain_search *search = type == TYPE_STILL ? &table->still : &table->key;
     const double lambda = (is_key ? 0.18 : 0.15) * step * step;
     const double deblocking = is_key ? 0.35 : table->predicted_deblock;
-    const struct frac_steps steps = { .mean = rounded(5 * step, least_mean_step(8 + extra_bits),
+    const struct frac_steps steps = { .mean = rounded(4 * step, least_mean_step(8 + extra_bits),
                                                       most_step),
-                                      .scale = 3,
+                                      .scale = 2,
                                       .residual = (int)(16 * step),
                                       .deblock = rounded(deblocking * step, 0, most_limit),
                                       .smooth = rounded(step, 0, most_limit) };

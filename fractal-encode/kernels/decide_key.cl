@@ -3,7 +3,7 @@
 #include "decide.cl"
 #include "residual/weigh.cl"
 
-enum { BIT_COST = 44, BLOCK_RESIDUAL_COST = 300 };
+enum { BIT_COST = 44 };
 
 struct key_state {
     struct weighing weighing;
@@ -100,7 +100,7 @@ __kernel void decide_key(struct frac_shape shape, __global const pixel *source,
             const int2 sums = unit_sums(&state.weighing, place.x, place.y, size);
             const int step = mean_step(steps, size);
             const int bits = mean_bits(nodes, place, step) + (is_mapped ? state.map_bits[node] : 0);
-            const wide cost = sums.x + LESSER(sums.y, BLOCK_RESIDUAL_COST) + bits * BIT_COST;
+            const wide cost = sums.x + LESSER(sums.y, UNIT_COST) + bits * BIT_COST;
             if (is_mapped && cost >= tree.costs[node])
                 continue;
             struct frac_cell leaf = { 0, 0, 0, 0, 4 * MODE_FLAT + size };
@@ -113,5 +113,5 @@ __kernel void decide_key(struct frac_shape shape, __global const pixel *source,
         }
         LOCAL_BARRIER();
     }
-    prune_tree(&tree, square, SPLIT_BITS * BIT_COST, cells);
+    prune_tree(&tree, square, BIT_COST, cells);
 }

@@ -2,8 +2,8 @@
 #include "fractal-encode/kernels/nodes.cl"
 #include "levels.cl"
 
-/* The costs, as in weigh.cl, of a unit and of a split; and the least gain of a unit's levels. */
-enum { UNIT_COST = 200, PARTING_COST = 200, LEAST_GAIN = 30 };
+/* The cost, as in weigh.cl, of a split; and the least gain of a unit's levels. */
+enum { PARTING_COST = 200, LEAST_GAIN = 30 };
 enum { IS_SPLIT = -1 };
 
 struct quantiser {

@@ -5,9 +5,9 @@
 #include "fractal-encode/kernels/analysis.h"
 #include "transform.cl"
 
-/* For keeping a coefficient of one step, for each doubling of that, and for a coefficient that the
- * format cannot hold. */
-enum { KEPT_COST = 130, DOUBLING_COST = 50, CLIPPED_COST = 1 << 20 };
+/* For having a unit, for keeping a coefficient of one step, for each doubling of that, and for a
+ * coefficient that the format cannot hold. */
+enum { UNIT_COST = 200, KEPT_COST = 130, DOUBLING_COST = 50, CLIPPED_COST = 1 << 20 };
 
 struct __attribute__((aligned(64))) weighing {
     int differences[SQUARE * PITCH], columns[SQUARE * PITCH], coefficients[SQUARE * PITCH];
