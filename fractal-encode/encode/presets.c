@@ -123,11 +123,14 @@ struct frac_picture_params frac_picture_params(enum preset preset,
                                       .deblock = rounded(deblocking * step, 0, most_limit),
                                       .smooth = rounded(step, 0, most_limit) };
     /* Fine steps are far apart. Rounding down more makes the error grow steadily between them. */
-    const struct rd_params rd = { .lambda = rounded(lambda, 1, 1 << 30),
-                                  .rounding =
-                                      rounded(128 - 240 * (16 * step / steps.residual - 1), 0, 128),
-                                  .search_threshold = rounded(14 * lambda, 16, 1 << 30),
-                                  .smallest_unit = table->smallest_unit };
+    const struct rd_params rd = {
+        .lambda = rounded(lambda, 1, 1 << 30),
+        .rounding = rounded(128 - 240 * (16 * step / steps.residual - 1), 0, 128),
+        .search_threshold = rounded(14 * lambda, 16, 1 << 30),
+        .smallest_unit = table->smallest_unit,
+        /* Maps also sharpen an enlargement, which the costs do not see. */
+        .map_discount = type == TYPE_STILL ? 2 : 0
+    };
     const int distance = MAX(plan->distances[EARLIER], plan->distances[LATER]);
     struct frac_picture_params params = {
         .header = { .flags = flags, .iterations = is_key ? 4 : 0, .steps = steps },

@@ -8,7 +8,7 @@ enum { BIT_COST = 44 };
 struct key_state {
     struct weighing weighing;
     struct frac_cell maps[NODES]; /* with a scale of 0 where there is none */
-    int map_bits[NODES], has_maps[SIZES];
+    int map_costs[NODES], has_maps[SIZES];
 };
 
 /* Takes the map with the least error for its bits, if that does better than none. */
@@ -28,7 +28,7 @@ INLINE void choose_map(SHARED struct key_state *state, struct square square, int
         if (cost < energy) {
             energy = cost;
             state->maps[node] = matches[pool].cell;
-            state->map_bits[node] = bits;
+            state->map_costs[node] = bits * BIT_COST * (8 - rd.map_discount) / 8;
             ATOMIC_MAX(state->has_maps[place.size], 1);
         }
     }
@@ -99,8 +99,9 @@ __kernel void decide_key(struct frac_shape shape, __global const pixel *source,
                 continue;
             const int2 sums = unit_sums(&state.weighing, place.x, place.y, size);
             const int step = mean_step(steps, size);
-            const int bits = mean_bits(nodes, place, step) + (is_mapped ? state.map_bits[node] : 0);
-            const wide cost = sums.x + LESSER(sums.y, UNIT_COST) + bits * BIT_COST;
+            const wide cost = sums.x + LESSER(sums.y, UNIT_COST) +
+                              mean_bits(nodes, place, step) * BIT_COST +
+                              (is_mapped ? state.map_costs[node] : 0);
             if (is_mapped && cost >= tree.costs[node])
                 continue;
             struct frac_cell leaf = { 0, 0, 0, 0, 4 * MODE_FLAT + size };
