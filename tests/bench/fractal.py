@@ -1,4 +1,4 @@
-"""fractal-encode: rate and distortion beside libjpeg, WebP, MPEG-2 and x264, and speed."""
+"""fractal-encode: rate and distortion beside libjpeg, WebP, AVIF, MPEG-2 and x264, and speed."""
 
 import io
 import resource
@@ -23,6 +23,17 @@ Curve = list[tuple[float, float]]  # bits for each pixel, and PSNR
 IMAGE_PEERS = {
     "libjpeg, optimised": ("JPEG", (1, 2, 3, 4, 6, 8, 10, 13, 16, 20, 30, 40, 50, 65, 80, 90, 95)),
     "WebP": ("WEBP", (0, 2, 5, 10, 20, 35, 50, 70, 80, 90, 95)),
+    "AVIF": ("AVIF", (2, 14, 28, 42, 56, 70, 84)),
+}
+PEER_OPTIONS: dict[str, dict[str, object]] = {
+    "JPEG": {"optimize": True},
+    "WEBP": {"method": 6},
+    "AVIF": {"speed": 6, "subsampling": "4:4:4", "advanced": {"tune": "psnr"}},
+}
+IMAGE_SETS = {
+    "Set12": "denoise/set12/*.png",
+    "Kodak": "denoise/kodak/*.png",
+    "others": "upscale/*/*_hr_x2.png",
 }
 VIDEO_PEERS = {
     "MPEG-2": ("mpeg2video", "-mbd rd -trellis 1 -bf 2 -g 48 -qmin 1 -q:v", (2, 4, 7, 12, 20, 31)),
@@ -48,39 +59,57 @@ def image_peer(path: Path, kind: str, qualities: Sequence[int]) -> Array:
     image, curve = Image.open(path), []
     for quality in qualities:
         coded = io.BytesIO()
-        image.save(coded, kind, quality=quality, optimize=True, method=6)
+        image.save(coded, kind, quality=quality, **PEER_OPTIONS[kind])
         bpp = 8 * coded.tell() / (image.width * image.height)
         curve.append((bpp, psnr(pixels(coded, image.mode), np.asarray(image))))
     return at_rates(curve, IMAGE_RATES)
 
 
-def own_images(paths: Sequence[Path], preset: str, bpp: float) -> list[float]:
-    """At the rate that --bpp gives, which is never above the column's."""
+def own_images(paths: Sequence[Path], preset: str, bpp: float) -> tuple[float, float]:
+    """The mean PSNR and mapped area, at the rate that --bpp gives: never above the column's."""
     with scratch() as folder:
-        run(TOOL, "--preset", preset, "--bpp", bpp, *paths, "-O", folder)
+        stats = run(TOOL, "--preset", preset, "--bpp", bpp, *paths, "-O", folder).stats
         run(TOOL, "-d", folder, "-O", folder)
-        return [
+        decibels = [
             psnr(np.asarray(Image.open(folder / f"{p.stem}.lossy.png")), np.asarray(Image.open(p)))
             for p in paths
         ]
+    areas = [line["modes"]["fractal"]["area"] for line in stats]
+    return float(np.mean(decibels)), float(np.mean(areas))
 
 
 def image_quality() -> str:
-    sets = [sorted(DATA.glob(f"denoise/{name}/*.png")) for name in ("set12", "kodak")]
-    paths = sets[0] + sets[1]
-    results = {
-        f"`{preset}`": np.transpose([own_images(paths, preset, bpp) for bpp in IMAGE_RATES])
+    sets = [sorted(DATA.glob(pattern)) for pattern in IMAGE_SETS.values()]
+    own = {
+        preset: np.array([own_images(paths, preset, bpp) for paths in sets for bpp in IMAGE_RATES])
         for preset in PRESETS
     }
+    rows = [[f"`{preset}`", *cells(results[:, 0])] for preset, results in own.items()]
     for name, peer in IMAGE_PEERS.items():
-        results[name] = np.array([image_peer(path, *peer) for path in paths])
-    grey = len(sets[0])
-    parts = {"`set12/08.png`": slice(7, 8), "Set12": slice(grey), "Kodak": slice(grey, None)}
-    rows = [
-        [name, *cells(np.concatenate([values[part].mean(0) for part in parts.values()]))]
-        for name, values in results.items()
-    ]
-    return table(["dB at bpp", *(f"{name} {bpp:g}" for name in parts for bpp in IMAGE_RATES)], rows)
+        means = [np.mean([image_peer(path, *peer) for path in paths], 0) for paths in sets]
+        rows.append([name, *cells(np.concatenate(means))])
+    rows.append(["area with maps, `default`", *(f"{area:.0%}" for area in own["default"][:, 1])])
+    columns = [f"{name} {bpp:g}" for name in IMAGE_SETS for bpp in IMAGE_RATES]
+    return table(["dB at bpp", *columns], rows)
+
+
+def enlargement(folder: Path) -> str:
+    """Shrinks the images by taking means, codes them at the default quality and enlarges them."""
+    rows = []
+    small, coded, large = folder / "small.png", folder / "coded", folder / "large.png"
+    for scale in (2, 4):
+        results = []
+        for path in sorted(DATA.glob(IMAGE_SETS["others"])):
+            image = Image.open(path)
+            truth = image.crop((0, 0, image.width // 4 * 4, image.height // 4 * 4))
+            truth.reduce(scale).save(small)
+            run(TOOL, small, "-o", coded)
+            run(TOOL, "-d", coded, "-o", small)
+            run(TOOL, "-d", "--scale", scale, coded, "-o", large)
+            both = Image.open(large), Image.open(small).resize(truth.size, Image.Resampling.LANCZOS)
+            results.append([psnr(np.asarray(one), np.asarray(truth)) for one in both])
+        rows.append([str(scale), *cells(np.mean(results, 0))])
+    return table(["factor", "`-d --scale`, dB", "`-d`, then Lanczos"], rows)
 
 
 def ffmpeg(*arguments: object) -> None:
@@ -204,5 +233,11 @@ def video_speed(folder: Path) -> str:
 def report() -> str:
     with scratch() as folder:
         return "\n".join(
-            [image_quality(), video_quality(folder), image_speed(folder), video_speed(folder)]
+            [
+                image_quality(),
+                enlargement(folder),
+                image_speed(folder),
+                video_quality(folder),
+                video_speed(folder),
+            ]
         )
