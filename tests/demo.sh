@@ -70,6 +70,14 @@ demo_sr_upscale() {
     timed sr-upscale --scale 4 jpeg-before.jpg -o jpeg-after.png
     printf '  PSNR %s dB with Lanczos -> %s dB in %.2f s\n' "$(psnr enlarged-truth.png jpeg-lanczos.png)" \
         "$(psnr enlarged-truth.png jpeg-after.png)" "$seconds"
+    frac-sample 384 384 7 1 pan-truth.tif
+    resample 0.25 pan-truth.tif pan.tif
+    timed sr-upscale --scale 4 pan.tif -o pan-alone.tif
+    timed sr-upscale --scale 4 --temporal 3 pan.tif -o pan-temporal.tif
+    printf '  7 frames: PSNR %s dB one by one -> %s dB in %.2f s\n' "$(psnr pan-truth.tif pan-alone.tif)" \
+        "$(psnr pan-truth.tif pan-temporal.tif)" "$seconds"
+    preview 0 255 pan-alone.tif pan-before.png
+    preview 0 255 pan-temporal.tif pan-after.png
 }
 
 demo_nlsar_filter() {

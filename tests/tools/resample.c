@@ -1,4 +1,4 @@
-/* resample.c: saves an image's first page at another size, in 8 bits. It reduces with an
+/* resample.c: saves an image's pages at another size, in 8 bits. It reduces with an
  * antialiased cubic, and enlarges with Lanczos. */
 #include "base/report.h"
 #include "tests/reference/sr_reference.h"
@@ -10,15 +10,17 @@
 static int save_resized(const struct picture *from, double factor, const char *path)
 {
     struct picture to = { (int)lround(from->width * factor), (int)lround(from->height * factor),
-                          from->channels, .pages = 1, .type = SAMPLE_U8 };
+                          from->channels, from->pages, .type = SAMPLE_U8 };
     to.values = allocate(path, picture_size(&to), sizeof(float));
     if (!to.values)
         return -1;
-    for (int c = 0; c < from->channels; c++) {
+    for (int i = 0; i < from->pages * from->channels; i++) {
+        const size_t page = i / from->channels, c = i % from->channels;
         const struct sr_array array =
-            sr_array_read(from->values + c, from->width, from->height, from->channels);
+            sr_array_read(from->values + page * (picture_size(from) / from->pages) + c, from->width,
+                          from->height, from->channels);
         sr_array_write(sr_array_resize(array, to.width, to.height, factor < 1 ? CUBIC : LANCZOS),
-                       to.values + c, to.channels);
+                       to.values + page * (picture_size(&to) / to.pages) + c, to.channels);
         sr_arrays_free();
     }
     const int status = picture_save(&to, path);
