@@ -39,7 +39,7 @@ struct fit {
     float weight, decay;
 };
 
-static const struct fit first_fit = { 5, 0.5F, 1.4F }, later_fit = { 5, 0.25F, 0.5F },
+static const struct fit first_fit = { 3, 0.5F, 1.4F }, later_fit = { 4, 0.25F, 0.5F },
                         colour_fit = { 2, 0.5F, 1.4F };
 
 /* Filters a plane or a stack, and adds `other` unless that is 0. */
@@ -360,7 +360,7 @@ struct grid sr_fusion_grid(const struct device *device, const struct sr_operatio
     case PROJECT:
         return (
             struct grid){ { DIV_UP(width / 2 + 1, is_gpu ? GPU_STRIP_COLUMNS : CPU_STRIP_COLUMNS),
-                            DIV_UP(height / 2 + 1, STRIP_ROWS) },
+                            DIV_UP(height / 2 + 1, is_gpu ? GPU_STRIP_ROWS : STRIP_ROWS) },
                           { is_gpu ? GPU_GROUP : 1 } };
     default:
         return rows;

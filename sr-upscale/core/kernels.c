@@ -164,11 +164,18 @@ static int launch_resample(const struct kernel_call *call, bool is_gpu)
         runs = MIN(runs, GPU_STRIP / RUN_COLUMNS);
     const struct area made = sr_filter_source(filters, call->area);
     const int combination = call->operation->combination;
+    const struct plane *planes = call->scratch->tile.planes;
+    cl_int2 strides;
+    for (int i = 0; i < 2; i++) {
+        const int *pair = i ? call->operation->results : call->operation->sources;
+        strides.s[i] = combination == BOTH ? planes[pair[1]].offset - planes[pair[0]].offset
+                                           : planes[pair[0]].pitch;
+    }
     const struct grid grid = { { DIV_UP(across->runs.count, runs), down->runs.count,
-                                 combination == BOTH ? 2 : 1 },
+                                 combination == BOTH ? 2 : call->operation->slices },
                                { is_gpu ? GPU_STRIP / GPU_COLUMNS : 1 } };
     return LAUNCH_WITH(call, grid, ARG(across->memory), ARG(across->taps), ARG(down->memory),
-                       ARG(down->taps), ARG(runs), ARG(combination), ARG(made));
+                       ARG(down->taps), ARG(runs), ARG(combination), ARG(made), ARG(strides));
 }
 
 static int launch_deblock(const struct kernel_call *call, bool is_gpu)
@@ -344,7 +351,8 @@ int sr_kernels_enqueue(struct band *band, struct sr_scratch *scratch, const stru
         struct kernel_call call = {
             band, scratch, layer, operation, scratch->tile.areas[i], channel + operation->channel, 0
         };
-        for (; call.slice < MAX(operation->slices, 1) && status == 0; call.slice++)
+        const int launches = operation->kernel == RESAMPLE ? 1 : MAX(operation->slices, 1);
+        for (; call.slice < launches && status == 0; call.slice++)
             status = launch_operation(&call);
     }
     queue_end_series(&band->queue);

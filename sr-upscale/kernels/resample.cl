@@ -95,21 +95,22 @@ INLINE void put_rows(__global float *to, int pitch, const columns rows[RUN_ROWS]
         COLUMNS_AT(to + row * pitch) = rows[row];
 }
 
-/* Work-group: RUN_ROWS rows of `runs` runs of columns, whose source columns fit one strip. With
- * BOTH, the groups at z = 1 take `other`, which is laid out like `source`. Only `made` of the
- * source is read, so where a run sticks out of `area`, its results are wrong. */
+/* Work-group: RUN_ROWS rows of `runs` runs of columns, whose source columns fit one strip. Each
+ * step in z moves the source and the result by `strides`: to a stack's next slice, or with BOTH to
+ * `other` and `rest`. Only `made` of the source is read, so where a run sticks out of `area`, its
+ * results are wrong. */
 __kernel void resample(__global float *arena, struct area area, struct plane result,
                        struct plane rest, struct plane source, struct plane other,
                        __global const int *restrict across_table, struct taps across,
                        __global const int *restrict down_table, struct taps down, int runs,
-                       int combination, struct area made)
+                       int combination, struct area made, int2 strides)
 {
     __local float strip[STRIP_SIZE] __attribute__((aligned(64)));
     const int item = get_local_id(0), items = get_local_size(0);
     const int first = get_group_id(0) * runs, row_run = reversed_group_row();
     const int end =
         min(first + runs, floor_div(area.right - 1, RUN_COLUMNS) + 1 - across.first_run);
-    const int is_second = get_group_id(2);
+    const int2 slice_offsets = (int)get_group_id(2) * strides;
     int left = INT_MAX, right = 0; /* mirroring turns the starts back at the page's edges */
     const int count =
         SCHEDULE_GPU ? GPU_STRIP / RUN_COLUMNS : end - first; /* loads overlap if fixed */
@@ -120,8 +121,8 @@ __kernel void resample(__global float *arena, struct area area, struct plane res
     }
     left = max(left, made.left) & -(SCHEDULE_GPU ? COLUMNS : 1);
     const int first_row = down_table[row_run], top = max(first_row, made.top);
-    filter_down(strip, AT(source, left, top) + is_second * (other.offset - source.offset),
-                source.pitch, min(right, made.right) - left,
+    filter_down(strip, AT(source, left, top) + slice_offsets.x, source.pitch,
+                min(right, made.right) - left,
                 (__global const float8 *)(down_table + down.weights) + row_run * down.span + top -
                     first_row,
                 min(first_row + down.span, made.bottom) - top, item, items);
@@ -149,7 +150,7 @@ __kernel void resample(__global float *arena, struct area area, struct plane res
         for (int j = 0; j < span; j++)
             add_products(sums, strip_column(strip, start - left + j),
                          COLUMNS_AT(weights + j * RUN_COLUMNS));
-        __global float *to = AT(result, x, y) + is_second * (rest.offset - result.offset);
+        __global float *to = AT(result, x, y) + slice_offsets.y;
         if (combination != ADD && combination != SUBTRACT)
             put_rows(to, result.pitch, sums);
         if (combination != STORE && combination != BOTH) {

@@ -73,7 +73,7 @@ static struct sr_array measure_detail(struct sr_array input)
 }
 
 struct measures {
-    double weight, sharpening, breadth, evenness, structure;
+    double weight, sharpening, breadth, evenness, structure, slope;
 };
 
 /* `residuals` are in units of the detail, or if `is_raw` in those of the frame. */
@@ -107,7 +107,7 @@ static struct measures measure_block(struct sr_array frame, struct sr_array deta
     }
     struct measures found = { size, products[0] / sqrt(energy * (norms[0] + 1e-6)),
                               breadth / (BLOCK * BLOCK), sizes * sizes / (BLOCK * BLOCK * energy),
-                              0 };
+                              .slope = sqrt(norms[1] + norms[2]) / BLOCK };
     for (int j = 0; j < 3; j++)
         found.structure += products[j] * products[j] / (energy * (norms[j] + 1e-6));
     for (int j = 0; j < 4; j++)
@@ -140,6 +140,7 @@ static struct verdicts judge(struct sr_array frame, struct sr_array detail,
                           fabs(*sr_array_at(shifts, x + i % 3 - 1, y + i / 3 - 1) - AT(shifts));
             }
             sum.weight += block.weight;
+            sum.slope += block.weight * block.slope;
             sum.sharpening += block.weight * block.sharpening;
             sum.breadth += block.weight * block.breadth;
             sum.evenness += block.weight * block.evenness;
@@ -147,7 +148,8 @@ static struct verdicts judge(struct sr_array frame, struct sr_array detail,
         }
         AT(verdicts.trust) = ramp(fabs(sum.sharpening) / sum.weight, 0.25, 0.5) *
                              ramp(sum.breadth / sum.weight, 0.15, 0.3) *
-                             ramp(spread / sum.weight, 1.5, 3);
+                             ramp(spread / sum.weight, 1.5, 3) *
+                             fmin(3.7 * sum.weight / sum.slope, 1);
         AT(verdicts.stillness) = ramp(sum.breadth / sum.weight, 0.25, 0.33) *
                                  ramp(sum.evenness / sum.weight, 0.5, 0.35) *
                                  ramp(sum.structure / sum.weight, 0.16, 0.26);
@@ -368,7 +370,7 @@ struct sr_array sr_reference_fuse(struct sr_fusion_state *fusion, struct sr_arra
             sr_reference_retrack(fusion->motion[i], spline, fusion->frames.neighbours[i]);
     const struct sr_array correction =
         find_correction(fusion, spline, 1,
-                        fusion->count ? (struct fit){ 5, 0.25, 0.5 } : (struct fit){ 5, 0.5, 1.4 });
+                        fusion->count ? (struct fit){ 4, 0.25, 0.5 } : (struct fit){ 3, 0.5, 1.4 });
     fusion->corrections[fusion->count++] = correction;
     if (!is_last)
         fusion->input =

@@ -330,12 +330,13 @@ __kernel void project(__global float *arena, struct area area, struct plane corr
 {
     enum {
         COLUMNS = SCHEDULE_GPU ? GPU_STRIP_COLUMNS : CPU_STRIP_COLUMNS,
+        ROWS = SCHEDULE_GPU ? GPU_STRIP_ROWS : STRIP_ROWS,
         VECTORS = SCHEDULE_GPU ? 1 : COLUMNS / LANES + 1
     };
     const int left = area.left / 2 + get_group_id(0) * COLUMNS - LANES,
               right = (area.right + 1) / 2;
-    const int top = area.top / 2 + get_group_id(1) * STRIP_ROWS,
-              bottom = min(top + STRIP_ROWS, (area.bottom + 1) / 2);
+    const int top = area.top / 2 + get_group_id(1) * ROWS,
+              bottom = min(top + ROWS, (area.bottom + 1) / 2);
 #if SCHEDULE_GPU
     __local float passed[8][GPU_GROUP + 1];
 #else

@@ -15,6 +15,10 @@ typedef int8 __attribute__((aligned(4))) unaligned_words;
 #define NOISE_EVENNESS 0.5f, 0.35f   /* Gaussian noise has 2 / pi */
 #define NOISE_STRUCTURE 0.16f, 0.26f /* chance gives about 0.1 */
 
+/* Where slopes outweigh the fine detail by more than this, the picture is clean edges. One frame
+ * enlarges those well, and what others add is mostly the error of their compression. */
+#define TRUSTED_SLOPE 3.7f
+
 /* Three pixels of a row, each for all of a block's columns. The mean of the two frames is
  * independent of their difference if that is noise, which neither frame is. */
 struct row {
@@ -94,11 +98,12 @@ __kernel void measure_blocks(__global float *arena, struct area area, struct pla
                                  [MEASURE_SHARPENING] = correlations[0],
                                  [MEASURE_BREADTH] = sum_of(broad_sizes) / count,
                                  [MEASURE_EVENNESS] = square(sum_of(sizes)) / (count * energy),
-                                 [MEASURE_STRUCTURE] = structure };
+                                 [MEASURE_STRUCTURE] = structure,
+                                 [MEASURE_SLOPE] = sqrt(sum_of(norms[1] + norms[2]) / count) };
         UNROLL
         for (int i = 0; i < MEASURES; i++)
             *AT(own_field(measures, i, MEASURES, temporal), x, y) =
-                energy + structure < 1e12f ? size * fields[i] : 0;
+                energy + structure + fields[MEASURE_SLOPE] < 1e12f ? size * fields[i] : 0;
     }
 }
 
@@ -150,7 +155,8 @@ __kernel void judge_blocks(__global float *arena, struct area area, struct plane
         const float fields[] = { [VERDICT_TRUST] =
                                      ramp(fabs(means[MEASURE_SHARPENING]), TRUSTED_SHARPENING) *
                                      ramp(means[MEASURE_BREADTH], TRUSTED_BREADTH) *
-                                     ramp(spread, TRUSTED_SPREAD),
+                                     ramp(spread, TRUSTED_SPREAD) *
+                                     ramp(TRUSTED_SLOPE / means[MEASURE_SLOPE], 1, 0),
                                  [VERDICT_STILLNESS] = stillness,
                                  [VERDICT_NOISE] = stillness * sums[MEASURE_BREADTH] / 9 };
         UNROLL

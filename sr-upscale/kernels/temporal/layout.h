@@ -18,8 +18,9 @@ enum {
 
     AGREEMENT_RADIUS = 3,
 
-    /* The pixels that a work-group of project() takes. */
+    /* The pixels that a work-group of project() takes. One of weigh_samples() takes STRIP_ROWS. */
     STRIP_ROWS = 16,
+    GPU_STRIP_ROWS = 8,
     CPU_STRIP_COLUMNS = 512,
     GPU_STRIP_COLUMNS = GPU_GROUP - 1,
 };
@@ -33,13 +34,15 @@ enum { MOTION_X, MOTION_Y, MOTION_OFFSET, MOTION_XX, MOTION_XY, MOTION_YY, MOTIO
  *   SHARPENING  their correlation with the picture's high frequencies
  *   BREADTH     their mean size after a blur
  *   EVENNESS    their squared mean size over their mean square, which is low for spots and edges
- *   STRUCTURE   the part of their energy that the picture or a pattern explains */
+ *   STRUCTURE   the part of their energy that the picture or a pattern explains
+ * SLOPE is the size of the picture's slopes, in the same unit. */
 enum {
     MEASURE_WEIGHT,
     MEASURE_SHARPENING,
     MEASURE_BREADTH,
     MEASURE_EVENNESS,
     MEASURE_STRUCTURE,
+    MEASURE_SLOPE,
     MEASURES
 };
 
