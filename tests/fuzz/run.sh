@@ -16,8 +16,10 @@ for target in "${@:3}"; do
     seeds=("$tests"/fuzz/inputs/"$target"/* "$tests"/golden/"$target"/*/*."$target")
     [ "$target" != tiff ] || seeds+=("$formats"/{tiff,png}/* "$formats"/users/*.{tif,png})
     cp --no-preserve=mode --backup=numbered "${seeds[@]}" "$corpus"
-    "$build/tests/${target}_fuzz" "$corpus" -max_total_time="$2" -max_len=32768 -timeout=10 \
-        -malloc_limit_mb=1024 -close_fd_mask=2 -verbosity=0 -print_final_stats=1 \
-        -artifact_prefix="$build/findings/$target-" || status=1
+    fuzz=("$build/tests/${target}_fuzz" "$corpus" -max_len=32768 -malloc_limit_mb=1024 -close_fd_mask=2
+        -verbosity=0 -artifact_prefix="$build/findings/$target-")
+    # The seeds run first with a long limit, so that compiling a kernel is not taken for a hang.
+    "${fuzz[@]}" -runs=0 -timeout=600 &&
+        "${fuzz[@]}" -max_total_time="$2" -timeout=10 -print_final_stats=1 || status=1
 done
 exit $status
