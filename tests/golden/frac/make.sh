@@ -1,7 +1,7 @@
 #!/bin/bash
 # Adds the golden files of the current format version N to the folder vN beside this script, with
 # the SHA-256 of each one's video or pixels. Run it once, with build/bin and build/tests on PATH,
-# when the version rises. The files of earlier versions must never be made again.
+# as `make.sh N` when the version rises. The files of earlier versions must never be made again.
 set -euo pipefail
 folder=$(dirname "$0")/v$1
 mkdir "$folder"
@@ -21,6 +21,7 @@ frac-sample 40 33 3 1 in.tif && add stack in.tif --quality 95
 frac-sample 90 70 6 420jpeg 4 >in.y4m && add video in.y4m
 frac-sample 45 31 4 422 >in.y4m && add paper in.y4m --preset paper
 frac-sample 64 40 20 420jpeg >in.y4m && add long in.y4m --quality 40
+frac-sample 64 48 12 420jpeg | ffmpeg -v error -i - -vf fade=out:2:12 in.y4m && add fade in.y4m
 frac-sample -12 90 70 2 1 in.tif && add deep in.tif --bpp 2
 frac-sample -16 50 40 1 3 in.tif && add deep-colour in.tif
 frac-sample -10 60 44 9 420p10 >in.y4m && add deep-video in.y4m
