@@ -2,7 +2,9 @@
 #include "input.h"
 
 #include "cli/image_task.h"
+#include "cli/series/series.h"
 #include "image/backend.h"
+#include "image/file_series.h"
 #include "placement.h"
 #include "polsarpro.h"
 
@@ -88,7 +90,7 @@ static int add_further_image(struct nlsar_scene *scene, struct task *task, const
     task->bytes_in += reader ? reader_info(reader)->file_bytes : 0;
     if (add_image(scene, reader, names))
         return -1;
-    return nlsar_placement_compare(scene->sources[0].reader, reader);
+    return nlsar_placement_compare(scene->sources[0].reader, reader, false);
 }
 
 /* The bands of the file that are named as phase or coherence, or else all of them, take that role
@@ -119,12 +121,110 @@ static int add_image_as(struct nlsar_scene *scene, struct task *task, const char
     return 0;
 }
 
-static int add_images(struct nlsar_scene *scene, struct task *task,
+static enum nlsar_antenna polarisation_in_name(const char *path)
+{
+    const enum nlsar_antenna antenna =
+        nlsar_label_parse(basename(path), strlen(basename(path))).antenna;
+    return antenna <= VH ? antenna : ANTENNA_UNKNOWN;
+}
+
+static enum nlsar_antenna polarisation_of(const struct nlsar_channel *channel, const char *path)
+{
+    const enum nlsar_antenna own = channel->label.antenna;
+    return own && own <= VH ? own : polarisation_in_name(path);
+}
+
+/* What the first file says of its bands is applied to all. */
+static const char *find_difference(const struct nlsar_channel *own, const char *path,
+                                   const struct nlsar_channel *first, const char *first_path,
+                                   const struct nlsar_request *request)
+{
+    const enum nlsar_antenna a = polarisation_of(own, path), b = polarisation_of(first, first_path);
+    const bool has_value = own->has_nodata && !isnan(own->nodata),
+               first_has_value = first->has_nodata && !isnan(first->nodata);
+    if (a && b && a != b)
+        return "polarisation; give the other one with --cross";
+    if (own->scale != first->scale || own->offset != first->offset)
+        return "scale or offset; apply them with gdal_translate -unscale";
+    if (!request->has_nodata &&
+        (has_value != first_has_value || (has_value && own->nodata != first->nodata)))
+        return "nodata value; make them alike, or give --nodata";
+    if ((own->label.form != first->label.form && request->parameters.form == FORM_UNKNOWN) ||
+        own->label.piece != first->label.piece || own->label.row != first->label.row ||
+        own->label.is_ancillary != first->label.is_ancillary)
+        return "unit or meaning; convert it, or name the bands with --bands";
+    return NULL;
+}
+
+static int check_series_file(const struct nlsar_scene *scene, const struct nlsar_channel *first,
+                             struct reader *reader, const struct nlsar_request *request,
+                             const char *first_path)
+{
+    const struct image_info *info = reader_info(reader);
+    struct nlsar_scene own = { .name = scene->name };
+    if (add_image(&own, reader, request->channel_names))
+        return -1;
+    for (int i = 0; i < info->pages->channels; i++) {
+        const char *difference =
+            find_difference(&own.channels[i], info->name, &first[i], first_path, request);
+        if (difference)
+            return fail(info->name, "band %d differs from that of %s in its %s", i + 1, first_path,
+                        difference);
+    }
+    return 0;
+}
+
+/* Adds the task's file or series. Dates that are filtered together must lie on one grid. */
+static int add_dates(struct nlsar_scene *scene, struct task *task, size_t memory,
+                     const struct nlsar_request *request)
+{
+    const struct nlsar_channel *channels = scene->channels + scene->channel_count;
+    struct reader *series = image_task_read(task, memory);
+    int status = add_image(scene, series, request->channel_names);
+    for (size_t i = 0; status == 0 && task->series && i < task->series->count; i++) {
+        struct reader *reader = file_series_borrow(series, i);
+        if (!reader)
+            return -1;
+        if (check_series_file(scene, channels, reader, request, task->input) ||
+            (request->parameters.temporal && nlsar_placement_compare(series, reader, true)))
+            status = -1;
+        file_series_return(series, i);
+    }
+    return status;
+}
+
+/* Where the bands' names do not tell the polarisations, the files' do, or else their order. */
+static int add_cross(struct nlsar_scene *scene, struct task *task, struct task *cross,
+                     size_t memory, const struct nlsar_request *request)
+{
+    const int first_count = scene->channel_count, source = scene->source_count;
+    if (add_dates(scene, cross, memory, request) ||
+        nlsar_placement_compare(scene->sources[0].reader, scene->sources[source].reader, false))
+        return -1;
+    task->bytes_in += cross->bytes_in;
+    enum nlsar_antenna own = polarisation_of(scene->channels, task->input),
+                       other = polarisation_of(&scene->channels[first_count], cross->input);
+    if (own && own == other)
+        return fail(cross->name, "has the polarisation of %s; give --cross the other one",
+                    task->name);
+    own = own ? own : other == HH || other == VV ? VH : VV;
+    other = other ? other : own == HH || own == VV ? VH : VV;
+    for (int i = 0; i < scene->channel_count; i++) {
+        enum nlsar_antenna *antenna = &scene->channels[i].label.antenna;
+        if (*antenna == ANTENNA_UNKNOWN || *antenna > VH)
+            *antenna = i < first_count ? own : other;
+    }
+    return 0;
+}
+
+static int add_images(struct nlsar_scene *scene, struct task *task, struct task *cross,
                       const struct nlsar_request *request, const char *second)
 {
-    const size_t memory = task->context->memory / READER_SHARE /
-                          (1 + !!second + !!request->phase + !!request->coherence);
-    if (add_image(scene, image_task_read(task, memory), request->channel_names))
+    const size_t memory =
+        task->context->memory / READER_SHARE /
+        (1 + !!second + !!request->cross + !!request->phase + !!request->coherence);
+    if (add_dates(scene, task, memory, request) ||
+        (request->cross && add_cross(scene, task, cross, memory, request)))
         return -1;
     const int first_count = scene->channel_count;
     if (second && add_further_image(scene, task, second, memory, request->channel_names))
@@ -141,6 +241,9 @@ static int add_images(struct nlsar_scene *scene, struct task *task,
 static int add_folder(struct nlsar_scene *scene, struct task *task,
                       const struct nlsar_request *request)
 {
+    if (task->series || request->cross)
+        return fail(task->name,
+                    "a PolSARpro folder is filtered alone; leave out --series and --cross");
     if (scene->has_two_files || request->channel_names || request->coherence ||
         request->parameters.form > FORM_COVARIANCE)
         return fail(task->name, "a PolSARpro folder holds matrices; leave out --input, --pair, "
@@ -150,18 +253,23 @@ static int add_folder(struct nlsar_scene *scene, struct task *task,
     return status;
 }
 
-int nlsar_input_open(struct nlsar_scene *scene, struct task *task,
+int nlsar_input_open(struct nlsar_scene *scene, struct task *task, struct task *cross,
                      const struct nlsar_request *request)
 {
-    const char *second = task->partner ? task->partner : request->pair;
+    const char *second = task->partner && !request->cross ? task->partner : request->pair;
     *scene = (struct nlsar_scene){ .name = task->name,
                                    .has_two_files = second != NULL,
+                                   .has_cross_file = request->cross != NULL,
                                    .has_phase_file = request->phase != NULL,
                                    .has_coherence_file = request->coherence != NULL };
     if (task->partner && request->pair)
         return fail(task->name, "its line in the list names a second image; leave out --pair");
+    for (size_t i = 0; task->series && !request->cross && i < task->series->count; i++)
+        if (task->series->files[i].task.partner)
+            return fail(task->series->paths[i],
+                        "its line in the list names a second image; leave out --series");
     if (nlsar_polsarpro_key_file(task->input) ? add_folder(scene, task, request)
-                                              : add_images(scene, task, request, second))
+                                              : add_images(scene, task, cross, request, second))
         return -1;
     for (int i = 0; i < scene->channel_count && request->has_nodata; i++) {
         scene->channels[i].has_nodata = true;

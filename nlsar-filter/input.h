@@ -6,8 +6,8 @@
 #include "nlsar-filter/core/scene.h"
 #include "request.h"
 
-/* Close the scene even if this fails. */
-int nlsar_input_open(struct nlsar_scene *scene, struct task *task,
+/* `cross` is read only with --cross. Close the scene even if this fails. */
+int nlsar_input_open(struct nlsar_scene *scene, struct task *task, struct task *cross,
                      const struct nlsar_request *request);
 
 #endif

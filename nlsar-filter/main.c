@@ -1,5 +1,6 @@
 /* main.c: nlsar-filter's options, and what it does with one input. */
 #include "cli/image_task.h"
+#include "cross.h"
 #include "image/extension.h"
 #include "input.h"
 #include "model_json.h"
@@ -21,6 +22,11 @@ static const struct option_spec input_options[] = {
       .help = "what each band is, as in HH,HV,VH,VV or i_VV,q_VV" },
     { "pair", 0, OPTION_TEXT, FIELD(pair), "SECOND", .is_unrecorded = true,
       .help = "the second image of an interferometric pair" },
+    { "cross", 0, OPTION_TEXT, FIELD(cross), "FILE|DIR", .is_unrecorded = true,
+      .help = "the other polarisation of each input, in name order" },
+    { "temporal", 0, OPTION_CUSTOM, FIELD(parameters.temporal), "R|all",
+      .parse = nlsar_parse_temporal, .valid = "a number of dates, or all",
+      .help = "filter each date with R others each way, or with all" },
     { "phase", 0, OPTION_TEXT, FIELD(phase), "FILE", .is_unrecorded = true,
       .help = "the phase of a pair that is not complex" },
     { "coherence", 0, OPTION_TEXT, FIELD(coherence), "FILE", .is_unrecorded = true,
@@ -78,6 +84,24 @@ static int check_products(const struct batch *batch)
     return 0;
 }
 
+static int check_series(const struct batch *batch)
+{
+    if ((batch->series || request.cross || request.parameters.temporal) &&
+        (request.pair || request.phase || request.coherence))
+        return fail(NULL, "--series, --temporal and --cross do not go with --pair, --phase and "
+                          "--coherence; leave out one or the other");
+    if (request.parameters.temporal && request.enl)
+        return fail(NULL, "the looks of a time series' result are not known; leave out --enl");
+    return 0;
+}
+
+static int gather_with_cross(struct inputs *inputs, const struct batch *batch, char **operands,
+                             int count)
+{
+    return nlsar_cross_gather(inputs, batch, operands, count, request.cross,
+                              request.parameters.temporal > 0);
+}
+
 static int prepare(struct batch *batch)
 {
     if (request.phase && !request.pair)
@@ -96,12 +120,14 @@ static int prepare(struct batch *batch)
     batch->other_writes[0] = request.enl;
     batch->other_writes[1] = request.quicklook;
     batch->other_writes[2] = request.coherence_out;
-    if (check_products(batch))
+    batch->gather = request.cross ? gather_with_cross : NULL;
+    if (check_products(batch) || check_series(batch))
         return -1;
     return request.model ? nlsar_model_load(&saved_model, request.model) : 0;
 }
 
-static int use_analysis(struct task *task, const struct nlsar_analysis *analysis)
+static int use_analysis(struct task *task, struct task *cross,
+                        const struct nlsar_analysis *analysis)
 {
     const char *kind = nlsar_contents_kind(&analysis->contents);
     json_t *model = nlsar_model_json(&analysis->model);
@@ -111,21 +137,31 @@ static int use_analysis(struct task *task, const struct nlsar_analysis *analysis
     if (!text)
         return fail(task->name, "out of memory");
     explain(task->name, "%s, %s", kind, text);
+    if (request.parameters.temporal && analysis->dates.count == 0)
+        warn_user(task->name, "--temporal has no effect on a single date; %s",
+                  analysis->scene->sources[0].page.channels > 2
+                      ? "if the bands are dates, name them as in --bands VV_01Jan2020,VV_13Jan2020"
+                  : task->batch->series ? "its series has no other"
+                                        : "add --series if the other dates are in other files");
     if (request.estimate)
         printf("%s\n", text);
-    const int status = request.estimate ? 0 : nlsar_write_outputs(task, analysis, &request, text);
+    const int status =
+        request.estimate ? 0 : nlsar_write_outputs(task, cross, analysis, &request, text);
     free(text);
     return status;
 }
 
 static int filter(struct task *task)
 {
-    struct nlsar_scene scene;
+    struct nlsar_scene scene = { 0 };
     struct nlsar_analysis analysis;
-    const bool failed = nlsar_input_open(&scene, task, &request) ||
+    struct nlsar_cross cross = { 0 };
+    const bool failed = (request.cross && nlsar_cross_open(&cross, task)) ||
+                        nlsar_input_open(&scene, task, &cross.task, &request) ||
                         nlsar_analyse(&analysis, &scene, &request.parameters) ||
-                        use_analysis(task, &analysis);
+                        use_analysis(task, &cross.task, &analysis);
     nlsar_scene_close(&scene);
+    nlsar_cross_close(&cross);
     return failed ? -1 : 0;
 }
 
@@ -143,8 +179,11 @@ int main(int argc, char **argv)
                     { "Changes to the preset", preset_options, &request },
                     { "Further outputs", product_options, &request } },
         .files = &files,
+        .takes_series = true,
         .prepare = prepare,
         .process = filter,
     };
-    return tool_main(&tool, argc, argv);
+    const int status = tool_main(&tool, argc, argv);
+    nlsar_cross_forget();
+    return status;
 }

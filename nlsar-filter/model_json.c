@@ -18,11 +18,13 @@ int nlsar_model_load(struct nlsar_speckle_model *model, const char *path)
     for (int i = 0; i < model->count && is_valid; i++) {
         struct nlsar_speckle *speckle = &model->layers[i];
         double *correlation = speckle->correlation, area = 0;
-        is_valid = json_unpack(json_array_get(layers, (size_t)i), "{s:F,s:[FF!],s?F,s?F}", "looks",
-                               &speckle->looks, "correlation", correlation, correlation + 1,
-                               "pixels", &area, "noise_floor", &model->noise_floors[i]) == 0 &&
-                   model->noise_floors[i] >= 0 && speckle->looks >= 1 &&
-                   speckle->looks <= MOST_LOOKS && fmin(correlation[0], correlation[1]) >= 0 &&
+        is_valid = json_unpack(json_array_get(layers, (size_t)i), "{s:F,s:[FF!],s?F,s?F,s?F}",
+                               "looks", &speckle->looks, "correlation", correlation,
+                               correlation + 1, "pixels", &area, "noise_floor",
+                               &model->noise_floors[i], "drift", &model->drifts[i]) == 0 &&
+                   model->drifts[i] >= 0 && model->drifts[i] < 1 && model->noise_floors[i] >= 0 &&
+                   speckle->looks >= 1 && speckle->looks <= MOST_LOOKS &&
+                   fmin(correlation[0], correlation[1]) >= 0 &&
                    fmax(correlation[0], correlation[1]) <= MOST_CORRELATION;
         model->areas[i] = (int)fmin(fmax(area, 0), INT_MAX);
     }
@@ -47,6 +49,9 @@ json_t *nlsar_model_json(const struct nlsar_speckle_model *model)
         if (model->noise_floors[i] > 0)
             json_object_set_new(json_array_get(layers, (size_t)i), "noise_floor",
                                 json_real(model->noise_floors[i]));
+        if (model->drifts[i] > 0)
+            json_object_set_new(json_array_get(layers, (size_t)i), "drift",
+                                json_real(model->drifts[i]));
     }
     return json_pack("{s:o}", "speckle", layers);
 }

@@ -6,10 +6,12 @@
 #include "image/extension.h"
 #include "image/metadata/metadata.h"
 #include "nlsar-filter/core/filter.h"
+#include "nlsar-filter/temporal/series.h"
 #include "polsarpro.h"
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 /* A product that is written as one image. */
 struct image_output {
@@ -23,6 +25,21 @@ static void name_channel(const void *context, int channel, char name[GDAL_LONGES
     static const char *const of_pair[] = { "reflectivity", "phase", "coherence" };
     const struct image_output *output = context;
     const struct nlsar_contents *contents = &output->analysis->contents;
+    if (contents->channels == 1 && output->product < PRODUCT_LOOKS) {
+        const struct nlsar_label *label =
+            &nlsar_layer_band(contents, nlsar_first_layer(contents, output->product) + channel, 0)
+                 ->label;
+        char date[16] = "";
+        if (output->analysis->dates.are_bands)
+            strftime(date, sizeof date, "_%d%b%Y",
+                     &(struct tm){ .tm_year = label->date / 10000 - 1900,
+                                   .tm_mon = label->date / 100 % 100 - 1,
+                                   .tm_mday = label->date % 100 });
+        const bool is_alone = output->plan.pages->channels == 1;
+        snprintf(name, GDAL_LONGEST_TEXT + 1, "%s%s%s", is_alone ? "intensity" : "Intensity",
+                 is_alone ? "" : label->stack, date);
+        return;
+    }
     const bool is_looks = output->product == PRODUCT_LOOKS,
                is_element = contents->basis && !is_looks;
     snprintf(name, GDAL_LONGEST_TEXT + 1, "%s%s", is_element ? "C" : "",
@@ -30,8 +47,7 @@ static void name_channel(const void *context, int channel, char name[GDAL_LONGES
              : output->product == PRODUCT_COHERENCE ? "coherence"
              : is_element
                  ? nlsar_element_name(contents->channels, nlsar_result_plane(contents, channel))
-             : contents->is_pair ? of_pair[channel]
-                                 : "intensity");
+                 : of_pair[channel]);
 }
 
 /* What the input says of the whole image stays; what it says of its channels is replaced. */
@@ -47,12 +63,20 @@ static int revise_metadata(void *context, const struct page *page, struct metada
 {
     const struct image_output *output = context;
     const struct nlsar_contents *contents = &output->analysis->contents;
-    const struct page *old = &output->analysis->scene->sources[0].page;
-    if (contents->has_nodata && output->plan.writer.format != FORMAT_PNG &&
-        !(old->has_nodata &&
-          (old->nodata == contents->nodata || (isnan(old->nodata) && isnan(contents->nodata))))) {
+    const struct nlsar_scene *scene = output->analysis->scene;
+    const int source = output->product < PRODUCT_LOOKS ? output->product : 0;
+    const struct page *old = &scene->sources[source].page;
+    /* Each of two files keeps its own. */
+    const struct nlsar_channel *band =
+        scene->has_cross_file && contents->keeps_layout
+            ? nlsar_layer_band(contents, nlsar_first_layer(contents, source), 0)
+            : NULL;
+    const double nodata = band ? band->nodata : contents->nodata;
+    if ((band ? band->has_nodata : contents->has_nodata) &&
+        output->plan.writer.format != FORMAT_PNG &&
+        !(old->has_nodata && (old->nodata == nodata || (isnan(old->nodata) && isnan(nodata))))) {
         char number[32];
-        snprintf(number, sizeof number, "%.17g", contents->nodata);
+        snprintf(number, sizeof number, "%.17g", nodata);
         metadata_drop(metadata, FIELD_GDAL_NODATA);
         if (metadata_append(output->plan.writer.name, metadata, FIELD_GDAL_NODATA, number,
                             strlen(number)))
@@ -100,9 +124,10 @@ static struct writer *open_result(struct image_output *output, struct task *task
     const struct nlsar_scene *scene = output->analysis->scene;
     const struct nlsar_contents *contents = &output->analysis->contents;
     struct image_plan *plan = &output->plan;
-    if (image_plan_make(plan, task, scene->sources[0].reader, model))
+    if (image_plan_make(plan, task, scene->sources[output->product].reader, model))
         return NULL;
-    const enum sample_type old = scene->sources[0].page.type, chosen = plan->pages->type;
+    const enum sample_type old = scene->sources[output->product].page.type,
+                           chosen = plan->pages->type;
     const bool is_detected = contents->channels == 1 && contents->keeps_layout;
     if (!is_detected && chosen != old && chosen != SAMPLE_F32) {
         fail(scene->name, "its result needs floats; leave out --type");
@@ -121,8 +146,9 @@ static struct writer *open_result(struct image_output *output, struct task *task
     return writer_open(&plan->writer);
 }
 
-int nlsar_write_outputs(struct task *task, const struct nlsar_analysis *analysis,
-                        const struct nlsar_request *request, const char *model)
+int nlsar_write_outputs(struct task *task, struct task *cross,
+                        const struct nlsar_analysis *analysis, const struct nlsar_request *request,
+                        const char *model)
 {
     const char *const paths[MOST_PRODUCTS] = { [PRODUCT_LOOKS] = request->enl,
                                                [PRODUCT_COHERENCE] = request->coherence_out,
@@ -144,11 +170,14 @@ int nlsar_write_outputs(struct task *task, const struct nlsar_analysis *analysis
             failed = !(writers[i] = open_further(&outputs[i], task, paths[i], model));
     }
     const int elements = analysis->contents.channels * analysis->contents.channels;
+    const int second = 1 + analysis->scene->sources[0].page.has_mask;
     failed = failed ||
+             (cross->output && !(writers[second] = open_result(&outputs[second], cross, model))) ||
              (nlsar_polsarpro_key_file(task->input)
                   ? nlsar_polsarpro_create(task, analysis->scene, elements, writers) != 0
                   : !(writers[0] = open_result(outputs, task, model))) ||
-             nlsar_filter(task->context, analysis, writers);
+             (analysis->dates.count ? nlsar_filter_series : nlsar_filter)(task->context, analysis,
+                                                                          writers);
     for (int i = 0; i < MOST_PRODUCTS; i++) {
         writer_close(writers[i]);
         image_plan_free(&outputs[i].plan);

@@ -7,7 +7,8 @@
 #include "request.h"
 
 /* Opens the task's outputs, and filters the scene into them. `model` goes into their history. */
-int nlsar_write_outputs(struct task *task, const struct nlsar_analysis *analysis,
-                        const struct nlsar_request *request, const char *model);
+int nlsar_write_outputs(struct task *task, struct task *cross,
+                        const struct nlsar_analysis *analysis, const struct nlsar_request *request,
+                        const char *model);
 
 #endif

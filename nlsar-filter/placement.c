@@ -77,7 +77,7 @@ static double shift_between(const struct map_grid *a, const struct map_grid *b,
 
 /* A coregistered image may have kept the tie points of its own acquisition. */
 static int compare(const struct placement *a, const struct image_info *first,
-                   const struct placement *b, const struct image_info *other)
+                   const struct placement *b, const struct image_info *other, bool is_strict)
 {
     if (differ_in_crs(a, b))
         return fail(other->name, "is in another CRS than %s; warp it onto that grid", first->name);
@@ -90,20 +90,24 @@ static int compare(const struct placement *a, const struct image_info *first,
             first->name, shift);
     const struct field *points = &a->metadata.fields[FIELD_GEO_TIE_POINTS],
                        *others = &b->metadata.fields[FIELD_GEO_TIE_POINTS];
-    if (!(a->has_grid && b->has_grid) && points->data && others->data &&
-        (points->bytes != others->bytes || memcmp(points->data, others->data, points->bytes) != 0))
-        warn_user(
-            other->name,
-            "has other tie points than %s; the result is right only if the two are coregistered",
-            first->name);
+    if ((a->has_grid && b->has_grid) || !points->data || !others->data ||
+        (points->bytes == others->bytes && memcmp(points->data, others->data, points->bytes) == 0))
+        return 0;
+    if (is_strict)
+        return fail(other->name,
+                    "has other tie points than %s; coregister them, and give them the same ones",
+                    first->name);
+    warn_user(other->name,
+              "has other tie points than %s; the result is right only if the two are coregistered",
+              first->name);
     return 0;
 }
 
-int nlsar_placement_compare(struct reader *first, struct reader *other)
+int nlsar_placement_compare(struct reader *first, struct reader *other, bool is_strict)
 {
     struct placement a = { 0 }, b = { 0 };
     const bool failed = read_placement(&a, first) || read_placement(&b, other) ||
-                        compare(&a, reader_info(first), &b, reader_info(other));
+                        compare(&a, reader_info(first), &b, reader_info(other), is_strict);
     metadata_free(&a.metadata);
     metadata_free(&b.metadata);
     return failed ? -1 : 0;

@@ -4,7 +4,8 @@
 
 #include "image/reader.h"
 
-/* Fails if the two, of one size, are known to differ in their grid or their CRS. */
-int nlsar_placement_compare(struct reader *first, struct reader *other);
+/* Fails if the two, of one size, are known to differ in their grid or their CRS. Other tie
+ * points give a warning, or with `is_strict` a failure. */
+int nlsar_placement_compare(struct reader *first, struct reader *other, bool is_strict);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Returns how many whole numbers, with commas between them, make up the text; or 0. */
 static int parse_numbers(const char *text, int *numbers, int most)
@@ -54,6 +55,13 @@ bool nlsar_parse_rectangle(const char *text, void *field)
         parse_numbers(text, n, 4) == 4 && MIN(n[2], n[3]) >= SMALLEST_TRAINING_SIDE;
     *(struct region *)field = (struct region){ n[0], n[1], n[2], n[3] };
     return is_valid;
+}
+
+bool nlsar_parse_temporal(const char *text, void *field)
+{
+    _Static_assert((int)LONGEST_SIDE <= ALL_DATES, "no radius is more than all");
+    *(int *)field = ALL_DATES;
+    return strcmp(text, "all") == 0 || parse_numbers(text, field, 1) == 1;
 }
 
 bool nlsar_parse_nodata(const char *text, void *field)

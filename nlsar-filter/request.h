@@ -7,7 +7,7 @@
 /* A text that was not given is NULL. */
 struct nlsar_request {
     struct nlsar_parameters parameters;
-    const char *pair, *phase, *coherence, *channel_names, *model;
+    const char *pair, *cross, *phase, *coherence, *channel_names, *model;
     bool has_nodata;
     double nodata;
     bool estimate;
@@ -19,6 +19,7 @@ bool nlsar_parse_patches(const char *text, void *field);
 bool nlsar_parse_scales(const char *text, void *field);
 bool nlsar_parse_search(const char *text, void *field);
 bool nlsar_parse_rectangle(const char *text, void *field);
+bool nlsar_parse_temporal(const char *text, void *field);
 bool nlsar_parse_nodata(const char *text, void *field);
 
 #endif

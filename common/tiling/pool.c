@@ -63,20 +63,31 @@ struct worker_pool *pool_open(const struct pool_spec *spec, struct device *const
     return pool;
 }
 
-static void free_scratch(const struct worker_pool *pool, struct queue *queue, void *scratch)
+static void empty_scratch(const struct worker_pool *pool, struct queue *queue, void *scratch)
 {
-    if (scratch && pool->spec.release_scratch)
+    if (scratch && pool->spec.release_scratch) {
         pool->spec.release_scratch(queue, scratch);
-    free(scratch);
+        memset(scratch, 0, pool->spec.scratch_size);
+    }
+}
+
+void pool_release_buffers(struct worker_pool *pool)
+{
+    for (int i = 0; pool && i < pool->count; i++) {
+        if (i < pool->device_count)
+            empty_scratch(pool, pool->workers[i], pool->shared[i].scratch);
+        empty_scratch(pool, pool->workers[i], pool->own[i].scratch);
+        pool->spec.release_worker(pool->workers[i]);
+    }
 }
 
 void pool_close(struct worker_pool *pool)
 {
+    pool_release_buffers(pool);
     for (int i = 0; pool && i < pool->count; i++) {
         if (i < pool->device_count)
-            free_scratch(pool, pool->workers[i], pool->shared[i].scratch);
-        free_scratch(pool, pool->workers[i], pool->own[i].scratch);
-        pool->spec.release_worker(pool->workers[i]);
+            free(pool->shared[i].scratch);
+        free(pool->own[i].scratch);
         queue_close(pool->workers[i]);
         free(pool->workers[i]);
     }

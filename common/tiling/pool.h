@@ -61,6 +61,9 @@ struct worker_pool *pool_open(const struct pool_spec *spec, struct device *const
                               int count, int most_workers);
 void pool_close(struct worker_pool *pool);
 
+/* Frees what the workers and scratches hold, which must then work as if they were new. */
+void pool_release_buffers(struct worker_pool *pool);
+
 /* Runs every job, on the first `workers` workers or on all if there are fewer. */
 int pool_run(struct worker_pool *pool, const struct pool_steps *steps, void *data, int workers);
 

@@ -3,6 +3,7 @@
 
 #include "base/report.h"
 #include "nlsar-filter/survey/phases.h"
+#include "nlsar-filter/temporal/changes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -35,16 +36,6 @@ static double to_three_digits(double value)
     return strtod(text, NULL);
 }
 
-/* The band that gives a channel of a layer its intensity. */
-static const struct nlsar_channel *band_of(const struct nlsar_contents *contents, int layer,
-                                           int channel)
-{
-    const struct nlsar_part *part = contents->parts;
-    while (part->layer != layer || part->plane != channel || part->action != ACTION_SET)
-        part++;
-    return part->channel;
-}
-
 /* The bands of one product have like speckle. One with none, or far less, is an angle, a mask or
  * the like. */
 static void copy_smooth_bands(struct nlsar_analysis *analysis)
@@ -65,7 +56,7 @@ static void copy_smooth_bands(struct nlsar_analysis *analysis)
             i++;
             continue;
         }
-        const struct nlsar_channel *band = band_of(contents, i, 0);
+        const struct nlsar_channel *band = nlsar_layer_band(contents, i, 0);
         warn_user(
             nlsar_channel_file(analysis->scene, band),
             "band %d has no speckle, so it is copied as it is; name it \"other\" with --bands "
@@ -91,7 +82,7 @@ static int check_units(const struct nlsar_analysis *analysis)
             const char *fault = faults[analysis->statistics[layer].verdicts[channel]];
             if (!fault && contents->forms[layer] != FORM_UNKNOWN)
                 continue;
-            const struct nlsar_channel *band = band_of(contents, layer, channel);
+            const struct nlsar_channel *band = nlsar_layer_band(contents, layer, channel);
             if (contents->forms[layer] == FORM_UNKNOWN)
                 return nlsar_fail_unnamed(analysis->scene, band);
             return fail(nlsar_channel_file(analysis->scene, band), "band %d %s%s", band->index + 1,
@@ -109,7 +100,7 @@ static int report_doubts(const struct nlsar_analysis *analysis, int layer, bool 
     char band[32] = "";
     if (analysis->contents.layer_count > 1 && !analysis->contents.is_pair)
         snprintf(band, sizeof band, " in band %d",
-                 band_of(&analysis->contents, layer, 0)->index + 1);
+                 nlsar_layer_band(&analysis->contents, layer, 0)->index + 1);
     if (is_unknown && !knows_looks)
         return fail(name,
                     "found no homogeneous area%s to measure the speckle in; give --looks L, or "
@@ -150,6 +141,7 @@ static int choose_model(struct nlsar_analysis *analysis)
             model->layers[i] = rounded(statistics[i].speckle);
             model->areas[i] = statistics[i].area;
             model->noise_floors[i] = to_three_digits(statistics[i].noise_floor);
+            model->drifts[i] = round(statistics[i].drift * 50) / 50;
             if (report_doubts(analysis, i, looks > 0))
                 return -1;
         }
@@ -168,14 +160,30 @@ static int survey_intensities(struct nlsar_analysis *analysis)
     return check_units(analysis);
 }
 
+static int survey_dates(struct nlsar_analysis *analysis)
+{
+    const struct nlsar_parameters *parameters = analysis->parameters;
+    struct nlsar_dates *dates = &analysis->dates;
+    if (nlsar_dates_find(dates, analysis->scene, &analysis->contents))
+        return -1;
+    if (dates->count == 1)
+        dates->count = 0;
+    return dates->count == 0 || parameters->model
+               ? 0
+               : nlsar_survey_changes(analysis->statistics, analysis->scene, &analysis->contents,
+                                      dates, parameters->train.width > 0);
+}
+
 int nlsar_analyse(struct nlsar_analysis *analysis, const struct nlsar_scene *scene,
                   const struct nlsar_parameters *parameters)
 {
     analysis->scene = scene;
     analysis->parameters = parameters;
+    analysis->dates.count = 0;
     if (nlsar_contents_find(&analysis->contents, scene, parameters) ||
         nlsar_survey_phases(analysis) ||
-        (!analysis->contents.is_formed && survey_intensities(analysis)))
+        (!analysis->contents.is_formed && survey_intensities(analysis)) ||
+        (parameters->temporal && survey_dates(analysis)))
         return -1;
     return choose_model(analysis);
 }

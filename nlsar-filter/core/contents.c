@@ -277,6 +277,50 @@ static int find_complex(struct nlsar_contents *contents, const struct nlsar_scen
     return 0;
 }
 
+static bool is_imaginary_part_of(const struct nlsar_channel *part, const struct nlsar_channel *real)
+{
+    return is_radar(part) && part->label.piece == PIECE_IMAGINARY && part->source == real->source &&
+           part->label.date == real->label.date &&
+           strcasecmp(part->label.stack, real->label.stack) == 0;
+}
+
+/* For a time series, each complex image is a layer of its own. */
+static int find_intensities(struct nlsar_contents *contents, const struct nlsar_scene *scene,
+                            const struct nlsar_parameters *parameters)
+{
+    if (parameters->form != FORM_UNKNOWN && parameters->form != FORM_COMPLEX)
+        return fail(scene->name, "its samples are complex; leave out --input");
+    contents->channels = 1;
+    int unpaired = 0, images = 0, last_source = -1;
+    FOR_CHANNELS (real, scene) {
+        const bool is_whole = is_complex(scene, real);
+        images += !real->is_mask && real->index == 0;
+        unpaired += is_radar(real) && !is_whole && real->label.piece == PIECE_IMAGINARY;
+        if (!is_radar(real) || !(is_whole || real->label.piece == PIECE_REAL))
+            continue;
+        const struct nlsar_channel *imaginary = real;
+        int matches = is_whole;
+        FOR_CHANNELS (other, scene)
+            if (!is_whole && is_imaginary_part_of(other, real)) {
+                imaginary = other;
+                matches++;
+            }
+        unpaired += matches == 1 ? is_whole - 1 : MOST_SCENE_CHANNELS;
+        images -= real->source != last_source;
+        last_source = real->source;
+        add_part(contents, scene, real, ACTION_SET, 0)->layer = contents->layer_count;
+        struct nlsar_part *part = add_part(contents, scene, imaginary, ACTION_SET, 1);
+        part->number += is_whole;
+        part->layer = contents->layer_count;
+        contents->forms[contents->layer_count++] = FORM_COMPLEX;
+    }
+    if (images > 0)
+        return fail(scene->name, "only one of it and --cross is complex; give two of one kind");
+    return unpaired ? fail(scene->name, "each i needs one q of the same name; name them as in "
+                                        "--bands i_VV,q_VV,i_VH,q_VH")
+                    : 0;
+}
+
 /* Returns a bit for each plane that the channel gives. */
 static unsigned add_element(struct nlsar_contents *contents, const struct nlsar_scene *scene,
                             const struct nlsar_channel *channel)
@@ -344,8 +388,11 @@ static void add_masks_and_copies(struct nlsar_contents *contents, const struct n
     FOR_CHANNELS (channel, scene) {
         if (channel->is_mask)
             add_part(contents, scene, channel, ACTION_MASK, masked_plane)->layer = EVERY_LAYER;
+        const bool has_result =
+            channel->source == 0 ||
+            (contents->channels == 1 && !scene->sources[channel->source].is_inner_mask);
         const bool is_copied =
-            contents->keeps_layout && channel->source == 0 && !is_filtered(contents, channel);
+            contents->keeps_layout && has_result && !is_filtered(contents, channel);
         for (int i = 0; is_copied && i <= is_complex(scene, channel); i++)
             add_part(contents, scene, channel, ACTION_COPY, 0)->number += i;
         if (is_radar(channel) && channel->has_nodata && !contents->has_nodata) {
@@ -399,16 +446,41 @@ int nlsar_contents_find(struct nlsar_contents *contents, const struct nlsar_scen
     if (form == FORM_COMPLEX && !has_complex)
         return fail(scene->name, "its samples are not complex; name them, as in --bands i,q");
     if (form == FORM_INTERFEROGRAM || form == FORM_PHASE ? find_formed(contents, scene, form)
-        : has_elements ? find_covariance(contents, scene, parameters)
-        : has_complex  ? find_complex(contents, scene, parameters)
-        : is_pair      ? find_detected_pair(contents, scene, parameters)
-                       : find_detected(contents, scene, parameters))
+        : has_elements                        ? find_covariance(contents, scene, parameters)
+        : has_complex && parameters->temporal ? find_intensities(contents, scene, parameters)
+        : has_complex                         ? find_complex(contents, scene, parameters)
+        : is_pair                             ? find_detected_pair(contents, scene, parameters)
+                                              : find_detected(contents, scene, parameters))
         return -1;
     if (scene->has_coherence_file && !contents->given_coherence)
         return fail(scene->name, "--coherence goes with an interferogram, a phase or --phase; "
                                  "leave it out, or give --input");
+    if (parameters->temporal && contents->channels > 1)
+        return fail(scene->name, "--temporal takes amplitudes, intensities, dB and SLCs, but no "
+                                 "phases or matrices; leave it out");
+    if (scene->has_cross_file && !parameters->temporal &&
+        (contents->forms[0] != FORM_COMPLEX || contents->channels == 1 || contents->is_pair))
+        return fail(scene->name, "only complex images make a matrix with --cross; add --temporal "
+                                 "for a time series, or filter each alone");
     add_masks_and_copies(contents, scene);
     return 0;
+}
+
+const struct nlsar_channel *nlsar_layer_band(const struct nlsar_contents *contents, int layer,
+                                             int plane)
+{
+    const struct nlsar_part *part = contents->parts;
+    while (part->layer != layer || part->plane != plane || part->action != ACTION_SET)
+        part++;
+    return part->channel;
+}
+
+int nlsar_first_layer(const struct nlsar_contents *contents, int source)
+{
+    int layer = 0;
+    while (layer < contents->layer_count && nlsar_layer_band(contents, layer, 0)->source < source)
+        layer++;
+    return layer;
 }
 
 void nlsar_contents_copy_layer(struct nlsar_contents *contents, int layer)

@@ -17,7 +17,8 @@ struct nlsar_part {
     double weight;
 };
 
-/* Only detected channels and formed interferograms make more than one layer. */
+/* Only detected channels, formed interferograms and a time series of SLCs make more than one layer.
+ */
 struct nlsar_contents {
     int layer_count;
     int channels;                 /* of a matrix: its rows */
@@ -39,6 +40,13 @@ struct nlsar_contents {
 /* A detected band may be left with FORM_UNKNOWN, since it may turn out not to be radar data. */
 int nlsar_contents_find(struct nlsar_contents *contents, const struct nlsar_scene *scene,
                         const struct nlsar_parameters *parameters);
+
+/* The band that gives a plane of a layer. */
+const struct nlsar_channel *nlsar_layer_band(const struct nlsar_contents *contents, int layer,
+                                             int plane);
+
+/* Of layers of one channel: the first in this source or a later one, or else their count. */
+int nlsar_first_layer(const struct nlsar_contents *contents, int source);
 
 /* Makes a layer of one detected band a copied band. The later layers move up. */
 void nlsar_contents_copy_layer(struct nlsar_contents *contents, int layer);

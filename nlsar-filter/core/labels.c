@@ -1,8 +1,12 @@
 /* labels.c: what a channel's name says of it, word by word. */
 #include "labels.h"
 
+#include "base/util.h"
+
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 /* `list` has a space on both sides of each word. */
 static bool is_among(const char *word, const char *list)
@@ -53,6 +57,36 @@ static void read_word(struct nlsar_label *label, const char *word)
                            is_among(word, " other elevation dem latitude longitude topo unw ");
 }
 
+/* SNAP writes 01Jan2020; others write 20200101 or 2020-01-01. */
+static int read_date(const char *name, size_t length)
+{
+    static const struct {
+        const char *format;
+        int length;
+    } spellings[] = { { "%d%b%Y", 9 }, { "%Y%m%d", 8 }, { "%Y-%m-%d", 10 } };
+    char text[16];
+    snprintf(text, sizeof text, "%.*s", (int)MIN(length, sizeof text), name);
+    for (size_t i = 0; i < ARRAY_LEN(spellings); i++) {
+        struct tm date = { 0 };
+        const char *end = strptime(text, spellings[i].format, &date);
+        if (end == text + spellings[i].length && !isdigit((unsigned char)*end) && date.tm_year > 0)
+            return (date.tm_year + 1900) * 10000 + (date.tm_mon + 1) * 100 + date.tm_mday;
+    }
+    return 0;
+}
+
+/* SNAP numbers the dates after the first: slv1, slv2 and so on. */
+static void add_to_stack(struct nlsar_label *label, const char *word, const char *spelling)
+{
+    char stem[8];
+    snprintf(stem, sizeof stem, "%.*s", (int)MIN(strcspn(word, "0123456789"), sizeof stem), word);
+    const size_t used = strlen(label->stack);
+    if (*stem && !is_among(stem, " mst slv ref sec ") &&
+        !is_among(word, " i re real q im imag imaginary "))
+        snprintf(label->stack + used, sizeof label->stack - used, "_%.*s", (int)strlen(word),
+                 spelling);
+}
+
 struct nlsar_label nlsar_label_parse(const char *name, size_t length)
 {
     struct nlsar_label label = { .form = FORM_UNKNOWN,
@@ -61,11 +95,14 @@ struct nlsar_label nlsar_label_parse(const char *name, size_t length)
     size_t used = 0;
     for (size_t i = 0; i <= length; i++) {
         if (i < length && isalnum((unsigned char)name[i])) {
+            if (used == 0 && !label.date)
+                label.date = read_date(name + i, length - i);
             if (used < sizeof word - 1)
                 word[used++] = (char)tolower((unsigned char)name[i]);
         } else if (used > 0) {
             word[used] = '\0';
             read_word(&label, word);
+            add_to_stack(&label, word, name + i - used);
             used = 0;
         }
     }

@@ -22,6 +22,8 @@ struct nlsar_label {
     bool is_coherence;
     bool is_of_interferogram;
     bool is_ancillary; /* not radar samples: an angle, a mask */
+    int date;          /* as YYYYMMDD, or 0 */
+    char stack[64];    /* the words that the bands of its other dates and parts have too */
 };
 
 /* Reads `length` characters, such as "Sigma0_VV_db", "q_IW1_VH" or "T12_real", in any case. */

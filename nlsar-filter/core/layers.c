@@ -100,22 +100,32 @@ static void plan_streams(const struct planner *planner)
     const struct nlsar_contents *contents = planner->contents;
     const struct page *const *products = planner->products;
     struct nlsar_layer *layer = planner->layer;
+    const struct nlsar_source *sources = planner->scene->sources;
+    const bool is_of_one_image = contents->channels == 1;
+    const int image = is_of_one_image ? nlsar_layer_band(contents, planner->index, 0)->source : 0;
     for (const struct nlsar_part *part = contents->parts;
          part < contents->parts + contents->part_count; part++) {
-        if (part->layer != planner->index && part->layer != EVERY_LAYER)
-            continue;
         const int source = part->channel->source;
-        const struct nlsar_file_stream from =
-            stream_of_part(planner, part, &planner->scene->sources[source].page);
+        const bool is_own_mask =
+            part->layer == EVERY_LAYER &&
+            (!is_of_one_image || source - sources[source].is_inner_mask == image);
+        if (part->layer != planner->index && !is_own_mask)
+            continue;
+        const struct nlsar_file_stream from = stream_of_part(planner, part, &sources[source].page);
         if (part->action != ACTION_COPY)
             layer->inputs[layer->input_count++] = from;
         const bool is_given = contents->is_pair && part->plane == COHERENCE_PLANE;
-        if (contents->keeps_layout && part->action != ACTION_MASK && !is_given)
+        if (contents->keeps_layout && part->action != ACTION_MASK && !is_given && products[source])
             layer->outputs[layer->output_count++] =
                 (struct nlsar_output_stream){ stream_of_part(planner, part, products[source]),
                                               from };
     }
-    for (int channel = 0; !contents->keeps_layout && channel < products[0]->channels; channel++) {
+    if (!contents->keeps_layout && is_of_one_image && products[image])
+        add_new_channel(planner, image, planner->index - nlsar_first_layer(contents, image), 0,
+                        element_gain(planner, 0));
+    for (int channel = 0;
+         !contents->keeps_layout && !is_of_one_image && channel < products[0]->channels;
+         channel++) {
         const int plane = nlsar_result_plane(contents, channel);
         add_new_channel(planner, 0, channel, plane,
                         contents->is_pair ? 1 : element_gain(planner, plane));

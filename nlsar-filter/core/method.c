@@ -24,6 +24,8 @@
 /* Parts of an interferogram are cleaner than the speckle that trained its weights. */
 static const float formed_falloffs[2] = { 0, 6 };
 
+#define RATIO_FALLOFF 6 /* steep, or the land beside a flood would brighten its edge */
+
 #define PHASE_SIGMA 4.0 /* pixels */
 #define PHASE_GAIN 1.7  /* of each axis, since a mean of noisy unit phasors is short */
 #define SURE_LOOKS 6.5  /* so many at full coherence need no help with their phase */
@@ -112,6 +114,7 @@ static const struct nlsar_pass passes[] = {
 static const struct preset_values {
     int pass_count;
     enum pass_name single[MOST_PASSES], matrix[MOST_PASSES]; /* for one channel, and for several */
+    int ratio_radius; /* for a date over the reference of its time series */
     float falloffs[2];
     int fringe_step; /* of a pair */
     bool keeps_targets, adapts_to_correlation;
@@ -119,6 +122,7 @@ static const struct preset_values {
     [PRESET_FAST] = { .pass_count = 1,
                       .single = { SINGLE_FAST },
                       .matrix = { MATRIX_FAST },
+                      .ratio_radius = 5,
                       .falloffs = { 1.5f, 4 },
                       .fringe_step = 16,
                       .keeps_targets = true,
@@ -126,6 +130,7 @@ static const struct preset_values {
     [PRESET_DEFAULT] = { .pass_count = 1,
                          .single = { SINGLE_DEFAULT },
                          .matrix = { MATRIX_DEFAULT },
+                         .ratio_radius = 7,
                          .falloffs = { 1.5f, 4 },
                          .fringe_step = 8,
                          .keeps_targets = true,
@@ -133,6 +138,7 @@ static const struct preset_values {
     [PRESET_BEST] = { .pass_count = 2,
                       .single = { SINGLE_BEST, SINGLE_SECOND },
                       .matrix = { MATRIX_DEFAULT, MATRIX_SECOND },
+                      .ratio_radius = 10,
                       .falloffs = { 1.5f, 4 },
                       .fringe_step = 8,
                       .keeps_targets = true,
@@ -140,6 +146,7 @@ static const struct preset_values {
     [PRESET_PAPER] = { .pass_count = 1,
                        .single = { PAPER },
                        .matrix = { PAPER },
+                       .ratio_radius = 10,
                        .falloffs = { 3, 3 } },
 };
 
@@ -167,33 +174,75 @@ static float choose_loading(const struct nlsar_contents *contents,
     return (float)fmin(contents->is_formed ? 1 : cbrt(looks / contents->channels), MOST_LOADING);
 }
 
+/* Fits a pass to the speckle and to --search. */
+static void fit_pass(struct nlsar_pass *pass, const struct nlsar_method *method,
+                     const struct nlsar_parameters *parameters, bool is_coarse)
+{
+    if (is_coarse)
+        widen(pass, method->channels);
+    if (parameters->search)
+        pass->radius = parameters->search / 2;
+    while (nlsar_window_reach(method, pass) > LARGEST_REACH)
+        pass->radius--;
+    if (pass == method->passes && parameters->patches.count)
+        pass->patches = parameters->patches;
+    if (pass == method->passes && parameters->scales.count)
+        pass->scales = parameters->scales;
+}
+
+static bool is_coarse_along(const struct nlsar_parameters *parameters,
+                            const struct nlsar_speckle *speckle, int axis)
+{
+    return presets[parameters->preset].adapts_to_correlation &&
+           speckle->correlation[axis] > STRONG_CORRELATION;
+}
+
+/* All that does not depend on what the matrices hold. */
+static struct nlsar_method plain_method(const struct nlsar_parameters *parameters,
+                                        const struct nlsar_speckle *speckle, int channels)
+{
+    const struct preset_values *preset = &presets[parameters->preset];
+    struct nlsar_method method = { .channels = channels,
+                                   .pass_count = 1,
+                                   .falloffs = { preset->falloffs[0], preset->falloffs[1] },
+                                   .keeps_targets = preset->keeps_targets };
+    for (int axis = 0; axis < 2; axis++)
+        method.spacing[axis] =
+            is_coarse_along(parameters, speckle, axis) && !parameters->search ? 2 : 1;
+    return method;
+}
+
+/* A ratio is smoothed further afterwards, so a small window is enough, and one small patch keeps
+ * the edges of a change sharpest. With no loading, the guide of two channels is diagonal. */
+struct nlsar_method nlsar_method_for_ratios(const struct nlsar_parameters *parameters,
+                                            const struct nlsar_speckle *speckle, int channels)
+{
+    struct nlsar_method method = plain_method(parameters, speckle, channels);
+    method.passes[0] = passes[parameters->preset == PRESET_PAPER ? PAPER : SINGLE_FAST];
+    method.passes->radius = presets[parameters->preset].ratio_radius;
+    method.falloffs[1] = parameters->preset == PRESET_PAPER ? method.falloffs[1] : RATIO_FALLOFF;
+    fit_pass(method.passes, &method, parameters,
+             is_coarse_along(parameters, speckle, 0) && is_coarse_along(parameters, speckle, 1));
+    return method;
+}
+
 struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameters,
                                         const struct nlsar_contents *contents,
                                         const struct nlsar_speckle *speckle)
 {
     const int channels = contents->channels;
     const struct preset_values *preset = &presets[parameters->preset];
-    bool is_coarse[2];
-    int spacing[2];
-    for (int axis = 0; axis < 2; axis++) {
-        is_coarse[axis] =
-            preset->adapts_to_correlation && speckle->correlation[axis] > STRONG_CORRELATION;
-        spacing[axis] = is_coarse[axis] && !parameters->search ? 2 : 1;
-    }
-    struct nlsar_method method = {
-        .channels = channels,
-        .pass_count = preset->pass_count,
-        .falloffs = { preset->falloffs[0], preset->falloffs[1] },
-        .spacing = { spacing[0], spacing[1] },
-        .fringe_step = contents->is_pair ? preset->fringe_step : 0,
-        .keeps_targets = preset->keeps_targets && !contents->is_formed,
-        .has_rank_one = channels > 1 && contents->forms[0] != FORM_COVARIANCE &&
-                        (contents->is_formed || !contents->given_coherence),
-        .formed_as = contents->is_formed ? contents->forms[0] : 0,
-        .loading = choose_loading(contents, speckle),
-        .restores_lines = preset->adapts_to_correlation && !contents->is_formed &&
-                          MAX(speckle->correlation[0], speckle->correlation[1]) > WEAK_CORRELATION,
-    };
+    struct nlsar_method method = plain_method(parameters, speckle, channels);
+    method.pass_count = preset->pass_count;
+    method.fringe_step = contents->is_pair ? preset->fringe_step : 0;
+    method.keeps_targets &= !contents->is_formed;
+    method.has_rank_one = channels > 1 && contents->forms[0] != FORM_COVARIANCE &&
+                          (contents->is_formed || !contents->given_coherence);
+    method.formed_as = contents->is_formed ? contents->forms[0] : 0;
+    method.loading = choose_loading(contents, speckle);
+    method.restores_lines =
+        preset->adapts_to_correlation && !contents->is_formed &&
+        MAX(speckle->correlation[0], speckle->correlation[1]) > WEAK_CORRELATION;
     const bool is_white_look = channels == 1 && speckle->looks == 1 && !method.restores_lines;
     const bool takes_more_neighbours = contents->is_formed && parameters->preset != PRESET_PAPER;
     if (takes_more_neighbours)
@@ -206,17 +255,10 @@ struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameter
         if (contents->is_formed)
             pass->tolerance = UNLIMITED_TOLERANCE;
         pass->radius -= takes_more_neighbours;
-        if (is_coarse[0] && is_coarse[1])
-            widen(pass, channels);
-        if (parameters->search)
-            pass->radius = parameters->search / 2;
-        while (nlsar_window_reach(&method, pass) > LARGEST_REACH)
-            pass->radius--;
+        fit_pass(pass, &method, parameters,
+                 is_coarse_along(parameters, speckle, 0) &&
+                     is_coarse_along(parameters, speckle, 1));
     }
-    if (parameters->patches.count)
-        method.passes->patches = parameters->patches;
-    if (parameters->scales.count)
-        method.passes->scales = parameters->scales;
     return method;
 }
 
@@ -258,11 +300,15 @@ int nlsar_method_margin(const struct nlsar_method *method, int index)
     return margin;
 }
 
-int nlsar_method_halo(const struct nlsar_method *method)
+int nlsar_method_reach(const struct nlsar_method *method)
 {
     const int beyond_guide =
         method->fringe_step ? FRINGE_BLOCK / 2 + method->fringe_step : LARGEST_SCALE / 2;
-    const int reach = MAX(nlsar_method_margin(method, -1) + beyond_guide,
-                          nlsar_method_margin(method, 0) + TARGET_REACH);
-    return ROUND_UP(reach + ZERO_RUN - 1, CELL);
+    return MAX(nlsar_method_margin(method, -1) + beyond_guide,
+               nlsar_method_margin(method, 0) + TARGET_REACH);
+}
+
+int nlsar_method_halo(const struct nlsar_method *method)
+{
+    return ROUND_UP(nlsar_method_reach(method) + ZERO_RUN - 1, CELL);
 }

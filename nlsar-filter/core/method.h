@@ -37,6 +37,10 @@ struct nlsar_method nlsar_method_choose(const struct nlsar_parameters *parameter
                                         const struct nlsar_contents *contents,
                                         const struct nlsar_speckle *speckle);
 
+/* For the ratios of one or two polarisations to the reference of their time series. */
+struct nlsar_method nlsar_method_for_ratios(const struct nlsar_parameters *parameters,
+                                            const struct nlsar_speckle *speckle, int channels);
+
 /* The least ratio of a spectrum's peak to its mean that counts as fringes. */
 float nlsar_fringe_threshold(const struct nlsar_speckle *speckle);
 
@@ -49,7 +53,9 @@ int nlsar_window_reach(const struct nlsar_method *method, const struct nlsar_pas
 /* The estimate of pass `index` is needed this far around a tile; for -1, the guide is. */
 int nlsar_method_margin(const struct nlsar_method *method, int index);
 
-/* All pixels that can affect a tile lie this close to it. A multiple of CELL. */
+/* All matrices that can affect a tile lie this close to it. The halo, a multiple of CELL, also
+ * holds the pixels that tell their gaps. */
+int nlsar_method_reach(const struct nlsar_method *method);
 int nlsar_method_halo(const struct nlsar_method *method);
 
 #endif

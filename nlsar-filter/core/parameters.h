@@ -6,7 +6,7 @@
 #include "nlsar-filter/kernels/layout.h"
 #include "tiling/context.h"
 
-enum { SMALLEST_TRAINING_SIDE = 16 };
+enum { SMALLEST_TRAINING_SIDE = 16, ALL_DATES = 1 << 24 };
 
 /* Odd and rising. */
 struct nlsar_sizes {
@@ -20,6 +20,8 @@ struct nlsar_parameters {
     double looks;
     struct region train; /* a homogeneous rectangle */
     const struct nlsar_speckle_model *model;
+
+    int temporal; /* the dates each way that a date is filtered with, or ALL_DATES */
 
     enum preset preset;
     int search; /* diameter of the largest window */

@@ -25,6 +25,9 @@ struct page nlsar_product_page(const struct nlsar_analysis *analysis, int produc
         page.type = SAMPLE_U8;
     } else if (product == PRODUCT_LOOKS || product == PRODUCT_COHERENCE) {
         page.channels = contents->layer_count;
+    } else if (!contents->keeps_layout && contents->channels == 1) {
+        page.channels =
+            nlsar_first_layer(contents, product + 1) - nlsar_first_layer(contents, product);
     } else if (!contents->keeps_layout) {
         page.channels = contents->is_pair ? 3 : contents->channels * contents->channels;
     } else {

@@ -5,8 +5,8 @@
 #include "analysis.h"
 #include "image/writer.h"
 
-/* The results come first. Where the layout is kept, result i has that of source i, and there is one
- * for each source that holds radar data. Otherwise there is one. */
+/* The results come first. Where the layout is kept, or layers have one channel, result i is of
+ * source i, and each source that holds radar data may have one. Otherwise there is one. */
 enum { PRODUCT_LOOKS = MOST_ELEMENTS, PRODUCT_COHERENCE, PRODUCT_QUICKLOOK, MOST_PRODUCTS };
 
 /* What the product's writer is to take: one page of a quicklook, and the scene's count of the

@@ -10,6 +10,7 @@ EMBED(guide_source, "nlsar-filter/kernels/programs/guide.cl");
 EMBED(quicklook_source, "nlsar-filter/kernels/quicklook.cl");
 EMBED(fringes_source, "nlsar-filter/kernels/fringes.cl");
 EMBED(sweep_source, "nlsar-filter/kernels/programs/sweep.cl");
+EMBED(temporal_source, "nlsar-filter/kernels/programs/temporal.cl");
 
 enum { OPTIONS_SIZE = 256 };
 
@@ -40,6 +41,11 @@ cl_program nlsar_quicklook_program(struct device *device, const struct nlsar_met
 cl_program nlsar_fringe_program(struct device *device)
 {
     return program_get(device, fringes_source, "");
+}
+
+cl_program nlsar_temporal_program(struct device *device)
+{
+    return program_get(device, temporal_source, "");
 }
 
 /* The floats of one pixel's running sums for one size of patch. */

@@ -12,6 +12,7 @@ cl_program nlsar_stream_program(struct device *device);
 cl_program nlsar_quicklook_program(struct device *device, const struct nlsar_method *method);
 cl_program nlsar_guide_program(struct device *device, const struct nlsar_method *method);
 cl_program nlsar_fringe_program(struct device *device);
+cl_program nlsar_temporal_program(struct device *device);
 
 /* Also gives the grid that covers `area`. */
 cl_program nlsar_sweep_program(struct device *device, const struct nlsar_method *method,

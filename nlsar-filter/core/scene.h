@@ -32,7 +32,7 @@ struct nlsar_channel {
 struct nlsar_scene {
     const char *name;                   /* for messages */
     bool has_two_files, has_phase_file; /* of an interferometric pair */
-    bool has_coherence_file;
+    bool has_coherence_file, has_cross_file;
     int width, height;
     size_t page_count;
     int source_count, channel_count;

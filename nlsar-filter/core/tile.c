@@ -213,11 +213,12 @@ int nlsar_tile_enqueue(struct queue *queue, struct nlsar_scratch *scratch,
 void nlsar_scratch_free(struct queue *queue, void *own)
 {
     struct nlsar_scratch *scratch = own;
-    struct buffer *const buffers[] = { &scratch->samples,     &scratch->estimate,
-                                       &scratch->guide,       &scratch->blend,
-                                       &scratch->fringes,     &scratch->spectra,
-                                       &scratch->frequencies, &scratch->dft_basis,
-                                       &scratch->speckle,     &scratch->distances };
+    struct buffer *const buffers[] = {
+        &scratch->samples,       &scratch->estimate,  &scratch->guide,       &scratch->blend,
+        &scratch->fringes,       &scratch->spectra,   &scratch->frequencies, &scratch->dft_basis,
+        &scratch->speckle,       &scratch->distances, &scratch->work,        scratch->intensities,
+        scratch->intensities + 1
+    };
     for (size_t i = 0; i < ARRAY_LEN(buffers); i++)
         buffer_release(queue, buffers[i]);
     for (int i = 0; i < KEPT_METHODS; i++) {

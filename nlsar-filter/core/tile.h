@@ -21,7 +21,8 @@ enum { KEPT_METHODS = 64 };
 /* What a device works in, one tile at a time. Starts zeroed. */
 struct nlsar_scratch {
     struct buffer samples, estimate, guide, blend, fringes, spectra, frequencies, dft_basis;
-    struct buffer speckle, distances; /* for training */
+    struct buffer speckle, distances;   /* for training */
+    struct buffer work, intensities[2]; /* for a time series */
     struct nlsar_trained_method trained[KEPT_METHODS];
     size_t trained_count;
 };

@@ -10,10 +10,7 @@
 #include "ratios.h"
 #include "windows.h"
 
-#include <float.h>
 #include <math.h>
-
-#define MOST_NEGATIVE (-100) /* times the mean intensity; less marks a gap, as in coding.cl */
 
 /* About so many of each are measured in all the windows together. */
 enum { PATCHES = 64, CELLS = 1024, SCATTERS = 64 };
@@ -34,38 +31,6 @@ struct survey {
     struct findings layers[MOST_LAYERS];
     float *scratch; /* a number for each block, patch or cell */
 };
-
-/* Leaves them in the first planes. */
-static void find_intensities(struct nlsar_window *window, const struct survey *survey, int layer)
-{
-    const struct nlsar_windows *windows = &survey->windows;
-    const enum form form = windows->contents->forms[layer];
-    const int size = windows->width * windows->height;
-    const float floor = (float)survey->statistics[layer].noise_floor;
-    for (int channel = 0; channel < windows->contents->channels; channel++) {
-        float *v = window->planes[channel];
-        if (form == FORM_COMPLEX)
-            for (int i = 0; i < size; i++) {
-                const float re = window->planes[2 * channel][i],
-                            im = window->planes[2 * channel + 1][i];
-                v[i] = re * re + im * im;
-            }
-        for (int i = 0; i < size && form == FORM_AMPLITUDE; i++)
-            v[i] = v[i] < 0 ? NAN : v[i] * v[i];
-        for (int i = 0; i < size && form == FORM_DB; i++) /* 0 dB is a common fill */
-            v[i] = v[i] == 0 ? NAN : expf(v[i] * (float)(M_LN10 / 10));
-        double sum = 0;
-        int positives = 0;
-        for (int i = 0; i < size; i += 7)
-            if (v[i] > 0 && v[i] <= FLT_MAX) {
-                sum += v[i];
-                positives++;
-            }
-        const float least = (float)(MOST_NEGATIVE * sum / MAX(positives, 1));
-        for (int i = 0; i < size; i++)
-            v[i] = !(v[i] >= least && v[i] <= FLT_MAX) ? NAN : v[i] + floor;
-    }
-}
 
 /* Where a window's block starts in its planes, and how wide it is. */
 static int block_width(const struct survey *survey)
@@ -109,7 +74,7 @@ static void measure_layer(const struct survey *survey, struct nlsar_window *wind
     for (int i = 0; i < channels; i++)
         measure_patches(survey, window->planes[i], index,
                         found->patches + (i * windows->count + index) * survey->patches);
-    find_intensities(window, survey, layer);
+    nlsar_window_to_intensities(window, layer, survey->statistics[layer].noise_floor);
     bool has_data = false;
     for (int i = 0; i < survey->blocks; i++) {
         struct nlsar_block *block = &found->blocks[index * survey->blocks + i];
@@ -151,7 +116,8 @@ static int measure_ratios(void *context, size_t index)
     for (int layer = 0; layer < windows->contents->layer_count && is_read; layer++) {
         for (int i = 0; i < 2; i++) {
             nlsar_window_decode(i ? second : first, layer);
-            find_intensities(i ? second : first, survey, layer);
+            nlsar_window_to_intensities(i ? second : first, layer,
+                                        survey->statistics[layer].noise_floor);
         }
         for (int i = 0; i < survey->blocks; i++)
             survey->layers[layer].ratios[index * survey->blocks + i] =

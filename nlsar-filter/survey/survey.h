@@ -24,6 +24,8 @@ struct nlsar_statistics {
     bool is_unsure;               /* texture may pass for speckle, so the looks were raised */
     double most_looks;            /* that the skew allows, where texture is suspected; else 0 */
     double noise_floor;           /* the speckle is that of the intensity plus this */
+    double
+        drift; /* of a time series: the share of a distant ratio's variance that a near one lacks */
 };
 
 /* Measures the speckle in `train` if that has a width, and else in the whole scene. */

@@ -5,8 +5,11 @@
 #include "base/report.h"
 #include "base/util.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
+
+#define MOST_NEGATIVE (-100) /* times the mean intensity; less marks a gap, as in coding.cl */
 
 enum {
     WINDOWS_PER_THREAD = 8,
@@ -38,12 +41,19 @@ struct nlsar_windows nlsar_windows_plan(const struct nlsar_scene *scene,
 struct nlsar_window *nlsar_window_read(const struct nlsar_windows *windows, int index,
                                        bool of_adjacent_page)
 {
+    const int count = (int)windows->scene->page_count;
+    int page = nlsar_spread(index / windows->across / windows->down, windows->pages, count - 1);
+    if (of_adjacent_page)
+        page += page + 1 < count ? 1 : -1;
+    return nlsar_window_read_page(windows, index, (size_t)page);
+}
+
+struct nlsar_window *nlsar_window_read_page(const struct nlsar_windows *windows, int index,
+                                            size_t page)
+{
     const struct nlsar_scene *scene = windows->scene;
     const struct region all = windows->region;
     const int row = index / windows->across, width = windows->width, height = windows->height;
-    int page = nlsar_spread(row / windows->down, windows->pages, (int)scene->page_count - 1);
-    if (of_adjacent_page)
-        page += page + 1 < (int)scene->page_count ? 1 : -1;
     const struct region region = {
         all.x + nlsar_spread(index % windows->across, windows->across, all.width - width),
         all.y + nlsar_spread(row % windows->down, windows->down, all.height - height), width, height
@@ -56,8 +66,7 @@ struct nlsar_window *nlsar_window_read(const struct nlsar_windows *windows, int 
         const struct nlsar_source *source = &scene->sources[i];
         window->samples[i] =
             allocate(scene->name, (size_t)width * (size_t)height, pixel_bytes(&source->page));
-        if (!window->samples[i] ||
-            nlsar_source_read(source, (size_t)page, region, window->samples[i])) {
+        if (!window->samples[i] || nlsar_source_read(source, page, region, window->samples[i])) {
             nlsar_window_free(window);
             return NULL;
         }
@@ -110,4 +119,35 @@ void nlsar_window_decode(struct nlsar_window *window, int layer)
          part < contents->parts + contents->part_count; part++)
         if ((part->layer == layer || part->layer == EVERY_LAYER) && part->action != ACTION_COPY)
             add_part(window, part);
+}
+
+void nlsar_window_to_intensities(struct nlsar_window *window, int layer, double noise_floor)
+{
+    const struct nlsar_windows *windows = window->windows;
+    const enum form form = windows->contents->forms[layer];
+    const int size = windows->width * windows->height;
+    const float floor = (float)noise_floor;
+    for (int channel = 0; channel < windows->contents->channels; channel++) {
+        float *v = window->planes[channel];
+        if (form == FORM_COMPLEX)
+            for (int i = 0; i < size; i++) {
+                const float re = window->planes[2 * channel][i],
+                            im = window->planes[2 * channel + 1][i];
+                v[i] = re * re + im * im;
+            }
+        for (int i = 0; i < size && form == FORM_AMPLITUDE; i++)
+            v[i] = v[i] < 0 ? NAN : v[i] * v[i];
+        for (int i = 0; i < size && form == FORM_DB; i++) /* 0 dB is a common fill */
+            v[i] = v[i] == 0 ? NAN : expf(v[i] * (float)(M_LN10 / 10));
+        double sum = 0;
+        int positives = 0;
+        for (int i = 0; i < size; i += 7)
+            if (v[i] > 0 && v[i] <= FLT_MAX) {
+                sum += v[i];
+                positives++;
+            }
+        const float least = (float)(MOST_NEGATIVE * sum / MAX(positives, 1));
+        for (int i = 0; i < size; i++)
+            v[i] = !(v[i] >= least && v[i] <= FLT_MAX) ? NAN : v[i] + floor;
+    }
 }

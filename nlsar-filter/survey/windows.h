@@ -34,13 +34,18 @@ struct nlsar_windows nlsar_windows_plan(const struct nlsar_scene *scene,
                                         const struct nlsar_contents *contents, struct region region,
                                         int most);
 
-/* Reads window `index`, or the same pixels of an adjacent page. Threads may call this at once. */
+/* Reads window `index`, or the same pixels of another page. Threads may call these at once. */
 struct nlsar_window *nlsar_window_read(const struct nlsar_windows *windows, int index,
                                        bool of_adjacent_page);
+struct nlsar_window *nlsar_window_read_page(const struct nlsar_windows *windows, int index,
+                                            size_t page);
 void nlsar_window_free(struct nlsar_window *window);
 
 /* Sets the planes that the layer's parts name, in the file's units. A gap is NaN, in the first
  * plane at least. */
 void nlsar_window_decode(struct nlsar_window *window, int layer);
+
+/* After that: leaves each channel's intensity, plus the floor, in the first planes. */
+void nlsar_window_to_intensities(struct nlsar_window *window, int layer, double noise_floor);
 
 #endif

@@ -2,7 +2,7 @@
 # Each tool's usual job on long inputs in memory, for a GPU host that has no Python. It needs the
 # tools and tests/tools on PATH, and the sample data in DATA.
 #
-# gpu.sh [denoise|volume|store|compress|despeckle|upscale|fractal]...
+# gpu.sh [denoise|volume|store|compress|despeckle|series|upscale|fractal]...
 set -euo pipefail
 export LC_ALL=C
 work=$(mktemp -dp /dev/shm)
@@ -99,6 +99,26 @@ despeckle() {
     rm first.tif second.tif out.tif
 }
 
+series() {
+    local date
+    mkdir dates
+    for date in {1..30}; do
+        make-radar 512 512 "seed-$date.tif" Intensity_VV looks=4 seed="$date" &&
+            mosaic "seed-$date.tif" 4096 4096 1 "dates/$date.tif" &
+    done
+    wait
+    printf '\n| 30 dates of 4096x4096 | kernels, s | file to file, s |\n| --- | --- | --- |\n'
+    for options in "" "--temporal "{all,3}; do
+        read -ra words <<<"$options"
+        nlsar-filter --input intensity "${words[@]}" --series dates -O out --stats 2>&1 |
+            sed -E 's/.*"seconds": ([^,]*), "kernel_seconds": ([^,}]*).*/\1 \2/' |
+            awk -v label="$options" '{ seconds += $1; kernels += $2 }
+                END { printf "| `--series %s` | %.3g | %.3g |\n", label, kernels, seconds }'
+        rm -r out
+    done
+    rm -r dates seed-*.tif
+}
+
 # video FRAMES: 4:2:0, from luma.tif and chroma.tif.
 video() {
     { echo FRAME && recode luma.tif && recode chroma.tif; } >frame
@@ -146,5 +166,5 @@ fractal() {
     rm city-* turn in.y4m in.y4m.frac out.y4m
 }
 
-[ $# -gt 0 ] || set -- denoise volume store compress despeckle upscale fractal
+[ $# -gt 0 ] || set -- denoise volume store compress despeckle series upscale fractal
 for part in "$@"; do "$part"; done

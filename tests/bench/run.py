@@ -19,6 +19,7 @@ DRIVERS = {
     "looks": "nlsar_looks",
     "detail": "nlsar_detail",
     "interferograms": "nlsar_phase",
+    "time-series": "nlsar_series",
     "sr-upscale": "sr",
     "sr-temporal": "sr_temporal",
     "fractal-encode": "fractal",

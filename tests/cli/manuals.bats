@@ -18,9 +18,13 @@ examples() {
 }
 
 make_radar_samples() {
-    mkdir series
+    mkdir series vv vh
     make-radar 64 64 s1-grd-vv.tiff Amplitude_VV looks=4 integer=1 gain=200 named=0
     make-radar 64 64 s1-slc-vv.tiff VV integer=1 gain=200 named=0
+    make-radar 64 64 s1-slc-vh.tiff VH integer=1 gain=200 named=0
+    for date in 1 2; do
+        for band in vv vh; do make-radar 64 64 $band/$date.tif Intensity_${band^^} looks=4 seed=$date; done
+    done
     make-radar 64 64 may.tif HH
     make-radar 64 64 june.tif VV
     make-radar 96 96 ifg.tif ifg left=128 named=0
