@@ -12,8 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-_Static_assert((int)MOST_IMAGE_CHANNELS <= GDAL_MOST_BANDS, "every channel has GDAL's traits");
-
 static double number_or(const char *text, double otherwise)
 {
     char *end;
@@ -21,9 +19,9 @@ static double number_or(const char *text, double otherwise)
     return end > text ? value : otherwise;
 }
 
-static void apply_traits(struct nlsar_channel *channel, const struct gdal_bands *traits)
+static void apply_traits(struct nlsar_channel *channel, const struct gdal_band *traits)
 {
-    const char(*text)[GDAL_LONGEST_TEXT + 1] = traits->text[channel->index];
+    const char(*text)[GDAL_LONGEST_TEXT + 1] = traits->text;
     channel->label = nlsar_label_parse(text[GDAL_NAME], strlen(text[GDAL_NAME]));
     channel->scale = number_or(text[GDAL_SCALE], 1);
     channel->offset = number_or(text[GDAL_OFFSET], 0);
@@ -36,12 +34,19 @@ static void apply_traits(struct nlsar_channel *channel, const struct gdal_bands 
     channel->label.is_in_degrees |= unit.is_in_degrees;
 }
 
-static int read_traits(struct reader *reader, struct gdal_bands *traits)
+static int read_traits(struct reader *reader, struct nlsar_channel *channels)
 {
+    const struct image_info *info = reader_info(reader);
+    struct gdal_band *traits = allocate(info->name, (size_t)info->pages->channels, sizeof *traits);
+    if (!traits)
+        return -1;
     struct metadata metadata;
     const int status = reader_metadata(reader, 0, &metadata);
-    gdal_read_bands(metadata.fields[FIELD_GDAL_XML].data, traits);
+    gdal_get_bands(metadata.fields[FIELD_GDAL_XML].data, traits, info->pages->channels);
+    for (int i = 0; i < info->pages->channels; i++)
+        apply_traits(&channels[i], &traits[i]);
     metadata_free(&metadata);
+    free(traits);
     return status;
 }
 
@@ -69,17 +74,14 @@ static int rename_channels(struct nlsar_channel *channels, int count, const char
 static int add_image(struct nlsar_scene *scene, struct reader *reader, const char *names)
 {
     struct nlsar_channel *channels = nlsar_scene_add_image(scene, reader);
-    struct gdal_bands traits = { 0 };
-    if (!channels || read_traits(reader, &traits))
+    if (!channels || read_traits(reader, channels))
         return -1;
     const struct image_info *info = reader_info(reader);
-    for (int i = 0; i < info->pages->channels; i++) {
-        apply_traits(&channels[i], &traits);
+    for (int i = 0; i < info->pages->channels; i++)
         if (!isnormal(channels[i].scale) || !isfinite(channels[i].offset))
             return fail(info->name,
                         "band %d has the scale %g and the offset %g; correct them with gdal_edit",
                         i + 1, channels[i].scale, channels[i].offset);
-    }
     return names ? rename_channels(channels, info->pages->channels, names, info->name) : 0;
 }
 

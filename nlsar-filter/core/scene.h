@@ -7,7 +7,7 @@
 
 enum {
     MOST_SOURCES = 12, /* four images, each with a mask; or nine elements and a mask */
-    MOST_IMAGE_CHANNELS = 64,
+    MOST_IMAGE_CHANNELS = 512,
     MOST_SCENE_CHANNELS = MOST_IMAGE_CHANNELS + MOST_SOURCES
 };
 
