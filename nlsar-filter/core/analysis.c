@@ -10,8 +10,7 @@
 #include <string.h>
 
 #define LEAST_CORRELATION 0.05 /* less is the texture of the scene, or chance */
-#define LEAST_MULTILOOK 1.1
-#define LOOKS_SPREAD 10 /* among the radar bands of a scene */
+#define LOOKS_SPREAD 10        /* among the radar bands of a scene */
 #define MOST_USUAL_LOOKS 100
 
 /* Rounded to what the measurement can tell, so that like scenes share their tables. */

@@ -6,6 +6,8 @@
 #include "speckle.h"
 #include "units.h"
 
+#define LEAST_MULTILOOK 1.1 /* fewer measured looks are one */
+
 /* Of the mean intensities of a channel's blocks. All are 1 if it has no data. */
 struct nlsar_brightness {
     double low, median, high;

@@ -99,8 +99,13 @@ static void settle_stack(struct nlsar_statistics *statistics, const struct chang
         found = statistics[nlsar_date_layer(dates, date, survey->stack)];
     const bool is_contradicted =
         found.area > 0 && !found.is_unsure && found.speckle.looks > MOST_EXCESS * speckle.looks;
+    /* The ratios of coherent dates hide part of their speckle. */
+    const bool has_one_look = found.area > 0 && !found.is_unsure && found.has_gamma_skew &&
+                              found.speckle.looks < LEAST_MULTILOOK;
     if (speckle.looks > 0 && !keeps_speckle && !is_contradicted)
         found = (struct nlsar_statistics){ .speckle = speckle, .area = area };
+    if (has_one_look)
+        found.speckle.looks = 1;
     for (int date = 0; date < (dates->are_bands ? dates->count : 1); date++) {
         struct nlsar_statistics *own = &statistics[nlsar_date_layer(dates, date, survey->stack)];
         own->speckle = found.speckle;

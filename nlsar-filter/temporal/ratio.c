@@ -14,7 +14,7 @@ static const double smoothing_ranges[2] = { 8, 4.8 };
 static const int tap_steps[2] = { FIRST_TAP_STEP, SECOND_TAP_STEP };
 
 /* Variances of a square's sum. With more looks, keeping the mean costs less noise. */
-#define ONE_LOOK_CHANCE 3.0
+#define ONE_LOOK_CHANCE 1.0
 
 enum { FILTER_MARGIN = BALANCE_REACH + SMOOTHING_REACH * (FIRST_TAP_STEP + SECOND_TAP_STEP) };
 
@@ -58,13 +58,10 @@ static int enqueue_terms(const struct nlsar_job *job, const struct nlsar_stacks 
                          const char *name, const struct buffer *intensities, int count, int margin,
                          int reach)
 {
-    struct area taller = nlsar_around_core(&job->tile, margin);
-    taller.top -= reach;
-    taller.height += 2 * reach;
     if (LAUNCH_AROUND(job, name, margin + reach, 1, INT(first_shared(stacks)),
                       INT(index * RATIO_PLANES), ARG(intensities->memory)))
         return -1;
-    return nlsar_stacks_launch(job, "sum_rows", taller, count,
+    return nlsar_stacks_launch(job, "sum_rows", nlsar_summed_rows(job, margin, reach), count,
                                (struct argument[]){ INT(first_shared(stacks)), INT(reach), { 0 } });
 }
 

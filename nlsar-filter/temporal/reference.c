@@ -9,7 +9,16 @@
 
 enum { PILOT_MARGIN = DCT_SIDE, MEAN_MARGIN = 2 * DCT_SIDE };
 
-_Static_assert(MEAN_MARGIN + GAIN_REACH + ZERO_RUN - 1 <= REFERENCE_HALO, "the halo holds it all");
+/* Over which the dates are added up. */
+static int sum_margin(const struct nlsar_stacks *stacks)
+{
+    return MEAN_MARGIN + (stacks->may_cohere ? COHERENCE_REACH : 0);
+}
+
+int nlsar_reference_halo(const struct nlsar_stacks *stacks)
+{
+    return ROUND_UP(sum_margin(stacks) + GAIN_REACH + ZERO_RUN - 1, CELL);
+}
 
 /* Unpacking takes two planes for a complex sample, and one for the states. */
 size_t nlsar_reference_pixel_bytes(const struct nlsar_stacks *stacks)
@@ -31,11 +40,16 @@ int nlsar_reference_reserve(struct nlsar_job *job, const struct nlsar_stacks *st
     return buffer_reserve(queue, &scratch->work, plane * MEAN_PLANES * stacks->count);
 }
 
+/* The relative variance of the cube root of speckle, to 1%. */
+static double root_variance(double looks)
+{
+    return 1 / (9 * looks - 1.4);
+}
+
 static struct change_test change_test_for(const struct nlsar_speckle *speckle)
 {
     struct change_test test;
-    /* The relative variance of the cube root of l looks is within 1% of 1 / (9 l - 1.4). */
-    const double to_roots = speckle->looks / (9 * speckle->looks - 1.4);
+    const double to_roots = speckle->looks * root_variance(speckle->looks);
     for (int i = 0; i < CHANGE_SCALES; i++)
         test.variances[i] = (float)(to_roots * nlsar_square_variance(speckle, (2 << i) - 1) +
                                     LEAST_DEVIATION * LEAST_DEVIATION);
@@ -46,7 +60,7 @@ int nlsar_reference_add(struct nlsar_job *job, const struct nlsar_stacks *stacks
                         int date, size_t first_page, bool is_first)
 {
     struct buffer *intensities = job->scratch->intensities;
-    const int wide = MEAN_MARGIN + GAIN_REACH;
+    const int margin = sum_margin(stacks), wide = margin + GAIN_REACH;
     for (int i = 0; i < stacks->count; i++) {
         job->tile.samples = &intensities[i];
         if (nlsar_stacks_unpack(job, stacks, i, date, first_page) ||
@@ -59,14 +73,11 @@ int nlsar_reference_add(struct nlsar_job *job, const struct nlsar_stacks *stacks
     if (pass == 0)
         return 0;
     const struct change_test test = change_test_for(&stacks->speckle);
-    struct area taller = nlsar_around_core(&job->tile, MEAN_MARGIN);
-    taller.top -= GAIN_REACH;
-    taller.height += 2 * GAIN_REACH;
-    if (nlsar_stacks_launch(job, "sum_shares", taller, stacks->count, &(struct argument){ 0 }))
+    if (nlsar_stacks_launch(job, "sum_shares", nlsar_summed_rows(job, margin, GAIN_REACH),
+                            stacks->count, &(struct argument){ 0 }))
         return -1;
-    return LAUNCH_AROUND(job, "add_date", MEAN_MARGIN, 1, INT(stacks->count),
-                         ARG(intensities[0].memory), ARG(intensities[stacks->count - 1].memory),
-                         ARG(test), INT(is_first));
+    return LAUNCH_AROUND(job, "add_date", margin, 1, INT(stacks->count), ARG(intensities[0].memory),
+                         ARG(intensities[stacks->count - 1].memory), ARG(test), INT(is_first));
 }
 
 static struct dct_noise dct_noise_of(const struct nlsar_speckle *speckle)
@@ -112,8 +123,14 @@ int nlsar_reference_finish(const struct nlsar_job *job, const struct nlsar_stack
 {
     const int width = job->plan->scene->width;
     const cl_ulong start = (cl_ulong)place * job->tile.core.height * width + job->left;
+    if (stacks->may_cohere &&
+        nlsar_stacks_launch(job, "sum_scatter",
+                            nlsar_summed_rows(job, MEAN_MARGIN, COHERENCE_REACH), stacks->count,
+                            &(struct argument){ 0 }))
+        return -1;
     if (LAUNCH_AROUND(job, "take_log_mean", MEAN_MARGIN, stacks->count,
-                      FLOAT(stacks->speckle.looks)) ||
+                      FLOAT(stacks->speckle.looks),
+                      FLOAT(stacks->may_cohere ? root_variance(1) : 0)) ||
         enqueue_blocks(job, stacks, PILOT_MARGIN, false) ||
         nlsar_stacks_launch(job, "take_pilot", nlsar_around_core(&job->tile, PILOT_MARGIN),
                             stacks->count, &(struct argument){ 0 }) ||

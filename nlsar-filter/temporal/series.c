@@ -149,7 +149,7 @@ static int enqueue_averaging(void *state, struct band *band, void *scratch)
     size_t held = nlsar_date_page(
         filter->dates, nlsar_dates_window(filter->dates, filter->radius, round.first).first);
     for (; job.left < job.plan->scene->width; job.left += band->tile_width) {
-        nlsar_job_place(&job, REFERENCE_HALO);
+        nlsar_job_place(&job, filter->averaging.tiling.halo);
         for (int date = round.first; date < round.end; date = group_of(filter, date).end)
             for (int i = 0; i < filter->joint_count; i++)
                 if (enqueue_reference(filter, &job, &filter->stacks[i], date, &held))
@@ -240,15 +240,15 @@ static void plan_walk(struct walk *walk, const struct series_filter *filter, int
 static void plan_walks(struct series_filter *filter, const struct context *context, int window)
 {
     struct walk *averaging = &filter->averaging, *filtering = &filter->filtering;
-    int halo = 0, slots = 1;
+    int halo = 0, mean_halo = 0, slots = 1;
     for (int i = 0; i < filter->joint_count; i++) {
         halo = MAX(halo, nlsar_ratio_halo(&filter->stacks[i]));
+        mean_halo = MAX(mean_halo, nlsar_reference_halo(&filter->stacks[i]));
         slots = filter->stacks[i].drift_share > 0 && !filter->dates->are_bands ? 3 : slots;
     }
     const int height = filter->plan.scene->height, pages = filter->dates->are_bands ? 1 : window;
     plan_walk(filtering, filter, halo, slots, nlsar_ratio_pixel_bytes(filter->stacks));
-    plan_walk(averaging, filter, REFERENCE_HALO, pages,
-              nlsar_reference_pixel_bytes(filter->stacks));
+    plan_walk(averaging, filter, mean_halo, pages, nlsar_reference_pixel_bytes(filter->stacks));
     const size_t both = MAX(averaging->tiling.band_pixel_bytes, filtering->tiling.band_pixel_bytes);
     const bool has_rounds = filter->round.end < filter->dates->count;
     filter->shares_buffers =
@@ -258,12 +258,12 @@ static void plan_walks(struct series_filter *filter, const struct context *conte
         averaging->tiling.band_pixel_bytes = filtering->tiling.band_pixel_bytes = both;
         averaging->tiling.tile_pixel_bytes = filtering->tiling.tile_pixel_bytes;
     }
-    const size_t least_rows = (size_t)MIN(LEAST_HALOS * REFERENCE_HALO, height);
+    const size_t least_rows = (size_t)MIN(LEAST_HALOS * mean_halo, height);
     for (int held = pages;
          held > 1 && affordable_rows(context, averaging, averaging->tiling.band_pixel_bytes) <
                          least_rows * (held < pages ? 2 : 1);) {
         averaging->steps.ample_scratch = 0;
-        plan_walk(averaging, filter, REFERENCE_HALO, held /= 2, averaging->tiling.tile_pixel_bytes);
+        plan_walk(averaging, filter, mean_halo, held /= 2, averaging->tiling.tile_pixel_bytes);
     }
     filtering->workers = nlsar_count_workers(context, &filtering->steps, &filtering->tiling);
     averaging->workers = filter->shares_buffers ? filtering->workers

@@ -35,6 +35,7 @@ struct nlsar_stacks nlsar_stacks_plan(const struct nlsar_analysis *analysis, int
             stacks.speckle.correlation[axis] += own->correlation[axis] / stacks.count;
         drift += analysis->model.drifts[layer] / stacks.count;
     }
+    stacks.may_cohere = stacks.speckle.looks == 1;
     /* The reference of a short window has followed the drift already. */
     drift *= fmax(1 - NEAR_DATES / window, 0);
     stacks.speckle.looks = fmax(stacks.speckle.looks * (1 - drift), 1);
@@ -61,6 +62,12 @@ double nlsar_square_variance(const struct nlsar_speckle *speckle, int side)
         variance *= sum / (side * side);
     }
     return variance;
+}
+
+struct area nlsar_summed_rows(const struct nlsar_job *job, int margin, int reach)
+{
+    const struct area area = nlsar_around_core(&job->tile, margin);
+    return (struct area){ area.left, area.top - reach, area.width, area.height + 2 * reach };
 }
 
 int nlsar_stacks_launch(const struct nlsar_job *job, const char *name, struct area area, int depth,

@@ -14,6 +14,7 @@ struct nlsar_stacks {
     int first, count;
     struct nlsar_speckle speckle; /* of a date's ratio to the reference */
     struct nlsar_method method;   /* for that ratio */
+    bool may_cohere;              /* dates of one look, whose speckle may be partly the same */
     float drift_share;            /* of a date and of each neighbour in the result; often 0 */
     int block_count;              /* that start in each cell, when the mean is denoised */
 };
@@ -29,6 +30,9 @@ int nlsar_stacks_unpack(struct nlsar_job *job, const struct nlsar_stacks *stacks
 /* The mean of a square of speckle has this variance, over its square. */
 double nlsar_square_variance(const struct nlsar_speckle *speckle, int side);
 
+/* Where sums along rows are needed, for squares around the core and `margin` pixels beyond. */
+struct area nlsar_summed_rows(const struct nlsar_job *job, int margin, int reach);
+
 /* Enqueues a kernel that starts with the arguments `work`, `planes` and `area`, over the core and
  * `margin` pixels all round. */
 #define LAUNCH_AROUND(job, name, margin, depth, ...)                                               \
@@ -41,7 +45,7 @@ int nlsar_stacks_launch(const struct nlsar_job *job, const char *name, struct ar
 
 /* In reference.c. Each date of a window goes through the first pass, and then each through the
  * second. The logarithms of the references go to the band's result, from plane `place` on. */
-enum { REFERENCE_HALO = 2 * CELL };
+int nlsar_reference_halo(const struct nlsar_stacks *stacks);
 size_t nlsar_reference_pixel_bytes(const struct nlsar_stacks *stacks);
 int nlsar_reference_reserve(struct nlsar_job *job, const struct nlsar_stacks *stacks);
 int nlsar_reference_add(struct nlsar_job *job, const struct nlsar_stacks *stacks, int pass,

@@ -18,8 +18,8 @@ struct work {
     double *memory, *next;
 };
 
-#define EACH_PIXEL(at) for (int at = 0; (at) < work->pixels; (at)++)
-#define EACH_STACK(s) for (int s = 0; (s) < work->count; (s)++)
+#define EACH_PIXEL(at) for (int(at) = 0; (at) < work->pixels; (at)++)
+#define EACH_STACK(s) for (int(s) = 0; (s) < stack_count; (s)++)
 
 static double *new_plane(struct work *work)
 {
@@ -88,8 +88,10 @@ static double departure(const struct work *work, const double *shares, int at, d
     return largest;
 }
 
-static void average(struct work *work, struct nlsar_span window, double *means[], double *weights[])
+static void average(struct work *work, struct nlsar_span window, double *means[], double *weights[],
+                    double *scatters[])
 {
+    const int stack_count = work->count;
     double *roots[MOST_JOINT_STACKS], *counts[MOST_JOINT_STACKS], *shares[MOST_JOINT_STACKS];
     EACH_STACK (s) {
         roots[s] = new_plane(work);
@@ -121,6 +123,7 @@ static void average(struct work *work, struct nlsar_span window, double *means[]
                     const double gain = square_at(work, shares[s], at, GAIN_REACH).mean;
                     means[s][at] += weight * own[s][at] / pow(gain, 3);
                     weights[s][at] += weight;
+                    scatters[s][at] += weight * pow(shares[s][at] / gain - 1, 2);
                 }
         }
     }
@@ -202,7 +205,7 @@ static double *denoise(struct work *work, const double *logs, const double *vari
                        const double *pilot)
 {
     static const int shifts[] = { 0, 4, 2, 6 };
-    double *sums = new_plane(work), *weights = new_plane(work), block[SIDE][SIDE];
+    double *sums = new_plane(work), *weights = new_plane(work), block[SIDE][SIDE] = { 0 };
     for (int k = 0; k < work->stacks->block_count; k++)
         for (int top = 3 * k % SIDE - SIDE; top < work->height; top += SIDE)
             for (int left = (k + shifts[k / SIDE] + !!pilot) % SIDE - SIDE; left < work->width;
@@ -221,12 +224,19 @@ static double *denoise(struct work *work, const double *logs, const double *vari
     return sums;
 }
 
-static double *log_reference(struct work *work, const double *mean, const double *weights)
+static double *log_reference(struct work *work, const double *mean, const double *weights,
+                             const double *scatters)
 {
-    double *logs = new_plane(work), *variances = new_plane(work);
+    double *logs = new_plane(work), *variances = new_plane(work), *degrees = new_plane(work);
+    EACH_PIXEL (at)
+        degrees[at] = fmax(weights[at] - 1, 0);
     EACH_PIXEL (at) {
         const int x = at % work->width, y = at / work->width;
-        const double looks = work->stacks->speckle.looks * fmax(weights[at], 1);
+        const double own_part = (square_at(work, scatters, at, COHERENCE_REACH).sum + 1) /
+                                (square_at(work, degrees, at, COHERENCE_REACH).sum / 7.6 + 1);
+        const double common = work->stacks->may_cohere ? fmax(1 - own_part, 0) : 0;
+        const double looks =
+            1 / (common + (1 - common) / (work->stacks->speckle.looks * fmax(weights[at], 1)));
         const double darkest =
             fmin(fmin(value_at(work, mean, x - 1, y), value_at(work, mean, x + 1, y)),
                  fmin(value_at(work, mean, x, y - 1), value_at(work, mean, x, y + 1)));
@@ -277,14 +287,14 @@ static double *filled_reference(struct work *work, const double *own, const doub
 }
 
 static int filter_ratios(struct work *work, const struct nlsar_trained_method *trained,
-                         double *ratios[])
+                         double *ratios[], int stack_count)
 {
     struct radar_pixel *pixels = allocate(NULL, 2 * (size_t)work->pixels, sizeof *pixels);
     if (!pixels)
         return -1;
     EACH_PIXEL (at)
         EACH_STACK (s) {
-            const double ratio = ratios[isnan(ratios[s][at]) ? work->count - 1 - s : s][at];
+            const double ratio = ratios[isnan(ratios[s][at]) ? stack_count - 1 - s : s][at];
             pixels[at].has_data = !isnan(ratio);
             pixels[at].at[s][s] = isnan(ratio) ? 0 : ratio;
         }
@@ -299,6 +309,7 @@ static int filter_ratios(struct work *work, const struct nlsar_trained_method *t
 
 static void smooth(struct work *work, double *ratios[], int step, double deviations)
 {
+    const int stack_count = work->count;
     const double range = deviations * sqrt(nlsar_square_variance(&work->stacks->speckle, 15));
     double *sums[MOST_JOINT_STACKS];
     EACH_STACK (s)
@@ -346,7 +357,7 @@ static void restore_mean(struct work *work, const double *own, const double *fil
 {
     const struct nlsar_speckle *speckle = &work->stacks->speckle;
     const int side = 2 * BALANCE_REACH + 1;
-    const double chance = 3 / speckle->looks * side * side * nlsar_square_variance(speckle, side);
+    const double chance = side * side / speckle->looks * nlsar_square_variance(speckle, side);
     double *lacks = new_plane(work), *squares = new_plane(work);
     EACH_PIXEL (at) {
         lacks[at] = own[at] - filtered[at];
@@ -365,16 +376,19 @@ static void restore_mean(struct work *work, const double *own, const double *fil
 static int filter_date(struct work *work, const struct nlsar_trained_method *trained,
                        struct nlsar_span window, int date, double *result)
 {
+    const int stack_count = work->count;
     double *means[MOST_JOINT_STACKS], *weights[MOST_JOINT_STACKS], *own[MOST_JOINT_STACKS],
-        *references[MOST_JOINT_STACKS], *ratios[MOST_JOINT_STACKS], *agreement = new_plane(work);
+        *references[MOST_JOINT_STACKS], *ratios[MOST_JOINT_STACKS], *scatters[MOST_JOINT_STACKS],
+        *agreement = new_plane(work);
     EACH_STACK (s) {
         means[s] = new_plane(work);
         weights[s] = new_plane(work);
+        scatters[s] = new_plane(work);
     }
-    average(work, window, means, weights);
+    average(work, window, means, weights, scatters);
     EACH_STACK (s) {
         own[s] = date_plane(work, date, s);
-        references[s] = log_reference(work, means[s], weights[s]);
+        references[s] = log_reference(work, means[s], weights[s], scatters[s]);
         add_doubts(work, own[s], references[s], agreement);
     }
     EACH_PIXEL (at)
@@ -385,7 +399,7 @@ static int filter_date(struct work *work, const struct nlsar_trained_method *tra
         EACH_PIXEL (at)
             ratios[s][at] = own[s][at] / references[s][at];
     }
-    if (filter_ratios(work, trained, ratios))
+    if (filter_ratios(work, trained, ratios, stack_count))
         return -1;
     smooth(work, ratios, FIRST_TAP_STEP, 8);
     smooth(work, ratios, SECOND_TAP_STEP, 4.8);

@@ -111,7 +111,7 @@ __kernel void add_date(__global float *work, struct planes planes, struct area a
 {
     ALONG_ROW (x, area.width, LANES) {
         const int at = row_start(planes, area) + x;
-        floats values[MOST_JOINT_STACKS], largest = 0, filled;
+        floats values[MOST_JOINT_STACKS], scatters[MOST_JOINT_STACKS], largest = 0, filled;
         UNROLL
         for (int i = 0; i < MOST_JOINT_STACKS && i < stack_count; i++) {
             SOURCE pixel = work + i * MEAN_PLANES * planes.size + at;
@@ -120,6 +120,7 @@ __kernel void add_date(__global float *work, struct planes planes, struct area a
             const floats square = departure(pixel, planes, test, gain);
             largest = (intensity >= 0) & (square > largest) ? square : largest;
             values[i] = intensity < 0 ? (floats)-1 : quotient(intensity, gain * gain * gain);
+            scatters[i] = squared(quotient(mean_share(pixel, planes, 0, &filled), gain) - 1);
         }
         const floats excess =
             LESSER(largest * (1 / (CHANGE_LIMIT * CHANGE_LIMIT)), (floats)LARGEST_EXCESS);
@@ -131,8 +132,37 @@ __kernel void add_date(__global float *work, struct planes planes, struct area a
             PLANE(pixel, WEIGHTED_SUM) =
                 (is_first ? (floats)0 : PLANE(pixel, WEIGHTED_SUM)) + weight * values[i];
             PLANE(pixel, WEIGHT_SUM) = (is_first ? (floats)0 : PLANE(pixel, WEIGHT_SUM)) + weight;
+            PLANE(pixel, SCATTER_SUM) = (is_first ? (floats)0 : PLANE(pixel, SCATTER_SUM)) +
+                                        (values[i] < 0 ? (floats)0 : shared * scatters[i]);
         }
     }
+}
+
+/* Dimension 2 is the stack. */
+__kernel void sum_scatter(__global float *work, struct planes planes, struct area area)
+{
+    ALONG_ROW (x, area.width, LANES) {
+        __global float *pixel =
+            work + get_global_id(2) * MEAN_PLANES * planes.size + row_start(planes, area) + x;
+        floats degrees = 0;
+        for (int i = -COHERENCE_REACH; i <= COHERENCE_REACH; i++)
+            degrees += GREATER(PLANE(pixel + i, WEIGHT_SUM), (floats)1) - 1;
+        PLANE(pixel, DEGREE_ROWS) = degrees;
+        PLANE(pixel, SCATTER_ROWS) =
+            sum_along(pixel + SCATTER_SUM * planes.size, 1, COHERENCE_REACH);
+    }
+}
+
+/* Coherent dates of one look have part of their speckle in common, which their mean keeps. They
+ * scatter less than `root_variance` by that part. */
+INLINE floats common_part(SOURCE pixel, struct planes planes, float root_variance)
+{
+    const floats scatter =
+                     sum_along(pixel + SCATTER_ROWS * planes.size, planes.pitch, COHERENCE_REACH),
+                 degrees =
+                     sum_along(pixel + DEGREE_ROWS * planes.size, planes.pitch, COHERENCE_REACH);
+    const floats part = 1 - quotient(scatter + 1, degrees * root_variance + 1);
+    return GREATER(part, (floats)0);
 }
 
 INLINE floats mean_at(SOURCE pixel, struct planes planes)
@@ -156,15 +186,18 @@ INLINE floats darkest_allowed(SOURCE pixel, struct planes planes, floats varianc
 }
 
 /* The logarithm of speckle of l looks has the mean digamma(l) - ln l and the variance trigamma(l),
- * which are taken from their series. Dimension 2 is the stack. */
+ * which are taken from their series. `root_variance` is 0 where coherence is not looked for.
+ * Dimension 2 is the stack. */
 __kernel void take_log_mean(__global float *work, struct planes planes, struct area area,
-                            float looks)
+                            float looks, float root_variance)
 {
     ALONG_ROW (x, area.width, LANES) {
         __global float *pixel =
             work + get_global_id(2) * MEAN_PLANES * planes.size + row_start(planes, area) + x;
         const floats weight = PLANE(pixel, WEIGHT_SUM);
-        const floats v = quotient(1, looks * GREATER(weight, (floats)1));
+        const floats common =
+            root_variance > 0 ? common_part(pixel, planes, root_variance) : (floats)0;
+        const floats v = common + quotient(1 - common, looks * GREATER(weight, (floats)1));
         const floats mean = mean_at(pixel, planes), least = darkest_allowed(pixel, planes, v);
         PLANE(pixel, LOG_MEAN) =
             weight > 0 ? log(GREATER(mean, least)) + v * (0.5f + v * (1.0f / 12)) : (floats)0;

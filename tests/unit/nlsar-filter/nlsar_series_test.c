@@ -20,6 +20,7 @@ struct example {
     int width, height, dates, stacks, looks, radius;
     double (*truth)(int x, int y, int date); /* NaN is a gap */
     const struct nlsar_speckle_model *model; /* or NULL */
+    double coherence;                        /* between any two dates of one look */
 };
 
 struct outcome {
@@ -48,6 +49,19 @@ static size_t count_samples(const struct example *example)
     return (size_t)example->width * example->height * example->dates * example->stacks;
 }
 
+static double coherent_speckle(unsigned short seed[3], int x, int y, double coherence)
+{
+    unsigned short common[3] = { x * 7919 + y, y * 104729 + x, x * y };
+    erand48(common);
+    double speckle = 0;
+    for (int part = 0; part < 2; part++)
+        speckle += pow(sqrt(coherence) * random_gaussian(common) +
+                           sqrt(1 - coherence) * random_gaussian(seed),
+                       2) /
+                   2;
+    return speckle;
+}
+
 /* The second stack is 7 dB darker, and has a gap of its own. */
 static float *draw(const struct example *example)
 {
@@ -58,6 +72,8 @@ static float *draw(const struct example *example)
         double speckle = 0;
         for (int look = 0; look < example->looks; look++)
             speckle -= log(1 - erand48(seed)) / example->looks;
+        if (example->coherence > 0)
+            speckle = coherent_speckle(seed, x, row % example->height, example->coherence);
         const double gain = i % example->stacks == 0 ? 1 : x / 4 == 2 && row % 50 < 9 ? NAN : 0.2;
         samples[i] = (float)(gain * speckle *
                              example->truth(x, row % example->height, row / example->height));
@@ -168,7 +184,8 @@ static void compare_with_reference(struct device_set *devices, struct example ex
 
 static void one_look_equals_the_reference(void **state)
 {
-    compare_with_reference(*state, (struct example){ 53, 41, 5, 1, 1, 1, .truth = harbour }, 0);
+    compare_with_reference(
+        *state, (struct example){ 53, 41, 5, 1, 1, 1, .truth = harbour, .coherence = 0.6 }, 0);
 }
 
 static void two_drifting_stacks_equal_the_reference(void **state)
@@ -209,12 +226,30 @@ static void a_change_stays_on_its_date(void **state)
     }
 }
 
+static double meadow(int x, int y, int date)
+{
+    return 1 + 0.002 * (x + y + date);
+}
+
+/* The mean of these dates has a deviation of 0.7, and their ratios suggest more than one look. */
+static void speckle_that_the_dates_share_goes_too(void **state)
+{
+    const struct example example = { 96, 96, 8, 1, 1, ALL_DATES, meadow, .coherence = 0.7 };
+    struct outcome *outcome = filter(*state, &example, AMPLE_MEMORY);
+    assert_near(outcome->analysis.model.layers[0].looks, 1, 0);
+    double squares = 0;
+    for (int i = 0; i < 96 * 96; i++)
+        squares += pow(outcome->result[i] / meadow(i % 96, i / 96, 0) - 1, 2);
+    assert_near(sqrt(squares) / 96, 0, 0.2);
+    discard(outcome);
+}
+
 /* In little memory, tiles are cut both ways, the window is read in parts, and the references go to
  * a scratch file. */
 static void the_memory_does_not_show(void **state)
 {
     static const struct nlsar_speckle_model model = { 1, { { .looks = 4 } }, .drifts = { 0.2 } };
-    const struct example example = { 301, 333, 6, 1, 4, ALL_DATES, harbour, &model };
+    const struct example example = { 301, 333, 6, 1, 4, ALL_DATES, harbour, .model = &model };
     struct outcome *ample = filter(*state, &example, AMPLE_MEMORY),
                    *little = filter(*state, &example, 36 << 20);
     assert_true(little->bands > ample->bands);
@@ -295,7 +330,9 @@ int main(void)
     const struct CMUnitTest of_kernels[] = {
         cmocka_unit_test(one_look_equals_the_reference),
         cmocka_unit_test(two_drifting_stacks_equal_the_reference),
-        cmocka_unit_test(a_change_stays_on_its_date), cmocka_unit_test(the_memory_does_not_show)
+        cmocka_unit_test(a_change_stays_on_its_date),
+        cmocka_unit_test(speckle_that_the_dates_share_goes_too),
+        cmocka_unit_test(the_memory_does_not_show)
     };
     return cmocka_run_group_tests(of_host, NULL, NULL) +
            run_kernel_tests(of_kernels, open_devices, close_devices);
