@@ -154,20 +154,15 @@ def processor_seconds(*arguments: object) -> float:
 
 def speed(folder: Path) -> str:
     """The real dates, mirrored to a larger size, so that they drift as real ground does."""
-    for name in ("vv", "vh"):
-        (folder / name).mkdir()
-        for path in sorted((CASES / f"rtc_{name}").glob("*.tif"))[:DATES]:
-            save(
-                folder / name / path.name,
-                np.pad(tifffile.imread(path), (0, SIDE - 100), "symmetric"),
-            )
+    (folder / "vv").mkdir()
+    for path in sorted((CASES / "rtc_vv").glob("*.tif"))[:DATES]:
+        save(folder / "vv" / path.name, np.pad(tifffile.imread(path), (0, SIDE - 100), "symmetric"))
     series = ("--series", folder / "vv", "-O", folder / "out")
     alone = processor_seconds(*series)
     rows = [["each date alone", f"{1e9 * alone / DATES / SIDE**2:.0f}", "1.00"]]
-    for radius, stacks in (("1", 1), ("3", 1), ("7", 1), ("all", 1), ("all", 2)):
-        cross = ("--cross", folder / "vh") if stacks == 2 else ()
-        seconds = processor_seconds("--temporal", radius, *series, *cross) / stacks
-        name = f"`--temporal {radius}{' --cross' if cross else ''}`"
+    for radius in ("1", "3", "all"):
+        seconds = processor_seconds("--temporal", radius, *series)
+        name = f"`--temporal {radius}`"
         rows.append([name, f"{1e9 * seconds / DATES / SIDE**2:.0f}", f"{seconds / alone:.2f}"])
     return table([f"16 dates of {SIDE}x{SIDE}", "CPU ns a pixel", "times a date alone"], rows)
 

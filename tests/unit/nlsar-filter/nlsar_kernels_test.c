@@ -2,7 +2,7 @@
  * schedules; what they keep of a scene; and the trained tables against their law. */
 #include "nlsar-filter/core/tables.h"
 #include "nlsar-filter/core/tile.h"
-#include "tests/reference/nlsar_reference.h"
+#include "tests/reference/nlsar/nlsar_reference.h"
 #include "tests/unit/devices.h"
 #include "tests/unit/radar.h"
 #include "tests/unit/scratch.h"

@@ -2,7 +2,7 @@
  * reference, what they keep of a change, and what the survey finds. */
 #include "image/memory.h"
 #include "nlsar-filter/temporal/series.h"
-#include "tests/reference/nlsar_series_reference.h"
+#include "tests/reference/nlsar/nlsar_series_reference.h"
 #include "tests/unit/devices.h"
 #include "tests/unit/simulation.h"
 
