@@ -119,7 +119,7 @@ static void make_planes(struct reference_picture *picture, int width, int height
         plane->units = frac_reference_zeros(plane->w * plane->h / 16, sizeof *plane->units);
         plane->samples = frac_reference_zeros(plane->w, sizeof(uint16_t) * plane->h);
         const size_t samples = (size_t)plane->w * plane->h;
-        plane->overlaps = picture->version > 1;
+        plane->version = picture->version;
         plane->shown = frac_reference_zeros(samples, sizeof(uint16_t) * (3 + FRAC_STACK));
         for (int k = 0; k < 2 + FRAC_STACK; k++)
             *(k < 2 ? &plane->references[k] : &plane->held[k - 2]) =

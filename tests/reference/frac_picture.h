@@ -26,9 +26,9 @@ struct reference_unit {
 };
 
 struct reference_plane {
-    int width, height, w, h;            /* w and h are the manual's W and H */
-    int top;                            /* the largest sample */
-    bool overlaps;                      /* its moving blocks do, from version 2 on */
+    int width, height, w, h; /* w and h are the manual's W and H */
+    int top;                 /* the largest sample */
+    int version;
     struct reference_block *blocks;     /* the one that holds each cell */
     struct reference_unit *units;       /* likewise */
     int *strengths;                     /* see frac_strength_at() */

@@ -21,14 +21,14 @@ static int half_at(const struct reference_plane *plane, const uint16_t *samples,
 
 static int half_sample(const struct reference_plane *plane, const uint16_t *r, int x, int y)
 {
-    static const int taps[] = { 1, -5, 20, 20, -5, 1 };
+    static const int taps[2][6] = { { 2, -10, 40, 40, -10, 2 }, { 3, -14, 43, 43, -14, 3 } };
     if (x % 2 == 0 && y % 2 == 0)
         return frac_at(plane, r, x / 2, y / 2);
-    int sum = 16;
+    int sum = 32;
     for (int i = 0; i < 6; i++)
-        sum += taps[i] * (y % 2 ? half_sample(plane, r, x, y - 5 + 2 * i)
-                                : half_sample(plane, r, x - 5 + 2 * i, y));
-    return frac_sample(plane, sum >> 5);
+        sum += taps[plane->version - 1][i] * (y % 2 ? half_sample(plane, r, x, y - 5 + 2 * i)
+                                                    : half_sample(plane, r, x - 5 + 2 * i, y));
+    return frac_sample(plane, sum >> 6);
 }
 
 static int quarter_sample(const struct reference_plane *plane, const uint16_t *r, int a, int b)
@@ -56,7 +56,7 @@ static int overlapped_sample(const struct reference_plane *plane, int x, int y)
     const struct reference_block *b = block_of(plane, x, y);
     const int own = moved_by(plane, b->motion, 0, 0, x, y);
     int sum = 16;
-    for (int edge = 0; edge < 4 && plane->overlaps; edge++) {
+    for (int edge = 0; edge < 4 && plane->version > 1; edge++) {
         const int down = edge % 2, start = down ? b->y : b->x;
         const int across = edge < 2 ? start - 1 : start + (4 << b->s);
         const int d = abs((down ? y : x) - across) - 1;
@@ -143,8 +143,8 @@ static int edge_term(const struct reference_picture *picture, const struct refer
     const struct reference_block *other =
         down ? block_of(plane, x, e - !is_far) : block_of(plane, e - !is_far, y);
     if (b->mode == FRAC_MOVING && other->mode == FRAC_MOVING &&
-        (plane->overlaps || (abs(b->motion.vx[0] - other->motion.vx[0]) < 2 &&
-                             abs(b->motion.vy[0] - other->motion.vy[0]) < 2)))
+        (plane->version > 1 || (abs(b->motion.vx[0] - other->motion.vx[0]) < 2 &&
+                                abs(b->motion.vy[0] - other->motion.vy[0]) < 2)))
         return 0;
     int line[4];
     for (int i = 0; i < 4; i++)

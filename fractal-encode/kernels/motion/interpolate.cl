@@ -4,11 +4,15 @@
 #include "fractal-encode/kernels/square.cl"
 #include "fractal-encode/kernels/vectors.cl"
 
-INLINE diff16 half_sample(const diff16 taps[6])
+/* Quarter samples, two references and overlaps all take means, which blur. So from version 2 on
+ * the filter lifts the middle frequencies. */
+INLINE diff16 half_sample(const diff16 taps[6], int version)
 {
+    const diff outer = version > 1 ? 3 : 2, middle = version > 1 ? -14 : -10,
+               inner = 32 - outer - middle;
     const diff16 sum =
-        taps[0] + taps[5] - (diff)5 * (taps[1] + taps[4]) + (diff)20 * (taps[2] + taps[3]);
-    return BOUNDED((sum + (diff)16) >> 5, (diff16)0, (diff16)MOST_PIXEL);
+        outer * (taps[0] + taps[5]) + middle * (taps[1] + taps[4]) + inner * (taps[2] + taps[3]);
+    return BOUNDED((sum + (diff)32) >> 6, (diff16)0, (diff16)MOST_PIXEL);
 }
 
 #if SCHEDULE_GPU
@@ -42,12 +46,12 @@ __kernel void interpolate(struct frac_shape shape, __global const pixel *picture
             UNROLL
             for (int i = 0; i < 6; i++) {
                 whole[i] = i < 5 ? whole[i + 1] : taps[2];
-                between[i] = i < 5 ? between[i + 1] : half_sample(taps);
+                between[i] = i < 5 ? between[i + 1] : half_sample(taps, shape.version);
             }
             if (row < 0)
                 continue;
-            const diff16 phases[4] = { whole[2], between[2], half_sample(whole),
-                                       half_sample(between) };
+            const diff16 phases[4] = { whole[2], between[2], half_sample(whole, shape.version),
+                                       half_sample(between, shape.version) };
             UNROLL
             for (int phase = 0; phase < 4; phase++)
                 ALIGNED(pixel16, reference + reference_index(plane, phase, x, top + row)) =
