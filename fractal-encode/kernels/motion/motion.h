@@ -67,9 +67,10 @@ static inline struct frac_vector base_vector(struct frac_cell base, int side)
     return vector;
 }
 
+/* In an exponential Golomb code. No magnitude is taken: oclgrind cannot run LLVM's. */
 static inline int difference_bits(int difference)
 {
-    const int code = 2 * (difference < 0 ? -difference : difference) + 1;
+    const int code = (2 * difference ^ difference >> 31) + 1;
 #ifdef __OPENCL_C_VERSION__
     return 63 - 2 * clz(code);
 #else

@@ -39,6 +39,15 @@ load fractal
     [[ $(fractal-encode -l cuts.y4m.frac) == *"12 frames (3 key) of 192x144 4:2:0"* ]]
 }
 
+@test "a fade costs no more than the scene itself, and decodes as the manual says" {
+    need_program ffmpeg
+    frac-sample 128 96 12 420jpeg >scene.y4m
+    ffmpeg -v error -i scene.y4m -vf fade=out:0:12 fade.y4m
+    psnr=$(field .psnr scene.y4m)
+    holds ".bytes_out < $(wc -c <scene.y4m.frac) and .psnr > $psnr" fade.y4m
+    decodes_as_the_manual_says fade.y4m.frac
+}
+
 @test "--bpp and --psnr land in their ranges, over cuts and short last groups" {
     frac-sample 128 96 25 420jpeg 10 >in.y4m
     for keyint in 1 12 48; do
@@ -119,9 +128,9 @@ load fractal
 
 @test "the quality floors hold, and cuts cause no collapse" {
     need_data
-    holds '.bpp <= 0.25 and .psnr_luma >= 32.5' --bpp 0.25 "$DATA/video/city.y4m" -o out.frac
+    holds '.bpp <= 0.25 and .psnr_luma >= 37' --bpp 0.25 "$DATA/video/city.y4m" -o out.frac
     holds '.psnr_luma >= 30.9' --preset paper "$DATA/video/city.y4m" -o out.frac
-    holds '.key_frames == 3 and .target_met' --bpp 0.25 "$DATA/video/cuts_cif.y4m" -o out.frac
+    holds '.key_frames == 3 and .target_met and .psnr_luma >= 40.3' --bpp 0.25 "$DATA/video/cuts_cif.y4m" -o out.frac
     fractal-encode -d out.frac -o out.y4m
     frame() { head -1 "$1" && tail -c $(((21 - $2) * 152070)) "$1" | head -c 152070; }
     for index in 0 6 7 8 13 14 15 20; do
