@@ -61,7 +61,8 @@ static int plan_jobs(struct frac_video_encoder *video)
             ? keyint
             : MIN(ROUND_UP(DIV_UP(keyint, DIV_UP(keyint, longest)), span), keyint);
     lookahead->tail = target == TARGET_BYTES && frames == keyint ? keyint / 4 : 0;
-    video->slots = frac_slot_count(video->context, video->shape);
+    /* Rate control needs each picture's measure before the next starts. */
+    video->slots = target == TARGET_QUALITY ? frac_slot_count(video->context, video->shape) : 1;
     const struct frac_worker_needs needs = {
         .slots = video->slots,
         .host_bytes = pitch * (size_t)(frames + lookahead->tail),

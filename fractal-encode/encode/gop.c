@@ -3,6 +3,7 @@
  * The device analyses one picture while the host codes the bits of those before. */
 #include "encoder.h"
 
+#include "base/parallel.h"
 #include "rate_control.h"
 #include "schedule.h"
 
@@ -33,13 +34,15 @@ struct gop_encoder {
 static int vector_surplus(const struct frac_code *code)
 {
     const struct frac_plane plane = plane_of(code->shape, 0);
-    const int across = plane.stride / CELL;
+    const int above = cell_index(plane, 0, UNIT);
     int motions = 0, coded = 0;
     for (int y = UNIT; y < plane.height; y += UNIT) {
         for (int x = UNIT; x < plane.width; x += UNIT) {
             const int at = cell_index(plane, x, y);
             const struct frac_cell *cell = code->cells + at;
-            motions += !is_same_motion(*cell, cell[-1]) && !is_same_motion(*cell, cell[-across]);
+            motions += mode_of(*cell) == MODE_MOTION &&
+                       !is_same_motion(*cell, cell[-UNIT / CELL]) &&
+                       !is_same_motion(*cell, cell[-above]);
             coded += code->coded[at] != 0;
         }
     }
@@ -66,10 +69,9 @@ static int analyse_frame(void *context, int slot)
                         frac_book_models(worker, picture);
     if (failed)
         return -1;
-    if (current->plan.type == TYPE_KEY)
-        worker->vector_surplus = 0;
-    else if (picture->code.host.header.steps.residual)
-        worker->vector_surplus = 0.9 * worker->vector_surplus + vector_surplus(&picture->code.host);
+    worker->vector_surplus *= current->plan.type == TYPE_KEY ? 0 : 0.9;
+    if (picture->code.host.header.steps.residual)
+        worker->vector_surplus += vector_surplus(&picture->code.host);
     return 1;
 }
 
@@ -107,7 +109,6 @@ static int write_frame(void *context, int slot)
     return 0;
 }
 
-/* Feedback needs each picture's measure before the next starts, so it has one slot. */
 static int encode_frames(struct gop_encoder *gop)
 {
     static const struct job_steps steps = { analyse_frame, code_frame, write_frame };
@@ -121,7 +122,7 @@ static int encode_frames(struct gop_encoder *gop)
         if (frac_recon_restore_reference(&worker->analyser.recon) != 0)
             return -1;
     }
-    return jobs_run(&steps, gop, gop->rate.target == TARGET_QUALITY ? gop->video->slots : 1);
+    return jobs_run(&steps, gop, gop->video->slots);
 }
 
 static int count_levels(struct gop_encoder *gop, int counts[LEVELS])
@@ -190,13 +191,25 @@ static int encode_within_budget(struct gop_encoder *gop)
     return status;
 }
 
+/* A GPU's driver takes a millisecond to pin each one's memory, so they are made side by side. */
+static int make_room(void *context, size_t slot)
+{
+    const struct gop_encoder *gop = context;
+    const struct frac_video_encoder *video = gop->video;
+    struct frac_analyser *analyser = &gop->worker->analyser;
+    return slot < (size_t)video->slots
+               ? frac_code_reserve(&analyser->recon.queue, &gop->worker->pictures[slot].code,
+                                   video->shape)
+               : frac_analyser_prepare(analyser, video->shape, (struct frac_packing){ 0 },
+                                       video->params);
+}
+
 int frac_encode_gop(struct frac_video_encoder *video, struct frac_encode_worker *worker)
 {
     struct gop_encoder gop = { .video = video,
                                .worker = worker,
                                .rate.quality = video->params->quality };
-    if (frac_analyser_prepare(&worker->analyser, video->shape, (struct frac_packing){ 0 },
-                              video->params) != 0)
+    if (parallel_for((size_t)video->slots + 1, video->slots + 1, make_room, &gop) != 0)
         return -1;
     return frac_target_of(video->params) == TARGET_QUALITY ? encode_frames(&gop)
                                                            : encode_within_budget(&gop);

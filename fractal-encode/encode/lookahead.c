@@ -26,11 +26,16 @@ void frac_lookahead_close(struct frac_lookahead *lookahead)
 
 enum { BLOCK = 16, BLOCK_ROWS = 4 }; /* a thumbnail's sample is the mean of some rows of a block */
 
+/* Loops of a fixed length over one type are those that the compiler makes vectors of. */
 static int sum_of_row(const uint8_t *samples, size_t at, int bits)
 {
     int sum = 0;
-    for (size_t i = at; i < at + BLOCK; i++)
-        sum += bits > 8 ? ((const uint16_t *)samples)[i] : samples[i];
+    if (bits > 8)
+        for (int i = 0; i < BLOCK; i++)
+            sum += ((const uint16_t *)samples + at)[i];
+    else
+        for (int i = 0; i < BLOCK; i++)
+            sum += (samples + at)[i];
     return sum;
 }
 
@@ -81,7 +86,18 @@ static int is_key_frame(struct frac_lookahead *lookahead, const uint8_t *samples
 static void add_moments(uint64_t moments[2], const uint8_t *row, int width, int bits)
 {
     uint64_t sum = 0, squares = 0;
-    for (int x = 0; x < width; x++) {
+    int x = 0;
+    for (; bits <= 8 && x + 2 * BLOCK <= width; x += 2 * BLOCK) {
+        int run_sum = 0, run_squares = 0;
+        for (int i = 0; i < 2 * BLOCK; i++) {
+            const short sample = (row + x)[i];
+            run_sum += sample;
+            run_squares += sample * sample;
+        }
+        sum += (uint64_t)run_sum;
+        squares += (uint64_t)run_squares;
+    }
+    for (; x < width; x++) {
         const uint32_t sample = bits > 8 ? ((const uint16_t *)row)[x] : row[x];
         sum += sample;
         squares += (uint64_t)(sample * sample);
@@ -98,7 +114,8 @@ static struct frac_tones measure_tones(const struct y4m_format *format, const ui
         const int width = DIV_UP(format->width, 1 + (i && format->is_halved[0]));
         const int height = DIV_UP(format->height, 1 + (i && format->is_halved[1]));
         const size_t pitch = (size_t)width * (format->bits > 8 ? 2 : 1);
-        const double count = (double)width * DIV_UP(height, ROW_STEP), range = 1 << format->bits;
+        const int rows = DIV_UP(height, ROW_STEP);
+        const double count = (double)width * rows, range = 1 << format->bits;
         uint64_t moments[2] = { 0 };
         for (int y = 0; y < height; y += ROW_STEP)
             add_moments(moments, samples + y * pitch, width, format->bits);
