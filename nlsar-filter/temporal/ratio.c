@@ -14,7 +14,7 @@ static const double smoothing_ranges[2] = { 8, 4.8 };
 static const int tap_steps[2] = { FIRST_TAP_STEP, SECOND_TAP_STEP };
 
 /* Variances of a square's sum. With more looks, keeping the mean costs less noise. */
-#define ONE_LOOK_CHANCE 1.0
+#define ONE_LOOK_CHANCE 0.5
 
 enum { FILTER_MARGIN = BALANCE_REACH + SMOOTHING_REACH * (FIRST_TAP_STEP + SECOND_TAP_STEP) };
 

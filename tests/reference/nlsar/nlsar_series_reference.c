@@ -357,7 +357,7 @@ static void restore_mean(struct work *work, const double *own, const double *fil
 {
     const struct nlsar_speckle *speckle = &work->stacks->speckle;
     const int side = 2 * BALANCE_REACH + 1;
-    const double chance = side * side / speckle->looks * nlsar_square_variance(speckle, side);
+    const double chance = 0.5 * side * side / speckle->looks * nlsar_square_variance(speckle, side);
     double *lacks = new_plane(work), *squares = new_plane(work);
     EACH_PIXEL (at) {
         lacks[at] = own[at] - filtered[at];
