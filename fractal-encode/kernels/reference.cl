@@ -121,16 +121,16 @@ INLINE int2 first_plane_place(struct frac_shape shape, int x, int y)
                   LESSER(y << shape.shift_y, first.height - CELL));
 }
 
-/* The motion of a later plane's cell, whose corner is (x, y). */
-INLINE struct frac_cell followed_motion(__global const struct frac_cell *cells,
-                                        struct frac_shape shape, bool has_later, int x, int y)
+/* The motion of a later plane's cell, whose corner is (x, y). oclgrind could not run this if it
+ * returned the cell. */
+INLINE void follow_first_plane(struct frac_cell *motion, __global const struct frac_cell *cells,
+                               struct frac_shape shape, bool has_later, int x, int y)
 {
     const int2 at = first_plane_place(shape, x, y);
-    const struct frac_cell first = cells[cell_index(plane_of(shape, 0), at.x, at.y)];
     const struct frac_vector none = { 0, 0 };
-    return mode_of(first) == MODE_MOTION
-               ? first
-               : moving_cell(has_later ? BOTH_SIDES : EARLIER, none, none);
+    *motion = cells[cell_index(plane_of(shape, 0), at.x, at.y)];
+    if (mode_of(*motion) != MODE_MOTION)
+        *motion = moving_cell(has_later ? BOTH_SIDES : EARLIER, none, none);
 }
 
 /* What their own motions give for the cells of a square that move, or might. A CPU takes four
@@ -142,9 +142,11 @@ INLINE void move_square(SHARED pixel16 *samples, struct frac_shape shape, struct
     const int2 shift = square.plane_index ? (int2)(shape.shift_x, shape.shift_y) : (int2)0;
     FOR_WORK_GROUP (i, 64) {
         const int x = square.x + i % 8 * CELL, y = square.y + i / 8 * CELL;
-        const struct frac_cell motion =
-            square.plane_index ? followed_motion(cells, shape, references.later != 0, x, y)
-                               : cells[cell_index(plane, x, y)];
+        struct frac_cell motion;
+        if (square.plane_index)
+            follow_first_plane(&motion, cells, shape, references.later != 0, x, y);
+        else
+            motion = cells[cell_index(plane, x, y)];
         if (mode_of(motion) != MODE_MOTION)
             continue;
         if (!SCHEDULE_GPU && i % 4 == 0 && size_of(motion) >= 2 + shift.x) {

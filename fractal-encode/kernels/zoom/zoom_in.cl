@@ -274,7 +274,8 @@ INLINE int16 block_values(const struct block_sources *from, struct grids grids, 
     if (mode_of(cell) == MODE_MOTION) {
         int2 shift = 0;
         if (get_global_id(2) > 0) {
-            cell = followed_motion(from->cells, from->shape, from->later != 0, corner.x, corner.y);
+            follow_first_plane(&cell, from->cells, from->shape, from->later != 0, corner.x,
+                               corner.y);
             shift = (int2)(from->shape.shift_x, from->shape.shift_y);
         }
         int16 sum = 0;
