@@ -33,7 +33,7 @@ static const struct preset_table presets[] = {
     [PRESET_DEFAULT] = {
         .still = { .pools = { TO_MIDDLE, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 2 },
         .key = { .pools = { NEAR, TO_MIDDLE, TO_MIDDLE, TO_MIDDLE }, .isometries = 1 },
-        .motion = { { 1, 2, 0x144, 2, 3, 1 }, { 3, 2, 0x144, 4, 9, 4 } },
+        .motion = { { 1, 1, 0x14, 2, 3, 1 }, { 3, 2, 0x144, 4, 9, 4 } },
         .smallest_unit = 1, .predicted_deblock = 2.5,
     },
     [PRESET_BEST] = {
@@ -115,7 +115,9 @@ struct frac_picture_params frac_picture_params(enum preset preset,
     const struct preset_table *table = &presets[preset];
     const struct domain_search *search = type == TYPE_STILL ? &table->still : &table->key;
     const double lambda = (is_key ? 0.18 : 0.15) * step * step;
-    const double deblocking = is_key ? 0.35 : table->predicted_deblock;
+    /* Where motion is calm, a picture between two others has too few flat blocks to deblock. */
+    const bool has_edges = plan->is_busy || plan->level <= LEVEL_ANCHOR;
+    const double deblocking = is_key ? 0.35 : has_edges * table->predicted_deblock;
     const struct frac_steps steps = { .mean = rounded(4 * step, least_mean_step(8 + extra_bits),
                                                       most_step),
                                       .scale = 2,
