@@ -118,6 +118,7 @@ __kernel void measure_detail(__global float *arena, struct area area, struct pla
 INLINE floats gather(__global float *arena, ints places)
 {
     const int first = LANE(int, places, 0);
+    fetch_ahead(arena + first + AHEAD);
     if (LANES == 1 || !any_lane(places != first + LANE_NUMBERS))
         return FLOATS_AT(arena + first);
     floats values;
@@ -145,8 +146,15 @@ __kernel void take_samples(__global float *arena, struct area area, struct plane
                      unit = quotient(1 / RESIDUAL_UNIT, detail_at(arena, detail, x, y) + 0x1p-100f);
         floats values[4][4];
         load_spline(values, arena, spline, x, y);
+        UNROLL
+        for (int i = 0; i < 4; i++)
+            fetch_ahead(AT(spline, 2 * (x + AHEAD) + i % 2 * LANES, 2 * y + 2 + i / 2));
+        fetch_ahead(AT(own_frame(frames, temporal), x + AHEAD, y));
+        fetch_ahead(AT(detail, x + AHEAD, y));
+        fetch_ahead(AT(input, x + AHEAD, y));
         const floats own_residual = LANES_AT(input, x, y) - spline_at_centre(values);
         for (int i = 0; i < temporal.neighbours; i++) {
+            fetch_ahead(AT(slice_of(samples, i, temporal.neighbours), x + AHEAD, y));
             floats fields[3];
             UNROLL
             for (int field = 0; field < 3; field++)
@@ -197,6 +205,8 @@ __kernel void weigh_samples(__global float *arena, struct area area, struct plan
                middles[3] = { 0 };
         for (int y = top - AGREEMENT_RADIUS;
              y < min(top + STRIP_ROWS, area.bottom) + AGREEMENT_RADIUS; y++) {
+            fetch_ahead(AT(from, x + AHEAD, y));
+            fetch_ahead(AT(own_samples(weighed, temporal), x + AHEAD, y - AGREEMENT_RADIUS));
             floats row[SIDE + 2], broad_energy = 0, plain_energy = 0;
             UNROLL
             for (int i = 0; i < SIDE + 2; i++)
@@ -267,6 +277,7 @@ INLINE floats spread_errors(floats sums[4][4], __global float *arena, struct pla
     const floats per_best = quotient(1, best);
     for (int i = 0; i < temporal.neighbours; i++) {
         const ints sample = INTS_AT(AT(slice_of(samples, i, temporal.neighbours), x, y));
+        fetch_ahead(AT(slice_of(samples, i, temporal.neighbours), x, y + 1));
         const floats root = to_floats(sample >> WEIGHT_SHIFT & FULL_WEIGHT),
                      ratio = higher(1 - (1 - root * per_best) * LAG_PENALTY, 0),
                      weight = ratio * ratio * root * root *
@@ -355,6 +366,12 @@ __kernel void project(__global float *arena, struct area area, struct plane corr
             pass_right(from_left, passed);
             UNROLL
             for (int row = 0; row < 2; row++) {
+                UNROLL
+                for (int i = 0; i < 2; i++) {
+                    fetch_ahead(AT(change, 2 * x + i * LANES, 2 * y + 4 + row));
+                    fetch_ahead(AT(before, 2 * x + i * LANES, 2 * y + 2 + row));
+                    fetch_ahead(AT(correction, 2 * x + i * LANES, 2 * y + 2 + row));
+                }
                 floats pair[2] = { 0 };
                 if (before.pitch && y >= top)
                     load_pairs(pair, AT(before, 2 * x, 2 * y + row));

@@ -49,6 +49,9 @@ __kernel void measure_blocks(__global float *arena, struct area area, struct pla
         UNROLL
         for (int row = -1; row <= MOTION_BLOCK; row++) {
             above = middle, middle = below;
+            fetch_ahead(AT(own, corner.x + AHEAD, corner.y + row));
+            fetch_ahead(samples.pitch ? AT(taken, corner.x + AHEAD, corner.y + row)
+                                      : AT(other, corner.x + AHEAD, corner.y + row));
             UNROLL
             for (int i = 0; i < 3; i++) {
                 const int2 at = corner + (int2)(i - 1, row);

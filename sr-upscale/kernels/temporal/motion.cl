@@ -137,6 +137,7 @@ INLINE struct motion align(const struct block *block, __global float *arena, str
                                  yy = 0;
     UNROLL
     for (int row = 0; row < (MOTION_BLOCK - 1) * stride + 3; row++) {
+        fetch_ahead(first + row * plane.pitch + AHEAD);
         values[0] = values[1], values[1] = values[2], slopes[0] = slopes[1], slopes[1] = slopes[2];
         values[2] = spline_row(first + row * plane.pitch, stride, across);
         slopes[2] = spline_row(first + row * plane.pitch, stride, across_slopes);

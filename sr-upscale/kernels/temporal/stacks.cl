@@ -10,6 +10,8 @@ enum { PLACE_BITS = 7, WEIGHT_SHIFT = 2 * PLACE_BITS, RESIDUAL_SHIFT = 20 };
 enum { PLACES = (1 << PLACE_BITS) - 2, FULL_WEIGHT = 63, LARGEST_RESIDUAL = 2047 };
 #define RESIDUAL_UNIT (1.0f / 256)
 
+enum { AHEAD = 48 }; /* pixels along a row, for fetch_ahead() */
+
 /* The binomial blur of three rows of three. */
 #define BLURRED_ROW(row) ((row)[0] + (row)[2] + 2 * (row)[1])
 #define BLURRED(above, middle, below)                                                              \
