@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from harness import DATA, Array, fastest, psnr, run, scratch, table
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 from sr import TOOL, ffmpeg, lanczos
 
 FRAMES = 7
@@ -34,6 +35,14 @@ def reduce(frames: Iterable[Array], scale: float) -> Array:
     return np.array([image.resize(size, Image.Resampling.BICUBIC) for image in images])
 
 
+def compress(frames: Array) -> Array:
+    with scratch() as folder:
+        write_video(folder / "in.y4m", frames)
+        ffmpeg("-i", folder / "in.y4m", "-c:v", "libx264", "-crf", 20, folder / "coded.mkv")
+        ffmpeg("-i", folder / "coded.mkv", "-vf", "extractplanes=y", folder / "out.y4m")
+        return read_luma(folder / "out.y4m")
+
+
 def enlarge(frames: Array, scale: float, temporal: int | None) -> Array:
     """With ffmpeg's Lanczos if `temporal` is None."""
     with scratch() as folder:
@@ -52,20 +61,22 @@ def scores(small: Array, truth: Array, scale: int, temporal: int | None) -> Arra
     return np.array([psnr(result[inner], true[inner]) for result, true in pairs])
 
 
-def clips() -> Iterator[tuple[str, int, Array]]:
+def clips() -> Iterator[tuple[str, int, Array, Array]]:
+    """Names, scales, true frames and inputs."""
     for name in ("city", "cuts_cif"):
+        truth = read_luma(DATA / f"video/{name}.y4m")
         for scale in (2, 4):
-            yield f"`{name}.y4m`", scale, read_luma(DATA / f"video/{name}.y4m")
+            yield f"`{name}.y4m`", scale, truth, reduce(truth, scale)
+        yield f"`{name}.y4m` through x264", 2, truth, compress(reduce(truth, 2))
     for folder in sorted(Path(os.environ["VID4"]).iterdir()) if "VID4" in os.environ else []:
         colours = [np.asarray(Image.open(path)) for path in sorted(folder.glob("*.png"))]
-        luma = [16 + frame @ [65.481, 128.553, 24.966] / 255 for frame in colours]
-        yield f"Vid4 {folder.name}", 4, np.rint(luma)
+        luma = np.rint([16 + frame @ [65.481, 128.553, 24.966] / 255 for frame in colours])
+        yield f"Vid4 {folder.name}", 4, luma, reduce(luma, 4)
 
 
 def quality() -> str:
     rows, vid4 = [], []
-    for name, scale, truth in clips():
-        small = reduce(truth, scale)
+    for name, scale, truth, small in clips():
         found = np.array([scores(small, truth, scale, r) for r in (None, 0, 1, 3)])
         figures = [f"{mean:.2f}" for mean in found.mean(1)]
         rows.append([f"{name} x{scale}", *figures, f"{min(found[3] - found[1]):+.2f}"])
@@ -105,6 +116,7 @@ def hard_scenes() -> dict[str, Callable[[int], Array]]:
         "a fade to black": lambda t: pan(boat, t) * (1 - t / FRAMES),
         "a still that fades": lambda t: view(woman, 0, 0) * (1 - t / 30),
         "a dissolve": lambda t: pan(boat, t) + (view(man, 0, 0) - pan(boat, t)) * t / (FRAMES - 1),
+        "a still that loses focus": lambda t: gaussian_filter(view(man, 0, 0), 0.3 * t),
         "a disc that crosses a still": disc,
         "a pan of 75 pixels a frame": lambda t: view(woman, 75 * t, 11 * t),
         "a pan of whole input pixels": lambda t: view(boat, 4 * t, 0),
@@ -138,11 +150,11 @@ def flicker() -> str:
 
 
 def speed() -> str:
-    frames = 12
+    frames = 24
     with scratch() as folder:
         video, out = folder / "in.y4m", folder / "out.y4m"
         tiled = "split=3,hstack=3,split,vstack,crop=1920:1080"
-        ffmpeg("-i", DATA / "video/city.y4m", "-vf", tiled, video)
+        ffmpeg("-stream_loop", 1, "-i", DATA / "video/city.y4m", "-vf", tiled, video)
         times = {r: fastest(2, TOOL, "--temporal", r, video, "-o", out).seconds for r in (0, 1, 3)}
     rows = [[r, f"{time / frames:.2f}", f"{time / times[0]:.1f}"] for r, time in times.items()]
     return table(["`--temporal`, 1920x1080 to 3840x2160", "4:2:0 frame, s", "ratio"], rows)
