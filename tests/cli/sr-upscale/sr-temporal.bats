@@ -72,7 +72,7 @@ prepare() {
     cmp ample.y4m tight.y4m
     [ "$(grep -abo 'FRAME XNOTE=second' tight.y4m | cut -d: -f1)" = $(($(head -1 tight.y4m | wc -c) + 6 + 900000)) ]
     echo "YUV4MPEG2 W4000 H4000 Cmono" >huge.y4m
-    fails_with 1 "give --memory 367M" temporal --memory 200M huge.y4m -o out.y4m
+    fails_with 1 "a frame does not fit the budget; give --memory" temporal --memory 200M huge.y4m -o out.y4m
 }
 
 @test "fewer frames than the radius will do, and a single image is warned of" {

@@ -263,7 +263,11 @@ static void flat_frames_of_any_size_stay_flat(void **state)
     (void)state;
     for (int i = 0; i < 12; i++) {
         shoot(still, (const int[]){ random_between(1, 1 + i), random_between(1, 12) },
-              i % 4 ? 1 : 3, i ? 1 + 7 * erand48(seed) : 8, i ? 3 : MOST_FRAMES, 0);
+              i % 4 ? 1 : 3, i ? 1 + 7 * erand48(seed) : 8,
+              i == 1 ? MOST_FRAMES
+              : i    ? 3
+                     : 2,
+              0);
         for (int j = 0; j < frame_count * samples_of(&from); j++)
             input[j] = (float)(100 * (int)(j / samples_of(&from) / 2));
         temporal = SR_LARGEST_TEMPORAL;
