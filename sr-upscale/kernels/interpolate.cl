@@ -42,6 +42,7 @@ INLINE floats interpolate(__global float *arena, struct plane plane, struct inpu
 {
     __global const float *above = AT(plane, point.x, point.y), *below = above + plane.pitch;
     floats sides[2];
+    fetch_ahead(below + 48);
     UNROLL
     for (int i = 0; i < 2; i++)
         sides[i] = pick_lanes(

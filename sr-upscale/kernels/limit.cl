@@ -94,6 +94,8 @@ __kernel void find_excess(__global float *arena, struct area area, struct plane 
                           struct mapping across, struct mapping down)
 {
     FOR_PIXELS (area) {
+        fetch_ahead(AT(image, x + 96, y));
+        fetch_ahead(AT(excess, x + 96, y));
         const floats value = LANES_AT(image, x, y);
         LANES_AT(excess, x, y) =
             value - bounded(value, arena, low, high, input_point_at(across, down, x, y));

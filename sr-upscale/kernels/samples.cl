@@ -84,6 +84,7 @@ __kernel void encode(__global float *arena, struct area area, struct plane image
     FOR_PIXELS (area) {
         __global OUT *row = result + view.result_start +
                             (size_t)(y - view.result_top) * view.result_width * CHANNELS;
+        fetch_ahead(AT(image, x + 96, y));
         floats value = LANES_AT(image, x, y);
         if (has_bounds) {
             const struct input_point point = input_point_at(across, down, x, y);
