@@ -130,7 +130,6 @@ upscale() {
     local preset frames
     mosaic "$DATA/denoise/set12/08.png" 1920 1080 1 luma.tif
     mosaic "$DATA/denoise/set12/10.png" 960 1080 1 chroma.tif
-    mosaic "$DATA/denoise/kodak/kodim19.png" 1920 1080 10 rgb.tif
     printf '\n| 1920x1080 to 3840x2160 | kernels, ms | frames a second, file to file |\n| --- | --- | --- |\n'
     for preset in default:200 fast:50 best:20 paper:50; do
         frames=${preset#*:}
@@ -142,8 +141,7 @@ upscale() {
     frac-sample 1920 1080 10 420jpeg >pan.y4m
     { head -1 pan.y4m && for _ in {1..20}; do tail -n+2 pan.y4m; done; } >in.y4m
     row "4:2:0, \`--temporal 3\`" "5 * kernels, 200 / seconds" sr-upscale --temporal 3 in.y4m -o out.y4m
-    row "RGB, fast" "100 * kernels, 10 / seconds" sr-upscale --preset fast rgb.tif -o out.tif
-    rm in.y4m pan.y4m out.y4m out.tif
+    rm in.y4m pan.y4m out.y4m
 }
 
 # city.y4m to and fro, so that it has no cuts.
