@@ -3,9 +3,8 @@
 
 #include "b3d-compress/core/plan.h"
 #include "b3d-compress/format/archive.h"
+#include "b3d-compress/format/checksum.h"
 #include "b3d-compress/format/residuals.h"
-
-#include <libdeflate.h>
 
 /* Passes on a status of 0 or -1, and reports one of 1. */
 static int judge(struct b3d_job *job, const struct b3d_slot *slot, int status, const char *fault)
@@ -76,7 +75,7 @@ static int complete_chunk(void *context, size_t i)
     b3d_chunk_scatter(chunk, GAPS, bytes, slot->gaps.data);
     if (chunk->is_stored)
         b3d_chunk_scatter(chunk, RUNS, bytes, body_of(job, slot));
-    return judge(job, slot, libdeflate_crc32(0, bytes, head->span) != head->restored_crc,
+    return judge(job, slot, b3d_checksum(bytes, head->span) != head->restored_crc,
                  "does not restore its samples");
 }
 

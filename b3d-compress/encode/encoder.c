@@ -2,11 +2,10 @@
 #include "encoder.h"
 
 #include "b3d-compress/core/plan.h"
+#include "b3d-compress/format/checksum.h"
 #include "b3d-compress/format/residuals.h"
 #include "b3d-compress/format/tables.h"
 #include "plane.h"
-
-#include <libdeflate.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +24,7 @@ void b3d_choose_block_rows(struct row_group *group, const struct b3d_chunk *chun
 static void take_checksum(const struct b3d_job *job, struct b3d_slot *slot)
 {
     struct b3d_head *head = &slot->chunk.head;
-    head->restored_crc = libdeflate_crc32(0, bytes_of(job, slot), head->span);
+    head->restored_crc = b3d_checksum(bytes_of(job, slot), head->span);
 }
 
 /* Deflate takes longest over bytes that are compressed already, which a sample of them shows.

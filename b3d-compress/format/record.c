@@ -1,9 +1,9 @@
 /* record.c: the checksummed frame around each part of an archive. */
 #include "record.h"
 
-#include "base/util.h"
+#include "checksum.h"
 
-#include <libdeflate.h>
+#include "base/util.h"
 
 #include <endian.h>
 #include <string.h>
@@ -20,7 +20,7 @@ _Static_assert(sizeof(struct stored_head) == HEAD_BYTES, "a head has no padding"
 
 static uint32_t crc_of_head(const struct stored_head *stored)
 {
-    return libdeflate_crc32(0, stored, offsetof(struct stored_head, head_crc));
+    return b3d_checksum(stored, offsetof(struct stored_head, head_crc));
 }
 
 size_t b3d_body_bytes(const struct b3d_head *head)
@@ -89,12 +89,12 @@ void b3d_body_write(struct b3d_head *head, uint8_t *body, const struct bytes *de
         end = mempcpy(end, gaps->data, gaps->size);
     if ((end - body) % 2)
         *end = 0;
-    head->body_crc = libdeflate_crc32(0, body, b3d_body_bytes(head));
+    head->body_crc = b3d_checksum(body, b3d_body_bytes(head));
 }
 
 int b3d_body_read(const struct b3d_head *head, const uint8_t *body, struct bytes *description)
 {
-    if (libdeflate_crc32(0, body, b3d_body_bytes(head)) != head->body_crc)
+    if (b3d_checksum(body, b3d_body_bytes(head)) != head->body_crc)
         return 1;
     return bytes_inflate(description, body + head->payload_bytes, head->description_bytes,
                          head->plain_description_bytes, head->plain_description_bytes);
