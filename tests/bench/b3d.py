@@ -1,61 +1,62 @@
-"""b3d-compress beside Blosc2, JPEG-LS and JPEG XL: ratios, speed, memory and scaling."""
+"""b3d-compress beside Blosc2, JPEG-LS and JPEG XL: ratios, errors, memory and scaling."""
 
-import shutil
-import struct
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sized
+from collections.abc import Callable, Sized
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
-import blosc2
 import imagecodecs
 import numpy as np
 import tifffile
-from harness import DATA, Array, Run, run, scratch, table
+from b3d_speed import CAMERA, PAGES, TOOL, ZYLA, blosc, write_stack
+from harness import DATA, Array, run, scratch, table
 
-TOOL = "b3d-compress"
-ZYLA = DATA / "microscopy" / "mm_zyla.ome.tif"
-CAMERA = ("--gain", 2.4, "--offset", 100, "--read-noise", 1.7)
-SIDE, PAGES = 2048, 128
-REPEATS = 5
-BLOSC_PIECE = 8 << 20
-# With this budget one chunk is in work at a time, so no two kernels' times overlap on a CPU.
-ONE_AT_A_TIME = ("--memory", "40M")
-
-
-def blosc(data: object) -> bytes:
-    options = {"codec": blosc2.Codec.ZSTD, "clevel": 1, "filters": [blosc2.Filter.SHUFFLE]}
-    return bytes(blosc2.compress2(data, typesize=2, nthreads=2, **options))
+# Real images that the coder was not tuned on.
+OTHER_FILES = (
+    "cases/archive/plate_well.tif",
+    "cases/denoise/em_crop.tif",
+    "cases/denoise/tissue.ome.tif",
+    "cases/volume/golgi.tif",
+    "fluorescence/*_noisy.tif",
+)
 
 
 def peer_ratio(encode: Callable[[Array], Sized], path: Path) -> float:
     """Of the pixels alone, page by page: a peer is not charged for the metadata."""
     with tifffile.TiffFile(path) as tiff:
-        pages = [page.asarray().astype(np.uint16) for page in tiff.pages]
+        pages = [page.asarray() for page in tiff.pages]
     return sum(page.nbytes for page in pages) / sum(len(encode(page)) for page in pages)
 
 
-def ratios(folder: Path) -> str:
-    files = sorted((DATA / "microscopy").iterdir())
+def ratios_of(files: list[Path], folder: Path) -> dict[str, list[float]]:
     columns: dict[str, list[float]] = {}
     for option in ("fast", "default", "best", "paper", "deflate"):
         kind = "--coder" if option == "deflate" else "--preset"
         stats = run(TOOL, "--recode", kind, option, *files, "-O", folder).stats
         columns[option] = [line["ratio"] for line in stats]
     peers: dict[str, Callable[[Array], Sized]] = {
-        "Blosc2": blosc,
+        "Blosc2": lambda page: blosc(page, page.itemsize),
         "JPEG-LS": imagecodecs.jpegls_encode,
         "JPEG XL": partial(imagecodecs.jpegxl_encode, lossless=True, effort=7),
     }
     for name, encode in peers.items():
         columns[name] = [peer_ratio(encode, path) for path in files]
-    rows = [
-        [path.name, *(f"{column[i]:.3f}" for column in columns.values())]
-        for i, path in enumerate(files)
-    ]
-    rows.append(["geometric mean", *(f"{geometric_mean(c):.3f}" for c in columns.values())])
+    return columns
+
+
+def ratios(folder: Path) -> str:
+    groups = {
+        "tuned on": sorted((DATA / "microscopy").iterdir()),
+        "not tuned on": [path for name in OTHER_FILES for path in sorted(DATA.glob(name))],
+    }
+    rows = []
+    for name, files in groups.items():
+        columns = ratios_of(files, folder)
+        for i, path in enumerate(files):
+            rows.append([path.name, *(f"{column[i]:.3f}" for column in columns.values())])
+        means = (f"{geometric_mean(column):.3f}" for column in columns.values())
+        rows.append([f"{len(files)} files {name}", *means])
     return table(["lossless ratio", *columns], rows)
 
 
@@ -75,94 +76,6 @@ def losses(folder: Path) -> str:
         rows.append([step, preset, *(f"{figure:.2f}" for figure in figures)])
     errors = ["largest error, sd", "RMS, sd", "mean, DN"]
     return table(["`mm_zyla`, step", "preset", "ratio", *errors], rows)
-
-
-def camera_pages(count: int) -> Iterator[Array]:
-    """Mosaics of a real frame, shifted so that nothing repeats within a megabyte."""
-    frame = tifffile.imread(ZYLA)
-    for page in range(count):
-        parts = [np.roll(frame[:, :: (-1) ** i], 309 * i + 7 * page, 0) for i in range(3)]
-        yield np.hstack([np.resize(part, (SIDE, part.shape[1])) for part in parts])[:, :SIDE].copy()
-
-
-def write_stack(path: Path, count: int) -> None:
-    shape = (count, SIDE, SIDE)
-    tifffile.imwrite(path, camera_pages(count), shape=shape, dtype="u2", bigtiff=True)
-
-
-def blosc_encode(source: Path, target: Path) -> None:
-    piece = memoryview(bytearray(BLOSC_PIECE))
-    with source.open("rb") as reader, target.open("wb") as writer:
-        while size := reader.readinto(piece):
-            packed = blosc(piece[:size])
-            writer.write(struct.pack("<II", len(packed), size))
-            writer.write(packed)
-
-
-def blosc_decode(source: Path, target: Path) -> None:
-    piece = memoryview(bytearray(BLOSC_PIECE))
-    with source.open("rb") as reader, target.open("wb") as writer:
-        while sizes := reader.read(8):
-            packed_size, size = struct.unpack("<II", sizes)
-            blosc2.decompress2(reader.read(packed_size), dst=piece[:size], nthreads=2)
-            writer.write(piece[:size])
-
-
-def least_seconds(work: Callable[[Path, Path], object], source: Path, target: Path) -> float:
-    times = []
-    for _ in range(REPEATS):
-        target.unlink(missing_ok=True)
-        start = time.perf_counter()
-        work(source, target)
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def tool_with(*options: object) -> Callable[[Path, Path], Run]:
-    return lambda source, target: run(TOOL, *options, source, "-o", target)
-
-
-def kernel_seconds(source: Path, *options: object) -> float:
-    runs = (run(TOOL, *options, *budget, source) for budget in ((), ONE_AT_A_TIME, ONE_AT_A_TIME))
-    return min(one.total("kernel_seconds") for one in runs)
-
-
-def speeds(folder: Path) -> str:
-    stack, archive, copy = folder / "stack.tif", folder / "archive", folder / "copy.tif"
-    write_stack(stack, PAGES)
-    size = stack.stat().st_size
-
-    def rate(seconds: float) -> str:
-        return f"{size / seconds / 1e9:.2f}"
-
-    def ratio() -> str:
-        return f"{size / archive.stat().st_size:.2f}"
-
-    rows = []
-    modes = {
-        "lossless": (),
-        "lossless, fast": ("--preset", "fast"),
-        "lossless, best": ("--preset", "best"),
-        "step 1": ("--step", 1, *CAMERA),
-    }
-    for name, options in modes.items():
-        seconds = [
-            least_seconds(tool_with("--no-verify", *options), stack, archive),
-            least_seconds(tool_with(*options), stack, archive),
-            least_seconds(tool_with("-d"), archive, copy),
-            kernel_seconds(stack, "--no-verify", *options, "-o", "/dev/null"),
-            kernel_seconds(archive, "-t"),
-        ]
-        rows.append([name, ratio(), *map(rate, seconds)])
-    encode = least_seconds(blosc_encode, stack, archive)
-    decode = least_seconds(blosc_decode, archive, copy)
-    rows.append(["Blosc2", ratio(), rate(encode), "", rate(decode), "", ""])
-    plain = rate(least_seconds(shutil.copyfile, stack, copy))
-    rows.append(["plain copy", "1.00", plain, "", plain, "", ""])
-    for path in (stack, archive, copy):
-        path.unlink()
-    header = ["encode", "with verifying", "decode", "encode kernels", "decode kernels"]
-    return table([f"GB/s, {size / 1e9:.2f} GB stack", "ratio", *header], rows)
 
 
 def both_ways(name: str, stack: Path) -> list[str]:
@@ -187,4 +100,4 @@ def scaling(folder: Path) -> str:
 
 def report() -> str:
     with scratch() as folder:
-        return "\n".join(part(folder) for part in (ratios, losses, speeds, scaling))
+        return "\n".join(part(folder) for part in (ratios, losses, scaling))

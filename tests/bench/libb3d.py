@@ -9,13 +9,11 @@ from statistics import median
 import blosc2
 import numpy as np
 import tifffile
-from b3d import PAGES, SIDE, TOOL, ZYLA, write_stack
+from b3d_speed import GAIN, OFFSET, PAGES, READ_NOISE, SIDE, TOOL, scene, write_stack
 from harness import BIN, Array, run, scratch, table
-from scipy.ndimage import gaussian_filter
 
 TOOLS = BIN.parent / "tests"
 BLOSC = Path(blosc2.__file__).parent / "lib" / "libblosc2.so"
-GAIN, OFFSET, READ_NOISE = 2.4, 100, 4
 
 
 def output(*command: object, target: str = "") -> list[str]:
@@ -32,7 +30,7 @@ def targets() -> list[str]:
 def samples() -> dict[str, tuple[Array, tuple[int, ...]]]:
     """Chunks and their shape. The scene is a smoothed real frame, and all its noise is fresh."""
     random = np.random.default_rng(0)
-    electrons = np.maximum(gaussian_filter(tifffile.imread(ZYLA) * 1.0, 1.5) - OFFSET, 0) / GAIN
+    electrons = scene()
 
     def expose(light: Array) -> Array:
         values = GAIN * random.poisson(light) + random.normal(OFFSET, READ_NOISE, light.shape)

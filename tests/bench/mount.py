@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from b3d import TOOL, write_stack
+from b3d_speed import TOOL, write_stack
 from harness import BIN, fastest, run, scratch, table
 
 PAGES = int(os.environ.get("PAGES", "128"))

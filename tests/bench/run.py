@@ -13,6 +13,7 @@ DRIVERS = {
     "series": "series",
     "gdal": "gdal_formats",
     "b3d-compress": "b3d",
+    "b3d-speed": "b3d_speed",
     "libb3d": "libb3d",
     "b3d-mount": "mount",
     "nlsar-filter": "nlsar",
