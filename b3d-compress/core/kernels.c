@@ -14,8 +14,14 @@ EMBED(fpga_source, "b3d-compress/kernels/programs/fpga.cl");
 
 #define METHOD_OPTIONS "-DCODER=%d -DREACH=%d"
 
-/* The work-items of a GPU that code one block, that predict its rows, and that move its stream. */
-enum { CODER_ITEMS = 32, ROW_ITEMS = BLOCK_WIDTH / 2, PACK_ITEMS = 256 };
+/* The work-items of a GPU that share a block's stream, and its rows. */
+enum { CODER_ITEMS = 32, ROW_ITEMS = BLOCK_WIDTH / 2 };
+
+/* Only NVIDIA's items can share a stream without a barrier, while the rest of the group waits. */
+static int decoder_items(const struct b3d_worker *worker)
+{
+    return worker->queue.device->nvidia_capability ? ROW_ITEMS + CODER_ITEMS : CODER_ITEMS;
+}
 
 static struct b3d_worker *worker_of(struct b3d_job *job)
 {
@@ -48,7 +54,7 @@ size_t b3d_list_designs(struct design designs[MOST_DESIGNS])
     return count;
 }
 
-static cl_program program_for(const struct b3d_worker *worker, const char *source)
+static cl_program program_for(const struct b3d_worker *worker, const char *source, int items)
 {
     const struct b3d_job *job = &worker->job;
     const struct b3d_method method = job->method;
@@ -57,7 +63,8 @@ static cl_program program_for(const struct b3d_worker *worker, const char *sourc
         return design_get(worker->queue.device, &design);
     }
     char options[64];
-    snprintf(options, sizeof options, METHOD_OPTIONS, method.coder, method.reach);
+    snprintf(options, sizeof options, METHOD_OPTIONS " -DWORK_GROUP_SIZE=%d", method.coder,
+             method.reach, items);
     return program_get(worker->queue.device, source, options);
 }
 
@@ -108,14 +115,15 @@ static int launch_kernel(struct b3d_job *job, enum job_kernel kernel)
         return LAUNCH(queue, worker->encoder, "encode_symbols", grid_of(worker, CODER_ITEMS),
                       BUFFER(plan), BUFFER(symbols), BUFFER(counts), BUFFER(lengths));
     case PACK_STREAMS:
-        return LAUNCH(queue, worker->encoder, "pack_streams", grid_of(worker, PACK_ITEMS),
+        return LAUNCH(queue, worker->encoder, "pack_streams", grid_of(worker, ROW_ITEMS),
                       BUFFER(plan), BUFFER(symbols), BUFFER(records));
     case FIND_RESIDUALS:
         return LAUNCH(queue, worker->encoder, "find_residuals", grid_of(worker, ROW_ITEMS),
                       BUFFER(plan), BUFFER(samples), BUFFER(residuals));
     default:
-        return LAUNCH(queue, worker->decoder, "decode_blocks", grid_of(worker, CODER_ITEMS),
-                      BUFFER(plan), ARG(behind(job, coded)->memory), BUFFER(restored));
+        return LAUNCH(queue, worker->decoder, "decode_blocks",
+                      grid_of(worker, decoder_items(worker)), BUFFER(plan),
+                      ARG(behind(job, coded)->memory), BUFFER(restored));
     }
 }
 
@@ -149,9 +157,11 @@ int b3d_worker_prepare(struct b3d_worker *worker, unsigned directions)
     struct b3d_job *job = &worker->job;
     job->engine = &engine;
     job->streams = worker->queue.device->has_channels && job->method.coder != CODER_DEFLATE;
-    if (directions & JOBS_ENCODE && !(worker->encoder = program_for(worker, encode_source)))
+    if (directions & JOBS_ENCODE &&
+        !(worker->encoder = program_for(worker, encode_source, ROW_ITEMS)))
         return -1;
-    if (directions & JOBS_DECODE && !(worker->decoder = program_for(worker, decode_source)))
+    if (directions & JOBS_DECODE &&
+        !(worker->decoder = program_for(worker, decode_source, decoder_items(worker))))
         return -1;
     return 0;
 }

@@ -33,6 +33,17 @@ void b3d_plan_place_streams(struct b3d_job *job, const struct b3d_slot *slot)
     }
 }
 
+/* A CPU decodes two blocks side by side where it can. */
+static void pair_blocks(struct kernel_block *blocks, uint32_t count)
+{
+    for (struct kernel_block *next = blocks + 1; next < blocks + count; next++)
+        if (next[-1].together == 1 && next[-1].model == next->model &&
+            next[-1].width == next->width && next[-1].rows == next->rows) {
+            next[-1].together = 2;
+            next->together = 0;
+        }
+}
+
 /* In the format's order: row groups, their planes, and each plane's blocks like text. */
 static void write_blocks(const struct b3d_job *job, const struct b3d_slot *slot)
 {
@@ -56,6 +67,7 @@ static void write_blocks(const struct b3d_job *job, const struct b3d_slot *slot)
                         .is_wide = word == 2,
                         .is_big_endian = group->is_big_endian,
                         .sign = (uint32_t)group->is_signed << (8 * word - 1),
+                        .together = 1,
                         .symbols = symbols,
                         .coded = { residuals, residuals + chunk->sample_count }
                     };
@@ -137,6 +149,7 @@ static int write_for_decoder(void *context, size_t i)
     if (job->slots[i]->chunk.is_stored)
         return 0;
     write_chunk(job, job->slots[i], DECODING);
+    pair_blocks(blocks_of(job, job->slots[i]), job->slots[i]->chunk.block_count);
     if (job->method.coder == CODER_RANS)
         b3d_plan_place_streams(job, job->slots[i]);
     return 0;

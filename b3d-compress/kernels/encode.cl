@@ -34,68 +34,95 @@ INLINE void read_codes(const struct window *window, const struct kernel_block *b
                        global uchar *row)
 {
     const uint mapped = model->level_count ? pairs_of(block) : 0;
-    local const half_of_word *values = (local const half_of_word *)window->now;
     read_row(block, row, mapped ? 0 : CENTRE, window->now);
-    LOCAL_BARRIER();
-    LOOK_UP(window->evens, plan + model->map, values, 2, mapped);
-    LOOK_UP(window->spare, plan + model->map, values + 1, 2, mapped);
-    EACH_LANE (i, mapped) {
-        const uints first = AT(local, window->evens + i), second = AT(local, window->spare + i);
-        AT(local, window->now + i) = codes_of(first, second);
-        AT(local, window->spare + i) = levels_of(first, second);
+    EACH_PAIR (i, mapped) {
+        uints entries[2];
+        look_up_pairs(plan + model->map, window->now + i, entries);
+        AT(local, window->now + i) = codes_of(entries[0], entries[1]);
+        AT(local, window->spare + i) = levels_of(entries[0], entries[1]);
     }
-    LOCAL_BARRIER();
     if (model->is_lossy)
         write_row(block, row, 0, window->spare);
-    LOCAL_BARRIER();
+    share_row(window->now, window->pairs);
 }
 
-INLINE uints symbol_of(uints residual, uints context, flags present)
+INLINE void subtract_lanes(const struct window *window, const struct kernel_pass passes[2],
+                           bool is_plain)
 {
-    const uints token = choose(is_below(residual, 4), residual, logarithm(residual, 2) - 4u);
-    return choose(present, make_pair(residual, context * CONTEXT_WORDS + token),
-                  IDLE_CONTEXT * CONTEXT_WORDS << 16);
-}
-
-/* Returns the symbols for rANS. For the other coders, residuals go in pairs to window->spare. */
-INLINE uints predict_lanes(const struct window *window, const struct kernel_block *block,
-                           const struct kernel_pass *pass, uint y, uint i, bool odd)
-{
-    const uints code = AT(local, window->now + i) >> 16 * odd;
-    const uints residual = residual_of(pass, predict(window, pass, i, odd), code);
-    uints symbols = 0;
-    if (CODER == CODER_RANS) {
-        const uint first_context = y == 0 ? TOP_CONTEXT + odd : odd * CLASSES;
-        const uints class = at_most(classify(window, i, odd), y == 0 ? 0 : CLASSES - 1);
-        symbols = symbol_of(residual, first_context + class, has_sample(block, i, odd));
-    } else if (odd) {
-        AT(local, window->spare + i) = make_pair(AT(local, window->evens + i) >> 16, residual);
-    }
-    remember(window, block, y, i, odd, code, residual);
-    return symbols;
-}
-
-INLINE void predict_pass(const struct window *window, const struct kernel_block *block,
-                         global const struct kernel_model *model, uint y, bool odd,
-                         global uint *symbols)
-{
-    const struct kernel_pass pass = pass_of(model, y, odd);
-    EACH_LANE (i, padded_pairs(block)) {
-        const uints found = predict_lanes(window, block, &pass, y, i, odd);
-        if (CODER == CODER_RANS)
-            AT(global, symbols + i) = found;
+    const uint mirrors = is_plain ? 0 : (passes[0].mirror & 0xFFFFu) | passes[1].mirror << 16;
+    EACH_PAIR (i, window->pairs) {
+        const uints even = predict(window, passes, window->now, i, false);
+        const uints odd = predict(window, passes + 1, window->now, i, true);
+        const uints fractions = make_pair(even << (16 - WEIGHT_BITS), odd << (16 - WEIGHT_BITS));
+        const both_halves signs = AS_HALVES(fractions & mirrors) >> 15;
+        const both_halves differences =
+            AS_HALVES(AT(local, window->now + i)) -
+            AS_HALVES(make_pair(even >> WEIGHT_BITS, odd >> WEIGHT_BITS));
+        const uints residuals = fold((differences ^ signs) - signs);
+        AT(local, window->residuals[0] + i) = residuals & 0xFFFFu;
+        AT(local, window->residuals[1] + i) =
+            or_even(window, i, residuals >> 16, residuals & 0xFFFFu, is_plain);
     }
 }
 
-INLINE void predict_row(struct window *window, const struct kernel_block *block,
-                        global const struct kernel_model *model, uint y, global uint *symbols)
+/* Turns the row's codes into residuals. The encoder knows them all, so it takes both passes at
+ * once. */
+INLINE void predict_row(const struct window *window, const struct kernel_pass passes[2])
 {
-    predict_pass(window, block, model, y, false, symbols);
-    extend_row(window->evens, pairs_of(block));
-    predict_pass(window, block, model, y, true, symbols + padded_pairs(block));
+    if (is_plain_row(window, passes[0].mirror | passes[1].mirror))
+        subtract_lanes(window, passes, true);
+    else
+        subtract_lanes(window, passes, false);
+    share_row(window->residuals[0], window->pairs);
 }
 
 #if CODER == CODER_RANS
+
+INLINE uints symbol_of(uints residual, uints activity, uint y, bool odd)
+{
+    /* A float's exponent and next two bits count the tokens. Below 4, where each residual has its
+     * own token, they must advance as from 2 to 4. A class's bits already lie where its context
+     * has them in a symbol. */
+    const floats size = to_floats(as_ints(residual));
+    const uints token = as_uints(max(as_ints(size), as_ints(size * 0.5f + 2.0f)));
+    const uints class = class_bits(at_most(activity, y == 0 ? 0 : LAST_CLASS_ACTIVITY));
+    const uint first_context = y == 0 ? TOP_CONTEXT + odd : odd * CLASSES;
+    return bitselect(token >> 5, residual, (uints)0xFFFFu) + (class & -1u << CLASS_SHIFT) +
+           (((first_context - ZERO_CLASS) << CLASS_SHIFT) - (as_uint(2.0f) >> 5));
+}
+
+/* Gives the symbols of the even and the odd samples, whether or not those exist. */
+INLINE void classify_lanes(const struct window *window, uint y, place i, uints symbols[2])
+{
+    const uints smoothed = even_activity(window, i);
+    symbols[0] = symbol_of(AT(local, window->residuals[0] + i), smoothed, y, false);
+    const uints odd = AT(local, window->residuals[1] + i);
+    symbols[1] = symbol_of(odd, odd_activity(window, i, smoothed), y, true);
+    pass_activity_down(window, y, i, smoothed, odd);
+}
+
+INLINE uints or_idle(uints symbols, const struct kernel_block *block, uint i, bool odd)
+{
+    return choose(has_sample(block, i, odd), symbols, IDLE_CONTEXT * CONTEXT_WORDS << 16);
+}
+
+INLINE void classify_row(const struct window *window, const struct kernel_block *block, uint y,
+                         global uint *evens)
+{
+    global uint *odds = evens + padded_pairs(block);
+    EACH_PAIR (i, padded_pairs(block)) {
+        if (!SCHEDULE_GPU) /* a store that misses the cache holds up all that follow */
+            warm_up((global const uchar *)(evens + 2 * BLOCK_WIDTH + 2 * i), 2 * sizeof(uints));
+        uints symbols[2];
+        classify_lanes(window, y, i, symbols);
+        AT(global, evens + i) = symbols[0];
+        AT(global, odds + i) = symbols[1];
+    }
+    EACH_PAIR (i, block->width % (2 * CODER_LANES) ? padded_pairs(block) : 0) {
+        AT(global, evens + i) = or_idle(AT(global, evens + i), block, i, false);
+        AT(global, odds + i) = or_idle(AT(global, odds + i), block, i, true);
+    }
+}
 
 INLINE void count_one(local uint *count)
 {
@@ -131,20 +158,26 @@ kernel void find_symbols(global const uint *restrict plan, global uchar *samples
     global const struct kernel_model *model = (global const void *)(plan + block.model);
     const uint row_symbols = 2 * padded_pairs(&block), count_every = model->count_every;
     clear_counts(counts);
-    struct window window = open_window(memory);
+    struct window window = open_window(memory, &block);
+    struct kernel_pass passes[2];
 
-    for (uint y = 0; y < block.rows; y++) {
+    for (uint y = 0, to_skip = 0; y < block.rows; y++) {
         global uint *symbols = all_symbols + block.symbols + y * row_symbols;
+        warm_later_row(&block, plan, samples, y);
         read_codes(&window, &block, model, plan, find_row(&block, plan, samples, y));
-        predict_row(&window, &block, model, y, symbols);
+        choose_passes(passes, model, y);
+        predict_row(&window, passes);
+        classify_row(&window, &block, y, symbols);
         /* An item reads only the symbols that it wrote. */
-        const uint counted = y % count_every == 0 ? row_symbols / 2 : 0;
+        const uint counted = to_skip == 0 ? row_symbols / 2 : 0;
+        to_skip = (to_skip ? to_skip : count_every) - 1;
         EACH_ITEM (i, counted) {
             count_one(counts + (symbols[i] >> 16));
             count_one(counts + (symbols[counted + i] >> 16));
         }
-        slide_window(&window, y, pairs_of(&block));
+        slide_window(&window, y);
     }
+    LOCAL_BARRIER();
     add_counts(all_counts + model->counts, counts);
 }
 #endif
@@ -163,18 +196,18 @@ INLINE void encode_step(struct half_stream *stream, uints *states, const uints *
     UNROLL
     for (int part = PARTS - 1; part >= 0; part--) {
         const uints bits = entries[part] >> ENTRY_BITS_SHIFT;
-        spill(stream, states + part, states[part] >> (STATE_BITS - bits) != 0);
+        spill(stream, states + part, is_below((uints)INT_MAX >> bits, states[part]));
         states[part] = states[part] << bits | (symbols[part] & (((uints)1 << bits) - 1u));
     }
     UNROLL
     for (int part = PARTS - 1; part >= 0; part--) {
         const uints frequency = entries[part] & ENTRY_FIELD;
         spill(stream, states + part,
-              is_below(frequency - 1u, states[part] >> (STATE_BITS - PROBABILITY_BITS)));
+              is_below((entries[part] << (STATE_BITS - PROBABILITY_BITS)) - 1u, states[part]));
         uints rest;
-        const uints quotient = divide(states[part], frequency, &rest);
-        states[part] = (quotient << PROBABILITY_BITS) + rest +
-                       (entries[part] >> ENTRY_START_SHIFT & ENTRY_FIELD);
+        const uints whole = divide(states[part], frequency, &rest);
+        states[part] =
+            (whole << PROBABILITY_BITS) + rest + (entries[part] >> ENTRY_START_SHIFT & ENTRY_FIELD);
     }
 }
 
@@ -200,39 +233,72 @@ INLINE void close_stream(struct half_stream *stream, const struct kernel_block *
 }
 
 #if !STREAMS
+/* A GPU's item runs in order. So while it codes one batch of steps, it has the entries of the next
+ * under way, and the symbols of the one after that. A CPU gets ahead by itself. */
+enum {
+    BATCH_STEPS = WORDS_PTX ? 4 : 1,
+    ENTRIES_AHEAD = SCHEDULE_GPU,
+    SYMBOLS_AHEAD = 2 * SCHEDULE_GPU,
+    WARM_STEPS = 16
+};
+
+struct batches {
+    uints symbols[SYMBOLS_AHEAD + 1][BATCH_STEPS][PARTS];
+    uints entries[ENTRIES_AHEAD + 1][BATCH_STEPS][PARTS];
+};
+
+/* Brings the batch that goes down from `step` to the front. Steps below 0 repeat the first. */
+INLINE void fetch_batch(struct batches *batches, global const uint *symbols,
+                        global const uint *table, int step)
+{
+    step -= SYMBOLS_AHEAD * BATCH_STEPS;
+    if (!SCHEDULE_GPU)
+        warm_up((global const uchar *)(symbols + (step - WARM_STEPS) * CODER_LANES),
+                CODER_LANES * sizeof(uint));
+    UNROLL
+    for (int i = 0; i < BATCH_STEPS * PARTS; i++) {
+        const int k = i / PARTS, part = PARTS - 1 - i % PARTS;
+        global const uint *own =
+            symbols + max(step - k, 0) * CODER_LANES + part * STEP_LANES + FIRST_LANE;
+#if SCHEDULE_GPU
+        batches->symbols[0][k][part] = batches->symbols[1][k][part];
+        batches->symbols[1][k][part] = batches->symbols[2][k][part];
+        batches->entries[0][k][part] = batches->entries[1][k][part];
+        batches->entries[1][k][part] = table[batches->symbols[1][k][part] >> 16];
+#else
+        batches->entries[0][k][part] = ENTRIES(table, (global const half_of_word *)own + 1, 2);
+#endif
+        batches->symbols[SYMBOLS_AHEAD][k][part] = AT(global, own);
+    }
+#if !WORDS_PTX
+    GLOBAL_BARRIER(); /* orders the reads before later steps' writes */
+#endif
+}
+
 /* encode_symbols: a work-group codes a block's symbols from the last to the first. The stream's
  * length in halves goes to lengths[block]. */
 kernel void encode_symbols(global const uint *restrict plan, global uint *all_symbols,
                            global const uint *restrict all_entries, global uint *lengths)
 {
-    enum { BATCH = 8 * CODER_LANES };
-    local uint batch_entries[BATCH] __attribute__((aligned(64)));
     local uint votes[STEP_LANES / 4];
     const struct kernel_block block = OWN_BLOCK(plan);
     global const struct kernel_model *model = (global const void *)(plan + block.model);
-    global const uint *table = all_entries + model->counts;
-    global uint *source = all_symbols + block.symbols;
-    uints states[PARTS], symbols[PARTS], entries[PARTS];
+    global const uint *table = all_entries + model->counts, *symbols = all_symbols + block.symbols;
+    uints states[PARTS];
     struct half_stream stream = open_stream(&block, all_symbols, votes, states);
-    const uint count = symbol_count(&block), end = stream.at;
+    const uint end = stream.at;
+    const int steps = symbol_count(&block) / CODER_LANES;
+    struct batches batches = { 0 };
 
-    for (uint left = count, size; left > 0; left -= size) {
-        size = min(left, (uint)BATCH);
-        global const uint *batch = source + left - size;
-        LOOK_UP(batch_entries, table, (global const half_of_word *)batch + 1, 2, size);
-        for (int at = size - CODER_LANES; at >= 0; at -= CODER_LANES) {
-            warm_up((global const uchar *)(batch + at - 2 * BATCH), 4 * CODER_LANES);
-            UNROLL
-            for (int part = 0; part < PARTS; part++) {
-                const uint i = at + part * STEP_LANES + FIRST_LANE;
-                symbols[part] = AT(global, batch + i);
-                entries[part] = AT(local, batch_entries + i);
-            }
-#if !WORDS_PTX
-            GLOBAL_BARRIER(); /* orders the reads before later steps' writes */
-#endif
-            encode_step(&stream, states, symbols, entries);
-        }
+    for (int ahead = SYMBOLS_AHEAD; ahead > 0; ahead--)
+        fetch_batch(&batches, symbols, table, steps - 1 + ahead * BATCH_STEPS);
+    NO_UNROLL
+    for (int step = steps - 1; step >= 0; step -= BATCH_STEPS) {
+        fetch_batch(&batches, symbols, table, step);
+        UNROLL
+        for (int k = 0; k < BATCH_STEPS; k++)
+            if (k < 2 || k <= step) /* a block has an even number of steps */
+                encode_step(&stream, states, batches.symbols[0][k], batches.entries[0][k]);
     }
     close_stream(&stream, &block, states);
     if (FIRST_LANE == 0)
@@ -248,7 +314,10 @@ kernel void pack_streams(global const uint *restrict plan, global const uint *re
     const uint length = (block.coded[1] - block.coded[0]) / 2;
     global const ushort *end =
         (global const ushort *)(all_symbols + block.symbols + symbol_count(&block) + SYMBOL_SLACK);
-    EACH_ITEM (i, length)
+#if SCHEDULE_GPU
+#pragma unroll 16 /* so that the loads overlap */
+#endif
+    for (uint i = FIRST_LANE; i < length; i += GROUP_ITEMS)
         coded[block.coded[0] / 2 + i] = (end - length)[i];
 }
 
@@ -258,7 +327,8 @@ INLINE uint residual_as_paper(const struct window *window, uint x, uint y)
 {
     const uint left = half_at(window->now, max(x, 1u) - 1) ^ 0x8000u;
     const uint code = half_at(window->now, x) ^ 0x8000u;
-    return first_of(fold(code - predict_as_paper(window, x, y, left)));
+    return first_of(fold(AS_HALVES((uints)(code - predict_as_paper(window, x, y, left))))) &
+           0xFFFFu;
 }
 
 #if !STREAMS
@@ -270,20 +340,22 @@ kernel void find_residuals(global const uint *restrict plan, global uchar *sampl
     local uint memory[WINDOW_WORDS] __attribute__((aligned(64)));
     const struct kernel_block block = OWN_BLOCK(plan);
     global const struct kernel_model *model = (global const void *)(plan + block.model);
-    struct window window = open_window(memory);
+    struct window window = open_window(memory, &block);
+    struct kernel_pass passes[2];
 
     for (uint y = 0; y < block.rows; y++) {
+        warm_later_row(&block, plan, samples, y);
         read_codes(&window, &block, model, plan, find_row(&block, plan, samples, y));
+        choose_passes(passes, model, y);
         if (CODER == CODER_DEFLATE)
-            predict_row(&window, &block, model, y, 0);
-        LOCAL_BARRIER();
+            predict_row(&window, passes);
         EACH_ITEM (x, block.width) {
             const uint residual =
-                CODER == CODER_PAPER ? residual_as_paper(&window, x, y) : half_at(window.spare, x);
+                CODER == CODER_PAPER ? residual_as_paper(&window, x, y) : *residual_at(&window, x);
             planes[block.coded[0] + y * block.width + x] = residual;
             planes[block.coded[1] + y * block.width + x] = residual >> 8;
         }
-        slide_window(&window, y, pairs_of(&block));
+        slide_window(&window, y);
     }
 }
 #endif

@@ -53,6 +53,7 @@ INLINE void load(struct assignment task, global uchar *samples, local uint *row)
     FOR_EACH_BLOCK (index, task) {
         const struct kernel_block block = block_of(task, index);
         for (uint y = 0; y < block.rows; y++) {
+            warm_later_row(&block, task.plan, samples, y);
             read_row(&block, find_row(&block, task.plan, samples, y), 0, row);
             EACH_LANE (i, pairs_of(&block))
                 SEND(to_stabilise[task.line], AT(local, row + i));
@@ -103,8 +104,7 @@ INLINE void quantise(struct assignment task, global uchar *samples, local uint *
 
 /* Sends LANES residuals in the order of the row, or LANES symbols in the order of coding. */
 INLINE void send_row(struct assignment task, const struct window *window,
-                     const struct kernel_block *block, global const struct kernel_model *model,
-                     uint y)
+                     const struct kernel_block *block, const struct kernel_pass passes[2], uint y)
 {
 #if CODER == CODER_PAPER
     EACH_LANE (x, block->width) {
@@ -115,12 +115,15 @@ INLINE void send_row(struct assignment task, const struct window *window,
         SEND(to_tally[task.line], residuals);
     }
 #else
-    for (int odd = 0; odd < 2; odd++) {
-        const struct kernel_pass pass = pass_of(model, y, odd);
-        EACH_LANE (i, padded_pairs(block))
-            SEND(to_tally[task.line], predict_lanes(window, block, &pass, y, i, odd));
-        extend_row(window->evens, pairs_of(block));
+    predict_row(window, passes);
+    EACH_LANE (i, padded_pairs(block)) {
+        uints symbols[2];
+        classify_lanes(window, y, i, symbols);
+        SEND(to_tally[task.line], or_idle(symbols[0], block, i, false));
+        AT(local, window->spare + i) = or_idle(symbols[1], block, i, true);
     }
+    EACH_LANE (i, padded_pairs(block))
+        SEND(to_tally[task.line], AT(local, window->spare + i));
 #endif
 }
 
@@ -128,12 +131,15 @@ INLINE void predict_blocks(struct assignment task, local uint *memory)
 {
     FOR_EACH_BLOCK (index, task) {
         const struct kernel_block block = block_of(task, index);
-        struct window window = open_window(memory);
+        struct window window = open_window(memory, &block);
+        struct kernel_pass passes[2];
         for (uint y = 0; y < block.rows; y++) {
             EACH_LANE (i, pairs_of(&block))
                 AT(local, window.now + i) = RECEIVE(to_predict[task.line]);
-            send_row(task, &window, &block, model_of(task, index), y);
-            slide_window(&window, y, pairs_of(&block));
+            share_row(window.now, window.pairs);
+            choose_passes(passes, model_of(task, index), y);
+            send_row(task, &window, &block, passes, y);
+            slide_window(&window, y);
         }
     }
 }

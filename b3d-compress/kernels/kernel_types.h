@@ -81,7 +81,8 @@ struct kernel_block {
     unsigned width, rows;
     unsigned offset, stride; /* bytes from the start of a row, and between samples */
     unsigned is_wide, is_big_endian, sign;
-    unsigned symbols; /* encoder: index in the symbols */
+    unsigned together; /* decoder: 2 and 0 for neighbours of one size and model, or else 1 */
+    unsigned symbols;  /* encoder: index in the symbols */
     /* Bytes in the coded buffer. rANS: the ends of the stream. Otherwise: the block's residuals'
      * low bytes, and their high bytes. */
     unsigned coded[2];

@@ -8,90 +8,117 @@
 #include "rows.cl"
 #include "words.cl"
 
-enum { WINDOW_WORDS = 8 * ROW_WORDS + ROW_MARGIN };
+enum { WINDOW_WORDS = 10 * ROW_WORDS + ROW_MARGIN };
 
 struct window {
+    uint width, pairs;
     local uint *now, *above[3]; /* codes */
-    local uint *evens;          /* this row's even codes, each paired with its residual */
-    local uint *activity, *smoothed;
+    local uint *evens;          /* this row's even codes, in the low halves */
+    local uint *residuals[2];   /* this row's even and odd ones */
+    local uint *activity, *next_activity;
     local uint *spare;
 };
 
-INLINE struct window open_window(local uint *memory)
+INLINE struct window open_window(local uint *memory, const struct kernel_block *block)
 {
     EACH_LANE (i, WINDOW_WORDS)
         AT(local, memory + i) = 0;
     LOCAL_BARRIER();
     local uint *row = memory + ROW_MARGIN;
-    return (struct window){ row,
+    return (struct window){ block->width,
+                            pairs_of(block),
+                            row,
                             { row + ROW_WORDS, row + 2 * ROW_WORDS, row + 3 * ROW_WORDS },
                             row + 4 * ROW_WORDS,
-                            row + 5 * ROW_WORDS,
-                            row + 6 * ROW_WORDS,
-                            row + 7 * ROW_WORDS };
+                            { row + 5 * ROW_WORDS, row + 6 * ROW_WORDS },
+                            row + 7 * ROW_WORDS,
+                            row + 8 * ROW_WORDS,
+                            row + 9 * ROW_WORDS };
 }
 
-/* Moves down from row y. Rows above the block are copies of its top row. */
-INLINE void slide_window(struct window *window, uint y, uint pairs)
+/* Moves down from row y, whose codes have been shared. Rows above the block are copies of its top
+ * row. A barrier must come before the next prediction. */
+INLINE void slide_window(struct window *window, uint y)
 {
-    extend_row(window->now, pairs);
-    extend_row(window->activity, pairs);
-    EACH_ITEM (i, y == 0 ? pairs + 4 : 0)
+    EACH_ITEM (i, y == 0 ? window->pairs + 4 : 0)
         window->above[0][(int)i - 2] = window->above[1][(int)i - 2] = window->now[(int)i - 2];
-    local uint *oldest = window->above[2];
+    local uint *oldest = window->above[2], *activity = window->next_activity;
     window->above[2] = window->above[1];
     window->above[1] = window->above[0];
     window->above[0] = window->now;
     window->now = oldest;
-    LOCAL_BARRIER();
+    window->next_activity = window->activity;
+    window->activity = activity;
+    extend_row(activity, window->pairs);
 }
 
-INLINE uints weigh_three(local const uint *pairs, const uint *weights)
+INLINE uints weigh_three(const struct window *window, int up, place i, const uint *weights)
 {
-    return dot_pairs(AT(local, pairs - 1), weights[0]) + dot_pairs(AT(local, pairs), weights[1]) +
-           dot_pairs(AT(local, pairs + 1), weights[2]);
+    local const uint *row = window->above[up];
+    return dot_pairs(BESIDE(window, row, i, -1), weights[0]) +
+           dot_pairs(AT(local, row + i), weights[1]) +
+           dot_pairs(BESIDE(window, row, i, 1), weights[2]);
 }
 
-/* A prediction with WEIGHT_BITS of fraction. */
-INLINE uints predict(const struct window *window, const struct kernel_pass *pass, uint i, bool odd)
+/* A prediction with WEIGHT_BITS of fraction. The low halves of `evens` are the row's even codes. */
+INLINE uints predict(const struct window *window, const struct kernel_pass *pass,
+                     local const uint *evens, place i, bool odd)
 {
-    local const uint *evens = window->evens + i, *above = window->above[0] + i;
-    uints sum = pass->bias + weigh_three(above, pass->weights);
+    uints sum = pass->bias + weigh_three(window, 0, i, pass->weights);
     if (odd)
-        sum += dot_pairs(make_pair(AT(local, evens), AT(local, evens + 1)), pass->weights[3]);
+        sum += dot_pairs(make_pair(AT(local, evens + i), BESIDE(window, evens, i, 1)),
+                         pass->weights[3]);
     if (REACH >= 1)
-        sum += weigh_three(window->above[1] + i, pass->weights + 4);
+        sum += weigh_three(window, 1, i, pass->weights + 4);
     if (REACH >= 2) {
-        sum += weigh_three(window->above[2] + i, pass->weights + 7) +
-               dot_pairs(AT(local, above - 2), pass->weights[10]) +
-               dot_pairs(AT(local, above + 2), pass->weights[11]);
+        sum += weigh_three(window, 2, i, pass->weights + 7) +
+               dot_pairs(BESIDE(window, window->above[0], i, -2), pass->weights[10]) +
+               dot_pairs(BESIDE(window, window->above[0], i, 2), pass->weights[11]);
         if (odd)
-            sum +=
-                dot_pairs(make_pair(AT(local, evens - 1), AT(local, evens + 2)), pass->weights[12]);
+            sum += dot_pairs(make_pair(BESIDE(window, evens, i, -1), BESIDE(window, evens, i, 2)),
+                             pass->weights[12]);
     }
     return sum;
 }
 
-/* Two classes an octave. The result is not yet limited to CLASSES. */
-INLINE uints classify(const struct window *window, uint i, bool odd)
+/* The activity at an even sample. The next two take it as `smoothed`. */
+INLINE uints even_activity(const struct window *window, place i)
 {
-    uints activity;
-    if (odd) {
-        const uints beside =
-            (AT(local, window->evens + i) >> 16) + (AT(local, window->evens + i + 1) >> 16);
-        activity = (3u * AT(local, window->smoothed + i) >> 2) + 2u * beside;
-    } else {
-        local const uint *above = window->activity + i;
-        activity = (AT(local, above - 1) + 2u * AT(local, above) + AT(local, above + 1)) >> 2;
-        AT(local, window->smoothed + i) = activity;
-    }
-    return logarithm(activity + 4u, 1) - 4u;
+    local const uint *above = window->activity;
+    return (BESIDE(window, above, i, -1) + 2u * AT(local, above + i) +
+            BESIDE(window, above, i, 1)) >>
+           2;
 }
 
-/* A residual numbers the differences 0, -1, 1, -2... from the prediction. */
-INLINE uints fold(uints difference)
+INLINE uints odd_activity(const struct window *window, place i, uints smoothed)
 {
-    return (difference << 1 ^ spread_bit(difference, 15)) & 0xFFFFu;
+    local const uint *evens = window->residuals[0];
+    return smoothed - ((smoothed + 3u) >> 2) +
+           2u * (AT(local, evens + i) + BESIDE(window, evens, i, 1));
+}
+
+/* The top row's even residuals say nothing of the noise, having had nothing to be predicted from.
+ */
+INLINE void pass_activity_down(const struct window *window, uint y, place i, uints smoothed,
+                               uints odd)
+{
+    const uints even = AT(local, window->residuals[0] + i) & (y == 0 ? 0 : ~0u);
+    AT(local, window->next_activity + i) = (smoothed >> 1) + ((even + odd) << (y == 0 ? 4 : 2));
+}
+
+/* There are two classes an octave, so a float's bits from CLASS_SHIFT up are ZERO_CLASS plus the
+ * class. That is not yet limited to CLASSES; the last begins by LAST_CLASS_ACTIVITY. */
+enum { CLASS_SHIFT = 22, ZERO_CLASS = 2 * (127 + 2), LAST_CLASS_ACTIVITY = 3 << 16 };
+
+INLINE uints class_bits(uints activity)
+{
+    return as_uints(to_floats(as_ints(activity + 4u)));
+}
+
+/* A residual numbers the differences 0, -1, 1, -2... from the prediction. This folds a pair. */
+INLINE uints fold(both_halves differences)
+{
+    return as_uints((differences + differences) ^ differences >> 15);
 }
 
 INLINE uints unfold(uints residual)
@@ -99,51 +126,36 @@ INLINE uints unfold(uints residual)
     return residual >> 1 ^ spread_bit(residual, 0);
 }
 
-INLINE uints mirrored(const struct kernel_pass *pass, uints prediction, uints difference)
+/* A CPU has a shorter loop for rows of even width whose residuals are not mirrored. */
+INLINE bool is_plain_row(const struct window *window, uint mirror)
 {
-    const uints sign = spread_bit(prediction, WEIGHT_BITS - 1) & pass->mirror;
-    return (difference ^ sign) - sign;
+    return !SCHEDULE_GPU && window->width % 2 == 0 && !mirror;
 }
 
-INLINE uints residual_of(const struct kernel_pass *pass, uints prediction, uints code)
+/* A last odd sample that does not exist has the even one's code and residual. */
+INLINE uints or_even(const struct window *window, uint i, uints odd, uints even, bool is_plain)
 {
-    return fold(mirrored(pass, prediction, code - (prediction >> WEIGHT_BITS)));
-}
-
-/* Right in its low half. */
-INLINE uints code_of(const struct kernel_pass *pass, uints prediction, uints residual)
-{
-    return (prediction >> WEIGHT_BITS) + mirrored(pass, prediction, unfold(residual));
+    return is_plain ? odd : choose(is_below(lanes_from(i), window->width / 2), odd, even);
 }
 
 INLINE flags has_sample(const struct kernel_block *block, uint i, bool odd)
 {
-    if (ON_HOST && block->width == BLOCK_WIDTH)
-        return is_below(0, 1);
     return is_below(lanes_from(i), (block->width + !odd) / 2);
 }
 
-/* Takes a coded sample into the window. A missing last odd sample repeats the even one. The top
- * row's even residuals say nothing of the noise, having had nothing to be predicted from. */
-INLINE void remember(const struct window *window, const struct kernel_block *block, uint y, uint i,
-                     bool odd, uints code, uints residual)
+/* Keeps `passes` those of row y, if it is called for each row. */
+INLINE void choose_passes(struct kernel_pass passes[2], global const struct kernel_model *model,
+                          uint y)
 {
-    const uints own = make_pair(code, residual);
-    if (!odd) {
-        AT(local, window->evens + i) = own;
-        return;
+    if (y < 2) {
+        passes[0] = model->passes[y == 0 ? PASS_TOP : PASS_EVEN];
+        passes[1] = model->passes[(y == 0 ? PASS_TOP : PASS_EVEN) + 1];
     }
-    const uints first = AT(local, window->evens + i);
-    const uints second = choose(has_sample(block, i, true), own, first);
-    AT(local, window->now + i) = make_pair(first, second);
-    AT(local, window->activity + i) =
-        y == 0 ? second >> 16 << 4
-               : (AT(local, window->smoothed + i) >> 1) + 4u * ((first >> 16) + (second >> 16));
 }
 
-INLINE struct kernel_pass pass_of(global const struct kernel_model *model, uint y, bool odd)
+INLINE local uint *residual_at(const struct window *window, uint x)
 {
-    return model->passes[(y == 0 ? PASS_TOP : PASS_EVEN) + odd];
+    return window->residuals[0] + x % 2 * ROW_WORDS + x / 2;
 }
 
 /* Sample x of a row of pairs. */

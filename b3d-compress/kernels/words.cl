@@ -1,5 +1,5 @@
-/* words.cl: lanes of 32-bit words. On the CPU schedule a work-group
- * is one work-item; on the GPU schedule its items are the lanes.
+/* words.cl: lanes of 32-bit words. On the CPU schedule a work-group is one work-item; on the GPU
+ * schedule its items are the lanes.
  *
  * A `flags` is a truth value for each lane. Its form depends on the width, so only choose(),
  * take_halves() and put_halves() may look at one. A "pair" is a word that holds two 16-bit
@@ -8,38 +8,46 @@
 
 #if SCHEDULE_GPU
 enum { STEP_LANES = 32 };
-#define GROUP_LANES ((uint)get_local_size(0))
-#define OVERLAP_LOADS _Pragma("unroll 8")
+#define GROUP_LANES WORK_GROUP_SIZE
+typedef uint place;
+#define FEW_STEPS NO_UNROLL /* an item takes so few that unrolling only adds work */
 #else
 enum { STEP_LANES = LANES };
 #define GROUP_LANES LANES
-#define OVERLAP_LOADS
+typedef size_t place; /* an index that needs no widening to become an address */
+#define FEW_STEPS
 #endif
+#define GROUP_ITEMS (GROUP_LANES / LANES)
+#define STREAM_LANE (FIRST_LANE % STEP_LANES)
 #define FIRST_LANE ((uint)LOCAL_ID)
 
 typedef OF_LANES(ushort) halves;
 typedef ints flags;
 
+/* The halves of each lane's pair, for arithmetic on both at once. */
+typedef short both_halves __attribute__((ext_vector_type(2 * LANES)));
+#define AS_HALVES(pairs) __builtin_astype(pairs, both_halves)
+
 #if !SCHEDULE_GPU && defined __AVX512BW__
 #define WORDS_AVX512 1
 #elif !SCHEDULE_GPU && defined __AVX2__
 #define WORDS_AVX2 1
-#elif SCHEDULE_GPU && NVIDIA_PTX
-#define WORDS_PTX 1
 #endif
+#define WORDS_PTX (SCHEDULE_GPU && NVIDIA_PTX)
 
 /* For a loop of scalar work that the work-group's items share. */
-#define EACH_ITEM(i, count) for (uint i = FIRST_LANE; i < (count); i += GROUP_LANES / LANES)
+#define EACH_ITEM(i, count) FEW_STEPS for (uint i = FIRST_LANE; i < (count); i += GROUP_ITEMS)
 
 /* For a loop over the first `count` lanes; `i` is the first of those that one step takes. */
-#define EACH_LANE(i, count) for (uint i = FIRST_LANE; i < (count); i += GROUP_LANES)
+#define EACH_LANE(i, count) FEW_STEPS for (place i = FIRST_LANE; i < (count); i += GROUP_LANES)
 
-/* Lanes at any word, and at any byte. */
+/* Lanes at any word, and at any byte; for row_words, see moves_whole(). */
 typedef uints __attribute__((aligned(4), may_alias)) loose_words;
-typedef uints __attribute__((aligned(1), may_alias)) packed_words;
+typedef uints __attribute__((aligned(SCHEDULE_GPU ? 4 : 1), may_alias)) row_words;
 typedef halves __attribute__((aligned(1), may_alias)) packed_halves;
 typedef ushort __attribute__((aligned(1), may_alias)) packed_half;
 typedef ushort __attribute__((may_alias)) half_of_word;
+typedef uint __attribute__((may_alias)) word_of_lanes;
 #define AT(space, pointer) (*(space loose_words *)(pointer))
 
 INLINE uints choose(flags condition, uints yes, uints no)
@@ -98,10 +106,10 @@ INLINE uints logarithm(uints a, uint bits)
 INLINE uints divide(uints a, uints divisor, uints *remainder)
 {
     const uints guess =
-        as_uints(to_ints(to_floats(as_ints(a)) / to_floats(as_ints(divisor)) - 0.5f));
-    const uints rest = a - guess * divisor;
-    *remainder = min(rest, rest - divisor);
-    return guess + 1u + spread_bit(rest - divisor, 31);
+        as_uints(to_ints(quotient(to_floats(as_ints(a)), to_floats(as_ints(divisor))) - 0.5f));
+    const uints excess = a - guess * divisor - divisor, is_right = spread_bit(excess, 31);
+    *remainder = excess + (is_right & divisor);
+    return guess + 1u + is_right;
 }
 
 /* Multiplies halves as signed numbers, and adds the two products modulo 2^32. */
@@ -118,44 +126,55 @@ INLINE uints dot_pairs(uints pairs, uint weights)
 #endif
 }
 
-/* results[i] = table[indices[i * stride]], for i below `count` rounded up to whole lanes. Plain
- * loads are as fast as a CPU's gathers, which some microcode slows down several times. */
-#define LOOK_UP(results, table, indices, stride, count)                                            \
-    do {                                                                                           \
-        global const uint *const table_ = (table);                                                 \
-        OVERLAP_LOADS EACH_LANE (first_, count)                                                    \
-        {                                                                                          \
-            UNROLL                                                                                 \
-            for (size_t i_ = 0; i_ < LANES; i_++)                                                  \
-                (results)[first_ + i_] = table_[(indices)[(first_ + i_) * (stride)]];              \
-        }                                                                                          \
-    } while (0)
-
-/* Replaces `count` sets of indices by their entries. A CPU goes by way of `scratch`. */
-INLINE void gather(uints *lanes, int count, global const uint *table, local uint *scratch)
-{
-#if SCHEDULE_GPU
-    UNROLL
-    for (int i = 0; i < count; i++)
-        lanes[i] = table[lanes[i]];
-#else
-    UNROLL
-    for (int i = 0; i < count; i++)
-        AT(local, scratch + i * LANES) = lanes[i];
-    volatile local const uint *indices = scratch;
-    LOOK_UP(scratch, table, indices, 1, count * LANES);
-    UNROLL
-    for (int i = 0; i < count; i++)
-        lanes[i] = AT(volatile local, scratch + i * LANES);
+#if WORDS_AVX512 || WORDS_AVX2
+/* `volatile` and the empty statement keep compilers from joining the loads into a gather. */
+#define LOAD_FOUR(table, indices, stride, first)                                                   \
+    ({                                                                                             \
+        volatile __typeof__(*(indices)) *const indices_ = (indices);                               \
+        uint4 four_;                                                                               \
+        UNROLL                                                                                     \
+        for (int i_ = 0; i_ < 4; i_++)                                                             \
+            four_[i_] = (table)[indices_[((first) + i_) * (stride)]];                              \
+        __asm__("" : "+x"(four_));                                                                 \
+        four_;                                                                                     \
+    })
+#define LOAD_EIGHT(table, indices, stride, first)                                                  \
+    (uint8)(LOAD_FOUR(table, indices, stride, first), LOAD_FOUR(table, indices, stride, first + 4))
 #endif
+
+/* Lane i gets table[indices[i * stride]]. Plain loads are as fast as a CPU's gathers, which are
+ * several times slower on Zen 2, and under some of Intel's microcode. */
+#if WORDS_AVX512
+#define ENTRIES(table, indices, stride)                                                            \
+    (uint16)(LOAD_EIGHT(table, indices, stride, 0), LOAD_EIGHT(table, indices, stride, 8))
+#elif WORDS_AVX2
+#define ENTRIES(table, indices, stride) LOAD_EIGHT(table, indices, stride, 0)
+#elif LANES == 1
+#define ENTRIES(table, indices, stride) (table)[*(indices)]
+#else
+#define ENTRIES(table, indices, stride)                                                            \
+    ({                                                                                             \
+        uints entries_;                                                                            \
+        UNROLL                                                                                     \
+        for (int i_ = 0; i_ < LANES; i_++)                                                         \
+            entries_[i_] = (table)[(indices)[i_ * (stride)]];                                      \
+        entries_;                                                                                  \
+    })
+#endif
+
+/* Looks up both halves of each pair at `pairs`. */
+INLINE void look_up_pairs(global const uint *table, local const uint *pairs, uints entries[2])
+{
+    entries[0] = ENTRIES(table, (local const half_of_word *)pairs, 2);
+    entries[1] = ENTRIES(table, (local const half_of_word *)pairs + 1, 2);
 }
 
-/* Hints that these bytes will soon be read. They need not exist. */
+/* Hints that these bytes, 1024 at most, will soon be used. They need not exist. */
 INLINE void warm_up(global const uchar *bytes, uint count)
 {
 #if WORDS_PTX
-    EACH_ITEM (i, count / 32)
-        asm volatile("prefetch.global.L1 [%0];" ::"l"(bytes + 32 * i));
+    if (FIRST_LANE < count / 32)
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(bytes + 32 * FIRST_LANE));
 #elif WORDS_AVX512 || WORDS_AVX2
     for (uint i = 0; i < count; i += 64)
         __builtin_prefetch((const void *)(size_t)(bytes + i));
@@ -163,7 +182,7 @@ INLINE void warm_up(global const uchar *bytes, uint count)
 }
 
 /* A stream of 16-bit halves that STEP_LANES lanes share. On the GPU schedule they are the
- * work-group, and all of it must make each call. */
+ * work-group, or with PTX any one warp of it, and all of them must make each call. */
 struct half_stream {
     global ushort *halves;
     uint at;
@@ -192,7 +211,7 @@ INLINE uint vote(const struct half_stream *stream, flags wanted)
 
 INLINE uint rank_in(uint mask)
 {
-    return popcount(mask & ((1u << FIRST_LANE) - 1));
+    return popcount(mask & ((1u << STREAM_LANE) - 1));
 }
 #endif
 

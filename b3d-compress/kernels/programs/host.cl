@@ -3,7 +3,6 @@
  * With `local` gone, a kernel's arrays lie on the stack of the thread that calls it. */
 #define SCHEDULE_GPU 0
 #define NVIDIA_PTX 0
-#define ON_HOST 1
 
 #define kernel INLINE
 #define global
@@ -11,9 +10,7 @@
 #define __global
 #define get_group_id(dimension) block_number
 
-#define OWN_BLOCK(plan) own_block
-#define WITH_BLOCK(name, ...)                                                                      \
-    name##_of(uint block_number, struct kernel_block own_block, __VA_ARGS__)
+#define WITH_BLOCK(name, ...) name##_of(uint block_number, __VA_ARGS__)
 #define decode_blocks(...) WITH_BLOCK(decode_blocks, __VA_ARGS__)
 #define find_symbols(...) WITH_BLOCK(find_symbols, __VA_ARGS__)
 #define encode_symbols(...) WITH_BLOCK(encode_symbols, __VA_ARGS__)
@@ -36,17 +33,11 @@
 #include "b3d-compress/kernels/decode.cl"
 
 /* A function takes the number of a block and the kernel's buffers, and has SUFFIX after its name.
- * Most blocks have the full width, and get a copy of the kernel in which that is a constant. */
+ */
 #define FUNCTION_NOW(name, suffix, ...)                                                            \
     void b3d_##name##_##suffix(uint number, const uint *plan, void *a, void *b, void *c)           \
     {                                                                                              \
-        const struct kernel_block block = ((const struct kernel_block *)plan)[number];             \
-        struct kernel_block full = block;                                                          \
-        full.width = BLOCK_WIDTH;                                                                  \
-        if (CODER == CODER_RANS && block.width == BLOCK_WIDTH)                                     \
-            name##_of(number, full, plan, __VA_ARGS__);                                            \
-        else                                                                                       \
-            name##_of(number, block, plan, __VA_ARGS__);                                           \
+        name##_of(number, plan, __VA_ARGS__);                                                      \
     }
 #define FUNCTION(name, suffix, ...) FUNCTION_NOW(name, suffix, __VA_ARGS__)
 

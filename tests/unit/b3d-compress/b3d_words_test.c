@@ -42,8 +42,8 @@ static void helpers_agree_with_c(void **state)
     (void)state;
     struct device *device = open_test_device();
     assert_non_null(device);
-    char options[32];
-    snprintf(options, sizeof options, "-DCOUNT=%d", COUNT);
+    char options[64];
+    snprintf(options, sizeof options, "-DCOUNT=%d -DWORK_GROUP_SIZE=%d", COUNT, WORK_GROUP_SIZE);
     cl_program program = program_get(device, test_source, options);
     assert_non_null(program);
 
