@@ -21,8 +21,15 @@ static cl_mem wrap_host_memory(const struct device *device, struct buffer *buffe
 
 /* The driver pins memory that it is given twice as fast as memory of its own. While the copy is
  * mapped, the host may use it. */
-static cl_int add_pinned_twin(const struct queue *queue, struct buffer *buffer)
+static cl_int add_pinned_twin(struct queue *queue, struct buffer *buffer)
 {
+    const size_t cut = ROUND_UP(buffer->size, (size_t)STOCK_UNIT);
+    if (cut <= queue->stock_left) {
+        queue->stock_left -= cut;
+        buffer->host = queue->stock + queue->stock_left;
+        buffer->is_cut = true;
+        return CL_SUCCESS;
+    }
     cl_int status;
     buffer->pinned = wrap_host_memory(queue->device, buffer, &status);
     if (status == CL_SUCCESS)
@@ -60,6 +67,17 @@ int buffer_reserve(struct queue *queue, struct buffer *buffer, size_t size)
 int buffer_reserve_shared(struct queue *queue, struct buffer *buffer, size_t size)
 {
     return reserve(queue, buffer, size, true);
+}
+
+int buffer_make_stock(struct queue *queue, struct buffer *stock, size_t size)
+{
+    if (stock->memory || queue->device->shares_host_memory)
+        return 0;
+    if (buffer_reserve_shared(queue, stock, ROUND_UP(size, (size_t)STOCK_UNIT)) != 0)
+        return -1;
+    queue->stock = stock->host;
+    queue->stock_left = stock->size;
+    return 0;
 }
 
 int buffer_upload(struct queue *queue, const struct buffer *buffer, size_t size)
@@ -100,7 +118,7 @@ void buffer_release(struct queue *queue, struct buffer *buffer)
         clReleaseMemObject(buffer->memory);
     if (buffer->pinned)
         clReleaseMemObject(buffer->pinned);
-    if (buffer->host)
+    if (buffer->host && !buffer->is_cut)
         munmap(buffer->host, buffer->size);
     *buffer = (struct buffer){ 0 };
 }

@@ -13,6 +13,8 @@ enum { QUEUE_MOST_PENDING = 64, QUEUE_MOST_NAMES = 32 };
 struct queue {
     struct device *device;
     cl_command_queue commands;
+    char *stock; /* see buffer_make_stock() */
+    size_t stock_left;
     double kernel_seconds; /* of the kernels that queue_finish() has waited for */
     bool has_streamed;     /* for pipeline_run() to set */
     cl_event start_event;  /* optional: kernels wait for it */

@@ -27,6 +27,12 @@ int frac_code_reserve(struct queue *queue, struct frac_device_code *code, struct
     return 0;
 }
 
+size_t frac_code_bytes(struct frac_shape shape)
+{
+    return cell_bytes(shape) + (size_t)coded_bytes(shape) +
+           cell_count(shape) * sizeof(int16_t[CELL][CELL]);
+}
+
 int frac_code_transfer(struct queue *queue, const struct frac_device_code *code,
                        int (*transfer)(struct queue *, const struct buffer *, size_t))
 {

@@ -16,6 +16,8 @@ struct frac_device_code {
 /* Makes room for pictures of this shape. */
 int frac_code_reserve(struct queue *queue, struct frac_device_code *code, struct frac_shape shape);
 
+size_t frac_code_bytes(struct frac_shape shape);
+
 /* `transfer` is buffer_upload() or buffer_download(). */
 int frac_code_transfer(struct queue *queue, const struct frac_device_code *code,
                        int (*transfer)(struct queue *, const struct buffer *, size_t));

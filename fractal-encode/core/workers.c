@@ -6,10 +6,10 @@
 
 enum { SMALL_NEED = 256 << 20 }; /* enough for any tile, and granted whatever the budget */
 
-int frac_slot_count(const struct context *context, struct frac_shape frame)
+int frac_slot_count(const struct context *context, struct frac_shape frame, int most)
 {
     const bool fits = (size_t)picture_samples(frame) * ENCODER_SAMPLE_BYTES <= context->memory / 4;
-    return fits ? MIN(processor_count(), MOST_SLOTS) : 1;
+    return fits ? MIN(processor_count(), most) : 1;
 }
 
 int frac_worker_count(const struct context *context, struct frac_worker_needs needs,

@@ -9,9 +9,10 @@
 
 enum { CPU_WORKERS = 6 };
 
-/* A worker has a slot for each frame in flight: the host codes the bits of one while the device
- * works on the other. An image uses only the first. */
-enum { MOST_SLOTS = 2 };
+/* A worker has a slot for each frame in flight: the host codes the bits of some while the device
+ * works on another. An encoder on a GPU has the most, so as not to wait for a key frame's bits. An
+ * image uses only the first. */
+enum { USUAL_SLOTS = 2, MOST_SLOTS = 4 };
 
 /* What a worker takes for each sample with one slot, and what a further slot adds; rounded up. */
 enum { ENCODER_SAMPLE_BYTES = 28, DECODER_SAMPLE_BYTES = 18, SLOT_SAMPLE_BYTES = 3 };
@@ -23,7 +24,7 @@ static inline size_t reference_bytes(struct frac_shape frame, int references)
            12 * (size_t)(frame.depth / 8);
 }
 
-int frac_slot_count(const struct context *context, struct frac_shape frame);
+int frac_slot_count(const struct context *context, struct frac_shape frame, int most);
 
 struct frac_worker_needs {
     int slots;

@@ -202,7 +202,7 @@ static int plan_groups(struct video_decoder *video)
     video->zoomed = frac_scaled_shape(header->frame, decoder->params->scale);
     video->job_frames =
         (int)MIN(MAX(decoder->context->memory / 2 / pitch, 1), (size_t)header->keyint);
-    video->slots = frac_slot_count(decoder->context, header->frame);
+    video->slots = frac_slot_count(decoder->context, header->frame, USUAL_SLOTS);
     const int workers =
         frac_decoder_workers(decoder, header->frame, video->slots,
                              pitch * (size_t)(video->job_frames + frac_most_held(header)));

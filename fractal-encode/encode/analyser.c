@@ -44,12 +44,20 @@ int frac_analyser_prepare(struct frac_analyser *analyser, struct frac_shape shap
     return failed ? -1 : 0;
 }
 
-static unsigned programs_for(enum preset preset, enum frac_picture_type type)
+size_t frac_analyser_shared_bytes(struct frac_shape shape, struct frac_packing packing, int codes)
 {
-    const bool is_paper = preset == PRESET_PAPER, is_video = type != TYPE_STILL;
-    return 1U << PROGRAM_UNPACK | 1U << PROGRAM_RECONSTRUCT |
-           1U << (is_paper ? PROGRAM_PAPER : PROGRAM_ANALYSE) | is_video << PROGRAM_REFERENCE |
-           (is_video && !is_paper) << PROGRAM_MOTION;
+    return frac_packed_bytes(shape, packing) + square_count(shape) * sizeof(int64_t) +
+           (size_t)codes * frac_code_bytes(shape) + (size_t)(2 + 3 * codes) * STOCK_UNIT;
+}
+
+int frac_analyser_load_programs(struct frac_analyser *analyser, enum frac_picture_type type)
+{
+    const bool is_paper = analyser->params->preset == PRESET_PAPER, is_video = type != TYPE_STILL;
+    return frac_recon_load_programs(&analyser->recon,
+                                    1U << PROGRAM_UNPACK | 1U << PROGRAM_RECONSTRUCT |
+                                        1U << (is_paper ? PROGRAM_PAPER : PROGRAM_ANALYSE) |
+                                        is_video << PROGRAM_REFERENCE |
+                                        (is_video && !is_paper) << PROGRAM_MOTION);
 }
 
 int frac_analyser_load(struct frac_analyser *analyser, const struct frac_picture_plan *plan)
@@ -63,7 +71,7 @@ int frac_analyser_load(struct frac_analyser *analyser, const struct frac_picture
     if (type == TYPE_KEY && recon->shape.depth > 8 &&
         (analyser->unit = frac_frame_unit(recon->shape, analyser->params, recon->packed.host)) < 0)
         return -1;
-    if (frac_recon_load_programs(recon, programs_for(analyser->params->preset, type)) ||
+    if (frac_analyser_load_programs(analyser, type) ||
         buffer_upload(&recon->queue, &recon->packed,
                       frac_packed_bytes(recon->shape, analyser->packing)))
         return -1;

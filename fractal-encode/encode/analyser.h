@@ -29,6 +29,12 @@ struct frac_analyser {
 int frac_analyser_prepare(struct frac_analyser *analyser, struct frac_shape shape,
                           struct frac_packing packing, const struct frac_encode_params *params);
 
+/* What the analyser and so many codes share with the host, with room for rounding each part up. */
+size_t frac_analyser_shared_bytes(struct frac_shape shape, struct frac_packing packing, int codes);
+
+/* The next call does this too. A video need not wait for its first span to be read. */
+int frac_analyser_load_programs(struct frac_analyser *analyser, enum frac_picture_type type);
+
 /* Takes the samples as the next picture. */
 int frac_analyser_load(struct frac_analyser *analyser, const struct frac_picture_plan *plan);
 

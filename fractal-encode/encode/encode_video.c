@@ -61,8 +61,11 @@ static int plan_jobs(struct frac_video_encoder *video)
             ? keyint
             : MIN(ROUND_UP(DIV_UP(keyint, DIV_UP(keyint, longest)), span), keyint);
     lookahead->tail = target == TARGET_BYTES && frames == keyint ? keyint / 4 : 0;
+    const bool is_gpu = video->context->pool->devices[0]->kind == DEVICE_GPU;
     /* Rate control needs each picture's measure before the next starts. */
-    video->slots = target == TARGET_QUALITY ? frac_slot_count(video->context, video->shape) : 1;
+    video->slots = target == TARGET_QUALITY ? frac_slot_count(video->context, video->shape,
+                                                              is_gpu ? MOST_SLOTS : USUAL_SLOTS)
+                                            : 1;
     const struct frac_worker_needs needs = {
         .slots = video->slots,
         .host_bytes = pitch * (size_t)(frames + lookahead->tail),

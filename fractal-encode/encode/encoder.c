@@ -11,6 +11,7 @@ static void release_worker(void *own)
         bytes_free(&worker->pictures[i].body);
     }
     frac_analyser_release(&worker->analyser);
+    buffer_release(&worker->analyser.recon.queue, &worker->stock);
     frac_model_sets_close(worker->models);
     bytes_free(&worker->records);
     bytes_free(&worker->alpha.values);

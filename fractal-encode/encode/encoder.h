@@ -31,6 +31,7 @@ struct frac_encode_worker {
     struct frac_alpha alpha;
     struct bytes extra;
 
+    struct buffer stock;
     struct frac_frame_buffer frames;
     double vector_surplus; /* see gop.c; it outlasts a job that ends within a group */
 };

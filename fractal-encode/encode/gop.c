@@ -3,7 +3,6 @@
  * The device analyses one picture while the host codes the bits of those before. */
 #include "encoder.h"
 
-#include "base/parallel.h"
 #include "rate_control.h"
 #include "schedule.h"
 
@@ -113,7 +112,8 @@ static int encode_frames(struct gop_encoder *gop)
 {
     static const struct job_steps steps = { analyse_frame, code_frame, write_frame };
     struct frac_encode_worker *worker = gop->worker;
-    gop->schedule = (struct frac_schedule){ &gop->video->lookahead, &worker->frames, { 0 } };
+    gop->schedule =
+        (struct frac_schedule){ .lookahead = &gop->video->lookahead, .frames = &worker->frames };
     gop->must_restart = false;
     bytes_clear(&worker->records);
     worker->stats = (struct frac_encode_stats){ 0 };
@@ -127,7 +127,8 @@ static int encode_frames(struct gop_encoder *gop)
 
 static int count_levels(struct gop_encoder *gop, int counts[LEVELS])
 {
-    struct frac_schedule schedule = { &gop->video->lookahead, &gop->worker->frames, { 0 } };
+    struct frac_schedule schedule = { .lookahead = &gop->video->lookahead,
+                                      .frames = &gop->worker->frames };
     struct frac_picture_plan plan;
     int found;
     while ((found = frac_schedule_next(&schedule, &plan)) > 0)
@@ -191,25 +192,16 @@ static int encode_within_budget(struct gop_encoder *gop)
     return status;
 }
 
-/* A GPU's driver takes a millisecond to pin each one's memory, so they are made side by side. */
-static int make_room(void *context, size_t slot)
-{
-    const struct gop_encoder *gop = context;
-    const struct frac_video_encoder *video = gop->video;
-    struct frac_analyser *analyser = &gop->worker->analyser;
-    return slot < (size_t)video->slots
-               ? frac_code_reserve(&analyser->recon.queue, &gop->worker->pictures[slot].code,
-                                   video->shape)
-               : frac_analyser_prepare(analyser, video->shape, (struct frac_packing){ 0 },
-                                       video->params);
-}
-
 int frac_encode_gop(struct frac_video_encoder *video, struct frac_encode_worker *worker)
 {
     struct gop_encoder gop = { .video = video,
                                .worker = worker,
                                .rate.quality = video->params->quality };
-    if (parallel_for((size_t)video->slots + 1, video->slots + 1, make_room, &gop) != 0)
+    const struct frac_packing packing = { 0 };
+    if (buffer_make_stock(&worker->analyser.recon.queue, &worker->stock,
+                          frac_analyser_shared_bytes(video->shape, packing, video->slots)) ||
+        frac_analyser_prepare(&worker->analyser, video->shape, packing, video->params) ||
+        frac_analyser_load_programs(&worker->analyser, TYPE_KEY))
         return -1;
     return frac_target_of(video->params) == TARGET_QUALITY ? encode_frames(&gop)
                                                            : encode_within_budget(&gop);

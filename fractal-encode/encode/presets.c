@@ -19,7 +19,7 @@ struct preset_table {
     /* For calm and for busy motion. The radius is for each frame between a picture and its
      * reference. */
     struct motion_effort motion[2];
-    int smallest_unit;        /* of a predicted picture */
+    int smallest_unit;        /* of a predicted picture, unless little of it moves */
     double predicted_deblock; /* in quantiser steps */
 };
 
@@ -70,12 +70,15 @@ static struct frac_picture_params paper_params(unsigned flags, double step)
     };
 }
 
-/* The more frames depend on a picture, the higher its quality. At the ends of the scale, all have
+/* The more frames depend on a picture, the higher its quality; most of all in a still scene,
+ * where they keep what it has. At the ends of the scale, all have
  * the same. */
 static double frame_quality(const struct frac_picture_plan *plan, double quality)
 {
-    const double boosts[LEVELS] = { 7, 4, 0, -2, -4, -6 };
-    double boost = boosts[plan->level];
+    const double moving[LEVELS] = { 7, 4, 0, -2, -4, -6 },
+                 still[LEVELS] = { 17, 13, 0, -5, -9, -14 };
+    double boost =
+        (1 - plan->stillness) * moving[plan->level] + plan->stillness * still[plan->level];
     if (plan->level == LEVEL_KEY)
         boost *= 1 - 1.0 / plan->group;
     if (plan->level == LEVEL_ANCHOR)
@@ -129,7 +132,7 @@ struct frac_picture_params frac_picture_params(enum preset preset,
         .lambda = rounded(lambda, 1, 1 << 30),
         .rounding = rounded(128 - 240 * (16 * step / steps.residual - 1), 0, 128),
         .search_threshold = rounded(14 * lambda, 16, 1 << 30),
-        .smallest_unit = table->smallest_unit,
+        .smallest_unit = plan->stillness > 0.4 ? 0 : table->smallest_unit,
         /* Maps also sharpen an enlargement, which the costs do not see. */
         .map_discount = type == TYPE_STILL ? 2 : 0
     };

@@ -18,6 +18,7 @@ struct frac_picture_plan {
     int frame, level;
     int distances[2]; /* to its references, in frames; 0 where it has none */
     int group;        /* frames from one key frame to the next, at most */
+    double stillness; /* the share of detail that stays in place over its span, from 0 to 1 */
     bool is_busy;     /* vectors take much of the code, so that a longer search pays */
     struct frac_fade fades[2];
 };

@@ -4,6 +4,7 @@
 #include "base/util.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Anchors lie at fixed places in a group, where jobs may end, and before each key frame. Returns
  * the first from `index` on, or -1. */
@@ -41,6 +42,49 @@ static struct frac_fade fade_between(const struct frac_schedule *schedule, int f
     return fade;
 }
 
+static int sample_at(const struct frac_frame *frame, size_t at, int bits)
+{
+    return bits > 8 ? ((const uint16_t *)frame->samples)[at] : frame->samples[at];
+}
+
+/* The share of a frame's detail that another still has in place. A run of samples has lost its
+ * detail if it has changed by as much as a shift of one sample would change it. */
+static double kept_detail(const struct y4m_format *format, const struct frac_frame *frame,
+                          const struct frac_frame *other)
+{
+    enum { RUN = 16, ROW_STEP = 16 };
+    const int bits = format->bits;
+    int64_t all = 1, kept = 0;
+    for (int y = 0; y + 1 < format->height; y += ROW_STEP) {
+        for (int x = 0; x + RUN < format->width; x += RUN) {
+            const size_t first = (size_t)y * format->width + x;
+            int detail = 0, change = 0;
+            for (size_t at = first; at < first + RUN; at++) {
+                const int own = sample_at(frame, at, bits);
+                detail += abs(own - sample_at(frame, at + 1, bits)) +
+                          abs(own - sample_at(frame, at + format->width, bits));
+                change += abs(own - sample_at(other, at, bits));
+            }
+            all += detail;
+            kept += MAX(detail - 2 * change, 0);
+        }
+    }
+    return (double)kept / (double)all;
+}
+
+/* For the span that starts at `index`; a short one counts for less. Returns its anchor, or -1. */
+static int start_span(struct frac_schedule *schedule, int index)
+{
+    const struct frac_lookahead *lookahead = schedule->lookahead;
+    const int anchor = find_anchor(schedule, index);
+    if (anchor >= 0)
+        schedule->stillness =
+            pow((anchor - index) / (LONGEST_SPAN - 1.0), 2) *
+            kept_detail(&lookahead->video->format, frame_at(schedule->frames, index),
+                        frame_at(schedule->frames, anchor));
+    return anchor;
+}
+
 int frac_schedule_next(struct frac_schedule *schedule, struct frac_picture_plan *plan)
 {
     struct frac_order *order = &schedule->order;
@@ -50,17 +94,17 @@ int frac_schedule_next(struct frac_schedule *schedule, struct frac_picture_plan 
         return found;
     const struct frac_frame *frame = frame_at(schedule->frames, first);
     const int later = order->held ? (int)order->places[order->held - 1] : 0;
-    const int index = frame->is_key ? first
-                      : later       ? (first + later - 1) / 2
-                                    : find_anchor(schedule, first);
-    if (index < 0)
+    const int next = later ? (first + later - 1) / 2 : start_span(schedule, first);
+    if (next < 0)
         return -1;
+    const int index = frame->is_key ? first : next;
     *plan = (struct frac_picture_plan){ .type = frame->is_key ? TYPE_KEY : TYPE_PREDICTED,
                                         .frame = index,
                                         .level = frame->is_key ? LEVEL_KEY : LEVEL_ANCHOR,
                                         .distances = { frame->is_key ? 0 : index - first + 1,
                                                        later ? later - index : 0 },
-                                        .group = schedule->lookahead->keyint };
+                                        .group = schedule->lookahead->keyint,
+                                        .stillness = schedule->stillness };
     const struct frac_tones *tones = &frame_at(schedule->frames, index)->tones;
     if (!frame->is_key)
         plan->fades[EARLIER] = fade_between(schedule, first - 1, index, &frame->before, tones);

@@ -12,6 +12,7 @@
 struct frac_schedule {
     struct frac_lookahead *lookahead;
     const struct frac_frame_buffer *frames;
+    double stillness;        /* of the current span */
     struct frac_order order; /* counts the job's frames */
 };
 

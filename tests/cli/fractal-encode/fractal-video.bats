@@ -48,6 +48,13 @@ load fractal
     decodes_as_the_manual_says fade.y4m.frac
 }
 
+@test "a still scene gets a finer key frame than one that moves" {
+    frac-sample 96 80 16 420jpeg >pan.y4m
+    frac-sample 96 80 1 420jpeg >one.y4m
+    { cat one.y4m && for _ in {1..15}; do tail -n +2 one.y4m; done; } >still.y4m
+    holds ".psnr > $(field .psnr pan.y4m) + 4" still.y4m
+}
+
 @test "--bpp and --psnr land in their ranges, over cuts and short last groups" {
     frac-sample 128 96 25 420jpeg 10 >in.y4m
     for keyint in 1 12 48; do
