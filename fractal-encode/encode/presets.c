@@ -133,8 +133,8 @@ struct frac_picture_params frac_picture_params(enum preset preset,
         .rounding = rounded(128 - 240 * (16 * step / steps.residual - 1), 0, 128),
         .search_threshold = rounded(14 * lambda, 16, 1 << 30),
         .smallest_unit = plan->stillness > 0.4 ? 0 : table->smallest_unit,
-        /* Maps also sharpen an enlargement, which the costs do not see. */
-        .map_discount = type == TYPE_STILL ? 2 : 0
+        /* Such maps also sharpen an enlargement, which the costs do not see. */
+        .map_discount = type == TYPE_STILL ? 4 : 1
     };
     const int distance = MAX(plan->distances[EARLIER], plan->distances[LATER]);
     struct frac_picture_params params = {

@@ -59,7 +59,7 @@ struct rd_params {
     int rounding;         /* of levels, in 256ths of a step; 128 would be to the nearest */
     int search_threshold; /* a node with no more error than this gets no map */
     int smallest_unit;    /* a size, in a predicted picture */
-    int map_discount;     /* the eighths of a map's bits that are not counted */
+    int map_discount;     /* the bits that are not counted for a map from POOL_OWN */
 };
 
 /* The number of words from one of a domain's features to the next. */

@@ -5,7 +5,7 @@
 #include "square.cl"
 #include "vectors.cl"
 
-enum { SPLIT_BITS = 2, SCALE_BITS = 3, ISOMETRY_BITS = 4 };
+enum { SPLIT_BITS = 2, SCALE_BITS = 4, ISOMETRY_BITS = 4 };
 
 /* A block that does not move with the rest also spoils its neighbours' predictions. */
 enum { UNMOVED_BITS = 32 };

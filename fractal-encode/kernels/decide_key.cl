@@ -23,12 +23,12 @@ INLINE void choose_map(SHARED struct key_state *state, struct square square, int
     for (int pool = 0; pools >> pool; pool++) {
         if (!(pools >> pool & 1) || matches[pool].error == NO_CHOICE)
             continue;
-        const int bits = map_bits(square, place, pool);
+        const int bits = map_bits(square, place, pool) - (pool == POOL_OWN ? rd.map_discount : 0);
         const wide cost = matches[pool].error + bits * (wide)rd.lambda;
         if (cost < energy) {
             energy = cost;
             state->maps[node] = matches[pool].cell;
-            state->map_costs[node] = bits * BIT_COST * (8 - rd.map_discount) / 8;
+            state->map_costs[node] = bits * BIT_COST;
             ATOMIC_MAX(state->has_maps[place.size], 1);
         }
     }

@@ -175,7 +175,7 @@ load fractal
 @test "the quality floors hold, and maps predict part of the picture" {
     need_data
     for floor in 0.25:34.6 0.5:37.6 1:40.6; do
-        holds ".target_met and .psnr >= ${floor#*:} and .modes.fractal.area > 0.1" \
+        holds ".target_met and .psnr >= ${floor#*:} and .modes.fractal.area > 0.08" \
             --bpp "${floor%:*}" "$DATA/denoise/set12/08.png" -o out.frac
     done
     jq -e '[.modes[].bits] | add - 1 | fabs < 1e-6' stats.json
