@@ -58,6 +58,11 @@ INLINE void load_window(SHARED struct restoration *state, struct square square,
     LOCAL_BARRIER();
 }
 
+INLINE bool is_uneven(int a, int b)
+{
+    return GREATER(a, b) > 2 * LESSER(a, b);
+}
+
 /* Gives each cell its weights, four cells side by side at a time. It waits for the work-group. */
 INLINE void classify_cells(SHARED struct restoration *state, int limit)
 {
@@ -78,18 +83,17 @@ INLINE void classify_cells(SHARED struct restoration *state, int limit)
             const int8 pairs = CONVERT(int8, pair_products(sums[k], (diff16)1));
             bends[k] = pairs.even + pairs.odd;
         }
-        const int4 activity = bends[0] + bends[1];
-        const int4 classes = ((activity >= 4 * limit) & 4) + ((activity >= 16 * limit) & 4) +
-                             ((GREATER(bends[0], bends[1]) > 2 * LESSER(bends[0], bends[1])) & 2) +
-                             ((GREATER(bends[2], bends[3]) > 2 * LESSER(bends[2], bends[3])) & 1);
-        const int4 turns = (bends[1] > bends[0]) & 1, mirrors = (bends[3] > bends[2]) & 1;
-        UNROLL
+        NO_UNROLL
         for (int cell = 0; cell < 4; cell++) {
-            __constant char *weights = restoring_weights[LANE(const int, classes, cell)];
+            const int across = LANE(int, bends[0], cell), down = LANE(int, bends[1], cell),
+                      falling = LANE(int, bends[2], cell), rising = LANE(int, bends[3], cell);
+            const int activity = (across + down >= 4 * limit) + (across + down >= 16 * limit);
+            __constant char *weights =
+                restoring_weights[4 * activity + 2 * is_uneven(across, down) +
+                                  is_uneven(falling, rising)];
             UNROLL
             for (int k = 0; k < WEIGHTS; k++) {
-                const int swap = k % TAPS / 2 == 1 ? LANE(const int, mirrors, cell)
-                                                   : LANE(const int, turns, cell);
+                const int swap = k % TAPS / 2 == 1 ? rising > falling : down > across;
                 state->weights[k][4 * i + cell] = (diff4)(weights[k ^ swap]);
             }
         }
