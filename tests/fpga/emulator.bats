@@ -96,6 +96,13 @@ filters_alike() {
     diff -r cpu fpga
 }
 
+@test "fractal-encode reads the golden files, and writes the same bytes for a fade" {
+    CLPIX_DEVICE=fpga golden_files_decode
+    fractal-encode -d "$ROOT/tests/golden/frac/v2/fade.frac" -o fade.y4m
+    on_both cpu fractal-encode fade.y4m
+    cmp cpu.out fpga.out
+}
+
 @test "a binary that was built from a written source is all that a run needs" {
     for run in "bm3d-denoise-1xu8 --sigma 25" b3d-compress-paper fractal-encode-paper; do
         read -r design options <<<"$run"

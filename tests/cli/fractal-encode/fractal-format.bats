@@ -5,12 +5,7 @@ load ../helpers
 load fractal
 
 @test "the golden files of every version still decode to the same samples" {
-    for sums in "$ROOT"/tests/golden/frac/v*/sums; do
-        while read -r name sum; do
-            echo "$name"
-            [ "$(decoded "${sums%sums}$name.frac" | sha256sum | cut -c-64)" = "$sum" ]
-        done <"$sums"
-    done
+    golden_files_decode
 }
 
 @test "random valid codes decode as the manual says" {

@@ -70,6 +70,15 @@ decodes_as_the_manual_says() {
     decoded "$1" | cmp - "$SCRATCH/wanted"
 }
 
+golden_files_decode() {
+    for sums in "$ROOT"/tests/golden/frac/v*/sums; do
+        while read -r name sum; do
+            echo "$name"
+            [ "$(decoded "${sums%sums}$name.frac" | sha256sum | cut -c-64)" = "$sum" ]
+        done <"$sums"
+    done
+}
+
 # everything FOLDER [COMMAND...]: runs every kernel, through the command.
 everything() {
     local tool=("${@:2}" fractal-encode)
