@@ -37,7 +37,7 @@ IMAGE_SETS = {
 }
 VIDEO_PEERS = {
     "MPEG-2": ("mpeg2video", "-mbd rd -trellis 1 -bf 2 -g 48 -qmin 1 -q:v", (2, 4, 7, 12, 20, 31)),
-    "x264": ("h264", "-tune psnr -g 48 -crf", (12, 18, 24, 30, 36)),
+    "x264": ("h264", "-tune psnr -g 48 -crf", (6, 12, 18, 24, 30, 36)),
 }
 
 
@@ -145,12 +145,13 @@ def peer_video(
 
 
 def video_quality(folder: Path) -> str:
-    sources = [DATA / "video" / name for name in ("city.y4m", "cuts_cif.y4m")]
+    sources = [DATA / "video/city.y4m", DATA / "video/cuts_cif.y4m", folder / "fade.y4m"]
+    ffmpeg("-i", sources[0], "-vf", "fade=out:0:12", sources[2])
     curves = {
         f"`{preset}`": [
             [
                 own_video(source, folder, "--preset", preset, "--quality", q)
-                for q in range(25, 76, 10)
+                for q in range(25, 86, 10)
             ]
             for source in sources
         ]

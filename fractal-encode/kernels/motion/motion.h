@@ -31,7 +31,9 @@ static inline bool uses_side(struct frac_cell cell, int side)
     return sides_of(cell) != (side ^ 1);
 }
 
-static inline struct frac_vector vector_to(struct frac_cell cell, int side)
+/* For a call, LLVM would rebuild the cell from an integer of seven bytes, which oclgrind lacks. */
+__attribute__((always_inline)) static inline struct frac_vector vector_to(struct frac_cell cell,
+                                                                          int side)
 {
     const struct frac_vector vector = { side ? ((cell.mean & 4095) ^ 2048) - 2048 : cell.x,
                                         side ? 16 * cell.scale + (cell.mean >> 12) : cell.y };
