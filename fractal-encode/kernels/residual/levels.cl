@@ -65,7 +65,7 @@ INLINE void choose_levels(__global short *levels, SHARED struct weighing *state,
         const ints least =
             GREATER(LONE_SIZE - (rough_log2(odds) * BIT_SIZE >> 4), (ints)LEAST_SIZE);
         const ints value = SHARED_LANES(sizes + at), size = GREATER(value, -value);
-        const ints level = size < least ? (ints)0 : GREATER((size + rounding) >> 8, (ints)1);
+        const ints level = size < least ? (ints)0 : GREATER(size + rounding, (ints)256) >> 8;
         __global short *to = levels + row * SQUARE + column;
         GLOBAL_LANES(short, to) = TO_LANES(short, side == 2 ? TO_LANES(int, GLOBAL_LANES(short, to))
                                                   : value < 0 ? -level
