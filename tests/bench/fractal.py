@@ -93,25 +93,6 @@ def image_quality() -> str:
     return table(["dB at bpp", *columns], rows)
 
 
-def enlargement(folder: Path) -> str:
-    """Shrinks the images by taking means, codes them at the default quality and enlarges them."""
-    rows = []
-    small, coded, large = folder / "small.png", folder / "coded", folder / "large.png"
-    for scale in (2, 4):
-        results = []
-        for path in sorted(DATA.glob(IMAGE_SETS["others"])):
-            image = Image.open(path)
-            truth = image.crop((0, 0, image.width // 4 * 4, image.height // 4 * 4))
-            truth.reduce(scale).save(small)
-            run(TOOL, small, "-o", coded)
-            run(TOOL, "-d", coded, "-o", small)
-            run(TOOL, "-d", "--scale", scale, coded, "-o", large)
-            both = Image.open(large), Image.open(small).resize(truth.size, Image.Resampling.LANCZOS)
-            results.append([psnr(np.asarray(one), np.asarray(truth)) for one in both])
-        rows.append([str(scale), *cells(np.mean(results, 0))])
-    return table(["factor", "`-d --scale`, dB", "`-d`, then Lanczos"], rows)
-
-
 def ffmpeg(*arguments: object) -> None:
     subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-y", *map(str, arguments)], check=True)
 
@@ -234,11 +215,5 @@ def video_speed(folder: Path) -> str:
 def report() -> str:
     with scratch() as folder:
         return "\n".join(
-            [
-                image_quality(),
-                enlargement(folder),
-                image_speed(folder),
-                video_quality(folder),
-                video_speed(folder),
-            ]
+            [image_quality(), image_speed(folder), video_quality(folder), video_speed(folder)]
         )
