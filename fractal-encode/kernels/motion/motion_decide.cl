@@ -200,7 +200,7 @@ INLINE int choose_motion(SHARED struct motion_choice *state, const struct motion
 {
     const int side = 1 << (size - 1), at = grid_index(unit);
     const int edge_cost = is_visited(in, in->corner + (int2)(SQUARE, 0)) ? EDGE_COST : 0;
-    SHARED int *key = state->keys + node_at(size, unit % 4 * UNIT, unit / 4 * UNIT) - 64;
+    SHARED int *key = state->keys + (node_at(size, unit % 4 * UNIT, unit / 4 * UNIT) - 64);
     FOR_WORK_GROUP (i, state->count) {
         const int motion = state->list[i];
         int cost = 0;
