@@ -158,7 +158,7 @@ static struct palette plan_palette(const struct planner *planner,
                      white = brightness->high * QUICKLOOK_HEADROOM;
         /* An interferogram's matrices hold the root of its magnitude. */
         const double power = contents->forms[0] == FORM_INTERFEROGRAM ? 0.5 : 1;
-        float *weights = palette.weights[colour];
+        float *weights = palette.weights + colour * MOST_ELEMENTS;
         weights[channel] = 1;
         if (contents->channels == 3 && !is_coherency && colour != 1) { /* |HH -+ VV|^2 / 2 */
             weights[0] = weights[2] = 0.5f;

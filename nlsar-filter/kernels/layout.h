@@ -105,10 +105,10 @@ struct coding {
 
 /* A quicklook's colour is the logarithm of a weighted sum of a matrix's planes. */
 struct palette {
-    float weights[3][MOST_ELEMENTS]; /* a sum of 1 is black */
-    float contrasts[3];              /* the share of full brightness for a doubling */
-    int colours, colour_bits;        /* how many a pixel has; a bit for each that is to be set */
-    int is_pair, step;               /* every step-th pixel is shown */
+    float weights[3 * MOST_ELEMENTS]; /* colour by colour; a sum of 1 is black */
+    float contrasts[3];               /* the share of full brightness for a doubling */
+    int colours, colour_bits;         /* how many a pixel has; a bit for each that is to be set */
+    int is_pair, step;                /* every step-th pixel is shown */
 };
 
 struct planes {

@@ -5,6 +5,11 @@
 #include "matrix.cl"
 #include "planes.cl"
 
+/* A sum, since Mesa's compiler crashes on a kernel's argument that is indexed by a variable. */
+#define OF_COLOUR(values, step, colour)                                                            \
+    ((colour == 0 ? (values)[0] : 0) + (colour == 1 ? (values)[step] : 0) +                        \
+     (colour == 2 ? (values)[2 * (step)] : 0))
+
 __kernel void draw_quicklook(SOURCE estimate, SOURCE samples, struct planes planes, int first,
                              struct palette palette, struct area shown, int picture_width,
                              __global uchar *result, ulong start)
@@ -25,8 +30,9 @@ __kernel void draw_quicklook(SOURCE estimate, SOURCE samples, struct planes plan
         for (int colour = 0; colour < palette.colours; colour++) {
             floats power = 0;
             FOR_ELEMENTS (i)
-                power += palette.weights[colour][i] * m.at[i];
-            floats level = palette.contrasts[colour] * log2(GREATER(power, (floats)1));
+                power += OF_COLOUR(palette.weights + i, MOST_ELEMENTS, colour) * m.at[i];
+            floats level =
+                OF_COLOUR(palette.contrasts, 1, colour) * log2(GREATER(power, (floats)1));
             level = LESSER(level, (floats)1);
 #if CHANNELS == 2
             if (palette.is_pair) { /* hue is the phase, and saturation the coherence */

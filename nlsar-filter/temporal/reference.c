@@ -80,6 +80,11 @@ int nlsar_reference_add(struct nlsar_job *job, const struct nlsar_stacks *stacks
                          ARG(intensities[stacks->count - 1].memory), ARG(test), INT(is_first));
 }
 
+/* Over that of white noise: the variance of each frequency of a block, along x and y. */
+struct dct_noise {
+    float along[2][DCT_SIDE];
+};
+
 static struct dct_noise dct_noise_of(const struct nlsar_speckle *speckle)
 {
     struct dct_noise noise;
@@ -109,9 +114,11 @@ static int enqueue_blocks(const struct nlsar_job *job, const struct nlsar_stacks
                               .top = first + (first + turn / 2 * DCT_SIDE) % step };
         cells.width = DIV_UP(area.left + area.width - cells.left, step);
         cells.height = DIV_UP(area.top + area.height - cells.top, step);
-        const struct argument arguments[] = {
-            ARG(noise), INT(stacks->block_count), INT(has_pilot), { 0 }
-        };
+        const struct argument arguments[] = { ARG(noise.along[0]),
+                                              ARG(noise.along[1]),
+                                              INT(stacks->block_count),
+                                              INT(has_pilot),
+                                              { 0 } };
         if (nlsar_stacks_launch(job, "add_blocks", cells, stacks->count, arguments))
             return -1;
     }

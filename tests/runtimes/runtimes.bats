@@ -67,6 +67,15 @@ alike() {
     make-radar 64 48 first.tif HH
     make-radar 64 48 second.tif VV
     everywhere alike tif nlsar-filter first.tif --pair second.tif
+    for runtime in own rusticl; do
+        "on_$runtime" nlsar-filter -qf first.tif --pair second.tif -o pair.tif --quicklook "$runtime.png"
+    done
+    alike own.png rusticl.png
+}
+
+@test "nlsar-filter filters a time series" {
+    make-radar 48 40 dates.tif Amplitude_VV looks=4 pages=3 gain=100
+    everywhere alike tif nlsar-filter --looks 4 --temporal all dates.tif
 }
 
 @test "b3d-compress writes and reads the same bytes" {

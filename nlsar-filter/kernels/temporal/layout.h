@@ -48,9 +48,4 @@ struct change_test {
     float variances[CHANGE_SCALES];
 };
 
-/* Over that of white noise: the variance of each frequency of a block, along x and y. */
-struct dct_noise {
-    float along[2][DCT_SIDE];
-};
-
 #endif

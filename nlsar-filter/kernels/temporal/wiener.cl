@@ -97,7 +97,7 @@ INLINE void transform_block(float8 v[DCT_SIDE], SOURCE corner, struct planes pla
     transform_columns(v);
 }
 
-INLINE void add_block(__global float *corner, struct planes planes, const struct dct_noise *noise,
+INLINE void add_block(__global float *corner, struct planes planes, float8 noise_x, float8 noise_y,
                       bool has_pilot)
 {
     float8 variances = 0, counts = 0, energy = 0, v[DCT_SIDE], gains[DCT_SIDE];
@@ -108,12 +108,12 @@ INLINE void add_block(__global float *corner, struct planes planes, const struct
     const float count = total_of(counts);
     if (count == 0)
         return;
-    const float8 along_y = vload8(0, noise->along[1]) * (total_of(variances) / count);
+    const float8 along_y = noise_y * (total_of(variances) / count);
     transform_block(v, corner, planes, LOG_MEAN, count);
     if (has_pilot)
         transform_block(gains, corner, planes, PILOT, count);
     FOR_ROWS (i) {
-        const float8 variance = along_y * noise->along[0][i];
+        const float8 variance = along_y * LANE(float, noise_x, i);
         float8 gain = v[i] * v[i] > THRESHOLD * THRESHOLD * variance ? (float8)1 : (float8)0;
         if (has_pilot)
             gain = gains[i] * gains[i] / (gains[i] * gains[i] + variance);
@@ -134,7 +134,7 @@ INLINE void add_block(__global float *corner, struct planes planes, const struct
 /* `cells` has the first one's corner, and how many there are. The blocks' corners lie on a lattice,
  * which the two passes do not share. Dimension 2 is the stack. */
 __kernel void add_blocks(__global float *work, struct planes planes, struct area cells,
-                         struct dct_noise noise, int block_count, int has_pilot)
+                         float8 noise_x, float8 noise_y, int block_count, int has_pilot)
 {
     __global float *row = work + get_global_id(2) * MEAN_PLANES * planes.size + cells.left +
                           (cells.top + 2 * DCT_SIDE * get_global_id(1)) * planes.pitch;
@@ -142,8 +142,8 @@ __kernel void add_blocks(__global float *work, struct planes planes, struct area
         NO_UNROLL
         for (int i = 0; i < block_count; i++) {
             const int dx = (i + i / DCT_SIDE * 4 + i / (2 * DCT_SIDE) * 2 + has_pilot) % DCT_SIDE;
-            add_block(row + 2 * DCT_SIDE * x + dx + 3 * i % DCT_SIDE * planes.pitch, planes, &noise,
-                      has_pilot);
+            add_block(row + 2 * DCT_SIDE * x + dx + 3 * i % DCT_SIDE * planes.pitch, planes,
+                      noise_x, noise_y, has_pilot);
         }
     }
 }
