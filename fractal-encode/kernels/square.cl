@@ -51,13 +51,16 @@ INLINE bool has_mode(__global const struct frac_cell *cells, struct square squar
 {
     if (mode == ALL_MODES)
         return true;
-    uchar8 found = 0;
+    /* Eight kinds to a word. Oclgrind gets a comparison of vectors wrong here. */
+    const ulong fours = 0x0404040404040404;
+    ulong found = 0;
     UNROLL
     for (int i = 0; i < SQUARE_CELLS; i += 8) {
         const ulong8 kinds = vload8(0, (__global const ulong *)(cells + cell_in(square, i))) >> 56;
-        found |= as_uchar8((convert_uchar8(kinds) & (uchar)12) == (uchar)(4 * mode));
+        const ulong differences = as_ulong(convert_uchar8(kinds)) ^ mode * fours;
+        found |= ~(differences | differences >> 1) & fours;
     }
-    return as_ulong(found) != 0;
+    return found != 0;
 }
 
 /* A CPU does not prefetch down the rows of a square. This asks for the rows of one some
