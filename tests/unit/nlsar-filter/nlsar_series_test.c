@@ -252,8 +252,8 @@ static void the_memory_does_not_show(void **state)
     const struct example example = { 301, 333, 6, 1, 4, ALL_DATES, harbour, .model = &model };
     struct outcome *ample = filter(*state, &example, AMPLE_MEMORY),
                    *little = filter(*state, &example, 36 << 20);
-    const struct device *device = *state; /* a GPU can have as many bands in both */
-    assert_true(little->bands > ample->bands || device->kind == DEVICE_GPU);
+    const struct device_set *set = *state; /* a GPU can have as many bands in both */
+    assert_true(little->bands > ample->bands || set->devices[0]->kind == DEVICE_GPU);
     assert_memory_equal(ample->result, little->result, count_samples(&example) * sizeof(float));
     discard(ample);
     discard(little);
