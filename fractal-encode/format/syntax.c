@@ -33,7 +33,8 @@ static void write_picture_header(struct bytes *bytes, const struct frac_picture_
         put_number(bytes, (uint64_t)numbers[i]);
     for (int side = 0; side < fade_count(header->flags); side++) {
         for (int i = 0; i < planes; i++) {
-            put_number(bytes, (uint64_t)(64 + header->fades[side].contrast_change[i]));
+            const int contrast = 64 + header->fades[side].contrast_change[i];
+            put_number(bytes, (uint64_t)contrast);
             put_signed(bytes, header->fades[side].offset[i]);
         }
     }
