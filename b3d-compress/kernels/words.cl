@@ -127,7 +127,8 @@ INLINE uints dot_pairs(uints pairs, uint weights)
 }
 
 #if WORDS_AVX512 || WORDS_AVX2
-/* `volatile` and the empty statement keep compilers from joining the loads into a gather. */
+/* `volatile` keeps compilers from joining the loads into a gather. Assembly will not do: pocl 5
+ * crashes on it in a kernel's own body. */
 #define LOAD_FOUR(table, indices, stride, first)                                                   \
     ({                                                                                             \
         volatile __typeof__(*(indices)) *const indices_ = (indices);                               \
@@ -135,7 +136,6 @@ INLINE uints dot_pairs(uints pairs, uint weights)
         UNROLL                                                                                     \
         for (int i_ = 0; i_ < 4; i_++)                                                             \
             four_[i_] = (table)[indices_[((first) + i_) * (stride)]];                              \
-        __asm__("" : "+x"(four_));                                                                 \
         four_;                                                                                     \
     })
 #define LOAD_EIGHT(table, indices, stride, first)                                                  \

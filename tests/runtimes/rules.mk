@@ -1,4 +1,5 @@
-# make test-runtimes   the tools on rusticl and on pocl without AVX; needs mesa-opencl-icd and gdal-bin
+# make test-runtimes   the tools on rusticl, pocl 5 and pocl without AVX; needs mesa-opencl-icd,
+#                      gdal-bin and micromamba
 # make setup-aarch64   install a cross-compiler, qemu and Debian's libraries for aarch64; as root
 # make test-aarch64    cross-compile the tools, and test libb3d under qemu
 AARCH64          := aarch64-linux-gnu
@@ -9,8 +10,14 @@ AARCH64_PROGRAMS := $(addprefix $(BUILD)/aarch64/,$(TOOLS:%=bin/%) tests/b3d-lib
 
 .PHONY: test-runtimes setup-aarch64 test-aarch64
 
-test-runtimes: test-programs
-	$(TESTING) bats --jobs 2 tests/runtimes/runtimes.bats
+# The release that Ubuntu 24.04 has.
+POCL5_ICD := $(abspath $(BUILD))/pocl5/etc/OpenCL/vendors/pocl.icd
+
+$(POCL5_ICD):
+	$(CONDA) create -qy -p $(abspath $(BUILD))/pocl5 -c conda-forge --override-channels pocl-cpu=5.0
+
+test-runtimes: test-programs $(POCL5_ICD)
+	$(TESTING) POCL5_ICD=$(POCL5_ICD) bats --jobs 2 tests/runtimes/runtimes.bats
 
 setup-aarch64:
 	dpkg --add-architecture arm64

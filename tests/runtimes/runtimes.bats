@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The tools agree with this machine's own results on Mesa's rusticl, which has another compiler and
-# no doubles, and on pocl held to SSE2, where every intrinsic takes its portable body.
+# no doubles, on pocl 5, and on pocl held to SSE2, where every intrinsic takes its portable body.
 
 load ../cli/helpers
 
@@ -17,13 +17,17 @@ on_rusticl() {
     OCL_ICD_VENDORS=${RUSTICL_ICD:-rusticl.icd} RUSTICL_ENABLE=llvmpipe "$@"
 }
 
+on_pocl5() {
+    OCL_ICD_VENDORS=$POCL5_ICD "$@"
+}
+
 on_sse2() {
     POCL_KERNELLIB_NAME=sse2 POCL_LLVM_CPU_NAME=x86-64 on_own "$@"
 }
 
 # everywhere CHECK EXTENSION COMMAND...: CHECK passes on the own output and each other one.
 everywhere() {
-    for runtime in own rusticl sse2; do
+    for runtime in own rusticl pocl5 sse2; do
         "on_$runtime" "${@:3}" -qf -o "$runtime.$2"
         [ $runtime = own ] || "$1" "own.$2" "$runtime.$2"
     done
@@ -33,9 +37,9 @@ alike() {
     at_least "$(psnr "$1" "$2")" 55
 }
 
-@test "the runtimes are three different ones" {
-    for runtime in own rusticl sse2; do "on_$runtime" sr-upscale --list-devices | cut -f3; done >names
-    [ "$(sort -u names | wc -l)" = 3 ]
+@test "the runtimes are four different ones" {
+    for runtime in own rusticl pocl5 sse2; do "on_$runtime" sr-upscale --list-devices | cut -f3; done >names
+    [ "$(sort -u names | wc -l)" = 4 ]
     grep -q llvmpipe names
 }
 
