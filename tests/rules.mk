@@ -57,7 +57,9 @@ $(BUILD)/tests/faults.so: tests/preload/faults.c | $(filter setup,$(MAKECMDGOALS
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(FUZZERS) $(BUILD)/tests/faults.so \
                $(BUILD)/tests/all-tools
 
-TESTING = XDG_CACHE_HOME=$(abspath $(BUILD))/cache CLPIX_BUILD=$(abspath $(BUILD))
+TEST_CACHE ?= $(abspath $(BUILD))/cache
+
+TESTING = XDG_CACHE_HOME=$(TEST_CACHE) CLPIX_BUILD=$(abspath $(BUILD))
 BATS    = bats $(if $(strip $(LEFT_OUT)),--filter-tags $(shell echo $(LEFT_OUT:%=!%) | tr ' ' ,))
 
 # Most of the time goes on compiling kernels, which takes one core, so files run side by side.
@@ -75,10 +77,11 @@ SANITIZER_OPTIONS = \
     UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
     LSAN_OPTIONS=suppressions=$(CURDIR)/tests/runtime-leaks.supp:print_suppressions=0
 
-# oclgrind and ASan both want to be loaded first.
+# oclgrind and ASan both want to be loaded first. The kernels are the same as without sanitizers,
+# so they are not compiled again, except by the tests of the cache.
 test-sanitized:
 	$(SANITIZER_OPTIONS) $(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZING)' \
-	    LEFT_OUT='$(LEFT_OUT) oclgrind'
+	    LEFT_OUT='$(LEFT_OUT) oclgrind' TEST_CACHE=$(TEST_CACHE)
 
 # It links the library alone, which clang compiles whole, so that the kernels are watched too.
 THREADS_TEST := tests/b3d-compress/libb3d_threads_test
