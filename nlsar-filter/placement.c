@@ -69,8 +69,10 @@ static double shift_between(const struct map_grid *a, const struct map_grid *b,
                           (b->x.per_row - a->x.per_row) * row,
                      dy = b->y.corner - a->y.corner + (b->y.per_column - a->y.per_column) * column +
                           (b->y.per_row - a->y.per_row) * row;
-        shift = fmax(shift, fmax(fabs(dx * a->y.per_row - dy * a->x.per_row),
-                                 fabs(dy * a->x.per_column - dx * a->y.per_column)));
+        const double greater = fmax(fabs(dx * a->y.per_row - dy * a->x.per_row),
+                                    fabs(dy * a->x.per_column - dx * a->y.per_column));
+        if (greater > shift) /* with a second fmax(), GCC 12 for aarch64 crashes */
+            shift = greater;
     }
     return shift / fabs(a->x.per_column * a->y.per_row - a->x.per_row * a->y.per_column);
 }
