@@ -7,9 +7,11 @@
 #include "base/file.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <regex.h>
 #include <string.h>
+#include <time.h>
 
 #define DIGITS "0123456789"
 
@@ -61,6 +63,20 @@ static bool mask_satellite(char *name)
     return false;
 }
 
+/* SNAP's 13Jan2020 becomes 20200113, which sorts by time. */
+static void respell_dates(char *name)
+{
+    enum { SPELLED = 9, NUMBERED = 8 };
+    for (char *at = name; *at; at++) {
+        struct tm date = { 0 };
+        char digits[NUMBERED + 1];
+        if (strspn(at, DIGITS) == 2 && (at == name || !isdigit((unsigned char)at[-1])) &&
+            strptime(at, "%d%b%Y", &date) == at + SPELLED && !isdigit((unsigned char)at[SPELLED]) &&
+            strftime(digits, sizeof digits, "%Y%m%d", &date) == NUMBERED)
+            memmove(mempcpy(at, digits, NUMBERED), at + SPELLED, strlen(at + SPELLED) + 1);
+    }
+}
+
 static bool has_stamp(const regex_t *stamp, const char *name)
 {
     return regexec(stamp, name, 0, NULL, 0) == 0;
@@ -82,6 +98,7 @@ static int make_entry(struct entry *entry, const struct batch *batch, const rege
     entry->stem = allocate_text("%.*s", (int)(file_extension(name) - name), name);
     if (!entry->folder || !entry->stem)
         return -1;
+    respell_dates(entry->stem);
     entry->is_sentinel = has_stamp(stamp, entry->stem) && mask_satellite(entry->stem);
     return 0;
 }
@@ -139,8 +156,21 @@ static int differing_field(const char *a, const char *b)
     }
 }
 
-/* Copies a name without its time stamps. A Sentinel product's orbit, data take and checksum follow
- * them and change with them, so they go too. */
+/* The length of what follows a Sentinel product's time stamp and changes with it, or 0. That is its
+ * orbit, data take or checksum, or HyP3's DVP_RTC30_G_gpuned_A1B2, whose P is the orbit's source
+ * and whose end is a checksum. The rest of that is copied. */
+static size_t skip_product_field(char **rest, const char *field)
+{
+    if (fnmatch("[SD][HV][PRO]_RTC[0-9][0-9]_?_??????_*", field, 0) == 0) {
+        const size_t length = strlen("DVP_RTC30_G_gpuned");
+        *rest = mempcpy(mempcpy(*rest, field, 2), field + 3, length - 3);
+        return length;
+    }
+    const size_t length = strspn(field, DIGITS "abcdefABCDEF");
+    return (length == 4 || length == 6) && kind_of(field[length]) == MARK ? length : 0;
+}
+
+/* Copies a name without its time stamps, and what changes with them. */
 static void remove_stamps(char rest[NAME_MAX + 1], const struct entry *entry, const regex_t *stamp)
 {
     const char *name = entry->stem;
@@ -149,8 +179,8 @@ static void remove_stamps(char rest[NAME_MAX + 1], const struct entry *entry, co
         rest = mempcpy(rest, name, found[2].rm_so);
         name += found[2].rm_eo;
         while (entry->is_sentinel && (*name == '_' || *name == '-')) {
-            const size_t length = strspn(name + 1, DIGITS "abcdefABCDEF");
-            if ((length != 4 && length != 6) || kind_of(name[1 + length]) != MARK)
+            const size_t length = skip_product_field(&rest, name + 1);
+            if (length == 0)
                 break;
             name += 1 + length;
         }
