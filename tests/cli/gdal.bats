@@ -141,6 +141,12 @@ without_module() {
     fails_with 1 "also an input" denoise -f 'NETCDF:"two.nc":Band1' -o link
 }
 
+@test "an HDF5 dataset has its scale and offset" {
+    translate -b 1 -ot Int16 -co FORMAT=NC4 scene.tif packed.nc
+    denoise 'HDF5:"packed.nc"://Band1' -o out.tif
+    says out.tif '.bands[0] | .scale == 0.5 and .offset == 3 and .noDataValue == -9'
+}
+
 @test "a folder's images are found, and its headers are not taken for any" {
     mkdir in
     translate -of ENVI scene.tif in/a.img

@@ -97,6 +97,7 @@ static int write_label(const struct gdal_dataset *dataset, int fd, struct gdal_c
     CSLDestroy(options);
     if (label) {
         copy_description(label, dataset->handle);
+        apply_hdf5_attributes(label, dataset->handle);
         name_by_extension(label, GDALGetDescription(dataset->handle));
         GDALClose(label);
     }

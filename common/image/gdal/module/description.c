@@ -4,6 +4,7 @@
 #include "base/util.h"
 
 #include <fnmatch.h>
+#include <math.h>
 
 /* The fields of a header that stay true of other pixels. The rest describe the file or its grid. */
 static const struct {
@@ -51,6 +52,35 @@ static void copy_band(GDALRasterBandH to, GDALRasterBandH from)
     const GDALColorInterp colour = GDALGetRasterColorInterpretation(from);
     if (colour >= GCI_RedBand && colour <= GCI_AlphaBand)
         GDALSetRasterColorInterpretation(to, colour);
+}
+
+/* GDAL's HDF5 driver leaves an attribute as an item of the band, after the dataset's path. */
+static const char *hdf5_attribute(GDALRasterBandH band, const char *name)
+{
+    const char *found = NULL, *pattern = CPLSPrintf("?(*_)%s=*", name);
+    for (CSLConstList item = GDALGetMetadata(band, NULL); item && *item; item++)
+        if (fnmatch(pattern, *item, FNM_EXTMATCH) == 0 &&
+            (!found || strcspn(*item, "=") < strcspn(found, "=")))
+            found = *item;
+    return found ? strchr(found, '=') + 1 : NULL;
+}
+
+void apply_hdf5_attributes(GDALDatasetH label, GDALDatasetH from)
+{
+    if (!STARTS_WITH(GDALGetDriverShortName(GDALGetDatasetDriver(from)), "HDF5"))
+        return;
+    for (int i = 1; i <= GDALGetRasterCount(from); i++) {
+        GDALRasterBandH band = GDALGetRasterBand(from, i), to = GDALGetRasterBand(label, i);
+        const char *scale = hdf5_attribute(band, "scale_factor"),
+                   *offset = hdf5_attribute(band, "add_offset"),
+                   *unit = hdf5_attribute(band, "units");
+        if (scale && isnormal(CPLAtof(scale)))
+            GDALSetRasterScale(to, CPLAtof(scale));
+        if (offset)
+            GDALSetRasterOffset(to, CPLAtof(offset));
+        if (unit)
+            GDALSetRasterUnitType(to, unit);
+    }
 }
 
 /* ISCE gives a scene in radar coordinates the identity. */

@@ -38,6 +38,8 @@ double netcdf_size(const char *path);
 /* description.c */
 /* Copies the georeferencing and what is said of the dataset and its bands. */
 void copy_description(GDALDatasetH to, GDALDatasetH from);
+/* Sets the scale, offset and unit that CF's attributes give a dataset of HDF5. */
+void apply_hdf5_attributes(GDALDatasetH label, GDALDatasetH from);
 /* Names bands that have no names, where the extension of `path` tells what they hold. */
 void name_by_extension(GDALDatasetH label, const char *path);
 /* Returns what a copy leaves out, or NULL. */
