@@ -176,22 +176,32 @@ static int check_series_file(const struct nlsar_scene *scene, const struct nlsar
     return 0;
 }
 
-/* Adds the task's file or series. Dates that are filtered together must lie on one grid. */
+/* Adds the task's file or series. Dates that are filtered together must lie on one grid, which
+ * is that of the first one that has any. */
 static int add_dates(struct nlsar_scene *scene, struct task *task, size_t memory,
                      const struct nlsar_request *request)
 {
     const struct nlsar_channel *channels = scene->channels + scene->channel_count;
     struct reader *series = image_task_read(task, memory);
     int status = add_image(scene, series, request->channel_names);
+    if (status == 0 && task->series)
+        scene->sources[channels->source].files = task->series->paths;
+    struct reader *placed = NULL;
+    size_t placed_file = 0;
     for (size_t i = 0; status == 0 && task->series && i < task->series->count; i++) {
         struct reader *reader = file_series_borrow(series, i);
-        if (!reader)
-            return -1;
-        if (check_series_file(scene, channels, reader, request, task->input) ||
-            (request->parameters.temporal && nlsar_placement_compare(series, reader, true)))
+        if (!reader || check_series_file(scene, channels, reader, request, task->input) ||
+            (placed && nlsar_placement_compare(placed, reader, true)))
             status = -1;
-        file_series_return(series, i);
+        if (status == 0 && !placed && request->parameters.temporal && nlsar_is_placed(reader)) {
+            placed = reader;
+            placed_file = i;
+        } else if (reader) {
+            file_series_return(series, i);
+        }
     }
+    if (placed)
+        file_series_return(series, placed_file);
     return status;
 }
 

@@ -105,6 +105,16 @@ static int compare(const struct placement *a, const struct image_info *first,
     return 0;
 }
 
+bool nlsar_is_placed(struct reader *reader)
+{
+    struct placement placement = { 0 };
+    const bool is_placed =
+        read_placement(&placement, reader) == 0 &&
+        (placement.has_grid || placement.metadata.fields[FIELD_GEO_TIE_POINTS].data);
+    metadata_free(&placement.metadata);
+    return is_placed;
+}
+
 int nlsar_placement_compare(struct reader *first, struct reader *other, bool is_strict)
 {
     struct placement a = { 0 }, b = { 0 };

@@ -2,8 +2,10 @@
 #include "analysis.h"
 
 #include "base/report.h"
+#include "base/util.h"
 #include "nlsar-filter/survey/phases.h"
 #include "nlsar-filter/temporal/changes.h"
+#include "nlsar-filter/temporal/likeness.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -165,12 +167,19 @@ static int survey_dates(struct nlsar_analysis *analysis)
     struct nlsar_dates *dates = &analysis->dates;
     if (nlsar_dates_find(dates, analysis->scene, &analysis->contents))
         return -1;
-    if (dates->count == 1)
+    if (dates->count == 1) {
         dates->count = 0;
-    return dates->count == 0 || parameters->model
-               ? 0
-               : nlsar_survey_changes(analysis->statistics, analysis->scene, &analysis->contents,
-                                      dates, parameters->train.width > 0);
+        return 0;
+    }
+    const struct nlsar_scene *scene = analysis->scene;
+    float *strengths = allocate(scene->name, dates->count, dates->stack_count * sizeof(float));
+    const bool failed = !strengths ||
+                        nlsar_dates_compare(strengths, scene, &analysis->contents, dates) ||
+                        (!parameters->model &&
+                         nlsar_survey_changes(analysis->statistics, scene, &analysis->contents,
+                                              dates, strengths, parameters->train.width > 0));
+    free(strengths);
+    return failed ? -1 : 0;
 }
 
 int nlsar_analyse(struct nlsar_analysis *analysis, const struct nlsar_scene *scene,

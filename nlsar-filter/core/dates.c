@@ -11,6 +11,8 @@
  */
 enum { SHARING_RADIUS = 11 };
 
+enum { MOST_POLARISATIONS = 4 };
+
 static int check_pages(const struct nlsar_scene *scene)
 {
     const struct image_info *info = reader_info(scene->sources[0].reader);
@@ -64,6 +66,16 @@ static int sort_bands(struct nlsar_dates *dates, const struct nlsar_scene *scene
     return 0;
 }
 
+/* A cube of netCDF or HDF5, or a VRT of separate files, gives no dates. But bands that their names
+ * do not tell apart, and that are too many to be polarisations, can be nothing else. */
+static bool is_plain_stack(const struct nlsar_channel *const *bands, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (!are_of_one_stack(bands[0], bands[i]) || bands[i]->label.date)
+            return false;
+    return count > MOST_POLARISATIONS;
+}
+
 int nlsar_dates_find(struct nlsar_dates *dates, const struct nlsar_scene *scene,
                      const struct nlsar_contents *contents)
 {
@@ -79,6 +91,12 @@ int nlsar_dates_find(struct nlsar_dates *dates, const struct nlsar_scene *scene,
                     "both its bands and its pages are dates; filter one file at a time");
     if (dates->are_bands)
         return sort_bands(dates, scene, bands, contents->layer_count);
+    if (scene->page_count == 1 && is_plain_stack(bands, contents->layer_count)) {
+        *dates = (struct nlsar_dates){ .stack_count = 1, .are_bands = true };
+        for (; dates->count < contents->layer_count; dates->count++)
+            dates->layers[dates->count] = dates->count;
+        return 0;
+    }
     dates->count = (int)MIN(scene->page_count, ALL_DATES);
     dates->stack_count = contents->layer_count;
     return check_pages(scene);

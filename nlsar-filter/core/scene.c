@@ -2,6 +2,7 @@
 #include "scene.h"
 
 #include "base/report.h"
+#include "image/file_series.h"
 
 static void add_mask(struct nlsar_scene *scene, struct nlsar_source source)
 {
@@ -65,6 +66,19 @@ struct nlsar_channel *nlsar_scene_add_image(struct nlsar_scene *scene, struct re
 const char *nlsar_channel_file(const struct nlsar_scene *scene, const struct nlsar_channel *channel)
 {
     return reader_info(scene->sources[channel->source].reader)->name;
+}
+
+const char *nlsar_page_file(const struct nlsar_scene *scene, const struct nlsar_channel *channel,
+                            size_t *page)
+{
+    const struct nlsar_source *source = &scene->sources[channel->source];
+    if (!source->files)
+        return nlsar_channel_file(scene, channel);
+    size_t file = 0;
+    while (file_series_first_page(source->reader, file + 1) <= *page)
+        file++;
+    *page -= file_series_first_page(source->reader, file);
+    return source->files[file];
 }
 
 void nlsar_scene_close(struct nlsar_scene *scene)

@@ -15,7 +15,8 @@ enum {
 struct nlsar_source {
     struct page page;
     struct reader *reader;
-    bool is_inner_mask; /* the reader is an earlier source's */
+    const char *const *files; /* that the reader joins, or NULL */
+    bool is_inner_mask;       /* the reader is an earlier source's */
 };
 
 /* What GDAL calls a band. */
@@ -47,6 +48,10 @@ struct nlsar_channel *nlsar_scene_add_image(struct nlsar_scene *scene, struct re
 /* Of the file that holds the channel, for messages. */
 const char *nlsar_channel_file(const struct nlsar_scene *scene,
                                const struct nlsar_channel *channel);
+
+/* The same for one page, which becomes its number in that file. */
+const char *nlsar_page_file(const struct nlsar_scene *scene, const struct nlsar_channel *channel,
+                            size_t *page);
 
 void nlsar_scene_close(struct nlsar_scene *scene);
 

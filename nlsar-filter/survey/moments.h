@@ -17,6 +17,12 @@ struct nlsar_moments {
 /* Each side is at most BLOCK_SIDE, and rows start `pitch` apart. */
 struct nlsar_moments nlsar_moments_measure(const float *values, int pitch, int width, int height);
 
+/* The variance of differences between neighbouring values, to which wide features add little. */
+static inline double nlsar_moments_roughness(const struct nlsar_moments *m)
+{
+    return (double)m->deviation * m->deviation * (2 - m->correlation[0] - m->correlation[1]);
+}
+
 /* Sorts at least one value, and returns that below which `share` of them lie. */
 float nlsar_quantile(float *values, size_t count, double share);
 

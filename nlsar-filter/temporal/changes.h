@@ -6,9 +6,9 @@
 #include "nlsar-filter/survey/survey.h"
 
 /* Gives all layers of a stack one speckle, and their drift. With `keeps_speckle`, it is the one
- * that was measured in single dates. */
+ * that was measured in single dates. `strengths` are from nlsar_dates_compare(). */
 int nlsar_survey_changes(struct nlsar_statistics *statistics, const struct nlsar_scene *scene,
                          const struct nlsar_contents *contents, const struct nlsar_dates *dates,
-                         bool keeps_speckle);
+                         const float *strengths, bool keeps_speckle);
 
 #endif

@@ -95,6 +95,8 @@ same_band() {
     mkdir moved
     for date in 1 2; do gdal_translate -q -a_ullr $date 64 7$((date + 2)) 0 in/$date.tif moved/$date.tif; done
     fails_with 1 "moved/2.tif: is on another grid" all --series moved -O out
+    cp in/3.tif moved/0.tif
+    fails_with 1 "moved/2.tif: is on another grid" all --series moved -O out
     fails_with 1 "in its polarisation" all --series in/1.tif vh/2.tif -O out
     fails_with 2 "is the input itself" all --series in --cross in -O out
     cp in/1.tif VV_20200101.tif
@@ -110,6 +112,33 @@ same_band() {
     [ -z "$(find . -path './out/*')" ]
     fails_with 2 "leave out --enl" all in/1.tif --enl looks.tif -o one.tif
     fails_with 0 "add --series" all in/1.tif -o one.tif
+}
+
+@test "a date in another unit, a smoother one or a repeated one is named, and spoils no other" {
+    dates in Intensity_VV looks=4 named=0
+    odd() { all --input intensity --series in "$@"; }
+    make-radar 72 64 in/3.tif VV_db top=80 seed=3 looks=4 named=0
+    fails_with 1 "3.tif: band 1 seems to be in decibels" odd -O out
+    make-radar 72 64 in/3.tif Amplitude_VV top=80 seed=3 looks=4 named=0
+    fails_with 0 "3.tif: band 1 has 0.2" odd -O out
+    odd --estimate | jq -e '.speckle[0].looks < 5'
+    make-radar 72 64 in/3.tif Intensity_VV top=80 seed=3 looks=4 named=0
+    make-radar 72 64 in/5.tif Intensity_VV top=80 seed=5 looks=9 named=0
+    odd --estimate | jq -e '.speckle[0].looks < 5'
+    cp in/1.tif in/5.tif
+    fails_with 0 "5.tif: band 1 repeats band 1 of in/1.tif" odd -f -O out
+}
+
+@test "five bands without names are dates" {
+    need_program gdalbuildvrt
+    dates in Intensity_VV named=0
+    make-radar 72 64 in/5.tif Intensity_VV top=80 seed=5 named=0
+    for date in {1..5}; do gdal_translate -q -a_ullr 0 64 72 0 in/"$date".tif "$date".tif; done
+    gdalbuildvrt -q -separate cube.vrt {1..5}.tif
+    gdal_translate -q cube.vrt cube.tif
+    is_silent all --input intensity cube.tif -o cube-out.tif
+    all --input intensity --series in -O out
+    at_most "$(radar-measure error cube-out.tif 3 out/4.tif 0)" 0.05
 }
 
 @test "200 dates of two polarisations need few open files and little memory" {
