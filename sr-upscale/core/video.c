@@ -21,7 +21,7 @@ struct video_state {
     /* The last band that was filled, and the frames from `first` to before `end` that it holds. */
     const struct band *latest;
     int64_t first, end, next; /* the last is the frame to enlarge next */
-    bool has_ended;
+    bool has_ended, is_damaged;
     struct y4m_frame
         frames[SR_LARGEST_TEMPORAL + 1]; /* from `next` on, by their number's remainder */
 };
@@ -83,7 +83,8 @@ static struct y4m_frame *frame_of(struct video_state *video, int64_t number)
     return &video->frames[number % (video->temporal + 1)];
 }
 
-/* Moves the window on to the next frame and its neighbours, in `band`. */
+/* Moves the window on to the next frame and its neighbours, in `band`. Damage ends the stream, and
+ * fails the task only once the whole frames before it are written. */
 static int fill_band(struct video_state *video, struct band *band)
 {
     const size_t bytes = y4m_frame_bytes(&video->reader->format);
@@ -98,10 +99,11 @@ static int fill_band(struct video_state *video, struct band *band)
     video->first = first;
     while (!video->has_ended && video->end <= video->next + video->temporal) {
         const int found = y4m_next_frame(video->reader, frame_of(video, video->end));
-        video->has_ended = found == 0;
-        if (found < 0 ||
-            (found && y4m_read_samples(video->reader, samples + (video->end++ - first) * bytes)))
-            return -1;
+        video->is_damaged =
+            found < 0 ||
+            (found && y4m_read_samples(video->reader, samples + (video->end - first) * bytes));
+        video->has_ended = !found || video->is_damaged;
+        video->end += !video->has_ended;
     }
     return 0;
 }
@@ -114,7 +116,7 @@ static int read_frame(void *state, void *worker)
     if (fill_band(video, &own->band))
         return -1;
     if (video->next == video->end)
-        return 0;
+        return video->is_damaged ? -1 : 0;
     for (int i = 0; i < own->layer_count; i++) {
         own->layers[i].neighbours = (int)(video->end - video->first) - 1;
         own->layers[i].centre = (int)(video->next - video->first);

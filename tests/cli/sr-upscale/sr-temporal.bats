@@ -65,6 +65,12 @@ prepare() {
     temporal <video.y4m | cmp - out.y4m
 }
 
+@test "a truncated stream fails, after all of its whole frames" {
+    head -c-5 video.y4m >cut.y4m
+    fails_with 1 "truncated after 5 whole frames" bash -c 'sr-upscale --preset fast --temporal 2 <cut.y4m >out.y4m'
+    head -c-$((6 + 48 * 40)) video.y4m | temporal | cmp - out.y4m
+}
+
 @test "video gives the same bytes in little memory, and keeps its frames' tags" {
     frac-sample 500 300 4 420jpeg >large.y4m
     temporal large.y4m -o ample.y4m
