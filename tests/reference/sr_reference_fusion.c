@@ -73,17 +73,18 @@ static struct sr_array measure_detail(struct sr_array input)
 }
 
 struct measures {
-    double weight, sharpening, breadth, evenness, structure, slope;
+    double weight, sharpening, breadth, evenness, structure, unexplained, slope;
 };
 
-/* `residuals` are in units of the detail, or if `is_raw` in those of the frame. */
+/* `residuals` are in units of the detail, or if `is_raw` in those of the frame, as `change` is. */
 static struct measures measure_block(struct sr_array frame, struct sr_array detail,
-                                     struct sr_array residuals, bool is_raw, int left, int top)
+                                     struct sr_array change, struct sr_array residuals, bool is_raw,
+                                     int left, int top)
 {
     const double size = *sr_array_at(detail, left + BLOCK / 2, top + BLOCK / 2),
                  unit = is_raw ? 1 / size : 1;
-    double energy = 1e-6, sizes = 0, breadth = 0, products[3] = { 0 }, norms[3] = { 0 },
-           lags[4] = { 0 };
+    double energy = 1e-6, sizes = 0, breadth = 0, changes = 0, products[3] = { 0 },
+           norms[3] = { 0 }, lags[4] = { 0 };
     for (int i = 0; i < BLOCK * BLOCK; i++) {
         double r[3][3], mean[3][3], broad = 0, broad_mean = 0;
         for (int v = 0; v < 3; v++) {
@@ -102,11 +103,15 @@ static struct measures measure_block(struct sr_array frame, struct sr_array deta
             norms[j] += causes[j] * causes[j];
         }
         energy += r[1][1] * r[1][1], sizes += fabs(r[1][1]), breadth += fabs(broad);
+        changes += pow(*sr_array_at(change, left + i % BLOCK, top + i / BLOCK) / size, 2);
         lags[0] += r[1][1] * (r[1][2] - r[2][1]) / 2, lags[1] += r[1][1] * (r[2][2] - r[2][0]) / 2;
         lags[2] += r[1][0] * r[1][2], lags[3] += r[0][1] * r[2][1];
     }
-    struct measures found = { size, products[0] / sqrt(energy * (norms[0] + 1e-6)),
-                              breadth / (BLOCK * BLOCK), sizes * sizes / (BLOCK * BLOCK * energy),
+    struct measures found = { size,
+                              products[0] / sqrt(energy * (norms[0] + 1e-6)),
+                              breadth / (BLOCK * BLOCK),
+                              sizes * sizes / (BLOCK * BLOCK * energy),
+                              .unexplained = energy / (energy + changes),
                               .slope = sqrt(norms[1] + norms[2]) / BLOCK };
     for (int j = 0; j < 3; j++)
         found.structure += products[j] * products[j] / (energy * (norms[j] + 1e-6));
@@ -121,7 +126,7 @@ static double ramp(double value, double at_one, double at_zero)
 }
 
 /* Without `motion`, the residuals are the raw differences of the frames. */
-static struct verdicts judge(struct sr_array frame, struct sr_array detail,
+static struct verdicts judge(struct sr_array frame, struct sr_array detail, struct sr_array change,
                              struct sr_array residuals, const struct sr_motion *motion)
 {
     const struct verdicts verdicts = { sr_blocks_new(frame), sr_blocks_new(frame),
@@ -131,15 +136,17 @@ static struct verdicts judge(struct sr_array frame, struct sr_array detail,
         struct measures sum = { 0 };
         double spread = 0;
         for (int i = 0; i < 9; i++) {
-            const struct measures block = measure_block(
-                frame, detail, residuals, !motion, sr_block_start(x + i % 3 - 1, frame.width),
-                sr_block_start(y + i / 3 - 1, frame.height));
+            const struct measures block =
+                measure_block(frame, detail, change, residuals, !motion,
+                              sr_block_start(x + i % 3 - 1, frame.width),
+                              sr_block_start(y + i / 3 - 1, frame.height));
             for (int axis = 0; motion && axis < 2; axis++) {
                 const struct sr_array shifts = axis ? motion->y : motion->x;
                 spread += block.weight *
                           fabs(*sr_array_at(shifts, x + i % 3 - 1, y + i / 3 - 1) - AT(shifts));
             }
             sum.weight += block.weight;
+            sum.unexplained += block.weight * block.unexplained;
             sum.slope += block.weight * block.slope;
             sum.sharpening += block.weight * block.sharpening;
             sum.breadth += block.weight * block.breadth;
@@ -148,6 +155,7 @@ static struct verdicts judge(struct sr_array frame, struct sr_array detail,
         }
         AT(verdicts.trust) = ramp(fabs(sum.sharpening) / sum.weight, 0.25, 0.5) *
                              ramp(sum.breadth / sum.weight, 0.15, 0.3) *
+                             ramp(sum.unexplained / sum.weight, 0.35, 0.5) *
                              ramp(spread / sum.weight, 1.5, 3) *
                              fmin(3.7 * sum.weight / sum.slope, 1);
         AT(verdicts.stillness) = ramp(sum.breadth / sum.weight, 0.25, 0.33) *
@@ -166,7 +174,7 @@ struct sr_array sr_reference_average(struct sr_array input, const struct sr_fram
     const struct sr_array detail = measure_detail(input), sums = like(input), weights = like(input);
     for (int i = 0; i < frames->count; i++) {
         const struct sr_array change = sr_array_add(frames->neighbours[i], -1, frames->own);
-        const struct verdicts verdicts = judge(frames->own, detail, change, NULL);
+        const struct verdicts verdicts = judge(frames->own, detail, change, change, NULL);
         FOR_ARRAY(input, ARRAY_MARGIN - 1)
         {
             const double stillness = among_blocks(verdicts.stillness, x, y),
@@ -342,7 +350,9 @@ static struct sr_array find_correction(struct sr_fusion_state *fusion, struct sr
         samples[i] = take_samples(fusion, i, spline, offset_share);
         if (fusion->count == 0)
             fusion->trust[i] =
-                judge(fusion->frames.own, fusion->detail, samples[i].residual, &fusion->motion[i])
+                judge(fusion->frames.own, fusion->detail,
+                      sr_array_add(fusion->frames.neighbours[i], -1, fusion->frames.own),
+                      samples[i].residual, &fusion->motion[i])
                     .trust;
         samples[i] = weigh(samples[i], fusion->trust[i]);
     }

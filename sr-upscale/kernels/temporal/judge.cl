@@ -15,6 +15,11 @@ typedef int8 __attribute__((aligned(4))) unaligned_words;
 #define NOISE_EVENNESS 0.5f, 0.35f   /* Gaussian noise has 2 / pi */
 #define NOISE_STRUCTURE 0.16f, 0.26f /* chance gives about 0.1 */
 
+/* At a half, the motion explains the neighbour no better than standing still would. It is then a
+ * compromise between a moving scene and something fixed, such as a caption or a sensor's pattern.
+ */
+#define TRUSTED_UNEXPLAINED 0.35f, 0.5f
+
 /* Where slopes outweigh the fine detail by more than this, the picture is clean edges. One frame
  * enlarges those well, and what others add is mostly the error of their compression. */
 #define TRUSTED_SLOPE 3.7f
@@ -44,24 +49,28 @@ __kernel void measure_blocks(__global float *arena, struct area area, struct pla
         const float size = square(*AT(detail, centre.x, centre.y)) + 0x1p-100f, unit = 1 / size,
                     level = *AT(own, corner.x, corner.y);
         struct row above, middle = { 0 }, below = { 0 };
-        float8 squares = 0, sizes = 0, broad_sizes = 0, products[3] = { 0 }, norms[3] = { 0 },
-               lags[4] = { 0 };
+        float8 squares = 0, sizes = 0, broad_sizes = 0, changes = 0, products[3] = { 0 },
+               norms[3] = { 0 }, lags[4] = { 0 };
         UNROLL
         for (int row = -1; row <= MOTION_BLOCK; row++) {
             above = middle, middle = below;
             fetch_ahead(AT(own, corner.x + AHEAD, corner.y + row));
-            fetch_ahead(samples.pitch ? AT(taken, corner.x + AHEAD, corner.y + row)
-                                      : AT(other, corner.x + AHEAD, corner.y + row));
+            fetch_ahead(AT(other, corner.x + AHEAD, corner.y + row));
+            if (samples.pitch)
+                fetch_ahead(AT(taken, corner.x + AHEAD, corner.y + row));
             UNROLL
             for (int i = 0; i < 3; i++) {
                 const int2 at = corner + (int2)(i - 1, row);
-                const float8 values = ROW_AT(AT(own, at.x, at.y));
+                const float8 values = ROW_AT(AT(own, at.x, at.y)),
+                             change = (ROW_AT(AT(other, at.x, at.y)) - values) * unit;
+                if (i == 1 && row >= 0 && row < MOTION_BLOCK)
+                    changes += change * change;
                 below.residuals[i] =
                     samples.pitch
                         ? convert_float8(*(__global unaligned_words *)AT(taken, at.x, at.y) >>
                                          RESIDUAL_SHIFT) *
                               RESIDUAL_UNIT
-                        : (ROW_AT(AT(other, at.x, at.y)) - values) * unit;
+                        : change;
                 below.means[i] = (values - level) * unit + 0.5f * below.residuals[i];
             }
             if (row < 1)
@@ -102,11 +111,14 @@ __kernel void measure_blocks(__global float *arena, struct area area, struct pla
                                  [MEASURE_BREADTH] = sum_of(broad_sizes) / count,
                                  [MEASURE_EVENNESS] = square(sum_of(sizes)) / (count * energy),
                                  [MEASURE_STRUCTURE] = structure,
+                                 [MEASURE_UNEXPLAINED] = energy / (energy + sum_of(changes)),
                                  [MEASURE_SLOPE] = sqrt(sum_of(norms[1] + norms[2]) / count) };
         UNROLL
         for (int i = 0; i < MEASURES; i++)
             *AT(own_field(measures, i, MEASURES, temporal), x, y) =
-                energy + structure + fields[MEASURE_SLOPE] < 1e12f ? size * fields[i] : 0;
+                energy + structure + fields[MEASURE_UNEXPLAINED] + fields[MEASURE_SLOPE] < 1e12f
+                    ? size * fields[i]
+                    : 0;
     }
 }
 
@@ -158,6 +170,7 @@ __kernel void judge_blocks(__global float *arena, struct area area, struct plane
         const float fields[] = { [VERDICT_TRUST] =
                                      ramp(fabs(means[MEASURE_SHARPENING]), TRUSTED_SHARPENING) *
                                      ramp(means[MEASURE_BREADTH], TRUSTED_BREADTH) *
+                                     ramp(means[MEASURE_UNEXPLAINED], TRUSTED_UNEXPLAINED) *
                                      ramp(spread, TRUSTED_SPREAD) *
                                      ramp(TRUSTED_SLOPE / means[MEASURE_SLOPE], 1, 0),
                                  [VERDICT_STILLNESS] = stillness,

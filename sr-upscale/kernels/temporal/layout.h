@@ -31,10 +31,11 @@ enum { MOTION_X, MOTION_Y, MOTION_OFFSET, MOTION_XX, MOTION_XY, MOTION_YY, MOTIO
 
 /* The slices that judge.cl makes for each neighbour. A measure is stored times the block's weight,
  * which is its fine detail. Of the residuals:
- *   SHARPENING  their correlation with the picture's high frequencies
- *   BREADTH     their mean size after a blur
- *   EVENNESS    their squared mean size over their mean square, which is low for spots and edges
- *   STRUCTURE   the part of their energy that the picture or a pattern explains
+ *   SHARPENING   their correlation with the picture's high frequencies
+ *   BREADTH      their mean size after a blur
+ *   EVENNESS     their squared mean size over their mean square, which is low for spots and edges
+ *   STRUCTURE    the part of their energy that the picture or a pattern explains
+ *   UNEXPLAINED  their energy, over itself plus that of the frames' plain difference
  * SLOPE is the size of the picture's slopes, in the same unit. */
 enum {
     MEASURE_WEIGHT,
@@ -42,6 +43,7 @@ enum {
     MEASURE_BREADTH,
     MEASURE_EVENNESS,
     MEASURE_STRUCTURE,
+    MEASURE_UNEXPLAINED,
     MEASURE_SLOPE,
     MEASURES
 };

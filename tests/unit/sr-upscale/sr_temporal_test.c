@@ -61,6 +61,12 @@ static double rush(double x, double y, int t)
     return landscape(x + 71.3 * t, y + 8.6 * t);
 }
 
+/* Thin strokes that stand still in front of a slow pan. */
+static double caption(double x, double y, int t)
+{
+    return fabs(sin(0.7 * x + 1.5 * sin(0.6 * y))) < 0.35 ? 235 : landscape(x + 0.3 * t, y);
+}
+
 /* Four spots, from faint to bright, that are lit in frame 2 alone. */
 static double spots(double x, double y, int t)
 {
@@ -193,9 +199,8 @@ static void a_drifting_scene_gains_detail_in_any_unit(void **state)
 static void no_frame_loses_by_its_neighbours(void **state)
 {
     (void)state;
-    static film *const films[] = {
-        still, cuts, fade, dissolve, refocusing, occlusion, rush, spots
-    };
+    static film *const films[] = { still,     cuts, fade,  dissolve, refocusing,
+                                   occlusion, rush, spots, caption };
     for (size_t i = 0; i < 2 * ARRAY_LEN(films); i++) {
         shoot(films[i / 2], small, 1, i % 2 ? 3 : 2, 4, 0.3);
         enlarge_both_ways(3);
