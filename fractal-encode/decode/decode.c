@@ -140,6 +140,7 @@ static void release_worker(void *own)
     frac_model_sets_close(worker->models);
     frac_frames_free(&worker->held);
     bytes_free(&worker->bodies);
+    bytes_free(&worker->premultiplied);
     bytes_free(&worker->alpha.values);
     frac_frames_free(&worker->frames);
 }

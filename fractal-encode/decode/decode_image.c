@@ -14,6 +14,16 @@ static int next_tile(void *context, void *own)
     return failed ? -1 : 1;
 }
 
+static int keep_premultiplied(const struct frac_decoder *decoder, struct frac_decode_worker *worker,
+                              struct frac_shape shape, struct frac_packing packing)
+{
+    if (frac_decoder_render(decoder, worker, &worker->pictures->code, shape, packing) != 0)
+        return -1;
+    bytes_clear(&worker->premultiplied);
+    put_bytes(&worker->premultiplied, worker->recon.packed.host, frac_packed_bytes(shape, packing));
+    return worker->premultiplied.failed ? -1 : 0;
+}
+
 static int decode_tile(void *context, void *own)
 {
     const struct frac_decoder *decoder = context;
@@ -38,8 +48,13 @@ static int decode_tile(void *context, void *own)
     if (region.width == 0 || region.height == 0)
         return 0;
     const struct writer *writer = decoder->output.writer;
-    if (layout.alpha >= 0 && worker->alpha.hides && !worker->alpha.has_matte && writer &&
-        !writer_pages(writer)[tile->page].is_premultiplied)
+    const bool resizes_alpha = layout.alpha >= 0 && writer &&
+                               (region.width != layout.width || region.height != layout.height);
+    const bool is_premultiplied =
+        resizes_alpha && writer_pages(writer)[tile->page].is_premultiplied;
+    if (is_premultiplied && keep_premultiplied(decoder, worker, zoomed, page_packing(&layout)))
+        return -1;
+    if (resizes_alpha && !is_premultiplied && worker->alpha.hides && !worker->alpha.has_matte)
         worker->cut_out = &worker->alpha;
     layout.width = zoomed.width = region.width;
     layout.height = zoomed.height = region.height;
@@ -47,7 +62,8 @@ static int decode_tile(void *context, void *own)
                             page_packing(&layout)) != 0)
         return -1;
     if (layout.alpha >= 0)
-        frac_alpha_put(&worker->alpha, worker->recon.packed.host, &layout);
+        frac_alpha_put(&worker->alpha, worker->recon.packed.host, &layout,
+                       is_premultiplied ? worker->premultiplied.data : NULL);
     return 0;
 }
 

@@ -28,6 +28,7 @@ struct frac_decode_worker {
     struct frac_tile tile;
     struct frac_alpha alpha;
     const struct frac_alpha *cut_out; /* see frac_zoom_evaluate() */
+    struct bytes premultiplied;       /* see frac_alpha_put() */
     struct frac_frame_buffer frames;  /* that wait for the jobs before */
     struct frac_frame_buffer held;    /* that wait for their turn in `order` */
     struct frac_order order;

@@ -129,32 +129,37 @@ static int64_t tent_weight(const struct tent *tent, int index)
     return tent->radius - llabs(index * tent->spacing - tent->centre);
 }
 
-static uint16_t tent_mean(const struct frac_alpha *alpha, struct tent across, struct tent down)
+static uint16_t tent_mean(struct frac_channel channel, struct tent across, struct tent down)
 {
-    const uint16_t *values = (const uint16_t *)alpha->values.data;
     int64_t sum = 0, total = 0;
     for (int v = down.first; v <= down.last; v++) {
         for (int u = across.first; u <= across.last; u++) {
             const int64_t weight = tent_weight(&down, v) * tent_weight(&across, u);
-            sum += weight * values[v * alpha->width + u];
+            sum += weight * channel_get(channel, u, v);
             total += weight;
         }
     }
     return (uint16_t)((sum + total / 2) / MAX(total, 1));
 }
 
-void frac_alpha_put(const struct frac_alpha *alpha, void *pixels, const struct page *page)
+void frac_alpha_put(const struct frac_alpha *alpha, void *pixels, const struct page *page,
+                    void *premultiplied)
 {
-    const uint16_t *values = (const uint16_t *)alpha->values.data;
+    const struct frac_channel values = { alpha->values.data, true, 1, (size_t)alpha->width };
     const struct frac_channel channel = channel_of(pixels, page, page->alpha);
+    struct page coded = *page;
+    coded.width = alpha->width;
     const bool is_resized = page->width != alpha->width || page->height != alpha->height;
     for (int y = 0; y < page->height; y++) {
         const struct tent down = tent_at(y, alpha->height, page->height);
         for (int x = 0; x < page->width; x++) {
+            const struct tent across = is_resized ? tent_at(x, alpha->width, page->width) : down;
             const uint16_t value =
-                is_resized ? tent_mean(alpha, tent_at(x, alpha->width, page->width), down)
-                           : values[y * page->width + x];
+                is_resized ? tent_mean(values, across, down) : channel_get(values, x, y);
             channel_put(channel, x, y, value);
+            for (int i = 0; premultiplied && value < opaque(page) && i < page->alpha; i++)
+                channel_put(channel_of(pixels, page, i), x, y,
+                            tent_mean(channel_of(premultiplied, &coded, i), across, down));
             for (int i = 0; !value && alpha->has_matte && i < page->alpha; i++)
                 channel_put(channel_of(pixels, page, i), x, y, alpha->matte[i]);
         }

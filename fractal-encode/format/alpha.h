@@ -26,8 +26,11 @@ int frac_alpha_take(struct frac_alpha *alpha, struct bytes *extra, void *pixels,
 int frac_alpha_read(struct frac_alpha *alpha, struct cursor extra, const struct page *page,
                     int version);
 
-/* Fills in the channel and the matte, for a page of any size. */
-void frac_alpha_put(const struct frac_alpha *alpha, void *pixels, const struct page *page);
+/* Fills in the channel and the matte, for a page of any size. Colours that have been multiplied by
+ * alpha must be resized just as it is, or their edges get a fringe. So `premultiplied` is NULL, or
+ * has such pixels at the tile's own size. */
+void frac_alpha_put(const struct frac_alpha *alpha, void *pixels, const struct page *page,
+                    void *premultiplied);
 
 /* One channel of a tile. The distances are in samples. */
 struct frac_channel {

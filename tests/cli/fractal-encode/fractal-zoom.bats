@@ -51,6 +51,20 @@ fringe() {
     done
 }
 
+@test "premultiplied colours fade with their alpha at any scale" {
+    need_program ffmpeg
+    need_program tiffset
+    cut_out 0 straight.png
+    ffmpeg -v error -i straight.png -vf premultiply=inplace=1 -pix_fmt rgba in.tif
+    tiffset -s ExtraSamples 1 1 in.tif
+    fractal-encode --quality 90 in.tif
+    for scale in 0.3 4; do
+        fractal-encode -df --scale $scale in.tif.frac
+        at_most "$(pixels in.lossy.tif | awk '{ e = ($1 - 240 * $4 / 255) ^ 2; most = e > most ? e : most }
+            END { print sqrt(most) }')" 8
+    done
+}
+
 @test "the background of enlarged text stays clean" {
     # Letters of 5x7 random dots, on a grid that no block follows.
     { printf 'YUV4MPEG2 W99 H60 F1:1 Cmono\nFRAME\n' && LC_ALL=C awk 'BEGIN { for (i = 0; i < 99 * 60; i++) {
