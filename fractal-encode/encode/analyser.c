@@ -5,8 +5,6 @@
  */
 #include "analyser.h"
 
-#include "contrast.h"
-
 #include <limits.h>
 #include <string.h>
 
@@ -68,9 +66,6 @@ int frac_analyser_load(struct frac_analyser *analyser, const struct frac_picture
     analyser->plan = *plan;
     analyser->is_prepared = false;
     analyser->searched_above = INT_MAX;
-    if (type == TYPE_KEY && recon->shape.depth > 8 &&
-        (analyser->unit = frac_frame_unit(recon->shape, analyser->params, recon->packed.host)) < 0)
-        return -1;
     if (frac_analyser_load_programs(analyser, type) ||
         buffer_upload(&recon->queue, &recon->packed,
                       frac_packed_bytes(recon->shape, analyser->packing)))

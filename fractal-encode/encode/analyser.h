@@ -9,7 +9,7 @@
 
 struct frac_analyser {
     struct frac_recon recon;
-    double unit; /* see frac_picture_params(); a video's key frame sets it */
+    double unit; /* the caller sets it; see frac_picture_params() */
 
     /* The rest belongs to analyser.c and codebook.c. */
     const struct frac_encode_params *params;

@@ -8,12 +8,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEVELS = 1 << 16, COUNTED_EVERY = 7, OUTLIER_SHARE = 1000 };
+enum { VALUES = 1 << 16, COUNTED_EVERY = 7, PARTS = 1000, WIDEST_PART = 8 };
+
+/* A picture may share a step that is up to this many times the one that suits it. */
+enum { MOST_COARSENING = 4 };
 
 /* Of one channel. Signed samples are raised by half their range. */
 struct histogram {
     int least, most; /* of all samples; only some are counted */
-    uint64_t total, counts[LEVELS];
+    uint64_t total, counts[VALUES];
 };
 
 static void count_samples(struct histogram *histogram, const uint16_t *samples, size_t count,
@@ -30,42 +33,71 @@ static void count_samples(struct histogram *histogram, const uint16_t *samples, 
         histogram->counts[(uint16_t)(samples[i * step] + bias)]++;
 }
 
-/* The range without the darkest and the brightest thousandth, as a viewer would show it. Empties
- * the histogram. */
+/* The largest c = sum of min(width, c / WIDEST_PART). The sum only falls on the way there. */
+static int sum_without_gaps(const int *widths, int count)
+{
+    for (int sum = VALUES * WIDEST_PART;;) {
+        int next = 0;
+        for (int i = 0; i < count; i++)
+            next += MIN(widths[i], DIV_UP(sum, WIDEST_PART));
+        if (next == sum)
+            return sum;
+        sum = next;
+    }
+}
+
+/* The range without the darkest and the brightest thousandth, as a viewer would show it. A time
+ * stamp or a border lies far from the scene's values, so no other thousandth may count for much
+ * either. Empties the histogram. */
 static int take_contrast(struct histogram *histogram)
 {
-    const uint64_t outliers = histogram->total / OUTLIER_SHARE;
-    int low = histogram->least, high = histogram->most;
-    for (uint64_t seen = 0; (seen += histogram->counts[low]) <= outliers;)
-        low++;
-    for (uint64_t seen = 0; (seen += histogram->counts[high]) <= outliers;)
-        high--;
+    int widths[PARTS], level = histogram->least;
+    uint64_t seen = histogram->counts[level];
+    for (int part = 1; part < PARTS; part++) {
+        const int start = level;
+        while (seen * PARTS < histogram->total * (uint64_t)part)
+            seen += histogram->counts[++level];
+        widths[part] = level - start;
+    }
     memset(histogram->counts + histogram->least, 0,
            (size_t)(histogram->most - histogram->least + 1) * sizeof *histogram->counts);
     histogram->total = 0;
-    return high - low;
+    return sum_without_gaps(widths + 2, PARTS - 2);
 }
 
-double frac_bounded_unit(double unit)
+/* The nearest unit that the format has steps for. */
+static double bounded_unit(double unit)
 {
     return fmin(fmax(unit, 0.25), 256);
 }
 
+bool frac_shift_unit(double *unit, int *direction, struct frac_quality_search *search)
+{
+    const int lack = frac_search_lack(search);
+    const double next = bounded_unit(ldexp(*unit, 4 * lack));
+    if (next == *unit || lack == -*direction)
+        return false;
+    search->quality = (lack < 0 ? 100 : 0) + QUALITY_OCTAVE * log2(next / *unit);
+    *unit = next;
+    *direction = lack;
+    return true;
+}
+
 /* With a target PSNR, the unit is the one at which quality 50 comes near it. Otherwise the contrast
- * counts as 256 levels. Below 64, the finer qualities would all be lossless. */
+ * counts as 256 levels. At 4, the default step already keeps single photons. */
 static double unit_for(const struct frac_encode_params *params, double contrast, int span)
 {
     const double level = 1 << span_shift(span);
-    return frac_bounded_unit(params->psnr > 0
-                                 ? level * params->peak / 255 * exp10((35 - params->psnr) / 20)
-                                 : level * fmax(contrast, 64) / 256);
+    return bounded_unit(params->psnr > 0
+                            ? level * params->peak / 255 * exp10((35 - params->psnr) / 20)
+                            : level * fmax(contrast, 4) / 256);
 }
 
 /* Colour video is made to be seen as it is, so it fills its range, unless 16 bits hold fewer. */
 double frac_frame_unit(struct frac_shape shape, const struct frac_encode_params *params,
                        const uint16_t *samples)
 {
-    if (shape.planes > 1 && shape.span < UINT16_MAX)
+    if (params->psnr > 0 || (shape.planes > 1 && shape.span < UINT16_MAX))
         return unit_for(params, shape.span + 1, shape.span);
     struct histogram *histogram = allocate(NULL, 1, sizeof *histogram);
     if (!histogram)
@@ -74,6 +106,11 @@ double frac_frame_unit(struct frac_shape shape, const struct frac_encode_params 
     const int contrast = take_contrast(histogram);
     free(histogram);
     return unit_for(params, contrast, shape.span);
+}
+
+double frac_steady_unit(double held, double own)
+{
+    return held >= own / 2 && held <= own * MOST_COARSENING ? held : own;
 }
 
 /* Leaves each page's contrast: that of its faintest channel that has any. */
@@ -108,8 +145,9 @@ static int measure_pages(double *contrasts, struct frac_header *header, struct r
 }
 
 /* Gives each page the mean over the pages of its channel in its series, so that a stack has one
- * step throughout, and yet a bright channel does not wipe out a faint one. With a target there is
- * one mean for all, since equal steps give the least error for the bytes. */
+ * step throughout, and yet a bright channel does not wipe out a faint one. Not every file names
+ * its channels, so a far fainter page gets a finer step. With a target there is one mean for all,
+ * since equal steps give the least error for the bytes. */
 static int average_by_channel(double *contrasts, const struct image_info *info, bool has_target)
 {
     size_t *first = allocate(info->name, info->series_count + 1, sizeof *first);
@@ -127,7 +165,8 @@ static int average_by_channel(double *contrasts, const struct image_info *info, 
         if (i == page)
             *mean = (struct mean){ mean->sum + contrasts[page], mean->count + 1 };
         else
-            contrasts[page] = mean->sum / mean->count;
+            contrasts[page] = fmin(mean->sum / mean->count,
+                                   has_target ? INFINITY : MOST_COARSENING * contrasts[page]);
     }
     const int status = means ? 0 : -1;
     free(first);

@@ -127,9 +127,9 @@ static double promised_slack(enum frac_target target)
 }
 
 /* `slack` is the part of the limit that may go unused; after a few passes, all that the manual
- * allows may. Leaves the quality in pass->quality. `lack` becomes 1 if every quality was too fine,
- * -1 if every one was too coarse, and otherwise 0. */
-static int find_quality(struct pass *pass, double slack, int *lack)
+ * allows may. Leaves the quality in pass->quality. Returns 1 if it is worth calling again, with
+ * the new unit that it has set. */
+static int find_quality(struct pass *pass, double slack, int *direction)
 {
     const enum frac_target target = frac_target_of(pass->params);
     const double limit =
@@ -149,26 +149,18 @@ static int find_quality(struct pass *pass, double slack, int *lack)
         if (search.trials == STRICT_PASSES)
             search.least = fmin(search.least, (1 - promised_slack(target)) * limit);
     } while (frac_search_continues(&search, measure));
-    const bool is_met = measure >= search.least && measure <= search.most;
-    *lack = is_met ? 0 : (search.has_over - search.has_under) * (target == TARGET_BYTES ? 1 : -1);
-    return 0;
+    const bool goes_on = pass->units && frac_shift_unit(pass->units, direction, &search);
+    if (goes_on)
+        pass->quality = search.quality;
+    return goes_on;
 }
 
-/* Qualities span nine octaves of steps, and deep samples have more. So a search that finds no
- * quality goes on with another unit. */
 static int find_unit_and_quality(struct pass *pass, double slack)
 {
-    for (int direction = 0, lack;; direction = lack) {
-        if (find_quality(pass, slack, &lack) != 0)
-            return -1;
-        if (!pass->units || lack == 0 || lack == -direction)
-            return 0;
-        const double unit = frac_bounded_unit(ldexp(*pass->units, 4 * lack));
-        if (unit == *pass->units)
-            return 0;
-        pass->quality = (lack < 0 ? 100 : 0) + QUALITY_OCTAVE * log2(unit / *pass->units);
-        *pass->units = unit;
-    }
+    int direction = 0, status;
+    while ((status = find_quality(pass, slack, &direction)) > 0)
+        continue;
+    return status;
 }
 
 static int start_passes(struct pass *pass)

@@ -3,7 +3,7 @@
  * The device analyses one picture while the host codes the bits of those before. */
 #include "encoder.h"
 
-#include "rate_control.h"
+#include "contrast.h"
 #include "schedule.h"
 
 #include <math.h>
@@ -48,6 +48,34 @@ static int vector_surplus(const struct frac_code *code)
     return 6 * motions - coded;
 }
 
+static double frame_unit(const struct gop_encoder *gop, int frame)
+{
+    return frac_frame_unit(gop->video->shape, gop->video->params,
+                           (const uint16_t *)frame_at(&gop->worker->frames, frame)->samples);
+}
+
+static int follow_contrast(struct gop_encoder *gop, const struct frac_picture_plan *plan)
+{
+    double *unit = &gop->worker->analyser.unit;
+    const double own = frame_unit(gop, plan->frame);
+    *unit = plan->type == TYPE_KEY ? own : frac_steady_unit(*unit, own);
+    return own < 0 ? -1 : 0;
+}
+
+/* With a target all frames have one unit, since equal steps give the least error for the bytes. */
+static int take_largest_unit(struct gop_encoder *gop)
+{
+    double *unit = &gop->worker->analyser.unit;
+    *unit = 0;
+    for (int i = 0; i < gop->worker->frames.count; i++) {
+        const double own = frame_unit(gop, i);
+        if (own < 0)
+            return -1;
+        *unit = fmax(*unit, own);
+    }
+    return 0;
+}
+
 static int analyse_frame(void *context, int slot)
 {
     struct gop_encoder *gop = context;
@@ -62,7 +90,10 @@ static int analyse_frame(void *context, int slot)
     current->plan.is_busy = worker->vector_surplus >= 0;
     memcpy(analyser->recon.packed.host, frame_at(&worker->frames, current->plan.frame)->samples,
            frac_packed_bytes(gop->video->shape, (struct frac_packing){ 0 }));
-    const bool failed = frac_analyser_load(analyser, &current->plan) ||
+    const bool follows =
+        gop->video->shape.depth > 8 && frac_target_of(gop->video->params) == TARGET_QUALITY;
+    const bool failed = (follows && follow_contrast(gop, &current->plan)) ||
+                        frac_analyser_load(analyser, &current->plan) ||
                         frac_analyse(analyser, current->quality, &picture->code, picture->errors) ||
                         frac_recon_update_references(&analyser->recon) ||
                         frac_book_models(worker, picture);
@@ -136,12 +167,31 @@ static int count_levels(struct gop_encoder *gop, int counts[LEVELS])
     return found;
 }
 
+/* Whole passes at one quality search for the range. */
+static int search_by_passes(struct gop_encoder *gop, struct frac_quality_search range)
+{
+    struct frac_encode_worker *worker = gop->worker;
+    for (int direction = 0;;) {
+        struct frac_quality_search search = range;
+        do {
+            gop->rate = (struct frac_rate_control){ .quality = search.quality };
+            if (encode_frames(gop) != 0)
+                return -1;
+        } while (
+            frac_search_continues(&search, frac_target_measure(search.target, worker->stats.bytes,
+                                                               worker->stats.errors)));
+        if (gop->video->shape.depth == 8 ||
+            !frac_shift_unit(&worker->analyser.unit, &direction, &search))
+            return 0;
+        range.quality = search.quality;
+    }
+}
+
 /* Steers one pass by feedback, and starts it again if its first pictures show that it began at the
- * wrong quality. If it misses even so, whole passes at one quality search for the range. */
+ * wrong quality. Only if it misses even so are there whole passes. */
 static int search_for_budget(struct gop_encoder *gop, struct frac_rate_control start,
                              struct frac_quality_search search)
 {
-    const struct frac_encode_stats *stats = &gop->worker->stats;
     for (int left = MOST_RESTARTS; left == MOST_RESTARTS || gop->must_restart; left--) {
         gop->rate = start;
         gop->may_restart = left > 0;
@@ -152,13 +202,7 @@ static int search_for_budget(struct gop_encoder *gop, struct frac_rate_control s
     if (gop->rate.spent >= search.least && gop->rate.spent <= search.most)
         return 0;
     search.quality = start.quality;
-    do {
-        gop->rate = (struct frac_rate_control){ .quality = search.quality };
-        if (encode_frames(gop) != 0)
-            return -1;
-    } while (frac_search_continues(
-        &search, frac_target_measure(search.target, stats->bytes, stats->errors)));
-    return 0;
+    return search_by_passes(gop, search);
 }
 
 /* The range is within the one that the manual promises. */
@@ -168,7 +212,7 @@ static int encode_within_budget(struct gop_encoder *gop)
     struct frac_encode_worker *worker = gop->worker;
     const enum frac_target target = frac_target_of(video->params);
     struct frac_rate_control start = { .target = target };
-    if (count_levels(gop, start.left) != 0)
+    if (count_levels(gop, start.left) || (video->shape.depth > 8 && take_largest_unit(gop)))
         return -1;
     const double count = worker->frames.count;
     const size_t samples =

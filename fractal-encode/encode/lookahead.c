@@ -1,6 +1,7 @@
 /* lookahead.c: reads a video's frames for each job, and decides which are key frames. */
 #include "lookahead.h"
 
+#include "base/report.h"
 #include "base/util.h"
 
 #include <limits.h>
@@ -143,6 +144,22 @@ static bool is_fading(const struct frac_lookahead *lookahead, const struct frac_
     return 3 * votes > (int64_t)now->size;
 }
 
+/* The code has room only for the stated depth, so it would clip larger samples. */
+static int check_depth(const struct y4m_reader *video, const uint8_t *samples)
+{
+    const int bits = video->format.bits;
+    const size_t count = bits % 8 ? y4m_frame_bytes(&video->format) / 2 : 0;
+    uint16_t used = 0;
+    for (size_t i = 0; i < count; i++)
+        used |= ((const uint16_t *)samples)[i];
+    if (used >> bits)
+        return fail(video->name,
+                    "frame %llu has samples of more than the %d bits that the header states; "
+                    "correct the header's C tag",
+                    (unsigned long long)video->frames, bits);
+    return 0;
+}
+
 /* Returns as y4m_next_frame() does. The paper's coder is given key frames at cuts too. */
 static int read_frame(struct frac_lookahead *lookahead, struct frac_frame *frame)
 {
@@ -151,7 +168,7 @@ static int read_frame(struct frac_lookahead *lookahead, struct frac_frame *frame
     const int found = y4m_next_frame(video, &frame->line);
     if (found <= 0)
         return found;
-    if (y4m_read_samples(video, frame->samples) != 0)
+    if (y4m_read_samples(video, frame->samples) || check_depth(video, frame->samples))
         return -1;
     const int is_key = is_key_frame(lookahead, frame->samples, is_due);
     frame->before = lookahead->tones;

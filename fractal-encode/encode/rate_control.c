@@ -79,8 +79,9 @@ static double next_quality(struct frac_quality_search *search, struct frac_trial
 
 bool frac_search_continues(struct frac_quality_search *search, double measure)
 {
-    if (search->is_last || search->target == TARGET_QUALITY ||
-        (measure >= search->least && measure <= search->most))
+    search->is_met =
+        search->target == TARGET_QUALITY || (measure >= search->least && measure <= search->most);
+    if (search->is_last || search->is_met)
         return false;
     const struct frac_trial now = { search->quality, measure };
     const bool is_under = measure <= search->most;
@@ -98,6 +99,12 @@ bool frac_search_continues(struct frac_quality_search *search, double measure)
     search->is_last = true;
     search->quality = search->best.quality;
     return search->quality != now.quality;
+}
+
+int frac_search_lack(const struct frac_quality_search *search)
+{
+    const int excess = search->is_met ? 0 : search->has_over - search->has_under;
+    return search->target == TARGET_BYTES ? excess : -excess;
 }
 
 /* The bytes of a predicted frame are mostly residual, which grows faster than a key frame does. */

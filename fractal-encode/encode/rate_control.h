@@ -35,7 +35,7 @@ struct frac_quality_search {
 
     /* The rest starts zeroed. */
     int trials, probes;
-    bool is_last;
+    bool is_met, is_last;
     bool has_under, has_over;
     struct frac_trial latest, best;
     struct frac_trial under, over; /* the latest on each side of `most` */
@@ -44,6 +44,9 @@ struct frac_quality_search {
 /* Takes the measure at search->quality. Returns false if that is the result to keep: it is in
  * range, or else the nearest that was found, and under `most` if any was. */
 bool frac_search_continues(struct frac_quality_search *search, double measure);
+
+/* After a search: 1 if every quality was too fine, -1 if every one was too coarse, or else 0. */
+int frac_search_lack(const struct frac_quality_search *search);
 
 /* For a group of pictures, in one pass. The measure of a picture is modelled as
  * scale * exp(slope * quality), with a scale for each level that is estimated on the way. Each

@@ -47,6 +47,28 @@ deep_psnr() {
     holds .target_met --psnr 95 in.tif
 }
 
+# from_values FILE EXPRESSION: 96x64 samples, by awk from each sample v of a picture of 8 bits.
+from_values() {
+    frac-sample 96 64 1 1 values.tif
+    recode values.tif | od -An -v -tu1 -w1 |
+        LC_ALL=C awk "{ v = \$1; v = $2; printf \"%c%c\", v % 256, v / 256 }" >in.raw
+    raw2tiff -M -w 96 -l 64 -d short -c none in.raw "$1"
+}
+
+@test "a time stamp, a border or a bright page does not wipe out a dim image" {
+    need_program raw2tiff
+    from_values stamp.tif 'NR < 200 ? 65535 : NR > 5000 ? 0 : 30000 + v'
+    holds '.depth == 16 and .psnr > 80' stamp.tif
+    from_values photons.tif 'NR * NR % 97 < 5'
+    holds '.psnr // 99 > 70' photons.tif
+    from_values faint.tif v
+    from_values bright.tif '250 * v'
+    tiffcp bright.tif faint.tif in.tif
+    fractal-encode -c in.tif | fractal-encode -d -o out.tif
+    tiffcp out.tif,1 back.tif
+    at_least "$(deep_psnr 8 faint.tif back.tif)" 27
+}
+
 @test "a stated depth counts, and a bright channel does not wipe out a faint one" {
     need_program tiffcp
     frac-sample -9 64 48 1 1 faint.tif
@@ -110,6 +132,17 @@ deep_psnr() {
     frac-sample -10 192 144 12 420p10 4 >in.y4m
     holds '.key_frames == 3 and .target_met' --psnr 40 in.y4m
     holds '.target_met' --bpp 1 in.y4m
+}
+
+@test "a black first frame does not set a deep video's step, and too large samples are refused" {
+    need_program ffmpeg
+    frac-sample -16 64 48 6 mono16 >plain.y4m
+    ffmpeg -v error -i plain.y4m -vf fade=in:0:30,format=gray16 -strict -1 in.y4m
+    holds '.key_frames == 1 and .psnr < 65' in.y4m
+    holds .target_met --bpp 0.5 in.y4m
+    holds .target_met --bpp 9 plain.y4m
+    LC_ALL=C sed '1s/mono16/mono12/' plain.y4m >wrong.y4m
+    fails_with 1 "more than the 12 bits" fractal-encode wrong.y4m
 }
 
 @test "deep pages become frames, and frames pages" {
