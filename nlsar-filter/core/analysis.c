@@ -173,11 +173,12 @@ static int survey_dates(struct nlsar_analysis *analysis)
     }
     const struct nlsar_scene *scene = analysis->scene;
     float *strengths = allocate(scene->name, dates->count, dates->stack_count * sizeof(float));
-    const bool failed = !strengths ||
-                        nlsar_dates_compare(strengths, scene, &analysis->contents, dates) ||
-                        (!parameters->model &&
-                         nlsar_survey_changes(analysis->statistics, scene, &analysis->contents,
-                                              dates, strengths, parameters->train.width > 0));
+    const bool failed =
+        !strengths ||
+        nlsar_dates_compare(strengths, analysis->statistics, scene, &analysis->contents, dates) ||
+        (!parameters->model &&
+         nlsar_survey_changes(analysis->statistics, scene, &analysis->contents, dates, strengths,
+                              parameters->train.width > 0));
     free(strengths);
     return failed ? -1 : 0;
 }

@@ -259,7 +259,7 @@ static int find_complex(struct nlsar_contents *contents, const struct nlsar_scen
         (total > 2 && !(counts[HH][0] && counts[VV][0])))
         return fail(scene->name,
                     "nothing says which complex band is which; name them, as in --bands "
-                    "HH,HV,VH,VV or --bands i_VV,q_VV");
+                    "HH,HV,VH,VV or --bands i_VV,q_VV, or give --temporal if they are dates");
     *contents = (struct nlsar_contents){ .layer_count = 1,
                                          .channels = MIN(total, MOST_CHANNELS),
                                          .forms = { FORM_COMPLEX },

@@ -26,6 +26,7 @@ struct findings {
 
 struct comparison {
     struct nlsar_windows windows;
+    const struct nlsar_statistics *statistics;
     const struct nlsar_dates *dates;
     struct findings *findings; /* page by page */
     float *scratch;            /* a number for each date or block */
@@ -42,7 +43,7 @@ static struct nlsar_moments measure_logs(const float *intensities, int pitch, in
 }
 
 static void measure_layer(struct findings *found, struct nlsar_patch *patches,
-                          struct nlsar_window *window, int layer, int turn)
+                          struct nlsar_window *window, int layer, double noise_floor, int turn)
 {
     const struct nlsar_windows *windows = window->windows;
     const int pitch = windows->width, width = MIN(pitch, BLOCK_SIDE), height = windows->height;
@@ -52,7 +53,7 @@ static void measure_layer(struct findings *found, struct nlsar_patch *patches,
     for (int i = 0; i < count && windows->contents->forms[layer] != FORM_COMPLEX; i++)
         patches[first + i] = nlsar_patch_measure(plane + nlsar_spread(i, count, pitch - width),
                                                  pitch, width, height);
-    nlsar_window_to_intensities(window, layer, 0);
+    nlsar_window_to_intensities(window, layer, noise_floor);
     for (int i = 0; i < count; i++) {
         const struct nlsar_moments logs =
             measure_logs(plane + nlsar_spread(i, count, pitch - width), pitch, width, height);
@@ -77,7 +78,8 @@ static int measure_page(void *context, size_t page)
             nlsar_window_read_page(windows, (2 * turn + 1) * all / (2 * turns), page);
         status = window ? 0 : -1;
         for (int layer = 0; layer < layers && window; layer++)
-            measure_layer(found + layer, patches[layer], window, layer, turn);
+            measure_layer(found + layer, patches[layer], window, layer,
+                          comparison->statistics[layer].noise_floor, turn);
         nlsar_window_free(window);
     }
     float scratch[BLOCKS];
@@ -174,12 +176,14 @@ static void compare_speckle(float *strengths, const struct comparison *compariso
     }
 }
 
-int nlsar_dates_compare(float *strengths, const struct nlsar_scene *scene,
-                        const struct nlsar_contents *contents, const struct nlsar_dates *dates)
+int nlsar_dates_compare(float *strengths, const struct nlsar_statistics *statistics,
+                        const struct nlsar_scene *scene, const struct nlsar_contents *contents,
+                        const struct nlsar_dates *dates)
 {
     const struct region all = { 0, 0, scene->width, scene->height };
     struct comparison comparison = { .windows =
                                          nlsar_windows_plan(scene, contents, all, FEW_WINDOWS),
+                                     .statistics = statistics,
                                      .dates = dates };
     const size_t count = scene->page_count * contents->layer_count;
     const bool is_measured =
