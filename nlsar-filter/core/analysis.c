@@ -86,9 +86,10 @@ static int check_units(const struct nlsar_analysis *analysis)
             const struct nlsar_channel *band = nlsar_layer_band(contents, layer, channel);
             if (contents->forms[layer] == FORM_UNKNOWN)
                 return nlsar_fail_unnamed(analysis->scene, band);
-            return fail(nlsar_channel_file(analysis->scene, band), "band %d %s%s", band->index + 1,
-                        fault,
-                        contents->layer_count > 1 ? ", or name it \"other\" with --bands" : "");
+            return fail(nlsar_channel_file(analysis->scene, band), "band %d %s%s%s",
+                        band->index + 1, fault,
+                        contents->layer_count > 1 ? ", or name it \"other\" with --bands" : "",
+                        analysis->parameters->temporal ? "; all dates need the same unit" : "");
         }
     return 0;
 }

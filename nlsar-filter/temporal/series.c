@@ -27,7 +27,7 @@ struct series_filter {
     struct nlsar_plan plan;
     const struct nlsar_dates *dates;
     int radius;
-    struct nlsar_stacks stacks[MOST_LAYERS / MOST_JOINT_STACKS];
+    struct nlsar_stacks stacks[MOST_LAYERS];
     int joint_count;
     struct walk averaging, filtering;
     bool shares_buffers; /* the walks' buffers fit the memory together */
@@ -241,14 +241,17 @@ static void plan_walks(struct series_filter *filter, const struct context *conte
 {
     struct walk *averaging = &filter->averaging, *filtering = &filter->filtering;
     int halo = 0, mean_halo = 0, slots = 1;
+    size_t bytes = 0, mean_bytes = 0; /* for a pixel of a tile */
     for (int i = 0; i < filter->joint_count; i++) {
         halo = MAX(halo, nlsar_ratio_halo(&filter->stacks[i]));
         mean_halo = MAX(mean_halo, nlsar_reference_halo(&filter->stacks[i]));
+        bytes = MAX(bytes, nlsar_ratio_pixel_bytes(&filter->stacks[i]));
+        mean_bytes = MAX(mean_bytes, nlsar_reference_pixel_bytes(&filter->stacks[i]));
         slots = filter->stacks[i].drift_share > 0 && !filter->dates->are_bands ? 3 : slots;
     }
     const int height = filter->plan.scene->height, pages = filter->dates->are_bands ? 1 : window;
-    plan_walk(filtering, filter, halo, slots, nlsar_ratio_pixel_bytes(filter->stacks));
-    plan_walk(averaging, filter, mean_halo, pages, nlsar_reference_pixel_bytes(filter->stacks));
+    plan_walk(filtering, filter, halo, slots, bytes);
+    plan_walk(averaging, filter, mean_halo, pages, mean_bytes);
     const size_t both = MAX(averaging->tiling.band_pixel_bytes, filtering->tiling.band_pixel_bytes);
     const bool has_rounds = filter->round.end < filter->dates->count;
     filter->shares_buffers =
@@ -318,8 +321,9 @@ static int filter_dates(struct context *context, struct series_filter *filter,
     const int group = group_of(filter, 0).end;
     const int window =
         group == dates->count ? group : MIN(2 * filter->radius + 2 - group, dates->count);
-    for (int first = 0; first < dates->stack_count; first += MOST_JOINT_STACKS)
-        filter->stacks[filter->joint_count++] = nlsar_stacks_plan(analysis, first, window);
+    for (int first = 0; first < dates->stack_count;
+         first += filter->stacks[filter->joint_count++].count)
+        filter->stacks[filter->joint_count] = nlsar_stacks_plan(analysis, first, window);
     filter->round = (struct nlsar_span){ 0, dates->are_bands ? dates->count : group };
     filter->plane_count = DIV_UP(filter->round.end, group) * dates->stack_count;
     filter->averaging.steps = filter->filtering.steps = nlsar_workers;

@@ -8,6 +8,8 @@
 #define DRIFT_SHARE 0.45
 #define NEAR_DATES 3.0
 
+#define MOST_JOINT_EXCESS 2 /* of the looks of one stack over those of its partner */
+
 enum { MOST_ARGUMENTS = 12, LONG_WINDOW = 10 };
 
 /* Beside the mean of a long window, more blocks cost little. */
@@ -18,12 +20,23 @@ static int count_blocks(enum preset preset, int window)
                                                                        : 2);
 }
 
+/* Stacks that share their weights share one number of looks, which must suit both. */
+static int count_joint(const struct nlsar_analysis *analysis, int first)
+{
+    const struct nlsar_dates *dates = &analysis->dates;
+    if (first + 1 == dates->stack_count)
+        return 1;
+    const double a = analysis->model.layers[nlsar_date_layer(dates, 0, first)].looks,
+                 b = analysis->model.layers[nlsar_date_layer(dates, 0, first + 1)].looks;
+    return fmax(a, b) > MOST_JOINT_EXCESS * fmin(a, b) ? 1 : MOST_JOINT_STACKS;
+}
+
 struct nlsar_stacks nlsar_stacks_plan(const struct nlsar_analysis *analysis, int first, int window)
 {
     const struct nlsar_dates *dates = &analysis->dates;
     struct nlsar_stacks stacks = { .dates = dates,
                                    .first = first,
-                                   .count = MIN(dates->stack_count - first, MOST_JOINT_STACKS),
+                                   .count = count_joint(analysis, first),
                                    .block_count =
                                        count_blocks(analysis->parameters->preset, window) };
     double drift = 0;

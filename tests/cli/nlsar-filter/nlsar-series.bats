@@ -76,6 +76,9 @@ same_band() {
     rm out/2.tif out/vh/3.tif
     all --series vv --cross vh -O out --skip-existing
     diff -r first out
+    dates smooth Intensity_VH looks=40
+    all --series vv --cross smooth -O apart
+    same_band apart/3.tif 0 alone/3.tif 0
 }
 
 @test "two SLC files make the C2 that two bands do" {
