@@ -155,7 +155,7 @@ static struct verdicts judge(struct sr_array frame, struct sr_array detail, stru
         }
         AT(verdicts.trust) = ramp(fabs(sum.sharpening) / sum.weight, 0.25, 0.5) *
                              ramp(sum.breadth / sum.weight, 0.15, 0.3) *
-                             ramp(sum.unexplained / sum.weight, 0.35, 0.5) *
+                             ramp(sum.unexplained / sum.weight, 0.2, 0.4) *
                              ramp(spread / sum.weight, 1.5, 3) *
                              fmin(3.7 * sum.weight / sum.slope, 1);
         AT(verdicts.stillness) = ramp(sum.breadth / sum.weight, 0.25, 0.33) *

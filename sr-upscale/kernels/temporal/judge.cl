@@ -15,10 +15,10 @@ typedef int8 __attribute__((aligned(4))) unaligned_words;
 #define NOISE_EVENNESS 0.5f, 0.35f   /* Gaussian noise has 2 / pi */
 #define NOISE_STRUCTURE 0.16f, 0.26f /* chance gives about 0.1 */
 
-/* At a half, the motion explains the neighbour no better than standing still would. It is then a
- * compromise between a moving scene and something fixed, such as a caption or a sensor's pattern.
- */
-#define TRUSTED_UNEXPLAINED 0.35f, 0.5f
+/* At a half, the motion explains the neighbour no better than standing still would. Near that, it
+ * is a compromise between a moving scene and something fixed, such as a caption or a sensor's
+ * pattern. */
+#define TRUSTED_UNEXPLAINED 0.2f, 0.4f
 
 /* Where slopes outweigh the fine detail by more than this, the picture is clean edges. One frame
  * enlarges those well, and what others add is mostly the error of their compression. */

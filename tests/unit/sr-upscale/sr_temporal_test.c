@@ -67,6 +67,11 @@ static double caption(double x, double y, int t)
     return fabs(sin(0.7 * x + 1.5 * sin(0.6 * y))) < 0.35 ? 235 : landscape(x + 0.3 * t, y);
 }
 
+static double translucent_caption(double x, double y, int t)
+{
+    return 0.3 * caption(x, y, t) + 0.7 * landscape(x + 0.3 * t, y);
+}
+
 /* Four spots, from faint to bright, that are lit in frame 2 alone. */
 static double spots(double x, double y, int t)
 {
@@ -200,7 +205,7 @@ static void no_frame_loses_by_its_neighbours(void **state)
 {
     (void)state;
     static film *const films[] = { still,     cuts, fade,  dissolve, refocusing,
-                                   occlusion, rush, spots, caption };
+                                   occlusion, rush, spots, caption,  translucent_caption };
     for (size_t i = 0; i < 2 * ARRAY_LEN(films); i++) {
         shoot(films[i / 2], small, 1, i % 2 ? 3 : 2, 4, 0.3);
         enlarge_both_ways(3);
