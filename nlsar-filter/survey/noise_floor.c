@@ -46,6 +46,18 @@ static struct level darkest_level(const struct nlsar_block *blocks, size_t count
     return level;
 }
 
+/* Fine texture can pass for the dark level. But speckle on a floor would also reach any darker
+ * block, and make it vary in proportion. */
+static bool darker_blocks_allow_floor(const struct nlsar_block *blocks, size_t count,
+                                      struct level dark, double floor)
+{
+    const double looks = pow((dark.mean + floor) / dark.deviation, 2);
+    for (const struct nlsar_block *block = blocks; block < blocks + count; block++)
+        if (block->mean < dark.mean && !nlsar_blocks_allow_floor(block, 1, looks, floor))
+            return false;
+    return true;
+}
+
 double nlsar_noise_floor(const struct nlsar_block *blocks, size_t count, float *scratch)
 {
     const struct level dark = darkest_level(blocks, count);
@@ -71,7 +83,9 @@ double nlsar_noise_floor(const struct nlsar_block *blocks, size_t count, float *
             ? 2 * dark.deviation / (bright ? most_skewness : dark.skewness) - dark.mean
             : 0;
     const double floor = fmax(of_line, of_skewness);
-    return floor > LEAST_FLOOR * dark.mean ? floor : 0;
+    return floor > LEAST_FLOOR * dark.mean && darker_blocks_allow_floor(blocks, count, dark, floor)
+               ? floor
+               : 0;
 }
 
 struct nlsar_moments nlsar_dark_cell_measure(const float *intensities, int pitch)

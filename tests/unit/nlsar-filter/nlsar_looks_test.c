@@ -234,6 +234,21 @@ static void narrow_water_has_a_floor_and_black_specks_have_none(void **state)
     }
 }
 
+/* Its blocks have the contrast and the low skewness of water that has lost a floor. */
+static void fine_texture_beside_darker_ground_has_no_floor(void **state)
+{
+    (void)state;
+    static float texture[PIXELS];
+    draw_texture(texture, 0);
+    draw_speckle(pixels, 3, 12, 0);
+    for (int at = 0; at < PIXELS; at++)
+        pixels[at] *= at >= PIXELS / 2     ? 10 + 3 * sinf((float)(at % SIDE) / 5)
+                      : texture[at] > 1.3f ? 100
+                                           : 3;
+    speckle_of(1, 1, FORM_INTENSITY);
+    assert_near(analysis.model.noise_floors[0], 0, 0);
+}
+
 static void samples_in_the_wrong_unit_are_refused(void **state)
 {
     (void)state;
@@ -287,6 +302,7 @@ int main(void)
         cmocka_unit_test(blocks_like_speckle_are_doubted_if_a_fit_has_far_more_looks),
         cmocka_unit_test(matrices_tell_speckle_from_texture_of_the_same_grain),
         cmocka_unit_test(dates_settle_what_one_image_leaves_in_doubt),
+        cmocka_unit_test(fine_texture_beside_darker_ground_has_no_floor),
         cmocka_unit_test(narrow_water_has_a_floor_and_black_specks_have_none),
         cmocka_unit_test(samples_in_the_wrong_unit_are_refused),
         cmocka_unit_test(bands_without_speckle_are_copied_and_a_wrong_unit_is_not),
