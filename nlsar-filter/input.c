@@ -185,7 +185,7 @@ static int add_dates(struct nlsar_scene *scene, struct task *task, size_t memory
     struct reader *series = image_task_read(task, memory);
     int status = add_image(scene, series, request->channel_names);
     if (status == 0 && task->series)
-        scene->sources[channels->source].files = task->series->paths;
+        scene->sources[channels->source].is_series = true;
     struct reader *placed = NULL;
     size_t placed_file = 0;
     for (size_t i = 0; status == 0 && task->series && i < task->series->count; i++) {

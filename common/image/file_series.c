@@ -140,6 +140,14 @@ size_t file_series_first_page(const struct reader *series, size_t file)
     return ((const struct file_series *)series->state)->members[file].first_page;
 }
 
+const char *file_series_path(const struct reader *series, size_t *page)
+{
+    const struct file_series *files = series->state;
+    const struct member *member = &files->members[files->file_of_page[*page]];
+    *page -= member->first_page;
+    return member->path;
+}
+
 static int read_from_file(struct reader *series, size_t page, struct region region, void *to,
                           bool is_mask)
 {

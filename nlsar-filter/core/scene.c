@@ -72,13 +72,8 @@ const char *nlsar_page_file(const struct nlsar_scene *scene, const struct nlsar_
                             size_t *page)
 {
     const struct nlsar_source *source = &scene->sources[channel->source];
-    if (!source->files)
-        return nlsar_channel_file(scene, channel);
-    size_t file = 0;
-    while (file_series_first_page(source->reader, file + 1) <= *page)
-        file++;
-    *page -= file_series_first_page(source->reader, file);
-    return source->files[file];
+    return source->is_series ? file_series_path(source->reader, page)
+                             : nlsar_channel_file(scene, channel);
 }
 
 void nlsar_scene_close(struct nlsar_scene *scene)

@@ -15,8 +15,8 @@ enum {
 struct nlsar_source {
     struct page page;
     struct reader *reader;
-    const char *const *files; /* that the reader joins, or NULL */
-    bool is_inner_mask;       /* the reader is an earlier source's */
+    bool is_series;     /* the reader joins several files */
+    bool is_inner_mask; /* the reader is an earlier source's */
 };
 
 /* What GDAL calls a band. */
