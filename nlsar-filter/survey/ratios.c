@@ -10,19 +10,24 @@
 
 #define LEAST_DEVIATION 0.01f /* less is one image twice, or 20000 looks */
 
-struct nlsar_moments nlsar_ratio_measure(const float *first, const float *second, int pitch,
-                                         int width, int height)
+struct nlsar_moments nlsar_log_measure(const float *first, const float *second, int pitch,
+                                       int width, int height)
 {
     float logs[BLOCK_SIDE * BLOCK_SIDE] = { 0 };
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x++) {
-            const float a = first[y * pitch + x], b = second[y * pitch + x];
+            const float a = first[y * pitch + x], b = second ? second[y * pitch + x] : 1;
             logs[y * width + x] = a > 0 && b > 0 ? logf(a / b) : NAN;
         }
     const struct nlsar_moments moments = nlsar_moments_measure(logs, width, width, height);
-    return moments.count > BLOCK_SIDE * BLOCK_SIDE / 4 && moments.deviation > LEAST_DEVIATION
-               ? moments
-               : (struct nlsar_moments){ 0 };
+    return moments.count > BLOCK_SIDE * BLOCK_SIDE / 4 ? moments : (struct nlsar_moments){ 0 };
+}
+
+struct nlsar_moments nlsar_ratio_measure(const float *first, const float *second, int pitch,
+                                         int width, int height)
+{
+    const struct nlsar_moments moments = nlsar_log_measure(first, second, pitch, width, height);
+    return moments.deviation > LEAST_DEVIATION ? moments : (struct nlsar_moments){ 0 };
 }
 
 /* That of intensities whose logarithms have the given one, by bisection. */

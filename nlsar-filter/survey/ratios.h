@@ -5,6 +5,11 @@
 #include "moments.h"
 #include "speckle.h"
 
+/* Of the logarithms of a block's intensities, over those of `second` unless that is NULL. All 0 if
+ * too few are positive. */
+struct nlsar_moments nlsar_log_measure(const float *first, const float *second, int pitch,
+                                       int width, int height);
+
 /* Of the logarithm of the ratio of two blocks of intensities, whose rows start `pitch` apart. Its
  * deviation is 0 if the block is of no use. */
 struct nlsar_moments nlsar_ratio_measure(const float *first, const float *second, int pitch,

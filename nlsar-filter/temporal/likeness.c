@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/report.h"
 #include "base/util.h"
+#include "nlsar-filter/survey/ratios.h"
 #include "nlsar-filter/survey/units.h"
 #include "nlsar-filter/survey/windows.h"
 
@@ -32,16 +33,6 @@ struct comparison {
     float *scratch;            /* a number for each date or block */
 };
 
-static struct nlsar_moments measure_logs(const float *intensities, int pitch, int width, int height)
-{
-    float logs[BLOCK_SIDE * BLOCK_SIDE] = { 0 };
-    for (int y = 0; y < height; y++)
-        for (int x = 0; x < width; x++)
-            logs[y * width + x] =
-                intensities[y * pitch + x] > 0 ? logf(intensities[y * pitch + x]) : NAN;
-    return nlsar_moments_measure(logs, width, width, height);
-}
-
 static void measure_layer(struct findings *found, struct nlsar_patch *patches,
                           struct nlsar_window *window, int layer, double noise_floor, int turn)
 {
@@ -55,9 +46,9 @@ static void measure_layer(struct findings *found, struct nlsar_patch *patches,
                                                  pitch, width, height);
     nlsar_window_to_intensities(window, layer, noise_floor);
     for (int i = 0; i < count; i++) {
-        const struct nlsar_moments logs =
-            measure_logs(plane + nlsar_spread(i, count, pitch - width), pitch, width, height);
-        if (logs.count > BLOCK_SIDE * BLOCK_SIDE / 4 && logs.deviation > 0) {
+        const struct nlsar_moments logs = nlsar_log_measure(
+            plane + nlsar_spread(i, count, pitch - width), NULL, pitch, width, height);
+        if (logs.deviation > 0) {
             found->variances[first + i] = (float)nlsar_moments_roughness(&logs);
             found->signature += logs.mean + M_PI * logs.deviation + M_E * logs.skewness;
         }
