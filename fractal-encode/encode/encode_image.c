@@ -127,40 +127,40 @@ static double promised_slack(enum frac_target target)
 }
 
 /* `slack` is the part of the limit that may go unused; after a few passes, all that the manual
- * allows may. Leaves the quality in pass->quality. Returns 1 if it is worth calling again, with
- * the new unit that it has set. */
-static int find_quality(struct pass *pass, double slack, int *direction)
+ * allows may. Leaves the quality in pass->quality, and the finished search in `search`. */
+static int find_quality(struct pass *pass, double slack, struct frac_quality_search *search)
 {
     const enum frac_target target = frac_target_of(pass->params);
     const double limit =
         frac_target_limit(pass->params, (double)pass->totals.pixels, (double)pass->totals.samples);
-    struct frac_quality_search search = {
+    *search = (struct frac_quality_search){
         .target = target, .least = (1 - slack) * limit, .most = limit, .quality = pass->quality
     };
     double measure;
     do {
-        if (run_pass(pass, search.quality) != 0)
+        if (run_pass(pass, search->quality) != 0)
             return -1;
         measure = frac_target_measure(target, pass->stats.bytes, pass->stats.errors) *
                       ((double)pass->totals.pixels / (double)pass->stats.pixels) +
                   (target == TARGET_BYTES ? (double)pass->header_bytes : 0);
-        explain(reader_info(pass->image)->name, "quality %.2f gives %.0f %s", search.quality,
+        explain(reader_info(pass->image)->name, "quality %.2f gives %.0f %s", search->quality,
                 measure, target == TARGET_BYTES ? "bytes" : "squared error");
-        if (search.trials == STRICT_PASSES)
-            search.least = fmin(search.least, (1 - promised_slack(target)) * limit);
-    } while (frac_search_continues(&search, measure));
-    const bool goes_on = pass->units && frac_shift_unit(pass->units, direction, &search);
-    if (goes_on)
-        pass->quality = search.quality;
-    return goes_on;
+        if (search->trials == STRICT_PASSES)
+            search->least = fmin(search->least, (1 - promised_slack(target)) * limit);
+    } while (frac_search_continues(search, measure));
+    return 0;
 }
 
 static int find_unit_and_quality(struct pass *pass, double slack)
 {
-    int direction = 0, status;
-    while ((status = find_quality(pass, slack, &direction)) > 0)
-        continue;
-    return status;
+    struct frac_quality_search search;
+    for (int direction = 0;;) {
+        if (find_quality(pass, slack, &search) != 0)
+            return -1;
+        if (!pass->units || !frac_shift_unit(pass->units, &direction, &search))
+            return 0;
+        pass->quality = search.quality;
+    }
 }
 
 static int start_passes(struct pass *pass)
